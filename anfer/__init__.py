@@ -1,0 +1,1 @@
+"""Types, shapes, rewrites and gradients for plain Python and NumPy."""

@@ -1,0 +1,1 @@
+"""Abstract values, and the engine that evaluates graphs over them."""

@@ -1,0 +1,62 @@
+"""What a typed application may do besides giving its result."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from anfer import limits
+from anfer.analysis.sizes import UNKNOWN, Size, names, symbol
+from anfer.analysis.values import ANY, Array, Instance, Many, Opaque, Scalar, Symbolic, Table, Union, Value, inside
+from anfer.ir.graph import Apply
+from anfer.ir.primitive import OPAQUE, Effects
+
+
+def effects_of(node: Apply) -> Effects:
+    """The effects of an application that has no regions and is not a direct call."""
+    declared = node.primitive.effects
+    if not isinstance(declared, Effects):
+        declared = declared([arg.type for arg in node.args], node.keywords)
+    if declared.reads and not node.primitive.inert and any(may_run_code(arg.type) for arg in node.args):
+        return OPAQUE
+    return declared
+
+
+def may_raise(node: Apply) -> bool:
+    """Whether an application that has no regions and is not a direct call may raise."""
+    return node.doubtful or node.primitive.raises([arg.type for arg in node.args])
+
+
+@lru_cache(limits.CACHED_APPLICATIONS)
+def may_run_code(value: Value) -> bool:
+    """Whether looking into the value may call methods that a user or a library wrote."""
+    return any(part is ANY or type(part) is Instance or _is_labelled(part) for part in inside(value))
+
+
+def unless_static(operands: Sequence[Value]) -> bool:
+    """`raises` for an operation whose rule finds every failure once sizes, integers and strings are constants."""
+    return not all(_is_settled(operand, False) for operand in operands)
+
+
+def unless_named(operands: Sequence[Value]) -> bool:
+    """The same, for a rule that also finds every failure when sizes are plain names, as broadcasting does."""
+    return not all(_is_settled(operand, True) for operand in operands)
+
+
+@lru_cache(limits.CACHED_APPLICATIONS)
+def _is_settled(value: Value, named: bool) -> bool:
+    match value:
+        case Array(dtype, shape):
+            return dtype is not None and shape is not None and all(_is_plain(size, named) for size in shape)
+        case Scalar(kind):
+            return kind in (bool, float, complex)
+        case Symbolic() | Union() | Many() | Table() | Instance():
+            return False
+    return value is not ANY and all(_is_settled(part, named) for part in value.parts)
+
+
+def _is_plain(size: Size, named: bool) -> bool:
+    return isinstance(size, int) or (named and size is not UNKNOWN and size == symbol(min(names(size))))
+
+
+def _is_labelled(value: Value) -> bool:
+    """Text IR keeps only a label of a function or an instance."""
+    return type(value) is Opaque and isinstance(value.kind, str)

@@ -1,0 +1,227 @@
+"""Join, order and widening of abstract values.
+
+`Any` absorbs everything but tracked values: a write through `Any | list` may reach the list, so the list stays.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+from anfer import limits
+from anfer.analysis.functions import Closure, Partial, Transformed
+from anfer.analysis.sizes import UNKNOWN, Size
+from anfer.analysis.values import (
+    ANY,
+    NEVER,
+    UNBOUND,
+    Array,
+    Const,
+    Instance,
+    Items,
+    Many,
+    Opaque,
+    Record,
+    Scalar,
+    Table,
+    Union,
+    Value,
+    members,
+    scalar_kind,
+)
+
+
+def join(a: Value, b: Value) -> Value:
+    if a is b or b is NEVER:
+        return a
+    return b if a is NEVER else join_all((a, b))
+
+
+def join_all(values: Iterable[Value], keep: int = limits.UNION_MEMBERS) -> Value:
+    """The least value that includes them all. More than `keep` members of one family merge."""
+    distinct = dict.fromkeys(member for value in values for member in members(value))
+    if ANY in distinct:
+        distinct = {member: None for member in distinct if member.tracked or member is ANY or member is UNBOUND}
+    if len(distinct) < 2:
+        return next(iter(distinct), NEVER)
+    families: dict[Hashable, list[Value]] = {}
+    for member in distinct:
+        families.setdefault(_family(member), []).append(member)
+    kept = [member for family in families.values() for member in _reduce(family, keep)]
+    return kept[0] if len(kept) == 1 else Union(tuple(sorted(kept, key=lambda member: member.serial)))
+
+
+def _family(value: Value) -> Hashable:
+    """Members of one family can merge into a single value that is not a union."""
+    match value:
+        case Array(dtype):
+            return Array, dtype
+        case Items(kind) | Many(kind):
+            return Items, kind
+        case Record() | Table():
+            return dict
+        case Instance(kind):
+            return Instance, kind
+        case Opaque(kind, fields):
+            return Opaque, kind, len(fields)
+        case Closure(graph):
+            return graph
+        case Partial(_, args, keywords, method):
+            return Partial, len(args), keywords, method
+        case Transformed():
+            return Transformed
+    return scalar_kind(value) or value
+
+
+def _reduce(family: list[Value], keep: int) -> list[Value]:
+    if len(family) == 1:
+        return family
+    groups: dict[Hashable, Value] = {}
+    for member in family:
+        outline = _outline(member)
+        groups[outline] = _merge(groups[outline], member) if outline in groups else member
+    apart = list(groups.values())
+    if len(apart) <= 4 * limits.UNION_MEMBERS:
+        apart = [a for a in apart if not any(b is not a and includes(b, a) for b in apart)]
+    if len(apart) <= keep or isinstance(apart[0], Closure):
+        return apart
+    if isinstance(apart[0], Partial):
+        return apart if keep > 1 else [reduce(_merge, apart)]
+    if isinstance(apart[0], Array):
+        ranks: dict[int | None, Value] = {}
+        for member in apart:
+            shape = member.shape  # type: ignore[attr-defined]
+            rank = None if shape is None else len(shape)
+            ranks[rank] = _merge(ranks[rank], member) if rank in ranks else member
+        if len(ranks) <= limits.UNION_MEMBERS and None not in ranks:
+            return list(ranks.values())
+    return [reduce(_merge, apart)]
+
+
+def _outline(value: Value) -> Hashable:
+    """Members of a family with one outline always merge."""
+    match value:
+        case Array(_, shape):
+            return shape
+        case Items(kind, items) if kind is not list:
+            return len(items)
+        case Closure(_, captured):
+            return captured is None
+        case Partial(callee):
+            return _family(callee)
+    return value if scalar_kind(value) in (int, str) and type(value) is not Scalar else None
+
+
+def _merge(a: Any, b: Any, combine: Any = join) -> Value:
+    """One value for two members of a family. `combine` merges their parts."""
+    if kind := scalar_kind(a):
+        return Scalar(kind, _merge_facts(a, b, combine))
+    if type(a) is Array:
+        same_rank = a.shape is not None and b.shape is not None and len(a.shape) == len(b.shape)
+        shape = tuple(map(_merge_sizes, a.shape, b.shape)) if same_rank else None
+        scalar = a.scalar if a.scalar == b.scalar else None
+        return Array(a.dtype, shape, scalar, a.known if a.known is b.known else None, _merge_facts(a, b, combine))
+    if type(a) is Instance and a.names != b.names:
+        names = tuple(sorted({*a.names, *b.names}))
+        left, right = (dict(zip(side.names, side.values)) for side in (a, b))
+        return Instance(a.kind, names, tuple(combine(left.get(n, UNBOUND), right.get(n, UNBOUND)) for n in names))
+    if type(a) in (Items, Many) and not (type(a) is type(b) is Items and len(a.items) == len(b.items)):
+        a, b = as_many(a), as_many(b)
+        return Many(a.kind, combine(a.item, b.item), _merge_sizes(a.length, b.length))
+    if type(a) in (Record, Table) and not (type(a) is type(b) is Record and a.keys == b.keys):
+        a, b = as_table(a), as_table(b)
+    merged: Value = a.rebuild(list(map(combine, a.parts, b.parts)))
+    return merged
+
+
+def _merge_sizes(a: Size, b: Size) -> Size:
+    return a if a == b else UNKNOWN
+
+
+def _merge_facts(a: Value, b: Value, combine: Any) -> Any:
+    facts = getattr(a, "facts", None) or getattr(b, "facts", None)
+    return facts and facts.merged(a, b, widening=combine is not join)
+
+
+def as_many(sequence: Items | Many) -> Many:
+    if isinstance(sequence, Many):
+        return sequence
+    return Many(sequence.kind, join_all(sequence.items), len(sequence.items))
+
+
+def as_table(mapping: Record | Table) -> Table:
+    return mapping if isinstance(mapping, Table) else Table(join_all(mapping.keys), join_all(mapping.values))
+
+
+def includes(wide: Value, narrow: Value) -> bool:
+    """Whether every run-time value of `narrow` is one of `wide`."""
+    if wide is narrow or narrow is NEVER:
+        return True
+    if type(narrow) is Union:
+        return all(includes(wide, member) for member in narrow.members)
+    if type(wide) is Union:
+        return narrow in wide.members or any(includes(member, narrow) for member in wide.members)
+    if wide is ANY:
+        return not narrow.tracked and narrow is not UNBOUND
+    if _family(wide) != _family(narrow):
+        return False
+    match wide, narrow:
+        case Scalar(_, facts), _:
+            return facts is None or facts.covers(narrow)
+        case Array(_, shape, scalar, known, facts), Array():
+            fits = scalar in (None, narrow.scalar) and known in (None, narrow.known)
+            return fits and _includes_shape(shape, narrow.shape) and (facts is None or facts.covers(narrow))
+        case Many(_, item, length), Items() | Many():
+            count = len(narrow.items) if isinstance(narrow, Items) else narrow.length
+            return length in (UNKNOWN, count) and all(includes(item, part) for part in narrow.parts)
+        case Table(key, value), Record(keys, values):
+            return all(includes(key, k) for k in keys) and all(includes(value, v) for v in values)
+        case Instance(_, names, values), Instance():
+            fields = dict(zip(narrow.names, narrow.values))
+            return all(includes(v, fields.pop(n, UNBOUND)) for n, v in zip(names, values)) and not fields
+        case Record(keys), Record() if keys != narrow.keys:
+            return False
+    if type(wide) is not type(narrow) or not wide.parts or len(wide.parts) != len(narrow.parts):
+        return False
+    return all(map(includes, wide.parts, narrow.parts))
+
+
+def _includes_shape(wide: Sequence[Size] | None, narrow: Sequence[Size] | None) -> bool:
+    if wide is None or narrow is None:
+        return wide is None
+    return len(wide) == len(narrow) and all(a is UNKNOWN or a == b for a, b in zip(wide, narrow))
+
+
+def widen(old: Value, new: Value) -> Value:
+    """Like `join`, but every chain of widenings ends.
+
+    Constants and sizes that differ become unknown at once, a family has a bounded number of members, and a value
+    that deepens is cut off. The engine bounds tracked values before they get here.
+    """
+    if includes(old, new):
+        return old
+    if old is NEVER:
+        return new
+    if new.depth > max(old.depth, limits.GROWING_DEPTH) and not new.tracked:
+        return join(old, ANY)
+    previous = {(_family(member), _widening_outline(member)): member for member in members(old)}
+    for member in members(new):
+        key = _family(member), _widening_outline(member)
+        if not includes(old, member):
+            previous[key] = _merge(previous[key], member, widen) if key in previous else member
+    return join_all([*members(old), *previous.values()])
+
+
+def _widening_outline(value: Value) -> Hashable:
+    if type(value) is Array:
+        return None if value.shape is None else len(value.shape)
+    return None if scalar_kind(value) else _outline(value)
+
+
+def erase(value: Value) -> Value:
+    """The value without its numeric constants."""
+    match value:
+        case Const(constant) if type(constant) in (bool, int, float, complex):
+            return Scalar(type(constant))
+        case Array(dtype, shape, scalar, known, facts) if known is not None:
+            return Array(dtype, shape, scalar, None, facts)
+    return value.map(erase)

@@ -1,0 +1,376 @@
+"""Abstract values of data. They are immutable and interned, so equality is identity."""
+
+from __future__ import annotations
+
+import itertools
+import struct
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from attrs import define
+
+from anfer import limits
+from anfer.analysis.sizes import UNKNOWN, Expression, Size
+from anfer.ir import core
+
+_TABLE: dict[tuple[Any, ...], Any] = {}
+_TABLE_LOCK = threading.RLock()
+_SERIALS = itertools.count()
+_BY_EQUALITY = frozenset({int, bool, str, bytes, type(None)})
+
+
+class _Interned(type):
+    def __call__(cls, *fields: Any) -> Any:
+        return _TABLE.get((cls, fields)) or _create(cls, fields, fields)
+
+
+class _InternedByBits(_Interned):
+    def __call__(cls, value: Any) -> Any:  # type: ignore[override]
+        kind = type(value)
+        if kind in _BY_EQUALITY or isinstance(value, np.dtype):
+            key = kind, value
+        elif kind is float or kind is complex:
+            key = kind, struct.pack("dd", value.real, value.imag)
+        else:
+            key = None, id(value)  # type: ignore[assignment]
+        return _TABLE.get((cls, key)) or _create(cls, (value,), key)
+
+
+def _create(cls: Any, fields: tuple[Any, ...], key: tuple[Any, ...]) -> Any:
+    with _TABLE_LOCK:
+        value = type.__call__(cls, *fields)
+        if len(fields) < len(cls.__match_args__):  # leaving out a default gives the same value
+            value = cls(*[getattr(value, name) for name in cls.__match_args__])
+        else:
+            value.measure()
+        return _TABLE.setdefault((cls, key), value)
+
+
+def forget_unused() -> None:
+    """Once the table is large, drop the values that nothing else refers to."""
+    with _TABLE_LOCK:
+        if len(_TABLE) > limits.CACHED_VALUES:
+            survivors = weakref.WeakValueDictionary(_TABLE)
+            _TABLE.clear()
+            _TABLE.update(survivors)
+
+
+class Value(metaclass=_Interned):
+    """A set of run-time values. Give constructors their fields by position."""
+
+    __slots__ = ("__weakref__", "depth", "refs", "serial", "tracked", "weight")
+    refs: tuple[Ref, ...]  # the objects in the store that it mentions, in order
+    tracked: bool  # it holds an object or a function whose effects we must not lose sight of
+    weight: int
+    depth: int
+    serial: int
+
+    @property
+    def parts(self) -> tuple[Value, ...]:
+        """The values directly inside this one."""
+        return ()
+
+    def rebuild(self, parts: Sequence[Value]) -> Value:
+        return self
+
+    def map(self, change: Callable[[Value], Value]) -> Value:
+        parts = self.parts
+        return self.rebuild([change(part) for part in parts]) if parts else self
+
+    def measure(self) -> None:
+        refs: list[Ref] = []
+        tracked, weight, depth = False, 1, 0
+        for part in self.parts:
+            weight += part.weight
+            if part.depth > depth:
+                depth = part.depth
+            if part.tracked:
+                tracked = True
+                refs += part.refs
+        self.refs, self.tracked, self.weight, self.depth = tuple(refs), tracked, weight, depth + 1
+        self.serial = next(_SERIALS)
+
+    def __repr__(self) -> str:
+        from anfer.analysis.notation import show
+
+        return show(self)
+
+    def __deepcopy__(self, memo: object) -> Value:
+        return self
+
+
+if TYPE_CHECKING:
+    from attrs import define as record
+else:
+    record = define(eq=False, repr=False, weakref_slot=False)
+
+
+@record
+class Extreme(Value):
+    name: str
+
+
+ANY = Extreme("Any")
+NEVER = Extreme("Never")
+
+
+@record
+class Const(Value, metaclass=_InternedByBits):
+    """One immutable Python object that has no parts: a number, a string, None, a dtype, a library class or module."""
+
+    value: Any
+
+
+@record
+class Scalar(Value):
+    """Any Python `bool`, `int`, `float`, `complex`, `str` or `bytes`."""
+
+    kind: type
+    facts: Any = None  # what users' own domains know
+
+
+@record
+class Symbolic(Value):
+    """A Python `int` that is an expression in named sizes."""
+
+    size: Expression
+
+
+@record
+class Array(Value):
+    """An `ndarray` or a NumPy scalar. None stands for an unknown dtype, rank or answer."""
+
+    dtype: np.dtype[Any] | None
+    shape: tuple[Size, ...] | None
+    scalar: bool | None = False  # a NumPy scalar, which is immutable, and not an array of rank 0
+    known: Const | Symbolic | None = None  # a scalar's value, as the Python number that it equals
+    facts: Any = None
+
+
+@record
+class Items(Value):
+    """A sequence whose items are known one by one. `kind` is `tuple`, `list`, or a named tuple's class."""
+
+    kind: Any
+    items: tuple[Value, ...]
+
+    @property
+    def parts(self) -> tuple[Value, ...]:
+        return self.items
+
+    def rebuild(self, parts: Sequence[Value]) -> Value:
+        return Items(self.kind, tuple(parts))
+
+
+@record
+class Many(Value):
+    """A `tuple`, `list`, `set` or other collection with one type for all its items."""
+
+    kind: Any
+    item: Value
+    length: Size = UNKNOWN
+
+    @property
+    def parts(self) -> tuple[Value, ...]:
+        return (self.item,)
+
+    def rebuild(self, parts: Sequence[Value]) -> Value:
+        return Many(self.kind, parts[0], self.length)
+
+
+@record
+class Record(Value):
+    """A dict whose keys are constants, or tuples of constants, known in their order."""
+
+    keys: tuple[Value, ...]
+    values: tuple[Value, ...]
+
+    @property
+    def parts(self) -> tuple[Value, ...]:
+        return self.values
+
+    def rebuild(self, parts: Sequence[Value]) -> Value:
+        return Record(self.keys, tuple(parts))
+
+
+@record
+class Table(Value):
+    """A dict whose keys are not known."""
+
+    key: Value
+    value: Value
+
+    @property
+    def parts(self) -> tuple[Value, ...]:
+        return self.key, self.value
+
+    def rebuild(self, parts: Sequence[Value]) -> Value:
+        return Table(*parts)
+
+
+@record
+class Instance(Value):
+    """An object of a user's class. Fields are sorted by name; one that may be missing includes `UNBOUND`."""
+
+    kind: Any  # a `Class`
+    names: tuple[str, ...]
+    values: tuple[Value, ...]
+
+    @property
+    def parts(self) -> tuple[Value, ...]:
+        return self.values
+
+    def rebuild(self, parts: Sequence[Value]) -> Value:
+        return Instance(self.kind, self.names, tuple(parts))
+
+
+@record
+class Opaque(Value):
+    """An object of exactly this library class, with whatever parts its rules keep: a slice, a range, a file."""
+
+    kind: Any
+    fields: tuple[Value, ...] = ()
+
+    @property
+    def parts(self) -> tuple[Value, ...]:
+        return self.fields
+
+    def rebuild(self, parts: Sequence[Value]) -> Value:
+        return Opaque(self.kind, tuple(parts))
+
+
+@record
+class Ref(Value):
+    """The identity of a mutable object, whose contents are in the store. Only the engine sees these."""
+
+    address: int
+    many: bool = False  # it stands for several objects, so a write may leave the old contents
+
+    def measure(self) -> None:
+        self.refs, self.tracked, self.weight, self.depth = (self,), True, 1, 1
+        self.serial = self.address - 2**62
+
+
+@record
+class Union(Value):
+    """Two or more values, none a union. Make one with `lattice.join`."""
+
+    members: tuple[Value, ...]
+
+    @property
+    def parts(self) -> tuple[Value, ...]:
+        return self.members
+
+    def rebuild(self, parts: Sequence[Value]) -> Value:
+        from anfer.analysis.lattice import join_all
+
+        return join_all(parts)
+
+
+class Cell:
+    """The `Opaque` kind of a variable that lives in the store."""
+
+
+NONE, TRUE, FALSE, UNBOUND = Const(None), Const(True), Const(False), Const(core.UNBOUND)
+BOOL, INT, FLOAT, COMPLEX, STR = (Scalar(kind) for kind in (bool, int, float, complex, str))
+SCALAR_KINDS = frozenset({bool, int, float, complex, str, bytes})
+
+
+def members(value: Value) -> tuple[Value, ...]:
+    return value.members if type(value) is Union else () if value is NEVER else (value,)
+
+
+def inside(value: Value) -> Iterator[Value]:
+    """The value and every distinct value within it."""
+    found, seen = [value], {value}
+    for each in found:
+        yield each
+        fresh = [part for part in dict.fromkeys(each.parts) if part not in seen]
+        seen.update(fresh)
+        found += fresh
+
+
+def tuple_of(*items: Value) -> Items:
+    return Items(tuple, items)
+
+
+def integer(size: Size) -> Value:
+    """The Python `int` that equals a size."""
+    return Const(size) if isinstance(size, int) else INT if size is UNKNOWN else Symbolic(size)
+
+
+def boolean(answer: bool | None) -> Value:
+    return BOOL if answer is None else TRUE if answer else FALSE
+
+
+def scalar_kind(value: Value) -> type | None:
+    """The class of a Python number or string, constant or not."""
+    if type(value) is Scalar:
+        return value.kind
+    if type(value) is Const:
+        return type(value.value) if type(value.value) in SCALAR_KINDS else None
+    return int if type(value) is Symbolic else None
+
+
+def size_of(value: Value) -> Size | None:
+    """The size that a Python or NumPy integer equals, or None if the value is not certainly an integer."""
+    match value:
+        case Const(int(number)):
+            return int(number)
+        case Symbolic(size):
+            return size
+        case Scalar(kind) if kind is int or kind is bool:
+            return UNKNOWN
+        case Array(dtype, (), _, known) if dtype is not None and dtype.kind in "iu":
+            return UNKNOWN if known is None else size_of(known)
+        case Union(options) if all(size_of(option) is not None for option in options):
+            return UNKNOWN
+    return None
+
+
+class NotConstant(Exception):
+    pass
+
+
+def concrete(value: Value) -> Any:
+    """The one immutable object that the value stands for. Raises `NotConstant` if there is none."""
+    match value:
+        case Const(constant):
+            return constant
+        case Array(dtype, (), True, Const(number)) if dtype is not None:
+            return dtype.type(number)
+        case Items(kind, items) if kind is tuple:
+            return tuple(map(concrete, items))
+        case Opaque(kind, fields) if kind is slice or kind is range:
+            return kind(*map(concrete, fields))
+    raise NotConstant
+
+
+def is_constant(value: Value) -> bool:
+    try:
+        concrete(value)
+    except NotConstant:
+        return False
+    return True
+
+
+def abstract(constant: Any) -> Value:
+    """The exact value of an immutable object: the inverse of `concrete`."""
+    kind = type(constant)
+    if kind is tuple:
+        return Items(tuple, tuple(map(abstract, constant)))
+    if kind is slice or kind is range:
+        return Opaque(kind, tuple(map(abstract, (constant.start, constant.stop, constant.step))))
+    if isinstance(constant, np.generic):
+        if not is_numeric(constant.dtype):
+            return ANY
+        return Array(constant.dtype, (), True, Const(constant.item()))
+    return Const(constant)
+
+
+def is_numeric(dtype: np.dtype[Any]) -> bool:
+    """Whether the notation has a name for the dtype. Arrays of other dtypes are `Any`."""
+    return dtype.char in "?bBhHiIlLqQefdFD" and dtype.isnative

@@ -1,0 +1,80 @@
+"""The primitives that every language shares. `anfer.analysis` gives them their rules."""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from anfer.ir.primitive import EVERY, HOLDS, METADATA, OPAQUE, VIEW, WORLD, Effects, Primitive, never, register
+
+
+class _Unbound:
+    def __repr__(self) -> str:
+        return "UNBOUND"
+
+
+UNBOUND = _Unbound()  # what a variable or a cell holds before it is assigned
+_PART = Effects(reads=False, aliases=(0,))
+
+
+def _core(name: str, run: Callable[..., Any] | None = None, **fields: Any) -> Primitive:
+    return register(Primitive(name, name, run, **fields))
+
+
+def _tuple_setitem(items: tuple[Any, ...], index: int, value: Any) -> tuple[Any, ...]:
+    changed = list(items)
+    changed[index] = value
+    return tuple(changed)
+
+
+# Exits. One ends each graph. `break` and `continue` give the innermost loop all its carried values.
+yield_ = _core("yield")  # (*results): leaves a region for the application that owns it
+return_ = _core("return")  # (value)
+break_ = _core("break")
+continue_ = _core("continue")
+raise_ = _core("raise")  # (), (exception) or (exception, cause)
+unreachable = _core("unreachable")  # what precedes it never completes
+EXITS = frozenset({yield_, return_, break_, continue_, raise_, unreachable})
+
+# Structured applications, written (operands)[regions]. Their effects are those of their regions.
+cond = _core("cond")  # (test)[then, otherwise]; the test is any value that has a truth
+loop = _core("loop")  # (*carried)[body(*carried)]; its results come from `break`
+for_each = _core("for_each")  # (iterable, *carried)[body(item, *carried)]; also ends when the items do
+# The next three have no results: a value that outlives their first region travels in a cell.
+try_ = _core("try")  # (*exception classes)[body, *handlers(exception)]
+finally_ = _core("finally")  # ()[body, cleanup]
+with_ = _core("with")  # (manager)[body(entered value)]
+
+# Functions. In typed graphs a call of a constant graph is direct: one positional operand for each parameter.
+call = _core("call", operator.call, effects=OPAQUE)  # (callee, *args)
+closure = _core("closure", effects=HOLDS, raises=never)  # (graph, *captured)
+captured = _core("captured", effects=_PART, raises=never)  # (closure, index)
+partial = _core("partial", functools.partial, effects=HOLDS, raises=never)  # (callee, *args)
+partial_callee = _core("partial_callee", lambda bound: bound.func, effects=_PART, raises=never)
+partial_argument = _core(  # (partial, position or keyword)
+    "partial_argument",
+    lambda bound, at: bound.keywords[at] if isinstance(at, str) else bound.args[at],
+    effects=_PART,
+    raises=never,
+)
+is_callee = _core("is_callee", effects=METADATA, raises=never)  # (function, graph or primitive or `partial`)
+J = _core("J", effects=HOLDS, raises=never)  # (f): J(f)(*args) is (f(*args), backward function)
+register(partial, functools.partial)
+
+# Values.
+make_tuple = _core("make_tuple", lambda *items: items, effects=HOLDS, raises=never)
+tuple_getitem = _core("tuple_getitem", operator.getitem, effects=_PART)
+tuple_setitem = _core("tuple_setitem", _tuple_setitem, effects=HOLDS)
+make_list = _core("make_list", lambda *items: list(items), effects=HOLDS, raises=never)
+make_dict = _core("make_dict", lambda *flat: dict(zip(flat[::2], flat[1::2])), effects=HOLDS)  # (key, value, ...)
+depend = _core("depend", lambda value, after: value, effects=_PART, raises=never)
+switch = _core("switch", lambda test, yes, no: yes if test else no, effects=Effects(aliases=(1, 2)))
+assume = _core("assume", lambda value: value, effects=_PART, raises=never)  # narrower here; must not move up
+check_bound = _core("check_bound", effects=_PART)  # (value, name): raises if the value is UNBOUND
+
+# Variables that are not in SSA form. A global is a constant `Slot`.
+make_cell = _core("make_cell", effects=HOLDS, raises=never)  # (initial value)
+cell_get = _core("cell_get", effects=VIEW, inert=True, raises=never)  # (cell); may give UNBOUND
+cell_set = _core("cell_set", effects=Effects(writes=(0,), aliases=EVERY), inert=True, raises=never)  # (cell, value)
+load_global = _core("load_global", effects=WORLD)  # (slot)
+store_global = _core("store_global", effects=WORLD, inert=True, raises=never)  # (slot, value)

@@ -1,0 +1,182 @@
+"""Graphs and their nodes.
+
+A graph is a function, or a region of a structured application. A region uses the nodes of the graphs around it
+directly. A function captures them: they are its leading parameters, and `closure` binds them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from attrs import Factory, define, frozen
+
+from anfer.ir.primitive import Primitive
+from anfer.ir.source import NOWHERE, Span
+
+
+class Node:
+    """A value. `users` has an entry for each use, once `link_users` has run; constants are shared and list none."""
+
+    __slots__ = ()
+    type: Any  # the abstract value, or None in an untyped graph
+    span: Span
+    name: str | None  # the variable that the source gave it
+    users: list[Apply]
+
+
+@define(eq=False, repr=False, weakref_slot=False)
+class Constant(Node):
+    """A real object, a `Graph`, or an `Imported` name."""
+
+    value: Any
+    type: Any = None
+    name: str | None = None
+    span: Span = NOWHERE
+
+    def __repr__(self) -> str:
+        return f"Constant({self.value!r})"
+
+
+@define(eq=False, repr=False, weakref_slot=False)
+class Parameter(Node):
+    graph: Graph
+    name: str | None = None
+    type: Any = None
+    span: Span = NOWHERE
+    users: list[Apply] = Factory(list)
+
+    def __repr__(self) -> str:
+        return f"Parameter({self.name})"
+
+
+@define(eq=False, repr=False, weakref_slot=False)
+class Apply(Node):
+    """An application. `keywords` names its last operands. A structured one has `regions`, and gives `results`."""
+
+    primitive: Primitive
+    args: list[Node]
+    keywords: tuple[str, ...]
+    span: Span
+    graph: Graph
+    type: Any = None
+    name: str | None = None
+    regions: tuple[Graph, ...] = ()
+    results: tuple[Result, ...] = ()
+    doubtful: bool = False  # its rule failed or gave up for some of the operands' possible types
+    users: list[Apply] = Factory(list)
+
+    def __repr__(self) -> str:
+        return f"Apply({self.primitive.key} at line {self.span.line})"
+
+
+@define(eq=False, repr=False, weakref_slot=False)
+class Result(Node):
+    """One of the results of a structured application."""
+
+    owner: Apply
+    name: str | None = None
+    type: Any = None
+    span: Span = NOWHERE
+    users: list[Apply] = Factory(list)
+
+    def __repr__(self) -> str:
+        return f"Result({self.name} of {self.owner!r})"
+
+
+@frozen
+class Signature:
+    """How a call's arguments reach the parameters after the captured ones, which stand in the order below."""
+
+    positional: tuple[str, ...] = ()
+    rest: str | None = None
+    keyword_only: tuple[str, ...] = ()
+    extra: str | None = None
+    positional_only: int = 0
+    defaults: dict[str, Constant | int] = Factory(dict)  # a number is the index of a captured value
+
+
+@define(eq=False, repr=False)
+class Graph:
+    """`body` is in the order of effects, and ends with its only exit."""
+
+    name: str = ""
+    parameters: list[Parameter] = Factory(list)
+    body: list[Apply] = Factory(list)
+    owner: Apply | None = None  # the application that a region belongs to
+    span: Span = NOWHERE
+    captures: int = 0
+    signature: Signature | None = None  # None: positional operands only, one for each parameter
+    origin: Any = None  # what it was made from: for a typed graph the untyped one, for that a function
+    generator: bool = False
+    lower: Callable[[], None] | None = None  # fills a body that no one has needed yet
+
+    @property
+    def exit(self) -> Apply:
+        return self.body[-1]
+
+    def add_parameter(self, name: str | None = None, type: Any = None, span: Span = NOWHERE) -> Parameter:
+        self.parameters.append(Parameter(self, name, type, span))
+        return self.parameters[-1]
+
+    def open(self) -> Graph:
+        if self.lower is not None:
+            self.lower()
+            self.lower = None
+        return self
+
+    def walk(self) -> Iterator[Apply]:
+        """Every application in order, each before those of its regions."""
+        stack = [iter(self.body)]
+        while stack:
+            for node in stack[-1]:
+                yield node
+                if node.regions:
+                    stack.extend(iter(region.body) for region in reversed(node.regions))
+                    break
+            else:
+                stack.pop()
+
+    def __repr__(self) -> str:
+        return f"Graph({self.name})"
+
+
+@frozen
+class Imported:
+    """An object known by module and dotted name, and not loaded. An empty name is the module itself."""
+
+    module: str
+    name: str = ""
+
+
+def functions(entry: Graph) -> list[Graph]:
+    """The entry, then every function that it refers to, directly or not."""
+    found, seen = [entry], {entry}
+    for graph in found:
+        for node in graph.walk():
+            for arg in node.args:
+                if type(arg) is Constant and type(arg.value) is Graph and arg.value not in seen:
+                    seen.add(arg.value)
+                    found.append(arg.value)
+    return found
+
+
+def link_users(function: Graph) -> None:
+    """Rebuild the use lists and the parent links of a function and its regions."""
+    for parameter in function.parameters:
+        parameter.users = []
+    for node in function.body:
+        node.graph = function
+    for node in function.walk():
+        node.users = []
+        for arg in node.args:
+            if type(arg) is not Constant:
+                arg.users.append(node)
+        for region in node.regions:
+            region.owner = node
+            for inner in region.body:
+                inner.graph = region
+            for parameter in region.parameters:
+                parameter.users = []
+        for result in node.results:
+            result.users = []

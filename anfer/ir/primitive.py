@@ -1,0 +1,110 @@
+"""A primitive: everything that anfer knows about one operation."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from attrs import define, frozen
+
+Rule = TypeVar("Rule", bound=Callable[..., Any])
+EVERY = tuple(range(1024))  # in `Effects`, all operands
+
+
+@frozen
+class Effects:
+    """What an application does besides computing its result. Numbers are operand positions."""
+
+    reads: bool = True  # the result depends on the present contents of mutable operands
+    writes: tuple[int, ...] = ()
+    aliases: tuple[int, ...] = ()  # the result may be, view, hold or come out of these; otherwise it is fresh
+    world: bool = False  # reads or changes something outside its operands: output, random state, globals
+    opaque: bool = False  # may run code that we know nothing about
+
+
+PURE = Effects()
+VIEW = Effects(aliases=(0,))
+METADATA = Effects(reads=False)
+HOLDS = Effects(reads=False, aliases=EVERY)
+WORLD = Effects(world=True)
+OPAQUE = Effects(writes=EVERY, aliases=EVERY, world=True, opaque=True)
+
+
+def always(operands: Sequence[Any]) -> bool:
+    return True
+
+
+def never(operands: Sequence[Any]) -> bool:
+    return False
+
+
+@define(eq=False, repr=False)
+class Primitive:
+    """An operation, typed by one of three kinds of rule (docs/architecture.md compares them).
+
+    `a + b` and `np.add(a, b)` are two primitives, since they differ on some operands. Each has its own `key`, and
+    both have the `name` "add", under which they are counted and matched.
+    """
+
+    name: str
+    key: str
+    run: Callable[..., Any] | None = None
+    infer: Callable[..., Any] | None = None  # (*values, **values) -> value
+    update: Callable[..., Any] | None = None  # (machine, *values, **values) -> value, with the store at hand
+    expand: Callable[..., Any] | None = None  # (machine, nodes, keywords) -> node, by applying other primitives
+    splits: tuple[int, ...] = (0,)  # operands whose unions `update` and `expand` see member by member
+    effects: Effects | Callable[[Sequence[Any], tuple[str, ...]], Effects] = PURE  # or from (types, keywords)
+    inert: bool = False  # it only moves its operands about, and calls none of their methods
+    raises: Callable[[Sequence[Any]], bool] = always  # whether it may raise on operands of these types
+    gradient: Any = None  # see `anfer.ops.declare`
+    spelling: Any = None  # how a back end writes it
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Evaluate on real values, or add an application if an operand stands for a node."""
+        for tracer in _tracer_among((*args, *kwargs.values())):
+            return tracer.__anfer_apply__(self, args, kwargs)
+        if self.run is None:
+            raise TypeError(f"{self.name} exists only inside graphs")
+        return self.run(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<primitive {self.key}>"
+
+    def infers(self, rule: Rule) -> Rule:
+        self.infer = rule
+        return rule
+
+    def updates(self, rule: Rule) -> Rule:
+        self.update = rule
+        return rule
+
+    def expands(self, rule: Rule) -> Rule:
+        self.expand = rule
+        return rule
+
+
+def _tracer_among(operands: Sequence[Any]) -> list[Any]:
+    for operand in operands:
+        if hasattr(type(operand), "__anfer_apply__"):
+            return [operand]
+        if type(operand) in (tuple, list) and (found := _tracer_among(operand)):
+            return found
+    return []
+
+
+BY_KEY: dict[str, Primitive] = {}
+_BY_FUNCTION: dict[int, tuple[object, Primitive]] = {}
+
+
+def register(primitive: Primitive, *functions: object) -> Primitive:
+    """Make one of anfer's own primitives known by its key, and as the meaning of some library functions."""
+    if BY_KEY.setdefault(primitive.key, primitive) is not primitive:
+        raise ValueError(f"{primitive.key} is declared twice")
+    for function in functions:
+        _BY_FUNCTION[id(function)] = function, primitive
+    return primitive
+
+
+def primitive_for(function: object) -> Primitive | None:
+    if isinstance(function, Primitive):
+        return function
+    entry = _BY_FUNCTION.get(id(function))
+    return entry[1] if entry else None

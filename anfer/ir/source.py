@@ -1,0 +1,53 @@
+"""Source texts and places in them."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from attrs import define
+
+
+@define(eq=False)
+class Source:
+    """A named text, with `\\n` between its lines."""
+
+    path: str
+    text: str
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def line(self, number: int) -> str:
+        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+
+    def span(self, line: int, column: int, end_line: int, end_column: int) -> "Span":
+        """The span between two places whose lines and columns count characters from 1."""
+        start = len(self.line(line)[: column - 1].encode())
+        return Span(self, line, start, end_line, len(self.line(end_line)[: end_column - 1].encode()))
+
+
+class Span(NamedTuple):
+    """Lines count from 1. Offsets count UTF-8 bytes from 0, as parsers give them; columns are derived on demand."""
+
+    source: Source
+    line: int
+    offset: int
+    end_line: int
+    end_offset: int
+
+    @property
+    def column(self) -> int:
+        return self._column(self.line, self.offset)
+
+    @property
+    def end_column(self) -> int:
+        return self._column(self.end_line, self.end_offset)
+
+    def _column(self, line: int, offset: int) -> int:
+        return len(self.source.line(line).encode()[:offset].decode(errors="ignore")) + 1
+
+    def __str__(self) -> str:
+        return f"{self.source.path}:{self.line}:{self.column}"
+
+
+NOWHERE = Span(Source("<unknown>", ""), 0, 0, 0, 0)

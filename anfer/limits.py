@@ -1,0 +1,33 @@
+"""Every limit in one place. Past a budget the analysis loses precision; past an input limit it refuses."""
+
+# Input limits.
+SOURCE_BYTES = 16 * 2**20
+RECURSION_FRAMES = 30_000  # Python frames for walking nested syntax; calls in the program use none
+
+# Abstract values.
+UNION_MEMBERS = 4  # like members kept apart before they merge
+UNION_CASES = 64  # combinations of union members tried for one application
+VALUE_WEIGHT = 250_000  # values inside one value, counted as a tree
+VALUE_DEPTH = 64
+GROWING_DEPTH = 5  # nesting of a value that deepens round a loop or a recursion
+SIZE_TERMS = 32  # terms in one symbolic size
+FOLDED_BITS = 4096  # the largest integer computed during analysis
+FOLDED_ITEMS = 4096  # the longest string or container computed during analysis
+
+# Loops and recursion.
+RANGE_TRIPS = 20  # a constant range or a decided `while` is followed trip by trip up to here
+CONTAINER_TRIPS = 2048
+NESTED_TRIPS = 256  # product of the trips of nested loops that are followed singly
+PEELED_TRIPS = 2  # trips examined singly before a longer loop is generalised
+UNROLLED_TRIPS = 3  # a loop this short is written out, even where it could stay a loop
+DECIDED_RECURSION = 48  # depth to which recursion on known values is followed
+GROWING_RECURSION = 6  # widenings of one recursion before its mutable arguments are given up
+CONTEXTS = 256  # typings of one function before its constant arguments are erased
+
+# Applications evaluated for one entry point.
+EXACT_STEPS = 400_000  # then loops are no longer followed trip by trip
+TOTAL_STEPS = 1_500_000  # then calls are treated as unknown code
+
+# Entries in the tables that outlive an analysis.
+CACHED_VALUES = 200_000
+CACHED_APPLICATIONS = 50_000

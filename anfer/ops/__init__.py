@@ -1,0 +1,1 @@
+"""Python's and NumPy's primitives. Each is also callable on real values."""

@@ -1,0 +1,109 @@
+"""Declaring an op: its evaluation, inference, effects, gradient and spelling, in one place.
+
+    @function(np.tril, raises=unless_named)
+    def tril(m: Value, k: Value = ZERO) -> Value: ...       # the inference rule; the name becomes the primitive
+
+    @differentiates(tril)
+    def _(g: Any, out: Any, m: Any, k: Any = 0) -> Any:
+        return np.tril(g, k)
+
+An inference rule takes abstract values where the real function takes real ones, under the same names. It sees no
+union at the top of an operand, and lists and dicts by their contents. It returns a value, or raises `Fault` or
+`Unknown`. A call that the rule's signature does not fit is an error if it does not fit the real function either,
+and unknown code otherwise, so a rule may leave out parameters that it does not model.
+
+A gradient rule takes the result's cotangent, the result, and the operands, and gives one operand's cotangent. It is
+plain NumPy, run on `Term`s (and on real arrays by the tests); constant operands arrive as themselves. The transform
+sums the cotangent back to the operand's shape if `broadcasts` is set, and casts it to the operand's dtype.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from attrs import Factory, define
+
+from anfer.analysis.effects import unless_static
+from anfer.ir.primitive import BY_KEY, PURE, Primitive, register
+from anfer.ops import spelling
+
+Declare = Callable[[Callable[..., Any]], Primitive]
+
+
+@define
+class Gradient:
+    """`rules` maps an operand, by position or by parameter name, to its rule; "*" serves all positions as
+    `rule(position, g, out, ...)`. `reason` says why there are no rules, and `constant` that the slope is zero."""
+
+    rules: dict[int | str, Callable[..., Any]] = Factory(dict)
+    broadcasts: bool = False
+    constant: bool = False
+    reason: str | None = None
+
+
+def primitive(name: str, key: str, run: Any, written: Any, *synonyms: object, kind: str = "infer", **fields: Any) -> Declare:
+    """Decorate a rule to declare a primitive. `kind` is "infer", "update" or "expand"; `fields` are `Primitive`'s."""
+    fields = {"raises": unless_static, "effects": PURE, "gradient": Gradient(), **fields}
+
+    def declare(rule: Callable[..., Any]) -> Primitive:
+        return register(Primitive(name, key, run, spelling=written, **{kind: rule}, **fields), *synonyms)
+
+    return declare
+
+
+def function(real: Any, *synonyms: object, path: str | None = None, name: str | None = None, **fields: Any) -> Declare:
+    """A library function. `path` is "module:name" where the function does not tell it. Synonyms behave identically."""
+    module, dotted = path.split(":") if path else (real.__module__, real.__name__)
+    written = spelling.Function(module, dotted)
+    return primitive(name or dotted, f"{module}.{dotted}", real, written, real, *synonyms, **fields)
+
+
+def method(owner: type, name: str, **fields: Any) -> Declare:
+    """A method of a library class. NumPy scalars have the methods of `np.ndarray`."""
+
+    def run(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return getattr(self, name)(*args, **kwargs)
+
+    run.__wrapped__ = getattr(owner, name)  # type: ignore[attr-defined]
+    shown = fields.pop("shown", name)
+    return primitive(shown, f"{owner.__name__}.{name}", run, spelling.Method(name), getattr(owner, name), **fields)
+
+
+def method_like(owner: type, name: str, like: Primitive) -> Primitive:
+    """The method that does what a function does, with the same parameters."""
+    assert like.infer is not None
+    fields = {"effects": like.effects, "raises": like.raises, "gradient": like.gradient}
+    return method(owner, name, shown=like.name, **fields)(like.infer)
+
+
+def attribute(owner: type, name: str, **fields: Any) -> Declare:
+    shown = fields.pop("shown", name)
+    return primitive(shown, f"{owner.__name__}.{name}", lambda x: getattr(x, name), spelling.Attribute(name), **fields)
+
+
+def helper(real: Callable[..., Any], **fields: Any) -> Declare:
+    """An op of our own, such as a piece of a gradient. Emitted code carries a copy of its source."""
+    name = real.__name__.lstrip("_")
+    return primitive(name, f"anfer.{name}", real, spelling.Helper(real), **fields)
+
+
+def member(owner: type, name: str) -> Primitive | None:
+    """The declared method or attribute of a library class."""
+    return BY_KEY.get(f"{owner.__name__}.{name}")
+
+
+def differentiates(
+    op: Primitive, *operands: int | str, broadcasts: bool = False
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Decorate the gradient rule for an operand, by default the first. Give its position and its keyword, if any."""
+
+    def attach(rule: Callable[..., Any]) -> Callable[..., Any]:
+        op.gradient.rules.update(dict.fromkeys(operands or (0,), rule))
+        op.gradient.broadcasts |= broadcasts
+        return rule
+
+    return attach
+
+
+def without_gradient(reason: str, ops: Sequence[Primitive], constant: bool = False) -> None:
+    for op in ops:
+        op.gradient.reason, op.gradient.constant = reason, constant

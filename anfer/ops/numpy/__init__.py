@@ -1,0 +1,1 @@
+"""NumPy's operations, by family. Importing the package declares them all."""

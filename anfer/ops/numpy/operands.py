@@ -1,0 +1,200 @@
+"""Reading the operands of NumPy functions as NumPy does: arrays, dtypes, shapes and axes."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from anfer.analysis import sizes
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.notation import describe, show_shape
+from anfer.analysis.sizes import UNKNOWN, Size
+from anfer.analysis.values import (
+    NEVER,
+    NONE,
+    Array,
+    Const,
+    Items,
+    Many,
+    NotConstant,
+    Opaque,
+    Union,
+    Value,
+    concrete,
+    is_numeric,
+    scalar_kind,
+    size_of,
+)
+
+DType = np.dtype[Any] | None
+Shape = tuple[Size, ...] | None
+
+
+def result(dtype: DType, shape: Shape) -> Array:
+    """What most functions give: an array, or a scalar where the rank is 0."""
+    if dtype is not None and not is_numeric(dtype):
+        raise Unknown(f"arrays of {dtype} are not modelled")
+    return Array(dtype, shape, None if shape is None else shape == ())
+
+
+def as_array(value: Value) -> Array:
+    """What `np.asarray` makes of the value; a NumPy scalar stays one."""
+    match value:
+        case Array():
+            return value
+        case Items(_, items):
+            return _stacked([as_array(item) for item in dict.fromkeys(items)], len(items))
+        case Many(kind, item, length) if kind in (list, tuple):
+            if item is NEVER or length == 0:
+                return _stacked([], 0)
+            full = _stacked([as_array(item)], length)
+            if isinstance(item, Union) and len({as_array(m).shape for m in item.members}) > 1:
+                return Array(full.dtype, None, None)
+            if sizes.less(0, length):
+                return full
+            # With no items the result is f64[0].
+            rank_kept = full.shape is not None and len(full.shape) == 1
+            return Array(full.dtype if is_dtype(full.dtype, np.float64) else None, full.shape if rank_kept else None)
+        case Opaque(kind) if kind is range:
+            try:
+                return Array(np.dtype(int if concrete(value) else float), (len(concrete(value)),))
+            except NotConstant:
+                return Array(None, (UNKNOWN,))
+        case Union(members):
+            return reduce(_either, map(as_array, members))
+        case Const(number) if scalar_kind(value) in (bool, int, float, complex):
+            if is_numeric(dtype := np.asarray(number).dtype):
+                return Array(dtype, ())
+        case _ if (kind := scalar_kind(value)) in (bool, int, float, complex):
+            return Array(np.dtype(kind), ())
+    raise Unknown(f"{describe(value)} is used as an array")
+
+
+def is_dtype(dtype: DType, wanted: Any) -> bool:
+    """NumPy takes None for float64 in a comparison, where we mean unknown."""
+    return dtype is not None and bool(dtype == wanted)
+
+
+def _either(a: Array, b: Array) -> Array:
+    dtype = a.dtype if b.dtype is not None and is_dtype(a.dtype, b.dtype) else None
+    if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
+        return Array(dtype, None, None)
+    return Array(dtype, tuple(p if p == q else UNKNOWN for p, q in zip(a.shape, b.shape)), a.scalar and None)
+
+
+def _stacked(items: Sequence[Array], count: Size) -> Array:
+    if not items:
+        return Array(np.dtype(float), (0,))
+    shapes = [item.shape for item in items if item.shape is not None]
+    if not shapes:
+        return Array(promoted(*items), None)
+    shape = shapes[0]
+    for other in shapes[1:]:
+        problem = f"the items of an array must have one shape, not {show_shape(shape)} and {show_shape(other)}"
+        if len(other) != len(shape):
+            raise Fault(ValueError, "shape", problem)
+        shape = tuple(same_size(a, b, problem) for a, b in zip(shape, other))
+    return Array(promoted(*items), (count, *shape))
+
+
+def promoted(*arrays: Array) -> DType:
+    dtypes = [array.dtype for array in arrays if array.dtype is not None]
+    return np.result_type(*dtypes) if len(dtypes) == len(arrays) else None
+
+
+def same_size(a: Size, b: Size, problem: str) -> Size:
+    """The better known of two sizes that must be equal."""
+    if sizes.clash(a, b):
+        raise Fault(ValueError, "shape", problem, (a, b))
+    return b if a is UNKNOWN or isinstance(b, int) else a
+
+
+def broadcast(*shapes: Shape) -> Shape:
+    known = [shape for shape in shapes if shape is not None]
+    merged: tuple[Size, ...] = ()
+    for shape in known:
+        if shape and shape != merged:
+            rank = max(len(merged), len(shape))
+            left, right = ((1,) * (rank - len(side)) + side for side in (merged, shape))
+            merged = tuple([_broadcast_sizes(a, b, known) for a, b in zip(left, right)])
+    return merged if len(known) == len(shapes) else None
+
+
+def _broadcast_sizes(a: Size, b: Size, shapes: Sequence[Shape]) -> Size:
+    if a == b or b == 1:
+        return a
+    if a == 1:
+        return b
+    if sizes.clash(a, b):
+        listed = " and ".join(show_shape(shape) for shape in shapes if shape)
+        raise Fault(ValueError, "broadcast", f"shapes {listed} do not broadcast: {a} is not {b}", (a, b))
+    # A size that cannot be 1 does not stretch.
+    return next((size for size in (a, b) if sizes.equal(size, 1) is False), UNKNOWN)
+
+
+def constant(value: Value, what: str) -> Any:
+    """The real value of an option that decides the result's type."""
+    try:
+        return concrete(value)
+    except NotConstant:
+        raise Unknown(f"{what} is not a constant") from None
+
+
+def as_dtype(value: Value, default: DType = None) -> DType:
+    """The dtype that a `dtype=` operand names: `default` for None, and None if it is not known."""
+    if value is NONE:
+        return default
+    if not isinstance(value, Const):
+        if scalar_kind(value) in (int, float):
+            raise Fault(TypeError, "type", f"{describe(value)} is not a dtype")
+        return None
+    try:
+        dtype: np.dtype[Any] = np.dtype(value.value)
+    except TypeError:
+        raise Fault(TypeError, "type", f"{describe(value)} is not a dtype") from None
+    if not is_numeric(dtype):
+        raise Unknown(f"arrays of {dtype} are not modelled")
+    return dtype
+
+
+def as_size(value: Value, what: str = "a size") -> Size:
+    """An integer operand. One that is certainly not an integer is a fault."""
+    size = size_of(value)
+    if size is not None:
+        return size
+    inexact = isinstance(value, Array) and value.dtype is not None and value.dtype.kind in "fc"
+    if inexact or value is NONE or scalar_kind(value) in (float, complex, str) or isinstance(value, Items):
+        raise Fault(TypeError, "type", f"{what} must be an integer, not {describe(value)}")
+    return UNKNOWN
+
+
+def as_sizes(value: Value, what: str = "a size") -> Shape:
+    """An integer or a sequence of integers, or None if their number is not known."""
+    match value:
+        case Items(_, items):
+            return tuple(as_size(item, what) for item in items)
+        case Many(_, item, int(length)) if length <= 64:
+            return (as_size(item, what),) * length
+        case Array(_, (int(length),)) if length <= 64:
+            return (UNKNOWN,) * length
+        case Array(_, ()) | Const():
+            return (as_size(value, what),)
+    return (as_size(value, what),) if scalar_kind(value) else None
+
+
+def as_shape(value: Value) -> Shape:
+    shape = as_sizes(value)
+    if any(sizes.less(size, 0) for size in shape or ()):
+        raise Fault(ValueError, "shape", f"the shape {show_shape(shape)} has a negative size")
+    return shape
+
+
+def as_axis(value: Value, rank: int) -> int | None:
+    """The axis counted from 0, or None if it is not a constant."""
+    axis = as_size(value, "an axis")
+    if not isinstance(axis, int):
+        return None
+    if not -rank <= axis < rank:
+        raise Fault(np.exceptions.AxisError, "axis", f"axis {axis} is out of range for an array of rank {rank}")
+    return axis % rank

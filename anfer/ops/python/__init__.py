@@ -1,0 +1,1 @@
+"""Python's own operations, containers and standard library."""
