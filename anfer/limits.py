@@ -31,3 +31,7 @@ TOTAL_STEPS = 1_500_000  # then calls are treated as unknown code
 # Entries in the tables that outlive an analysis.
 CACHED_VALUES = 200_000
 CACHED_APPLICATIONS = 50_000
+
+# Arrays.
+ARRAY_RANK = 64  # NumPy's own limit
+LISTED_ITEMS = 64  # pieces of a split array, or elements of `tolist`, that are typed one by one

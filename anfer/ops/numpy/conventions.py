@@ -1,0 +1,139 @@
+"""What the ops that make and rearrange arrays share: their options, effects, and when they may raise."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from anfer.analysis import sizes
+from anfer.analysis.effects import unless_static
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.notation import describe
+from anfer.analysis.sizes import UNKNOWN, Size
+from anfer.analysis.values import ANY, NONE, Array, Const, Items, Many, Opaque, Union, Value, is_constant, size_of
+from anfer.ir.primitive import EVERY, VIEW, Effects
+from anfer.ops.numpy.operands import Shape, as_array, as_axis, as_size, as_sizes
+
+ZERO, ONE, LAST = Const(0), Const(1), Const(-1)
+INTP, FLOAT64 = np.dtype(np.intp), np.dtype(float)
+VIEWS_ALL = Effects(aliases=EVERY)
+
+
+def viewing(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+    """The result may view the first parameter, which stands anywhere if it is passed by keyword."""
+    return VIEW if len(keywords) < len(operands) else VIEWS_ALL
+
+
+def writing(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+    return Effects(writes=(0,) if len(keywords) < len(operands) else EVERY)
+
+
+def is_fixed(value: Value) -> bool:
+    return all(map(is_fixed, value.items)) if isinstance(value, Items) else is_constant(value)
+
+
+def is_plain_array(value: Value) -> bool:
+    return isinstance(value, Array) and value.dtype is not None and value.shape is not None
+
+
+def unless_ranked(operands: Sequence[Value]) -> bool:
+    """`raises` for an op that can fail only on an array's rank and on its other operands."""
+    return not (operands and is_plain_array(operands[0]) and all(map(is_fixed, operands[1:])))
+
+
+def unless_fixed(operands: Sequence[Value]) -> bool:
+    """`raises` for an op that can also fail on the array's sizes."""
+    return unless_ranked(operands) or unless_static(operands[:1])
+
+
+def unless_constant(operands: Sequence[Value]) -> bool:
+    return not all(map(is_fixed, operands))
+
+
+def is_count(value: Value) -> bool:
+    """Whether the value is certainly an integer that is not negative, or a sequence of them."""
+    if isinstance(value, Items):
+        return all(not isinstance(item, Items) and is_count(item) for item in value.items)
+    size = None if isinstance(value, Const) and type(value.value) is bool else size_of(value)
+    return size is not None and sizes.less(size, 0) is False
+
+
+def check_option(value: Value, what: str, *choices: Any) -> None:
+    if isinstance(value, Const) and value.value not in choices:
+        if not isinstance(value.value, str):
+            raise Unknown(f"{what} is {describe(value)}")
+        listed = ", ".join(repr(choice) for choice in choices if isinstance(choice, str))
+        raise Fault(ValueError, "value", f"{what} must be one of {listed}, not {describe(value)}")
+
+
+def check_order(order: Value, letters: str = "CFAK") -> None:
+    if isinstance(order, Const) and isinstance(order.value, str):
+        order = Const(order.value.upper())
+    check_option(order, "the order", None, *letters)
+
+
+def any_array(value: Value) -> Array:
+    """Like `as_array`, for a function that makes a plain array even of an unknown object."""
+    return as_array(_with_arrays(value))
+
+
+def _with_arrays(value: Value) -> Value:
+    if value is ANY:
+        return Array(None, None)
+    return value.map(_with_arrays) if isinstance(value, Items | Many | Union) else value
+
+
+def rearranged(array: Array, shape: Shape) -> Array:
+    """The same elements in another shape. A NumPy scalar stays one if it stays of rank 0."""
+    scalar = False if shape else array.scalar if shape == () else array.scalar and None
+    return Array(array.dtype, shape, scalar)
+
+
+def element_count(array: Array) -> Size:
+    return UNKNOWN if array.shape is None else sizes.product(array.shape)
+
+
+def blurred(shape: Shape, more: int = 0) -> Shape:
+    """A shape of which only the rank is known."""
+    return None if shape is None else (UNKNOWN,) * (len(shape) + more)
+
+
+def with_size(shape: tuple[Size, ...], axis: int | None, size: Size) -> Shape:
+    return blurred(shape) if axis is None else (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def as_count(value: Value, what: str) -> Size:
+    count = as_size(value, what)
+    if sizes.less(count, 0):
+        raise Fault(ValueError, "value", f"{what} must not be negative, but is {count}")
+    return count
+
+
+def axis_list(value: Value, rank: int, distinct: bool = True) -> list[int] | None:
+    """One axis or several, counted from 0, or None unless all are constants."""
+    given = as_sizes(value, "an axis")
+    found = [as_axis(Const(axis), rank) for axis in given or () if isinstance(axis, int)]
+    axes = [axis for axis in found if axis is not None]
+    if distinct and len(set(axes)) < len(axes):
+        raise Fault(ValueError, "axis", f"the axes {describe(value)} name one axis twice")
+    return axes if given is not None and len(axes) == len(given) else None
+
+
+def along(array: Array, axis: Value) -> tuple[Shape, int | None]:
+    """The shape that an op works on, flat if `axis` is None, and the axis in it."""
+    if axis is NONE:
+        return (element_count(array),), 0
+    if array.shape is None or size_of(axis) is None:
+        as_size(axis, "an axis")
+        return None, None
+    return array.shape, as_axis(axis, len(array.shape))
+
+
+def need_rank(array: Array, least: int, name: str, most: int | None = None) -> None:
+    if array.shape is not None and not least <= len(array.shape) <= (most or len(array.shape)):
+        wanted = f"{least} or more" if most is None else str(least) if most == least else f"{least} to {most}"
+        raise Fault(ValueError, "shape", f"{name} needs an array of rank {wanted}, not {describe(array)}")
+
+
+def is_slice(value: Value) -> bool:
+    return isinstance(value, Opaque) and value.kind is slice

@@ -1,0 +1,219 @@
+"""New arrays: converted from other values, or filled with one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from anfer.analysis import sizes
+from anfer.analysis.effects import unless_named
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.values import (
+    ANY,
+    FALSE,
+    NONE,
+    TRUE,
+    Array,
+    Items,
+    Many,
+    Opaque,
+    Value,
+    inside,
+    members,
+    scalar_kind,
+    size_of,
+)
+from anfer.ir.primitive import PURE, Effects, always
+from anfer.ops.declare import differentiates, function, without_gradient
+from anfer.ops.numpy.conventions import (
+    FLOAT64,
+    ZERO,
+    any_array,
+    check_order,
+    is_count,
+    is_fixed,
+    is_plain_array,
+    unless_ranked,
+    viewing,
+)
+from anfer.ops.numpy.operands import DType, Shape, as_dtype, as_shape, as_size
+from anfer.ops.numpy.pullbacks import pulls_back, shape_of, zeros_for
+from anfer.ops.numpy.reshaping import at_least
+from anfer.ops.numpy.subscripts import check_conversion, check_spread, range_length
+
+
+def _converted(value: Value, dtype: Value, least_rank: int = 0) -> Array:
+    target = as_dtype(dtype)
+    try:
+        array = _read(value)
+    except (Unknown, Fault) as problem:
+        # Text and None convert to numbers, and an unknown dtype may be `object`, which allows ragged rows.
+        if dtype is NONE or (target is not None and isinstance(problem, Fault)):
+            raise
+        return Array(target, None)
+    if target is not None:
+        for leaf in _certain_leaves(value):
+            check_conversion(leaf, target)
+    return Array(array.dtype if dtype is NONE else target, at_least(least_rank, array.shape))
+
+
+def _read(value: Value) -> Array:
+    if isinstance(value, Opaque) and value.kind is np.flatiter:
+        return any_array(value.fields[0])
+    if isinstance(value, Opaque) and value.kind is range:
+        length = range_length(*map(as_size, value.fields))
+        return Array(np.dtype(int) if sizes.less(0, length) else FLOAT64 if length == 0 else None, (length,))
+    return any_array(value)
+
+
+def _certain_leaves(value: Value) -> list[Value]:
+    if isinstance(value, Items):
+        return [leaf for item in dict.fromkeys(value.items) for leaf in _certain_leaves(item)]
+    return [value]
+
+
+def _may_not_convert(operands: Sequence[Value]) -> bool:
+    return unless_named(operands) if len(operands) == 1 else FALSE in operands or unless_ranked(operands)
+
+
+def _sharing(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+    """Numbers and sequences are copied; an array may be handed back."""
+    copied = len(keywords) < len(operands) and all(
+        isinstance(member, Items | Many) or scalar_kind(member) for member in members(operands[0])
+    )
+    return PURE if copied and ANY not in inside(operands[0]) else viewing(operands, keywords)
+
+
+def _copying(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+    copy = dict(zip(reversed(keywords), reversed(operands))).get("copy", TRUE)
+    return PURE if copy is TRUE else _sharing(operands, keywords)
+
+
+@function(np.array, effects=_copying, raises=_may_not_convert)
+def array(object: Value, dtype: Value = NONE, *, copy: Value = TRUE, order: Value = NONE, ndmin: Value = ZERO) -> Value:
+    check_order(order)
+    rank = as_size(ndmin, "ndmin")
+    converted = _converted(object, dtype, rank if isinstance(rank, int) else 0)
+    return converted if isinstance(rank, int) else Array(converted.dtype, None)
+
+
+@function(np.asarray, effects=_sharing, raises=_may_not_convert)
+def asarray(a: Value, dtype: Value = NONE, order: Value = NONE, *, copy: Value = NONE) -> Value:
+    check_order(order)
+    return _converted(a, dtype)
+
+
+def _as_dense(a: Value, dtype: Value = NONE) -> Value:
+    return _converted(a, dtype, least_rank=1)
+
+
+def _as_any_array(a: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
+    check_order(order)
+    return _converted(a, dtype)
+
+
+_CONVERSIONS = [
+    function(np.asanyarray, effects=_sharing, raises=_may_not_convert)(_as_any_array),
+    function(np.asarray_chkfinite, effects=_sharing, raises=always)(_as_any_array),
+    function(np.ascontiguousarray, effects=_sharing, raises=_may_not_convert)(_as_dense),
+    function(np.asfortranarray, effects=_sharing, raises=_may_not_convert)(_as_dense),
+]
+
+
+@pulls_back(asarray, *_CONVERSIONS)
+def _converted_back(g: Any, out: Any, a: Any, *options: Any, **named: Any) -> Any:
+    if "ndmin" not in named and g.ndim != 1:
+        return g
+    return g if g.ndim == len(shape := shape_of(a)) else g.reshape(shape)
+
+
+pulls_back(array)(lambda g, out, object, *options, **named: _converted_back(g, out, object, **named))
+
+
+def _new_shape(shape: Value) -> Shape:
+    if shape is NONE:
+        raise Unknown("the shape is None")
+    if any(scalar_kind(size) is bool for size in (shape, *shape.parts)):
+        raise Unknown("a size is a bool")
+    return as_shape(shape)
+
+
+def _may_be_negative(operands: Sequence[Value]) -> bool:
+    return not (operands and is_count(operands[0]) and all(map(is_fixed, operands[1:])))
+
+
+def _blank(shape: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
+    check_order(order, "CF")
+    return Array(as_dtype(dtype, FLOAT64), _new_shape(shape))
+
+
+zeros, ones, empty = (function(real, raises=_may_be_negative)(_blank) for real in (np.zeros, np.ones, np.empty))
+
+
+@function(np.ndarray, raises=_may_be_negative)
+def ndarray(shape: Value, dtype: Value = NONE, *, order: Value = NONE) -> Value:
+    return _blank(shape, dtype, order)
+
+
+def _blank_like(a: Value, dtype: Value = NONE, order: Value = NONE, subok: Value = TRUE, shape: Value = NONE) -> Array:
+    check_order(order)
+    model = any_array(a)
+    return Array(as_dtype(dtype, model.dtype), model.shape if shape is NONE else _new_shape(shape))
+
+
+zeros_like, ones_like, empty_like = (
+    function(real, raises=unless_ranked)(_blank_like) for real in (np.zeros_like, np.ones_like, np.empty_like)
+)
+without_gradient(
+    "its elements do not depend on its operands",
+    [zeros, ones, empty, ndarray, zeros_like, ones_like, empty_like],
+    constant=True,
+)
+
+
+def _check_filling(fill_value: Value, dtype: DType, shape: Shape) -> None:
+    if dtype is not None and scalar_kind(fill_value) is int:
+        check_conversion(fill_value, dtype)
+    given = any_array(fill_value).shape
+    if given is not None and shape is not None:
+        check_spread(given, (1,) * (len(given) - len(shape)) + shape, shape)
+
+
+def _may_not_fill(operands: Sequence[Value]) -> bool:
+    if len(operands) < 2 or not all(map(is_fixed, operands[2:])):
+        return True
+    model, filling = operands[:2]
+    number = scalar_kind(filling) in (bool, float) or (scalar_kind(filling) is int and is_fixed(filling))
+    single = is_plain_array(filling) and any_array(filling).shape == ()
+    return not (number or single) or not (is_count(model) or (is_plain_array(model) and size_of(model) is None))
+
+
+@function(np.full, raises=_may_not_fill)
+def full(shape: Value, fill_value: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
+    check_order(order, "CF")
+    filled = Array(as_dtype(dtype, any_array(fill_value).dtype), _new_shape(shape))
+    _check_filling(fill_value, filled.dtype, filled.shape)
+    return filled
+
+
+@function(np.full_like, raises=_may_not_fill)
+def full_like(
+    a: Value, fill_value: Value, dtype: Value = NONE, order: Value = NONE, subok: Value = TRUE, shape: Value = NONE
+) -> Value:
+    filled = _blank_like(a, dtype, order, subok, shape)
+    _check_filling(fill_value, filled.dtype, filled.shape)
+    return filled
+
+
+@pulls_back(full, position=1)
+def _filled_back(g: Any, out: Any, shape: Any, fill_value: Any, *options: Any, **named: Any) -> Any:
+    from anfer.ops.numpy.slopes import unbroadcast
+
+    wanted = shape_of(fill_value)
+    if len(wanted) > g.ndim:
+        return unbroadcast(g, wanted[len(wanted) - g.ndim :]).reshape(wanted)
+    return unbroadcast(g, wanted) if wanted else g.sum()
+
+
+pulls_back(full_like, position=1)(lambda g, out, a, fill_value, *options, **named: _filled_back(g, out, a, fill_value))
+differentiates(full_like, 0, "a")(lambda g, out, a, *options, **named: zeros_for(a))
