@@ -1,0 +1,174 @@
+"""Python's operators on arrays and NumPy scalars: the ufuncs, but for a few turns that Python takes first."""
+
+import operator
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from anfer import limits
+from anfer.analysis import sizes
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.lattice import as_many, join
+from anfer.analysis.notation import describe
+from anfer.analysis.values import (
+    BOOL,
+    COMPLEX,
+    NONE,
+    STR,
+    Array,
+    Const,
+    Items,
+    Many,
+    Value,
+    concrete,
+    is_constant,
+    scalar_kind,
+    size_of,
+)
+from anfer.ir.primitive import primitive_for
+from anfer.ops.numpy.operands import DType, as_array, is_dtype, result
+from anfer.ops.numpy.outputs import check_cast, check_fits
+from anfer.ops.numpy.ufuncs import B8, apply, apply_with, may_fail
+
+UNARY: dict[str, np.ufunc] = {"-": np.negative, "+": np.positive, "~": np.invert, "abs": np.absolute}
+BINARY: dict[str, np.ufunc] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "//": np.floor_divide,
+    "%": np.remainder,
+    "**": np.power,
+    "&": np.bitwise_and,
+    "|": np.bitwise_or,
+    "^": np.bitwise_xor,
+    "<<": np.left_shift,
+    ">>": np.right_shift,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+    "divmod": np.divmod,
+}
+_OF_COMPLEX = {"+": COMPLEX, "-": COMPLEX, "*": COMPLEX, "/": COMPLEX, "**": COMPLEX, "==": BOOL, "!=": BOOL}
+_SHORTCUT_EXPONENTS = (-1, 0, 0.5, 1, 2)
+
+
+def array_operator(symbol: str, *operands: Value) -> Value:
+    """The type of an operator, of `abs` or of `divmod`, when an operand is an `Array`."""
+    if len(operands) == 1:
+        return apply(UNARY[symbol], *operands)
+    a, b = operands
+    if symbol == "@":
+        return _matmul(a, b)
+    if symbol == "**" and type(a) is Array and not a.scalar:
+        return _power(a, b)
+    for operand in operands:
+        plain = type(operand) is Array or (type(operand) is Const and type(operand.value) is float)
+        if not plain and (special := _python_first(symbol, a, b)):
+            return special
+    return apply(BINARY[symbol], a, b)
+
+
+def in_place(symbol: str, target: Array, operand: Value) -> Value:
+    """The type of `target += operand` and its like, for an `ndarray`. The symbol has no `=`."""
+    if symbol != "@":
+        plain = type(operand) is Const and type(operand.value) is float
+        return _in_place(BINARY[symbol], target, Const(1.0) if plain else operand)
+    product = as_array(_matmul(target, operand))
+    check_cast(product.dtype, target.dtype)
+    check_fits(product.shape, target.shape)
+    return Array(target.dtype, target.shape)
+
+
+@lru_cache(limits.CACHED_APPLICATIONS)
+def _in_place(ufunc: np.ufunc, target: Array, operand: Value) -> Value:
+    return apply_with(ufunc, (target, operand), (target,))
+
+
+def operator_may_fail(symbol: str, operands: Sequence[Value]) -> bool:
+    """`raises` for an operator with an `Array` operand."""
+    if symbol == "@":
+        return bool(_matmul_primitive().raises(operands))
+    if scalar_kind(operands[0]) is complex and symbol in ("/", "**"):
+        return True
+    return may_fail((UNARY if len(operands) == 1 else BINARY)[symbol], operands)
+
+
+def _matmul_primitive() -> Any:
+    return primitive_for(np.matmul)
+
+
+def _matmul(a: Value, b: Value) -> Value:
+    if all(scalar_kind(x) or (isinstance(x, Array) and x.scalar) for x in (a, b)):
+        raise Fault(TypeError, "type", f"@ needs arrays, not the scalars {describe(a)} and {describe(b)}")
+    product: Value = _matmul_primitive().infer(a, b)
+    return product
+
+
+def _power(base: Array, exponent: Value) -> Value:
+    """For some exponents an `ndarray` calls another ufunc, such as `square`, whose dtype may differ."""
+    general = apply(np.power, base, exponent)
+    if base.dtype is None or not isinstance(general, Array):
+        return general
+    if is_constant(exponent):
+        number = concrete(exponent)
+        if not np.isscalar(number) or number not in _SHORTCUT_EXPONENTS:
+            return general
+        dtype = _shortcut_dtype(base.dtype, number)
+        if is_dtype(dtype, general.dtype):
+            return general
+        return result(dtype if base.scalar is False else None, general.shape)
+    return result(None, general.shape) if base.dtype == B8 and scalar_kind(exponent) is int else general
+
+
+@lru_cache(limits.CACHED_APPLICATIONS, typed=True)
+def _shortcut_dtype(dtype: np.dtype[Any], exponent: Any) -> DType:
+    found: DType = operator.pow(np.ones(0, dtype), exponent).dtype
+    return found
+
+
+def _python_first(symbol: str, a: Value, b: Value) -> Value | None:
+    """The result where the operand that is not an `Array` decides it, or None where the ufunc does."""
+    array, other = (a, b) if isinstance(a, Array) else (b, a)
+    assert isinstance(array, Array)
+    kind = scalar_kind(other)
+    may_be_scalar = array.scalar is not False and not array.shape
+    if kind in (str, bytes) and symbol == "%" and other is a:
+        if kind is bytes:
+            raise Unknown("formatting bytes is not modelled")
+        return STR
+    if symbol in ("==", "!=") and (other is NONE or kind in (str, bytes)):
+        elementwise = result(B8, array.shape)
+        return join(BOOL, elementwise) if may_be_scalar else elementwise
+    if not may_be_scalar:
+        return None
+    if symbol == "*" and (kind in (str, bytes) or isinstance(other, Items | Many)):
+        return _repeated(other, array)
+    if kind is complex and other is a and symbol in _OF_COMPLEX and (array.dtype is None or array.dtype == np.float64):
+        # `np.float64` is a `float`, so a Python complex number takes it for one.
+        certain = array.scalar and array.dtype is not None
+        return _OF_COMPLEX[symbol] if certain else join(_OF_COMPLEX[symbol], apply(BINARY[symbol], a, b))
+    return None
+
+
+def _repeated(sequence: Value, count: Array) -> Value:
+    """A NumPy scalar leaves `*` to a sequence."""
+    if not count.scalar or count.dtype is None:
+        raise Unknown("a sequence is multiplied by what may be a scalar or an array")
+    times = size_of(count)
+    if times is None:
+        problem = f"a sequence can be repeated only by an integer, not by {describe(count)}; make it an array first"
+        raise Fault(TypeError, "type", problem)
+    if scalar_kind(sequence) is str:
+        return STR
+    if not isinstance(sequence, Items | Many) or sequence.kind not in (list, tuple):
+        raise Unknown(f"repeating {describe(sequence)} is not modelled")
+    if isinstance(sequence, Items) and isinstance(times, int) and times * len(sequence.items) <= limits.FOLDED_ITEMS:
+        return Items(sequence.kind, sequence.items * times)
+    many = as_many(sequence)
+    return Many(many.kind, many.item, many.length * sizes.maximum(times, 0))
