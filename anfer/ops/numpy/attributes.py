@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, dtype_name
@@ -34,6 +33,7 @@ from anfer.ops.numpy.conventions import (
     element_count,
     is_plain_array,
     rearranged,
+    sequence_of,
     unless_fixed,
     unless_ranked,
 )
@@ -188,8 +188,7 @@ def tolist(a: Value) -> Value:
         raise Unknown("the array's rank is not known")
     nested = array.known or _python_value(array.dtype)
     for size in reversed(array.shape):
-        short = isinstance(size, int) and size * nested.weight <= limits.LISTED_ITEMS
-        nested = Items(list, (nested,) * size) if short and isinstance(size, int) else Many(list, nested, size)
+        nested = sequence_of(list, nested, size)
     return nested
 
 

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.effects import unless_static
 from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe
+from anfer.analysis.notation import describe, dtype_name
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import ANY, NONE, Array, Const, Items, Many, Opaque, Union, Value, is_constant, size_of
 from anfer.ir.primitive import EVERY, VIEW, Effects
-from anfer.ops.numpy.operands import Shape, as_array, as_axis, as_size, as_sizes
+from anfer.ops.numpy.operands import DType, Shape, as_array, as_axis, as_size, as_sizes
 
 ZERO, ONE, LAST = Const(0), Const(1), Const(-1)
 INTP, FLOAT64 = np.dtype(np.intp), np.dtype(float)
+SAME_KIND = Const("same_kind")
 VIEWS_ALL = Effects(aliases=EVERY)
 
 
@@ -50,6 +52,10 @@ def unless_constant(operands: Sequence[Value]) -> bool:
     return not all(map(is_fixed, operands))
 
 
+def unless_counted(operands: Sequence[Value]) -> bool:
+    return not all(is_count(operand) or is_fixed(operand) for operand in operands)
+
+
 def is_count(value: Value) -> bool:
     """Whether the value is certainly an integer that is not negative, or a sequence of them."""
     if isinstance(value, Items):
@@ -70,6 +76,21 @@ def check_order(order: Value, letters: str = "CFAK") -> None:
     if isinstance(order, Const) and isinstance(order.value, str):
         order = Const(order.value.upper())
     check_option(order, "the order", None, *letters)
+
+
+def check_casting(source: DType, target: DType, casting: Value) -> None:
+    check_option(casting, "casting", "no", "equiv", "safe", "same_kind", "unsafe")
+    if source is None or target is None or not isinstance(casting, Const):
+        return
+    if not np.can_cast(source, target, casting.value):
+        message = f"cannot cast {dtype_name(source)} to {dtype_name(target)} under the rule {casting.value!r}"
+        raise Fault(TypeError, "cast", message)
+
+
+def sequence_of(kind: type, item: Value, count: Size) -> Value:
+    if isinstance(count, int) and count * item.weight <= limits.LISTED_ITEMS:
+        return Items(kind, (item,) * count)
+    return Many(kind, item, count)
 
 
 def any_array(value: Value) -> Array:

@@ -37,7 +37,7 @@ from anfer.ops.numpy.conventions import (
     viewing,
 )
 from anfer.ops.numpy.operands import DType, Shape, as_dtype, as_shape, as_size
-from anfer.ops.numpy.pullbacks import pulls_back, shape_of, zeros_for
+from anfer.ops.numpy.pullbacks import pulls_back, shape_of, summed_to, zeros_for
 from anfer.ops.numpy.reshaping import at_least
 from anfer.ops.numpy.subscripts import check_conversion, check_spread, range_length
 
@@ -176,7 +176,7 @@ def _check_filling(fill_value: Value, dtype: DType, shape: Shape) -> None:
         check_conversion(fill_value, dtype)
     given = any_array(fill_value).shape
     if given is not None and shape is not None:
-        check_spread(given, (1,) * (len(given) - len(shape)) + shape, shape)
+        check_spread(given, shape)
 
 
 def _may_not_fill(operands: Sequence[Value]) -> bool:
@@ -205,15 +205,6 @@ def full_like(
     return filled
 
 
-@pulls_back(full, position=1)
-def _filled_back(g: Any, out: Any, shape: Any, fill_value: Any, *options: Any, **named: Any) -> Any:
-    from anfer.ops.numpy.slopes import unbroadcast
-
-    wanted = shape_of(fill_value)
-    if len(wanted) > g.ndim:
-        return unbroadcast(g, wanted[len(wanted) - g.ndim :]).reshape(wanted)
-    return unbroadcast(g, wanted) if wanted else g.sum()
-
-
-pulls_back(full_like, position=1)(lambda g, out, a, fill_value, *options, **named: _filled_back(g, out, a, fill_value))
+pulls_back(full, position=1)(lambda g, out, shape, fill_value, *options, **named: summed_to(g, fill_value))
+pulls_back(full_like, position=1)(lambda g, out, a, fill_value, *options, **named: summed_to(g, fill_value))
 differentiates(full_like, 0, "a")(lambda g, out, a, *options, **named: zeros_for(a))

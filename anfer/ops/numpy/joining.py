@@ -9,12 +9,12 @@ from attrs import frozen
 from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
 from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, dtype_name, show_shape
+from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import ANY, NEVER, NONE, Array, Const, Items, Many, Value, scalar_kind, size_of
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.conventions import ZERO, any_array, check_option, is_fixed, with_size
+from anfer.ops.numpy.conventions import SAME_KIND, ZERO, any_array, check_casting, is_fixed, with_size
 from anfer.ops.numpy.operands import DType, Shape, as_axis, as_dtype, as_size, promoted, same_size
 from anfer.ops.numpy.pullbacks import (
     arranged_like,
@@ -28,8 +28,6 @@ from anfer.ops.numpy.pullbacks import (
 )
 from anfer.ops.numpy.reshaping import at_least, at_least_3d
 
-_SAME_KIND = Const("same_kind")
-
 
 @frozen
 class Run:
@@ -42,7 +40,7 @@ class Run:
         return Run(Array(self.array.dtype, lift(self.array.shape)), self.count)
 
 
-def _runs(arrays: Value, name: str) -> list[Run]:
+def runs_of(arrays: Value, name: str) -> list[Run]:
     match arrays:
         case Items(_, items):
             runs = [Run(any_array(item)) for item in items]
@@ -62,13 +60,9 @@ def _runs(arrays: Value, name: str) -> list[Run]:
 
 
 def _joined_dtype(runs: Sequence[Run], dtype: Value, casting: Value) -> DType:
-    check_option(casting, "casting", "no", "equiv", "safe", "same_kind", "unsafe")
     target = as_dtype(dtype, promoted(*[run.array for run in runs]))
-    if target is not None and isinstance(casting, Const):
-        for source in (run.array.dtype for run in runs):
-            if source is not None and not np.can_cast(source, target, casting.value):
-                message = f"cannot cast {dtype_name(source)} to {dtype_name(target)} under the rule {casting.value!r}"
-                raise Fault(TypeError, "cast", message)
+    for run in runs:
+        check_casting(run.array.dtype, target, casting)
     return target
 
 
@@ -102,15 +96,15 @@ def _may_not_join(operands: Sequence[Value]) -> bool:
 
 
 @function(np.concatenate, raises=_may_not_join)
-def concatenate(arrays: Value, /, axis: Value = ZERO, *, dtype: Value = NONE, casting: Value = _SAME_KIND) -> Value:
-    runs = _runs(arrays, "concatenate")
+def concatenate(arrays: Value, /, axis: Value = ZERO, *, dtype: Value = NONE, casting: Value = SAME_KIND) -> Value:
+    runs = runs_of(arrays, "concatenate")
     shape = concatenated(runs, axis)
     if any(map(scalar_kind, arrays.parts)):  # Python numbers are weak here, and only here
         return Array(as_dtype(dtype), shape)
     return Array(_joined_dtype(runs, dtype, casting), shape)
 
 
-def _cut(g: Any, parts: Any, axis: Any) -> Any:
+def cut(g: Any, parts: Any, axis: Any) -> Any:
     if not is_listed(parts) or not isinstance(axis, int | None):
         return cut_like(g, parts, axis)
     pieces, start = [], 0
@@ -127,8 +121,8 @@ def _cut(g: Any, parts: Any, axis: Any) -> Any:
 
 
 @function(np.stack, raises=_may_not_join)
-def stack(arrays: Value, axis: Value = ZERO, *, dtype: Value = NONE, casting: Value = _SAME_KIND) -> Value:
-    runs = _runs(arrays, "stack")
+def stack(arrays: Value, axis: Value = ZERO, *, dtype: Value = NONE, casting: Value = SAME_KIND) -> Value:
+    runs = runs_of(arrays, "stack")
     target = _joined_dtype(runs, dtype, casting)
     shapes = [run.array.shape for run in runs if run.array.shape is not None]
     if not shapes:
@@ -146,10 +140,10 @@ def stack(arrays: Value, axis: Value = ZERO, *, dtype: Value = NONE, casting: Va
 
 
 for _op in (concatenate, stack):
-    differentiates(_op, 0, "arrays")(lambda g, out, arrays, axis=0, **options: _cut(g, arrays, axis))
+    differentiates(_op, 0, "arrays")(lambda g, out, arrays, axis=0, **options: cut(g, arrays, axis))
 
 
-def _as_column(shape: Shape) -> Shape:
+def as_column(shape: Shape) -> Shape:
     return shape if shape is None or len(shape) >= 2 else (*(shape or (1,)), 1)
 
 
@@ -157,31 +151,31 @@ def _declare_stacking(real: Any, lift: Callable[[Shape], Shape], axis: int) -> P
     """An op that lifts each array to some rank, and joins them along `axis`, or the only one."""
 
     @function(real, raises=_may_not_join)
-    def op(tup: Value, *, dtype: Value = NONE, casting: Value = _SAME_KIND) -> Value:
-        if (dtype, casting) != (NONE, _SAME_KIND) and real not in (np.hstack, np.vstack):
+    def op(tup: Value, *, dtype: Value = NONE, casting: Value = SAME_KIND) -> Value:
+        if (dtype, casting) != (NONE, SAME_KIND) and real not in (np.hstack, np.vstack):
             raise Fault(TypeError, "arity", f"{real.__name__} takes no keywords")
-        runs = [run.lifted(lift) for run in _runs(tup, real.__name__)]
+        runs = [run.lifted(lift) for run in runs_of(tup, real.__name__)]
         rank = next((len(run.array.shape) for run in runs if run.array.shape is not None), 1)
         return Array(_joined_dtype(runs, dtype, casting), concatenated(runs, Const(min(axis, rank - 1))))
 
-    differentiates(op, 0, "tup")(lambda g, out, tup, **options: _cut(g, tup, min(axis, g.ndim - 1)))
+    differentiates(op, 0, "tup")(lambda g, out, tup, **options: cut(g, tup, min(axis, g.ndim - 1)))
     return op
 
 
 vstack = _declare_stacking(np.vstack, lambda shape: at_least(2, shape), 0)
 hstack = _declare_stacking(np.hstack, lambda shape: at_least(1, shape), 1)
 dstack = _declare_stacking(np.dstack, at_least_3d, 2)
-column_stack = _declare_stacking(np.column_stack, _as_column, 1)
+column_stack = _declare_stacking(np.column_stack, as_column, 1)
 
 
 @function(np.append, raises=lambda operands: unless_named(operands[:2]) or not all(map(is_fixed, operands[2:])))
 def append(arr: Value, values: Value, axis: Value = NONE) -> Value:
     runs = [Run(any_array(arr)), Run(any_array(values))]
-    return Array(_joined_dtype(runs, NONE, _SAME_KIND), concatenated(runs, axis))
+    return Array(_joined_dtype(runs, NONE, SAME_KIND), concatenated(runs, axis))
 
 
-differentiates(append, 0, "arr")(lambda g, out, arr, values, axis=None: _cut(g, (arr, values), axis)[0])
-differentiates(append, 1, "values")(lambda g, out, arr, values, axis=None: _cut(g, (arr, values), axis)[1])
+differentiates(append, 0, "arr")(lambda g, out, arr, values, axis=None: cut(g, (arr, values), axis)[0])
+differentiates(append, 1, "values")(lambda g, out, arr, values, axis=None: cut(g, (arr, values), axis)[1])
 
 
 def _is_block(value: Value) -> bool:

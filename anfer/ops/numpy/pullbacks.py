@@ -12,6 +12,7 @@ from anfer.ir.primitive import VIEW, Primitive, never, primitive_for
 from anfer.ops.declare import differentiates, helper, without_gradient
 from anfer.ops.numpy.indexing import scatter
 from anfer.ops.numpy.operands import DType, as_array
+from anfer.ops.numpy.slopes import unbroadcast
 
 Rule = Callable[..., Any]
 
@@ -86,6 +87,14 @@ def pulls_back(*ops: Primitive, position: int = 0) -> Callable[[Rule], Rule]:
         return rule
 
     return attach
+
+
+def summed_to(g: Any, operand: Any) -> Any:
+    """Undo the broadcasting of an operand, which may have lost leading axes of size 1."""
+    shape = shape_of(operand)
+    if len(shape) > g.ndim:
+        return unbroadcast(g, shape[len(shape) - g.ndim :]).reshape(shape)
+    return unbroadcast(g, shape) if shape else g.sum()
 
 
 def traced_back(g: Any, operands: Sequence[Any], move: Rule) -> list[Any]:

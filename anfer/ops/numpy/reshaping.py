@@ -51,12 +51,12 @@ def _resolved(array: Array, wanted: tuple[Size, ...]) -> Shape:
         if sizes.clash(count, rest):
             raise Fault(ValueError, "shape", f"{problem}: {count} elements are not {rest}", (count, rest))
         factor = sizes.product(size for size in array.shape or () if size is not UNKNOWN)
-        if rest != 0 and sizes.equal(rest % factor, 0) is False:
+        if factor != 0 and sizes.equal(rest % factor, 0) is False:
             raise Fault(ValueError, "shape", f"{problem}: {rest} is not a multiple of {factor}", (rest, factor))
         return wanted
     if free and rest == 0:
         raise Fault(ValueError, "shape", f"{problem}: beside a size of 0, the missing size could be anything")
-    if sizes.equal(count % rest, 0) is False:
+    if rest != 0 and sizes.equal(count % rest, 0) is False:
         raise Fault(ValueError, "shape", f"{problem}: {count} elements do not divide by {rest}", (count, rest))
     solved = count // rest if free or (len(open_axes) == 1 and sizes.less(0, rest)) else UNKNOWN
     return tuple(solved if axis in open_axes else size for axis, size in enumerate(wanted))

@@ -26,16 +26,27 @@ from anfer.analysis.values import (
 )
 from anfer.ir.primitive import Primitive
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.conventions import ZERO, blurred, need_rank, unless_fixed, unless_ranked, viewing, with_size
+from anfer.ops.numpy.conventions import (
+    ZERO,
+    blurred,
+    need_rank,
+    sequence_of,
+    unless_fixed,
+    unless_ranked,
+    viewing,
+    with_size,
+)
 from anfer.ops.numpy.indexing import scatter
 from anfer.ops.numpy.operands import as_axis, as_size, result
 from anfer.ops.numpy.pullbacks import at_axis, call, fixed, is_listed
 from anfer.ops.numpy.subscripts import slice_length
 
 
-def _sequence(kind: type, item: Value, count: Size) -> Value:
-    short = isinstance(count, int) and count <= limits.LISTED_ITEMS
-    return Items(kind, (item,) * count) if short and isinstance(count, int) else Many(kind, item, count)
+def _split_axis(axis: Value, rank: int) -> int | None:
+    try:
+        return as_axis(axis, rank)
+    except Fault as fault:  # NumPy looks the axis up in the shape, so this is no `AxisError`
+        raise Fault(IndexError if fault.code == "axis" else TypeError, fault.code, fault.message) from None
 
 
 def _split(ary: Value, cuts: Value, axis: Value, evenly: bool) -> Value:
@@ -43,7 +54,7 @@ def _split(ary: Value, cuts: Value, axis: Value, evenly: bool) -> Value:
         raise Unknown(f"{describe(ary)} is split")
     shape, at = ary.shape, None
     if shape is not None:
-        at = as_axis(axis, len(shape))
+        at = _split_axis(axis, len(shape))
     size = UNKNOWN if shape is None or at is None else shape[at]
 
     def piece(length: Size) -> Value:
@@ -56,13 +67,13 @@ def _split(ary: Value, cuts: Value, axis: Value, evenly: bool) -> Value:
             spans = [Opaque(slice, (*ends, NONE)) for ends in pairwise((NONE, *items, NONE))]
             return Items(list, tuple(piece(slice_length(span, size)) for span in spans))
         case Many(_, _, count) | Array(_, (count,)):
-            return _sequence(list, piece(UNKNOWN), count + 1)
+            return sequence_of(list, piece(UNKNOWN), count + 1)
         case Const(float(number)) if number.is_integer():
             return _sections(piece, size, int(number), evenly)
-    count = size_of(cuts)
-    if count is None and isinstance(cuts, Const):
+    sections = size_of(cuts)
+    if sections is None and isinstance(cuts, Const):
         raise Unknown(f"the number of sections is {describe(cuts)}")
-    return Many(list, piece(UNKNOWN)) if count is None else _sections(piece, size, count, evenly)
+    return Many(list, piece(UNKNOWN)) if sections is None else _sections(piece, size, sections, evenly)
 
 
 def _sections(piece: Callable[[Size], Value], size: Size, count: Size, evenly: bool) -> Value:
@@ -74,7 +85,7 @@ def _sections(piece: Callable[[Size], Value], size: Size, count: Size, evenly: b
             ValueError, "shape", f"an axis of size {size} does not split into {count} equal parts", (size, count)
         )
     if evenly or size % count == 0:
-        return _sequence(list, piece(size // count), count)
+        return sequence_of(list, piece(size // count), count)
     if isinstance(count, int) and count <= limits.LISTED_ITEMS:
         return Items(list, tuple(piece((size + count - 1 - position) // count) for position in range(count)))
     return Many(list, piece(UNKNOWN), count)
@@ -138,7 +149,7 @@ def _unstacked(x: Value, /, *, axis: Value = ZERO) -> Value:
     as_size(axis, "an axis")
     if x.shape is None or (at := as_axis(axis, len(x.shape))) is None:
         return Many(tuple, result(x.dtype, blurred(x.shape, -1)))
-    return _sequence(tuple, result(x.dtype, x.shape[:at] + x.shape[at + 1 :]), x.shape[at])
+    return sequence_of(tuple, result(x.dtype, x.shape[:at] + x.shape[at + 1 :]), x.shape[at])
 
 
 if hasattr(np, "unstack"):  # new in NumPy 2.1

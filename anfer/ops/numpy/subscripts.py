@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import numpy as np
 from attrs import frozen
@@ -208,7 +208,7 @@ def _select(shape: tuple[Size, ...], entries: list[Picker | Value]) -> Selection
             bounded = all(bound is NONE or size_of(bound) is not None for bound in entry.parts[:2])
             safe &= bounded and is_fixed(entry.parts[2])
         axis += _axes_taken(entry)
-    picked = _picked_shape([picker.shape for picker, _ in pickers])
+    picked = picked_shape([picker.shape for picker, _ in pickers])
     # Picked axes stay in place only if their pickers stand side by side.
     first = first if all(after == before + 1 for before, after in pairwise(places)) else 0
     selected = (*kept[:first], *picked, *kept[first:])
@@ -225,7 +225,7 @@ def _select(shape: tuple[Size, ...], entries: list[Picker | Value]) -> Selection
     return Selection(selected, scalar, scalar or bool(arrays), safe)
 
 
-def _picked_shape(shapes: Sequence[Shape]) -> tuple[Size, ...]:
+def picked_shape(shapes: Sequence[Shape]) -> tuple[Size, ...]:
     try:
         return broadcast(*shapes) or ()
     except Fault as fault:
@@ -264,13 +264,13 @@ def check_stored(value: Value, dtype: DType, shape: Shape) -> None:
     if shape == () and dtype is not None and dtype.kind == "b" and not isinstance(value, Array):
         return  # any object has a truth value
     if given is not None and shape is not None:
-        check_spread(given, (1,) * (len(given) - len(shape)) + shape, shape)
+        check_spread(given, shape)
 
 
-def check_spread(given: tuple[Size, ...], target: tuple[Size, ...], shown: Shape) -> None:
-    for size, room in zip(reversed(given), reversed(target)):
+def check_spread(given: tuple[Size, ...], target: tuple[Size, ...]) -> None:
+    for size, room in zip_longest(reversed(given), reversed(target), fillvalue=1):
         if size != 1 and sizes.clash(size, room) and sizes.clash(size, 1):
-            place = "one element" if shown == () else f"shape {show_shape(shown)}"
+            place = "one element" if target == () else f"shape {show_shape(target)}"
             message = f"a value of shape {show_shape(given)} does not fit into {place}: {size} is not {room}"
             raise Fault(ValueError, "broadcast", message, (size, room))
 

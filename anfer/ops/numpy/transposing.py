@@ -181,7 +181,10 @@ def rot90(m: Value, k: Value = ONE, axes: Value = _FIRST_PLANE) -> Value:
     need_rank(array := any_array(m), 2, "rot90")
     if array.shape is None:
         return Array(array.dtype, None)
-    plane = axis_list(axes, len(array.shape))
+    try:
+        plane = axis_list(axes, len(array.shape))
+    except Fault as fault:  # rot90 raises no `AxisError`
+        raise Fault(ValueError, fault.code, fault.message) from None
     if plane is None:
         return _permuted(array, None)
     if len(plane) != 2:
