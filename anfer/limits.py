@@ -13,6 +13,7 @@ GROWING_DEPTH = 5  # nesting of a value that deepens round a loop or a recursion
 SIZE_TERMS = 32  # terms in one symbolic size
 FOLDED_BITS = 4096  # the largest integer computed during analysis
 FOLDED_ITEMS = 4096  # the longest string or container computed during analysis
+COLLECTED_ITEMS = 64  # the longest range or array whose items are kept one by one in a container
 
 # Loops and recursion.
 RANGE_TRIPS = 20  # a constant range or a decided `while` is followed trip by trip up to here

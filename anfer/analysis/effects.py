@@ -12,6 +12,8 @@ from anfer.ir.primitive import OPAQUE, Effects
 
 def effects_of(node: Apply) -> Effects:
     """The effects of an application that has no regions and is not a direct call."""
+    if node.doubtful and node.type is ANY:  # its rule gave up, perhaps on an option that writes
+        return OPAQUE
     declared = node.primitive.effects
     if not isinstance(declared, Effects):
         declared = declared([arg.type for arg in node.args], node.keywords)

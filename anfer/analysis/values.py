@@ -61,9 +61,10 @@ def forget_unused() -> None:
 class Value(metaclass=_Interned):
     """A set of run-time values. Give constructors their fields by position."""
 
-    __slots__ = ("__weakref__", "depth", "refs", "serial", "tracked", "weight")
+    __slots__ = ("__weakref__", "depth", "loose", "refs", "serial", "tracked", "weight")
     refs: tuple[Ref, ...]  # the objects in the store that it mentions, in order
     tracked: bool  # it holds an object or a function whose effects we must not lose sight of
+    loose: bool  # it holds a mutable object by its contents, and not by a `Ref`
     weight: int
     depth: int
     serial: int
@@ -72,6 +73,11 @@ class Value(metaclass=_Interned):
     def parts(self) -> tuple[Value, ...]:
         """The values directly inside this one."""
         return ()
+
+    @property
+    def mutable(self) -> bool:
+        """Whether this describes the contents of an object that belongs in the store."""
+        return False
 
     def rebuild(self, parts: Sequence[Value]) -> Value:
         return self
@@ -82,15 +88,17 @@ class Value(metaclass=_Interned):
 
     def measure(self) -> None:
         refs: list[Ref] = []
-        tracked, weight, depth = False, 1, 0
+        tracked, loose, weight, depth = False, self.mutable, 1, 0
         for part in self.parts:
             weight += part.weight
             if part.depth > depth:
                 depth = part.depth
+            if part.loose:
+                loose = True
             if part.tracked:
                 tracked = True
                 refs += part.refs
-        self.refs, self.tracked, self.weight, self.depth = tuple(refs), tracked, weight, depth + 1
+        self.refs, self.tracked, self.loose, self.weight, self.depth = tuple(refs), tracked, loose, weight, depth + 1
         self.serial = next(_SERIALS)
 
     def __repr__(self) -> str:
@@ -158,6 +166,10 @@ class Items(Value):
     items: tuple[Value, ...]
 
     @property
+    def mutable(self) -> bool:
+        return self.kind is list
+
+    @property
     def parts(self) -> tuple[Value, ...]:
         return self.items
 
@@ -174,6 +186,10 @@ class Many(Value):
     length: Size = UNKNOWN
 
     @property
+    def mutable(self) -> bool:
+        return self.kind is not tuple and self.kind is not frozenset
+
+    @property
     def parts(self) -> tuple[Value, ...]:
         return (self.item,)
 
@@ -187,6 +203,7 @@ class Record(Value):
 
     keys: tuple[Value, ...]
     values: tuple[Value, ...]
+    mutable = True
 
     @property
     def parts(self) -> tuple[Value, ...]:
@@ -202,6 +219,7 @@ class Table(Value):
 
     key: Value
     value: Value
+    mutable = True
 
     @property
     def parts(self) -> tuple[Value, ...]:
@@ -218,6 +236,7 @@ class Instance(Value):
     kind: Any  # a `Class`
     names: tuple[str, ...]
     values: tuple[Value, ...]
+    mutable = True
 
     @property
     def parts(self) -> tuple[Value, ...]:
@@ -250,8 +269,19 @@ class Ref(Value):
     many: bool = False  # it stands for several objects, so a write may leave the old contents
 
     def measure(self) -> None:
-        self.refs, self.tracked, self.weight, self.depth = (self,), True, 1, 1
+        self.refs, self.tracked, self.loose, self.weight, self.depth = (self,), True, False, 1, 1
         self.serial = self.address - 2**62
+
+
+@record
+class Scope(Value):
+    """A user's module or class."""
+
+    namespace: Any
+
+    def measure(self) -> None:
+        Value.measure(self)
+        self.tracked = True
 
 
 @record

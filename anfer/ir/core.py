@@ -1,5 +1,6 @@
 """The primitives that every language shares. `anfer.analysis` gives them their rules."""
 
+import enum
 import functools
 import operator
 from collections.abc import Callable
@@ -8,12 +9,12 @@ from typing import Any
 from anfer.ir.primitive import EVERY, HOLDS, METADATA, OPAQUE, VIEW, WORLD, Effects, Primitive, never, register
 
 
-class _Unbound:
-    def __repr__(self) -> str:
-        return "UNBOUND"
+class Marker(enum.Enum):
+    UNBOUND = "what a variable or a cell holds before it is assigned"
+    UNNAMED = "a constant that has a type, but neither a real value nor a name to import it by"
 
 
-UNBOUND = _Unbound()  # what a variable or a cell holds before it is assigned
+UNBOUND, UNNAMED = Marker.UNBOUND, Marker.UNNAMED
 _PART = Effects(reads=False, aliases=(0,))
 
 
@@ -49,7 +50,7 @@ with_ = _core("with")  # (manager)[body(entered value)]
 call = _core("call", operator.call, effects=OPAQUE)  # (callee, *args)
 closure = _core("closure", effects=HOLDS, raises=never)  # (graph, *captured)
 captured = _core("captured", effects=_PART, raises=never)  # (closure, index)
-partial = _core("partial", functools.partial, effects=HOLDS, raises=never)  # (callee, *args)
+partial = register(Primitive("partial", "partial", functools.partial, effects=HOLDS, raises=never), functools.partial)
 partial_callee = _core("partial_callee", lambda bound: bound.func, effects=_PART, raises=never)
 partial_argument = _core(  # (partial, position or keyword)
     "partial_argument",
@@ -57,16 +58,27 @@ partial_argument = _core(  # (partial, position or keyword)
     effects=_PART,
     raises=never,
 )
-is_callee = _core("is_callee", effects=METADATA, raises=never)  # (function, graph or primitive or `partial`)
+receiver = _core("receiver", lambda method: method.__self__, effects=_PART, raises=never)  # of a bound method
+# (function, graph or primitive): whether it is that, or a closure of it. With a count: a partial of it with so many.
+is_callee = _core("is_callee", effects=METADATA, raises=never)
 J = _core("J", effects=HOLDS, raises=never)  # (f): J(f)(*args) is (f(*args), backward function)
-register(partial, functools.partial)
+primal = _core("primal", effects=_PART, raises=never)  # (J(f)) is f
+
+# What the engine asks of a language, which gives these their rules. They do not appear in graphs.
+iterate = _core("ask_iterate")  # update: value -> a function that reads its `Elements` from the present store
+take_item = _core("ask_item")  # expand: (iterable, index) -> the node of that item, or None if it cannot be indexed
+call_object = _core("ask_call")  # expand: a call of something that is not a function value
 
 # Values.
 make_tuple = _core("make_tuple", lambda *items: items, effects=HOLDS, raises=never)
 tuple_getitem = _core("tuple_getitem", operator.getitem, effects=_PART)
 tuple_setitem = _core("tuple_setitem", _tuple_setitem, effects=HOLDS)
 make_list = _core("make_list", lambda *items: list(items), effects=HOLDS, raises=never)
+# A list that its only user reads and forgets, so that the analysis need not give it an identity.
+passing_list = register(Primitive("make_list", "passing_list", make_list.run, effects=HOLDS, raises=never))
 make_dict = _core("make_dict", lambda *flat: dict(zip(flat[::2], flat[1::2])), effects=HOLDS)  # (key, value, ...)
+truth = _core("truth", bool)  # its rule is the language's
+make_iterator = _core("iter", iter, effects=OPAQUE)  # likewise
 depend = _core("depend", lambda value, after: value, effects=_PART, raises=never)
 switch = _core("switch", lambda test, yes, no: yes if test else no, effects=Effects(aliases=(1, 2)))
 assume = _core("assume", lambda value: value, effects=_PART, raises=never)  # narrower here; must not move up

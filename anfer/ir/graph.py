@@ -109,6 +109,7 @@ class Graph:
     signature: Signature | None = None  # None: positional operands only, one for each parameter
     origin: Any = None  # what it was made from: for a typed graph the untyped one, for that a function
     generator: bool = False
+    external: bool = False  # it could not be lowered, and stands for the function that is its origin
     lower: Callable[[], None] | None = None  # fills a body that no one has needed yet
 
     @property

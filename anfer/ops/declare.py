@@ -40,7 +40,9 @@ class Gradient:
     reason: str | None = None
 
 
-def primitive(name: str, key: str, run: Any, written: Any, *synonyms: object, kind: str = "infer", **fields: Any) -> Declare:
+def primitive(
+    name: str, key: str, run: Any, written: Any, *synonyms: object, kind: str = "infer", **fields: Any
+) -> Declare:
     """Decorate a rule to declare a primitive. `kind` is "infer", "update" or "expand"; `fields` are `Primitive`'s."""
     fields = {"raises": unless_static, "effects": PURE, "gradient": Gradient(), **fields}
 

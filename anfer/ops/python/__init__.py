@@ -1,1 +1,3 @@
 """Python's own operations, containers and standard library."""
+
+from anfer.ops.python import containers, strings, syntax  # noqa: F401

@@ -1,0 +1,207 @@
+"""The evaluator of each kind of function value."""
+
+from collections.abc import Sequence
+
+from anfer.analysis.binding import bind
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.frames import Step
+from anfer.analysis.functions import (
+    Closure,
+    MetaGraph,
+    NeverCalled,
+    Partial,
+    PrimitiveFunction,
+    Transformed,
+    TypedPrimitive,
+    Virtual,
+)
+from anfer.analysis.lattice import erase, join_all
+from anfer.analysis.signatures import apply_signature
+from anfer.analysis.summaries import invoke
+from anfer.analysis.values import BOOL, NEVER, Const, Union, Value, is_constant, tuple_of
+from anfer.ir import core
+from anfer.ir.errors import AnferError
+from anfer.ir.graph import Apply, Constant, Graph, Node, Result
+
+core.call.splits = ()
+
+
+@core.call.expands
+def call(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    callee, *args = operands
+    match function := callee.type:
+        case Closure():
+            return _call_closure(engine, callee, function, args, keywords)
+        case PrimitiveFunction(primitive):
+            return engine.apply(primitive, args, keywords)
+        case Partial():
+            return _call_partial(engine, callee, function, args, keywords)
+        case Union():
+            return _call_union(engine, callee, function, args, keywords)
+        case MetaGraph():
+            return _call_meta_graph(engine, function, args, keywords)
+        case Transformed():
+            return _call_transformed(engine, callee, function, args, keywords)
+        case Virtual() | TypedPrimitive():
+            return _call_declared(engine, callee, function, args, keywords)
+        case NeverCalled(name):
+            raise Fault(TypeError, "type", f"{name} stands for a function that is never called")
+    return engine.apply(core.call_object, operands, keywords)
+
+
+def captured_values(engine: Engine, closure: Closure) -> tuple[Value, ...]:
+    if closure.captured is not None:
+        return closure.captured
+    engine.consulted.add(closure.graph)
+    return engine.lessons.environments[closure.graph]
+
+
+def prepare(engine: Engine, graph: Graph) -> None:
+    """Lower the graph, or if a builder made it, type its constants."""
+    if graph.lower is not None:
+        try:
+            graph.open()
+        except AnferError as error:
+            raise Unknown(f"{graph.name} cannot be analysed: {error.diagnostics[0].message}") from None
+    elif graph not in engine.prepared and graph.signature is None:
+        for node in graph.walk():
+            for arg in node.args:
+                if type(arg) is Constant and (arg.type is None or arg.type.refs):
+                    arg.type = engine.world.value_of(engine, arg.value)
+    engine.prepared.add(graph)
+
+
+def _call_closure(engine: Engine, callee: Node, closure: Closure, args: list[Node], keywords: Keywords) -> Step[Node]:
+    graph = closure.graph
+    prepare(engine, graph)
+    captured: Sequence[Node]
+    if type(callee) is Apply and callee.primitive is core.closure:
+        captured = callee.args[1:]
+    elif type(callee) is Constant:
+        captured = [engine.node_for(value) for value in captured_values(engine, closure)]
+    else:
+        values = enumerate(captured_values(engine, closure))
+        captured = [engine.emit(core.captured, [callee, Constant(i, Const(i))], value) for i, value in values]
+    if graph.generator:
+        return (yield from engine.apply(core.call_object, [callee, *args], keywords))
+    return (yield from invoke(engine, graph, [*captured, *bind(engine, graph, captured, args, keywords)]))
+
+
+def _call_partial(engine: Engine, callee: Node, partial: Partial, args: list[Node], keywords: Keywords) -> Step[Node]:
+    count = len(partial.args) - len(partial.keywords)
+    bound: Sequence[Node]
+    inner: Node
+    if partial.method:
+        inner, bound = engine.node_for(partial.callee), [engine.emit(core.receiver, [callee], partial.args[0])]
+    elif type(callee) is Apply and callee.primitive is core.partial and callee.args[0].type is partial.callee:
+        inner, *bound = callee.args
+    elif type(callee) is Constant and not partial.refs and all(map(is_constant, partial.args)):
+        inner, *bound = map(engine.node_for, partial.parts)
+    else:
+        places = [Constant(place, Const(place)) for place in (*range(count), *partial.keywords)]
+        inner = engine.emit(core.partial_callee, [callee], partial.callee)
+        bound = [engine.emit(core.partial_argument, [callee, at], value) for at, value in zip(places, partial.args)]
+    given = len(args) - len(keywords)
+    named = dict(zip(partial.keywords, bound[count:])) | dict(zip(keywords, args[given:]))
+    return engine.call(inner, [*bound[:count], *args[:given], *named.values()], tuple(named))
+
+
+def _call_union(engine: Engine, callee: Node, union: Union, args: list[Node], keywords: Keywords) -> Step[Node]:
+    tags = [_tag(member) for member in union.members]
+    distinct = len({tuple(tag.type for tag in each) for each in tags}) == len(tags)
+    if not (engine.dispatching and all(tags) and distinct):
+        calls = [engine.call(Constant(None, member), args, keywords) for member in union.members]
+        outcomes = yield from engine.either(calls)
+        return engine.keep(core.call, [callee, *args], join_all(node.type for node in outcomes if node), keywords)
+
+    def case(member: Value) -> Step[Node]:
+        return (yield from engine.call(engine.retyped(callee, member), args, keywords))
+
+    regions = [Graph() for _ in union.members]
+    outcomes = yield from engine.either([case(member) for member in union.members], regions)
+    value = join_all(node.type for node in outcomes if node)
+    for region, outcome in zip(regions, outcomes):
+        with engine.writing_to(region):
+            if outcome is None:
+                engine.keep(core.call, [callee, *args], NEVER, keywords)
+            engine.emit(core.yield_ if outcome else core.unreachable, [outcome] if outcome else [], NEVER)
+    otherwise = regions[-1]
+    for i in reversed(range(len(regions) - 1)):
+        with engine.writing_to(engine.region if i == 0 else Graph()) as outer:
+            choice = engine.emit(core.cond, [engine.emit(core.is_callee, [callee, *tags[i]], BOOL)], NEVER)
+            choice.regions, choice.results = (regions[i], otherwise), (Result(choice, None, value, engine.span),)
+            engine.note_contents(choice.results[0])
+            if i:
+                engine.emit(core.yield_, choice.results, NEVER)
+        otherwise = outer
+    return choice.results[0]
+
+
+def _tag(member: Value) -> list[Constant]:
+    """What `is_callee` recognises this member of a union by; nothing if it cannot."""
+    match member:
+        case Closure(graph):
+            return [Constant(graph, Closure(graph))]
+        case PrimitiveFunction(primitive):
+            return [Constant(primitive, member)]
+        case Partial(callee, args, (), False) if inner := _tag(callee):
+            return [*inner, Constant(len(args), Const(len(args)))] if len(inner) == 1 else []
+    return []
+
+
+def _call_meta_graph(engine: Engine, meta: MetaGraph, args: list[Node], keywords: Keywords) -> Step[Node]:
+    if keywords:
+        raise Fault(TypeError, "arity", f"{meta.name}() takes no keyword arguments")
+    types = tuple(engine.export(arg.type) for arg in args)
+    graphs = engine.lessons.meta_graphs
+    graph = graphs.get((meta, types)) or graphs.setdefault((meta, types), meta.build(types))
+    prepare(engine, graph)
+    return invoke(engine, graph, args)
+
+
+def _call_transformed(
+    engine: Engine, callee: Node, transformed: Transformed, args: list[Node], keywords: Keywords
+) -> Step[Node]:
+    """Emits `call(J(instance), *operands)`: a direct call, to be expanded by `anfer.autodiff`."""
+    engine.transforms = True
+    if type(callee) is Apply and callee.primitive is core.J:
+        inner = callee.args[0]
+    else:
+        inner = engine.emit(core.primal, [callee], transformed.callee)
+    graphs = engine.lessons.meta_graphs
+    key = engine.span, len(args), keywords
+    graph = graphs.get(key) or graphs.setdefault(key, _applier(engine, len(args), keywords))
+    forward = yield from invoke(engine, graph, [inner, *args])
+    assert isinstance(forward, Apply)
+    # The backward function maps a cotangent of the result to those of the arguments. Each is typed like its value.
+    result = engine.export(forward.type)
+    cotangents = tuple_of(*(erase(engine.export(arg.type)) for arg in args))
+    instance = forward.args[0]
+    forward.args[0] = Apply(core.J, [instance], (), engine.span, engine.region, Transformed(instance.type))
+    engine.region.body.insert(engine.region.body.index(forward), forward.args[0])
+    forward.type = tuple_of(forward.type, Virtual((erase(result),), cotangents))
+    engine.note_contents(forward)
+    return forward
+
+
+def _applier(engine: Engine, count: int, keywords: Keywords) -> Graph:
+    """`lambda f, *args: f(*args)`, which gives any callee one typed graph to transform."""
+    graph = Graph("differentiated", span=engine.span)
+    operands: list[Node] = [graph.add_parameter(name) for name in ("f", *[None] * count)]
+    result = Apply(core.call, operands, keywords, engine.span, graph)
+    graph.body = [result, Apply(core.return_, [result], (), engine.span, graph)]
+    return graph
+
+
+def _call_declared(
+    engine: Engine, callee: Node, function: Virtual | TypedPrimitive, args: list[Node], keywords: Keywords
+) -> Step[Node]:
+    if keywords:
+        raise Unknown("a declared signature has no parameter names")
+    signature = function.signature if isinstance(function, TypedPrimitive) else function
+    result = apply_signature(signature, [engine.export(arg.type) for arg in args])
+    if isinstance(function, TypedPrimitive):
+        return (yield from engine.apply(function.primitive, args))
+    engine.escape(*[arg.type for arg in args])
+    return engine.keep(core.call, [callee, *args], engine.materialise(result))

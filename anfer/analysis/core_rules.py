@@ -1,0 +1,249 @@
+"""Inference for the core primitives that are not control flow."""
+
+from collections.abc import Sequence
+
+from anfer.analysis import sizes
+from anfer.analysis.calls import captured_values
+from anfer.analysis.effects import may_run_code
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.frames import Step
+from anfer.analysis.functions import Closure, Partial, Transformed
+from anfer.analysis.lattice import join, join_all
+from anfer.analysis.namespaces import Slot
+from anfer.analysis.notation import describe
+from anfer.analysis.sizes import Size
+from anfer.analysis.values import (
+    ANY,
+    BOOL,
+    NEVER,
+    NONE,
+    UNBOUND,
+    Array,
+    Cell,
+    Const,
+    Items,
+    Many,
+    Opaque,
+    Record,
+    Table,
+    Value,
+    is_constant,
+    members,
+    scalar_kind,
+    size_of,
+    tuple_of,
+)
+from anfer.ir import core
+from anfer.ir.graph import Constant, Node
+
+for _primitive in (core.make_tuple, core.make_list, core.passing_list, core.make_dict, core.closure, core.partial):
+    _primitive.splits = ()
+for _primitive in (core.depend, core.assume, core.check_bound, core.make_cell, core.switch, core.J, core.is_callee):
+    _primitive.splits = ()
+core.tuple_getitem.splits = core.tuple_setitem.splits = (0, 1)
+
+
+@core.make_tuple.updates
+def _make_tuple(engine: Engine, *items: Value) -> Value:
+    return tuple_of(*items)
+
+
+@core.make_list.updates
+@core.passing_list.updates
+def _make_list(engine: Engine, *items: Value) -> Value:
+    return Items(list, items)
+
+
+@core.make_dict.updates
+def _make_dict(engine: Engine, *flat: Value) -> Value:
+    keys, values = flat[::2], flat[1::2]
+    if not all(map(is_exact_key, keys)):
+        return Table(join_all(keys), join_all(values))
+    entries = dict(zip(keys, values))
+    return Record(tuple(entries), tuple(entries.values()))
+
+
+def is_exact_key(key: Value) -> bool:
+    """Whether the key equals another such key only if they are one abstract value. 1, 1.0 and True are one key."""
+    if type(key) is Items:
+        return key.kind is tuple and all(map(is_exact_key, key.items))
+    return type(key) is Const and (key is NONE or type(key.value) in (str, int, bytes))
+
+
+def index_of(index: Value, length: Size, what: str) -> Size:
+    """The position that an index selects, counted from 0 where its sign and the length are known."""
+    position = size_of(index)
+    if position is None:
+        inexact = type(index) is Array and index.dtype is not None and index.dtype.kind in "fc"
+        if inexact or index is NONE or scalar_kind(index) or type(index) is Items:
+            raise Fault(TypeError, "index", f"a {what} index must be an integer or a slice, not {describe(index)}")
+        raise Unknown(f"{describe(index)} is used as an index")
+    if sizes.less(position, length) is False or sizes.less(position, -length):
+        raise Fault(IndexError, "index", f"index {position} is out of range for a {what} of length {length}")
+    return position + length if sizes.less(position, 0) else position
+
+
+def item_of(sequence: Value, index: Value) -> Value:
+    match sequence:
+        case Items(kind, items):
+            what = "list" if kind is list else "tuple"
+            position = index_of(index, len(items), what)
+            if not items:
+                raise Fault(IndexError, "index", f"the {what} is empty")
+            return items[position] if isinstance(position, int) else join_all(items)
+        case Many(kind, item, length) if kind in (tuple, list):
+            index_of(index, length, kind.__name__)
+            if item is NEVER:
+                raise Unknown("the sequence has no item yet")
+            return item
+    raise Unknown(f"{describe(sequence)} is used as a tuple")
+
+
+def with_item(sequence: Value, index: Value, value: Value) -> Value:
+    """The sequence after one item is replaced."""
+    item_of(sequence, index)
+    if isinstance(sequence, Many):
+        return Many(sequence.kind, join(sequence.item, value), sequence.length)
+    assert isinstance(sequence, Items)
+    position = index_of(index, len(sequence.items), "tuple")
+    if not isinstance(position, int):
+        return sequence.map(lambda item: join(item, value))
+    return Items(sequence.kind, (*sequence.items[:position], value, *sequence.items[position + 1 :]))
+
+
+@core.tuple_getitem.updates
+def _tuple_getitem(engine: Engine, items: Value, index: Value) -> Value:
+    return item_of(items, index)
+
+
+@core.tuple_setitem.updates
+def _tuple_setitem(engine: Engine, items: Value, index: Value, value: Value) -> Value:
+    changed = with_item(engine.load(items), index, value)
+    return tuple_of(*changed.items) if isinstance(changed, Items) else Many(tuple, *changed.parts, changed.length)  # type: ignore[attr-defined]
+
+
+def index_may_fail(operands: Sequence[Value]) -> bool:
+    return not all(type(each) is Items for each in members(operands[0])) or not is_constant(operands[1])
+
+
+core.tuple_getitem.raises = core.tuple_setitem.raises = index_may_fail
+core.make_dict.raises = lambda operands: not all(scalar_kind(key) or is_exact_key(key) for key in operands[::2])
+core.check_bound.raises = lambda operands: UNBOUND in members(operands[0])
+
+
+def truth_may_fail(operands: Sequence[Value]) -> bool:
+    """The truth of an array needs exactly one element."""
+    tests = members(operands[0])
+    return may_run_code(operands[0]) or any(type(t) is Array and (t.shape is None or set(t.shape) - {1}) for t in tests)
+
+
+core.truth.raises = core.switch.raises = truth_may_fail
+
+
+@core.depend.updates
+def _depend(engine: Engine, value: Value, after: Value) -> Value:
+    return value
+
+
+@core.assume.updates
+def _assume(engine: Engine, value: Value) -> Value:
+    return value
+
+
+@core.switch.updates
+def _switch(engine: Engine, test: Value, yes: Value, no: Value) -> Step[Value]:
+    answer = yield from engine.truth(test)
+    return join(yes, no) if answer is None else yes if answer else no
+
+
+@core.check_bound.expands
+def _check_bound(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
+    node, name = args
+    options = members(node.type)
+    if UNBOUND not in options:
+        return node
+    if node.type is UNBOUND:
+        raise Fault(UnboundLocalError, "name", f"{name.type.value} is read before it is assigned")
+    return engine.emit(core.check_bound, args, join_all(option for option in options if option is not UNBOUND))
+
+
+@core.closure.updates
+def _closure(engine: Engine, function: Closure, *captured: Value) -> Value:
+    return Closure(function.graph, captured)
+
+
+@core.captured.updates
+def _captured(engine: Engine, closure: Value, index: Const) -> Value:
+    return captured_values(engine, closure)[index.value] if isinstance(closure, Closure) else ANY
+
+
+@core.partial.updates
+def _partial(engine: Engine, callee: Value, /, *args: Value, **named: Value) -> Value:
+    # `functools.partial` flattens a partial of a partial, and the run-time object is taken apart by this structure.
+    def bound(inner: Value) -> Value:
+        if not isinstance(inner, Partial) or inner.method:
+            return Partial(inner, (*args, *named.values()), tuple(named), False)
+        count = len(inner.args) - len(inner.keywords)
+        merged = dict(zip(inner.keywords, inner.args[count:])) | named
+        return Partial(inner.callee, (*inner.args[:count], *args, *merged.values()), tuple(merged), False)
+
+    if ANY in members(callee):
+        raise Unknown("a partial of an unknown function")
+    return join_all(map(bound, members(callee)))
+
+
+@core.J.updates
+def _transform(engine: Engine, function: Value) -> Value:
+    return Transformed(function)
+
+
+@core.is_callee.updates
+def _is_callee(engine: Engine, *operands: Value) -> Value:
+    return BOOL
+
+
+@core.make_cell.updates
+def _make_cell(engine: Engine, value: Value) -> Value:
+    return engine.allocate(Opaque(Cell, (value,)))
+
+
+@core.cell_get.updates
+def _cell_get(engine: Engine, cell: Value) -> Value:
+    contents = engine.load(cell)
+    return contents.fields[0] if isinstance(contents, Opaque) else ANY
+
+
+@core.cell_set.updates
+def _cell_set(engine: Engine, cell: Value, value: Value) -> Value:
+    engine.write(cell, Opaque(Cell, (value,)))
+    return NONE
+
+
+def load_slot(engine: Engine, slot: Slot) -> Node | None:
+    """The variable as a node: a constant if it is bound once. None if it is certainly unbound."""
+    value = engine.read_slot(slot)
+    first = engine.bound[slot]
+    if not slot.volatile and first is not None and first.type is value:
+        return first
+    if value is UNBOUND:
+        return None
+    known = join_all(option for option in members(value) if option is not UNBOUND)
+    return engine.emit(core.load_global, [Constant(slot, Const(slot))], known)
+
+
+@core.load_global.expands
+def _load_global(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
+    slot = args[0].type.value
+    if node := load_slot(engine, slot):
+        return node
+    if slot.namespace.complete:
+        raise Fault(NameError, "name", f"{slot.name} is not defined")
+    raise Unknown(f"{slot.name} is not defined here")
+
+
+@core.store_global.updates
+def _store_global(engine: Engine, slot: Const, value: Value) -> Value:
+    engine.expose(value)
+    engine.write_slot(slot.value, value, defining=engine.frame.typed.origin is slot.value.namespace.body)
+    return NONE

@@ -1,0 +1,352 @@
+"""Evaluation of graphs over abstract values.
+
+The engine runs an untyped graph and writes a typed one as it goes: each application is resolved to the primitive or
+the callee that its operands select. The types are the analysis, and the typed graphs are the specialization.
+"""
+
+from __future__ import annotations
+
+import gc
+import itertools
+import math
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from types import GeneratorType
+from typing import Any, TypeVar
+
+from attrs import Factory, define
+
+from anfer import limits
+from anfer.analysis import rules
+from anfer.analysis.effects import may_raise
+from anfer.analysis.explain import diagnose
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.frames import PathEnds, Restart, Step
+from anfer.analysis.lattice import join_all
+from anfer.analysis.machine import Machine
+from anfer.analysis.store import State
+from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, forget_unused, members
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.primitive import Effects, Primitive
+
+T = TypeVar("T")
+Keywords = tuple[str, ...]
+
+# Rules for structured applications and exits: (engine, untyped application, typed operands).
+CONTROL: dict[Primitive, Callable[..., Any]] = {}
+# What an application resolved to, where that depended on nothing but its operands' types. Shared by all analyses.
+_RESOLVED: dict[Hashable, tuple[Primitive, Value, bool]] = {}
+_LOCK = threading.RLock()
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Surrounds work on graphs. The collector is paused, since it would scan a growing graph again and again."""
+    with _LOCK:
+        collecting, frames = gc.isenabled(), sys.getrecursionlimit()
+        gc.disable()
+        sys.setrecursionlimit(max(frames, limits.RECURSION_FRAMES))
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(frames)
+            if collecting:
+                if len(_RESOLVED) > limits.CACHED_APPLICATIONS:
+                    _RESOLVED.clear()
+                forget_unused()
+                gc.enable()
+
+
+def drive(step: Step[T]) -> T:
+    """Run a step, and the steps that it yields, on an explicit stack."""
+    stack = [step]
+    answer: Any = None
+    error: BaseException | None = None
+    while True:
+        try:
+            nested = stack[-1].send(answer) if error is None else stack[-1].throw(error)
+        except StopIteration as stop:
+            answer, error = stop.value, None
+            stack.pop()
+            if not stack:
+                return answer  # type: ignore[no-any-return]
+        except (PathEnds, Fault, Unknown) as raised:
+            error = raised.with_traceback(None)
+            stack.pop()
+            if not stack:
+                raise
+        except BaseException:
+            for suspended in reversed(stack):
+                suspended.close()
+            raise
+        else:
+            stack.append(nested)
+            answer = error = None
+
+
+def resolved(primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> tuple[Primitive, Value, bool] | None:
+    """The primitive, the type and the doubt that an application with these operand types came to before."""
+    return _RESOLVED.get((primitive, keywords, *[arg.type for arg in args]))
+
+
+def until_settled(attempt: Callable[[], T]) -> T:
+    """Run an analysis again for as long as it learns that an assumption was wrong."""
+    while True:
+        try:
+            return attempt()
+        except Restart:
+            continue
+
+
+@define(eq=False)
+class Engine(Machine):
+    steps: int = 0
+    trips: int = 1  # product of the trips of the enclosing loops that are being followed singly
+    summaries: dict[Hashable, list[Any]] = Factory(dict)
+    running: dict[Graph, list[Any]] = Factory(dict)
+    provisional: list[Any] = Factory(list)
+    contexts: Counter[Graph] = Factory(Counter)
+    consulted: set[Graph] = Factory(set)  # whose summary environments have been read
+    prepared: set[Graph] = Factory(set)
+    transforms: bool = False  # a J-transformed function was called
+    on_call: Callable[[Graph, Graph], None] | None = None  # sees the typed caller and callee of each call
+
+    def run(self, region: Graph) -> Step[list[Node] | None]:
+        """Evaluate a region or a function's body. Gives what it yields, or None if control leaves another way."""
+        frame, typed_region = self.frame, self.region
+        env, append, table, observer = frame.env, typed_region.body.append, _RESOLVED, self.observer
+        lookup = env.get
+        self.steps += len(region.body)
+        try:
+            for node in region.body:
+                primitive, keywords = node.primitive, node.keywords
+                args = [lookup(arg, arg) for arg in node.args]
+                known = table.get((primitive, keywords, *[arg.type for arg in args]))
+                if known is not None and not frame.guarded and self.store.lens is None:
+                    typed = Apply(known[0], args, keywords, node.span, typed_region, known[1], node.name)
+                    typed.doubtful = known[2]
+                    env[node] = typed
+                    append(typed)
+                    if observer is not None:
+                        observer(typed)
+                    continue
+                self.span = node.span
+                if self.store.lens is not None:
+                    args = [self._through_lens(arg) for arg in args]
+                if primitive is core.yield_:
+                    return args
+                try:
+                    if primitive in CONTROL:
+                        if not (yield from CONTROL[primitive](self, node, args)):
+                            return None
+                    else:
+                        env[node] = result = yield from self.apply(primitive, args, keywords)
+                        if result.name is None and type(result) is not Constant:
+                            result.name = node.name
+                except Fault as fault:
+                    self.span = node.span
+                    env[node] = self.fail(fault, primitive, args, keywords)
+                if self.escaping:
+                    yield self.settle_escapes()
+        except PathEnds:
+            pass
+        self.emit(core.unreachable, (), NEVER)
+        return None
+
+    def _through_lens(self, node: Node) -> Node:
+        assert self.store.lens is not None
+        return self.retyped(node, self.store.lens.view(node.type))
+
+    def retyped(self, node: Node, value: Value) -> Node:
+        """The same run-time value, known here to have another type."""
+        if value is node.type:
+            return node
+        assumed = self.emit(core.assume, [node], value)
+        assumed.name = node.name
+        return assumed
+
+    def fail(self, fault: Fault, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Node:
+        """Report an application that must raise. Its result is `NEVER`, which spreads without further errors."""
+        self.report(diagnose(self, fault, primitive, args), fault.exception)
+        node = self.keep(primitive, args, NEVER, keywords)
+        if self.frame.guarded:
+            self.may_raise_here()
+            raise PathEnds
+        self._abandon(primitive, args)
+        return node
+
+    def _abandon(self, primitive: Primitive, args: Sequence[Node]) -> None:
+        """What a failed application would have changed is unknown, so that its absence causes no second error."""
+        effects = primitive.effects
+        if not isinstance(effects, Effects) or effects.writes:
+            self.escape(*[ref for arg in args for ref in arg.type.refs])
+
+    def keep(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords = ()) -> Apply:
+        """Emit an application as the source had it, to be resolved at run time."""
+        self.expose(*[arg.type for arg in args])
+        node = self.emit(primitive, args, value, keywords)
+        node.doubtful = True
+        self.may_raise_here()
+        return node
+
+    def apply(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Step[Node]:
+        """Evaluate and emit one application. Raises `Fault` if it must fail."""
+        types = [arg.type for arg in args]
+        if NEVER in types and primitive not in rules.SPREAD_NO_POISON:
+            self._abandon(primitive, args)
+            return self.keep(primitive, args, NEVER, keywords)
+        if not self.frame.guarded and (known := _RESOLVED.get((primitive, keywords, *types))):
+            again = self.emit(known[0], args, known[1], keywords)
+            again.doubtful = known[2]
+            return again
+        events, start = self.events, len(self.region.body)
+        tracked = any([value.tracked for value in types])
+        guarded = self.frame.guarded
+        entry = self.store.fork() if guarded else None
+        node: Node
+        try:
+            if primitive.infer is not None and not (tracked and (primitive.update or primitive.expand)):
+                seen = [self.export(value) for value in types] if tracked else types
+                value, doubtful = rules.infer(self, primitive, seen, keywords)
+                if tracked and value is ANY:
+                    raise Unknown(f"{primitive.name} of these operands")
+                node = self._emit_result(primitive, args, value, keywords)
+                node.doubtful = doubtful
+            elif unions := [i for i in primitive.splits if i < len(types) and type(types[i]) is Union]:
+                node = yield from self._apply_to_members(primitive, args, keywords, unions)
+            elif primitive.expand is not None:
+                answer = primitive.expand(self, args, keywords)
+                node = (yield from answer) if type(answer) is GeneratorType else answer
+            else:
+                answer = rules.call_rule(primitive, primitive.update, (self,), types, keywords)
+                value = (yield from answer) if type(answer) is GeneratorType else answer
+                node = self._emit_result(primitive, args, value, keywords)
+        except Unknown as gap:
+            node = self._give_up(primitive, args, keywords, str(gap))
+        body = self.region.body
+        if entry is not None and any(not new.regions and may_raise(new) for new in body[start:] if new.type):
+            self.frame.raised = self.heap.merge(self.frame.raised or entry, entry)
+            self.may_raise_here()
+        if events == self.events and not tracked and len(body) == start + 1 and body[start] is node:
+            assert isinstance(node, Apply)
+            if (
+                node.args == args
+                and node.keywords == keywords
+                and not node.type.tracked
+                and not (self.by_contents and node.type.loose)
+            ):
+                _RESOLVED[(primitive, keywords, *types)] = node.primitive, node.type, node.doubtful
+        return node
+
+    def _emit_result(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords) -> Apply:
+        if value.weight > limits.VALUE_WEIGHT or value.depth > limits.VALUE_DEPTH:
+            value = self.unknown("the value is too large to follow", value)
+        elif value.loose and primitive is not core.passing_list:
+            value = self.materialise(value)
+        return self.emit(primitive, args, value, keywords)
+
+    def _give_up(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords, reason: str) -> Node:
+        operands = [arg.type for arg in args]
+        effects = primitive.effects
+        if isinstance(effects, Effects) and not (effects.writes or effects.aliases or effects.world or keywords):
+            # The operation leaves a container as it is, though its result may hold the items.
+            operands = [self._contents_of_container(operand) for operand in operands]
+        return self.keep(primitive, args, self.unknown(reason, *operands), keywords)
+
+    def _contents_of_container(self, value: Value) -> Value:
+        return value if type(value) is not Ref or type(contents := self.load(value)) is Instance else contents
+
+    def _apply_to_members(
+        self, primitive: Primitive, args: Sequence[Node], keywords: Keywords, unions: Sequence[int]
+    ) -> Step[Node]:
+        options = [members(arg.type) if i in unions else (None,) for i, arg in enumerate(args)]
+        if len(unions) > 1 and math.prod(map(len, options)) > limits.UNION_CASES:
+            raise Unknown("too many combinations of types")
+        cases = [
+            [arg if member is None else Constant(None, member) for arg, member in zip(args, choice)]
+            for choice in itertools.product(*options)
+        ]
+        regions = [Graph() for _ in cases]
+        outcomes = yield from self.either([self.apply(primitive, case, keywords) for case in cases], regions)
+        value = join_all(node.type for node in outcomes if node)
+        # Where every case came to one primitive on the same operands, the whole application is that primitive.
+        chosen = {_sole_primitive(region, case) for region, case, node in zip(regions, cases, outcomes) if node}
+        if len(chosen) == 1 and (sole := chosen.pop()) and sole is not core.call:
+            node = self.emit(sole, args, value, keywords)
+            node.doubtful = not all(isinstance(outcome, Apply) and not outcome.doubtful for outcome in outcomes)
+            self.expose(*[arg.type for arg in args if node.doubtful])
+            return node
+        return self.keep(primitive, args, value, keywords)
+
+    def either(self, steps: Sequence[Step[T]], regions: Sequence[Graph] | None = None) -> Step[list[T | None]]:
+        """Run alternatives from one store, and join the stores. An error counts only if all of them have one."""
+        entry, findings, span = self.store, self.frame.findings, self.span
+        start = len(findings)
+        outcomes: list[T | None] = []
+        faults: list[Fault] = []
+        states: list[State] = []
+        failures = 0
+        self.doubt += 1
+        for i, step in enumerate(steps):
+            self.store, self.span, found = entry.fork(), span, len(findings)
+            outcomes.append(None)
+            with self.writing_to(regions[i] if regions else Graph()):
+                try:
+                    outcomes[i] = yield from step
+                    states.append(State((), self.store))
+                except Fault as fault:
+                    faults.append(fault)
+                except PathEnds:
+                    pass
+            failures += outcomes[i] is None or any(finding.exception for finding in findings[found:])
+        self.doubt -= 1
+        self.span = span
+        if failures < len(steps):
+            findings[start:] = [finding for finding in findings[start:] if not finding.exception]
+        self.store = self.heap.merge_states(states).store if states else entry
+        if faults:
+            self.may_raise_here()
+        if not states:
+            raise faults[0] if len(faults) == len(steps) else PathEnds
+        return outcomes
+
+    def aside(self, step: Step[T]) -> Step[T]:
+        """Run a step for its types and effects, and drop the applications that it emits."""
+        with self.writing_to(Graph()):
+            return (yield from step)
+
+    def call(self, callee: Node, args: Sequence[Node], keywords: Keywords = ()) -> Step[Node]:
+        return self.apply(core.call, [callee, *args], keywords)
+
+    def call_values(self, callee: Value, *args: Value, **named: Value) -> Step[Value]:
+        """The result of a call that the typed program leaves to run time."""
+        nodes: list[Node] = [Constant(None, value) for value in (callee, *args, *named.values())]
+        self.expose(*[node.type for node in nodes])
+        node = yield from self.aside(self.apply(core.call, nodes, tuple(named)))
+        return node.type  # type: ignore[no-any-return]
+
+    def apply_values(self, primitive: Primitive, *args: Value, **named: Value) -> Step[Value]:
+        nodes: list[Node] = [Constant(None, value) for value in (*args, *named.values())]
+        node = yield from self.aside(self.apply(primitive, nodes, tuple(named)))
+        return node.type  # type: ignore[no-any-return]
+
+    def truth(self, value: Value) -> Step[bool | None]:
+        if value is not TRUE and value is not FALSE:
+            known = _RESOLVED.get((core.truth, (), value))
+            value = known[1] if known and not self.frame.guarded else (yield from self.apply_values(core.truth, value))
+        return True if value is TRUE else False if value is FALSE else None
+
+    def settle_escapes(self) -> Step[None]:
+        from anfer.analysis.escapes import settle
+
+        return settle(self)
+
+
+def _sole_primitive(region: Graph, args: Sequence[Node]) -> Primitive | None:
+    if len(region.body) != 1 or [arg.type for arg in region.body[0].args] != [arg.type for arg in args]:
+        return None
+    return region.body[0].primitive

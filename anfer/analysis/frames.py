@@ -1,0 +1,85 @@
+"""What the engine keeps about one activation of a function, and about a whole analysis."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Generator, Hashable, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+from attrs import Factory, define, frozen
+
+from anfer.analysis.sizes import Size
+from anfer.analysis.store import Address, State, Store
+from anfer.analysis.values import Value
+from anfer.ir.errors import Diagnostic
+from anfer.ir.graph import Graph, Node
+from anfer.ir.source import NOWHERE, Span
+
+T = TypeVar("T")
+# A piece of analysis. It hands a nested piece to the driver with `yield`, and so takes no Python stack for it.
+Step: TypeAlias = Generator[Any, Any, T]
+
+
+class PathEnds(Exception):
+    """Control does not get past this point."""
+
+
+class Restart(Exception):
+    """An assumption proved wrong. `Lessons` now say better, and the analysis begins again."""
+
+
+@frozen
+class Finding:
+    diagnostic: Diagnostic
+    exception: type[BaseException] | None
+    doubt: int  # undecided branches on the way to it
+
+
+@frozen
+class Elements:
+    """What iterating gives."""
+
+    length: Size
+    item: Value  # any of them
+    at: Callable[[Size], Value]
+    listed: bool = False  # they may differ in type, so a loop should take them one by one
+
+
+@define(eq=False)
+class Jumps:
+    """The exits that one trip of a loop reached, each with the typed nodes that it carries."""
+
+    region: Graph | None  # where the trip is being written out, if it is
+    breaks: list[State] = Factory(list)
+    continues: list[State] = Factory(list)
+    carried: Sequence[Node] | None = None  # set if the trip ended by a jump directly in `region`
+
+
+@define(eq=False)
+class Frame:
+    typed: Graph
+    moment: int = 0  # the heap's clock on entry
+    caller: Frame | None = None
+    operands: Sequence[Node] = ()  # the caller's nodes, to trace a size back to where it came from
+    call: Span = NOWHERE
+    guarded: bool = False  # inside a `try`, here or in a caller
+    foreign: bool = False  # called by unknown code, at an unknown time
+    env: dict[Node, Node] = Factory(dict)  # from untyped nodes to typed ones
+    narrowed: list[tuple[Node, Node]] = Factory(list)  # what to put back in `env` when a branch ends
+    jumps: Jumps | None = None
+    returns: list[State] = Factory(list)
+    raised: Store | None = None  # covers every store in which guarded code may raise
+    findings: list[Finding] = Factory(list)
+    touched: set[Address] = Factory(set)  # older objects and volatile slots, read or written
+    pinned: bool = False  # it reached an object by name, so its summary holds only at these addresses
+    assumes: float = math.inf  # depth of the outermost unfinished recursion that it relies on
+    depth: int = 0
+
+
+@define(eq=False)
+class Lessons:
+    """What survives a restart. It only grows, so restarts end."""
+
+    environments: dict[Graph, tuple[Value, ...]] = Factory(dict)  # of closures that nest without bound
+    refuted: set[Hashable] = Factory(set)
+    meta_graphs: dict[Hashable, Graph] = Factory(dict)

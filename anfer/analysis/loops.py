@@ -1,0 +1,308 @@
+"""Loops: followed trip by trip while that is cheap and certain, then run to a fixed point.
+
+The types after a loop come from that analysis. The typed program gets the trips written out only where they differ
+in their types; otherwise it gets a loop, whose body is typed for all trips at once.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+
+from anfer import limits
+from anfer.analysis import sizes
+from anfer.analysis.control import branch, controls, emit_structured
+from anfer.analysis.engine import Engine
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.frames import Elements, Finding, Jumps, Step
+from anfer.analysis.lattice import as_many, erase
+from anfer.analysis.recursion import bounded_widening
+from anfer.analysis.sizes import UNKNOWN, Size
+from anfer.analysis.store import State
+from anfer.analysis.values import ANY, NEVER, UNBOUND, Const, Items, Many, Ref, Union, Value, inside, is_constant
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node
+
+_SHORT_TUPLE = 8
+_LENGTH = sizes.symbol("length")
+_UNKNOWN_ITEMS = Elements(UNKNOWN, ANY, lambda index: ANY)
+
+
+@controls(core.loop, core.for_each)
+def _loop(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
+    read: Callable[[], Elements] | None = None
+    if node.primitive is core.for_each:
+        assert core.iterate.update is not None
+        engine.expose(args[0].type)
+        try:
+            read = yield from engine.aside(core.iterate.update(engine, args[0].type))
+        except Fault as fault:
+            engine.fail(fault, core.make_iterator, args[:1])
+        except Unknown as gap:
+            engine.unknown(str(gap), args[0].type)
+        read = read or (lambda: _UNKNOWN_ITEMS)
+        if engine.escaping:
+            yield engine.settle_escapes()
+    return (yield from _Loop(engine, node, args, read).run())
+
+
+class _Loop:
+    def __init__(self, engine: Engine, node: Apply, args: Sequence[Node], read: Callable[[], Elements] | None) -> None:
+        self.engine, self.node, self.args, self.read = engine, node, args, read
+        self.carried: Sequence[Node] = args[1:] if read else args
+        self.entry = State(tuple([arg.type for arg in self.carried]), engine.store.fork())
+        self.moment, self.doubt, self.returns = engine.heap.clock, engine.doubt, len(engine.frame.returns)
+        self.names: dict[Hashable, Ref] = {}
+        self.exits: list[State] = []
+        self.broke = False
+        self.written_out: Graph | None = Graph() if engine.building else None  # while the trips can stand in a row
+        self.trips = 0
+        self._elements: tuple[object, int, Elements] | None = None
+
+    def run(self) -> Step[bool]:
+        engine = self.engine
+        unfinished = yield from self.follow()
+        general = None
+        if unfinished is not None:
+            self.written_out = None
+            general = yield from self.generalise(unfinished)
+        rolled = (yield from self.roll(general)) if engine.building else None
+        engine.doubt = self.doubt + (len(engine.frame.returns) > self.returns)
+        final = engine.heap.merge_states(self.exits) if self.exits else None
+        engine.store = (final or self.entry).store.fork()
+        if self.written_out is not None and rolled is None:
+            engine.region.body += self.written_out.body
+            engine.frame.env.update(zip(self.node.results, self.carried))
+            return final is not None
+        values = final.values if final else [NEVER] * len(self.carried)
+        emit_structured(engine, self.node, self.args, [rolled] if rolled else [], values, self.entry.store)
+        if final is None:
+            engine.emit(core.unreachable, (), NEVER)
+        return final is not None
+
+    def elements(self, state: State) -> Elements | None:
+        """Read anew after any write, since the body may change the container that it walks."""
+        engine = self.engine
+        engine.store = state.store.fork()
+        if self.read is None:
+            return None
+        if self._elements is None or self._elements[:2] != (id(state.store.cells), engine.heap.version):
+            self._elements = id(state.store.cells), engine.heap.version, self.read()
+        return self._elements[2]
+
+    def trip(self, typed: Graph, inputs: Sequence[Node], written_out: bool = False) -> Step[Jumps]:
+        engine, frame, body = self.engine, self.engine.frame, self.node.regions[0]
+        outer, frame.jumps = frame.jumps, Jumps(typed if written_out else None)
+        frame.env.update(zip(body.parameters, inputs))
+        with branch(engine, typed):
+            yield engine.run(body)
+        jumps, frame.jumps = frame.jumps, outer
+        return jumps
+
+    def general_trip(self, state: State, item: Value | None) -> Step[tuple[Graph, Jumps]]:
+        engine, typed = self.engine, Graph()
+        engine.store, engine.doubt = state.store.fork(), self.doubt + 1
+        values = state.values if item is None else (item, *state.values)
+        for parameter, value in zip(self.node.regions[0].parameters, values):
+            engine.note_contents(typed.add_parameter(parameter.name, value, parameter.span))
+        return typed, (yield from self.trip(typed, typed.parameters))
+
+    def follow(self) -> Step[State | None]:
+        """Take the trips singly. Gives the state at which that stopped, or None if the loop is over."""
+        engine, heap, state, outer_trips = self.engine, self.engine.heap, self.entry, self.engine.trips
+        while True:
+            elements = self.elements(state)
+            goes_on = True if elements is None else sizes.less(self.trips, elements.length)
+            if goes_on is False or (elements is not None and elements.item is NEVER):
+                self.exits.append(state)
+                return None
+            certain = not self.exits and len(engine.frame.returns) == self.returns
+            limit = self.limit(elements, certain)
+            if self.trips >= limit:
+                return state
+            if goes_on is None:
+                self.exits.append(state)
+                self.written_out, certain = None, False
+            engine.trips = outer_trips * (elements.length if elements and limit > limits.PEELED_TRIPS else limit)  # type: ignore[assignment]
+            found = len(engine.frame.findings)
+            jumps, item = yield from self.single_trip(state, elements, certain)
+            engine.trips = outer_trips
+            self.sift(found, self.doubt + (not certain), certain)
+            self.trips += 1
+            self.exits += jumps.breaks
+            self.broke |= bool(jumps.breaks)
+            if not jumps.continues:
+                return None
+            previous, state = state, heap.merge_states(jumps.continues)
+            repeats = elements is None or (item is elements.item and not elements.listed)
+            if repeats and not certain and heap.covers(previous, state):
+                self.exits += [state] if elements else []
+                self.written_out = None
+                return None
+
+    def limit(self, elements: Elements | None, certain: bool) -> int:
+        """How many trips to take singly."""
+        engine = self.engine
+        if engine.steps > limits.EXACT_STEPS:
+            engine.lose("the analysis is too long to follow this loop trip by trip")
+            return 0
+        if elements is None:
+            wanted = limits.RANGE_TRIPS if certain else limits.PEELED_TRIPS
+        elif not isinstance(elements.length, int):
+            wanted = limits.PEELED_TRIPS
+        elif elements.listed and elements.length <= limits.CONTAINER_TRIPS:
+            return elements.length
+        else:
+            wanted = elements.length if elements.length <= limits.RANGE_TRIPS else limits.PEELED_TRIPS
+        if wanted * engine.trips <= limits.NESTED_TRIPS:
+            return wanted
+        return min(wanted, limits.PEELED_TRIPS) if engine.trips <= limits.NESTED_TRIPS else 0
+
+    def single_trip(self, state: State, elements: Elements | None, certain: bool) -> Step[tuple[Jumps, Value | None]]:
+        engine = self.engine
+        engine.doubt, engine.span = self.doubt + (not certain), self.node.span
+        item = elements.at(self.trips) if elements else None
+        inputs: list[Node] = [] if item is None else [Constant(None, item)]
+        if self.written_out is not None and item is not None:
+            assert core.take_item.expand is not None
+            with engine.writing_to(self.written_out):
+                taken = yield from core.take_item.expand(engine, self.args[0], Constant(self.trips, Const(self.trips)))
+            inputs, self.written_out = ([taken], self.written_out) if taken else (inputs, None)
+        if self.written_out is None:
+            carried = self.carried if self.trips == 0 else [Constant(None, value) for value in state.values]
+            return (yield from self.trip(Graph(), [*inputs, *carried])), item
+        jumps = yield from self.trip(self.written_out, [*inputs, *self.carried], written_out=True)
+        if len(jumps.breaks) + len(jumps.continues) > (jumps.carried is not None):
+            self.written_out = None  # a jump out of a branch needs a loop to jump in
+        elif jumps.carried is not None:
+            self.carried = jumps.carried
+        return jumps, item
+
+    def sift(self, start: int, doubt: int, certain: bool) -> None:
+        """Drop the errors of a single trip that come only of taking it singly."""
+
+        def stands(finding: Finding) -> bool:
+            if self.trips == 0:  # a branch may be there for the trips after something has been set up
+                return finding.doubt <= doubt
+            return certain or finding.diagnostic.code not in ("index", "key", "zero-division")
+
+        findings = self.engine.frame.findings
+        findings[start:] = [finding for finding in findings[start:] if stands(finding) or not finding.exception]
+
+    def converge(self, state: State) -> Step[tuple[State, Graph, Jumps]]:
+        """Widen until a trip stays within the state that it began in. Only that trip's errors count."""
+        engine, heap, findings = self.engine, self.engine.heap, self.engine.frame.findings
+        found = len(findings)
+        while True:
+            del findings[found:]
+            elements = self.elements(state)
+            typed, jumps = yield from self.general_trip(state, elements and elements.item)
+            if not jumps.continues:
+                return state, typed, jumps
+            after = heap.fold(heap.merge_states(jumps.continues), self.entry.store, self.moment, self.names)
+            if heap.covers(state, after):
+                return state, typed, jumps
+            state = yield from self.widen(state, after)
+
+    def widen(self, state: State, after: State) -> Step[State]:
+        engine, heap = self.engine, self.engine.heap
+        engine.span, engine.store = self.node.span, heap.merge(state.store, after.store)
+        before = engine.store.fork()
+        widened = heap.merge_states([state, after], bounded_widening(engine))
+        if engine.escaping:
+            yield engine.settle_escapes()
+        for address, contents in engine.store.changes(before).items():  # what widening let escape
+            widened.store.put(address, contents)
+        return widened
+
+    def generalise(self, start: State) -> Step[State]:
+        engine = self.engine
+        first = self.elements(start)
+        state, _, jumps = yield from self.converge(engine.heap.fold(start, self.entry.store, self.moment, self.names))
+        self.exits += jumps.breaks
+        elements = self.elements(state)
+        if first is None or elements is None:
+            return state
+        counted = (
+            not (self.broke or jumps.breaks) and elements.length is not UNKNOWN and elements.length == first.length
+        )
+        end = state
+        if jumps.continues and sizes.less(self.trips, elements.length) and elements.length == first.length:
+            end = engine.heap.fold(engine.heap.merge_states(jumps.continues), self.entry.store, self.moment, self.names)
+        if counted and jumps.continues:
+            if len(engine.frame.returns) == self.returns:
+                yield from self.examine_last_trip(state, elements)
+            end = yield from self.count_items(state, end, elements)
+        self.exits.append(end)
+        return state
+
+    @contextmanager
+    def probing(self) -> Iterator[list[Finding]]:
+        """Run trips that the analysis has already covered. Gives their findings, which are otherwise dropped."""
+        engine, frame = self.engine, self.engine.frame
+        found, returns, raised = len(frame.findings), len(frame.returns), frame.raised
+        observer, engine.observer = engine.observer, None
+        findings: list[Finding] = []
+        yield findings
+        findings += frame.findings[found:]
+        del frame.findings[found:], frame.returns[returns:]
+        frame.raised, engine.observer = raised, observer
+
+    def examine_last_trip(self, state: State, elements: Elements) -> Step[None]:
+        """Indices tend to run out on the last trip."""
+        last = elements.at(elements.length - 1)
+        if last is not elements.item:
+            with self.probing() as findings:
+                yield from self.general_trip(state, last)
+            self.engine.frame.findings += [f for f in findings if f.exception and f.doubt <= self.doubt + 1]
+
+    def count_items(self, state: State, end: State, elements: Elements) -> Step[State]:
+        """A list that gains the same number of items on each trip has a known length afterwards."""
+        engine, heap = self.engine, self.engine.heap
+        lengths: dict[Ref, Size] = {}
+        probe = state.store.fork()
+        for address, contents in state.store.changes(self.entry.store).items():
+            before = heap.read(self.entry.store, address)
+            if type(address) is Ref and type(contents) is Many and contents.kind is list:
+                if isinstance(before, Items | Many) and as_many(before).length is not UNKNOWN and not address.many:
+                    lengths[address] = as_many(before).length
+                    probe.put(address, Many(list, contents.item, _LENGTH - 1))
+        if not lengths:
+            return end
+        with self.probing():
+            _, jumps = yield from self.general_trip(State(state.values, probe), elements.item)
+        store = end.store.fork()
+        for ref, length in lengths.items():
+            gains = {getattr(heap.read(s.store, ref), "length", UNKNOWN) - (_LENGTH - 1) for s in jumps.continues}
+            contents = heap.read(store, ref)
+            if len(gains) == 1 and isinstance(gain := gains.pop(), int) and type(contents) is Many:
+                store.put(ref, Many(list, contents.item, length + elements.length * gain))
+        return State(end.values, store)
+
+    def roll(self, general: State | None) -> Step[Graph | None]:
+        """A body typed for every trip, or None if the trips are better written out."""
+        flat = self.written_out
+        if flat is not None and (self.trips <= limits.UNROLLED_TRIPS or self.walks_short_tuple()):
+            return None
+        with self.probing():
+            start = self.entry if general is None else (yield from self.widen(self.entry, general))
+            _, typed, _ = yield from self.converge(start)
+        if flat is not None and not self.as_exact(typed, flat):
+            return None
+        return typed
+
+    def walks_short_tuple(self) -> bool:
+        return self.read is not None and type(self.args[0].type) is Items and self.trips <= _SHORT_TUPLE
+
+    def as_exact(self, rolled: Graph, flat: Graph) -> bool:
+        picks = (node for node in rolled.walk() if node.primitive is core.tuple_getitem)
+        if self.trips <= _SHORT_TUPLE and not all(is_constant(node.args[1].type) for node in picks):
+            return False
+        return self.kinds(rolled) <= self.kinds(flat) | {erase(Const(0))}
+
+    def kinds(self, region: Graph) -> set[Value]:
+        """The leaves and the unions among a region's types, without their constants."""
+        exports = self.engine.exports
+        types = {exports[n][0] if n in exports else n.type for node in region.walk() for n in (node, *node.args)}
+        parts = {erase(part) for value in types if value for part in inside(value)}
+        return {
+            p for p in parts if (type(p) is Union and UNBOUND not in p.members) or (p.depth == 1 and p is not UNBOUND)
+        } - {NEVER}

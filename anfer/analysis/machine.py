@@ -1,0 +1,333 @@
+"""The state of an analysis, and what rules may do with it. `engine.Engine` adds evaluation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from attrs import Factory, define
+
+from anfer import limits
+from anfer.analysis.frames import Finding, Frame, Lessons, Restart
+from anfer.analysis.functions import Closure, PrimitiveFunction
+from anfer.analysis.lattice import join
+from anfer.analysis.namespaces import Slot
+from anfer.analysis.store import Address, Heap, Store, rename
+from anfer.analysis.values import (
+    ANY,
+    UNBOUND,
+    Array,
+    Many,
+    Opaque,
+    Ref,
+    Scope,
+    Table,
+    Union,
+    Value,
+    abstract,
+    concrete,
+    is_constant,
+    is_numeric,
+)
+from anfer.ir import core
+from anfer.ir.errors import Diagnostic
+from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.primitive import Primitive
+from anfer.ir.source import NOWHERE, Span
+
+
+class World:
+    """Where real objects get their abstract values. A language's front end refines it."""
+
+    def value_of(self, machine: Machine, real: Any) -> Value:
+        return self.plain_value(real)
+
+    @staticmethod
+    def plain_value(real: Any) -> Value:
+        if type(real) is np.ndarray:
+            return Array(real.dtype, real.shape) if is_numeric(real.dtype) else ANY
+        if isinstance(real, Primitive):
+            return PrimitiveFunction(real)
+        return Closure(real) if isinstance(real, Graph) else abstract(real)
+
+
+@define(eq=False)
+class Machine:
+    world: World = Factory(World)
+    lessons: Lessons = Factory(Lessons)
+    building: bool = False  # the typed graphs are wanted, and not only the types
+    dispatching: bool = False  # a call of a union becomes a branch over direct calls
+    by_contents: bool = False  # objects get no identity, as in a finished program
+    observer: Callable[[Apply], None] | None = None  # sees every typed application, provisional ones too
+    heap: Heap = Factory(Heap)
+    store: Store = Factory(Store)
+    region: Graph = Factory(Graph)  # typed applications are appended here
+    frame: Frame = Factory(lambda self: Frame(self.region), takes_self=True)
+    span: Span = NOWHERE
+    doubt: int = 0  # undecided branches on the way here
+    events: int = 0  # counts what makes an application depend on more than its operands
+    losses: dict[Span, str] = Factory(dict)  # where precision was lost, and why
+    bound: dict[Slot, Constant | None] = Factory(dict)  # first values of the slots met so far
+    objects: dict[int, tuple[Any, Value]] = Factory(dict)  # real objects met so far, by id
+    escaping: list[Value] = Factory(list)  # functions and scopes that unknown code got, not yet analysed
+    exposed: dict[Graph, None] = Factory(dict)  # functions whose own body may run in the typed program
+    exports: dict[Node, tuple[Value, int]] = Factory(dict)  # type by contents, and the heap version it was taken at
+
+    # Nodes.
+
+    def constant(self, real: Any) -> Constant:
+        return Constant(real, self.world.value_of(self, real))
+
+    def node_for(self, value: Value) -> Constant:
+        """A constant of this type, with the real value if the type tells it."""
+        match value:
+            case Closure(graph, ()):
+                return Constant(graph, value)
+            case PrimitiveFunction(primitive):
+                return Constant(primitive, value)
+            case Scope(namespace):
+                return Constant(namespace.real, value)
+        return Constant(concrete(value) if is_constant(value) else core.UNNAMED, value)
+
+    def emit(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: tuple[str, ...] = ()) -> Apply:
+        """Append an application whose type is already known."""
+        node = Apply(primitive, list(args), keywords, self.span, self.region, value)
+        if self.building:
+            node.args = [self._up_to_date(arg) if arg.type.refs else arg for arg in args]
+            self.note_contents(node)
+        self.region.body.append(node)
+        if self.observer is not None:
+            self.observer(node)
+        return node
+
+    def note_contents(self, node: Node) -> None:
+        """Typed graphs show objects by their contents, so remember what those are now."""
+        if self.building and node.type.refs:
+            self.exports[node] = self.export(node.type), self.heap.version
+
+    def _up_to_date(self, node: Node) -> Node:
+        if node not in self.exports:
+            if type(node) is Constant:  # constants are shared between uses, and their contents may differ
+                node = Constant(node.value, node.type, node.name)
+            self.note_contents(node)
+        shown, version = self.exports[node]
+        if version == self.heap.version or (present := self.export(node.type)) is shown:
+            return node
+        assumed = Apply(core.assume, [node], (), self.span, self.region, node.type, node.name)
+        self.exports[assumed] = present, self.heap.version
+        self.region.body.append(assumed)
+        return assumed
+
+    @contextmanager
+    def writing_to(self, region: Graph) -> Iterator[Graph]:
+        outer, self.region = self.region, region
+        try:
+            yield region
+        finally:
+            self.region = outer
+
+    # Reports.
+
+    def report(self, diagnostic: Diagnostic, exception: type[BaseException] | None = None) -> None:
+        self.events += 1
+        self.frame.findings.append(Finding(diagnostic, exception, self.doubt))
+
+    def lose(self, reason: str) -> None:
+        self.events += 1
+        self.losses.setdefault(self.span, reason)
+
+    def refute(self, assumption: Hashable) -> None:
+        self.lessons.refuted.add(assumption)
+        raise Restart
+
+    def may_raise_here(self) -> None:
+        frame = self.frame
+        if frame.guarded:
+            frame.raised = self.heap.merge(frame.raised, self.store) if frame.raised else self.store.fork()
+
+    # Objects.
+
+    def allocate(self, contents: Value, many: bool = False) -> Value:
+        self.events += 1
+        if self.by_contents:
+            return contents
+        ref = self.heap.fresh(many)
+        self.store.put(ref, contents)
+        return ref
+
+    def materialise(self, value: Value, many: bool = False, older: bool = False) -> Value:
+        """Give an identity to each mutable object that the value holds by its contents."""
+        if not value.loose or self.by_contents:
+            return value
+        repeated = many or type(value) in (Many, Table)
+        value = value.map(lambda part: self.materialise(part, repeated, older))
+        if not value.mutable:
+            return value
+        if not older:
+            return self.allocate(value, many)
+        ref = self.heap.fresh(many)
+        self.heap.base[ref] = value
+        return ref
+
+    def load(self, value: Value) -> Value:
+        """The contents of an object, which are `ANY` once it has escaped. Any other value is its own contents."""
+        if type(value) is not Ref:
+            return value
+        self.touch(value)
+        contents = self.heap.read(self.store, value)
+        if type(contents) is Union:  # it escaped on some path
+            self.escape(value)
+            return ANY
+        return contents
+
+    def write(self, ref: Value, contents: Value) -> None:
+        """Change an object. An escaped one stays unknown, and passes on what it is given."""
+        if type(ref) is not Ref or (old := self.load(ref)) is ANY:
+            self.escape(contents)
+            return
+        contents = contents.map(self.materialise) if any(part.loose for part in contents.parts) else contents
+        if contents.weight > limits.VALUE_WEIGHT or contents.depth > limits.VALUE_DEPTH:
+            self.escape(ref, contents)
+        else:
+            self.overwrite(ref, join(old, contents) if ref.many else contents)
+
+    def overwrite(self, address: Address, contents: Value) -> None:
+        if address in self.heap.watched:
+            self.refute(self.heap.watched[address])
+        self.touch(address)
+        self.heap.version += 1
+        self.store.put(address, contents)
+
+    def touch(self, address: Address) -> None:
+        self.events += 1
+        if not self.heap.is_young(address, self.frame.moment):
+            self.frame.touched.add(address)
+
+    def export(self, value: Value, store: Store | None = None) -> Value:
+        """The value with each object replaced by its present contents. One that contains itself becomes `ANY`."""
+        done: dict[Value, Value] = {}
+
+        def visit(part: Value, depth: int) -> Value:
+            if not part.refs:
+                return part
+            if part not in done:
+                done[part] = ANY
+                if depth > limits.VALUE_DEPTH:
+                    return ANY
+                if type(part) is Ref:
+                    self.touch(part)
+                    whole = visit(self.heap.read(store or self.store, part), depth)
+                else:
+                    whole = part.rebuild([visit(inner, depth + 1) for inner in part.parts])
+                done[part] = ANY if whole.weight > limits.VALUE_WEIGHT else whole
+            return done[part]
+
+        lens = (store or self.store).lens
+        return lens.view(visit(value, 0)) if lens else visit(value, 0)
+
+    def reach(self, *values: Value) -> Iterator[Value]:
+        """Every tracked value that can be reached from these."""
+        found = [value for value in dict.fromkeys(values) if value.tracked]
+        seen = set(found)
+        for value in found:
+            parts = value.parts
+            if type(value) is Ref:
+                self.touch(value)
+                parts = (self.heap.read(self.store, value),)
+            elif type(value) is Closure and value.captured is None:
+                parts = self.lessons.environments[value.graph]
+            yield value
+            for part in parts:
+                if part.tracked and part not in seen:
+                    seen.add(part)
+                    found.append(part)
+
+    def expose(self, *values: Value) -> None:
+        """The typed program hands these values to code that it did not specialize."""
+        if self.building:
+            self.exposed.update({part.graph: None for part in self.reach(*values) if type(part) is Closure})
+
+    def escape(self, *values: Value) -> None:
+        """Unknown code has these values, and may change or call them from now on."""
+        for part in self.reach(*values):
+            self.events += 1
+            if type(part) is Ref:
+                contents = self.heap.read(self.store, part)
+                if contents is not ANY:
+                    self.overwrite(part, ANY)
+            elif type(part) is Closure:
+                self.exposed[part.graph] = None
+                self.escaping.append(part)
+            elif type(part) is Scope:
+                self.escaping.append(part)
+            if type(part) is Ref and hasattr(kind := getattr(contents, "kind", None), "slots"):
+                self.escaping.append(Scope(kind))
+
+    def forget(self, value: Value) -> Value:
+        """The value without its objects, which escape."""
+        self.escape(*value.refs)
+        return rename(value, dict.fromkeys(value.refs, ANY))
+
+    def unknown(self, reason: str, *operands: Value) -> Value:
+        """The result of running unknown code on the operands."""
+        self.escape(*operands)
+        if ANY not in operands:
+            self.lose(reason)
+        return ANY
+
+    def admit(self, value: Value) -> Value:
+        """Bring in an abstract value from outside, as an argument that predates the analysis."""
+        if type(value) is Opaque and isinstance(value.kind, str):
+            return ANY
+        return (
+            self.materialise(value.map(self.admit), older=True)
+            if type(value) not in (Many, Table)
+            else (self.materialise(value, older=True))
+        )
+
+    # Slots.
+
+    def first_value(self, slot: Slot) -> Constant | None:
+        if slot not in self.bound:
+            self.bound[slot] = first = slot.namespace.initial(self, slot.name)
+            if first is not None and slot.volatile:
+                self.heap.base[slot] = first.type
+        return self.bound[slot]
+
+    def read_slot(self, slot: Slot) -> Value:
+        """What the variable holds, which may include `UNBOUND`."""
+        self.events += 1
+        first = self.first_value(slot)
+        if slot.volatile:
+            self.touch(slot)
+            value = self.heap.read(self.store, slot)
+        else:
+            value = first.type if first else UNBOUND
+        if value.refs:
+            self.frame.pinned = True
+        if self.frame.foreign:
+            # This code runs at a time that we do not know, so nothing that can change is known to it.
+            slot.shared = True
+            self.escape(value) if slot.volatile else self.escape(*value.refs)
+            return ANY if slot.volatile or value is UNBOUND else value
+        return ANY if slot.wild else value
+
+    def write_slot(self, slot: Slot, value: Value, defining: bool = False) -> None:
+        """Bind a variable. `defining` marks the one binding of a slot that is not volatile."""
+        self.events += 1
+        if self.frame.foreign:
+            slot.wild = True
+        if slot.shared or slot.wild:
+            self.escape(value)
+        if not slot.volatile and defining:
+            self.bound[slot] = Constant(slot.namespace.stand_in(slot.name, value), value, slot.name)
+            return
+        if not slot.volatile:
+            slot.volatile = True
+            if slot in self.bound:
+                raise Restart
+        self.first_value(slot)
+        self.frame.pinned |= bool(value.refs)
+        self.overwrite(slot, ANY if slot.wild else value)

@@ -1,0 +1,75 @@
+"""Calling a primitive's inference rule."""
+
+import inspect
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from anfer import limits
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.lattice import join_all
+from anfer.analysis.machine import Machine
+from anfer.analysis.values import ANY, Union, Value, members
+from anfer.ir import core
+from anfer.ir.primitive import Primitive
+
+# A failed result is `NEVER`. These store it, so that reading it back causes no second error.
+SPREAD_NO_POISON = frozenset({core.store_global, core.cell_set, core.make_cell})
+
+
+def infer(
+    machine: Machine, primitive: Primitive, types: Sequence[Value], keywords: tuple[str, ...]
+) -> tuple[Value, bool]:
+    """The join of the rule's answers over the members of unions, and whether it failed for some."""
+    if Union not in map(type, types):
+        return call_rule(primitive, primitive.infer, (), types, keywords), False
+    options = [members(value) for value in types]
+    if math.prod(map(len, options)) > limits.UNION_CASES:
+        options = [members(join_all([value], keep=1)) for value in types]
+    if math.prod(map(len, options)) > limits.UNION_CASES:
+        raise Unknown("too many combinations of types")
+    results: list[Value] = []
+    faults: list[Fault] = []
+    for case in itertools.product(*options):
+        try:
+            results.append(call_rule(primitive, primitive.infer, (), case, keywords))
+        except Fault as fault:
+            faults.append(fault)
+    if not results:
+        raise faults[0]
+    joined = join_all(results)
+    return joined, bool(faults) or joined is ANY
+
+
+def call_rule(
+    primitive: Primitive,
+    rule: Callable[..., Any] | None,
+    leading: tuple[Any, ...],
+    operands: Sequence[Value],
+    keywords: tuple[str, ...],
+) -> Any:
+    if rule is None:
+        raise Unknown(f"{primitive.name} has no inference rule")
+    count = len(operands) - len(keywords)
+    positional, named = operands[:count], dict(zip(keywords, operands[count:])) if keywords else {}
+    try:
+        return rule(*leading, *positional, **named)
+    except TypeError:
+        if _misfit(rule, (*leading, *positional), named) is None:
+            raise
+    if problem := _misfit(primitive.run, positional, named):
+        raise Fault(TypeError, "arity", f"{primitive.name}() cannot take these arguments: {problem}")
+    raise Unknown(f"this form of {primitive.name}() is not modelled")
+
+
+def _misfit(function: Any, positional: Sequence[Any], named: dict[str, Any]) -> str | None:
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):
+        return None
+    try:
+        signature.bind(*positional, **named)
+    except TypeError as error:
+        return str(error)
+    return None

@@ -1,0 +1,40 @@
+"""Inference, and abstract values from notation or examples."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from anfer.analysis.engine import Engine, working
+from anfer.analysis.reading import parse
+from anfer.analysis.values import Value
+from anfer.frontend.live import LiveWorld
+from anfer.results import Analysis
+from anfer.subjects import analyse, subject_of
+
+
+def infer(fn: Any, /, *args: Any, **kwargs: Any) -> Analysis:
+    """Find the types in a call of `fn`, without running it. Each argument is an abstract value or an example."""
+    subject = subject_of(fn)
+    return Analysis(subject, args, kwargs, analyse(subject, args, kwargs))
+
+
+def spec(text: str) -> Value:
+    """The abstract value that the notation denotes, such as `f32[B, 3]`."""
+    return parse(text)
+
+
+def const(value: Any) -> Value:
+    """The abstract value of exactly this number, string or container of them."""
+    return _describe(value, pinned=True)
+
+
+def typeof(value: Any) -> Value:
+    """The abstract value that an example stands for."""
+    return _describe(value, pinned=False)
+
+
+def _describe(value: Any, pinned: bool) -> Value:
+    with working():
+        world = LiveWorld()
+        engine = Engine(world)
+        return engine.export(world.describe(engine, value, pinned))

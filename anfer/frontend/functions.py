@@ -1,0 +1,190 @@
+"""Lowering definitions: functions, generator expressions, classes and modules. A body is lowered when first needed."""
+
+import ast
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import evolve
+
+from anfer.analysis.functions import Closure
+from anfer.frontend import expressions, matching, statements  # noqa: F401  (importing attaches the rules)
+from anfer.frontend.context import NO_VALUE, Context, Surroundings, literal, token
+from anfer.frontend.expressions import lower
+from anfer.frontend.scopes import FunctionNode, bindings, body_of, outer_names, parameter_names
+from anfer.frontend.statements import block, leave
+from anfer.ir import core
+from anfer.ir.graph import Constant, Graph, Node, Signature
+from anfer.ir.source import Span
+from anfer.ops.python import definitions, generators
+
+Captures = Sequence[tuple[str, bool]]  # each name, and whether it is a cell
+
+
+def function_graph(
+    node: FunctionNode,
+    around: Surroundings,
+    defaults: dict[str, Constant | int],
+    captures: Captures = (),
+    own_name: str | None = None,
+) -> Graph:
+    """The graph of a function. In its body `own_name` is the function itself."""
+    args = node.args
+    positional = tuple([each.arg for each in (*args.posonlyargs, *args.args)])
+    rest, extra = (each and each.arg for each in (args.vararg, args.kwarg))
+    keyword_only = tuple([each.arg for each in args.kwonlyargs])
+    span = Span(around.source, node.lineno, node.col_offset, node.lineno, node.col_offset)
+    graph = Graph(getattr(node, "name", "<lambda>"), span=span, captures=len(captures))
+    graph.signature = Signature(positional, rest, keyword_only, extra, len(args.posonlyargs), defaults)  # type: ignore[arg-type]
+    graph.lower = lambda: _lower_function(graph, node, around, captures, own_name)
+    return graph
+
+
+def _lower_function(
+    graph: Graph, node: FunctionNode, around: Surroundings, captures: Captures, own_name: str | None
+) -> None:
+    body, parameters = body_of(node), parameter_names(node.args)
+    bound = bindings(body, around.walrus)
+    needs_cell = set(bound.protected)
+    while True:
+        graph.parameters, graph.body, known = [], [], len(needs_cell)
+        cx = Context(around, graph, set(), needs_cell, parameters[0] if parameters else None)
+        if isinstance(node, ast.AsyncFunctionDef):
+            raise cx.refuse("`async def`", node)
+        for name, is_cell in captures:
+            (cx.cells if is_cell else cx.values)[name] = graph.add_parameter(name.partition(".")[0], None, graph.span)
+        if own_name:
+            cx.values[own_name] = _closure(cx, graph, list(graph.parameters), node)
+        for name in parameters:
+            cx.declare(name, graph.add_parameter(name, None, graph.span), node)
+        for name in bound.locals:
+            if name not in parameters:
+                cx.declare(name, NO_VALUE, node)
+        if graph.generator:
+            cx.yields = cx.emit(generators.open_generator, [], node)
+        block(cx, body)
+        if not cx.ended:
+            leave(cx, literal(None), body[-1])
+        if len(needs_cell) == known and graph.generator == cx.is_generator:
+            return
+        graph.generator = cx.is_generator
+
+
+def module_graph(tree: ast.Module, around: Surroundings) -> Graph:
+    """A function of no parameters that runs a module's top-level code."""
+    graph = Graph("<module>", span=Span(around.source, 1, 0, 1, 0), signature=Signature())
+    start = ast.Pass(lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)
+    needs_cell: set[str] = set()
+    while True:
+        graph.body, known = [], len(needs_cell)
+        cx = Context(around, graph, set(), needs_cell)
+        block(cx, tree.body)
+        if not cx.ended:
+            leave(cx, literal(None), start)
+        if len(needs_cell) == known:
+            return graph
+
+
+def default_expressions(args: ast.arguments) -> dict[str, ast.expr]:
+    positional = [*args.posonlyargs, *args.args]
+    pairs = [
+        *zip(positional[len(positional) - len(args.defaults) :], args.defaults),
+        *zip(args.kwonlyargs, args.kw_defaults),
+    ]
+    return {parameter.arg: default for parameter, default in pairs if default}
+
+
+def _closure(cx: Context, graph: Graph, captured: list[Node], at: ast.AST) -> Node:
+    function = Constant(graph, Closure(graph, ()))
+    return cx.emit(core.closure, [function, *captured], at) if captured else function
+
+
+def _function(cx: Context, node: FunctionNode, own_name: str | None = None) -> Node:
+    captured: list[Node] = []
+    captures: list[tuple[str, bool]] = []
+    names, rebound = outer_names(node, cx.around.walrus) if cx.values or cx.cells else ([], set())
+    cx.needs_cell.update(name for name in rebound if name in cx.values)
+    if own_name not in names or own_name not in cx.values or cx.loop:
+        own_name = None
+    for name in names:
+        if name != own_name and (found := cx.capture(name)):
+            captured.append(found[0])
+            captures.append((name, found[1]))
+    defaults: dict[str, Constant | int] = {}
+    for name, source in default_expressions(node.args).items():
+        value = expressions.argument(cx, source)
+        defaults[name] = value if isinstance(value, Constant) else len(captured)
+        if not isinstance(value, Constant):
+            captured.append(value)
+            captures.append((f"{name}.default", False))
+    graph = function_graph(node, cx.around, defaults, captures, own_name)
+    cx.around.module.defines(graph, node)
+    return _closure(cx, graph, captured, node)
+
+
+@expressions.lowers(ast.Lambda)
+def _lambda(cx: Context, node: ast.Lambda) -> Node:
+    return _function(cx, node)
+
+
+@expressions.lowers(ast.GeneratorExp)
+def _generator_expression(cx: Context, node: ast.GeneratorExp) -> Node:
+    """A call of a generator function that takes the first iterable."""
+
+    def placed(made: Any) -> Any:
+        return ast.copy_location(made, node)
+
+    body: ast.stmt = placed(ast.Expr(placed(ast.Yield(node.elt))))
+    for clause in reversed(node.generators):
+        for test in reversed(clause.ifs):
+            body = placed(ast.If(test, [body], []))
+        iterable = placed(ast.Name("iterable", ast.Load())) if clause is node.generators[0] else clause.iter
+        body = placed((ast.AsyncFor if clause.is_async else ast.For)(clause.target, iterable, [body], []))
+    taken = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+    if any(isinstance(each, ast.NamedExpr) for each in ast.walk(node)):
+        raise cx.refuse("`:=` in a generator expression", node)
+    while iterable.id in taken:
+        iterable.id += "_"
+    parameters = ast.arguments([], [ast.arg(iterable.id)], None, [], [], None, [])
+    first = lower(cx, node.generators[0].iter)
+    function = _function(cx, placed(ast.FunctionDef("generate", parameters, [body], [])))  # type: ignore[call-overload]
+    return cx.emit(core.call, [function, first], node)
+
+
+def _decorated(cx: Context, value: Node, decorators: Sequence[Node], node: Any) -> None:
+    for decorator, source in reversed(list(zip(decorators, node.decorator_list))):
+        value = cx.emit(core.call, [decorator, value], source)
+    cx.assign(node.name, value, node)
+
+
+@statements.lowers(ast.FunctionDef, ast.AsyncFunctionDef)
+def _definition(cx: Context, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+    decorators = [lower(cx, decorator) for decorator in node.decorator_list]
+    plain = not decorators and node.name not in cx.class_aliases
+    _decorated(cx, _function(cx, node, node.name if plain else None), decorators, node)
+    if plain and node.name in cx.values and not cx.loop and node.name in outer_names(node, cx.around.walrus)[0]:
+        cx.capture(node.name)  # it refers to itself, which holds only while the name is not rebound
+
+
+@statements.lowers(ast.ClassDef)
+def _class(cx: Context, node: ast.ClassDef) -> None:
+    decorators = [lower(cx, decorator) for decorator in node.decorator_list]
+    bases = [lower(cx, base) for base in node.bases]
+    options = [lower(cx, keyword.value) for keyword in node.keywords]
+    names = bindings(node.body, cx.around.walrus).locals
+    outer = cx.around, cx.class_aliases
+    cx.around = evolve(cx.around, private=node.name, owner=node)
+    cx.class_aliases = {name: cx.hidden_variable(name, node) for name in names}
+    block(cx, node.body)
+    members = [
+        cx.values.pop(alias) if alias in cx.values else cx.emit(core.cell_get, [cx.cells[alias]], node)
+        for alias in cx.class_aliases.values()
+    ]
+    definition = definitions.Definition(node, cx.around.module, tuple(map(cx.mangle, names)))
+    cx.around, cx.class_aliases = outer
+    if not cx.ended:
+        _decorated(
+            cx,
+            cx.emit(definitions.define_class, [token(definition), *bases, *options, *members], node),
+            decorators,
+            node,
+        )

@@ -1,0 +1,354 @@
+"""Abstract values of the objects of a running program, and its modules and classes as namespaces."""
+
+from __future__ import annotations
+
+import abc
+import builtins
+import dataclasses
+import functools
+import importlib.util
+import inspect
+import sys
+import sysconfig
+import types
+import typing
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from attrs import Factory, define
+
+from anfer import limits
+from anfer.analysis.core_rules import is_exact_key
+from anfer.analysis.engine import Engine
+from anfer.analysis.functions import Closure, Partial
+from anfer.analysis.lattice import erase, join_all
+from anfer.analysis.machine import Machine
+from anfer.analysis.namespaces import Namespace, Slot
+from anfer.analysis.values import (
+    ANY,
+    SCALAR_KINDS,
+    Array,
+    Const,
+    Instance,
+    Items,
+    Many,
+    Opaque,
+    Record,
+    Scope,
+    Table,
+    Value,
+    is_numeric,
+)
+from anfer.frontend.context import Surroundings
+from anfer.frontend.functions import function_graph
+from anfer.frontend.modules import Module
+from anfer.frontend.sources import SourceFinder
+from anfer.ir.errors import AnferError
+from anfer.ir.graph import Constant, Graph, Imported, Node
+from anfer.ir.primitive import primitive_for
+from anfer.ops.python.classes import SPECIAL_METHODS, Class, Field
+from anfer.ops.python.library import MISSING, PythonWorld, library_value
+
+_PLAIN_BASES = (object, abc.ABC, typing.Generic)
+
+
+@define(eq=False, repr=False)
+class LiveModule(Module):
+    """A module's globals, or the cells of a live closure, which stand in front of `outer`."""
+
+    contents: Mapping[str, Any] = Factory(dict)
+    outer: LiveModule | None = None
+    relied: dict[str, Any] = Factory(dict)  # what each name held when it was read; a program is stale if that changes
+
+    def variable(self, name: str) -> Slot:
+        return self.outer.slot(name) if self.outer and name not in self.contents else self.slot(name)
+
+    def current(self, name: str) -> Any:
+        real = self.contents.get(name, MISSING)
+        if self.outer is None:
+            return getattr(builtins, name, MISSING) if real is MISSING else real
+        try:
+            return real.cell_contents
+        except ValueError:
+            return MISSING
+
+    def fixed(self, name: str) -> Any:
+        if self.outer and name not in self.contents:
+            return self.outer.fixed(name)
+        real = self.current(name)
+        builtin = name not in self.contents and real is not MISSING
+        if builtin or (type(real) is types.ModuleType and real.__name__.partition(".")[0] in ("numpy", "math")):
+            self.relied[name] = real
+            return real
+        return MISSING
+
+    def initial(self, machine: Machine, name: str) -> Constant | None:
+        real = self.relied[name] = self.current(name)
+        return None if real is MISSING else Constant(real, machine.world.value_of(machine, real), name)
+
+    def names(self) -> Iterable[str]:
+        return [name for name, real in self.contents.items() if isinstance(real, types.FunctionType)]
+
+    def import_module(self, engine: Engine, name: str, level: int) -> Node:
+        package = (self.outer or self).contents.get("__package__")
+        name = importlib.util.resolve_name("." * level + name, package) if level else name
+        if name not in sys.modules and name.partition(".")[0] not in ("numpy", "math"):
+            return Constant(Imported(name), ANY)  # importing it would run its code
+        return engine.constant(importlib.import_module(name))
+
+
+@define(eq=False, repr=False)
+class LiveClass(Class):
+    relied: dict[str, Any] = Factory(dict)
+
+    def current(self, name: str) -> Any:
+        return vars(self.real).get(name, MISSING)
+
+    def initial(self, machine: Machine, name: str) -> Constant | None:
+        if " " in name:  # the default or the factory of a field
+            part, field = name.split()
+            real = (
+                self.real._field_defaults[field]
+                if self.is_tuple
+                else getattr(self.real.__dataclass_fields__[field], part)
+            )
+            return machine.constant(real)
+        real = self.relied[name] = self.current(name)
+        if (
+            real is MISSING
+            or isinstance(real, types.MemberDescriptorType)
+            or (self.fields is not None and _is_generated(real, name))
+        ):
+            return None
+        return Constant(real, machine.world.value_of(machine, real), name)
+
+    def names(self) -> Iterable[str]:
+        return [
+            name
+            for name, real in vars(self.real).items()
+            if isinstance(real, types.FunctionType | property | classmethod | staticmethod)
+        ]
+
+
+def _is_generated(member: Any, name: str) -> bool:
+    """Whether `dataclass` or `namedtuple` made the member, in which case the class's fields describe it."""
+    code = getattr(member, "__code__", None)
+    made = code is not None and code.co_filename == "<string>" and name in ("__init__", "__eq__")
+    return made or type(member).__name__ == "_tuplegetter"
+
+
+@functools.cache
+def _library_folders() -> tuple[str, ...]:
+    paths = sysconfig.get_paths()
+    return *(paths[key] for key in ("stdlib", "platstdlib", "purelib", "platlib")), "<frozen"
+
+
+class LiveWorld(PythonWorld):
+    """Code counts as the user's, and is analysed, unless it is installed and outside the packages in `own`."""
+
+    def __init__(self, own: Iterable[str] = ()) -> None:
+        self.own = set(own)
+        self.finder = SourceFinder()
+        self.namespaces: list[LiveModule | LiveClass] = []
+        self.graphs: dict[types.FunctionType, Graph] = {}
+        self._scopes: dict[int, Any] = {}
+
+    def is_users(self, module: str | None, path: str | None = None) -> bool:
+        package = (module or "").partition(".")[0]
+        if package in self.own:
+            return True
+        if package in sys.stdlib_module_names and not path or package in ("anfer", "numpy"):
+            return False
+        path = path or getattr(sys.modules.get(module or ""), "__file__", None) or ""
+        return not path.startswith(_library_folders()) and "site-packages" not in path
+
+    def value_of(self, machine: Machine, real: Any) -> Value:
+        return self.describe(machine, real, True)
+
+    def describe(self, machine: Machine, real: Any, pinned: bool, depth: int = 0) -> Value:
+        """The abstract value of an object. Unless `pinned`, its numbers stand for any of their class."""
+        kind = type(real)
+        if kind is np.ndarray:
+            return _array(real.dtype, real.shape)
+        if kind in SCALAR_KINDS or isinstance(real, np.generic):
+            return library_value(real) if pinned else erase(library_value(real))
+        if (known := machine.objects.get(id(real))) is not None:
+            return known[1]
+        if depth > limits.VALUE_DEPTH // 2:
+            return ANY
+
+        def each(items: Iterable[Any]) -> tuple[Value, ...]:
+            return tuple([self.describe(machine, item, pinned, depth + 1) for item in items])
+
+        if kind in (dict, list, set) or (cls := self.class_for(kind)) and not cls.is_tuple:
+            ref = machine.heap.fresh()
+            machine.objects[id(real)] = real, ref
+            machine.heap.base[ref] = ANY
+            if kind is dict:
+                keys, values = tuple(map(library_value, real)), each(real.values())
+                exact = len(keys) <= limits.FOLDED_ITEMS and all(map(is_exact_key, keys))
+                machine.heap.base[ref] = (
+                    Record(keys, values) if exact else Table(join_all(each(real)), join_all(values))
+                )
+            elif kind in (list, set):
+                machine.heap.base[ref] = _sequence(kind, each(real))
+            else:
+                fields = dict(sorted(instance_fields(real).items()))
+                machine.heap.base[ref] = Instance(cls, tuple(fields), each(fields.values()))
+            return ref
+        if kind is tuple or cls:
+            value = _sequence(cls or tuple, each(real))
+            value = value if value.weight <= limits.VALUE_WEIGHT else machine.unknown("the value is too large", value)
+        elif isinstance(real, Value):
+            return machine.admit(real)
+        elif kind in (slice, range) and not pinned:
+            return erase(library_value(real))
+        elif kind is functools.partial:
+            callee = self.describe(machine, real.func, pinned, depth + 1)
+            bound = tuple(self.describe(machine, arg, True, depth + 1) for arg in (*real.args, *real.keywords.values()))
+            value = Partial(callee, bound, tuple(real.keywords), False)
+        elif kind is types.MethodType and (function := each([real.__func__])[0]).tracked:
+            value = Partial(function, each([real.__self__]), (), True)
+        elif kind is property:
+            value = Opaque(property, each([real.fget, real.fset]))
+        elif kind in (staticmethod, classmethod):
+            value = Opaque(kind, each([real.__func__]))
+        else:
+            value = self._code(machine, real)
+        machine.objects[id(real)] = real, value
+        return value
+
+    def _code(self, machine: Machine, real: Any) -> Value:
+        if (model := inspect.getattr_static(real, "__anfer_model__", None)) is not None:
+            # One of anfer's own callables, which analysed code sees as this function.
+            if isinstance(model, types.FunctionType):
+                return Closure(self.graph_for(model), ())
+            return self.value_of(machine, model)
+        if type(real) is types.FunctionType and not primitive_for(real):
+            if self.is_users(real.__globals__.get("__name__"), real.__code__.co_filename):
+                try:
+                    return Closure(self.graph_for(real), ())
+                except AnferError:
+                    return Const(real)
+        elif type(real) is types.ModuleType and getattr(real, "__file__", None) and self.is_users(real.__name__):
+            return Scope(self.module_for(vars(real)))
+        elif isinstance(real, type) and (cls := self.class_for(real)):
+            return Scope(cls)
+        elif type(real).__module__.startswith("numpy.random") and not callable(real):
+            library_value(type(real))
+            return Opaque(type(real))
+        return library_value(real)
+
+    def _register(self, key: object, namespace: Any) -> Any:
+        self._scopes[id(key)] = namespace
+        self.namespaces.append(namespace)
+        return namespace
+
+    def module_for(self, contents: dict[str, Any]) -> LiveModule:
+        if id(contents) not in self._scopes:
+            name = contents.get("__name__", "")
+            self._register(contents, LiveModule(name, real=sys.modules.get(name), complete=True, contents=contents))
+        return self._scopes[id(contents)]  # type: ignore[no-any-return]
+
+    def graph_for(self, function: types.FunctionType) -> Graph:
+        """Raises `AnferError` if the function has no source."""
+        if function not in self.graphs:
+            source, node = self.finder.find(function)
+            code, module = function.__code__, self.module_for(function.__globals__)
+            if function.__closure__:
+                module = _ClosureCells(
+                    module.name,
+                    complete=True,
+                    contents=dict(zip(code.co_freevars, function.__closure__)),
+                    outer=module,
+                    world=self,
+                )
+                self.namespaces.append(module)
+            path = code.co_qualname.split(".")[:-1]
+            classes = [name for name, after in zip(path, [*path[1:], ""]) if "<" not in name and after != "<locals>"]
+            around = Surroundings(module, source, self.finder.has_walrus(source), classes[-1] if classes else None)
+            given = function.__defaults__ or ()
+            names = code.co_varnames[code.co_argcount - len(given) : code.co_argcount]
+            defaults = dict(zip(names, given)) | (function.__kwdefaults__ or {})
+            graph = function_graph(node, around, {name: Constant(real) for name, real in defaults.items()})
+            graph.origin, self.graphs[function] = function, graph
+        return self.graphs[function]
+
+    def cell_slot(self, cell: types.CellType, module: Namespace, name: str) -> Slot:
+        """Sibling closures share a cell, and so must share its slot."""
+        return self._scopes.setdefault(id(cell), module.slot(name))  # type: ignore[no-any-return]
+
+    def class_for(self, real: type) -> LiveClass | None:
+        """The class as a namespace, if it is the user's and its instances work in the ordinary way."""
+        if id(real) in self._scopes:
+            return self._scopes[id(real)]  # type: ignore[no-any-return]
+        if type(real) not in (type, abc.ABCMeta) or not self.is_users(real.__module__) or real.__flags__ & (1 << 8):
+            return None
+        is_tuple, own = issubclass(real, tuple) and hasattr(real, "_fields"), vars(real)
+        bases = [
+            self.class_for(base)
+            for base in real.__mro__[1:]
+            if base not in _PLAIN_BASES and not (is_tuple and base is tuple)
+        ]
+        frozen = "__dataclass_params__" in own and own["__dataclass_params__"].frozen
+        generated = {"__new__"} if "_fields" in own else {"__setattr__"} if frozen else set()
+        if None in bases or (SPECIAL_METHODS - generated) & own.keys():
+            return None
+        cls = LiveClass(real.__name__, real=real, is_tuple=is_tuple, is_frozen=frozen)
+        cls.mro = [cls, *filter(None, bases)]
+        if is_tuple and "_fields" in own:
+            cls.fields = tuple(
+                Field(name, f"default {name}" if name in own["_field_defaults"] else None) for name in own["_fields"]
+            )
+        elif "__dataclass_fields__" in own and _is_generated(own.get("__init__"), "__init__"):
+            declared = dataclasses.fields(real)
+            if len(declared) != sum(
+                f._field_type.name != "_FIELD_CLASSVAR" for f in own["__dataclass_fields__"].values()
+            ):
+                return None  # it has an `InitVar`
+            cls.fields = tuple(_field(each) for each in declared if each.init)
+            if any(not each.init and each.default_factory is not dataclasses.MISSING for each in declared):
+                return None
+        return self._register(real, cls)  # type: ignore[no-any-return]
+
+
+@define(eq=False, repr=False)
+class _ClosureCells(LiveModule):
+    world: Any = None
+
+    def variable(self, name: str) -> Slot:
+        return (
+            self.world.cell_slot(self.contents[name], self, name) if name in self.contents else super().variable(name)
+        )  # type: ignore[no-any-return]
+
+
+def _field(declared: dataclasses.Field[Any]) -> Field:
+    default, factory = (
+        None if getattr(declared, part) is dataclasses.MISSING else f"{part} {declared.name}"
+        for part in ("default", "default_factory")
+    )
+    return Field(declared.name, default, factory, bool(declared.kw_only))
+
+
+def instance_fields(instance: Any) -> dict[str, Any]:
+    slots = (
+        name
+        for cls in type(instance).__mro__
+        for name, member in vars(cls).items()
+        if isinstance(member, types.MemberDescriptorType)
+    )
+    return {name: getattr(instance, name) for name in slots if hasattr(instance, name)} | getattr(
+        instance, "__dict__", {}
+    )
+
+
+@functools.lru_cache(limits.CACHED_APPLICATIONS)
+def _array(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Value:
+    return Array(dtype, shape) if is_numeric(dtype) else ANY
+
+
+def _sequence(kind: Any, items: tuple[Value, ...]) -> Value:
+    if kind is set or (len(items) > limits.FOLDED_ITEMS and kind in (list, tuple)):
+        return Many(kind, join_all(items), len(items))
+    return Items(kind, items)

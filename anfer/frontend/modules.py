@@ -1,0 +1,30 @@
+"""The namespace through which a function's global names resolve. `live` and `unimported` provide it."""
+
+import ast
+from typing import Any
+
+from attrs import define
+
+from anfer.analysis.engine import Engine
+from anfer.analysis.frames import Step
+from anfer.analysis.namespaces import Namespace, Slot
+from anfer.ir.graph import Graph, Node
+from anfer.ops.python.library import MISSING
+
+
+@define(eq=False, repr=False)
+class Module(Namespace):
+    def variable(self, name: str) -> Slot:
+        """The slot that a name means in code of this module."""
+        return self.slot(name)
+
+    def fixed(self, name: str) -> Any:
+        """The library module or builtin that the name means for good, or `MISSING`. Lowering resolves these."""
+        return MISSING
+
+    def import_module(self, engine: Engine, name: str, level: int) -> Step[Node] | Node:
+        """The module that `from ..name import` means here."""
+        raise NotImplementedError
+
+    def defines(self, graph: Graph, node: ast.AST) -> None:
+        """Told of each function that code of this module defines, when the definition is lowered."""

@@ -1,0 +1,121 @@
+"""Which names a piece of code binds, and which it takes from outside."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from attrs import Factory, define
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_LEAVES = frozenset({ast.Expr, ast.Return, ast.Pass, ast.Break, ast.Continue, ast.Raise, ast.Assert})
+
+
+@define
+class Bindings:
+    counts: Counter[str] = Factory(Counter)  # a binding in a loop counts twice
+    protected: set[str] = Factory(set)  # bound inside `try` or `with`
+    globals: set[str] = Factory(set)
+    nonlocals: set[str] = Factory(set)
+
+    @property
+    def locals(self) -> list[str]:
+        return [name for name in self.counts if name not in self.globals and name not in self.nonlocals]
+
+
+def bindings(statements: Iterable[ast.AST], walrus: bool) -> Bindings:
+    """Statements are enough to find the bindings, unless the file has a `:=`."""
+    found = Bindings()
+    counts = found.counts
+    pending: list[tuple[Iterable[ast.AST], int, bool]] = [(statements, 1, False)]
+    for block, weight, protected in pending:
+        for statement in block:
+            kind = type(statement)
+            if kind is ast.Assign and type(statement.targets[0]) is ast.Name and len(statement.targets) == 1:  # type: ignore[attr-defined]
+                names = [statement.targets[0].id]  # type: ignore[attr-defined]
+            else:
+                names = [] if kind in _LEAVES else list(_own_names(statement, found))
+            times = 2 if kind in (ast.For, ast.AsyncFor, ast.While) else weight
+            guards = protected or kind in (ast.Try, ast.TryStar, ast.With, ast.AsyncWith)
+            if walrus:
+                names += _walrus_names(statement)
+            for name in names:
+                counts[name] = counts.get(name, 0) + times
+            if guards:
+                found.protected.update(names)
+            if kind is not ast.Assign and kind not in _LEAVES and kind not in _SCOPES:
+                blocks = (
+                    getattr(statement, field, None) for field in ("body", "orelse", "finalbody", "handlers", "cases")
+                )
+                pending += [(inner, times, guards) for inner in blocks if isinstance(inner, list)]
+    return found
+
+
+def _own_names(statement: ast.AST, found: Bindings) -> Iterator[str]:
+    match statement:
+        case ast.Assign(targets) | ast.Delete(targets):
+            yield from target_names(*targets)
+        case ast.AugAssign(target) | ast.For(target) | ast.AsyncFor(target):
+            yield from target_names(target)
+        case ast.AnnAssign(target, _, value) if value is not None:
+            yield from target_names(target)
+        case ast.With(items) | ast.AsyncWith(items):
+            yield from target_names(*[item.optional_vars for item in items if item.optional_vars])
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name) | ast.ExceptHandler(_, str(name)):
+            yield name
+        case ast.Import(aliases) | ast.ImportFrom(_, aliases):
+            yield from (alias.asname or alias.name.partition(".")[0] for alias in aliases)
+        case ast.match_case(pattern):
+            yield from filter(None, (getattr(p, "name", None) or getattr(p, "rest", None) for p in ast.walk(pattern)))
+        case ast.Global(names):
+            found.globals.update(names)
+        case ast.Nonlocal(names):
+            found.nonlocals.update(names)
+
+
+def target_names(*targets: ast.expr) -> Iterator[str]:
+    for target in targets:
+        match target:
+            case ast.Name(name):
+                yield name
+            case ast.Tuple(items) | ast.List(items):
+                yield from target_names(*items)
+            case ast.Starred(inner):
+                yield from target_names(inner)
+
+
+def _walrus_names(statement: ast.AST) -> list[str]:
+    pending = [statement]
+    for node in pending:
+        if not isinstance(node, ast.Lambda):
+            pending += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.stmt)]
+    return [node.target.id for node in pending if isinstance(node, ast.NamedExpr)]
+
+
+def parameter_names(arguments: ast.arguments) -> list[str]:
+    """In the order of `Signature`."""
+    every = [*arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg]
+    return [each.arg for each in every if each]
+
+
+def body_of(function: FunctionNode) -> list[ast.stmt]:
+    if isinstance(function, ast.Lambda):
+        return [ast.copy_location(ast.Return(function.body), function.body)]
+    return function.body
+
+
+def outer_names(function: FunctionNode, walrus: bool) -> tuple[list[str], set[str]]:
+    """The names that a function may take from the functions around it, and those of them that it may rebind."""
+    body = body_of(function)
+    own = bindings(body, walrus)
+    hidden = {*own.locals, *own.globals, *parameter_names(function.args)}
+    used: dict[str, None] = {}
+    rebound: set[str] = set()
+    for statement in body:
+        for node in ast.walk(statement):
+            if type(node) is ast.Name:
+                used[node.id] = None
+            elif type(node) is ast.Nonlocal:
+                used.update(dict.fromkeys(node.names))
+                rebound.update(node.names)
+    return [name for name in used if name not in hidden], rebound - hidden

@@ -1,0 +1,89 @@
+"""Finding the source of a live function."""
+
+import ast
+import linecache
+import types
+from functools import lru_cache
+
+from attrs import define
+
+from anfer.frontend.scopes import FunctionNode, parameter_names
+from anfer.ir.errors import refusal
+from anfer.ir.source import Source
+
+_FILES_KEPT = 8
+
+
+@define
+class ParsedFile:
+    source: Source
+    tree: ast.Module
+    definitions: dict[int, list[FunctionNode]]  # by first line
+    walrus: bool
+    has_lambdas: bool = False
+
+    def candidates(self, code: types.CodeType) -> list[FunctionNode]:
+        if code.co_name == "<lambda>" and not self.has_lambdas:
+            self.has_lambdas = True
+            for node in ast.walk(self.tree):
+                if isinstance(node, ast.Lambda):
+                    self.definitions.setdefault(node.lineno, []).append(node)
+        found = self.definitions.get(code.co_firstlineno, ())
+        return [node for node in found if getattr(node, "name", "<lambda>") == code.co_name]
+
+
+@lru_cache(_FILES_KEPT)
+def _parse(path: str, text: str) -> ParsedFile:
+    tree = ast.parse(text, path)
+    definitions: dict[int, list[FunctionNode]] = {}
+    pending: list[ast.AST] = list(tree.body)
+    for node in pending:
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            definitions.setdefault(min([each.lineno for each in (node, *node.decorator_list)]), []).append(node)
+        if type(node) is not ast.Assign:
+            for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+                pending += getattr(node, field, ())
+    return ParsedFile(Source(path, text), tree, definitions, ":=" in text)
+
+
+class SourceFinder:
+    """Reads each file once for an analysis."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, ParsedFile | None] = {}
+
+    def has_walrus(self, source: Source) -> bool:
+        parsed = self._files[source.path]
+        return parsed is not None and parsed.walrus
+
+    def find(self, function: types.FunctionType) -> tuple[Source, FunctionNode]:
+        code = function.__code__
+        path = code.co_filename
+        if path not in self._files:
+            linecache.checkcache(path)
+            text = "".join(linecache.getlines(path, function.__globals__))
+            try:
+                self._files[path] = _parse(path, text) if text else None
+            except SyntaxError:
+                self._files[path] = None
+        parsed = self._files[path]
+        if parsed is None:
+            problem = (
+                "was defined at a prompt, by `exec`, or in a file that is gone; put it in a file or a notebook cell"
+            )
+            raise refusal("source", f"{function.__qualname__} has no source: it {problem}")
+        candidates = parsed.candidates(code)
+        if len(candidates) > 1:
+            candidates = sorted((node for node in candidates if _holds(node, code)), key=lambda node: -node.col_offset)
+        names = candidates and parameter_names(candidates[0].args)
+        if not candidates or set(names) != set(code.co_varnames[: len(names)]):
+            raise refusal("source", f"{path} has changed since {function.__qualname__} was defined; import it again")
+        return parsed.source, candidates[0]
+
+
+def _holds(node: FunctionNode, code: types.CodeType) -> bool:
+    """Whether the body of a lambda covers all the code's instructions."""
+    assert isinstance(node, ast.Lambda)
+    start, end = (node.body.lineno, node.body.col_offset), (node.body.end_lineno, node.body.end_col_offset)
+    places = [((a, c), (b, d)) for a, b, c, d in code.co_positions() if a is not None and (c or d)]
+    return all(start <= first and last <= end for first, last in places)  # type: ignore[operator]

@@ -1,0 +1,362 @@
+"""Iterables and iterators.
+
+An iterator is an object in the store: `Opaque(kind, (untouched, *sources))`. Its sources are containers that can be
+read again, so a loop over `zip(xs, ys)` sees what its body writes to `xs`. Once an iterator has been used,
+`untouched` is no longer True, and only the type of its items is known.
+"""
+
+import types
+from collections.abc import Callable, Iterator, Sequence
+
+from anfer import limits
+from anfer.analysis import sizes
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.frames import Elements, Step
+from anfer.analysis.lattice import as_table, join_all
+from anfer.analysis.notation import describe
+from anfer.analysis.sizes import UNKNOWN, Size
+from anfer.analysis.values import (
+    ANY,
+    FALSE,
+    INT,
+    NEVER,
+    NONE,
+    STR,
+    TRUE,
+    Array,
+    Const,
+    Items,
+    Many,
+    Opaque,
+    Record,
+    Ref,
+    Table,
+    Union,
+    Value,
+    integer,
+    scalar_kind,
+    size_of,
+    tuple_of,
+)
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Node
+from anfer.ir.primitive import BY_KEY, EVERY, Effects, always
+from anfer.ops.declare import function, method, primitive
+from anfer.ops.numpy.operands import as_size, result
+from anfer.ops.python.attributes import special_method
+from anfer.ops.python.classes import class_of
+from anfer.ops.python.generators import run_generator
+from anfer.ops.spelling import Syntax
+
+KEYS, VALUES, ITEMS = type({}.keys()), type({}.values()), type({}.items())
+ITERATORS = frozenset({Iterator, zip, enumerate, reversed, types.GeneratorType})
+_UNKNOWN = Elements(UNKNOWN, ANY, lambda index: ANY)
+_WRAPS = Effects(reads=False, aliases=EVERY)
+
+
+def iterator(engine: Engine, *sources: Value, kind: type = Iterator) -> Value:
+    return engine.allocate(Opaque(kind, (TRUE, *sources)))
+
+
+def take(engine: Engine, iterable: Value, eager: bool = False) -> Step[Value]:
+    """Start iterating. Gives a value for `elements`; an iterator counts as used from here on.
+
+    `eager` promises that no other code runs before the last item has been taken.
+    """
+    if type(iterable) is Union:
+        options = yield from engine.either([take(engine, member, eager) for member in iterable.members])
+        return join_all(option for option in options if option)
+    contents = engine.load(iterable)
+    if start := special_method(engine, iterable, "__iter__"):
+        made = yield from engine.call_values(start.type, iterable)
+        if class_of(engine.load(made)):
+            return engine.unknown("the items of the user's own iterator are not followed", made)
+        return (yield from take(engine, made, eager))
+    if type(contents) is Opaque and contents.kind in ITERATORS and type(iterable) in (Ref, Opaque):
+        untouched, *sources = contents.fields
+        if contents.kind is types.GeneratorType:
+            contents = Opaque(Iterator, (untouched, (yield from run_generator(engine, sources[0], eager))))
+        else:
+            engine.write(iterable, Opaque(contents.kind, (FALSE, *sources)))
+            return contents
+        engine.write(iterable, Opaque(types.GeneratorType, (FALSE, *sources)))
+        return contents
+    if isinstance(contents, Items | Many | Record | Table) or scalar_kind(contents) in (str, bytes):
+        return iterable
+    if type(contents) is Array:
+        if contents.shape == ():
+            raise Fault(TypeError, "type", f"{describe(contents)} has rank 0, and cannot be iterated")
+        return iterable
+    if type(contents) is Opaque and contents.kind in (range, KEYS, VALUES, ITEMS):
+        return iterable
+    if contents is NONE or scalar_kind(contents):
+        raise Fault(TypeError, "none" if contents is NONE else "type", f"{describe(contents)} cannot be iterated")
+    return engine.unknown(f"the items of {describe(contents)} are not known", iterable)
+
+
+def _listed(items: Sequence[Value]) -> Elements:
+    general = join_all(items)
+    return Elements(len(items), general, lambda i: items[i] if isinstance(i, int) and i < len(items) else general, True)
+
+
+def _alike(length: Size, item: Value) -> Elements:
+    return Elements(length, item, lambda index: item)
+
+
+def elements(engine: Engine, taken: Value) -> Elements:
+    """The items of what `take` gave, as the store has them now."""
+    match contents := engine.load(taken):
+        case Items(_, items) | Record(items):
+            return _listed(items)
+        case Many(_, item, length):
+            return _alike(length, item)
+        case Table(key):
+            return _alike(UNKNOWN, key)
+        case Array(dtype, shape):
+            return _alike(shape[0], result(dtype, shape[1:])) if shape else _alike(UNKNOWN, result(dtype, None))
+        case Const(str(text)) if len(text) <= limits.RANGE_TRIPS:
+            return _listed([Const(letter) for letter in text])
+        case Union(options):
+            each = [elements(engine, option) for option in options]
+            length = each[0].length if len({e.length for e in each}) == 1 else UNKNOWN
+            at: Callable[[Size], Value] = lambda i: join_all(
+                e.at(i) for e in each if sizes.less(i, e.length) is not False
+            )
+            return Elements(length, join_all(e.item for e in each), at, any(e.listed for e in each))
+        case Opaque(kind, fields) if kind is range:
+            return _range(*fields)
+        case Opaque(kind, (mapping,)) if kind in (KEYS, VALUES, ITEMS):
+            return _view(kind, engine.load(mapping))
+        case Opaque(kind, (untouched, *sources)) if kind in ITERATORS:
+            found = _combined(engine, kind, sources)
+            return found if untouched is TRUE else _alike(UNKNOWN, found.item)
+    kind = scalar_kind(contents)
+    return _alike(UNKNOWN, STR if kind is str else INT) if kind else _UNKNOWN
+
+
+def range_length(start: Size, stop: Size, step: Size) -> Size:
+    if not isinstance(step, int) or step == 0:
+        return UNKNOWN
+    gap = stop - start if step > 0 else start - stop
+    return sizes.maximum((gap + (abs(step) - 1)) // abs(step), 0)
+
+
+def _range(*bounds: Value) -> Elements:
+    start, stop, step = (UNKNOWN if (size := size_of(bound)) is None else size for bound in bounds)
+    return Elements(range_length(start, stop, step), INT, lambda index: integer(start + step * index))
+
+
+def _view(kind: type, mapping: Value) -> Elements:
+    if not isinstance(mapping, Record | Table):
+        return _alike(UNKNOWN, tuple_of(ANY, ANY) if kind is ITEMS else ANY)
+    pairs = zip(mapping.keys, mapping.values) if isinstance(mapping, Record) else [as_table(mapping).parts]
+    items = [tuple_of(*pair) if kind is ITEMS else pair[kind is VALUES] for pair in pairs]
+    empty = isinstance(mapping, Table) and NEVER in mapping.parts
+    return _listed(items) if isinstance(mapping, Record) else _alike(UNKNOWN, NEVER if empty else items[0])
+
+
+def _combined(engine: Engine, kind: type, sources: Sequence[Value]) -> Elements:
+    if kind is enumerate:
+        first = size_of(sources[1])
+        parts = [
+            Elements(UNKNOWN, INT, lambda i: integer(UNKNOWN if first is None else first + i)),
+            elements(engine, sources[0]),
+        ]
+        length = parts[1].length
+    else:
+        parts = [elements(engine, source) for source in sources]
+        length = parts[0].length if parts else 0
+        for part in parts[1:]:
+            length = sizes.minimum(length, part.length)
+    if kind is reversed:
+        return Elements(length, parts[0].item, lambda i: parts[0].at(length - 1 - i), parts[0].listed)
+    if kind is Iterator:
+        return parts[0]
+
+    def row(items: list[Value]) -> Value:
+        return NEVER if NEVER in items else tuple_of(*items)
+
+    listed = any(part.listed for part in parts)
+    return Elements(length, row([p.item for p in parts]), lambda i: row([p.at(i) for p in parts]), listed)
+
+
+@core.iterate.updates
+def _iterate(engine: Engine, iterable: Value) -> Step[Callable[[], Elements]]:
+    taken = ANY if iterable is NEVER else (yield from take(engine, iterable))
+    return lambda: elements(engine, taken)
+
+
+def collect(engine: Engine, iterable: Value, kind: type = tuple, eager: bool = True) -> Step[Items | Many]:
+    """All the items, as the contents of a tuple or a list."""
+    found = elements(engine, (yield from take(engine, iterable, eager)))
+    limit = limits.FOLDED_ITEMS if found.listed else limits.COLLECTED_ITEMS
+    if isinstance(found.length, int) and found.length <= limit:
+        return Items(kind, tuple([found.at(i) for i in range(found.length)]))
+    return Many(kind, found.item, found.length)
+
+
+@core.take_item.expands
+def item_at(engine: Engine, iterable: Node, index: Node) -> Step[Node | None]:
+    """Index an iterable, looking through a `zip` or the like that was written in place and so has no other user."""
+    contents = engine.load(iterable.type)
+    if type(contents) is Record and type(index) is Constant:
+        return engine.node_for(contents.keys[index.value])
+    if type(contents) is Opaque and contents.kind is range and type(index) is Constant:
+        item = _range(*contents.fields).at(index.value)
+        return engine.node_for(item) if type(item) is Const else None
+    if (
+        type(contents) in (Items, Array)
+        or getattr(contents, "kind", None) in (tuple, list)
+        or scalar_kind(contents) is str
+    ):
+        if special_method(engine, iterable.type, "__iter__") or special_method(engine, iterable.type, "__getitem__"):
+            return None
+        return (yield from engine.apply(BY_KEY["operator.getitem"], [iterable, index]))
+    if type(iterable) is not Apply or iterable.name or iterable.keywords or type(index) is not Constant:
+        return None
+    source, position = iterable.primitive, index.value
+    if source is reversed_ and isinstance(length := elements(engine, contents).length, int):
+        index = engine.constant(length - 1 - position)
+    elif source not in (zip_, enumerate_, dict_keys, dict_values, dict_items):
+        return None
+    parts = []
+    for arg in iterable.args[: None if source is zip_ else 1]:
+        if (part := (yield from item_at(engine, arg, index))) is None:
+            return None
+        parts.append(part)
+    if source is enumerate_:
+        count = _combined(engine, enumerate, contents.parts[1:]).at(position).parts[0]
+        if type(count) is not Const:
+            return None
+        parts.insert(0, engine.node_for(count))
+    elif source in (dict_values, dict_items):
+        parts.append((yield from engine.apply(BY_KEY["operator.getitem"], [iterable.args[0], parts[0]])))
+    return (
+        parts[-1]
+        if source in (reversed_, dict_keys, dict_values)
+        else (yield from engine.apply(core.make_tuple, parts))
+    )
+
+
+def _cannot_fail_to_start(operands: Sequence[Value]) -> bool:
+    return not all(
+        type(value) in (Items, Many, Record, Table, Opaque, Const) or (type(value) is Array and value.shape)
+        for value in operands
+    )
+
+
+_LAZY = {"kind": "update", "splits": (), "effects": _WRAPS, "raises": _cannot_fail_to_start}
+
+
+@function(zip, **_LAZY)
+def zip_(engine: Engine, *iterables: Value, strict: Value = FALSE) -> Step[Value]:
+    sources = []
+    for iterable in iterables:
+        sources.append((yield from take(engine, iterable)))
+    return iterator(engine, *sources, kind=zip)
+
+
+@function(enumerate, **_LAZY)
+def enumerate_(engine: Engine, iterable: Value, start: Value = Const(0)) -> Step[Value]:
+    return iterator(engine, (yield from take(engine, iterable)), start, kind=enumerate)
+
+
+@function(reversed, **_LAZY)
+def reversed_(engine: Engine, sequence: Value, /) -> Step[Value]:
+    if class_of(engine.load(sequence)):
+        raise Unknown("reversed() of an object")
+    return iterator(engine, (yield from take(engine, sequence)), kind=reversed)
+
+
+@function(
+    range,
+    raises=lambda operands: None in map(size_of, operands) or (len(operands) == 3 and type(operands[2]) is not Const),
+)
+def range_(*bounds: Value) -> Value:
+    if not 1 <= len(bounds) <= 3:
+        raise Fault(TypeError, "arity", f"range() takes 1 to 3 arguments, not {len(bounds)}")
+    known = [as_size(bound, "a bound of range()") for bound in bounds]
+    start, stop, step = (0, *known, 1) if len(known) == 1 else (*known, 1)[:3]
+    if step == 0:
+        raise Fault(ValueError, "value", "the step of range() is zero")
+    return Opaque(range, (integer(start), integer(stop), integer(step)))
+
+
+def _declare_view(name: str, kind: type) -> object:
+    return method(dict, name, kind="update", effects=_WRAPS, raises=lambda operands: False)(
+        lambda engine, mapping: Opaque(kind, (mapping,))
+    )
+
+
+dict_keys, dict_values, dict_items = (
+    _declare_view(*view) for view in (("keys", KEYS), ("values", VALUES), ("items", ITEMS))
+)
+
+
+@core.make_iterator.updates
+def _iter(engine: Engine, iterable: Value) -> Step[Value]:
+    contents = engine.load(iterable)
+    if type(contents) is Opaque and contents.kind in ITERATORS:
+        return iterable
+    taken = yield from take(engine, iterable)
+    return ANY if taken is ANY else iterator(engine, taken)
+
+
+def _unpack(iterable: object, before: int, after: int | None = None) -> tuple[object, ...]:
+    from itertools import islice
+
+    if after is None:
+        items = tuple(islice(iterable, before + 1))  # type: ignore[call-overload]
+        if len(items) != before:
+            raise ValueError(
+                f"{'too many' if len(items) > before else 'not enough'} values to unpack (expected {before})"
+            )
+        return items
+    items = tuple(iterable)  # type: ignore[arg-type]
+    if len(items) < before + after:
+        raise ValueError(f"not enough values to unpack (expected at least {before + after})")
+    return (*items[:before], list(items[before : len(items) - after]), *items[len(items) - after :])
+
+
+@primitive(
+    "unpack",
+    "unpack",
+    _unpack,
+    Syntax("unpack"),
+    kind="expand",
+    effects=Effects(writes=(0,), aliases=(0,)),
+    raises=always,
+)
+def unpack(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    """(iterable, targets before a starred one[, targets after it]): a tuple with one item for each target."""
+    source, before, after = args[0], args[1].type.value, args[2].type.value if len(args) > 2 else None
+    if after is None and type(source.type) is Items and source.type.kind is tuple and len(source.type.items) == before:
+        return source
+    found = elements(engine, (yield from engine.aside(take(engine, source.type, eager=True))))
+    length, least = found.length, before + (after or 0)
+    if sizes.less(length, least) or (after is None and sizes.equal(length, before) is False):
+        wanted = f"{'' if after is None else 'at least '}{least}"
+        raise Fault(ValueError, "unpack", f"{length} values cannot be unpacked into {wanted} targets")
+    if found.item is NEVER and least:
+        raise Unknown("nothing is known to be unpacked")
+    if (
+        isinstance(length, int)
+        and length <= limits.COLLECTED_ITEMS
+        and type(engine.load(source.type)) in (Items, Array)
+    ):
+        items = []
+        for i in range(length):
+            items.append((yield from item_at(engine, source, engine.constant(i))))
+        if None not in items:
+            if after is not None:
+                middle = slice(before, length - after)
+                items[middle] = [(yield from engine.apply(core.make_list, items[middle]))]
+            return (yield from engine.apply(core.make_tuple, items))
+    values = [found.at(i) for i in range(before)]
+    if after is not None:
+        values += [
+            engine.allocate(Many(list, found.item, length - least)),
+            *(found.at(length - after + i) for i in range(after)),
+        ]
+    return engine.keep(unpack, args, tuple_of(*values))

@@ -1,0 +1,123 @@
+"""Library objects as abstract values, and the real class behind an abstract value."""
+
+import enum
+import functools
+import importlib
+import sys
+import types
+from typing import Any
+
+import numpy as np
+
+from anfer.analysis.functions import Closure, Function, Partial, PrimitiveFunction
+from anfer.analysis.machine import Machine, World
+from anfer.analysis.values import (
+    ANY,
+    SCALAR_KINDS,
+    Array,
+    Const,
+    Items,
+    Many,
+    Opaque,
+    Record,
+    Table,
+    Value,
+    abstract,
+    scalar_kind,
+)
+from anfer.ir.graph import Graph
+from anfer.ir.primitive import primitive_for
+from anfer.ops import numpy as numpy_ops
+
+MISSING = object()
+_CONSTANT_MODULES = frozenset({"numpy", "math", "cmath", "string", "anfer"})
+_CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, np.ufunc)
+_ATOMS = (np.dtype, enum.Enum, type(None), type(...), type(NotImplemented))
+
+
+class PythonWorld(World):
+    """Knows libraries and immutable data. The front end adds the user's own objects."""
+
+    def value_of(self, machine: Machine, real: Any) -> Value:
+        return library_value(real)
+
+
+def library_value(real: Any) -> Value:
+    """The abstract value of an object that is not the user's; `ANY` for mutable data."""
+    kind = type(real)
+    if kind in SCALAR_KINDS or isinstance(real, _ATOMS):
+        return Const(real)
+    if isinstance(real, Value):
+        return real if isinstance(real, Function) else ANY
+    if kind is types.ModuleType:
+        declare_module(real.__name__)
+    elif isinstance(module := getattr(real, "__module__", None), str):
+        declare_module(module)
+    if (primitive := primitive_for(real)) and not isinstance(real, type):
+        return PrimitiveFunction(primitive)
+    if kind is Graph:
+        return Closure(real)
+    if kind is tuple:
+        return Items(tuple, tuple(map(library_value, real)))
+    if kind is slice or kind is range or isinstance(real, np.generic):
+        return abstract(real)
+    known = isinstance(real, _CODE) or (kind.__module__.startswith(("numpy", "typing")) and _is_stateless(real))
+    return Const(real) if known else ANY
+
+
+def _is_stateless(real: Any) -> bool:
+    return callable(real) or type(real).__module__.endswith("index_tricks_impl")
+
+
+@functools.cache
+def declare_module(name: str) -> None:
+    """Declare the ops of a library that is loaded on demand."""
+    for prefix, ours in getattr(numpy_ops, "LAZY", {}).items():
+        if name == prefix or name.startswith(prefix + "."):
+            importlib.import_module(ours)
+
+
+def fixed_attribute(owner: Any, name: str) -> Any:
+    """An attribute of a library module or class that stays as it is, or `MISSING`."""
+    if isinstance(owner, types.ModuleType):
+        package = owner.__name__.partition(".")[0]
+        constant = package in _CONSTANT_MODULES
+        # Other modules may compute their attributes, and that is not ours to run.
+        found = getattr(owner, name, MISSING) if constant else vars(owner).get(name, MISSING)
+        if found is MISSING:
+            return sys.modules.get(f"{owner.__name__}.{name}", MISSING)
+        constant = constant or package == "typing"
+        return (
+            found
+            if (constant or isinstance(found, _CODE) or primitive_for(found)) and library_value(found) is not ANY
+            else MISSING
+        )
+    if isinstance(owner, np.dtype | enum.Enum | enum.EnumMeta | type):
+        found = getattr(owner, name, MISSING)
+        steady = (
+            not isinstance(owner, type) or name == "__name__" or isinstance(found, enum.Enum) or primitive_for(found)
+        )
+        return (
+            found
+            if steady and library_value(found) is not ANY and not isinstance(found, types.BuiltinMethodType)
+            else MISSING
+        )
+    return MISSING
+
+
+def real_class(value: Value) -> type | None:
+    """The library class of an object, given its contents; None for unknown values and the user's own objects."""
+    match value:
+        case Array(dtype, _, scalar):
+            return dtype.type if scalar and dtype is not None else np.ndarray if scalar is False else None
+        case Const(constant):
+            return type(constant)
+        case Items(kind) | Many(kind) | Opaque(kind):
+            return kind if isinstance(kind, type) else None
+        case Record() | Table():
+            return dict
+        case Closure():
+            return types.FunctionType
+        case Partial(_, _, _, False):
+            return functools.partial
+    return scalar_kind(value)

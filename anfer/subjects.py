@@ -1,0 +1,97 @@
+"""What gets analysed: a function with its arguments, however the user names it."""
+
+from __future__ import annotations
+
+import types
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from attrs import define, frozen
+
+from anfer.analysis.engine import Engine, until_settled, working
+from anfer.analysis.entry import call_entry, diagnostics_of
+from anfer.analysis.frames import Lessons
+from anfer.analysis.functions import Closure, Function
+from anfer.analysis.machine import World
+from anfer.analysis.specializer import finish
+from anfer.analysis.values import NEVER, Const, Value
+from anfer.frontend.live import LiveWorld
+from anfer.ir import core
+from anfer.ir.errors import AnferError, Diagnostic, refusal
+from anfer.ir.graph import Constant, Graph
+
+
+@define(eq=False)
+class Subject:
+    """A function to analyse. `callee` gives its node in a new engine, running whatever must come before."""
+
+    name: str
+    world: World
+    callee: Callable[[Engine], Constant]
+    examples: LiveWorld
+
+
+def subject_of(function: Any) -> Subject:
+    if isinstance(function, Subject):
+        return function
+    if not (callable(function) or isinstance(function, Graph | Function)):
+        raise refusal("usage", f"a function is needed, not {type(function).__name__}")
+    module = getattr(function, "__module__", None) or ""
+    world = LiveWorld({module.partition(".")[0]} - {"numpy", "anfer", "builtins", "functools", "math"})
+
+    def callee(engine: Engine) -> Constant:
+        node = engine.constant(function)
+        if type(node.type) is Const and isinstance(function, types.FunctionType) and world.is_users(module):
+            world.graph_for(function)  # says why it has no graph
+        return node
+
+    return Subject(getattr(function, "__name__", None) or getattr(function, "name", "main"), world, callee, world)
+
+
+@frozen
+class Run:
+    """A finished analysis. `engine.frame.typed` is a graph that takes the arguments and makes the call."""
+
+    engine: Engine
+    parameters: tuple[Value, ...]
+    keywords: tuple[str, ...]
+    result: Value
+    diagnostics: list[Diagnostic]
+
+
+def analyse(subject: Subject, args: Sequence[Any], kwargs: Mapping[str, Any], **options: Any) -> Run:
+    """Analyse one call. `options` are the engine's. Raises `AnferError` if it finds errors."""
+    lessons = Lessons()
+
+    def attempt() -> Run:
+        engine = Engine(subject.world, lessons, **options)
+        callee, outer = subject.callee(engine), engine.region
+        if type(callee.type) is Closure:
+            callee.type.graph.open()
+        outer.name = subject.name
+        for name, example in [*((None, arg) for arg in args), *kwargs.items()]:
+            engine.note_contents(outer.add_parameter(name, subject.examples.describe(engine, example, False)))
+        given = [parameter.type for parameter in outer.parameters]
+        parameters = tuple(map(engine.export, given)) if engine.building else ()
+        node = call_entry(engine, callee, list(outer.parameters), tuple(kwargs))
+        result = NEVER if node is None else engine.export(node.type)
+        if engine.building:
+            # Whoever called gets the result and the arguments, and may call the functions in them.
+            engine.expose(
+                *given,
+                *([node.type] if node else []),
+                *[engine.heap.read(engine.store, at) for at in engine.store.cells if at in engine.heap.base],
+            )
+            engine.emit(core.return_ if node else core.unreachable, [node] if node else [], NEVER)
+        if engine.transforms and engine.building and not engine.dispatching:
+            options["dispatching"] = True
+            return attempt()
+        return Run(engine, parameters, tuple(kwargs), result, diagnostics_of(engine))
+
+    with working():
+        run = until_settled(attempt)
+        if errors := [diagnostic for diagnostic in run.diagnostics if diagnostic.severity == "error"]:
+            raise AnferError(errors)
+        if run.engine.building:
+            finish(run.engine, run.engine.region)
+        return run
