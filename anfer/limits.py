@@ -2,6 +2,7 @@
 
 # Input limits.
 SOURCE_BYTES = 16 * 2**20
+TEXT_IR_BYTES = 256 * 2**20
 RECURSION_FRAMES = 30_000  # Python frames for walking nested syntax; calls in the program use none
 
 # Abstract values.

@@ -65,6 +65,8 @@ def analyse(subject: Subject, args: Sequence[Any], kwargs: Mapping[str, Any], **
 
     def attempt() -> Run:
         engine = Engine(subject.world, lessons, **options)
+        if engine.recorder:
+            options["recorder"].attach(engine)
         callee, outer = subject.callee(engine), engine.region
         if type(callee.type) is Closure:
             callee.type.graph.open()

@@ -216,14 +216,14 @@ def resume(engine: Engine, stores: Sequence[Store]) -> bool:
     return bool(stores)
 
 
-def clean_up(engine: Engine, body: Attempt, cleanup: Step[bool]) -> Step[bool]:
-    """Run the cleanup once, for all the ways out of the body, which then go on from its store."""
+def clean_up(engine: Engine, body: Attempt, cleanup: Callable[[], Step[bool]]) -> Step[bool]:
+    """Run the cleanup for all the ways out of the body at once. They then go on from its store."""
     stores = [*body.stores(), *([body.raised] if body.raised else [])]
     leaving = [states[start:] for states, start in body.jumps]
     for states, start in body.jumps:
         del states[start:]
     engine.store = engine.heap.merge_states([State((), store) for store in stores or [engine.store]]).store
-    if not (yield from cleanup):
+    if not (yield from cleanup()):
         return False
     for (states, _), held in zip(body.jumps, leaving):
         states += [State(state.values, engine.store.fork()) for state in held]
@@ -242,9 +242,17 @@ def _finally(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
         regions.append(typed)
         return state is not None
 
-    completes = yield from clean_up(engine, body, cleanup())
+    completes = yield from clean_up(engine, body, cleanup)
     emit_structured(engine, node, args, regions)
-    return resume(engine, [engine.store] if completes and body.finished else [])
+    return (yield from finish_normally(engine, body, cleanup, completes))
+
+
+def finish_normally(engine: Engine, body: Attempt, cleanup: Callable[[], Step[bool]], completes: bool) -> Step[bool]:
+    """Run the cleanup again for the body's normal end alone, so that what follows is not blurred by the other ways."""
+    if not (completes and body.finished):
+        return resume(engine, [])
+    engine.store = body.finished.store.fork()
+    return resume(engine, [engine.store] if (yield from cleanup()) else [])
 
 
 def result_type(graph: Graph) -> Value:

@@ -193,6 +193,25 @@ def _partial(engine: Engine, callee: Value, /, *args: Value, **named: Value) -> 
     return join_all(map(bound, members(callee)))
 
 
+@core.partial_callee.updates
+@core.primal.updates
+def _inner_function(engine: Engine, function: Value) -> Value:
+    return function.callee if isinstance(function, Partial | Transformed) else ANY
+
+
+@core.partial_argument.updates
+def _partial_argument(engine: Engine, partial: Value, place: Const) -> Value:
+    if not isinstance(partial, Partial):
+        return ANY
+    places = [*range(len(partial.args) - len(partial.keywords)), *partial.keywords]
+    return partial.args[places.index(place.value)]
+
+
+@core.receiver.updates
+def _receiver(engine: Engine, method: Value) -> Value:
+    return method.args[0] if isinstance(method, Partial) else ANY
+
+
 @core.J.updates
 def _transform(engine: Engine, function: Value) -> Value:
     return Transformed(function)

@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from types import GeneratorType
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from attrs import Factory, define
 
@@ -32,6 +32,7 @@ from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union,
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Effects, Primitive
+from anfer.ir.source import Span
 
 T = TypeVar("T")
 Keywords = tuple[str, ...]
@@ -102,6 +103,12 @@ def until_settled(attempt: Callable[[], T]) -> T:
             continue
 
 
+class Recorder(Protocol):
+    def value(self, source: Node, typed: Node) -> None: ...
+    def variable(self, name: str, typed: Node) -> None: ...
+    def call(self, callee: Graph, span: Span, result: Value) -> None: ...
+
+
 @define(eq=False)
 class Engine(Machine):
     steps: int = 0
@@ -113,10 +120,26 @@ class Engine(Machine):
     consulted: set[Graph] = Factory(set)  # whose summary environments have been read
     prepared: set[Graph] = Factory(set)
     transforms: bool = False  # a J-transformed function was called
-    on_call: Callable[[Graph, Graph], None] | None = None  # sees the typed caller and callee of each call
+    recorder: Recorder | None = None
 
     def run(self, region: Graph) -> Step[list[Node] | None]:
         """Evaluate a region or a function's body. Gives what it yields, or None if control leaves another way."""
+        return self._evaluate(region) if self.recorder is None else self._record(region, self.recorder)
+
+    def _record(self, region: Graph, recorder: Recorder) -> Step[list[Node] | None]:
+        env = self.frame.env
+        for parameter in region.parameters:
+            recorder.value(parameter, env[parameter])
+        yielded = yield from self._evaluate(region)
+        for node in region.body:
+            if node in env:
+                recorder.value(node, env[node])
+        for name, node in region.bindings:
+            if type(node) is Constant or node in env:
+                recorder.variable(name, env.get(node, node))
+        return yielded
+
+    def _evaluate(self, region: Graph) -> Step[list[Node] | None]:
         frame, typed_region = self.frame, self.region
         env, append, table, observer = frame.env, typed_region.body.append, _RESOLVED, self.observer
         lookup = env.get

@@ -239,12 +239,12 @@ class _Loop:
         """Run trips that the analysis has already covered. Gives their findings, which are otherwise dropped."""
         engine, frame = self.engine, self.engine.frame
         found, returns, raised = len(frame.findings), len(frame.returns), frame.raised
-        observer, engine.observer = engine.observer, None
+        watchers, engine.observer, engine.recorder = (engine.observer, engine.recorder), None, None
         findings: list[Finding] = []
         yield findings
         findings += frame.findings[found:]
         del frame.findings[found:], frame.returns[returns:]
-        frame.raised, engine.observer = raised, observer
+        frame.raised, (engine.observer, engine.recorder) = raised, watchers
 
     def examine_last_trip(self, state: State, elements: Elements) -> Step[None]:
         """Indices tend to run out on the last trip."""

@@ -19,6 +19,7 @@ from anfer.analysis.values import (
     ANY,
     UNBOUND,
     Array,
+    Cell,
     Many,
     Opaque,
     Ref,
@@ -113,6 +114,8 @@ class Machine:
                 node = Constant(node.value, node.type, node.name)
             self.note_contents(node)
         shown, version = self.exports[node]
+        if type(shown) is Opaque and shown.kind is Cell:  # nothing relies on what a cell's type says it holds
+            return node
         if version == self.heap.version or (present := self.export(node.type)) is shown:
             return node
         assumed = Apply(core.assume, [node], (), self.span, self.region, node.type, node.name)

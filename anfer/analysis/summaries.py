@@ -77,10 +77,12 @@ def invoke(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]
         entry, depth = engine.store.fork(), frame.depth + 1
         summary = Summary(typed, key, values, inputs, entry, heap.clock, engine.doubt, frame.foreign, depth, widenings)
         yield _summarise(engine, summary, operands)
-    if engine.on_call:
-        engine.on_call(frame.typed, summary.typed)
     node = engine.emit(core.call, [Constant(summary.typed, Closure(summary.typed)), *operands], NEVER)
-    node.type = _replay(engine, summary, inputs)
+    try:
+        node.type = _replay(engine, summary, inputs)
+    finally:
+        if engine.recorder:
+            engine.recorder.call(summary.typed, engine.span, node.type)
     engine.note_contents(node)
     return node
 

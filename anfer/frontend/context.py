@@ -139,6 +139,7 @@ class Context:
     def assign(self, name: str, value: Node, at: ast.AST) -> None:
         if value.name is None and type(value) is not Constant:
             value.name = name.partition(".")[0]
+        self.region.bindings.append((name, value))
         if self.aliases or self.class_aliases:
             name = self.resolve(name)
         if name in self.values:

@@ -46,7 +46,7 @@ def _lower_function(
     bound = bindings(body, around.walrus)
     needs_cell = set(bound.protected)
     while True:
-        graph.parameters, graph.body, known = [], [], len(needs_cell)
+        graph.parameters, graph.body, graph.bindings, known = [], [], [], len(needs_cell)
         cx = Context(around, graph, set(), needs_cell, parameters[0] if parameters else None)
         if isinstance(node, ast.AsyncFunctionDef):
             raise cx.refuse("`async def`", node)
@@ -75,7 +75,7 @@ def module_graph(tree: ast.Module, around: Surroundings) -> Graph:
     start = ast.Pass(lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)
     needs_cell: set[str] = set()
     while True:
-        graph.body, known = [], len(needs_cell)
+        graph.body, graph.bindings, known = [], [], len(needs_cell)
         cx = Context(around, graph, set(), needs_cell)
         block(cx, tree.body)
         if not cx.ended:

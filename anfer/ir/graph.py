@@ -110,6 +110,7 @@ class Graph:
     origin: Any = None  # what it was made from: for a typed graph the untyped one, for that a function
     generator: bool = False
     external: bool = False  # it could not be lowered, and stands for the function that is its origin
+    bindings: list[tuple[str, Node]] = Factory(list)  # the source's assignments, to report variables by name
     lower: Callable[[], None] | None = None  # fills a body that no one has needed yet
 
     @property
@@ -148,6 +149,14 @@ class Imported:
 
     module: str
     name: str = ""
+
+
+@frozen(eq=False)
+class Rebuilt:
+    """An instance or a named tuple that is known by its class and its fields, and not yet made."""
+
+    kind: Imported
+    fields: dict[str, Any]
 
 
 def functions(entry: Graph) -> list[Graph]:

@@ -17,7 +17,16 @@ import contextlib
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.control import attempt, clean_up, controls, drop_handled, emit_structured, resume, run_region
+from anfer.analysis.control import (
+    attempt,
+    clean_up,
+    controls,
+    drop_handled,
+    emit_structured,
+    finish_normally,
+    resume,
+    run_region,
+)
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import PathEnds, Step
@@ -238,12 +247,13 @@ def _with(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
             return False
         return True
 
-    completes = yield from clean_up(engine, body, cleanup())
+    completes = yield from clean_up(engine, body, cleanup)
     if swallows is not False:
         drop_handled(engine, body.found, contents.fields if type(contents) is Opaque else [ANY])
     emit_structured(engine, node, args, [body.typed])
-    goes_on = completes and (body.finished or (body.raised and swallows is not False))
-    return resume(engine, [engine.store] if goes_on else [])
+    if completes and body.raised and swallows is not False:
+        return True
+    return (yield from finish_normally(engine, body, cleanup, completes))
 
 
 def _plain_method(engine: Engine, value: Value, name: str) -> Value | None:

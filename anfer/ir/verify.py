@@ -1,0 +1,105 @@
+"""Checking that graphs are well formed."""
+
+from collections import Counter
+
+from anfer.ir import core
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Apply, Constant, Graph, Node, functions
+
+_REGIONS = {core.cond: 2, core.loop: 1, core.for_each: 1, core.finally_: 2, core.with_: 1}
+_OPERANDS = {core.cond: 1, core.with_: 1, core.finally_: 0, core.return_: 1, core.unreachable: 0}
+
+
+def verify(entry: Graph, typed: bool = True, linked: bool = True, alone: bool = False) -> None:
+    """Raise `AnferError` at the first flaw in the entry or, unless `alone`, a function that it refers to.
+
+    `typed` also requires a type on every value, and `linked` that use lists and parent links are right.
+    """
+    for function in [entry] if alone else functions(entry):
+        if not function.external:
+            _Verifier(function, typed, linked).check()
+
+
+class _Verifier:
+    def __init__(self, function: Graph, typed: bool, linked: bool) -> None:
+        self.function, self.typed, self.linked = function, typed, linked
+        self.visible: set[Node] = set()
+        self.defined: dict[Node, Counter[Apply]] = {}
+
+    def need(self, holds: object, problem: str, at: Node | Graph) -> None:
+        if not holds:
+            raise refusal("ir", f"in {self.function.name or 'a graph'}: {problem}", at.span)
+
+    def check(self) -> None:
+        self.region(self.function, None, None)
+        for node, uses in self.defined.items() if self.linked else ():
+            self.need(Counter(node.users) == uses, f"the use list of {node!r} is wrong", node)
+
+    def define(self, node: Node, scope: list[Node]) -> None:
+        self.need(node not in self.defined, f"{node!r} is defined twice", node)
+        has_value = not (isinstance(node, Apply) and (node.regions or node.primitive in core.EXITS))
+        self.need(node.type is not None or not (self.typed and has_value), f"{node!r} has no type", node)
+        self.defined[node] = Counter()
+        if has_value:
+            self.visible.add(node)
+            scope.append(node)
+
+    def region(self, graph: Graph, owner: Apply | None, loop: Apply | None) -> None:
+        self.need(
+            graph.body and graph.exit.primitive in core.EXITS, "a graph does not end with an exit", owner or graph
+        )
+        self.need(not self.linked or owner is None or graph.owner is owner, "a region has the wrong owner", graph.exit)
+        scope: list[Node] = []
+        for parameter in graph.parameters:
+            self.define(parameter, scope)
+        for node in graph.body:
+            self.need(not self.linked or node.graph is graph, f"{node!r} names the wrong graph", node)
+            self.operands(node)
+            if node.primitive in core.EXITS:
+                self.need(node is graph.exit, f"{node.primitive.name} is not last in its graph", node)
+                self.exit(node, owner, loop)
+            self.structure(node, loop)
+            for value in (node, *node.results):
+                self.define(value, scope)
+        self.visible.difference_update(scope)
+
+    def operands(self, node: Apply) -> None:
+        name, count = node.primitive.name, len(node.args)
+        self.need(len(node.keywords) <= count, f"{name} has more keywords than operands", node)
+        self.need(_OPERANDS.get(node.primitive, count) == count, f"{name} cannot take {count} operands", node)
+        for arg in node.args:
+            if type(arg) is not Constant:
+                self.need(arg in self.visible, f"{name} uses {arg!r} where it is not defined", node)
+                self.defined[arg][node] += 1
+        if node.primitive in (core.call, core.closure):
+            self.need(count, f"{name} has no function", node)
+            callee = getattr(node.args[0], "value", None)
+            if isinstance(callee, Graph) and node.primitive is core.closure:
+                self.need(count - 1 == callee.captures, f"{callee.name} captures {callee.captures} values", node)
+            elif isinstance(callee, Graph) and self.typed and callee.signature is None and len(callee.body) > 1:
+                fits = count - 1 == len(callee.parameters) and not node.keywords
+                self.need(fits, f"{callee.name} takes {len(callee.parameters)} operands", node)
+
+    def exit(self, node: Apply, owner: Apply | None, loop: Apply | None) -> None:
+        target = {core.yield_: owner, core.break_: loop, core.continue_: loop}.get(node.primitive, node)
+        self.need(target is not None, f"{node.primitive.name} has nothing to leave", node)
+        if target is not None and target is not node:
+            self.need(node.primitive is not core.yield_ or target is not loop, "a loop's body ends with yield", node)
+            self.need(
+                len(node.args) == len(target.results), f"{node.primitive.name} needs {len(target.results)} values", node
+            )
+
+    def structure(self, node: Apply, loop: Apply | None) -> None:
+        kind = node.primitive
+        wanted = len(node.args) + 1 if kind is core.try_ else _REGIONS.get(kind, 0)
+        self.need(len(node.regions) == wanted, f"{kind.name} needs {wanted} regions", node)
+        repeats = kind in (core.loop, core.for_each)
+        if repeats:
+            self.need(
+                len(node.results) == len(node.args) - (kind is core.for_each), "a loop gives what it carries", node
+            )
+        self.need(repeats or kind is core.cond or not node.results, f"{kind.name} has no results", node)
+        for position, region in enumerate(node.regions):
+            parameters = len(node.args) if repeats else kind is core.with_ or (kind is core.try_ and position > 0)
+            self.need(len(region.parameters) == parameters, f"a region of {kind.name} has the wrong parameters", node)
+            self.region(region, node, node if repeats else loop)

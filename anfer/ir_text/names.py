@@ -1,0 +1,45 @@
+"""The names of primitives in text IR."""
+
+import functools
+import importlib
+import keyword
+import pkgutil
+from typing import Any
+
+from anfer import ops
+from anfer.ir.primitive import BY_KEY, OPAQUE, Primitive
+from anfer.ops.python.attributes import FAMILIES
+from anfer.ops.spelling import Function
+
+FORMAT = 1
+
+
+def written(key: str) -> str:
+    """The key as an expression: a part that is a keyword gets an underscore."""
+    return ".".join(part + "_" * keyword.iskeyword(part.rstrip("_")) for part in key.split("."))
+
+
+def primitive_named(text: str) -> Primitive | None:
+    key = ".".join(part.removesuffix("_") if keyword.iskeyword(part.rstrip("_")) else part for part in text.split("."))
+    family, _, name = key.partition(".")
+    if family in FAMILIES and name.isidentifier():
+        return FAMILIES[family](name)
+    if key not in BY_KEY:
+        _declare_everything()
+    return BY_KEY.get(key)
+
+
+@functools.cache
+def _declare_everything() -> None:
+    """Load the families of ops that are otherwise declared on demand."""
+    for module in pkgutil.walk_packages(ops.__path__, f"{ops.__name__}."):
+        importlib.import_module(module.name)
+
+
+def foreign_primitive(name: str, module: str, qualified: str) -> Primitive:
+    """A user's primitive, which is imported only when it runs."""
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return pkgutil.resolve_name(f"{module}:{qualified}")(*args, **kwargs)
+
+    return Primitive(name, f"{module}.{qualified}", run, effects=OPAQUE, spelling=Function(module, qualified))

@@ -1,0 +1,224 @@
+"""Typed graphs as text."""
+
+import base64
+import enum
+import functools
+import keyword
+import math
+import sys
+import types
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from anfer.analysis.engine import working
+from anfer.analysis.namespaces import Namespace, Slot
+from anfer.analysis.notation import show
+from anfer.analysis.values import ANY, Value, is_numeric
+from anfer.frontend.live import instance_fields
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature
+from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
+from anfer.ir_text.names import FORMAT, written
+
+_DEEPEST = 40  # Python's parser allows 100 levels, so deeper regions are printed at the top of their function
+_REGION_NAMES = {core.cond: ("then", "otherwise"), core.finally_: ("body", "cleanup")}
+_RESERVED = ("anfer_ir", "UNBOUND", "UNNAMED")
+
+
+def show_ir(entry: Graph) -> str:
+    with working():
+        return _Printer().program(entry)
+
+
+class _Names:
+    def __init__(self) -> None:
+        self.of: dict[object, str] = {}
+        self.used, self.counts = set(_RESERVED), Counter[str]()
+
+    def give(self, thing: object, hint: str | None) -> str:
+        stem = hint if hint and hint.isidentifier() and hint.isascii() and not keyword.iskeyword(hint) else ""
+        name = stem or None
+        while name is None or name in self.used:
+            self.counts[stem] += 1
+            name = f"{stem}_{self.counts[stem]}" if stem else f"v{self.counts[stem]}"
+        self.used.add(name)
+        self.of[thing] = name
+        return name
+
+
+class _Printer:
+    """Functions and data are referred to as `program.name`, so they cannot collide with a function's values."""
+
+    def __init__(self) -> None:
+        self.shared = _Names()
+        self.data: list[str] = []
+        self.pending: list[Graph] = []
+        self.types = functools.cache(lambda value: show(value or ANY, exact=True))
+        self.keep: list[object] = []  # so that no id is reused
+        self.open: set[int] = set()
+
+    def program(self, entry: Graph) -> str:
+        self.function_name(entry)
+        functions = ["\n".join(self.function(graph)) for graph in self.pending]
+        return "\n\n".join([f"anfer_ir({FORMAT})", *(["\n".join(self.data)] if self.data else []), *functions]) + "\n"
+
+    def function_name(self, graph: Graph) -> str:
+        if graph not in self.shared.of:
+            self.shared.give(graph, graph.name.strip("<>") + "_" * (graph.name == "<lambda>") or "main")
+            self.pending.append(graph)
+        return self.shared.of[graph]
+
+    def function(self, graph: Graph) -> list[str]:
+        self.names = _Names()
+        self.hoisted: list[tuple[str, Graph]] = []
+        lines = [f"@captures({graph.captures})"] if graph.captures else []
+        lines += ["@generator"] * graph.generator
+        if graph.signature is not None:
+            lines.append(f"@signature({self.signature(graph.signature)})")
+        header, *body = self.region(self.shared.of[graph], graph, 0)
+        deep = [line for name, region in self.hoisted for line in self.region(name, region, 1)]
+        return [*lines, header, *deep, *body]
+
+    def signature(self, signature: Signature) -> str:
+        defaults = [
+            f"{name!r}: {f'capture({default})' if isinstance(default, int) else self.operand(default)}"
+            for name, default in signature.defaults.items()
+        ]
+        fields = (
+            signature.positional,
+            signature.rest,
+            signature.keyword_only,
+            signature.extra,
+            signature.positional_only,
+        )
+        return f"{', '.join(map(repr, fields))}, {{{', '.join(defaults)}}}"
+
+    def declare(self, node: Node) -> str:
+        return f"{self.names.give(node, node.name)}: {self.types(node.type)}"
+
+    def region(self, name: str, graph: Graph, depth: int) -> list[str]:
+        lines = [f"{'    ' * depth}def {name}({', '.join(map(self.declare, graph.parameters))}):"]
+        indent = "    " * (depth + 1)
+        for node in graph.body:
+            text = self.application(node)
+            if node.regions:
+                hints = _REGION_NAMES.get(node.primitive) or ["body", *["handler"] * (len(node.regions) - 1)]
+                names = [self.names.give(region, hint) for region, hint in zip(node.regions, hints)]
+                for region_name, region in zip(names, node.regions):
+                    if depth < _DEEPEST:
+                        lines += self.region(region_name, region, depth + 1)
+                    else:
+                        self.hoisted.append((region_name, region))
+                lines += [indent + self.declare(result) for result in node.results]
+                targets = f"[{', '.join(self.names.of[result] for result in node.results)}] = " if node.results else ""
+                lines.append(f"{indent}{targets}{text}[{', '.join(names)}]")
+            else:
+                lines.append(indent + (text if node.primitive in core.EXITS else f"{self.declare(node)} = {text}"))
+        return lines
+
+    def application(self, node: Apply) -> str:
+        operands = [self.operand(arg) for arg in node.args]
+        if all(word.isidentifier() and word.isascii() and not keyword.iskeyword(word) for word in node.keywords):
+            count = len(operands) - len(node.keywords)
+            operands[count:] = [f"{word}={operand}" for word, operand in zip(node.keywords, operands[count:])]
+        else:
+            operands.append(f"**{node.keywords!r}")
+        text = f"{self.primitive(node.primitive)}({', '.join(operands)})"
+        return f"doubtful({text})" if node.doubtful else text
+
+    def primitive(self, primitive: Primitive) -> str:
+        if BY_KEY.get(primitive.key) is primitive:
+            return written(primitive.key)
+        spelling = primitive.spelling
+        place = getattr(spelling, "function", primitive.run)
+        module = getattr(spelling, "module", None) or getattr(place, "__module__", "")
+        name = getattr(spelling, "name", None) or getattr(place, "__qualname__", "")
+        return f"foreign({primitive.name!r}, {module!r}, {name!r})"
+
+    def operand(self, node: Node) -> str:
+        if not isinstance(node, Constant):
+            return self.names.of[node]
+        return self.constant(node.value, node.type, node.name)
+
+    def constant(self, real: Any, value: Value | None = None, hint: str | None = None) -> str:
+        """Immutable data stands in place. Anything with an identity is defined once, before the functions."""
+        if (text := self.immediate(real)) is not None:
+            return text
+        if id(real) in self.open:  # it contains itself
+            return "UNNAMED"
+        if id(real) not in self.shared.of:
+            self.open.add(id(real))
+            self.keep.append(real)
+            text = self.datum(real)
+            self.open.remove(id(real))
+            self.data.append(f"{self.shared.give(id(real), hint or 'data')}: {self.types(value)} = {text}")
+        return f"program.{self.shared.of[id(real)]}"
+
+    def immediate(self, real: Any) -> str | None:
+        kind = type(real)
+        if kind is int:
+            return hex(real) if real.bit_length() > 256 else repr(real)
+        if kind in (bool, str, bytes, type(None)):
+            return repr(real)
+        if kind is float:
+            return repr(real) if math.isfinite(real) else f"float('{'-' * (math.copysign(1, real) < 0)}{abs(real)}')"
+        if kind is complex:
+            return f"complex({self.constant(real.real)}, {self.constant(real.imag)})"
+        if kind is tuple:
+            return f"({', '.join(map(self.constant, real))}{',' * (len(real) == 1)})"
+        if kind in (slice, range):
+            return f"{kind.__name__}({', '.join(map(self.constant, (real.start, real.stop, real.step)))})"
+        if real is ... or kind is core.Marker:
+            return "..." if real is ... else real.name
+        if isinstance(real, np.generic) and is_numeric(real.dtype):
+            return f"scalar({real.dtype.name!r}, {self.constant(real.item())})"
+        if isinstance(real, np.dtype) and real.names is None:
+            return f"dtype({str(real)!r})"
+        if kind is Graph:
+            return self.constant(real.origin) if real.external else f"program.{self.function_name(real)}"
+        if (op := primitive_for(real)) and not isinstance(real, type) and BY_KEY.get(op.key) is op:
+            return f"primitive({written(op.key)})"
+        if kind is Slot:
+            cell = getattr(real.namespace, "outer", None)
+            return "UNNAMED" if cell else f"slot({self.constant(real.namespace.real)}, {real.name!r})"
+        return "None" if isinstance(real, Namespace) else None
+
+    def datum(self, real: Any) -> str:
+        kind = type(real)
+        if kind is np.ndarray and not real.dtype.hasobject and real.dtype.names is None:
+            order = "F" if real.flags.f_contiguous and not real.flags.c_contiguous else "C"
+            content = base64.b64encode(real.tobytes(order)).decode()  # type: ignore[arg-type]
+            return f"array({str(real.dtype)!r}, {real.shape}, {order!r}, {content!r})"
+        if kind is list:
+            return f"[{', '.join(map(self.constant, real))}]"
+        if kind is dict:
+            return "{" + ", ".join(f"{self.constant(key)}: {self.constant(item)}" for key, item in real.items()) + "}"
+        if kind in (set, frozenset):
+            return f"{kind.__name__}([{', '.join(sorted(map(self.constant, real)))}])"
+        if imported := real if kind is Imported else _import_name(real):
+            return f"imported({imported.module!r}, {imported.name!r})"
+        if kind is Rebuilt:
+            return f"instance({self.constant(real.kind)}, {self.datum(real.fields)})"
+        if isinstance(real, tuple) and hasattr(real, "_fields"):
+            return f"instance({self.constant(kind)}, {self.datum(dict(zip(real._fields, real)))})"
+        if kind.__new__ is object.__new__ and kind.__module__ != "builtins":
+            return f"instance({self.constant(kind)}, {self.datum(instance_fields(real))})"
+        return "UNNAMED"
+
+
+def _import_name(real: Any) -> Imported | None:
+    if isinstance(real, types.ModuleType):
+        return Imported(real.__name__)
+    if isinstance(real, enum.Enum):
+        return Imported(type(real).__module__, f"{type(real).__qualname__}.{real.name}")
+    module, name = getattr(real, "__module__", None) or type(real).__module__, getattr(real, "__qualname__", None)
+    if isinstance(real, Primitive):
+        module, name = getattr(real.run, "__module__", ""), getattr(real.run, "__qualname__", "")
+    if name is None and module.startswith("numpy"):
+        module, name = "numpy", next((key for key, member in vars(np).items() if member is real), None)
+    found: Any = sys.modules.get(module)
+    for part in (name or "<>").split("."):
+        found = getattr(found, part, None)
+    return Imported(module, name) if name and found is real else None
