@@ -1,6 +1,5 @@
 """What an array tells of itself, and its copies as arrays and as Python values."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,10 +20,9 @@ from anfer.analysis.values import (
     Scalar,
     Value,
     integer,
-    members,
     tuple_of,
 )
-from anfer.ir.primitive import METADATA, PURE, VIEW, Effects, always, never
+from anfer.ir.primitive import METADATA, VIEW, always, never
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
 from anfer.ops.numpy.conventions import (
     any_array,
@@ -32,6 +30,7 @@ from anfer.ops.numpy.conventions import (
     check_order,
     element_count,
     is_plain_array,
+    measuring,
     rearranged,
     sequence_of,
     unless_fixed,
@@ -39,7 +38,7 @@ from anfer.ops.numpy.conventions import (
 )
 from anfer.ops.numpy.indexing import scatter
 from anfer.ops.numpy.operands import DType, as_array, as_dtype
-from anfer.ops.numpy.pullbacks import call, pulls_back
+from anfer.ops.numpy.pullbacks import call, count_of, pulls_back
 from anfer.ops.numpy.subscripts import select
 
 _PYTHON_KINDS = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
@@ -61,11 +60,6 @@ def _size(a: Value, axis: Value = NONE) -> Value:
         return integer(element_count(array))
     axes = axis_list(axis, len(array.shape))
     return INT if axes is None else integer(sizes.product(array.shape[each] for each in axes))
-
-
-def _measuring(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-    """Measuring a list reads it."""
-    return METADATA if all(isinstance(member, Array) for each in operands for member in members(each)) else PURE
 
 
 def _item_bytes(a: Value) -> Size:
@@ -96,7 +90,7 @@ without_gradient(
     "it does not depend on the elements",
     [attribute(np.ndarray, name, effects=METADATA, raises=never)(rule) for name, rule in _FACTS.items()]
     + [
-        function(getattr(np, name), effects=_measuring, raises=unless_ranked)(_FACTS[name])
+        function(getattr(np, name), effects=measuring, raises=unless_ranked)(_FACTS[name])
         for name in ("shape", "ndim", "size")
     ],
     constant=True,
@@ -178,7 +172,7 @@ def _(g: Any, out: Any, a: Any, *position: Any) -> Any:
     index = position[0] if len(position) == 1 and isinstance(position[0], tuple) else position
     if len(index) > 1:
         return scatter(g, index, a.shape)
-    return scatter(g, index[0] if index else 0, (a.size,)).reshape(a.shape)
+    return scatter(g, index[0] if index else 0, (count_of(a),)).reshape(a.shape)
 
 
 @method(np.ndarray, "tolist", raises=lambda operands: not is_plain_array(operands[0]))
@@ -194,7 +188,7 @@ def tolist(a: Value) -> Value:
 
 @differentiates(tolist)
 def _(g: Any, out: Any, a: Any) -> Any:
-    return call(np.array, g).reshape(a.shape)
+    return call(a, np.array, g).reshape(a.shape)
 
 
 @method(np.ndarray, "tobytes", raises=always)

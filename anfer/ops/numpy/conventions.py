@@ -9,11 +9,25 @@ from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.effects import unless_static
 from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, dtype_name
+from anfer.analysis.notation import describe
 from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import ANY, NONE, Array, Const, Items, Many, Opaque, Union, Value, is_constant, size_of
-from anfer.ir.primitive import EVERY, VIEW, Effects
+from anfer.analysis.values import (
+    ANY,
+    NONE,
+    Array,
+    Const,
+    Items,
+    Many,
+    Opaque,
+    Union,
+    Value,
+    is_constant,
+    members,
+    size_of,
+)
+from anfer.ir.primitive import EVERY, METADATA, PURE, VIEW, Effects
 from anfer.ops.numpy.operands import DType, Shape, as_array, as_axis, as_size, as_sizes
+from anfer.ops.numpy.outputs import check_cast
 
 ZERO, ONE, LAST = Const(0), Const(1), Const(-1)
 INTP, FLOAT64 = np.dtype(np.intp), np.dtype(float)
@@ -28,6 +42,12 @@ def viewing(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
 
 def writing(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
     return Effects(writes=(0,) if len(keywords) < len(operands) else EVERY)
+
+
+def measuring(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+    """Only the shape and dtype of an array are read, but measuring a list reads it."""
+    arrays = all(isinstance(member, Array) for operand in operands[:1] for member in members(operand))
+    return METADATA if arrays and all(map(is_constant, operands[1:])) else PURE
 
 
 def is_fixed(value: Value) -> bool:
@@ -80,11 +100,8 @@ def check_order(order: Value, letters: str = "CFAK") -> None:
 
 def check_casting(source: DType, target: DType, casting: Value) -> None:
     check_option(casting, "casting", "no", "equiv", "safe", "same_kind", "unsafe")
-    if source is None or target is None or not isinstance(casting, Const):
-        return
-    if not np.can_cast(source, target, casting.value):
-        message = f"cannot cast {dtype_name(source)} to {dtype_name(target)} under the rule {casting.value!r}"
-        raise Fault(TypeError, "cast", message)
+    if isinstance(casting, Const):
+        check_cast(source, target, casting.value)
 
 
 def sequence_of(kind: type, item: Value, count: Size) -> Value:
@@ -128,6 +145,12 @@ def as_count(value: Value, what: str) -> Size:
     if sizes.less(count, 0):
         raise Fault(ValueError, "value", f"{what} must not be negative, but is {count}")
     return count
+
+
+def clipped_size(value: Value) -> Size:
+    """The length of `np.arange(value)`."""
+    size = size_of(value)
+    return UNKNOWN if size is None else sizes.maximum(size, 0)
 
 
 def axis_list(value: Value, rank: int, distinct: bool = True) -> list[int] | None:

@@ -1,5 +1,6 @@
 """New arrays: converted from other values, or filled with one."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
 from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.lattice import join
 from anfer.analysis.values import (
     ANY,
     FALSE,
@@ -33,16 +35,28 @@ from anfer.ops.numpy.conventions import (
     is_count,
     is_fixed,
     is_plain_array,
+    measuring,
     unless_ranked,
     viewing,
 )
 from anfer.ops.numpy.operands import DType, Shape, as_dtype, as_shape, as_size
-from anfer.ops.numpy.pullbacks import pulls_back, shape_of, summed_to, zeros_for
+from anfer.ops.numpy.pullbacks import is_collection, pulls_back, shape_of, summed_to, zeros_for
 from anfer.ops.numpy.reshaping import at_least
 from anfer.ops.numpy.subscripts import check_conversion, check_spread, range_length
 
 
-def _converted(value: Value, dtype: Value, least_rank: int = 0) -> Array:
+def _converted(value: Value, dtype: Value, least_rank: int = 0) -> Value:
+    if isinstance(value, Many) and value.kind in (list, tuple) and sizes.less(0, value.length) is None:
+        # An empty list gives f64[0], whatever its items would have been, so keep the two cases apart.
+        with contextlib.suppress(Fault):
+            one = _one_array(Items(list, (value.item,)), dtype, 0)
+            if one.shape is not None and (isinstance(value.item, Array) or scalar_kind(value.item)):
+                filled = Array(one.dtype, at_least(least_rank, (value.length, *one.shape[1:])))
+                return join(filled, _one_array(Items(list, ()), dtype, least_rank))
+    return _one_array(value, dtype, least_rank)
+
+
+def _one_array(value: Value, dtype: Value, least_rank: int) -> Array:
     target = as_dtype(dtype)
     try:
         array = _read(value)
@@ -51,10 +65,16 @@ def _converted(value: Value, dtype: Value, least_rank: int = 0) -> Array:
         if dtype is NONE or (target is not None and isinstance(problem, Fault)):
             raise
         return Array(target, None)
+    if target is None and dtype is not NONE and any(_is_tuple(part) for part in inside(value)):
+        return Array(None, None)  # under a structured dtype, a tuple is one element
     if target is not None:
         for leaf in _certain_leaves(value):
             check_conversion(leaf, target)
     return Array(array.dtype if dtype is NONE else target, at_least(least_rank, array.shape))
+
+
+def _is_tuple(value: Value) -> bool:
+    return isinstance(value, Items | Many) and value.kind is not list
 
 
 def _read(value: Value) -> Array:
@@ -90,11 +110,18 @@ def _copying(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
 
 
 @function(np.array, effects=_copying, raises=_may_not_convert)
-def array(object: Value, dtype: Value = NONE, *, copy: Value = TRUE, order: Value = NONE, ndmin: Value = ZERO) -> Value:
+def array(
+    object: Value,
+    dtype: Value = NONE,
+    *,
+    copy: Value = TRUE,
+    order: Value = NONE,
+    subok: Value = FALSE,
+    ndmin: Value = ZERO,
+) -> Value:
     check_order(order)
     rank = as_size(ndmin, "ndmin")
-    converted = _converted(object, dtype, rank if isinstance(rank, int) else 0)
-    return converted if isinstance(rank, int) else Array(converted.dtype, None)
+    return _converted(object, dtype, rank) if isinstance(rank, int) else Array(_one_array(object, dtype, 0).dtype, None)
 
 
 @function(np.asarray, effects=_sharing, raises=_may_not_convert)
@@ -122,7 +149,7 @@ _CONVERSIONS = [
 
 @pulls_back(asarray, *_CONVERSIONS)
 def _converted_back(g: Any, out: Any, a: Any, *options: Any, **named: Any) -> Any:
-    if "ndmin" not in named and g.ndim != 1:
+    if "ndmin" not in named and (is_collection(a) or g.ndim != 1):
         return g
     return g if g.ndim == len(shape := shape_of(a)) else g.reshape(shape)
 
@@ -144,6 +171,8 @@ def _may_be_negative(operands: Sequence[Value]) -> bool:
 
 def _blank(shape: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
     check_order(order, "CF")
+    if dtype.parts:
+        raise Unknown("arrays of structured dtypes are not modelled")
     return Array(as_dtype(dtype, FLOAT64), _new_shape(shape))
 
 
@@ -162,7 +191,8 @@ def _blank_like(a: Value, dtype: Value = NONE, order: Value = NONE, subok: Value
 
 
 zeros_like, ones_like, empty_like = (
-    function(real, raises=unless_ranked)(_blank_like) for real in (np.zeros_like, np.ones_like, np.empty_like)
+    function(real, effects=measuring, raises=unless_ranked)(_blank_like)
+    for real in (np.zeros_like, np.ones_like, np.empty_like)
 )
 without_gradient(
     "its elements do not depend on its operands",

@@ -18,6 +18,7 @@ from anfer.ops.numpy.conventions import (
     as_count,
     blurred,
     check_order,
+    clipped_size,
     element_count,
     need_rank,
     unless_counted,
@@ -41,12 +42,6 @@ def eye(N: Value, M: Value = NONE, k: Value = ZERO, dtype: Value = NONE, order: 
 @function(np.identity, raises=unless_counted)
 def identity(n: Value, dtype: Value = NONE) -> Value:
     return Array(as_dtype(dtype, FLOAT64), (as_count(n, "the number of rows"),) * 2)
-
-
-def clipped_size(value: Value) -> Size:
-    """The length of `np.arange(value)`."""
-    size = size_of(value)
-    return UNKNOWN if size is None else sizes.maximum(size, 0)
 
 
 @function(np.tri, raises=always)
@@ -110,7 +105,7 @@ def diagonal(a: Value, offset: Value = ZERO, axis1: Value = ZERO, axis2: Value =
 
 @pulls_back(diagonal)
 def _onto_diagonal(g: Any, out: Any, a: Any, offset: Any = 0, axis1: Any = 0, axis2: Any = 1) -> Any:
-    shape, steps = shape_of(a), call(np.arange, g.shape[-1])
+    shape, steps = shape_of(a), call(g, np.arange, g.shape[-1])
     plane = [axis % len(shape) for axis in fixed((axis1, axis2), "the axes")]
     others = [size for axis, size in enumerate(shape) if axis not in plane]
     rows, columns = steps, steps
@@ -149,4 +144,4 @@ def vander(x: Value, N: Value = NONE, increasing: Value = FALSE) -> Value:
 def _(g: Any, out: Any, x: Any, N: Any = None, increasing: Any = False) -> Any:
     if not fixed(increasing, "increasing"):
         g, out = g[:, ::-1], out[:, ::-1]
-    return (g[:, 1:] * out[:, :-1]) @ call(np.arange, 1, g.shape[1])
+    return (g[:, 1:] * out[:, :-1]) @ call(g, np.arange, 1, g.shape[1])

@@ -24,6 +24,7 @@ def _transferring(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effec
     return Effects(writes=tuple(at for at, each in enumerate(operands) if isinstance(each, Opaque)), world=True)
 
 
+_FLOAT = Const(float)
 _TRANSFERS: dict[str, Any] = {"effects": _transferring, "raises": always}
 
 
@@ -65,7 +66,7 @@ def loadtxt(
 
 
 @function(np.genfromtxt, **_TRANSFERS)
-def genfromtxt(fname: Value, dtype: Value = Const(float), **options: Value) -> Value:  # noqa: B008
+def genfromtxt(fname: Value, dtype: Value = _FLOAT, **options: Value) -> Value:
     _check_passive(fname, *options.values())
     target = as_dtype(dtype)
     if target is None or any(

@@ -11,11 +11,12 @@ from anfer.analysis.effects import unless_named
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import ANY, NEVER, NONE, Array, Const, Items, Many, Value, scalar_kind, size_of
+from anfer.analysis.values import ANY, NEVER, NONE, Array, Const, Items, Many, Value, members, scalar_kind, size_of
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.conventions import SAME_KIND, ZERO, any_array, check_casting, is_fixed, with_size
 from anfer.ops.numpy.operands import DType, Shape, as_axis, as_dtype, as_size, promoted, same_size
+from anfer.ops.numpy.outputs import into, writes_out
 from anfer.ops.numpy.pullbacks import (
     arranged_like,
     at_axis,
@@ -95,13 +96,15 @@ def _may_not_join(operands: Sequence[Value]) -> bool:
     return not operands or unless_named(operands[:1]) or not all(map(is_fixed, operands[1:]))
 
 
-@function(np.concatenate, raises=_may_not_join)
-def concatenate(arrays: Value, /, axis: Value = ZERO, *, dtype: Value = NONE, casting: Value = SAME_KIND) -> Value:
+@function(np.concatenate, effects=writes_out(2), raises=_may_not_join)
+def concatenate(
+    arrays: Value, /, axis: Value = ZERO, out: Value = NONE, *, dtype: Value = NONE, casting: Value = SAME_KIND
+) -> Value:
     runs = runs_of(arrays, "concatenate")
     shape = concatenated(runs, axis)
-    if any(map(scalar_kind, arrays.parts)):  # Python numbers are weak here, and only here
-        return Array(as_dtype(dtype), shape)
-    return Array(_joined_dtype(runs, dtype, casting), shape)
+    if any(scalar_kind(member) for part in arrays.parts for member in members(part)):
+        raise Unknown("Python numbers are concatenated")  # they are weak here, and in no other join
+    return into(out, Array(_joined_dtype(runs, dtype, casting), shape))
 
 
 def cut(g: Any, parts: Any, axis: Any) -> Any:
@@ -120,13 +123,18 @@ def cut(g: Any, parts: Any, axis: Any) -> Any:
     return pieces if isinstance(parts, list) else tuple(pieces)
 
 
-@function(np.stack, raises=_may_not_join)
-def stack(arrays: Value, axis: Value = ZERO, *, dtype: Value = NONE, casting: Value = SAME_KIND) -> Value:
+@function(np.stack, effects=writes_out(2), raises=_may_not_join)
+def stack(
+    arrays: Value, axis: Value = ZERO, out: Value = NONE, *, dtype: Value = NONE, casting: Value = SAME_KIND
+) -> Value:
     runs = runs_of(arrays, "stack")
-    target = _joined_dtype(runs, dtype, casting)
+    return into(out, Array(_joined_dtype(runs, dtype, casting), _stacked(runs, axis)))
+
+
+def _stacked(runs: Sequence[Run], axis: Value) -> Shape:
     shapes = [run.array.shape for run in runs if run.array.shape is not None]
     if not shapes:
-        return Array(target, None)
+        return None
     merged = shapes[0]
     for shape in shapes[1:]:
         problem = f"stacked arrays must have one shape, not {show_shape(shapes[0])} and {show_shape(shape)}"
@@ -135,12 +143,12 @@ def stack(arrays: Value, axis: Value = ZERO, *, dtype: Value = NONE, casting: Va
         merged = tuple(same_size(a, b, problem) for a, b in zip(merged, shape))
     new = as_axis(axis, len(merged) + 1)
     if new is None:
-        return Array(target, (UNKNOWN,) * (len(merged) + 1))
-    return Array(target, (*merged[:new], sum(run.count for run in runs), *merged[new:]))
+        return (UNKNOWN,) * (len(merged) + 1)
+    return (*merged[:new], sum(run.count for run in runs), *merged[new:])
 
 
 for _op in (concatenate, stack):
-    differentiates(_op, 0, "arrays")(lambda g, out, arrays, axis=0, **options: cut(g, arrays, axis))
+    differentiates(_op, 0, "arrays")(lambda g, _, /, arrays, axis=0, *rest, **options: cut(g, arrays, axis))
 
 
 def as_column(shape: Shape) -> Shape:

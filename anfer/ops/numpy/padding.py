@@ -71,20 +71,20 @@ def _width(end: Value) -> Size:
     return UNKNOWN if any_array(end).shape else as_count(end, "a width of pad")
 
 
-def _pairs(pad_width: Any, rank: int) -> list[Any]:
+def _pairs(g: Any, pad_width: Any) -> list[Any]:
     def spread(items: Any, count: int) -> list[Any]:
         return list(items) * (count if len(items) == 1 else 1) if is_listed(items) else [items] * count
 
-    shape = shape_of(pad_width)
+    shape, rank = shape_of(pad_width), g.ndim
     if shape and not (is_listed(pad_width) and (len(shape) == 1 or all(map(is_listed, pad_width)))):
-        table = call(np.broadcast_to, pad_width, (rank, 2))
+        table = call(g, np.broadcast_to, pad_width, (rank, 2))
         return [(table[axis, 0], table[axis, 1]) for axis in range(rank)]
     return [spread(row, 2) for row in (spread(pad_width, rank) if len(shape) == 2 else [pad_width] * rank)]
 
 
 @pulls_back(pad)
 def _(g: Any, out: Any, array: Any, pad_width: Any, mode: Any = "constant", **options: Any) -> Any:
-    shape, pairs = shape_of(array), _pairs(pad_width, g.ndim)
+    shape, pairs = shape_of(array), _pairs(g, pad_width)
     if fixed(mode, "the mode") in ("constant", "empty"):
         return g[tuple(slice(before, before + size) for (before, _), size in zip(pairs, shape))]
     odd = fixed(options.get("reflect_type"), "the kind of reflection") == "odd"
@@ -94,7 +94,7 @@ def _(g: Any, out: Any, array: Any, pad_width: Any, mode: Any = "constant", **op
         raise Unknown(f"pad has no gradient in mode {mode!r} with these options")
     # The other modes are linear along each axis, so padding the identity gives their matrix.
     for pair, size in zip(pairs, shape):
-        matrix = pad(call(np.eye, size), (tuple(pair), (0, 0)), mode, **({"reflect_type": "odd"} if odd else {}))
+        matrix = pad(call(g, np.eye, size), (tuple(pair), (0, 0)), mode, **({"reflect_type": "odd"} if odd else {}))
         g = np.moveaxis(g, 0, -1) @ matrix
     return g
 

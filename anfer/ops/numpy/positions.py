@@ -15,18 +15,18 @@ from anfer.ops.numpy.conventions import (
     ZERO,
     any_array,
     check_order,
+    clipped_size,
     element_count,
     need_rank,
     sequence_of,
     unless_ranked,
 )
-from anfer.ops.numpy.diagonals import clipped_size
 from anfer.ops.numpy.joining import runs_of
 from anfer.ops.numpy.operands import Shape, as_dtype, as_shape, broadcast, constant, result
 from anfer.ops.numpy.taking import RAISE, listed_positions
 
 _SOME = Array(INTP, (UNKNOWN,))
-_TWO = Const(2)
+_TWO, _INT = Const(2), Const(int)
 
 
 def _per_axis(item: Value, shape: Shape) -> Value:
@@ -65,7 +65,7 @@ def ix_(*args: Value) -> Value:
 
 
 @function(np.indices, raises=always)
-def indices(dimensions: Value, dtype: Value = Const(int), sparse: Value = FALSE) -> Value:  # noqa: B008
+def indices(dimensions: Value, dtype: Value = _INT, sparse: Value = FALSE) -> Value:
     if size_of(dimensions) is not None:
         raise Fault(TypeError, "type", f"indices takes a shape, not {describe(dimensions)}")
     if dtype is NONE:

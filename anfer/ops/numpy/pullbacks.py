@@ -17,11 +17,11 @@ from anfer.ops.numpy.slopes import unbroadcast
 Rule = Callable[..., Any]
 
 
-def call(function: Any, *args: Any, **kwargs: Any) -> Any:
-    """Apply a NumPy function that would not notice a `Term` among its operands."""
-    op = primitive_for(function)
-    assert op is not None
-    return op(*args, **kwargs)
+def call(beside: Any, function: Any, *args: Any, **kwargs: Any) -> Any:
+    """Apply a NumPy function in the graph of `beside`, even to constants: their result may be a large array."""
+    if hasattr(type(beside), "__anfer_apply__"):
+        return beside.__anfer_apply__(primitive_for(function), args, kwargs)
+    return function(*args, **kwargs)
 
 
 def is_listed(x: Any) -> bool:
@@ -37,8 +37,8 @@ def shape_of(x: Any) -> tuple[Any, ...]:
     if is_listed(x):
         return (len(x), *shape_of(x[0])) if x else (0,)
     if isinstance(x, int | float | complex | range):
-        return np.shape(x)
-    shape: tuple[Any, ...] = (call(np.asarray, x) if is_collection(x) else x).shape
+        return (len(x),) if isinstance(x, range) else ()
+    shape: tuple[Any, ...] = (call(x, np.asarray, x) if is_collection(x) else x).shape
     return shape
 
 
@@ -104,7 +104,7 @@ def traced_back(g: Any, operands: Sequence[Any], move: Rule) -> list[Any]:
     for shape in shapes:
         ends.append(ends[-1] + math.prod(shape))
     spans = list(zip(ends, ends[1:], shapes))
-    sources = move(*[call(np.reshape, call(np.arange, start, stop), shape) for start, stop, shape in spans])
+    sources = move(*[call(g, np.arange, start, stop).reshape(shape) for start, stop, shape in spans])
     total = scatter(g, sources, (ends[-1],))
     if len(spans) == 1:
         return [total.reshape(shapes[0])]

@@ -19,6 +19,7 @@ from anfer.analysis.values import (
     Array,
     Const,
     Items,
+    Union,
     Value,
     concrete,
     is_constant,
@@ -38,6 +39,7 @@ from anfer.ops.numpy.conventions import (
     as_count,
     blurred,
     check_option,
+    clipped_size,
     element_count,
     is_count,
     is_fixed,
@@ -55,7 +57,7 @@ def stand_in(value: Value, number: int = 1) -> Any:
     if (kind := scalar_kind(value)) in (bool, int, float, complex):
         return kind(number)
     array = any_array(value)
-    if array.dtype is None:
+    if array.dtype is None or isinstance(value, Union):  # a member may be a Python number, which is weak
         return None
     return array.dtype.type(number) if array.scalar else np.full((), number, array.dtype)
 
@@ -75,13 +77,16 @@ def arange_length(start: Value, stop: Value, step: Value) -> Size:
         return range_length(*ends)
     if not all(isinstance(end, Const) and scalar_kind(end) in (int, float) for end in (start, stop, step)):
         return UNKNOWN
-    steps = (concrete(stop) - concrete(start)) / concrete(step)
-    return max(math.ceil(steps), 0) if math.isfinite(steps) and steps else UNKNOWN
+    span = concrete(stop) - concrete(start)
+    steps = span / concrete(step)
+    return max(math.ceil(steps), 0) if math.isfinite(steps) and (steps or not span) else UNKNOWN
 
 
 def _may_not_count(operands: Sequence[Value]) -> bool:
-    integers = [operand for operand in operands if scalar_kind(operand) is int]
-    return len(integers) < len(operands) or (len(operands) > 1 and not is_constant(operands[-1]))
+    """Only a step of zero fails among integers, and any operand but the first may be the step."""
+    if any(scalar_kind(operand) is not int for operand in operands):
+        return True
+    return len(operands) > 1 and not all(is_constant(end) or sizes.less(0, _whole(end)) for end in operands)
 
 
 @function(np.arange, raises=_may_not_count)
@@ -104,7 +109,7 @@ def _(g: Any, out: Any, start: Any, stop: Any = None, step: Any = None, dtype: A
 
 
 differentiates(arange, 1, "stop")(lambda g, out, *ends, **named: 0.0)
-differentiates(arange, 2, "step")(lambda g, out, *ends, **named: g @ call(np.arange, g.shape[0]))
+differentiates(arange, 2, "step")(lambda g, out, *ends, **named: g @ call(g, np.arange, g.shape[0]))
 
 
 def _spaced(real: Any, start: Value, stop: Value, num: Value, dtype: Value, axis: Value) -> Array:
@@ -168,7 +173,7 @@ def geomspace(
 def _toward_end(position: int, g: Any, endpoint: Any, axis: Any) -> Any:
     """Weigh the samples by how near they lie to the start (position 0) or the stop."""
     samples = g if g.ndim == 1 else np.moveaxis(g, axis, -1)
-    return samples @ call(np.linspace, 1.0 - position, float(position), samples.shape[-1], endpoint)
+    return samples @ call(g, np.linspace, 1.0 - position, float(position), samples.shape[-1], endpoint)
 
 
 def _declare_end_rules(position: int) -> None:
@@ -202,7 +207,7 @@ def _declare_end_rules(position: int) -> None:
         g: Any, out: Any, start: Any, stop: Any, num: Any = 50, endpoint: Any = True, dtype: Any = None, axis: Any = 0
     ) -> Any:
         end = (start, stop)[position]
-        return summed_to(_toward_end(position, g * out, endpoint, axis), end) / call(np.asarray, end)
+        return summed_to(_toward_end(position, g * out, endpoint, axis), end) / call(g, np.asarray, end)
 
 
 _declare_end_rules(0)
@@ -221,12 +226,11 @@ def _(
     dtype: Any = None,
     axis: Any = 0,
 ) -> Any:
-    return (g * out * linspace(start, stop, num, endpoint, axis=axis)).sum() / base
+    return (g * out * call(g, np.linspace, start, stop, num, endpoint, axis=axis)).sum() / base
 
 
 def _window(M: Value) -> Value:
-    size = size_of(M)
-    return Array(FLOAT64, (UNKNOWN if size is None else sizes.maximum(size, 0),))
+    return Array(FLOAT64, (clipped_size(M),))
 
 
 def _declare_window(real: Any) -> Primitive:

@@ -30,10 +30,9 @@ from anfer.ops.numpy.conventions import (
     viewing,
     with_size,
 )
-from anfer.ops.numpy.operands import as_shape, broadcast
+from anfer.ops.numpy.operands import as_array, as_shape, broadcast
 from anfer.ops.numpy.pullbacks import (
     arranged_like,
-    call,
     fixed,
     is_listed,
     pulls_back,
@@ -94,7 +93,7 @@ def _may_not_repeat(operands: Sequence[Value]) -> bool:
 
 @function(np.repeat, raises=lambda operands: _may_not_repeat(operands) or bool(operands[1].parts))
 def repeat(a: Value, repeats: Value, axis: Value = NONE) -> Value:
-    array = any_array(a)
+    array = as_array(a)
     shape, at = along(Array(None, at_least(1, array.shape)), axis)
     if shape is None:
         return Array(array.dtype, None)
@@ -122,7 +121,7 @@ def _repeated(size: Size, repeats: Value) -> Size:
 def _(g: Any, out: Any, a: Any, repeats: Any, axis: Any = None) -> Any:
     shape = shape_of(a)
     if shape_of(repeats) or not shape:
-        return traced_back(g, [a], lambda numbers: call(np.repeat, numbers, repeats, axis))[0]
+        return traced_back(g, [a], lambda numbers: np.repeat(numbers, repeats, axis))[0]
     after = len(shape) if axis is None else fixed(axis, "the axis") % len(shape) + 1
     return g.reshape((*shape[:after], repeats, *shape[after:])).sum(after)
 
@@ -143,7 +142,7 @@ def tile(A: Value, reps: Value) -> Value:
 def _(g: Any, out: Any, A: Any, reps: Any) -> Any:
     shape = shape_of(A)
     if not is_listed(reps) and shape_of(reps):
-        return traced_back(g, [A], lambda numbers: call(np.tile, numbers, reps))[0]
+        return traced_back(g, [A], lambda numbers: np.tile(numbers, reps))[0]
     counts = at_least(g.ndim, tuple(reps) if is_listed(reps) else (reps,)) or ()
     apart = tuple(size for pair in zip(counts, at_least(g.ndim, shape) or ()) for size in pair)
     return g.reshape(apart).sum((*range(0, 2 * g.ndim, 2), *range(1, 2 * (g.ndim - len(shape)), 2)))
@@ -156,7 +155,7 @@ def resize(a: Value, new_shape: Value) -> Value:
 
 @pulls_back(resize)
 def _(g: Any, out: Any, a: Any, new_shape: Any) -> Any:
-    return traced_back(g, [a], lambda numbers: call(np.resize, numbers, new_shape))[0]
+    return traced_back(g, [a], lambda numbers: np.resize(numbers, new_shape))[0]
 
 
 @function(

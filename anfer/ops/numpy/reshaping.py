@@ -1,15 +1,19 @@
 """The same elements in the same order, under another shape."""
 
+import itertools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.lattice import join_all
 from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import NONE, Array, Const, Value, tuple_of
+from anfer.analysis.values import NONE, Array, Const, Items, Value, tuple_of
 from anfer.ir.primitive import Primitive
 from anfer.ops.declare import differentiates, function, method, method_like
 from anfer.ops.numpy.conventions import (
@@ -67,9 +71,9 @@ def _may_not_fit(operands: Sequence[Value]) -> bool:
     if not (isinstance(array, Array) and is_plain_array(array) and rest):
         return True
     shape = rest[0] if len(rest) == 1 else tuple_of(*rest)
-    given = shape.parts or (shape,)
+    given = shape.items if isinstance(shape, Items) else (shape,)
     if not all(size is LAST or (is_count(size) and not size.parts) for size in given):
-        return shape is not tuple_of() or element_count(array) != 1
+        return True
     count, known = element_count(array), sizes.product(as_sizes(tuple_of(*[s for s in given if s is not LAST])) or ())
     if LAST not in given:
         return not sizes.equal(count, known)
@@ -114,14 +118,23 @@ pulls_back(ravel, flatten)(lambda g, out, a, order=None: _restored(g, a, order))
 method_like(np.ndarray, "ravel", ravel)
 
 
+def _squeezed(array: Array, shape: tuple[Size, ...]) -> Value:
+    """A size that may be 1 may stay or go."""
+    fates: list[list[tuple[Size, ...]]] = [
+        [(size,)] * (size != 1) + [()] * (sizes.equal(size, 1) is not False) for size in shape
+    ]
+    if math.prod(map(len, fates)) > limits.UNION_MEMBERS:
+        return rearranged(array, None)
+    return join_all(rearranged(array, sum(kept, ())) for kept in itertools.product(*fates))
+
+
 @function(np.squeeze, effects=viewing, raises=unless_fixed)
 def squeeze(a: Value, axis: Value = NONE) -> Value:
     array = as_array(a)
     if array.shape is None:
         return rearranged(array, None)
     if axis is NONE:
-        decided = all(sizes.equal(size, 1) is not None for size in array.shape)
-        return rearranged(array, tuple(size for size in array.shape if size != 1) if decided else None)
+        return _squeezed(array, array.shape)
     if array.shape == () and axis in (Const(0), LAST):
         return rearranged(array, ())
     axes = axis_list(axis, len(array.shape))

@@ -92,12 +92,12 @@ def _sections(piece: Callable[[Size], Value], size: Size, count: Size, evenly: b
 
 
 def _rejoined(g: Any, ary: Any, cuts: Any, axis: Any) -> Any:
-    whole = call(np.concatenate, g, axis)
+    whole = call(ary, np.concatenate, g, axis)
     if isinstance(cuts, int) or (is_listed(cuts) and _are_in_order(cuts)):
         return whole
     # Cuts that go backward give pieces that overlap.
     axis = fixed(axis, "the axis")
-    sources = call(np.concatenate, array_split(call(np.arange, ary.shape[axis]), cuts))
+    sources = call(ary, np.concatenate, array_split(call(ary, np.arange, ary.shape[axis]), cuts))
     return scatter(whole, at_axis(axis, sources), ary.shape)
 
 
@@ -154,4 +154,4 @@ def _unstacked(x: Value, /, *, axis: Value = ZERO) -> Value:
 
 if hasattr(np, "unstack"):  # new in NumPy 2.1
     unstack = function(np.unstack, effects=viewing, raises=unless_ranked)(_unstacked)
-    differentiates(unstack)(lambda g, out, x, axis=0: call(np.stack, g, axis))
+    differentiates(unstack)(lambda g, out, x, axis=0: call(x, np.stack, g, axis))

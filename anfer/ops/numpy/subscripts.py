@@ -263,7 +263,10 @@ def check_stored(value: Value, dtype: DType, shape: Shape) -> None:
         return
     if shape == () and dtype is not None and dtype.kind == "b" and not isinstance(value, Array):
         return  # any object has a truth value
-    if given is not None and shape is not None:
+    if given is None or shape is None:
+        return
+    # Under index arrays, NumPy drops any leading axes of an empty value.
+    if len(given) <= len(shape) or not shape or sizes.less(0, sizes.product(given)):
         check_spread(given, shape)
 
 

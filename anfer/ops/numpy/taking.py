@@ -25,10 +25,21 @@ from anfer.ops.numpy.conventions import (
 from anfer.ops.numpy.indexing import scatter, selected
 from anfer.ops.numpy.joining import runs_of
 from anfer.ops.numpy.operands import Shape, as_array, broadcast, promoted
-from anfer.ops.numpy.pullbacks import arranged_like, at_axis, call, fixed, is_listed, pulls_back, shape_of, traced_back
+from anfer.ops.numpy.outputs import into, writes_out
+from anfer.ops.numpy.pullbacks import (
+    arranged_like,
+    at_axis,
+    call,
+    fixed,
+    is_collection,
+    is_listed,
+    pulls_back,
+    shape_of,
+    traced_back,
+)
 from anfer.ops.numpy.ranges import stand_in
 from anfer.ops.numpy.reshaping import at_least
-from anfer.ops.numpy.subscripts import Selection, check_position, check_spread, picked_shape, slice_length
+from anfer.ops.numpy.subscripts import Selection, check_position, check_stored, picked_shape, slice_length
 
 RAISE = Const("raise")
 
@@ -54,8 +65,12 @@ def _picked(array: Array, shape: Shape) -> Array:
     return selected(array.dtype, Selection(shape, None if shape is None else shape == ()))
 
 
-@function(np.take, raises=always)
-def take(a: Value, indices: Value, axis: Value = NONE, *, mode: Value = RAISE) -> Value:
+@function(np.take, effects=writes_out(3), raises=always)
+def take(a: Value, indices: Value, axis: Value = NONE, out: Value = NONE, mode: Value = RAISE) -> Value:
+    return into(out, _taken(a, indices, axis, mode))
+
+
+def _taken(a: Value, indices: Value, axis: Value, mode: Value) -> Array:
     check_mode(mode)
     array, picked = as_array(a), as_positions(indices).shape
     shape, at = along(Array(None, at_least(1, array.shape)), axis)
@@ -71,11 +86,11 @@ def take(a: Value, indices: Value, axis: Value = NONE, *, mode: Value = RAISE) -
 
 
 @pulls_back(take)
-def _(g: Any, out: Any, a: Any, indices: Any, axis: Any = None, *, mode: Any = "raise") -> Any:
+def _(g: Any, taken: Any, a: Any, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Any:
     shape = shape_of(a)
     if fixed(mode, "the mode") != "raise" or not shape or not (isinstance(axis, int) or len(shape) == 1):
         return traced_back(g, [a], lambda numbers: take(numbers, indices, axis, mode=mode))[0]
-    positions = indices if type(indices) is int else call(np.asarray, indices, np.intp)
+    positions = indices if type(indices) is int else call(g, np.asarray, indices, np.intp)
     return scatter(g, at_axis(axis if len(shape) > 1 else 0, positions), shape)
 
 
@@ -111,7 +126,7 @@ def _(g: Any, out: Any, arr: Any, indices: Any, axis: Any = -1) -> Any:
 
 def _compressed(condition: Value, a: Value, axis: Value = NONE) -> Value:
     need_rank(any_array(condition), 1, "the condition of compress", 1)
-    array = any_array(a)
+    array = as_array(a)
     shape, at = along(Array(None, at_least(1, array.shape)), axis)
     return Array(array.dtype, shape and with_size(shape, at, UNKNOWN))
 
@@ -157,8 +172,10 @@ def choose(a: Value, choices: Value, *, mode: Value = RAISE) -> Value:
 
 @differentiates(choose, 1, "choices")
 def _(g: Any, out: Any, a: Any, choices: Any, *, mode: Any = "raise") -> Any:
+    if is_collection(choices):
+        raise Unknown("the gradient of choose needs a list of known length")
     if not is_listed(choices):
-        return arranged_like(traced_back(g, [choices], lambda numbers: choose(a, numbers, mode=mode))[0], choices)
+        return traced_back(g, [choices], lambda numbers: choose(a, numbers, mode=mode))[0]
     slopes = traced_back(g, choices, lambda *numbers: choose(a, numbers, mode=mode))
     return type(choices)(map(arranged_like, slopes, choices))
 
@@ -217,15 +234,15 @@ def _inserted(obj: Value, values: Shape, shape: tuple[Size, ...], axis: int) -> 
     if count == 1:  # all the values go to one place
         if not is_slice(obj) and sizes.less(shape[axis], listed_positions(obj)[0]):
             check_position(listed_positions(obj)[0], shape[axis], axis)
-        if values is None or len(values) > len(shape):
+        if values is None:
             return UNKNOWN
         if places.shape == ():
             values = (*values[1 : axis + 1], values[0], *values[axis + 1 :])
         count = values[axis]
     elif sizes.equal(count, 1) is None and (values is None or values[axis] not in (1, count)):
         return UNKNOWN
-    if values is not None and count != 0:
-        check_spread(values, with_size(shape, axis, count) or ())
+    if values is not None:
+        check_stored(Array(None, values), None, with_size(shape, axis, count))
     return count
 
 

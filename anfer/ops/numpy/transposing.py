@@ -60,7 +60,7 @@ def transpose_method(a: Value, *axes: Value) -> Value:
 @pulls_back(transpose, transpose_attribute)
 def _transposed_back(g: Any, out: Any, a: Any, axes: Any = None) -> Any:
     if axes is None or g.ndim < 2:
-        return g.T
+        return g.transpose()
     order = [axis % g.ndim for axis in fixed(axes, "the order of axes")]
     return g.transpose(tuple(map(order.index, range(g.ndim))))
 

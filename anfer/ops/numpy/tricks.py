@@ -2,14 +2,14 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from anfer.analysis.faults import Unknown
 from anfer.analysis.notation import describe
 from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import ANY, NONE, Array, Const, Items, Many, Value, scalar_kind, tuple_of
+from anfer.analysis.values import ANY, NONE, Array, Const, Items, Many, Value, abstract, scalar_kind, tuple_of
 from anfer.ir.primitive import HOLDS, Primitive, always, never
 from anfer.ops.declare import differentiates, primitive, without_gradient
 from anfer.ops.numpy.conventions import LAST, ONE, ZERO, any_array, is_slice
@@ -112,7 +112,7 @@ def _parted(g: Any, index: Any, axis: int) -> Any:
             return entry
         if not all(isinstance(bound, int | float | complex | None) for bound in (entry.start, entry.stop, entry.step)):
             raise Unknown("the gradient needs the slice to be a constant")
-        return np.r_[entry]
+        return range(cast(int, _range_size(abstract(entry))))
 
     if isinstance(index, tuple):
         return cut(g, tuple(map(spelled_out, index)), axis)
