@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from anfer.analysis.faults import Unknown
+from anfer.analysis.terms import Term, declared
 from anfer.analysis.values import Array, Items, Many, Union, Value, scalar_kind
-from anfer.ir.primitive import VIEW, Primitive, never, primitive_for
+from anfer.ir.primitive import VIEW, Primitive, never
 from anfer.ops.declare import differentiates, helper, without_gradient
 from anfer.ops.numpy.indexing import scatter
 from anfer.ops.numpy.operands import DType, as_array
@@ -19,8 +20,8 @@ Rule = Callable[..., Any]
 
 def call(beside: Any, function: Any, *args: Any, **kwargs: Any) -> Any:
     """Apply a NumPy function in the graph of `beside`, even to constants: their result may be a large array."""
-    if hasattr(type(beside), "__anfer_apply__"):
-        return beside.__anfer_apply__(primitive_for(function), args, kwargs)
+    if isinstance(beside, Term):
+        return beside.__anfer_apply__(declared(function), args, kwargs)
     return function(*args, **kwargs)
 
 
@@ -30,7 +31,7 @@ def is_listed(x: Any) -> bool:
 
 def is_collection(x: Any) -> bool:
     """Whether `x` is a `Term` for a list or tuple of unknown length."""
-    return isinstance(getattr(x, "type", None), Many | Items)
+    return isinstance(x, Term) and isinstance(x.node.type, Many | Items)
 
 
 def shape_of(x: Any) -> tuple[Any, ...]:
