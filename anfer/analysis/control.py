@@ -1,7 +1,6 @@
 """Conditionals, exits and exceptions. A rule answers whether control goes on to the next application."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from attrs import define
@@ -28,23 +27,27 @@ def controls(*primitives: Primitive) -> Callable[[R], R]:
     return attach
 
 
-@contextmanager
-def branch(engine: Engine, typed: Graph) -> Iterator[Graph]:
-    """Write to a region. What is narrowed inside it is forgotten outside."""
-    frame, outer = engine.frame, engine.region
-    mark, engine.region = len(frame.narrowed), typed
-    try:
-        yield typed
-    finally:
-        engine.region = outer
-        while len(frame.narrowed) > mark:
+class Branch:
+    """Writes to a region. What is narrowed inside it is forgotten outside."""
+
+    def __init__(self, engine: Engine, typed: Graph) -> None:
+        self.engine, self.typed, self.outer = engine, typed, engine.region
+        self.frame, self.mark = engine.frame, len(engine.frame.narrowed)
+
+    def __enter__(self) -> Graph:
+        self.engine.region = self.typed
+        return self.typed
+
+    def __exit__(self, *raised: object) -> None:
+        self.engine.region, frame = self.outer, self.frame
+        while len(frame.narrowed) > self.mark:
             source, node = frame.narrowed.pop()
             frame.env[source] = node
 
 
 def run_region(engine: Engine, region: Graph, parameters: Sequence[Value] = ()) -> Step[tuple[Graph, State | None]]:
     """The typed region, and its state if it yields."""
-    with branch(engine, Graph()) as typed:
+    with Branch(engine, Graph()) as typed:
         for parameter, value in zip(region.parameters, parameters):
             engine.frame.env[parameter] = typed.add_parameter(parameter.name, value, parameter.span)
             engine.note_contents(typed.parameters[-1])
@@ -95,7 +98,7 @@ def _cond(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     regions, states = [], {}
     for taken, region in zip((True, False), node.regions):
         engine.store, engine.doubt = entry.fork(), doubt + 1
-        with branch(engine, Graph()) as typed:
+        with Branch(engine, Graph()) as typed:
             yield from narrow(engine, node.args[0], taken)
             if state := _close(engine, (yield engine.run(region))):
                 states[taken] = state

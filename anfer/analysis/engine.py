@@ -162,12 +162,15 @@ class Engine(Machine):
                     args = [self._through_lens(arg) for arg in args]
                 if primitive is core.yield_:
                     return args
+                if primitive is core.load_global and (first := self.steady_value(node.args[0].type.value)):
+                    env[node] = first
+                    continue
                 try:
                     if primitive in CONTROL:
                         if not (yield from CONTROL[primitive](self, node, args)):
                             return None
                     else:
-                        env[node] = result = yield from self.apply(primitive, args, keywords)
+                        env[node] = result = yield from self._resolve(primitive, args, keywords)
                         if result.name is None and type(result) is not Constant:
                             result.name = node.name
                 except Fault as fault:
@@ -218,16 +221,19 @@ class Engine(Machine):
 
     def apply(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Step[Node]:
         """Evaluate and emit one application. Raises `Fault` if it must fail."""
+        if self.frame.guarded or not (known := resolved(primitive, args, keywords)):
+            return (yield from self._resolve(primitive, args, keywords))
+        again = self.emit(known[0], args, known[1], keywords)
+        again.doubtful = known[2]
+        return again
+
+    def _resolve(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         types = [arg.type for arg in args]
         if NEVER in types and primitive not in rules.SPREAD_NO_POISON:
             self._abandon(primitive, args)
             return self.keep(primitive, args, NEVER, keywords)
-        if not self.frame.guarded and (known := _RESOLVED.get((primitive, keywords, *types))):
-            again = self.emit(known[0], args, known[1], keywords)
-            again.doubtful = known[2]
-            return again
         events, start = self.events, len(self.region.body)
-        tracked = any([value.tracked for value in types])
+        tracked = True in [value.tracked for value in types]
         guarded = self.frame.guarded
         entry = self.store.fork() if guarded else None
         node: Node
@@ -239,7 +245,9 @@ class Engine(Machine):
                     raise Unknown(f"{primitive.name} of these operands")
                 node = self._emit_result(primitive, args, value, keywords)
                 node.doubtful = doubtful
-            elif unions := [i for i in primitive.splits if i < len(types) and type(types[i]) is Union]:
+            elif Union in map(type, types) and (
+                unions := [i for i in primitive.splits if i < len(types) and type(types[i]) is Union]
+            ):
                 node = yield from self._apply_to_members(primitive, args, keywords, unions)
             elif primitive.expand is not None:
                 answer = primitive.expand(self, args, keywords)

@@ -70,7 +70,7 @@ class Frame:
     returns: list[State] = Factory(list)
     raised: Store | None = None  # covers every store in which guarded code may raise
     findings: list[Finding] = Factory(list)
-    touched: set[Address] = Factory(set)  # older objects and volatile slots, read or written
+    touched: set[Address] = Factory(set)  # objects and volatile slots, read or written
     pinned: bool = False  # it reached an object by name, so its summary holds only at these addresses
     assumes: float = math.inf  # depth of the outermost unfinished recursion that it relies on
     depth: int = 0

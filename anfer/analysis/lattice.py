@@ -3,6 +3,7 @@
 `Any` absorbs everything but tracked values: a write through `Any | list` may reach the list, so the list stays.
 """
 
+import operator
 from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
 from typing import Any
@@ -21,6 +22,7 @@ from anfer.analysis.values import (
     Many,
     Opaque,
     Record,
+    Ref,
     Scalar,
     Table,
     Union,
@@ -28,6 +30,8 @@ from anfer.analysis.values import (
     members,
     scalar_kind,
 )
+
+_SERIAL = operator.attrgetter("serial")
 
 
 def join(a: Value, b: Value) -> Value:
@@ -38,16 +42,18 @@ def join(a: Value, b: Value) -> Value:
 
 def join_all(values: Iterable[Value], keep: int = limits.UNION_MEMBERS) -> Value:
     """The least value that includes them all. More than `keep` members of one family merge."""
-    distinct = dict.fromkeys(member for value in values for member in members(value))
+    distinct = dict.fromkeys([member for value in values for member in members(value)])
     if ANY in distinct:
         distinct = {member: None for member in distinct if member.tracked or member is ANY or member is UNBOUND}
     if len(distinct) < 2:
         return next(iter(distinct), NEVER)
+    if all([type(member) is Ref for member in distinct]):
+        return Union(tuple(sorted(distinct, key=_SERIAL)))
     families: dict[Hashable, list[Value]] = {}
     for member in distinct:
         families.setdefault(_family(member), []).append(member)
     kept = [member for family in families.values() for member in _reduce(family, keep)]
-    return kept[0] if len(kept) == 1 else Union(tuple(sorted(kept, key=lambda member: member.serial)))
+    return kept[0] if len(kept) == 1 else Union(tuple(sorted(kept, key=_SERIAL)))
 
 
 def _family(value: Value) -> Hashable:

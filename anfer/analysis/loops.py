@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from anfer import limits
 from anfer.analysis import sizes
-from anfer.analysis.control import branch, controls, emit_structured
+from anfer.analysis.control import Branch, controls, emit_structured
 from anfer.analysis.engine import Engine
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Elements, Finding, Jumps, Step
@@ -92,7 +92,7 @@ class _Loop:
         engine, frame, body = self.engine, self.engine.frame, self.node.regions[0]
         outer, frame.jumps = frame.jumps, Jumps(typed if written_out else None)
         frame.env.update(zip(body.parameters, inputs))
-        with branch(engine, typed):
+        with Branch(engine, typed):
             yield engine.run(body)
         jumps, frame.jumps = frame.jumps, outer
         return jumps
@@ -125,7 +125,8 @@ class _Loop:
             found = len(engine.frame.findings)
             jumps, item = yield from self.single_trip(state, elements, certain)
             engine.trips = outer_trips
-            self.sift(found, self.doubt + (not certain), certain)
+            if len(engine.frame.findings) > found:
+                self.sift(found, self.doubt + (not certain), certain)
             self.trips += 1
             self.exits += jumps.breaks
             self.broke |= bool(jumps.breaks)

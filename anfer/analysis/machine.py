@@ -205,8 +205,7 @@ class Machine:
 
     def touch(self, address: Address) -> None:
         self.events += 1
-        if not self.heap.is_young(address, self.frame.moment):
-            self.frame.touched.add(address)
+        self.frame.touched.add(address)
 
     def export(self, value: Value, store: Store | None = None) -> Value:
         """The value with each object replaced by its present contents. One that contains itself becomes `ANY`."""
@@ -298,6 +297,11 @@ class Machine:
             if first is not None and slot.volatile:
                 self.heap.base[slot] = first.type
         return self.bound[slot]
+
+    def steady_value(self, slot: Slot) -> Constant | None:
+        """The quick case of reading a variable: it is bound once, and reaches nothing that can change."""
+        first = None if slot.volatile else self.first_value(slot)
+        return first if first and not (first.type.refs or slot.wild) else None
 
     def read_slot(self, slot: Slot) -> Value:
         """What the variable holds, which may include `UNBOUND`."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TypeAlias
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.lattice import includes, join
@@ -44,7 +44,7 @@ class Store:
         return {address: contents for address, contents in self.cells.items() if old(address) is not contents}
 
 
-@frozen
+@define
 class State:
     """Some values, with the store in which they make sense."""
 
@@ -59,7 +59,7 @@ class Heap:
     version: int = 0  # counts writes
     watched: dict[Address, Hashable] = Factory(dict)  # writing here refutes the assumption with this name
     _skeletons: dict[Value, Hashable] = Factory(dict)
-    _numbers: dict[Hashable, int] = Factory(dict)
+    _numbers: dict[Hashable, str] = Factory(dict)
 
     def fresh(self, many: bool = False) -> Ref:
         self.clock += 1
@@ -85,6 +85,8 @@ class Heap:
         return merged
 
     def merge_states(self, states: Sequence[State], combine: Combine = join) -> State:
+        if len(states) == 1:
+            return states[0]
         values, store = states[0].values, states[0].store
         for state in states[1:]:
             values, store = tuple(map(combine, values, state.values)), self.merge(store, state.store, combine)
@@ -101,17 +103,19 @@ class Heap:
         """A key for the values, all that they reach and how it is aliased, but not its addresses; and those."""
         order: dict[Ref, int] = {}
         key: list[Hashable] = []
-        pending = list(values)
+        pending, cells, base = list(values), store.cells, self.base
         for value in pending:
             if not value.refs:
                 key.append(value)
                 continue
             key.append(self.skeleton(value))
             for ref in value.refs:
-                if ref not in order:
+                if ref in order:
+                    key.append(order[ref])
+                else:
                     order[ref] = len(order)
-                    pending.append(self.read(store, ref))
-                key.append(order[ref])
+                    key.append(None)
+                    pending.append(cells.get(ref) or base.get(ref, ANY))
         return tuple(key), tuple(order)
 
     def skeleton(self, value: Value) -> Hashable:
@@ -120,12 +124,13 @@ class Heap:
             return value
         if type(value) is Ref:
             return "many" if value.many else "one"
-        if value not in self._skeletons:
+        number = self._skeletons.get(value)
+        if number is None:
             parts = value.parts
             head = None if type(value) is Union else value.rebuild([ANY] * len(parts))
-            form = head, *map(self.skeleton, parts)
-            self._skeletons[value] = -1 - self._numbers.setdefault(form, len(self._numbers))
-        return self._skeletons[value]
+            form = head, *[part.many if type(part) is Ref else self.skeleton(part) for part in parts]
+            number = self._skeletons[value] = self._numbers.setdefault(form, f"form {len(self._numbers)}")
+        return number
 
     def reachable_young(self, store: Store, roots: Sequence[Value], moment: int) -> Cells:
         found: Cells = {}

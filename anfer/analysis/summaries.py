@@ -91,10 +91,10 @@ def _applies(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> bool:
     if summary.running:
         _reenter(engine, summary, inputs)
         return True
-    if inputs != summary.inputs and (summary.pinned or any(ref in summary.read for ref in inputs)):
+    if inputs != summary.inputs and (summary.pinned or not summary.read.keys().isdisjoint(inputs)):
         return False
     read, store = engine.heap.read, engine.store
-    return all(read(store, address) is contents for address, contents in summary.read.items())
+    return not summary.read or all(read(store, address) is contents for address, contents in summary.read.items())
 
 
 def _reenter(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> None:
@@ -133,6 +133,9 @@ def _summarise(engine: Engine, summary: Summary, operands: Sequence[Node]) -> St
         yield engine.run(graph)
         if engine.escaping:
             yield engine.settle_escapes()
+        if len(frame.returns) == 1 and not (summary.reentered or frame.raised or answers[0]):
+            summary.returned = _outcome(engine, frame.returns[0], store, summary.moment)
+            break
         exits = [frame.returns, [State((NEVER,), frame.raised)] if frame.raised else []]
         settled = not summary.outgrown
         for i, states in enumerate(exits):
@@ -167,6 +170,8 @@ def _outcome(engine: Engine, state: State | None, entry: Store, moment: int) -> 
     if state is None:
         return None
     heap, (value,) = engine.heap, state.values
+    if state.store.cells is entry.cells and not value.refs:
+        return Outcome(value, {}, (), state.store.lens)
     changes = {at: contents for at, contents in state.store.changes(entry).items() if not heap.is_young(at, moment)}
     born = heap.reachable_young(state.store, [value, *changes.values()], moment) if changes or value.refs else {}
     return Outcome(value, changes | born, list(born), state.store.lens)  # type: ignore[arg-type]
@@ -175,9 +180,12 @@ def _outcome(engine: Engine, state: State | None, entry: Store, moment: int) -> 
 def _finish(engine: Engine, summary: Summary, frame: Frame, entry: Store, mark: int) -> None:
     engine.running[summary.typed.origin].pop()
     summary.running, summary.pinned = False, frame.pinned
-    summary.read = {address: engine.heap.read(entry, address) for address in frame.touched.difference(summary.inputs)}
-    distinct = {(f.diagnostic.span, f.diagnostic.code): f for f in sorted(frame.findings, key=lambda f: -f.doubt)}
-    summary.findings = list(distinct.values())
+    if frame.touched:
+        heap, others = engine.heap, frame.touched.difference(summary.inputs)
+        summary.read = {at: heap.read(entry, at) for at in others if not heap.is_young(at, summary.moment)}
+    if frame.findings:
+        distinct = {(f.diagnostic.span, f.diagnostic.code): f for f in sorted(frame.findings, key=lambda f: -f.doubt)}
+        summary.findings = list(distinct.values())
     # A result that relied on an unfinished recursion stands only until that recursion goes round again.
     summary.assumes = frame.assumes if frame.assumes < summary.depth else math.inf
     if summary.read or summary.pinned:
@@ -203,8 +211,7 @@ def _replay(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> Value:
     frame.pinned |= summary.pinned and not summary.running
     engine.events += 1
     if frame.caller is not None:
-        for address in (*summary.read, *inputs):
-            engine.touch(address)
+        frame.touched.update(summary.read, inputs)
     for finding in summary.findings:
         chain = finding.diagnostic.chain
         if frame.caller is not None or engine.span.line:

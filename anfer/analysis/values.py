@@ -40,12 +40,12 @@ class _InternedByBits(_Interned):
 
 
 def _create(cls: Any, fields: tuple[Any, ...], key: tuple[Any, ...]) -> Any:
+    value = type.__call__(cls, *fields)
+    if len(fields) < len(cls.__match_args__):  # leaving out a default gives the same value
+        value = cls(*[getattr(value, name) for name in cls.__match_args__])
+    else:
+        value.measure()
     with _TABLE_LOCK:
-        value = type.__call__(cls, *fields)
-        if len(fields) < len(cls.__match_args__):  # leaving out a default gives the same value
-            value = cls(*[getattr(value, name) for name in cls.__match_args__])
-        else:
-            value.measure()
         return _TABLE.setdefault((cls, key), value)
 
 
@@ -130,6 +130,10 @@ class Const(Value, metaclass=_InternedByBits):
     """One immutable Python object that has no parts: a number, a string, None, a dtype, a library class or module."""
 
     value: Any
+
+    def measure(self) -> None:
+        self.refs, self.tracked, self.loose, self.weight, self.depth = (), False, False, 1, 1
+        self.serial = next(_SERIALS)
 
 
 @record

@@ -9,6 +9,7 @@ from typing import Any
 
 from attrs import Factory, define
 
+from anfer.analysis.namespaces import Slot
 from anfer.analysis.values import UNBOUND, Const
 from anfer.frontend.modules import Module
 from anfer.ir import core
@@ -124,9 +125,11 @@ class Context:
         if name in self.cells:
             return self._checked(self.emit(core.cell_get, [self.cells[name]], at), name, at)
         module = self.around.module
-        if (real := module.fixed(name)) is not MISSING:
-            return literal(real)
-        return self.emit(core.load_global, [token(module.variable(name))], at)
+        meaning = module.meanings.get(name)
+        if meaning is None:
+            real = module.fixed(name)
+            meaning = module.meanings[name] = token(module.variable(name)) if real is MISSING else literal(real)
+        return self.emit(core.load_global, [meaning], at) if type(meaning.value) is Slot else meaning
 
     def _checked(self, node: Node, name: str, at: ast.AST) -> Node:
         checked = self.emit(core.check_bound, [node, literal(name.partition(".")[0])], at)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ast
 import builtins
+import functools
 import sys
 from collections.abc import Callable, Sequence
+from types import ModuleType
 from typing import Any
 
+from anfer import limits
 from anfer.analysis.functions import PrimitiveFunction
-from anfer.analysis.values import Const, is_constant
+from anfer.analysis.values import Const, Items, Opaque, Value
 from anfer.frontend.context import NO_VALUE, Context, literal, token
 from anfer.frontend.scopes import bindings, target_names
 from anfer.ir import core
@@ -149,10 +152,13 @@ def _at_name(node: ast.expr, name: ast.Attribute) -> ast.expr:
 
 
 def _library_attribute(owner: Node, name: str) -> Constant | None:
-    if type(owner) is Constant and type(owner.value) is type(sys):
-        found = fixed_attribute(owner.value, name)
-        return None if found is MISSING else literal(found)
-    return None
+    return _member(owner.value, name) if type(owner) is Constant and type(owner.value) is ModuleType else None
+
+
+@functools.lru_cache(limits.CACHED_APPLICATIONS)
+def _member(module: ModuleType, name: str) -> Constant | None:
+    found = fixed_attribute(module, name)
+    return None if found is MISSING else literal(found)
 
 
 @lowers(ast.Attribute)
@@ -171,9 +177,20 @@ def _subscript(cx: Context, node: ast.Subscript) -> Node:
 @lowers(ast.Slice)
 def _slice(cx: Context, node: ast.Slice) -> Node:
     bounds = [lower(cx, bound) if bound else _NONE for bound in (node.lower, node.upper, node.step)]
-    if all([type(bound) is Constant for bound in bounds]):
-        return literal(slice(*[bound.value for bound in bounds]))  # type: ignore[attr-defined]
+    if data := _constant_data(bounds):
+        return Constant(slice(*data[0]), Opaque(slice, data[1]))
     return cx.emit(make_slice, bounds, node)
+
+
+def _constant_data(nodes: Sequence[Node]) -> tuple[tuple[Any, ...], tuple[Value, ...]] | None:
+    """The real and the abstract values of the nodes, if all are literal data."""
+    reals, values = [], []
+    for node in nodes:
+        if type(node) is not Constant or type(node.type) not in (Const, Items, Opaque):
+            return None
+        reals.append(node.value)
+        values.append(node.type)
+    return tuple(reals), tuple(values)
 
 
 def argument(cx: Context, node: ast.expr, only_read: bool = False) -> Node:
@@ -182,8 +199,8 @@ def argument(cx: Context, node: ast.expr, only_read: bool = False) -> Node:
         items = [argument(cx, item, only_read) for item in node.elts]
         if type(node) is ast.List:
             return cx.emit(core.passing_list, items, node)
-        if all([type(item) is Constant and is_constant(item.type) for item in items]):
-            return literal(tuple([item.value for item in items]))  # type: ignore[attr-defined]
+        if data := _constant_data(items):
+            return Constant(data[0], Items(tuple, data[1]))
         return cx.emit(core.make_tuple, items, node)
     return RULES[type(node)](cx, node)
 
@@ -256,9 +273,7 @@ def _call(cx: Context, node: ast.Call) -> Node:
     op = None
     if type(callee) is Constant:
         op = callee.type.primitive if type(callee.type) is PrimitiveFunction else primitive_for(callee.value)
-        if getattr(callee.value, "__module__", None) == "builtins" and (
-            special := _builtin_form(cx, callee.value, node)
-        ):
+        if type(function) is ast.Name and (special := _builtin_form(cx, callee.value, node)):
             return special
     if op is None:
         return cx.emit(core.call, [callee, *[lower(cx, arg) for arg in sources]], at, keywords)

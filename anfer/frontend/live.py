@@ -171,56 +171,65 @@ class LiveWorld(PythonWorld):
         kind = type(real)
         if kind is np.ndarray:
             return _array(real.dtype, real.shape)
-        if kind in SCALAR_KINDS or isinstance(real, np.generic):
-            return library_value(real) if pinned else erase(library_value(real))
         if (known := machine.objects.get(id(real))) is not None:
             return known[1]
         if depth > limits.VALUE_DEPTH // 2:
             return ANY
-
-        def each(items: Iterable[Any]) -> tuple[Value, ...]:
-            return tuple([self.describe(machine, item, pinned, depth + 1) for item in items])
-
-        if kind in (dict, list, set) or (cls := self.class_for(kind)) and not cls.is_tuple:
+        if kind is not dict and (kind in SCALAR_KINDS or isinstance(real, np.generic | slice | range)):
+            return library_value(real) if pinned else erase(library_value(real))
+        if kind is dict or kind is list or kind is set or ((cls := self.class_for(kind)) and not cls.is_tuple):
             ref = machine.heap.fresh()
-            machine.objects[id(real)] = real, ref
-            machine.heap.base[ref] = ANY
-            if kind is dict:
-                keys, values = tuple(map(library_value, real)), each(real.values())
-                exact = len(keys) <= limits.FOLDED_ITEMS and all(map(is_exact_key, keys))
-                machine.heap.base[ref] = (
-                    Record(keys, values) if exact else Table(join_all(each(real)), join_all(values))
-                )
-            elif kind in (list, set):
-                machine.heap.base[ref] = _sequence(kind, each(real))
-            else:
-                fields = dict(sorted(instance_fields(real).items()))
-                machine.heap.base[ref] = Instance(cls, tuple(fields), each(fields.values()))
+            machine.objects[id(real)] = real, ref  # before its contents, which may lead back to it
+            machine.heap.base[ref] = self._contents(machine, real, pinned, depth)
             return ref
-        if kind is tuple or cls:
-            value = _sequence(cls or tuple, each(real))
-            value = value if value.weight <= limits.VALUE_WEIGHT else machine.unknown("the value is too large", value)
-        elif isinstance(real, Value):
+        if isinstance(real, Value):
             return machine.admit(real)
-        elif kind in (slice, range) and not pinned:
-            return erase(library_value(real))
-        elif kind is functools.partial:
-            callee = self.describe(machine, real.func, pinned, depth + 1)
-            bound = tuple(self.describe(machine, arg, True, depth + 1) for arg in (*real.args, *real.keywords.values()))
-            value = Partial(callee, bound, tuple(real.keywords), False)
-        elif kind is types.MethodType and (function := each([real.__func__])[0]).tracked:
-            value = Partial(function, each([real.__self__]), (), True)
-        elif kind is property:
-            value = Opaque(property, each([real.fget, real.fset]))
-        elif kind in (staticmethod, classmethod):
-            value = Opaque(kind, each([real.__func__]))
+        if kind is tuple or cls:
+            value = _sequence(cls or tuple, self._each(machine, real, pinned, depth))
+            value = value if value.weight <= limits.VALUE_WEIGHT else machine.unknown("the value is too large", value)
         else:
-            value = self._code(machine, real)
+            value = self._wrapper(machine, real, pinned, depth) or self._code(machine, real)
         machine.objects[id(real)] = real, value
         return value
 
+    def _each(self, machine: Machine, items: Iterable[Any], pinned: bool, depth: int) -> tuple[Value, ...]:
+        values = []
+        for item in items:
+            is_array = type(item) is np.ndarray
+            values.append(
+                _array(item.dtype, item.shape) if is_array else self.describe(machine, item, pinned, depth + 1)
+            )
+        return tuple(values)
+
+    def _contents(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value:
+        if type(real) is dict:
+            values = self._each(machine, real.values(), pinned, depth)
+            # The cache tells 1 from True, but not inside a tuple.
+            exact_keys = _exact_keys.__wrapped__ if tuple in map(type, real) else _exact_keys
+            if len(real) <= limits.FOLDED_ITEMS and (keys := exact_keys(*real)) is not None:
+                return Record(keys, values)
+            return Table(join_all(self._each(machine, real, pinned, depth)), join_all(values))
+        if type(real) in (list, set):
+            return _sequence(type(real), self._each(machine, real, pinned, depth))
+        fields = dict(sorted(instance_fields(real).items()))
+        return Instance(self.class_for(type(real)), tuple(fields), self._each(machine, fields.values(), pinned, depth))
+
+    def _wrapper(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value | None:
+        """An object that stands for a function in some role."""
+        kind = type(real)
+        if kind is functools.partial:
+            callee, *bound = self._each(machine, (real.func, *real.args, *real.keywords.values()), True, depth)
+            return Partial(callee, tuple(bound), tuple(real.keywords), False)
+        if kind is types.MethodType and (function := self.describe(machine, real.__func__, True)).tracked:
+            return Partial(function, self._each(machine, [real.__self__], pinned, depth), (), True)
+        if kind is property:
+            return Opaque(property, self._each(machine, [real.fget, real.fset], True, depth))
+        if kind is staticmethod or kind is classmethod:
+            return Opaque(kind, self._each(machine, [real.__func__], True, depth))
+        return None
+
     def _code(self, machine: Machine, real: Any) -> Value:
-        if (model := inspect.getattr_static(real, "__anfer_model__", None)) is not None:
+        if (model := _model_of(real)) is not None:
             # One of anfer's own callables, which analysed code sees as this function.
             if isinstance(model, types.FunctionType):
                 return Closure(self.graph_for(model), ())
@@ -323,6 +332,12 @@ class _ClosureCells(LiveModule):
         )  # type: ignore[no-any-return]
 
 
+def _model_of(real: Any) -> Any:
+    if type(real) is types.FunctionType:
+        return vars(real).get("__anfer_model__")
+    return inspect.getattr_static(real, "__anfer_model__", None)
+
+
 def _field(declared: dataclasses.Field[Any]) -> Field:
     default, factory = (
         None if getattr(declared, part) is dataclasses.MISSING else f"{part} {declared.name}"
@@ -346,6 +361,12 @@ def instance_fields(instance: Any) -> dict[str, Any]:
 @functools.lru_cache(limits.CACHED_APPLICATIONS)
 def _array(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Value:
     return Array(dtype, shape) if is_numeric(dtype) else ANY
+
+
+@functools.lru_cache(limits.CONTEXTS, typed=True)
+def _exact_keys(*keys: object) -> tuple[Value, ...] | None:
+    values = tuple(map(library_value, keys))
+    return values if all(map(is_exact_key, values)) else None
 
 
 def _sequence(kind: Any, items: tuple[Value, ...]) -> Value:

@@ -3,17 +3,19 @@
 import ast
 from typing import Any
 
-from attrs import define
+from attrs import define, field
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Step
 from anfer.analysis.namespaces import Namespace, Slot
-from anfer.ir.graph import Graph, Node
+from anfer.ir.graph import Constant, Graph, Node
 from anfer.ops.python.library import MISSING
 
 
 @define(eq=False, repr=False)
 class Module(Namespace):
+    meanings: dict[str, Constant] = field(factory=dict, kw_only=True)  # `fixed` or `variable`, for the names met so far
+
     def variable(self, name: str) -> Slot:
         """The slot that a name means in code of this module."""
         return self.slot(name)

@@ -1,8 +1,8 @@
 """Which names a piece of code binds, and which it takes from outside."""
 
 import ast
-from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from attrs import Factory, define
 
@@ -13,7 +13,7 @@ _LEAVES = frozenset({ast.Expr, ast.Return, ast.Pass, ast.Break, ast.Continue, as
 
 @define
 class Bindings:
-    counts: Counter[str] = Factory(Counter)  # a binding in a loop counts twice
+    counts: dict[str, int] = Factory(dict)  # a binding in a loop counts twice
     protected: set[str] = Factory(set)  # bound inside `try` or `with`
     globals: set[str] = Factory(set)
     nonlocals: set[str] = Factory(set)
@@ -111,11 +111,16 @@ def outer_names(function: FunctionNode, walrus: bool) -> tuple[list[str], set[st
     hidden = {*own.locals, *own.globals, *parameter_names(function.args)}
     used: dict[str, None] = {}
     rebound: set[str] = set()
-    for statement in body:
-        for node in ast.walk(statement):
-            if type(node) is ast.Name:
-                used[node.id] = None
-            elif type(node) is ast.Nonlocal:
-                used.update(dict.fromkeys(node.names))
-                rebound.update(node.names)
+    pending: list[Any] = list(body)
+    for node in pending:  # several times as fast as `ast.walk`
+        kind = type(node)
+        if kind is ast.Name:
+            used[node.id] = None
+        elif kind is list:
+            pending += node
+        elif kind is ast.Nonlocal:
+            used.update(dict.fromkeys(node.names))
+            rebound.update(node.names)
+        elif kind is not ast.Constant and isinstance(node, ast.AST):
+            pending += [getattr(node, field, None) for field in node._fields]
     return [name for name in used if name not in hidden], rebound - hidden

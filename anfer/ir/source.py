@@ -12,6 +12,7 @@ class Source:
 
     path: str
     text: str
+    cell: int | None = None  # its number, if it is a cell of a notebook
 
     @cached_property
     def lines(self) -> list[str]:
@@ -47,7 +48,8 @@ class Span(NamedTuple):
         return len(self.source.line(line).encode()[:offset].decode(errors="ignore")) + 1
 
     def __str__(self) -> str:
-        return f"{self.source.path}:{self.line}:{self.column}"
+        cell = "" if self.source.cell is None else f"cell {self.source.cell}:"
+        return f"{self.source.path}:{cell}{self.line}:{self.column}"
 
 
 NOWHERE = Span(Source("<unknown>", ""), 0, 0, 0, 0)
