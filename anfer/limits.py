@@ -37,3 +37,10 @@ CACHED_APPLICATIONS = 50_000
 # Arrays.
 ARRAY_RANK = 64  # NumPy's own limit
 LISTED_ITEMS = 64  # pieces of a split array, or elements of `tolist`, that are typed one by one
+
+# Source that is not imported.
+CLASS_VARIANTS = 4  # different classes that one class statement may give
+IMPORT_DEPTH = 100  # modules that are being read inside one another
+FOLLOWED_LINES = 10_000  # lines in a module and its imports, beyond which unknown code may change any global
+FUNCTION_STEPS = 60_000  # applications evaluated for one function that nothing calls
+FILE_SECONDS = 60  # then `check` gives up on a file

@@ -1,0 +1,25 @@
+"""Analysis of files that are never imported. The modules here load on first use, to keep `import anfer` quick."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from anfer.ir.errors import Diagnostic
+from anfer.subjects import Subject
+
+
+def check(path: str | os.PathLike[str]) -> list[Diagnostic]:
+    """What is wrong in a Python file, a notebook or a folder of them. None of the code is imported or run."""
+    from anfer.checking.settings import settings_for
+    from anfer.checking.trees import check_files, diagnostics_in, discover
+
+    settings = settings_for(Path(path))
+    return diagnostics_in(check_files(discover([Path(path)], settings), settings))
+
+
+def subject_from_file(path: str | os.PathLike[str], name: str) -> Subject:
+    """A function of a file, for `infer`, `optimize` and their like. The name may be dotted."""
+    from anfer.checking.entries import named_function
+
+    return named_function(Path(path), name)

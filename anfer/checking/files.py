@@ -1,0 +1,140 @@
+"""Checking one file: its top level as a script, then each function that this did not call."""
+
+import time
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+
+from attrs import Factory, define, frozen
+
+from anfer import limits
+from anfer.analysis.engine import working
+from anfer.analysis.frames import Restart
+from anfer.analysis.values import ANY
+from anfer.checking.ignores import is_ignored
+from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of
+from anfer.checking.uncalled import ForeignEngine, declares_shape, parameter_types, wrong_results
+from anfer.frontend.annotations import Annotations
+from anfer.frontend.files import start_of
+from anfer.frontend.projects import Project, quietly
+from anfer.frontend.scopes import FunctionNode
+from anfer.frontend.unimported import SourceModule
+from anfer.ir.errors import AnferError, Diagnostic
+from anfer.ir.graph import Graph
+from anfer.ir.source import Span
+
+
+@frozen
+class Report:
+    path: Path
+    lines: int
+    diagnostics: list[Diagnostic]
+    coverage: Coverage = Factory(Coverage)
+
+
+def check_file(project: Project, path: Path, verbose: bool = False) -> Report:
+    with working(), quietly():
+        check = _Check(project.module_at(path, "__main__"), time.monotonic() + limits.FILE_SECONDS)
+        check.run()
+        found = [diagnostic for diagnostic in check.found if not is_ignored(diagnostic)]
+        return Report(path, check.module.lines, found, coverage_of(check.observers) if verbose else Coverage())
+
+
+def our_fault(cause: str, span: Span) -> Diagnostic:
+    return Diagnostic("internal", f"anfer failed here, and skipped this code: {cause}", span, "warning")
+
+
+@define(eq=False)
+class _Check:
+    module: SourceModule
+    deadline: float
+    found: list[Diagnostic] = Factory(list)
+    observers: list[Observer] = Factory(list)
+    called: set[Graph] = Factory(set)
+    engine: ForeignEngine | None = None
+
+    def run(self) -> None:
+        module = self.module
+        self.found += module.file.problems
+        try:
+            self.top_level()
+            self.functions()
+        except OutOfTime:
+            message = f"the rest of the file was not checked, after {limits.FILE_SECONDS} seconds"
+            self.found.append(Diagnostic("limit", message, start_of(module.file.path), "warning"))
+        for observer in self.observers:
+            self.found += observer.diagnostics()
+        for each in (module, *module.imports):
+            self.found += each.errors
+
+    def observer(self, foreign: bool) -> Observer:
+        self.observers.append(Observer({part.source for part in self.module.file.parts}, self.deadline, foreign))
+        return self.observers[-1]
+
+    def top_level(self) -> None:
+        module, observer = self.module, self.observer(foreign=False)
+        try:
+            engine = module.project.run(module, observer.attach)
+        except OutOfTime:
+            raise
+        except Exception as error:  # a fault of ours costs this piece of code only
+            self.contain(error, observer)
+        else:
+            summaries = (summary for variants in engine.summaries.values() for summary in variants)
+            self.called = {summary.typed.origin for summary in summaries if not summary.foreign}
+        self.found += map(_skipped, module.skipped)
+
+    def contain(self, error: Exception, observer: Observer) -> None:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
+        span = observer.engine.span
+        self.found.append(our_fault(cause, span if span.line else start_of(self.module.file.path)))
+
+    def functions(self) -> None:
+        annotations = Annotations(self.module.file)
+        suspects = [each for each in self.definitions() if self.function(*each, annotations)]
+        # A later function may have shown that a global or a class attribute changes, so errors are confirmed last.
+        self.engine = None
+        for each in suspects:
+            self.found += self.function(*each, annotations)
+
+    def definitions(self) -> Iterator[tuple[Graph, FunctionNode]]:
+        """Lowering a function adds those that are nested in it."""
+        done: set[Span] = set()
+        while fresh := [span for span in self.module.functions if span not in done]:
+            done.update(fresh)
+            yield from (self.module.functions[span] for span in fresh)
+
+    def function(self, graph: Graph, node: FunctionNode, annotations: Annotations) -> list[Diagnostic]:
+        parameters = parameter_types(graph, node, annotations)
+        declared = annotations.value(getattr(node, "returns", None))
+        is_called = graph in self.called or (graph.captures > 0 and graph.name in ("<lambda>", "generate"))
+        if is_called and not declares_shape(declared):
+            return []
+        try:
+            graph.open()
+        except AnferError:
+            return []
+        while True:
+            if self.engine is None:
+                self.engine = ForeignEngine(self.module.project, self.module.project.lessons, module=self.module)
+                self.observer(foreign=True).attach(self.engine)
+            engine, self.engine = self.engine, None  # it is put back unless it is left in the middle of something
+            try:
+                frame = engine.examine(graph, parameters)
+            except Restart:
+                continue
+            except OutOfTime:
+                raise
+            except Exception as error:
+                self.contain(error, self.observers[-1])
+                return []
+            self.engine = engine
+            found = [] if is_called else [finding.diagnostic for finding in frame.findings]
+            if declared is not ANY and not graph.generator:
+                found += wrong_results(engine, frame, parameters, declared)
+            return found
+
+
+def _skipped(problem: Diagnostic) -> Diagnostic:
+    return Diagnostic(problem.code, f"{problem.message}, so this statement was skipped", problem.span, "note")

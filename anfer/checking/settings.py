@@ -1,0 +1,99 @@
+"""Settings, from the nearest `pyproject.toml` or `setup.cfg` that has a section for anfer."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from anfer.checking.codes import CODES
+from anfer.ir.errors import refusal
+
+_FILES = ("pyproject.toml", "setup.cfg")
+_LISTS = ("ignore", "exclude", "search-path")
+
+
+@frozen
+class Settings:
+    root: Path = Path()  # patterns are relative to it
+    ignore: frozenset[str] = frozenset()
+    exclude: tuple[str, ...] = ()
+    search_path: tuple[Path, ...] = ()
+    strict: bool = False  # warnings fail a run too
+
+
+def settings_for(path: Path) -> Settings:
+    start = Path(os.path.abspath(path))
+    for file in (folder / name for folder in (start, *start.parents) for name in _FILES):
+        if os.path.isfile(file) and (section := _section(file)) is not None:
+            return _settings(file, section)
+    return Settings()
+
+
+def settings_in(file: Path) -> Settings:
+    if (section := _section(file)) is None:
+        raise refusal("settings", f"{file} has no section for anfer")
+    return _settings(Path(os.path.abspath(file)), section)
+
+
+def known_codes(codes: Iterable[str], place: object) -> frozenset[str]:
+    if unknown := sorted(set(codes) - CODES.keys()):
+        raise refusal("settings", f"{place}: {unknown[0]!r} is not a code; the codes are {', '.join(CODES)}")
+    return frozenset(codes)
+
+
+def _section(file: Path) -> Any:
+    try:
+        data = file.read_bytes()
+        if b"anfer" not in data:  # so another tool's mistake does not stop us
+            return None
+        return (_from_toml if file.suffix == ".toml" else _from_ini)(data.decode("utf-8-sig"))
+    except (OSError, ValueError, AttributeError) as error:
+        raise refusal("settings", f"cannot read {file}: {error}") from None
+
+
+def _from_toml(text: str) -> Any:
+    import tomllib
+
+    return tomllib.loads(text).get("tool", {}).get("anfer")
+
+
+def _from_ini(text: str) -> dict[str, Any] | None:
+    import configparser
+
+    parser = configparser.ConfigParser(interpolation=None)
+    try:
+        parser.read_string(text)
+    except configparser.Error as error:
+        raise ValueError(error.message.splitlines()[0]) from None
+    for name in filter(parser.has_section, ("anfer", "tool:anfer")):
+        return {
+            key: parser.BOOLEAN_STATES.get(value.lower(), value) if key == "strict" else _split(value)
+            for key, value in parser[name].items()
+        }
+    return None
+
+
+def _split(text: str) -> list[str]:
+    return [item.strip() for line in text.splitlines() for item in line.split(",") if item.strip()]
+
+
+def _settings(file: Path, section: Any) -> Settings:
+    if not isinstance(section, dict):
+        raise refusal("settings", f"{file}: tool.anfer must be a table")
+    given = {key.replace("_", "-"): value for key, value in section.items()}
+    for key, value in given.items():
+        if key not in (*_LISTS, "strict"):
+            raise refusal("settings", f"{file}: {key!r} is not a setting; they are {', '.join(_LISTS)} and strict")
+        if key == "strict" and not isinstance(value, bool):
+            raise refusal("settings", f"{file}: strict must be true or false")
+        if key in _LISTS and not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
+            raise refusal("settings", f"{file}: {key} must be a list of strings")
+    return Settings(
+        root=file.parent,
+        ignore=known_codes(given.get("ignore", ()), file),
+        exclude=tuple(given.get("exclude", ())),
+        search_path=tuple(file.parent / folder for folder in given.get("search-path", ())),
+        strict=given.get("strict", False),
+    )

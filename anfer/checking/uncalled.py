@@ -1,0 +1,86 @@
+"""Functions that the top level does not call. They may run at any time, with whatever their annotations allow."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from attrs import define, field
+
+from anfer import limits
+from anfer.analysis.engine import Engine, drive
+from anfer.analysis.frames import Frame, Step
+from anfer.analysis.lattice import join
+from anfer.analysis.namespaces import Slot
+from anfer.analysis.notation import describe
+from anfer.analysis.reading import size_names
+from anfer.analysis.signatures import Matcher
+from anfer.analysis.store import Store
+from anfer.analysis.values import ANY, NONE, STR, Array, Many, Table, Value, inside, tuple_of
+from anfer.frontend.annotations import Annotations
+from anfer.frontend.functions import default_expressions
+from anfer.frontend.scopes import FunctionNode
+from anfer.frontend.unimported import SourceModule
+from anfer.ir import core
+from anfer.ir.errors import Diagnostic
+from anfer.ir.graph import Graph
+
+
+@define(eq=False)
+class ForeignEngine(Engine):
+    """Every frame is foreign, so no global that can change is known, and unknown code has nothing more to change."""
+
+    module: SourceModule = field(kw_only=True)
+
+    def settle_escapes(self) -> Step[None]:
+        self.escaping = []
+        yield from ()
+
+    def read_slot(self, slot: Slot) -> Value:
+        value = super().read_slot(slot)
+        return ANY if value is NONE else value  # a global that is None waits for someone to set it
+
+    def examine(self, graph: Graph, parameters: Sequence[Value]) -> Frame:
+        """Run a function's body, as if called from nowhere."""
+        self.region, self.store = Graph(graph.name, span=graph.span, origin=graph), Store()
+        self.frame = frame = Frame(self.region, self.heap.clock, Frame(Graph()), foreign=True)
+        self.steps, self.doubt, self.trips = limits.EXACT_STEPS - limits.FUNCTION_STEPS, 0, 1
+        for parameter, value in zip(graph.parameters, parameters):
+            frame.env[parameter] = self.region.add_parameter(parameter.name, self.materialise(value), parameter.span)
+        drive(self.run(graph))
+        return frame
+
+
+def parameter_types(graph: Graph, node: FunctionNode, annotations: Annotations) -> list[Value]:
+    """For the captured values and then the parameters."""
+    args, defaults = node.args, default_expressions(node.args)
+
+    def declared(arg: ast.arg) -> Value:
+        value, default = annotations.value(arg.annotation), defaults.get(arg.arg)
+        return join(value, NONE) if isinstance(default, ast.Constant) and default.value is None else value
+
+    rest = [Many(tuple, ANY)] if args.vararg else []
+    extra = [Table(STR, ANY)] if args.kwarg else []
+    positional, named = map(declared, (*args.posonlyargs, *args.args)), map(declared, args.kwonlyargs)
+    return [*[ANY] * graph.captures, *positional, *rest, *named, *extra]
+
+
+def declares_shape(value: Value) -> bool:
+    return any(type(part) is Array and part.shape is not None for part in inside(value))
+
+
+def wrong_results(engine: Engine, frame: Frame, parameters: Sequence[Value], declared: Value) -> Iterator[Diagnostic]:
+    """Where a shape is declared, each result must fit. Otherwise one that fits is enough."""
+    generic = frozenset(size_names(declared) - size_names(tuple_of(*parameters)))
+    misfits: dict[Value, Value] = {}
+    for state in frame.returns:
+        lens, result = state.store.lens, engine.export(state.values[0], state.store)
+        if Matcher(generic).may_fit(lens.view(declared) if lens else declared, result):
+            if not declares_shape(declared):
+                return
+        elif result is not NONE:  # a stub, or the end of a chain of tests that covers every case
+            misfits[state.values[0]] = result
+    for node in frame.typed.walk():
+        if node.primitive is core.return_ and (result := misfits.get(node.args[0].type)):
+            message = f"{frame.typed.name}() returns {describe(result)}, but is annotated {describe(declared)}"
+            yield Diagnostic("return", message, node.span)

@@ -1,0 +1,63 @@
+"""Checking files in several processes."""
+
+import functools
+import itertools
+import os
+import signal
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+
+from anfer.checking.files import Report, our_fault
+from anfer.checking.settings import Settings
+from anfer.checking.trees import report_on
+from anfer.frontend.files import start_of
+from anfer.frontend.projects import Project, shortest
+
+
+def in_processes(files: Sequence[Path], settings: Settings, verbose: bool, jobs: int) -> Iterator[Report]:
+    """A process keeps the modules that it has read, so its share is fixed beforehand and every run gives one answer."""
+    running: dict[Future[Report], tuple[ProcessPoolExecutor, deque[Path]]] = {}
+
+    def go_on(pool: ProcessPoolExecutor, share: deque[Path]) -> None:
+        if share:
+            running[pool.submit(_check, share[0], settings, verbose)] = pool, share
+        else:
+            pool.shutdown(wait=False)
+
+    for share in _shares(files, jobs):
+        go_on(_new_pool(), share)
+    while running:
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            pool, share = running.pop(future)
+            file = share.popleft()
+            try:
+                report = future.result()
+            except BrokenProcessPool:
+                pool, report = _new_pool(), Report(file, 0, [our_fault("it died", start_of(Path(shortest(file))))])
+            go_on(pool, share)
+            yield report
+
+
+def _shares(files: Sequence[Path], count: int) -> list[deque[Path]]:
+    """Runs of neighbours, which import the same modules, of about equal size."""
+    ends = list(itertools.accumulate(map(os.path.getsize, files)))
+    shares: list[deque[Path]] = [deque() for _ in range(count)]
+    for file, end in zip(files, ends):
+        shares[end * count // (ends[-1] + 1)].append(file)
+    return shares
+
+
+def _new_pool() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL))
+
+
+@functools.cache
+def _project(settings: Settings) -> Project:
+    return Project(settings.search_path)
+
+
+def _check(file: Path, settings: Settings, verbose: bool) -> Report:
+    return report_on(_project(settings), file, settings, verbose)

@@ -1,0 +1,98 @@
+"""`anfer check`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from attrs import evolve
+
+from anfer.checking.formats import FORMATS, printable
+from anfer.ir.errors import Diagnostic
+
+if TYPE_CHECKING:
+    from anfer.checking.files import Report
+
+_FILES_WITHOUT_BAR = 20
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--format", "form", type=click.Choice(list(FORMATS)), default="text", help="How to print diagnostics.")
+@click.option("--ignore", multiple=True, metavar="CODES", help="Leave out these codes, separated by commas.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out the files and folders that match.")
+@click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
+@click.option("--config", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The settings file.")
+@click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Use at most N processes.")
+@click.option("-v", "--verbose", is_flag=True, help="Say how many shapes were known, and where knowledge was lost.")
+def check(
+    paths: Sequence[Path],
+    form: str,
+    ignore: Sequence[str],
+    exclude: Sequence[str],
+    strict: bool,
+    config: Path | None,
+    jobs: int | None,
+    verbose: bool,
+) -> None:
+    """Find what would raise in files, folders and notebooks.
+
+    Exits with 0 if there is no error, 1 if there is, and 2 if the check itself failed.
+    """
+    from anfer.checking.settings import known_codes, settings_for, settings_in
+    from anfer.checking.trees import check_files, diagnostics_in, discover
+
+    paths = paths or [Path()]
+    settings = settings_in(config) if config else settings_for(Path(os.path.commonpath([*map(os.path.abspath, paths)])))
+    ignored = known_codes(" ".join(ignore).replace(",", " ").split(), "--ignore")
+    settings = evolve(settings, ignore=settings.ignore | ignored, exclude=(*settings.exclude, *exclude))
+    files = discover(paths, settings)
+    coming = check_files(files, settings, verbose, jobs or _cores())
+    if len(files) > _FILES_WITHOUT_BAR and sys.stderr.isatty():
+        with click.progressbar(coming, len(files), "Checking", show_pos=True, file=sys.stderr) as bar:
+            reports = list(bar)
+    else:
+        reports = list(coming)
+    found = diagnostics_in(reports)
+    if text := FORMATS[form](found):
+        click.echo(text + "\n" * (form == "text"))
+    for line in [*(_coverage(reports) if verbose else ()), _summary(found, len(files))]:
+        click.echo(printable(line), err=form != "text")
+    failing = ("error", "warning") if strict or settings.strict else ("error",)
+    if any(each.code in ("internal", "read") for each in found):
+        sys.exit(2)
+    sys.exit(int(any(each.severity in failing for each in found)))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _summary(found: Sequence[Diagnostic], files: int) -> str:
+    counts = Counter(each.severity for each in found)
+    parts = [_counted(counts[severity], severity) for severity in ("error", "warning") if counts[severity]]
+    return f"Found {' and '.join(parts) or 'no errors'} in {_counted(files, 'file')}."
+
+
+def _coverage(reports: Sequence[Report]) -> list[str]:
+    def share(known: int, total: int) -> str:
+        percent = f" ({known * 100 // total}%)" if total else ""
+        return f"{known:,} of {_counted(total, 'array operation')} had known shapes{percent}"
+
+    lines = []
+    for report in sorted(reports, key=lambda each: each.path):
+        lines.append(f"{report.path}: {share(report.coverage.known, report.coverage.operations)}")
+        lines += [f"  {span}: {reason}" for span, reason in report.coverage.losses]
+    if len(reports) > 1:
+        known, total = (sum(getattr(each.coverage, part) for each in reports) for part in ("known", "operations"))
+        lines.append(f"In {_counted(sum(each.lines for each in reports), 'line')}, {share(known, total)}")
+    return lines

@@ -1,0 +1,9 @@
+import click
+
+
+@click.command()
+def infer() -> None: ...
+@click.command()
+def opt() -> None: ...
+@click.command()
+def grad() -> None: ...

@@ -1,0 +1,125 @@
+"""Abstract values from annotations, which are read and never evaluated. What is not understood is `Any`."""
+
+import ast
+import re
+
+import numpy as np
+
+from anfer.analysis import sizes
+from anfer.analysis.lattice import join_all
+from anfer.analysis.reading import NotationError, parse, read
+from anfer.analysis.sizes import UNKNOWN, Size
+from anfer.analysis.values import ANY, NONE, SCALAR_KINDS, Array, Many, Scalar, Table, Value, inside, tuple_of
+from anfer.frontend.files import File
+from anfer.ir.errors import AnferError
+from anfer.ops.python.definitions import last_name
+
+_SCALARS = {kind.__name__: Scalar(kind) for kind in SCALAR_KINDS}
+_WIDTHS = {"int": (8, 16, 32, 64), "uint": (8, 16, 32, 64), "float": (16, 32, 64), "complex": (64, 128)}
+_DTYPES = {f"{kind}{bits}": np.dtype(f"{kind}{bits}") for kind, widths in _WIDTHS.items() for bits in widths}
+_DTYPES |= {"bool": np.dtype(bool), "bool_": np.dtype(bool), "double": np.dtype(float), "single": np.dtype("f")}
+# jaxtyping's names for several dtypes at once.
+_FAMILIES = frozenset({"Shaped", "Num", "Real", "Inexact", "Float", "Complex", "Integer", "Int", "UInt"})
+_NUMPY_ARRAYS = frozenset({"ndarray", "NDArray"})
+_ALIAS_DEPTH = 8
+
+
+class Annotations:
+    """Reads the annotations of one file, through its top-level aliases."""
+
+    def __init__(self, file: File) -> None:
+        self.aliases: dict[str, ast.expr] = {}
+        self.defined: set[str] = set()
+        for statement in (each for part in file.parts for each in part.tree.body):
+            match statement:
+                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+                    self.aliases[name] = ast.Constant(...) if name in self.aliases else value
+                case ast.ClassDef(name):
+                    self.defined.add(name)
+                case ast.ImportFrom(str(module), names) if module.partition(".")[0] == "numpy":
+                    self.aliases.update({n.asname: ast.Name(n.name) for n in names if n.asname})
+
+    def value(self, node: ast.expr | None, depth: int = 0) -> Value:
+        match self._resolved(node):
+            case _ if depth > _ALIAS_DEPTH:
+                return ANY
+            case ast.Constant(None):
+                return NONE
+            case ast.Constant(str(text)):
+                return self._quoted(text, depth + 1)
+            case ast.BinOp(left, ast.BitOr(), right):
+                return join_all([self.value(left, depth + 1), self.value(right, depth + 1)])
+            case ast.Subscript(head, ast.Tuple(parts)):
+                return self._generic(self._name(head), parts, depth + 1)
+            case ast.Subscript(head, part):
+                return self._generic(self._name(head), [part], depth + 1)
+            case ast.Name(name) if name in _SCALARS:
+                return _SCALARS[name]
+            case other if self._name(other) in _NUMPY_ARRAYS:
+                return Array(None, None)
+        return ANY
+
+    def _resolved(self, node: ast.expr | None) -> ast.expr | None:
+        for _ in range(_ALIAS_DEPTH):
+            if isinstance(node, ast.Name):
+                node = None if node.id in self.defined else self.aliases.get(node.id, node)
+        return node
+
+    def _name(self, node: ast.expr | None) -> str:
+        node = self._resolved(node)
+        return (node and last_name(node)) or ""
+
+    def _quoted(self, text: str, depth: int) -> Value:
+        """Our notation if it has an array in it, and otherwise a postponed annotation."""
+        try:
+            value = parse(text)
+            if any(type(part) is Array for part in inside(value)):
+                return value
+        except AnferError:
+            pass
+        try:
+            return self.value(ast.parse(text.strip(), mode="eval").body, depth)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return ANY
+
+    def _generic(self, name: str, parts: list[ast.expr], depth: int) -> Value:
+        def values() -> list[Value]:
+            return [self.value(part, depth) for part in parts]
+
+        match name.lower(), parts:
+            case lowered, [kind, ast.Constant(str(axes))] if name in _FAMILIES or lowered in _DTYPES:
+                return Array(_DTYPES.get(lowered), _shape(axes)) if self._name(kind) in _NUMPY_ARRAYS else ANY
+            case "ndarray", [dtype] | [_, ast.Subscript(_, dtype)]:
+                return Array(_DTYPES.get(self._name(dtype)), None)
+            case "optional", [_]:
+                return join_all([*values(), NONE])
+            case "union", _:
+                return join_all(values())
+            case "annotated", _:
+                declared = [value for value in values() if type(value) is Array]
+                return declared[-1] if declared else values()[0]
+            case "tuple", [_, ast.Constant(rest)] if rest is ...:
+                return Many(tuple, values()[0])
+            case "tuple", _ if parts and ast.Starred not in map(type, parts):
+                return tuple_of(*values())
+            case "list", [_]:
+                return Many(list, values()[0])
+            case "dict", [_, _]:
+                return Table(*values())
+        return ANY
+
+
+def _shape(axes: str) -> tuple[Size, ...] | None:
+    """jaxtyping's axes: `...` and `*batch` are any number of them, and one marked `#` or `_` has any size."""
+    words = [word.rpartition("=")[2] for word in axes.split()]
+    return None if any(re.match(r"[#_?]*\*|\.\.\.", word) for word in words) else tuple(map(_size, words))
+
+
+def _size(word: str) -> Size:
+    if word[:1] in "#_?" or word.isidentifier():
+        return UNKNOWN if word[:1] in "#_?" else sizes.symbol(word)
+    try:
+        (size,) = read(ast.parse(f"f32[{word}]", mode="eval").body).shape  # type: ignore[attr-defined]
+    except (SyntaxError, ValueError, TypeError, AttributeError, NotationError):
+        return UNKNOWN
+    return size  # type: ignore[no-any-return]

@@ -1,0 +1,253 @@
+"""A module that is read from source, as a namespace. The engine runs its top level; Python never does."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import importlib.util
+import re
+import sys
+import typing
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from attrs import Factory, define
+
+from anfer.analysis.engine import Engine
+from anfer.analysis.machine import Machine
+from anfer.analysis.values import ANY, STR, UNBOUND, Const, Items, Ref, Scope, Value, concrete, is_constant
+from anfer.frontend.context import Surroundings
+from anfer.frontend.files import File, Part
+from anfer.frontend.functions import module_graph
+from anfer.frontend.locating import SearchPath, library
+from anfer.frontend.modules import Module
+from anfer.frontend.scopes import FunctionNode, bindings
+from anfer.ir import core
+from anfer.ir.errors import AnferError, Diagnostic
+from anfer.ir.graph import Constant, Graph, Imported, Node, link_users
+from anfer.ir.source import Span
+from anfer.ops.python.library import MISSING, fixed_attribute, library_value
+
+if TYPE_CHECKING:
+    from anfer.frontend.projects import Project
+
+_GLOBAL = re.compile(r"\bglobal[ \t]+((?:[\w \t,]|\\\n)+)")
+_REFLECTION = frozenset({"eval", "exec", "globals", "locals", "vars"})
+_BINDS_BY_NAME = re.compile(r"\b(?:exec\(|globals\(\)|locals\(\)(?:\[|\.update)|vars\(\)|sys\.modules\[)")
+# The builtins that libraries' star imports are known to replace.
+_OFTEN_REPLACED = frozenset({"abs", "all", "any", "bool", "divmod", "max", "min", "open", "pow", "round", "sum"})
+_OF_NOTEBOOKS = frozenset({"display", "get_ipython", "In", "Out", "_", "exit", "quit"})
+
+
+@define(eq=False, repr=False, kw_only=True)
+class SourceModule(Module):
+    project: Project
+    file: File
+    lines: int
+    search: SearchPath
+    package: str
+    runner: Machine | None = None  # the engine that is running its top level
+    values: dict[str, Value] | None = None  # what the top level left, once it has run
+    errors: list[Diagnostic] = Factory(list)  # what it found
+    skipped: list[Diagnostic] = Factory(list)  # statements that cannot be lowered
+    imports: set[SourceModule] = Factory(set)  # directly or not
+    functions: dict[Span, tuple[Graph, FunctionNode]] = Factory(dict)  # those whose definitions have been lowered
+    counts: Counter[str] = Factory(Counter)  # how often the top level binds each name
+    rebound: set[str] = Factory(set)  # declared `global` somewhere
+    origins: dict[str, Imported] = Factory(dict)  # names that only ever mean one absolute import
+    starred: list[Value] = Factory(list)  # the modules of the star imports that have run
+    has_stars: bool = False
+
+    def prepare(self) -> Graph:
+        """Find how each name is bound, and lower the top level."""
+        file, statements = self.file, [statement for part in self.file.parts for statement in part.tree.body]
+        self.counts = bindings(statements, file.mentions(":=")).counts
+        self.has_stars = bool(self.counts.pop("*", 0))
+        texts = [part.source.text for part in file.parts]
+        self.rebound = {n for text in texts for names in _GLOBAL.findall(text) for n in re.findall(r"\w+", names)}
+        imported = Counter(pair for statement in statements for pair in _imported_names(statement))
+        self.origins = {
+            name: origin
+            for (name, origin), count in imported.items()
+            if count == self.counts[name] and name not in self.rebound
+        }
+        for name in [*(n for n, count in self.counts.items() if count > 1 and n not in self.origins), *self.rebound]:
+            self.slot(name).volatile = True
+        reflective = any(map(_BINDS_BY_NAME.search, texts))
+        self.complete = bool(file.parts) and not (file.hides_code or reflective or "__getattr__" in self.counts)
+        if file.hides_code or reflective:
+            self._give_up(n for n in bindings([s for s in statements if not _defines(s)], False).counts)
+        self.body = module_graph(ast.Module([], []), self._around(file.parts[0])) if file.parts else Graph()
+        graphs = [self._lower(part) for part in file.parts]
+        for graph in reversed(graphs):
+            ends = graph.exit.primitive is not core.return_  # a cell may raise, and then the next is still run by hand
+            self.body.body[:0] = graph.body if ends and graph is graphs[-1] else graph.body[:-1]
+        link_users(self.body)
+        return self.body
+
+    def _around(self, part: Part) -> Surroundings:
+        return Surroundings(self, part.source, ":=" in part.source.text)
+
+    def _lower(self, part: Part) -> Graph:
+        """A statement that cannot be lowered is left out, and nothing is known of the variables that it mentions."""
+        statements = list(part.tree.body)
+        while True:
+            try:
+                return module_graph(ast.Module(statements, []), self._around(part))
+            except AnferError as error:
+                problem = error.diagnostics[0]
+                left_out = next(each for each in statements if (each.end_lineno or 0) >= problem.line)
+                statements.remove(left_out)
+                self.skipped.append(problem)
+                self._give_up(node.id for node in ast.walk(left_out) if isinstance(node, ast.Name))
+                self._give_up(bindings([left_out], True).counts)
+
+    def _give_up(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name in self.counts and name not in self.origins:
+                self.slot(name).volatile = self.slot(name).wild = True
+
+    def defines(self, graph: Graph, node: Any) -> None:
+        self.functions[graph.span] = graph, node
+
+    def fixed(self, name: str) -> Any:
+        if origin := self.origins.get(name):
+            module = None if self.search.find(origin.module.partition(".")[0]) else library(origin.module)
+            return MISSING if module is None else fixed_attribute(module, origin.name) if origin.name else module
+        return MISSING if self.has_stars or name in self.counts or name in self.rebound else self._builtin(name)
+
+    def _builtin(self, name: str) -> Any:
+        if name.startswith("__") or (name in _REFLECTION and self.project.lenient):
+            return MISSING
+        return typing.reveal_type if name == "reveal_type" else getattr(builtins, name, MISSING)
+
+    def initial(self, machine: Machine, name: str) -> Constant | None:
+        value = self._initial_value(machine, name)
+        return None if value is None else Constant(self.stand_in(name, value), value, name)
+
+    def _initial_value(self, machine: Machine, name: str) -> Value | None:
+        if self.values is not None and name in self.values:
+            return ANY if machine.building and name in self.rebound else self.values[name]
+        is_own, inner = name in self.counts or name in self.rebound, f"{self.package}.{name}"
+        if self.values is None and machine is not self.runner and (is_own or self.has_stars):
+            return ANY  # a circular import, which sees the module half made
+        if (starred := self._from_stars(machine, name)) is not None:
+            return starred
+        if self.name == self.package and self.search.find(inner):
+            return self.project.load(machine, self.search, inner, self)
+        if name == "__name__":
+            return Const(self.name)
+        if (real := self._builtin(name)) is not MISSING:
+            return library_value(real)
+        if name.startswith("__") and name.endswith("__"):
+            return STR if name == "__file__" else ANY
+        is_notebook = self.file.path.suffix == ".ipynb"
+        return ANY if name in _REFLECTION or (is_notebook and name in _OF_NOTEBOOKS) else None
+
+    def stand_in(self, name: str, value: Value) -> Any:
+        if type(value) is Scope:
+            if value.namespace.real is core.UNNAMED:
+                value.namespace.real = Imported(self.name, name)
+            return value.namespace.real
+        if is_constant(value):
+            return concrete(value)
+        if not value.parts and (code := getattr(value, "graph", None) or getattr(value, "primitive", None)):
+            return code
+        return self.origins.get(name) or Imported(self.name, name)
+
+    def names(self) -> Iterable[str]:
+        return list(self.counts)
+
+    # Imports.
+
+    def import_module(self, engine: Engine, name: str, level: int) -> Node:
+        engine.may_raise_here()
+        search, package = self.search, self.package
+        if level > package.count(".") + bool(package):
+            search, package = _as_package(search, package, level)
+        name = importlib.util.resolve_name("." * level + name, package)
+        top = name.partition(".")[0]
+        if not search.find(top):
+            if module := library(name):
+                return Constant(module, library_value(module))
+            if self.name == "__main__" and package and top not in sys.stdlib_module_names:
+                search = SearchPath((self.file.path.absolute().parent, *search.folders), search.own)  # run as a script
+        value = self.project.load(engine, search, name, self)
+        return Constant(Imported(name), value)
+
+    def import_all(self, engine: Engine, module: Value) -> None:
+        """Names are looked up in the module when they are needed, unless this module already has them."""
+        if engine.doubt or engine.frame.guarded or self._exports(module) is None:
+            module, self.complete = ANY, False
+        self.starred.append(module)
+        taken = {slot.name for slot in engine.bound if slot.namespace is self} | self.counts.keys()
+        for name in sorted(taken - self.origins.keys()):
+            slot = self.slot(name)
+            if module is ANY:
+                data = slot in engine.bound and not (old := engine.read_slot(slot)).tracked and old is not UNBOUND
+                value = ANY if data and name != "__name__" and not hasattr(builtins, name) else None
+            else:
+                value = self._exported(engine, module, name)
+            if value is not None and (slot in engine.bound and value is not engine.read_slot(slot)):
+                engine.write_slot(slot, value)
+            elif value is not None and name in self.counts:
+                slot.volatile = True
+
+    def _from_stars(self, machine: Machine, name: str) -> Value | None:
+        for module in reversed(self.starred):
+            if module is ANY:
+                if name in _OFTEN_REPLACED or not (hasattr(builtins, name) or name.startswith("__")):
+                    return ANY
+            elif (value := self._exported(machine, module, name)) is not None:
+                return value
+        return None
+
+    def _exports(self, module: Value) -> Any:
+        """The names in `__all__`, or True for every public name, or None if that is not known."""
+        if type(module) is Const:
+            return getattr(module.value, "__all__", True)
+        source = module.namespace if type(module) is Scope else None
+        if not isinstance(source, SourceModule) or source.values is None:
+            return None
+        if "__all__" not in source.counts:
+            return True if source.complete else None
+        listed = source.values.get("__all__", ANY)
+        listed = self.project.objects[listed] if type(listed) is Ref else listed
+        known = type(listed) is Items and all(type(item) is Const for item in listed.items)
+        return [concrete(item) for item in listed.parts] if known else None
+
+    def _exported(self, machine: Machine, module: Value, name: str) -> Value | None:
+        exports = self._exports(module)
+        if exports is None:
+            return ANY
+        if name.startswith("_") if exports is True else name not in exports:
+            return None
+        if type(module) is Const:
+            real = fixed_attribute(module.value, name)
+            return library_value(real) if real is not MISSING else ANY if hasattr(module.value, name) else None
+        source: SourceModule = module.namespace  # type: ignore[attr-defined]
+        if name in source.counts or name in source.rebound or exports is not True:
+            return ANY if (value := machine.read_slot(source.slot(name))) is UNBOUND else value
+        return source._from_stars(machine, name)
+
+
+def _imported_names(statement: ast.stmt) -> Iterator[tuple[str, Imported]]:
+    if isinstance(statement, ast.Import):
+        for alias in statement.names:
+            name = alias.asname or alias.name.partition(".")[0]
+            yield name, Imported(alias.name if alias.asname else name)
+    elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:
+        yield from ((alias.asname or alias.name, Imported(statement.module, alias.name)) for alias in statement.names)
+
+
+def _defines(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
+
+
+def _as_package(search: SearchPath, package: str, level: int) -> tuple[SearchPath, str]:
+    """Folders without `__init__.py` are packages too, when a relative import reaches them."""
+    root = search.folders[0]
+    while level > package.count(".") + bool(package):
+        root, package = root.parent, f"{root.name.replace('.', '_') or '_'}.{package}".strip(".")
+    return SearchPath((root, *search.folders[1:]), search.own), package
