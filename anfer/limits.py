@@ -44,3 +44,21 @@ IMPORT_DEPTH = 100  # modules that are being read inside one another
 FOLLOWED_LINES = 10_000  # lines in a module and its imports, beyond which unknown code may change any global
 FUNCTION_STEPS = 60_000  # applications evaluated for one function that nothing calls
 FILE_SECONDS = 60  # then `check` gives up on a file
+
+# Emitted code.
+EXPRESSION_DEPTH = 40  # nesting of one expression; Python's parser stops at 200
+EXPRESSION_PARTS = 24  # pieces of an expression that is still nested into one from another source line
+LITERAL_ITEMS = 64  # the longest tuple or array that is written out item by item
+RELEASED_BYTES = 2048  # a smaller array is not worth a `del`
+LADDER_INDENTS = 8  # past this depth a chain of `else` branches is written flat
+PYTHON_INDENTS = 99  # CPython's own limits
+PYTHON_BLOCKS = 20
+
+# Compiled programs.
+JIT_PROGRAMS = 128  # kept for one function
+
+# Gradients.
+FLATTENED_DEPTH = 64  # nested calls that are written out before a function is differentiated
+FLATTENED_REPEATS = 4000  # applications added by writing out a function more than once
+SMALL_PART = 8  # a loop that reads less than one such part of an array adds to its cotangent in place
+WRITTEN_OUT_ITEMS = 64  # the longest sequence whose `sum` or `max` is differentiated item by item

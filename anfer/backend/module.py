@@ -1,0 +1,376 @@
+"""A whole emitted module: its functions, and the top-level names that they use."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import copy
+import functools
+import inspect
+import re
+import sys
+import textwrap
+import types
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from anfer.analysis.namespaces import Slot
+from anfer.backend import forms, runtime
+from anfer.backend.code import CHOICE, Expression, Variable, identifier, is_identifier, text
+from anfer.backend.data import Data, holds_stand_ins, literal
+from anfer.backend.locating import locate
+from anfer.backend.lowering import Lowering
+from anfer.backend.naming import Naming
+from anfer.backend.printing import INDENT, Printer
+from anfer.ir import core
+from anfer.ir.errors import AnferError, refusal
+from anfer.ir.graph import Constant, Graph, Imported, Signature, functions
+from anfer.ir.primitive import Primitive
+from anfer.ir.source import NOWHERE, Span
+from anfer.ops import spelling
+from anfer.ops.python.classes import Class
+from anfer.ops.python.library import MISSING
+
+_BUILTINS = frozenset(vars(builtins))
+
+
+class Module:
+    """With a `namespace`, objects are put there by reference. Without one the text stands alone.
+
+    `general_body` gives the graph for one of the user's functions that is met inside data, or None.
+    """
+
+    def __init__(
+        self,
+        entry: Graph,
+        namespace: dict[str, Any] | None = None,
+        general_body: Callable[[Any], Graph | None] = lambda function: None,
+    ) -> None:
+        self.entry, self.namespace, self.general_body = entry, namespace, general_body
+        self.name = identifier(entry.name) if entry.name.isidentifier() else "main"
+        self.parameters = parameter_names(entry)
+        self.span: Span = NOWHERE
+        self.taken = {*_BUILTINS, self.name}  # no local variable may have one of these names
+        self.reserved = {self.name, *self.parameters}  # names that must stay, even if they hide a builtin
+        self.serials: Counter[str] = Counter()
+        self.imports: dict[tuple[str, str], str] = {}
+        self.paths: dict[tuple[str, str], str] = {}
+        self.operators: dict[str, str] = {}
+        self.known: dict[int, tuple[object, str]] = {}
+        self.defined: dict[str, str] = {}
+        self.helpers: list[str] = []
+        self.early: list[str] = []  # data, which the functions' defaults may use
+        self.late: list[str] = []  # data that holds functions
+        self.late_names: set[str] = set()
+        self.function_names: dict[object, str] = {entry: self.name}
+        self.placeholders: set[str] = set()
+        self.pending = deque([(entry, self.name)])
+        self.data = Data(self)
+
+    def write(self, keyword_only: int = 0) -> str:
+        """The last `keyword_only` parameters of the entry are passed by name."""
+        for function in functions(self.entry):
+            self._reserve(function.signature)
+        written: dict[str, str] = {}
+        while self.pending:
+            function, name = self.pending.popleft()
+            written[name] = self._function(function, name, keyword_only if function is self.entry else 0)
+        definitions = [*self.helpers, *reversed(written.values())]
+        imports = [_import_line(*source, name) for source, name in sorted(self.imports.items())]
+        everything = "\n".join([*definitions, *self.early, *self.late]) if self.operators else ""
+        needed = [(name, alias) for name, alias in sorted(self.operators.items()) if f"{alias}(" in everything]
+        imports += [_import_line("operator", name, alias) for name, alias in needed]
+        imports.sort(key=lambda line: line.startswith("from"))
+        sections = ["\n".join(imports), *self.helpers, "\n".join(self.early)]
+        sections += [*definitions[len(self.helpers) :], "\n".join(self.late)]
+        return "\n\n\n".join(filter(None, sections)) + "\n"
+
+    def refuse(self, what: str) -> AnferError:
+        return refusal("unsupported", f"{what} cannot be written as standalone Python", self.span)
+
+    # Top-level names.
+
+    def fresh(self, wanted: str) -> str:
+        name = base = identifier(wanted)
+        while name in self.taken or name in self.reserved or name.startswith("__"):
+            self.serials[base] += 1
+            name = f"{base.strip('_') or 'v'}_{self.serials[base]}"
+        self.taken.add(name)
+        return name
+
+    def _reserve(self, signature: Signature | None) -> None:
+        if signature:
+            self.reserved.update(signature.positional, signature.keyword_only)
+
+    def imported(self, module: str, dotted: str = "") -> str:
+        path = self.paths.get((module, dotted))
+        if path is None:
+            path = self.paths[module, dotted] = self._import(module, dotted)
+        return path
+
+    def _import(self, module: str, dotted: str) -> str:
+        steps = dotted.split(".") if dotted else []
+        if not all(map(is_identifier, [*module.split("."), *steps])):
+            raise self.refuse(f"an import of {dotted or module!r} from {module!r}")
+        package, *inner = module.split(".")
+        if module == "builtins" and steps and steps[0] not in self.reserved:
+            return dotted
+        if package == "numpy":
+            module, member, steps, wanted = package, "", [*inner, *steps], "np"
+        elif steps and (inner or package not in sys.stdlib_module_names):
+            member = wanted = steps.pop(0)
+        else:
+            member, wanted = "", module.rpartition(".")[2]
+        if (module, member) not in self.imports:
+            self.imports[module, member] = self.fresh(wanted)
+        return ".".join([self.imports[module, member], *steps])
+
+    def operator(self, name: str) -> str:
+        """A function of `operator`, which is imported only if the finished text calls it."""
+        return self.operators.get(name) or self.operators.setdefault(name, self.fresh(name))
+
+    def define(self, wanted: str, value: str) -> str:
+        """A name for an immutable value, so that it is made once."""
+        if value not in self.defined:
+            self.defined[value] = name = self.fresh(wanted)
+            self.add(name, f"{name} = {value}")
+        return self.defined[value]
+
+    def add(self, name: str, statement: str) -> None:
+        """A top-level statement that makes or fills `name`. It follows the functions if it depends on one."""
+        if self.is_late(statement):
+            self.late_names.add(name)
+            self.late.append(statement)
+        else:
+            self.early.append(statement)
+
+    def is_late(self, code: str) -> bool:
+        return bool(self.late_names) and not self.late_names.isdisjoint(re.findall(r"\w+", code))
+
+    def remember(self, real: object, name: str) -> str:
+        self.known[id(real)] = real, name
+        return name
+
+    # Values.
+
+    def constant(self, node: Constant) -> Expression:
+        if node.value is core.UNNAMED:
+            raise self.refuse(f"{node.name or 'a value'} of type {node.type}, which has no name to import it by,")
+        return self.expression(node.value, node.name)
+
+    def expression(self, real: Any, name: str | None = None) -> Expression:
+        return literal(self, real) or Expression([self.reference(real, name)])
+
+    def reference(self, real: Any, name: str | None = None) -> str:
+        """A name, perhaps dotted, for an object that has no literal."""
+        if known := self.known.get(id(real)):
+            return known[1]
+        if type(real) is Graph:
+            return self._graph(real)
+        return self.remember(real, self._reference(real, name))
+
+    def _reference(self, real: Any, name: str | None) -> str:
+        if type(real) is Imported:
+            return self.imported(real.module, real.name)
+        if isinstance(real, Primitive):
+            return self._primitive(real)
+        if isinstance(real, ast.AST):
+            raise self.refuse("`super()` in a local class")
+        if self.namespace is not None and not holds_stand_ins(real):
+            name = self.fresh(name or (real.__name__ if isinstance(real, type | types.FunctionType) else "constant"))
+            self.namespace[name] = real
+            return name
+        if real is core.UNBOUND:
+            return self.define("UNBOUND", f"{self.reference(object)}()")
+        if hasattr(type(real), "__anfer_model__"):
+            return self.reference(real.__anfer_model__, name)
+        if type(real) is types.FunctionType:
+            if real.__module__ == runtime.__name__:
+                return self._copy(real)
+            if graph := self.general_body(real):
+                return self._graph(graph)
+        if place := locate(real):
+            return self.imported(*place)
+        return self.data.write(real, name)
+
+    def _primitive(self, primitive: Primitive) -> str:
+        match primitive.spelling:
+            case spelling.Function(module, name):
+                return self.imported(module, name)
+            case spelling.Helper(function) if self.namespace is None:
+                return self._copy(function)
+        run = forms.FUNCTIONS.get(primitive, primitive.run)
+        if run is None:
+            raise self.refuse(f"the primitive {primitive.name}")
+        if type(primitive.spelling) is spelling.Method:
+            run = getattr(run, "__wrapped__", run)
+        if self.namespace is not None or primitive in forms.FUNCTIONS:
+            return self.reference(run, primitive.name)
+        if place := locate(run) or locate(primitive, like=run):
+            return self.imported(*place)
+        raise self.refuse(f"the primitive {primitive.name}, which has no name to import it by,")
+
+    def _copy(self, function: Any) -> str:
+        tree, outside = copy.deepcopy(_definition(function)), function.__globals__
+        names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        local = {node.id for node in names if not isinstance(node.ctx, ast.Load)}
+        local |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+        tree.name = self.remember(function, self.fresh(function.__name__.lstrip("_")))
+        for node in names:
+            if node.id not in local:
+                real = outside[node.id] if node.id in outside else getattr(builtins, node.id)
+                node.id = text(self.expression(real, node.id).parts)
+        self.helpers.append(ast.unparse(tree))
+        return tree.name
+
+    # Variables outside functions.
+
+    def place(self, slot: Slot, span: Span) -> str:
+        """What is assigned to, for a variable of a module, a class or a closure that predates the program."""
+        self.span, home, name = span, slot.namespace, slot.name
+        if known := self.known.get(id(slot)):
+            return known[1]
+        contents = getattr(home, "contents", None)
+        if isinstance(home, Class) or (contents is None and home.real is not None):
+            if home.real is None or not is_identifier(name):
+                raise self.refuse(f"the variable {slot}")
+            return f"{self.reference(home.real)}.{name}"
+        if self.namespace is None or contents is None:
+            own = self.remember(slot, self.fresh(name))
+            if contents is not None and (first := home.current(name)) is not MISSING:  # type: ignore[attr-defined]
+                self.add(own, f"{own} = {text(self.expression(first, f'first_{name}').parts)}")
+            return own
+        if getattr(home, "outer", None):
+            return f"{self.reference(contents[name], name)}.cell_contents"
+        return f"{self.reference(contents, 'module')}[{name!r}]"
+
+    def load(self, slot: Slot, span: Span) -> str:
+        place = self.place(slot, span)
+        if place.endswith("]") and slot.name not in (contents := slot.namespace.contents):  # type: ignore[attr-defined]
+            return f"{self.reference(runtime.read_global)}({self.reference(contents)}, {slot.name!r})"
+        return place
+
+    # Functions.
+
+    def _graph(self, graph: Graph) -> str:
+        """All the bodies of one live function have one name, so that it is one object."""
+        live = graph.origin if isinstance(graph.origin, types.FunctionType | Imported) else None
+        if graph.external or (self.namespace is not None and isinstance(live, types.FunctionType)):
+            if self.namespace is not None or type(live) is Imported:
+                return self.reference(graph.origin)
+            if place := locate(graph.origin):
+                return self.imported(*place)
+            raise self.refuse(f"{graph.name}, which cannot be analysed and has no name to import it by,")
+        name = self.function_names.get(live or graph)
+        if name is None or (name in self.placeholders and not _is_placeholder(graph)):
+            wanted = graph.name.strip("<>") or "function"
+            name = name or self.fresh(f"make_{wanted}" if graph.captures and _is_value(graph) else wanted)
+            self.function_names[live or graph] = name
+            self.placeholders.add(name) if _is_placeholder(graph) else self.placeholders.discard(name)
+            self._reserve(graph.signature)
+            self.pending.append((graph, name))
+            if _is_value(graph):
+                self.late_names.add(name)
+        return name
+
+    def _function(self, function: Graph, name: str, keyword_only: int) -> str:
+        self.span = function.span
+        lowering = Lowering(function, self)
+        parameters, body = lowering.lower()
+        captures = function.captures if _is_value(function) else 0
+        captured, given = parameters[:captures], parameters[captures:]
+        if signature := function.signature:
+            fixed = [*signature.positional, *[""] * bool(signature.rest), *signature.keyword_only]
+            for parameter, exact in zip(given, fixed):
+                parameter.name = exact and identifier(exact)
+        elif function is self.entry:
+            for parameter, exact in zip(given, self.parameters):
+                parameter.name = exact
+        naming = Naming(self.taken, getattr(function.origin, "rebound", None))
+        body = naming.run(parameters, body)
+        printer, indent = Printer(naming.fresh, function.span), INDENT * (2 if captures else 1)
+        environment = naming.fresh("captured")
+        listed = [parameter.name for parameter in given]
+        if signature:
+            listed = self._parameter_list(signature, given, None if captures else name, environment)
+        elif _is_placeholder(function) and not given:
+            listed = ["*args", "**kwargs"]
+        elif keyword_only:
+            listed.insert(len(listed) - keyword_only, "*")
+        inner = naming.fresh(identifier(function.name.strip("<>"))) if captures else name
+        printer.lines.append(f"{indent[4:]}def {inner}({', '.join(listed)}):")
+        if lowering.rebound_globals:
+            printer.lines.append(f"{indent}global {', '.join(lowering.rebound_globals)}")
+        if captures:
+            printer.lines.append(f"{indent}[{', '.join(each.name for each in captured)}] = {environment}")
+        if function.generator and not any(forms.is_yield(node) for node in function.walk()):
+            printer.lines.append(f"{indent}yield from ()")
+        printer.suite(body, indent, "return")
+        if captures:
+            return "\n".join([f"def {name}(*{environment}):", *printer.lines, "", f"{INDENT}return {inner}"])
+        return "\n".join(printer.lines)
+
+    def _parameter_list(
+        self, signature: Signature, given: Sequence[Variable], top_name: str | None, environment: str
+    ) -> list[str]:
+        defaults = {
+            name: f"{environment}[{value}]" if isinstance(value, int) else text(self.constant(value).within(CHOICE))
+            for name, value in signature.defaults.items()
+        }
+        if top_name and any(map(self.is_late, defaults.values())):  # they do not exist yet where the `def` stands
+            values = "".join(f"{defaults[name]}, " for name in signature.positional if name in defaults)
+            named = ", ".join(f"{name!r}: {defaults[name]}" for name in signature.keyword_only if name in defaults)
+            self.late.append(f"{top_name}.__defaults__, {top_name}.__kwdefaults__ = ({values}), {{{named}}}")
+            defaults = {}
+        listed = [f"{each.name}={defaults[each.name]}" if each.name in defaults else each.name for each in given]
+        count = len(signature.positional)
+        if signature.extra:
+            listed[-1] = f"**{given[-1].name}"
+        if signature.rest:
+            listed[count] = f"*{given[count].name}"
+        elif signature.keyword_only:
+            listed.insert(count, "*")
+        if signature.positional_only:
+            listed.insert(signature.positional_only, "/")
+        return listed
+
+
+def parameter_names(entry: Graph) -> list[str]:
+    names: dict[str, None] = {}
+    wanted = {parameter.name for parameter in entry.parameters}
+    for position, parameter in enumerate(entry.parameters):
+        name = identifier(parameter.name or f"arg{position}")
+        while name in names or (name != parameter.name and name in wanted):
+            name += "_"
+        names[name] = None
+    return list(names)
+
+
+def _is_placeholder(graph: Graph) -> bool:
+    return len(graph.body) == 1 and graph.exit.primitive is core.unreachable and graph.signature is None
+
+
+def _is_value(graph: Graph) -> bool:
+    """Whether the graph is a function value's body, and not the callee of direct calls."""
+    return graph.signature is not None or graph.captures > 0 or _is_placeholder(graph)
+
+
+def _import_line(module: str, member: str, name: str) -> str:
+    if not member:
+        return f"import {module}" + f" as {name}" * (name != module)
+    return f"from {module} import {member}" + f" as {name}" * (name != member)
+
+
+@functools.cache
+def _definition(function: Any) -> ast.FunctionDef:
+    """The function's source, without the annotations that would need imports."""
+    tree = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+    assert isinstance(tree, ast.FunctionDef)
+    tree.returns, tree.decorator_list = None, []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, ast.AnnAssign):
+            node.annotation = ast.Constant(None)
+    return tree

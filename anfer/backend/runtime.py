@@ -1,0 +1,68 @@
+"""Functions that emitted code carries a copy of, when it needs them."""
+
+import base64
+import functools
+import types
+from typing import Any
+
+import numpy as np
+
+
+def make_tuple(*items: Any) -> tuple[Any, ...]:
+    return items
+
+
+def tuple_setitem(items: Any, index: int, value: Any) -> tuple[Any, ...]:
+    changed = list(items)
+    changed[index] = value
+    return tuple(changed)
+
+
+def depend(value: Any, after: Any) -> Any:
+    return value
+
+
+def switch(test: Any, yes: Any, no: Any) -> Any:
+    return yes if test else no
+
+
+def is_callee(value: Any, function: Any, count: int | None = None) -> bool:
+    """Whether the value is the function or a closure that it made; with a count, a partial of such a one."""
+    if count is not None:
+        if type(value) is not functools.partial or value.keywords or len(value.args) != count:
+            return False
+        value = value.func
+    if value is function or getattr(value, "__anfer_model__", None) is function:
+        return True
+    both = type(value) is type(function) is types.FunctionType
+    return both and any(value.__code__ is inner for inner in function.__code__.co_consts)
+
+
+def import_name(module: Any, name: str) -> Any:
+    if not hasattr(__import__(module.__name__, fromlist=[name]), name):
+        raise ImportError(f"cannot import name {name!r} from {module.__name__!r}")
+    return getattr(module, name)
+
+
+def define_class(name: str, bases: tuple[type, ...], members: dict[str, Any], unbound: object) -> type:
+    bound = {key: value for key, value in members.items() if value is not unbound}
+    return types.new_class(name, bases, exec_body=lambda namespace: namespace.update(bound))
+
+
+def rebuild(cls: Any, fields: dict[str, Any]) -> Any:
+    if hasattr(cls, "_fields"):
+        return tuple.__new__(cls, fields.values())
+    instance = object.__new__(cls)
+    for name, value in fields.items():
+        object.__setattr__(instance, name, value)
+    return instance
+
+
+def read_global(namespace: dict[str, Any], name: str) -> Any:
+    if name not in namespace:
+        raise NameError(f"name {name!r} is not defined")
+    return namespace[name]
+
+
+def decode_array(dtype: Any, shape: tuple[int, ...], data: str) -> Any:
+    return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()

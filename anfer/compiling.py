@@ -1,0 +1,125 @@
+"""From a function to a `Program`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from anfer.analysis.control import result_type
+from anfer.analysis.engine import working
+from anfer.analysis.values import Value, inside
+from anfer.ir import core
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, functions, link_users
+from anfer.program import Program
+from anfer.reliance import reliance_of
+from anfer.subjects import analyse, subject_of
+
+
+def specialize(fn: Any, /, *args: Any, **kwargs: Any) -> Program:
+    """A typed program for these arguments, with one graph for each typing of each function, not yet rewritten."""
+    return build(fn, args, kwargs, None)
+
+
+def optimize(
+    fn: Any, /, *args: Any, rules: Iterable[Any] = (), passes: Sequence[str] | None = None, **kwargs: Any
+) -> Program:
+    """The specialized program after the standard passes, or those named in `passes`, and the user's `rules`."""
+    return build(fn, args, kwargs, {"rules": rules if hasattr(rules, "__len__") else tuple(rules), "passes": passes})
+
+
+def parse_ir(text: str) -> Program:
+    """The program that printed this text. What it names is imported when it is first called."""
+    from anfer.ir_text import read_ir
+
+    entry = read_ir(text)
+    return _program_of(entry)
+
+
+def build(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any] | None) -> Program:
+    """`options` are the optimizer's. With None it does not run."""
+    with working():
+        program = _copy(fn, args, kwargs, options) if isinstance(fn, Program) else _analysed(fn, args, kwargs, options)
+        if options is not None:
+            from anfer.optimizer import optimize_graph
+
+            program.expand()
+            program.report = optimize_graph(program.graph, **options)
+        return program
+
+
+def _analysed(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any] | None) -> Program:
+    subject = subject_of(fn)
+    run = analyse(subject, args, kwargs, building=True)
+    engine, examples = run.engine, [*args, *kwargs.values()]
+    parameters = [subject.examples.describe(engine, example, False) for example in examples]
+    entry, in_order = _without_wrapper(engine.region)
+    reliance = reliance_of(engine, fn, parameters, entry)
+    # To be made again it needs only the types of plain data, and should not keep the arrays alive.
+    kept = [
+        value if _is_plain(value) and not (reliance.strict and value.loose) else example
+        for value, example in zip(run.parameters, examples)
+    ]
+    remake = functools.partial(build, fn, kept[: len(args)], dict(zip(kwargs, kept[len(args) :])), options)
+    return Program(
+        entry,
+        run.result,
+        reliance,
+        world=subject.world,
+        keyword_only=0 if in_order else len(kwargs),
+        transforms=engine.transforms,
+        remake=None if fn is subject else remake,
+    )
+
+
+def _is_plain(value: Value) -> bool:
+    """Whether it mentions none of the user's functions and classes, which belong to one analysis."""
+    return not value.tracked and all(isinstance(getattr(part, "kind", int), type) for part in inside(value))
+
+
+def _program_of(entry: Graph) -> Program:
+    transforms = any(node.primitive is core.J for function in functions(entry) for node in function.walk())
+    return Program(entry, result_type(entry), transforms=transforms)
+
+
+def _copy(
+    program: Program, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any] | None
+) -> Program:
+    if args or kwargs:
+        raise refusal("usage", "a Program already has its argument types, so give it no arguments")
+    return program.copy(functools.partial(build, program, (), {}, options))
+
+
+def _without_wrapper(wrapper: Graph) -> tuple[Graph, bool]:
+    """The entry, which the analysis wrote as a call of the function; and whether it has that function's parameters."""
+    *before, end = wrapper.body
+    call = before.pop() if before else None
+    if call is None or call.primitive is not core.call or end.args not in ([], [call]):
+        return wrapper, False
+    head, *operands = call.args
+    if type(head) is not Constant or type(callee := head.value) is not Graph or not isinstance(callee.origin, Graph):
+        return wrapper, False
+    for operand, parameter in zip(operands, callee.parameters):
+        if type(operand) is Parameter:
+            operand.name = operand.name or parameter.name
+    given = [operand for operand in operands if type(operand) is Parameter]
+    in_order = not before and given == wrapper.parameters == operands[: len(given)]
+    if in_order and len(given) == len(operands):
+        callee.name = wrapper.name
+        return callee, True
+    wrapper.span = callee.span
+    if not any(_calls(node, callee) for function in functions(callee) for node in function.walk()):
+        values: dict[Node, Node] = dict(zip(callee.parameters, operands))
+        for node in callee.walk():
+            node.args = [values.get(arg, arg) for arg in node.args]
+        for parameter, operand in values.items():
+            if type(operand) is Apply:
+                operand.name = operand.name or parameter.name
+        wrapper.body, wrapper.origin = [*before, *callee.body], callee.origin
+        link_users(wrapper)
+    return wrapper, in_order
+
+
+def _calls(node: Apply, callee: Graph) -> bool:
+    return any(type(arg) is Constant and arg.value is callee for arg in node.args)

@@ -1,0 +1,151 @@
+"""A typed program that can be called, printed and written as Python."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import types
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from anfer.analysis.engine import Engine, working
+from anfer.analysis.functions import Closure
+from anfer.analysis.machine import World
+from anfer.analysis.specializer import finish
+from anfer.analysis.values import NEVER, Value
+from anfer.backend.module import Module, parameter_names
+from anfer.ir import core
+from anfer.guards import Notes
+from anfer.ir.copying import copy_program
+from anfer.ir.errors import AnferError, refusal
+from anfer.ir.graph import Constant, Graph, functions
+from anfer.mismatch import explain
+from anfer.reliance import Reliance
+
+_SERIALS = itertools.count()
+
+
+class Program:
+    """`graph` is the entry, with one parameter for each argument that the program was made for.
+
+    If something that the analysis relied on changes, the program is made again by `remake`.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        result: Value,
+        reliance: Reliance | None = None,
+        *,
+        world: World | None = None,
+        keyword_only: int = 0,
+        transforms: bool = False,
+        remake: Callable[[], Program] | None = None,
+    ) -> None:
+        self.graph, self.result = graph, result
+        self.reliance = reliance or Reliance([parameter.type for parameter in graph.parameters])
+        self.report: Any = None  # what the optimizer did
+        self._world, self._keyword_only, self._transforms, self._remake = world, keyword_only, transforms, remake
+        self._source: str | None = None
+        self._function: Callable[..., Any] | None = None
+
+    def changed(self) -> None:
+        """To be called after the graphs were rewritten in place."""
+        self._source = self._function = self._remake = None
+
+    def copy(self, remake: Callable[[], Program] | None = None) -> Program:
+        """The same program in graphs of its own."""
+        self._refresh()
+        twin = copy.copy(self)
+        twin.graph = copy_program(self.graph)
+        twin.changed()
+        twin._remake = self._remake and (remake or self._remake)
+        return twin
+
+    def counts(self) -> Counter[str]:
+        """How often each primitive is applied, over all the graphs."""
+        return Counter(node.primitive.name for function in functions(self.graph) for node in function.walk())
+
+    def __str__(self) -> str:
+        from anfer.ir_text import show_ir
+
+        return show_ir(self.graph)
+
+    def __repr__(self) -> str:
+        parameters = ", ".join(f"{n}: {p.type}" for n, p in zip(parameter_names(self.graph), self.graph.parameters))
+        return f"<Program {self.graph.name}({parameters}) -> {self.result}>"
+
+    @property
+    def source(self) -> str:
+        """A Python module that defines the function, and needs nothing of anfer."""
+        self._refresh()
+        if self._source is None:
+            with working():
+                self.expand()
+                self._source = Module(self.graph, None, self._general_body).write(self._keyword_only)
+        return self._source
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        """The compiled code, which checks nothing. It takes every argument by position."""
+        if self._function is None:
+            with working():
+                self.expand()
+                namespace: dict[str, Any] = {"__name__": "anfer_program"}
+                module = Module(self.graph, namespace)
+                path = f"<anfer program {next(_SERIALS)}: {module.name}>"
+                exec(compile(module.write(), path, "exec", dont_inherit=True), namespace)
+                self._function = namespace[module.name]
+        return self._function
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if kwargs or self._keyword_only:
+            args = self._bind(args, kwargs)
+        notes = self._refresh()
+        if not self.reliance.accepts(args, notes):
+            raise explain(self.graph, self.reliance, args)
+        return (self._function or self.function)(*args)
+
+    def expand(self) -> None:
+        """Replace each use of `J` by the code of the gradient."""
+        if self._transforms:
+            from anfer.autodiff import expand
+
+            expand(self.graph)
+            self._transforms = False
+
+    def _refresh(self) -> Notes:
+        notes: Notes = {}
+        if what := self.reliance.change(notes):
+            if self._remake is None:
+                problem = (
+                    f"{what} has changed since this program was made, and a rewritten program cannot be made again"
+                )
+                raise refusal("stale", problem, self.graph.span)
+            vars(self).update(vars(self._remake()))
+            self.reliance.change(notes := {})
+        return notes
+
+    def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        names = [parameter.name for parameter in self.graph.parameters]
+        if len(args) > len(names) - self._keyword_only or set(names[len(args) :]) != kwargs.keys():
+            given = ", ".join([*["_"] * len(args), *(f"{name}=_" for name in kwargs)])
+            raise refusal("signature", f"{self!r} cannot be called as {self.graph.name}({given})", self.graph.span)
+        return (*args, *[kwargs[name] for name in names[len(args) :]])  # type: ignore[index]
+
+    def _general_body(self, function: types.FunctionType) -> Graph | None:
+        if self._world is None:
+            return None
+        engine = Engine(self._world, building=True)
+        value = engine.constant(function)
+        if type(value.type) is not Closure:
+            return None
+        engine.expose(value.type)
+        holder = engine.emit(core.return_, [value], NEVER)
+        try:
+            finish(engine, engine.region)
+        except AnferError:
+            return None
+        body = holder.args[0]
+        return body.value if type(body) is Constant and type(body.value) is Graph else None
