@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+from anfer.analysis.domains import Domain
 from anfer.analysis.engine import Engine, working
 from anfer.analysis.reading import parse
 from anfer.analysis.values import Value
@@ -12,10 +14,10 @@ from anfer.results import Analysis
 from anfer.subjects import analyse, subject_of
 
 
-def infer(fn: Any, /, *args: Any, **kwargs: Any) -> Analysis:
+def infer(fn: Any, /, *args: Any, domains: Sequence[Domain[Any]] = (), **kwargs: Any) -> Analysis:
     """Find the types in a call of `fn`, without running it. Each argument is an abstract value or an example."""
     subject = subject_of(fn)
-    return Analysis(subject, args, kwargs, analyse(subject, args, kwargs))
+    return Analysis(subject, args, kwargs, analyse(subject, args, kwargs, domains=domains))
 
 
 def spec(text: str) -> Value:

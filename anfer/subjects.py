@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -59,12 +60,20 @@ class Run:
     diagnostics: list[Diagnostic]
 
 
+def engine_for(domains: Sequence[Any]) -> Callable[..., Engine]:
+    if not domains:
+        return Engine
+    from anfer.analysis.enriched import EnrichedEngine
+
+    return functools.partial(EnrichedEngine, domains=tuple(domains))
+
+
 def analyse(subject: Subject, args: Sequence[Any], kwargs: Mapping[str, Any], **options: Any) -> Run:
     """Analyse one call. `options` are the engine's. Raises `AnferError` if it finds errors."""
-    lessons = Lessons()
+    lessons, make_engine = Lessons(), engine_for(options.pop("domains", ()))
 
     def attempt() -> Run:
-        engine = Engine(subject.world, lessons, **options)
+        engine = make_engine(subject.world, lessons, **options)
         if engine.recorder:
             options["recorder"].attach(engine)
         callee, outer = subject.callee(engine), engine.region
@@ -72,7 +81,9 @@ def analyse(subject: Subject, args: Sequence[Any], kwargs: Mapping[str, Any], **
             callee.type.graph.open()
         outer.name = subject.name
         for name, example in [*((None, arg) for arg in args), *kwargs.items()]:
-            engine.note_contents(outer.add_parameter(name, subject.examples.describe(engine, example, False)))
+            engine.note_contents(
+                outer.add_parameter(name, engine.argument(subject.examples.describe(engine, example, False)))
+            )
         given = [parameter.type for parameter in outer.parameters]
         parameters = tuple(map(engine.export, given)) if engine.building else ()
         node = call_entry(engine, callee, list(outer.parameters), tuple(kwargs))

@@ -36,11 +36,12 @@ from anfer.ir.source import Span
 
 T = TypeVar("T")
 Keywords = tuple[str, ...]
+Resolution = tuple[Primitive, Value, bool]  # the primitive that an application comes to, its type, and any doubt
 
 # Rules for structured applications and exits: (engine, untyped application, typed operands).
 CONTROL: dict[Primitive, Callable[..., Any]] = {}
 # What an application resolved to, where that depended on nothing but its operands' types. Shared by all analyses.
-_RESOLVED: dict[Hashable, tuple[Primitive, Value, bool]] = {}
+_RESOLVED: dict[Hashable, Resolution] = {}
 _LOCK = threading.RLock()
 
 
@@ -89,8 +90,8 @@ def drive(step: Step[T]) -> T:
             answer = error = None
 
 
-def resolved(primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> tuple[Primitive, Value, bool] | None:
-    """The primitive, the type and the doubt that an application with these operand types came to before."""
+def resolved(primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Resolution | None:
+    """What an application with these operand types came to before."""
     return _RESOLVED.get((primitive, keywords, *[arg.type for arg in args]))
 
 
@@ -111,6 +112,7 @@ class Recorder(Protocol):
 
 @define(eq=False)
 class Engine(Machine):
+    table: dict[Hashable, Resolution] = _RESOLVED
     steps: int = 0
     trips: int = 1  # product of the trips of the enclosing loops that are being followed singly
     summaries: dict[Hashable, list[Any]] = Factory(dict)
@@ -141,7 +143,7 @@ class Engine(Machine):
 
     def _evaluate(self, region: Graph) -> Step[list[Node] | None]:
         frame, typed_region = self.frame, self.region
-        env, append, table, observer = frame.env, typed_region.body.append, _RESOLVED, self.observer
+        env, append, table, observer = frame.env, typed_region.body.append, self.table, self.observer
         lookup = env.get
         self.steps += len(region.body)
         try:
@@ -221,7 +223,7 @@ class Engine(Machine):
 
     def apply(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Step[Node]:
         """Evaluate and emit one application. Raises `Fault` if it must fail."""
-        if self.frame.guarded or not (known := resolved(primitive, args, keywords)):
+        if self.frame.guarded or not (known := self.table.get((primitive, keywords, *[arg.type for arg in args]))):
             return (yield from self._resolve(primitive, args, keywords))
         again = self.emit(known[0], args, known[1], keywords)
         again.doubtful = known[2]
@@ -240,7 +242,7 @@ class Engine(Machine):
         try:
             if primitive.infer is not None and not (tracked and (primitive.update or primitive.expand)):
                 seen = [self.export(value) for value in types] if tracked else types
-                value, doubtful = rules.infer(self, primitive, seen, keywords)
+                value, doubtful = self.infer(primitive, seen, keywords)
                 if tracked and value is ANY:
                     raise Unknown(f"{primitive.name} of these operands")
                 node = self._emit_result(primitive, args, value, keywords)
@@ -270,8 +272,19 @@ class Engine(Machine):
                 and not node.type.tracked
                 and not (self.by_contents and node.type.loose)
             ):
-                _RESOLVED[(primitive, keywords, *types)] = node.primitive, node.type, node.doubtful
+                self.table[(primitive, keywords, *types)] = node.primitive, node.type, node.doubtful
         return node
+
+    def infer(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> tuple[Value, bool]:
+        return rules.infer(primitive, types, keywords)
+
+    def argument(self, value: Value) -> Value:
+        """An argument of the entry, as users' domains need it."""
+        return value
+
+    def narrowed_facts(self, test: Node, truth: bool) -> Sequence[Value]:
+        """The types of a typed test's operands, with what users' domains learn from its truth."""
+        return ()
 
     def _emit_result(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords) -> Apply:
         if value.weight > limits.VALUE_WEIGHT or value.depth > limits.VALUE_DEPTH:
@@ -367,7 +380,7 @@ class Engine(Machine):
 
     def truth(self, value: Value) -> Step[bool | None]:
         if value is not TRUE and value is not FALSE:
-            known = _RESOLVED.get((core.truth, (), value))
+            known = self.table.get((core.truth, (), value))
             value = known[1] if known and not self.frame.guarded else (yield from self.apply_values(core.truth, value))
         return True if value is TRUE else False if value is FALSE else None
 

@@ -145,7 +145,8 @@ def _merge_sizes(a: Size, b: Size) -> Size:
 
 def _merge_facts(a: Value, b: Value, combine: Any) -> Any:
     facts = getattr(a, "facts", None) or getattr(b, "facts", None)
-    return facts and facts.merged(a, b, widening=combine is not join)
+    merged = facts and facts.merged(a, b, widening=combine is not join)
+    return merged if merged and (merged.known or merged.origins) else None
 
 
 def as_many(sequence: Items | Many) -> Many:
@@ -172,10 +173,10 @@ def includes(wide: Value, narrow: Value) -> bool:
         return False
     match wide, narrow:
         case Scalar(_, facts), _:
-            return facts is None or facts.covers(narrow)
+            return _covers(facts, narrow)
         case Array(_, shape, scalar, known, facts), Array():
             fits = scalar in (None, narrow.scalar) and known in (None, narrow.known)
-            return fits and _includes_shape(shape, narrow.shape) and (facts is None or facts.covers(narrow))
+            return fits and _includes_shape(shape, narrow.shape) and _covers(facts, narrow)
         case Many(_, item, length), Items() | Many():
             count = len(narrow.items) if isinstance(narrow, Items) else narrow.length
             return length in (UNKNOWN, count) and all(includes(item, part) for part in narrow.parts)
@@ -189,6 +190,12 @@ def includes(wide: Value, narrow: Value) -> bool:
     if type(wide) is not type(narrow) or not wide.parts or len(wide.parts) != len(narrow.parts):
         return False
     return all(map(includes, wide.parts, narrow.parts))
+
+
+def _covers(facts: Any, value: Value) -> bool:
+    """An array with no facts has no known origin either, so it does not stand for one whose writes are followed."""
+    theirs = getattr(value, "facts", None)
+    return bool(facts.covers(value) if facts else not (theirs and theirs.origins))
 
 
 def _includes_shape(wide: Sequence[Size] | None, narrow: Sequence[Size] | None) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from anfer import limits
 from anfer.analysis import sizes
@@ -19,20 +20,33 @@ class Lens:
 
     equalities: frozenset[tuple[str, Size]] = frozenset()
     reshapes: frozenset[tuple[Array, Array]] = frozenset()
+    writes: frozenset[tuple[Hashable, Any]] = frozenset()  # users' facts about what was stored, by origin of the memory
 
     def equating(self, solution: Mapping[str, Size]) -> Lens:
         earlier = {name: sizes.substitute(size, solution) for name, size in self.equalities}
-        return Lens(frozenset((earlier | dict(solution)).items()), self.reshapes)
+        return evolve(self, equalities=frozenset((earlier | dict(solution)).items()))
 
     def reshaping(self, old: Array, new: Array) -> Lens:
         if len(self.reshapes) > limits.UNION_CASES:
             old = new = Array(old.dtype, None, None)
-        return Lens(self.equalities, self.reshapes | {(old, new)})
+        return evolve(self, reshapes=self.reshapes | {(old, new)})
+
+    def writing(self, origins: Iterable[Hashable], facts: Any) -> Lens:
+        return evolve(self, writes=_merge_writes(self.writes, [(origin, facts) for origin in origins]))
 
     def view(self, value: Value) -> Value:
         if self.equalities:
             value = substitute(value, dict(self.equalities))
+        if self.writes:
+            value = map_leaves(value, self._written)
         return map_leaves(value, self._reshaped) if self.reshapes else value
+
+    def _written(self, value: Value) -> Value:
+        if not isinstance(value, Array) or (facts := value.facts) is None:
+            return value
+        for origin, written in self.writes:
+            facts = facts.blurred(written) if origin in facts.origins else facts
+        return Array(value.dtype, value.shape, value.scalar, value.known, facts)
 
     def _reshaped(self, value: Value) -> Value:
         if not isinstance(value, Array) or value.scalar:
@@ -41,6 +55,16 @@ class Lens:
         for form in forms:
             forms += [new for old, new in self.reshapes if new not in forms and _may_be_same(old, form)]
         return value if all(includes(value, form) for form in forms) else join_all(forms)
+
+
+def _merge_writes(
+    earlier: Iterable[tuple[Hashable, Any]], later: Iterable[tuple[Hashable, Any]]
+) -> frozenset[tuple[Hashable, Any]]:
+    """Always by widening, since a loop may write something new on each trip."""
+    merged = dict(earlier)
+    for origin, facts in later:
+        merged[origin] = merged[origin].blurred(facts, widening=True) if origin in merged else facts
+    return frozenset(merged.items())
 
 
 def _may_be_same(a: Array, b: Array) -> bool:
@@ -55,8 +79,8 @@ def join_lenses(a: Lens | None, b: Lens | None) -> Lens | None:
     if a is b:
         return a
     a, b = a or Lens(), b or Lens()
-    joined = Lens(a.equalities & b.equalities, a.reshapes | b.reshapes)
-    return joined if joined.equalities or joined.reshapes else None
+    joined = Lens(a.equalities & b.equalities, a.reshapes | b.reshapes, _merge_writes(a.writes, b.writes))
+    return None if joined == Lens() else joined
 
 
 def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:

@@ -53,6 +53,7 @@ class _Loop:
         self.names: dict[Hashable, Ref] = {}
         self.exits: list[State] = []
         self.broke = False
+        self.lengths: dict[Ref, Size] = {}  # of lists, after the loop
         self.written_out: Graph | None = Graph() if engine.building else None  # while the trips can stand in a row
         self.trips = 0
         self._elements: tuple[object, int, Elements] | None = None
@@ -68,6 +69,9 @@ class _Loop:
         engine.doubt = self.doubt + (len(engine.frame.returns) > self.returns)
         final = engine.heap.merge_states(self.exits) if self.exits else None
         engine.store = (final or self.entry).store.fork()
+        for ref, length in self.lengths.items():
+            if type(contents := engine.heap.read(engine.store, ref)) is Many:
+                engine.store.put(ref, Many(list, contents.item, length))
         if self.written_out is not None and rolled is None:
             engine.region.body += self.written_out.body
             engine.frame.env.update(zip(self.node.results, self.carried))
@@ -201,7 +205,9 @@ class _Loop:
             after = heap.fold(heap.merge_states(jumps.continues), self.entry.store, self.moment, self.names)
             if heap.covers(state, after):
                 return state, typed, jumps
-            state = yield from self.widen(state, after)
+            previous, state = state, (yield from self.widen(state, after))
+            if heap.covers(previous, state):  # what was new went into a closure's summary environment, or escaped
+                return previous, typed, jumps
 
     def widen(self, state: State, after: State) -> Step[State]:
         engine, heap = self.engine, self.engine.heap
@@ -231,7 +237,7 @@ class _Loop:
         if counted and jumps.continues:
             if len(engine.frame.returns) == self.returns:
                 yield from self.examine_last_trip(state, elements)
-            end = yield from self.count_items(state, end, elements)
+            yield from self.count_items(state, elements)
         self.exits.append(end)
         return state
 
@@ -255,7 +261,7 @@ class _Loop:
                 yield from self.general_trip(state, last)
             self.engine.frame.findings += [f for f in findings if f.exception and f.doubt <= self.doubt + 1]
 
-    def count_items(self, state: State, end: State, elements: Elements) -> Step[State]:
+    def count_items(self, state: State, elements: Elements) -> Step[None]:
         """A list that gains the same number of items on each trip has a known length afterwards."""
         engine, heap = self.engine, self.engine.heap
         lengths: dict[Ref, Size] = {}
@@ -267,16 +273,13 @@ class _Loop:
                     lengths[address] = as_many(before).length
                     probe.put(address, Many(list, contents.item, _LENGTH - 1))
         if not lengths:
-            return end
+            return
         with self.probing():
             _, jumps = yield from self.general_trip(State(state.values, probe), elements.item)
-        store = end.store.fork()
         for ref, length in lengths.items():
             gains = {getattr(heap.read(s.store, ref), "length", UNKNOWN) - (_LENGTH - 1) for s in jumps.continues}
-            contents = heap.read(store, ref)
-            if len(gains) == 1 and isinstance(gain := gains.pop(), int) and type(contents) is Many:
-                store.put(ref, Many(list, contents.item, length + elements.length * gain))
-        return State(end.values, store)
+            if len(gains) == 1 and isinstance(gain := gains.pop(), int):
+                self.lengths[ref] = length + elements.length * gain
 
     def roll(self, general: State | None) -> Step[Graph | None]:
         """A body typed for every trip, or None if the trips are better written out."""

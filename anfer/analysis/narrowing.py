@@ -44,6 +44,10 @@ def narrow(engine: Engine, test: Node, truth: bool, closed: frozenset[Graph] = f
                     kept.append(member)
             if kept:
                 _rebind(engine, subject, join_all(kept))
+    if type(test) is Apply and test in env:
+        for source, value in zip(test.args, engine.narrowed_facts(env[test], truth)):
+            if source in env and _is_visible(source, closed):
+                _rebind(engine, source, value)
     if type(test) is Apply and test.primitive.name == ("equal" if truth else "not_equal") and len(test.args) == 2:
         _equate(engine, test.args, closed)
 

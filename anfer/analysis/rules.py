@@ -9,7 +9,6 @@ from typing import Any
 from anfer import limits
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.lattice import join_all
-from anfer.analysis.machine import Machine
 from anfer.analysis.values import ANY, Union, Value, members
 from anfer.ir import core
 from anfer.ir.primitive import Primitive
@@ -18,9 +17,7 @@ from anfer.ir.primitive import Primitive
 SPREAD_NO_POISON = frozenset({core.store_global, core.cell_set, core.make_cell})
 
 
-def infer(
-    machine: Machine, primitive: Primitive, types: Sequence[Value], keywords: tuple[str, ...]
-) -> tuple[Value, bool]:
+def infer(primitive: Primitive, types: Sequence[Value], keywords: tuple[str, ...]) -> tuple[Value, bool]:
     """The join of the rule's answers over the members of unions, and whether it failed for some."""
     if Union not in map(type, types):
         return call_rule(primitive, primitive.infer, (), types, keywords), False

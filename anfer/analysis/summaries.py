@@ -106,10 +106,9 @@ def _reenter(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> None:
             assumed = heap.read(summary.entry, address)
             if not includes(assumed, contents):
                 young = [ref for ref in contents.refs if heap.is_young(ref, summary.moment)]
-                summary.entry.put(
-                    address, bounded_widening(engine)(assumed, engine.forget(contents) if young else contents)
-                )
-                summary.outgrown = True
+                widened = bounded_widening(engine)(assumed, engine.forget(contents) if young else contents)
+                summary.entry.put(address, widened)
+                summary.outgrown |= widened is not assumed
     summary.pinned |= inputs != summary.inputs  # here it marks a move, which `_summarise` checks
 
 
@@ -145,7 +144,7 @@ def _summarise(engine: Engine, summary: Summary, operands: Sequence[Node]) -> St
                 state, earlier = heap.merge_states(states), answers[i]
                 if earlier is None or not heap.covers(earlier, state):
                     answers[i] = heap.merge_states([earlier, state], bounded_widening(engine)) if earlier else state
-                    settled = False
+                    settled &= earlier is not None and heap.covers(earlier, answers[i] or state)
         summary.returned, summary.raised = (_outcome(engine, answer, store, summary.moment) for answer in answers)
         if settled or not summary.reentered:
             break

@@ -118,4 +118,6 @@ def scalar_may_fail(symbol: str, operands: list[Value]) -> bool:
     if symbol in _DIVISIONS and type(operands[1]) is not Const and not sizes.less(0, size_of(operands[1]) or 0):
         return True
     # An integer of unknown size may be too large for a float.
-    return INT in operands and (symbol == "/" or float in kinds or complex in kinds)
+    return any(type(operand) is Scalar and operand.kind is int for operand in operands) and (
+        symbol == "/" or float in kinds or complex in kinds
+    )
