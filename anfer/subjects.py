@@ -32,13 +32,13 @@ class Subject:
     examples: LiveWorld
 
 
-def subject_of(function: Any) -> Subject:
+def subject_of(function: Any, world_class: type[LiveWorld] = LiveWorld) -> Subject:
     if isinstance(function, Subject):
         return function
     if not (callable(function) or isinstance(function, Graph | Function)):
         raise refusal("usage", f"a function is needed, not {type(function).__name__}")
     module = getattr(function, "__module__", None) or ""
-    world = LiveWorld({module.partition(".")[0]} - {"numpy", "anfer", "builtins", "functools", "math"})
+    world = world_class({module.partition(".")[0]} - {"numpy", "anfer", "builtins", "functools", "math"})
 
     def callee(engine: Engine) -> Constant:
         node = engine.constant(function)

@@ -45,6 +45,7 @@ def _lower_function(
     body, parameters = body_of(node), parameter_names(node.args)
     bound = bindings(body, around.walrus)
     needs_cell = set(bound.protected)
+    graph.rebound = frozenset([name for name, count in bound.counts.items() if count > 1 or name in parameters])
     while True:
         graph.parameters, graph.body, graph.bindings, known = [], [], [], len(needs_cell)
         cx = Context(around, graph, set(), needs_cell, parameters[0] if parameters else None)

@@ -7,7 +7,6 @@ import builtins
 import dataclasses
 import functools
 import importlib.util
-import inspect
 import sys
 import sysconfig
 import types
@@ -333,9 +332,9 @@ class _ClosureCells(LiveModule):
 
 
 def _model_of(real: Any) -> Any:
-    if type(real) is types.FunctionType:
-        return vars(real).get("__anfer_model__")
-    return inspect.getattr_static(real, "__anfer_model__", None)
+    """Only anfer's own callables count, since `functools.wraps` copies the attribute to a user's wrapper."""
+    home = real.__globals__.get("__name__", "") if type(real) is types.FunctionType else type(real).__module__
+    return getattr(real, "__anfer_model__", None) if home.partition(".")[0] == "anfer" else None
 
 
 def _field(declared: dataclasses.Field[Any]) -> Field:
