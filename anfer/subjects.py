@@ -107,4 +107,6 @@ def analyse(subject: Subject, args: Sequence[Any], kwargs: Mapping[str, Any], **
             raise AnferError(errors)
         if run.engine.building:
             finish(run.engine, run.engine.region)
+            for function in subject.examples.graphs:
+                subject.examples.finder.confirm(function)
         return run

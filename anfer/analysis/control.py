@@ -89,6 +89,8 @@ def _cond(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     except Fault as fault:
         engine.span, answer = node.args[0].span if node.args[0].span.line == node.span.line else node.span, None
         engine.fail(fault, core.truth, args)
+    if engine.frame.guarded and core.truth.raises([engine.export(args[0].type)]):
+        engine.may_raise_here()
     if answer is not None:
         results = yield engine.run(node.regions[not answer])
         env.update(zip(node.results, results or ()))

@@ -120,7 +120,7 @@ def _tuple_getitem(engine: Engine, items: Value, index: Value) -> Value:
 @core.tuple_setitem.updates
 def _tuple_setitem(engine: Engine, items: Value, index: Value, value: Value) -> Value:
     changed = with_item(engine.load(items), index, value)
-    return tuple_of(*changed.items) if isinstance(changed, Items) else Many(tuple, *changed.parts, changed.length)  # type: ignore[attr-defined]
+    return Many(tuple, changed.item, changed.length) if isinstance(changed, Many) else tuple_of(*changed.parts)
 
 
 def index_may_fail(operands: Sequence[Value]) -> bool:

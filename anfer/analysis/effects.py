@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from anfer import limits
 from anfer.analysis.sizes import UNKNOWN, Size, names, symbol
-from anfer.analysis.values import ANY, Array, Instance, Many, Opaque, Scalar, Symbolic, Table, Union, Value, inside
+from anfer.analysis.values import ANY, Array, Instance, Many, Opaque, Ref, Scalar, Symbolic, Table, Union, Value, inside
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import OPAQUE, Effects
 
@@ -50,7 +50,7 @@ def _is_settled(value: Value, named: bool) -> bool:
             return dtype is not None and shape is not None and all(_is_plain(size, named) for size in shape)
         case Scalar(kind):
             return kind in (bool, float, complex)
-        case Symbolic() | Union() | Many() | Table() | Instance():
+        case Symbolic() | Union() | Many() | Table() | Instance() | Ref():
             return False
     return value is not ANY and all(_is_settled(part, named) for part in value.parts)
 

@@ -136,9 +136,9 @@ class Engine(Machine):
         for node in region.body:
             if node in env:
                 recorder.value(node, env[node])
-        for name, node in region.bindings:
-            if type(node) is Constant or node in env:
-                recorder.variable(name, env.get(node, node))
+        for name, bound in region.bindings:
+            if type(bound) is Constant or bound in env:
+                recorder.variable(name, env.get(bound, bound))
         return yielded
 
     def _evaluate(self, region: Graph) -> Step[list[Node] | None]:
@@ -261,7 +261,7 @@ class Engine(Machine):
         except Unknown as gap:
             node = self._give_up(primitive, args, keywords, str(gap))
         body = self.region.body
-        if entry is not None and any(not new.regions and may_raise(new) for new in body[start:] if new.type):
+        if entry is not None and any(map(_may_raise_itself, body[start:])):
             self.frame.raised = self.heap.merge(self.frame.raised or entry, entry)
             self.may_raise_here()
         if events == self.events and not tracked and len(body) == start + 1 and body[start] is node:
@@ -388,6 +388,11 @@ class Engine(Machine):
         from anfer.analysis.escapes import settle
 
         return settle(self)
+
+
+def _may_raise_itself(node: Apply) -> bool:
+    """A direct call has already said whether its callee may."""
+    return not node.regions and (node.doubtful or node.primitive is not core.call) and may_raise(node)
 
 
 def _sole_primitive(region: Graph, args: Sequence[Node]) -> Primitive | None:

@@ -122,8 +122,9 @@ def _merge(a: Any, b: Any, combine: Any = join) -> Value:
     if kind := scalar_kind(a):
         return Scalar(kind, _merge_facts(a, b, combine))
     if type(a) is Array:
-        same_rank = a.shape is not None and b.shape is not None and len(a.shape) == len(b.shape)
-        shape = tuple(map(_merge_sizes, a.shape, b.shape)) if same_rank else None
+        shape = None
+        if a.shape is not None and b.shape is not None and len(a.shape) == len(b.shape):
+            shape = tuple(map(_merge_sizes, a.shape, b.shape))
         scalar = a.scalar if a.scalar == b.scalar else None
         return Array(a.dtype, shape, scalar, a.known if a.known is b.known else None, _merge_facts(a, b, combine))
     if type(a) is Instance and a.names != b.names:

@@ -17,7 +17,7 @@ from anfer.analysis.lattice import as_many, erase
 from anfer.analysis.recursion import bounded_widening
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.store import State
-from anfer.analysis.values import ANY, NEVER, UNBOUND, Const, Items, Many, Ref, Union, Value, inside, is_constant
+from anfer.analysis.values import ANY, NEVER, UNBOUND, Array, Const, Items, Many, Ref, Union, Value, inside, is_constant
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 
@@ -88,6 +88,8 @@ class _Loop:
         engine.store = state.store.fork()
         if self.read is None:
             return None
+        if engine.frame.guarded and type(engine.load(self.args[0].type)) not in (Items, Many, Array):
+            engine.may_raise_here()  # in getting the next item
         if self._elements is None or self._elements[:2] != (id(state.store.cells), engine.heap.version):
             self._elements = id(state.store.cells), engine.heap.version, self.read()
         return self._elements[2]
@@ -199,7 +201,7 @@ class _Loop:
         while True:
             del findings[found:]
             elements = self.elements(state)
-            typed, jumps = yield from self.general_trip(state, elements and elements.item)
+            typed, jumps = yield from self.general_trip(state, elements.item if elements else None)
             if not jumps.continues:
                 return state, typed, jumps
             after = heap.fold(heap.merge_states(jumps.continues), self.entry.store, self.moment, self.names)

@@ -74,6 +74,7 @@ class Machine:
     objects: dict[int, tuple[Any, Value]] = Factory(dict)  # real objects met so far, by id
     escaping: list[Value] = Factory(list)  # functions and scopes that unknown code got, not yet analysed
     exposed: dict[Graph, None] = Factory(dict)  # functions whose own body may run in the typed program
+    read_at: dict[Node, int] = Factory(dict)  # the heap version at which a union was computed
     exports: dict[Node, tuple[Value, int]] = Factory(dict)  # type by contents, and the heap version it was taken at
 
     # Nodes.
@@ -98,6 +99,8 @@ class Machine:
         if self.building:
             node.args = [self._up_to_date(arg) if arg.type.refs else arg for arg in args]
             self.note_contents(node)
+        if type(value) is Union:
+            self.read_at[node] = self.heap.version
         self.region.body.append(node)
         if self.observer is not None:
             self.observer(node)

@@ -9,10 +9,10 @@ from anfer.analysis.frames import PathEnds, Step
 from anfer.analysis.lattice import join_all
 from anfer.analysis.lens import Lens
 from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import ANY, NEVER, Array, Const, Items, Union, Value, size_of
+from anfer.analysis.values import ANY, NEVER, Array, Const, Items, Many, Ref, Table, Union, Value, size_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result
-from anfer.ir.primitive import Effects
+from anfer.ir.primitive import VIEW, Effects
 
 _DEPTH = 5  # operations between a test and a value that it narrows
 
@@ -43,6 +43,7 @@ def narrow(engine: Engine, test: Node, truth: bool, closed: frozenset[Graph] = f
                 if (yield from _possible(engine, test, truth, subject, member, closed)):
                     kept.append(member)
             if kept:
+                _narrow_in_store(engine, env[subject], join_all(kept))
                 _rebind(engine, subject, join_all(kept))
     if type(test) is Apply and test in env:
         for source, value in zip(test.args, engine.narrowed_facts(env[test], truth)):
@@ -88,6 +89,25 @@ def _rebind(engine: Engine, source: Node, value: Value) -> None:
     frame.env[source] = engine.retyped(frame.env[source], value)
 
 
+def _narrow_in_store(engine: Engine, node: Node, value: Value) -> None:
+    """If the union was just read from a field, a cell or a global, the next read will give no more than this."""
+    while type(node) is Apply and node.primitive in (core.assume, core.check_bound):
+        node = node.args[0]
+    if type(node) is not Apply or engine.read_at.get(node) != engine.heap.version or node.doubtful or not node.args:
+        return
+    place, *keys = (arg.type for arg in node.args)
+    if node.primitive is core.load_global and not engine.frame.foreign:
+        engine.store.put(place.value, value)
+    elif node.primitive.inert and node.primitive.effects is VIEW and type(place) is Ref and not place.many:
+        contents = engine.load(place)
+        if (
+            type(contents) not in (Many, Table)
+            and all(type(key) is Const for key in keys)
+            and contents.parts.count(node.type) == 1
+        ):
+            engine.store.put(place, contents.map(lambda part: value if part is node.type else part))
+
+
 def _possible(
     engine: Engine, test: Node, truth: bool, subject: Node, member: Value, closed: frozenset[Graph]
 ) -> Step[bool]:
@@ -111,7 +131,7 @@ def _possible(
             count = len(operands) - len(node.keywords)
             named = dict(zip(node.keywords, operands[count:]))
             return (yield from engine.apply_values(node.primitive, *operands[:count], **named))
-        return env[node].type if node in env and _is_visible(node, closed) else ANY  # type: ignore[no-any-return]
+        return env[node].type if node in env and _is_visible(node, closed) else ANY
 
     try:
         value = yield from evaluate(test, _DEPTH)
@@ -141,7 +161,8 @@ def _learn_shape(engine: Engine, measure: Node, value: Value, closed: frozenset[
     """`x.ndim`, `x.shape`, `x.shape[i]` or `len(x)` equals the value: fill in what was unknown about `x`."""
     env, axis = engine.frame.env, None
     if type(measure) is Apply and measure.primitive.name == "getitem" and type(measure.args[1].type) is Const:
-        measure, axis = measure.args[0], size_of(measure.args[1].type)
+        axis = size_of(measure.args[1].type)
+        measure = measure.args[0]
     if type(measure) is not Apply or len(measure.args) != 1 or (subject := measure.args[0]) not in env:
         return
     array, name = env[subject].type, measure.primitive.name
@@ -156,7 +177,7 @@ def _learn_shape(engine: Engine, measure: Node, value: Value, closed: frozenset[
         shape = [UNKNOWN] * len(value.items) if shape is None else shape
         learnt = dict(enumerate(map(size_of, value.items)))
     elif (name == "shape" and isinstance(axis, int)) or (name == "len" and axis is None):
-        learnt = {axis or 0: size}  # type: ignore[dict-item]
+        learnt = {axis or 0: size}
     if shape is not None:
         for position, known in learnt.items():
             if known is not None and -len(shape) <= position < len(shape) and shape[position] is UNKNOWN:

@@ -151,7 +151,7 @@ class Heap:
         if not changes:
             return state
         old = {address: contents for address, contents in changes.items() if not self.is_young(address, moment)}
-        groups = self._by_path(state.store, [*enumerate(state.values), *old.items()], moment)
+        groups = self._by_path(state.store, [*enumerate(state.values), *zip(old, old.values())], moment)
         renaming: dict[Ref, Ref] = {}
         for path, group in groups.items():
             many = len(group) > 1 or group[0].many

@@ -7,15 +7,17 @@ import struct
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import numpy as np
 from attrs import define
+from typing_extensions import dataclass_transform
 
 from anfer import limits
 from anfer.analysis.sizes import UNKNOWN, Expression, Size
 from anfer.ir import core
 
+V = TypeVar("V", bound="Value")
 _TABLE: dict[tuple[Any, ...], Any] = {}
 _TABLE_LOCK = threading.RLock()
 _SERIALS = itertools.count()
@@ -28,7 +30,7 @@ class _Interned(type):
 
 
 class _InternedByBits(_Interned):
-    def __call__(cls, value: Any) -> Any:  # type: ignore[override]
+    def __call__(cls, value: Any) -> Any:
         kind = type(value)
         if kind in _BY_EQUALITY or isinstance(value, np.dtype):
             key = kind, value
@@ -110,10 +112,9 @@ class Value(metaclass=_Interned):
         return self
 
 
-if TYPE_CHECKING:
-    from attrs import define as record
-else:
-    record = define(eq=False, repr=False, weakref_slot=False)
+@dataclass_transform(eq_default=False)
+def record(cls: type[V]) -> type[V]:
+    return define(cls, eq=False, repr=False, weakref_slot=False)
 
 
 @record

@@ -134,20 +134,21 @@ def _generator_expression(cx: Context, node: ast.GeneratorExp) -> Node:
     def placed(made: Any) -> Any:
         return ast.copy_location(made, node)
 
+    inner = list(ast.walk(node))
+    if any(isinstance(each, ast.NamedExpr) for each in inner):
+        raise cx.refuse("`:=` in a generator expression", node)
+    name, taken = "iterable", {each.id for each in inner if isinstance(each, ast.Name)}
+    while name in taken:
+        name += "_"
     body: ast.stmt = placed(ast.Expr(placed(ast.Yield(node.elt))))
     for clause in reversed(node.generators):
         for test in reversed(clause.ifs):
             body = placed(ast.If(test, [body], []))
-        iterable = placed(ast.Name("iterable", ast.Load())) if clause is node.generators[0] else clause.iter
+        iterable = placed(ast.Name(name, ast.Load())) if clause is node.generators[0] else clause.iter
         body = placed((ast.AsyncFor if clause.is_async else ast.For)(clause.target, iterable, [body], []))
-    taken = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
-    if any(isinstance(each, ast.NamedExpr) for each in ast.walk(node)):
-        raise cx.refuse("`:=` in a generator expression", node)
-    while iterable.id in taken:
-        iterable.id += "_"
-    parameters = ast.arguments([], [ast.arg(iterable.id)], None, [], [], None, [])
+    parameters = ast.arguments([], [ast.arg(name)], None, [], [], None, [])
     first = lower(cx, node.generators[0].iter)
-    function = _function(cx, placed(ast.FunctionDef("generate", parameters, [body], [])))  # type: ignore[call-overload]
+    function = _function(cx, placed(ast.FunctionDef("generate", parameters, [body], [])))
     return cx.emit(core.call, [function, first], node)
 
 

@@ -328,7 +328,7 @@ class _ClosureCells(LiveModule):
     def variable(self, name: str) -> Slot:
         return (
             self.world.cell_slot(self.contents[name], self, name) if name in self.contents else super().variable(name)
-        )  # type: ignore[no-any-return]
+        )
 
 
 def _model_of(real: Any) -> Any:

@@ -3,24 +3,33 @@
 import ast
 import linecache
 import types
-from functools import lru_cache
+import warnings
+from collections.abc import Hashable
+from functools import cached_property, lru_cache
 
 from attrs import define
 
 from anfer.frontend.scopes import FunctionNode, parameter_names
-from anfer.ir.errors import refusal
+from anfer.ir.errors import AnferError, refusal
 from anfer.ir.source import Source
 
 _FILES_KEPT = 8
 
 
-@define
+@define(eq=False)
 class ParsedFile:
     source: Source
     tree: ast.Module
     definitions: dict[int, list[FunctionNode]]  # by first line
     walrus: bool
     has_lambdas: bool = False
+
+    @cached_property
+    def fingerprints(self) -> set[Hashable]:
+        codes = [compile(self.tree, self.source.path, "exec", dont_inherit=True)]
+        for code in codes:
+            codes += [constant for constant in code.co_consts if isinstance(constant, types.CodeType)]
+        return set(map(_fingerprint, codes))
 
     def candidates(self, code: types.CodeType) -> list[FunctionNode]:
         if code.co_name == "<lambda>" and not self.has_lambdas:
@@ -30,6 +39,11 @@ class ParsedFile:
                     self.definitions.setdefault(node.lineno, []).append(node)
         found = self.definitions.get(code.co_firstlineno, ())
         return [node for node in found if getattr(node, "name", "<lambda>") == code.co_name]
+
+
+def _fingerprint(code: types.CodeType) -> Hashable:
+    constants = tuple(repr(constant) for constant in code.co_consts if type(constant) in (int, float, complex, str))
+    return code.co_firstlineno, code.co_name, code.co_code, code.co_names, constants
 
 
 @lru_cache(_FILES_KEPT)
@@ -56,6 +70,16 @@ class SourceFinder:
         parsed = self._files[source.path]
         return parsed is not None and parsed.walrus
 
+    def confirm(self, function: types.FunctionType) -> None:
+        """Refuse a function whose file was edited after it was imported. This costs a compilation of the file."""
+        code, names = function.__code__, function.__globals__
+        parsed = self._files[code.co_filename]
+        # A notebook compiles each statement alone, and pytest rewrites assertions, so their code differs anyway.
+        if parsed and names.get("__file__") == code.co_filename and "@pytest_ar" not in names:
+            with warnings.catch_warnings(action="ignore"):
+                if _fingerprint(code) not in parsed.fingerprints:
+                    raise _changed(function)
+
     def find(self, function: types.FunctionType) -> tuple[Source, FunctionNode]:
         code = function.__code__
         path = code.co_filename
@@ -77,8 +101,13 @@ class SourceFinder:
             candidates = sorted((node for node in candidates if _holds(node, code)), key=lambda node: -node.col_offset)
         names = candidates and parameter_names(candidates[0].args)
         if not candidates or set(names) != set(code.co_varnames[: len(names)]):
-            raise refusal("source", f"{path} has changed since {function.__qualname__} was defined; import it again")
+            raise _changed(function)
         return parsed.source, candidates[0]
+
+
+def _changed(function: types.FunctionType) -> AnferError:
+    path = function.__code__.co_filename
+    return refusal("source", f"{path} has changed since {function.__qualname__} was defined; import it again")
 
 
 def _holds(node: FunctionNode, code: types.CodeType) -> bool:
@@ -86,4 +115,4 @@ def _holds(node: FunctionNode, code: types.CodeType) -> bool:
     assert isinstance(node, ast.Lambda)
     start, end = (node.body.lineno, node.body.col_offset), (node.body.end_lineno, node.body.end_col_offset)
     places = [((a, c), (b, d)) for a, b, c, d in code.co_positions() if a is not None and (c or d)]
-    return all(start <= first and last <= end for first, last in places)  # type: ignore[operator]
+    return all(start <= first and last <= end for first, last in places)

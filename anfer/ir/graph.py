@@ -7,7 +7,7 @@ directly. A function captures them: they are its leading parameters, and `closur
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define, frozen
 
@@ -18,7 +18,8 @@ from anfer.ir.source import NOWHERE, Span
 class Node:
     """A value. `users` has an entry for each use, once `link_users` has run; constants are shared and list none."""
 
-    __slots__ = ()
+    if not TYPE_CHECKING:  # the subclasses have the slots
+        __slots__ = ()
     type: Any  # the abstract value, or None in an untyped graph
     span: Span
     name: str | None  # the variable that the source gave it

@@ -189,7 +189,7 @@ class _Printer:
         kind = type(real)
         if kind is np.ndarray and not real.dtype.hasobject and real.dtype.names is None:
             order = "F" if real.flags.f_contiguous and not real.flags.c_contiguous else "C"
-            content = base64.b64encode(real.tobytes(order)).decode()  # type: ignore[arg-type]
+            content = base64.b64encode(real.tobytes(order)).decode()
             return f"array({str(real.dtype)!r}, {real.shape}, {order!r}, {content!r})"
         if kind is list:
             return f"[{', '.join(map(self.constant, real))}]"
@@ -203,7 +203,7 @@ class _Printer:
             return f"instance({self.constant(real.kind)}, {self.datum(real.fields)})"
         if isinstance(real, tuple) and hasattr(real, "_fields"):
             return f"instance({self.constant(kind)}, {self.datum(dict(zip(real._fields, real)))})"
-        if kind.__new__ is object.__new__ and kind.__module__ != "builtins":
+        if all("__new__" not in vars(base) for base in kind.__mro__[:-1]) and kind.__module__ != "builtins":
             return f"instance({self.constant(kind)}, {self.datum(instance_fields(real))})"
         return "UNNAMED"
 

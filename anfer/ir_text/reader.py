@@ -93,7 +93,7 @@ class _Reader:
                     graph.captures = count
                 case ast.Call(ast.Name("signature"), [*fields, ast.Dict(keys, values)]) if len(fields) == 5:
                     defaults = {key and self.real(key): self.default(value) for key, value in zip(keys, values)}
-                    graph.signature = Signature(*map(self.real, fields), defaults)  # type: ignore[arg-type, call-arg]
+                    graph.signature = Signature(*map(self.real, fields), defaults)  # type: ignore[call-arg]
                 case _:
                     raise self.flaw("unknown decorator", decorator)
         self.region(graph, definition)
@@ -150,7 +150,8 @@ class _Reader:
         regions: list[ast.expr] = []
         call, doubtful = source, False
         if isinstance(call, ast.Subscript):
-            call, regions = call.value, call.slice.elts if isinstance(call.slice, ast.Tuple) else [call.slice]
+            regions = call.slice.elts if isinstance(call.slice, ast.Tuple) else [call.slice]
+            call = call.value
         match call:
             case ast.Call(ast.Name("doubtful"), [inner]):
                 call, doubtful = inner, True

@@ -250,6 +250,14 @@ def unions_narrow(x):
     return x[0] if x.ndim == 2 else x
 
 
+@case("f64[4]", (V, True), (V, False))
+def fields_narrow(x, early):
+    cache = {"value": x if early else None}
+    if cache["value"] is None:
+        cache["value"] = x * 2
+    return cache["value"]
+
+
 @case("!broadcast shape", (X,))
 def independent_errors_are_all_found(x):
     bad = x + np.ones(5)

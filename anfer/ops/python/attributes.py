@@ -314,7 +314,7 @@ def _delete(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords)
 def special_method(engine: Engine, value: Value, name: str) -> Node | None:
     """A method such as `__add__` of the user's class of the value."""
     cls = class_of(engine.load(value))
-    found = cls and cls.find(engine, name)
+    found = cls.find(engine, name) if cls else None
     if found and type(found.type) is not Closure:
         raise Unknown(f"{name} is not a plain method")
     return found

@@ -7,6 +7,7 @@ assumption, and the generator is then treated as unknown code.
 
 import types
 from collections.abc import Sequence
+from typing import Any
 
 from anfer.analysis.binding import bind
 from anfer.analysis.calls import captured_values
@@ -23,7 +24,7 @@ from anfer.ir.primitive import OPAQUE, always
 from anfer.ops.declare import primitive
 from anfer.ops.spelling import Syntax
 
-_FIELDS = {"kind": "update", "splits": (), "effects": OPAQUE, "raises": always}
+_FIELDS: dict[str, Any] = {"kind": "update", "splits": (), "effects": OPAQUE, "raises": always}
 
 
 @primitive("open_generator", "open_generator", None, Syntax("open_generator"), **_FIELDS)

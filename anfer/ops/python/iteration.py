@@ -7,6 +7,7 @@ read again, so a loop over `zip(xs, ys)` sees what its body writes to `xs`. Once
 
 import types
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from anfer import limits
 from anfer.analysis import sizes
@@ -44,12 +45,14 @@ from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import BY_KEY, EVERY, Effects, always
 from anfer.ops.declare import function, method, primitive
 from anfer.ops.numpy.operands import as_size, result
+from anfer.ops.numpy.subscripts import range_length
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.generators import run_generator
 from anfer.ops.spelling import Syntax
 
-KEYS, VALUES, ITEMS = type({}.keys()), type({}.values()), type({}.items())
+_EMPTY: dict[object, object] = {}
+KEYS, VALUES, ITEMS = type(_EMPTY.keys()), type(_EMPTY.values()), type(_EMPTY.items())
 ITERATORS = frozenset({Iterator, zip, enumerate, reversed, types.GeneratorType})
 _UNKNOWN = Elements(UNKNOWN, ANY, lambda index: ANY)
 _WRAPS = Effects(reads=False, aliases=EVERY)
@@ -133,13 +136,6 @@ def elements(engine: Engine, taken: Value) -> Elements:
             return found if untouched is TRUE else _alike(UNKNOWN, found.item)
     kind = scalar_kind(contents)
     return _alike(UNKNOWN, STR if kind is str else INT) if kind else _UNKNOWN
-
-
-def range_length(start: Size, stop: Size, step: Size) -> Size:
-    if not isinstance(step, int) or step == 0:
-        return UNKNOWN
-    gap = stop - start if step > 0 else start - stop
-    return sizes.maximum((gap + (abs(step) - 1)) // abs(step), 0)
 
 
 def _range(*bounds: Value) -> Elements:
@@ -239,14 +235,28 @@ def item_at(engine: Engine, iterable: Node, index: Node) -> Step[Node | None]:
     )
 
 
-def _cannot_fail_to_start(operands: Sequence[Value]) -> bool:
+def spread_items(engine: Engine, iterable: Node) -> Step[list[Node] | None]:
+    """The nodes of the items of a tuple, a list or a short array, if their number is known."""
+    contents = engine.load(iterable.type)
+    length = elements(engine, contents).length if isinstance(contents, Items | Array) else None
+    if not isinstance(length, int) or (isinstance(contents, Array) and length > limits.COLLECTED_ITEMS):
+        return None
+    items = []
+    for i in range(length):
+        if (item := (yield from item_at(engine, iterable, engine.constant(i)))) is None:
+            return None
+        items.append(item)
+    return items
+
+
+def _may_not_be_iterable(operands: Sequence[Value]) -> bool:
     return not all(
         type(value) in (Items, Many, Record, Table, Opaque, Const) or (type(value) is Array and value.shape)
         for value in operands
     )
 
 
-_LAZY = {"kind": "update", "splits": (), "effects": _WRAPS, "raises": _cannot_fail_to_start}
+_LAZY: dict[str, Any] = {"kind": "update", "splits": (), "effects": _WRAPS, "raises": _may_not_be_iterable}
 
 
 @function(zip, **_LAZY)
@@ -340,19 +350,11 @@ def unpack(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Nod
         raise Fault(ValueError, "unpack", f"{length} values cannot be unpacked into {wanted} targets")
     if found.item is NEVER and least:
         raise Unknown("nothing is known to be unpacked")
-    if (
-        isinstance(length, int)
-        and length <= limits.COLLECTED_ITEMS
-        and type(engine.load(source.type)) in (Items, Array)
-    ):
-        items = []
-        for i in range(length):
-            items.append((yield from item_at(engine, source, engine.constant(i))))
-        if None not in items:
-            if after is not None:
-                middle = slice(before, length - after)
-                items[middle] = [(yield from engine.apply(core.make_list, items[middle]))]
-            return (yield from engine.apply(core.make_tuple, items))
+    if (items := (yield from spread_items(engine, source))) is not None:
+        if after is not None:
+            middle = slice(before, len(items) - after)
+            items[middle] = [(yield from engine.apply(core.make_list, items[middle]))]
+        return (yield from engine.apply(core.make_tuple, items))
     values = [found.at(i) for i in range(before)]
     if after is not None:
         values += [

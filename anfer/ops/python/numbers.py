@@ -65,7 +65,7 @@ def scalar_operator(symbol: str, run: Callable[..., Any], *operands: Value) -> V
         return Const(answer)
     if Symbolic in map(type, operands) and (known := _symbolic(symbol, run, operands)) is not None:
         return known
-    return _power(*operands, Scalar(type(answer))) if symbol == "**" else Scalar(type(answer))
+    return _power(operands[0], operands[1], Scalar(type(answer))) if symbol == "**" else Scalar(type(answer))
 
 
 def _is_cheap(symbol: str, constants: list[Any]) -> bool:

@@ -54,7 +54,7 @@ from anfer.ops.declare import function, primitive
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import Class, class_of, construct
 from anfer.ops.python.generators import extend_yields, start_generator
-from anfer.ops.python.iteration import collect, item_at
+from anfer.ops.python.iteration import collect, spread_items
 from anfer.ops.python.operators import concatenation, merged
 from anfer.ops.python.subscripts import dict_getitem
 from anfer.ops.spelling import Syntax
@@ -74,9 +74,9 @@ def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -
                 return (yield from construct(engine, callee, args, keywords))
             case Const(real) if op := primitive_for(real):
                 return (yield from engine.apply(op, args, keywords))
-            case Const(type() as cls) if issubclass(cls, BaseException):
+            case Const(type() as error) if issubclass(error, BaseException):
                 engine.escape(*[arg.type for arg in args])
-                return engine.keep(core.call, operands, Opaque(cls), keywords)
+                return engine.keep(core.call, operands, Opaque(error), keywords)
         if function := special_method(engine, callee.type, "__call__"):
             return (yield from engine.call(function, operands, keywords))
     except Unknown as gap:
@@ -90,28 +90,11 @@ def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -
     return engine.keep(core.call, operands, ANY, keywords)
 
 
-def _spread_items(engine: Engine, iterable: Node) -> Step[list[Node] | None]:
-    """The nodes of a sequence's items, if their number is known."""
-    contents = engine.load(iterable.type)
-    length = len(contents.items) if isinstance(contents, Items) else None
-    if (
-        isinstance(contents, Array)
-        and contents.shape
-        and isinstance(contents.shape[0], int)
-        and contents.shape[0] <= 64
-    ):
-        length = contents.shape[0]
-    items = []
-    for i in range(length or 0):
-        items.append((yield from item_at(engine, iterable, engine.constant(i))))
-    return None if length is None or None in items else items
-
-
 def _spread_entries(engine: Engine, mapping: Node) -> Step[list[tuple[Node, Node]] | None]:
     contents = engine.load(mapping.type)
     if not isinstance(contents, Record):
         return None
-    entries = []
+    entries: list[tuple[Node, Node]] = []
     for key in map(engine.node_for, contents.keys):
         entries.append((key, (yield from engine.apply(dict_getitem, [mapping, key]))))
     return entries
@@ -125,7 +108,7 @@ def call_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> St
     with engine.writing_to(Graph()) as spread:
         for mark, node in zip(marks, operands[1:]):
             if mark == "*":
-                items = yield from _spread_items(engine, node)
+                items = yield from spread_items(engine, node)
                 if items is None:
                     collected = yield from collect(engine, node.type)
                     if not isinstance(collected, Items):
@@ -157,7 +140,7 @@ def list_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> St
     nodes: list[Node | None] = []
     contents: Any = Items(list, ())
     for mark, node in zip(marks, operands):
-        items = (yield from _spread_items(engine, node)) if mark else [node]
+        items = (yield from spread_items(engine, node)) if mark else [node]
         nodes += [None] if items is None else items
         part = (yield from engine.aside(collect(engine, node.type))) if mark else Items(list, (node.type,))
         contents = concatenation(list, contents, part)
