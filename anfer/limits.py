@@ -55,6 +55,7 @@ PYTHON_INDENTS = 99  # CPython's own limits
 PYTHON_BLOCKS = 20
 
 # Compiled programs.
+REMEMBERED_CHANGES = 1024  # globals that made earlier programs stale
 JIT_PROGRAMS = 128  # kept for one function
 
 # Gradients.

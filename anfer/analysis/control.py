@@ -96,17 +96,17 @@ def _cond(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
         env.update(zip(node.results, results or ()))
         return results is not None
     engine.expose(args[0].type)
-    entry, jumps = engine.store, _jump_count(engine)
+    entry, jumps, step = engine.store, _jump_count(engine), engine.doubt_of(args[0])
     regions, states = [], {}
     for taken, region in zip((True, False), node.regions):
-        engine.store, engine.doubt = entry.fork(), doubt + 1
+        engine.store, engine.doubt = entry.fork(), doubt + step
         with Branch(engine, Graph()) as typed:
             yield from narrow(engine, node.args[0], taken)
             if state := _close(engine, (yield engine.run(region))):
                 states[taken] = state
         regions.append(typed)
     # What follows a branch that may jump away is as doubtful as the branch.
-    engine.doubt = doubt + (_jump_count(engine) > jumps)
+    engine.doubt = doubt + step * (_jump_count(engine) > jumps)
     if not states:
         emit_structured(engine, node, args, regions, [NEVER] * len(node.results))
         engine.emit(core.unreachable, (), NEVER)

@@ -278,6 +278,10 @@ class Engine(Machine):
     def infer(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> tuple[Value, bool]:
         return rules.infer(primitive, types, keywords)
 
+    def doubt_of(self, test: Node) -> int:
+        """How much an undecided branch on this typed test adds to the doubt."""
+        return 1
+
     def argument(self, value: Value) -> Value:
         """An argument of the entry, as users' domains need it."""
         return value
