@@ -19,7 +19,7 @@ COLLECTED_ITEMS = 64  # the longest range or array whose items are kept one by o
 # Loops and recursion.
 RANGE_TRIPS = 20  # a constant range or a decided `while` is followed trip by trip up to here
 CONTAINER_TRIPS = 2048
-NESTED_TRIPS = 256  # product of the trips of nested loops that are followed singly
+NESTED_TRIPS = 400  # product of the trips of nested loops that are followed singly
 PEELED_TRIPS = 2  # trips examined singly before a longer loop is generalised
 UNROLLED_TRIPS = 3  # a loop this short is written out, even where it could stay a loop
 DECIDED_RECURSION = 48  # depth to which recursion on known values is followed

@@ -97,11 +97,11 @@ def _cond(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
         return results is not None
     engine.expose(args[0].type)
     entry, jumps, step = engine.store, _jump_count(engine), engine.doubt_of(args[0])
-    regions, states = [], {}
+    regions, states, version = [], {}, engine.heap.version
     for taken, region in zip((True, False), node.regions):
         engine.store, engine.doubt = entry.fork(), doubt + step
         with Branch(engine, Graph()) as typed:
-            yield from narrow(engine, node.args[0], taken)
+            yield from narrow(engine, node.args[0], taken, version)
             if state := _close(engine, (yield engine.run(region))):
                 states[taken] = state
         regions.append(typed)

@@ -67,6 +67,8 @@ class Frame:
     env: dict[Node, Node] = Factory(dict)  # from untyped nodes to typed ones
     narrowed: list[tuple[Node, Node]] = Factory(list)  # what to put back in `env` when a branch ends
     jumps: Jumps | None = None
+    discarding: int = 0  # enclosing trips whose typed applications will be thrown away
+    fixed_points: dict[Node, tuple[Value, ...]] = Factory(dict)  # what each loop carried when it last converged
     returns: list[State] = Factory(list)
     raised: Store | None = None  # covers every store in which guarded code may raise
     findings: list[Finding] = Factory(list)

@@ -13,7 +13,7 @@ from anfer.analysis.control import Branch, controls, emit_structured
 from anfer.analysis.engine import Engine
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Elements, Finding, Jumps, Step
-from anfer.analysis.lattice import as_many, erase
+from anfer.analysis.lattice import as_many, erase, widen
 from anfer.analysis.recursion import bounded_widening
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.store import State
@@ -22,6 +22,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 
 _SHORT_TUPLE = 8
+_GENERAL_TRIPS = 3  # about how often a body runs on the way to a fixed point
 _LENGTH = sizes.symbol("length")
 _UNKNOWN_ITEMS = Elements(UNKNOWN, ANY, lambda index: ANY)
 
@@ -54,18 +55,20 @@ class _Loop:
         self.exits: list[State] = []
         self.broke = False
         self.lengths: dict[Ref, Size] = {}  # of lists, after the loop
-        self.written_out: Graph | None = Graph() if engine.building else None  # while the trips can stand in a row
+        self.building = engine.building and not engine.frame.discarding
+        self.written_out: Graph | None = Graph() if self.building else None  # while the trips can stand in a row
         self.trips = 0
         self._elements: tuple[object, int, Elements] | None = None
 
     def run(self) -> Step[bool]:
         engine = self.engine
         unfinished = yield from self.follow()
-        general = None
+        general = rolled = None
         if unfinished is not None:
             self.written_out = None
-            general = yield from self.generalise(unfinished)
-        rolled = (yield from self.roll(general)) if engine.building else None
+            general, rolled = yield from self.generalise(unfinished)
+        if self.building and (self.trips or rolled is None):
+            rolled = yield from self.roll(general)
         engine.doubt = self.doubt + (len(engine.frame.returns) > self.returns)
         final = engine.heap.merge_states(self.exits) if self.exits else None
         engine.store = (final or self.entry).store.fork()
@@ -94,22 +97,27 @@ class _Loop:
             self._elements = id(state.store.cells), engine.heap.version, self.read()
         return self._elements[2]
 
-    def trip(self, typed: Graph, inputs: Sequence[Node], written_out: bool = False) -> Step[Jumps]:
+    def trip(self, typed: Graph, inputs: Sequence[Node], kept: bool) -> Step[Jumps]:
         engine, frame, body = self.engine, self.engine.frame, self.node.regions[0]
-        outer, frame.jumps = frame.jumps, Jumps(typed if written_out else None)
+        outer, frame.jumps = frame.jumps, Jumps(typed if typed is self.written_out else None)
         frame.env.update(zip(body.parameters, inputs))
+        frame.discarding += not kept
         with Branch(engine, typed):
             yield engine.run(body)
+        frame.discarding -= not kept
         jumps, frame.jumps = frame.jumps, outer
         return jumps
 
-    def general_trip(self, state: State, item: Value | None) -> Step[tuple[Graph, Jumps]]:
+    def general_trip(self, state: State, item: Value | None, kept: bool = False) -> Step[tuple[Graph, Jumps]]:
         engine, typed = self.engine, Graph()
         engine.store, engine.doubt = state.store.fork(), self.doubt + 1
         values = state.values if item is None else (item, *state.values)
         for parameter, value in zip(self.node.regions[0].parameters, values):
             engine.note_contents(typed.add_parameter(parameter.name, value, parameter.span))
-        return typed, (yield from self.trip(typed, typed.parameters))
+        trips, engine.trips = engine.trips, engine.trips * _GENERAL_TRIPS
+        jumps = yield from self.trip(typed, typed.parameters, kept)
+        engine.trips = trips
+        return typed, jumps
 
     def follow(self) -> Step[State | None]:
         """Take the trips singly. Gives the state at which that stopped, or None if the loop is over."""
@@ -127,7 +135,7 @@ class _Loop:
             if goes_on is None:
                 self.exits.append(state)
                 self.written_out, certain = None, False
-            engine.trips = outer_trips * (elements.length if elements and limit > limits.PEELED_TRIPS else limit)  # type: ignore[assignment]
+            engine.trips = outer_trips * limit
             found = len(engine.frame.findings)
             jumps, item = yield from self.single_trip(state, elements, certain)
             engine.trips = outer_trips
@@ -175,8 +183,8 @@ class _Loop:
             inputs, self.written_out = ([taken], self.written_out) if taken else (inputs, None)
         if self.written_out is None:
             carried = self.carried if self.trips == 0 else [Constant(None, value) for value in state.values]
-            return (yield from self.trip(Graph(), [*inputs, *carried])), item
-        jumps = yield from self.trip(self.written_out, [*inputs, *self.carried], written_out=True)
+            return (yield from self.trip(Graph(), [*inputs, *carried], kept=False)), item
+        jumps = yield from self.trip(self.written_out, [*inputs, *self.carried], kept=True)
         if len(jumps.breaks) + len(jumps.continues) > (jumps.carried is not None):
             self.written_out = None  # a jump out of a branch needs a loop to jump in
         elif jumps.carried is not None:
@@ -194,14 +202,14 @@ class _Loop:
         findings = self.engine.frame.findings
         findings[start:] = [finding for finding in findings[start:] if stands(finding) or not finding.exception]
 
-    def converge(self, state: State) -> Step[tuple[State, Graph, Jumps]]:
+    def converge(self, state: State, kept: bool) -> Step[tuple[State, Graph, Jumps]]:
         """Widen until a trip stays within the state that it began in. Only that trip's errors count."""
         engine, heap, findings = self.engine, self.engine.heap, self.engine.frame.findings
         found = len(findings)
         while True:
             del findings[found:]
             elements = self.elements(state)
-            typed, jumps = yield from self.general_trip(state, elements.item if elements else None)
+            typed, jumps = yield from self.general_trip(state, elements.item if elements else None, kept)
             if not jumps.continues:
                 return state, typed, jumps
             after = heap.fold(heap.merge_states(jumps.continues), self.entry.store, self.moment, self.names)
@@ -222,26 +230,35 @@ class _Loop:
             widened.store.put(address, contents)
         return widened
 
-    def generalise(self, start: State) -> Step[State]:
-        engine = self.engine
+    def generalise(self, start: State) -> Step[tuple[State, Graph]]:
+        """The fixed point of the remaining trips, and the body typed for them."""
+        engine, fixed_points = self.engine, self.engine.frame.fixed_points
         first = self.elements(start)
-        state, _, jumps = yield from self.converge(engine.heap.fold(start, self.entry.store, self.moment, self.names))
+        start = engine.heap.fold(start, self.entry.store, self.moment, self.names)
+        if not self.trips and self.node in fixed_points:
+            # Starting where the last visit ended keeps deeply nested loops from taking exponential time.
+            pairs = zip(start.values, fixed_points[self.node])
+            start = State(
+                tuple(new if new.tracked or old.tracked else widen(old, new) for new, old in pairs), start.store
+            )
+        state, typed, jumps = yield from self.converge(start, kept=not self.trips)
+        fixed_points[self.node] = state.values
         self.exits += jumps.breaks
         elements = self.elements(state)
         if first is None or elements is None:
-            return state
+            return state, typed
         counted = (
             not (self.broke or jumps.breaks) and elements.length is not UNKNOWN and elements.length == first.length
         )
         end = state
         if jumps.continues and sizes.less(self.trips, elements.length) and elements.length == first.length:
             end = engine.heap.fold(engine.heap.merge_states(jumps.continues), self.entry.store, self.moment, self.names)
-        if counted and jumps.continues:
+        if counted and jumps.continues and self.trips:
             if len(engine.frame.returns) == self.returns:
                 yield from self.examine_last_trip(state, elements)
             yield from self.count_items(state, elements)
         self.exits.append(end)
-        return state
+        return state, typed
 
     @contextmanager
     def probing(self) -> Iterator[list[Finding]]:
@@ -290,7 +307,7 @@ class _Loop:
             return None
         with self.probing():
             start = self.entry if general is None else (yield from self.widen(self.entry, general))
-            _, typed, _ = yield from self.converge(start)
+            _, typed, _ = yield from self.converge(start, kept=True)
         if flat is not None and not self.as_exact(typed, flat):
             return None
         return typed

@@ -17,8 +17,13 @@ from anfer.ir.primitive import VIEW, Effects
 _DEPTH = 5  # operations between a test and a value that it narrows
 
 
-def narrow(engine: Engine, test: Node, truth: bool, closed: frozenset[Graph] = frozenset()) -> Step[None]:
-    """Narrow the environment, given the truth of an untyped node. `closed` are regions that have been left."""
+def narrow(
+    engine: Engine, test: Node, truth: bool, version: int | None = None, closed: frozenset[Graph] = frozenset()
+) -> Step[None]:
+    """Narrow the environment, given the truth of an untyped node.
+
+    `version` is the heap's at the test, if the store is still as it was then. `closed` are regions that have been left.
+    """
     if type(test) is Result and test.owner.primitive is core.cond:
         # `a and b` is true only through one branch, whose test and result then hold too.
         owner, index = test.owner, test.owner.results.index(test)
@@ -29,11 +34,11 @@ def narrow(engine: Engine, test: Node, truth: bool, closed: frozenset[Graph] = f
         ]
         if len(ways) == 1:
             taken, region = ways[0]
-            yield from narrow(engine, owner.args[0], taken, closed)
-            yield from narrow(engine, region.exit.args[index], truth, closed | {region})
+            yield from narrow(engine, owner.args[0], taken, version, closed)
+            yield from narrow(engine, region.exit.args[index], truth, version, closed | {region})
             return
     if type(test) is Apply and test.primitive.name == "not":
-        yield from narrow(engine, test.args[0], not truth, closed)
+        yield from narrow(engine, test.args[0], not truth, version, closed)
         return
     env = engine.frame.env
     for subject in dict.fromkeys(_leaves(test, _DEPTH)):
@@ -43,7 +48,7 @@ def narrow(engine: Engine, test: Node, truth: bool, closed: frozenset[Graph] = f
                 if (yield from _possible(engine, test, truth, subject, member, closed)):
                     kept.append(member)
             if kept:
-                _narrow_in_store(engine, env[subject], join_all(kept))
+                _narrow_in_store(engine, env[subject], join_all(kept), version)
                 _rebind(engine, subject, join_all(kept))
     if type(test) is Apply and test in env:
         for source, value in zip(test.args, engine.narrowed_facts(env[test], truth)):
@@ -89,11 +94,11 @@ def _rebind(engine: Engine, source: Node, value: Value) -> None:
     frame.env[source] = engine.retyped(frame.env[source], value)
 
 
-def _narrow_in_store(engine: Engine, node: Node, value: Value) -> None:
+def _narrow_in_store(engine: Engine, node: Node, value: Value, version: int | None) -> None:
     """If the union was just read from a field, a cell or a global, the next read will give no more than this."""
     while type(node) is Apply and node.primitive in (core.assume, core.check_bound):
         node = node.args[0]
-    if type(node) is not Apply or engine.read_at.get(node) != engine.heap.version or node.doubtful or not node.args:
+    if type(node) is not Apply or engine.read_at.get(node, -1) != version or node.doubtful or not node.args:
         return
     place, *keys = (arg.type for arg in node.args)
     if node.primitive is core.load_global and not engine.frame.foreign:
