@@ -32,6 +32,7 @@ TOTAL_STEPS = 1_500_000  # then calls are treated as unknown code
 
 # Entries in the tables that outlive an analysis.
 CACHED_VALUES = 200_000
+CACHED_SKELETONS = 4096
 CACHED_APPLICATIONS = 50_000
 
 # Arrays.
@@ -63,3 +64,6 @@ FLATTENED_DEPTH = 64  # nested calls that are written out before a function is d
 FLATTENED_REPEATS = 4000  # applications added by writing out a function more than once
 SMALL_PART = 8  # a loop that reads less than one such part of an array adds to its cotangent in place
 WRITTEN_OUT_ITEMS = 64  # the longest sequence whose `sum` or `max` is differentiated item by item
+
+# The standard library.
+WRITTEN_OUT_ITEMS = 16  # items that `tuple`, `sum` and their like take one by one in the typed program

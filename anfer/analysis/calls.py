@@ -1,5 +1,6 @@
 """The evaluator of each kind of function value."""
 
+import functools
 from collections.abc import Sequence
 
 from anfer.analysis.binding import bind
@@ -74,18 +75,26 @@ def prepare(engine: Engine, graph: Graph) -> None:
 
 def _call_closure(engine: Engine, callee: Node, closure: Closure, args: list[Node], keywords: Keywords) -> Step[Node]:
     graph = closure.graph
-    prepare(engine, graph)
+    if graph not in engine.prepared:
+        prepare(engine, graph)
     captured: Sequence[Node]
-    if type(callee) is Apply and callee.primitive is core.closure:
+    if not graph.captures:
+        captured = ()
+    elif type(callee) is Apply and callee.primitive is core.closure:
         captured = callee.args[1:]
     elif type(callee) is Constant:
         captured = [engine.node_for(value) for value in captured_values(engine, closure)]
     else:
         values = enumerate(captured_values(engine, closure))
-        captured = [engine.emit(core.captured, [callee, Constant(i, Const(i))], value) for i, value in values]
+        captured = [engine.emit(core.captured, [callee, _index(i)], value) for i, value in values]
     if graph.generator:
-        return (yield from engine.apply(core.call_object, [callee, *args], keywords))
-    return (yield from invoke(engine, graph, [*captured, *bind(engine, graph, captured, args, keywords)]))
+        return engine.apply(core.call_object, [callee, *args], keywords)
+    return invoke(engine, graph, [*captured, *bind(engine, graph, captured, args, keywords)])
+
+
+@functools.cache
+def _index(position: int) -> Constant:
+    return Constant(position, Const(position))
 
 
 def _call_partial(engine: Engine, callee: Node, partial: Partial, args: list[Node], keywords: Keywords) -> Step[Node]:

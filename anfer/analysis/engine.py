@@ -11,7 +11,6 @@ import itertools
 import math
 import sys
 import threading
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from types import GeneratorType
@@ -118,7 +117,7 @@ class Engine(Machine):
     summaries: dict[Hashable, list[Any]] = Factory(dict)
     running: dict[Graph, list[Any]] = Factory(dict)
     provisional: list[Any] = Factory(list)
-    contexts: Counter[Graph] = Factory(Counter)
+    contexts: dict[Graph, int] = Factory(dict)
     consulted: set[Graph] = Factory(set)  # whose summary environments have been read
     prepared: set[Graph] = Factory(set)
     transforms: bool = False  # a J-transformed function was called

@@ -57,6 +57,7 @@ class _Loop:
         self.lengths: dict[Ref, Size] = {}  # of lists, after the loop
         self.building = engine.building and not engine.frame.discarding
         self.written_out: Graph | None = Graph() if self.building else None  # while the trips can stand in a row
+        self.scratch = Graph()
         self.trips = 0
         self._elements: tuple[object, int, Elements] | None = None
 
@@ -183,7 +184,7 @@ class _Loop:
             inputs, self.written_out = ([taken], self.written_out) if taken else (inputs, None)
         if self.written_out is None:
             carried = self.carried if self.trips == 0 else [Constant(None, value) for value in state.values]
-            return (yield from self.trip(Graph(), [*inputs, *carried], kept=False)), item
+            return (yield from self.trip(self.scratch, [*inputs, *carried], kept=False)), item
         jumps = yield from self.trip(self.written_out, [*inputs, *self.carried], kept=True)
         if len(jumps.breaks) + len(jumps.continues) > (jumps.carried is not None):
             self.written_out = None  # a jump out of a branch needs a loop to jump in

@@ -10,7 +10,7 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Restart
 from anfer.analysis.functions import Closure, Function
 from anfer.analysis.lattice import as_many, as_table, erase, includes, join, widen
-from anfer.analysis.store import Combine, Store
+from anfer.analysis.store import Combine, Store, skeleton
 from anfer.analysis.values import ANY, Array, Items, Many, Record, Ref, Value, inside, members
 from anfer.ir.graph import Graph
 
@@ -67,10 +67,10 @@ def _bulk(engine: Engine, store: Store, values: Sequence[Value]) -> int:
 def _weaken_objects(engine: Engine, nearest: Summary, values: Sequence[Value]) -> None:
     """Blur the objects that differ from those of the enclosing call. Knowing less of them is always sound."""
     heap = engine.heap
-    earlier = {heap.skeleton(heap.read(nearest.entry, ref)) for ref in nearest.inputs}
+    earlier = {skeleton(heap.read(nearest.entry, ref)) for ref in nearest.inputs}
     for ref in heap.snapshot(engine.store, values)[1]:
         contents = engine.load(ref)
-        if heap.skeleton(contents) in earlier:
+        if skeleton(contents) in earlier:
             continue
         blurred = erase(contents)
         if isinstance(blurred, Items | Many):

@@ -6,6 +6,7 @@ allocated or changed, and is copied on the first write after a fork, so code tha
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TypeAlias
 
@@ -15,7 +16,7 @@ from anfer import limits
 from anfer.analysis.lattice import includes, join
 from anfer.analysis.lens import Lens, join_lenses
 from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import ANY, UNBOUND, Many, Record, Ref, Table, Union, Value
+from anfer.analysis.values import ANY, UNBOUND, Many, Opaque, Record, Ref, Table, Union, Value
 
 Address: TypeAlias = Ref | Slot
 Cells: TypeAlias = dict[Address, Value]
@@ -58,8 +59,6 @@ class Heap:
     clock: int = 0  # the next address, so an object is younger than a moment if its address is not below that clock
     version: int = 0  # counts writes
     watched: dict[Address, Hashable] = Factory(dict)  # writing here refutes the assumption with this name
-    _skeletons: dict[Value, Hashable] = Factory(dict)
-    _numbers: dict[Hashable, str] = Factory(dict)
 
     def fresh(self, many: bool = False) -> Ref:
         self.clock += 1
@@ -108,7 +107,7 @@ class Heap:
             if not value.refs:
                 key.append(value)
                 continue
-            key.append(self.skeleton(value))
+            key.append(skeleton(value))
             for ref in value.refs:
                 if ref in order:
                     key.append(order[ref])
@@ -117,20 +116,6 @@ class Heap:
                     key.append(None)
                     pending.append(cells.get(ref) or base.get(ref, ANY))
         return tuple(key), tuple(order)
-
-    def skeleton(self, value: Value) -> Hashable:
-        """Equal for values that differ only in their addresses."""
-        if not value.refs:
-            return value
-        if type(value) is Ref:
-            return "many" if value.many else "one"
-        number = self._skeletons.get(value)
-        if number is None:
-            parts = value.parts
-            head = None if type(value) is Union else value.rebuild([ANY] * len(parts))
-            form = head, *[part.many if type(part) is Ref else self.skeleton(part) for part in parts]
-            number = self._skeletons[value] = self._numbers.setdefault(form, f"form {len(self._numbers)}")
-        return number
 
     def reachable_young(self, store: Store, roots: Sequence[Value], moment: int) -> Cells:
         found: Cells = {}
@@ -180,6 +165,17 @@ class Heap:
                 groups.setdefault((path, kind), []).append(value)
                 pending.append(((*path, None) if len(path) <= limits.GROWING_DEPTH else path, contents))
         return groups
+
+
+@functools.lru_cache(limits.CACHED_SKELETONS)
+def skeleton(value: Value) -> Value:
+    """Equal for values that differ only in their addresses."""
+    if type(value) is Ref:
+        return Ref(-1, value.many)
+    if not value.refs:
+        return value
+    parts = tuple(map(skeleton, value.parts))
+    return Opaque(Union, parts) if type(value) is Union else value.rebuild(parts)
 
 
 def _first_if_wider(a: Value, b: Value) -> Value:

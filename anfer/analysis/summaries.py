@@ -16,10 +16,10 @@ from anfer.analysis.lattice import erase, includes
 from anfer.analysis.lens import Lens
 from anfer.analysis.recursion import bounded_widening, generalise
 from anfer.analysis.store import Cells, State, Store, rename
-from anfer.analysis.values import NEVER, Ref, Value
+from anfer.analysis.values import ANY, NEVER, Ref, Value
 from anfer.ir import core
 from anfer.ir.errors import Call
-from anfer.ir.graph import Constant, Graph, Node
+from anfer.ir.graph import Constant, Graph, Node, Parameter
 
 _VARIANTS = 8  # summaries kept under one key, which differ in the globals that they read
 
@@ -65,7 +65,7 @@ def invoke(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]
     values, widenings = [node.type for node in operands], 0
     if engine.running.get(graph):
         values, widenings = generalise(engine, engine.running[graph], values)
-    elif engine.contexts[graph] > limits.CONTEXTS:
+    elif engine.contexts.get(graph, 0) > limits.CONTEXTS:
         values = [erase(value) for value in values]
     form, inputs = heap.snapshot(engine.store, values)
     key = graph, form, frame.guarded, frame.foreign, engine.store.lens
@@ -77,7 +77,8 @@ def invoke(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]
         entry, depth = engine.store.fork(), frame.depth + 1
         summary = Summary(typed, key, values, inputs, entry, heap.clock, engine.doubt, frame.foreign, depth, widenings)
         yield _summarise(engine, summary, operands)
-    node = engine.emit(core.call, [Constant(summary.typed, Closure(summary.typed)), *operands], NEVER)
+    callee = Constant(summary.typed, Closure(summary.typed, ()) if engine.building else ANY)
+    node = engine.emit(core.call, [callee, *operands], NEVER)
     try:
         node.type = _replay(engine, summary, inputs)
     finally:
@@ -117,9 +118,10 @@ def _summarise(engine: Engine, summary: Summary, operands: Sequence[Node]) -> St
     graph, heap = summary.typed.origin, engine.heap
     caller, region, span, store, trips = engine.frame, engine.region, engine.span, engine.store, engine.trips
     variants = engine.summaries.setdefault(summary.key, [])
-    variants[:] = [summary, *variants[: _VARIANTS - 1]] if variants else [summary]
+    variants.insert(0, summary)
+    del variants[_VARIANTS:]
     engine.running.setdefault(graph, []).append(summary)
-    engine.contexts[graph] += 1
+    engine.contexts[graph] = engine.contexts.get(graph, 0) + 1
     mark = len(engine.provisional)
     names: dict[Hashable, Ref] = {}
     answers: list[State | None] = [None, None]
@@ -129,7 +131,7 @@ def _summarise(engine: Engine, summary: Summary, operands: Sequence[Node]) -> St
         frame.depth = summary.depth
         summary.reentered = summary.outgrown = False
         _enter(engine, summary, frame)
-        yield engine.run(graph)
+        yield from engine.run(graph)
         if engine.escaping:
             yield engine.settle_escapes()
         if len(frame.returns) == 1 and not (summary.reentered or frame.raised or answers[0]):
@@ -161,8 +163,10 @@ def _enter(engine: Engine, summary: Summary, frame: Frame) -> None:
     typed.body, typed.parameters = [], []
     engine.frame, engine.region, engine.store, engine.doubt = frame, typed, summary.entry.fork(), summary.doubt
     for parameter, value in zip(typed.origin.parameters, summary.arguments):
-        frame.env[parameter] = node = typed.add_parameter(parameter.name, value, parameter.span)
-        engine.note_contents(node)
+        frame.env[parameter] = node = Parameter(typed, parameter.name, value, parameter.span)
+        typed.parameters.append(node)
+        if value.refs:
+            engine.note_contents(node)
 
 
 def _outcome(engine: Engine, state: State | None, entry: Store, moment: int) -> Outcome | None:

@@ -30,11 +30,11 @@ def function_graph(
     """The graph of a function. In its body `own_name` is the function itself."""
     args = node.args
     positional = tuple([each.arg for each in (*args.posonlyargs, *args.args)])
-    rest, extra = (each and each.arg for each in (args.vararg, args.kwarg))
+    rest, extra = args.vararg.arg if args.vararg else None, args.kwarg.arg if args.kwarg else None
     keyword_only = tuple([each.arg for each in args.kwonlyargs])
     span = Span(around.source, node.lineno, node.col_offset, node.lineno, node.col_offset)
-    graph = Graph(getattr(node, "name", "<lambda>"), span=span, captures=len(captures))
-    graph.signature = Signature(positional, rest, keyword_only, extra, len(args.posonlyargs), defaults)  # type: ignore[arg-type]
+    graph = Graph(getattr(node, "name", "<lambda>"), [], [], None, span, len(captures))
+    graph.signature = Signature(positional, rest, keyword_only, extra, len(args.posonlyargs), defaults)
     graph.lower = lambda: _lower_function(graph, node, around, captures, own_name)
     return graph
 
@@ -86,6 +86,8 @@ def module_graph(tree: ast.Module, around: Surroundings) -> Graph:
 
 
 def default_expressions(args: ast.arguments) -> dict[str, ast.expr]:
+    if not (args.defaults or args.kw_defaults):
+        return {}
     positional = [*args.posonlyargs, *args.args]
     pairs = [
         *zip(positional[len(positional) - len(args.defaults) :], args.defaults),

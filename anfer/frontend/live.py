@@ -7,6 +7,7 @@ import builtins
 import dataclasses
 import functools
 import importlib.util
+import itertools
 import sys
 import sysconfig
 import types
@@ -174,6 +175,8 @@ class LiveWorld(PythonWorld):
             return known[1]
         if depth > limits.VALUE_DEPTH // 2:
             return ANY
+        if kind is types.FunctionType:
+            return self._code(machine, real)
         if kind is not dict and (kind in SCALAR_KINDS or isinstance(real, np.generic | slice | range)):
             return library_value(real) if pinned else erase(library_value(real))
         if kind is dict or kind is list or kind is set or ((cls := self.class_for(kind)) and not cls.is_tuple):
@@ -273,13 +276,8 @@ class LiveWorld(PythonWorld):
                     world=self,
                 )
                 self.namespaces.append(module)
-            path = code.co_qualname.split(".")[:-1]
-            classes = [name for name, after in zip(path, [*path[1:], ""]) if "<" not in name and after != "<locals>"]
-            around = Surroundings(module, source, self.finder.has_walrus(source), classes[-1] if classes else None)
-            given = function.__defaults__ or ()
-            names = code.co_varnames[code.co_argcount - len(given) : code.co_argcount]
-            defaults = dict(zip(names, given)) | (function.__kwdefaults__ or {})
-            graph = function_graph(node, around, {name: Constant(real) for name, real in defaults.items()})
+            around = Surroundings(module, source, self.finder.has_walrus(source), _enclosing_class(code.co_qualname))
+            graph = function_graph(node, around, _defaults(function))
             graph.origin, self.graphs[function] = function, graph
         return self.graphs[function]
 
@@ -329,6 +327,20 @@ class _ClosureCells(LiveModule):
         return (
             self.world.cell_slot(self.contents[name], self, name) if name in self.contents else super().variable(name)
         )
+
+
+def _enclosing_class(qualified_name: str) -> str | None:
+    path = qualified_name.split(".")
+    classes = [name for name, after in itertools.pairwise(path) if "<" not in name and after != "<locals>"]
+    return classes[-1] if classes else None
+
+
+def _defaults(function: types.FunctionType) -> dict[str, Constant | int]:
+    code, given = function.__code__, function.__defaults__ or ()
+    if not (given or function.__kwdefaults__):
+        return {}
+    names = code.co_varnames[code.co_argcount - len(given) : code.co_argcount]
+    return {name: Constant(real) for name, real in [*zip(names, given), *(function.__kwdefaults__ or {}).items()]}
 
 
 def _model_of(real: Any) -> Any:

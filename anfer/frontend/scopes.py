@@ -100,18 +100,22 @@ def parameter_names(arguments: ast.arguments) -> list[str]:
 
 def body_of(function: FunctionNode) -> list[ast.stmt]:
     if isinstance(function, ast.Lambda):
-        return [ast.copy_location(ast.Return(function.body), function.body)]
+        statement, value = ast.Return(function.body), function.body
+        statement.lineno, statement.col_offset = value.lineno, value.col_offset
+        statement.end_lineno, statement.end_col_offset = value.end_lineno, value.end_col_offset
+        return [statement]
     return function.body
 
 
 def outer_names(function: FunctionNode, walrus: bool) -> tuple[list[str], set[str]]:
     """The names that a function may take from the functions around it, and those of them that it may rebind."""
-    body = body_of(function)
-    own = bindings(body, walrus)
-    hidden = {*own.locals, *own.globals, *parameter_names(function.args)}
+    hidden = set(parameter_names(function.args))
+    if walrus or not isinstance(function, ast.Lambda):
+        own = bindings(body_of(function), walrus)
+        hidden.update(own.locals, own.globals)
     used: dict[str, None] = {}
     rebound: set[str] = set()
-    pending: list[Any] = list(body)
+    pending: list[Any] = [function.body]
     for node in pending:  # several times as fast as `ast.walk`
         kind = type(node)
         if kind is ast.Name:

@@ -13,7 +13,7 @@ from anfer.frontend.scopes import FunctionNode, parameter_names
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.source import Source
 
-_FILES_KEPT = 8
+_FILES_KEPT = 2
 
 
 @define(eq=False)

@@ -32,6 +32,7 @@ from anfer.analysis.values import (
     Opaque,
     Record,
     Ref,
+    Scalar,
     Scope,
     Symbolic,
     Table,
@@ -77,12 +78,15 @@ _BINARY = {
 }
 _UNARY = {"-": ("neg", "negative"), "+": ("pos", "positive"), "~": ("invert", "invert")}
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+_NUMERIC = frozenset({Array, Const, Scalar, Symbolic})
 _HOLDS_ITEMS = Effects(aliases=EVERY)
 
 
 def _infer(symbol: str, run: Callable[..., Any], *operands: Value) -> Value:
     """The operator on values that are not the user's objects. Containers are given by their contents."""
-    kinds = [type(operand) for operand in operands]
+    kinds = type(operands[0]), type(operands[-1])
+    if Array in kinds and _NUMERIC.issuperset(kinds) and symbol != "%":
+        return array_operator(symbol, *operands)
     if ANY in operands:
         return STR if symbol == "%" and scalar_kind(operands[0]) is str else ANY
     if symbol == "%" and scalar_kind(operands[0]) is str:
