@@ -1,4 +1,13 @@
 """Python's own operations, containers and standard library."""
 
-from anfer.ops.python import containers, strings, syntax  # noqa: F401
-from anfer.ops.python import definitions, records  # noqa: F401
+from anfer.ops.python import (  # noqa: F401  # noqa: F401  # noqa: F401
+    containers,
+    definitions,
+    mappings,
+    mathematics,
+    records,
+    reflection,
+    strings,
+    syntax,
+    system,
+)

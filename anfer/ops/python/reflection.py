@@ -1,0 +1,234 @@
+"""The builtins that ask about classes and attributes."""
+
+import abc
+import collections.abc
+import types
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from anfer.analysis.effects import may_run_code
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.frames import Step
+from anfer.analysis.functions import Function
+from anfer.analysis.lattice import join, join_all
+from anfer.analysis.notation import describe
+from anfer.analysis.values import (
+    BOOL,
+    NONE,
+    Array,
+    Const,
+    Instance,
+    Items,
+    Opaque,
+    Scope,
+    Value,
+    boolean,
+    scalar_kind,
+)
+from anfer.ir.graph import Node
+from anfer.ir.primitive import METADATA, OPAQUE, WORLD, always, never
+from anfer.ops.declare import function
+from anfer.ops.python import attributes
+from anfer.ops.python.classes import Class, class_of, field_of
+from anfer.ops.python.iteration import ITERATORS
+from anfer.ops.python.library import real_class
+from anfer.ops.python.scalars import FLAT
+
+_NUMPY_SCALARS = tuple(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")
+_FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, np.ufunc)
+# The abstract classes that recognise a class by one method.
+_BY_METHOD = {
+    collections.abc.Callable: "__call__",
+    collections.abc.Iterable: "__iter__",
+    collections.abc.Sized: "__len__",
+    collections.abc.Container: "__contains__",
+}
+
+
+def _agreed(answers: Iterable[bool | None]) -> bool | None:
+    distinct = set(answers)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def _possible_classes(engine: Engine, value: Value) -> Sequence[type | Class]:
+    """Every class that the value may have exactly; none if they are not known."""
+    contents = engine.load(value)
+    if isinstance(contents, Array):
+        scalars = _NUMPY_SCALARS if contents.dtype is None else (contents.dtype.type,)
+        is_array = contents.scalar is False or bool(contents.shape)
+        return [np.ndarray] if is_array else scalars if contents.scalar else [np.ndarray, *scalars]
+    if cls := class_of(contents):
+        return [cls]
+    kind = real_class(contents)
+    # An iterator's kind tells only how its items come about, and an exception may be of a subclass.
+    if kind is None or isinstance(contents, Function) or kind in ITERATORS or issubclass(kind, BaseException):
+        return []
+    return [kind]
+
+
+def _targets(classes: Value) -> list[Value]:
+    """The classes in a tuple or a union of them, at any depth."""
+    match classes:
+        case Items(kind, parts) | Opaque(kind, parts) if kind is tuple or kind is types.UnionType:
+            return [target for part in parts for target in _targets(Const(type(None)) if part is NONE else part)]
+        case Const(types.UnionType() as union):
+            return [Const(part) for part in union.__args__]
+    return [classes]
+
+
+def _is_subclass(engine: Engine, cls: type | Class, target: Value) -> bool | None:
+    match target:
+        case Scope(Class() as base):
+            if isinstance(cls, Class) and base in cls.mro:
+                return True
+            return None if isinstance(base.real, abc.ABCMeta) and not isinstance(cls, Class) else False
+        case Const(type() as real) if type(real) in (type, abc.ABCMeta):  # any other metaclass runs its own code
+            if not isinstance(cls, Class):
+                return issubclass(cls, real)
+            if issubclass(tuple if cls.is_tuple else object, real) and real is not collections.abc.Hashable:
+                return True
+            if real in _BY_METHOD:
+                return cls.find(engine, _BY_METHOD[real]) is not None
+            return False if real.__module__ in ("builtins", "numpy", "numbers") else None
+    return None
+
+
+def _any_of(answers: Iterable[bool | None]) -> bool | None:
+    distinct = set(answers)
+    return True if True in distinct else None if None in distinct else False
+
+
+def _is_instance(engine: Engine, value: Value, target: Value) -> bool | None:
+    if target is Const(object):
+        return True
+    if classes := _possible_classes(engine, value):
+        return _agreed(_is_subclass(engine, cls, target) for cls in classes)
+    contents = engine.load(value)
+    real = target.value if type(target) is Const and type(target.value) in (type, abc.ABCMeta) else None
+    is_data = real is not None and real.__module__ in ("builtins", "numpy", "numbers") and real not in _FUNCTIONS
+    if isinstance(contents, Function):
+        return True if real is collections.abc.Callable else False if is_data else None
+    if type(contents) is Opaque and contents.kind in ITERATORS and real is not None:
+        return issubclass(collections.abc.Iterator, real) or (None if hasattr(real, "__next__") else False)
+    if type(contents) is Opaque and isinstance(contents.kind, type) and real is not None:
+        return issubclass(contents.kind, real) or None
+    return True if type(contents) is Scope and isinstance(contents.namespace, Class) and real is type else None
+
+
+def _checked_targets(engine: Engine, name: str, classes: Value) -> list[Value]:
+    contents = engine.load(classes)
+    if scalar_kind(contents) or contents is NONE or contents.mutable or type(contents) is Array:
+        problem = f"{name}() needs a class or a tuple of classes, not {describe(engine.export(classes))}"
+        raise Fault(TypeError, "type", problem)
+    return _targets(classes)
+
+
+def _may_not_be_classes(operands: Sequence[Value]) -> bool:
+    return not all(type(x) is Scope or (type(x) is Const and isinstance(x.value, type)) for x in _targets(operands[1]))
+
+
+@function(isinstance, kind="update", splits=(0, 1), effects=METADATA, raises=_may_not_be_classes, gradient=FLAT)
+def isinstance_(engine: Engine, obj: Value, classes: Value, /) -> Value:
+    targets = _checked_targets(engine, "isinstance", classes)
+    return boolean(_any_of(_is_instance(engine, obj, target) for target in targets))
+
+
+@function(issubclass, kind="update", splits=(0, 1), effects=METADATA, raises=always, gradient=FLAT)
+def issubclass_(engine: Engine, cls: Value, classes: Value, /) -> Value:
+    targets = _checked_targets(engine, "issubclass", classes)
+    match cls:
+        case Scope(Class() as known) | Const(type() as known):
+            return boolean(_any_of(_is_subclass(engine, known, target) for target in targets))
+    return BOOL
+
+
+@function(type, kind="update", effects=METADATA, raises=never, gradient=FLAT)
+def type_(engine: Engine, obj: Value, /, *definition: Value) -> Value:
+    if definition:
+        raise Unknown("a class made by type()")
+    classes = _possible_classes(engine, obj)
+    if not classes:
+        return engine.unknown("the class is not known", obj)
+    return join_all(Scope(cls) if isinstance(cls, Class) else Const(cls) for cls in classes)
+
+
+@function(callable, kind="update", effects=METADATA, raises=never, gradient=FLAT)
+def callable_(engine: Engine, obj: Value, /) -> Value:
+    if isinstance(obj, Scope):
+        return boolean(isinstance(obj.namespace, Class))
+    return boolean(_is_instance(engine, obj, Const(collections.abc.Callable)))
+
+
+@function(object, effects=WORLD, raises=never)
+def object_() -> Value:
+    """Its effect keeps two such objects from being merged."""
+    return Opaque(object)
+
+
+def _name_in(value: Value) -> str | None:
+    return value.value if type(value) is Const and type(value.value) is str and value.value.isidentifier() else None
+
+
+def _has_attribute(engine: Engine, owner: Value, name: str | None) -> bool | None:
+    contents = engine.load(owner)
+    if cls := class_of(contents):
+        found = name and cls.find(engine, name)
+        if name is None or (found and getattr(found.type, "kind", None) is property):
+            engine.escape(owner)  # a property runs, and may raise
+            return None
+        if found or not isinstance(contents, Instance):
+            return True if found else None
+        value, may_miss = field_of(contents, name)
+        generated = name.startswith("__") and (
+            hasattr(object, name) or name in ("__dict__", "__module__") or cls.fields
+        )
+        return not may_miss or (None if value is not None or generated else False)
+    if name is None:
+        return None
+    if type(contents) is Const and (isinstance(contents.value, type) or contents.value is np):
+        return hasattr(contents.value, name) if type(contents.value) in (type, types.ModuleType) else None
+    classes = _possible_classes(engine, owner)
+    plain = [cls for cls in classes if isinstance(cls, type) and not cls.__dictoffset__]
+    return _agreed(hasattr(cls, name) for cls in plain) if len(plain) == len(classes) else None
+
+
+def _hasattr_may_fail(operands: Sequence[Value]) -> bool:
+    return may_run_code(operands[0]) or scalar_kind(operands[1]) is not str
+
+
+@function(hasattr, kind="update", raises=_hasattr_may_fail, gradient=FLAT)
+def hasattr_(engine: Engine, obj: Value, name: Value, /) -> Value:
+    return boolean(_has_attribute(engine, obj, _name_in(name)))
+
+
+def _named_attribute(args: Sequence[Node], keywords: Keywords, counts: tuple[int, ...]) -> str:
+    if keywords or len(args) not in counts or (name := _name_in(args[1].type)) is None:
+        raise Unknown("the name of the attribute is not known")
+    return name
+
+
+@function(getattr, kind="expand", splits=(0, 1), effects=OPAQUE, raises=always)
+def getattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    name = _named_attribute(args, keywords, (2, 3))
+    read = attributes.attribute(name)
+    present = len(args) == 2 or _has_attribute(engine, args[0].type, name)
+    if present is not None:
+        return (yield from engine.apply(read, args[:1])) if present else args[2]
+    try:
+        value = yield from engine.apply_values(read, args[0].type)
+    except Fault:
+        value = args[2].type
+    return engine.keep(getattr_, args, join(value, args[2].type))
+
+
+@function(setattr, kind="expand", splits=(0, 1), effects=OPAQUE, raises=always)
+def setattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    yield from engine.apply(attributes.set_attribute(_named_attribute(args, keywords, (3,))), [args[0], args[2]])
+    return engine.constant(None)
+
+
+@function(delattr, kind="expand", effects=OPAQUE, raises=always)
+def delattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    return engine.apply(attributes.delete_attribute(_named_attribute(args, keywords, (2,))), args[:1])

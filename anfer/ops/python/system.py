@@ -1,0 +1,97 @@
+"""The world outside the program: the console, files, clocks, warnings and exiting."""
+
+import builtins
+import contextlib
+import io
+import sys
+import time
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Unknown
+from anfer.analysis.frames import PathEnds, Step
+from anfer.analysis.values import FALSE, FLOAT, INT, NEVER, NONE, STR, Const, Many, Opaque, Scalar, Value
+from anfer.ir.graph import Node
+from anfer.ir.primitive import HOLDS, WORLD, always, never
+from anfer.ops.declare import function, method
+from anfer.ops.python.callbacks import SHOWING, consuming, honours, may_call_methods
+from anfer.ops.python.iteration import collect
+from anfer.ops.python.scalars import FLAT
+
+OUTSIDE: dict[str, Any] = {"effects": WORLD, "raises": always, "gradient": FLAT}
+_FILES = {io.TextIOWrapper: STR, io.BufferedReader: Scalar(bytes), io.BufferedWriter: Scalar(bytes)}
+_READING = Const("r")
+
+
+def giving(result: Value) -> Any:
+    """The rule of a function whose result has one type, whatever it is given."""
+    return lambda *operands, **named: result
+
+
+@function(print, kind="update", splits=(), **OUTSIDE)
+def print_(
+    engine: Engine, /, *values: Value, sep: Value = NONE, end: Value = NONE, file: Value = NONE, flush: Value = FALSE
+) -> Step[Value]:
+    engine.expose(*values)
+    engine.escape(file)
+    yield from may_call_methods(engine, values, SHOWING[1:])
+    return NONE
+
+
+honours(function(input, **OUTSIDE)(giving(STR)), SHOWING)
+
+
+@function(open, path="builtins:open", kind="update", splits=(), **OUTSIDE)
+def open_(engine: Engine, file: Value, mode: Value = _READING, **options: Value) -> Value:
+    letters = mode.value if type(mode) is Const else None
+    if not isinstance(letters, str) or options.keys() - {"encoding", "errors", "newline"} or {"b", "+"} <= {*letters}:
+        raise Unknown("the kind of file is not known")
+    engine.escape(file)
+    return Opaque(
+        io.TextIOWrapper if "b" not in letters else io.BufferedReader if "r" in letters else io.BufferedWriter
+    )
+
+
+def _write_lines(engine: Engine, file: Value, lines: Value, /) -> Step[Value]:
+    engine.expose(lines)
+    yield from collect(engine, lines)
+    return NONE
+
+
+def _declare_file(kind: type, text: Value) -> None:
+    results = {"read": text, "readline": text, "readlines": Many(list, text), "write": INT, "seek": INT, "tell": INT}
+    for name, result in (results | {"flush": NONE, "close": NONE}).items():
+        method(kind, name, **OUTSIDE)(giving(result))
+    method(kind, "writelines", kind="update", effects=consuming(WORLD), raises=always)(_write_lines)
+
+
+for _kind, _text in _FILES.items():
+    _declare_file(_kind, _text)
+
+
+def _declare_exit(run: object, path: str) -> None:
+    @function(run, path=path, kind="expand", splits=(), **OUTSIDE)
+    def leave(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
+        engine.keep(leave, args, NEVER, keywords)
+        raise PathEnds
+
+
+_declare_exit(sys.exit, "sys:exit")
+for _name in ("exit", "quit"):
+    if hasattr(builtins, _name):  # `site` adds them
+        _declare_exit(getattr(builtins, _name), f"builtins:{_name}")
+
+for _name in ("time", "perf_counter", "monotonic", "process_time"):
+    function(getattr(time, _name), **OUTSIDE)(giving(FLOAT))
+    function(getattr(time, f"{_name}_ns"), **OUTSIDE)(giving(INT))
+function(time.sleep, **OUTSIDE)(giving(NONE))
+function(time.strftime, **OUTSIDE)(giving(STR))
+for _name in ("warn", "simplefilter", "filterwarnings"):
+    function(getattr(warnings, _name), path=f"warnings:{_name}", **OUTSIDE)(giving(NONE))
+
+
+@function(contextlib.suppress, effects=HOLDS, raises=never)
+def suppress(*exceptions: Value) -> Value:
+    return Opaque(contextlib.suppress, exceptions)
