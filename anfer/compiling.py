@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from anfer import limits
 from anfer.analysis.control import result_type
 from anfer.analysis.engine import working
 from anfer.analysis.values import Value, inside
+from anfer.backend.outside import Outside
 from anfer.ir import core
-from anfer.ir.errors import refusal
+from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, functions, link_users
 from anfer.program import Program
-from anfer.reliance import reliance_of
+from anfer.reliance import Watch, reliance_of
+from anfer.state import State
 from anfer.subjects import analyse, subject_of
 
 
@@ -29,33 +34,64 @@ def optimize(
     return build(fn, args, kwargs, {"rules": rules if hasattr(rules, "__len__") else tuple(rules), "passes": passes})
 
 
-def parse_ir(text: str) -> Program:
+def parse_ir(text: str, path: str = "<text IR>") -> Program:
     """The program that printed this text. What it names is imported when it is first called."""
     from anfer.ir_text import read_ir
 
-    entry = read_ir(text)
-    return _program_of(entry)
+    entry = read_ir(text, path)
+    transforms = any(node.primitive is core.J for function in functions(entry) for node in function.walk())
+    return Program(entry, result_type(entry), transforms=transforms)
 
 
-def build(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any] | None) -> Program:
-    """`options` are the optimizer's. With None it does not run."""
+def build(
+    fn: Any,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    options: Mapping[str, Any] | None,
+    changed: Sequence[Watch] = (),
+) -> Program:
+    """`options` are the optimizer's; with None it does not run. `changed` is what made earlier programs stale."""
     with working():
-        program = _copy(fn, args, kwargs, options) if isinstance(fn, Program) else _analysed(fn, args, kwargs, options)
-        if options is not None:
-            from anfer.optimizer import optimize_graph
+        if isinstance(fn, Program):
+            if args or kwargs:
+                raise refusal("usage", "a Program already has its argument types, so give it no arguments")
+            return _optimized(fn.copy(lambda _: build(fn, (), {}, options)), options)
+        counts = Counter(watch.what for watch in changed)
+        restless = {watch.what: watch for watch in changed if counts[watch.what] > 1 and not callable(watch.read())}
+        if restless:
+            # Knowing less may hide that a branch is dead, or a value that a gradient needs to know.
+            with contextlib.suppress(AnferError):
+                return _optimized(_analysed(fn, args, kwargs, options, changed, [*restless.values()]), options)
+        return _optimized(_analysed(fn, args, kwargs, options, changed, ()), options)
 
-            program.expand()
-            program.report = optimize_graph(program.graph, **options)
-        return program
+
+def _optimized(program: Program, options: Mapping[str, Any] | None) -> Program:
+    if options is not None:
+        from anfer.optimizer import optimize_graph
+
+        program.expand()
+        program.report = optimize_graph(program.graph, **options)
+    return program
 
 
-def _analysed(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any] | None) -> Program:
-    subject = subject_of(fn)
-    run = analyse(subject, args, kwargs, building=True)
-    engine, examples = run.engine, [*args, *kwargs.values()]
-    parameters = [subject.examples.describe(engine, example, False) for example in examples]
-    entry, in_order = _without_wrapper(engine.region)
-    reliance = reliance_of(engine, fn, parameters, entry)
+def _analysed(
+    fn: Any,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    options: Mapping[str, Any] | None,
+    changed: Sequence[Watch],
+    restless: Sequence[Watch],
+) -> Program:
+    subject, examples = subject_of(fn), [*args, *kwargs.values()]
+    state = State(subject.examples, restless)
+    while True:  # every chain of widenings ends
+        run = analyse(state.around(subject), args, kwargs, building=True)
+        parameters = [subject.examples.describe(run.engine, example, False) for example in examples]
+        if subject.world is not subject.examples or not state.widen(run.engine, parameters):
+            break
+    entry, in_order = _without_wrapper(run.engine.region)
+    reliance = reliance_of(run.engine, fn, parameters, entry)
+    reliance.changed = changed[-limits.REMEMBERED_CHANGES :]
     # To be made again it needs only the types of plain data, and should not keep the arrays alive.
     kept = [
         value if _is_plain(value) and not (reliance.strict and value.loose) else example
@@ -66,9 +102,9 @@ def _analysed(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: 
         entry,
         run.result,
         reliance,
-        world=subject.world,
+        outside=Outside.of(run.engine),
         keyword_only=0 if in_order else len(kwargs),
-        transforms=engine.transforms,
+        transforms=run.engine.transforms,
         remake=None if fn is subject else remake,
     )
 
@@ -76,19 +112,6 @@ def _analysed(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: 
 def _is_plain(value: Value) -> bool:
     """Whether it mentions none of the user's functions and classes, which belong to one analysis."""
     return not value.tracked and all(isinstance(getattr(part, "kind", int), type) for part in inside(value))
-
-
-def _program_of(entry: Graph) -> Program:
-    transforms = any(node.primitive is core.J for function in functions(entry) for node in function.walk())
-    return Program(entry, result_type(entry), transforms=transforms)
-
-
-def _copy(
-    program: Program, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any] | None
-) -> Program:
-    if args or kwargs:
-        raise refusal("usage", "a Program already has its argument types, so give it no arguments")
-    return program.copy(functools.partial(build, program, (), {}, options))
 
 
 def _without_wrapper(wrapper: Graph) -> tuple[Graph, bool]:
@@ -113,7 +136,7 @@ def _without_wrapper(wrapper: Graph) -> tuple[Graph, bool]:
         values: dict[Node, Node] = dict(zip(callee.parameters, operands))
         for node in callee.walk():
             node.args = [values.get(arg, arg) for arg in node.args]
-        for parameter, operand in values.items():
+        for operand, parameter in zip(operands, callee.parameters):
             if type(operand) is Apply:
                 operand.name = operand.name or parameter.name
         wrapper.body, wrapper.origin = [*before, *callee.body], callee.origin

@@ -6,6 +6,7 @@ A check is put together once, from one small function for each part of the type.
 from __future__ import annotations
 
 import functools
+import operator
 import types
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -41,6 +42,8 @@ from anfer.ir.primitive import primitive_for
 # What one call has met so far: sizes by name or by expression, and objects by id and by `Ref`.
 Notes: TypeAlias = dict[Any, Any]
 Check: TypeAlias = Callable[[Any, Notes], bool]
+
+_bounds = operator.attrgetter("start", "stop", "step")
 
 
 class Checks:
@@ -86,7 +89,7 @@ class Checks:
                 return functools.partial(_any_of, [self.of(option) for option in options])
             case Opaque(kind, fields) if kind in (slice, range):
                 each = self.each(fields)
-                return lambda real, notes: type(real) is kind and each((real.start, real.stop, real.step), notes)
+                return lambda real, notes: type(real) is kind and each(_bounds(real), notes)
             case Opaque(type() as kind):
                 return lambda real, notes: type(real) is kind
             case Scope(namespace):
@@ -114,7 +117,7 @@ class Checks:
         dtype, shape, scalar, ndarray = value.dtype, value.shape, value.scalar, np.ndarray
         if scalar is False and dtype is not None and shape is not None and all(type(size) is int for size in shape):
             return lambda real, notes: type(real) is ndarray and real.shape == shape and real.dtype == dtype
-        fits, known = self._sizes(shape or ()), value.known and self.of(value.known)
+        fits, known = self._sizes(shape or ()), self.of(value.known) if value.known else None
 
         def check(real: Any, notes: Notes) -> bool:
             if not (
@@ -252,5 +255,5 @@ def _are_solvable(found: tuple[tuple[Any, int], ...]) -> bool:
                 name = names.pop()
                 slope = sizes.substitute(rest, {name: sizes.symbol(name) + 1}) - rest
                 if isinstance(slope, int) and slope:
-                    values[name] = max(1, 1 + (size - sizes.substitute(rest, {name: 1})) // slope)  # type: ignore[type-var]
+                    values[name] = max(1, 1 + (size - sizes.substitute(rest, {name: 1})) // slope)
     return all(sizes.equal(sizes.substitute(formula, values), size) is not False for formula, size in formulas)

@@ -38,15 +38,16 @@ class Jitted:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         values = (*args, *kwargs.values()) if kwargs else args
-        key = (*kwargs, *[value.shape if type(value) is np.ndarray else type(value) for value in values])
+        key: Any = (*kwargs, *[value.shape if type(value) is np.ndarray else type(value) for value in values])
         stale = []
         for program in self._groups.get(key, ()):
             notes: Notes = {}
-            if program.reliance.change(notes):
+            if not program.reliance.holds(notes):
                 stale.append(program)
             elif program.reliance.accepts(values, notes):
                 return program.function(*values)
-        program = build(self.__anfer_model__, args, kwargs, self._options)
+        changed = [*stale[0].reliance.changed, *stale[0].reliance.changes()] if stale else ()
+        program = build(self.__anfer_model__, args, kwargs, self._options, changed)
         self._keep(key, program, stale)
         return program.function(*values)
 

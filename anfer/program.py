@@ -4,25 +4,22 @@ from __future__ import annotations
 
 import copy
 import itertools
-import types
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.analysis.engine import Engine, working
-from anfer.analysis.functions import Closure
-from anfer.analysis.machine import World
-from anfer.analysis.specializer import finish
-from anfer.analysis.values import NEVER, Value
+from anfer.analysis.engine import working
+from anfer.analysis.values import Value
 from anfer.backend.module import Module, parameter_names
-from anfer.ir import core
+from anfer.backend.outside import Outside
 from anfer.guards import Notes
 from anfer.ir.copying import copy_program
-from anfer.ir.errors import AnferError, refusal
-from anfer.ir.graph import Constant, Graph, functions
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Graph, functions
 from anfer.mismatch import explain
-from anfer.reliance import Reliance
+from anfer.reliance import Reliance, Watch
 
+Remake = Callable[[Sequence[Watch]], "Program"]
 _SERIALS = itertools.count()
 
 
@@ -38,15 +35,16 @@ class Program:
         result: Value,
         reliance: Reliance | None = None,
         *,
-        world: World | None = None,
+        outside: Outside | None = None,
         keyword_only: int = 0,
         transforms: bool = False,
-        remake: Callable[[], Program] | None = None,
+        remake: Remake | None = None,
     ) -> None:
         self.graph, self.result = graph, result
         self.reliance = reliance or Reliance([parameter.type for parameter in graph.parameters])
         self.report: Any = None  # what the optimizer did
-        self._world, self._keyword_only, self._transforms, self._remake = world, keyword_only, transforms, remake
+        self._outside, self._remake = outside or Outside(), remake
+        self._keyword_only, self._transforms = keyword_only, transforms
         self._source: str | None = None
         self._function: Callable[..., Any] | None = None
 
@@ -54,7 +52,7 @@ class Program:
         """To be called after the graphs were rewritten in place."""
         self._source = self._function = self._remake = None
 
-    def copy(self, remake: Callable[[], Program] | None = None) -> Program:
+    def copy(self, remake: Remake | None = None) -> Program:
         """The same program in graphs of its own."""
         self._refresh()
         twin = copy.copy(self)
@@ -83,7 +81,7 @@ class Program:
         if self._source is None:
             with working():
                 self.expand()
-                self._source = Module(self.graph, None, self._general_body).write(self._keyword_only)
+                self._source = Module(self.graph, self._outside).write(self._keyword_only)
         return self._source
 
     @property
@@ -93,7 +91,7 @@ class Program:
             with working():
                 self.expand()
                 namespace: dict[str, Any] = {"__name__": "anfer_program"}
-                module = Module(self.graph, namespace)
+                module = Module(self.graph, self._outside, namespace)
                 path = f"<anfer program {next(_SERIALS)}: {module.name}>"
                 exec(compile(module.write(), path, "exec", dont_inherit=True), namespace)
                 self._function = namespace[module.name]
@@ -117,14 +115,15 @@ class Program:
 
     def _refresh(self) -> Notes:
         notes: Notes = {}
-        if what := self.reliance.change(notes):
+        if not self.reliance.holds(notes):
+            changes = self.reliance.changes()
             if self._remake is None:
-                problem = (
-                    f"{what} has changed since this program was made, and a rewritten program cannot be made again"
+                what = changes[0].what if changes else "which globals are one object"
+                raise refusal(
+                    "stale", f"{what} has changed, and a rewritten program cannot be made again", self.graph.span
                 )
-                raise refusal("stale", problem, self.graph.span)
-            vars(self).update(vars(self._remake()))
-            self.reliance.change(notes := {})
+            vars(self).update(vars(self._remake([*self.reliance.changed, *changes])))
+            self.reliance.holds(notes := {})
         return notes
 
     def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
@@ -133,19 +132,3 @@ class Program:
             given = ", ".join([*["_"] * len(args), *(f"{name}=_" for name in kwargs)])
             raise refusal("signature", f"{self!r} cannot be called as {self.graph.name}({given})", self.graph.span)
         return (*args, *[kwargs[name] for name in names[len(args) :]])  # type: ignore[index]
-
-    def _general_body(self, function: types.FunctionType) -> Graph | None:
-        if self._world is None:
-            return None
-        engine = Engine(self._world, building=True)
-        value = engine.constant(function)
-        if type(value.type) is not Closure:
-            return None
-        engine.expose(value.type)
-        holder = engine.emit(core.return_, [value], NEVER)
-        try:
-            finish(engine, engine.region)
-        except AnferError:
-            return None
-        body = holder.args[0]
-        return body.value if type(body) is Constant and type(body.value) is Graph else None

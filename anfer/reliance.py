@@ -3,22 +3,34 @@
 from __future__ import annotations
 
 import functools
+import types
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from attrs import Factory, define
+import numpy as np
+from attrs import Factory, define, evolve, frozen
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.values import SCALAR_KINDS, UNBOUND, Array, Ref, Value
-from anfer.frontend.live import LiveWorld
+from anfer.analysis.functions import Partial
+from anfer.analysis.machine import World
+from anfer.analysis.values import SCALAR_KINDS, UNBOUND, Array, Const, Ref, Value, inside
+from anfer.frontend.live import LiveClass, LiveModule, LiveWorld
 from anfer.guards import Check, Checks, Notes, formulas_hold
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, functions
 from anfer.ops.python.library import MISSING
 from anfer.ops.python.operators import is_, is_not
 
-Reader = Callable[[], Any]
+
+@frozen
+class Watch:
+    """Something outside the arguments. If it is a variable, `home` and `name` say which."""
+
+    what: str
+    read: Callable[[], Any]
+    home: LiveModule | LiveClass | None = None
+    name: str = ""
 
 
 @define(eq=False, slots=False)
@@ -26,30 +38,36 @@ class Reliance:
     parameters: Sequence[Value]
     contents: Mapping[Any, Value] = Factory(dict)
     strict: bool = False  # it matters which of the mutable objects are one object
-    same: list[tuple[str, Reader, Any]] = Factory(list)  # what must still be this very object, with its description
-    typed: list[tuple[str, Reader, Value]] = Factory(list)  # what must still have this type
+    same: list[tuple[Watch, Any]] = Factory(list)  # what must still be this very object
+    typed: list[tuple[Watch, Value]] = Factory(list)  # what must still have this type
+    changed: Sequence[Watch] = ()  # what made this program's predecessors stale
 
     @functools.cached_property
     def checks(self) -> Checks:
         return Checks(self.contents, self.strict)
 
     @functools.cached_property
-    def _typed_checks(self) -> list[tuple[str, Reader, Check]]:
-        return [(what, read, self.checks.of(value)) for what, read, value in self.typed]
+    def _typed_checks(self) -> list[tuple[Watch, Check]]:
+        return [(watch, self.checks.of(value)) for watch, value in self.typed]
 
     @functools.cached_property
     def _signature(self) -> Check:
         return self.checks.each(self.parameters)
 
-    def change(self, notes: Notes) -> str | None:
-        """The first thing outside the arguments that is no longer as the analysis found it."""
-        for what, read, real in self.same:
-            if read() is not real:
-                return what
-        for what, read, check in self._typed_checks:
-            if not check(core.UNBOUND if (real := read()) is MISSING else real, notes):
-                return what
-        return None
+    def holds(self, notes: Notes) -> bool:
+        """Whether everything outside the arguments is as the analysis found it."""
+        for watch, real in self.same:
+            if watch.read() is not real:
+                return False
+        for watch, check in self._typed_checks:
+            if not check(core.UNBOUND if (real := watch.read()) is MISSING else real, notes):
+                return False
+        return True
+
+    def changes(self) -> list[Watch]:
+        alone = [evolve(self, same=[each], typed=[]) for each in self.same]
+        alone += [evolve(self, same=[], typed=[each]) for each in self.typed]
+        return [(each.same or each.typed)[0][0] for each in alone if not each.holds({})]
 
     def accepts(self, args: Sequence[Any], notes: Notes) -> bool:
         if len(args) != len(self.parameters) or not self._signature(args, notes):
@@ -59,44 +77,61 @@ class Reliance:
 
 def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry: Graph) -> Reliance:
     """`parameters` still have their `Ref`s."""
-    reliance, world = Reliance(parameters, engine.heap.base), engine.world
-
-    def watch(what: str, real: Any, value: Value | None) -> None:
-        if value is not None and (value.refs or type(value) is Array or value.depth > 1):
-            reliance.typed.append((what, lambda: real, value))
-
-    def met(real: Any) -> Value | None:
-        return engine.objects[id(real)][1] if id(real) in engine.objects else None
-
-    watch("the function's own state", callee, met(callee))
-    if isinstance(world, LiveWorld):
-        for namespace in world.namespaces:
-            for name, real in namespace.relied.items():
-                what, read = f"{namespace.name}.{name}", functools.partial(namespace.current, name)
-                slot = namespace.slots.get(name)
-                first = engine.bound.get(slot) if slot else None
-                if slot and (slot.volatile or (first and type(real) in SCALAR_KINDS)):
-                    if not slot.wild:
-                        reliance.typed.append((what, read, first.type if first else UNBOUND))
-                else:
-                    reliance.same.append((what, read, real))
-                    watch(what, real, first and first.type)
-        for function, graph in world.graphs.items():
-            what = f"the function {function.__qualname__}"
-            for part in ("__code__", "__defaults__", "__kwdefaults__")[: 3 if graph.signature.defaults else 1]:  # type: ignore[union-attr]
-                reliance.same.append((what, functools.partial(getattr, function, part), getattr(function, part)))
-            for name, real in (function.__kwdefaults__ or {}).items():
-                reliance.same.append((what, functools.partial(function.__kwdefaults__.get, name), real))  # type: ignore[union-attr]
-            for real in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
-                watch(f"a default of {function.__qualname__}", real, met(real))
-    if any(type(address) is Ref for address in engine.heap.base):
-        writes = any(type(address) is Ref and address in engine.heap.base for address in engine.store.cells)
+    reliance, base = Reliance(parameters, engine.heap.base), engine.heap.base
+    _watch_contents(reliance, engine, "the function's own state", callee)
+    if isinstance(engine.world, LiveWorld):
+        for namespace in engine.world.namespaces:
+            _watch_variables(reliance, engine, namespace)
+        for function in engine.world.graphs:
+            _watch_function(reliance, engine, function)
+    if any(type(address) is Ref for address in base):
+        writes = any(type(address) is Ref and address in base for address in engine.store.cells)
+        # The final store does not show what was written on the way to a `raise`.
+        writes = writes or (engine.heap.version > 0 and _raises(entry))
         reliance.strict = writes or (_shares_objects(reliance) and _compares_identities(entry))
     return reliance
 
 
+def _watch_contents(reliance: Reliance, engine: Engine, what: str, real: Any) -> None:
+    value = World.plain_value(real) if type(real) is np.ndarray else engine.objects.get(id(real), (None, None))[1]
+    if value is not None and _may_change(value):
+        reliance.typed.append((Watch(what, lambda: real), value))
+
+
+def _may_change(value: Value) -> bool:
+    return any(type(part) in (Ref, Partial) or (type(part) is Array and not part.scalar) for part in inside(value))
+
+
+def _watch_variables(reliance: Reliance, engine: Engine, namespace: LiveModule | LiveClass) -> None:
+    for name, real in namespace.relied.items():
+        watch = Watch(f"{namespace.name}.{name}", functools.partial(namespace.current, name), namespace, name)
+        slot = namespace.slots.get(name)
+        if slot and slot.volatile:
+            if not slot.wild:
+                reliance.typed.append((watch, engine.heap.base.get(slot, UNBOUND)))
+        elif type(real) in SCALAR_KINDS:
+            reliance.typed.append((watch, Const(real)))
+        else:
+            reliance.same.append((watch, real))
+            _watch_contents(reliance, engine, watch.what, real)
+
+
+def _watch_function(reliance: Reliance, engine: Engine, function: types.FunctionType) -> None:
+    what, named = f"the function {function.__qualname__}", function.__kwdefaults__ or {}
+    defaults = [*(function.__defaults__ or ()), *named.values()]
+    for part in ("__code__", "__defaults__", "__kwdefaults__") if defaults else ("__code__",):
+        reliance.same.append((Watch(what, functools.partial(getattr, function, part)), getattr(function, part)))
+    reliance.same += [(Watch(what, functools.partial(named.get, name)), real) for name, real in named.items()]
+    for real in defaults:
+        _watch_contents(reliance, engine, f"a default of {function.__qualname__}", real)
+
+
+def _raises(entry: Graph) -> bool:
+    return any(node.primitive is core.raise_ for function in functions(entry) for node in function.walk())
+
+
 def _shares_objects(reliance: Reliance) -> bool:
-    holders = [*reliance.parameters, *(value for _, _, value in reliance.typed), *reliance.contents.values()]
+    holders = [*reliance.parameters, *(value for _, value in reliance.typed), *reliance.contents.values()]
     return any(count > 1 for count in Counter(ref for value in holders for ref in value.refs).values())
 
 

@@ -177,6 +177,7 @@ class Clause:
     value: Expression | None
     target: Variable | None
     body: Block
+    stored: bool = False  # the target is already defined
 
 
 @define(eq=False, weakref_slot=False)

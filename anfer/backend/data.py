@@ -147,13 +147,13 @@ class Data:
         """Any other object is rebuilt as `copy` and `pickle` would rebuild it."""
         module = self.module
         try:
-            recipe = real.__reduce_ex__(4)
+            recipe: Any = real.__reduce_ex__(4)
         except Exception as error:
             raise module.refuse(f"{name}, a {type(real).__name__} that cannot be copied ({error}),") from None
         if isinstance(recipe, str):
             module.add(name, f"{name} = {module.imported(real.__module__, recipe)}")
             return
-        maker, args, state, items, entries = (*recipe, None, None, None)[:5]
+        maker, args, state, items, entries = [*recipe, *[None] * (5 - len(recipe))][:5]
         if maker.__name__ == "__newobj__":
             module.add(name, f"{name} = {self.item(args[0])}.__new__({self.items(args)})")
         else:

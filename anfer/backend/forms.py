@@ -142,15 +142,13 @@ def tuple_display(items: Operands) -> Expression:
     comma = [","] * (len(items) == 1)
     parts = [*separated([item.within(CHOICE) for item in items]), *comma]
     value = Expression(["(", *parts, ")"], LITERAL) if comma else Expression(parts, TUPLE)
-    value.subscript = [
-        *separated([item.subscript if _is_slice(item) else item.within(CHOICE) for item in items]),
-        *comma,
-    ]  # type: ignore[misc]
+    value.subscript = [*separated(map(_as_index, items)), *comma]
     return value
 
 
-def _is_slice(value: Expression) -> bool:
-    return value.subscript is not None and value.binding == ATOM
+def _as_index(item: Expression) -> list[Part]:
+    """An item of a subscript: a slice takes its own form there, but a tuple keeps its parentheses."""
+    return item.subscript if item.subscript and item.binding == ATOM else item.within(CHOICE)
 
 
 def slice_display(module: Module, bounds: Operands) -> Expression:
@@ -289,7 +287,7 @@ def _format(module: Module, node: Apply, operands: Operands) -> Expression:
 
 @_spells("join_strings")
 def _join_strings(module: Module, node: Apply, operands: Operands) -> Expression:
-    pieces = [
+    pieces: list[list[Part] | None] = [
         ["{", value.variable, "}"] if value.variable else _text_piece(value, arg)
         for value, arg in zip(operands, node.args)
     ]

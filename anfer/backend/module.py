@@ -12,16 +12,17 @@ import sys
 import textwrap
 import types
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.namespaces import Slot
-from anfer.backend import forms, runtime
+from anfer.backend import cells, control, forms, runtime  # noqa: F401  (importing attaches the rules)
 from anfer.backend.code import CHOICE, Expression, Variable, identifier, is_identifier, text
 from anfer.backend.data import Data, holds_stand_ins, literal
 from anfer.backend.locating import locate
 from anfer.backend.lowering import Lowering
 from anfer.backend.naming import Naming
+from anfer.backend.outside import Outside
 from anfer.backend.printing import INDENT, Printer
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
@@ -36,18 +37,10 @@ _BUILTINS = frozenset(vars(builtins))
 
 
 class Module:
-    """With a `namespace`, objects are put there by reference. Without one the text stands alone.
+    """With a `namespace`, objects are put there by reference. Without one the text stands alone."""
 
-    `general_body` gives the graph for one of the user's functions that is met inside data, or None.
-    """
-
-    def __init__(
-        self,
-        entry: Graph,
-        namespace: dict[str, Any] | None = None,
-        general_body: Callable[[Any], Graph | None] = lambda function: None,
-    ) -> None:
-        self.entry, self.namespace, self.general_body = entry, namespace, general_body
+    def __init__(self, entry: Graph, outside: Outside, namespace: dict[str, Any] | None = None) -> None:
+        self.entry, self.outside, self.namespace = entry, outside, namespace
         self.name = identifier(entry.name) if entry.name.isidentifier() else "main"
         self.parameters = parameter_names(entry)
         self.span: Span = NOWHERE
@@ -76,7 +69,8 @@ class Module:
         while self.pending:
             function, name = self.pending.popleft()
             written[name] = self._function(function, name, keyword_only if function is self.entry else 0)
-        definitions = [*self.helpers, *reversed(written.values())]
+        written[self.name] = written.pop(self.name)
+        definitions = [*self.helpers, *written.values()]
         imports = [_import_line(*source, name) for source, name in sorted(self.imports.items())]
         everything = "\n".join([*definitions, *self.early, *self.late]) if self.operators else ""
         needed = [(name, alias) for name, alias in sorted(self.operators.items()) if f"{alias}(" in everything]
@@ -175,12 +169,16 @@ class Module:
             return self.imported(real.module, real.name)
         if isinstance(real, Primitive):
             return self._primitive(real)
+        if real is core.UNNAMED:
+            raise self.refuse("an object that has no name to import it by")
         if isinstance(real, ast.AST):
             raise self.refuse("`super()` in a local class")
         if self.namespace is not None and not holds_stand_ins(real):
             name = self.fresh(name or (real.__name__ if isinstance(real, type | types.FunctionType) else "constant"))
             self.namespace[name] = real
             return name
+        if id(real) in self.outside.shared:
+            return self.define(name or "shared", self._shared(real))
         if real is core.UNBOUND:
             return self.define("UNBOUND", f"{self.reference(object)}()")
         if hasattr(type(real), "__anfer_model__"):
@@ -188,7 +186,7 @@ class Module:
         if type(real) is types.FunctionType:
             if real.__module__ == runtime.__name__:
                 return self._copy(real)
-            if graph := self.general_body(real):
+            if graph := self.outside.general_body(real):
                 return self._graph(graph)
         if place := locate(real):
             return self.imported(*place)
@@ -236,6 +234,8 @@ class Module:
             if home.real is None or not is_identifier(name):
                 raise self.refuse(f"the variable {slot}")
             return f"{self.reference(home.real)}.{name}"
+        if self.namespace is None and id(slot) in self.outside.shared:
+            return self._shared(slot)
         if self.namespace is None or contents is None:
             own = self.remember(slot, self.fresh(name))
             if contents is not None and (first := home.current(name)) is not MISSING:  # type: ignore[attr-defined]
@@ -245,9 +245,17 @@ class Module:
             return f"{self.reference(contents[name], name)}.cell_contents"
         return f"{self.reference(contents, 'module')}[{name!r}]"
 
+    def _shared(self, thing: object) -> str:
+        method, name = self.outside.shared[id(thing)]
+        return f"{self.define('module', self.imported(*locate(method) or ('',)) + '.__globals__')}[{name!r}]"
+
     def load(self, slot: Slot, span: Span) -> str:
         place = self.place(slot, span)
-        if place.endswith("]") and slot.name not in (contents := slot.namespace.contents):  # type: ignore[attr-defined]
+        if (
+            self.namespace is not None
+            and place.endswith("]")
+            and slot.name not in (contents := slot.namespace.contents)
+        ):  # type: ignore[attr-defined]
             return f"{self.reference(runtime.read_global)}({self.reference(contents)}, {slot.name!r})"
         return place
 
@@ -276,6 +284,8 @@ class Module:
 
     def _function(self, function: Graph, name: str, keyword_only: int) -> str:
         self.span = function.span
+        if _is_placeholder(function) and function.captures:
+            return f"def {name}(*captured):\n{INDENT}return lambda: captured"  # it is taken apart, and never called
         lowering = Lowering(function, self)
         parameters, body = lowering.lower()
         captures = function.captures if _is_value(function) else 0

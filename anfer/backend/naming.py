@@ -94,7 +94,7 @@ class _Numbering:
                 for clause in clauses:
                     self.position += 1
                     self.use(clause.value.parts if clause.value else ())
-                    self.define(variables(clause.target))
+                    (self.use if clause.stored else self.define)(variables(clause.target))
                     self.block(clause.body)
         self.ends[id(statement)] = self.position
 
@@ -250,7 +250,8 @@ class Naming:
                 for variable in variables(target):
                     self.define(variable)
             case Declare(variable):
-                self.define(variable)
+                variable.name = self.fresh(identifier(variable.wanted or "cell"))  # so that it starts unbound
+                self.hold(variable)
                 return False
             case Copy():
                 for target, _ in statement.pairs:
@@ -265,11 +266,12 @@ class Naming:
                 horizon, self.horizon = self.horizon, None
                 for clause in clauses:
                     self.position += 1
-                    if clause.word == "except" and (caught := clause.target):
+                    bound = [] if clause.stored else variables(clause.target)
+                    for caught in bound if clause.word == "except" else ():
                         # Python unbinds this name when the handler ends.
                         caught.name, caught.heavy = self.fresh(identifier(caught.wanted or "error")), False
                         self.exclusive.add(caught.name)
-                    clause.body = self.block(clause.body, variables(clause.target))
+                    clause.body = self.block(clause.body, bound)
                 self.horizon = horizon
         return True
 

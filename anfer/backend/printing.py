@@ -74,9 +74,9 @@ class Printer:
                 case Guarded(clauses):
                     self.blocks += 1
                     for clause in clauses:
-                        value = f" {text(clause.value.within(CHOICE))}" if clause.value else ""
+                        head = f" {text(clause.value.within(CHOICE))}" if clause.value else ""
                         bound = f" as {clause.target.name}" if clause.target else ""
-                        self.lines.append(f"{indent}{clause.word}{value}{bound}:")
+                        self.lines.append(f"{indent}{clause.word}{head}{bound}:")
                         self.suite(clause.body, indent + INDENT)
                     self.blocks -= 1
             previous = statement

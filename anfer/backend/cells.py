@@ -1,0 +1,112 @@
+"""Lowering the variables that are not in SSA form: cells and globals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from anfer.analysis.values import UNBOUND, members
+from anfer.backend import forms
+from anfer.backend.code import (
+    COMPARISON,
+    Assign,
+    Copy,
+    Declare,
+    Expression,
+    If,
+    Leave,
+)
+from anfer.backend.lowering import Lowering, is_heavy, lowers
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Node
+from anfer.ops.python.definitions import define_class
+
+
+@lowers(core.make_cell)
+def _make_cell(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+    if not cx.usage.is_local_cell(node):
+        cx.application(node, args)
+        return
+    users = cx.usage.users[node]
+    cell = cx.cells[node] = cx.define(node)
+    cell.wanted = cell.wanted or "cell"
+    cell.heavy = any(is_heavy(user.args[-1].type) for user in (node, *users) if user.primitive is not core.cell_get)
+    unsure = [user for user in users if user.primitive is core.cell_get and _may_be_unbound(cx, user)]
+    if args[0].type is not UNBOUND or (unsure and not _python_checks(cx, users, unsure)):
+        cx.block.append(Assign(cell, cx.take(args[0], node, named=True)))
+        return
+    cell.unsure = True
+    cx.block.append(Declare(cell))
+    for read in unsure:
+        cx.checked.update((read, cx.usage.users[read].pop(0)))
+
+
+def _may_be_unbound(cx: Lowering, read: Apply) -> bool:
+    """A general body has no types to say so, but its reads are checked, or become the members of a class."""
+    wary = (core.check_bound, define_class)
+    return UNBOUND in members(read.type) or any(user.primitive in wary for user in cx.usage.users[read])
+
+
+def _python_checks(cx: Lowering, users: Sequence[Apply], reads: Sequence[Apply]) -> bool:
+    """Whether a variable that is simply left unassigned raises just where the graph checks the cell."""
+    stored = [user.args[1].type for user in users if user.primitive is core.cell_set]
+    if cx.loop or not stored or any(UNBOUND in members(value) for value in stored):
+        return False
+    firsts = [(read, *cx.usage.users[read][:1])[-1] for read in reads]
+    return all(first.primitive is core.check_bound and first.span == read.span for read, first in zip(reads, firsts))
+
+
+@lowers(core.cell_get)
+def _cell_get(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+    if cx.usage.users.get(node) or node in cx.checked:
+        if args[0] in cx.cells:
+            value = Expression([cx.cells[args[0]]])
+        else:
+            value = forms.attribute(cx.module, cx.take(args[0], node), "cell_contents")
+        cx.assign(node, value)
+        if node in cx.variables and len(cx.usage.users[node]) == 1:
+            cx.variables[node].wanted = None
+
+
+@lowers(core.cell_set)
+def _cell_set(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+    if args[0] in cx.cells:
+        cx.block.append(Copy([(cx.cells[args[0]], cx.take(args[1], node, named=True))], stored=True))
+        if cx.usage.users.get(node):
+            cx.assign(node, Expression(["None"]))
+    else:
+        place = forms.attribute(cx.module, cx.read(args[0]), "cell_contents")
+        cx.assign_to(node, place, cx.take(args[1], node, named=True))
+
+
+@lowers(core.check_bound)
+def _check_bound(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+    if node in cx.checked:
+        return
+    value, name = args[0], args[1].type.value
+    free = type(value) is Apply and value.primitive is core.cell_get and _is_captured(cx, value)
+    error = cx.module.reference(NameError if free else UnboundLocalError)
+    message = f"cannot access {'free' if free else 'local'} variable {name!r} where it is not associated with a value"
+    message += " in enclosing scope" * free
+    test = Expression([*cx.read(value).parts, " is ", cx.module.reference(core.UNBOUND)], COMPARISON)
+    cx.block.append(If(test, [Leave("raise", [f" {error}({message!r})"])], []))
+
+
+def _is_captured(cx: Lowering, read: Apply) -> bool:
+    cell = cx.usage.operands(read)[0]
+    return type(cell) is not Apply or cell.primitive is not core.make_cell
+
+
+@lowers(core.load_global)
+def _load_global(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+    cx.assign(node, Expression([cx.module.load(args[0].value, node.span)]))  # type: ignore[attr-defined]
+
+
+@lowers(core.store_global)
+def _store_global(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+    place = cx.module.place(args[0].value, node.span)  # type: ignore[attr-defined]
+    if place.isidentifier():
+        cx.rebound_globals[place] = None
+    if type(args[1]) is Constant and args[1].value is core.UNBOUND:
+        cx.statement(node, ["del ", place])
+    else:
+        cx.assign_to(node, Expression([place]), cx.take(args[1], node, named=True))

@@ -1,0 +1,105 @@
+"""State that outlives a call: rebound globals, and objects that are not arguments.
+
+A program is called many times, so the types that it starts from must cover those that it leaves behind. It is analysed
+again with wider ones until they do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import evolve
+
+from anfer.analysis.engine import Engine
+from anfer.analysis.functions import Closure
+from anfer.analysis.lattice import includes, widen
+from anfer.analysis.namespaces import Slot
+from anfer.analysis.store import Store, rename
+from anfer.analysis.values import ANY, Ref, Value
+from anfer.frontend.live import LiveClass, LiveWorld
+from anfer.ir.graph import Constant
+from anfer.ops.python.library import MISSING
+from anfer.reliance import Watch
+from anfer.subjects import Subject
+
+
+class State:
+    """`restless` is what keeps changing from outside. It is read at run time, and known by type and not by value."""
+
+    def __init__(self, world: LiveWorld, restless: Sequence[Watch]) -> None:
+        self.world = world
+        self.loose_slots = [self._slot(each) for each in restless if each.home is not None]
+        self.loose_objects = [each.read() for each in restless]
+        # Each wider type, with the real objects that its `Ref`s stood for. Objects are keyed by id.
+        self.wider: dict[Any, tuple[Any, Value, dict[Ref, Any]]] = {}
+
+    def _slot(self, watch: Watch) -> Slot:
+        """The slot in this world, of a variable that was watched in another."""
+        home, world = watch.home, self.world
+        assert home is not None
+        if isinstance(home, LiveClass):
+            return (world.class_for(home.real) or home).slot(watch.name)
+        if home.outer is None:
+            return world.module_for(home.contents).slot(watch.name)  # type: ignore[arg-type]
+        world.namespaces.append(cells := evolve(home, slots={}, relied={}))
+        return world.cell_slot(home.contents[watch.name], cells, watch.name)
+
+    def around(self, subject: Subject) -> Subject:
+        def callee(engine: Engine) -> Constant:
+            self._seed(engine)
+            return subject.callee(engine)
+
+        return evolve(subject, callee=callee)
+
+    def _seed(self, engine: Engine) -> None:
+        base, describe = engine.heap.base, self.world.describe
+        for real in self.loose_objects:
+            describe(engine, real, False)  # the engine remembers an object as it first meets it
+        for slot in self.loose_slots:
+            slot.volatile = True
+            if first := engine.first_value(slot):
+                base[slot] = describe(engine, first.value, False)
+        for key, (real, value, held) in self.wider.items():
+            address: Any = key if type(key) is Slot else describe(engine, real, True)
+            if type(key) is Slot:
+                engine.first_value(key)
+            base[address] = rename(value, {ref: describe(engine, each, True) for ref, each in held.items()})
+
+    def widen(self, engine: Engine, parameters: Sequence[Value]) -> bool:
+        """Take in what the analysed call left behind. Answers whether that goes beyond what it started from."""
+        base, cells = engine.heap.base, engine.store.cells
+        if not any(type(address) is Slot or address in base for address in cells):
+            return False
+        arguments = [ref for value in parameters for ref in value.refs]
+        reals: dict[Any, Any] = {value: real for real, value in engine.objects.values() if type(value) is Ref}
+        for ref in arguments:
+            if reals.pop(ref, MISSING) is not MISSING:
+                arguments += base[ref].refs
+        left = {address: value for address, value in cells.items() if type(address) is Slot or address in reals}
+
+        def lasting(value: Value) -> Value:
+            """The next call cannot know the objects and closures that this one made, nor what they lead to."""
+            if value in reals or not value.tracked:
+                return value
+            if type(value) is Ref or (type(value) is Closure and value.graph.origin is None):
+                lost.extend(part for part in engine.reach(value) if part in reals)
+                return ANY
+            return value.map(lasting)
+
+        lost: list[Any] = []
+        left = {address: lasting(value) for address, value in left.items()} | dict.fromkeys(lost, ANY)
+        grew = False
+        for address, value in left.items():
+            start = engine.heap.read(Store(), address)
+            if start is not ANY and not includes(start, value):
+                wide = widen(start, value)
+                wide = ANY if type(address) is Ref and not wide.mutable else wide
+                real = reals.get(address)
+                self.wider[address if real is None else id(real)] = (
+                    real,
+                    wide,
+                    {r: reals[r] for r in wide.refs if r in reals},
+                )
+                grew = True
+        return grew

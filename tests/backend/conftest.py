@@ -1,0 +1,25 @@
+import itertools
+import textwrap
+
+import pytest
+
+from tests.judge import load
+
+_SERIALS = itertools.count()
+
+
+@pytest.fixture
+def written(tmp_path):
+    """Writes a module, with NumPy imported, and gives its path."""
+
+    def write(source):
+        path = tmp_path / f"module_{next(_SERIALS)}.py"
+        path.write_text("import numpy as np\n" + textwrap.dedent(source))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def module_of(written):
+    return lambda source: load(written(source))

@@ -1,0 +1,119 @@
+"""Code that a person would write comes back as it was written."""
+
+import textwrap
+
+import numpy as np
+import pytest
+
+import anfer
+
+UNCHANGED = {
+    "rebinding": """
+        x = np.tanh(x @ x.T + 1.0)
+        x = x * 2.0 - np.mean(x, axis=0, keepdims=True)
+        return x[1:, ::2].T
+    """,
+    "elif": """
+        if n > 3 and x.sum() > 0:
+            x = x + 1
+        elif n < 0 or not x.any():
+            x = x - 1
+        else:
+            x = x * 2
+        return x if n else -x
+    """,
+    "early return": """
+        if n == 0:
+            return x
+        assert n > 0, 'negative'
+        return x / n
+    """,
+    "while": """
+        a = 0
+        b = 1
+        while a < n:
+            a, b = b, a + b
+        return a
+    """,
+    "for": """
+        for i, row in enumerate(x[:n]):
+            if i == 2:
+                continue
+            row *= 2.0
+            x[i, 1:] += row[:-1]
+            if row[0] > 1:
+                break
+        return x
+    """,
+    "comprehension": """
+        rows = [x * k for k in range(n) if k % 2]
+        return rows
+    """,
+    "f-string": """
+        print(f"{n!r:>4} of {x[0, 0]:.2f} {{kept}}")
+    """,
+    "handlers": """
+        try:
+            x[n] = 1.0
+        except IndexError as error:
+            raise ValueError(n) from error
+        finally:
+            print('done')
+        return x
+    """,
+    "with": """
+        with np.errstate(divide='ignore'):
+            y = x / n
+        return y
+    """,
+    "starred": """
+        first, *rest = range(n)
+        return first, rest
+    """,
+}
+
+
+@pytest.mark.parametrize("name", UNCHANGED)
+def test_source_is_unchanged(module_of, name):
+    body = textwrap.indent(textwrap.dedent(UNCHANGED[name]).strip(), "    ")
+    function = f"def main(x, n):\n{body}\n"
+    source = anfer.specialize(module_of(function).main, np.ones((3, 3)), 2).source
+    assert source.removeprefix("import numpy as np\n\n\n") == function
+
+
+def test_whole_module(module_of):
+    module = module_of("""
+        SCALE = np.array([1.0, 2.0], np.float32)
+        def layer(x, gain=2):
+            return x * SCALE * gain
+        def network(input, *, depth):
+            return layer(input) + depth
+    """)
+    assert anfer.specialize(module.network, np.ones(2), depth=3).source == textwrap.dedent("""\
+        import numpy as np
+
+
+        SCALE = np.array([1.0, 2.0], np.float32)
+
+
+        def layer(x, gain):
+            return x * SCALE * gain
+
+
+        def network(input, depth):
+            return layer(input, 2) + depth
+    """)
+
+
+@pytest.mark.parametrize(
+    ("source", "says"),
+    [
+        ("import threading\nLOCK = threading.Lock()\ndef main(x):\n    with LOCK:\n        return x", "LOCK"),
+        ("def make():\n    class C: pass\n    return C\nK = make()\ndef main(x):\n    return K()", "no name to import"),
+    ],
+)
+def test_what_has_no_text_is_refused_but_still_runs(module_of, source, says):
+    program = anfer.specialize(module_of(source).main, 1)
+    assert program(1) is not None
+    with pytest.raises(anfer.AnferError, match=says):
+        program.source
