@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from anfer.ir.errors import Diagnostic
-from anfer.subjects import Subject
+if TYPE_CHECKING:
+    from anfer.ir.errors import Diagnostic
+    from anfer.subjects import Subject
 
 
 def check(path: str | os.PathLike[str]) -> list[Diagnostic]:
@@ -20,6 +22,6 @@ def check(path: str | os.PathLike[str]) -> list[Diagnostic]:
 
 def subject_from_file(path: str | os.PathLike[str], name: str) -> Subject:
     """A function of a file, for `infer`, `optimize` and their like. The name may be dotted."""
-    from anfer.checking.entries import named_function
+    from anfer.checking.entries import Entry
 
-    return named_function(Path(path), name)
+    return Entry.read(Path(path), name).subject

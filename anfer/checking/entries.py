@@ -1,13 +1,18 @@
 """A function named by its file, as the subject of an analysis."""
 
-import difflib
+from __future__ import annotations
+
 from pathlib import Path
+
+from attrs import frozen
 
 from anfer.analysis.core_rules import load_slot
 from anfer.analysis.engine import Engine, drive, working
 from anfer.analysis.faults import Fault
-from anfer.analysis.values import ANY
+from anfer.analysis.functions import Closure
+from anfer.analysis.values import ANY, Value
 from anfer.checking.settings import settings_for
+from anfer.frontend.annotations import Annotations
 from anfer.frontend.live import LiveWorld
 from anfer.frontend.projects import Project, quietly
 from anfer.frontend.unimported import SourceModule
@@ -17,43 +22,70 @@ from anfer.ops.python.attributes import attribute
 from anfer.subjects import Subject
 
 
-def named_function(path: Path, name: str) -> Subject:
-    if not path.is_file():
-        raise refusal("usage", f"{path} is {'a folder, not a file' if path.is_dir() else 'not there'}")
-    project = Project(settings_for(path).search_path, lenient=False)
-    with working(), quietly():
-        module = project.module_at(path)
-        if module.file.problems:
-            raise AnferError(module.file.problems)
-        project.run(module)
-    first, *rest = name.split(".")
+@frozen
+class Entry:
+    """`name` may be dotted. The module's top level has run as it would on import."""
 
-    def callee(engine: Engine) -> Constant:
-        project.share(engine)
+    module: SourceModule
+    name: str
+
+    @staticmethod
+    def read(path: Path, name: str) -> Entry:
+        if not path.is_file():
+            raise refusal("usage", f"{path} is {'not a file' if path.exists() else 'not there'}")
+        project = Project(settings_for(path).search_path, lenient=False)
+        with working(), quietly():
+            module = project.module_at(path)
+            if module.file.problems:
+                raise AnferError(module.file.problems)
+            project.run(module)
+        return Entry(module, name)
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.name.rpartition(".")[2], self.module.project, self.callee, LiveWorld())
+
+    def callee(self, engine: Engine) -> Constant:
+        module, (first, *rest) = self.module, self.name.split(".")
+        module.project.share(engine)
         node = load_slot(engine, module.slot(first))
         if node is None:
-            raise _missing(module, first)
+            raise self._missing(first)
         try:
             for part in rest:
                 node = drive(engine.apply(attribute(part), [node]))
         except Fault as fault:
-            raise refusal("usage", f"{path} has no {name}: {fault.message}") from None
+            raise refusal("usage", f"{module.file.path} has no {self.name}: {fault.message}") from None
         if node.type is ANY:
-            raise _unknown(module, name)
+            raise self._unknown()
         return node  # type: ignore[return-value]
 
-    return Subject(rest[-1] if rest else first, project, callee, LiveWorld())
+    def annotated_arguments(self) -> list[Value]:
+        """The declared types of the positional parameters that have no default."""
+        with working():
+            function = self.callee(Engine(self.module.project)).type
+        if type(function) is not Closure or function.graph.span not in self.module.functions:
+            return []
+        args = self.module.functions[function.graph.span][1].args
+        positional = [*args.posonlyargs, *args.args]
+        required = positional[: len(positional) - len(args.defaults)]
+        if bare := [arg.arg for arg in required if arg.annotation is None]:
+            raise refusal("usage", f"give a type such as 'f32[B, 3]' for each argument: {bare[0]} has no annotation")
+        annotations = Annotations(self.module.file)
+        return [annotations.value(arg.annotation) for arg in required]
 
+    def _missing(self, name: str) -> AnferError:
+        from difflib import get_close_matches
 
-def _missing(module: SourceModule, name: str) -> AnferError:
-    if name in module.counts:
-        return refusal("usage", f"{module.file.path} does not define {name} when it is imported")
-    close = difflib.get_close_matches(name, list(module.counts), 1)
-    return refusal("usage", f"{module.file.path} has no {name}" + (f"; did you mean {close[0]}?" if close else ""))
+        path = self.module.file.path
+        if name in self.module.counts:
+            return self._errors() or refusal("usage", f"{path} does not define {name} when it is imported")
+        close = get_close_matches(name, list(self.module.counts), 1)
+        return refusal("usage", f"{path} has no {name}" + (f"; did you mean {close[0]}?" if close else ""))
 
+    def _unknown(self) -> AnferError:
+        cause = "it comes from a decorator, a base class or a library that anfer does not model, or it is rebound"
+        return self._errors() or refusal("usage", f"{self.module.file.path} does not tell what {self.name} is: {cause}")
 
-def _unknown(module: SourceModule, name: str) -> AnferError:
-    if errors := [each for each in module.errors if each.severity == "error"]:
-        return AnferError(errors)
-    cause = "it comes from a decorator, a base class or a library that anfer does not model, or it is rebound"
-    return refusal("usage", f"the source of {module.file.path} does not tell what {name} is: {cause}")
+    def _errors(self) -> AnferError | None:
+        return AnferError(self.module.errors) if self.module.errors else None

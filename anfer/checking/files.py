@@ -15,6 +15,7 @@ from anfer.checking.ignores import is_ignored
 from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of
 from anfer.checking.uncalled import ForeignEngine, declares_shape, parameter_types, wrong_results
 from anfer.frontend.annotations import Annotations
+from anfer.frontend.caution import believed
 from anfer.frontend.files import start_of
 from anfer.frontend.projects import Project, quietly
 from anfer.frontend.scopes import FunctionNode
@@ -130,7 +131,7 @@ class _Check:
                 self.contain(error, self.observers[-1])
                 return []
             self.engine = engine
-            found = [] if is_called else [finding.diagnostic for finding in frame.findings]
+            found = [] if is_called else [finding.diagnostic for finding in believed(frame.findings, foreign=True)]
             if declared is not ANY and not graph.generator:
                 found += wrong_results(engine, frame, parameters, declared)
             return found

@@ -18,6 +18,7 @@ from anfer.analysis.signatures import Matcher
 from anfer.analysis.store import Store
 from anfer.analysis.values import ANY, NONE, STR, Array, Many, Table, Value, inside, tuple_of
 from anfer.frontend.annotations import Annotations
+from anfer.frontend.caution import CautiousEngine
 from anfer.frontend.functions import default_expressions
 from anfer.frontend.scopes import FunctionNode
 from anfer.frontend.unimported import SourceModule
@@ -27,7 +28,7 @@ from anfer.ir.graph import Graph
 
 
 @define(eq=False)
-class ForeignEngine(Engine):
+class ForeignEngine(CautiousEngine):
     """Every frame is foreign, so no global that can change is known, and unknown code has nothing more to change."""
 
     module: SourceModule = field(kw_only=True)
@@ -81,6 +82,6 @@ def wrong_results(engine: Engine, frame: Frame, parameters: Sequence[Value], dec
         elif result is not NONE:  # a stub, or the end of a chain of tests that covers every case
             misfits[state.values[0]] = result
     for node in frame.typed.walk():
-        if node.primitive is core.return_ and (result := misfits.get(node.args[0].type)):
-            message = f"{frame.typed.name}() returns {describe(result)}, but is annotated {describe(declared)}"
+        if node.primitive is core.return_ and (misfit := misfits.get(node.args[0].type)):
+            message = f"{frame.typed.name}() returns {describe(misfit)}, but is annotated {describe(declared)}"
             yield Diagnostic("return", message, node.span)

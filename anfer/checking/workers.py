@@ -1,6 +1,7 @@
 """Checking files in several processes."""
 
 import functools
+import gc
 import itertools
 import os
 import signal
@@ -51,7 +52,12 @@ def _shares(files: Sequence[Path], count: int) -> list[deque[Path]]:
 
 
 def _new_pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL))
+    return ProcessPoolExecutor(1, initializer=_start, initargs=gc.get_threshold())
+
+
+def _start(*thresholds: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent reports an interrupt
+    gc.set_threshold(*thresholds)
 
 
 @functools.cache

@@ -1,5 +1,7 @@
 """The `anfer` command. Each subcommand is a function in a module here, which imports what it needs when it runs."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -28,3 +30,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="anfer", prog_name="anfer")
 def main() -> None:
     """Types, shapes, rewrites and gradients for plain Python and NumPy. Files are read, and never run."""
+    # What outlives one piece of work is mostly syntax trees and graphs, which stay to the end and are slow to scan.
+    gc.set_threshold(100_000, 2**30)
+    atexit.register(gc.freeze)

@@ -49,6 +49,13 @@ class SearchPath:
             found = _module_at([(found if found.is_dir() else found.parent) / part])
         return found
 
+    def has(self, name: str) -> bool:
+        """Whether a package has this module, in source or compiled."""
+        parent, _, last = name.rpartition(".")
+        package = self.find(parent)
+        folder = package if package is None or package.is_dir() else package.parent
+        return bool(folder and (self.find(name) or any(folder.glob(f"{last}.*"))))
+
 
 def _module_at(places: Sequence[Path]) -> Path | None:
     files = (file for place in places for file in (place / "__init__.py", place.with_name(f"{place.name}.py")))
@@ -67,7 +74,7 @@ def is_package(location: Path) -> bool:
 
 def place_of(path: Path, extra: Sequence[Path] = ()) -> tuple[SearchPath, str]:
     """How a file finds other modules, and the package that its relative imports start from."""
-    folder, names = Path(os.path.abspath(path)).parent, []
+    folder, names = Path(os.path.abspath(path)).parent, list[str]()
     while (folder / "__init__.py").is_file() and folder.name.isidentifier():
         folder, names = folder.parent, [folder.name, *names]
     own = names[0] if names and folder.name in _INSTALLED else None

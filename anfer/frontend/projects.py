@@ -19,8 +19,9 @@ from anfer.analysis.frames import Frame, Lessons, Step
 from anfer.analysis.lattice import join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.namespaces import Namespace, Slot
-from anfer.analysis.store import Store, rename
+from anfer.analysis.store import Cells, Store, rename
 from anfer.analysis.values import ANY, NEVER, UNBOUND, Ref, Scope, Value, members
+from anfer.frontend.caution import CautiousEngine, believed
 from anfer.frontend.files import File, read_file
 from anfer.frontend.locating import SearchPath, is_package, place_of
 from anfer.frontend.unimported import SourceModule
@@ -30,7 +31,7 @@ from anfer.ops.python.library import PythonWorld
 
 
 @define(eq=False)
-class ModuleEngine(Engine):
+class ModuleEngine(CautiousEngine):
     """Runs the top level of one module.
 
     To learn what unknown code can change through a function that it is given, the engine analyses that function and
@@ -66,7 +67,7 @@ class Project(PythonWorld):
     def __init__(self, folders: Sequence[Path] = (), lenient: bool = True) -> None:
         self.folders, self.lenient = tuple(folders), lenient
         self.modules: dict[tuple[SearchPath, str], SourceModule | None] = {}
-        self.objects: dict[Ref, Value] = {}  # what the modules' globals reach. The addresses are negative
+        self.objects: Cells = {}  # what the modules' globals reach. The addresses are negative
         self.lessons = Lessons()
         self._files: dict[str, File] = {}
         self._addresses = itertools.count(-1, -1)
@@ -77,6 +78,9 @@ class Project(PythonWorld):
         if key not in self._files:
             self._files[key] = File(path, ()) if path.is_dir() else read_file(Path(shortest(path)))
         return self._files[key]
+
+    def paths(self) -> list[Path]:
+        return list(map(Path, self._files))
 
     def module_at(self, path: Path, name: str | None = None) -> SourceModule:
         """A new module for the file, under its importable name unless another is given."""
@@ -100,7 +104,7 @@ class Project(PythonWorld):
             return ANY
         if (search, name) not in self.modules:
             path = search.find(name) if self._depth < limits.IMPORT_DEPTH else None
-            module = path and self._new_module(path, name, search, name if is_package(path) else parent)
+            module = self._new_module(path, name, search, name if is_package(path) else parent) if path else None
             self.modules[search, name] = module
             if module:
                 self.run(module)
@@ -114,8 +118,9 @@ class Project(PythonWorld):
 
     def share(self, machine: Machine) -> None:
         """Let an engine see the objects of the modules that have run."""
-        machine.heap.base.update(self.objects)  # type: ignore[arg-type]
-        for address in [at for at in machine.store.cells if self.objects.get(at) is ANY]:  # type: ignore[call-overload]
+        machine.lessons.environments = self.lessons.environments
+        machine.heap.base.update(self.objects)
+        for address in [at for at in machine.store.cells if self.objects.get(at) is ANY]:
             machine.store.put(address, ANY)
 
     def run(self, module: SourceModule, watch: Callable[[Engine], Any] | None = None) -> ModuleEngine:
@@ -141,6 +146,7 @@ class Project(PythonWorld):
         try:
             body = module.prepare()
             engine = until_settled(attempt)
+            engine.frame.findings = believed(engine.frame.findings, foreign=False)
             module.errors = diagnostics_of(engine)
             self._keep(module, engine)
         finally:
@@ -153,10 +159,11 @@ class Project(PythonWorld):
         classes: dict[Namespace, DefinedClass] = {cls: cls for cls in _classes_of(module)}
         values: dict[str, Value] = {}
         for slot, first in engine.bound.items():
-            value = ANY if slot.wild else engine.heap.read(store, slot) if slot.volatile else first and first.type
-            if slot.namespace is module and value not in (None, UNBOUND):
+            steady = first.type if first else UNBOUND
+            value = ANY if slot.wild else engine.heap.read(store, slot) if slot.volatile else steady
+            if slot.namespace is module and value is not UNBOUND:
                 values[slot.name] = value
-            elif slot.namespace in classes and value not in (None, UNBOUND):
+            elif slot.namespace in classes and value is not UNBOUND:
                 classes[slot.namespace].values[slot.name] = value
             elif slot in store.cells and not is_script:
                 slot.wild = True
@@ -174,7 +181,7 @@ class Project(PythonWorld):
     def _spoil(self, engine: ModuleEngine) -> None:
         """Importers may come in any order, so an object that one of them changes is unknown from then on."""
         changed = self.objects if engine.vague else [at for at in engine.store.cells if at in self.objects]
-        self.objects.update(dict.fromkeys(changed, ANY))  # type: ignore[arg-type]
+        self.objects.update(dict.fromkeys(changed, ANY))
 
     def _adopt(self, engine: Engine, roots: Sequence[Value]) -> dict[Ref, Value]:
         """Move the objects that the roots reach out of the engine. Gives their new addresses."""

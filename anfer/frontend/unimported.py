@@ -10,7 +10,7 @@ import sys
 import typing
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from attrs import Factory, define
 
@@ -53,7 +53,7 @@ class SourceModule(Module):
     skipped: list[Diagnostic] = Factory(list)  # statements that cannot be lowered
     imports: set[SourceModule] = Factory(set)  # directly or not
     functions: dict[Span, tuple[Graph, FunctionNode]] = Factory(dict)  # those whose definitions have been lowered
-    counts: Counter[str] = Factory(Counter)  # how often the top level binds each name
+    counts: dict[str, int] = Factory(dict)  # how often the top level binds each name
     rebound: set[str] = Factory(set)  # declared `global` somewhere
     origins: dict[str, Imported] = Factory(dict)  # names that only ever mean one absolute import
     starred: list[Value] = Factory(list)  # the modules of the star imports that have run
@@ -70,7 +70,7 @@ class SourceModule(Module):
         self.origins = {
             name: origin
             for (name, origin), count in imported.items()
-            if count == self.counts[name] and name not in self.rebound
+            if count == self.counts.get(name) and name not in self.rebound
         }
         for name in [*(n for n, count in self.counts.items() if count > 1 and n not in self.origins), *self.rebound]:
             self.slot(name).volatile = True
@@ -134,7 +134,7 @@ class SourceModule(Module):
             return ANY  # a circular import, which sees the module half made
         if (starred := self._from_stars(machine, name)) is not None:
             return starred
-        if self.name == self.package and self.search.find(inner):
+        if self.name == self.package and self.search.has(inner):
             return self.project.load(machine, self.search, inner, self)
         if name == "__name__":
             return Const(self.name)
@@ -183,7 +183,7 @@ class SourceModule(Module):
         self.starred.append(module)
         taken = {slot.name for slot in engine.bound if slot.namespace is self} | self.counts.keys()
         for name in sorted(taken - self.origins.keys()):
-            slot = self.slot(name)
+            slot, value = self.slot(name), cast(Value | None, None)
             if module is ANY:
                 data = slot in engine.bound and not (old := engine.read_slot(slot)).tracked and old is not UNBOUND
                 value = ANY if data and name != "__name__" and not hasattr(builtins, name) else None

@@ -149,7 +149,7 @@ def _enumeration(definition: Definition, values: dict[str, Value]) -> Value:
         raise Unknown(f"the enumeration {name} has methods or computed members")
     given = {key: concrete(value) if is_constant(value) else enum.auto() for key, value in values.items()}
     try:
-        return Const(enum.Enum(name, given, module=definition.module.name))  # type: ignore[call-arg]
+        return Const(enum.Enum(name, given, module=definition.module.name))
     except (TypeError, ValueError) as problem:
         raise Unknown(str(problem)) from None
 

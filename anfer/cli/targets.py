@@ -1,0 +1,85 @@
+"""The arguments that the commands about one function share, and where their output goes."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+from attrs import frozen
+
+import anfer
+from anfer.ir.errors import refusal
+
+if TYPE_CHECKING:
+    from anfer.analysis.values import Value
+    from anfer.subjects import Subject
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_KEYWORD = re.compile(r"\s*(\w+)\s*=(.*)", re.DOTALL)
+
+
+@frozen
+class Target:
+    """A call of a function that is read from its file."""
+
+    subject: Subject
+    args: Sequence[Value]
+    kwargs: dict[str, Value]
+    inputs: Callable[[], Iterable[Path]]  # the files read so far, its imports too
+
+
+def takes_target(command: Command) -> Command:
+    command = click.argument("types", nargs=-1, metavar="[NAME=]TYPE...")(command)
+    return click.argument("function", metavar="FILE:FUNCTION")(command)
+
+
+def takes_output(command: Command) -> Command:
+    kind = click.Path(dir_okay=False, path_type=Path)
+    return click.option("-o", "--output", type=kind, help="Write to this file, and not to standard output.")(command)
+
+
+def read_target(function: str, types: Sequence[str]) -> Target:
+    """Without types, the function's annotations give them."""
+    from anfer.checking.entries import Entry
+
+    path, _, name = function.rpartition(":")
+    if not path or not all(part.isidentifier() for part in name.split(".")):
+        raise refusal("usage", f"name the function as FILE:FUNCTION, such as model.py:forward; got {function!r}")
+    keywords = [_KEYWORD.fullmatch(text) for text in types]
+    args = [anfer.spec(text) for text, keyword in zip(types, keywords) if not keyword]
+    kwargs = {keyword[1]: anfer.spec(keyword[2]) for keyword in keywords if keyword}
+    entry = Entry.read(Path(path), name)
+    return Target(entry.subject, args if types else entry.annotated_arguments(), kwargs, entry.module.project.paths)
+
+
+def deliver(text: str, output: Path | None, inputs: Iterable[Path]) -> None:
+    data = (text.rstrip("\n") + "\n").encode()
+    if output is None or str(output) == "-":
+        click.echo(data, nl=False)
+        return
+    try:
+        if output.exists() and any(map(output.samefile, inputs)):
+            raise refusal("usage", f"{output} is an input of this command, so it is not overwritten")
+        _replace(output, data)
+    except OSError as error:
+        raise refusal("write", f"cannot write {output}: {error.strerror}") from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    """The file is whole or untouched, whatever happens meanwhile."""
+    if path.exists() and not path.is_file():  # a device or a pipe is not to be renamed over
+        path.write_bytes(data)
+        return
+    path = path.resolve()
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".anfer-") as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, draft)
+        os.replace(draft, path)

@@ -1,0 +1,59 @@
+"""Which errors to believe, in a branch that the analysis could not decide.
+
+`if loss < best:` may well go either way. But `if sparse.issparse(x):` asks unknown code what kind of value `x` is, and
+the branch may be there for another kind than the one it has here. Such a test is called opaque.
+"""
+
+from collections.abc import Iterable
+
+from attrs import define
+
+from anfer.analysis.engine import Engine
+from anfer.analysis.frames import Finding
+from anfer.analysis.values import ANY, Array, members, scalar_kind
+from anfer.ir.graph import Apply, Node, Result
+
+_OPAQUE = 2**20  # the doubt of an opaque test, which no number of others adds up to
+_ABOUT_SHAPES = frozenset({"shape", "broadcast", "axis", "cast"})
+_COMPARISONS = frozenset({"less", "less_equal", "greater", "greater_equal", "equal", "not_equal"})
+_NUMBERS = (int, float, complex)
+_DEPTH = 4
+
+
+@define(eq=False)
+class CautiousEngine(Engine):
+    def doubt_of(self, test: Node) -> int:
+        return 1 if _looks_at_numbers(test, _DEPTH) else _OPAQUE
+
+
+def believed(findings: Iterable[Finding], foreign: bool) -> list[Finding]:
+    """Behind an opaque test only shapes count, and in a callee only if the script itself leads there."""
+
+    def stands(finding: Finding) -> bool:
+        found = finding.diagnostic
+        if finding.doubt < _OPAQUE or found.code == "arity":
+            return True
+        about_shapes = found.code in _ABOUT_SHAPES or (found.code == "index" and "axis" in found.message)
+        return about_shapes and not (foreign and found.chain)
+
+    return list(filter(stands, findings))
+
+
+def _looks_at_numbers(test: Node, depth: int) -> bool:
+    if _is_number(test):
+        return True
+    if not depth:
+        return False
+    if type(test) is Result:  # of `and`, `or` or a chain of comparisons
+        position, owner = test.owner.results.index(test), test.owner
+        given = [region.exit.args[position] for region in owner.regions if len(region.exit.args) == len(owner.results)]
+        return bool(given) and all(_looks_at_numbers(each, depth - 1) for each in (*owner.args, *given))
+    if type(test) is not Apply:
+        return False
+    if test.primitive.name in ("not", "bool", "assume"):
+        return _looks_at_numbers(test.args[0], depth - 1)
+    return test.primitive.name in _COMPARISONS and all(map(_is_number, test.args)) and test.type is not ANY
+
+
+def _is_number(node: Node) -> bool:
+    return all(type(option) is Array or scalar_kind(option) in _NUMBERS for option in members(node.type))
