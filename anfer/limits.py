@@ -62,6 +62,7 @@ JIT_PROGRAMS = 128  # kept for one function
 # Gradients.
 FLATTENED_DEPTH = 64  # nested calls that are written out before a function is differentiated
 FLATTENED_REPEATS = 4000  # applications added by writing out a function more than once
+RECENT_DERIVATIVES = 64  # results of `grad` that are kept, so that asking again compiles nothing
 SMALL_PART = 8  # a loop that reads less than one such part of an array adds to its cotangent in place
 WRITTEN_OUT_ITEMS = 64  # the longest sequence whose `sum` or `max` is differentiated item by item
 

@@ -17,10 +17,11 @@ from anfer.analysis.functions import (
     TypedPrimitive,
     Virtual,
 )
-from anfer.analysis.lattice import erase, join_all
+from anfer.analysis.lattice import join_all
 from anfer.analysis.signatures import apply_signature
 from anfer.analysis.summaries import invoke
-from anfer.analysis.values import BOOL, NEVER, Const, Union, Value, is_constant, tuple_of
+from anfer.analysis.transformed import call_transformed
+from anfer.analysis.values import BOOL, NEVER, Const, Union, Value, is_constant
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result
@@ -43,7 +44,7 @@ def call(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[N
         case MetaGraph():
             return _call_meta_graph(engine, function, args, keywords)
         case Transformed():
-            return _call_transformed(engine, callee, function, args, keywords)
+            return call_transformed(engine, callee, function, args, keywords)
         case Virtual() | TypedPrimitive():
             return _call_declared(engine, callee, function, args, keywords)
         case NeverCalled(name):
@@ -167,40 +168,6 @@ def _call_meta_graph(engine: Engine, meta: MetaGraph, args: list[Node], keywords
     graph = graphs.get((meta, types)) or graphs.setdefault((meta, types), meta.build(types))
     prepare(engine, graph)
     return invoke(engine, graph, args)
-
-
-def _call_transformed(
-    engine: Engine, callee: Node, transformed: Transformed, args: list[Node], keywords: Keywords
-) -> Step[Node]:
-    """Emits `call(J(instance), *operands)`: a direct call, to be expanded by `anfer.autodiff`."""
-    engine.transforms = True
-    if type(callee) is Apply and callee.primitive is core.J:
-        inner = callee.args[0]
-    else:
-        inner = engine.emit(core.primal, [callee], transformed.callee)
-    graphs = engine.lessons.meta_graphs
-    key = engine.span, len(args), keywords
-    graph = graphs.get(key) or graphs.setdefault(key, _applier(engine, len(args), keywords))
-    forward = yield from invoke(engine, graph, [inner, *args])
-    assert isinstance(forward, Apply)
-    # The backward function maps a cotangent of the result to those of the arguments. Each is typed like its value.
-    result = engine.export(forward.type)
-    cotangents = tuple_of(*(erase(engine.export(arg.type)) for arg in args))
-    instance = forward.args[0]
-    forward.args[0] = Apply(core.J, [instance], (), engine.span, engine.region, Transformed(instance.type))
-    engine.region.body.insert(engine.region.body.index(forward), forward.args[0])
-    forward.type = tuple_of(forward.type, Virtual((erase(result),), cotangents))
-    engine.note_contents(forward)
-    return forward
-
-
-def _applier(engine: Engine, count: int, keywords: Keywords) -> Graph:
-    """`lambda f, *args: f(*args)`, which gives any callee one typed graph to transform."""
-    graph = Graph("differentiated", span=engine.span)
-    operands: list[Node] = [graph.add_parameter(name) for name in ("f", *[None] * count)]
-    result = Apply(core.call, operands, keywords, engine.span, graph)
-    graph.body = [result, Apply(core.return_, [result], (), engine.span, graph)]
-    return graph
 
 
 def _call_declared(

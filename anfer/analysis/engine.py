@@ -104,8 +104,7 @@ def until_settled(attempt: Callable[[], T]) -> T:
 
 
 class Recorder(Protocol):
-    def value(self, source: Node, typed: Node) -> None: ...
-    def variable(self, name: str, typed: Node) -> None: ...
+    def follow(self, region: Graph) -> Iterator[Apply]: ...
     def call(self, callee: Graph, span: Span, result: Value) -> None: ...
 
 
@@ -125,28 +124,12 @@ class Engine(Machine):
 
     def run(self, region: Graph) -> Step[list[Node] | None]:
         """Evaluate a region or a function's body. Gives what it yields, or None if control leaves another way."""
-        return self._evaluate(region) if self.recorder is None else self._record(region, self.recorder)
-
-    def _record(self, region: Graph, recorder: Recorder) -> Step[list[Node] | None]:
-        env = self.frame.env
-        for parameter in region.parameters:
-            recorder.value(parameter, env[parameter])
-        yielded = yield from self._evaluate(region)
-        for node in region.body:
-            if node in env:
-                recorder.value(node, env[node])
-        for name, bound in region.bindings:
-            if type(bound) is Constant or bound in env:
-                recorder.variable(name, env.get(bound, bound))
-        return yielded
-
-    def _evaluate(self, region: Graph) -> Step[list[Node] | None]:
         frame, typed_region = self.frame, self.region
         env, append, table, observer = frame.env, typed_region.body.append, self.table, self.observer
         lookup = env.get
         self.steps += len(region.body)
         try:
-            for node in region.body:
+            for node in region.body if self.recorder is None else self.recorder.follow(region):
                 primitive, keywords = node.primitive, node.keywords
                 args = [lookup(arg, arg) for arg in node.args]
                 known = table.get((primitive, keywords, *[arg.type for arg in args]))
@@ -261,7 +244,7 @@ class Engine(Machine):
             node = self._give_up(primitive, args, keywords, str(gap))
         body = self.region.body
         if entry is not None and any(map(_may_raise_itself, body[start:])):
-            self.frame.raised = self.heap.merge(self.frame.raised or entry, entry)
+            self.may_raise_here(entry)
             self.may_raise_here()
         if events == self.events and not tracked and len(body) == start + 1 and body[start] is node:
             assert isinstance(node, Apply)

@@ -67,10 +67,12 @@ class Frame:
     env: dict[Node, Node] = Factory(dict)  # from untyped nodes to typed ones
     narrowed: list[tuple[Node, Node]] = Factory(list)  # what to put back in `env` when a branch ends
     jumps: Jumps | None = None
+    probing: bool = False  # running a trip that the analysis has already covered
     discarding: int = 0  # enclosing trips whose typed applications will be thrown away
     fixed_points: dict[Node, tuple[Value, ...]] = Factory(dict)  # what each loop carried when it last converged
     returns: list[State] = Factory(list)
     raised: Store | None = None  # covers every store in which guarded code may raise
+    noted: tuple[Store, Store] | None = None  # `raised` as it last grew, and the store that it grew by
     findings: list[Finding] = Factory(list)
     touched: set[Address] = Factory(set)  # objects and volatile slots, read or written
     pinned: bool = False  # it reached an object by name, so its summary holds only at these addresses

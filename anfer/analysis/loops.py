@@ -266,12 +266,12 @@ class _Loop:
         """Run trips that the analysis has already covered. Gives their findings, which are otherwise dropped."""
         engine, frame = self.engine, self.engine.frame
         found, returns, raised = len(frame.findings), len(frame.returns), frame.raised
-        watchers, engine.observer, engine.recorder = (engine.observer, engine.recorder), None, None
+        observer, probing, engine.observer, frame.probing = engine.observer, frame.probing, None, True
         findings: list[Finding] = []
         yield findings
         findings += frame.findings[found:]
         del frame.findings[found:], frame.returns[returns:]
-        frame.raised, (engine.observer, engine.recorder) = raised, watchers
+        frame.raised, engine.observer, frame.probing = raised, observer, probing
 
     def examine_last_trip(self, state: State, elements: Elements) -> Step[None]:
         """Indices tend to run out on the last trip."""

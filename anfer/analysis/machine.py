@@ -148,10 +148,13 @@ class Machine:
         self.lessons.refuted.add(assumption)
         raise Restart
 
-    def may_raise_here(self) -> None:
+    def may_raise_here(self, store: Store | None = None) -> None:
         frame = self.frame
         if frame.guarded:
-            frame.raised = self.heap.merge(frame.raised, self.store) if frame.raised else self.store.fork()
+            store = (store or self.store).fork()
+            covered = frame.noted[1] if frame.noted and frame.noted[0] is frame.raised else None
+            frame.raised = self.heap.merge(frame.raised, store, covered=covered) if frame.raised else store
+            frame.noted = frame.raised, store
 
     # Objects.
 

@@ -75,8 +75,11 @@ def _is_visible(node: Node, closed: frozenset[Graph]) -> bool:
 
 
 def _is_observation(node: Node) -> bool:
-    if type(node) is not Apply or node.regions or not isinstance(effects := node.primitive.effects, Effects):
+    """Whether evaluating the node again changes nothing."""
+    if type(node) is not Apply or node.regions:
         return False
+    if not isinstance(effects := node.primitive.effects, Effects):
+        return node.primitive.infer is not None
     return not (effects.writes or effects.world) and node.primitive is not core.closure
 
 
@@ -131,7 +134,7 @@ def _possible(
             for arg in node.args:
                 operands.append((yield from evaluate(arg, depth - 1)))
             # An object may have changed since the test looked into it.
-            if node.primitive.effects.reads and any(value.tracked for value in operands):  # type: ignore[union-attr]
+            if getattr(node.primitive.effects, "reads", True) and any(value.tracked for value in operands):
                 return ANY
             count = len(operands) - len(node.keywords)
             named = dict(zip(node.keywords, operands[count:]))

@@ -1,6 +1,7 @@
 """Abstract values from notation. The text is parsed, and never run."""
 
 import ast
+import warnings
 from functools import reduce
 from typing import Any
 
@@ -34,11 +35,11 @@ def parse(text: str) -> Value:
     try:
         arguments, arrow, result = text.rpartition("->")
         try:
-            return read(ast.parse(text.strip(), mode="eval").body)
+            return read(_expression(text.strip()))
         except SyntaxError:
             if not arrow:
                 raise
-        return read(ast.parse(f"Callable[[{arguments}], {result}]", mode="eval").body)
+        return read(_expression(f"Callable[[{arguments}], {result}]"))
     except SyntaxError as error:
         cause = error.msg
     except (RecursionError, MemoryError):
@@ -46,6 +47,11 @@ def parse(text: str) -> Value:
     except (NotationError, ValueError) as error:
         cause = str(error)
     raise refusal("notation", f"cannot read the type {text[:200]!r}: {cause}")
+
+
+def _expression(text: str) -> ast.expr:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text, mode="eval").body
 
 
 def read(node: ast.expr) -> Value:

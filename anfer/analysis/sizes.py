@@ -15,9 +15,6 @@ from attrs import frozen
 
 from anfer import limits
 
-Size: TypeAlias = "int | Expression"
-Term: TypeAlias = "tuple[Factor, ...]"
-
 
 @frozen(cache_hash=True)
 class Factor:
@@ -87,6 +84,8 @@ class Expression:
         return text or "_"
 
 
+Size: TypeAlias = int | Expression
+Term: TypeAlias = tuple[Factor, ...]
 UNKNOWN = Expression(())
 
 

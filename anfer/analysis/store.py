@@ -70,11 +70,12 @@ class Heap:
     def is_young(self, address: Address, moment: int) -> bool:
         return type(address) is Ref and address.address >= moment and address not in self.base
 
-    def merge(self, a: Store, b: Store, combine: Combine = join) -> Store:
-        merged = a.fork()
+    def merge(self, a: Store, b: Store, combine: Combine = join, covered: Store | None = None) -> Store:
+        """If `a` is known to cover some store, only where `b` differs from that needs a look."""
+        merged, like = a.fork(), covered or a
         merged.lens = join_lenses(a.lens, b.lens)
-        if a.cells is not b.cells:
-            for address in [*b.changes(a), *(address for address in a.cells if address not in b.cells)]:
+        if like.cells is not b.cells:
+            for address in [*b.changes(like), *(at for at in like.cells if at not in b.cells and at in a.cells)]:
                 # An object that only one path allocated does not exist on the other.
                 older = type(address) is Slot or address in self.base
                 sides = [self.read(side, address) for side in (a, b) if older or address in side.cells]

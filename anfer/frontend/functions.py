@@ -104,7 +104,8 @@ def _closure(cx: Context, graph: Graph, captured: list[Node], at: ast.AST) -> No
 def _function(cx: Context, node: FunctionNode, own_name: str | None = None) -> Node:
     captured: list[Node] = []
     captures: list[tuple[str, bool]] = []
-    names, rebound = outer_names(node, cx.around.walrus) if cx.values or cx.cells else ([], set())
+    capturable = len(cx.values) + len(cx.cells) > len(cx.class_aliases)
+    names, rebound = outer_names(node, cx.around.walrus) if capturable else ([], set())
     cx.needs_cell.update(name for name in rebound if name in cx.values)
     if own_name not in names or own_name not in cx.values or cx.loop:
         own_name = None

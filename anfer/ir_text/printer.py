@@ -1,12 +1,9 @@
 """Typed graphs as text."""
 
 import base64
-import enum
 import functools
 import keyword
 import math
-import sys
-import types
 from collections import Counter
 from typing import Any
 
@@ -16,6 +13,7 @@ from anfer.analysis.engine import working
 from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.notation import show
 from anfer.analysis.values import ANY, Value, is_numeric
+from anfer.backend.locating import locate
 from anfer.frontend.live import instance_fields
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature
@@ -197,8 +195,12 @@ class _Printer:
             return "{" + ", ".join(f"{self.constant(key)}: {self.constant(item)}" for key, item in real.items()) + "}"
         if kind in (set, frozenset):
             return f"{kind.__name__}([{', '.join(sorted(map(self.constant, real)))}])"
-        if imported := real if kind is Imported else _import_name(real):
-            return f"imported({imported.module!r}, {imported.name!r})"
+        if (
+            imported := (real.module, real.name)
+            if kind is Imported
+            else locate(real, getattr(real, "run", None) if kind is Primitive else None)
+        ):
+            return f"imported{imported!r}"
         if kind is Rebuilt:
             return f"instance({self.constant(real.kind)}, {self.datum(real.fields)})"
         if isinstance(real, tuple) and hasattr(real, "_fields"):
@@ -206,19 +208,3 @@ class _Printer:
         if all("__new__" not in vars(base) for base in kind.__mro__[:-1]) and kind.__module__ != "builtins":
             return f"instance({self.constant(kind)}, {self.datum(instance_fields(real))})"
         return "UNNAMED"
-
-
-def _import_name(real: Any) -> Imported | None:
-    if isinstance(real, types.ModuleType):
-        return Imported(real.__name__)
-    if isinstance(real, enum.Enum):
-        return Imported(type(real).__module__, f"{type(real).__qualname__}.{real.name}")
-    module, name = getattr(real, "__module__", None) or type(real).__module__, getattr(real, "__qualname__", None)
-    if isinstance(real, Primitive):
-        module, name = getattr(real.run, "__module__", ""), getattr(real.run, "__qualname__", "")
-    if name is None and module.startswith("numpy"):
-        module, name = "numpy", next((key for key, member in vars(np).items() if member is real), None)
-    found: Any = sys.modules.get(module)
-    for part in (name or "<>").split("."):
-        found = getattr(found, part, None)
-    return Imported(module, name) if name and found is real else None

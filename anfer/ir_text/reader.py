@@ -3,6 +3,7 @@
 import ast
 import base64
 import binascii
+import warnings
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,8 @@ def read_ir(text: str, path: str = "<text IR>") -> Graph:
     source = Source(path, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     with working():
         try:
-            tree = ast.parse(source.text)
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(source.text)
         except SyntaxError as error:
             line, column = error.lineno or 1, error.offset or 1
             raise refusal("ir", f"this is not text IR: {error.msg}", source.span(line, column, line, column)) from None

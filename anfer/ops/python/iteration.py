@@ -43,12 +43,13 @@ from anfer.analysis.values import (
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import BY_KEY, EVERY, Effects, always
-from anfer.ops.declare import function, method, primitive
+from anfer.ops.declare import function, member, method, primitive
 from anfer.ops.numpy.operands import as_size, result
 from anfer.ops.numpy.subscripts import range_length
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.generators import run_generator
+from anfer.ops.python.library import real_class
 from anfer.ops.spelling import Syntax
 
 _EMPTY: dict[object, object] = {}
@@ -93,6 +94,8 @@ def take(engine: Engine, iterable: Value, eager: bool = False) -> Step[Value]:
         return iterable
     if type(contents) is Opaque and contents.kind in (range, KEYS, VALUES, ITEMS):
         return iterable
+    if declared := member(real_class(contents) or object, "__iter__"):
+        return (yield from take(engine, (yield from engine.apply_values(declared, iterable)), eager))
     if contents is NONE or scalar_kind(contents):
         raise Fault(TypeError, "none" if contents is NONE else "type", f"{describe(contents)} cannot be iterated")
     return engine.unknown(f"the items of {describe(contents)} are not known", iterable)

@@ -32,7 +32,7 @@ from anfer.ops import numpy as numpy_ops
 MISSING = object()
 _CONSTANT_MODULES = frozenset({"numpy", "math", "cmath", "string", "anfer"})
 _CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, np.ufunc)
-_ATOMS = (np.dtype, enum.Enum, type(None), type(...), type(NotImplemented))
+_ATOMS = (types.UnionType, np.dtype, enum.Enum, type(None), type(...), type(NotImplemented))
 
 
 class PythonWorld(World):

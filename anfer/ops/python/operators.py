@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -134,6 +135,8 @@ def merged(a: Record | Table, b: Record | Table) -> Value:
 
 
 def _containers(symbol: str, run: Callable[..., Any], operands: Sequence[Value]) -> Value:
+    if symbol == "|" and all(map(_names_classes, operands)) and set(operands) != {NONE}:
+        return Opaque(types.UnionType, tuple(operands))
     classes = [tuple if class_of(operand) else real_class(operand) for operand in operands]
     classes = [tuple if kind and issubclass(kind, tuple) else kind for kind in classes]
     match symbol, operands:
@@ -149,6 +152,10 @@ def _containers(symbol: str, run: Callable[..., Any], operands: Sequence[Value])
     if all(kind in plain for kind in classes) and not (symbol == "|" and NONE in operands):
         raise unsupported(symbol, *operands)
     raise Unknown(f"{symbol} on {' and '.join(map(describe, operands))}")
+
+
+def _names_classes(value: Value) -> bool:
+    return value is NONE or type(value) is Scope or issubclass(real_class(value) or object, type | types.UnionType)
 
 
 def _folded(symbol: str, run: Callable[..., Any], operands: Sequence[Value]) -> Value:
@@ -230,9 +237,9 @@ def _expand(op: Primitive, dunder: str, engine: Engine, args: Sequence[Node], ke
     return engine.emit(op, args, engine.materialise(value))
 
 
-def _effects(types: Sequence[Value], keywords: Keywords) -> Effects:
-    holds = any(isinstance(member, Items | Many | Record | Table) for value in types for member in members(value))
-    return _HOLDS_ITEMS if holds and not any(type(value) is Array for value in types) else PURE
+def _effects(operands: Sequence[Value], keywords: Keywords) -> Effects:
+    holds = any(isinstance(member, Items | Many | Record | Table) for value in operands for member in members(value))
+    return _HOLDS_ITEMS if holds and not any(type(value) is Array for value in operands) else PURE
 
 
 def _may_fail(symbol: str, name: str, operands: Sequence[Value]) -> bool:

@@ -33,7 +33,7 @@ from anfer.analysis.values import (
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, HOLDS, OPAQUE, VIEW, Effects, never
-from anfer.ops.declare import primitive
+from anfer.ops.declare import member, primitive
 from anfer.ops.numpy import indexing
 from anfer.ops.numpy.subscripts import slice_length
 from anfer.ops.numpy.tricks import SUBSCRIPTED
@@ -216,6 +216,8 @@ def getitem(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[No
             return engine.apply(SUBSCRIPTED[id(real)], args)
     if scalar_kind(contents) is str or real_class(contents) is range:
         return engine.keep(getitem, args, _immutable_item(contents, index.type))
+    if declared := member(real_class(contents) or object, "__getitem__"):
+        return engine.apply(declared, args)
     raise _not_subscriptable(contents, "indexing")
 
 
@@ -249,6 +251,8 @@ def setitem(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[No
                 owner.type, _spliced(contents, index.type, (yield from engine.aside(collect(engine, value.type))))
             )
             return engine.keep(setitem, args, NONE)
+    if declared := member(real_class(contents) or object, "__setitem__"):
+        return (yield from engine.apply(declared, args))
     raise _not_subscriptable(contents, "item assignment")
 
 

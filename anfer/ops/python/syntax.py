@@ -14,6 +14,7 @@ Besides the core primitives, a back end must know these `Syntax` forms:
 """
 
 import contextlib
+import io
 from collections.abc import Sequence
 from typing import Any
 
@@ -55,6 +56,7 @@ from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import Class, class_of, construct
 from anfer.ops.python.generators import extend_yields, start_generator
 from anfer.ops.python.iteration import collect, spread_items
+from anfer.ops.python.library import real_class
 from anfer.ops.python.operators import concatenation, merged
 from anfer.ops.python.subscripts import dict_getitem
 from anfer.ops.spelling import Syntax
@@ -209,7 +211,7 @@ def _with(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     engine.may_raise_here()
     if type(contents) is Opaque and contents.kind is not contextlib.suppress:
         # The managers that have rules do not swallow exceptions.
-        typed, state = yield from run_region(engine, node.regions[0], [ANY])
+        typed, state = yield from run_region(engine, node.regions[0], [manager if _is_file(contents) else ANY])
         emit_structured(engine, node, args, [typed])
         return resume(engine, [state.store] if state else [])
     enter, leave = (_plain_method(engine, manager, name) for name in ("__enter__", "__exit__"))
@@ -237,6 +239,10 @@ def _with(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     if completes and body.raised and swallows is not False:
         return True
     return (yield from finish_normally(engine, body, cleanup, completes))
+
+
+def _is_file(contents: Value) -> bool:
+    return issubclass(real_class(contents) or object, io.IOBase)
 
 
 def _plain_method(engine: Engine, value: Value, name: str) -> Value | None:
