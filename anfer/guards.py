@@ -6,6 +6,7 @@ A check is put together once, from one small function for each part of the type.
 from __future__ import annotations
 
 import functools
+import itertools
 import operator
 import types
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -111,7 +112,7 @@ class Checks:
 
     def _every(self, value: Value) -> Check:
         one = self.of(value)
-        return lambda reals, notes: all([one(real, notes) for real in reals])
+        return lambda reals, notes: all(map(one, reals, itertools.repeat(notes)))
 
     def _array(self, value: Array) -> Check:
         dtype, shape, scalar, ndarray = value.dtype, value.shape, value.scalar, np.ndarray

@@ -48,6 +48,7 @@ class Jitted:
                 return program.function(*values)
         changed = [*stale[0].reliance.changed, *stale[0].reliance.changes()] if stale else ()
         program = build(self.__anfer_model__, args, kwargs, self._options, changed)
+        program.changed()  # it is never made again from these arguments, so it need not keep them
         self._keep(key, program, stale)
         return program.function(*values)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from anfer.analysis.values import ANY, Array, Instance, Items, Record, Ref, Value, concrete
 from anfer.api import const, typeof
-from anfer.backend.module import parameter_names
+from anfer.backend.definitions import parameter_names
 from anfer.frontend.live import instance_fields
 from anfer.guards import Checks, Notes, formulas_hold
 from anfer.ir.errors import AnferError, refusal

@@ -10,7 +10,8 @@ from typing import Any
 
 from anfer.analysis.engine import working
 from anfer.analysis.values import Value
-from anfer.backend.module import Module, parameter_names
+from anfer.backend.definitions import parameter_names
+from anfer.backend.module import Module
 from anfer.backend.outside import Outside
 from anfer.guards import Notes
 from anfer.ir.copying import copy_program
@@ -73,6 +74,11 @@ class Program:
     def __repr__(self) -> str:
         parameters = ", ".join(f"{n}: {p.type}" for n, p in zip(parameter_names(self.graph), self.graph.parameters))
         return f"<Program {self.graph.name}({parameters}) -> {self.result}>"
+
+    def _repr_html_(self) -> str:
+        from anfer.explorer.notebook import program_html
+
+        return program_html(self)
 
     @property
     def source(self) -> str:

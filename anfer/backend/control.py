@@ -122,11 +122,11 @@ def _loop(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     cx.loop, cx.guarded = (node, carried), False
     body += cx.region(region, node)
     cx.loop, cx.guarded = outer
-    if item and type(head := body[0]) is Assign and type(head.target) is Pattern and len(cx.usage.users[item]) == 1:
-        if head.value.variable is target:
-            target, body = head.target, body[1:]
+    only_use = item is not None and len(cx.usage.users[item]) == 1
+    if only_use and type(head := body[0]) is Assign and type(head.target) is Pattern and head.value.variable is target:
+        target, body = head.target, body[1:]
     last = cx.block[-1] if cx.block else None
-    made = last.value.node if type(last) is Assign and last.value.parts in (["[", "]"], ["{", "}"]) else None
+    made = last.value.node if type(last) is Assign and last.value.parts == ["[", "]"] else None
     loop = Loop(start, [each for each in carried if each], iterable, target, body)
     if made and made.span.source is node.span.source and made.span[1:3] < node.span[1:3] < made.span[3:]:
         loop.gathers = cx.variables.get(made)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+import copyreg
+import inspect
 import math
 import struct
 import types
@@ -14,7 +16,7 @@ import numpy as np
 from anfer import limits
 from anfer.analysis.namespaces import Namespace, Slot
 from anfer.backend import forms, runtime
-from anfer.backend.code import ATOM, CHOICE, LITERAL, NUMBER, SIGN, Expression, text
+from anfer.backend.code import ATOM, CHOICE, LITERAL, NUMBER, SIGN, Expression, is_identifier, text
 from anfer.ir.graph import Graph, Imported, Rebuilt
 
 if TYPE_CHECKING:
@@ -91,10 +93,10 @@ class Data:
             self.reduced(real, name)
         return name
 
-    def item(self, real: Any) -> str:
+    def item(self, real: Any, wanted: str | None = None) -> str:
         if id(real) in self.open:
             self.declare(real)
-        return text(self.module.expression(real).within(CHOICE))
+        return text(self.module.expression(real, wanted).within(CHOICE))
 
     def items(self, reals: Iterable[Any]) -> str:
         return ", ".join(map(self.item, reals))
@@ -147,13 +149,15 @@ class Data:
         """Any other object is rebuilt as `copy` and `pickle` would rebuild it."""
         module = self.module
         try:
-            recipe: Any = real.__reduce_ex__(4)
+            reducer = copyreg.dispatch_table.get(type(real))
+            recipe: Any = reducer(real) if reducer else real.__reduce_ex__(4)
         except Exception as error:
             raise module.refuse(f"{name}, a {type(real).__name__} that cannot be copied ({error}),") from None
         if isinstance(recipe, str):
             module.add(name, f"{name} = {module.imported(real.__module__, recipe)}")
             return
-        maker, args, state, items, entries = [*recipe, *[None] * (5 - len(recipe))][:5]
+        padded: list[Any] = [*recipe, None, None, None]
+        maker, args, state, items, entries = padded[:5]
         if maker.__name__ == "__newobj__":
             module.add(name, f"{name} = {self.item(args[0])}.__new__({self.items(args)})")
         else:
@@ -163,11 +167,16 @@ class Data:
         elif state is not None:
             for fields in state if type(state) is tuple else (state,):
                 for field, value in (fields or {}).items():
-                    module.add(name, f"{module.reference(object)}.__setattr__({name}, {self.items((field, value))})")
+                    module.add(name, self.field(real, name, field, value))
         for item in items or ():
             module.add(name, f"{name}.append({self.item(item)})")
         for key, value in entries or ():
             module.add(name, f"{name}[{self.item(key)}] = {self.item(value)}")
+
+    def field(self, real: Any, name: str, field: str, value: Any) -> str:
+        if inspect.getattr_static(real, "__setattr__") is vars(object)["__setattr__"] and is_identifier(field):
+            return f"{name}.{field} = {self.item(value, field)}"
+        return f"{self.module.reference(object)}.__setattr__({name}, {self.items((field, value))})"
 
     # Arrays.
 

@@ -68,7 +68,7 @@ def spell(module: Module, node: Apply, operands: Operands) -> Expression:
         value = form(module, node, operands)
     else:
         value = call(module, [module.reference(primitive)], operands, node.keywords)
-    value.node, value.operands = node, operands
+    value.node, value.operands, value.depth = node, operands, 1
     for operand in operands:
         if operand.depth >= value.depth:
             value.depth = operand.depth + 1
@@ -94,7 +94,7 @@ def _unwarned(module: Module, operand: Expression) -> Expression:
     """Python warns of a literal that is called or compared by `is`, so such a one gets a name."""
     if operand.parts[0] in ("None", "True", "False", "...") or operand.binding == ATOM:
         return operand
-    if operand.node is None and all(type(part) is str for part in operand.parts):
+    if operand.depth == 0 and all(type(part) is str for part in operand.parts):
         return Expression([module.define("constant", code.text(operand.parts))])
     return operand
 
@@ -276,10 +276,10 @@ def _format(module: Module, node: Apply, operands: Operands) -> Expression:
     conversion, fixed = node.args[1].type.value, type(node.args[2]) is Constant
     layout = _text_piece(spec, node.args[2])
     # Before Python 3.12 a field holds no backslash, comment or outer quote, and nests only once.
-    if layout is not None and _avoids(value.parts, '"\\#{}') and _avoids(layout, '"\\{}' if fixed else '"\\:'):
-        if "{{" not in code.text(layout) and "}}" not in code.text(layout):
-            tail = [f"!{conversion}"] * bool(conversion) + ([":", *layout] if layout != [""] else [])
-            return _f_string(["{", *value.within(code.OR), *tail, "}"])
+    plain = layout is not None and _avoids(layout, '"\\{}' if fixed else '"\\:') and _avoids(value.parts, '"\\#{}')
+    if layout and plain and "{{" not in code.text(layout) and "}}" not in code.text(layout):
+        tail = [f"!{conversion}"] * bool(conversion) + ([":", *layout] if layout != [""] else [])
+        return _f_string(["{", *value.within(code.OR), *tail, "}"])
     if conversion:
         value = call(module, [module.reference({"r": repr, "s": str, "a": ascii}[conversion])], [value])
     return call(module, [module.reference(format)], [value, spec])

@@ -24,6 +24,7 @@ from anfer.backend.code import (
     Copy,
     Expression,
     Pattern,
+    Statement,
     Target,
     Variable,
 )
@@ -47,7 +48,7 @@ class Lowering:
         self.cells: dict[Node, Variable] = {}
         self.rebound_globals: dict[str, None] = {}
         self.checked: set[Node] = set()  # reads of cells, with their checks, that Python itself checks
-        self.picks: dict[Node, Assign] = {}
+        self.picks: dict[Node, Statement] = {}
         self.block: Block = []
         self.loop: tuple[Apply, list[Carried | None]] | None = None
         self.guarded = False  # a handler or a cleanup stands between here and the loop
@@ -72,9 +73,10 @@ class Lowering:
                 self.copy(self.joined(owner.results if owner else ()), operands_of(node))
             elif primitive in _RULES:
                 _RULES[primitive](self, node, operands_of(node))
-            elif primitive not in IDENTITIES and node not in variables:
-                if primitive is not core.tuple_getitem or not self.unpacks(region.body, position):
-                    self.application(node, operands_of(node))
+            elif primitive in IDENTITIES or node in variables:  # a pattern may have written it already
+                continue
+            elif primitive is not core.tuple_getitem or not self.unpacks(region.body, position):
+                self.application(node, operands_of(node))
 
     def unpacks(self, body: Sequence[Apply], position: int) -> bool:
         """Write `a, b = pair`, if the applications from here on pick all of a tuple's items in turn."""
@@ -98,9 +100,11 @@ class Lowering:
     # Values.
 
     def define(self, node: Node) -> Variable:
-        name, span, home = node.name or self.usage.names.get(node), node.span, self.function.span
-        own = span.source is home.source and home.line <= span.line <= self.last_line
-        variable = self.variables[node] = Variable(name, is_heavy(node.type), own and name is not None)
+        name = node.name or self.usage.names.get(node)
+        variable = self.variables[node] = Variable(name, is_heavy(node.type))
+        if name is not None:
+            span, home = node.span, self.function.span
+            variable.own = span.source is home.source and home.line <= span.line <= self.last_line
         return variable
 
     def read(self, node: Node) -> Expression:
@@ -113,16 +117,17 @@ class Lowering:
         variable, block = self.variables[node], self.block
         if block and type(last := block[-1]) is Assign and last.target is variable:
             value = last.value
-            plain = variable.wanted is None and value.update is None
-            if (plain or named) and len(self.usage.users[node]) == 1 and value.depth < limits.EXPRESSION_DEPTH:
-                if len(value.parts) < limits.EXPRESSION_PARTS or node.span.line == user.span.line:
-                    block.pop()
-                    return value
+            plain = named or (variable.wanted is None and value.update is None)
+            short = len(value.parts) < limits.EXPRESSION_PARTS or node.span.line == user.span.line
+            if plain and short and len(self.usage.users[node]) == 1 and value.depth < limits.EXPRESSION_DEPTH:
+                block.pop()
+                return value
         return Expression([variable])
 
     def take_all(self, nodes: Sequence[Node], user: Apply) -> list[Expression]:
-        lifted = self.lift(nodes) if self.picks else {}
-        taken = [lifted.get(node) or self.take(node, user) for node in reversed(nodes)]
+        lifted, taken = self.lift(nodes) if self.picks else None, []
+        for node in reversed(nodes):
+            taken.append(lifted[node] if lifted and node in lifted else self.take(node, user))
         taken.reverse()
         return taken
 
@@ -131,7 +136,7 @@ class Lowering:
         wanted = {self.picks.pop(node): node for node in nodes if node in self.picks}
         start = max(0, len(self.block) - 2 * len(nodes))
         recent = self.block[start:] if wanted else []
-        lifted = {wanted[each]: each.value for each in recent if each in wanted}
+        lifted = {wanted[each]: each.value for each in recent if type(each) is Assign and each in wanted}
         if lifted:
             self.block[start:] = [each for each in recent if each not in wanted]
         return lifted
@@ -181,11 +186,14 @@ class Lowering:
         else:
             operands = self.take_all(args[forms.skipped(node) :], node)
             self.assign(node, value := forms.spell(self.module, node, operands))
-            if node.primitive in _PICKS and value.depth == 1 and operands[0].variable and not node.name:
-                last = self.block[-1]
-                if len(self.usage.users[node]) == 1 and not may_raise(node) and _is_immutable(node.args[0].type):
-                    if type(last) is Assign and type(last.target) is Variable and last.target.wanted is None:
-                        self.picks[node] = last
+            if node.primitive in _PICKS and value.depth == 1 and operands[0].variable:
+                self.note_pick(node)
+
+    def note_pick(self, node: Apply) -> None:
+        last = self.block[-1]
+        unnamed = type(last) is Assign and type(last.target) is Variable and last.target.wanted is None
+        if unnamed and len(self.usage.users[node]) == 1 and _is_immutable(node.args[0].type) and not may_raise(node):
+            self.picks[node] = last
 
     def statement(self, node: Apply, parts: list[Any]) -> None:
         """A statement in place of an application whose result is None."""

@@ -11,22 +11,20 @@ import re
 import sys
 import textwrap
 import types
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections import Counter
 from typing import Any
 
 from anfer.analysis.namespaces import Slot
-from anfer.backend import cells, control, forms, runtime  # noqa: F401  (importing attaches the rules)
-from anfer.backend.code import CHOICE, Expression, Variable, identifier, is_identifier, text
+from anfer.analysis.values import Const, Value, is_constant
+from anfer.backend import forms, runtime
+from anfer.backend.code import Expression, identifier, is_identifier, text
 from anfer.backend.data import Data, holds_stand_ins, literal
+from anfer.backend.definitions import Definitions, parameter_names
 from anfer.backend.locating import locate
-from anfer.backend.lowering import Lowering
-from anfer.backend.naming import Naming
 from anfer.backend.outside import Outside
-from anfer.backend.printing import INDENT, Printer
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
-from anfer.ir.graph import Constant, Graph, Imported, Signature, functions
+from anfer.ir.graph import Constant, Graph, Imported, Signature
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import NOWHERE, Span
 from anfer.ops import spelling
@@ -56,29 +54,20 @@ class Module:
         self.early: list[str] = []  # data, which the functions' defaults may use
         self.late: list[str] = []  # data that holds functions
         self.late_names: set[str] = set()
-        self.function_names: dict[object, str] = {entry: self.name}
-        self.placeholders: set[str] = set()
-        self.pending = deque([(entry, self.name)])
-        self.data = Data(self)
+        self.literals: dict[Value, Expression] = {}
+        self.data, self.definitions = Data(self), Definitions(self)
 
     def write(self, keyword_only: int = 0) -> str:
         """The last `keyword_only` parameters of the entry are passed by name."""
-        for function in functions(self.entry):
-            self._reserve(function.signature)
-        written: dict[str, str] = {}
-        while self.pending:
-            function, name = self.pending.popleft()
-            written[name] = self._function(function, name, keyword_only if function is self.entry else 0)
-        written[self.name] = written.pop(self.name)
-        definitions = [*self.helpers, *written.values()]
-        imports = [_import_line(*source, name) for source, name in sorted(self.imports.items())]
-        everything = "\n".join([*definitions, *self.early, *self.late]) if self.operators else ""
-        needed = [(name, alias) for name, alias in sorted(self.operators.items()) if f"{alias}(" in everything]
-        imports += [_import_line("operator", name, alias) for name, alias in needed]
-        imports.sort(key=lambda line: line.startswith("from"))
-        sections = ["\n".join(imports), *self.helpers, "\n".join(self.early)]
-        sections += [*definitions[len(self.helpers) :], "\n".join(self.late)]
-        return "\n\n\n".join(filter(None, sections)) + "\n"
+        self.reserve(self.entry.signature)
+        functions = self.definitions.write(keyword_only)
+        body = [*self.helpers, "\n".join(self.early), *functions, "\n".join(self.late)]
+        for name, alias in self.operators.items():
+            if any(f"{alias}(" in section for section in body):
+                self.imports["operator", name] = alias
+        imports = sorted(self.imports.items(), key=lambda entry: (bool(entry[0][1]), entry[0]))
+        head = "\n".join(_import_line(*source, name) for source, name in imports)
+        return "\n\n\n".join(filter(None, [head, *body])) + "\n"
 
     def refuse(self, what: str) -> AnferError:
         return refusal("unsupported", f"{what} cannot be written as standalone Python", self.span)
@@ -86,14 +75,14 @@ class Module:
     # Top-level names.
 
     def fresh(self, wanted: str) -> str:
-        name = base = identifier(wanted)
-        while name in self.taken or name in self.reserved or name.startswith("__"):
+        name = base = identifier(wanted.strip("_") or "v") if wanted.startswith("__") else identifier(wanted)
+        while name in self.taken or name in self.reserved:
             self.serials[base] += 1
-            name = f"{base.strip('_') or 'v'}_{self.serials[base]}"
+            name = f"{base.rstrip('_')}_{self.serials[base]}"
         self.taken.add(name)
         return name
 
-    def _reserve(self, signature: Signature | None) -> None:
+    def reserve(self, signature: Signature | None) -> None:
         if signature:
             self.reserved.update(signature.positional, signature.keyword_only)
 
@@ -149,9 +138,15 @@ class Module:
     # Values.
 
     def constant(self, node: Constant) -> Expression:
+        if known := self.literals.get(node.type):
+            return known
         if node.value is core.UNNAMED:
             raise self.refuse(f"{node.name or 'a value'} of type {node.type}, which has no name to import it by,")
-        return self.expression(node.value, node.name)
+        if not (value := literal(self, node.value)):
+            return Expression([self.reference(node.value, node.name)])
+        if type(node.type) is Const or is_constant(node.type):
+            self.literals[node.type] = value
+        return value
 
     def expression(self, real: Any, name: str | None = None) -> Expression:
         return literal(self, real) or Expression([self.reference(real, name)])
@@ -161,7 +156,7 @@ class Module:
         if known := self.known.get(id(real)):
             return known[1]
         if type(real) is Graph:
-            return self._graph(real)
+            return self.definitions.name_of(real)
         return self.remember(real, self._reference(real, name))
 
     def _reference(self, real: Any, name: str | None) -> str:
@@ -187,7 +182,7 @@ class Module:
             if real.__module__ == runtime.__name__:
                 return self._copy(real)
             if graph := self.outside.general_body(real):
-                return self._graph(graph)
+                return self.definitions.name_of(graph)
         if place := locate(real):
             return self.imported(*place)
         return self.data.write(real, name)
@@ -250,120 +245,10 @@ class Module:
         return f"{self.define('module', self.imported(*locate(method) or ('',)) + '.__globals__')}[{name!r}]"
 
     def load(self, slot: Slot, span: Span) -> str:
-        place = self.place(slot, span)
-        if (
-            self.namespace is not None
-            and place.endswith("]")
-            and slot.name not in (contents := slot.namespace.contents)
-        ):  # type: ignore[attr-defined]
+        place, contents = self.place(slot, span), getattr(slot.namespace, "contents", {})
+        if self.namespace is not None and place.endswith("]") and slot.name not in contents:
             return f"{self.reference(runtime.read_global)}({self.reference(contents)}, {slot.name!r})"
         return place
-
-    # Functions.
-
-    def _graph(self, graph: Graph) -> str:
-        """All the bodies of one live function have one name, so that it is one object."""
-        live = graph.origin if isinstance(graph.origin, types.FunctionType | Imported) else None
-        if graph.external or (self.namespace is not None and isinstance(live, types.FunctionType)):
-            if self.namespace is not None or type(live) is Imported:
-                return self.reference(graph.origin)
-            if place := locate(graph.origin):
-                return self.imported(*place)
-            raise self.refuse(f"{graph.name}, which cannot be analysed and has no name to import it by,")
-        name = self.function_names.get(live or graph)
-        if name is None or (name in self.placeholders and not _is_placeholder(graph)):
-            wanted = graph.name.strip("<>") or "function"
-            name = name or self.fresh(f"make_{wanted}" if graph.captures and _is_value(graph) else wanted)
-            self.function_names[live or graph] = name
-            self.placeholders.add(name) if _is_placeholder(graph) else self.placeholders.discard(name)
-            self._reserve(graph.signature)
-            self.pending.append((graph, name))
-            if _is_value(graph):
-                self.late_names.add(name)
-        return name
-
-    def _function(self, function: Graph, name: str, keyword_only: int) -> str:
-        self.span = function.span
-        if _is_placeholder(function) and function.captures:
-            return f"def {name}(*captured):\n{INDENT}return lambda: captured"  # it is taken apart, and never called
-        lowering = Lowering(function, self)
-        parameters, body = lowering.lower()
-        captures = function.captures if _is_value(function) else 0
-        captured, given = parameters[:captures], parameters[captures:]
-        if signature := function.signature:
-            fixed = [*signature.positional, *[""] * bool(signature.rest), *signature.keyword_only]
-            for parameter, exact in zip(given, fixed):
-                parameter.name = exact and identifier(exact)
-        elif function is self.entry:
-            for parameter, exact in zip(given, self.parameters):
-                parameter.name = exact
-        naming = Naming(self.taken, getattr(function.origin, "rebound", None))
-        body = naming.run(parameters, body)
-        printer, indent = Printer(naming.fresh, function.span), INDENT * (2 if captures else 1)
-        environment = naming.fresh("captured")
-        listed = [parameter.name for parameter in given]
-        if signature:
-            listed = self._parameter_list(signature, given, None if captures else name, environment)
-        elif _is_placeholder(function) and not given:
-            listed = ["*args", "**kwargs"]
-        elif keyword_only:
-            listed.insert(len(listed) - keyword_only, "*")
-        inner = naming.fresh(identifier(function.name.strip("<>"))) if captures else name
-        printer.lines.append(f"{indent[4:]}def {inner}({', '.join(listed)}):")
-        if lowering.rebound_globals:
-            printer.lines.append(f"{indent}global {', '.join(lowering.rebound_globals)}")
-        if captures:
-            printer.lines.append(f"{indent}[{', '.join(each.name for each in captured)}] = {environment}")
-        if function.generator and not any(forms.is_yield(node) for node in function.walk()):
-            printer.lines.append(f"{indent}yield from ()")
-        printer.suite(body, indent, "return")
-        if captures:
-            return "\n".join([f"def {name}(*{environment}):", *printer.lines, "", f"{INDENT}return {inner}"])
-        return "\n".join(printer.lines)
-
-    def _parameter_list(
-        self, signature: Signature, given: Sequence[Variable], top_name: str | None, environment: str
-    ) -> list[str]:
-        defaults = {
-            name: f"{environment}[{value}]" if isinstance(value, int) else text(self.constant(value).within(CHOICE))
-            for name, value in signature.defaults.items()
-        }
-        if top_name and any(map(self.is_late, defaults.values())):  # they do not exist yet where the `def` stands
-            values = "".join(f"{defaults[name]}, " for name in signature.positional if name in defaults)
-            named = ", ".join(f"{name!r}: {defaults[name]}" for name in signature.keyword_only if name in defaults)
-            self.late.append(f"{top_name}.__defaults__, {top_name}.__kwdefaults__ = ({values}), {{{named}}}")
-            defaults = {}
-        listed = [f"{each.name}={defaults[each.name]}" if each.name in defaults else each.name for each in given]
-        count = len(signature.positional)
-        if signature.extra:
-            listed[-1] = f"**{given[-1].name}"
-        if signature.rest:
-            listed[count] = f"*{given[count].name}"
-        elif signature.keyword_only:
-            listed.insert(count, "*")
-        if signature.positional_only:
-            listed.insert(signature.positional_only, "/")
-        return listed
-
-
-def parameter_names(entry: Graph) -> list[str]:
-    names: dict[str, None] = {}
-    wanted = {parameter.name for parameter in entry.parameters}
-    for position, parameter in enumerate(entry.parameters):
-        name = identifier(parameter.name or f"arg{position}")
-        while name in names or (name != parameter.name and name in wanted):
-            name += "_"
-        names[name] = None
-    return list(names)
-
-
-def _is_placeholder(graph: Graph) -> bool:
-    return len(graph.body) == 1 and graph.exit.primitive is core.unreachable and graph.signature is None
-
-
-def _is_value(graph: Graph) -> bool:
-    """Whether the graph is a function value's body, and not the callee of direct calls."""
-    return graph.signature is not None or graph.captures > 0 or _is_placeholder(graph)
 
 
 def _import_line(module: str, member: str, name: str) -> str:

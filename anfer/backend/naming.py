@@ -295,12 +295,13 @@ class Naming:
 
     def loop(self, statement: Loop) -> None:
         chosen: set[str] = set()
-        read = {part for part in statement.iterable.parts if type(part) is Variable} if statement.iterable else ()
         for each in statement.carried:
             each.inside.target, source = each.after.target, each.inside.source
-            # `for i in range(n): n += 1` needs no copy, though the iterable still reads `n`.
-            after = self.position + (source in read and self.choose(each.inside, self.position + 1) == source.name)  # type: ignore[union-attr]
-            each.inside.name = each.after.name = self.choose(each.inside, after, chosen)
+            name = self.choose(each.inside, self.position + 1, chosen)
+            # `for i in range(n): n += 1` needs no copy. Any other would come before the iterable is read.
+            if source is None or name != source.name:
+                name = self.choose(each.inside, self.position, chosen)
+            each.inside.name = each.after.name = name
             chosen.add(each.inside.name)
         self.position += 1
         for each in statement.carried:

@@ -116,4 +116,4 @@ def test_what_has_no_text_is_refused_but_still_runs(module_of, source, says):
     program = anfer.specialize(module_of(source).main, 1)
     assert program(1) is not None
     with pytest.raises(anfer.AnferError, match=says):
-        program.source
+        _ = program.source
