@@ -49,6 +49,7 @@ FILE_SECONDS = 60  # then `check` gives up on a file
 # Emitted code.
 EXPRESSION_DEPTH = 40  # nesting of one expression; Python's parser stops at 200
 EXPRESSION_PARTS = 24  # pieces of an expression that is still nested into one from another source line
+LINE_WIDTH = 120
 LITERAL_ITEMS = 64  # the longest tuple or array that is written out item by item
 RELEASED_BYTES = 2048  # a smaller array is not worth a `del`
 LADDER_INDENTS = 8  # past this depth a chain of `else` branches is written flat
@@ -68,3 +69,10 @@ WRITTEN_OUT_ITEMS = 64  # the longest sequence whose `sum` or `max` is different
 
 # The standard library.
 WRITTEN_OUT_ITEMS = 16  # items that `tuple`, `sum` and their like take one by one in the typed program
+
+# The explorer and the notebook display.
+EXPLAINED_GAPS = 16  # different unknown parts of one type whose causes are traced
+EXPLAINED_CAUSES = 4  # for each of them
+SHOWN_CHARACTERS = 2000  # of one type, or one line of IR
+SHOWN_CONTEXTS = 50  # in a notebook
+SHOWN_LINES = 400  # of a program in a notebook

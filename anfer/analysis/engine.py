@@ -186,6 +186,7 @@ class Engine(Machine):
         if self.frame.guarded:
             self.may_raise_here()
             raise PathEnds
+        self.store.doomed = True
         self._abandon(primitive, args)
         return node
 

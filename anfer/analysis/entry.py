@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from anfer.analysis import calls, control, core_rules, loops  # noqa: F401  (importing them attaches their rules)
 from anfer.analysis.engine import Engine, drive, resolved
 from anfer.analysis.faults import Fault
-from anfer.analysis.frames import PathEnds, Step
+from anfer.analysis.frames import Finding, PathEnds, Step
 from anfer.analysis.values import NEVER, Value
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -35,9 +35,21 @@ def call_entry(engine: Engine, callee: Node, args: Sequence[Node], keywords: tup
     return drive(step())
 
 
+def without_echoes(findings: Sequence[Finding]) -> list[Finding]:
+    """After an error in a branch, what only that branch would have set is missing. That is not a second error."""
+    kept, deepest = [], -1
+    for finding in findings:
+        if finding.diagnostic.code not in ("name", "none", "key") or finding.doubt >= deepest:
+            kept.append(finding)
+            deepest = max(deepest, finding.doubt) if finding.exception else deepest
+    return kept
+
+
 def diagnostics_of(engine: Engine) -> list[Diagnostic]:
     """What the analysis found, once for each place and code, in source order."""
-    distinct = {(f.diagnostic.span, f.diagnostic.code): f.diagnostic for f in reversed(engine.frame.findings)}
+    distinct = {
+        (f.diagnostic.span, f.diagnostic.code): f.diagnostic for f in reversed(without_echoes(engine.frame.findings))
+    }
     return sorted(distinct.values(), key=lambda d: (d.file, d.line, d.span.offset, d.code))
 
 

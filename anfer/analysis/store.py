@@ -28,10 +28,11 @@ class Store:
     cells: Cells = Factory(dict)
     lens: Lens | None = None
     shared: bool = False
+    doomed: bool = False  # the path has passed an error, and is followed only to find others
 
     def fork(self) -> Store:
         self.shared = True
-        return Store(self.cells, self.lens, True)
+        return Store(self.cells, self.lens, True, self.doomed)
 
     def put(self, address: Address, contents: Value) -> None:
         if self.shared:
@@ -73,7 +74,7 @@ class Heap:
     def merge(self, a: Store, b: Store, combine: Combine = join, covered: Store | None = None) -> Store:
         """If `a` is known to cover some store, only where `b` differs from that needs a look."""
         merged, like = a.fork(), covered or a
-        merged.lens = join_lenses(a.lens, b.lens)
+        merged.lens, merged.doomed = join_lenses(a.lens, b.lens), a.doomed and b.doomed
         if like.cells is not b.cells:
             for address in [*b.changes(like), *(at for at in like.cells if at not in b.cells and at in a.cells)]:
                 # An object that only one path allocated does not exist on the other.
@@ -85,6 +86,8 @@ class Heap:
         return merged
 
     def merge_states(self, states: Sequence[State], combine: Combine = join) -> State:
+        if len(states) > 1:
+            states = [state for state in states if not state.store.doomed] or states
         if len(states) == 1:
             return states[0]
         values, store = states[0].values, states[0].store
@@ -93,6 +96,8 @@ class Heap:
         return State(values, store)
 
     def covers(self, wide: State, narrow: State) -> bool:
+        if wide.store.doomed != narrow.store.doomed:
+            return narrow.store.doomed
         if join_lenses(wide.store.lens, narrow.store.lens) != wide.store.lens:
             return False
         if not all(map(includes, wide.values, narrow.values)):
@@ -149,7 +154,10 @@ class Heap:
             contents = rename(self.read(state.store, ref), renaming)
             young[name] = join(young[name], contents) if name in young else contents
         cells = entry.cells | {address: rename(contents, renaming) for address, contents in old.items()} | young
-        return State(tuple(rename(value, renaming) for value in state.values), Store(cells, state.store.lens))
+        return State(
+            tuple(rename(value, renaming) for value in state.values),
+            Store(cells, state.store.lens, False, state.store.doomed),
+        )
 
     def _by_path(self, store: Store, roots: Sequence[tuple[Hashable, Value]], moment: int) -> dict[Hashable, list[Ref]]:
         groups: dict[Hashable, list[Ref]] = {}

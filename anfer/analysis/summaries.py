@@ -32,6 +32,7 @@ class Outcome:
     changes: Cells
     born: Sequence[Ref]
     lens: Lens | None
+    doomed: bool
 
 
 @define(eq=False)
@@ -75,6 +76,7 @@ def invoke(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]
     else:
         typed = Graph(graph.name, span=graph.span, origin=graph)
         entry, depth = engine.store.fork(), frame.depth + 1
+        entry.doomed = False
         summary = Summary(typed, key, values, inputs, entry, heap.clock, engine.doubt, frame.foreign, depth, widenings)
         yield _summarise(engine, summary, operands)
     callee = Constant(summary.typed, Closure(summary.typed, ()) if engine.building else ANY)
@@ -174,10 +176,10 @@ def _outcome(engine: Engine, state: State | None, entry: Store, moment: int) -> 
         return None
     heap, (value,) = engine.heap, state.values
     if state.store.cells is entry.cells and not value.refs:
-        return Outcome(value, {}, (), state.store.lens)
+        return Outcome(value, {}, (), state.store.lens, state.store.doomed)
     changes = {at: contents for at, contents in state.store.changes(entry).items() if not heap.is_young(at, moment)}
     born = heap.reachable_young(state.store, [value, *changes.values()], moment) if changes or value.refs else {}
-    return Outcome(value, changes | born, list(born), state.store.lens)  # type: ignore[arg-type]
+    return Outcome(value, changes | born, list(born), state.store.lens, state.store.doomed)  # type: ignore[arg-type]
 
 
 def _finish(engine: Engine, summary: Summary, frame: Frame, entry: Store, mark: int) -> None:
@@ -233,8 +235,8 @@ def _replay(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> Value:
 
 def _take(engine: Engine, outcome: Outcome, theirs: tuple[Ref, ...], ours: tuple[Ref, ...]) -> Value:
     """Apply an outcome to the present store. The objects born in the call get new addresses each time."""
-    if outcome.lens is not engine.store.lens:
-        engine.store.lens = outcome.lens
+    engine.store.lens = outcome.lens
+    engine.store.doomed |= outcome.doomed
     if not outcome.changes and not outcome.value.refs:
         return outcome.value
     heap = engine.heap

@@ -264,6 +264,22 @@ def independent_errors_are_all_found(x):
     return bad @ bad.T + np.sin(bad), x @ x
 
 
+@case("!broadcast", (X, True))
+def a_failed_branch_has_no_echo(x, flag):
+    best = None
+    if flag:
+        best = x + np.ones(5)
+    return best.sum()
+
+
+@case("!shape", (X, 100))
+def an_error_on_some_trips_is_found(x, n):
+    log = {"rows": np.array([])}
+    for i in range(n):
+        if i % 50 == 49:
+            log["rows"] = np.vstack([log["rows"], x])
+
+
 # Objects and aliases.
 
 
