@@ -125,7 +125,7 @@ if hasattr(np, "matvec"):
         return a[..., None] * g[..., None, :] if position else np.matvec(b, g)
 
 
-def _to_end(shape: Shape, axis: Value) -> Shape:
+def to_end(shape: Shape, axis: Value) -> Shape:
     if shape is None:
         return None
     index = as_axis(axis, len(shape))
@@ -135,7 +135,7 @@ def _to_end(shape: Shape, axis: Value) -> Shape:
 @function(np.vecdot, path="numpy:vecdot", effects=writing_out(2), raises=PLAIN)
 def vecdot(x1: Value, x2: Value, /, out: Value = NONE, *, axis: Value = LAST, dtype: Value = NONE) -> Value:
     a, b = as_array(x1), as_array(x2)
-    shape = matrix_product_shape(*(x.shape and _to_end(x.shape, axis) for x in (a, b)), "vecdot", (1, 1))  # type: ignore[call-arg]
+    shape = matrix_product_shape(*(x.shape and to_end(x.shape, axis) for x in (a, b)), "vecdot", (1, 1))  # type: ignore[call-arg]
     return stored(result(_ufunc_dtype(np.vecdot, a, b, dtype), shape), out, stretches=True)
 
 
@@ -158,19 +158,19 @@ def _sum_product_shape(name: str, a: Shape, b: Shape, axis: int) -> Shape:
     return (*a[:-1], *b[:axis], *b[axis + 1 :])
 
 
-@function(np.dot, effects=writing_out(2), raises=PLAIN)
-def dot(a: Value, b: Value, out: Value = NONE) -> Value:
+def dot_type(a: Value, b: Value, out: Value = NONE) -> Value:
     x, y = as_array(a), as_array(b)
     product = result(probed(np.dot, x, y), _sum_product_shape("dot", x.shape, y.shape, -2))
     target = stored(product, out, casting="unsafe")
     return target if product.shape else product  # a result of rank 0 comes back as a scalar even from `out`
 
 
+dot = function(np.dot, effects=writing_out(2), raises=PLAIN)(dot_type)
 method_like(np.ndarray, "dot", dot)
 
 
 @differentiates_arrays(dot, "a", "b")
-def _dot_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
+def dot_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     if 0 < a.ndim <= 2 and 0 < b.ndim <= 2:
         return matmul_slope(position, g, out, a, b)
     return _tensordot_slope(position, g, out, a, b, (-1, max(b.ndim - 2, 0)) if a.ndim and b.ndim else 0)
@@ -294,7 +294,7 @@ def cross(
         axisa = axisb = axisc = axis
     if () in (x.shape, y.shape):
         raise Fault(ValueError, "shape", "cross needs vectors, but an operand has rank 0")
-    left, right = _to_end(x.shape, axisa), _to_end(y.shape, axisb)
+    left, right = to_end(x.shape, axisa), to_end(y.shape, axisb)
     if left is None or right is None:
         return Array(dtype, None)
     for size in (left[-1], right[-1]):
@@ -325,14 +325,14 @@ def cross_slope(
         axisa = axisb = axisc = axis
     own, place = (b, axisb) if position else (a, axisa)
     # A plane vector is one in space with z = 0, and the product of two is the z of theirs.
-    g = _padded(g[..., None], 2, 0) if g.ndim < max(a.ndim, b.ndim) else np.moveaxis(g, axisc, -1)
+    g = padded(g[..., None], 2, 0) if g.ndim < max(a.ndim, b.ndim) else np.moveaxis(g, axisc, -1)
     other = np.moveaxis(a, axisa, -1) if position else np.moveaxis(b, axisb, -1)
-    other = _padded(other, 0, 3 - other.shape[-1])
+    other = padded(other, 0, 3 - other.shape[-1])
     slope = np.cross(g, other) if position else np.cross(other, g)
     return np.moveaxis(slope[..., : own.shape[place]], -1, place % own.ndim - own.ndim)
 
 
-def _padded(x: Any, before: Any, after: Any) -> Any:
+def padded(x: Any, before: Any, after: Any) -> Any:
     """Zeros at both ends of the last axis, at a tenth of the cost of `np.pad`."""
     if is_size(before, 0) and is_size(after, 0):
         return x
@@ -371,7 +371,7 @@ def _as_full(g: Any, n: Any, m: Any, leans_right: Any = 0) -> Any:
     """Every mode keeps the middle of the full result."""
     missing = n + m - 1 - g.shape[0]
     before = (missing + leans_right) // 2
-    return _padded(g, before, missing - before)
+    return padded(g, before, missing - before)
 
 
 @differentiates_arrays(convolve, "a", "v")

@@ -17,7 +17,7 @@ from anfer.ops.numpy.operands import as_array, constant, same_size
 Rule = Callable[..., Any]
 INDEX = np.dtype(np.intp)
 F64 = np.dtype(np.float64)
-LAST = Const(-1)
+ZERO, LAST = Const(0), Const(-1)
 
 
 def numbers(value: Value) -> Array:
