@@ -7,8 +7,11 @@ if TYPE_CHECKING:
     from anfer.api import const, infer, spec, typeof
     from anfer.checking import check
     from anfer.compiling import optimize, parse_ir, specialize
+    from anfer.differences import check_grads
+    from anfer.gradients import custom_gradient, grad, hessian, jacobian, stop_gradient, value_and_grad, vjp
     from anfer.ir.errors import AnferError, Diagnostic
     from anfer.jitting import jit
+    from anfer.ops.trees import tree_map, typed
     from anfer.program import Program
     from anfer.results import Analysis
 
@@ -17,8 +20,11 @@ _HOMES = {
     "api": ("const", "infer", "spec", "typeof"),
     "checking": ("check",),
     "compiling": ("optimize", "parse_ir", "specialize"),
+    "differences": ("check_grads",),
+    "gradients": ("custom_gradient", "grad", "hessian", "jacobian", "stop_gradient", "value_and_grad", "vjp"),
     "ir.errors": ("AnferError", "Diagnostic"),
     "jitting": ("jit",),
+    "ops.trees": ("tree_map", "typed"),
     "program": ("Program",),
     "results": ("Analysis",),
 }
@@ -30,14 +36,22 @@ __all__ = [
     "Diagnostic",
     "Program",
     "check",
+    "check_grads",
     "const",
+    "custom_gradient",
+    "grad",
+    "hessian",
     "infer",
+    "jacobian",
     "jit",
     "optimize",
     "parse_ir",
     "spec",
     "specialize",
+    "stop_gradient",
     "typeof",
+    "value_and_grad",
+    "vjp",
 ]
 
 

@@ -5,6 +5,7 @@ from anfer.ops.python import (  # noqa: F401  # noqa: F401  # noqa: F401
     definitions,
     mappings,
     mathematics,
+    numpy_callbacks,
     records,
     reflection,
     strings,

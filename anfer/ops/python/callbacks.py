@@ -5,10 +5,11 @@ either calls that graph in place of the function, or keeps the function and take
 """
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from anfer.analysis import rules
+from anfer.analysis.calls import prepare
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
@@ -45,20 +46,23 @@ GATHERS = consuming(Effects(aliases=EVERY))
 READS = consuming(Effects())
 
 
-def _model_function(engine: Engine, name: str, model: Model, count: int, generator: bool = False) -> Node:
-    """There is one graph for each place, so that its errors are reported there."""
-    graphs, key = engine.lessons.meta_graphs, (name, model, count, engine.span)
+def model_function(
+    engine: Engine, name: str, model: Model, count: int, generator: bool = False, variant: Hashable = None
+) -> Node:
+    """There is one graph for each place, so that its errors are reported there. `variant` identifies a fresh model."""
+    graphs, key = engine.lessons.meta_graphs, (name, variant or model, count, engine.span)
     if key not in graphs:
         builder = Builder()
         with builder.at(engine.span):
             parameters = [*model.__code__.co_varnames[1 : model.__code__.co_argcount], *["items"] * count][:count]
             graphs[key] = builder.graph(name, parameters, functools.partial(model, builder))
         graphs[key].generator = generator
+    prepare(engine, graphs[key])
     return engine.node_for(Closure(graphs[key]))
 
 
 def call_model(engine: Engine, name: str, model: Model, *args: Node) -> Step[Node]:
-    return engine.call(_model_function(engine, name, model, len(args)), args)
+    return engine.call(model_function(engine, name, model, len(args)), args)
 
 
 def model_result(engine: Engine, name: str, model: Model, *operands: Value) -> Step[Value]:
@@ -83,7 +87,7 @@ def generator_model(body: Model) -> Model:
 def lazily(engine: Engine, name: str, model: Model, *operands: Value) -> Value:
     """An iterator that runs a `generator_model` when it is consumed."""
     engine.expose(*operands)
-    callee = _model_function(engine, name, model, len(operands), generator=True)
+    callee = model_function(engine, name, model, len(operands), generator=True)
     with engine.writing_to(Graph()):
         value: Value = start_generator(engine, callee, [Constant(None, value) for value in operands], ()).type
     return value
@@ -166,7 +170,7 @@ def honours(op: Primitive, names: Sequence[str]) -> Primitive:
         given = [*operands, *named.values()]
         engine.expose(*given)
         yield from may_call_methods(engine, given, names)
-        value, _ = rules.infer(engine, op, [engine.export(operand) for operand in given], tuple(named))
+        value, _ = rules.infer(op, [engine.export(operand) for operand in given], tuple(named))
         if value is ANY:
             raise Unknown(f"{op.name}() of an object")
         return value

@@ -54,7 +54,7 @@ def _mapped(builder: Builder, emit: Emit, function: Node, *iterables: Node) -> N
 
 
 @generator_model
-def filtered(builder: Builder, emit: Emit, test: Node, iterable: Node) -> None:
+def _filtered(builder: Builder, emit: Emit, test: Node, iterable: Node) -> None:
     each(builder, iterable, lambda item: builder.cond(builder.call(test, item), lambda: emit(item), lambda: None))
 
 
@@ -65,4 +65,4 @@ def map_(engine: Engine, function: Value, first: Value, /, *others: Value) -> Va
 
 @function(filter, kind="update", effects=WRAPS, raises=_may_not_start)
 def filter_(engine: Engine, test: Value, iterable: Value, /) -> Value:
-    return lazily(engine, "filter", filtered, engine.constant(bool).type if test is NONE else test, iterable)
+    return lazily(engine, "filter", _filtered, engine.constant(bool).type if test is NONE else test, iterable)

@@ -33,6 +33,18 @@ MISSING = object()
 _CONSTANT_MODULES = frozenset({"numpy", "math", "cmath", "string", "anfer"})
 _CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, np.ufunc)
 _ATOMS = (types.UnionType, np.dtype, enum.Enum, type(None), type(...), type(NotImplemented))
+_LAZY = {
+    module: f"anfer.ops.python.{ours}"
+    for ours, modules in {
+        "collections": ("collections",),
+        "copying": ("copy", "dataclasses"),
+        "functional": ("functools", "operator", "_operator"),
+        "heaps": ("heapq", "_heapq", "bisect", "_bisect"),
+        "itertools": ("itertools",),
+        "random": ("random", "statistics"),
+    }.items()
+    for module in modules
+}
 
 
 class PythonWorld(World):
@@ -72,7 +84,7 @@ def _is_stateless(real: Any) -> bool:
 @functools.cache
 def declare_module(name: str) -> None:
     """Declare the ops of a library that is loaded on demand."""
-    for prefix, ours in getattr(numpy_ops, "LAZY", {}).items():
+    for prefix, ours in (getattr(numpy_ops, "LAZY", {}) | _LAZY).items():
         if name == prefix or name.startswith(prefix + "."):
             importlib.import_module(ours)
 

@@ -18,6 +18,7 @@ from anfer.analysis.values import (
     Const,
     Items,
     Many,
+    Opaque,
     Record,
     Table,
     Value,
@@ -37,7 +38,7 @@ from anfer.ops.python.iteration import collect, unpack
 from anfer.ops.python.operators import merged
 from anfer.ops.python.subscripts import dict_getitem, lookup, missing_key, with_entry, without_entry
 
-_NO_ENTRIES = Record((), ())
+_NO_ENTRIES, _NO_ITEMS = Record((), ()), tuple_of()
 
 
 def mapping_in(engine: Engine, value: Value) -> Record | Table:
@@ -47,13 +48,19 @@ def mapping_in(engine: Engine, value: Value) -> Record | Table:
     return contents
 
 
+def backing_dict(value: Value) -> Value:
+    """An object of a library's subclass of `dict` keeps its entries in a plain dict, which is its last field."""
+    wraps = type(value) is Opaque and isinstance(value.kind, type) and issubclass(value.kind, dict)
+    return value.parts[-1] if wraps else value
+
+
 def _key_may_not_hash(operands: Sequence[Value]) -> bool:
     return not all(scalar_kind(key) or is_exact_key(key) for key in members(operands[1]))
 
 
-def _entries(engine: Engine, source: Value) -> Step[Record | Table]:
+def entries_of(engine: Engine, source: Value) -> Step[Record | Table]:
     """What `dict(source)` holds."""
-    options = [engine.load(option) for option in members(source)]
+    options = [engine.load(backing_dict(option)) for option in members(source)]
     if isinstance(whole := join_all(options), Record | Table):
         return whole
     if any(option is ANY or class_of(option) or isinstance(option, Record | Table) for option in options):
@@ -84,7 +91,7 @@ def dict_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node
     if flat is not None:
         flat += [node for name, value in zip(keywords, values) for node in (Constant(name, Const(name)), value)]
         return (yield from engine.apply(core.make_dict, flat))
-    entries = yield from engine.aside(_entries(engine, sources[0].type))
+    entries = yield from engine.aside(entries_of(engine, sources[0].type))
     contents = merged(entries, _keyword_entries({name: value.type for name, value in zip(keywords, values)}))
     return engine.keep(dict_, args, engine.materialise(contents), keywords)
 
@@ -153,7 +160,7 @@ def popitem(engine: Engine, mapping: Value, /) -> Value:
 
 @method(dict, "update", kind="update", effects=consuming(STORES), raises=always)
 def update(engine: Engine, mapping: Value, other: Value = _NO_ENTRIES, /, **named: Value) -> Step[Value]:
-    entries = yield from _entries(engine, other)
+    entries = yield from entries_of(engine, other)
     for more in (entries, _keyword_entries(named)):
         engine.write(mapping, merged(mapping_in(engine, mapping), more))
     return NONE
@@ -162,6 +169,16 @@ def update(engine: Engine, mapping: Value, other: Value = _NO_ENTRIES, /, **name
 @method(dict, "copy", kind="update", effects=VIEW, inert=True, raises=never)
 def copy(engine: Engine, mapping: Value, /) -> Value:
     return mapping_in(engine, mapping)
+
+
+@function(dict.fromkeys, path="builtins:dict.fromkeys", kind="update", effects=GATHERS, raises=always)
+def fromkeys(engine: Engine, iterable: Value, value: Value = NONE, /) -> Step[Value]:
+    keys = yield from collect(engine, iterable)
+    key = yield from hashed_items(engine, keys)
+    if isinstance(keys, Items) and all(map(is_exact_key, keys.items)):
+        distinct = tuple(dict.fromkeys(keys.items))
+        return Record(distinct, (value,) * len(distinct))
+    return Table(key, value)
 
 
 @method(dict, "clear", raises=never, **MOVES)
@@ -173,7 +190,7 @@ def clear(engine: Engine, mapping: Value, /) -> Value:
 # A set is always a `Many`, since its order is not known.
 
 
-def _members(engine: Engine, *iterables: Value) -> Step[Value]:
+def hashed_items(engine: Engine, *iterables: Value) -> Step[Value]:
     """Any item of the iterables, each of which is hashed."""
     engine.expose(*iterables)
     found = []
@@ -191,21 +208,21 @@ def _item_of_set(engine: Engine, value: Value) -> Value:
 
 def _declare_set(kind: type) -> None:
     @function(kind, kind="update", effects=GATHERS, raises=lambda operands: bool(operands))
-    def make(engine: Engine, iterable: Value = tuple_of(), /) -> Step[Value]:
+    def make(engine: Engine, iterable: Value = _NO_ITEMS, /) -> Step[Value]:
         source = engine.load(iterable)
         exact = isinstance(source, Items) and not class_of(source) and all(map(is_exact_key, source.items))
-        return Many(kind, (yield from _members(engine, iterable)), len(set(source.parts)) if exact else UNKNOWN)
+        return Many(kind, (yield from hashed_items(engine, iterable)), len(set(source.parts)) if exact else UNKNOWN)
 
     def combined(engine: Engine, items: Value, /, *others: Value) -> Step[Value]:
         # Of two equal items, such as 1 and 1.0, even an intersection may keep either.
-        return Many(kind, (yield from _members(engine, items, *others)))
+        return Many(kind, (yield from hashed_items(engine, items, *others)))
 
     def difference(engine: Engine, items: Value, /, *others: Value) -> Step[Value]:
-        yield from _members(engine, items, *others)
+        yield from hashed_items(engine, items, *others)
         return Many(kind, _item_of_set(engine, items))
 
     def compared(engine: Engine, items: Value, other: Value, /) -> Step[Value]:
-        yield from _members(engine, items, other)
+        yield from hashed_items(engine, items, other)
         return BOOL
 
     for name in ("union", "intersection", "symmetric_difference", "difference", "copy"):
@@ -233,7 +250,7 @@ def _discard(engine: Engine, items: Value, item: Value, /) -> Step[Value]:
 
 
 def _update_set(engine: Engine, items: Value, /, *others: Value) -> Step[Value]:
-    engine.write(items, Many(set, (yield from _members(engine, items, *others))))
+    engine.write(items, Many(set, (yield from hashed_items(engine, items, *others))))
     return NONE
 
 

@@ -1,5 +1,6 @@
-"""`math`. A function has the gradient of the ufunc that it resembles."""
+"""`math` and `cmath`. A function has the gradient of the ufunc that it resembles."""
 
+import cmath
 import math
 import operator
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ import numpy as np
 
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.frames import Step
-from anfer.analysis.values import BOOL, FLOAT, INT, Value, integer, size_of, tuple_of
+from anfer.analysis.values import BOOL, COMPLEX, FLOAT, INT, Value, integer, size_of, tuple_of
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, always
 from anfer.ops.declare import differentiates, function
@@ -40,6 +41,15 @@ for _count in (math.factorial, math.comb, math.perm):
 declare_folding(math.isclose, BOOL, gradient=FLAT)
 declare_folding(math.frexp, tuple_of(FLOAT, INT))
 declare_folding(math.modf, tuple_of(FLOAT, FLOAT))
+
+for _result, _names in {
+    COMPLEX: "exp log log10 sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh rect",
+    BOOL: "isnan isinf isfinite isclose",
+    FLOAT: "phase",
+    tuple_of(FLOAT, FLOAT): "polar",
+}.items():
+    for _name in _names.split():
+        declare_folding(getattr(cmath, _name), _result)
 
 
 @differentiates(BY_KEY["math.log"], 0)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis import sizes
+from anfer.analysis.core_rules import is_exact_key
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
@@ -42,9 +43,14 @@ def _compared_keys(engine: Engine, name: str, items: Items | Many, key: Value) -
     yield from may_call_methods(engine, [keys], COMPARING)
     if isinstance(keys, Items) and isinstance(items, Items) and is_data(*keys.items):
         return list(map(data_of, keys.items))
-    item = as_many(keys).item
-    if sizes.less(1, as_many(keys).length) and not item.tracked:
-        yield from engine.truth((yield from engine.apply_values(BINARY["<"], item, item)))
+    if isinstance(keys, Items) and all(type(row) is Items and row.items for row in keys.items):
+        firsts = [row.parts[0] for row in keys.items]
+        if all(map(is_exact_key, firsts)) and len(set(firsts)) == len(firsts):  # then nothing after them is compared
+            return list(map(data_of, firsts))
+    many = as_many(keys)
+    if sizes.less(1, many.length) and not many.item.tracked:
+        first, second = keys.items[:2] if isinstance(keys, Items) else (many.item, many.item)
+        yield from engine.truth((yield from engine.apply_values(BINARY["<"], second, first)))
     return None
 
 
@@ -58,7 +64,7 @@ def _by_keys(run: Any, keys: list[Any], **options: Any) -> Any:
 def sorted_contents(engine: Engine, items: Items | Many, key: Value, reverse: Value) -> Step[Items | Many]:
     source = tuple_of(*items.items) if isinstance(items, Items) else Many(tuple, items.item, items.length)
     keys = yield from _compared_keys(engine, "sorted", source, key)
-    if keys is not None and reverse in (TRUE, FALSE):
+    if keys is not None and isinstance(items, Items) and reverse in (TRUE, FALSE):
         return Items(list, tuple(items.parts[i] for i in _by_keys(sorted, keys, reverse=reverse is TRUE)))
     many = as_many(items)
     return (
@@ -82,7 +88,7 @@ def _extreme_value(engine: Engine, run: Any, items: Items | Many, key: Value, de
         if default is NEVER:
             raise Unknown("the sequence has no item yet")
         return default
-    if keys := (yield from _compared_keys(engine, run.__name__, items, key)):
+    if (keys := (yield from _compared_keys(engine, run.__name__, items, key))) and isinstance(items, Items):
         return items.parts[_by_keys(run, keys)]  # type: ignore[no-any-return]
     if key is NONE and isinstance(items, Items) and all(scalar_kind(item) is int for item in items.items):
         known = [size for size in map(size_of, items.items) if size is not None]

@@ -38,11 +38,12 @@ from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, WORLD, Primitive, always, never
 from anfer.ops.declare import Gradient, differentiates, function, method, primitive
+from anfer.ops.numpy.subscripts import range_length
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.callbacks import CONVERTING, check_hashable, honours
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.evaluation import are_small, evaluate, unless_folded, unless_real
-from anfer.ops.python.iteration import ITEMS, ITERATORS, KEYS, VALUES, elements, range_length
+from anfer.ops.python.iteration import ITEMS, ITERATORS, KEYS, VALUES, elements
 from anfer.ops.python.operators import BINARY
 from anfer.ops.spelling import Function as Call
 
@@ -81,7 +82,7 @@ def int_(*operands: Value, **named: Value) -> Value:
 
 
 @function(float, raises=unless_real)
-def float_(x: Value = Const(0.0), /) -> Value:
+def float_(x: Value = FALSE, /) -> Value:
     return evaluate("float()", float, [_as_python(x)]) or FLOAT
 
 
@@ -116,7 +117,7 @@ def _by_special_method(
 ) -> Step[Node]:
     if args and not keywords and (found := special_method(engine, args[0].type, name)):
         return (yield from engine.call(found, args))
-    value, _ = rules.infer(engine, op, [engine.export(arg.type) for arg in args], keywords)
+    value, _ = rules.infer(op, [engine.export(arg.type) for arg in args], keywords)
     if value is ANY:
         raise Unknown(f"{op.name}() of an object")
     return engine.keep(op, args, value, keywords)

@@ -36,6 +36,7 @@ from anfer.analysis.values import (
 from anfer.ir.primitive import PURE, WORLD, Effects, always, never
 from anfer.ops.declare import function, method, primitive
 from anfer.ops.python.callbacks import CONVERTING, READS, SHOWING, honours, may_call_methods
+from anfer.ops.python.classes import class_of
 from anfer.ops.python.evaluation import are_small, evaluate, is_data, sample_of, unless_folded, value_of
 from anfer.ops.python.iteration import collect
 from anfer.ops.python.scalars import FLAT, folding
@@ -72,10 +73,10 @@ def _formatted(value: Value, conversion: str, spec: Value) -> Value:
     text = _text_of(spec)
     if text is None or _WIDE.search(text) or not (text or is_data(value)):
         return STR
-    if text and not conversion:
-        if (type(value) is Array and value.shape) or value is NONE or isinstance(value, Items | Many | Record | Table):
-            problem = f"the format {text!r} does not apply to {describe(value)}"
-            raise Fault(TypeError, "none" if value is NONE else "type", problem)
+    several = isinstance(value, Items | Many | Record | Table) or (type(value) is Array and value.shape)
+    if text and not conversion and ((several and not class_of(value)) or value is NONE):
+        problem = f"the format {text!r} does not apply to {describe(value)}"
+        raise Fault(TypeError, "none" if value is NONE else "type", problem)
     run = functools.partial(_format, conversion=conversion, spec=text)
     return evaluate("formatting", run, [value], by_class=_BAD_FORMAT) or STR
 
@@ -193,6 +194,7 @@ def str_format(engine: Engine, template: Value, /, *args: Value, **named: Value)
 
 honours(format_value, SHOWING)
 honours(format_, SHOWING)
+honours(percent, (*SHOWING, *CONVERTING))
 
 
 @method(str, "join", kind="update", effects=READS, raises=always)

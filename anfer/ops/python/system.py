@@ -64,6 +64,7 @@ def _declare_file(kind: type, text: Value) -> None:
     results = {"read": text, "readline": text, "readlines": Many(list, text), "write": INT, "seek": INT, "tell": INT}
     for name, result in (results | {"flush": NONE, "close": NONE}).items():
         method(kind, name, **OUTSIDE)(giving(result))
+    method(kind, "__iter__", **OUTSIDE)(giving(Many(tuple, text)))
     method(kind, "writelines", kind="update", effects=consuming(WORLD), raises=always)(_write_lines)
 
 

@@ -1,0 +1,90 @@
+"""The helpers of `functools` and `operator`.
+
+`functools.cache` stays unknown code: a cached result may come from an earlier state, or from `1` in place of `1.0`.
+"""
+
+import functools
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Unknown
+from anfer.analysis.frames import Step
+from anfer.analysis.functions import Closure, Partial, PrimitiveFunction
+from anfer.analysis.values import Value, concrete, integer, is_constant
+from anfer.ir import Builder, core
+from anfer.ir.graph import Node
+from anfer.ir.primitive import EVERY, HOLDS, Effects, always, never
+from anfer.ops.declare import function
+from anfer.ops.numpy.operands import as_size
+from anfer.ops.python.attributes import attribute
+from anfer.ops.python.callbacks import CONVERTING, Model, honours, model_function
+from anfer.ops.python.operators import in_
+from anfer.ops.python.scalars import FLAT, abs_, bool_
+
+
+@function(functools.update_wrapper, kind="update", effects=Effects(aliases=EVERY, world=True), raises=always)
+def update_wrapper(engine: Engine, wrapper: Value, wrapped: Value) -> Value:
+    if not isinstance(wrapper, Closure):
+        raise Unknown("the wrapper is not a plain function")
+    if wrapped not in engine.reach(wrapper):  # `__wrapped__` is one more way to it
+        engine.escape(wrapped)
+    return wrapper
+
+
+@function(functools.wraps, kind="update", splits=(), effects=HOLDS, raises=never)
+def wraps(engine: Engine, wrapped: Value) -> Value:
+    return Partial(PrimitiveFunction(update_wrapper), (wrapped,), ("wrapped",), False)
+
+
+@function(operator.index, path="operator:index", raises=always, gradient=FLAT)
+def index(a: Value, /) -> Value:
+    return integer(as_size(a, "an index"))
+
+
+honours(index, CONVERTING)
+
+
+def _declare_alias(run: Any, like: Any, order: int = 1) -> None:
+    @function(run, path=f"operator:{run.__name__}", kind="expand", splits=(), effects=like.effects, raises=always)
+    def alias(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+        if keywords:
+            raise Unknown(f"{run.__name__}() takes no keywords")
+        return engine.apply(like, args[::order])
+
+
+_declare_alias(operator.abs, abs_)
+_declare_alias(operator.truth, bool_)
+_declare_alias(operator.contains, in_, order=-1)
+
+
+def _item(builder: Builder, owner: Node, key: object) -> Node:
+    return builder.apply(operator.getitem, owner, key)
+
+
+def _attribute(builder: Builder, owner: Node, path: object) -> Node:
+    if not isinstance(path, str) or not all(name.isidentifier() for name in path.split(".")):
+        raise Unknown("the name of the attribute is not known")
+    for name in path.split("."):
+        owner = builder.apply(attribute(name), owner)
+    return owner
+
+
+def _declare_getter(run: Any, read: Model) -> None:
+    @function(run, kind="expand", splits=(), effects=HOLDS, raises=always)
+    def getter(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
+        """It becomes the function that one would write in its place."""
+        keys = tuple(arg.type for arg in args)
+        if keywords or not keys or not all(map(is_constant, keys)):
+            raise Unknown(f"the keys of {run.__name__}() are not constants")
+
+        def model(builder: Builder, owner: Node) -> Node:
+            parts = [read(builder, owner, concrete(key)) for key in keys]
+            return parts[0] if len(parts) == 1 else builder.apply(core.make_tuple, *parts)
+
+        return model_function(engine, run.__name__, model, 1, variant=keys)
+
+
+_declare_getter(operator.itemgetter, _item)
+_declare_getter(operator.attrgetter, _attribute)

@@ -1,0 +1,100 @@
+"""The functions of NumPy that call Python functions, and those that make or consume iterators."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from anfer.analysis import rules, sizes
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Unknown
+from anfer.analysis.frames import Step
+from anfer.analysis.lattice import as_many
+from anfer.analysis.values import INT, NEVER, NONE, Array, Items, Many, Opaque, Scalar, Value, members, tuple_of
+from anfer.ir.graph import Node
+from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, always
+from anfer.ops.declare import function, primitive
+from anfer.ops.numpy import files
+from anfer.ops.numpy.operands import Shape, as_array, as_axis, as_dtype, as_shape, broadcast, result
+from anfer.ops.python.callbacks import CONVERTING, call_repeatedly, may_call_methods
+from anfer.ops.python.iteration import collect, iterator, spread_items
+from anfer.ops.spelling import Syntax
+
+
+@function(np.vectorize, path="numpy:vectorize", kind="update", splits=(), effects=HOLDS, raises=always)
+def vectorize(engine: Engine, pyfunc: Value, otypes: Value = NONE) -> Value:
+    listed = engine.load(otypes)
+    if otypes is not NONE and not (isinstance(listed, Items) and len(listed.items) == 1):
+        raise Unknown("the types of the results are not known")
+    engine.expose(pyfunc)
+    return Opaque(np.vectorize, (pyfunc, NONE if otypes is NONE else listed.parts[0]))
+
+
+@primitive(
+    "call", "vectorize.__call__", np.vectorize.__call__, Syntax("call"), kind="update", effects=OPAQUE, raises=always
+)
+def call_vectorized(engine: Engine, vectorized: Opaque, first: Value, /, *others: Value) -> Step[Value]:
+    callee, declared = vectorized.fields
+    arrays = [as_array(engine.export(operand)) for operand in (first, *others)]
+    dtypes = [array.dtype for array in arrays if array.dtype is not None]
+    if len(dtypes) < len(arrays):
+        raise Unknown("the dtype of an operand is not known")
+    shape = broadcast(*[array.shape for array in arrays])
+    dtype = as_dtype(declared)
+    if declared is NONE:  # a trial on NumPy scalars decides the dtype, and the real calls get Python's numbers
+        trial = yield from engine.call_values(callee, *[result(each, ()) for each in dtypes])
+        if any(as_array(option).shape != () for option in members(trial)):
+            raise Unknown("the function does not give one number")
+        dtype = as_array(trial).dtype
+    yield from call_repeatedly(engine, "vectorize", callee, *[Scalar(type(each.type(0).item())) for each in dtypes])
+    return Array(dtype, shape)
+
+
+@function(np.apply_along_axis, kind="update", splits=(2,), effects=OPAQUE, raises=always)
+def apply_along_axis(engine: Engine, func1d: Value, axis: Value, arr: Value, *args: Value) -> Step[Value]:
+    array = as_array(engine.export(arr))
+    if array.shape is None or (at := as_axis(axis, len(array.shape))) is None:
+        raise Unknown("the axis is not known")
+    line = Array(array.dtype, (array.shape[at],))
+    piece = as_array(engine.export((yield from call_repeatedly(engine, "apply_along_axis", func1d, line, *args))))
+    if piece.shape is None:
+        return Array(piece.dtype, None)
+    return Array(piece.dtype, (*array.shape[:at], *piece.shape, *array.shape[at + 1 :]))
+
+
+@function(np.fromfunction, kind="expand", splits=(), effects=OPAQUE, raises=always)
+def fromfunction(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    given = dict(zip((*("function", "shape")[: len(args) - len(keywords)], *keywords), args))
+    if len(given) < len(args) or not {"function", "shape"} <= given.keys() or "like" in given:
+        raise Unknown("this form of fromfunction() is not modelled")
+    callee, shape, dtype = given.pop("function"), given.pop("shape"), given.pop("dtype", engine.constant(float))
+    grids = yield from engine.apply(BY_KEY["numpy.indices"], [shape, dtype], ("dtype",))
+    if (indices := (yield from spread_items(engine, grids))) is None:
+        raise Unknown("the rank is not known")
+    return (yield from engine.call(callee, [*indices, *given.values()], tuple(given)))
+
+
+def _positions(shape: Shape) -> Many:
+    if shape is None:
+        return Many(tuple, Many(tuple, INT))
+    return Many(tuple, tuple_of(*[INT] * len(shape)), sizes.product(shape))
+
+
+@function(np.ndindex, path="numpy:ndindex", kind="update", raises=always)
+def ndindex(engine: Engine, *shape: Value) -> Value:
+    return iterator(engine, _positions(as_shape(engine.export(shape[0] if len(shape) == 1 else tuple_of(*shape)))))
+
+
+@function(np.ndenumerate, path="numpy:ndenumerate", kind="update", effects=VIEW, raises=always)
+def ndenumerate(engine: Engine, arr: Value) -> Value:
+    array = as_array(engine.export(arr))
+    positions = _positions(array.shape)
+    return iterator(engine, Many(tuple, tuple_of(positions.item, result(array.dtype, ())), positions.length))
+
+
+@files.fromiter.updates
+def _fromiter(engine: Engine, iter: Value, dtype: Value, count: Value | None = None) -> Step[Value]:
+    engine.expose(iter)
+    items = as_many((yield from collect(engine, iter, eager=count is None)))
+    yield from may_call_methods(engine, [items], CONVERTING)
+    operands = [Many(tuple, NEVER, items.length), dtype, *([count] if count else [])]
+    return rules.infer(files.fromiter, [engine.export(operand) for operand in operands], ())[0]
