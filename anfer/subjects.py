@@ -68,8 +68,10 @@ def engine_for(domains: Sequence[Any]) -> Callable[..., Engine]:
     return functools.partial(EnrichedEngine, domains=tuple(domains))
 
 
-def analyse(subject: Subject, args: Sequence[Any], kwargs: Mapping[str, Any], **options: Any) -> Run:
-    """Analyse one call. `options` are the engine's. Raises `AnferError` if it finds errors."""
+def analyse(
+    subject: Subject, args: Sequence[Any], kwargs: Mapping[str, Any], tolerant: bool = False, **options: Any
+) -> Run:
+    """Analyse one call. `options` are the engine's. Raises `AnferError` if it finds errors, unless `tolerant`."""
     lessons, make_engine = Lessons(), engine_for(options.pop("domains", ()))
 
     def attempt() -> Run:
@@ -103,7 +105,8 @@ def analyse(subject: Subject, args: Sequence[Any], kwargs: Mapping[str, Any], **
 
     with working():
         run = until_settled(attempt)
-        if errors := [diagnostic for diagnostic in run.diagnostics if diagnostic.severity == "error"]:
+        errors = [diagnostic for diagnostic in run.diagnostics if diagnostic.severity == "error"]
+        if errors and not tolerant:
             raise AnferError(errors)
         if run.engine.building:
             finish(run.engine, run.engine.region)

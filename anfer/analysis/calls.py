@@ -24,7 +24,8 @@ from anfer.analysis.transformed import call_transformed
 from anfer.analysis.values import BOOL, NEVER, Const, Union, Value, is_constant
 from anfer.ir import core
 from anfer.ir.errors import AnferError
-from anfer.ir.graph import Apply, Constant, Graph, Node, Result
+from anfer.ir.graph import Apply, Constant, Graph, Node, Result, functions
+from anfer.ir.source import NOWHERE
 
 core.call.splits = ()
 
@@ -165,7 +166,12 @@ def _call_meta_graph(engine: Engine, meta: MetaGraph, args: list[Node], keywords
         raise Fault(TypeError, "arity", f"{meta.name}() takes no keyword arguments")
     types = tuple(engine.export(arg.type) for arg in args)
     graphs = engine.lessons.meta_graphs
-    graph = graphs.get((meta, types)) or graphs.setdefault((meta, types), meta.build(types))
+    key = meta, types, engine.span
+    if key not in graphs:
+        graphs[key] = meta.build(types)
+        for node in (node for function in functions(graphs[key]) for node in function.walk() if node.span is NOWHERE):
+            node.span = engine.span
+    graph = graphs[key]
     prepare(engine, graph)
     return invoke(engine, graph, args)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import builtins
+import contextlib
 import dataclasses
 import functools
 import importlib.util
@@ -40,15 +41,16 @@ from anfer.analysis.values import (
     Value,
     is_numeric,
 )
-from anfer.frontend.context import Surroundings
+from anfer.frontend.context import Surroundings, literal, token
 from anfer.frontend.functions import function_graph
 from anfer.frontend.modules import Module
 from anfer.frontend.sources import SourceFinder
 from anfer.ir.errors import AnferError
-from anfer.ir.graph import Constant, Graph, Imported, Node
+from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import primitive_for
 from anfer.ops.python.classes import SPECIAL_METHODS, Class, Field
 from anfer.ops.python.library import MISSING, PythonWorld, library_value
+from anfer.ops.python.syntax import import_
 
 _PLAIN_BASES = (object, abc.ABC, typing.Generic)
 
@@ -93,9 +95,12 @@ class LiveModule(Module):
     def import_module(self, engine: Engine, name: str, level: int) -> Node:
         package = (self.outer or self).contents.get("__package__")
         name = importlib.util.resolve_name("." * level + name, package) if level else name
-        if name not in sys.modules and name.partition(".")[0] not in ("numpy", "math"):
-            return Constant(Imported(name), ANY)  # importing it would run its code
-        return engine.constant(importlib.import_module(name))
+        if name.partition(".")[0] in ("numpy", "math"):
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name)
+        if sys.modules.get(name) is None:  # importing it would run its code
+            return engine.keep(import_, [token(self), literal(name), literal(0)], ANY)
+        return engine.constant(sys.modules[name])
 
 
 @define(eq=False, repr=False)

@@ -4,11 +4,14 @@ import base64
 import functools
 import keyword
 import math
+import sys
+import types
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from anfer.analysis.effects import effects_of
 from anfer.analysis.engine import working
 from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.notation import show
@@ -16,7 +19,7 @@ from anfer.analysis.values import ANY, Value, is_numeric
 from anfer.backend.locating import locate
 from anfer.frontend.live import instance_fields
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature
+from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature, functions
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir_text.names import FORMAT, written
 
@@ -58,9 +61,11 @@ class _Printer:
         self.open: set[int] = set()
 
     def program(self, entry: Graph) -> str:
+        # Code that we only call may use the very globals that the program does.
+        self.shares_globals = any(_runs_unknown_code(node) for graph in functions(entry) for node in graph.walk())
         self.function_name(entry)
-        functions = ["\n".join(self.function(graph)) for graph in self.pending]
-        return "\n\n".join([f"anfer_ir({FORMAT})", *(["\n".join(self.data)] if self.data else []), *functions]) + "\n"
+        bodies = ["\n".join(self.function(graph)) for graph in self.pending]
+        return "\n\n".join([f"anfer_ir({FORMAT})", *(["\n".join(self.data)] if self.data else []), *bodies]) + "\n"
 
     def function_name(self, graph: Graph) -> str:
         if graph not in self.shared.of:
@@ -149,7 +154,8 @@ class _Printer:
         if id(real) not in self.shared.of:
             self.open.add(id(real))
             self.keep.append(real)
-            text = self.datum(real)
+            home = _home(real, hint) if self.shares_globals else None
+            text = f"imported({home!r}, {hint!r})" if home else self.datum(real)
             self.open.remove(id(real))
             self.data.append(f"{self.shared.give(id(real), hint or 'data')}: {self.types(value)} = {text}")
         return f"program.{self.shared.of[id(real)]}"
@@ -208,3 +214,17 @@ class _Printer:
         if all("__new__" not in vars(base) for base in kind.__mro__[:-1]) and kind.__module__ != "builtins":
             return f"instance({self.constant(kind)}, {self.datum(instance_fields(real))})"
         return "UNNAMED"
+
+
+def _runs_unknown_code(node: Apply) -> bool:
+    if node.regions or node.primitive in core.EXITS or (node.primitive is core.call and not node.doubtful):
+        return node.primitive is core.with_
+    return node.doubtful and effects_of(node).opaque
+
+
+def _home(real: Any, name: str | None) -> str | None:
+    """The module that has this mutable object as a global."""
+    if name is None or callable(real) or type(real) in (Imported, types.ModuleType):
+        return None
+    homes = (key for key, module in list(sys.modules.items()) if getattr(module, "__dict__", {}).get(name) is real)
+    return next((home for home in homes if home != "__main__"), None)

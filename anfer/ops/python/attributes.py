@@ -30,11 +30,11 @@ from anfer.analysis.values import (
 )
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
-from anfer.ir.primitive import BY_KEY, OPAQUE, VIEW, Effects, Primitive, never, register
+from anfer.ir.primitive import BY_KEY, OPAQUE, VIEW, Effects, Primitive, never, primitive_for, register
 from anfer.ops.declare import Gradient, member
 from anfer.ops.numpy.operands import as_sizes
 from anfer.ops.python.classes import Class, class_of, field_of, with_fields
-from anfer.ops.python.library import MISSING, fixed_attribute, library_value, real_class
+from anfer.ops.python.library import MISSING, declare_module, fixed_attribute, library_value, real_class
 from anfer.ops.spelling import Attribute, Method, Syntax
 
 _STORES = Effects(writes=(0,), aliases=(0, 1))
@@ -126,6 +126,8 @@ def _static(engine: Engine, owner: Value, name: str) -> Node | None:
         case Const(real):
             if (found := fixed_attribute(real, name)) is not MISSING:
                 return Constant(found, library_value(found))
+            if (constructor := primitive_for(real)) and (op := BY_KEY.get(f"{constructor.key}.{name}")):
+                return engine.node_for(PrimitiveFunction(op))
             if isinstance(real, types.ModuleType) and real.__name__ in ("numpy", "math") and not hasattr(real, name):
                 raise Fault(AttributeError, "attribute", f"the module {real.__name__} has no attribute {name!r}")
         case PrimitiveFunction(primitive) if f"{primitive.key}.{name}" in BY_KEY:
@@ -240,6 +242,9 @@ def _call(name: str, engine: Engine, operands: Sequence[Node], keywords: Keyword
         callee = _library_member(engine, owner.type, name)
         if isinstance(callee.spelling, Method):
             return (yield from engine.apply(callee, operands, keywords))
+    elif found is None and name == "_replace" and cls.is_tuple:
+        declare_module("dataclasses")
+        return (yield from engine.apply(BY_KEY["dataclasses.replace"], operands, keywords))
     elif found is None and name == "__init__" and not args:
         return engine.constant(None)  # `object.__init__`
     elif found and not _is_property(found) and name not in getattr(contents, "names", ()):

@@ -203,38 +203,42 @@ def _comparable_group(value: Value) -> object:
 
 def _expand(op: Primitive, dunder: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """The operator on tracked values: the user's special methods, then containers."""
-    mirrored = f"__{_MIRRORED.get(dunder, 'r' + dunder)}__"
-    attempts = [(f"__{dunder}__", args)]
-    if len(args) == 2 and type(args[0].type) is not Array:
-        attempts.append((mirrored, args[::-1]))
-    for name, operands in attempts:
-        if function := special_method(engine, operands[0].type, name):
-            with engine.writing_to(Graph()) as tried:
-                result = yield from engine.call(function, operands)
-            if Const(NotImplemented) in members(result.type):
-                raise Unknown(f"{name} may return NotImplemented")
-            engine.region.body += tried.body
-            return result
     contents = [engine.load(arg.type) for arg in args]
-    if ANY in contents or Instance in map(type, contents):
-        if dunder in ("eq", "ne") and ANY not in contents and Array not in map(type, contents):
-            if not special_method(engine, args[0].type, "__eq__") and not special_method(
-                engine, args[1].type, "__eq__"
-            ):
-                return engine.keep(op, args, BOOL)
-        if not (dunder == "mod" and scalar_kind(contents[0]) is str):
-            raise Unknown(f"{op.name} of an object")
-    if (
-        Array in map(type, contents)
-        and not (dunder == "mul" and size_of(contents[0]) or size_of(contents[-1]))
-        or dunder in ("eq", "ne", "mod")
-    ):
+    if dunder == "mod" and scalar_kind(contents[0]) is str:
+        return (yield from engine.apply(BY_KEY["str.__mod__"], args))
+    if found := _special_operator(engine, dunder, args):
+        with engine.writing_to(Graph()) as tried:
+            result = yield from engine.call(*found)
+        if Const(NotImplemented) in members(result.type):
+            raise Unknown(f"__{dunder}__ may return NotImplemented")
+        engine.region.body += tried.body
+        return result
+    kinds, compares = set(map(type, contents)), dunder in ("eq", "ne")
+    if ANY in contents or Instance in kinds:
+        plain = ANY not in contents and Array not in kinds
+        if compares and plain and not any(special_method(engine, arg.type, "__eq__") for arg in args):
+            return engine.keep(op, args, BOOL)
+        raise Unknown(f"{op.name} of an object")
+    repeats = dunder == "mul" and any(size_of(each) is not None for each in contents)
+    if compares or (Array in kinds and not repeats):  # these look into the items, where the others move them
         contents = [engine.export(arg.type) for arg in args]
     assert op.infer is not None
-    value = op.infer(*contents)
-    if value is ANY:
+    if (value := op.infer(*contents)) is ANY:
         raise Unknown(f"{op.name} of an object")
     return engine.emit(op, args, engine.materialise(value))
+
+
+def _special_operator(engine: Engine, dunder: str, args: Sequence[Node]) -> tuple[Node, Sequence[Node]] | None:
+    """The user's method that Python tries first, with its operands."""
+    direct = special_method(engine, args[0].type, f"__{dunder}__")
+    left, right = (engine.load(arg.type) for arg in (args[0], args[-1]))
+    if len(args) == 1 or left is ANY or type(left) is Array:
+        return (direct, args) if direct else None
+    name = f"__{_MIRRORED.get(dunder, 'r' + dunder)}__"
+    mirrored, cls = special_method(engine, args[1].type, name), class_of(right)
+    if mirrored and direct and cls and class_of(left) in cls.mro[1:]:  # a subclass goes first, if it differs
+        direct = None if dunder in _MIRRORED or mirrored is not special_method(engine, args[0].type, name) else direct
+    return (direct, args) if direct else (mirrored, args[::-1]) if mirrored else None
 
 
 def _effects(operands: Sequence[Value], keywords: Keywords) -> Effects:

@@ -51,7 +51,7 @@ from anfer.analysis.values import (
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import EVERY, HOLDS, OPAQUE, Effects, always, never, primitive_for
-from anfer.ops.declare import function, primitive
+from anfer.ops.declare import function, member, primitive
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import Class, class_of, construct
 from anfer.ops.python.generators import extend_yields, start_generator
@@ -81,6 +81,8 @@ def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -
                 return engine.keep(core.call, operands, Opaque(error), keywords)
         if function := special_method(engine, callee.type, "__call__"):
             return (yield from engine.call(function, operands, keywords))
+        if type(contents) is Opaque and (op := member(real_class(contents) or object, "__call__")):
+            return (yield from engine.apply(op, operands, keywords))
     except Unknown as gap:
         return engine.keep(core.call, operands, engine.unknown(str(gap), *[node.type for node in operands]), keywords)
     if contents is NONE or class_of(contents) or scalar_kind(contents) or isinstance(contents, Array | Items | Record):
