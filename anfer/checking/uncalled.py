@@ -24,7 +24,7 @@ from anfer.frontend.scopes import FunctionNode
 from anfer.frontend.unimported import SourceModule
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
-from anfer.ir.graph import Graph
+from anfer.ir.graph import Constant, Graph
 
 
 @define(eq=False)
@@ -37,9 +37,11 @@ class ForeignEngine(CautiousEngine):
         self.escaping = []
         yield from ()
 
-    def read_slot(self, slot: Slot) -> Value:
-        value = super().read_slot(slot)
-        return ANY if value is NONE else value  # a global that is None waits for someone to set it
+    def first_value(self, slot: Slot) -> Constant | None:
+        first = super().first_value(slot)
+        if first is not None and first.type is NONE:  # it waits for someone to set it
+            first = self.bound[slot] = Constant(None, ANY, slot.name)
+        return first
 
     def examine(self, graph: Graph, parameters: Sequence[Value]) -> Frame:
         """Run a function's body, as if called from nowhere."""
@@ -70,6 +72,12 @@ def declares_shape(value: Value) -> bool:
     return any(type(part) is Array and part.shape is not None for part in inside(value))
 
 
+def _concerns_arrays(declared: Value, result: Value) -> bool:
+    """Other misfits are a type checker's business, and common in code that runs."""
+    has_dtype = any(type(part) is Array and part.dtype is not None for part in inside(declared))
+    return has_dtype or declares_shape(declared) or (type(result) is Array and bool(result.shape))
+
+
 def wrong_results(engine: Engine, frame: Frame, parameters: Sequence[Value], declared: Value) -> Iterator[Diagnostic]:
     """Where a shape is declared, each result must fit. Otherwise one that fits is enough."""
     generic = frozenset(size_names(declared) - size_names(tuple_of(*parameters)))
@@ -84,4 +92,4 @@ def wrong_results(engine: Engine, frame: Frame, parameters: Sequence[Value], dec
     for node in frame.typed.walk():
         if node.primitive is core.return_ and (misfit := misfits.get(node.args[0].type)):
             message = f"{frame.typed.name}() returns {describe(misfit)}, but is annotated {describe(declared)}"
-            yield Diagnostic("return", message, node.span)
+            yield Diagnostic("return", message, node.span, "error" if _concerns_arrays(declared, misfit) else "warning")

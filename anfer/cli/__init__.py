@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 from typing import Any
 
 import click
@@ -28,8 +29,13 @@ class _Commands(click.Group):
     cls=_Commands, commands=[check, infer, opt, grad], context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(package_name="anfer", prog_name="anfer")
-def main() -> None:
+def commands() -> None:
     """Types, shapes, rewrites and gradients for plain Python and NumPy. Files are read, and never run."""
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing is multiplied, and starting threads takes time
     # What outlives one piece of work is mostly syntax trees and graphs, which stay to the end and are slow to scan.
     gc.set_threshold(100_000, 2**30)
     atexit.register(gc.freeze)
+    commands(prog_name="anfer")

@@ -36,8 +36,12 @@ def infer(function: str, types: Sequence[str], verbose: bool) -> None:
     \b
     anfer infer model.py:forward 'f32[B, 784]' 'f32[784, 10]' train=False
     """
+    from anfer.results import Analysis
+    from anfer.subjects import analyse
+
     target = read_target(function, types)
-    analysis = anfer.infer(target.subject, *target.args, **target.kwargs)
+    request = target.subject, target.args, target.kwargs
+    analysis = Analysis(*request, analyse(*request))
     lines = [str(analysis.result)]
     if verbose:
         for context in analysis.contexts:

@@ -73,7 +73,7 @@ class Annotations:
         """Our notation if it has an array in it, and otherwise a postponed annotation."""
         try:
             value = parse(text)
-            if any(type(part) is Array for part in inside(value)):
+            if any(type(part) is Array and part.dtype is not None for part in inside(value)):
                 return value
         except AnferError:
             pass
@@ -99,6 +99,8 @@ class Annotations:
                 declared = [value for value in values() if type(value) is Array]
                 return declared[-1] if declared else values()[0]
             case "tuple", [_, ast.Constant(rest)] if rest is ...:
+                return Many(tuple, values()[0])
+            case "tuple", [_]:  # more often meant as any number of items than as one
                 return Many(tuple, values()[0])
             case "tuple", _ if parts and ast.Starred not in map(type, parts):
                 return tuple_of(*values())

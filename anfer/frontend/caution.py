@@ -10,7 +10,7 @@ from attrs import define
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Finding
-from anfer.analysis.values import ANY, Array, members, scalar_kind
+from anfer.analysis.values import ANY, Array, Scope, Value, members, scalar_kind
 from anfer.ir.graph import Apply, Node, Result
 
 _OPAQUE = 2**20  # the doubt of an opaque test, which no number of others adds up to
@@ -24,6 +24,12 @@ _DEPTH = 4
 class CautiousEngine(Engine):
     def doubt_of(self, test: Node) -> int:
         return 1 if _looks_at_numbers(test, _DEPTH) else _OPAQUE
+
+    def escape(self, *values: Value) -> None:
+        for value in values:
+            if type(value) is Scope:  # unknown code may give the class or the module more attributes
+                value.namespace.complete = False
+        super().escape(*values)
 
 
 def believed(findings: Iterable[Finding], foreign: bool) -> list[Finding]:

@@ -171,10 +171,16 @@ class SourceModule(Module):
         if not search.find(top):
             if module := library(name):
                 return Constant(module, library_value(module))
-            if self.name == "__main__" and package and top not in sys.stdlib_module_names:
-                search = SearchPath((self.file.path.absolute().parent, *search.folders), search.own)  # run as a script
+            if self._may_run_alone() and top not in sys.stdlib_module_names and top != self.file.path.stem:
+                search = SearchPath((self.file.path.absolute().parent, *search.folders), search.own)
         value = self.project.load(engine, search, name, self)
         return Constant(Imported(name), value)
+
+    def _may_run_alone(self) -> bool:
+        """A file in a package finds its siblings by their bare names if it is run by its path."""
+        if self.name != "__main__" or not self.package:
+            return False
+        return not any(self.file.mentions(f"from {start}") for start in (".", self.package.partition(".")[0]))
 
     def import_all(self, engine: Engine, module: Value) -> None:
         """Names are looked up in the module when they are needed, unless this module already has them."""

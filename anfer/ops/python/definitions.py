@@ -49,7 +49,7 @@ class DefinedClass(Class):
 
     def initial(self, machine: Machine, name: str) -> Constant | None:
         if name not in self.values:
-            return None
+            return None if self.complete or name.startswith("__") else Constant(core.UNNAMED, ANY)
         node = machine.node_for(self.values[name])
         if node.value is core.UNNAMED and type(self.real) is Imported and name.isidentifier():
             node.value = Imported(self.real.module, f"{self.real.name}.{name}")
@@ -66,7 +66,8 @@ class DefinedClass(Class):
 
 
 def new_class(name: str, bases: Sequence[Class] = (), mark: Hashable = None) -> DefinedClass:
-    cls = DefinedClass(name, real=core.UNNAMED, is_tuple=any(base.is_tuple for base in bases), mark=mark)
+    cls = DefinedClass(name, real=core.UNNAMED, complete=True, mark=mark)
+    cls.is_tuple = any(base.is_tuple for base in bases)
     cls.mro = [cls, *_linearised(bases)]
     return cls
 
@@ -95,6 +96,8 @@ def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
         if value is not UNBOUND
     }
     once = engine.frame.typed.origin is definition.module.body and engine.frame.jumps is None
+    if engine.building and not once:
+        raise Unknown("a local class has no name by which a program could refer to it")
     if bases == (Const(enum.Enum),) and once and not options:
         return _enumeration(definition, values)
     if any(option is not Const(abc.ABCMeta) for option in options):
@@ -176,6 +179,7 @@ def import_name(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Ste
 @primitive("import_all", "import_all", None, Syntax("import_all"), kind="update", **_FIELDS)
 def import_all(engine: Engine, importer: Const, module: Value) -> Value:
     """Only top-level code has these, so the importer is a module that is read from source."""
+    engine.events += 1
     importer.value.import_all(engine, module)
     return ANY
 

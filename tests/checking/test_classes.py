@@ -1,0 +1,184 @@
+import numpy as np
+import pytest
+
+import anfer
+from tests.checking.trees import assert_agrees_with_python
+
+PROGRAMS = {
+    "diamond": """
+        class A:
+            def shape(self): return (1,)
+        class B(A):
+            def shape(self): return (2, *super().shape())
+        class C(A):
+            def shape(self): return (3, *super().shape())
+        class D(B, C):
+            pass
+        np.ones(D().shape()).transpose(2, 1, 0) @ np.ones(2)
+        np.ones(D().shape()) @ np.ones(2)  # ! shape
+    """,
+    "property and setter": """
+        class Box:
+            @property
+            def data(self): return self._data
+            @data.setter
+            def data(self, value): self._data = np.ravel(value)
+            size = property(lambda self: self._data.size)
+        box = Box()
+        box.data = np.ones((2, 3))
+        box.data @ np.ones(box.size)
+        box.data @ np.ones(3)  # ! shape
+        box.size = 3  # ! attribute
+    """,
+    "static and class methods": """
+        class Base:
+            n = 2
+            @classmethod
+            def make(cls): return cls.ones(cls.n)
+            @staticmethod
+            def ones(n): return np.ones(n)
+        class Derived(Base):
+            n = 3
+        Base().make() + Base.ones(2)
+        Derived.make() + Base.make()  # ! broadcast
+    """,
+    "cached property": """
+        from functools import cached_property
+        class Grid:
+            n = 2
+            @cached_property
+            def cells(self): return np.ones(self.n)
+        grid = Grid()
+        grid.cells
+        grid.n = 3
+        grid.cells + np.ones(2)
+        grid.cells = np.ones(4)
+        grid.cells + np.ones(2)  # ! broadcast
+    """,
+    "dataclasses": """
+        from dataclasses import KW_ONLY, dataclass, field
+        from typing import ClassVar
+        @dataclass
+        class Base:
+            rows: int
+            count: ClassVar[int] = 0
+            log: list = field(default_factory=list)
+        @dataclass
+        class Full(Base):
+            _: KW_ONLY
+            columns: int = field(default=4, repr=False)
+            data: object = field(init=False)
+            def __post_init__(self): self.data = np.ones((self.rows, self.columns))
+        Full(2).data @ Full(4, [], columns=5).data
+        Full(2).data @ Full(3).data  # ! shape
+        Full(2, [], 3)  # ! arity
+        Full(2).log[0]  # ! index
+    """,
+    "frozen dataclass": """
+        import dataclasses
+        @dataclasses.dataclass(frozen=True)
+        class Config:
+            width: int = 3
+        Config().width = 4  # ! attribute
+    """,
+    "dataclass with InitVar": """
+        from dataclasses import InitVar, dataclass
+        @dataclass
+        class Zeros:
+            n: InitVar[int]
+            def __post_init__(self, n): self.data = np.zeros(n)
+        Zeros(3).data
+    """,
+    "named tuples": """
+        import collections, typing
+        Size = collections.namedtuple("Size", ["rows", "columns"], defaults=[5])
+        class Pair(typing.NamedTuple):
+            left: object
+            right: int = 2
+        class Named(Size):
+            def ones(self): return np.ones((self.rows, self.columns))
+        left, right = Pair(Named(3).ones())
+        left @ np.ones(Size(1).columns)
+        left @ np.ones(right)  # ! shape
+        Size(1).depth  # ! attribute
+    """,
+    "enumeration": """
+        import enum
+        class Mode(enum.Enum):
+            ROWS = enum.auto()
+            COLUMNS = enum.auto()
+        class Axis(enum.IntEnum):
+            FIRST = 0
+        print([mode.name for mode in Mode], Mode(1), Mode["ROWS"], np.ones(2).sum(Axis.FIRST))
+        if Mode.ROWS == Mode.COLUMNS:
+            np.ones(2).reshape(3)
+        np.ones(Mode.COLUMNS.value).reshape(3)  # ! shape
+    """,
+    "class statement in a loop and in a function": """
+        def make(n):
+            class Local:
+                seen = []
+                def ones(self): return np.ones(n)
+            return Local
+        for i in range(1000):
+            class Step:
+                index = i
+            make(i).seen.append(Step())
+        make(2)().ones() + np.ones(2)
+    """,
+    "local class": """
+        def main():
+            class Local:
+                def ones(self): return np.ones(2)
+            return Local().ones().reshape(3)  # ! shape
+        main()
+    """,
+    "class attribute that changes": """
+        class Counter:
+            size = 2
+            def __init__(self): Counter.size += 1
+        np.ones(Counter().size) + np.ones(3)
+        np.ones(Counter().size) + np.ones(3)  # ! broadcast
+    """,
+    "classes that decide for themselves": """
+        class Meta(type):
+            def __call__(cls): return np.ones(3)
+        class Odd(metaclass=Meta): pass
+        class Open:
+            def __getattr__(self, name): return 1
+        class Failure(ValueError):
+            code = 1
+        Odd().shape, Open().anything, Failure("x").args
+    """,
+    "generic and abstract bases": """
+        import abc, typing
+        T = typing.TypeVar("T")
+        class Holder(abc.ABC, typing.Generic[T]):
+            def __init__(self, item): self.item = item
+        Holder(np.ones(2)).item.reshape(3)  # ! shape
+    """,
+    "context manager": """
+        class Scope:
+            def __enter__(self): return np.ones(2)
+            def __exit__(self, *details): pass
+        with Scope() as x:
+            x.reshape(3)  # ! shape
+    """,
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program(name, tmp_path):
+    assert_agrees_with_python(tmp_path, PROGRAMS[name])
+
+
+def test_class_inside_a_live_function():
+    def main(x):
+        class Doubler:
+            @property
+            def twice(self):
+                return np.concatenate([x, x])
+
+        return Doubler().twice
+
+    assert str(anfer.infer(main, anfer.spec("f32[N]")).result) == "f32[2 * N]"
