@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from anfer.checking import check
     from anfer.compiling import optimize, parse_ir, specialize
     from anfer.differences import check_grads
+    from anfer.explorer.page import explore
     from anfer.gradients import custom_gradient, grad, hessian, jacobian, stop_gradient, value_and_grad, vjp
     from anfer.ir.errors import AnferError, Diagnostic
     from anfer.jitting import jit
@@ -21,6 +22,7 @@ _HOMES = {
     "checking": ("check",),
     "compiling": ("optimize", "parse_ir", "specialize"),
     "differences": ("check_grads",),
+    "explorer.page": ("explore",),
     "gradients": ("custom_gradient", "grad", "hessian", "jacobian", "stop_gradient", "value_and_grad", "vjp"),
     "ir.errors": ("AnferError", "Diagnostic"),
     "jitting": ("jit",),
@@ -39,6 +41,7 @@ __all__ = [
     "check_grads",
     "const",
     "custom_gradient",
+    "explore",
     "grad",
     "hessian",
     "infer",

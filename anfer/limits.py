@@ -76,3 +76,16 @@ EXPLAINED_CAUSES = 4  # for each of them
 SHOWN_CHARACTERS = 2000  # of one type, or one line of IR
 SHOWN_CONTEXTS = 50  # in a notebook
 SHOWN_LINES = 400  # of a program in a notebook
+
+# The optimizer.
+INLINED_SIZE = 6  # a function of at most this many applications is inlined at every call
+INLINED_GROWTH = 48  # applications that inlining a larger function at all its calls may add
+INLINED_NESTING = 12  # regions inside one another after inlining; Python allows 20 nested loops
+INLINED_RETURNS = 8  # early returns that become the branches of conditionals
+FLATTENED_ITEMS = 32  # the longest tuple that is passed as separate values
+FOLDED_WEIGHT = 64  # values inside a constant that is written out at each use
+SMALL_BYTES = 4096  # an array this small may be kept alive for longer than the source keeps it
+SHARED_DISTANCE = 32  # ... past this many other allocations
+REWRITE_GENERATIONS = 200  # rewrites in a row that consume only what rewrites made
+REWRITES_PER_NODE = 100
+OPTIMIZER_ROUNDS = 8

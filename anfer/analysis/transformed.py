@@ -1,0 +1,81 @@
+"""Typing calls of `J(f)`, before anything is expanded.
+
+A call becomes `call(J(instance, chosen, has_aux, deferred), f, *args)`. The instance is a typed graph that calls its
+first parameter on the others, and `chosen` are the positions of the arguments to differentiate by. The call gives the
+result, and with it the backward function if `deferred`, or else what that function gives for a cotangent of 1. With
+`has_aux`, only the first item of the result is differentiated. `anfer.autodiff` expands these calls.
+"""
+
+from collections.abc import Sequence
+
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.frames import Step
+from anfer.analysis.functions import Transformed, Virtual
+from anfer.analysis.lattice import erase, join_all
+from anfer.analysis.summaries import invoke
+from anfer.analysis.values import ANY, Array, Const, Items, Value, abstract, members, tuple_of
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node
+
+
+def call_transformed(
+    engine: Engine, callee: Node, transformed: Transformed, args: list[Node], keywords: Keywords
+) -> Step[Node]:
+    if type(callee) is Apply and callee.primitive is core.J:
+        inner = callee.args[0]
+    else:
+        inner = engine.emit(core.primal, [callee], transformed.callee)
+    return differentiate(engine, inner, args, keywords, range(len(args)), has_aux=False, deferred=True)
+
+
+def differentiate(
+    engine: Engine,
+    function: Node,
+    args: Sequence[Node],
+    keywords: Keywords,
+    chosen: Sequence[int],
+    has_aux: bool,
+    deferred: bool,
+) -> Step[Apply]:
+    engine.transforms = True
+    args, types = list(args), [varying(engine.export(args[position].type)) for position in chosen]
+    for position, value in zip(chosen, types):  # the function gets containers of its own, and no constant
+        args[position] = engine.retyped(args[position], engine.materialise(value))
+    forward = yield from applied(engine, function, args, keywords)
+    instance, options = forward.args[0], (tuple(chosen), has_aux, deferred)
+    operands = [instance, *[Constant(option, abstract(option)) for option in options]]
+    forward.args[0] = Apply(core.J, operands, (), engine.span, engine.region, Transformed(instance.type))
+    engine.region.body.insert(-1, forward.args[0])
+    result = engine.export(forward.type)
+    if has_aux:
+        result = join_all(each.items[0] if type(each) is Items and each.items else ANY for each in members(result))
+    gradients = tuple_of(*types)
+    second = Virtual((erase(result),), gradients) if deferred else engine.materialise(gradients)
+    forward.type = tuple_of(forward.type, second)
+    engine.note_contents(forward)
+    return forward
+
+
+def applied(engine: Engine, function: Node, args: Sequence[Node], keywords: Keywords = ()) -> Step[Apply]:
+    """A direct call of `lambda f, *args: f(*args)`, which gives any callee one typed graph."""
+    graphs, key = engine.lessons.meta_graphs, (engine.span, len(args), keywords)
+    graph = graphs.get(key) or graphs.setdefault(key, _applier(engine, len(args), keywords))
+    node = yield from invoke(engine, graph, [function, *args])
+    assert isinstance(node, Apply)
+    return node
+
+
+def varying(value: Value) -> Value:
+    """The value without its real constants, which would be folded, and their gradient with them."""
+    real = type(value) is Const and type(value.value) is float
+    if real or (type(value) is Array and value.dtype is not None and value.dtype.kind == "f"):
+        return erase(value)
+    return value.map(varying)
+
+
+def _applier(engine: Engine, count: int, keywords: Keywords) -> Graph:
+    graph = Graph("differentiated", span=engine.span)
+    operands: list[Node] = [graph.add_parameter(name) for name in ("f", *[None] * count)]
+    result = Apply(core.call, operands, keywords, engine.span, graph)
+    graph.body = [result, Apply(core.return_, [result], (), engine.span, graph)]
+    return graph

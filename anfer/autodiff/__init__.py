@@ -1,0 +1,5 @@
+"""Reverse-mode differentiation of typed programs. docs/gradients.md gives the scheme."""
+
+from anfer.autodiff.expansion import expand
+
+__all__ = ["expand"]

@@ -1,0 +1,182 @@
+"""The arguments that a gradient is asked of: finding their numbers, and giving the gradient their structure."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+
+from attrs import define
+
+from anfer.analysis.lattice import join_all
+from anfer.analysis.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant, members
+from anfer.autodiff import vocabulary as keys
+from anfer.autodiff.kinds import is_number, is_real, kind_of
+from anfer.autodiff.roles import Role, facts_of, origin_of
+from anfer.autodiff.sweep import Sweep
+from anfer.autodiff.writer import Writer, constant
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Node, Parameter
+from anfer.ir.primitive import BY_KEY
+
+Path = tuple[Hashable, ...]
+
+
+def entries(value: Value) -> dict[Hashable, Value] | None:
+    """The items of a container whose keys are known, in the order in which `leaves` lists them."""
+    match value:
+        case Items(_, items):
+            return dict(enumerate(items))
+        case Record(names, values):
+            return dict(zip(map(concrete, names), values))
+        case Instance(_, names, values):
+            return dict(zip(names, values))
+    return None
+
+
+def item_of(writer: Writer, nest: Node, key: Hashable, value: Value) -> Node:
+    if type(nest.type) is Instance:
+        return writer.op("builtins.getattr", nest, key)
+    read = (
+        "dict_getitem" if type(nest.type) is Record else "list_getitem" if nest.type.kind is list else "tuple_getitem"
+    )
+    return writer.emit(read, [nest, constant(key)], value)
+
+
+def is_leaf(value: Value) -> bool:
+    return all(map(is_number, members(value)))
+
+
+def _is_fixed(value: Value) -> bool:
+    """Whether its structure is known."""
+    items = entries(value)
+    return (is_leaf(value) or not kind_of(value).varies) if items is None else all(map(_is_fixed, items.values()))
+
+
+def numbers_in(writer: Writer, nest: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
+    """Fetch each number and array of a nest whose structure is known."""
+    items = entries(nest.type)
+    if items is None and is_leaf(nest.type):
+        yield path, nest
+    for key, value in (items or {}).items():
+        if is_leaf(value) or entries(value):
+            yield from numbers_in(writer, item_of(writer, nest, key, value), (*path, key))
+
+
+@define(eq=False)
+class Argument:
+    """Where the function only reads items under constant keys, each number is an input. Otherwise the function gets
+    a copy, and the one input is the list of that copy's numbers."""
+
+    parameter: Parameter
+    inputs: list[Apply]
+    whole: bool
+
+    @classmethod
+    def of(cls, parameter: Parameter, start: Writer, skipped: set[Node], replaced: dict[Node, Node]) -> Argument:
+        """`start` writes the function's first applications."""
+        reads: dict[Node, Path] = {}
+        if not (_is_fixed(parameter.type) and _trace_reads(parameter, (), reads)):
+            leaves = start.leaves(parameter)
+            skipped.add(leaves)
+            copies = start.emit(keys.FRESH, [leaves], leaves.type)
+            replaced[parameter] = copy = start.emit(keys.REBUILT, [parameter, copies], parameter.type)
+            copy.name = parameter.name
+            return cls(parameter, [copies], True)
+        count = len(start.emitted)
+        numbers = dict(numbers_in(start, parameter))
+        skipped.update(start.emitted[count:], reads)
+        inputs = {path: start.emit(core.assume, [number], number.type) for path, number in numbers.items()}
+        for node, path in reads.items():
+            if path in inputs:
+                inputs[path].name = inputs[path].name or node.name or _name_at(parameter, path)
+                replaced[node] = inputs[path]
+        return cls(parameter, list(inputs.values()), False)
+
+    def isolate(self, sweep: Sweep) -> None:
+        """Copy an input if its identity or its memory will matter, since it may be the same as another value."""
+        sharing = sweep.sharing
+        for node in self.inputs:
+            changes = kind_of(node.type).array and (sharing.group(node).changed or sharing.outside_changes)
+            if changes or (sweep.activity.needs_book and node in sweep.activity):
+                node.primitive = BY_KEY[keys.FRESH]
+
+    def gradient(self, sweep: Sweep, claimed: set[Node]) -> Node:
+        back, value = sweep.back, self.parameter.type
+        if self.whole:
+            (leaves,) = self.inputs
+            found = back.new_list(join_all(leaves.type.parts))
+            with back.for_each(leaves) as (leaf,):
+                g = sweep.shadow_in_book(leaf) if sweep.activity.needs_book else back.filled(leaf)
+                back.append(found, back.emit("anfer.gradient_like", [g, leaf], leaf.type))
+            outline = self.parameter
+            return back.emit(keys.REBUILT, [outline, found], value)
+        gradients = [_finished(sweep, node, claimed) for node in self.inputs]
+        if not _is_plain(value):
+            listed = back.emit(core.make_list, gradients, Items(list, tuple(each.type for each in gradients)))
+            return back.emit(keys.REBUILT, [self.parameter, listed], value)
+        return _assembled(back, value, iter(gradients))
+
+
+def _name_at(parameter: Parameter, path: Path) -> str | None:
+    named = [key for key in path if isinstance(key, str) and key.isidentifier()]
+    return named[-1] if named else parameter.name
+
+
+def _trace_reads(nest: Node, path: Path, reads: dict[Node, Path]) -> bool:
+    """Note each node that is a part of the argument. False if a container in it is used in some other way."""
+    items = entries(nest.type)
+    if items is None:
+        reads[nest] = path
+        return True
+    reads[nest] = path
+    for user in nest.users:
+        key = user.primitive.key
+        if user.primitive is core.assume and user.type is nest.type:
+            inner = path
+        elif key in keys.READS_ITEM and is_constant(user.args[1].type):
+            index = concrete(user.args[1].type)
+            inner = (*path, index if type(nest.type) is Record else int(index) % len(items))
+        elif key.startswith("field."):
+            inner = (*path, key.removeprefix("field."))
+        elif facts_of(user).role is Role.CONSTANT and not kind_of(user.type).shared:
+            continue
+        else:
+            return False
+        if not _trace_reads(user, inner, reads):
+            return False
+    return True
+
+
+def _is_plain(value: Value) -> bool:
+    """Whether displays can build it."""
+    if type(value) is Record or (type(value) is Items and value.kind in (tuple, list)):
+        return all(map(_is_plain, value.parts))
+    return is_leaf(value) or is_constant(value)
+
+
+def _assembled(writer: Writer, value: Value, gradients: Iterator[Node]) -> Node:
+    if entries(value) is None:
+        return next(gradients) if is_leaf(value) else constant(concrete(value))
+    items = [_assembled(writer, part, gradients) for part in value.parts]
+    if type(value) is Record:
+        flat = [node for key, item in zip(value.keys, items) for node in (constant(concrete(key)), item)]
+        return writer.emit(core.make_dict, flat, value)
+    return writer.emit(core.make_list if value.mutable else core.make_tuple, items, value)
+
+
+def _finished(sweep: Sweep, node: Node, claimed: set[Node]) -> Node:
+    """The gradient of one input: of its very class, and sharing memory with nothing."""
+    back, value = sweep.back, node.type
+    held = node in sweep.activity and sweep.sharing.is_held(node)
+    g = (sweep.withdraw(node) if held else sweep.take(node)) or back.filled(node)
+    if g.type is FLOAT is value or (type(g) is Constant and value is FLOAT):
+        return g
+    if type(value) is Array and value.dtype is not None and is_real(value):
+        if value.scalar and getattr(g.type, "scalar", None):
+            return g
+        if value.shape:
+            made = origin_of(g)
+            is_new = type(made) is Apply and made not in claimed and made not in sweep.sharing.facts
+            is_new = is_new and facts_of(made).role is not Role.CALL and not facts_of(made).aliases  # type: ignore[arg-type]
+            claimed.add(made)
+            return back.retyped(g, value) if is_new else back.emit("ndarray.copy", [g], value)
+    return back.emit("anfer.gradient_like", [g, node], value)

@@ -1,0 +1,115 @@
+"""A private copy of the function to differentiate, with its calls written out.
+
+A call that stays costs a tuple of saved values, and its containers must be followed at run time. Only recursion stays,
+and what would make the program too large.
+"""
+
+from anfer import limits
+from anfer.autodiff.exits import return_once, returns_early
+from anfer.autodiff.roles import callee_of, constant_for
+from anfer.autodiff.writer import Writer
+from anfer.ir import core
+from anfer.ir.graph import Apply, Graph, Node, Result
+
+
+def flattened(function: Graph) -> Graph:
+    flattener = _Flattener(function)
+    copy = Graph(function.name, span=function.span)
+    flattener.waiting.append((function, copy))
+    while flattener.waiting:
+        source, target = flattener.waiting.pop()
+        flattener.copy_region(flattener.returning_once(source), target, {}, 0)
+    return copy
+
+
+def called_from(function: Graph) -> list[Graph]:
+    """The function, and all that it calls directly or through others."""
+    found = {function: None}
+    waiting = [function]
+    while waiting:
+        for node in waiting.pop().walk():
+            if node.primitive is core.call and (callee := callee_of(node)) and callee not in found:
+                found[callee] = None
+                waiting.append(callee)
+    return list(found)
+
+
+def _recursive(entry: Graph) -> set[Graph]:
+    """Functions that break every cycle of calls: those that a depth-first search meets while they are open."""
+    found: set[Graph] = set()
+    is_open = {entry: True}
+    stack = [(entry, entry.walk())]
+    while stack:
+        for node in stack[-1][1]:
+            if node.primitive is core.call and (callee := callee_of(node)):
+                if callee not in is_open:
+                    is_open[callee] = True
+                    stack.append((callee, callee.walk()))
+                    break
+                if is_open[callee]:
+                    found.add(callee)
+        else:
+            is_open[stack.pop()[0]] = False
+    return found
+
+
+class _Flattener:
+    def __init__(self, entry: Graph) -> None:
+        self.recursive = _recursive(entry)
+        self.kept: dict[Graph, Graph] = {}
+        self.waiting: list[tuple[Graph, Graph]] = []
+        self.normal: dict[Graph, Graph] = {}
+        self.repeated = 0
+
+    def returning_once(self, function: Graph) -> Graph:
+        if function not in self.normal:
+            self.normal[function] = function
+            if returns_early(function):
+                self.normal[function] = self.copy_region(function, Graph(), {}, None)
+                return_once(self.normal[function])
+        return self.normal[function]
+
+    def copy_region(self, source: Graph, target: Graph, copies: dict[Node, Node], depth: int | None) -> Graph:
+        """`depth` counts the calls being written out; with None they stay as they are."""
+        for parameter in source.parameters:
+            copies[parameter] = target.add_parameter(parameter.name, parameter.type, parameter.span)
+        self.copy_nodes(source.body, target, copies, depth)
+        return target
+
+    def copy_nodes(self, nodes: list[Apply], target: Graph, copies: dict[Node, Node], depth: int | None) -> None:
+        for node in nodes:
+            args = [copies.get(arg, arg) for arg in node.args]
+            if node.primitive is core.call and depth is not None and (callee := callee_of(node)):
+                if self.is_written_out(callee, depth):
+                    copies[node] = self.write_out(callee, node, args[1:], target, depth + 1)
+                    continue
+                if callee not in self.kept:
+                    self.kept[callee] = Graph(callee.name, span=callee.span, origin=callee.origin)
+                    self.waiting.append((callee, self.kept[callee]))
+                args[0] = constant_for(self.kept[callee])
+            copies[node] = copy = Apply(node.primitive, args, node.keywords, node.span, target, node.type, node.name)
+            copy.doubtful = node.doubtful
+            if node.regions:
+                copy.regions = tuple(self.copy_region(region, Graph(), copies, depth) for region in node.regions)
+                copy.results = tuple(Result(copy, result.name, result.type, result.span) for result in node.results)
+                copies.update(zip(node.results, copy.results))
+            target.body.append(copy)
+
+    def is_written_out(self, callee: Graph, depth: int) -> bool:
+        if callee in self.recursive or depth >= limits.FLATTENED_DEPTH:
+            return False
+        if callee in self.normal:
+            self.repeated += sum(1 for _ in callee.walk())
+            if self.repeated > limits.FLATTENED_REPEATS:
+                return False
+        return self.returning_once(callee).exit.primitive is core.return_
+
+    def write_out(self, callee: Graph, call: Apply, args: list[Node], target: Graph, depth: int) -> Node:
+        callee = self.returning_once(callee)
+        writer = Writer(target.body, call.span)
+        copies: dict[Node, Node] = {p: writer.retyped(arg, p.type) for p, arg in zip(callee.parameters, args)}
+        self.copy_nodes(callee.body[:-1], target, copies, depth)
+        result = copies.get(callee.exit.args[0], callee.exit.args[0])
+        if call.name and type(result) is Apply:
+            result.name = call.name
+        return writer.retyped(result, call.type)

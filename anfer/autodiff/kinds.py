@@ -1,0 +1,109 @@
+"""What a type means to differentiation."""
+
+from functools import lru_cache
+
+import numpy as np
+from attrs import frozen
+
+from anfer import limits
+from anfer.analysis.functions import Closure, Virtual
+from anfer.analysis.lattice import join_all
+from anfer.analysis.sizes import UNKNOWN
+from anfer.analysis.values import ANY, FLOAT, Array, Cell, Const, Opaque, Value, members, scalar_kind
+
+DOUBLE = np.dtype(float)
+
+
+@frozen
+class Kind:
+    """What a value may be."""
+
+    inexact: bool = False  # a real or complex number, or an array of them, that is not a constant
+    array: bool = False  # an array, whose memory others may share
+    container: bool = False  # something that holds such values, or may come to
+
+    @property
+    def varies(self) -> bool:
+        return self.inexact or self.container
+
+    @property
+    def shared(self) -> bool:
+        return self.array or self.container
+
+
+@lru_cache(limits.CACHED_APPLICATIONS)
+def kind_of(value: Value | None) -> Kind:
+    options = members(value) if value else ()
+    return Kind(
+        any(map(_is_inexact, options)),
+        any(type(option) is Array and not option.scalar for option in options),
+        any(map(_is_container, options)),
+    )
+
+
+def _is_inexact(value: Value) -> bool:
+    if type(value) is Array:
+        return value.known is None and (value.dtype is None or value.dtype.kind in "fc")
+    return type(value) is not Const and scalar_kind(value) in (float, complex)
+
+
+def _is_container(value: Value) -> bool:
+    hidden = value is ANY or type(value) is Virtual or (type(value) is Closure and value.captured is None)
+    changes = value.mutable or (type(value) is Opaque and value.kind is Cell)
+    return hidden or changes or any(kind_of(part) != Kind() for part in value.parts)
+
+
+def is_number(value: Value) -> bool:
+    """Whether it is a number or an array of them."""
+    return type(value) is Array or scalar_kind(value) in (bool, int, float, complex)
+
+
+def is_real(value: Value) -> bool:
+    if type(value) is Array:
+        return value.dtype is None or value.dtype.kind == "f"
+    return scalar_kind(value) is float
+
+
+def is_complex(value: Value) -> bool:
+    return any(
+        scalar_kind(option) is complex
+        or (type(option) is Array and option.dtype is not None and option.dtype.kind == "c")
+        for option in members(value)
+    )
+
+
+def as_array(number: Value) -> Array:
+    return number if type(number) is Array else Array(DOUBLE, (), True)
+
+
+@lru_cache(limits.CACHED_APPLICATIONS)
+def cotangent_type(value: Value) -> Value:
+    """The cotangent of a real number or array has its dtype and shape. Where a value turns out to be an integer, its
+    cotangent is of no interest, and need only have its shape."""
+    numbers = [option for option in members(value) if is_number(option)]
+    if numbers and all(map(scalar_kind, numbers)):
+        return FLOAT
+    if not numbers or ANY in members(value):
+        return Array(None, None, None)
+    dtypes = [as_array(number).dtype for number in numbers if is_real(number)] or [DOUBLE]
+    return join_all(
+        Array(array.dtype if is_real(number) else dtypes[0], array.shape, False if array.shape else None)
+        for number, array in zip(numbers, map(as_array, numbers))
+    )
+
+
+def only_dtype(value: Value) -> np.dtype[np.generic] | None:
+    """The dtype that the numbers of this type certainly have."""
+    dtypes = [as_array(option).dtype for option in members(value)]
+    return dtypes[0] if len({dtype and dtype.char for dtype in dtypes}) == 1 else None
+
+
+def fixed_shape(value: Value) -> tuple[int, ...] | None:
+    shape = () if value is FLOAT else value.shape if type(value) is Array else None
+    if shape is None or not all(isinstance(size, int) for size in shape):
+        return None
+    return shape  # type: ignore[return-value]
+
+
+def has_unknown_size(value: Value) -> bool:
+    return type(value) is Array and (value.shape is None or UNKNOWN in value.shape)

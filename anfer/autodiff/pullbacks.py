@@ -1,0 +1,212 @@
+"""Applying an op's gradient rules. They are traced once for each set of types, and the trace is replayed."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+from attrs import define, frozen
+
+from anfer import limits
+from anfer.analysis.effects import effects_of
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.lattice import join_all
+from anfer.analysis.sizes import UNKNOWN
+from anfer.analysis.terms import Term
+from anfer.analysis.values import ANY, FLOAT, Array, Value, concrete, is_constant, members, scalar_kind
+from anfer.autodiff import vocabulary as keys
+from anfer.autodiff.kinds import as_array, cotangent_type, has_unknown_size, is_number, kind_of, only_dtype
+from anfer.autodiff.writer import Writer, constant
+from anfer.ir.errors import AnferError, refusal
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
+from anfer.ir.primitive import Primitive
+
+# An operand: the number of an input, or a class and the forms of its items.
+Form = int | tuple[type, tuple["Form", ...]]
+_TEMPLATES: dict[Hashable, Template] = {}
+_NO_GRAPH = Graph()
+
+
+@frozen
+class Request:
+    """`types` are those of the inputs, which the forms refer to; `wanted` are the inputs whose cotangents to find."""
+
+    primitive: Primitive
+    keywords: tuple[str, ...]
+    types: tuple[Value, ...]
+    g: Form
+    out: int
+    operands: tuple[Form, ...]
+    wanted: tuple[int, ...]
+
+
+@define
+class Template:
+    """An operand of a step is a constant, or the number of an input or, after those, of an earlier step."""
+
+    steps: list[tuple[Apply, list[int | Constant], bool]]  # the flag: it looks only at shapes and dtypes
+    results: list[tuple[int, int | Constant]]  # an input, and its cotangent
+
+    def replay(self, writer: Writer, fetch: Callable[[int, bool], Node], count: int) -> list[tuple[int, Node]]:
+        """`fetch` gives an input; its flag says that the contents are not needed."""
+        made: list[Node] = []
+
+        def node(operand: int | Constant, shallow: bool = False) -> Node:
+            if not isinstance(operand, int):
+                return operand
+            return made[operand - count] if operand >= count else fetch(operand, shallow)
+
+        span, append = writer.span, writer.emitted.append
+        for step, operands, shallow in self.steps:
+            args = [node(operand, shallow) for operand in operands]
+            copy = Apply(step.primitive, args, step.keywords, span, _NO_GRAPH, step.type, doubtful=step.doubtful)
+            made.append(copy)
+            append(copy)
+        return [(position, node(result)) for position, result in self.results]
+
+
+def template_for(request: Request, at: Apply) -> Template:
+    found = _TEMPLATES.get(request)
+    if found is None:
+        if len(_TEMPLATES) > limits.CACHED_APPLICATIONS:
+            _TEMPLATES.clear()
+        try:
+            found = _TEMPLATES[request] = _Tracing(request).template()
+        except (AnferError, Fault, Unknown, TypeError, AttributeError, ValueError, IndexError, KeyError) as error:
+            types = ", ".join(str(arg.type) for arg in at.args)
+            reason = f": {error}" if isinstance(error, Unknown) else ""
+            raise refusal("no-gradient", f"{at.primitive.name}({types}) has no gradient{reason}", at.span) from error
+    return found
+
+
+def _inputs_of(form: Form) -> list[int]:
+    return [form] if isinstance(form, int) else [number for item in form[1] for number in _inputs_of(item)]
+
+
+class _Tracing:
+    def __init__(self, request: Request) -> None:
+        self.request, self.writer = request, Writer()
+        self.inputs: list[Node] = [Parameter(_NO_GRAPH, None, value) for value in request.types]
+        self.results: list[tuple[int, Node]] = []
+
+    def template(self) -> Template:
+        request = self.request
+        name, gradient = request.primitive.name, request.primitive.gradient
+        count = len(request.operands) - len(request.keywords)
+        elementwise = gradient.broadcasts or request.primitive.key.startswith("operator.")
+        operands, as_arrays = [self.seen(form) for form in request.operands], set()
+        wanted = [i for i, form in enumerate(request.operands) if set(_inputs_of(form)) & set(request.wanted)]
+        for i, form in enumerate(request.operands):
+            is_sequence = not isinstance(form, int) or kind_of(request.types[form]).container
+            if is_sequence and name not in keys.TAKE_SEQUENCES and (i in wanted or (elementwise and i < min(count, 3))):
+                operands[i] = self.term(self.writer.op("numpy.asarray", operands[i]))
+                as_arrays.add(i)
+        g, out = self.seen(request.g, always_traced=True), self.term(self.inputs[request.out])
+        for i in wanted:
+            rule = self.rule(i if i < count else request.keywords[i - count])
+            slope = rule(g, out, *operands[:count], **dict(zip(request.keywords, operands[count:])))
+            if gradient.broadcasts and type(operands[i]) is Term:
+                slope = self.term(self.unbroadcast(self.writer.node(slope), operands[i].node, operands))
+            self.deliver(request.operands[i], slope)
+        return self.pruned()
+
+    def rule(self, operand: int | str) -> Callable[..., Any]:
+        rules = self.request.primitive.gradient.rules
+        if operand in rules:
+            return rules[operand]  # type: ignore[no-any-return]
+        if isinstance(operand, int) and "*" in rules:
+            return functools.partial(rules["*"], operand)
+        raise Unknown(f"it has no rule for its argument {operand + 1 if isinstance(operand, int) else operand}")
+
+    def term(self, node: Node) -> Term:
+        return Term(self.writer, node)
+
+    def seen(self, form: Form, always_traced: bool = False) -> Any:
+        """What the rule gets."""
+        if not isinstance(form, int):
+            return form[0]([self.seen(item, always_traced) for item in form[1]])
+        node = self.inputs[form]
+        return concrete(node.type) if is_constant(node.type) and not always_traced else self.term(node)
+
+    def deliver(self, form: Form, slope: Any) -> None:
+        if not isinstance(form, int):
+            for position, item in enumerate(form[1]):
+                self.deliver(item, slope[position])
+        elif form in self.request.wanted:
+            g, operand = self.writer.node(slope), self.inputs[form]
+            if g.type is ANY:
+                raise Unknown("the type of its cotangent is not known")
+            if not kind_of(operand.type).container:
+                g = self.cast(g, operand)
+            elif type(g.type) is Array:
+                g = self.writer.op("anfer.cut_like", g, operand, 0)
+            self.results.append((form, g))
+
+    def cast(self, g: Node, operand: Node) -> Node:
+        wanted = cotangent_type(operand.type)
+        if wanted is not FLOAT and only_dtype(wanted) is None:
+            return self.writer.emit("anfer.cast_like", [g, operand], wanted)
+        return self.writer.fitted(g, operand.type)
+
+    def unbroadcast(self, g: Node, operand: Node, operands: Sequence[Any]) -> Node:
+        if scalar_kind(g.type):
+            return g
+        others = [each.node.type for each in operands if type(each) is Term and each.node is not operand]
+        if all(is_number(option) and as_array(option).shape == () for other in others for option in members(other)):
+            if all(type(each) is Term or not hasattr(each, "__len__") for each in operands):
+                return g
+        own = cotangent_type(operand.type)
+        shape = () if own is FLOAT else getattr(own, "shape", None)
+        full = getattr(g.type, "shape", None)
+        if shape is not None and full is not None and len(full) >= len(shape):
+            extra = len(full) - len(shape)
+            if not extra and self.request.primitive.name == "matmul" and len(full) <= 2:
+                return g
+            # A named size may be 1 and meet a larger unknown one.
+            rigid = not any(map(has_unknown_size, others))
+            pairs = list(zip(shape, full[extra:]))
+            if all(a == 1 or (a == b and a is not UNKNOWN and (rigid or isinstance(a, int))) for a, b in pairs):
+                return self.summed(g, extra, [extra + axis for axis, (a, b) in enumerate(pairs) if a == 1 and b != 1])
+        sizes = self.writer.op("numpy.shape", operand)
+        return self.writer.emit("anfer.unbroadcast", [g, sizes], _with_shapes(g.type, own))
+
+    def summed(self, g: Node, extra: int, ones: Sequence[int]) -> Node:
+        def axis(axes: Sequence[int]) -> Any:
+            return axes[0] if len(axes) == 1 else tuple(axes)
+
+        if ones:
+            g = self.writer.op("ndarray.sum", g, axis(ones), keepdims=True)
+        if extra:
+            g = self.writer.op("ndarray.sum", g, *([] if extra == len(g.type.shape) else [axis(range(extra))]))
+        return g
+
+    def pruned(self) -> Template:
+        """Without the applications that no result needs, and those whose value is known."""
+        live = {node for _, node in self.results}
+        kept = []
+        for node in reversed(self.writer.emitted):
+            if node in live and not is_constant(node.type):
+                kept.append(node)
+                live.update(node.args)
+        numbers = {node: number for number, node in enumerate([*self.inputs, *reversed(kept)])}
+
+        def operand(node: Node) -> int | Constant:
+            if type(node) is Constant:
+                return node
+            return constant(concrete(node.type)) if is_constant(node.type) else numbers[node]
+
+        steps = [(node, [operand(arg) for arg in node.args], _is_shallow(node)) for node in reversed(kept)]
+        return Template(steps, [(position, operand(node)) for position, node in self.results])
+
+
+def _is_shallow(node: Apply) -> bool:
+    effects = effects_of(node)
+    return not (effects.reads or effects.aliases) or node.primitive.name in ("zeros_like", "ones_like")
+
+
+def _with_shapes(g: Value, own: Value) -> Value:
+    dtypes = [as_array(option).dtype for option in members(g)]
+    shapes = [as_array(option).shape for option in members(own)]
+    summed = join_all(Array(dtype, shape, False if shape else None) for dtype in dtypes for shape in shapes)
+    return join_all([summed, FLOAT]) if any(map(scalar_kind, members(g))) else summed

@@ -1,0 +1,121 @@
+"""What each application does with the values that a gradient passes through."""
+
+import enum
+from collections.abc import Hashable
+
+from attrs import frozen
+
+from anfer import limits
+from anfer.analysis.effects import effects_of
+from anfer.analysis.functions import Closure
+from anfer.analysis.values import ANY, Array, Instance, members
+from anfer.autodiff import vocabulary as keys
+from anfer.autodiff.kinds import kind_of
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node
+
+
+class Role(enum.Enum):
+    CONTROL = "an exit, or an application with regions"
+    CALL = "a direct call"
+    SAME = "gives its first operand"
+    MOVE = "puts objects into containers or takes them out"
+    COMPUTE = "has gradient rules"
+    CONSTANT = "has a slope of zero, and writes no array"
+    STORE = "assigns to part of an array"
+    ACCUMULATE = "adds to part of an array"
+    TAKE_OUT = "gives part of an array, and clears it"
+    IN_PLACE = "an operator that may write its result into its first operand"
+    SHADOW = "looks up a cotangent's memory, in a program that is itself a gradient"
+    CUSTOM = "gives its first operand, with the user's own gradient"
+    UNKNOWN = "runs code that we cannot see"
+    NO_RULE = "anything else"
+
+
+@frozen
+class Facts:
+    """Numbers are operand positions."""
+
+    role: Role
+    aliases: tuple[int, ...] = ()
+    writes: tuple[int, ...] = ()
+
+
+_CONTROL, _CALL = Facts(Role.CONTROL), Facts(Role.CALL)
+_BY_KEY = {
+    **dict.fromkeys(("assume", "check_bound", "depend"), Facts(Role.SAME, (0,))),
+    keys.STORE: Facts(Role.STORE, (), (0,)),
+    keys.ACCUMULATE: Facts(Role.ACCUMULATE, (), (0,)),
+    keys.TAKE_OUT: Facts(Role.TAKE_OUT, (), (0,)),
+    keys.SHADOW: Facts(Role.SHADOW, (0,)),
+    keys.CUSTOM: Facts(Role.CUSTOM, (0,)),
+}
+_KNOWN: dict[Hashable, Facts] = {}
+
+
+def callee_of(node: Apply) -> Graph | None:
+    """The graph that the application calls directly."""
+    if node.primitive is not core.call or type(callee := node.args[0]) is not Constant:
+        return None
+    direct = type(callee.value) is Graph and callee.value.signature is None and not callee.value.external
+    return callee.value if direct else None
+
+
+def constant_for(graph: Graph) -> Constant:
+    return Constant(graph, Closure(graph))
+
+
+def origin_of(node: Node) -> Node:
+    """The node without the `assume`s around it."""
+    while type(node) is Apply and node.primitive is core.assume:
+        node = node.args[0]
+    return node
+
+
+def facts_of(node: Apply) -> Facts:
+    if node.regions or node.primitive in core.EXITS:
+        return _CONTROL
+    if node.primitive is core.call and callee_of(node):
+        return _CALL
+    key = node.primitive, node.keywords, node.doubtful, node.type, *[arg.type for arg in node.args]
+    found = _KNOWN.get(key)
+    if found is None:
+        if len(_KNOWN) > limits.CACHED_APPLICATIONS:
+            _KNOWN.clear()
+        found = _KNOWN[key] = _BY_KEY.get(node.primitive.key) or _examine(node)
+    return found
+
+
+def _examine(node: Apply) -> Facts:
+    effects, count, gradient = effects_of(node), len(node.args), node.primitive.gradient
+    aliases, writes = (tuple(at for at in each[:count] if at < count) for each in (effects.aliases, effects.writes))
+    if _moves(node):
+        return Facts(Role.MOVE, tuple(range(count)), writes)
+    if effects.opaque:
+        return Facts(Role.UNKNOWN, aliases, writes)
+    if node.primitive.key in keys.IN_PLACE:
+        return Facts(Role.IN_PLACE, aliases, writes)
+    if any(kind_of(node.args[at].type).array for at in writes):
+        return Facts(Role.NO_RULE, aliases, writes)
+    if not kind_of(node.type).varies or (gradient and gradient.constant):
+        return Facts(Role.CONSTANT, aliases, writes)
+    return Facts(Role.COMPUTE if gradient and gradient.rules else Role.NO_RULE, aliases, writes)
+
+
+def _moves(node: Apply) -> bool:
+    key = node.primitive.key
+    if key in keys.MOVES_ITEMS:
+        subjects = node.args[:1] if key.endswith("item") else node.args
+        options = [option for arg in subjects for option in members(arg.type)]
+        foreign = any(option is ANY or type(option) is Instance for option in options)
+        numeric = any(kind_of(option).array or kind_of(option).inexact for option in options)
+        return not foreign and not numeric and kind_of(node.type if len(subjects) > 1 else subjects[0].type).container
+    if key in keys.ITERATES or (key in keys.PICKS and len(node.args) - len(node.keywords) == 1):
+        # Iterating over an array makes new objects, and over an instance it runs the user's code.
+        iterated = [option for arg in node.args for option in members(arg.type)]
+        return not any(o is ANY or type(o) is Instance or (type(o) is Array and kind_of(o).inexact) for o in iterated)
+    if key.startswith(keys.MOVING_FAMILIES):
+        return node.type is not ANY and not key.startswith(
+            ("itertools.accumulate", "itertools.starmap", "itertools.count")
+        )
+    return key in keys.MOVES

@@ -1,0 +1,298 @@
+"""Which values may share memory or hold one another, and so where each keeps its cotangent.
+
+A cotangent is an ordinary value wherever that is enough. That of an array which is written, or read piecemeal by a
+loop, is *held*: it is a shadow array, changed in place. A container has no cotangent at all. What goes in or comes out
+finds its shadow at run time, by identity, in the *book*.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from attrs import Factory, define
+
+from anfer import limits
+from anfer.analysis.values import ANY, Array, Cell, Items, inside, is_constant, members
+from anfer.autodiff import vocabulary as keys
+from anfer.autodiff.exits import JUMPS, LOOPS, exits_of
+from anfer.autodiff.kinds import fixed_shape, kind_of
+from anfer.autodiff.roles import Facts, Role, callee_of, facts_of, origin_of
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
+
+_READING = (Role.COMPUTE, Role.CONSTANT)
+WRITING = (Role.STORE, Role.ACCUMULATE, Role.TAKE_OUT, Role.IN_PLACE)
+
+
+@define(eq=False)
+class Group:
+    """Values that may share memory, with the containers that may hold them. The flags are set once all are merged."""
+
+    members: list[Node] = Factory(list)
+    outside: bool = False  # some of them are older than the call
+    changed: bool = False  # an array may change after it was read, so the way back needs copies
+    resized: bool = False  # a container may
+    in_memory: bool = False  # its arrays' cotangents are held
+    root: Node | None = None  # the one array of which all the others are plain views; its shadow needs no book
+    read_only_view: Apply | None = None
+
+
+class Sharing:
+    """`inputs` are the values to differentiate by, and `skipped` the applications that only fetch them."""
+
+    def __init__(self, functions: Sequence[Graph], inputs: Sequence[Node], skipped: set[Node], deferred: bool) -> None:
+        self.functions, self.inputs = functions, set(inputs)
+        self.facts: dict[Apply, Facts] = {}
+        self.flows: list[tuple[Node, Node]] = []  # from a value to a parameter or a result that receives it
+        self.literals: set[Node] = set()  # tuples and lists that are written only to be an operand
+        self.bundles: set[Node] = set()  # results that are tuples or lists, and are only taken apart
+        self.held: set[Node] = set()
+        self._groups: dict[Hashable, Group] = {}
+        self._keys: dict[Group, list[Hashable]] = {}
+        self._carried: list[tuple[Node, Node]] = []
+        self._written: list[Node] = []
+        self._filled: list[Node] = []
+        self._lent: list[Node] = []  # to code that writes in ways that we cannot reverse
+        self._picked: list[Node] = []
+        for function in functions:
+            self.facts.update({node: facts_of(node) for node in function.walk() if node not in skipped})
+        for node in reversed(self.facts):
+            if node.primitive.key in keys.LISTS_ITEMS and all(self._only_reads(user, node) for user in node.users):
+                self.literals.add(node)
+        for function in functions:
+            self._visit(function, None if function is functions[0] else function)
+        for value in functions[0].parameters:
+            self.group(value).outside = True
+        self._settle(deferred)
+
+    # Groups.
+
+    def group(self, node: Node) -> Group:
+        key = id(node.value) if type(node) is Constant else node
+        found = self._groups.get(key)
+        if found is None:
+            found = self._groups[key] = Group([node], outside=type(node) is Constant)
+            self._keys[found] = [key]
+        return found
+
+    def _merge(self, anchor: Node, others: Iterable[Node]) -> None:
+        for other in others:
+            if kind_of(other.type).shared:
+                self._merge_groups(self.group(anchor), self.group(other))
+
+    def _merge_groups(self, a: Group, b: Group) -> None:
+        if a is not b:
+            large, small = (a, b) if len(a.members) >= len(b.members) else (b, a)
+            large.members += small.members
+            large.outside |= small.outside
+            self._keys[large] += self._keys[small]
+            self._groups.update(dict.fromkeys(self._keys.pop(small), large))
+
+    def leaves(self, nodes: Iterable[Node]) -> Iterator[Node]:
+        """The operands, with each literal replaced by its items."""
+        for node in nodes:
+            if node in self.literals:
+                yield from self.leaves(node.args)  # type: ignore[attr-defined]
+            else:
+                yield node
+
+    def _only_reads(self, user: Apply, operand: Node) -> bool:
+        role = self.facts[user].role
+        return user in self.literals or role in _READING or (role in WRITING and user.args[0] is not operand)
+
+    def _flow(self, sources: Sequence[Node], targets: Sequence[Node]) -> None:
+        for source, target in zip(sources, targets):
+            self.flows.append((source, target))
+            if kind_of(target.type).shared:
+                self._merge(target, [source])
+
+    def _visit(self, region: Graph, repeated: Graph | None) -> None:
+        """`repeated` is the innermost loop body or function that may run many times."""
+        for node in region.body:
+            facts = self.facts.get(node)
+            if facts is None or node in self.literals or node in self.inputs:
+                continue
+            role = facts.role
+            if role is Role.CONTROL:
+                self._visit_structured(node, repeated)
+            elif role is Role.CALL:
+                callee = callee_of(node)
+                assert callee is not None
+                self._flow(node.args[1:], callee.parameters)
+                self._flow(callee.exit.args if callee.exit.primitive is core.return_ else (), [node])
+            elif role is Role.MOVE:
+                self._merge(node, node.args)
+                if node.primitive in (core.load_global, core.store_global):
+                    self._merge_groups(self.group(node), self.group(node.args[0]))
+            elif facts.aliases and kind_of(node.type).shared:
+                self._merge(node, self.leaves([node.args[at] for at in facts.aliases]))
+            if facts.writes:
+                targets = self.leaves([node.args[at] for at in facts.writes])
+                (self._written if role in WRITING else self._filled if role is Role.MOVE else self._lent).extend(
+                    targets
+                )
+            if role is Role.SHADOW:
+                self._written.append(node)
+            if repeated and node.primitive.key == keys.ITEM and _picks_from_older(node, repeated):
+                self._picked.append(node.args[0])
+
+    def _visit_structured(self, node: Apply, repeated: Graph | None) -> None:
+        for inner in node.regions:
+            self._visit(inner, inner if node.primitive in LOOPS else repeated)
+        if node.primitive is core.cond:
+            for inner in node.regions:
+                self._flow(inner.exit.args if inner.exit.primitive is core.yield_ else (), node.results)
+        elif node.primitive in LOOPS:
+            body, skip = node.regions[0], node.primitive is core.for_each
+            carried = body.parameters[skip:]
+            self._flow(node.args[skip:], carried)
+            for region in exits_of(body, *JUMPS):
+                self._flow(region.exit.args, carried)
+            self._flow(carried, node.results)
+            self._flow(node.results, carried)
+            self._carried += zip(carried, node.results)
+            if skip:
+                self._merge(body.parameters[0], node.args[:1])
+        else:
+            for inner in node.regions:
+                for parameter in inner.parameters:
+                    self._merge(parameter, node.args)
+
+    # What follows from the groups.
+
+    def _settle(self, deferred: bool) -> None:
+        """Values from outside may be one and the same, so a write to one may reach any."""
+        outside = [group for group in self._keys if group.outside]
+        arrays = [node for node in self._written if kind_of(node.type).array]
+        containers = [node for node in (*self._written, *self._filled, *self._lent) if kind_of(node.type).container]
+        if any(self.group(node).outside for node in arrays):
+            self._merge_all(outside)
+        elif any(self.group(node).outside for node in containers):
+            self._merge_all([group for group in outside if any(map(_is_mutable, group.members))])
+        for node in containers:
+            self.group(node).resized = True
+        for node in (*arrays, *self._lent):
+            self.group(node).changed = True
+        outside = [group for group in self._keys if group.outside]
+        self.outside_changes = deferred or any(group.changed for group in outside)
+        for group in outside if self.outside_changes else ():
+            group.changed = group.resized = True
+        for node in self.functions[0].exit.args if deferred else ():
+            self.group(node).changed = self.group(node).resized = True
+        written = dict.fromkeys(map(self.group, arrays))
+        if written or self._picked:
+            passing = self._passing_views()
+            for group in {**dict.fromkeys(map(self.group, self._picked)), **written}:
+                self._hold(group, [node for node in group.members if node not in passing], group in written)
+        self._find_bundles()
+        for pair in self._carried:
+            if any(map(self.is_held, pair)):
+                self.held.update(pair)
+
+    def _merge_all(self, groups: Sequence[Group]) -> None:
+        for group in groups[1:]:
+            self._merge_groups(self.group(groups[0].members[0]), self.group(group.members[0]))
+
+    def _hold(self, group: Group, lasting: Sequence[Node], written: bool) -> None:
+        group.read_only_view = next(filter(self._is_read_only_view, lasting), None)  # type: ignore[arg-type]
+        if group.read_only_view and not written:
+            group.read_only_view = None
+            return
+        group.in_memory = True
+        self.held.update(node for node in lasting if kind_of(node.type).array)
+        roots = [node for node in lasting if self.viewed(node) is None]
+        if (
+            len(roots) == 1
+            and type(roots[0]) is Apply
+            and type(roots[0].type) is Array
+            and roots[0].type.scalar is False
+        ):
+            group.root = roots[0] if self.facts[roots[0]].role is not Role.SHADOW and not group.outside else None
+
+    def _is_read_only_view(self, node: Node) -> bool:
+        return type(node) is Apply and node.primitive.name in keys.READ_ONLY_VIEWS and bool(self.facts[node].aliases)
+
+    def viewed(self, node: Node) -> Node | None:
+        """The array that this one certainly is, or is a view of."""
+        if type(node) is not Apply or node in self.inputs or type(node.type) is not Array or not node.args:
+            return None
+        source, key = node.args[0], node.primitive.key
+        if type(source.type) is not Array or source.type.scalar is not False or node.type.scalar is not False:
+            return None
+        same = self.facts[node].role in (Role.SAME, Role.IN_PLACE) or key in keys.REARRANGING_VIEWS
+        return source if same or (key == keys.ITEM and _is_basic(node.args[1])) else None
+
+    def _passing_views(self) -> set[Node]:
+        """Views that are used up before anything is written. They are as good as copies."""
+        epochs: dict[Apply, int] = {}
+        epoch = 0
+        for node, facts in self.facts.items():
+            epochs[node] = epoch
+            epoch += bool(facts.writes) or facts.role in (Role.CONTROL, Role.CALL)
+        passing: set[Node] = set()
+
+        def uses_up(user: Apply, view: Node) -> bool:
+            if user in self.literals:
+                return all(uses_up(outer, view) for outer in user.users)
+            hands_on = self.facts[user].aliases and self.facts[user].role in _READING and kind_of(user.type).shared
+            return self._only_reads(user, view) and epochs[user] == epochs[view] and (not hands_on or user in passing)  # type: ignore[index]
+
+        for node, facts in reversed(self.facts.items()):
+            if facts.role is Role.COMPUTE and facts.aliases and type(node.type) is Array:
+                indexed = any(user.primitive.key == keys.ITEM and kind_of(user.type).inexact for user in node.users)
+                if (not indexed or self.viewed(node) is None) and all(uses_up(user, node) for user in node.users):
+                    passing.add(node)
+        return passing
+
+    def _find_bundles(self) -> None:
+        for node, facts in self.facts.items():
+            if facts.role is Role.COMPUTE and type(node.type) is Items and not self.group(node).in_memory:
+                flat = not any(kind_of(item).container for item in node.type.items)
+                if flat and all(self._takes_item(user, node) for user in node.users):
+                    self.bundles.add(node)
+
+    def _takes_item(self, user: Apply, bundle: Apply) -> bool:
+        return user.primitive.key in keys.READS_ITEM and is_constant(user.args[1].type) and user.graph is bundle.graph
+
+    def is_held(self, node: Node) -> bool:
+        if type(node) is Constant:
+            return kind_of(node.type).container or (kind_of(node.type).array and self.group(node).in_memory)
+        return node in self.held or (kind_of(node.type).container and node not in self.bundles)
+
+
+def _is_mutable(node: Node) -> bool:
+    return any(part.mutable or part is ANY or getattr(part, "kind", None) is Cell for part in inside(node.type))
+
+
+def _is_basic(index: Node) -> bool:
+    """Whether the index certainly has only integers, slices and the like."""
+    parts = index.type.items if type(index.type) is Items and index.type.kind is tuple else [index.type]
+    options = [option for part in parts for option in members(part)]
+    return all(
+        getattr(option, "kind", int) in (int, slice) and not kind_of(option).shared and not _is_truth(option)
+        for option in options
+    )
+
+
+def _is_truth(value: object) -> bool:
+    return type(getattr(value, "value", None)) is bool or (type(value) is Array and value.dtype == bool)
+
+
+def _picks_from_older(item: Apply, repeated: Graph) -> bool:
+    """Whether it reads a small part of an array that was not computed just now, at a cost of its own size."""
+    source = origin_of(item.args[0])
+    whole, part = fixed_shape(source.type), fixed_shape(item.type)
+    if whole is not None and part is not None and math.prod(whole) < limits.SMALL_PART * math.prod(part):
+        return False
+    if type(source) is not Apply or facts_of(source).aliases or facts_of(source).role is Role.CALL:
+        return True
+    region: Graph | None = source.graph
+    while region is not None and region is not repeated:
+        region = region.owner.graph if region.owner else None
+    return region is None
+
+
+def region_of(node: Node) -> Graph | None:
+    """Where the value is defined; None for a constant."""
+    return node.owner.graph if type(node) is Result else node.graph if isinstance(node, Apply | Parameter) else None

@@ -1,0 +1,357 @@
+"""The way back through single applications. `sweep` adds regions and calls."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from attrs import Factory, define
+
+from anfer.analysis.control import result_type
+from anfer.analysis.lattice import join_all
+from anfer.analysis.values import NONE, Array, Items, Union, Value, concrete, members
+from anfer.autodiff import vocabulary as keys
+from anfer.autodiff.activity import Activity
+from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, is_number, kind_of
+from anfer.autodiff.pullbacks import Form, Request, template_for
+from anfer.autodiff.roles import Role
+from anfer.autodiff.sharing import region_of
+from anfer.autodiff.writer import Writer, constant
+from anfer.ir import core
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.primitive import BY_KEY, Primitive
+
+WHOLE = constant(())  # the index of all of an array, of any rank
+
+
+@define(eq=False)
+class Scope:
+    """A region on the way back. `slopes` has what has been found so far, also for values of outer regions."""
+
+    backward: list[Apply]
+    slopes: dict[Node, Node] = Factory(dict)
+    items: dict[Node, dict[int, Node]] = Factory(dict)  # the slopes of a bundle, by position
+    shadows: dict[Node, Node] = Factory(dict)
+
+
+class Steps:
+    """`back` writes the way back. `before` and `after` add to the way there, around the application at hand."""
+
+    def __init__(self, activity: Activity, function: Graph, book: Node) -> None:
+        self.activity, self.sharing, self.function, self.book = activity, activity.sharing, function, book
+        self.back, self.before, self.after = Writer(), Writer(), Writer()
+        self.scope = Scope(self.back.emitted)
+        self.scopes = {function: self.scope}
+
+    # Where cotangents are kept.
+
+    def shadow(self, node: Node) -> Node:
+        """The array that holds the cotangent. It is found once, at the start of the value's own region."""
+        scope = self.scopes.get(region_of(node) or self.function, self.scope)
+        if node not in scope.shadows:
+            source = self.sharing.viewed(node) if node in self.sharing.held else None
+            whole = self.shadow(source) if source is not None else None
+            with self.back.into(scope.backward):
+                if isinstance(node, Apply) and whole is not None:
+                    same = self.sharing.facts[node].role is not Role.COMPUTE
+                    made = (
+                        whole
+                        if same
+                        else self.back.emit(node.primitive, [whole, *node.args[1:]], _shadow_type(node.type))
+                    )
+                elif self.sharing.group(node).root is node:
+                    known = fixed_shape(node.type) and node.type.dtype is not None
+                    made = self.back.filled(node) if known else self.back.op("numpy.zeros_like", node)
+                else:
+                    made = self.shadow_in_book(node)
+            made.name = made.name or slope_name(node)
+            scope.shadows[node] = made
+        return scope.shadows[node]
+
+    def deposit(self, node: Node, g: Node) -> None:
+        if all(map(is_number, members(node.type))) or not isinstance(node.type, Union):
+            shadow = self.shadow(node)
+            self.back.emit("operator.iadd", [shadow, g], shadow.type)
+            return
+        present = Graph()  # what stands in for a missing value has no shape to add to
+        shadow = self.shadow(node)
+        with self.back.into(present.body):
+            self.back.emit("operator.iadd", [shadow, g], shadow.type)
+            self.back.emit(core.yield_, [])
+        test = self.back.op("operator.is_not", node, None)
+        self.back.structured(core.cond, [test], [present, self.back.region(core.yield_)])
+
+    def withdraw(self, node: Node) -> Node:
+        """What the shadow has gathered. It is left cleared, unless nothing will look at it again."""
+        shadow = self.shadow(node)
+        if self.sharing.group(node).root is node:
+            return self.back.fitted(shadow, node.type)
+        taken = self.back.emit(keys.TAKE_OUT, [shadow, WHOLE], _taken_type(shadow.type))
+        return self.back.fitted(taken, node.type)
+
+    def give(self, node: Node, g: Node) -> None:
+        """Add to the cotangent of a number or an array."""
+        if node in self.activity:
+            if self.sharing.is_held(node):
+                self.deposit(node, g)
+            else:
+                slopes = self.scope.slopes
+                slopes[node] = self.back.added(slopes.get(node), self.back.fitted(g, node.type), node.type)
+
+    def take(self, node: Node) -> Node | None:
+        """The finished cotangent of a value that is not held."""
+        g = self.scope.slopes.pop(node, None)
+        if type(g) is Apply and g.name is None:
+            g.name = slope_name(node)
+        return g
+
+    def release(self, node: Node) -> None:
+        """The value was put where cotangents are held."""
+        if node in self.activity and not self.sharing.is_held(node) and node not in self.sharing.bundles:
+            self.give(node, self.withdraw(node))
+
+    def hand_over(self, source: Node, target: Node, g: Node | None) -> None:
+        """The target is the source under another name. `g` is its cotangent, if it has one and is not held."""
+        if g is not None:
+            self.give(source, g)
+        elif target in self.activity and self.sharing.is_held(target):
+            self.release(source)
+
+    def shadow_in_book(self, node: Node) -> Node:
+        return self.back.emit(keys.SHADOW, [self.book, node], _shadow_type(node.type))
+
+    def give_leaves(self, leaves: Node, slopes: Node, from_user: bool = False) -> None:
+        with self.back.for_each(leaves, slopes) as (leaf, slope):
+            shadow = self.shadow_in_book(leaf)
+            self.back.emit("operator.iadd", [shadow, self.conformed(slope, leaf) if from_user else slope], shadow.type)
+
+    def withdraw_leaves(self, leaves: Node) -> Node:
+        item = _taken_type(_shadow_type(join_all(leaves.type.parts)))
+        taken = self.back.new_list(item)
+        with self.back.for_each(leaves) as (leaf,):
+            shadow = self.shadow_in_book(leaf)
+            self.back.append(taken, self.back.emit(keys.TAKE_OUT, [shadow, WHOLE], item))
+        return taken
+
+    def primal(self, node: Node, writer: Writer) -> Node:
+        """The value as it is at this point of the way there."""
+        kind = kind_of(node.type)
+        if node in self.sharing.literals:
+            assert isinstance(node, Apply)
+            return self.back.emit(node.primitive, [self.primal(item, writer) for item in node.args], node.type)
+        if not kind.shared:
+            return node
+        group = self.sharing.group(node)
+        if group.changed or (kind.container and group.resized):
+            return writer.copied(node, kind.container)
+        return node
+
+    # Applications.
+
+    def reverse(self, node: Apply, role: Role) -> None:
+        getattr(self, f"_{role.name.lower()}")(node)
+
+    def _same(self, node: Apply) -> None:
+        g, source = self.take(node), node.args[0]
+        if g is not None and self.sharing.is_held(source):
+            self.deposit(node, g)
+        else:
+            self.hand_over(source, node, g)
+
+    def _move(self, node: Apply) -> None:
+        g = self.take(node)
+        if node.args and node.args[0] in self.sharing.bundles:
+            if g is not None:
+                bundle = node.args[0]
+                items, position = (
+                    self.scope.items.setdefault(bundle, {}),
+                    int(concrete(node.args[1].type)) % len(bundle.type.items),
+                )
+                items[position] = self.back.added(items.get(position), g, node.type)
+            return
+        if g is not None:
+            self.deposit(node, g)
+        if self.sharing.group(node) in self.activity.places:
+            for operand in node.args:
+                self.release(operand)
+
+    def _compute(self, node: Apply) -> None:
+        sharing = self.sharing
+        if node in sharing.held and sharing.viewed(node) is not None:
+            return
+        if sharing.is_held(node) and not any(arg in self.activity for arg in sharing.leaves(node.args)):
+            return
+        g = self.result_slope(node)
+        if g is None:
+            return
+        if node.primitive.key == keys.ITEM and sharing.is_held(node.args[0]):
+            assert isinstance(g, Node)
+            self.back.emit(
+                keys.ACCUMULATE, [self.shadow(node.args[0]), self.primal(node.args[1], self.before), g], NONE
+            )
+        else:
+            self.pull(node, node.primitive, node.args, g, node.keywords)
+
+    def result_slope(self, node: Apply) -> Node | list[Node] | None:
+        if node in self.sharing.bundles:
+            found = self.scope.items.pop(node, None)
+            if found is None:
+                return None
+            items = self.after.unpacked(node) if len(found) < len(node.type.items) else []
+            return [found.get(i) or self.back.filled(items[i]) for i in range(len(node.type.items))]
+        if not self.sharing.is_held(node):
+            return self.take(node)
+        if not kind_of(node.type).container:
+            return self.withdraw(node)
+        leaves = self.after.leaves(node)
+        outline = self.after.emit(keys.REBUILT, [node, leaves], node.type)
+        return self.back.emit(keys.REBUILT, [outline, self.withdraw_leaves(leaves)], _nest_cotangent(node.type))
+
+    def pull(
+        self,
+        node: Apply,
+        primitive: Primitive,
+        args: Sequence[Node],
+        g: Node | list[Node],
+        keywords: tuple[str, ...] = (),
+    ) -> None:
+        """Apply the rules of a primitive, whose result is `node`."""
+        inputs: list[Node] = [node]
+        literals = self.sharing.literals
+
+        def form_of(operand: Node) -> Form:
+            if operand in literals:
+                return operand.type.kind, tuple(map(form_of, operand.args))  # type: ignore[attr-defined]
+            inputs.append(operand)
+            return len(inputs) - 1
+
+        operands = tuple(map(form_of, args))
+        primals, wanted = len(inputs), tuple([i for i in range(1, len(inputs)) if inputs[i] in self.activity])
+        if not wanted:
+            return
+        slope = (
+            (list if node.type.kind is list else tuple, tuple(map(form_of, g))) if isinstance(g, list) else form_of(g)
+        )
+        types = tuple([each.type for each in inputs])
+        fetched: dict[int, Node] = {}
+
+        def fetch(position: int, shallow: bool) -> Node:
+            value = inputs[position]
+            if position >= primals or (shallow and not kind_of(value.type).container):
+                return value
+            if position not in fetched:
+                fetched[position] = self.primal(value, self.before if position else self.after)
+            return fetched[position]
+
+        template = template_for(Request(primitive, keywords, types, slope, 0, operands, wanted), node)
+        for position, found in template.replay(self.back, fetch, len(inputs)):
+            if kind_of(inputs[position].type).container:
+                self.give_leaves(self.before.leaves(inputs[position]), self.back.leaves(found))
+            else:
+                self.give(inputs[position], found)
+
+    def _store(self, node: Apply) -> None:
+        target, index, value = node.args
+        shadow, index = self.shadow(target), self.primal(index, self.before)
+        if any(leaf in self.activity for leaf in self.sharing.leaves([value])):
+            part = self.back.emit(keys.TAKE_OUT, [shadow, index], _part_type(shadow, index))
+            self._spread_from(node, value, part)
+        else:
+            self.back.emit(keys.STORE, [shadow, index, constant(0.0)], NONE)
+
+    def _accumulate(self, node: Apply) -> None:
+        target, index, value = node.args
+        if any(leaf in self.activity for leaf in self.sharing.leaves([value])):
+            shadow, index = self.shadow(target), self.primal(index, self.before)
+            part = self.back.emit(keys.ITEM, [shadow, index], _part_type(shadow, index))
+            self._spread_from(node, value, self.back.copied(part, False) if kind_of(part.type).array else part)
+
+    def _spread_from(self, node: Apply, value: Node, g: Node) -> None:
+        """The value was broadcast over a part of an array, as it would be by adding it to that part."""
+        self.pull(node, BY_KEY[keys.ADD], [Constant(None, g.type), value], g)
+
+    def _take_out(self, node: Apply) -> None:
+        target, index = node.args
+        g = self.result_slope(node) if node in self.activity else None
+        assert not isinstance(g, list)
+        self.back.emit(keys.STORE, [self.shadow(target), self.primal(index, self.before), g or constant(0.0)], NONE)
+
+    def _in_place(self, node: Apply) -> None:
+        target, operand = node.args
+        operator = BY_KEY[keys.IN_PLACE[node.primitive.key]]
+        if not self.sharing.is_held(node):
+            g = self.take(node)
+        elif operator.name in ("add", "subtract") and self.sharing.viewed(node) is not None:
+            if any(leaf in self.activity for leaf in self.sharing.leaves([operand])):
+                g = self.back.copied(self.shadow(target), False)
+                self.pull(node, operator, [Constant(None, target.type), operand], g)
+            return
+        else:
+            g = self.withdraw(node)
+        if g is not None:
+            self.pull(node, operator, node.args, g)
+
+    def _custom(self, node: Apply) -> None:
+        _, instance, backward, _, *args = node.args
+        g = self.result_slope(node)
+        if not isinstance(g, Node):
+            return
+        assert isinstance(instance, Constant)
+        given = self.back.emit(core.call, [instance, backward, g], result_type(instance.value))
+        is_row = type(given.type) is Items and len(given.type.items) == len(args)
+        if len(args) == 1 and (kind_of(args[0].type).container or not is_row):
+            slopes: list[Node] = [given]
+        elif is_row:
+            slopes = self.back.unpacked(given)
+        else:
+            problem = f"the backward function must give a tuple of {len(args)} cotangents, not {given.type}"
+            raise refusal("custom-gradient", problem, node.span)
+        for arg, slope in zip(args, slopes):
+            if arg in self.activity and slope.type is not NONE:
+                if kind_of(arg.type).container:
+                    self.give_leaves(self.before.leaves(arg), self.back.op(keys.LEAVES, slope, arg), from_user=True)
+                else:
+                    self.give(arg, self.conformed(slope, arg))
+
+    def conformed(self, g: Node, node: Node) -> Node:
+        """A cotangent that the user gave, checked against its value."""
+        return self.back.fitted(
+            self.back.emit("anfer.conformed", [g, node], _taken_type(_shadow_type(node.type))), node.type
+        )
+
+    def _constant(self, node: Apply) -> None:
+        self.take(node)
+
+    _shadow = _no_rule = _unknown = _constant
+
+    def guard(self, unknown: Apply) -> None:
+        """Unknown code may look at an array, but a write would go unnoticed, so the program checks for one."""
+        for operand in dict.fromkeys(self.sharing.leaves(unknown.args)):
+            if self.activity.is_guarded(operand):
+                leaves = self.before.leaves(operand)
+                earlier = self.before.copied(leaves, False)
+                span = unknown.span
+                place = constant((span.source.path, span.line))
+                self.after.emit("anfer.check_unchanged", [leaves, earlier, place], NONE)
+
+
+def slope_name(node: Node) -> str | None:
+    return f"d_{node.name}" if node.name else None
+
+
+def _shadow_type(value: Value) -> Value:
+    options = members(cotangent_type(value))
+    return join_all(Array(each.dtype, each.shape) if type(each) is Array else Array(DOUBLE, ()) for each in options)
+
+
+def _taken_type(shadow: Value) -> Value:
+    arrays = [each for each in members(shadow) if type(each) is Array]
+    return join_all(Array(each.dtype, each.shape, None if each.shape is None else not each.shape) for each in arrays)
+
+
+def _part_type(shadow: Node, index: Node) -> Value:
+    return Writer().op(keys.ITEM, shadow, index).type  # type: ignore[no-any-return]
+
+
+def _nest_cotangent(value: Value) -> Value:
+    return _taken_type(_shadow_type(value)) if is_number(value) else value.map(_nest_cotangent)

@@ -1,0 +1,247 @@
+"""One reverse sweep over a function, through its regions and calls.
+
+The way back refers to the values of the way there directly. Those that a region hides are then carried out of it:
+from a branch as results, from a loop on a tape with an entry for each trip, and from a call in a tuple.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from anfer.analysis.lattice import join, join_all
+from anfer.analysis.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
+from anfer.autodiff.activity import Activity
+from anfer.autodiff.exits import JUMPS, LOOPS, exits_of
+from anfer.autodiff.kinds import cotangent_type, kind_of
+from anfer.autodiff.roles import Role, callee_of, constant_for
+from anfer.autodiff.steps import Scope, Steps, slope_name
+from anfer.autodiff.writer import Writer, constant, iterator_over, substitute
+from anfer.ir import core
+from anfer.ir.graph import Apply, Graph, Node, Result
+
+BOOK = Opaque(dict, (FLOAT,))
+
+
+class Reversal:
+    """The functions that stay as calls. Each comes to return `(result, saved)`, and gets a twin for the way back:
+    `twin(book, saved, cotangent)` gives a tuple of the cotangents of the parameters."""
+
+    def __init__(self, activity: Activity) -> None:
+        self.activity = activity
+        returning = [
+            f for f in activity.sharing.functions if f in activity.functions and f.exit.primitive is core.return_
+        ]
+        self.twins = {function: Graph(f"{function.name}_back", span=function.span) for function in returning}
+        self.results = {function: function.exit.args[0] for function in returning}
+
+    def is_plain(self, node: Node) -> bool:
+        """Whether it has a cotangent that is passed around as a value."""
+        return node in self.activity and not self.activity.sharing.is_held(node)
+
+    def write_twins(self) -> None:
+        for function, twin in self.twins.items():
+            book, saved = (
+                twin.add_parameter("book", BOOK if self.activity.needs_book else NONE),
+                twin.add_parameter("saved", ANY),
+            )
+            sweep, result = Sweep(self, function, book), self.results[function]
+            sweep.back.span = function.span
+            if self.takes_cotangent(function):
+                sweep.give(result, twin.add_parameter("d_result", cotangent_type(result.type)))
+            sweep.run(function)
+            slopes = [sweep.take(p) or sweep.back.filled(p) for p in function.parameters if self.is_plain(p)]
+            sweep.back.emit(core.return_, [sweep.back.packed(slopes)])
+            twin.body = sweep.back.emitted
+            end = function.body.pop()
+            there = Writer(function.body, end.span)
+            there.emit(core.return_, [there.packed([result, _carry(there, function, twin, saved)])])
+
+    def takes_cotangent(self, function: Graph) -> bool:
+        return self.is_plain(self.results[function])
+
+    def slope_types(self, function: Graph) -> Value:
+        return tuple_of(*[cotangent_type(p.type) for p in function.parameters if self.is_plain(p)])
+
+
+def hidden(forward: Graph, backward: Graph) -> list[Node]:
+    """The values defined directly in a region that its way back uses."""
+    defined = {*forward.parameters, *forward.body, *[result for node in forward.body for result in node.results]}
+    return list({arg: None for node in backward.walk() for arg in node.args if arg in defined})
+
+
+def _carry(there: Writer, forward: Graph, backward: Graph, arrival: Node) -> Node:
+    """Pack what the way back needs of a region. `arrival` is that tuple on the other side."""
+    needed, start = hidden(forward, backward), Writer(span=there.span)
+    packed = there.packed(needed)
+    arrived = start.unpacked(
+        start.retyped(arrival, packed.type) if arrival.type is ANY else _typed(arrival, packed.type)
+    )
+    _start_with(backward, start, needed, arrived)
+    return packed
+
+
+def _typed(node: Node, value: Value) -> Node:
+    node.type = value
+    return node
+
+
+def _start_with(backward: Graph, start: Writer, needed: Sequence[Node], arrived: Sequence[Node]) -> None:
+    for old, new in zip(needed, arrived):
+        new.name = old.name
+    substitute(backward, dict(zip(needed, arrived)))
+    backward.body[:0] = start.emitted
+
+
+class Sweep(Steps):
+    def __init__(self, reversal: Reversal, function: Graph, book: Node) -> None:
+        super().__init__(reversal.activity, function, book)
+        self.reversal = reversal
+
+    def run(self, region: Graph) -> None:
+        """Write the way back through a region, whose exit has been dealt with."""
+        outer = self.before, self.after
+        before, after = self.before, self.after = Writer(), Writer()
+        activity, facts, rebuilt = self.activity, self.sharing.facts, [region.exit]
+        for node in reversed(region.body[:-1]):
+            before.span = after.span = self.back.span = node.span
+            if node.regions:
+                (self._cond if node.primitive is core.cond else self._repeated)(node)
+            elif node in facts and node not in self.sharing.inputs:
+                role = facts[node].role
+                if role is Role.CALL:
+                    node = self._call(node)  # noqa: PLW2901
+                elif activity.has_work(node):
+                    self.reverse(node, role)
+                if role is Role.UNKNOWN and activity.may_pass_on(node):
+                    self.guard(node)
+            if before.emitted or after.emitted:
+                rebuilt += [*reversed(after.emitted), node, *reversed(before.emitted)]
+                before.emitted, after.emitted = [], []
+            else:
+                rebuilt.append(node)
+        region.body = rebuilt[::-1]
+        self.before, self.after = outer
+
+    @contextmanager
+    def entering(self, region: Graph, backward: Graph) -> Iterator[Scope]:
+        outer, span = self.scope, self.back.span
+        self.scope = self.scopes[region] = Scope(backward.body)
+        with self.back.into(backward.body):
+            yield self.scope
+        self.scope, self.back.span = outer, span
+
+    def _call(self, node: Apply) -> Apply:
+        """Gives the application that stands in its place."""
+        callee = callee_of(node)
+        if callee not in self.reversal.twins:
+            return node
+        assert callee is not None
+        args, result = node.args[1:], self.reversal.results[callee]
+        pair = self.before.emit(core.call, node.args, tuple_of(node.type, ANY))
+        saved = self.before.emit(core.tuple_getitem, [pair, constant(1)], ANY)
+        saved.name = "saved"
+        node.primitive, node.args = core.tuple_getitem, [pair, constant(0)]
+        given = [self.book, saved]
+        g = self.take(node)
+        if self.reversal.takes_cotangent(callee):
+            g = self.withdraw(node) if node in self.activity and self.sharing.is_held(node) else g
+            given.append(self.back.fitted(g or self.back.filled(node), result.type))
+        elif g is not None:
+            self.deposit(node, g)
+        twin = constant_for(self.reversal.twins[callee])
+        slopes = iter(self.back.unpacked(self.back.emit(core.call, [twin, *given], self.reversal.slope_types(callee))))
+        for arg, parameter in zip(args, callee.parameters):
+            self.hand_over(arg, parameter, next(slopes) if self.reversal.is_plain(parameter) else None)
+        return node
+
+    def _cond(self, node: Apply) -> None:
+        slopes = [self.take(result) for result in node.results]
+        backwards, scopes = [Graph(), Graph()], []
+        for region, backward in zip(node.regions, backwards):
+            with self.entering(region, backward) as scope:
+                if region.exit.primitive is core.yield_:
+                    for source, result, g in zip(region.exit.args, node.results, slopes):
+                        self.hand_over(source, result, g)
+                    self.run(region)
+            scopes.append(scope)
+        outer = list({each: None for scope in scopes for each in scope.slopes})
+        if not outer and not any(backward.body for backward in backwards):
+            return
+        earlier = [self.scope.slopes.get(each) for each in outer]
+        for backward, scope in zip(backwards, scopes):
+            with self.back.into(backward.body):
+                self.back.emit(core.yield_, list(map(self._total, outer, earlier, map(scope.slopes.get, outer))))
+        for region, backward in zip(node.regions, backwards):
+            self._carry_out(node, region, backward)
+        if kind_of(node.args[0].type).shared:
+            node.args[0] = self.before.emit(core.truth, node.args, BOOL)
+        totals = self.back.structured(core.cond, node.args, backwards, [cotangent_type(each.type) for each in outer])
+        self._adopt(outer, totals)
+
+    def _total(self, node: Node, earlier: Node | None, more: Node | None) -> Node:
+        return (earlier or self.back.filled(node)) if more is None else self.back.added(earlier, more, node.type)
+
+    def _adopt(self, nodes: Sequence[Node], totals: Sequence[Node]) -> None:
+        for node, total in zip(nodes, totals):
+            self.scope.slopes[node], total.name = total, slope_name(node)
+
+    def _carry_out(self, cond: Apply, region: Graph, backward: Graph) -> None:
+        needed, start = hidden(region, backward), Writer(span=cond.span)
+        others = [other for other in cond.regions if other is not region and other.exit.primitive is core.yield_]
+        results = [
+            Result(cond, each.name, join(NONE, each.type) if others else each.type, cond.span) for each in needed
+        ]
+        cond.results += tuple(results)
+        region.exit.args += needed
+        for other in others:
+            other.exit.args += [constant(None)] * len(needed)
+        _start_with(backward, start, needed, [start.retyped(new, old.type) for new, old in zip(results, needed)])
+
+    def _repeated(self, node: Apply) -> None:
+        """A loop; or a `with`, which is like a loop of one trip. A `try` gets here only with nothing to do."""
+        body, skip = node.regions[0], len(node.regions[0].parameters) - len(node.results)
+        if node.primitive not in (*LOOPS, core.with_):
+            return
+        carried, completes = body.parameters[skip:], body.exit.primitive in (*JUMPS, core.yield_)
+        plain = [i for i, parameter in enumerate(carried) if self.reversal.is_plain(parameter)]
+        final = {i: self.take(node.results[i]) for i in plain}
+        backward = Graph()
+        saved = backward.add_parameter("saved")
+        types = {i: join_all([carried[i].type, node.results[i].type]) for i in plain}
+        with self.entering(body, backward) as scope:
+            later = {i: backward.add_parameter(slope_name(carried[i]), cotangent_type(types[i])) for i in plain}
+            if completes:
+                for i, parameter in enumerate(carried):
+                    self.hand_over(body.exit.args[i], parameter, later.get(i))
+                self.run(body)
+                if skip and (g := self.take(body.parameters[0])):
+                    self.deposit(body.parameters[0], g)
+            slopes = [self.back.fitted(self.take(carried[i]) or self.back.filled(carried[i]), types[i]) for i in plain]
+            outer = list(scope.slopes)
+            sums = [backward.add_parameter(slope_name(each), cotangent_type(each.type)) for each in outer]
+            self.back.emit(core.continue_, [*slopes, *map(self._total, outer, sums, scope.slopes.values())])
+        initial = final
+        if completes and (len(backward.body) > 1 or plain):
+            starts = [self.back.fitted(final[i] or self.back.filled(node.results[i]), types[i]) for i in plain]
+            starts += [self._total(each, self.scope.slopes.get(each), None) for each in outer]
+            tape = self._tape(body, backward, saved)
+            trips = self.back.emit("builtins.reversed", [tape], iterator_over(reversed, tape))
+            totals = self.back.structured(
+                core.for_each, [trips, *starts], [backward], [p.type for p in backward.parameters[1:]]
+            )
+            self._adopt(outer, totals[len(plain) :])
+            initial = dict(zip(plain, totals))
+        for i, parameter in enumerate(carried):
+            self.hand_over(node.args[skip + i], parameter, initial.get(i))
+
+    def _tape(self, body: Graph, backward: Graph, saved: Node) -> Node:
+        there = Writer(span=body.exit.span)
+        entry = _carry(there, body, backward, saved)
+        tape = self.before.new_list(entry.type)
+        tape.name = "tape"
+        there.append(tape, entry)
+        stops = len(body.body) > 1 and any(next(exits_of(inner, *JUMPS), None) for inner in body.body[-2].regions)
+        end = len(body.body) - (2 if stops and body.body[-2].primitive is core.cond else 1)
+        body.body[end:end] = there.emitted
+        return tape

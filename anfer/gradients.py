@@ -1,0 +1,165 @@
+"""Gradients of plain NumPy functions. All of these also work inside analysed code, where they cost nothing extra."""
+
+from __future__ import annotations
+
+import functools
+import threading
+import types
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+from attrs import evolve
+
+from anfer import limits
+from anfer.analysis.engine import Engine
+from anfer.analysis.functions import Partial, PrimitiveFunction
+from anfer.compiling import build
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Constant
+from anfer.ir.primitive import Primitive, register
+from anfer.jitting import Jitted
+from anfer.ops import cotangents, derivatives
+from anfer.program import Program
+from anfer.subjects import Subject
+
+Argnums = int | Sequence[int]
+Function = Callable[..., Any]
+
+
+def _means(op: Primitive) -> Callable[[Function], Function]:
+    """Analysed code sees the function as this primitive."""
+
+    def attach(function: Function) -> Function:
+        register(op, function).run = function
+        return function
+
+    return attach
+
+
+def _model(call: Primitive, fun: Function, *options: Any) -> Function:
+    if not callable(fun):
+        raise refusal("usage", f"a function is needed, not {type(fun).__name__}")
+    return functools.update_wrapper(functools.partial(call, fun, *options), fun, ("__module__", "__name__"), ())
+
+
+class Derivative(Jitted):
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().__call__(*args, **kwargs)
+        except RuntimeError as error:
+            raise cotangents.unknown_write(error) or error from None
+
+
+_RECENT: dict[Hashable, Derivative] = {}  # so that `grad(f)(x)` in a loop compiles once
+_LOCK = threading.Lock()
+
+
+def _derivative(call: Primitive, fun: Function, argnums: Argnums | None, has_aux: bool) -> Derivative:
+    if isinstance(argnums, list | range):
+        argnums = tuple(argnums)
+    if not all(hasattr(each, "__index__") for each in (argnums if type(argnums) is tuple else [argnums or 0])):
+        raise refusal("usage", f"argnums must be an integer or a tuple of integers, not {argnums!r}")
+    identity = (id(fun.__func__), id(fun.__self__)) if type(fun) is types.MethodType else id(fun)
+    key = call, identity, argnums, bool(has_aux)
+    with _LOCK:
+        found = _RECENT.pop(key, None) or Derivative(_model(call, fun, argnums, bool(has_aux)), like=fun)
+        _RECENT[key] = found
+        if len(_RECENT) > limits.RECENT_DERIVATIVES:
+            del _RECENT[next(iter(_RECENT))]
+    return found
+
+
+def _at(call: Primitive) -> Function:
+    """What a program runs if the analysis could not resolve a call."""
+
+    @_means(call)
+    def run(fun: Function, argnums: Argnums, has_aux: bool, /, *args: Any, **kwargs: Any) -> Any:
+        return _derivative(call, fun, argnums, has_aux)(*args, **kwargs)
+
+    return run
+
+
+grad_at, value_and_grad_at = _at(derivatives.grad_at), _at(derivatives.value_and_grad_at)
+vjp_at, jacobian_at, hessian_at = _at(derivatives.vjp_at), _at(derivatives.jacobian_at), _at(derivatives.hessian_at)
+
+
+@_means(derivatives.grad)
+def grad(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """The gradient of a function with a scalar result, by the argument or arguments at `argnums`.
+
+    With `has_aux`, `fun` returns `(scalar, aux)` and the gradient function `(gradient, aux)`.
+    """
+    return _derivative(derivatives.grad_at, fun, argnums, has_aux)
+
+
+@_means(derivatives.value_and_grad)
+def value_and_grad(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """Like `grad`, but the function gives `(what fun returns, gradient)`."""
+    return _derivative(derivatives.value_and_grad_at, fun, argnums, has_aux)
+
+
+@_means(derivatives.vjp)
+def vjp(fun: Function, *args: Any, has_aux: bool = False) -> Any:
+    """`(result, backward)`, and then `aux` if `has_aux`. `backward` maps a cotangent of the result to a tuple with one
+    for each argument, and may be called many times."""
+    return vjp_at(fun, None, has_aux, *args)
+
+
+@_means(derivatives.jacobian)
+def jacobian(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """For each array `y` of the result and `x` of the argument, an array of shape `y.shape + x.shape`."""
+    return _derivative(derivatives.jacobian_at, fun, argnums, has_aux)
+
+
+@_means(derivatives.hessian)
+def hessian(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """The Jacobian of the gradient."""
+    return _derivative(derivatives.hessian_at, fun, argnums, has_aux)
+
+
+@_means(derivatives.stop_gradient)
+def stop_gradient(value: Any) -> Any:
+    """A copy of a number, an array or a nest of them, through which no gradient passes."""
+    return cotangents.rebuilt(value, cotangents.fresh(cotangents.leaves(value, value)))
+
+
+@_means(derivatives.custom_gradient_at)
+def custom_gradient_at(fun: Function, like: int | None, /, *args: Any, **kwargs: Any) -> Any:
+    value = fun(*args, **kwargs)[0]
+    return stop_gradient(
+        value if like is None else cotangents.gradient_like(cotangents.conformed(value, args[like]), args[like])
+    )
+
+
+class CustomGradient:
+    __anfer_model__: Any = None
+
+    def __init__(self, fun: Function, like: int | None) -> None:
+        self.__anfer_model__ = _model(derivatives.custom_gradient_at, fun, like)
+        functools.update_wrapper(self, fun, updated=())
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self.__anfer_model__(*args, **kwargs)
+
+
+@_means(derivatives.custom_gradient)
+def custom_gradient(fun: Function, like: int | None = None) -> Function:
+    """A function that gives the first half of what `fun` returns, `(value, backward)`, and has the second for its
+    gradient. `backward` maps the value's cotangent to that of the only argument, or to a tuple for several.
+
+    If anfer cannot see what the value is, `like` is the position of an argument whose dtype and shape it has.
+    """
+    return CustomGradient(fun, like)
+
+
+def gradient_program(subject: Subject, args: Sequence[Any], argnums: Argnums = 0) -> Program:
+    """The optimized gradient of a function that may be known only from its source."""
+
+    def callee(engine: Engine) -> Constant:
+        options = [
+            engine.constant(each).type for each in (argnums if isinstance(argnums, int) else tuple(argnums), False)
+        ]
+        model = Partial(PrimitiveFunction(derivatives.grad_at), (subject.callee(engine).type, *options))
+        return Constant(None, model)
+
+    return build(evolve(subject, callee=callee), args, {}, {})

@@ -1,0 +1,312 @@
+"""`grad` and its relatives, as analysed code sees them. `anfer.gradients` has the functions themselves.
+
+`grad(f)` is a partial application of `grad_at`, and so on, so that it is a function value like any other.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from anfer.analysis.binding import bind
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.frames import Step
+from anfer.analysis.functions import Closure, Function, PrimitiveFunction
+from anfer.analysis.notation import describe
+from anfer.analysis.transformed import applied, differentiate, varying
+from anfer.analysis.values import ANY, Array, Items, Record, Table, Value, concrete, is_constant, members, scalar_kind
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Signature
+from anfer.ir.primitive import OPAQUE, Primitive, always
+from anfer.ir.source import Span
+from anfer.ops import cotangents
+from anfer.ops.cotangents import leaves, rebuilt
+from anfer.ops.declare import primitive
+from anfer.ops.spelling import Function as Spelled
+
+Expansion = Callable[[Engine, Sequence[Node], Keywords], Step[Node]]
+
+
+def _declare(name: str) -> Callable[[Expansion], Primitive]:
+    written = Spelled("anfer.gradients", name)
+    return primitive(name, f"anfer.{name}", None, written, kind="expand", splits=(), effects=OPAQUE, raises=always)
+
+
+def _bound(engine: Engine, name: str, args: Sequence[Node], keywords: Keywords, **defaults: Any) -> Sequence[Node]:
+    given = {name: engine.constant(default) for name, default in defaults.items()}
+    header = Graph(name, signature=Signature(("fun", *defaults), defaults=dict(given)))
+    for parameter in header.signature.positional:  # type: ignore[union-attr]
+        header.add_parameter(parameter)
+    return bind(engine, header, (), args, keywords)
+
+
+def _declare_maker(name: str, call: Primitive, **defaults: Any) -> Primitive:
+    def make(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+        callee = engine.node_for(PrimitiveFunction(call))
+        return engine.apply(core.partial, [callee, *_bound(engine, name, args, keywords, **defaults)])
+
+    return _declare(name)(make)
+
+
+def _item(engine: Engine, items: Node, position: int) -> Step[Node]:
+    return engine.apply(core.tuple_getitem, [items, engine.constant(position)])
+
+
+# What may be differentiated.
+
+
+def _fault(engine: Engine, code: str, message: str, otherwise: Span) -> Fault:
+    """Outside any analysed code, there is only the function itself to point at."""
+    engine.span = engine.span if engine.span.line else otherwise
+    return Fault(TypeError, code, message)
+
+
+def _span_of(function: Value) -> Span:
+    return (
+        function.graph.span
+        if type(function) is Closure
+        else _span_of(function.parts[0])
+        if function.parts
+        else Graph().span
+    )
+
+
+def _chosen(engine: Engine, function: Node, argnums: Value, count: int) -> list[int]:
+    given = engine.export(argnums)
+    options = given.items if type(given) is Items else [given]
+    if not all(map(is_constant, options)):
+        raise Unknown("argnums is not a constant")
+    numbers = [concrete(option) for option in options]
+    if not all(isinstance(number, int | np.integer) and -count <= number < count for number in numbers):
+        shown = tuple(numbers) if type(given) is Items else numbers[0]
+        problem = f"argnums is {shown!r}, but the call has {count} positional argument{'s' * (count != 1)}"
+        raise _fault(engine, "argnums", problem, _span_of(function.type))
+    positions = [int(number) % count for number in numbers]
+    if len(set(positions)) < len(positions):
+        raise _fault(engine, "argnums", "argnums names an argument twice", _span_of(function.type))
+    return positions
+
+
+def _is_real(value: Value) -> bool:
+    return scalar_kind(value) is float or (type(value) is Array and (value.dtype is None or value.dtype.kind == "f"))
+
+
+def _obstacle(value: Value) -> Value | None:
+    """A part of an argument that is certainly a number, and not a real one; or one that is unknown."""
+    options = members(value)
+    if options and all(type(each) is Array or scalar_kind(each) in (bool, int, float, complex) for each in options):
+        return None if any(map(_is_real, options)) else value
+    parts = value.parts[1:] if type(value) is Table else value.parts
+    return (
+        value
+        if value is ANY or isinstance(value, Function) and value.weight > 1
+        else next(filter(None, map(_obstacle, parts)), None)
+    )
+
+
+def _check_argument(engine: Engine, function: Node, arg: Node, position: int) -> None:
+    value = engine.export(arg.type)
+    found = _obstacle(value) or (
+        None if value.parts or value.mutable or _is_real(value) or type(value) is Items else value
+    )
+    if found is ANY and engine.span.line:
+        raise Unknown("a gradient is asked of a value of unknown type")
+    if found is not None:
+        what = "is" if found is value else "holds"
+        problem = f"a gradient needs real floats, but argument {position} {what} {describe(found)}"
+        advice = "; make it a float, as in 3.0 or x.astype(float)" if found is not ANY and not found.parts else ""
+        raise _fault(engine, "not-differentiable", problem + advice, _span_of(function.type))
+
+
+def _return_span(call: Apply) -> Span:
+    """Where the differentiated function returns."""
+    transform = call.args[0]
+    assert isinstance(transform, Apply)
+    inner = [node.args[0] for node in transform.args[0].type.graph.body if node.primitive is core.call]
+    body = inner[-1].type.graph if inner and type(inner[-1].type) is Closure else Graph()
+    return next((node.span for node in reversed(list(body.walk())) if node.primitive is core.return_), body.span)
+
+
+def _check_result(engine: Engine, call: Apply, has_aux: bool, scalar: bool) -> None:
+    options = members(engine.export(call.type.items[0]))
+    if has_aux:
+        pairs = [each for each in options if type(each) is Items and len(each.items) == 2]
+        if len(pairs) < len(options):
+            problem = f"with has_aux the function must return a pair, not {describe(engine.export(call.type.items[0]))}"
+            raise _fault(engine, "not-scalar", problem, _return_span(call))
+        options = tuple(option for pair in pairs for option in members(pair.items[0]))
+    if scalar and not any(each is ANY or (_is_real(each) and not getattr(each, "shape", None)) for each in options):
+        advice = "; sum it, or use jacobian or vjp" if getattr(options[0], "shape", None) else ""
+        problem = f"a gradient needs a real scalar result, but the function returns {describe(options[0])}{advice}"
+        raise _fault(engine, "not-scalar", problem, _return_span(call))
+
+
+def _name_after(function: Value, args: Sequence[Node]) -> None:
+    """The program's parameters are called what the function calls them."""
+    while type(function) is not Closure and function.parts and type(function.parts[0]) is PrimitiveFunction:
+        function = function.parts[1]
+    signature = function.graph.open().signature if type(function) is Closure else None
+    for arg, name in zip(args, signature.positional if signature else ()):
+        if type(arg) is Parameter:
+            arg.name = arg.name or name
+
+
+def _transformed(
+    engine: Engine, operands: Sequence[Node], keywords: Keywords, deferred: bool
+) -> Step[tuple[Node, Node]]:
+    """Operands are (function, argnums, has_aux, *args). Gives the two halves of the call of J."""
+    function, argnums, aux, *args = operands
+    has_aux = yield from engine.truth(aux.type)
+    if has_aux is None:
+        raise Unknown("has_aux is not a constant")
+    chosen = _chosen(engine, function, argnums.type, len(args) - len(keywords))
+    for position in chosen:
+        _check_argument(engine, function, args[position], position)
+    call = yield from differentiate(engine, function, args, keywords, chosen, has_aux, deferred)
+    _check_result(engine, call, has_aux, not deferred)
+    _name_after(function.type, args)
+    return (yield from _item(engine, call, 0)), (yield from _item(engine, call, 1))
+
+
+def _is_single(engine: Engine, argnums: Node) -> bool:
+    return type(engine.export(argnums.type)) is not Items
+
+
+# The calls.
+
+
+@_declare("value_and_grad_at")
+def value_and_grad_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    result, gradients = yield from _transformed(engine, operands, keywords, False)
+    if _is_single(engine, operands[1]):
+        gradients = yield from _item(engine, gradients, 0)
+    return (yield from engine.apply(core.make_tuple, [result, gradients]))
+
+
+@_declare("grad_at")
+def grad_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    result, gradients = yield from _transformed(engine, operands, keywords, False)
+    if _is_single(engine, operands[1]):
+        gradients = yield from _item(engine, gradients, 0)
+    return (yield from _with_aux(engine, operands[2], result, gradients))
+
+
+def _with_aux(engine: Engine, has_aux: Node, result: Node, answer: Node) -> Step[Node]:
+    if not (yield from engine.truth(has_aux.type)):
+        return answer
+    return (yield from engine.apply(core.make_tuple, [answer, (yield from _item(engine, result, 1))]))
+
+
+@_declare("vjp_at")
+def vjp_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    function, _, has_aux, *args = operands
+    everything = engine.constant(tuple(range(len(args) - len(keywords))))
+    result, backward = yield from _transformed(engine, [function, everything, has_aux, *args], keywords, True)
+    if not (yield from engine.truth(has_aux.type)):
+        return (yield from engine.apply(core.make_tuple, [result, backward]))
+    parts = [(yield from _item(engine, result, 0)), backward, (yield from _item(engine, result, 1))]
+    return (yield from engine.apply(core.make_tuple, parts))
+
+
+@_declare("vjp")
+def vjp(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    count = len(operands) - len(keywords)
+    function, has_aux = _bound(engine, "vjp", [*operands[: min(count, 1)], *operands[count:]], keywords, has_aux=False)
+    return engine.apply(vjp_at, [function, engine.constant(None), has_aux, *operands[1:count]])
+
+
+def _jacobian(result: Any, backward: Any, points: Any, single: bool) -> Any:
+    """One way back for each element of the result. This function is analysed, and never runs."""
+    outputs, inputs = leaves(result, result), leaves(points, points)
+    blocks = []
+    for place, y in enumerate(outputs):
+        tables = [np.zeros((np.size(y), *np.shape(x)), np.asarray(x).dtype) for x in inputs]
+        for row in range(np.size(y)):
+            seeds = [_unit(other, row if i == place else -1) for i, other in enumerate(outputs)]
+            for table, slope in zip(tables, leaves(backward(rebuilt(result, seeds)), points)):
+                table[row] = slope
+        block = rebuilt(points, [table.reshape(np.shape(y) + np.shape(x))[()] for table, x in zip(tables, inputs)])
+        blocks.append(block[0] if single else block)
+    return rebuilt(result, blocks)
+
+
+def _unit(like: Any, position: int) -> Any:
+    return (np.arange(np.size(like)) == position).astype(np.asarray(like).dtype).reshape(np.shape(like))
+
+
+for _model in (_jacobian, _unit):
+    _model.__anfer_model__ = _model  # type: ignore[union-attr]
+
+
+@_declare("jacobian_at")
+def jacobian_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    function, argnums, has_aux, *args = operands
+    result, backward = yield from _transformed(engine, operands, keywords, True)
+    chosen = _chosen(engine, function, argnums.type, len(args) - len(keywords))
+    points = yield from engine.apply(core.make_tuple, [args[position] for position in chosen])
+    output = (yield from _item(engine, result, 0)) if (yield from engine.truth(has_aux.type)) else result
+    given = [output, backward, points, engine.constant(_is_single(engine, argnums))]
+    blocks = yield from engine.call(engine.constant(_jacobian), given)
+    return (yield from _with_aux(engine, has_aux, result, blocks))
+
+
+@_declare("hessian_at")
+def hessian_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    slope = yield from engine.apply(core.partial, [engine.node_for(PrimitiveFunction(grad_at)), *operands[:3]])
+    return (yield from engine.apply(jacobian_at, [slope, *operands[1:]], keywords))
+
+
+grad, value_and_grad, jacobian, hessian = (
+    _declare_maker(call.name.removesuffix("_at"), call, argnums=0, has_aux=False)
+    for call in (grad_at, value_and_grad_at, jacobian_at, hessian_at)
+)
+
+
+# Stopping a gradient, and giving one's own.
+
+
+def _copied(engine: Engine, copy: Primitive, nest: Node) -> Step[Node]:
+    value = engine.export(nest.type)
+    if not any(each.parts or each is ANY for each in members(value)) and type(value) is not Record:
+        return (yield from engine.apply(copy, [nest]))
+    copies = yield from engine.apply(copy, [(yield from engine.apply(leaves, [nest, nest]))])
+    return (yield from engine.apply(rebuilt, [nest, copies]))
+
+
+@_declare("stop_gradient")
+def stop_gradient(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    if len(args) != 1:
+        raise Fault(TypeError, "arity", f"stop_gradient() takes 1 argument, and got {len(args)}")
+    return _copied(engine, cotangents.detached, args[0])
+
+
+@_declare("custom_gradient_at")
+def custom_gradient_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    """The function gets copies, and its value is copied, so that no later write can reach what `backward` holds."""
+    function, like, *args = operands
+    count, copies = len(args) - len(keywords), []
+    for arg in args[:count]:
+        is_plain = not arg.type.tracked and not is_constant(arg.type)
+        copies.append((yield from _copied(engine, cotangents.fresh, arg)) if is_plain else arg)
+    pair = yield from engine.call(function, [*copies, *args[count:]], keywords)
+    if not all(type(each) is Items and len(each.items) == 2 for each in members(engine.export(pair.type))):
+        problem = "a function with a custom gradient must return its value and its backward function"
+        raise _fault(
+            engine, "custom-gradient", f"{problem}, not {describe(engine.export(pair.type))}", _span_of(function.type)
+        )
+    value, backward = (yield from _item(engine, pair, 0)), (yield from _item(engine, pair, 1))
+    if type(position := concrete(like.type) if is_constant(like.type) else None) is int and position < count:
+        checked = yield from engine.apply(cotangents.conformed, [value, args[position]])
+        value = yield from engine.apply(cotangents.gradient_like, [checked, args[position]])
+        value = engine.retyped(value, varying(engine.export(args[position].type)))
+    value = yield from _copied(engine, cotangents.detached, value)
+    given = engine.materialise(varying(engine.export(value.type)))
+    with engine.writing_to(Graph()):
+        caller = (yield from applied(engine, backward, [Constant(None, given)])).args[0]
+    unmarked = yield from engine.apply(core.make_tuple, [function, *args[count:]])
+    engine.transforms = True
+    return engine.emit(cotangents.with_gradient, [value, caller, backward, unmarked, *args[:count]], given)
+
+
+custom_gradient = _declare_maker("custom_gradient", custom_gradient_at, like=None)
