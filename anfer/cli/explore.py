@@ -1,0 +1,38 @@
+"""`anfer explore`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from anfer.checking.formats import as_text
+from anfer.cli.functions import optimizer_options, takes_optimizer_options
+from anfer.cli.targets import deliver, read_target, takes_output, takes_target
+
+
+@click.command()
+@takes_target
+@takes_optimizer_options
+@takes_output
+def explore(
+    function: str, types: Sequence[str], rules: Sequence[Path], passes: str | None, output: Path | None
+) -> None:
+    """Write a web page that shows the types, errors, calls and optimization of a function.
+
+    The page works offline. A program with errors gets one too, and the exit status is then still 0.
+
+    \b
+    anfer explore model.py:forward 'f32[B, 784]' 'f32[784, 10]' -o page.html
+    """
+    from anfer.explorer.page import page_for
+
+    if output is None and sys.stdout.isatty():
+        raise click.UsageError("Name a file for the page, as in -o page.html.")
+    target = read_target(function, types)
+    page = page_for(target.subject, target.args, target.kwargs, optimizer_options(rules, passes))
+    deliver(page.html, output, [*target.inputs(), *rules])
+    if page.diagnostics:
+        click.echo(as_text(page.diagnostics), err=True)

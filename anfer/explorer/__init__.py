@@ -1,0 +1,1 @@
+"""Ways to see an analysis: an offline page, Graphviz, and Jupyter's display. The modules load on first use."""

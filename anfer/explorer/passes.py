@@ -1,0 +1,98 @@
+"""A program after each of the optimizer's passes, as edits to its text."""
+
+from __future__ import annotations
+
+import bisect
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from anfer.compiling import build
+from anfer.explorer.listings import Line, Lister
+from anfer.explorer.text import clipped
+from anfer.ir.errors import AnferError
+from anfer.ir.graph import Apply, Graph, functions
+
+
+def passes_of(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """`stages` go as far as the work did, and `refusal` says why it stopped, if it did."""
+    from anfer.optimizer import optimize_graph
+
+    history, refusal = _History(), None
+    try:
+        program = build(fn, args, kwargs, None)
+        history.note("specialize", program.graph, "One typed function for each context, not yet rewritten.")
+        program.expand()
+        if history.differs(program.graph):
+            history.note("differentiate", program.graph, "Each gradient is written out.")
+        optimize_graph(program.graph, **options, watch=history.note, witness=history.witness)
+        history.add("python", [Line(clipped(text)) for text in program.source.splitlines()], "The emitted module.")
+    except AnferError as error:
+        if any(diagnostic.code == "usage" for diagnostic in error.diagnostics):
+            raise
+        refusal = str(error)
+    return {"stages": history.stages, "refusal": refusal}
+
+
+class _History:
+    def __init__(self) -> None:
+        self.lister = Lister()
+        self.stages: list[dict[str, Any]] = []
+        self.lines: list[Line] = []
+        self.counts = Counter[str]()  # of the rules that the present pass has applied
+        self.replaced: dict[object, str] = {}
+        self.written: dict[object, str] = {}
+
+    def witness(self, rule: str, old: Apply, new: Sequence[Apply]) -> None:
+        self.counts[rule] += 1
+        self.replaced[old] = rule
+        self.written.update(dict.fromkeys(new, rule))
+
+    def differs(self, entry: Graph) -> bool:
+        return self.lister.lines(entry) != self.lines
+
+    def note(self, name: str, entry: Graph, about: str = "") -> None:
+        size = sum(1 for function in functions(entry) for _ in function.walk())
+        self.add(name, self.lister.lines(entry), about, size)
+
+    def add(self, name: str, lines: list[Line], about: str, size: int | None = None) -> None:
+        """An edit is `[lines kept, the rule for each line removed, each line added with its rule]`."""
+        edits: list[list[Any]] = []
+        old, new = self.lines, lines
+        i = j = 0
+        for next_i, next_j in [*common_lines(_keys(old), _keys(new)), (len(old), len(new))]:
+            if not edits or edits[-1][1] or edits[-1][2]:
+                edits.append([0, [], []])
+            edits[-1][0] += i > 0  # the common line before this gap
+            edits[-1][1] = [self.replaced.get(line.defines) for line in old[i:next_i]]
+            edits[-1][2] = [[line.text, self.written.get(line.defines)] for line in new[j:next_j]]
+            i, j = next_i + 1, next_j + 1
+        whole = not old or size is None
+        rules = dict(self.counts.most_common())
+        self.stages.append({"name": name, "about": about, "size": size, "whole": whole, "rules": rules, "edits": edits})
+        self.lines, self.counts, self.replaced, self.written = lines, Counter(), {}, {}
+
+
+def _keys(lines: Sequence[Line]) -> list[Hashable]:
+    return [(line.function, line.text) for line in lines]
+
+
+def common_lines(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """Pairs of positions that hold equal lines, rising in both.
+
+    Nearly every line of IR is unique, so this is a longest rising subsequence. `difflib` is quadratic here.
+    """
+    positions: dict[Hashable, deque[int]] = defaultdict(deque)
+    for i, line in enumerate(old):
+        positions[line].append(i)
+    pairs = [(positions[line].popleft(), j) for j, line in enumerate(new) if positions[line]]
+    ends: list[tuple[int, int]] = []  # of the best run of each length
+    before: dict[tuple[int, int], tuple[int, int] | None] = {}
+    for pair in pairs:
+        length = bisect.bisect(ends, pair)
+        before[pair] = ends[length - 1] if length else None
+        ends[length : length + 1] = [pair]
+    run = ends[-1:]
+    while run and (earlier := before[run[-1]]):
+        run.append(earlier)
+    return run[::-1]
