@@ -2,6 +2,7 @@
 
 import copy
 import importlib.util
+import re
 
 import numpy as np
 import pytest
@@ -51,7 +52,7 @@ def program(text, folder):
 
 def table(text):
     """Lines of `program => type`, or `program => !code` for an error."""
-    rows = [line.strip().split(" => ") for line in text.splitlines() if line.strip()]
+    rows = [line.strip().split(" => ") for line in re.sub(r"\s+=>", " =>", text).splitlines() if line.strip()]
     return pytest.mark.parametrize(("text", "expected"), rows, ids=[row[0] for row in rows])
 
 

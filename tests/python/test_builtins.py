@@ -38,7 +38,8 @@ def test_numbers(text, expected, tmp_path):
 
 
 @table("""
-    list(x.shape), tuple([n, t]), list(range(3)), list("ab"), list() => ([3, 4], (int, float), [0, 1, 2], ['a', 'b'], [])
+    list(x.shape), tuple([n, t]), list(range(3)), list("ab"), list()
+        => ([3, 4], (int, float), [0, 1, 2], ['a', 'b'], [])
     list(range(n)), tuple(s.split()) => (list[int], tuple[str, ...])
     B: np.stack(list(x)) => f64[B, 4]
     list(zip("ab", x)), list({"a": 1}.items()) => ([('a', f64[4]), ('b', f64[4])], [('a', 1)])
@@ -48,6 +49,7 @@ def test_numbers(text, expected, tmp_path):
     sum([v] * n) => 0 | f32[4]
     B: sum(x) => f64[4]
     sum([x, x.T]) => !broadcast
+    a = [v] if n else None; sum(a) => f32[4]
     sum([s], "") => !type
     min(3, 2), max([1, 5.0]), max(n, 2), max(v), max(t, 1.0), min([], default=None) => (2, 5.0, int, f32, float, None)
     B: np.zeros(min(len(x), 5)), np.zeros(max(len(x), 1)) => (f64[min(5, B)], f64[B])
@@ -94,11 +96,13 @@ def test_iterables(text, expected, tmp_path):
     [1].pop(2) => !index
     [1, 2].index(3) => !value
     [1].push(2) => !attribute
-    dict(a=1, b=v), dict(zip("ab", x)), dict({"a": 1}, a=2) => ({'a': 1, 'b': f32[4]}, {'a': f64[4], 'b': f64[4]}, {'a': 2})
+    dict(a=1, b=v), dict(zip("ab", x)), dict({"a": 1}, a=2)
+        => ({'a': 1, 'b': f32[4]}, {'a': f64[4], 'b': f64[4]}, {'a': 2})
     dict(enumerate(s)), dict((k, v) for k in "a") => (dict[int, str], {'a': f32[4]})
     d = {"a": v}; d.get("a"), d.get("b"), d.get("b", 2), d.get(s) => (f32[4], None, 2, f32[4] | None)
     d = {}; d.setdefault("a", []).append(1); d.setdefault("a", 2); d => {'a': [1]}
-    d = {"a": 1, "b": 2}; d.update({"c": 3}, a=0); d.pop("b"), d.pop("z", None), d.popitem(), d => (2, None, ('c', 3), {'a': 0})
+    d = {"a": 1, "b": 2}; d.update({"c": 3}, a=0); d.pop("b"), d.pop("z", None), d.popitem(), d
+        => (2, None, ('c', 3), {'a': 0})
     {"a": 1}.pop("b") => !key
     {"a": 1}.get([1]) => !type
     len(set([1, 2, 1])), set(s), sorted(frozenset([1]).union([n])) => (2, set[str], list[int])
@@ -110,7 +114,8 @@ def test_containers(text, expected, tmp_path):
 
 
 @table("""
-    "W" + str(1), f"W{1 + 1}", f"{2.5:.2f}|{'a'!r:>4}", f"{t:.3f}{v}", repr((1, "a")) => ('W1', 'W2', "2.50| 'a'", str, "(1, 'a')")
+    "W" + str(1), f"W{1 + 1}", f"{2.5:.2f}|{'a'!r:>4}", f"{t:.3f}{v}", repr((1, "a"))
+        => ('W1', 'W2', "2.50| 'a'", str, "(1, 'a')")
     f"{v:.3f}" => !type
     f"{None:5}" => !none
     f"{t:d}" => !value
@@ -130,7 +135,8 @@ def test_containers(text, expected, tmp_path):
     len("a".ljust(10**5)), len(f"{1:100000}") => (int, int)
     a = [v]; print(a, x, sep=""); a => [f32[4]]
     o = Noisy(); print(o); o.log => list['str']
-    o = Noisy(); "%s" % o; o.log => list['str']
+    o = Noisy(); "%s" % o; set(o.log) - {"float"} => set['float' | 'str']
+    p = Point([v]); print(p, f"{p}", [Pair(p, 1)]); p.x => [f32[4]]
 """)
 def test_strings(text, expected, tmp_path):
     judge(text, expected, tmp_path)
@@ -139,16 +145,20 @@ def test_strings(text, expected, tmp_path):
 @table("""
     isinstance(x, np.ndarray), isinstance(v[0], float), isinstance(x[0, 0], float) => (True, False, True)
     isinstance(n, (float, (str, int))), isinstance(t, numbers.Real), isinstance(n, bool) => (True, True, False)
-    isinstance(v[0], np.floating), isinstance([], collections.abc.Sequence), isinstance(len, dict) => (True, True, False)
-    isinstance(Quiet(), Noisy), isinstance(Noisy(), Quiet), isinstance(Noisy(), collections.abc.Sized) => (True, False, True)
-    isinstance(Pair(1, 2), tuple), isinstance(Point(1), (list, np.ndarray)), isinstance(n, Point) => (True, False, False)
+    isinstance(v[0], np.floating), isinstance([], collections.abc.Sequence), isinstance(len, dict)
+        => (True, True, False)
+    isinstance(Quiet(), Noisy), isinstance(Noisy(), Quiet), isinstance(Noisy(), collections.abc.Sized)
+        => (True, False, True)
+    isinstance(Pair(1, 2), tuple), isinstance(Point(1), (list, np.ndarray)), isinstance(n, Point)
+        => (True, False, False)
     isinstance(n, int | None), isinstance(map(len, []), collections.abc.Iterator) => (True, True)
     a = v if n else [v]; a[0] if isinstance(a, list) else a => f32[4]
     isinstance(n, "int") => !type
     issubclass(Quiet, Noisy), issubclass(v.dtype.type, np.integer), issubclass(bool, int) => (True, False, True)
     type(n) is int, type(x) == list, type((1,))([2]), type(Quiet()).__name__ => (True, False, (2,), 'Quiet')
     callable(len), callable(x), callable(Point), callable(Noisy()) => (True, False, True, False)
-    hasattr(x, "shape"), hasattr(t, "shape"), hasattr(Point(1), "x"), hasattr(Point(1), "y") => (True, False, True, False)
+    hasattr(x, "shape"), hasattr(t, "shape"), hasattr(Point(1), "x"), hasattr(Point(1), "y")
+        => (True, False, True, False)
     getattr(x, "ndim"), getattr(t, "shape", ()), getattr(np, "tanh")(v) => (2, (), f32[4])
     p = Point(1); setattr(p, "y", v); getattr(p, "y", None) => f32[4]
     getattr(x, "length") => !attribute

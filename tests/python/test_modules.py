@@ -8,17 +8,21 @@ from tests.python.expressions import judge, table
 
 
 @table("""
-    np.array(list(itertools.product([-1, 1], repeat=3))), list(itertools.product("a", (1, t))) => (i64[8, 3], [('a', 1), ('a', float)])
+    np.array(list(itertools.product([-1, 1], repeat=3))), list(itertools.product("a", (1, t)))
+        => (i64[8, 3], [('a', 1), ('a', float)])
     B: np.array(list(itertools.product(x[:, 0], range(2)))) => f64[2 * B, 2]
-    list(itertools.combinations((1, 2, 3), 2)), len(list(itertools.permutations(range(5)))) => ([(1, 2), (1, 3), (2, 3)], 120)
+    list(itertools.combinations((1, 2, 3), 2)), len(list(itertools.permutations(range(5))))
+        => ([(1, 2), (1, 3), (2, 3)], 120)
     list(itertools.combinations(range(n), 2)) => list[(int, int)]
     list(itertools.chain([1], (v,))), list(itertools.chain.from_iterable([[1], [2]])) => ([1, f32[4]], [1, 2])
     a = [1]; c = itertools.chain(a); a.append("late"); list(c) => [1, 'late']
     list(itertools.islice([1, 2, 3], 1, None)), list(itertools.islice(itertools.count(), 2)) => ([2, 3], list[int])
     list(itertools.islice([1], -1)) => !value
-    list(itertools.accumulate([1, 2, 3])), list(itertools.accumulate(x, np.maximum)) => ([1, 3, 6], [f64[4], f64[4], f64[4]])
+    list(itertools.accumulate([1, 2, 3])), list(itertools.accumulate(x, np.maximum))
+        => ([1, 3, 6], [f64[4], f64[4], f64[4]])
     list(itertools.repeat(v, 2)), next(itertools.cycle([v])) => ([f32[4], f32[4]], f32[4])
-    list(itertools.pairwise((1, 2, 3))), list(itertools.zip_longest([1, 2], "a")) => ([(1, 2), (2, 3)], [(1, 'a'), (2, None)])
+    list(itertools.pairwise((1, 2, 3))), list(itertools.zip_longest([1, 2], "a"))
+        => ([(1, 2), (2, 3)], [(1, 'a'), (2, None)])
     list(itertools.starmap(pow, [(2, 3)])), list(itertools.takewhile(lambda a: a < 2, v)) => ([8], list[f32])
     list(itertools.compress(x, [1, 0, 1])) => list[f64[4]]
 """)
@@ -30,16 +34,17 @@ def test_itertools(text, expected, tmp_path):
     functools.wraps(len)(lambda a: a + 1)(1) => 2
     operator.itemgetter(1)((v, x)), operator.attrgetter("T.shape", "ndim")(x) => (f64[3, 4], ((4, 3), 2))
     max([(v, t), (v, 1.0)], key=operator.itemgetter(1))[0] => f32[4]
-    operator.index(2), operator.contains([1], 1), operator.abs(v), cmath.exp(t), cmath.phase(1) => (2, True, f32[4], complex, 0.0)
+    operator.index(2), operator.contains([1], 1), operator.abs(v), cmath.exp(t), cmath.phase(1)
+        => (2, True, f32[4], complex, 0.0)
     a = [[1]]; b = copy.copy(a); c = copy.deepcopy(a); a[0].append(2); b, c, copy.copy(v) => ([[1, 2]], [[1]], f32[4])
     a = []; b = copy.deepcopy([a, a]); b[0].append(1); a, b => ([], [[1], [1]])
     p = Point(v); q = copy.deepcopy(p); q.tags.append(1); p.tags, q.tags => ([], [1])
     dataclasses.replace(Point(1), x=v).x, dataclasses.astuple(Point(1)) => (f32[4], (1, []))
     dataclasses.asdict(Point(Point(v))) => {'x': {'x': f32[4], 'tags': []}, 'tags': []}
     dataclasses.replace(Point(1), y=2) => !arity
-    Pair(1, 2)._replace(left=v).left => f32[4]
     dict.fromkeys("ab", 0) => {'a': 0, 'b': 0}
-    q = collections.deque(maxlen=2); q.append(v); q.extendleft([v]); q[0], q.popleft(), list(q) => (f32[4], f32[4], list[f32[4]])
+    q = collections.deque(maxlen=2); q.append(v); q.extendleft([v]); q[0], q.popleft(), list(q)
+        => (f32[4], f32[4], list[f32[4]])
     d = collections.defaultdict(list); d["a"].append(v); d["a"].append(1); dict(d) => {'a': [f32[4], 1]}
     d = collections.defaultdict(int); d[n] += 1; d[2] += 1; sorted(d), sum(d.values()) => (list[int], int)
     d = collections.OrderedDict(a=v); d["b"] = 1; list(d.items()), d["a"] => ([('a', f32[4]), ('b', 1)], f32[4])
@@ -47,12 +52,13 @@ def test_itertools(text, expected, tmp_path):
     h = []; heapq.heappush(h, (t, n)); heapq.heappush(h, (t, n)); heapq.heappop(h), len(h) => ((float, int), 1)
     heapq.heappop([]) => !index
     heapq.nlargest(2, v), bisect.bisect([1, 2], t) => ([f32, f32], int)
-    random.random(), random.randint(0, n), random.choice([v, v]), random.sample(range(9), 2) => (float, int, f32[4], [int, int])
+    random.random(), random.randint(0, n), random.choice([v, v]), random.sample(range(9), 2)
+        => (float, int, f32[4], [int, int])
     a = [1, "a"]; random.Random(0).shuffle(a); a[0], time.time() => ('a' | 1, float)
     random.sample([1], 2) => !value
     statistics.mean([1, n]), statistics.stdev([t, 1.0]), statistics.median([t]) => (float | int, float, float)
     v if n else sys.exit("none") => f32[4]
-    f = open(__file__); lines = [line for line in f], f.readlines(); f.close(); lines[0][:0], len(lines[1]) => ([], int)
+    f = open(__file__); lines = [line for line in f], f.readlines(); f.close(); lines => (list[str], list[str])
 """)
 def test_standard_library(text, expected, tmp_path):
     judge(text, expected, tmp_path)

@@ -15,11 +15,11 @@ from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
 from anfer.analysis.functions import Closure, Function
 from anfer.analysis.notation import describe
-from anfer.analysis.values import ANY, Const, Instance, Items, Many, Opaque, Value, members
+from anfer.analysis.values import ANY, NONE, STR, Const, Instance, Items, Many, Opaque, Value, members
 from anfer.ir import Builder, core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, Primitive
-from anfer.ops.python.attributes import method, special_method
+from anfer.ops.python.attributes import method
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.generators import close_generator, open_generator, start_generator, yield_value
 from anfer.ops.python.iteration import ITEMS, KEYS, VALUES
@@ -146,16 +146,28 @@ def _objects_in(engine: Engine, values: Iterable[Value]) -> list[Value]:
     return objects
 
 
+def _written_method(engine: Engine, owner: Value, name: str) -> Value | None:
+    """The special method if the user wrote it. Those that a dataclass generates only visit its fields."""
+    cls = class_of(engine.load(owner))
+    if cls is None or (found := cls.find(engine, name)) is None or found.type is NONE:
+        return None
+    if isinstance(found.type, Closure):
+        return found.type
+    if type(found.type) is not Const or all(each.fields is None for each in cls.mro):
+        engine.escape(owner)
+    return None
+
+
 def may_call_methods(engine: Engine, values: Sequence[Value], names: Sequence[str]) -> Step[None]:
     """Account for special methods that may run on objects within the values. No error in them is certain."""
     objects, findings = _objects_in(engine, values), engine.frame.findings
     found = len(findings)
     for owner in objects:
         for name in names:
-            if function := special_method(engine, owner, name):
-                others = {"__format__": [Const("")], "__eq__": objects, "__lt__": objects, "__gt__": objects}.get(name)
-                for operands in [(owner, other) for other in others] if others else [(owner,)]:
-                    yield from call_repeatedly(engine, name, function.type, *operands)
+            if function := _written_method(engine, owner, name):
+                second: list[Value] = objects if name in COMPARING else [STR] if name == "__format__" else []
+                for operands in [(owner, other) for other in second] or [(owner,)]:
+                    yield from call_repeatedly(engine, name, function, *operands)
     del findings[found:]
 
 

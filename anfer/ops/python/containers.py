@@ -15,8 +15,8 @@ from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
 from anfer.ops.declare import method
 from anfer.ops.numpy.operands import as_size
 from anfer.ops.python.callbacks import consuming, may_call_methods
-from anfer.ops.python.folds import may_not_iterate
 from anfer.ops.python.iteration import collect
+from anfer.ops.python.iterators import may_not_iterate
 from anfer.ops.python.operators import concatenation, equality
 from anfer.ops.python.ordering import sorted_contents
 from anfer.ops.python.scalars import FLAT
@@ -47,7 +47,7 @@ def extend(engine: Engine, items: Value, iterable: Value, /) -> Step[Value]:
     return NONE
 
 
-@method(list, "insert", raises=lambda operands: type(operands[1]) is not Const, **MOVES)
+@method(list, "insert", raises=lambda operands: not isinstance(size_of(operands[1]), int), **MOVES)
 def insert(engine: Engine, items: Value, index: Value, item: Value, /) -> Value:
     contents, position = sequence_in(engine, items), as_size(index, "an index")
     if isinstance(contents, Items) and isinstance(position, int):

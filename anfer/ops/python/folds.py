@@ -13,6 +13,7 @@ from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
 from anfer.analysis.lattice import as_many, erase
 from anfer.analysis.values import (
+    ANY,
     BOOL,
     NEVER,
     Array,
@@ -28,8 +29,8 @@ from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.primitive import HOLDS, Primitive, always, never
 from anfer.ops.declare import Gradient, function
 from anfer.ops.python.callbacks import GATHERS, READS, call_model, mapped_list, may_call_methods, model_result
-from anfer.ops.python.iteration import collect, elements, item_at
-from anfer.ops.python.iterators import map_
+from anfer.ops.python.iteration import collect, elements, item_at, take
+from anfer.ops.python.iterators import map_, may_not_iterate
 from anfer.ops.python.subscripts import make_slice
 
 
@@ -63,11 +64,11 @@ def made_eager(engine: Engine, iterable: Node) -> Step[Node]:
         return iterable
     if not all(is_sequence(engine, arg.type) for arg in iterable.args[1:]):
         return iterable
+    found = [elements(engine, arg.type) for arg in iterable.args[1:]]
+    exact = all(scalar_kind(x) in (bool, int, str) for each in found for x in members(each.item))
+    if exact and not iterable.args[0].type.tracked and not all(each.listed for each in found):
+        return iterable  # a builtin on integers or strings is faster as it is, and has no gradient
     return (yield from call_model(engine, "map", mapped_list, *iterable.args))
-
-
-def may_not_iterate(operands: Sequence[Value]) -> bool:
-    return not all(type(x) in (Items, Many) or (type(x) is Array and x.shape) for v in operands for x in members(v))
 
 
 def _declare_sequence(kind: type, make: Primitive) -> Primitive:
@@ -78,6 +79,8 @@ def _declare_sequence(kind: type, make: Primitive) -> Primitive:
         if not args:
             return (yield from engine.apply(make, []))
         source = yield from made_eager(engine, args[0])
+        if kind is list and source is not args[0]:
+            return source
         if kind is tuple and type(source.type) in (Items, Many) and source.type.kind is tuple:
             return source
         if (nodes := (yield from item_nodes(engine, source))) is not None:
@@ -128,12 +131,15 @@ def fold_items(
     items, start = args[0], args[1] if len(args) > 1 else engine.constant(unit)
     if combine is operator.add and scalar_kind(start.type) in (str, bytes):
         raise Fault(TypeError, "type", "sum() does not add strings; use join()")
+    if not items.type.tracked:
+        yield from take(engine, items.type)  # a fault if it cannot be iterated
     found, function = elements(engine, items.type), engine.constant(combine)
-    kinds = {scalar_kind(member) for value in (found.item, start.type) for member in members(value)}
+    terms = (*members(found.item), *members(start.type))
+    kinds = set(map(scalar_kind, terms))
     # From Python 3.12, `sum` adds floats with a correction term. An unknown item may be a float.
-    inexact = any(type(x) is not Array and scalar_kind(x) not in (bool, int) for x in members(found.item))
+    inexact = any(type(x) is not Array and scalar_kind(x) not in (bool, int) for x in terms)
     corrected = combine is operator.add and sys.version_info >= (3, 12) and inexact
-    if not corrected and not kinds <= {bool, int} and found.item is not NEVER:
+    if not corrected and not kinds <= {bool, int} and found.item not in (NEVER, ANY):
         return (yield from _fold_nodes(engine, op.name, function, items, start))
     total = yield from model_result(engine, op.name, _folded, function.type, items.type, start.type)
     return engine.keep(op, args, erase(total) if corrected else total, keywords)

@@ -9,10 +9,10 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
 from anfer.analysis.lattice import as_many, join
-from anfer.analysis.values import FALSE, INT, NEVER, NONE, Array, Many, Value
+from anfer.analysis.sizes import UNKNOWN
+from anfer.analysis.values import FALSE, INT, NEVER, NONE, Array, Many, Value, size_of
 from anfer.ir.primitive import always
 from anfer.ops.declare import function
-from anfer.ops.numpy.operands import as_size
 from anfer.ops.python.callbacks import COMPARING, GATHERS, may_call_methods
 from anfer.ops.python.containers import STORES, sequence_in
 from anfer.ops.python.iteration import collect
@@ -52,8 +52,9 @@ _declare_change(heapq, "heapreplace", 0, True)
 def _best(engine: Engine, n: Value, iterable: Value, key: Value = NONE) -> Step[Value]:
     engine.expose(iterable)
     items = as_many((yield from collect(engine, iterable, eager=False)))
-    yield from sorted_contents(engine, Many(tuple, items.item), key, FALSE)
-    return Many(list, items.item, sizes.minimum(items.length, sizes.maximum(as_size(n), 0)))
+    if (wanted := size_of(n)) != 0:
+        yield from sorted_contents(engine, Many(tuple, items.item), key, FALSE)
+    return Many(list, items.item, UNKNOWN if wanted is None else sizes.minimum(items.length, sizes.maximum(wanted, 0)))
 
 
 def _position(engine: Engine, a: Value, x: Value, lo: Value = NONE, hi: Value = NONE) -> Step[Value]:

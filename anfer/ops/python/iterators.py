@@ -43,9 +43,12 @@ def next_(engine: Engine, source: Value, default: Value = NEVER, /) -> Step[Valu
     return join(found.item, default)
 
 
+def may_not_iterate(operands: Sequence[Value]) -> bool:
+    return not all(type(x) in (Items, Many) or (type(x) is Array and x.shape) for v in operands for x in members(v))
+
+
 def _may_not_start(operands: Sequence[Value]) -> bool:
-    iterables = [member for value in operands[1:] for member in members(value)]
-    return not all(type(x) in (Items, Many) or (type(x) is Array and x.shape) for x in iterables)
+    return may_not_iterate(operands[1:])
 
 
 @generator_model

@@ -137,7 +137,10 @@ def _chained(engine: Engine, iterables: Value) -> Step[Items | Many]:
 
 @_deferred
 def _sliced(engine: Engine, iterable: Value, *bounds: Value) -> Step[Items | Many]:
+    findings = engine.frame.findings
+    found = len(findings)
     pool = yield from collect(engine, iterable, eager=False)
+    del findings[found:]  # they may lie beyond the items that are taken
     if isinstance(pool, Items) and is_constant(tuple_of(*bounds)) and not any(hasattr(b, "dtype") for b in bounds):
         return Items(tuple, pool.items[slice(*map(data_of, bounds))])
     many = as_many(pool)

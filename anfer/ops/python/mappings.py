@@ -136,7 +136,7 @@ def _pop_may_fail(operands: Sequence[Value]) -> bool:
 
 @method(dict, "pop", kind="update", effects=STORES, raises=_pop_may_fail)
 def pop(engine: Engine, mapping: Value, key: Value, default: Value = NEVER, /) -> Step[Value]:
-    yield from check_hashable(engine, key)
+    yield from may_call_methods(engine, [key], HASHING)  # an empty dict does not hash the key
     contents = mapping_in(engine, mapping)
     value, may_miss = lookup(contents, key)
     if value is NEVER and default is NEVER:

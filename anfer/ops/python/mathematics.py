@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Fault
 from anfer.analysis.frames import Step
 from anfer.analysis.values import BOOL, COMPLEX, FLOAT, INT, Value, integer, size_of, tuple_of
 from anfer.ir.graph import Node
@@ -107,4 +108,6 @@ _declare_float_of_items(math.dist)
 
 @function(math.prod, kind="expand", effects=GATHERS, raises=always)
 def prod(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    if len(args) - len(keywords) > 1:
+        raise Fault(TypeError, "arity", "prod() takes its start by name")
     return fold_items(engine, prod, operator.mul, 1, args, keywords)

@@ -68,9 +68,7 @@ def sorted_contents(engine: Engine, items: Items | Many, key: Value, reverse: Va
         return Items(list, tuple(items.parts[i] for i in _by_keys(sorted, keys, reverse=reverse is TRUE)))
     many = as_many(items)
     return (
-        Items(list, (many.item,) * len(items.items))
-        if isinstance(items, Items)
-        else Many(list, *many.parts, many.length)
+        Items(list, (many.item,) * len(items.items)) if isinstance(items, Items) else Many(list, many.item, many.length)
     )
 
 

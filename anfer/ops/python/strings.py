@@ -3,7 +3,6 @@
 import functools
 import operator
 import re
-import string
 from collections.abc import Sequence
 from typing import Any
 
@@ -160,11 +159,13 @@ def _check_field(value: Value, conversion: str, spec: str) -> Value:
 
 @method(str, "format", kind="update", raises=always, **_TEXT)
 def str_format(engine: Engine, template: Value, /, *args: Value, **named: Value) -> Step[Value]:
+    from string import Formatter  # it is slow to import
+
     operands = [*args, *named.values()]
     engine.expose(*operands)
     text = _text_of(template)
     try:
-        fields = list(string.Formatter().parse(text or ""))
+        fields = list(Formatter().parse(text or ""))
     except ValueError as error:
         raise Fault(ValueError, "value", f"the format string is not valid: {error}") from None
     if any(
