@@ -16,6 +16,7 @@ from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant
 from anfer.ir.primitive import Primitive
 from anfer.ops import spelling
+from anfer.ops.python.definitions import Definition
 
 if TYPE_CHECKING:
     from anfer.backend.module import Module
@@ -296,16 +297,16 @@ def _join_strings(module: Module, node: Apply, operands: Operands) -> Expression
     return _f_string([part for piece in pieces for part in piece or ()])
 
 
-def _module_name(node: Apply, name: str, level: int) -> Expression:
-    importer = node.args[0].type.value
-    package = (getattr(importer, "outer", None) or importer).contents.get("__package__") if level else None
-    return Expression([repr(importlib.util.resolve_name("." * level + name, package))])
-
-
 @_spells("import")
 def _import(module: Module, node: Apply, operands: Operands) -> Expression:
-    name = _module_name(node, node.args[1].type.value, node.args[2].type.value)
-    return call(module, [module.reference(importlib.import_module)], [name])
+    name, level = (arg.type.value for arg in node.args[1:])
+    if level:
+        importer = getattr(node.args[0], "value", None)
+        contents = getattr(getattr(importer, "outer", None) or importer, "contents", {})
+        if not contents.get("__package__"):
+            raise module.refuse("a relative import from an unknown package")
+        name = importlib.util.resolve_name("." * level + name, contents["__package__"])
+    return call(module, [module.reference(importlib.import_module)], [Expression([repr(name)])])
 
 
 @_spells("import_name")
@@ -315,7 +316,9 @@ def _import_name(module: Module, node: Apply, operands: Operands) -> Expression:
 
 @_spells("define_class")
 def _define_class(module: Module, node: Apply, operands: Operands) -> Expression:
-    definition = node.args[0].type.value
+    definition = getattr(node.args[0], "value", None)
+    if not isinstance(definition, Definition):
+        raise module.refuse("a local class that was read from text IR")
     source, names = definition.node, definition.names
     if source.keywords or any(isinstance(statement, ast.AnnAssign) for statement in source.body):
         problem = f"the local class {source.name} has keywords or annotations; define it at the top of its module"

@@ -27,11 +27,13 @@ from anfer.backend.code import (
     negation,
     text,
 )
+from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant
 from anfer.ir.source import Span
 
 INDENT = "    "
+_DISPLAYS = {core.make_tuple: "()", core.make_list: "[]", core.make_dict: "{}"}
 
 
 class Printer:
@@ -63,6 +65,8 @@ class Printer:
                 case Leave("unreachable", parts):
                     if not (previous and _never_ends(previous)):
                         self.lines.append(indent + text(parts))
+                case Leave("return", [_, *_], Expression() as value):
+                    self.ending_in(indent, "return ", value)
                 case Leave(word, parts):
                     self.lines.append(f"{indent}{word}{text(parts)}")
                 case Release(variables):
@@ -93,7 +97,18 @@ class Printer:
                     self.assign(target, old, indent)
                 self.lines.append(f"{indent}{target.name} {value.update} {text(change.within(TUPLE))}")
                 return
-        self.lines.append(f"{indent}{_target(target)} = {text(value.parts)}")
+        self.ending_in(indent, f"{_target(target)} = ", value)
+
+    def ending_in(self, indent: str, start: str, value: Expression) -> None:
+        """A tuple, list or dict that is too long for the line gets a line for each item."""
+        line = f"{indent}{start}{text(value.within(TUPLE if start == 'return ' else YIELD))}"
+        if len(line) > limits.LINE_WIDTH and value.node and (brackets := _DISPLAYS.get(value.node.primitive)):
+            items = [text(item.within(CHOICE)) for item in value.operands]
+            if brackets == "{}":
+                items = [f"{key}: {item}" for key, item in zip(items[::2], items[1::2])]
+            inner = [f"{indent}{INDENT}{item}," for item in items]
+            line = "\n".join([f"{indent}{start}{brackets[0]}", *inner, f"{indent}{brackets[1]}"])
+        self.lines.append(line)
 
     def copy(self, copy: Copy, indent: str) -> None:
         """One line for each pair, unless a later value reads a variable that an earlier line would have changed."""

@@ -31,3 +31,5 @@ def main(i):
 def inputs(rng):
     return [(0,)]
 
+
+REFUSES = ("text",)

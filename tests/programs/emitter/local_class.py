@@ -10,3 +10,5 @@ def main(n):
 def inputs(rng):
     return [(2,), (4,)]
 
+
+REFUSES = ("text",)
