@@ -1,6 +1,5 @@
 """Factorizations and spectra, from `np.linalg`."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,11 @@ from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import FALSE, TRUE, Array, Const, Items, Value, tuple_of
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, without_gradient
+from anfer.ops.numpy.conventions import check_option
 from anfer.ops.numpy.operands import DType, Shape, as_array, constant, result
-from anfer.ops.numpy.probes import probed
+from anfer.ops.numpy.probes import probed, result_class
 from anfer.ops.numpy.products import transposed
-from anfer.ops.numpy.routines import differentiates_arrays, flag, identity_like, matching, one_of
+from anfer.ops.numpy.routines import differentiates_arrays, flag, identity_like, matching
 
 LOWER, REDUCED = Const("L"), Const("reduced")
 
@@ -53,13 +53,7 @@ class Matrices:
         return result(self.dtype(item), self.stack + core)
 
     def named(self, *items: Value) -> Value:
-        return Items(_result_class(self.real), items)
-
-
-@cache
-def _result_class(real: Any) -> type:
-    """The named tuples of `np.linalg` have no public names."""
-    return type(real(np.ones((1, 1))))
+        return Items(result_class(self.real), items)
 
 
 def _folded(slope: Any, upper: bool) -> Any:
@@ -97,7 +91,7 @@ def qr(a: Value, mode: Value = REDUCED) -> Value:
             return m.each(m.shorter, m.columns)
         case "raw":
             return tuple_of(m.each(m.columns, m.rows), m.each(m.shorter))
-    one_of(mode, ("reduced", "complete", "r", "raw", "full", "f", "economic", "e"), "the mode of qr")
+    check_option(mode, "the mode of qr", "reduced", "complete", "r", "raw", "full", "f", "economic", "e")
     raise Unknown("this mode of qr is deprecated")
 
 
@@ -170,7 +164,7 @@ def singular_slope(position: int, g: Any, out: Any, x: Any) -> Any:
 
 @function(np.linalg.eigh, raises=always)
 def eigh(a: Value, UPLO: Value = LOWER) -> Value:
-    one_of(UPLO, ("L", "U", "l", "u"), "UPLO")
+    check_option(UPLO, "UPLO", "L", "U", "l", "u")
     m = Matrices(np.linalg.eigh, a, square=True)
     return m.named(m.each(m.rows), m.each(m.rows, m.rows, item=1))
 
@@ -184,7 +178,7 @@ def _eigh_slope(position: int, g: Any, out: Any, a: Any, UPLO: str = "L") -> Any
 
 @function(np.linalg.eigvalsh, raises=always)
 def eigvalsh(a: Value, UPLO: Value = LOWER) -> Value:
-    one_of(UPLO, ("L", "U", "l", "u"), "UPLO")
+    check_option(UPLO, "UPLO", "L", "U", "l", "u")
     m = Matrices(np.linalg.eigvalsh, a, square=True)
     return m.each(m.rows)
 

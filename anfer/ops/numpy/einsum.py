@@ -16,7 +16,8 @@ from anfer.analysis.values import FALSE, NONE, Array, Const, Items, Value, scala
 from anfer.ir.primitive import Effects
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.operands import Shape, as_array, as_dtype, broadcast, constant, promoted, same_size
-from anfer.ops.numpy.routines import array_term, identity_like, is_size, stored, structured_like, writing_out
+from anfer.ops.numpy.outputs import writes_out
+from anfer.ops.numpy.routines import array_term, identity_like, is_size, stored, structured_like
 
 LETTERS = string.ascii_uppercase + string.ascii_lowercase  # in the order of the integer labels
 SAFE = Const("safe")
@@ -108,7 +109,7 @@ def _result_shape(subscripts: str, arrays: Sequence[Array], optimized: bool) -> 
 
 
 def _effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-    effects = writing_out(None)(types, keywords)
+    effects = writes_out(None)(types, keywords)
     count = len(types) - len(keywords)
     if effects.writes or count > 3 or (count == 3 and scalar_kind(types[0]) is str):
         return effects

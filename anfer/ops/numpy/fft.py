@@ -13,9 +13,11 @@ from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import ANY, NONE, Array, Const, Value, scalar_kind, tuple_of
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import differentiates, function, without_gradient
+from anfer.ops.numpy.conventions import FLOAT64, LAST, check_option
 from anfer.ops.numpy.operands import as_array, as_size, as_sizes, broadcast, result
+from anfer.ops.numpy.outputs import writes_out
 from anfer.ops.numpy.probes import probed
-from anfer.ops.numpy.routines import F64, LAST, differentiates_arrays, one_of, stored, writing_out
+from anfer.ops.numpy.routines import differentiates_arrays, stored
 
 LAST_TWO, UNIT = tuple_of(Const(-2), LAST), Const(1.0)
 HALVING = frozenset({"rfft", "ihfft", "rfft2", "rfftn"})
@@ -24,7 +26,7 @@ DOUBLING = frozenset({"irfft", "hfft", "irfft2", "irfftn"})
 
 def _transformed(name: str, array: Array, steps: list[tuple[Size, Size | None]], norm: Value, out: Value) -> Value:
     """Each step is an axis and its number of points, if that is given. Only the last is real on one side."""
-    one_of(norm, ("backward", "ortho", "forward"), "norm")
+    check_option(norm, "norm", None, "backward", "ortho", "forward")
     dtype = probed(getattr(np.fft, name), array, shape=(2, 2))
     if array.shape is None:
         return stored(Array(dtype, None), out)
@@ -44,7 +46,7 @@ def _transformed(name: str, array: Array, steps: list[tuple[Size, Size | None]],
 
 
 def _along_one(name: str) -> Primitive:
-    @function(getattr(np.fft, name), effects=writing_out(4), raises=always)
+    @function(getattr(np.fft, name), effects=writes_out(4), raises=always)
     def transform(a: Value, n: Value = NONE, axis: Value = LAST, norm: Value = NONE, out: Value = NONE) -> Value:
         points = None if n is NONE else as_size(n, "the number of points")
         return _transformed(name, as_array(a), [(as_size(axis, "an axis"), points)], norm, out)
@@ -55,7 +57,7 @@ def _along_one(name: str) -> Primitive:
 def _along_several(name: str) -> Primitive:
     default = LAST_TWO if name.endswith("2") else NONE
 
-    @function(getattr(np.fft, name), effects=writing_out(4), raises=always)
+    @function(getattr(np.fft, name), effects=writes_out(4), raises=always)
     def transform(a: Value, s: Value = NONE, axes: Value = default, norm: Value = NONE, out: Value = NONE) -> Value:
         array = as_array(a)
         if NONE in s.parts or ANY in (s, axes):
@@ -108,7 +110,7 @@ def _frequencies(real: Any, halves: bool) -> None:
             raise Fault(ValueError, "type", f"the number of points must be an integer, not {describe(n)}")
         points = as_size(n, "the number of points")
         spacing = as_array(d)
-        dtype = None if spacing.dtype is None else np.result_type(F64, spacing.dtype)
+        dtype = None if spacing.dtype is None else np.result_type(FLOAT64, spacing.dtype)
         return result(dtype, broadcast((sizes.maximum(points // 2 + 1 if halves else points, 0),), spacing.shape))
 
     @differentiates(frequencies, 1, "d", broadcasts=True)

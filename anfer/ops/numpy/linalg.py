@@ -16,13 +16,13 @@ from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, tuple_
 from anfer.ir.primitive import VIEW, always
 from anfer.ops.declare import differentiates, function, helper
 from anfer.ops.numpy import products
+from anfer.ops.numpy.conventions import LAST, ZERO, element_count, viewing
 from anfer.ops.numpy.decompositions import Matrices, singular_slope
 from anfer.ops.numpy.operands import Shape, as_array, as_dtype, as_size, as_sizes, broadcast, result, same_size
+from anfer.ops.numpy.outputs import writes_out
 from anfer.ops.numpy.probes import probed
-from anfer.ops.numpy.products import TWO, count, transposed
+from anfer.ops.numpy.products import TWO, transposed
 from anfer.ops.numpy.routines import (
-    LAST,
-    ZERO,
     array_term,
     differentiates_arrays,
     length,
@@ -31,7 +31,6 @@ from anfer.ops.numpy.routines import (
     stored,
     structured_like,
     unless_plain,
-    writing_out,
 )
 
 
@@ -171,7 +170,7 @@ def _lstsq_slope(position: int, g: Any, out: Any, a: Any, b: Any, rcond: Any = N
     return _pinv_slope(0, gx @ right.T, p, a) - misfit @ x.T + singular_slope(0, g[3], out[3], a)
 
 
-@function(np.linalg.matrix_power, effects=VIEW, raises=always)  # the first power is the operand itself
+@function(np.linalg.matrix_power, effects=viewing, raises=always)  # the first power is the operand itself
 def matrix_power(a: Value, n: Value) -> Value:
     m = Matrices(np.linalg.matrix_power, a, square=True)
     shape = None if m.stack is None else (*m.stack, m.rows, m.rows)
@@ -193,7 +192,7 @@ def _matrix_power_slope(position: int, g: Any, out: Any, a: Any, n: Any) -> Any:
     return np.linalg.matrix_power(np.concatenate(rows, -2), n)[..., :size, size:]
 
 
-@function(np.linalg.multi_dot, effects=writing_out(None), raises=always)
+@function(np.linalg.multi_dot, effects=writes_out(None), raises=always)
 def multi_dot(arrays: Value, *, out: Value = NONE) -> Value:
     if not isinstance(arrays, Items):
         raise Unknown("the number of factors is not known")
@@ -274,8 +273,8 @@ def tensorsolve(a: Value, b: Value, axes: Value = NONE) -> Value:
     problem = (
         f"tensorsolve needs as many equations as unknowns, with shapes {show_shape(x.shape)} and {show_shape(y.shape)}"
     )
-    matching(count(x), sizes.product(shape * 2), problem, LinAlgError)
-    same_size(count(y), sizes.product(shape), problem)
+    matching(element_count(x), sizes.product(shape * 2), problem, LinAlgError)
+    same_size(element_count(y), sizes.product(shape), problem)
     return Array(dtype, shape)
 
 

@@ -14,11 +14,12 @@ from anfer.analysis.sizes import UNKNOWN
 from anfer.analysis.values import FALSE, INT, NONE, TRUE, Array, Const, Value, concrete, is_constant, tuple_of
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, without_gradient
+from anfer.ops.numpy.conventions import INTP, LAST
 from anfer.ops.numpy.decompositions import Matrices, singular_slope
 from anfer.ops.numpy.operands import as_array, as_axis, as_sizes, result
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.products import TWO, transposed
-from anfer.ops.numpy.routines import INDEX, LAST, differentiates_arrays, flag
+from anfer.ops.numpy.routines import differentiates_arrays, flag
 
 FROBENIUS = Const("fro")
 MATRIX_ORDERS = (None, "fro", "f", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
@@ -182,7 +183,7 @@ def matrix_rank(A: Value, tol: Value = NONE, hermitian: Value = FALSE, *, rtol: 
         return INT
     m = Matrices(np.linalg.matrix_rank, A, square=hermitian is TRUE)
     m.dtype()
-    return result(INDEX, m.stack)
+    return result(INTP, m.stack)
 
 
 without_gradient("a rank is an integer", [matrix_rank], constant=True)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ def probed(
     return outcome[item]
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@lru_cache(limits.CACHED_APPLICATIONS, typed=True)
 def _outcome(
     real: Callable[..., Any], shape: tuple[int, ...], /, *dtypes: Any, **options: Any
 ) -> list[np.dtype[Any]] | Exception:
@@ -39,3 +39,9 @@ def _outcome(
     except (TypeError, ValueError) as error:
         return error.with_traceback(None)
     return [np.asarray(part).dtype for part in (outcome if isinstance(outcome, tuple) else [outcome])]
+
+
+@cache
+def result_class(real: Callable[..., Any]) -> Any:
+    """The named tuple that a function gives. These have no public names."""
+    return type(real(np.ones((1, 1))))

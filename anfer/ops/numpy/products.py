@@ -13,6 +13,7 @@ from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import NONE, Array, Const, Items, Value, size_of
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, method_like
+from anfer.ops.numpy.conventions import LAST, element_count
 from anfer.ops.numpy.operands import (
     DType,
     Shape,
@@ -25,23 +26,18 @@ from anfer.ops.numpy.operands import (
     result,
     same_size,
 )
+from anfer.ops.numpy.outputs import writes_out
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.routines import (
-    LAST,
     differentiates_arrays,
     is_size,
     length,
     stored,
     unless_plain,
-    writing_out,
 )
 
 TWO, FULL, VALID = Const(2), Const("full"), Const("valid")
 PLAIN = unless_plain(2)
-
-
-def count(array: Array) -> Size:
-    return UNKNOWN if array.shape is None else sizes.product(array.shape)
 
 
 def _contract(name: str, a: tuple[Size, ...], i: int, b: tuple[Size, ...], j: int) -> None:
@@ -79,7 +75,7 @@ def _ufunc_dtype(real: Any, a: Array, b: Array, dtype: Value) -> DType:
 def _stacked_product(name: str, *cores: int) -> Any:
     real = getattr(np, name)
 
-    @function(real, path=f"numpy:{name}", effects=writing_out(2), raises=PLAIN)
+    @function(real, path=f"numpy:{name}", effects=writes_out(2), raises=PLAIN)
     def product(x1: Value, x2: Value, /, out: Value = NONE, *, dtype: Value = NONE, order: Value = NONE) -> Value:
         a, b = as_array(x1), as_array(x2)
         shape = matrix_product_shape(a.shape, b.shape, name, cores)
@@ -132,7 +128,7 @@ def to_end(shape: Shape, axis: Value) -> Shape:
     return (UNKNOWN,) * len(shape) if index is None else (*shape[:index], *shape[index + 1 :], shape[index])
 
 
-@function(np.vecdot, path="numpy:vecdot", effects=writing_out(2), raises=PLAIN)
+@function(np.vecdot, path="numpy:vecdot", effects=writes_out(2), raises=PLAIN)
 def vecdot(x1: Value, x2: Value, /, out: Value = NONE, *, axis: Value = LAST, dtype: Value = NONE) -> Value:
     a, b = as_array(x1), as_array(x2)
     shape = matrix_product_shape(*(x.shape and to_end(x.shape, axis) for x in (a, b)), "vecdot", (1, 1))  # type: ignore[call-arg]
@@ -165,7 +161,7 @@ def dot_type(a: Value, b: Value, out: Value = NONE) -> Value:
     return target if product.shape else product  # a result of rank 0 comes back as a scalar even from `out`
 
 
-dot = function(np.dot, effects=writing_out(2), raises=PLAIN)(dot_type)
+dot = function(np.dot, effects=writes_out(2), raises=PLAIN)(dot_type)
 method_like(np.ndarray, "dot", dot)
 
 
@@ -192,7 +188,11 @@ def _inner_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
 @function(np.vdot)
 def vdot(a: Value, b: Value, /) -> Value:
     x, y = as_array(a), as_array(b)
-    same_size(count(x), count(y), f"vdot needs equally many elements, not {count(x)} and {count(y)}")
+    same_size(
+        element_count(x),
+        element_count(y),
+        f"vdot needs equally many elements, not {element_count(x)} and {element_count(y)}",
+    )
     return result(probed(np.vdot, x, y), ())
 
 
@@ -201,10 +201,10 @@ def _vdot_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     return (g * a).reshape(b.shape) if position else (g * b).reshape(a.shape)
 
 
-@function(np.outer, effects=writing_out(2), raises=PLAIN)
+@function(np.outer, effects=writes_out(2), raises=PLAIN)
 def outer(a: Value, b: Value, out: Value = NONE) -> Value:
     x, y = as_array(a), as_array(b)
-    return stored(result(probed(np.outer, x, y), (count(x), count(y))), out, stretches=True)
+    return stored(result(probed(np.outer, x, y), (element_count(x), element_count(y))), out, stretches=True)
 
 
 @differentiates_arrays(outer, "a", "b")

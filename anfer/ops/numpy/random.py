@@ -24,12 +24,14 @@ from anfer.analysis.values import (
     Many,
     Opaque,
     Scalar,
+    Union,
     Value,
     scalar_kind,
     size_of,
 )
 from anfer.ir.primitive import WORLD, Effects, always
 from anfer.ops.declare import function, method, without_gradient
+from anfer.ops.numpy.conventions import FLOAT64, ZERO
 from anfer.ops.numpy.operands import (
     DType,
     Shape,
@@ -42,7 +44,8 @@ from anfer.ops.numpy.operands import (
     result,
     same_size,
 )
-from anfer.ops.numpy.routines import F64, ZERO, length, operand_position, ranked, stored
+from anfer.ops.numpy.outputs import is_filled, position_of
+from anfer.ops.numpy.routines import length, ranked, stored
 
 Rule = Callable[..., Value]
 BOTH = (RandomState, Generator)
@@ -82,9 +85,22 @@ GENERATOR_OPTIONS = {  # after `size`
 }
 TAKEN_NAMES = frozenset({"bytes", "gamma", "power"})  # other ops are counted and matched under these
 
+# A parameter, and the effects on the operand for it, from its position and type.
+Touch = tuple[str, Callable[[int, Value], Effects]]
+FILLS: Touch = "out", lambda at, _: Effects(writes=(at,), aliases=(at,), world=True)
+REORDERS: Touch = "x", lambda at, _: Effects(writes=(at,), world=True)
+KEEPS_EMPTY: Touch = (
+    "x",
+    lambda at, x: (
+        Effects(aliases=(at,), world=True)
+        if isinstance(x, Union) or (isinstance(x, Array) and not is_filled(x.shape))
+        else WORLD
+    ),
+)
+
 
 def _declare(
-    name: str, rule: Rule, owners: Sequence[type] = BOTH, writes: str | None = None, sloped: bool = True
+    name: str, rule: Rule, owners: Sequence[type] = BOTH, touches: Touch | None = None, sloped: bool = True
 ) -> None:
     """Declare the methods of this name, and with that of `RandomState` the function. The rule takes no `self`."""
     shown = f"random.{name}" if name in TAKEN_NAMES else name
@@ -92,16 +108,15 @@ def _declare(
     ops = []
 
     def effects(offset: int) -> Any:
-        if writes is None:
+        if touches is None:
             return WORLD
-        position = offset + list(signature.parameters).index(writes)
+        position = offset + list(signature.parameters).index(touches[0])
 
-        def writing(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-            index = operand_position(types, keywords, writes, position)
-            target = () if index is None or types[index] is NONE else (index,)
-            return Effects(writes=target, aliases=target if writes == "out" else (), world=True)
+        def touching(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+            index = position_of(touches[0], position, types, keywords)
+            return WORLD if index is None or types[index] is NONE else touches[1](index, types[index])
 
-        return writing
+        return touching
 
     def bound(self: Value, /, *args: Value, **kwargs: Value) -> Value:
         return rule(*args, **kwargs)
@@ -191,16 +206,16 @@ def _distribution(owner: type, name: str, parameters: str, dtype: np.dtype[Any])
         return _draws(chosen, size, list(given.values()), single)
 
     draw.__signature__ = signature  # type: ignore[attr-defined]
-    _declare(name, draw, [owner], "out" if options else None, sloped=bool(parameters))
+    _declare(name, draw, [owner], FILLS if options else None, sloped=bool(parameters))
 
 
 for owner, whole in [(RandomState, LONG), (Generator, I64)]:
-    for table, dtype in [(CONTINUOUS, F64), (DISCRETE, whole)]:
+    for table, dtype in [(CONTINUOUS, FLOAT64), (DISCRETE, whole)]:
         for parameters, names in table.items():
             for name in names.split():
                 _distribution(owner, name, parameters, dtype)
 for name in ("ranf", "sample"):
-    _distribution(RandomState, name, "", F64)
+    _distribution(RandomState, name, "", FLOAT64)
 
 
 @_declares("rand", "randn", owners=[RandomState], sloped=False)
@@ -208,11 +223,11 @@ def _by_sizes(*shape: Value) -> Value:
     wanted = tuple(map(as_size, shape))
     if any(sizes.less(size, 0) for size in wanted):
         raise Fault(ValueError, "shape", f"the shape {show_shape(wanted)} has a negative size")
-    return Array(F64, wanted) if wanted else Scalar(float)
+    return Array(FLOAT64, wanted) if wanted else Scalar(float)
 
 
 def _whole_numbers(low: Value, high: Value, size: Value, dtype: Value, endpoint: Value) -> Value:
-    chosen = as_dtype(dtype, F64)
+    chosen = as_dtype(dtype, FLOAT64)
     if chosen is not None and chosen.kind not in "biu":
         raise Fault(TypeError, "type", f"integers cannot be drawn as {chosen}")
     bounds = [low] if high is NONE else [low, high]
@@ -261,7 +276,7 @@ def _vectors(dtype: DType, size: Value, components: Size, stack: Shape = ()) -> 
 
 @_declares("dirichlet")
 def _dirichlet(alpha: Value, size: Value = NONE) -> Value:
-    return _vectors(F64, size, length(_parameter(alpha), "alpha"))
+    return _vectors(FLOAT64, size, length(_parameter(alpha), "alpha"))
 
 
 @_declares("multinomial", owners=[RandomState])
@@ -292,7 +307,7 @@ def _multivariate_normal(
     for side in spread.shape or ():
         problem = f"a mean of {components} components does not fit a covariance of shape {show_shape(spread.shape)}"
         components = same_size(components, side, problem)
-    return _vectors(F64, size, components)
+    return _vectors(FLOAT64, size, components)
 
 
 def _chosen(a: Value, size: Value, replace: Value, p: Value, axis: Value, whole: np.dtype[Any]) -> Value:
@@ -334,7 +349,7 @@ def _choice(
     return _chosen(a, size, replace, p, axis, I64)
 
 
-@_declares("permutation")
+@_declares("permutation", touches=KEEPS_EMPTY)
 def _permutation(x: Value, axis: Value = ZERO) -> Value:
     count = size_of(x)
     if count is not None and (not isinstance(x, Array) or x.scalar):
@@ -350,7 +365,7 @@ def _permutation(x: Value, axis: Value = ZERO) -> Value:
     return Array(array.dtype, array.shape)
 
 
-@_declares("permuted", owners=[Generator], writes="out")
+@_declares("permuted", owners=[Generator], touches=FILLS)
 def _permuted(x: Value, *, axis: Value = NONE, out: Value = NONE) -> Value:
     array = as_array(x)
     if axis is not NONE and array.shape is not None:
@@ -358,7 +373,7 @@ def _permuted(x: Value, *, axis: Value = NONE, out: Value = NONE) -> Value:
     return stored(Array(array.dtype, array.shape), out)
 
 
-@_declares("shuffle", writes="x")
+@_declares("shuffle", touches=REORDERS)
 def _shuffle(x: Value, axis: Value = ZERO) -> Value:
     if not isinstance(x, Array):
         raise Unknown("shuffle moves the items of a sequence")

@@ -9,22 +9,12 @@ from anfer.analysis.effects import unless_named
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import NONE, Array, Const, Value, scalar_kind
-from anfer.ir.primitive import PURE, Effects, Primitive, primitive_for
+from anfer.analysis.values import NONE, Array, Value
+from anfer.ir.primitive import Primitive, primitive_for
 from anfer.ops.declare import differentiates
-from anfer.ops.numpy.operands import as_array, constant, same_size
+from anfer.ops.numpy.operands import constant, same_size
 
 Rule = Callable[..., Any]
-INDEX = np.dtype(np.intp)
-F64 = np.dtype(np.float64)
-ZERO, LAST = Const(0), Const(-1)
-
-
-def numbers(value: Value) -> Array:
-    """An operand that None cannot stand for."""
-    if value is NONE:
-        raise Fault(TypeError, "none", "None is used as an array")
-    return as_array(value)
 
 
 def ranked(array: Array, ranks: Sequence[int], what: str, exception: type[Exception] = ValueError) -> None:
@@ -47,17 +37,8 @@ def matching(a: Size, b: Size, problem: str, exception: type[Exception]) -> Size
         raise Fault(exception, fault.code, problem, fault.sizes) from None
 
 
-def replaced(shape: tuple[Size, ...], axis: int | None, size: Size) -> tuple[Size, ...]:
-    return (UNKNOWN,) * len(shape) if axis is None else (*shape[:axis], size, *shape[axis + 1 :])
-
-
 def flag(value: Value, what: str) -> bool:
     return bool(constant(value, what))
-
-
-def one_of(value: Value, choices: Sequence[Any], what: str) -> None:
-    if isinstance(value, Const) and scalar_kind(value) is str and value.value not in choices:
-        raise Fault(ValueError, "value", f"{what} must be one of {', '.join(map(repr, choices))}, not {value.value!r}")
 
 
 def stored(computed: Array, out: Value, stretches: bool = False, casting: Any = "same_kind") -> Value:
@@ -76,26 +57,6 @@ def stored(computed: Array, out: Value, stretches: bool = False, casting: Any = 
             if not stretches or size != 1:
                 same_size(size, room, problem)
     return Array(out.dtype, out.shape)
-
-
-def operand_position(types: Sequence[Value], keywords: tuple[str, ...], name: str, position: int | None) -> int | None:
-    """Where an application has the operand for a parameter, if it has one."""
-    positional = len(types) - len(keywords)
-    if name in keywords:
-        return positional + keywords.index(name)
-    return position if position is not None and position < positional else None
-
-
-def writing_out(position: int | None, world: bool = False) -> Callable[[Sequence[Value], tuple[str, ...]], Effects]:
-    """The effects of a function whose `out` parameter has this position."""
-
-    def effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-        index = operand_position(types, keywords, "out", position)
-        if index is None or types[index] is NONE:
-            return Effects(world=True) if world else PURE
-        return Effects(writes=(index,), aliases=(index,), world=world)
-
-    return effects
 
 
 def unless_plain(count: int) -> Callable[[Sequence[Value]], bool]:

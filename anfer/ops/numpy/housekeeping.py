@@ -1,0 +1,41 @@
+"""NumPy's settings, text and memory queries. They are declared so that a call does not count as unknown code."""
+
+from typing import Any
+
+import numpy as np
+
+from anfer.analysis.faults import Unknown
+from anfer.analysis.values import ANY, BOOL, INT, NONE, STR, Opaque, Value
+from anfer.ir.primitive import WORLD, Effects, Primitive, always
+from anfer.ops.declare import function, without_gradient
+
+CALLBACKS = frozenset({"formatter", "override_repr", "call"})
+# What shares memory must stay as it is, so to the optimizer the question counts as a write.
+OBSERVES_MEMORY = Effects(writes=(0, 1), world=True)
+
+
+def giving(answer: Value, real: Any, path: str, effects: Effects = WORLD) -> Primitive:
+    """Declare a function whose result has one type whatever its operands."""
+
+    @function(real, path=path, effects=effects, raises=always)
+    def call(*args: Value, **kwargs: Value) -> Value:
+        if any(kwargs.get(name, NONE) is not NONE for name in CALLBACKS):
+            raise Unknown("NumPy is given a function to call later")
+        return answer
+
+    without_gradient("its result is not a float", [call], constant=True)
+    return call
+
+
+for _answer, _names in [
+    (NONE, "set_printoptions"),
+    (Opaque(type(np.printoptions())), "printoptions"),
+    (ANY, "get_printoptions seterr geterr"),
+    (INT, "getbufsize setbufsize"),
+    (Opaque(np.errstate), "errstate"),
+    (STR, "array2string array_repr array_str base_repr binary_repr format_float_positional format_float_scientific"),
+]:
+    for _name in _names.split():
+        giving(_answer, getattr(np, _name), f"numpy:{_name}")
+for _name in ("shares_memory", "may_share_memory"):
+    giving(BOOL, getattr(np, _name), f"numpy:{_name}", OBSERVES_MEMORY)
