@@ -17,7 +17,7 @@ PROGRAMS = {
     "extremes": lambda t: max(t, 2 * t, 0.1) + min([t * t, 1.0]),
     "sums": lambda t: sum([t, t * t]) + sum(np.arange(40.0) * t) + math.prod((t, t, 3.0)),
     "folds": lambda t: functools.reduce(lambda a, b: a * b + t, map(math.cos, [t, 2 * t]), t),
-    "mapped": lambda t: sum(tuple(map(math.sin, (t, -2 * t)))) + dict(a=t * t).get("a"),  # noqa: C408
+    "mapped": lambda t: sum(tuple(map(math.sin, (t, -t * t)))) + sum(map(abs, [t])) + dict(a=t * t).get("a"),  # noqa: C408
     "copies": lambda t: copy.deepcopy(np.ones(2) * t).sum() + copy.copy(t * t),
     "trees": lambda t: anfer.tree_map(lambda a, b: a * b, {"w": (t, 2.0)}, {"w": (t, t)})["w"][0],
 }

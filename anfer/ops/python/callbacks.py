@@ -166,7 +166,7 @@ def may_call_methods(engine: Engine, values: Sequence[Value], names: Sequence[st
         for name in names:
             if function := _written_method(engine, owner, name):
                 second: list[Value] = objects if name in COMPARING else [STR] if name == "__format__" else []
-                for operands in [(owner, other) for other in second] or [(owner,)]:
+                for operands in [[owner, other] for other in second] or [[owner]]:
                     yield from call_repeatedly(engine, name, function, *operands)
     del findings[found:]
 

@@ -25,7 +25,7 @@ from anfer.analysis.values import (
     scalar_kind,
 )
 from anfer.ir import Builder, core
-from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.graph import Graph, Node
 from anfer.ir.primitive import HOLDS, Primitive, always, never
 from anfer.ops.declare import Gradient, function
 from anfer.ops.python.callbacks import GATHERS, READS, call_model, mapped_list, may_call_methods, model_result
@@ -57,18 +57,19 @@ def item_nodes(engine: Engine, iterable: Node) -> Step[list[Node] | None]:
     return nodes if nodes or is_sequence(engine, iterable.type) else None
 
 
-def made_eager(engine: Engine, iterable: Node) -> Step[Node]:
-    """A `map` that was written in place, and of which all is about to be taken, becomes a list of direct calls."""
-    fresh = type(iterable) is Apply and iterable.name is None and engine.region.body[-1:] == [iterable]
-    if not (fresh and isinstance(iterable, Apply) and iterable.primitive is map_ and not iterable.keywords):
-        return iterable
-    if not all(is_sequence(engine, arg.type) for arg in iterable.args[1:]):
-        return iterable
-    found = [elements(engine, arg.type) for arg in iterable.args[1:]]
+def _withdraw_map(engine: Engine, iterable: Node) -> Sequence[Node] | None:
+    """Take back a `map` that was written in place, and so has no other user. Gives its function and its sequences."""
+    body = engine.region.body
+    if not (body and body[-1] is iterable and body[-1].primitive is map_) or iterable.name or body[-1].keywords:
+        return None
+    function, *sources = body[-1].args
+    if not all(is_sequence(engine, source.type) for source in sources):
+        return None
+    found = [elements(engine, source.type) for source in sources]
     exact = all(scalar_kind(x) in (bool, int, str) for each in found for x in members(each.item))
-    if exact and not iterable.args[0].type.tracked and not all(each.listed for each in found):
-        return iterable  # a builtin on integers or strings is faster as it is, and has no gradient
-    return (yield from call_model(engine, "map", mapped_list, *iterable.args))
+    if exact and not function.type.tracked and not all(each.listed for each in found):
+        return None  # a builtin on integers or strings is faster as it is, and has no gradient
+    return body.pop().args
 
 
 def _declare_sequence(kind: type, make: Primitive) -> Primitive:
@@ -78,9 +79,11 @@ def _declare_sequence(kind: type, make: Primitive) -> Primitive:
             raise Fault(TypeError, "arity", f"{kind.__name__}() takes at most one argument")
         if not args:
             return (yield from engine.apply(make, []))
-        source = yield from made_eager(engine, args[0])
-        if kind is list and source is not args[0]:
-            return source
+        source = args[0]
+        if mapping := _withdraw_map(engine, source):
+            source = yield from call_model(engine, "map", mapped_list, *mapping)
+            if kind is list:
+                return source
         if kind is tuple and type(source.type) in (Items, Many) and source.type.kind is tuple:
             return source
         if (nodes := (yield from item_nodes(engine, source))) is not None:
@@ -112,8 +115,18 @@ def _folded_from_first(builder: Builder, function: Node, items: Node) -> Node:
     return _folded(builder, function, rest, first)
 
 
+def _folded_map(builder: Builder, function: Node, total: Node, mapper: Node, *sources: Node) -> Node:
+    def step(row: Node, total: Node) -> list[Node]:
+        items = [builder.apply(core.tuple_getitem, row, i) for i in range(len(sources))] if sources[1:] else [row]
+        return [builder.call(function, total, builder.call(mapper, *items))]
+
+    return builder.for_each(builder.apply(zip, *sources) if sources[1:] else sources[0], step, total)[0]
+
+
 def _fold_nodes(engine: Engine, name: str, function: Node, items: Node, *start: Node) -> Step[Node]:
     """Emit the calls themselves, or a loop of them, so that rewrites and gradients see through the fold."""
+    if start and (mapping := _withdraw_map(engine, items)):
+        return (yield from call_model(engine, name, _folded_map, function, *start, *mapping))
     if not (nodes := (yield from item_nodes(engine, items))):
         return (yield from call_model(engine, name, _folded if start else _folded_from_first, function, items, *start))
     total, *rest = *start, *nodes
@@ -139,6 +152,8 @@ def fold_items(
     # From Python 3.12, `sum` adds floats with a correction term. An unknown item may be a float.
     inexact = any(type(x) is not Array and scalar_kind(x) not in (bool, int) for x in terms)
     corrected = combine is operator.add and sys.version_info >= (3, 12) and inexact
+    if not corrected and (mapping := _withdraw_map(engine, items)):
+        return (yield from call_model(engine, op.name, _folded_map, function, start, *mapping))
     if not corrected and not kinds <= {bool, int} and found.item not in (NEVER, ANY):
         return (yield from _fold_nodes(engine, op.name, function, items, start))
     total = yield from model_result(engine, op.name, _folded, function.type, items.type, start.type)

@@ -65,7 +65,7 @@ def _(g: Any, out: Any, x: Any, base: Any) -> Any:
 
 @differentiates(BY_KEY["math.hypot"], "*")
 def _(position: int, g: Any, out: Any, *sides: Any) -> Any:
-    return g * np.divide(sides[position], np.where(out == 0, 1.0, out))
+    return g * sides[position] / (out + (out == 0))  # the slope at the origin is taken as 0
 
 
 @differentiates(BY_KEY["math.erf"])
