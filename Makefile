@@ -1,15 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: test lint demo
+.PHONY: test test-browser lint demo
 
 .venv/installed: setup.cfg
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m compileall -q anfer
 	touch $@
 
 test: .venv/installed
 	$(BIN)/pytest -n 2
+
+test-browser: .venv/installed
+	command -v chromium || { $(AS_ROOT) apt-get update && $(AS_ROOT) apt-get install --yes --no-install-recommends chromium; }
+	$(BIN)/pip install --quiet --editable '.[browser]'
+	$(BIN)/pytest tests/browser
 
 lint: .venv/installed
 	$(BIN)/ruff check .

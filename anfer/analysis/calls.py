@@ -122,9 +122,8 @@ def _call_union(engine: Engine, callee: Node, union: Union, args: list[Node], ke
     tags = [_tag(member) for member in union.members]
     distinct = len({tuple(tag.type for tag in each) for each in tags}) == len(tags)
     if not (engine.dispatching and all(tags) and distinct):
-        calls = [engine.call(Constant(None, member), args, keywords) for member in union.members]
-        outcomes = yield from engine.either(calls)
-        return engine.keep(core.call, [callee, *args], join_all(node.type for node in outcomes if node), keywords)
+        cases = [[Constant(None, member), *args] for member in union.members]
+        return (yield from engine.in_each_case(core.call, [callee, *args], keywords, cases))
 
     def case(member: Value) -> Step[Node]:
         return (yield from engine.call(engine.retyped(callee, member), args, keywords))
@@ -142,6 +141,7 @@ def _call_union(engine: Engine, callee: Node, union: Union, args: list[Node], ke
         with engine.writing_to(engine.region if i == 0 else Graph()) as outer:
             choice = engine.emit(core.cond, [engine.emit(core.is_callee, [callee, *tags[i]], BOOL)], NEVER)
             choice.regions, choice.results = (regions[i], otherwise), (Result(choice, None, value, engine.span),)
+            choice.type = None
             engine.note_contents(choice.results[0])
             if i:
                 engine.emit(core.yield_, choice.results, NEVER)

@@ -20,6 +20,7 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis import rules
+from anfer.analysis.cases import Cases
 from anfer.analysis.effects import may_raise
 from anfer.analysis.explain import diagnose
 from anfer.analysis.faults import Fault, Unknown
@@ -261,6 +262,10 @@ class Engine(Machine):
     def infer(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> tuple[Value, bool]:
         return rules.infer(primitive, types, keywords)
 
+    def follows(self, graph: Graph, operands: Sequence[Node]) -> bool:
+        """Whether to analyse this call, or take it for unknown code."""
+        return self.steps <= limits.TOTAL_STEPS
+
     def doubt_of(self, test: Node) -> int:
         """How much an undecided branch on this typed test adds to the doubt."""
         return 1
@@ -301,17 +306,15 @@ class Engine(Machine):
             [arg if member is None else Constant(None, member) for arg, member in zip(args, choice)]
             for choice in itertools.product(*options)
         ]
-        regions = [Graph() for _ in cases]
-        outcomes = yield from self.either([self.apply(primitive, case, keywords) for case in cases], regions)
-        value = join_all(node.type for node in outcomes if node)
-        # Where every case came to one primitive on the same operands, the whole application is that primitive.
-        chosen = {_sole_primitive(region, case) for region, case, node in zip(regions, cases, outcomes) if node}
-        if len(chosen) == 1 and (sole := chosen.pop()) and sole is not core.call:
-            node = self.emit(sole, args, value, keywords)
-            node.doubtful = not all(isinstance(outcome, Apply) and not outcome.doubtful for outcome in outcomes)
-            self.expose(*[arg.type for arg in args if node.doubtful])
-            return node
-        return self.keep(primitive, args, value, keywords)
+        return (yield from self.in_each_case(primitive, args, keywords, cases))
+
+    def in_each_case(
+        self, primitive: Primitive, args: Sequence[Node], keywords: Keywords, cases: Sequence[Sequence[Node]]
+    ) -> Step[Node]:
+        regions, common = [Graph() for _ in cases], Cases(self, args)
+        results = yield from self.either([self.apply(primitive, case, keywords) for case in cases], regions)
+        merged = common.merge(cases, regions, results)
+        return merged or self.keep(primitive, args, join_all(node.type for node in results if node), keywords)
 
     def either(self, steps: Sequence[Step[T]], regions: Sequence[Graph] | None = None) -> Step[list[T | None]]:
         """Run alternatives from one store, and join the stores. An error counts only if all of them have one."""
@@ -380,9 +383,3 @@ class Engine(Machine):
 def _may_raise_itself(node: Apply) -> bool:
     """A direct call has already said whether its callee may."""
     return not node.regions and (node.doubtful or node.primitive is not core.call) and may_raise(node)
-
-
-def _sole_primitive(region: Graph, args: Sequence[Node]) -> Primitive | None:
-    if len(region.body) != 1 or [arg.type for arg in region.body[0].args] != [arg.type for arg in args]:
-        return None
-    return region.body[0].primitive

@@ -320,6 +320,8 @@ class _Loop:
         picks = (node for node in rolled.walk() if node.primitive is core.tuple_getitem)
         if self.trips <= _SHORT_TUPLE and not all(is_constant(node.args[1].type) for node in picks):
             return False
+        if (self.engine.dispatching or self.trips <= _SHORT_TUPLE) and not _unresolved(rolled) <= _unresolved(flat):
+            return False
         return self.kinds(rolled) <= self.kinds(flat) | {erase(Const(0))}
 
     def kinds(self, region: Graph) -> set[Value]:
@@ -330,3 +332,8 @@ class _Loop:
         return {
             p for p in parts if (type(p) is Union and UNBOUND not in p.members) or (p.depth == 1 and p is not UNBOUND)
         } - {NEVER}
+
+
+def _unresolved(region: Graph) -> set[object]:
+    """The places where a callee is left to run time."""
+    return {node.span for node in region.walk() if node.doubtful}

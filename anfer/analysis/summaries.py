@@ -60,8 +60,8 @@ class Summary:
 
 def invoke(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]:
     """Call a graph with one operand for each parameter, and emit a direct call of its typed instance."""
-    if engine.steps > limits.TOTAL_STEPS:
-        raise Unknown("the analysis ran out of steps")
+    if not engine.follows(graph, operands):
+        raise Unknown(f"the analysis is too long to follow the call of {graph.name}")
     frame, heap = engine.frame, engine.heap
     values, widenings = [node.type for node in operands], 0
     if engine.running.get(graph):

@@ -10,7 +10,7 @@ from attrs import frozen
 
 from anfer.explorer.text import clipped
 from anfer.ir.graph import Graph
-from anfer.ir_text.printer import _Names, _Printer
+from anfer.ir_text.printer import IRPrinter, Names
 
 
 @frozen
@@ -20,7 +20,7 @@ class Line:
     defines: object = None  # the node, if the line gives one its name
 
 
-class _LastingNames(_Names):
+class _LastingNames(Names):
     def __init__(self) -> None:
         super().__init__()
         self.named: dict[str, object] = {}
@@ -31,7 +31,7 @@ class _LastingNames(_Names):
         return self.of[thing]
 
 
-class Lister(_Printer):
+class Lister(IRPrinter):
     def __init__(self) -> None:
         super().__init__()
         self.lasting: dict[Graph, _LastingNames] = defaultdict(_LastingNames)

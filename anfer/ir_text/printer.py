@@ -30,10 +30,10 @@ _RESERVED = ("anfer_ir", "UNBOUND", "UNNAMED")
 
 def show_ir(entry: Graph) -> str:
     with working():
-        return _Printer().program(entry)
+        return IRPrinter().program(entry)
 
 
-class _Names:
+class Names:
     def __init__(self) -> None:
         self.of: dict[object, str] = {}
         self.used, self.counts = set(_RESERVED), Counter[str]()
@@ -49,11 +49,11 @@ class _Names:
         return name
 
 
-class _Printer:
+class IRPrinter:
     """Functions and data are referred to as `program.name`, so they cannot collide with a function's values."""
 
     def __init__(self) -> None:
-        self.shared = _Names()
+        self.shared = Names()
         self.data: list[str] = []
         self.pending: list[Graph] = []
         self.types = functools.cache(lambda value: show(value or ANY, exact=True))
@@ -74,7 +74,7 @@ class _Printer:
         return self.shared.of[graph]
 
     def function(self, graph: Graph) -> list[str]:
-        self.names = _Names()
+        self.names = Names()
         self.hoisted: list[tuple[str, Graph]] = []
         lines = [f"@captures({graph.captures})"] if graph.captures else []
         lines += ["@generator"] * graph.generator

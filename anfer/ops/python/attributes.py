@@ -242,7 +242,7 @@ def _call(name: str, engine: Engine, operands: Sequence[Node], keywords: Keyword
         callee = _library_member(engine, owner.type, name)
         if isinstance(callee.spelling, Method):
             return (yield from engine.apply(callee, operands, keywords))
-    elif found is None and name == "_replace" and cls.is_tuple:
+    elif (found is None or type(found.type) is Const) and name == "_replace" and cls.is_tuple:
         declare_module("dataclasses")
         return (yield from engine.apply(BY_KEY["dataclasses.replace"], operands, keywords))
     elif found is None and name == "__init__" and not args:

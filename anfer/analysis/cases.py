@@ -1,0 +1,72 @@
+"""When an application on a union comes to the same code for every member, that code serves for the union."""
+
+from collections.abc import Sequence
+
+from anfer.analysis.lattice import join_all
+from anfer.analysis.machine import Machine
+from anfer.analysis.store import Store
+from anfer.analysis.values import NEVER, is_constant
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node
+
+
+class Cases:
+    """The regions that the members gave. In each, a constant of value None stands for the operand with that member."""
+
+    def __init__(self, machine: Machine, operands: Sequence[Node]) -> None:
+        self.machine, self.operands = machine, operands
+        self.entry: Store = machine.store.fork()
+        self.version = machine.heap.version
+
+    def merge(
+        self, cases: Sequence[Sequence[Node]], regions: Sequence[Graph], results: Sequence[Node | None]
+    ) -> Node | None:
+        """Emit the common code on the real operands, and give its result. None if the cases differ."""
+        done = [(case, region.body, result) for case, region, result in zip(cases, regions, results) if result]
+        bodies = [body for _, body, _ in done]
+        plans = {self._plan(*each) for each in done}
+        if len(plans) > 1 or None in plans or not bodies[0]:
+            return None
+        failed = len(done) < len(cases)
+        # A member that failed must fail at run time too, which only the source's own operation ensures.
+        as_written = len(bodies[0]) == 1 and [arg.type for arg in bodies[0][0].args] == [arg.type for arg in done[0][0]]
+        if not as_written and (failed or (self.machine.heap.version != self.version and len(bodies[0]) > 1)):
+            return None
+        made: dict[Node, Node] = {}
+        machine, after = self.machine, self.machine.store
+        for nodes in zip(*bodies):
+            first = nodes[0]
+            args = [self._operand(done[0][0], arg) or made.get(arg, arg) for arg in first.args]
+            machine.store = self.entry
+            made[first] = node = machine.emit(first.primitive, args, NEVER, first.keywords)
+            machine.store, node.type = after, join_all(each.type for each in nodes)
+            node.doubtful = failed or any(each.doubtful for each in nodes)
+            machine.note_contents(node)
+            machine.expose(*[arg.type for arg in args if node.doubtful])
+        return made[done[0][2]]
+
+    def _operand(self, case: Sequence[Node], arg: Node) -> Node | None:
+        if type(arg) is Constant and arg.value is None:
+            stand_ins = [real for real, own in zip(self.operands, case) if own is not real and own.type is arg.type]
+            return stand_ins[0] if len(set(stand_ins)) == 1 else _AMBIGUOUS if stand_ins else None
+        return None
+
+    def _plan(self, case: Sequence[Node], body: Sequence[Apply], result: Node) -> tuple[object, ...] | None:
+        """Equal for two cases with the same code."""
+        places: dict[Node, object] = {node: position for position, node in enumerate(body)}
+        steps: list[object] = [places.get(result)]
+        for node in body:
+            names = [self._operand(case, arg) or places.get(arg, _identity(arg)) for arg in node.args]
+            if node.regions or _AMBIGUOUS in names:
+                return None
+            steps.append((node.primitive, node.keywords, *names))
+        return tuple(steps) if result in places else None
+
+
+_AMBIGUOUS = Constant(None)
+
+
+def _identity(node: Node) -> object:
+    if type(node) is not Constant:
+        return node
+    return _AMBIGUOUS if node.value is core.UNNAMED else node.type if is_constant(node.type) else id(node.value)
