@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 
 import anfer.ops.numpy.fft  # noqa: F401
@@ -113,7 +115,7 @@ def with_right_side(stacks):
 
 def multi_dot(d):
     sides = d.shape(d.integer(3, 5))
-    shapes = [(near(d, rows), columns) for rows, columns in zip(sides, sides[1:])]
+    shapes = [(near(d, rows), columns) for rows, columns in pairwise(sides)]
     shapes[0], shapes[-1] = shapes[0][d.pick(0, 0, 1) :], shapes[-1][: d.pick(2, 2, 1)]
     dtypes = d.dtype(), d.dtype()
     return call([d.array(shape, d.pick(*dtypes)) for shape in shapes])

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import anfer
 from anfer.analysis.faults import Fault
 from anfer.analysis.reading import parse
 from anfer.ir.primitive import BY_KEY
@@ -47,10 +46,10 @@ CLASHES = [
     ("polyfit", "f64[N], f64[K], 1", TypeError, "N K"),
 ]
 EDGES = [
-    (lambda x: np.linalg.det(x), [[1.0, 2.0], [2.0, 4.0]], [[4.0, -2.0], [-2.0, 1.0]]),
-    (lambda x: np.linalg.norm(x), [0.0, 0.0], [0.0, 0.0]),
-    (lambda x: np.linalg.norm(x, 3), [0.0, 0.0], [0.0, 0.0]),
-    (lambda x: np.linalg.norm(x, np.inf), [2.0, -2.0, 1.0], [0.5, -0.5, 0.0]),
+    ("det", (), [[1.0, 2.0], [2.0, 4.0]], [[4.0, -2.0], [-2.0, 1.0]]),
+    ("norm", (), [0.0, 0.0], [0.0, 0.0]),
+    ("norm", (3,), [0.0, 0.0], [0.0, 0.0]),
+    ("norm", (np.inf,), [2.0, -2.0, 1.0], [0.5, -0.5, 0.0]),
 ]
 
 
@@ -70,6 +69,8 @@ def test_clash(name, operands, exception, sizes):
     assert (caught.value.exception, list(map(str, caught.value.sizes))) == (exception, sizes.split())
 
 
-@pytest.mark.parametrize(("function", "point", "expected"), EDGES)
-def test_gradient_at_an_edge(function, point, expected):
-    np.testing.assert_allclose(anfer.grad(function)(np.array(point)), expected, atol=1e-12)
+@pytest.mark.parametrize(("name", "options", "point", "expected"), EDGES)
+def test_gradient_at_an_edge(name, options, point, expected):
+    op, x = BY_KEY[f"numpy.linalg.{name}"], np.array(point)
+    slope = op.gradient.rules[0](np.float64(1), op.run(x, *options), x, *options)
+    np.testing.assert_allclose(slope, expected, atol=1e-12)

@@ -41,7 +41,7 @@ def _matrix(tables: list[Array], rowvar: Value, weights: list[Value], dtype: DTy
         return Array(np.dtype(float), (0, 0))
     others += [(0, length(as_array(each), "the weights", RuntimeError)) for each in weights]
     if others and not sizes.less(0, variables):  # with no variables, the other operands are ignored
-        variables = UNKNOWN
+        variables, others = UNKNOWN, []
     for more, count in others:
         observations = same_size(
             observations, count, f"there are {observations} observations in one operand and {count} in another"
@@ -51,13 +51,7 @@ def _matrix(tables: list[Array], rowvar: Value, weights: list[Value], dtype: DTy
         dtype = None
     square, single = Array(dtype, (variables, variables)), Array(dtype, (), scalar)
     alone = sizes.equal(variables, 1)
-    return (
-        single
-        if alone
-        else square
-        if alone is False or (len(tables) > 1 and others[0][0] == 1 and variables is not UNKNOWN)
-        else join(square, single)
-    )
+    return join(square, single) if alone is None else single if alone else square
 
 
 @function(np.cov, raises=always)
@@ -134,6 +128,6 @@ def _corrcoef_slope(
     return _cov_slope(position, inner, out, x, y, rowvar)
 
 
-for _op, _first, _rule in [(cov, "m", _cov_slope), (corrcoef, "x", _corrcoef_slope)]:
-    differentiates(_op, 0, _first)(partial(_rule, 0))
-    differentiates(_op, 1, "y")(partial(_rule, 1))
+for _position, (_of_cov, _of_corrcoef) in enumerate([("m", "x"), ("y", "y")]):
+    differentiates(cov, _position, _of_cov)(partial(_cov_slope, _position))
+    differentiates(corrcoef, _position, _of_corrcoef)(partial(_corrcoef_slope, _position))

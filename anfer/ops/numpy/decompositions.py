@@ -184,7 +184,7 @@ def eigvalsh(a: Value, UPLO: Value = LOWER) -> Value:
 
 
 @differentiates_arrays(eigvalsh, "a")
-def _eigvalsh_slope(position: int, g: Any, out: Any, a: Any, UPLO: str = "L") -> Any:
+def _eigvalsh_slope(position: int, g: Any, out: Any, a: Any, UPLO: Any = "L") -> Any:
     v = np.linalg.eigh(a, UPLO)[1]
     return _folded((v * g[..., None, :]) @ transposed(v), UPLO in "Uu")
 

@@ -27,7 +27,7 @@ DOUBLING = frozenset({"irfft", "hfft", "irfft2", "irfftn"})
 def _transformed(name: str, array: Array, steps: list[tuple[Size, Size | None]], norm: Value, out: Value) -> Value:
     """Each step is an axis and its number of points, if that is given. Only the last is real on one side."""
     check_option(norm, "norm", None, "backward", "ortho", "forward")
-    dtype = probed(getattr(np.fft, name), array, shape=(2, 2))
+    dtype = probed(getattr(np.fft, name.rstrip("2n") if len(steps) == 1 else name), array, shape=(2, 2))
     if array.shape is None:
         return stored(Array(dtype, None), out)
     shape = list(array.shape)

@@ -47,7 +47,8 @@ def _inv_slope(position: int, g: Any, out: Any, a: Any) -> Any:
 
 
 def _equations(m: Matrices, b: Array, rows: Size, exception: type[Exception]) -> Size:
-    problem = f"{m.real.__name__} is given a matrix of shape {show_shape(m.array.shape)} and a right side of shape {show_shape(b.shape)}: {m.rows} is not {rows}"
+    shapes = f"a matrix of shape {show_shape(m.array.shape)} and a right side of shape {show_shape(b.shape)}"
+    problem = f"{m.real.__name__} is given {shapes}: {m.rows} is not {rows}"
     return matching(m.rows, rows, problem, exception)
 
 
@@ -204,16 +205,12 @@ def multi_dot(arrays: Value, *, out: Value = NONE) -> Value:
     for index, factor in enumerate(factors):
         ranked(factor, [2] if 0 < index < len(factors) - 1 else [1, 2], f"factor {index} of multi_dot", LinAlgError)
     shape = reduce(lambda a, b: products.matrix_product_shape(a, b, "multi_dot"), [x.shape for x in factors])
-    dtypes = {factor.dtype for factor in factors}
+    unlike = list({factor.dtype: factor for factor in factors}.values())
     if out is not NONE and (shape is None or len(shape) != 2):
         raise Unknown("multi_dot reshapes out")
     # Promotion is not associative, and the order of the products depends on the sizes.
-    regular = len(dtypes) < 3 and None not in dtypes
-    return stored(
-        result(probed(np.dot, *([*{x.dtype: x for x in factors}.values()] * 2)[:2]) if regular else None, shape),
-        out,
-        casting="unsafe",
-    )
+    dtype = probed(np.dot, unlike[0], unlike[-1]) if len(unlike) < 3 else None
+    return stored(result(dtype, shape), out, casting="unsafe")
 
 
 @differentiates(multi_dot, 0, "arrays")
@@ -293,7 +290,7 @@ def _tensorsolve_slope(position: int, g: Any, out: Any, a: Any, b: Any, axes: An
 
 @function(np.linalg.matmul, raises=unless_plain(2))
 def matmul(x1: Value, x2: Value, /) -> Any:
-    return products.matmul.infer(x1, x2)  # type: ignore[misc]
+    return products.matmul.infer(x1, x2)
 
 
 @function(np.linalg.vecdot, raises=unless_plain(2))

@@ -50,7 +50,7 @@ def _contract(name: str, a: tuple[Size, ...], i: int, b: tuple[Size, ...], j: in
 
 
 def matrix_product_shape(a: Shape, b: Shape, name: str = "matmul", cores: Sequence[int] = ()) -> Shape:
-    """`cores` are the ranks of the two factors within their stacks; by default a vector is one, and the rest matrices."""
+    """`cores` are the ranks of the factors within their stacks. By default all but a vector are matrices."""
     for shape, core in zip((a, b), cores or (1, 1)):
         if shape is not None and len(shape) < core:
             problem = f"{name} needs an operand of rank {core} or more, but one has shape {show_shape(shape)}"
@@ -131,7 +131,8 @@ def to_end(shape: Shape, axis: Value) -> Shape:
 @function(np.vecdot, path="numpy:vecdot", effects=writes_out(2), raises=PLAIN)
 def vecdot(x1: Value, x2: Value, /, out: Value = NONE, *, axis: Value = LAST, dtype: Value = NONE) -> Value:
     a, b = as_array(x1), as_array(x2)
-    shape = matrix_product_shape(*(x.shape and to_end(x.shape, axis) for x in (a, b)), "vecdot", (1, 1))  # type: ignore[call-arg]
+    left, right = (x.shape and to_end(x.shape, axis) for x in (a, b))
+    shape = matrix_product_shape(left, right, "vecdot", (1, 1))
     return stored(result(_ufunc_dtype(np.vecdot, a, b, dtype), shape), out, stretches=True)
 
 

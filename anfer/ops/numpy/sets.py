@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, tuple_of
+from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, tuple_of
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import INTP, along, element_count, with_size
@@ -71,7 +71,9 @@ def isin(
 
 
 def _from_both(ar1: Value, ar2: Value) -> Array:
-    return Array(promoted(as_array(ar1), as_array(ar2)), (UNKNOWN,))
+    dtype = promoted(as_array(ar1), as_array(ar2))
+    weak = scalar_kind(ar1) or scalar_kind(ar2)  # only some of these functions convert a Python number first
+    return Array(None if weak else dtype, (UNKNOWN,))
 
 
 @function(np.intersect1d, raises=always)
