@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 import threading
 import types
 from collections.abc import Callable, Hashable, Sequence
@@ -11,11 +12,10 @@ from typing import Any
 from attrs import evolve
 
 from anfer import limits
-from anfer.analysis.engine import Engine
-from anfer.analysis.functions import Partial, PrimitiveFunction
+from anfer.analysis.engine import Engine, drive
 from anfer.compiling import build
+from anfer.ir import core
 from anfer.ir.errors import refusal
-from anfer.ir.graph import Constant
 from anfer.ir.primitive import Primitive, register
 from anfer.jitting import Jitted
 from anfer.ops import cotangents, derivatives
@@ -42,12 +42,21 @@ def _model(call: Primitive, fun: Function, *options: Any) -> Function:
     return functools.update_wrapper(functools.partial(call, fun, *options), fun, ("__module__", "__name__"), ())
 
 
-class Derivative(Jitted):
+class _Partial:
+    """Analysed code takes it for its model, a partial, and so may take it apart like one."""
+
+    __anfer_model__: Any = None
+    func, args, keywords = (
+        property(operator.attrgetter(f"__anfer_model__.{part}")) for part in ("func", "args", "keywords")
+    )
+
+
+class Derivative(Jitted, _Partial):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         try:
             return super().__call__(*args, **kwargs)
         except RuntimeError as error:
-            raise cotangents.unknown_write(error) or error from None
+            raise cotangents.late_refusal(error) or error from None
 
 
 _RECENT: dict[Hashable, Derivative] = {}  # so that `grad(f)(x)` in a loop compiles once
@@ -131,9 +140,7 @@ def custom_gradient_at(fun: Function, like: int | None, /, *args: Any, **kwargs:
     )
 
 
-class CustomGradient:
-    __anfer_model__: Any = None
-
+class CustomGradient(_Partial):
     def __init__(self, fun: Function, like: int | None) -> None:
         self.__anfer_model__ = _model(derivatives.custom_gradient_at, fun, like)
         functools.update_wrapper(self, fun, updated=())
@@ -155,11 +162,9 @@ def custom_gradient(fun: Function, like: int | None = None) -> Function:
 def gradient_program(subject: Subject, args: Sequence[Any], argnums: Argnums = 0) -> Program:
     """The optimized gradient of a function that may be known only from its source."""
 
-    def callee(engine: Engine) -> Constant:
-        options = [
-            engine.constant(each).type for each in (argnums if isinstance(argnums, int) else tuple(argnums), False)
-        ]
-        model = Partial(PrimitiveFunction(derivatives.grad_at), (subject.callee(engine).type, *options))
-        return Constant(None, model)
+    def callee(engine: Engine) -> Any:
+        options = map(engine.constant, (argnums if isinstance(argnums, int) else tuple(argnums), False))
+        function = subject.callee(engine)
+        return drive(engine.apply(core.partial, [engine.constant(derivatives.grad_at), function, *options]))
 
     return build(evolve(subject, callee=callee), args, {}, {})

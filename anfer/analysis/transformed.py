@@ -38,14 +38,15 @@ def differentiate(
     deferred: bool,
 ) -> Step[Apply]:
     engine.transforms = True
+    engine.dispatching |= engine.building and not engine.steps  # nothing need be analysed again
     args, types = list(args), [varying(engine.export(args[position].type)) for position in chosen]
     for position, value in zip(chosen, types):  # the function gets containers of its own, and no constant
         args[position] = engine.retyped(args[position], engine.materialise(value))
     forward = yield from applied(engine, function, args, keywords)
     instance, options = forward.args[0], (tuple(chosen), has_aux, deferred)
     operands = [instance, *[Constant(option, abstract(option)) for option in options]]
-    forward.args[0] = Apply(core.J, operands, (), engine.span, engine.region, Transformed(instance.type))
-    engine.region.body.insert(-1, forward.args[0])
+    forward.args[0] = transform = Apply(core.J, operands, (), engine.span, engine.region, Transformed(instance.type))
+    engine.region.body.insert(-1, transform)
     result = engine.export(forward.type)
     if has_aux:
         result = join_all(each.items[0] if type(each) is Items and each.items else ANY for each in members(result))

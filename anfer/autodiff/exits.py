@@ -128,7 +128,7 @@ class _Funnel:
             after = Writer(span=node.span)
             if node.primitive is not core.cond:
                 region.body.insert(position, self._note_in_cell(node, types, after))
-                position += 1  # noqa: PLW2901
+                position += 1
             elif len(going_on) > 1:
                 self._note_in_results(node, types, after)
             else:

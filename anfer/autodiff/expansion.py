@@ -6,7 +6,8 @@ from attrs import frozen
 
 from anfer.analysis.engine import working
 from anfer.analysis.functions import Closure
-from anfer.analysis.values import NONE, Array, Items, Value, members, tuple_of
+from anfer.analysis.values import NONE, Array, Items, Value, members
+from anfer.autodiff import obstacles
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
 from anfer.autodiff.arguments import Argument, is_leaf
@@ -14,7 +15,7 @@ from anfer.autodiff.exits import jump_once, return_once, returns_early
 from anfer.autodiff.flattening import called_from, flattened
 from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.plain_forms import restate
-from anfer.autodiff.roles import Role, callee_of, constant_for, facts_of, origin_of
+from anfer.autodiff.roles import constant_for, origin_of
 from anfer.autodiff.sharing import Sharing
 from anfer.autodiff.sweep import BOOK, Reversal, Sweep, hidden
 from anfer.autodiff.writer import Writer, constant, substitute
@@ -98,6 +99,7 @@ def _differentiated(site: _Site, value: Value) -> Graph:
         link_users(each)
     inputs = [node for argument in arguments for node in argument.inputs]
     activity = Activity(Sharing(called, inputs, skipped, site.deferred), inputs, marker.args)
+    obstacles.check(activity)
     function.body.remove(marker)
     reversal = Reversal(activity)
     reversal.write_twins()

@@ -9,7 +9,7 @@ from anfer import limits
 from anfer.analysis.functions import Closure, Virtual
 from anfer.analysis.lattice import join_all
 from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import ANY, FLOAT, Array, Cell, Const, Opaque, Value, members, scalar_kind
+from anfer.analysis.values import ANY, FLOAT, Array, Cell, Const, Opaque, Union, Value, members, scalar_kind
 
 DOUBLE = np.dtype(float)
 
@@ -64,12 +64,23 @@ def is_real(value: Value) -> bool:
     return scalar_kind(value) is float
 
 
+def _is_complex(value: Value) -> bool:
+    if type(value) is Array:
+        return value.dtype is not None and value.dtype.kind == "c"
+    return scalar_kind(value) is complex
+
+
+@lru_cache(limits.CACHED_APPLICATIONS)
 def is_complex(value: Value) -> bool:
-    return any(
-        scalar_kind(option) is complex
-        or (type(option) is Array and option.dtype is not None and option.dtype.kind == "c")
-        for option in members(value)
-    )
+    """Whether it may be."""
+    return any(map(_is_complex, members(value)))
+
+
+def real_part(value: Value) -> Value:
+    """A power of Python floats may be complex. The program checks that it is not, so the way back need not allow it."""
+    if type(value) is not Union or not is_complex(value):
+        return value
+    return join_all([option for option in value.members if not _is_complex(option)] or [value])
 
 
 def as_array(number: Value) -> Array:
@@ -80,7 +91,7 @@ def as_array(number: Value) -> Array:
 def cotangent_type(value: Value) -> Value:
     """The cotangent of a real number or array has its dtype and shape. Where a value turns out to be an integer, its
     cotangent is of no interest, and need only have its shape."""
-    numbers = [option for option in members(value) if is_number(option)]
+    numbers = [option for option in members(real_part(value)) if is_number(option)]
     if numbers and all(map(scalar_kind, numbers)):
         return FLOAT
     if not numbers or ANY in members(value):

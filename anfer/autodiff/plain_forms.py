@@ -8,10 +8,24 @@ from anfer import limits
 from anfer.analysis.faults import Fault
 from anfer.analysis.lattice import join, join_all
 from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import ANY, INT, NEVER, NONE, Array, Items, Many, Opaque, Value, members, tuple_of
+from anfer.analysis.values import (
+    ANY,
+    INT,
+    NEVER,
+    NONE,
+    Array,
+    Items,
+    Many,
+    Opaque,
+    Union,
+    Value,
+    inside,
+    members,
+    tuple_of,
+)
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import as_array, is_number, kind_of
-from anfer.autodiff.roles import Role, facts_of, origin_of
+from anfer.autodiff.roles import Role, facts_of, iterated, origin_of
 from anfer.autodiff.writer import Writer, constant, iterator_over, substitute
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, link_users
@@ -19,6 +33,7 @@ from anfer.ir.graph import Apply, Constant, Graph, Node, link_users
 # Writes the new form, and gives the node that stands for the old result. None keeps the application, after the rest.
 Restating = Callable[[Writer, Apply], Node | None]
 _FORMS: dict[str, Restating] = {}
+_VAGUE = frozenset({Union, Many})
 _FOLDS = {"builtins.sum": (keys.ADD, 0), "math.fsum": (keys.ADD, 0.0), "math.prod": ("operator.mul", 1)}
 
 
@@ -35,6 +50,7 @@ def _restate_region(region: Graph, replaced: dict[Node, Node]) -> bool:
     writer, changed = Writer(), False
     for node in region.body:
         form = _FORMS.get(node.primitive.key) or (_with_out if "out" in node.keywords else None)
+        form = form or (_by_rank if _VAGUE.intersection([type(arg.type) for arg in node.args]) else None)
         writer.span, count = node.span, len(writer.emitted)
         result = form(writer, node) if form and node.type is not NEVER else None
         changed |= result is not None or len(writer.emitted) > count
@@ -75,11 +91,11 @@ def _is_walked_at_once(iterator: Node) -> bool:
     return is_source or _is_walked_at_once(user)
 
 
-@_restates(*keys.ITERATES)
+@_restates(*keys.ITERATES, *keys.PICKS)
 def _iterating(writer: Writer, node: Apply) -> None:
     lazy = node.primitive.key in keys.ITERATES_LATER
-    for position, arg in enumerate(node.args):
-        if _is_real_array(arg.type):
+    for position in iterated(node):
+        if _is_real_array((arg := node.args[position]).type):
             if lazy and _is_walked_at_once(node):
                 node.args[position] = _positions(writer, arg)
             else:
@@ -196,28 +212,69 @@ def _type_of(key: str, *operands: Value) -> Value:
     return Writer().op(key, *[Constant(None, value) for value in operands]).type  # type: ignore[no-any-return]
 
 
-@_restates(*keys.PICKS)
-def _pick(writer: Writer, node: Apply) -> Node | None:
-    if not kind_of(node.type).inexact:
-        return None
-    alone = len(node.args) - len(node.keywords) == 1
-    if alone and _is_real_array(node.args[0].type):
-        node.args[0] = writer.op(keys.ROWS, node.args[0], False)
-    items = None if node.keywords else _listed(writer, node.args[0]) if alone else node.args
-    if not items or not all(is_number(option) for item in items for option in members(item.type)):
-        return None
-    best = items[0]
-    for item in items[1:]:
-        regions = [writer.region(core.yield_, [each]) for each in (item, best)]
-        test = writer.op(keys.PICKS[node.primitive.key], item, best)
-        (best,) = writer.structured(core.cond, [test], regions, [join(item.type, best.type)])
-    return best
-
-
 @_restates("switch")
 def _switch(writer: Writer, node: Apply) -> Node:
     regions = [writer.region(core.yield_, [each]) for each in node.args[1:]]
     return writer.structured(core.cond, node.args[:1], regions, [node.type])[0]
+
+
+@_restates("builtins.pow")
+def _power(writer: Writer, node: Apply) -> Node | None:
+    return writer.op("operator.pow", *node.args) if len(node.args) == 2 and not node.keywords else None
+
+
+@_restates("builtins.divmod")
+def _quotient_and_remainder(writer: Writer, node: Apply) -> Node:
+    return writer.packed([writer.op(key, *node.args) for key in ("operator.floordiv", "operator.mod")])
+
+
+def _by_rank(writer: Writer, node: Apply) -> Node | None:
+    """Most rules need to know their operands' ranks, so branch on one that may have several."""
+    if (
+        keys.is_elementwise(node.primitive)
+        or facts_of(node).role is not Role.COMPUTE
+        or node.primitive.key.startswith("anfer.")
+    ):
+        return None
+    first = node.args[0]
+    if type(first.type) is Many and node.primitive.name not in keys.TAKE_SEQUENCES and _holds_reals(first.type):
+        node.args[0] = writer.op("numpy.asarray", first)  # of rank 1 if the list is empty
+    for position, arg in enumerate(node.args):
+        ranks: dict[int, list[Value]] = {}
+        for option in members(arg.type):
+            shape = as_array(option).shape if is_number(option) else None
+            ranks.setdefault(-1 if shape is None else len(shape), []).append(option)
+        if len(ranks) > 1 and -1 not in ranks:
+            return _branches(writer, node, position, list(ranks.items()))
+    return None
+
+
+def _holds_reals(items: Value) -> bool:
+    return any(kind_of(part).inexact for part in inside(items))
+
+
+def _branches(writer: Writer, node: Apply, position: int, cases: Sequence[tuple[int, list[Value]]]) -> Node:
+    (rank, options), *others = cases
+    if others:
+        test = writer.op("operator.eq", writer.op("numpy.ndim", node.args[position]), rank)
+        regions = [Graph(), Graph()]
+        for region, part in zip(regions, (cases[:1], others)):
+            with writer.into(region.body):
+                result = _branches(writer, node, position, part)
+                writer.emit(*((core.unreachable, []) if result.type is NEVER else (core.yield_, [result])))
+        return writer.structured(core.cond, [test], regions, [node.type])[0]
+    args = [writer.retyped(arg, join_all(options)) if i == position else arg for i, arg in enumerate(node.args)]
+    try:
+        result = writer.apply(node.primitive, args, node.keywords)
+    except Fault:
+        result = writer.emit(node.primitive, args, NEVER)
+        result.keywords, result.doubtful = node.keywords, True
+    if result is not writer.emitted[-1] or result.type is NEVER:
+        return result
+    last = writer.emitted.pop()
+    if (split := _by_rank(writer, last)) is None:
+        writer.emitted.append(last)
+    return split or last
 
 
 # Writes.

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from attrs import define, frozen
+from attrs import frozen
 
 from anfer import limits
 from anfer.analysis.effects import effects_of
@@ -14,9 +15,9 @@ from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.lattice import join_all
 from anfer.analysis.sizes import UNKNOWN
 from anfer.analysis.terms import Term
-from anfer.analysis.values import ANY, FLOAT, Array, Value, concrete, is_constant, members, scalar_kind
+from anfer.analysis.values import ANY, FLOAT, Array, Const, Value, concrete, is_constant, members, scalar_kind
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.kinds import as_array, cotangent_type, has_unknown_size, is_number, kind_of, only_dtype
+from anfer.autodiff.kinds import as_array, cotangent_type, has_unknown_size, is_number, kind_of, only_dtype, real_part
 from anfer.autodiff.writer import Writer, constant
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
@@ -26,58 +27,66 @@ from anfer.ir.primitive import Primitive
 Form = int | tuple[type, tuple["Form", ...]]
 _TEMPLATES: dict[Hashable, Template] = {}
 _NO_GRAPH = Graph()
+_SOME_FACTOR = Const(0.7390851332151607)  # stands for any ordinary float, so that `x * 0.3` and `x * 0.4` share a trace
 
 
 @frozen
 class Request:
-    """`types` are those of the inputs, which the forms refer to; `wanted` are the inputs whose cotangents to find."""
+    """The forms refer to inputs of these `types`, of which the first is the result. `wanted` need cotangents."""
 
     primitive: Primitive
     keywords: tuple[str, ...]
     types: tuple[Value, ...]
     g: Form
-    out: int
     operands: tuple[Form, ...]
     wanted: tuple[int, ...]
 
 
-@define
+@frozen
 class Template:
-    """An operand of a step is a constant, or the number of an input or, after those, of an earlier step."""
+    """Operands are numbered: the inputs, the inputs again, the constants, and then the steps."""
 
-    steps: list[tuple[Apply, list[int | Constant], bool]]  # the flag: it looks only at shapes and dtypes
-    results: list[tuple[int, int | Constant]]  # an input, and its cotangent
+    read: list[int]  # the inputs whose contents some step needs
+    constants: list[Constant]
+    steps: list[tuple[Apply, list[int]]]
+    results: list[tuple[int, int]]  # an input, and its cotangent
 
-    def replay(self, writer: Writer, fetch: Callable[[int, bool], Node], count: int) -> list[tuple[int, Node]]:
-        """`fetch` gives an input; its flag says that the contents are not needed."""
-        made: list[Node] = []
-
-        def node(operand: int | Constant, shallow: bool = False) -> Node:
-            if not isinstance(operand, int):
-                return operand
-            return made[operand - count] if operand >= count else fetch(operand, shallow)
-
+    def replay(self, writer: Writer, values: list[Node]) -> list[tuple[int, Node]]:
+        """`values` are the inputs, and then again as those steps see them that do not need their contents."""
         span, append = writer.span, writer.emitted.append
-        for step, operands, shallow in self.steps:
-            args = [node(operand, shallow) for operand in operands]
-            copy = Apply(step.primitive, args, step.keywords, span, _NO_GRAPH, step.type, doubtful=step.doubtful)
-            made.append(copy)
+        values += self.constants
+        for step, operands in self.steps:
+            copy = Apply(step.primitive, [values[i] for i in operands], step.keywords, span, _NO_GRAPH, step.type)
+            copy.doubtful = step.doubtful
+            values.append(copy)
             append(copy)
-        return [(position, node(result)) for position, result in self.results]
+        return [(position, values[result]) for position, result in self.results]
 
 
-def template_for(request: Request, at: Apply) -> Template:
-    found = _TEMPLATES.get(request)
+def template_for(
+    at: Apply, primitive: Primitive, keywords: tuple[str, ...], inputs: Sequence[Node], *forms: Any
+) -> Template:
+    """`forms` are the last fields of a `Request`."""
+    types = [each.type for each in inputs]
+    # Arithmetic on a constant cotangent would be folded, and the stand-in with it.
+    if primitive.name in keys.PASS_CONSTANTS_ON and forms[1] == (1, 2) and not is_constant(types[-1]):
+        types = [_SOME_FACTOR if type(each) is Const and _is_ordinary(each.value) else each for each in types]
+    key = primitive, keywords, tuple(types), *forms
+    found = _TEMPLATES.get(key)
     if found is None:
         if len(_TEMPLATES) > limits.CACHED_APPLICATIONS:
             _TEMPLATES.clear()
         try:
-            found = _TEMPLATES[request] = _Tracing(request).template()
+            found = _TEMPLATES[key] = _Tracing(Request(*key)).template()
         except (AnferError, Fault, Unknown, TypeError, AttributeError, ValueError, IndexError, KeyError) as error:
-            types = ", ".join(str(arg.type) for arg in at.args)
+            shown = ", ".join(str(arg.type) for arg in at.args)
             reason = f": {error}" if isinstance(error, Unknown) else ""
-            raise refusal("no-gradient", f"{at.primitive.name}({types}) has no gradient{reason}", at.span) from error
+            raise refusal("no-gradient", f"{at.primitive.name}({shown}) has no gradient{reason}", at.span) from error
     return found
+
+
+def _is_ordinary(number: object) -> bool:
+    return type(number) is float and math.isfinite(number) and number not in (0, 1)
 
 
 def _inputs_of(form: Form) -> list[int]:
@@ -87,22 +96,21 @@ def _inputs_of(form: Form) -> list[int]:
 class _Tracing:
     def __init__(self, request: Request) -> None:
         self.request, self.writer = request, Writer()
-        self.inputs: list[Node] = [Parameter(_NO_GRAPH, None, value) for value in request.types]
+        self.inputs: list[Node] = [Parameter(_NO_GRAPH, None, real_part(value)) for value in request.types]
         self.results: list[tuple[int, Node]] = []
+        self.is_elementwise = keys.is_elementwise(request.primitive)
 
     def template(self) -> Template:
         request = self.request
         name, gradient = request.primitive.name, request.primitive.gradient
         count = len(request.operands) - len(request.keywords)
-        elementwise = gradient.broadcasts or request.primitive.key.startswith("operator.")
-        operands, as_arrays = [self.seen(form) for form in request.operands], set()
+        operands = [self.seen(form) for form in request.operands]
         wanted = [i for i, form in enumerate(request.operands) if set(_inputs_of(form)) & set(request.wanted)]
         for i, form in enumerate(request.operands):
             is_sequence = not isinstance(form, int) or kind_of(request.types[form]).container
-            if is_sequence and name not in keys.TAKE_SEQUENCES and (i in wanted or (elementwise and i < min(count, 3))):
+            if is_sequence and name not in keys.TAKE_SEQUENCES and (i in wanted or (self.is_elementwise and i < count)):
                 operands[i] = self.term(self.writer.op("numpy.asarray", operands[i]))
-                as_arrays.add(i)
-        g, out = self.seen(request.g, always_traced=True), self.term(self.inputs[request.out])
+        g, out = self.seen(request.g, always_traced=True), self.term(self.inputs[0])
         for i in wanted:
             rule = self.rule(i if i < count else request.keywords[i - count])
             slope = rule(g, out, *operands[:count], **dict(zip(request.keywords, operands[count:])))
@@ -153,9 +161,11 @@ class _Tracing:
         if scalar_kind(g.type):
             return g
         others = [each.node.type for each in operands if type(each) is Term and each.node is not operand]
-        if all(is_number(option) and as_array(option).shape == () for other in others for option in members(other)):
-            if all(type(each) is Term or not hasattr(each, "__len__") for each in operands):
-                return g
+        beside_scalars = all(type(each) is Term or not hasattr(each, "__len__") for each in operands) and all(
+            is_number(option) and as_array(option).shape == () for other in others for option in members(other)
+        )
+        if beside_scalars and self.is_elementwise:
+            return g
         own = cotangent_type(operand.type)
         shape = () if own is FLOAT else getattr(own, "shape", None)
         full = getattr(g.type, "shape", None)
@@ -189,15 +199,24 @@ class _Tracing:
             if node in live and not is_constant(node.type):
                 kept.append(node)
                 live.update(node.args)
-        numbers = {node: number for number, node in enumerate([*self.inputs, *reversed(kept)])}
+        kept.reverse()
+        count, constants = len(self.inputs), []
+        numbers = {node: number for number, node in enumerate(self.inputs)}
+        for node in dict.fromkeys([*(arg for step in kept for arg in step.args), *(g for _, g in self.results)]):
+            if node.type is _SOME_FACTOR:
+                numbers[node] = self.request.types.index(_SOME_FACTOR)
+            elif type(node) is Constant or is_constant(node.type):
+                numbers[node] = 2 * count + len(constants)
+                constants.append(node if type(node) is Constant else constant(concrete(node.type)))
+        numbers.update({step: 2 * count + len(constants) + i for i, step in enumerate(kept)})
 
-        def operand(node: Node) -> int | Constant:
-            if type(node) is Constant:
-                return node
-            return constant(concrete(node.type)) if is_constant(node.type) else numbers[node]
+        def operand(node: Node, shallow: bool) -> int:
+            outline = shallow and numbers[node] < count and not kind_of(node.type).container
+            return numbers[node] + count * outline
 
-        steps = [(node, [operand(arg) for arg in node.args], _is_shallow(node)) for node in reversed(kept)]
-        return Template(steps, [(position, operand(node)) for position, node in self.results])
+        steps = [(step, [operand(arg, _is_shallow(step)) for arg in step.args]) for step in kept]
+        read = sorted({number for _, operands in steps for number in operands if number < count})
+        return Template(read, constants, steps, [(position, numbers[g]) for position, g in self.results])
 
 
 def _is_shallow(node: Apply) -> bool:

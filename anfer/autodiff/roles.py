@@ -7,8 +7,8 @@ from attrs import frozen
 
 from anfer import limits
 from anfer.analysis.effects import effects_of
-from anfer.analysis.functions import Closure
-from anfer.analysis.values import ANY, Array, Instance, members
+from anfer.analysis.functions import Closure, Partial
+from anfer.analysis.values import ANY, FLOAT, Array, Instance, Value, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import kind_of
 from anfer.ir import core
@@ -77,7 +77,8 @@ def facts_of(node: Apply) -> Facts:
         return _CONTROL
     if node.primitive is core.call and callee_of(node):
         return _CALL
-    key = node.primitive, node.keywords, node.doubtful, node.type, *[arg.type for arg in node.args]
+    types = [FLOAT if type(arg) is Constant and type(arg.value) is float else arg.type for arg in node.args]
+    key = node.primitive, node.keywords, node.doubtful, node.type, *types
     found = _KNOWN.get(key)
     if found is None:
         if len(_KNOWN) > limits.CACHED_APPLICATIONS:
@@ -102,20 +103,39 @@ def _examine(node: Apply) -> Facts:
     return Facts(Role.COMPUTE if gradient and gradient.rules else Role.NO_RULE, aliases, writes)
 
 
+def iterated(node: Apply) -> list[int]:
+    """The positions of the operands that the application iterates over."""
+    key, count = node.primitive.key, len(node.args) - len(node.keywords)
+    if key == "list_spread":
+        return [position for position, mark in enumerate(node.keywords) if mark]
+    if key == "operator.setitem":
+        return [2] if any(getattr(index, "kind", None) is slice for index in members(node.args[1].type)) else []
+    if key in keys.PICKS:
+        return [0] if count == 1 else []
+    return (
+        list(range(count if key != "dict.fromkeys" and key != "builtins.next" else 1)) if key in keys.ITERATES else []
+    )
+
+
+def gives_its_own_items(iterable: Value) -> bool:
+    """Iterating over an array makes new objects, and over an instance it runs the user's code."""
+    options = members(iterable)
+    return not any(o is ANY or type(o) is Instance or (type(o) is Array and kind_of(o).inexact) for o in options)
+
+
 def _moves(node: Apply) -> bool:
     key = node.primitive.key
+    if not all(gives_its_own_items(node.args[position].type) for position in iterated(node)):
+        return False
     if key in keys.MOVES_ITEMS:
         subjects = node.args[:1] if key.endswith("item") else node.args
         options = [option for arg in subjects for option in members(arg.type)]
-        foreign = any(option is ANY or type(option) is Instance for option in options)
-        numeric = any(kind_of(option).array or kind_of(option).inexact for option in options)
-        return not foreign and not numeric and kind_of(node.type if len(subjects) > 1 else subjects[0].type).container
-    if key in keys.ITERATES or (key in keys.PICKS and len(node.args) - len(node.keywords) == 1):
-        # Iterating over an array makes new objects, and over an instance it runs the user's code.
-        iterated = [option for arg in node.args for option in members(arg.type)]
-        return not any(o is ANY or type(o) is Instance or (type(o) is Array and kind_of(o).inexact) for o in iterated)
-    if key.startswith(keys.MOVING_FAMILIES):
-        return node.type is not ANY and not key.startswith(
-            ("itertools.accumulate", "itertools.starmap", "itertools.count")
+        plain = all(
+            gives_its_own_items(each) and not kind_of(each).array and not kind_of(each).inexact for each in options
         )
+        return plain and kind_of(node.type if len(subjects) > 1 else subjects[0].type).container
+    if key.startswith("attribute."):
+        return all(type(option) is Partial and option.method for option in members(node.type))
+    if key.startswith(keys.MOVING_FAMILIES) or key in keys.ITERATES:
+        return node.type is not ANY
     return key in keys.MOVES

@@ -35,7 +35,7 @@ class Group:
     resized: bool = False  # a container may
     in_memory: bool = False  # its arrays' cotangents are held
     root: Node | None = None  # the one array of which all the others are plain views; its shadow needs no book
-    read_only_view: Apply | None = None
+    read_only_view: Node | None = None
 
 
 class Sharing:
@@ -111,6 +111,9 @@ class Sharing:
         """`repeated` is the innermost loop body or function that may run many times."""
         for node in region.body:
             facts = self.facts.get(node)
+            for arg in node.args:
+                if type(arg) is Constant and kind_of(arg.type).shared:
+                    self.group(arg)
             if facts is None or node in self.literals or node in self.inputs:
                 continue
             role = facts.role
@@ -134,6 +137,9 @@ class Sharing:
                 )
             if role is Role.SHADOW:
                 self._written.append(node)
+            elif role is Role.UNKNOWN:
+                self.group(node).outside = True
+                self._lent.append(node)
             if repeated and node.primitive.key == keys.ITEM and _picks_from_older(node, repeated):
                 self._picked.append(node.args[0])
 
@@ -180,6 +186,7 @@ class Sharing:
             group.changed = group.resized = True
         for node in self.functions[0].exit.args if deferred else ():
             self.group(node).changed = self.group(node).resized = True
+        self.has_changes = bool(deferred or arrays or containers or self._lent)
         written = dict.fromkeys(map(self.group, arrays))
         if written or self._picked:
             passing = self._passing_views()
@@ -195,7 +202,7 @@ class Sharing:
             self._merge_groups(self.group(groups[0].members[0]), self.group(group.members[0]))
 
     def _hold(self, group: Group, lasting: Sequence[Node], written: bool) -> None:
-        group.read_only_view = next(filter(self._is_read_only_view, lasting), None)  # type: ignore[arg-type]
+        group.read_only_view = next(filter(self._is_read_only_view, lasting), None)
         if group.read_only_view and not written:
             group.read_only_view = None
             return

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from attrs import Factory, define
 
 from anfer.analysis.control import result_type
+from anfer.analysis.effects import may_run_code
 from anfer.analysis.lattice import join_all
 from anfer.analysis.values import NONE, Array, Items, Union, Value, concrete, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
-from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, is_number, kind_of
-from anfer.autodiff.pullbacks import Form, Request, template_for
+from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, is_complex, is_number, kind_of
+from anfer.autodiff.pullbacks import Form, template_for
 from anfer.autodiff.roles import Role
 from anfer.autodiff.sharing import region_of
 from anfer.autodiff.writer import Writer, constant
@@ -177,6 +178,8 @@ class Steps:
 
     def _compute(self, node: Apply) -> None:
         sharing = self.sharing
+        if is_complex(node.type):
+            self.after.emit("anfer.check_real", [node, _place_of(node)], NONE)
         if node in sharing.held and sharing.viewed(node) is not None:
             return
         if sharing.is_held(node) and not any(arg in self.activity for arg in sharing.leaves(node.args)):
@@ -217,38 +220,33 @@ class Steps:
     ) -> None:
         """Apply the rules of a primitive, whose result is `node`."""
         inputs: list[Node] = [node]
-        literals = self.sharing.literals
-
-        def form_of(operand: Node) -> Form:
-            if operand in literals:
-                return operand.type.kind, tuple(map(form_of, operand.args))  # type: ignore[attr-defined]
-            inputs.append(operand)
-            return len(inputs) - 1
-
-        operands = tuple(map(form_of, args))
+        operands = self._forms(args, inputs)
         primals, wanted = len(inputs), tuple([i for i in range(1, len(inputs)) if inputs[i] in self.activity])
         if not wanted:
             return
-        slope = (
-            (list if node.type.kind is list else tuple, tuple(map(form_of, g))) if isinstance(g, list) else form_of(g)
-        )
-        types = tuple([each.type for each in inputs])
-        fetched: dict[int, Node] = {}
-
-        def fetch(position: int, shallow: bool) -> Node:
-            value = inputs[position]
-            if position >= primals or (shallow and not kind_of(value.type).container):
-                return value
-            if position not in fetched:
-                fetched[position] = self.primal(value, self.before if position else self.after)
-            return fetched[position]
-
-        template = template_for(Request(primitive, keywords, types, slope, 0, operands, wanted), node)
-        for position, found in template.replay(self.back, fetch, len(inputs)):
+        slope = (list if node.type.mutable else tuple, self._forms(g, inputs)) if isinstance(g, list) else primals
+        inputs += () if isinstance(g, list) else (g,)
+        template, values = template_for(node, primitive, keywords, inputs, slope, operands, wanted), inputs * 2
+        for position in template.read if self.sharing.has_changes else ():
+            if position < primals:
+                values[position] = self.primal(inputs[position], self.before if position else self.after)
+        for position, found in template.replay(self.back, values):
             if kind_of(inputs[position].type).container:
                 self.give_leaves(self.before.leaves(inputs[position]), self.back.leaves(found))
             else:
                 self.give(inputs[position], found)
+
+    def _forms(self, operands: Sequence[Node], inputs: list[Node]) -> tuple[Form, ...]:
+        """Number the operands, and the items of those that are literals, by adding them to `inputs`."""
+        forms: list[Form] = []
+        for operand in operands:
+            if operand in self.sharing.literals:
+                assert isinstance(operand, Apply)
+                forms.append((operand.type.kind, self._forms(operand.args, inputs)))
+            else:
+                forms.append(len(inputs))
+                inputs.append(operand)
+        return tuple(forms)
 
     def _store(self, node: Apply) -> None:
         target, index, value = node.args
@@ -328,11 +326,16 @@ class Steps:
         """Unknown code may look at an array, but a write would go unnoticed, so the program checks for one."""
         for operand in dict.fromkeys(self.sharing.leaves(unknown.args)):
             if self.activity.is_guarded(operand):
-                leaves = self.before.leaves(operand)
+                if may_run_code(operand.type):  # its parts may be endless
+                    leaves: Node = self.before.emit(core.make_list, [operand], Items(list, (operand.type,)))
+                else:
+                    leaves = self.before.leaves(operand)
                 earlier = self.before.copied(leaves, False)
-                span = unknown.span
-                place = constant((span.source.path, span.line))
-                self.after.emit("anfer.check_unchanged", [leaves, earlier, place], NONE)
+                self.after.emit("anfer.check_unchanged", [leaves, earlier, _place_of(unknown)], NONE)
+
+
+def _place_of(node: Node) -> Node:
+    return constant((node.span.source.path, node.span.line))
 
 
 def slope_name(node: Node) -> str | None:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from anfer.analysis.lattice import join, join_all
 from anfer.analysis.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
 from anfer.autodiff.activity import Activity
-from anfer.autodiff.exits import JUMPS, LOOPS, exits_of
+from anfer.autodiff.exits import JUMPS, exits_of
 from anfer.autodiff.kinds import cotangent_type, kind_of
 from anfer.autodiff.roles import Role, callee_of, constant_for
 from anfer.autodiff.steps import Scope, Steps, slope_name
@@ -110,7 +110,7 @@ class Sweep(Steps):
             elif node in facts and node not in self.sharing.inputs:
                 role = facts[node].role
                 if role is Role.CALL:
-                    node = self._call(node)  # noqa: PLW2901
+                    node = self._call(node)
                 elif activity.has_work(node):
                     self.reverse(node, role)
                 if role is Role.UNKNOWN and activity.may_pass_on(node):
@@ -199,10 +199,12 @@ class Sweep(Steps):
         _start_with(backward, start, needed, [start.retyped(new, old.type) for new, old in zip(results, needed)])
 
     def _repeated(self, node: Apply) -> None:
-        """A loop; or a `with`, which is like a loop of one trip. A `try` gets here only with nothing to do."""
-        body, skip = node.regions[0], len(node.regions[0].parameters) - len(node.results)
-        if node.primitive not in (*LOOPS, core.with_):
-            return
+        """A region of a `try` or a `with` is like a loop of at most one trip."""
+        for body in reversed(node.regions):
+            self._trips(node, body)
+
+    def _trips(self, node: Apply, body: Graph) -> None:
+        skip = len(body.parameters) - len(node.results)
         carried, completes = body.parameters[skip:], body.exit.primitive in (*JUMPS, core.yield_)
         plain = [i for i, parameter in enumerate(carried) if self.reversal.is_plain(parameter)]
         final = {i: self.take(node.results[i]) for i in plain}

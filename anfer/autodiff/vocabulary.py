@@ -1,4 +1,8 @@
-"""The primitives of the language that the transform must know, by key. All others it knows only by their declarations."""
+"""The primitives that the transform must know, by key. All others it knows only by their declarations."""
+
+import numpy as np
+
+from anfer.ir.primitive import Primitive
 
 ITEM = "ndarray.__getitem__"
 STORE = "ndarray.__setitem__"
@@ -21,24 +25,31 @@ IN_PLACE = {
 # These hand objects on as they are: into containers, out of them, or from one to another.
 READS_ITEM = frozenset({"tuple_getitem", "list_getitem", "dict_getitem"})
 LISTS_ITEMS = frozenset({"make_tuple", "make_list", "passing_list"})
-ITERATES_LATER = frozenset({"builtins.zip", "builtins.enumerate", "builtins.reversed", "builtins.iter", "iter"})
-ITERATES = ITERATES_LATER | {"builtins.list", "builtins.tuple", "builtins.sorted", "list.extend", "unpack"}
-PICKS = {"builtins.max": "operator.gt", "builtins.min": "operator.lt"}
+ITERATES_LATER = frozenset(
+    {
+        *("iter", "builtins.zip", "builtins.enumerate", "builtins.reversed", "builtins.filter"),
+        *(f"itertools.{name}" for name in ("chain", "cycle", "islice", "pairwise", "batched", "zip_longest")),
+    }
+)
+ITERATES = ITERATES_LATER | {
+    *("unpack", "list_spread", "builtins.list", "builtins.tuple", "builtins.sorted", "builtins.next", "builtins.dict"),
+    *("list.extend", "dict.update", "dict.fromkeys", "collections.deque", "deque.extend", "deque.extendleft"),
+    *(f"itertools.{name}" for name in ("product", "combinations", "combinations_with_replacement", "permutations")),
+}
+PICKS = frozenset({"builtins.max", "builtins.min"})
 MOVES = frozenset(
     {
         *READS_ITEM,
         *LISTS_ITEMS,
-        *ITERATES,
         *PICKS,
         *("tuple_setitem", "list_setitem", "dict_setitem", "sequence_slice", "make_slice", "switch"),
-        *("make_dict", "make_set", "make_record", "new_object", "list_spread", "dict_spread"),
+        *("make_dict", "make_record", "new_object", "dict_spread", "builtins.super"),
         *("closure", "captured", "partial", "partial_callee", "partial_argument", "receiver", "J", "primal"),
         *("make_cell", "cell_get", "cell_set", "load_global", "store_global"),
-        *("builtins.next", "builtins.dict", "builtins.super", "collections.deque", "dataclasses.replace"),
         *(LEAVES, REBUILT, "anfer.new_book"),
     }
 )
-MOVING_FAMILIES = ("list.", "tuple.", "dict.", "deque.", "defaultdict.", "field.", "set_field.", "itertools.")
+MOVING_FAMILIES = ("list.", "dict.", "deque.", "field.", "set_field.")
 # These do so when no operand is an array or an unknown object.
 MOVES_ITEMS = frozenset(
     {
@@ -51,7 +62,10 @@ MOVES_ITEMS = frozenset(
 READ_ONLY_VIEWS = frozenset(
     {"broadcast_to", "broadcast_arrays", "diag", "diagonal", "sliding_window_view", "meshgrid", "einsum"}
 )
+QUIET_MANAGERS = frozenset({"errstate", "printoptions", "catch_warnings", "nullcontext", "TextIOWrapper"})
 REARRANGING_VIEWS = frozenset({"ndarray.T", "ndarray.mT"})
+# Their rules do not compute with a constant operand, and treat all finite ones alike but 0 and 1.
+PASS_CONSTANTS_ON = frozenset({"add", "subtract", "multiply", "divide", "maximum", "minimum"})
 # Their rules take a list or a tuple as it is. Other rules get it as an array.
 TAKE_SEQUENCES = frozenset(
     {
@@ -59,3 +73,9 @@ TAKE_SEQUENCES = frozenset(
         *("block", "select", "choose", "multi_dot", "cut_like", "joined_like", "fresh"),
     }
 )
+
+
+def is_elementwise(primitive: Primitive) -> bool:
+    if primitive.key.startswith(("operator.", "anfer.absorbing", "anfer.larger_share", "numpy.where")):
+        return primitive.name != "matmul"
+    return isinstance(primitive.run, np.ufunc) and primitive.run.signature is None

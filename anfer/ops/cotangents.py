@@ -23,8 +23,8 @@ from anfer.analysis.values import (
     scalar_kind,
 )
 from anfer.ir.errors import AnferError, refusal
-from anfer.ir.source import Source
 from anfer.ir.primitive import METADATA, VIEW, WORLD, Effects, always, never
+from anfer.ir.source import Source
 from anfer.ops.declare import differentiates, helper, primitive, without_gradient
 from anfer.ops.numpy.indexing import array_getitem
 from anfer.ops.numpy.operands import as_array, as_dtype, result
@@ -35,7 +35,8 @@ _SAFE: dict[str, Any] = {"raises": never, "inert": True}
 _UNKNOWN_ARRAY = Array(None, None, None)
 
 
-# Nests: tuples, lists, dicts and instances, to any depth. Their leaves are the numbers and arrays.
+# Nests: tuples, lists, dicts and instances, to any depth. Their leaves are the numbers and arrays. What has a name
+# (a function, a class, a module, a member of an enum) is no instance here.
 
 
 def _leaves(nest: Any, like: Any) -> list[Any]:
@@ -51,7 +52,7 @@ def _leaves(nest: Any, like: Any) -> list[Any]:
         elif isinstance(model, (tuple, list)):
             for pair in zip(part, model, strict=True):
                 visit(*pair)
-        elif type(model).__module__ != "builtins":
+        elif not (hasattr(model, "_name_") or hasattr(model, "__name__")):
             for name in sorted(getattr(model, "__dict__", None) or getattr(model, "__slots__", ())):
                 visit(getattr(part, name), getattr(model, name))
 
@@ -71,7 +72,7 @@ def _rebuilt(nest: Any, leaves: Any) -> Any:
         if isinstance(part, (tuple, list)):
             return getattr(part, "_make", type(part))([visit(item) for item in part])
         names = getattr(part, "__dict__", None) or getattr(part, "__slots__", ())
-        if type(part).__module__ == "builtins" or not names:
+        if hasattr(part, "_name_") or hasattr(part, "__name__") or not names:
             return part
         copy = object.__new__(type(part))
         for name in sorted(names):
@@ -255,11 +256,22 @@ def check_unchanged(now: Value, before: Value, place: Value) -> Value:
     return NONE
 
 
-def unknown_write(error: RuntimeError) -> AnferError | None:
-    """What `check_unchanged` raised, as one of our errors. Emitted code cannot name that class."""
+def _check_real(value: Any, place: Any) -> None:
+    if type(value) is not float and np.iscomplexobj(value):
+        raise RuntimeError("a gradient cannot pass through the complex value that arises here", *place)
+
+
+@helper(_check_real, effects=WORLD, inert=True, raises=always)
+def check_real(value: Value, place: Value) -> Value:
+    return NONE
+
+
+def late_refusal(error: RuntimeError) -> AnferError | None:
+    """What one of these checks raised, as one of our errors. Emitted code cannot name that class."""
     match error.args:
         case (str(message), str(path), int(line)) if message.startswith("a gradient cannot pass"):
-            return refusal("unsupported-write", message, Source(path, "").span(line, 1, line, 1))
+            code = "complex" if "complex" in message else "unsupported-write"
+            return refusal(code, message, Source(path, "").span(line, 1, line, 1))
     return None
 
 
@@ -322,6 +334,6 @@ for _op in (cast, cast_like, conformed, gradient_like):
     differentiates(_op)(lambda g, out, x, like: g)
 for _op in (cast_like, conformed, gradient_like):
     differentiates(_op, 1)(lambda g, out, x, like: np.zeros_like(g))
-without_gradient("it depends on no value", [zero_cotangent, check_unchanged], constant=True)
+without_gradient("it depends on no value", [zero_cotangent, check_unchanged, check_real], constant=True)
 without_gradient("it stops the gradient", [detached], constant=True)
 without_gradient("the transform reverses it itself", [leaves, rebuilt, new_book, shadow, take_out, with_gradient])

@@ -100,7 +100,7 @@ def _obstacle(value: Value) -> Value | None:
     parts = value.parts[1:] if type(value) is Table else value.parts
     return (
         value
-        if value is ANY or isinstance(value, Function) and value.weight > 1
+        if value is ANY or (isinstance(value, Function) and value.weight > 1)
         else next(filter(None, map(_obstacle, parts)), None)
     )
 
@@ -136,7 +136,11 @@ def _check_result(engine: Engine, call: Apply, has_aux: bool, scalar: bool) -> N
             problem = f"with has_aux the function must return a pair, not {describe(engine.export(call.type.items[0]))}"
             raise _fault(engine, "not-scalar", problem, _return_span(call))
         options = tuple(option for pair in pairs for option in members(pair.items[0]))
-    if scalar and not any(each is ANY or (_is_real(each) and not getattr(each, "shape", None)) for each in options):
+    if (
+        scalar
+        and options
+        and not any(each is ANY or (_is_real(each) and not getattr(each, "shape", None)) for each in options)
+    ):
         advice = "; sum it, or use jacobian or vjp" if getattr(options[0], "shape", None) else ""
         problem = f"a gradient needs a real scalar result, but the function returns {describe(options[0])}{advice}"
         raise _fault(engine, "not-scalar", problem, _return_span(call))

@@ -1,0 +1,115 @@
+"""Refusing a gradient at the first place that it cannot pass."""
+
+from anfer.analysis.effects import may_raise
+from anfer.analysis.notation import describe
+from anfer.analysis.values import ANY, members
+from anfer.autodiff import vocabulary as keys
+from anfer.autodiff.activity import Activity, within
+from anfer.autodiff.exits import LOOPS
+from anfer.autodiff.flattening import called_from
+from anfer.autodiff.kinds import is_complex, is_real, kind_of
+from anfer.autodiff.roles import Role, callee_of, gives_its_own_items
+from anfer.autodiff.sharing import Group
+from anfer.ir import core
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Apply, Graph
+
+_ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
+
+
+def check(activity: Activity) -> None:
+    for node, facts in activity.sharing.facts.items():
+        if facts.role is Role.UNKNOWN:
+            _check_unknown(activity, node)
+        elif node in activity and is_complex(node.type) and not any(map(is_real, members(node.type))):
+            raise refusal("complex", "the gradient would pass through a complex value", node.span)
+        elif facts.role is Role.NO_RULE:
+            _check_without_rule(activity, node)
+        elif facts.role is Role.CUSTOM and node in activity and activity.place(node.args[3]) in activity.varied:
+            problem = "a function with a custom gradient captures, or takes by keyword, what is being differentiated"
+            raise refusal("custom-gradient", f"{problem}; pass that by position", node.span)
+        elif node.primitive is core.try_ or (node.primitive is core.with_ and _may_swallow(node)):
+            _check_all_or_nothing(activity, node.regions[0])
+        elif node.primitive is core.for_each:
+            _check_items(activity, node)
+        if node.primitive.key == keys.ROWS and node.args[1].type.value and activity.sharing.group(node).changed:
+            problem = "a gradient cannot follow an iterator over an array that is also written; iterate over a copy"
+            raise refusal("unsupported-write", problem, node.span)
+    views = [place.read_only_view for place in activity.places if type(place) is Group and place.read_only_view]
+    if views:
+        problem = "this read-only view may outlive a write to its array, and a gradient cannot follow that; copy it"
+        raise refusal("unsupported-write", problem, min(views, key=lambda view: view.span[1:]).span)
+
+
+def _check_unknown(activity: Activity, node: Apply) -> None:
+    """A held result is active along with its whole group, so it counts only if something is made of it."""
+    stores = node.primitive.key in (*keys.IN_PLACE, "operator.setitem") and activity.is_guarded(node.args[0])
+    if (node in activity and node.users) or (stores and activity.may_pass_on(node)):
+        problem = f"the gradient would pass through {_name_of(node)}, which anfer cannot see into"
+        has_rule = node.primitive.gradient and node.primitive.gradient.rules
+        advice = "say what that value is, with float() or np.asarray()" if has_rule else _ADVICE
+        raise refusal("unknown-code", f"{problem}; {advice}", node.span)
+
+
+def _check_items(activity: Activity, loop: Apply) -> None:
+    if loop.regions[0].parameters[0] in activity and not gives_its_own_items(loop.args[0].type):
+        problem = f"a gradient cannot follow the items of {describe(loop.args[0].type)}; put them in a list"
+        raise refusal("unknown-code", problem, loop.span)
+
+
+def _check_without_rule(activity: Activity, node: Apply) -> None:
+    written = activity.sharing.leaves([node.args[at] for at in activity.sharing.facts[node].writes])
+    if any(kind_of(target.type).array and target in activity for target in written):
+        problem = f"a gradient cannot pass through the write that {_name_of(node)} makes"
+        raise refusal("unsupported-write", problem, node.span)
+    if node in activity and node.users and activity.may_pass_on(node):
+        reason = getattr(node.primitive.gradient, "reason", None)
+        problem = f"{_name_of(node)} has no gradient" + (f": {reason}" if reason else "")
+        raise refusal("no-gradient", f"{problem}; {_ADVICE}", node.span)
+
+
+def _may_swallow(statement: Apply) -> bool:
+    manager = statement.args[0]
+    made_by = manager.args[0] if type(manager) is Apply and manager.primitive is core.call else None
+    kind = getattr(manager.type, "kind", None) or getattr(made_by, "value", None)
+    return getattr(kind, "__name__", None) not in keys.QUIET_MANAGERS
+
+
+def _check_all_or_nothing(activity: Activity, body: Graph) -> None:
+    """The way back is taken only if the body came to its end, so no exception may follow a write that matters."""
+
+    def is_lasting(node: Apply) -> bool:
+        called = (
+            [inner for function in called_from(callee) for inner in function.walk()]
+            if (callee := callee_of(node))
+            else []
+        )
+        facts = activity.sharing.facts
+        return any(each in facts and facts[each].writes and activity.has_work(each) for each in (node, *called))
+
+    def is_risky(node: Apply) -> bool:
+        return node.primitive is core.raise_ or (
+            not node.regions and node.primitive not in core.EXITS and may_raise(node)
+        )
+
+    def first_write(region: Graph, written: Apply | None) -> Apply | None:
+        for node in region.body:
+            if node.primitive in LOOPS or callee_of(node):
+                written = written or next(filter(is_lasting, within(node)), None)
+            if written and is_risky(node):
+                problem = "an exception could be caught after this assignment, and a gradient cannot follow that"
+                raise refusal("unsupported", f"{problem}; make it the last thing in its `try`", written.span)
+            found = [first_write(inner, written) for inner in node.regions]
+            written = written or next(filter(None, found), None) or (node if is_lasting(node) else None)
+        return written
+
+    first_write(body, None)
+
+
+def _name_of(node: Apply) -> str:
+    if node.primitive is core.call:
+        callee = node.args[0]
+        name = callee.name or getattr(getattr(callee, "value", None), "__name__", None)
+        return f"the call of {name}" if name else "this call"
+    unknown = any(ANY in members(arg.type) for arg in node.args)
+    return f"{node.primitive.name} of an unknown value" if unknown else node.primitive.name
