@@ -81,8 +81,8 @@ def apply(ufunc: np.ufunc, *operands: Value) -> Value:
 def _apply(ufunc: np.ufunc, *operands: Value) -> Value:
     if any(operand is NONE or scalar_kind(operand) is str for operand in operands):
         return _with_object(ufunc, operands)
-    shape = broadcast(*[as_array(operand).shape for operand in operands])
     dtypes = output_dtypes(ufunc, operands)
+    shape = broadcast(*[as_array(operand).shape for operand in operands])
     _check_exponent(ufunc, operands, dtypes[0], shape)
     if shape == () and (folded := _fold(ufunc, operands, dtypes[0])):
         return folded
@@ -198,12 +198,12 @@ def apply_with(
     mask = as_array(where)
     if isinstance(where, Array) and where.scalar is False and mask.dtype is not None and mask.dtype != B8:
         raise Fault(TypeError, "cast", f"where= must be boolean, not {describe(where)}")
-    shape = broadcast(*[as_array(operand).shape for operand in operands], mask.shape)
     rule = casting.value if isinstance(casting, Const) and casting.value in CASTINGS else "unsafe"
     wanted = as_dtype(dtype)
     dtypes: Sequence[DType] = (None,) * ufunc.nout
     if wanted is not None or dtype is NONE:
         dtypes = output_dtypes(ufunc, operands, wanted, rule)
+    shape = broadcast(*[as_array(operand).shape for operand in operands], mask.shape)
     for computed, target in zip(dtypes, targets):
         if target:
             check_cast(computed, target.dtype, rule)
@@ -269,7 +269,7 @@ def may_fail(ufunc: np.ufunc, operands: Sequence[Value]) -> bool:
 
 def _declare(ufunc: np.ufunc) -> Primitive:
     fields = {"effects": partial(_effects, ufunc.nin), "raises": partial(may_fail, ufunc)}
-    return function(ufunc, path=f"numpy:{ufunc.__name__}", name=None, **fields)(_rule(ufunc))
+    return function(ufunc, path=f"numpy:{ufunc.__name__}", **fields)(_rule(ufunc))
 
 
 UFUNCS: dict[np.ufunc, Primitive] = {
