@@ -188,6 +188,8 @@ class Abstraction:
             return v.Record(tuple(map(v.abstract, real)), tuple(map(self, real.values())))
         if kind in (slice, range):
             return v.Opaque(kind, tuple(map(self, (real.start, real.stop, real.step))))
+        if kind in (np.finfo, np.iinfo):
+            return v.Opaque(kind, (v.Const(real.dtype),))
         if kind in (np.random.Generator, np.random.RandomState):
             return v.Opaque(kind)
         return v.Scalar(kind) if kind in NUMBERS and self.forgets(0.3) else v.Const(real)

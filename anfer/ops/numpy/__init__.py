@@ -8,3 +8,4 @@ from anfer.ops.numpy import calculus, decompositions, linalg, norms, reductions,
 from anfer.ops.numpy import covariance, encodings, histograms, housekeeping, polynomials, sets, sorting  # noqa: F401
 
 LAZY = {"numpy.random": "anfer.ops.numpy.random", "numpy.fft": "anfer.ops.numpy.fft", "numpy.testing": "anfer.ops.numpy.testing"}
+from anfer.ops.numpy import complex_parts, dtypes, elementwise, predicates  # noqa: F401

@@ -32,7 +32,7 @@ from anfer.ops.numpy.pullbacks import at_axis, call, fixed
 from anfer.ops.numpy.reducing import declare, operand_of, reduced_axes, reduced_dtype, restored
 from anfer.ops.numpy.routines import array_term, differentiates_arrays, structured_like
 from anfer.ops.numpy.scans import part
-from anfer.ops.numpy.slopes import spread, times, unbroadcast
+from anfer.ops.numpy.slopes import times, unbroadcast
 from anfer.ops.numpy.ufuncs import sample
 
 
@@ -74,9 +74,8 @@ def diff(
     if order == 0:
         return a
     array, ends = as_array(a), [as_array(end) for end in (prepend, append) if end is not None]
-    if not sizes.less(0, order):
-        if not isinstance(a, Array) or not array.shape or ends:
-            raise Unknown("the order of differences may be 0")
+    if not sizes.less(0, order) and (not isinstance(a, Array) or not array.shape or ends):
+        raise Unknown("the order of differences may be 0")
     need_rank(array, 1, "diff")
     if array.shape is None:
         return Array(promoted(array, *ends), None)

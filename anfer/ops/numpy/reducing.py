@@ -10,7 +10,7 @@ import numpy as np
 from anfer import limits
 from anfer.analysis.faults import Fault
 from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.values import FALSE, NONE, TRUE, Array, Const, Items, Value, scalar_kind, size_of
+from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
 from anfer.ir.primitive import Primitive
 from anfer.ops.declare import function, method_like
 from anfer.ops.numpy.conventions import axis_list, blurred, unless_ranked

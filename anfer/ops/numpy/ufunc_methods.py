@@ -15,8 +15,8 @@ from anfer.ir.primitive import Effects, Primitive, always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy import ufunc_gradients  # noqa: F401 (the methods' rules are made of the ufuncs')
 from anfer.ops.numpy.conventions import ZERO, need_rank, with_size
-from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import as_array, as_axis, result
+from anfer.ops.numpy.indexing import array_getitem, scatter
+from anfer.ops.numpy.operands import Shape, as_array, as_axis
 from anfer.ops.numpy.outputs import check_fits, into, writes_out
 from anfer.ops.numpy.pullbacks import at_axis, fixed
 from anfer.ops.numpy.reducing import axes_of, reduced_axes, reduced_dtype, reduction, restored
@@ -67,7 +67,11 @@ def _reduceat(
     if whole.shape is None:
         return into(out, whole)
     for start in map(size_of, indices.items if isinstance(indices, Items) else ()):
-        if start is not None and at is not None and (sizes.less(start, 0) or sizes.less(start, whole.shape[at]) is False):
+        if (
+            start is not None
+            and at is not None
+            and (sizes.less(start, 0) or sizes.less(start, whole.shape[at]) is False)
+        ):
             raise Fault(IndexError, "index", f"index {start} is out of range for an axis of size {whole.shape[at]}")
     return into(out, Array(whole.dtype, with_size(whole.shape, at, starts.shape[0] if starts.shape else UNKNOWN)))
 
@@ -88,10 +92,15 @@ def _at(ufunc: np.ufunc, a: Value, indices: Value, b: Value | None = None, /) ->
     try:
         operands = [a] if b is None else [a, as_array(b)]
         output_dtypes(ufunc, operands)
-        check_fits(operands[-1].shape if b else (), as_array(INDEXED(a, indices)).shape, "the indexed elements")
+        check_fits(operands[-1].shape if b else (), _indexed_shape(a, indices), "the indexed elements")
     except Unknown:
         pass  # the result is None all the same
     return NONE
+
+
+def _indexed_shape(a: Array, indices: Value) -> Shape:
+    assert array_getitem.infer is not None
+    return as_array(array_getitem.infer(a, indices)).shape
 
 
 def _outer_slope(rules: Any, position: int, g: Any, y: Any, a: Any, b: Any, dtype: Any = None) -> Any:
