@@ -42,7 +42,7 @@ LISTED_ITEMS = 64  # pieces of a split array, or elements of `tolist`, that are 
 # Source that is not imported.
 CLASS_VARIANTS = 4  # different classes that one class statement may give
 IMPORT_DEPTH = 100  # modules that are being read inside one another
-FOLLOWED_LINES = 10_000  # lines in a module and its imports, beyond which unknown code may change any global
+FOLLOWED_LINES = 10_000  # lines in a module's imports, beyond which calls into them are followed only with shapes
 FUNCTION_STEPS = 60_000  # applications evaluated for one function that nothing calls
 FILE_SECONDS = 60  # then `check` gives up on a file
 
@@ -73,6 +73,7 @@ WRITTEN_OUT_ITEMS = 16  # items that `tuple`, `sum` and their like take one by o
 # The explorer and the notebook display.
 EXPLAINED_GAPS = 16  # different unknown parts of one type whose causes are traced
 EXPLAINED_CAUSES = 4  # for each of them
+SHOWN_PARTS = 200  # values inside one type
 SHOWN_CHARACTERS = 2000  # of one type, or one line of IR
 SHOWN_CONTEXTS = 50  # in a notebook
 SHOWN_LINES = 400  # of a program in a notebook
@@ -89,3 +90,4 @@ SHARED_DISTANCE = 32  # ... past this many other allocations
 REWRITE_GENERATIONS = 200  # rewrites in a row that consume only what rewrites made
 REWRITES_PER_NODE = 100
 OPTIMIZER_ROUNDS = 8
+SCANNED_NODES = 256  # applications between the ends of a match that are looked at one by one

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 
-from anfer.explorer.text import clipped
+from anfer.analysis.notation import show
+from anfer.analysis.values import ANY
+from anfer.explorer.text import abridged, clipped
 from anfer.ir.graph import Graph
 from anfer.ir_text.printer import IRPrinter, Names
 
@@ -37,6 +40,7 @@ class Lister(IRPrinter):
         self.lasting: dict[Graph, _LastingNames] = defaultdict(_LastingNames)
         self.reached: dict[Graph, None] = {}
         self.shares_globals = False
+        self.types = functools.cache(lambda value: show(abridged(value or ANY), exact=True))
 
     def lines(self, entry: Graph) -> list[Line]:
         self.pending, self.reached = [], {}

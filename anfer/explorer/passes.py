@@ -12,18 +12,17 @@ from anfer.explorer.listings import Line, Lister
 from anfer.explorer.text import clipped
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Graph, functions
+from anfer.optimizer import optimize_graph
 
 
 def passes_of(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
     """`stages` go as far as the work did, and `refusal` says why it stopped, if it did."""
-    from anfer.optimizer import optimize_graph
-
     history, refusal = _History(), None
     try:
         program = build(fn, args, kwargs, None)
         history.note("specialize", program.graph, "One typed function for each context, not yet rewritten.")
         program.expand()
-        if history.differs(program.graph):
+        if _outline(program.graph) != history.outline:
             history.note("differentiate", program.graph, "Each gradient is written out.")
         optimize_graph(program.graph, **options, watch=history.note, witness=history.witness)
         history.add("python", [Line(clipped(text)) for text in program.source.splitlines()], "The emitted module.")
@@ -39,6 +38,7 @@ class _History:
         self.lister = Lister()
         self.stages: list[dict[str, Any]] = []
         self.lines: list[Line] = []
+        self.outline: list[tuple[object, ...]] = []
         self.counts = Counter[str]()  # of the rules that the present pass has applied
         self.replaced: dict[object, str] = {}
         self.written: dict[object, str] = {}
@@ -48,29 +48,42 @@ class _History:
         self.replaced[old] = rule
         self.written.update(dict.fromkeys(new, rule))
 
-    def differs(self, entry: Graph) -> bool:
-        return self.lister.lines(entry) != self.lines
-
     def note(self, name: str, entry: Graph, about: str = "") -> None:
-        size = sum(1 for function in functions(entry) for _ in function.walk())
-        self.add(name, self.lister.lines(entry), about, size)
+        before, self.outline = self.outline, _outline(entry)
+        lines = self.lines if self.outline == before else self.lister.lines(entry)
+        self.add(name, lines, about, sum(isinstance(row[0], Apply) for row in self.outline))
 
     def add(self, name: str, lines: list[Line], about: str, size: int | None = None) -> None:
-        """An edit is `[lines kept, the rule for each line removed, each line added with its rule]`."""
-        edits: list[list[Any]] = []
-        old, new = self.lines, lines
-        i = j = 0
-        for next_i, next_j in [*common_lines(_keys(old), _keys(new)), (len(old), len(new))]:
-            if not edits or edits[-1][1] or edits[-1][2]:
-                edits.append([0, [], []])
-            edits[-1][0] += i > 0  # the common line before this gap
-            edits[-1][1] = [self.replaced.get(line.defines) for line in old[i:next_i]]
-            edits[-1][2] = [[line.text, self.written.get(line.defines)] for line in new[j:next_j]]
-            i, j = next_i + 1, next_j + 1
-        whole = not old or size is None
+        edits = [[len(lines), [], []]] if lines is self.lines else self.edits(self.lines, lines)
+        whole = not self.lines or size is None
         rules = dict(self.counts.most_common())
         self.stages.append({"name": name, "about": about, "size": size, "whole": whole, "rules": rules, "edits": edits})
         self.lines, self.counts, self.replaced, self.written = lines, Counter(), {}, {}
+
+    def edits(self, old: Sequence[Line], new: Sequence[Line]) -> list[list[Any]]:
+        """Each is `[lines kept, the rule for each line removed, each line added with its rule]`."""
+        edits = []
+        i = j = kept = 0
+        for next_i, next_j in [*common_lines(_keys(old), _keys(new)), (len(old), len(new))]:
+            if next_i > i or next_j > j or next_i == len(old):
+                removed = [self.replaced.get(line.defines) for line in old[i:next_i]]
+                edits.append([kept, removed, [[line.text, self.written.get(line.defines)] for line in new[j:next_j]]])
+                kept = 0
+            i, j, kept = next_i + 1, next_j + 1, kept + 1
+        return edits
+
+
+def _outline(entry: Graph) -> list[tuple[object, ...]]:
+    """Equal for two states of a program that print alike. Most passes change nothing, and printing is slow."""
+    rows: list[tuple[object, ...]] = []
+    for function in functions(entry):
+        rows += [(parameter, parameter.type) for parameter in function.parameters]
+        for node in function.walk():
+            rows.append((node, node.graph, node.primitive, node.type, node.doubtful, *node.keywords, *node.args))
+            if node.regions:
+                inner = [parameter for region in node.regions for parameter in region.parameters]
+                rows += [(each, each.type) for each in (*node.results, *inner)]
+    return rows
 
 
 def _keys(lines: Sequence[Line]) -> list[Hashable]:

@@ -2,7 +2,7 @@
 
 from anfer import limits
 from anfer.analysis.notation import describe, show
-from anfer.analysis.values import Array, Value
+from anfer.analysis.values import Array, Const, Items, Record, Union, Value
 from anfer.ir.source import Source
 
 
@@ -10,9 +10,26 @@ def clipped(text: str, length: int = limits.SHOWN_CHARACTERS) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def abridged(value: Value, room: int = limits.SHOWN_PARTS) -> Value:
+    """A value of about that weight, with `...` for the later items of long containers."""
+    if value.weight <= room:
+        return value
+    if not isinstance(value, Items | Record):
+        return value if isinstance(value, Union) else value.map(lambda part: abridged(part, room // len(value.parts)))
+    kept: list[Value] = []
+    while room > 0 and len(kept) < len(value.parts):
+        part = value.parts[len(kept)]
+        kept.append(abridged(part, room))
+        room -= part.weight
+    rest = (Const(...),) * (len(kept) < len(value.parts))
+    if isinstance(value, Items):
+        return Items(value.kind, (*kept, *rest))
+    return Record((*value.keys[: len(kept)], *rest), (*kept, *rest))
+
+
 def type_text(value: Value) -> str:
     """The notation, except that an array of unknown dtype keeps its shape."""
-    return clipped(describe(value) if type(value) is Array else show(value))
+    return clipped(describe(value) if type(value) is Array else show(abridged(value)))
 
 
 def source_name(source: Source) -> str:
