@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import anfer
-from anfer.analysis.lattice import includes
+from anfer.analysis.lattice import erase, includes
 from anfer.ir.verify import verify
 from tests.judge import PROGRAMS, behaviours, inputs, judge, load, truth
 
@@ -51,7 +51,7 @@ def test_inferred_type_holds_the_results_and_little_else(path):
         if not behaviour.raised:
             results.append(getattr(module, "expected", module.main)(*args))
     assert all(includes(inferred, printed(anfer.const(result))) for result in results)
-    widest = anfer.spec(module.RESULT) if hasattr(module, "RESULT") else printed(anfer.typeof(results[0]))
+    widest = anfer.spec(module.RESULT) if hasattr(module, "RESULT") else printed(erase(anfer.typeof(results[0])))
     assert includes(widest, inferred)
 
 

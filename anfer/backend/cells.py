@@ -52,7 +52,8 @@ def _python_checks(cx: Lowering, users: Sequence[Apply], reads: Sequence[Apply])
     if cx.loop or not stored or any(UNBOUND in members(value) for value in stored):
         return False
     firsts = [(read, *cx.usage.users[read][:1])[-1] for read in reads]
-    return all(first.primitive is core.check_bound and first.span == read.span for read, first in zip(reads, firsts))
+    local_checks = [first.primitive is core.check_bound and len(first.args) == 2 for first in firsts]
+    return all(local_checks) and all(first.span == read.span for read, first in zip(reads, firsts))
 
 
 @lowers(core.cell_get)
@@ -83,17 +84,12 @@ def _check_bound(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     if node in cx.checked:
         return
     value, name = args[0], args[1].type.value
-    free = type(value) is Apply and value.primitive is core.cell_get and _is_captured(cx, value)
+    free = len(args) > 2  # the variable belongs to an enclosing function
     error = cx.module.reference(NameError if free else UnboundLocalError)
     message = f"cannot access {'free' if free else 'local'} variable {name!r} where it is not associated with a value"
     message += " in enclosing scope" * free
     test = Expression([*cx.read(value).parts, " is ", cx.module.reference(core.UNBOUND)], COMPARISON)
     cx.block.append(If(test, [Leave("raise", [f" {error}({message!r})"])], []))
-
-
-def _is_captured(cx: Lowering, read: Apply) -> bool:
-    cell = cx.usage.operands(read)[0]
-    return type(cell) is not Apply or cell.primitive is not core.make_cell
 
 
 @lowers(core.load_global)

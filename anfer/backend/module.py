@@ -14,8 +14,9 @@ import types
 from collections import Counter
 from typing import Any
 
+from anfer.analysis.functions import PrimitiveFunction
 from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import Const, Value, is_constant
+from anfer.analysis.values import Const, Value, inside, is_constant
 from anfer.backend import forms, runtime
 from anfer.backend.code import Expression, identifier, is_identifier, text
 from anfer.backend.data import Data, holds_stand_ins, literal
@@ -24,7 +25,7 @@ from anfer.backend.locating import locate
 from anfer.backend.outside import Outside
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
-from anfer.ir.graph import Constant, Graph, Imported, Signature
+from anfer.ir.graph import Constant, Graph, Imported, Signature, functions
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import NOWHERE, Span
 from anfer.ops import spelling
@@ -60,8 +61,8 @@ class Module:
     def write(self, keyword_only: int = 0) -> str:
         """The last `keyword_only` parameters of the entry are passed by name."""
         self.reserve(self.entry.signature)
-        functions = self.definitions.write(keyword_only)
-        body = [*self.helpers, "\n".join(self.early), *functions, "\n".join(self.late)]
+        defined = self.definitions.write(keyword_only)
+        body = [*self.helpers, "\n".join(self.early), *defined, "\n".join(self.late)]
         for name, alias in self.operators.items():
             if any(f"{alias}(" in section for section in body):
                 self.imports["operator", name] = alias
@@ -142,6 +143,8 @@ class Module:
             return known
         if node.value is core.UNNAMED:
             raise self.refuse(f"{node.name or 'a value'} of type {node.type}, which has no name to import it by,")
+        if self.namespace is None and _is_ours(node) and not _may_run(self.entry, node.type):
+            return Expression([self.reference(runtime.resolved)])
         if not (value := literal(self, node.value)):
             return Expression([self.reference(node.value, node.name)])
         if type(node.type) is Const or is_constant(node.type):
@@ -249,6 +252,28 @@ class Module:
         if self.namespace is not None and place.endswith("]") and slot.name not in contents:
             return f"{self.reference(runtime.read_global)}({self.reference(contents)}, {slot.name!r})"
         return place
+
+
+def _is_ours(constant: Constant) -> bool:
+    """Whether it is a function, such as `grad`, that needs anfer in order to run."""
+    if type(constant.type) is not PrimitiveFunction:
+        return False
+    primitive = constant.type.primitive
+    home = getattr(primitive.run, "__module__", None) or ""
+    return home.count(".") == 1 and home.startswith("anfer.")
+
+
+def _may_run(entry: Graph, function: Value) -> bool:
+    """Whether the function value reaches a call that is left to run time, or leaves the program."""
+    for graph in functions(entry):
+        if graph.signature is not None and graph is not entry:  # a general body has no types to tell by
+            return True
+        for node in graph.walk():
+            indirect = node.primitive is core.call and not isinstance(getattr(node.args[0], "value", None), Graph)
+            leaves = node.primitive is core.store_global or (node.primitive is core.return_ and graph is entry)
+            if (node.doubtful or indirect or leaves) and any(function in inside(arg.type) for arg in node.args):
+                return True
+    return False
 
 
 def _import_line(module: str, member: str, name: str) -> str:

@@ -38,6 +38,11 @@ def is_callee(value: Any, function: Any, count: int | None = None) -> bool:
     return both and any(value.__code__ is inner for inner in function.__code__.co_consts)
 
 
+def resolved(*args: Any, **kwargs: Any) -> None:
+    """Stands for a function whose calls have all been written out."""
+    raise RuntimeError("unreachable")
+
+
 def import_name(module: Any, name: str) -> Any:
     if not hasattr(__import__(module.__name__, fromlist=[name]), name):
         raise ImportError(f"cannot import name {name!r} from {module.__name__!r}")
