@@ -119,6 +119,8 @@ def _call_partial(engine: Engine, callee: Node, partial: Partial, args: list[Nod
 
 
 def _call_union(engine: Engine, callee: Node, union: Union, args: list[Node], keywords: Keywords) -> Step[Node]:
+    if engine.dispatching and (merged := join_all(_spelled_out(engine, each) for each in union.members)) is not union:
+        return (yield from engine.call(engine.retyped(callee, merged), args, keywords))
     tags = [_tag(member) for member in union.members]
     distinct = len({tuple(tag.type for tag in each) for each in tags}) == len(tags)
     if not (engine.dispatching and all(tags) and distinct):
@@ -147,6 +149,17 @@ def _call_union(engine: Engine, callee: Node, union: Union, args: list[Node], ke
                 engine.emit(core.yield_, choice.results, NEVER)
         otherwise = outer
     return choice.results[0]
+
+
+def _spelled_out(engine: Engine, function: Value) -> Value:
+    """With its summary environment written in, so that it merges with the other closures of its graph."""
+    if isinstance(function, Closure):
+        return Closure(function.graph, captured_values(engine, function))
+    return (
+        function.rebuild([_spelled_out(engine, function.callee), *function.args])
+        if isinstance(function, Partial)
+        else function
+    )
 
 
 def _tag(member: Value) -> list[Constant]:

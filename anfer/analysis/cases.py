@@ -45,6 +45,24 @@ class Cases:
             machine.expose(*[arg.type for arg in args if node.doubtful])
         return made[done[0][2]]
 
+    def common_call(
+        self, cases: Sequence[Sequence[Node]], regions: Sequence[Graph]
+    ) -> tuple[Graph, Sequence[Node]] | None:
+        """The untyped callee and the real operands, if every case is one direct call of some typing of it."""
+        found = set()
+        for case, region in zip(cases, regions):
+            *retypings, call = region.body or [None]
+            if (
+                call is None
+                or call.primitive is not core.call
+                or call.doubtful
+                or any(n.primitive is not core.assume for n in retypings)
+            ):
+                return None
+            callee, *args = (arg.args[0] if isinstance(arg, Apply) and arg in retypings else arg for arg in call.args)
+            found.add((callee.value.origin, tuple(self._operand(case, arg) or arg for arg in args)))  # type: ignore[union-attr]
+        return found.pop() if len(found) == 1 and _AMBIGUOUS not in next(iter(found))[1] else None
+
     def _operand(self, case: Sequence[Node], arg: Node) -> Node | None:
         if type(arg) is Constant and arg.value is None:
             stand_ins = [real for real, own in zip(self.operands, case) if own is not real and own.type is arg.type]

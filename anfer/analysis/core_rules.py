@@ -159,12 +159,14 @@ def _switch(engine: Engine, test: Value, yes: Value, no: Value) -> Step[Value]:
 
 @core.check_bound.expands
 def _check_bound(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
-    node, name = args
+    node, name, *captured = args
     options = members(node.type)
     if UNBOUND not in options:
         return node
     if node.type is UNBOUND:
-        raise Fault(UnboundLocalError, "name", f"{name.type.value} is read before it is assigned")
+        raise Fault(
+            NameError if captured else UnboundLocalError, "name", f"{name.type.value} is read before it is assigned"
+        )
     return engine.emit(core.check_bound, args, join_all(option for option in options if option is not UNBOUND))
 
 

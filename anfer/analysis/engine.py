@@ -311,9 +311,15 @@ class Engine(Machine):
     def in_each_case(
         self, primitive: Primitive, args: Sequence[Node], keywords: Keywords, cases: Sequence[Sequence[Node]]
     ) -> Step[Node]:
-        regions, common = [Graph() for _ in cases], Cases(self, args)
+        regions, common, found = [Graph() for _ in cases], Cases(self, args), len(self.frame.findings)
         results = yield from self.either([self.apply(primitive, case, keywords) for case in cases], regions)
         merged = common.merge(cases, regions, results)
+        if merged is None and self.dispatching and (call := common.common_call(cases, regions)):
+            from anfer.analysis.summaries import invoke
+
+            self.store = common.entry
+            del self.frame.findings[found:]
+            return (yield from invoke(self, *call))
         return merged or self.keep(primitive, args, join_all(node.type for node in results if node), keywords)
 
     def either(self, steps: Sequence[Step[T]], regions: Sequence[Graph] | None = None) -> Step[list[T | None]]:

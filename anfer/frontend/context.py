@@ -14,7 +14,7 @@ from anfer.analysis.values import UNBOUND, Const
 from anfer.frontend.modules import Module
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
-from anfer.ir.graph import Apply, Constant, Graph, Node, Result
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Source, Span
 from anfer.ops.python.library import MISSING, library_value
@@ -123,7 +123,9 @@ class Context:
                 self._set(name, node)
             return node
         if name in self.cells:
-            return self._checked(self.emit(core.cell_get, [self.cells[name]], at), name, at)
+            checked = self._checked(self.emit(core.cell_get, [self.cells[name]], at), name, at)
+            checked.args += [literal(True)] * (type(self.cells[name]) is Parameter)
+            return checked
         module = self.around.module
         meaning = module.meanings.get(name)
         if meaning is None:
@@ -131,7 +133,7 @@ class Context:
             meaning = module.meanings[name] = token(module.variable(name)) if real is MISSING else literal(real)
         return self.emit(core.load_global, [meaning], at) if type(meaning.value) is Slot else meaning
 
-    def _checked(self, node: Node, name: str, at: ast.AST) -> Node:
+    def _checked(self, node: Node, name: str, at: ast.AST) -> Apply:
         checked = self.emit(core.check_bound, [node, literal(name.partition(".")[0])], at)
         checked.name = checked.args[1].value  # type: ignore[attr-defined]
         return checked

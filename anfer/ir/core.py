@@ -82,7 +82,7 @@ make_iterator = _core("iter", iter, effects=OPAQUE)  # likewise
 depend = _core("depend", lambda value, after: value, effects=_PART, raises=never)
 switch = _core("switch", lambda test, yes, no: yes if test else no, effects=Effects(aliases=(1, 2)))
 assume = _core("assume", lambda value: value, effects=_PART, raises=never)  # narrower here; must not move up
-check_bound = _core("check_bound", effects=_PART)  # (value, name): raises if the value is UNBOUND
+check_bound = _core("check_bound", effects=_PART)  # (value, name[, it is captured]): raises on UNBOUND
 
 # Variables that are not in SSA form. A global is a constant `Slot`.
 make_cell = _core("make_cell", effects=HOLDS, raises=never)  # (initial value)

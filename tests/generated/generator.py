@@ -146,7 +146,7 @@ ROUGH = {
         "sum(scaled({vec}, {int} % 3 + 1))", "np.add({vec}, {vec}, out={vec!s})", "({vec} - np.arange(len(x)))", "(0.0 - {vec})",
     ],
     "num": ["-0.0", "{vec!s}[{same} > 0].sum()", "max({num}, {num})", "{vec}.max()", "np.float32({num})", "abs({num})"],
-    "int": ["int(np.argmax({vec}))", "len({vec!s}[{same} > 0])", "len(f'{{{int}}}')"],
+    "int": ["int(np.argmax({vec}))", "len({vec!s}[{same} > 0])", 'len(f"{{{int!s}}}")'],
     "bool": ["({num} > {num})", "({vec} > 0).any()", "({vec!s} is {vec!s})", "any(each[0] > 0 for each in {list})"],
     "list": ["list(map({fun}, {list}))", "list(scaled({vec}, 2))", "([{vec}] * 2)", "sorted({list}, key=np.sum)"],
     "fun": ["with_state({vec})", "{box!s}.push", "halve_in_place"],
@@ -162,7 +162,7 @@ ROUGH_STATEMENTS = [
     "{vec!s}[{same} < 0] = 0.0", "{list!s}[-1] += {vec}", "{dict!s}['v'] *= 0.5", "{box!s}.v -= {num}", "{list!s} += [{vec}]",
     "if len({list!s}) > 1: {vec!s} = {first}.pop()", "{list!s}.insert(0, {vec})", "{list!s}.reverse()", "print({int}, {bool})",
     "{dict!s}['other'] = {num}", "{dict!s}.pop('other', None)", "{dict!s}.update(k={num})", "{vec}[n]", "{int} // n",
-    "if {bool} and n == 3: raise ValueError('planned')", "{vec!s}.fill({num})", "{fun}({vec})", "print(f'{{{num}:.3f}}')",
+    "if {bool} and n == 3: raise ValueError('planned')", "{vec!s}.fill({num})", "{fun}({vec})", 'print(f"{{{num!s}:.3f}}")',
 ]  # fmt: skip
 FAULTS = [
     "{vec} + np.ones(11)", "{mat} @ {mat}", "{mat}.reshape(11, -1)", "{vec}[:, 0]", "{mat}.sum(axis=2)", "{vec}[50]",

@@ -46,6 +46,7 @@ from anfer.analysis.values import (
     Scope,
     Table,
     Value,
+    members,
     scalar_kind,
 )
 from anfer.ir import core
@@ -58,7 +59,7 @@ from anfer.ops.python.generators import extend_yields, start_generator
 from anfer.ops.python.iteration import collect, spread_items
 from anfer.ops.python.library import real_class
 from anfer.ops.python.operators import concatenation, merged
-from anfer.ops.python.subscripts import dict_getitem
+from anfer.ops.python.subscripts import dict_getitem, with_entry
 from anfer.ops.spelling import Syntax
 
 core.call_object.splits = ()
@@ -157,22 +158,22 @@ def list_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> St
     "make_dict", "dict_spread", None, Syntax("dict_spread"), kind="expand", splits=(), effects=_CONSUMES, raises=always
 )
 def dict_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
-    flat: list[Node] = []
-    tables = []
-    for mark, node in zip(marks, operands):
-        if not mark:
-            flat.append(node)
-        elif (entries := (yield from _spread_entries(engine, node))) is not None:
-            flat += [part for entry in entries for part in entry]
-        elif isinstance(table := engine.load(node.type), Table):
-            tables.append(table)
+    flat: list[Node] | None = []
+    contents: Any = Record((), ())
+    remaining = iter(zip(marks, operands))
+    for mark, node in remaining:
+        if mark:
+            entries, part = (yield from _spread_entries(engine, node)), join_all(map(engine.load, members(node.type)))
         else:
+            entries = [(node, next(remaining)[1])]
+            part = with_entry(Record((), ()), node.type, entries[0][1].type)
+        if not isinstance(part, Record | Table):
             raise Unknown("a mapping is not known")
-    made = yield from engine.apply(core.make_dict, flat)
-    contents: Any = engine.load(made.type)
-    for table in tables:
-        contents = merged(contents, table)
-    return engine.keep(dict_spread, operands, engine.allocate(contents), marks) if tables else made
+        contents = merged(contents, part)
+        flat = None if flat is None or entries is None else [*flat, *(each for entry in entries for each in entry)]
+    if flat is None:
+        return engine.keep(dict_spread, operands, engine.allocate(contents), marks)
+    return (yield from engine.apply(core.make_dict, flat))
 
 
 @primitive(
