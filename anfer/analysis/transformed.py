@@ -50,7 +50,7 @@ def differentiate(
     result = engine.export(forward.type)
     if has_aux:
         result = join_all(each.items[0] if type(each) is Items and each.items else ANY for each in members(result))
-    gradients = tuple_of(*types)
+    gradients = erase(tuple_of(*types))
     second = Virtual((erase(result),), gradients) if deferred else engine.materialise(gradients)
     forward.type = tuple_of(forward.type, second)
     engine.note_contents(forward)

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 
 from attrs import define
 
-from anfer.analysis.lattice import join_all
+from anfer.analysis.lattice import erase, join_all
 from anfer.analysis.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import is_number, is_real, kind_of
@@ -95,18 +95,19 @@ class Argument:
         """Copy an input if its identity or its memory will matter, since it may be the same as another value."""
         sharing = sweep.sharing
         for node in self.inputs:
-            changes = kind_of(node.type).array and (sharing.group(node).changed or sharing.outside_changes)
-            if changes or (sweep.activity.needs_book and node in sweep.activity):
+            group, may_be_scalar = sharing.group(node), not getattr(node.type, "shape", None)
+            in_book = sweep.activity.needs_book if may_be_scalar else group in sweep.activity.places and not group.root
+            if in_book or (kind_of(node.type).array and (group.changed or sharing.outside_changes)):
                 node.primitive = BY_KEY[keys.FRESH]
 
     def gradient(self, sweep: Sweep, claimed: set[Node]) -> Node:
-        back, value = sweep.back, self.parameter.type
+        back, value = sweep.back, erase(self.parameter.type)
         if self.whole:
             (leaves,) = self.inputs
-            found = back.new_list(join_all(leaves.type.parts))
+            found = back.new_list(erase(join_all(leaves.type.parts)))
             with back.for_each(leaves) as (leaf,):
                 g = sweep.shadow_in_book(leaf) if sweep.activity.needs_book else back.filled(leaf)
-                back.append(found, back.emit("anfer.gradient_like", [g, leaf], leaf.type))
+                back.append(found, back.emit("anfer.gradient_like", [g, leaf], erase(leaf.type)))
             outline = self.parameter
             return back.emit(keys.REBUILT, [outline, found], value)
         gradients = [_finished(sweep, node, claimed) for node in self.inputs]
@@ -165,7 +166,7 @@ def _assembled(writer: Writer, value: Value, gradients: Iterator[Node]) -> Node:
 
 def _finished(sweep: Sweep, node: Node, claimed: set[Node]) -> Node:
     """The gradient of one input: of its very class, and sharing memory with nothing."""
-    back, value = sweep.back, node.type
+    back, value = sweep.back, erase(node.type)
     held = node in sweep.activity and sweep.sharing.is_held(node)
     g = (sweep.withdraw(node) if held else sweep.take(node)) or back.filled(node)
     if g.type is FLOAT is value or (type(g) is Constant and value is FLOAT):

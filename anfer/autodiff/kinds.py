@@ -9,7 +9,7 @@ from anfer import limits
 from anfer.analysis.functions import Closure, Virtual
 from anfer.analysis.lattice import join_all
 from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import ANY, FLOAT, Array, Cell, Const, Opaque, Union, Value, members, scalar_kind
+from anfer.analysis.values import ANY, FLOAT, Array, Const, Opaque, Union, Value, inside, members, scalar_kind
 
 DOUBLE = np.dtype(float)
 
@@ -49,8 +49,19 @@ def _is_inexact(value: Value) -> bool:
 
 def _is_container(value: Value) -> bool:
     hidden = value is ANY or type(value) is Virtual or (type(value) is Closure and value.captured is None)
-    changes = value.mutable or (type(value) is Opaque and value.kind is Cell)
-    return hidden or changes or any(kind_of(part) != Kind() for part in value.parts)
+    return hidden or value.mutable or _may_be_filled(value) or any(kind_of(part) != Kind() for part in value.parts)
+
+
+def _may_be_filled(value: Value) -> bool:
+    """Of a library's objects, only those that are known to hold no numbers of the user's do not count."""
+    if type(value) is not Opaque or value.kind in (slice, range):
+        return False
+    return getattr(value.kind, "__module__", "").partition(".")[0] not in ("numpy", "random", "_io")
+
+
+@lru_cache(limits.CACHED_APPLICATIONS)
+def holds_inexact(value: Value) -> bool:
+    return any(part is ANY or _is_inexact(part) for part in inside(value))
 
 
 def is_number(value: Value) -> bool:

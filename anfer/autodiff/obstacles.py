@@ -59,10 +59,11 @@ def _check_items(activity: Activity, loop: Apply) -> None:
 
 def _check_without_rule(activity: Activity, node: Apply) -> None:
     written = activity.sharing.leaves([node.args[at] for at in activity.sharing.facts[node].writes])
-    if any(kind_of(target.type).array and target in activity for target in written):
+    passes_on = activity.may_pass_on(node)
+    if passes_on and any(kind_of(target.type).shared and target in activity for target in written):
         problem = f"a gradient cannot pass through the write that {_name_of(node)} makes"
         raise refusal("unsupported-write", problem, node.span)
-    if node in activity and node.users and activity.may_pass_on(node):
+    if node in activity and node.users and passes_on:
         reason = getattr(node.primitive.gradient, "reason", None)
         problem = f"{_name_of(node)} has no gradient" + (f": {reason}" if reason else "")
         raise refusal("no-gradient", f"{problem}; {_ADVICE}", node.span)

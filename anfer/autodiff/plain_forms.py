@@ -19,21 +19,21 @@ from anfer.analysis.values import (
     Opaque,
     Union,
     Value,
-    inside,
     members,
     tuple_of,
 )
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.kinds import as_array, is_number, kind_of
+from anfer.autodiff.kinds import as_array, holds_inexact, is_number, kind_of
 from anfer.autodiff.roles import Role, facts_of, iterated, origin_of
 from anfer.autodiff.writer import Writer, constant, iterator_over, substitute
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, link_users
+from anfer.ir.primitive import BY_KEY
 
 # Writes the new form, and gives the node that stands for the old result. None keeps the application, after the rest.
 Restating = Callable[[Writer, Apply], Node | None]
 _FORMS: dict[str, Restating] = {}
-_VAGUE = frozenset({Union, Many})
+_COMPOUND = frozenset({Union, Many, Items})
 _FOLDS = {"builtins.sum": (keys.ADD, 0), "math.fsum": (keys.ADD, 0.0), "math.prod": ("operator.mul", 1)}
 
 
@@ -50,7 +50,7 @@ def _restate_region(region: Graph, replaced: dict[Node, Node]) -> bool:
     writer, changed = Writer(), False
     for node in region.body:
         form = _FORMS.get(node.primitive.key) or (_with_out if "out" in node.keywords else None)
-        form = form or (_by_rank if _VAGUE.intersection([type(arg.type) for arg in node.args]) else None)
+        form = form or (_with_plain_operands if _COMPOUND.intersection([type(arg.type) for arg in node.args]) else None)
         writer.span, count = node.span, len(writer.emitted)
         result = form(writer, node) if form and node.type is not NEVER else None
         changed |= result is not None or len(writer.emitted) > count
@@ -223,22 +223,43 @@ def _power(writer: Writer, node: Apply) -> Node | None:
     return writer.op("operator.pow", *node.args) if len(node.args) == 2 and not node.keywords else None
 
 
+@_restates("operator.abs")
+def _magnitude(writer: Writer, node: Apply) -> Node:
+    return writer.op("builtins.abs", *node.args)
+
+
 @_restates("builtins.divmod")
 def _quotient_and_remainder(writer: Writer, node: Apply) -> Node:
     return writer.packed([writer.op(key, *node.args) for key in ("operator.floordiv", "operator.mod")])
 
 
+def _with_plain_operands(writer: Writer, node: Apply) -> Node | None:
+    """Rules take a sequence item by item, or as an array."""
+    if facts_of(node).role is not Role.COMPUTE or node.primitive.key.startswith("anfer."):
+        return None
+    node.args = [_as_literal(writer, arg) for arg in node.args]
+    first = node.args[0]
+    if type(first.type) is Many and node.primitive.name not in keys.TAKE_SEQUENCES and holds_inexact(first.type):
+        node.args[0] = writer.op("numpy.asarray", first)  # of rank 1 if the list is empty
+    return _by_rank(writer, node)
+
+
+def _as_literal(writer: Writer, operand: Node) -> Node:
+    value = operand.type
+    if type(value) is not Items or len(value.items) > limits.WRITTEN_OUT_ITEMS or not kind_of(value).container:
+        return operand
+    made = operand if type(operand) is Apply and operand.primitive.key in keys.LISTS_ITEMS else None
+    if made and len(made.users) == 1 and not any(type(item) is Items for item in value.items):
+        return made
+    items = made.args if made and (len(made.users) == 1 or not value.mutable) else writer.unpacked(operand)
+    items = [_as_literal(writer, item) for item in items]
+    return writer.emit(core.passing_list, items, value) if value.mutable else writer.packed(items)
+
+
 def _by_rank(writer: Writer, node: Apply) -> Node | None:
     """Most rules need to know their operands' ranks, so branch on one that may have several."""
-    if (
-        keys.is_elementwise(node.primitive)
-        or facts_of(node).role is not Role.COMPUTE
-        or node.primitive.key.startswith("anfer.")
-    ):
+    if keys.is_elementwise(node.primitive):
         return None
-    first = node.args[0]
-    if type(first.type) is Many and node.primitive.name not in keys.TAKE_SEQUENCES and _holds_reals(first.type):
-        node.args[0] = writer.op("numpy.asarray", first)  # of rank 1 if the list is empty
     for position, arg in enumerate(node.args):
         ranks: dict[int, list[Value]] = {}
         for option in members(arg.type):
@@ -247,10 +268,6 @@ def _by_rank(writer: Writer, node: Apply) -> Node | None:
         if len(ranks) > 1 and -1 not in ranks:
             return _branches(writer, node, position, list(ranks.items()))
     return None
-
-
-def _holds_reals(items: Value) -> bool:
-    return any(kind_of(part).inexact for part in inside(items))
 
 
 def _branches(writer: Writer, node: Apply, position: int, cases: Sequence[tuple[int, list[Value]]]) -> Node:
@@ -296,6 +313,14 @@ def _filling(writer: Writer, node: Apply) -> Node | None:
     if len(node.args) != 2 or node.keywords:
         return None
     return writer.emit(keys.STORE, [node.args[0], constant(...), node.args[1]], NONE)
+
+
+@_restates("ndarray.sort")
+def _sorting(writer: Writer, node: Apply) -> Node | None:
+    if not _is_real_array(node.args[0].type):
+        return None
+    ordered = writer.apply(BY_KEY["numpy.sort"], node.args, node.keywords)
+    return writer.emit(keys.STORE, [node.args[0], constant(...), ordered], NONE)
 
 
 @_restates("numpy.add.at", "numpy.subtract.at")

@@ -27,6 +27,7 @@ from anfer.ir.primitive import Primitive
 Form = int | tuple[type, tuple["Form", ...]]
 _TEMPLATES: dict[Hashable, Template] = {}
 _NO_GRAPH = Graph()
+_MEASURES = ("shape", "size", "ndim", "dtype")
 _SOME_FACTOR = Const(0.7390851332151607)  # stands for any ordinary float, so that `x * 0.3` and `x * 0.4` share a trace
 
 
@@ -48,18 +49,19 @@ class Template:
 
     read: list[int]  # the inputs whose contents some step needs
     constants: list[Constant]
-    steps: list[tuple[Apply, list[int]]]
+    steps: list[tuple[Apply, list[int], bool]]  # the flag: it only measures a value of the way there
     results: list[tuple[int, int]]  # an input, and its cotangent
 
-    def replay(self, writer: Writer, values: list[Node]) -> list[tuple[int, Node]]:
-        """`values` are the inputs, and then again as those steps see them that do not need their contents."""
-        span, append = writer.span, writer.emitted.append
+    def replay(self, writer: Writer, early: Writer, values: list[Node]) -> list[tuple[int, Node]]:
+        """`values` are the inputs, and then again as those steps see them that do not need their contents.
+        Shapes are taken by `early`, so that no array is kept for its shape alone."""
+        span = writer.span
         values += self.constants
-        for step, operands in self.steps:
+        for step, operands, measures in self.steps:
             copy = Apply(step.primitive, [values[i] for i in operands], step.keywords, span, _NO_GRAPH, step.type)
             copy.doubtful = step.doubtful
             values.append(copy)
-            append(copy)
+            (early if measures else writer).emitted.append(copy)
         return [(position, values[result]) for position, result in self.results]
 
 
@@ -214,14 +216,17 @@ class _Tracing:
             outline = shallow and numbers[node] < count and not kind_of(node.type).container
             return numbers[node] + count * outline
 
-        steps = [(step, [operand(arg, _is_shallow(step)) for arg in step.args]) for step in kept]
-        read = sorted({number for _, operands in steps for number in operands if number < count})
+        def measures(step: Apply) -> bool:
+            return step.primitive.name in _MEASURES and numbers[step.args[0]] < min(_inputs_of(self.request.g))
+
+        steps = [(step, [operand(arg, _is_shallow(step)) for arg in step.args], measures(step)) for step in kept]
+        read = sorted({number for _, operands, _ in steps for number in operands if number < count})
         return Template(read, constants, steps, [(position, numbers[g]) for position, g in self.results])
 
 
 def _is_shallow(node: Apply) -> bool:
     effects = effects_of(node)
-    return not (effects.reads or effects.aliases) or node.primitive.name in ("zeros_like", "ones_like")
+    return not (effects.reads or effects.aliases) or node.primitive.name in (*_MEASURES, "zeros_like", "ones_like")
 
 
 def _with_shapes(g: Value, own: Value) -> Value:

@@ -96,9 +96,10 @@ def _examine(node: Apply) -> Facts:
         return Facts(Role.UNKNOWN, aliases, writes)
     if node.primitive.key in keys.IN_PLACE:
         return Facts(Role.IN_PLACE, aliases, writes)
-    if any(kind_of(node.args[at].type).array for at in writes):
+    written, is_flat = [kind_of(node.args[at].type) for at in writes], gradient and gradient.constant
+    if any(kind.array or (kind.container and not is_flat) for kind in written):
         return Facts(Role.NO_RULE, aliases, writes)
-    if not kind_of(node.type).varies or (gradient and gradient.constant):
+    if is_flat or not kind_of(node.type).varies:
         return Facts(Role.CONSTANT, aliases, writes)
     return Facts(Role.COMPUTE if gradient and gradient.rules else Role.NO_RULE, aliases, writes)
 

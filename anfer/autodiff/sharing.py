@@ -8,6 +8,7 @@ finds its shadow at run time, by identity, in the *book*.
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from attrs import Factory, define
@@ -54,7 +55,8 @@ class Sharing:
         self._written: list[Node] = []
         self._filled: list[Node] = []
         self._lent: list[Node] = []  # to code that writes in ways that we cannot reverse
-        self._picked: list[Node] = []
+        self._picked: list[Node] = []  # arrays of which each trip of a loop reads a little
+        self._read: list[Node] = []  # those of which a little is read once
         for function in functions:
             self.facts.update({node: facts_of(node) for node in function.walk() if node not in skipped})
         for node in reversed(self.facts):
@@ -140,8 +142,8 @@ class Sharing:
             elif role is Role.UNKNOWN:
                 self.group(node).outside = True
                 self._lent.append(node)
-            if repeated and node.primitive.key == keys.ITEM and _picks_from_older(node, repeated):
-                self._picked.append(node.args[0])
+            if node.primitive.key == keys.ITEM and _is_small_part(node):
+                (self._picked if repeated and _is_older(node.args[0], repeated) else self._read).append(node.args[0])
 
     def _visit_structured(self, node: Apply, repeated: Graph | None) -> None:
         for inner in node.regions:
@@ -188,10 +190,15 @@ class Sharing:
             self.group(node).changed = self.group(node).resized = True
         self.has_changes = bool(deferred or arrays or containers or self._lent)
         written = dict.fromkeys(map(self.group, arrays))
-        if written or self._picked:
+        often = [group for group, count in Counter(map(self.group, self._read)).items() if count > 2]
+        if written or self._picked or often:
             passing = self._passing_views()
             for group in {**dict.fromkeys(map(self.group, self._picked)), **written}:
                 self._hold(group, [node for node in group.members if node not in passing], group in written)
+            for group in often:
+                lasting = [node for node in group.members if node not in passing]
+                if not group.in_memory and self._root(group, lasting):
+                    self._hold(group, lasting, False)
         self._find_bundles()
         for pair in self._carried:
             if any(map(self.is_held, pair)):
@@ -208,14 +215,13 @@ class Sharing:
             return
         group.in_memory = True
         self.held.update(node for node in lasting if kind_of(node.type).array)
-        roots = [node for node in lasting if self.viewed(node) is None]
-        if (
-            len(roots) == 1
-            and type(roots[0]) is Apply
-            and type(roots[0].type) is Array
-            and roots[0].type.scalar is False
-        ):
-            group.root = roots[0] if self.facts[roots[0]].role is not Role.SHADOW and not group.outside else None
+        group.root = self._root(group, lasting)
+
+    def _root(self, group: Group, lasting: Sequence[Node]) -> Node | None:
+        root, *others = [node for node in lasting if self.viewed(node) is None] or [None]
+        if others or group.outside or type(root) is not Apply or self.facts[root].role is Role.SHADOW:
+            return None
+        return root if type(root.type) is Array and root.type.scalar is False else None
 
     def _is_read_only_view(self, node: Node) -> bool:
         return type(node) is Apply and node.primitive.name in keys.READ_ONLY_VIEWS and bool(self.facts[node].aliases)
@@ -228,7 +234,7 @@ class Sharing:
         if type(source.type) is not Array or source.type.scalar is not False or node.type.scalar is not False:
             return None
         same = self.facts[node].role in (Role.SAME, Role.IN_PLACE) or key in keys.REARRANGING_VIEWS
-        return source if same or (key == keys.ITEM and _is_basic(node.args[1])) else None
+        return source if same or (key == keys.ITEM and is_basic(node.args[1])) else None
 
     def _passing_views(self) -> set[Node]:
         """Views that are used up before anything is written. They are as good as copies."""
@@ -272,7 +278,7 @@ def _is_mutable(node: Node) -> bool:
     return any(part.mutable or part is ANY or getattr(part, "kind", None) is Cell for part in inside(node.type))
 
 
-def _is_basic(index: Node) -> bool:
+def is_basic(index: Node) -> bool:
     """Whether the index certainly has only integers, slices and the like."""
     parts = index.type.items if type(index.type) is Items and index.type.kind is tuple else [index.type]
     options = [option for part in parts for option in members(part)]
@@ -286,12 +292,15 @@ def _is_truth(value: object) -> bool:
     return type(getattr(value, "value", None)) is bool or (type(value) is Array and value.dtype == bool)
 
 
-def _picks_from_older(item: Apply, repeated: Graph) -> bool:
-    """Whether it reads a small part of an array that was not computed just now, at a cost of its own size."""
-    source = origin_of(item.args[0])
-    whole, part = fixed_shape(source.type), fixed_shape(item.type)
-    if whole is not None and part is not None and math.prod(whole) < limits.SMALL_PART * math.prod(part):
-        return False
+def _is_small_part(item: Apply) -> bool:
+    """Whether a new array of zeros for its cotangent may cost much more than the reading did."""
+    whole, part = fixed_shape(item.args[0].type), fixed_shape(item.type)
+    return whole is None or not part or math.prod(whole) >= limits.SMALL_PART * math.prod(part)
+
+
+def _is_older(array: Node, repeated: Graph) -> bool:
+    """Whether it was not computed on this very trip, at a cost of its own size."""
+    source = origin_of(array)
     if type(source) is not Apply or facts_of(source).aliases or facts_of(source).role is Role.CALL:
         return True
     region: Graph | None = source.graph

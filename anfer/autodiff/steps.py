@@ -12,10 +12,10 @@ from anfer.analysis.lattice import join_all
 from anfer.analysis.values import NONE, Array, Items, Union, Value, concrete, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
-from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, is_complex, is_number, kind_of
+from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, is_complex, is_number, kind_of
 from anfer.autodiff.pullbacks import Form, template_for
 from anfer.autodiff.roles import Role
-from anfer.autodiff.sharing import region_of
+from anfer.autodiff.sharing import is_basic, region_of
 from anfer.autodiff.writer import Writer, constant
 from anfer.ir import core
 from anfer.ir.errors import refusal
@@ -72,7 +72,9 @@ class Steps:
     def deposit(self, node: Node, g: Node) -> None:
         if all(map(is_number, members(node.type))) or not isinstance(node.type, Union):
             shadow = self.shadow(node)
-            self.back.emit("operator.iadd", [shadow, g], shadow.type)
+            total = self.back.emit("operator.iadd", [shadow, g], shadow.type)
+            if node in self.scope.shadows:  # so that it reads as `shadow += g`
+                self.scope.shadows[node], total.name = total, shadow.name
             return
         present = Graph()  # what stands in for a missing value has no shape to add to
         shadow = self.shadow(node)
@@ -189,11 +191,17 @@ class Steps:
             return
         if node.primitive.key == keys.ITEM and sharing.is_held(node.args[0]):
             assert isinstance(g, Node)
-            self.back.emit(
-                keys.ACCUMULATE, [self.shadow(node.args[0]), self.primal(node.args[1], self.before), g], NONE
-            )
+            self.accumulate(self.shadow(node.args[0]), self.primal(node.args[1], self.before), g)
         else:
             self.pull(node, node.primitive, node.args, g, node.keywords)
+
+    def accumulate(self, shadow: Node, index: Node, g: Node) -> None:
+        if not is_basic(index) or type(g.type) is not Array or g.type.shape is None:
+            self.back.emit(keys.ACCUMULATE, [shadow, index, g], NONE)
+            return
+        part = self.back.emit(keys.ITEM, [shadow, index], _part_type(shadow, index))
+        total = self.back.emit("operator.iadd" if g.type.shape else keys.ADD, [part, g], part.type)
+        self.back.emit(keys.STORE, [shadow, index, total], NONE)
 
     def result_slope(self, node: Apply) -> Node | list[Node] | None:
         if node in self.sharing.bundles:
@@ -221,7 +229,8 @@ class Steps:
         """Apply the rules of a primitive, whose result is `node`."""
         inputs: list[Node] = [node]
         operands = self._forms(args, inputs)
-        primals, wanted = len(inputs), tuple([i for i in range(1, len(inputs)) if inputs[i] in self.activity])
+        primals = len(inputs)
+        wanted = tuple([i for i in range(1, primals) if inputs[i] in self.activity and holds_inexact(inputs[i].type)])
         if not wanted:
             return
         slope = (list if node.type.mutable else tuple, self._forms(g, inputs)) if isinstance(g, list) else primals
@@ -230,7 +239,7 @@ class Steps:
         for position in template.read if self.sharing.has_changes else ():
             if position < primals:
                 values[position] = self.primal(inputs[position], self.before if position else self.after)
-        for position, found in template.replay(self.back, values):
+        for position, found in template.replay(self.back, self.after, values):
             if kind_of(inputs[position].type).container:
                 self.give_leaves(self.before.leaves(inputs[position]), self.back.leaves(found))
             else:

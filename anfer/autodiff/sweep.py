@@ -166,6 +166,9 @@ class Sweep(Steps):
                     self.run(region)
             scopes.append(scope)
         outer = list({each: None for scope in scopes for each in scope.slopes})
+        for each in [each for each in outer if scopes[0].slopes.get(each) is scopes[1].slopes.get(each)]:
+            self.give(each, scopes[0].slopes[each])  # both branches only pass it on
+            outer.remove(each)
         if not outer and not any(backward.body for backward in backwards):
             return
         earlier = [self.scope.slopes.get(each) for each in outer]

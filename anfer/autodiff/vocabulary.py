@@ -34,6 +34,7 @@ ITERATES_LATER = frozenset(
 ITERATES = ITERATES_LATER | {
     *("unpack", "list_spread", "builtins.list", "builtins.tuple", "builtins.sorted", "builtins.next", "builtins.dict"),
     *("list.extend", "dict.update", "dict.fromkeys", "collections.deque", "deque.extend", "deque.extendleft"),
+    *("collections.OrderedDict", "OrderedDict.update", "defaultdict.update", "heapq.nsmallest", "heapq.nlargest"),
     *(f"itertools.{name}" for name in ("product", "combinations", "combinations_with_replacement", "permutations")),
 }
 PICKS = frozenset({"builtins.max", "builtins.min"})
@@ -49,7 +50,10 @@ MOVES = frozenset(
         *(LEAVES, REBUILT, "anfer.new_book"),
     }
 )
-MOVING_FAMILIES = ("list.", "dict.", "deque.", "field.", "set_field.")
+MOVING_FAMILIES = (
+    *("list.", "dict.", "deque.", "OrderedDict.", "defaultdict.", "field.", "set_field."),
+    *("heapq.heap", "bisect.insort", "itertools.repeat"),
+)
 # These do so when no operand is an array or an unknown object.
 MOVES_ITEMS = frozenset(
     {
@@ -70,7 +74,7 @@ PASS_CONSTANTS_ON = frozenset({"add", "subtract", "multiply", "divide", "maximum
 TAKE_SEQUENCES = frozenset(
     {
         *("array", "asarray", "asanyarray", "concatenate", "stack", "hstack", "vstack", "dstack", "column_stack"),
-        *("block", "select", "choose", "multi_dot", "cut_like", "joined_like", "fresh"),
+        *("block", "select", "choose", "multi_dot", "cut_like", "joined_like", "fresh", "r_", "c_"),
     }
 )
 

@@ -106,6 +106,8 @@ class Writer(Tracer):
         return self.op(keys.LEAVES, nest, nest)
 
     def copied(self, value: Node, is_nest: bool) -> Node:
+        if type(value.type) is Array and value.type.shape:
+            return self.emit("ndarray.copy", [value], value.type)
         if not is_nest:
             return self.emit(keys.FRESH, [value], value.type)
         leaves = self.leaves(value)
@@ -122,7 +124,9 @@ class Writer(Tracer):
             return self.emit(keys.ADD, [zeros, constant(number)], wanted) if number else zeros
         if shape:
             return self.emit("numpy.zeros", [constant(shape), constant(dtype)], wanted)
-        return constant(float(number) if wanted is FLOAT else dtype.type(number))
+        scalar = constant(float(number) if wanted is FLOAT else dtype.type(number))
+        scalar.name = "one" if number else "zero"
+        return scalar
 
     def fitted(self, g: Node, value: Value) -> Node:
         """A cotangent that has the right shape, in the form that those of values of this type have."""

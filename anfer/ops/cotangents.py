@@ -130,17 +130,11 @@ def rebuilt(engine: Any, nest: Value, new: Value) -> Value:
 
 def _fresh(value: Any) -> Any:
     """An equal number or array, or a list of them, with an identity and a memory of its own."""
-
-    def copy(leaf: Any) -> Any:
-        return (
-            leaf.copy("K")
-            if isinstance(leaf, np.ndarray)
-            else leaf * 1
-            if isinstance(leaf, (float, np.floating))
-            else leaf
-        )
-
-    return [copy(leaf) for leaf in value] if type(value) is list else copy(value)
+    if isinstance(value, np.ndarray):
+        return value.copy("K")
+    if type(value) is list:
+        return [leaf.copy("K") if type(leaf) is np.ndarray else _fresh(leaf) for leaf in value]
+    return value * 1 if isinstance(value, (float, np.floating)) else value
 
 
 # Two equal copies must stay two, so this counts as an effect.
