@@ -152,7 +152,7 @@ def copied(real):
 
 
 def _copied(operand):
-    return operand if isinstance(operand, np.dtype) else copy.deepcopy(operand)
+    return operand if isinstance(operand, np.dtype | np.finfo) else copy.deepcopy(operand)
 
 
 def effects(op, types, keywords):

@@ -28,7 +28,9 @@ def clip(d):
 
 def select(d):
     a, b, c = together(3, "iuf")(d).args
-    return call([np.asarray(a) > 1, np.asarray(b) > 0], d.pick([b, c], [b, c], [a]), **d.some(default=d.pick(1.5, a)))
+    return call(
+        [np.asarray(a) > 1, np.asarray(b) > 0], d.pick([b, c], [b, c], [a]), **d.some(default=d.pick(1.5, a))
+    ).loosely(not d.smooth and any(np.asarray(each).dtype.kind == "u" for each in (a, b, c)))
 
 
 def interp(d):

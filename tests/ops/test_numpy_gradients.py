@@ -8,13 +8,14 @@ from tests.ops import oracle
 TRIALS, STEP = 12, 1e-6
 OPS = oracle.numpy_ops()
 CASES = oracle.generators() | oracle.generators("SMOOTH")
+COARSE = {"numpy.float16", "numpy.float32"}  # too coarse for finite differences; their rule is that of float64
 
 
 def test_every_op_has_a_rule_or_a_reason():
     assert [key for key, op in OPS.items() if not (op.gradient.rules or op.gradient.reason)] == []
 
 
-@pytest.mark.parametrize("key", [key for key, op in OPS.items() if op.gradient.rules and key in CASES])
+@pytest.mark.parametrize("key", [key for key, op in OPS.items() if op.gradient.rules and key in CASES.keys() - COARSE])
 def test_rule_agrees_with_finite_differences(key):
     op, draw, checked = OPS[key], oracle.draw_for(key, smooth=True), 0
     for _ in range(10 * TRIALS):

@@ -8,6 +8,7 @@ from anfer.analysis.sizes import Expression
 from tests.ops import oracle
 
 TRIALS = 40
+NO_NUMERIC_LOOP = {"numpy.isnat", "numpy.isnat.at", "numpy.ldexp.accumulate", "numpy.ldexp.reduceat"}
 OPS, CASES, LOOSE = oracle.numpy_ops(), oracle.generators(), oracle.loose_keys()
 
 
@@ -40,7 +41,7 @@ def test_op_agrees_with_numpy(key):
                 raise
             if isinstance(fault, Fault) and mode == "exact":
                 foretold.add(fault.exception)
-    assert successes or key == "numpy.isnat", "the generator gives no call that works"
+    assert successes or key in NO_NUMERIC_LOOP, "the generator gives no call that works"
     assert all(any(issubclass(real, ours) for real in raised) for ours in foretold), (foretold, raised)
 
 

@@ -54,7 +54,7 @@ def _trace(
 @differentiates_arrays(declare(np.trace, _trace, out=5), "a")
 def _(_: int, g: Any, y: Any, a: Any, offset: Any = 0, axis1: Any = 0, axis2: Any = 1, dtype: Any = None) -> Any:
     axes = fixed((axis1, axis2), "the axes")
-    diagonal = call(np.eye, a.shape[axes[0]], a.shape[axes[1]], offset, bool)
+    diagonal = call(g, np.eye, a.shape[axes[0]], a.shape[axes[1]], offset, bool)
     if a.ndim == 2:
         return np.where(diagonal if axes[0] % 2 == 0 else diagonal.T, g, 0)
     return np.moveaxis(np.where(diagonal, g[..., None, None], 0), (-2, -1), axes)
@@ -163,7 +163,7 @@ def _(_: int, g: Any, y: Any, f: Any, *spacings: Any, axis: Any = None, edge_ord
     total = np.zeros_like(f)
     for index, at in enumerate(axes):
         length, spacing = f.shape[at], spacings[index : index + 1] or spacings[:1]
-        places = call(np.arange, length)
+        places = call(g, np.arange, length)
         first = np.maximum(np.minimum(places - 1, length - 3), 0)
         for tooth in range(3):
             weights = np.gradient((places % 3 == tooth).astype(f.dtype), *spacing, edge_order=edge_order)

@@ -32,7 +32,7 @@ def _identity(g: Any, out: Any, val: Any) -> Any:
 
 
 def _declare_part(name: str) -> list[Any]:
-    fields = {"effects": viewing, "raises": unless_ranked}
+    fields: dict[str, Any] = {"effects": viewing, "raises": unless_ranked}
     rule = partial(_part, name)
     return [function(getattr(np, name), **fields)(rule), attribute(np.ndarray, name, **fields)(rule)]
 

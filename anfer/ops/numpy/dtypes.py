@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -63,7 +64,7 @@ def _conversion_may_fail(kind: type[np.generic], operands: Sequence[Value]) -> b
 
 
 def _declare_scalar_type(kind: type[np.generic]) -> None:
-    fields = {"effects": _conversion_effects, "raises": partial(_conversion_may_fail, kind)}
+    fields: dict[str, Any] = {"effects": _conversion_effects, "raises": partial(_conversion_may_fail, kind)}
     op = function(kind, **fields)(partial(_converted, kind))
     if issubclass(kind, np.floating):
         differentiates(op)(lambda g, out, value: structured_like(value, g))

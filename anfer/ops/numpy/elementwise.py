@@ -185,7 +185,8 @@ def _(_: int, g: Any, y: Any, x: Any, copy: Any = True, nan: Any = 0, posinf: An
 def _unary(real: Real) -> Primitive:
     def rule(x: Value) -> Value:
         array = numbers(x)
-        return _perhaps_kept(elementwise(real, array), array) if real is np.i0 else elementwise(real, array)
+        typed = elementwise(real, Array(array.dtype, array.shape))
+        return Array(typed.dtype, typed.shape) if real is np.i0 else typed
 
     return function(real, raises=unless_ranked)(rule)
 
@@ -251,7 +252,7 @@ def interp(x: Value, xp: Value, fp: Value, left: Value = NONE, right: Value = NO
 @differentiates_arrays(interp, "x", "xp", "fp")
 def _(position: int, g: Any, y: Any, x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
     last = xp.shape[0] - 1
-    low = np.maximum(np.minimum(call(np.searchsorted, xp, x, "right"), last) - 1, 0)
+    low = np.maximum(np.minimum(call(g, np.searchsorted, xp, x, "right"), last) - 1, 0)
     high = np.minimum(low + 1, last)
     below, above, width = x < xp[0], x > xp[-1], xp[high] - xp[low]
     inside = np.where(below | above, 0, g)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis.faults import Fault
+from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
 from anfer.ir.primitive import Primitive
@@ -75,8 +75,14 @@ def reduced_shape(real: Real, array: Array, axis: Value, keepdims: Value = FALSE
 @lru_cache(limits.CACHED_APPLICATIONS)
 def _scalars_pass(real: Real) -> bool:
     """Whether the function takes axis 0 or -1 of an array of rank 0."""
+    if _takes_axis(real, int) != _takes_axis(real, float):
+        raise Unknown("whether a scalar has an axis depends on its dtype")
+    return _takes_axis(real, int)
+
+
+def _takes_axis(real: Real, kind: type) -> bool:
     try:
-        ask(real, np.ones((), int), axis=0)
+        ask(real, np.ones((), kind), axis=0)
     except (IndexError, ValueError):
         return False
     except Fault:
@@ -110,6 +116,8 @@ def reduction(
     needs_one: bool = False,
 ) -> Array:
     array = operand_of(real, a)
+    if array.shape == () and axis is not NONE and where is not TRUE:
+        raise Unknown("an axis of a scalar is selected from")
     needs_one = needs_one and initial is NONE
     shape = reduced_shape(real, array, axis, keepdims, needs_one)
     if where is not TRUE:

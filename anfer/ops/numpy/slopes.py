@@ -103,8 +103,8 @@ def spread(g: Value, shape: Value) -> Value:
 
 
 def times(g: Any, slope: Any) -> Any:
-    """A cotangent times a slope. A finite constant needs no absorbing."""
-    if isinstance(slope, int | float) and math.isfinite(slope):
+    """A cotangent times a slope. A finite constant other than zero needs no absorbing."""
+    if isinstance(slope, int | float) and math.isfinite(slope) and slope:
         return g if slope == 1 else g * slope
     return absorbing_multiply(g, _no_sequence(slope))
 

@@ -268,7 +268,7 @@ def may_fail(ufunc: np.ufunc, operands: Sequence[Value]) -> bool:
 
 
 def _declare(ufunc: np.ufunc) -> Primitive:
-    fields = {"effects": partial(_effects, ufunc.nin), "raises": partial(may_fail, ufunc)}
+    fields: dict[str, Any] = {"effects": partial(_effects, ufunc.nin), "raises": partial(may_fail, ufunc)}
     return function(ufunc, path=f"numpy:{ufunc.__name__}", **fields)(_rule(ufunc))
 
 
