@@ -51,7 +51,7 @@ EXPRESSION_DEPTH = 40  # nesting of one expression; Python's parser stops at 200
 EXPRESSION_PARTS = 24  # pieces of an expression that is still nested into one from another source line
 LINE_WIDTH = 120
 LITERAL_ITEMS = 64  # the longest tuple or array that is written out item by item
-RELEASED_BYTES = 2048  # a smaller array is not worth a `del`
+RELEASED_BYTES = 256  # a smaller array is not worth a `del`
 LADDER_INDENTS = 8  # past this depth a chain of `else` branches is written flat
 PYTHON_INDENTS = 99  # CPython's own limits
 PYTHON_BLOCKS = 20
@@ -62,10 +62,10 @@ JIT_PROGRAMS = 128  # kept for one function
 
 # Gradients.
 FLATTENED_DEPTH = 64  # nested calls that are written out before a function is differentiated
-FLATTENED_REPEATS = 4000  # applications added by writing out a function more than once
+SHARED_SIZE, SHARED_SAVING = 50, 500  # a function this large stays a call, if that saves so many applications
 RECENT_DERIVATIVES = 64  # results of `grad` that are kept, so that asking again compiles nothing
 SMALL_PART = 8  # a loop that reads less than one such part of an array adds to its cotangent in place
-WRITTEN_OUT_ITEMS = 64  # the longest sequence whose `sum` or `max` is differentiated item by item
+LITERAL_ITEMS = 256  # the longest sequence whose items get their cotangents one by one
 
 # The standard library.
 WRITTEN_OUT_ITEMS = 16  # items that `tuple`, `sum` and their like take one by one in the typed program

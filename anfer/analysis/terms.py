@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from anfer.analysis.entry import resolve
 from anfer.analysis.machine import World
@@ -17,6 +17,8 @@ from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir.source import NOWHERE, Span
+
+T = TypeVar("T")
 
 _REFLECTED = (
     "add",
@@ -34,6 +36,13 @@ _REFLECTED = (
     "rshift",
 )
 _PLAIN = ("lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "invert", "getitem")
+
+
+def with_in_place_operators(cls: type[T]) -> type[T]:
+    """Make `a += b` an application of its own. Without this it means `a = a + b`."""
+    for name in _REFLECTED:
+        setattr(cls, f"__i{name}__", _operator(f"i{name}"))
+    return cls
 
 
 class Operand:
@@ -98,7 +107,7 @@ class Tracer:
 
     def node(self, value: Any) -> Node:
         """The node for a term, a constant, or a tuple, list or slice of them."""
-        if type(value) is Term:
+        if isinstance(value, Term):
             return value.node
         if isinstance(value, Node):
             return value
@@ -114,9 +123,12 @@ class Tracer:
             value = tuple(real) if type(value) is tuple else slice(*real)
         return Constant(value, World.plain_value(value))
 
+    def term(self, node: Node) -> Term:
+        return Term(self, node)
+
     def wrap(self, node: Node) -> Any:
         """What traced code sees of a node: its value if that is known, and otherwise a term."""
-        return concrete(node.type) if is_constant(node.type) else Term(self, node)
+        return concrete(node.type) if is_constant(node.type) else self.term(node)
 
 
 class Term(Operand):
@@ -130,7 +142,7 @@ class Term(Operand):
         operands = [tracer.node(arg) for arg in (*args, *kwargs.values())]
         result = tracer.apply(primitive, operands, tuple(kwargs))
         static = primitive.name in ("shape", "ndim", "size", "dtype", "len", "getitem", "tuple_getitem")
-        return tracer.wrap(result) if static else Term(tracer, result)
+        return tracer.wrap(result) if static else tracer.term(result)
 
     @property
     def shape(self) -> Any:

@@ -1,0 +1,112 @@
+"""What one application does besides giving its result, in the terms that the passes need."""
+
+from collections.abc import Hashable
+from functools import lru_cache
+from types import GeneratorType
+
+from attrs import frozen
+
+from anfer import limits
+from anfer.analysis.effects import effects_of, may_run_code
+from anfer.analysis.functions import Function
+from anfer.analysis.values import Opaque, Scope, Value, inside
+from anfer.ir import core
+from anfer.ir.graph import Apply
+from anfer.ir.primitive import EVERY
+from anfer.optimizer.kinds import holds_memory, is_array, is_data, is_library_object
+from anfer.optimizer.library import LIBRARY
+
+# What can be read or written. Sets of these are bit masks.
+ELEMENTS, STRUCTURE, FORM = 1, 2, 4  # an array's numbers; what a container holds; an array's shape and dtype
+EVERYTHING = ELEMENTS | STRUCTURE | FORM
+
+
+@frozen
+class Conduct:
+    """`written` and `aliases` are operand positions, as in `Effects`."""
+
+    reads: int = 0
+    writes: int = 0
+    written: tuple[int, ...] = ()
+    aliases: tuple[int, ...] = ()
+    world: bool = False
+    outer: bool = False  # what it reads, writes or gives may also be an object that is not among its operands
+    multiplies: bool = False
+    tests_identity: bool = False
+
+    @property
+    def quiet(self) -> bool:
+        return not (self.writes or self.world)
+
+
+IDLE = Conduct()
+UNKNOWN = Conduct(EVERYTHING, EVERYTHING, EVERY, EVERY, world=True, outer=True, multiplies=True, tests_identity=True)
+_KNOWN: dict[Hashable, Conduct] = {}
+
+
+def conduct_of(node: Apply) -> Conduct:
+    """For anything but a direct call. For a structured application, what it does outside its regions."""
+    if node.regions:
+        return _structured(node)
+    key = node.primitive, node.keywords, node.doubtful, *[arg.type for arg in node.args]
+    if (known := _KNOWN.get(key)) is None:
+        if len(_KNOWN) > limits.CACHED_APPLICATIONS:
+            _KNOWN.clear()
+        known = _KNOWN[key] = IDLE if node.primitive in core.EXITS else _plain(node)
+    return known
+
+
+def _structured(node: Apply) -> Conduct:
+    if node.primitive is core.with_:
+        return UNKNOWN
+    if node.primitive is not core.cond and node.primitive is not core.for_each:
+        return IDLE
+    subject = node.args[0].type
+    if node.primitive is core.cond:
+        return UNKNOWN if may_run_code(subject) else Conduct(reads=EVERYTHING)
+    if not is_data(subject) and _iteration_runs_code(subject):
+        return UNKNOWN
+    return Conduct(EVERYTHING, STRUCTURE, (0,), world=True) if _has_state(subject) else Conduct(reads=EVERYTHING)
+
+
+def _iteration_runs_code(iterable: Value) -> bool:
+    """Walking a list does not look into its items, but an iterator may be a generator or the user's own."""
+    if getattr(iterable, "kind", None) in (list, tuple):
+        return False
+    return may_run_code(iterable) or _holds_code(iterable)
+
+
+def _plain(node: Apply) -> Conduct:
+    effects, primitive = effects_of(node), node.primitive
+    types = [arg.type for arg in node.args]
+    looks_inside = (effects.reads or bool(effects.writes)) and not primitive.inert
+    if effects.opaque or (node.doubtful and not all(map(is_data, types))):
+        return UNKNOWN
+    if looks_inside and any(map(_holds_code, types)):
+        return UNKNOWN
+    written = tuple([at for at in effects.writes[: len(types)] if at < len(types) and holds_memory(types[at])])
+    reads, writes, world = FORM, 0, effects.world
+    for at in written:
+        writes |= ELEMENTS if is_array(types[at]) else STRUCTURE if primitive.inert else ELEMENTS | STRUCTURE
+    if effects.reads:
+        reads |= STRUCTURE if primitive.inert else ELEMENTS if all(map(is_data, types)) else ELEMENTS | STRUCTURE
+    if looks_inside and (stateful := [at for at, value in enumerate(types) if _has_state(value)]):
+        written, writes, world = (*written, *stateful), writes | STRUCTURE, True
+    test = LIBRARY.identity_tests.get(primitive.key)
+    aliases = tuple([at for at in effects.aliases[: len(types)] if at < len(types)])
+    multiplies = primitive.key in LIBRARY.products
+    return Conduct(reads, writes, written, aliases, world, effects.world, multiplies, bool(test and test(types)))
+
+
+@lru_cache(limits.CACHED_APPLICATIONS)
+def _holds_code(value: Value) -> bool:
+    return any(
+        isinstance(part, Function | Scope) or (type(part) is Opaque and part.kind is GeneratorType)
+        for part in inside(value)
+    )
+
+
+@lru_cache(limits.CACHED_APPLICATIONS)
+def _has_state(value: Value) -> bool:
+    """Whether using the value may use it up, as with an iterator or a random generator."""
+    return any(map(is_library_object, inside(value)))

@@ -1,0 +1,210 @@
+"""Applying rules until none applies.
+
+Applications are visited in order, once. A rewrite adds only its new applications, and those above it that were
+already visited. Matches that met an obstacle are tried again afterwards, since a rewrite may have removed it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from anfer import limits
+from anfer.analysis.engine import working
+from anfer.analysis.values import NEVER
+from anfer.ir import core
+from anfer.ir.errors import AnferError, refusal
+from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.primitive import Primitive
+from anfer.optimizer.callgraph import CallGraph
+from anfer.optimizer.editing import GONE, Editor
+from anfer.optimizer.facts import Facts
+from anfer.optimizer.library import LIBRARY
+from anfer.optimizer.matcher import ACCEPT, ROOT, Registers, is_measure
+from anfer.optimizer.memory import Memory
+from anfer.optimizer.patterns import Application, Call, Pattern, heads
+from anfer.optimizer.replacing import Rewrite, commit, plan
+from anfer.optimizer.report import Report, Tally
+from anfer.optimizer.rules import Context, Match, Rule, as_rules
+
+Witness = Callable[[str, Apply, Sequence[Apply]], None]  # the rule's name, the node replaced, the new applications
+
+
+class Index(dict[Primitive, "dict[Primitive | None, list[Rule]] | None"]):
+    """The rules to try on an application, by its primitive and then by that of its first operand."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.by_family: dict[Hashable, list[tuple[Rule, set[Hashable] | None]]] = {}
+        self.depth = max([rule.depth for rule in rules], default=0)
+        for rule in rules:
+            for head in heads(rule.patterns[0]):
+                self.by_family.setdefault(_family(head), []).append((rule, _first_families(head)))
+
+    def __missing__(self, primitive: Primitive) -> dict[Primitive | None, list[Rule]] | None:
+        self[primitive] = found = {} if LIBRARY.family(primitive) in self.by_family else None
+        return found
+
+    def rules_for(self, node: Apply) -> list[Rule]:
+        below = node.args[0] if node.args else None
+        first = below.primitive if type(below) is Apply else None
+        known = self[node.primitive]
+        if known is None:
+            return []
+        if first not in known:
+            family, open_ = first and LIBRARY.family(first), first is core.assume
+            listed = self.by_family[LIBRARY.family(node.primitive)]
+            known[first] = list({rule: None for rule, wanted in listed if wanted is None or open_ or family in wanted})
+        return known[first]
+
+
+def _family(head: Any) -> Hashable:
+    return LIBRARY.family(core.call if type(head) is Call else head._head)
+
+
+def _first_families(head: Any) -> set[Hashable] | None:
+    """What the first operand must be, or None if it can be anything."""
+    if type(head) is Call or len(head._parts) == len(head._keywords) or head._head.key in LIBRARY.commutes:
+        return None
+    options: list[Pattern] = heads(head._parts[0])
+    certain = all(isinstance(option, Application | Call) for option in options) and not any(map(is_measure, options))
+    return set(map(_family, options)) if certain else None
+
+
+class _Descent(NamedTuple):
+    """How an application came to be: by a rule, from applications that rewrites had made this many times over."""
+
+    generation: int
+    rule: Rule
+    parent: _Descent | None
+
+
+class Driver:
+    def __init__(self, facts: Facts, report: Report, witness: Witness | None = None) -> None:
+        self.facts, self.report, self.witness = facts, report, witness
+        self.notes: dict[Any, Any] = {}
+        self.count = 0
+        self._tallies: dict[Rule, Tally] = {}
+        self._descents: dict[Apply, _Descent] = {}
+
+    def run(self, index: Index) -> int:
+        """Gives the number of rewrites."""
+        before = self.count
+        for function in CallGraph(self.facts.entry).functions:
+            editor = Editor(self.facts)
+            waiting: list[Apply] | None = None
+            try:
+                while waiting is None or waiting:
+                    waiting = self._sweep(function, index, editor, waiting)
+                    editor.flush()
+            finally:
+                editor.flush()
+        return self.count - before
+
+    def _sweep(self, function: Graph, index: Index, editor: Editor, only: list[Apply] | None) -> list[Apply]:
+        """Gives the applications that deserve another try."""
+        memory, context, start = Memory(function, self.facts), Context(function, self.notes), self.count
+        stack = [node for node in reversed(only or memory.nodes) if index[node.primitive] is not None]
+        budget = start + limits.REWRITES_PER_NODE * len(memory.nodes) + limits.REWRITE_GENERATIONS
+        unvisited, obstructed, rule = set(stack), dict[Apply, None](), None
+        depth = index.depth
+        planned: list[Rewrite] = []
+
+        def accept(registers: Registers) -> bool:
+            assert rule is not None
+            outcome = plan(Match(rule, registers, context), editor, memory)
+            if type(outcome) is not Rewrite:
+                obstructed[registers[ROOT]] = None
+                return False
+            planned.append(outcome)
+            return True
+
+        while stack:
+            node = stack.pop()
+            unvisited.discard(node)
+            if node.graph is GONE or node.type is NEVER:
+                continue
+            for rule in index.rules_for(node):
+                tally = self._tallies.get(rule) or self._tally(rule)
+                began, registers = perf_counter(), [None] * rule.matcher.size
+                registers[ACCEPT], registers[ROOT] = accept, node  # type: ignore[call-overload]
+                tally.attempts += 1
+                if fired := rule.matcher.run(registers):
+                    rewrite = planned.pop()
+                    # In the first sweep, whatever uses a node that has its turn is itself still waiting.
+                    revisits = only is not None or len(rewrite.roots) > 1
+                    users = [user for root in rewrite.roots for user in editor.users(root)] if revisits else []
+                    self._record(rewrite, commit(rewrite, editor, memory), budget)
+                    again = [*rewrite.added, *(_visited_above(users, depth, unvisited) if revisits else ())]
+                    stack += [each for each in reversed(again) if index[each.primitive] is not None]
+                    tally.count += 1
+                elif len(rule.patterns) > 1:
+                    obstructed[node] = None
+                tally.seconds += perf_counter() - began
+                if fired:
+                    break
+        return [node for node in obstructed if node.graph is not GONE] if self.count > start else []
+
+    def _tally(self, rule: Rule) -> Tally:
+        self._tallies[rule] = self.report.rules.setdefault(rule.name, Tally())
+        return self._tallies[rule]
+
+    def _record(self, rewrite: Rewrite, gone: Sequence[Apply], budget: int) -> None:
+        """An endless run must keep consuming only its own products, so their generation grows without bound."""
+        rule, descents = rewrite.match.rule, self._descents
+        self.count += 1
+        if self.witness is not None:
+            self.witness(rule.name, rewrite.roots[0], rewrite.added)
+        if rule.identical or not rewrite.added:
+            return
+        parents = [descents.get(node) for node in gone]
+        parent = None if None in parents else min(parents, key=lambda each: each.generation)  # type: ignore[union-attr]
+        descent = _Descent(parent.generation + 1 if parent else 1, rule, parent)
+        for node in rewrite.added:
+            descents[node] = descent
+        if descent.generation > limits.REWRITE_GENERATIONS or self.count > budget:
+            raise self._endless(descent, rewrite.roots[0])
+
+    def _endless(self, descent: _Descent | None, node: Node) -> AnferError:
+        names: list[str] = []
+        while descent is not None and len(names) < limits.REWRITE_GENERATIONS // 2:
+            names.append(descent.rule.name)
+            descent = descent.parent
+        culprits = [f"`{name}`" for name in sorted(set(names))]
+        what = "undo one another" if len(culprits) > 1 else "keeps matching its own result"
+        self.report.stopped = f"{' and '.join(culprits)} {what}"
+        return refusal("rule", f"rewriting does not end: {self.report.stopped}", node.span)
+
+
+def _visited_above(users: list[Apply], depth: int, unvisited: set[Apply]) -> list[Apply]:
+    """The applications whose matches may now differ, unless their turn is still to come."""
+    found: dict[Apply, None] = {}
+    for _ in range(depth):
+        users = [user for user in users if user not in unvisited and user not in found and user.graph is not GONE]
+        if not users:
+            break
+        found.update(dict.fromkeys(users))
+        users = [above for user in users for above in user.users]
+    return list(found)
+
+
+def rewrite(program: Any, rules: Any, report: Report | None = None) -> int:
+    """Apply rules to a program, in place, until none applies. Gives the number of rewrites.
+
+    Counts and times are added to `report`, if there is one.
+    """
+    listed, entry = as_rules(rules), graph_of(program)
+    with working():
+        driver = Driver(Facts(entry), report or Report())
+        try:
+            return driver.run(Index(listed))
+        finally:
+            if driver.count and program is not entry:
+                program.changed()
+
+
+def graph_of(program: Any) -> Graph:
+    graph = program if isinstance(program, Graph) else getattr(program, "graph", None)
+    if not isinstance(graph, Graph):
+        raise refusal("usage", f"a Program is needed, not {type(program).__name__}; see `anfer.specialize`")
+    return graph

@@ -1,0 +1,138 @@
+"""Changing graphs in constant time for each change, with use lists kept right."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from anfer.analysis.values import Const, Value
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.primitive import Primitive
+from anfer.optimizer.facts import Facts
+from anfer.optimizer.kinds import serves_as
+
+GONE = Graph("gone")  # the graph of an application that has been removed
+_SHORT_LIST = 8
+
+
+def literal(value: Any) -> Constant:
+    return Constant(value, Const(value))
+
+
+def make(
+    primitive: Primitive, args: Iterable[Node], value: Value, near: Apply, keywords: tuple[str, ...] = ()
+) -> Apply:
+    """A new application, in the graph and at the source span of another."""
+    return Apply(primitive, list(args), keywords, near.span, near.graph, value)
+
+
+def retyped_in(body: list[Apply], value: Node, like: Node, near: Apply) -> Node:
+    """The value as a stand-in for another, with an `assume` appended to the body if its type will not do."""
+    if serves_as(value.type, like.type):
+        return value
+    body.append(make(core.assume, [value], like.type, near))
+    return body[-1]
+
+
+def without_assumptions(value: Node) -> Node:
+    while type(value) is Apply and value.primitive is core.assume:
+        value = value.args[0]
+    return value
+
+
+def is_gone(value: Node) -> bool:
+    return type(value) is Apply and value.graph is GONE
+
+
+class Editor:
+    """Bodies are brought up to date by `flush`. Until then a long use list may still name removed applications."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self._before: dict[Apply, list[Apply]] = {}
+        self._touched: dict[Graph, None] = {}
+        self._stale: dict[Node, int] = {}  # removed applications in each use list
+
+    def use_count(self, value: Node) -> int:
+        return len(value.users) - self._stale.get(value, 0)
+
+    def users(self, value: Node) -> list[Apply]:
+        if self._stale.pop(value, 0):
+            value.users = [user for user in value.users if user.graph is not GONE]
+        return value.users
+
+    def insert(self, nodes: Sequence[Apply], before: Apply) -> None:
+        region = before.graph
+        self._touched[region] = None
+        self._before.setdefault(before, []).extend(nodes)
+        for node in nodes:
+            node.graph = region
+            for arg in node.args:
+                if type(arg) is not Constant:
+                    arg.users.append(node)
+
+    def add(self, primitive: Primitive, args: Iterable[Node], value: Value, before: Apply) -> Apply:
+        node = make(primitive, args, value, before)
+        self.insert([node], before)
+        return node
+
+    def retyped(self, value: Node, wanted: Value, before: Apply) -> Node:
+        return value if serves_as(value.type, wanted) else self.add(core.assume, [value], wanted, before)
+
+    def replace(self, old: Node, new: Node) -> None:
+        """Make every user of `old` use `new`."""
+        users, old.users = self.users(old), []
+        for user in users:
+            user.args[user.args.index(old)] = new
+        if type(new) is not Constant:
+            new.users += users
+            if new.name is None:
+                new.name = old.name
+
+    def set_operands(self, node: Apply, args: list[Node]) -> None:
+        for arg in node.args:
+            if type(arg) is not Constant:
+                arg.users.remove(node)
+        node.args = args
+        for arg in args:
+            if type(arg) is not Constant:
+                arg.users.append(node)
+
+    def remove(self, node: Apply) -> None:
+        self._touched[node.graph] = None
+        node.graph = GONE
+        for arg in node.args:
+            if type(arg) is not Constant:
+                if len(arg.users) <= _SHORT_LIST:
+                    arg.users.remove(node)
+                else:
+                    self._stale[arg] = self._stale.get(arg, 0) + 1
+        for region in node.regions:
+            for inner in region.body:
+                if inner.graph is not GONE:
+                    self.remove(inner)
+
+    def release(self, values: Iterable[Node]) -> None:
+        """Remove those that are unused and need not run, and then what only they used."""
+        waiting, stale = list(values), self._stale
+        for value in waiting:
+            unused = type(value) is Apply and len(value.users) == stale.get(value, 0) and value.graph is not GONE
+            if unused and self.facts.is_idle(value):  # type: ignore[arg-type]
+                self.remove(value)  # type: ignore[arg-type]
+                waiting += value.args  # type: ignore[attr-defined]
+
+    def flush(self) -> bool:
+        """Answers whether any body has changed."""
+        for value in list(self._stale):
+            self.users(value)
+        before, changed = self._before, bool(self._touched)
+        for region in self._touched:
+            body, stack = [], region.body[::-1]
+            while stack:
+                node = stack.pop()
+                if node in before:
+                    stack += node, *reversed(before.pop(node))
+                elif node.graph is not GONE:
+                    body.append(node)
+            region.body = body
+        self._touched.clear()
+        return changed

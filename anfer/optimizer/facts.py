@@ -1,0 +1,108 @@
+"""The conduct of every application in a program, with a summary of each function for its calls."""
+
+from functools import cached_property
+
+from anfer.analysis.effects import may_raise
+from anfer.analysis.values import NEVER, Array, Items, Many, Opaque, Record, Table, Value, members
+from anfer.ir import core
+from anfer.ir.graph import Apply, Graph, functions
+from anfer.ir.primitive import EVERY
+from anfer.optimizer.callgraph import CallGraph, callee_of
+from anfer.optimizer.conduct import EVERYTHING, IDLE, Conduct, conduct_of
+from anfer.optimizer.library import load_rulebooks
+from anfer.optimizer.memory import Aliases
+
+
+class Facts(dict[Apply, Conduct]):
+    """`facts[node]` is its conduct. What is found stays true for as long as rewrites keep the program's meaning."""
+
+    def __init__(self, entry: Graph) -> None:
+        load_rulebooks()
+        self.entry = entry
+        self._summaries: dict[Graph, Conduct] = {}
+        self._idle: dict[Graph | Apply, bool] = {}
+
+    def __missing__(self, node: Apply) -> Conduct:
+        callee = callee_of(node) if node.primitive is core.call else None
+        if callee is None:
+            self[node] = found = conduct_of(node)
+            return found
+        if callee not in self._summaries:
+            self._summarise(callee)
+        return self._summaries[callee]
+
+    def _summarise(self, function: Graph) -> None:
+        """Summaries only grow, from that of a function that does nothing, so a recursion settles."""
+        calls = CallGraph(function)
+        fresh = [each for each in calls.functions if each not in self._summaries]
+        callers: dict[Graph | None, list[Graph]] = {}
+        for each in fresh:
+            self._summaries[each], self._idle[each] = IDLE, False
+            for node in each.walk():
+                if node.primitive is core.call:
+                    callers.setdefault(callee_of(node), []).append(each)
+        waiting = dict.fromkeys(reversed(fresh))
+        while waiting:
+            each, _ = waiting.popitem()
+            if (summary := self._summary(each)) != self._summaries[each]:
+                self._summaries[each] = summary
+                waiting.update(dict.fromkeys(callers.get(each, ())))
+        for each in fresh:
+            self._idle[each] = each not in calls.recursive and self._is_idle_region(each, {core.return_})
+
+    def _summary(self, function: Graph) -> Conduct:
+        nodes = list(function.walk())
+        conducts = [self[node] for node in nodes]
+        aliases = Aliases(function, nodes, conducts)
+        writes = aliases.outer_writes()
+        shares = any(aliases.is_outer(node.args[0]) for node in nodes if node.primitive is core.return_)
+        return Conduct(
+            EVERYTHING,
+            writes,
+            EVERY if writes else (),
+            EVERY if shares else (),
+            world=any(conduct.world for conduct in conducts),
+            outer=True,
+            multiplies=any(conduct.multiplies for conduct in conducts),
+            tests_identity=any(conduct.tests_identity for conduct in conducts),
+        )
+
+    def is_idle(self, node: Apply) -> bool:
+        """Whether the application certainly ends, raises nothing and changes nothing, so that it need not run."""
+        conduct = self[node]
+        if conduct.writes or conduct.world or node.type is NEVER:
+            return False
+        if node.regions:
+            if node not in self._idle:
+                self._idle[node] = self._is_idle_structure(node, {core.yield_})
+            return self._idle[node]
+        if node.primitive is core.call and (callee := callee_of(node)):
+            return self._idle[callee]
+        return not may_raise(node)
+
+    def _is_idle_structure(self, node: Apply, exits: set[object]) -> bool:
+        if node.primitive is core.cond:
+            return not core.truth.raises([node.args[0].type]) and all(
+                self._is_idle_region(region, exits | {core.yield_}) for region in node.regions
+            )
+        if node.primitive is core.for_each and all(map(_is_finite, members(node.args[0].type))):
+            return self._is_idle_region(node.regions[0], exits | {core.break_, core.continue_})
+        return False
+
+    def _is_idle_region(self, region: Graph, exits: set[object]) -> bool:
+        """`exits` are the ways out that stay within the code in question."""
+        return region.exit.primitive in exits and all(
+            self[node].quiet and self._is_idle_structure(node, exits) if node.regions else self.is_idle(node)
+            for node in region.body[:-1]
+        )
+
+    @cached_property
+    def tests_identity(self) -> bool:
+        """Whether any part of the program could tell an object from an equal one."""
+        return any(self[node].tests_identity for function in functions(self.entry) for node in function.walk())
+
+
+def _is_finite(iterable: Value) -> bool:
+    if type(iterable) is Array:
+        return bool(iterable.shape)
+    return type(iterable) in (Items, Many, Record, Table) or (type(iterable) is Opaque and iterable.kind is range)

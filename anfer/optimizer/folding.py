@@ -1,0 +1,79 @@
+"""Constants in place of the values whose types say what they are, and the taken branch in place of a conditional."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from anfer import limits
+from anfer.analysis.values import Array, Const, Items, Opaque, Value, concrete, inside, is_constant, scalar_kind
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node, link_users
+from anfer.optimizer.callgraph import CallGraph
+from anfer.optimizer.editing import Editor, retyped_in
+from anfer.optimizer.facts import Facts
+
+
+def fold(facts: Facts) -> bool:
+    editor, changed = Editor(facts), False
+    for function in CallGraph(facts.entry).functions:
+        choices: list[Apply] = []
+        changed |= _fold_region(function, editor, choices)
+        editor.flush()
+        if choices:
+            _take_branches(function, {})
+            link_users(function)
+            changed = True
+    return changed
+
+
+@lru_cache(limits.CACHED_APPLICATIONS)
+def _is_literal(value: Value | None) -> bool:
+    """Whether the value is a constant that any back end can write out."""
+    if value is None or value.weight > limits.FOLDED_WEIGHT or not is_constant(value):
+        return False
+    return all(type(part) in (Array, Items, Opaque) or _is_plain(part) for part in inside(value))
+
+
+def _is_plain(value: Value) -> bool:
+    assert isinstance(value, Const)
+    return bool(scalar_kind(value)) or value.value is None or value.value is ... or isinstance(value.value, np.dtype)
+
+
+def _fold_region(region: Graph, editor: Editor, choices: list[Apply]) -> bool:
+    values: list[Node] = list(region.parameters)
+    values += region.body
+    structured = [node for node in region.body if node.regions]
+    for node in structured:
+        values += node.results
+    known = [value for value in values if _is_literal(value.type) and editor.use_count(value)]
+    for value in known:
+        editor.replace(value, Constant(concrete(value.type), value.type))
+    changed = bool(known)
+    for node in structured:
+        if _taken(node) is not None:
+            choices.append(node)
+        for inner in node.regions:
+            changed |= _fold_region(inner, editor, choices)
+    return changed
+
+
+def _taken(node: Apply) -> Graph | None:
+    if node.primitive is core.cond and _is_literal(test := node.args[0].type):
+        return node.regions[not concrete(test)]
+    return None
+
+
+def _take_branches(region: Graph, substitutes: dict[Node, Node]) -> None:
+    old, region.body = region.body, []
+    for node in old:
+        node.args = [substitutes.get(arg, arg) for arg in node.args]
+        for inner in node.regions:
+            _take_branches(inner, substitutes)
+        branch = _taken(node)
+        region.body += branch.body if branch else [node]
+        if branch:
+            if branch.exit.primitive is not core.yield_:
+                return
+            given = region.body.pop()
+            for result, arg in zip(node.results, given.args):
+                substitutes[result] = retyped_in(region.body, arg, result, given)

@@ -1,0 +1,80 @@
+"""What the type of a value tells the optimizer."""
+
+from functools import lru_cache
+
+from anfer import limits
+from anfer.analysis.functions import Function
+from anfer.analysis.lattice import includes
+from anfer.analysis.values import (
+    ANY,
+    Array,
+    Const,
+    Items,
+    Many,
+    Opaque,
+    Scope,
+    Union,
+    Value,
+    inside,
+    members,
+    scalar_kind,
+)
+
+_cached = lru_cache(limits.CACHED_APPLICATIONS)
+
+
+def is_library_object(value: Value) -> bool:
+    """An iterator, a cell, a file, a random generator: something whose state its type does not show."""
+    return type(value) is Opaque and value.kind is not slice and value.kind is not range
+
+
+@_cached
+def holds_objects(value: Value) -> bool:
+    """Whether the type describes contents, and so is true only at one point of the program."""
+    return any(part is ANY or part.mutable or is_library_object(part) for part in inside(value))
+
+
+@_cached
+def holds_memory(value: Value) -> bool:
+    """Whether anything that the value reaches can be written."""
+    return holds_objects(value) or any(
+        isinstance(part, Function | Scope) or (type(part) is Array and not part.scalar) for part in inside(value)
+    )
+
+
+@_cached
+def is_data(value: Value) -> bool:
+    """Whether the value is made of arrays, numbers, strings, slices and plain tuples only."""
+    if type(value) is Items or type(value) is Many:
+        return value.kind is tuple and all(map(is_data, value.parts))
+    if type(value) is Union or (type(value) is Opaque and not is_library_object(value)):
+        return all(map(is_data, value.parts))
+    return type(value) is Array or type(value) is Const or scalar_kind(value) is not None
+
+
+def is_array(value: Value) -> bool:
+    return all(type(member) is Array for member in members(value))
+
+
+def is_tuple(value: Value) -> bool:
+    return type(value) is Items and value.kind is tuple
+
+
+@_cached
+def is_small(value: Value) -> bool:
+    """Whether keeping a piece of data alive costs next to no memory."""
+    if type(value) is not Array:
+        return type(value) is not Many and all(map(is_small, value.parts))
+    if value.dtype is None or value.shape is None:
+        return False
+    size = value.dtype.itemsize
+    for length in value.shape:
+        if not isinstance(length, int):
+            return False
+        size *= length
+    return size <= limits.SMALL_BYTES
+
+
+def serves_as(actual: Value, wanted: Value) -> bool:
+    """Whether a value can take the place of one of the wanted type without an `assume`."""
+    return actual is wanted or (not holds_objects(actual) and includes(wanted, actual))

@@ -1,0 +1,52 @@
+"""What a language tells the optimizer about its primitives, beyond their declarations."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING
+
+from attrs import Factory, define
+
+from anfer.analysis.values import Value
+from anfer.ir.graph import Apply
+from anfer.ir.primitive import Primitive
+from anfer.ir.rulebooks import RULEBOOKS
+
+if TYPE_CHECKING:
+    from anfer.optimizer.forwarding import Contents
+    from anfer.optimizer.rules import Rule
+
+Condition = Callable[[Sequence[Value]], bool]  # on the operands' types
+
+
+@define
+class Library:
+    """Primitives are given by key, so that describing one does not load it."""
+
+    rules: list[Rule] = Factory(list)
+    rounding_rules: list[Rule] = Factory(list)
+    namesakes: dict[str, Condition] = Factory(dict)  # when it does the same as the others here that have its name
+    commutes: dict[str, Condition] = Factory(dict)  # when its two operands may change places
+    products: set[str] = Factory(set)  # its rounding depends on whether two operands share memory
+    identity_tests: dict[str, Condition] = Factory(dict)  # when it can tell equal objects apart
+    elementwise: set[str] = Factory(set)  # it does not accumulate, and a result is laid out without gaps
+    exact: set[str] = Factory(set)  # ... and no bit of the result depends on an operand's layout
+    dense: set[str] = Factory(set)  # a fresh result is laid out without gaps
+    containers: dict[str, Callable[[Apply], Contents | None]] = Factory(dict)  # what the object that it makes holds
+    copy: Primitive | None = None  # an array in memory of its own, in the same layout
+    attribute: Callable[[str], Primitive] | None = None  # reads an attribute of any object
+    field: Callable[[str], Primitive] | None = None  # reads a stored field of an instance
+
+    def family(self, primitive: Primitive) -> Hashable:
+        """Only primitives of one family can match one another."""
+        return primitive.name if primitive.key in self.namesakes else primitive.run or primitive
+
+
+LIBRARY = Library()
+
+
+def load_rulebooks() -> Library:
+    for module in RULEBOOKS:
+        importlib.import_module(module)
+    return LIBRARY

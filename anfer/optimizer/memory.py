@@ -1,0 +1,241 @@
+"""Which values of a function may share memory, when that memory is written, and who gets to see it."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from bisect import bisect_left, insort
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.optimizer.conduct import ELEMENTS, EVERYTHING, FORM, STRUCTURE, Conduct
+from anfer.optimizer.joins import LOOPS, region_of, sources
+from anfer.optimizer.kinds import holds_memory, is_data
+
+_OUTSIDE = Constant(None)  # stands for all that predates the call: arguments may overlap one another and any global
+
+# What may become of a value, or of a view of it. Sets of these are bit masks.
+ESCAPES, LEFT_FACTOR, RIGHT_FACTOR = 1, 2, 4
+FACTOR = LEFT_FACTOR | RIGHT_FACTOR
+
+
+def operands_at(node: Apply, positions: tuple[int, ...]) -> list[Node]:
+    args = node.args
+    return args if len(positions) >= len(args) else [args[at] for at in positions if at < len(args)]
+
+
+def _links(node: Apply, conduct: Conduct) -> Iterator[tuple[Node, Sequence[Node]]]:
+    """Each value that the application defines, with the values whose memory it may have."""
+    if node.regions:
+        yield from sources(node)
+        if node.primitive is core.for_each:
+            yield node.regions[0].parameters[0], node.args[:1]
+    elif conduct.aliases:
+        yield node, operands_at(node, conduct.aliases)
+
+
+def _stores(conduct: Conduct) -> bool:
+    """Whether an operand may be kept in another, or outside."""
+    return bool(conduct.writes & STRUCTURE) or conduct.world
+
+
+class Aliases:
+    """Classes of values that may share memory. A container is in one class with what it holds."""
+
+    def __init__(self, function: Graph, nodes: Sequence[Apply], conducts: Sequence[Conduct]) -> None:
+        self._parent: dict[Node, Node] = {}
+        self._writes: dict[Node, list[tuple[int, int]]] = {}  # of each class: positions in order, and what is written
+        self.unite(_OUTSIDE, function.parameters)
+        for position, (node, conduct) in enumerate(zip(nodes, conducts)):
+            if conduct.aliases or node.regions or not conduct.quiet:
+                self.add(node, conduct, position)
+
+    def add(self, node: Apply, conduct: Conduct, position: int) -> None:
+        for value, origins in _links(node, conduct):
+            if holds_memory(value.type):
+                self.unite(value, [*origins, _OUTSIDE] if conduct.outer else origins)
+        if _stores(conduct):
+            involved = [*node.args, *(region.parameters[0] for region in node.regions if region.parameters)]
+            self.unite(_OUTSIDE if conduct.outer else node, involved if node.regions else [*involved, node])
+        if node.primitive is core.raise_:
+            self.unite(_OUTSIDE, node.args)
+        if conduct.writes:
+            targets = [arg for arg in operands_at(node, conduct.written) if holds_memory(arg.type)]
+            # A loop's iterator and a context manager also act between and after the regions.
+            moments = (
+                [position, position + sum(1 for r in node.regions for _ in r.walk())] if node.regions else [position]
+            )
+            for root in dict.fromkeys(map(self.find, [*targets, _OUTSIDE] if conduct.outer else targets)):
+                for moment in moments:
+                    insort(self._writes.setdefault(root, []), (moment, conduct.writes))
+
+    def find(self, value: Node) -> Node:
+        parent = self._parent
+        if type(value) is Constant:
+            value = _OUTSIDE
+        while (above := parent.get(value)) is not None:
+            parent[value] = higher = parent.get(above, above)
+            value = higher
+        return value
+
+    def unite(self, value: Node, others: Sequence[Node]) -> None:
+        for other in others:
+            if other.type is None or holds_memory(other.type):
+                a, b = self.find(value), self.find(other)
+                if a is not b:
+                    if len(self._writes.get(a, ())) < len(self._writes.get(b, ())):
+                        a, b = b, a
+                    self._parent[b] = a
+                    for write in self._writes.pop(b, ()):
+                        insort(self._writes[a], write)
+
+    def is_outer(self, value: Node) -> bool:
+        return holds_memory(value.type) and self.find(value) is self.find(_OUTSIDE)
+
+    def outer_writes(self) -> int:
+        kinds = 0
+        for _, written in self._writes.get(self.find(_OUTSIDE), ()):
+            kinds |= written
+        return kinds
+
+    def is_written(self, value: Node, kinds: int, first: float, last: float, but: Collection[int] = ()) -> bool:
+        writes = self._writes.get(self.find(value), ())
+        for at in range(bisect_left(writes, (first, 0)), len(writes)):
+            position, written = writes[at]
+            if position > last:
+                break
+            if written & kinds and position not in but:
+                return True
+        return False
+
+
+class Memory:
+    """Answers questions about one function. Each part is worked out when first needed.
+
+    Positions count the applications in order, those of regions included. A new one shares the position of the one
+    that it was put before, so every range includes both its ends.
+    """
+
+    def __init__(self, function: Graph, facts: Mapping[Apply, Conduct]) -> None:
+        self.function, self.facts = function, facts
+        self.nodes = list(function.walk())
+        self.position: dict[Apply, int] = dict(zip(self.nodes, itertools.count()))
+        self._changes: list[tuple[Node, Node, Sequence[Apply]]] = []  # since `nodes` was listed
+        self.added_writers: list[Apply] = []
+        self._aliases: Aliases | None = None
+        self._fates: dict[Node, int] | None = None
+        self._origins: dict[Node, Sequence[Node]] = {}
+        self._noted = [0, 0]  # how many changes the aliases and the fates have seen
+
+    def note(self, old: Node, new: Node, added: Sequence[Apply] = (), position: int = 0) -> None:
+        """Record that `new` has taken the place of `old`."""
+        for node in added:
+            self.position[node] = position
+        self._changes.append((old, new, added))
+        for node in added:
+            if self.facts[node].writes:
+                self.has_writes = True
+                self.added_writers.append(node)
+
+    def end_of(self, node: Apply) -> int:
+        while node.regions:
+            node = node.regions[-1].exit
+        return self.position[node]
+
+    # Writes.
+
+    @cached_property
+    def has_writes(self) -> bool:
+        facts = self.facts
+        return any([facts[node].writes for node in self.nodes])
+
+    @property
+    def aliases(self) -> Aliases:
+        if self._aliases is None:
+            self._aliases = Aliases(self.function, self.nodes, [self.facts[node] for node in self.nodes])
+        for old, new, added in self._changes[self._noted[0] :]:
+            for node in added:
+                self._aliases.add(node, self.facts[node], self.position[node])
+            self._aliases.unite(old, [new])
+        self._noted[0] = len(self._changes)
+        return self._aliases
+
+    def is_written(self, value: Node, first: float = 0, last: float = math.inf, but: Collection[int] = ()) -> bool:
+        """Whether memory that the value reaches may be written in this range of positions."""
+        if not (self.has_writes and holds_memory(value.type)):
+            return False
+        return self.aliases.is_written(value, ELEMENTS | FORM if is_data(value.type) else EVERYTHING, first, last, but)
+
+    def is_disturbed(self, node: Apply, first: float, last: float, but: Collection[int] = ()) -> bool:
+        """Whether something that the application reads may be written in this range of positions."""
+        if not self.has_writes:
+            return False
+        conduct, aliases = self.facts[node], self.aliases
+        read = [arg for arg in node.args if holds_memory(arg.type)] + [_OUTSIDE] * conduct.outer
+        return any(aliases.is_written(value, conduct.reads, first, last, but) for value in read)
+
+    def loop_around(self, region: Graph, within: Graph | None = None) -> Apply | None:
+        """The outermost loop that holds the region and lies inside `within`."""
+        found = None
+        while region is not within and region.owner is not None:
+            found = region.owner if region.owner.primitive in LOOPS else found
+            region = region.owner.graph
+        return found
+
+    # Fates.
+
+    def fate(self, value: Node) -> int:
+        if self._fates is None:
+            self._fates = {}
+            self._trace(self._fates, self.nodes)
+        for old, new, added in self._changes[self._noted[1] :]:
+            self._trace(self._fates, added)
+            self._origins[old] = [new]
+            self._mark(self._fates, [new], self._fates.get(old, 0))
+        self._noted[1] = len(self._changes)
+        return self._fates.get(value, 0)
+
+    def _trace(self, fates: dict[Node, int], nodes: Sequence[Apply]) -> None:
+        facts = self.facts
+        conducts = [(node, facts[node]) for node in nodes]
+        for node, conduct in conducts:
+            if conduct.aliases or node.regions:
+                self._origins.update(_links(node, conduct))
+        for node, conduct in conducts:
+            if conduct.world or conduct.writes & STRUCTURE or conduct.tests_identity or node.primitive is core.raise_:
+                self._mark(fates, node.args, ESCAPES | FACTOR)
+            elif node.primitive is core.return_:
+                self._mark(fates, node.args, ESCAPES)
+            elif conduct.multiplies and len(node.args) == 2 and not conduct.outer:
+                self._mark(fates, node.args[:1], LEFT_FACTOR)
+                self._mark(fates, node.args[1:], RIGHT_FACTOR)
+            elif conduct.multiplies:
+                self._mark(fates, node.args, FACTOR)
+
+    def _mark(self, fates: dict[Node, int], values: Sequence[Node], fate: int) -> None:
+        """A value gains each bit once, so all marking together is linear."""
+        waiting = list(values)
+        for value in waiting:
+            if fate & ~(known := fates.get(value, 0)):
+                fates[value] = known | fate
+                waiting += self._origins.get(value, ())
+
+    def may_share(self, old: Apply, new: Node) -> bool:
+        """Whether `old`, which has memory of its own, could live in that of `new` without anyone noticing."""
+        if not holds_memory(old.type):
+            return True
+        loop = self.loop_around(old.graph, region_of(new))
+        if self.is_written(old) or self.is_written(new, self.position[loop or old]):
+            return False
+        ours = self.fate(old)
+        if not ours:
+            return True
+        if type(new) is not Apply or self.facts[new].aliases or self.facts[new].world:
+            return False
+        theirs = self.fate(new)
+        if loop is not None and (ours & ESCAPES or ours & FACTOR == FACTOR):  # each trip had memory of its own
+            return False
+        opposite = (ours & LEFT_FACTOR and theirs & RIGHT_FACTOR) or (ours & RIGHT_FACTOR and theirs & LEFT_FACTOR)
+        return not (ours & theirs & ESCAPES or opposite)

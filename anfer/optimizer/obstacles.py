@@ -1,0 +1,172 @@
+"""Why a match must not be rewritten. Reasons are fixed strings, so that a miss formats nothing."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from anfer import limits
+from anfer.analysis.values import Array, Items
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Node
+from anfer.optimizer.editing import Editor
+from anfer.optimizer.kinds import holds_memory
+from anfer.optimizer.library import LIBRARY
+from anfer.optimizer.memory import ESCAPES, Memory, operands_at
+from anfer.optimizer.rules import Match
+
+
+class Obstacle(NamedTuple):
+    reason: str
+    node: Node
+
+
+class Site:
+    """One match in its surroundings."""
+
+    __slots__ = ("adjacent", "editor", "last", "match", "memory", "nodes", "positions", "roots")
+
+    def __init__(self, match: Match, editor: Editor, memory: Memory) -> None:
+        self.match, self.editor, self.memory = match, editor, memory
+        self.roots = match.roots
+        self.nodes = nodes = match.covered(match.rule.matcher.consumed)
+        self.positions = [memory.position[node] for node in nodes]
+        self.last = max(self.positions)
+        # Nothing else runs between the matched nodes, which is the usual case and needs no analysis.
+        first = min(self.positions)
+        self.adjacent = self.last - first < len(nodes) and all(
+            [n in nodes for n in memory.nodes[first : self.last + 1]]
+        )
+
+    def obstacle(self) -> Obstacle | None:
+        """What stands in the way of any replacement."""
+        match, nodes, roots, editor = self.match, self.nodes, self.roots, self.editor
+        if len(roots) > 1 and len(set(roots)) < len(roots):
+            return Obstacle("two outputs are one node", roots[0])
+        for node in nodes:
+            if node.graph is not roots[0].graph and node.primitive is not core.make_tuple:
+                return Obstacle("it is in another region than the root", node)
+            if node not in roots and editor.use_count(node) > 1 and self._has_other_users(node):
+                if not (match.rule.shared or type(node.type) is Items or self._is_sharable(node)):
+                    return Obstacle("it has a user outside the match", node)
+        if not self.adjacent:
+            own = set(self.positions)
+            for node, position in zip(nodes, self.positions):
+                if self.memory.is_disturbed(node, position, self.last, own - self._shared_positions()):
+                    return Obstacle("what it reads may be written before the root", node)
+                if not editor.facts[node].quiet and self._others_after(position) != []:
+                    return Obstacle("its effects would move past other work", node)
+        return None
+
+    def _shared_positions(self) -> set[int]:
+        """Positions where a rewrite has put an unmatched write beside a matched node."""
+        return {self.memory.position[node] for node in self.memory.added_writers if node not in self.nodes}
+
+    def _has_other_users(self, node: Apply) -> bool:
+        return any(user not in self.nodes for user in self.editor.users(node))
+
+    def _is_sharable(self, node: Apply) -> bool:
+        return node in self.match.covered(self.match.rule.matcher.sharable)
+
+    def _others_after(self, position: int) -> list[Apply] | None:
+        """The unmatched applications from here to the last root. None if they are too many to look at."""
+        if self.last - position > limits.SCANNED_NODES:
+            return None
+        return [node for node in self.memory.nodes[position : self.last + 1] if node not in self.nodes]
+
+    def may_drop(self, node: Apply) -> bool:
+        """The replacement raises whatever a matched node did, but later: nothing between them may show the delay."""
+        facts = self.editor.facts
+        if self.adjacent or facts.is_idle(node):
+            return True
+        others = self._others_after(self.memory.position[node])
+        return others is not None and all(
+            other.primitive not in core.EXITS and facts.is_idle(other) for other in others
+        )
+
+    def lost_effects(self, added: Sequence[Apply]) -> Obstacle | None:
+        """A replacement must do to the world, and to the match's inputs, what the match did, and no more."""
+        facts = self.editor.facts
+        loud = [node for node in (*self.nodes, *added) if facts[node].writes or facts[node].world]
+        if not loud:
+            return None
+        for node in loud:
+            if node in self.nodes and node not in self.roots and self._has_other_users(node):
+                return Obstacle("it has effects, and a user outside the match", node)
+        before, after = (self._effects(group) for group in (self.nodes, dict.fromkeys(added)))
+        if not before <= after:
+            return Obstacle("it has effects that the replacement lacks", loud[0])
+        if not after <= before:
+            return Obstacle("the replacement has effects that the match lacks", self.roots[0])
+        return None
+
+    def _effects(self, nodes: Collection[Apply]) -> set[Node | None]:
+        """The outside values that these applications write, and None if they touch the world."""
+        facts = self.editor.facts
+        found: set[Node | None] = {None for node in nodes if facts[node].world}
+        for node in nodes:
+            for target in operands_at(node, facts[node].written):
+                if not (target is node.args[0] and node.primitive is core.call):
+                    found.update(self.bases(target, nodes, keep_used=True))
+        return found
+
+    def bases(self, value: Node, nodes: Collection[Apply], keep_used: bool = False) -> list[Node]:
+        """The values outside `nodes` whose memory this one may have. `keep_used` counts those seen from outside too."""
+        found, waiting, seen = [], [value], {value}
+        for each in waiting:
+            if type(each) is not Apply or each not in nodes:
+                found += [each] if holds_memory(each.type) and not _is_callee(each) else []
+                continue
+            if keep_used and each in self.nodes and each not in self.roots and self._has_other_users(each):
+                found.append(each)
+            if aliases := self.editor.facts[each].aliases:
+                fresh = [arg for arg in operands_at(each, aliases) if arg not in seen]
+                seen.update(fresh)
+                waiting += fresh
+        return found
+
+    def sharing(self, old: Apply, new: Node, added: Collection[Apply]) -> tuple[Obstacle | None, bool]:
+        """Whether the new value shares memory differently in a way that matters, and whether a copy would mend that."""
+        facts, memory = self.editor.facts, self.memory
+        if new in added and not facts[new].aliases and not facts[old].aliases:  # type: ignore[index]
+            return None, False
+        if not holds_memory(old.type):
+            return None, False
+        before, after = self.bases(old, self.nodes), self.bases(new, added)
+        if set(before) - set(after):
+            if memory.fate(old) & ESCAPES or memory.is_written(old):
+                return Obstacle("it may be a view that is written or kept, and the replacement is not", old), False
+        elif before and new not in added and memory.fate(old) & ESCAPES and facts.tests_identity:
+            return Obstacle("the program may test its identity", old), False
+        for base in after:
+            if base not in before and not (memory.may_share(old, base) and self._layout_is_harmless(old, base)):
+                mendable = not before and type(new.type) is Array
+                return Obstacle("the replacement would share memory where the match made a copy", old), mendable
+        return None, False
+
+    def _layout_is_harmless(self, old: Apply, base: Node) -> bool:
+        """A copy closes the gaps between elements, and the order of a sum or the choice of a routine may turn on it."""
+        if type(base) is Apply and base.primitive.key in LIBRARY.dense and not self.editor.facts[base].aliases:
+            return True
+        harmless = LIBRARY.exact if self.match.rule.strict else LIBRARY.elementwise
+        return all(user.primitive.key in harmless for user in self.editor.users(old))
+
+    def place(self, inputs: Sequence[Node]) -> Apply | None:
+        """The root before which a replacement of several can go: after its inputs, and before all that use it."""
+        position, roots = self.memory.position, self.roots
+        made = [getattr(value, "owner", value) for value in inputs]
+        ready = max([position[value] for value in made if type(value) is Apply and value in position], default=-1)
+        users = [position[user] for root in roots for user in self.editor.users(root) if user not in self.nodes]
+        needed = min(users, default=self.last + 1)
+        for root in sorted(roots, key=position.__getitem__, reverse=True):
+            if ready < position[root] < needed and (position[root] == self.last or self._may_run_early(root)):
+                return root
+        return None
+
+    def _may_run_early(self, root: Apply) -> bool:
+        first = self.memory.position[root]
+        later = [node for node, position in zip(self.nodes, self.positions) if position > first]
+        facts = self.editor.facts
+        return all(facts.is_idle(node) and not self.memory.is_disturbed(node, first, self.last) for node in later)
+
+
+def _is_callee(value: Node) -> bool:
+    return type(value) is Constant and hasattr(value.type, "graph")

@@ -1,0 +1,187 @@
+"""Patterns: what an expression builds when its variables stand for any node."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from attrs import define
+
+from anfer.analysis.terms import Operand, with_in_place_operators
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Node
+from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.optimizer.library import load_rulebooks
+
+if TYPE_CHECKING:
+    from attrs import define as record
+else:
+    record = define(eq=False, repr=False)
+
+
+@with_in_place_operators
+class Pattern(Operand):
+    __slots__ = ()
+
+    def __anfer_apply__(self, primitive: Primitive, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Pattern:
+        return application(primitive, args, kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        member = BY_KEY.get(f"ndarray.{name}")
+        if member is not None and type(member.spelling).__name__ == "Method":
+            return lambda *args, **kwargs: application(member, (self, *args), kwargs)
+        read = load_rulebooks().attribute
+        if member is None and read is None:
+            raise AttributeError(name)
+        return application(member or read(name), (self,), {})  # type: ignore[misc]
+
+    def __bool__(self) -> bool:
+        raise refusal("rule", "a pattern has no truth value; put conditions in `where`, and choices in `either`")
+
+    def __iter__(self) -> Iterator[Any]:
+        raise refusal("rule", "a pattern cannot be unpacked; index it, or use `outputs(pattern, count)`")
+
+    def __repr__(self) -> str:
+        from anfer.optimizer.showing import show_pattern
+
+        return show_pattern(self)
+
+
+# Fields start with an underscore, which leaves every other attribute to be matched.
+
+
+@record
+class Anything(Pattern):
+    pass
+
+
+@record
+class Literal(Pattern):
+    """A constant: `_value` itself, or within a tolerance of it. `ANY_CONSTANT` stands for all."""
+
+    _value: Any
+    _tolerance: tuple[float, float] | None = None  # relative, absolute
+
+
+@record
+class Rest(Pattern):
+    """The remaining positional operands."""
+
+    _name: str | None
+
+
+@record
+class Either(Pattern):
+    _options: tuple[Pattern, ...]
+    _labels: tuple[Any, ...]
+    _tag: str | None
+
+
+@record
+class Wrapper(Pattern):
+    _inner: Pattern
+
+
+@record
+class Named(Wrapper):
+    _name: str
+
+
+@record
+class Guarded(Wrapper):
+    _test: Callable[[Node], bool]
+    _text: str
+
+
+@record
+class Optional(Wrapper):
+    pass
+
+
+@record
+class Shared(Wrapper):
+    """The node may have users outside the match."""
+
+
+@record
+class Compound(Pattern):
+    """Matches a node by its parts. `_keywords` names the last of them."""
+
+    _head: Any
+    _parts: tuple[Pattern, ...]
+    _keywords: tuple[str, ...] = ()
+    _extras: bool = False  # the node may have other operands too
+
+
+class Application(Compound):
+    """The head is a primitive."""
+
+    __slots__ = ()
+
+
+class Call(Compound):
+    """The head is a user's function."""
+
+    __slots__ = ()
+
+
+class Display(Compound):
+    """A tuple, list or slice that is written out. The head is the classes that it may have."""
+
+    __slots__ = ()
+
+
+class Fields(Compound):
+    """An instance of the head, with a part for some of its attributes."""
+
+    __slots__ = ()
+
+
+ANY_CONSTANT = object()
+
+
+def application(primitive: Primitive, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Application:
+    # A function takes a list as it takes a tuple, but an operator or a subscript tells them apart.
+    loose = not primitive.key.startswith("operator.") and primitive.infer is not None
+    return Application(primitive, tuple([as_pattern(arg, loose) for arg in (*args, *kwargs.values())]), tuple(kwargs))
+
+
+def as_pattern(value: Any, loose: bool = False) -> Pattern:
+    if isinstance(value, Pattern):
+        return value
+    if type(value) is slice:
+        return Display((slice,), tuple(map(as_pattern, (value.start, value.stop, value.step))))
+    if type(value) in (tuple, list):
+        kinds = (type(value), tuple, list) if loose else (type(value),)
+        return Display(kinds, tuple([as_pattern(item, loose) for item in value]))
+    return Literal(value)
+
+
+def children(pattern: Pattern) -> tuple[Pattern, ...]:
+    if isinstance(pattern, Compound):
+        return pattern._parts
+    return (pattern._inner,) if isinstance(pattern, Wrapper) else pattern._options if type(pattern) is Either else ()
+
+
+def within(*roots: Pattern) -> list[Pattern]:
+    """Each distinct pattern in these, outermost first."""
+    found, seen = list(roots), set(map(id, roots))
+    for pattern in found:
+        for child in children(pattern):
+            if id(child) not in seen:
+                seen.add(id(child))
+                found.append(child)
+    return found
+
+
+def captured_name(pattern: Pattern) -> str | None:
+    return pattern._name if isinstance(pattern, Named | Rest) else pattern._tag if type(pattern) is Either else None
+
+
+def heads(pattern: Pattern) -> list[Pattern]:
+    """The patterns that the node itself must match, one for each alternative."""
+    if isinstance(pattern, Wrapper | Either):
+        return [head for child in children(pattern) for head in heads(child)]
+    return [pattern]

@@ -1,0 +1,114 @@
+"""The standard passes, and the order in which they run."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from time import perf_counter
+from typing import Any
+
+from anfer import limits
+from anfer.analysis.engine import working
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Graph
+from anfer.optimizer import structure_rules
+from anfer.optimizer.dead_code import remove_dead_code
+from anfer.optimizer.driver import Driver, Index, Witness
+from anfer.optimizer.facts import Facts
+from anfer.optimizer.folding import fold
+from anfer.optimizer.inlining import inline
+from anfer.optimizer.library import load_rulebooks
+from anfer.optimizer.report import Report, Tally
+from anfer.optimizer.rules import as_rules
+
+Watch = Callable[[str, Graph], None]
+
+_SWEEPS: dict[str, Callable[[Facts], bool]] = {"inline": inline, "fold": fold, "dead": remove_dead_code}
+_SWEEPS.update(dict.fromkeys(("forward", "flatten", "common", "hoist"), lambda facts: False))
+PASSES = ("inline", "fold", "tuples", "forward", "flatten", "dead", "idle", "common", "hoist")
+OPTIONAL_PASSES = ("rounding",)
+_SIMPLIFYING = ("inline", "fold", "tuples", "forward", "flatten", "dead")
+
+
+@cache
+def _standard_index(name: str) -> Index:
+    library = load_rulebooks()
+    if name == "tuples":
+        return Index([*structure_rules.RULES, *[rule for rule in library.rules if rule.identical]])
+    return Index(library.rounding_rules if name == "rounding" else [r for r in library.rules if not r.identical])
+
+
+class _Run:
+    def __init__(self, entry: Graph, rules: Any, passes: Sequence[str], watch: Watch | None, witness: Witness | None):
+        self.entry, self.passes, self.watch = entry, passes, watch
+        self.report = Report()
+        self.driver = Driver(Facts(entry), self.report, witness)
+        self.users_rules = Index(listed) if (listed := as_rules(rules)) else None
+
+    def apply(self, name: str) -> bool:
+        """Run a pass, if it was asked for. Answers whether it changed anything."""
+        if not (self.users_rules is not None if name == "rules" else name in self.passes):
+            return False
+        began, driver = perf_counter(), self.driver
+        if name in _SWEEPS:
+            changed = _SWEEPS[name](driver.facts)
+        elif name != "rules":
+            changed = bool(driver.run(_standard_index(name)))
+        elif changed := self.users_rules is not None and bool(driver.run(self.users_rules)):
+            driver.facts = Facts(self.entry)  # a replacement may bring a product, say, to a function that had none
+        tally = self.report.passes.setdefault(name, Tally())
+        tally.count, tally.attempts = tally.count + changed, tally.attempts + 1
+        tally.seconds += perf_counter() - began
+        if self.watch is not None:
+            self.watch(name, self.entry)
+        return changed
+
+    def expose(self) -> None:
+        """Take apart what only carries values about. Each step that succeeds may enable the others."""
+        self.apply("tuples")
+        for _ in range(limits.OPTIMIZER_ROUNDS):
+            if not self.apply("forward") | self.apply("flatten"):
+                break
+            self.apply("tuples")
+        self.apply("dead")
+
+    def run(self) -> Report:
+        self.apply("rules")  # while the calls of the user's functions are still there
+        self.apply("inline")
+        self.apply("fold")
+        self.expose()
+        for _ in range(limits.OPTIMIZER_ROUNDS):
+            # Merging gives a node more users, which may block a rule, and it may also complete a match.
+            rewritten = self.apply("rules") | self.apply("rounding")
+            if rewritten:
+                self.apply("fold")
+                self.expose()
+            changed = self.apply("idle") | self.apply("common") | self.apply("hoist")
+            if not changed or (self.users_rules is None and "rounding" not in self.passes):
+                return self.report
+        self.report.stopped = (
+            f"the rules and the standard passes still changed things after {limits.OPTIMIZER_ROUNDS} rounds"
+        )
+        return self.report
+
+
+def optimize_graph(
+    entry: Graph,
+    rules: Any = (),
+    passes: Sequence[str] | None = None,
+    watch: Watch | None = None,
+    witness: Witness | None = None,
+) -> Report:
+    """Run the user's rules and the standard passes, or only those named, on a typed program in place.
+
+    `watch` is called after each pass, and `witness` at each rewrite by a rule.
+    """
+    passes = PASSES if passes is None else [passes] if isinstance(passes, str) else list(passes)
+    for name in passes:
+        if name not in PASSES and name not in OPTIONAL_PASSES:
+            raise refusal("usage", f"there is no pass {name!r}; the passes are {', '.join(PASSES + OPTIONAL_PASSES)}")
+    with working():
+        return _Run(entry, rules, passes, watch, witness).run()
+
+
+def simplify(entry: Graph) -> None:
+    """Inline, fold, and take apart tuples, closures and private containers. The arithmetic stays as it is."""
+    optimize_graph(entry, passes=_SIMPLIFYING)

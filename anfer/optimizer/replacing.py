@@ -1,0 +1,154 @@
+"""Running a rule's guard and replacement on a match, and putting the result in its place."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import define
+
+from anfer.analysis.faults import Fault
+from anfer.analysis.lattice import includes
+from anfer.analysis.values import ANY
+from anfer.ir import core
+from anfer.ir.errors import AnferError, refusal
+from anfer.ir.graph import Apply, Node
+from anfer.optimizer.captures import RuleTracer, Undecided
+from anfer.optimizer.editing import GONE, Editor, make
+from anfer.optimizer.kinds import serves_as
+from anfer.optimizer.library import LIBRARY
+from anfer.optimizer.memory import Memory
+from anfer.optimizer.obstacles import Obstacle, Site
+from anfer.optimizer.rules import Action, Match
+
+
+@define(eq=False)
+class Rewrite:
+    """A rewrite that has passed every check. `added` goes before `place`."""
+
+    match: Match
+    roots: Sequence[Apply]
+    values: Sequence[Node]
+    added: list[Apply]
+    place: Apply
+    site: Site | None
+
+
+def admit(match: Match, site: Site | None) -> Obstacle | None:
+    """Whether the match stands, whatever replaces it."""
+    if site is not None and (obstacle := site.obstacle()):
+        return obstacle
+    if (where := match.rule.where) is not None:
+        try:
+            if not _run(lambda *given: bool(where(*given)), match, RuleTracer(testing=True), "guard"):
+                return Obstacle("the guard is false", match.root)
+        except (Undecided, Fault):
+            return Obstacle("the guard does not follow from the types", match.root)
+    return None
+
+
+def plan(match: Match, editor: Editor, memory: Memory) -> Rewrite | Obstacle:
+    rule, root = match.rule, match.root
+    site = None if rule.identical else Site(match, editor, memory)
+    if obstacle := admit(match, site):
+        return obstacle
+    if rule.replacement is None:
+        raise refusal("rule", f"`{rule.name}` has no replacement, so it can only be matched")
+    roots = site.roots if site else (root,)
+    tracer = RuleTracer(root.span)
+    try:
+        given = _run(rule.replacement, match, tracer, "replacement")
+        if given is None:
+            return Obstacle("the replacement declined", root)
+        if len(roots) > 1 and not (isinstance(given, tuple | list) and len(given) == len(roots)):
+            raise refusal("rule", f"`{rule.name}` has {len(roots)} outputs, and its replacement must too", root.span)
+        values = [tracer.result(given)] if len(roots) == 1 else [tracer.result(each) for each in given]
+    except Undecided:
+        return Obstacle("the replacement tests what does not follow from the types", root)
+    except Fault as fault:
+        raise refusal("rule", f"the replacement of `{rule.name}` must fail: {fault.message}", root.span) from None
+    added = tracer.emitted if len(tracer.emitted) < 2 and tracer.emitted == values else _used(tracer, values, editor)
+    for at, old in enumerate(roots):
+        if values[at].type is not old.type and (obstacle := _check_type(match, old, values[at])):
+            return obstacle
+        if site is not None and (obstacle := _keep_apart(site, old, values, at, tracer, added)):
+            return obstacle
+        if not serves_as(values[at].type, old.type):
+            added.append(make(core.assume, [values[at]], old.type, old))
+            values[at] = added[-1]
+    if site is not None and (obstacle := site.lost_effects(added)):
+        return obstacle
+    place: Apply | None = root
+    if site is not None and len(roots) > 1:
+        place = site.place([*values, *[arg for node in added for arg in node.args]])
+    if place is None:
+        return Obstacle("an output is used before all the inputs are ready", root)
+    return Rewrite(match, roots, values, added, place, site)
+
+
+def _run(action: Action, match: Match, tracer: RuleTracer, role: str) -> Any:
+    try:
+        return action(match, tracer)
+    except (Undecided, Fault):
+        raise
+    except Exception as error:
+        said = error.diagnostics[0].message if isinstance(error, AnferError) else f"{type(error).__name__}: {error}"
+        raise refusal("rule", f"the {role} of `{match.rule.name}` failed: {said}", match.span) from None
+
+
+def _used(tracer: RuleTracer, values: Sequence[Node], editor: Editor) -> list[Apply]:
+    """Without what the replacement only looked at."""
+    needed, kept = set(values), []
+    for node in reversed(tracer.emitted):
+        if node in needed or not editor.facts[node].quiet:
+            needed.update(node.args)
+            kept.append(node)
+    return kept[::-1]
+
+
+def _check_type(match: Match, old: Apply, new: Node) -> Obstacle | None:
+    """One of the two types may know less than the other, as when only a size is lost."""
+    if match.rule.identical or includes(old.type, new.type) or (new.type is not ANY and includes(new.type, old.type)):
+        return None
+    if match.rule.strict:
+        return Obstacle("the replacement has another type", old)
+    before, after = str(old.type), str(new.type)
+    if before == after:
+        before, after = (
+            f"{v} ({'a NumPy scalar' if getattr(v, 'scalar', 0) else 'an array'})" for v in (old.type, new.type)
+        )
+    raise refusal("rule", f"`{match.rule.name}` would change the type {before} into {after}", old.span)
+
+
+def _keep_apart(
+    site: Site, old: Apply, values: list[Node], at: int, tracer: RuleTracer, added: list[Apply]
+) -> Obstacle | None:
+    """Where a user's rule would make two arrays one and that could be seen, its result is copied."""
+    obstacle, mendable = site.sharing(old, values[at], added)
+    if obstacle is None and values[at] in values[:at] and type(values[at]) is Apply:
+        obstacle, mendable = Obstacle("two outputs would be one object", old), hasattr(old.type, "shape")
+    copy = LIBRARY.copy
+    if obstacle is None or not mendable or copy is None or site.match.rule.strict or old.primitive.name == copy.name:
+        return obstacle
+    if getattr(old.type, "scalar", None) is not False:
+        return obstacle
+    values[at] = tracer.apply(copy, [values[at]])
+    added[:] = dict.fromkeys([*added, tracer.emitted[-1]])
+    return None
+
+
+def commit(rewrite: Rewrite, editor: Editor, memory: Memory) -> list[Apply]:
+    """Gives the matched applications that are gone."""
+    site, added, gone = rewrite.site, rewrite.added, list(rewrite.roots)
+    if added:
+        editor.insert(added, rewrite.place)
+    for old, new in zip(rewrite.roots, rewrite.values):
+        memory.note(old, new, added if old is rewrite.roots[0] else (), memory.position[rewrite.place])
+        editor.replace(old, new)
+    for old in rewrite.roots:
+        editor.remove(old)
+    if site is not None:
+        for node in sorted(site.nodes, key=memory.position.__getitem__, reverse=True):
+            if node.graph is not GONE and not editor.use_count(node) and site.may_drop(node):
+                editor.remove(node)
+                gone.append(node)
+    editor.release([arg for node in gone for arg in node.args])
+    return gone

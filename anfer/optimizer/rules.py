@@ -1,0 +1,190 @@
+"""Rules, and what one knows when it has matched."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+from attrs import Factory, define
+
+from anfer.analysis.values import Value
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.source import Span
+from anfer.optimizer.captures import IMAGINED, RuleTracer
+from anfer.optimizer.editing import without_assumptions
+from anfer.optimizer.library import load_rulebooks
+from anfer.optimizer.matcher import Matcher, Registers
+from anfer.optimizer.patterns import Compound, Pattern, captured_name, within
+from anfer.optimizer.tracing import as_function, trace_pattern
+
+Action = Callable[["Match", RuleTracer], Any]
+
+
+class Rule:
+    """Where `pattern` matches and `where` holds, compute `replacement` instead.
+
+    Both take captures by name, and may also take `match` and `context`. A replacement declines by giving None.
+    `shared` lets the matched nodes have other users, and `commute` lets `a + b` match `b + a`.
+    """
+
+    strict: ClassVar[bool] = False  # it gives way, silently, wherever a result's layout or type might differ
+    identical: ClassVar[bool] = False  # the replacement is the very object, so nothing need be checked
+
+    def __init__(
+        self,
+        pattern: Any,
+        replacement: Any = None,
+        where: Callable[..., object] | None = None,
+        *,
+        name: str | None = None,
+        shared: bool = False,
+        commute: bool = True,
+    ) -> None:
+        function = as_function(pattern)
+        self.patterns: Sequence[Pattern]
+        self.patterns, self.inputs = trace_pattern(function)
+        parts = within(*self.patterns)
+        self.captures = list(dict.fromkeys(filter(None, map(captured_name, parts))))
+        self.depth = sum(isinstance(part, Compound) for part in parts)  # no match reaches further down
+        self.shared, self.commute = shared or self.identical, commute
+        own = "<lambda>" if isinstance(function, Pattern) else getattr(function, "__name__", "<lambda>")
+        self._name = name or (None if own == "<lambda>" else own)
+        self.replacement = None if replacement is None else self._action(as_function(replacement), "replacement")
+        self.where = None if where is None else self._action(where, "guard")
+
+    @property
+    def name(self) -> str:
+        return self._name or self._shown()
+
+    def _shown(self) -> str:
+        return ", ".join(map(repr, self.patterns))
+
+    def __repr__(self) -> str:
+        return f"Rule({self._name}: {self._shown()})" if self._name else f"Rule({self._shown()})"
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        load_rulebooks()
+        return Matcher(self.patterns, self.commute)
+
+    def _action(self, function: Any, role: str) -> Action:
+        """Parameters are captures by name. If none is, they stand for the pattern's parameters in order."""
+        if not callable(function) or isinstance(function, Pattern):
+            raise refusal("rule", f"the {role} of `{self.name}` must be a function, not {type(function).__name__}")
+        try:
+            listed = list(inspect.signature(function).parameters.values())
+        except ValueError:
+            listed = []
+        if not inspect.isroutine(function) or not listed:  # a ufunc or a primitive takes the pattern's inputs
+            listed = [] if inspect.isroutine(function) else [_positional(name) for name in self.inputs]
+        known = {*self.captures, *self.inputs, "match", "context"}
+        listed = [p for p in listed if p.kind is not p.VAR_KEYWORD and (p.default is p.empty or p.name in known)]
+        names = [p.name for p in listed]
+        if strangers := [name for name in names if name not in known]:
+            if len(names) != len(self.inputs) or set(strangers) != set(names):
+                offered = ", ".join(self.captures) or "nothing"
+                raise refusal(
+                    "rule", f"the {role} of `{self.name}` takes {strangers[0]!r}, but the pattern captures {offered}"
+                )
+            names = self.inputs
+        if all(p.kind <= p.POSITIONAL_OR_KEYWORD for p in listed):
+            return lambda match, tracer: function(*[match.shown(name, tracer) for name in names])
+
+        def act(match: Match, tracer: RuleTracer) -> Any:
+            args, named = [], {}
+            for parameter, name in zip(listed, names):
+                shown = match.shown(name, tracer)
+                if parameter.kind is parameter.KEYWORD_ONLY:
+                    named[parameter.name] = shown
+                else:
+                    args += shown if parameter.kind is parameter.VAR_POSITIONAL else [shown]
+            return function(*args, **named)
+
+        return act
+
+
+def _positional(name: str) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY)
+
+
+class StandardRule(Rule):
+    strict = True
+
+
+class Identity(StandardRule):
+    """A rule that takes apart an immutable value where it was built. It may look across regions and writes."""
+
+    identical = True
+
+
+@define(eq=False)
+class Context:
+    """Where a match is. `notes` is the rules' own, and lasts for one run."""
+
+    function: Graph
+    notes: dict[Any, Any] = Factory(dict)
+
+
+@define(eq=False, repr=False)
+class Match:
+    rule: Rule
+    registers: Registers
+    context: Context
+
+    @property
+    def root(self) -> Apply:
+        return self.registers[1]  # type: ignore[no-any-return]
+
+    @property
+    def roots(self) -> list[Apply]:
+        return [self.registers[at] for at in self.rule.matcher.roots]
+
+    @property
+    def nodes(self) -> list[Apply]:
+        """The applications that the pattern covers, from the root down."""
+        return list(self.covered(self.rule.matcher.consumed))
+
+    def covered(self, registers: Iterable[int]) -> dict[Apply, None]:
+        found = [without_assumptions(self.registers[at]) for at in registers]
+        return {node: None for node in found if type(node) is Apply and node.graph is not IMAGINED}
+
+    @property
+    def span(self) -> Span:
+        return self.root.span
+
+    @property
+    def type(self) -> Value:
+        return self.root.type  # type: ignore[no-any-return]
+
+    def __getitem__(self, name: str) -> Any:
+        """A captured node, a list of them, or a tag. None if its part of the pattern was not used."""
+        if name not in self.rule.matcher.names:
+            raise refusal("rule", f"`{self.rule.name}` captures nothing named {name!r}")
+        return self.registers[self.rule.matcher.names[name]]
+
+    def shown(self, name: str, tracer: RuleTracer) -> Any:
+        if (register := self.rule.matcher.names.get(name)) is not None:
+            return tracer.show(self.registers[register])
+        return self if name == "match" else self.context if name == "context" else None
+
+    def inputs(self) -> list[Node]:
+        """The operands that come from outside the match."""
+        nodes = self.covered(self.rule.matcher.consumed)
+        return [arg for node in nodes for arg in node.args if arg not in nodes]
+
+    def __repr__(self) -> str:
+        return f"Match({self.rule.name} at {self.span})"
+
+
+def as_rules(given: Any) -> list[Rule]:
+    """A rule, a pass in class form, or any nesting of them in iterables."""
+    if isinstance(given, Rule):
+        return [given]
+    if hasattr(given, "__anfer_rules__"):
+        return (given() if isinstance(given, type) else given).__anfer_rules__()  # type: ignore[no-any-return]
+    if isinstance(given, str | Pattern) or not isinstance(given, Iterable):
+        raise refusal("rule", f"a Rule or a Pass is needed, not {type(given).__name__}")
+    return [rule for each in given for rule in as_rules(each)]

@@ -1,0 +1,87 @@
+"""Patterns and nodes as text."""
+
+from anfer.ir.graph import Apply, Constant, Node
+from anfer.optimizer.callgraph import callee_of
+from anfer.optimizer.patterns import (
+    ANY_CONSTANT,
+    Anything,
+    Application,
+    Compound,
+    Display,
+    Either,
+    Fields,
+    Guarded,
+    Literal,
+    Named,
+    Pattern,
+    Rest,
+    Wrapper,
+)
+
+_DEPTH_SHOWN = 12
+
+
+def show_pattern(pattern: Pattern, depth: int = 0) -> str:
+    def show(part: Pattern) -> str:
+        return show_pattern(part, depth + 1) if depth < _DEPTH_SHOWN else "..."
+
+    match pattern:
+        case Named(inner, name):
+            return name if type(inner) is Anything else f"var({name!r}, {show(inner)})"
+        case Guarded(inner, _, text):
+            return f"guard({show(inner)}, {text})"
+        case Wrapper(inner):
+            return f"{type(pattern).__name__.lower()}({show(inner)})"
+        case Rest(name):
+            return f"*{name or '_'}"
+        case Literal(value, None):
+            return "constant()" if value is ANY_CONSTANT else getattr(value, "__name__", None) or repr(value)
+        case Literal(value, (relative, absolute)):
+            return f"constant({value!r}, rtol={relative}, atol={absolute})"
+        case Either(options, labels, tag):
+            listed = [show(o) if type(label) is int else f"{label}={show(o)}" for label, o in zip(labels, options)]
+            return f"either({', '.join(listed + [f'tag={tag!r}'] * bool(tag))})"
+        case Compound(_, parts):
+            text = _compound(pattern, [show(part) for part in parts])
+            return f"with_extras({text})" if pattern._extras else text
+    return "_"
+
+
+def _compound(pattern: Compound, parts: list[str]) -> str:
+    head, count = pattern._head, len(parts) - len(pattern._keywords)
+    listed = parts[:count] + [f"{name}={part}" for name, part in zip(pattern._keywords, parts[count:])]
+    if type(pattern) is Display:
+        if head[0] is slice:
+            return ":".join("" if part == "None" else part for part in parts).removesuffix(":")
+        return f"[{', '.join(parts)}]" if head[0] is list else f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+    if type(pattern) is Fields:
+        return f"instance({', '.join([head.__name__, *listed])})"
+    if type(pattern) is not Application:
+        return f"{head.__qualname__.rpartition('<locals>.')[2]}({', '.join(listed)})"
+    written = head.spelling
+    operands = [f"({text})" if _is_operator(part) else text for part, text in zip(pattern._parts, parts)]
+    match type(written).__name__:
+        case "Operator":
+            return f" {written.symbol} ".join(operands) if len(parts) == 2 else written.symbol + operands[0]
+        case "Attribute":
+            return f"{operands[0]}.{written.name}"
+        case "Method":
+            return f"{operands[0]}.{written.name}({', '.join(listed[1:])})"
+    if head.key == "operator.getitem":
+        return f"{operands[0]}[{parts[1][1:-1] if type(pattern._parts[1]) is Display and parts[1][0] == '(' else parts[1]}]"
+    return f"{head.name}({', '.join(listed)})"
+
+
+def _is_operator(pattern: Pattern) -> bool:
+    return type(pattern) is Application and type(pattern._head.spelling).__name__ == "Operator"
+
+
+def show_node(node: Node) -> str:
+    if type(node) is Constant:
+        return f"the constant {node.name or node.type}"
+    if type(node) is not Apply:
+        return f"{node.name or 'a value'} of type {node.type}"
+    callee = callee_of(node)
+    args, count = node.args[bool(callee) :], len(node.args) - bool(callee) - len(node.keywords)
+    names = [""] * count + [f"{name}=" for name in node.keywords]
+    return f"{callee.name if callee else node.primitive.name}({', '.join(f'{n}{a.type}' for n, a in zip(names, args))})"

@@ -1,0 +1,143 @@
+"""From the function or the graph that a user writes to the pattern that it stands for."""
+
+import functools
+import inspect
+import types
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from anfer.analysis.terms import Operand
+from anfer.ir import core
+from anfer.ir.errors import AnferError, refusal
+from anfer.ir.graph import Constant, Graph, Node
+from anfer.ir.primitive import primitive_for
+from anfer.optimizer.callgraph import callee_of
+from anfer.optimizer.patterns import Anything, Application, Call, Named, Optional, Pattern, Rest, as_pattern, heads
+from anfer.optimizer.vocabulary import call, either
+
+_LIBRARIES = ("anfer", "numpy")
+
+
+def as_function(given: Any) -> Any:
+    """A graph, or a program, as the function that applies its primitives to whatever it is given."""
+    graph = given if isinstance(given, Graph | Pattern) else getattr(given, "graph", None)
+    if not isinstance(graph, Graph):
+        return given
+
+    def replay(*args: Any) -> Any:
+        return _replay(graph, args)
+
+    names = [
+        p.name if p.name and p.name.isidentifier() else f"input{at}" for at, p in enumerate(graph.open().parameters)
+    ]
+    parameters = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in names]
+    replay.__signature__, replay.__name__ = inspect.Signature(parameters), graph.name or "<lambda>"  # type: ignore[attr-defined]
+    return replay
+
+
+def _replay(graph: Graph, args: Sequence[Any]) -> Any:
+    values: dict[Node, Any] = dict(zip(graph.parameters, args))
+    for node in graph.body:
+        operands = [arg.value if type(arg) is Constant else values[arg] for arg in node.args]
+        count = len(operands) - len(node.keywords)
+        if node.primitive is core.return_:
+            return operands[0]
+        if node.regions or node.primitive in core.EXITS:
+            break
+        if callee := callee_of(node):
+            values[node] = _replay(callee, operands[1:])
+        elif node.primitive in (core.make_tuple, core.passing_list, core.assume):
+            values[node] = node.primitive.run(*operands)  # type: ignore[misc]
+        else:
+            values[node] = node.primitive(*operands[:count], **dict(zip(node.keywords, operands[count:])))
+    raise refusal("rule", f"the graph {graph.name} has control flow, so it cannot be part of a rule")
+
+
+def trace_pattern(function: Any) -> tuple[list[Pattern], list[str]]:
+    """The pattern of each output, and the names of the function's parameters."""
+    if isinstance(function, Pattern | tuple):
+        return outputs_of(function), []
+    if not callable(function):
+        raise refusal("rule", f"a pattern is a function, a graph or an expression, not {type(function).__name__}")
+    parameters = inspect.signature(function).parameters.values()
+    args: list[Pattern] = []
+    named: dict[str, Pattern] = {}
+    for each in parameters:
+        variable = Named(Anything() if each.default is each.empty else as_pattern(each.default), each.name)
+        if each.kind is each.VAR_KEYWORD:
+            raise refusal("rule", f"a pattern cannot take **{each.name}; use `with_extras`")
+        if each.kind is each.KEYWORD_ONLY:
+            named[each.name] = _hoisted(variable)
+        else:
+            args.append(Rest(each.name) if each.kind is each.VAR_POSITIONAL else _hoisted(variable))
+    return outputs_of(traced(function, *args, **named)), [each.name for each in parameters]
+
+
+def _hoisted(variable: Named) -> Pattern:
+    """`optional` stands outside the name, where the application that has the operand can see it."""
+    inner = variable._inner
+    return Optional(Named(inner._inner, variable._name)) if type(inner) is Optional else variable
+
+
+def traced(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return _seeing_calls(function)(*args, **kwargs)
+    except AnferError:
+        raise
+    except Exception as error:
+        raise refusal("rule", f"the pattern cannot be built: {type(error).__name__}: {error}") from None
+
+
+def outputs_of(result: Any) -> list[Pattern]:
+    outputs = [as_pattern(each) for each in (result if type(result) is tuple else (result,))]
+    for output in outputs or [as_pattern(())]:
+        if not all(isinstance(head, Application | Call) for head in heads(output)):
+            raise refusal("rule", f"a pattern must be an operation or a call, and {output!r} is not")
+    return outputs
+
+
+def _seeing_calls(function: Any) -> Any:
+    """A copy of the function in which a user's function that it names matches a call of itself, or its own body."""
+    if not inspect.isfunction(function) or _is_library(function):
+        return function
+    names = {
+        name: _visible(function.__globals__[name])
+        for name in function.__code__.co_names
+        if name in function.__globals__
+    }
+    cells = tuple(map(_visible_cell, function.__closure__ or ()))
+    copy = types.FunctionType(function.__code__, {**function.__globals__, **names}, None, function.__defaults__, cells)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
+
+
+def _is_library(function: Any) -> bool:
+    return (function.__module__ or "").partition(".")[0] in _LIBRARIES
+
+
+def _visible_cell(cell: types.CellType) -> types.CellType:
+    try:
+        return types.CellType(_visible(cell.cell_contents))
+    except ValueError:  # not yet assigned
+        return cell
+
+
+def _visible(function: Any) -> Any:
+    if not inspect.isfunction(function) or _is_library(function) or primitive_for(function):
+        return function
+
+    @functools.wraps(function)
+    def both(*args: Any, **kwargs: Any) -> Any:
+        if not any(isinstance(arg, Operand) for arg in (*args, *kwargs.values())):
+            return function(*args, **kwargs)
+        called = call(function, *args, **kwargs)
+        try:
+            body = _seeing_calls(function)(*args, **kwargs)
+        except Exception:  # it does what no pattern can, such as branching on an operand
+            return called
+        if isinstance(body, Pattern):
+            return either(called, body) if all(isinstance(h, Application | Call) for h in heads(body)) else called
+        return body if type(body) is tuple else called
+
+    both.__anfer_function__ = function  # type: ignore[attr-defined]
+    return both
