@@ -90,4 +90,6 @@ SHARED_DISTANCE = 32  # ... past this many other allocations
 REWRITE_GENERATIONS = 200  # rewrites in a row that consume only what rewrites made
 REWRITES_PER_NODE = 100
 OPTIMIZER_ROUNDS = 8
+CHAINED_MATRICES = 5  # factors whose cheapest order is found at once
+MISSES_SHOWN = 5
 SCANNED_NODES = 256  # applications between the ends of a match that are looked at one by one

@@ -13,9 +13,9 @@ from anfer.analysis.frames import Restart
 from anfer.analysis.values import ANY
 from anfer.checking.ignores import is_ignored
 from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of
-from anfer.checking.uncalled import ForeignEngine, declares_shape, parameter_types, wrong_results
+from anfer.checking.uncalled import ForeignEngine, parameter_types, wrong_results
 from anfer.frontend.annotations import Annotations
-from anfer.frontend.caution import believed
+from anfer.frontend.caution import believed, has_shape
 from anfer.frontend.files import start_of
 from anfer.frontend.projects import Project, quietly
 from anfer.frontend.scopes import FunctionNode
@@ -110,7 +110,7 @@ class _Check:
         parameters = parameter_types(graph, node, annotations)
         declared = annotations.value(getattr(node, "returns", None))
         is_called = graph in self.called or (graph.captures > 0 and graph.name in ("<lambda>", "generate"))
-        if is_called and not declares_shape(declared):
+        if is_called and not has_shape(declared):
             return []
         try:
             graph.open()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from attrs import define, field
+from attrs import define
 
 from anfer import limits
 from anfer.analysis.engine import Engine, drive
@@ -18,20 +18,17 @@ from anfer.analysis.signatures import Matcher
 from anfer.analysis.store import Store
 from anfer.analysis.values import ANY, NONE, STR, Array, Many, Table, Value, inside, tuple_of
 from anfer.frontend.annotations import Annotations
-from anfer.frontend.caution import CautiousEngine
+from anfer.frontend.caution import CautiousEngine, has_shape
 from anfer.frontend.functions import default_expressions
 from anfer.frontend.scopes import FunctionNode
-from anfer.frontend.unimported import SourceModule
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
-from anfer.ir.graph import Constant, Graph
+from anfer.ir.graph import Constant, Graph, Node
 
 
 @define(eq=False)
 class ForeignEngine(CautiousEngine):
     """Every frame is foreign, so no global that can change is known, and unknown code has nothing more to change."""
-
-    module: SourceModule = field(kw_only=True)
 
     def settle_escapes(self) -> Step[None]:
         self.escaping = []
@@ -42,6 +39,9 @@ class ForeignEngine(CautiousEngine):
         if first is not None and first.type is NONE:  # it waits for someone to set it
             first = self.bound[slot] = Constant(None, ANY, slot.name)
         return first
+
+    def follows(self, graph: Graph, operands: Sequence[Node]) -> bool:
+        return self.steps <= limits.EXACT_STEPS and super().follows(graph, operands)
 
     def examine(self, graph: Graph, parameters: Sequence[Value]) -> Frame:
         """Run a function's body, as if called from nowhere."""
@@ -68,14 +68,10 @@ def parameter_types(graph: Graph, node: FunctionNode, annotations: Annotations) 
     return [*[ANY] * graph.captures, *positional, *rest, *named, *extra]
 
 
-def declares_shape(value: Value) -> bool:
-    return any(type(part) is Array and part.shape is not None for part in inside(value))
-
-
 def _concerns_arrays(declared: Value, result: Value) -> bool:
     """Other misfits are a type checker's business, and common in code that runs."""
     has_dtype = any(type(part) is Array and part.dtype is not None for part in inside(declared))
-    return has_dtype or declares_shape(declared) or (type(result) is Array and bool(result.shape))
+    return has_dtype or has_shape(declared) or (type(result) is Array and bool(result.shape))
 
 
 def wrong_results(engine: Engine, frame: Frame, parameters: Sequence[Value], declared: Value) -> Iterator[Diagnostic]:
@@ -85,7 +81,7 @@ def wrong_results(engine: Engine, frame: Frame, parameters: Sequence[Value], dec
     for state in frame.returns:
         lens, result = state.store.lens, engine.export(state.values[0], state.store)
         if Matcher(generic).may_fit(lens.view(declared) if lens else declared, result):
-            if not declares_shape(declared):
+            if not has_shape(declared):
                 return
         elif result is not NONE:  # a stub, or the end of a chain of tests that covers every case
             misfits[state.values[0]] = result

@@ -9,6 +9,7 @@ import click
 
 from anfer.checking.formats import as_text
 from anfer.cli.check import check
+from anfer.cli.explore import explore
 from anfer.cli.functions import grad, infer, opt
 from anfer.ir.errors import AnferError
 
@@ -26,7 +27,7 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[check, infer, opt, grad], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands, commands=[check, infer, opt, grad, explore], context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(package_name="anfer", prog_name="anfer")
 def commands() -> None:

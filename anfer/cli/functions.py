@@ -19,12 +19,34 @@ if TYPE_CHECKING:
 
     from anfer.program import Program
 
-FORMS: dict[str, Callable[[Program], str]] = {"python": lambda program: program.source, "ir": str}
+
+def _as_dot(program: Program) -> str:
+    from anfer.explorer.dot import as_dot
+
+    return str(as_dot(program.graph))
+
+
+FORMS: dict[str, Callable[[Program], str]] = {"python": lambda program: program.source, "ir": str, "dot": _as_dot}
 
 
 def _takes_form(command: Command) -> Command:
     choice = click.Choice(list(FORMS))
     return click.option("--emit", type=choice, default="python", show_default=True, help="What to print.")(command)
+
+
+def takes_optimizer_options(command: Command) -> Command:
+    about = "The passes to run, separated by commas; 'none' for only your rules."
+    command = click.option("--passes", metavar="NAMES", help=about)(command)
+    about = "A Python file of rewrite rules, which is run. It may list them in RULES."
+    kind = click.Path(exists=True, dir_okay=False, path_type=Path)
+    return click.option("--rules", multiple=True, type=kind, help=about)(command)
+
+
+def optimizer_options(rules: Sequence[Path], passes: str | None) -> dict[str, Any]:
+    return {
+        "rules": [rule for path in rules for rule in _rules_in(path)],
+        "passes": None if passes is None else [name for name in passes.replace(",", " ").split() if name != "none"],
+    }
 
 
 @click.command()
@@ -54,13 +76,7 @@ def infer(function: str, types: Sequence[str], verbose: bool) -> None:
 @click.command()
 @takes_target
 @_takes_form
-@click.option(
-    "--rules",
-    multiple=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A Python file of rewrite rules, which is run. It may list them in RULES.",
-)
-@click.option("--passes", metavar="NAMES", help="The passes to run, separated by commas; 'none' for only your rules.")
+@takes_optimizer_options
 @click.option("--stats", is_flag=True, help="Print what each rule and pass did, on standard error.")
 @takes_output
 def opt(
@@ -80,10 +96,7 @@ def opt(
     """
     from anfer.compiling import build
 
-    options = {
-        "rules": [rule for path in rules for rule in _rules_in(path)],
-        "passes": None if passes is None else [name for name in passes.replace(",", " ").split() if name != "none"],
-    }
+    options = optimizer_options(rules, passes)
     if Path(function).is_file() and Path(function).suffix not in (".py", ".ipynb"):
         program, inputs = build(_read_program(Path(function), types), (), {}, options), [Path(function)]
     else:

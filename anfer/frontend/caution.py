@@ -4,14 +4,17 @@
 the branch may be there for another kind than the one it has here. Such a test is called opaque.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
-from attrs import define
+from attrs import define, field
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Finding
-from anfer.analysis.values import ANY, Array, Scope, Value, members, scalar_kind
-from anfer.ir.graph import Apply, Node, Result
+from anfer.analysis.values import ANY, Array, Scope, Value, inside, members, scalar_kind
+from anfer.frontend.unimported import SourceModule
+from anfer.ir.errors import Diagnostic
+from anfer.ir.graph import Apply, Graph, Node, Result
 
 _OPAQUE = 2**20  # the doubt of an opaque test, which no number of others adds up to
 _ABOUT_SHAPES = frozenset({"shape", "broadcast", "axis", "cast"})
@@ -22,6 +25,16 @@ _DEPTH = 4
 
 @define(eq=False)
 class CautiousEngine(Engine):
+    module: SourceModule = field(kw_only=True)  # the one being run or checked
+
+    def follows(self, graph: Graph, operands: Sequence[Node]) -> bool:
+        """Given unknown data and no shape, a function of another file shows little that its own check does not."""
+        if self.module.is_large and graph.span.source.path != str(self.module.file.path):
+            values = [self.export(node.type) for node in operands]
+            if not any(map(has_shape, values)) and any(ANY in inside(value) for value in values):
+                return False
+        return super().follows(graph, operands)
+
     def doubt_of(self, test: Node) -> int:
         return 1 if _looks_at_numbers(test, _DEPTH) else _OPAQUE
 
@@ -32,17 +45,27 @@ class CautiousEngine(Engine):
         super().escape(*values)
 
 
+def has_shape(value: Value) -> bool:
+    return any(type(part) is Array and part.shape is not None for part in inside(value))
+
+
 def believed(findings: Iterable[Finding], foreign: bool) -> list[Finding]:
     """Behind an opaque test only shapes count, and in a callee only if the script itself leads there."""
 
     def stands(finding: Finding) -> bool:
         found = finding.diagnostic
-        if finding.doubt < _OPAQUE or found.code == "arity":
+        if finding.doubt < _OPAQUE or (found.code == "arity" and _is_spelt_out(found)):
             return True
         about_shapes = found.code in _ABOUT_SHAPES or (found.code == "index" and "axis" in found.message)
         return about_shapes and not (foreign and found.chain)
 
     return list(filter(stands, findings))
+
+
+def _is_spelt_out(call: Diagnostic) -> bool:
+    """Whether the call names its function and lists its arguments, and so is the same for every caller."""
+    text = "".join(call.span.source.lines[call.line - 1 : call.span.end_line])
+    return call.message.partition(")")[0] in text and not re.search(r"[(,]\s*\*", text)
 
 
 def _looks_at_numbers(test: Node, depth: int) -> bool:

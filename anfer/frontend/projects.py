@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from attrs import define, field
+from attrs import define
 
 from anfer import limits
 from anfer.analysis.engine import Engine, drive, until_settled
@@ -38,15 +38,10 @@ class ModuleEngine(CautiousEngine):
     all that it calls. In a large project that is most of the project, so every global that can change is given up.
     """
 
-    module: SourceModule = field(kw_only=True)
     vague: bool = False
 
-    @property
-    def in_large_project(self) -> bool:
-        return sum(each.lines for each in self.module.imports) > limits.FOLLOWED_LINES
-
     def settle_escapes(self) -> Step[None]:
-        if self.vague or self.in_large_project:
+        if self.module.is_large:
             self.vague, self.escaping = True, []
             self.may_raise_here()
         else:
@@ -114,6 +109,7 @@ class Project(PythonWorld):
             return ANY
         if module not in importer.imports:
             importer.imports |= {module, *module.imports}
+            importer.is_large = importer.is_large or sum(m.lines for m in importer.imports) > limits.FOLLOWED_LINES
         return Scope(module)
 
     def share(self, machine: Machine) -> None:

@@ -52,6 +52,7 @@ class SourceModule(Module):
     errors: list[Diagnostic] = Factory(list)  # what it found
     skipped: list[Diagnostic] = Factory(list)  # statements that cannot be lowered
     imports: set[SourceModule] = Factory(set)  # directly or not
+    is_large: bool = False  # its imports are too many to follow everywhere
     functions: dict[Span, tuple[Graph, FunctionNode]] = Factory(dict)  # those whose definitions have been lowered
     counts: dict[str, int] = Factory(dict)  # how often the top level binds each name
     rebound: set[str] = Factory(set)  # declared `global` somewhere
