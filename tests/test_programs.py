@@ -1,12 +1,13 @@
 """Every program under tests/programs, in every form, against CPython."""
 
+import re
 import traceback
 
 import numpy as np
 import pytest
 
 import anfer
-from anfer.analysis.lattice import erase, includes
+from anfer.analysis.lattice import includes
 from anfer.ir.verify import verify
 from tests.judge import PROGRAMS, behaviours, inputs, judge, load, truth
 
@@ -51,7 +52,8 @@ def test_inferred_type_holds_the_results_and_little_else(path):
         if not behaviour.raised:
             results.append(getattr(module, "expected", module.main)(*args))
     assert all(includes(inferred, printed(anfer.const(result))) for result in results)
-    widest = anfer.spec(module.RESULT) if hasattr(module, "RESULT") else printed(erase(anfer.typeof(results[0])))
+    exact = re.sub(r"'[^']*'(?!:)", "str", str(anfer.typeof(results[0])))  # an example string stands for itself
+    widest = anfer.spec(getattr(module, "RESULT", exact))
     assert includes(widest, inferred)
 
 

@@ -9,6 +9,7 @@ import types
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from anfer.analysis.values import Const
 from anfer.backend import code, runtime
 from anfer.backend.code import ATOM, CHOICE, LITERAL, TUPLE, Expression, Part, is_identifier, separated
 from anfer.ir import core
@@ -333,3 +334,9 @@ def _define_class(module: Module, node: Apply, operands: Operands) -> Expression
 
 def is_yield(node: Apply) -> bool:
     return getattr(node.primitive.spelling, "form", None) in ("yield", "yield_from")
+
+
+def is_lookup(node: Apply) -> bool:
+    written = node.primitive.spelling
+    subscript = node.primitive is core.tuple_getitem or getattr(written, "form", None) == "getitem"
+    return type(node.args[1].type) is Const if subscript else type(written) is spelling.Attribute

@@ -30,7 +30,7 @@ from anfer.backend.code import (
 )
 from anfer.backend.usage import IDENTITIES, Usage
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
 from anfer.ir.primitive import Primitive
 from anfer.ops.python.generators import open_generator
 
@@ -102,10 +102,20 @@ class Lowering:
     def define(self, node: Node) -> Variable:
         name = node.name or self.usage.names.get(node)
         variable = self.variables[node] = Variable(name, is_heavy(node.type))
+        if variable.heavy and type(node.type) is not Array and self.is_borrowed(node):
+            variable.heavy = False
         if name is not None:
             span, home = node.span, self.function.span
             variable.own = span.source is home.source and home.line <= span.line <= self.last_line
         return variable
+
+    def is_borrowed(self, node: Node) -> bool:
+        """Whether it is a container inside an argument, which keeps it alive anyway."""
+        while type(node) is Apply and node.type is not ANY and forms.is_lookup(node):
+            node = self.usage.operands(node)[0]
+            if type(node) is Parameter:
+                return node.graph is self.function
+        return False
 
     def read(self, node: Node) -> Expression:
         return self.module.constant(node) if type(node) is Constant else Expression([self.variables[node]])
@@ -161,7 +171,12 @@ class Lowering:
         return self.pattern_of([picks.get(i) for i in range(length)])
 
     def pattern_of(self, picks: Sequence[Node | None]) -> Pattern:
-        pattern = Pattern([self.target(pick) if pick else Variable("_") for pick in picks])
+        pattern = Pattern(
+            [
+                self.target(pick) if pick and (pick.name or self.usage.users.get(pick)) else Variable("_")
+                for pick in picks
+            ]
+        )
         for pick in filter(None, picks):
             self.variables.setdefault(pick, Variable())  # marks it as written
         return pattern
@@ -248,7 +263,7 @@ class Lowering:
 def is_heavy(value: Value | None) -> bool:
     def large(part: Value) -> bool:
         if type(part) is not Array:
-            return part is ANY or type(part) in (Many, Table)
+            return part is ANY or type(part) in (Many, Table) or (part.mutable and not part.parts)  # it may be filled
         if part.shape is None or not all(isinstance(size, int) for size in part.shape):
             return True
         return prod(part.shape, start=part.dtype.itemsize if part.dtype else 16) >= limits.RELEASED_BYTES  # type: ignore[operator]

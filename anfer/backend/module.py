@@ -212,6 +212,7 @@ class Module:
         names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
         local = {node.id for node in names if not isinstance(node.ctx, ast.Load)}
         local |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+        local |= {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef) and node is not tree}
         tree.name = self.remember(function, self.fresh(function.__name__.lstrip("_")))
         for node in names:
             if node.id not in local:

@@ -13,6 +13,8 @@ from collections import Counter
 from collections.abc import Collection, Container, Iterable, Sequence
 from typing import NamedTuple
 
+from attrs import evolve
+
 from anfer.backend.code import (
     Assign,
     Block,
@@ -225,7 +227,7 @@ class Naming:
         while self.dying and self.dying[0][0] <= self.position:
             variable = heapq.heappop(self.dying)[2]
             if self.holders[variable.name] is variable:
-                dead.append(variable)
+                dead.append(evolve(variable))  # as it is now: a later holder of its name does not make it unsure
         if dead:
             named.append(Release(dead))
 

@@ -6,6 +6,14 @@ import numpy as np
 import pytest
 
 import anfer
+import anfer.gradients
+from anfer.analysis.values import ANY
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph
+from anfer.ir.primitive import BY_KEY
+from anfer.ir.source import NOWHERE
+from anfer.ops.spelling import Helper
+from tests.judge import defined, standing_alone
 
 UNCHANGED = {
     "rebinding": """
@@ -117,3 +125,16 @@ def test_what_has_no_text_is_refused_but_still_runs(module_of, source, says):
     assert program(1) is not None
     with pytest.raises(anfer.AnferError, match=says):
         _ = program.source
+
+
+HELPERS = [op for op in BY_KEY.values() if isinstance(op.spelling, Helper)]
+
+
+@pytest.mark.parametrize("op", HELPERS, ids=lambda op: op.name)
+def test_helper_stands_alone(op):
+    entry = Graph("main")
+    entry.body = [Apply(core.return_, [Constant(op)], (), NOWHERE, entry)]
+    source = anfer.Program(entry, ANY).source
+    with standing_alone():
+        copied = defined(source)()
+    assert copied.__code__.co_varnames == op.spelling.function.__code__.co_varnames

@@ -45,6 +45,7 @@ FRUGAL = {
     "none": "big = np.tile(x, 4)\n    x = big[::4] + 1\n    big = None\n    x = np.tile(x, 4)[::4] + 1",
     "branch": "x = x + 1\n    if n:\n        x = wide(x)\n        x = wide(x)\n    x = wide(x)",
     "tuples": "s = x + 1, x + 2\n    s = s[0] * s[1], s[0] + s[1]\n    s = wide(s[0]), n\n    x = wide(s[0])",
+    "filled list": "x = halves(x)\n    x = wide(x)",
     "keywords": "x = both(b=x + 1, a=x + 2)\n    x = wide(x)",
 }
 
@@ -62,6 +63,7 @@ def peak(function, *args):
 def test_peak_memory(module_of, make, name):
     main = module_of(
         "def wide(v):\n    a = np.sin(v)\n    b = a * a\n    return b + a + b\n"
+        "def halves(v):\n    parts = [v * k for k in range(int(v[0]) + 1)]\n    return parts[0] + parts[1]\n"
         "def both(a, b):\n    return a * b\n"
         f"def main(x, n):\n    {FRUGAL[name]}\n    return x\n"
     ).main
