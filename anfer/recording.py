@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from attrs import Factory, define, frozen
@@ -150,8 +151,13 @@ class Recorder:
         context.result = join(context.result, self.export(result))
         if not frame.probing:
             callees = self.context(frame.typed).calls.setdefault(span, []) if frame.caller else self.roots
-            if context not in callees:
-                callees.append(context)
+            reached = chain(*context.calls.values()) if self.is_adapter(callee) else [context]
+            callees += [each for each in reached if each not in callees]
+
+    def is_adapter(self, typed: Graph) -> bool:
+        """Whether the engine made this function up to carry out a call, as it does for a gradient."""
+        graph = typed.origin
+        return graph.exit.span == graph.span and graph in self.engine.lessons.meta_graphs.values()
 
     def seen(self, typed: Node) -> Value:
         value = self.export(typed.type or ANY)

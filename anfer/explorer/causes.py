@@ -116,6 +116,8 @@ class CauseRecorder(Recorder):
         if frame.caller is None or frame.probing or self.context(callee).foreign > frame.foreign:
             return
         activity, operands = self._activity(self.context(frame.typed)), self.engine.region.body[-1].args[1:]
+        if self.is_adapter(callee):  # a gradient is typed like the arguments
+            activity.from_callees += [trail for trails in activity.sources for trail in trails]
         for trail in self._activity(self.context(callee)).leaving.values():
             if trail.parameter is None:
                 activity.from_callees.append(trail)

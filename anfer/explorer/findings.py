@@ -125,7 +125,7 @@ class _Findings:
                 "callees": [self.contexts(callee) for callee in context.calls.get(span, ())],
                 "others": sorted(others.get(span, ())),
             }
-            for span in sorted({*context.calls, *others}, key=lambda span: span[1:])
+            for span in sorted(context.calls | others, key=lambda span: span[1:])
         ]
 
     def trail(self, trail: Trail) -> list[Any]:

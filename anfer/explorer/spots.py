@@ -7,6 +7,7 @@ applications, so their nodes are found by laying the syntax tree over the graph.
 from __future__ import annotations
 
 import ast
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -45,9 +46,10 @@ class Spot:
 
 def definitions_in(source: Source) -> dict[tuple[int, int], Definition]:
     """By the line and offset at which they begin. There are none if the text is not Python."""
+    text = source.text if source.cell is None else re.sub("^[%!]", "#", source.text, flags=re.MULTILINE)
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source.text)
+            tree = ast.parse(text)
     except (SyntaxError, ValueError):
         return {}
     return {(node.lineno, node.col_offset): node for node in ast.walk(tree) if isinstance(node, Definition)}
@@ -67,7 +69,9 @@ def bindings_of(function: Graph) -> dict[str | None, dict[Node, None]]:
 def spots_of(function: Graph, definition: Definition | None) -> list[Spot]:
     """In source order, each before those inside it."""
     source = function.span.source
-    spots = {span: Spot(span, node) for span, node in expressions_of(function).items() if span.source is source}
+    spots = {
+        span: Spot(span, node) for span, node in expressions_of(function).items() if span.source is source and span.line
+    }
     if definition is not None:
         spots = {spot.span: spot for spot in _Overlay(function, spots).spots_in(definition)}
     return sorted(spots.values(), key=lambda spot: (*spot.span[1:3], -spot.span.end_line, -spot.span.end_offset))

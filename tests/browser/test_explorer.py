@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import anfer
 from tests.explorer import subjects
-from tests.explorer.pages import MARKUP, MARKUP_FILE, MARKUP_PROGRAM, explored, long_program
+from tests.explorer.pages import MARKUP, MARKUP_FILE, MARKUP_PROGRAM, explored, foreign_graph, long_program
 
 X, W = anfer.spec("f32[B, 3]"), anfer.spec("f64[3, 4]")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
@@ -133,6 +133,15 @@ def test_every_view_works_without_a_context(show, tmp_path, source):
     expect(tab.locator("#code")).to_contain_text("none of the user's source" if "abs" in source else source)
 
 
+@pytest.mark.parametrize("with_source", [True, False])
+def test_a_graph_from_another_front_end(show, with_source):
+    tab = show(anfer.explore(foreign_graph(with_source), X).html)
+    press(tab, "ArrowRight")
+    expect(tab.locator("#inspector")).to_contain_text("f32[3, B]")
+    press(tab, "2", "3")
+    expect(tab.locator("#ir")).to_contain_text("transpose")
+
+
 def test_the_call_graph_shows_a_union(tab):
     tab.get_by_role("tab", name="Calls").click()
     expect(tab.locator("#graph path.union")).to_have_count(3)
@@ -150,7 +159,7 @@ def test_a_pass_shows_its_changes_and_their_rules(show):
     for _ in range(stages.count() - 1):
         press(tab, "ArrowDown")
         labelled += tab.locator("#ir .removed", has=tab.locator(".hint")).all_text_contents()
-    assert any("neg" in text for text in labelled)
+    assert any("tuple_getitem" in text for text in labelled)
     emitted = anfer.optimize(subjects.wasteful, X).source
     assert tab.locator("#ir .line").all_text_contents() == emitted.splitlines()
 

@@ -3,8 +3,12 @@
 import json
 import re
 
+import numpy as np
+
 import anfer
 from anfer.checking import subject_from_file
+from anfer.ir import Builder
+from anfer.ir.source import NOWHERE, Source
 
 MARKUP = "</script><!--<script><img src=x onerror=\"document.title='run'\">&amp; ${script} \\N \u2028"
 MARKUP_FILE = "<img src=x onerror=alert(1)>&amp;$data.py"
@@ -37,6 +41,18 @@ def spots(data, function):
         number = context["types"][index]
         causes = [(loss["place"][1], loss["reason"]) for loss in losses]
         yield line, units.decode("utf-16-le"), None if number is None else data["types"][number], causes
+
+
+def foreign_graph(with_source):
+    """A function of another language, which has no Python to lay over it."""
+    source, builder = Source("flip.dsl", "flip x := transpose x"), Builder()
+
+    def body(x):
+        with builder.at(source.span(1, 11, 1, 22) if with_source else NOWHERE):
+            return builder.apply(np.transpose, x)
+
+    with builder.at(source.span(1, 1, 1, 22) if with_source else NOWHERE):
+        return builder.graph("flip", ["x"], body)
 
 
 def long_program(functions):

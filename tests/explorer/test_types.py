@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import io
+import json
 import sys
 import types
 import warnings
@@ -15,7 +16,7 @@ import anfer
 from anfer.analysis.lattice import includes
 from anfer.explorer.spots import definitions_in, spots_of
 from tests.explorer import subjects
-from tests.explorer.pages import data_of, explored, spots
+from tests.explorer.pages import data_of, explored, foreign_graph, spots
 from tests.judge import PROGRAMS, inputs, load
 
 HEAD = "import numpy as np\ndef maybe(x, n): return x if n else None\ndef f(x, n):\n"
@@ -51,6 +52,32 @@ def test_type_of_place(tmp_path, body, text, expected):
     source = HEAD + "".join(f"    {line}\n" for line in body.split("\n"))
     found = spots(data_of(explored(tmp_path, source, X, "int")), "f")
     assert [kind for _, written, kind, _ in found if written == text] == expected
+
+
+def test_a_language_of_ones_own():
+    data = data_of(anfer.explore(foreign_graph(with_source=True), anfer.spec(X)))
+    assert list(spots(data, "flip")) == [(1, "transpose x", "f32[3, B]", [])]
+
+
+def test_a_notebook_file_with_magics(tmp_path):
+    cell = {"cell_type": "code", "source": "%matplotlib inline\ndef f(x): return x.T"}
+    data = data_of(explored(tmp_path, json.dumps({"cells": [cell]}), X, file="notes.ipynb"))
+    assert [kind for _, _, kind, _ in spots(data, "f")] == [X, "f32[3, B]", X]
+
+
+def test_a_gradient_calls_its_function():
+    def total(x):
+        return x.sum()
+
+    def slope(x):
+        return anfer.grad(total)(x)
+
+    assert anfer.infer(slope, anfer.spec(X)).call_graph == {"slope": {"total"}, "total": set()}
+
+
+def test_a_large_container_is_cut_short(tmp_path):
+    data = data_of(explored(tmp_path, "def f(x): pass", "[" + "{'w': f32[3]}, " * 500 + "]"))
+    assert next(spots(data, "f"))[2] == "[" + "{'w': f32[3]}, " * 100 + "...]"
 
 
 def test_analysis_answers():

@@ -14,7 +14,8 @@ class Listing {
     this.observer.disconnect();
     Object.assign(this, { texts, row, chunks: [] });
     for (let start = 0; start < texts.length; start += CHUNK_LINES) {
-      const chunk = html("div", { class: "chunk waiting" }, texts.slice(start, start + CHUNK_LINES).join("\n") + "\n");
+      const lines = texts.slice(start, start + CHUNK_LINES);
+      const chunk = html("div", { class: "chunk waiting", style: `--lines: ${lines.length}` }, lines.join("\n") + "\n");
       this.chunks.push(Object.assign(chunk, { start }));
       this.observer.observe(chunk);
     }
