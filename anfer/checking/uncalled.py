@@ -16,7 +16,7 @@ from anfer.analysis.notation import describe
 from anfer.analysis.reading import size_names
 from anfer.analysis.signatures import Matcher
 from anfer.analysis.store import Store
-from anfer.analysis.values import ANY, NONE, STR, Array, Many, Table, Value, inside, tuple_of
+from anfer.analysis.values import ANY, NONE, STR, UNBOUND, Array, Many, Table, Value, inside, tuple_of
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.caution import CautiousEngine, has_shape
 from anfer.frontend.functions import default_expressions
@@ -24,6 +24,7 @@ from anfer.frontend.scopes import FunctionNode
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Constant, Graph, Node
+from anfer.ops.python.classes import Class
 
 
 @define(eq=False)
@@ -39,6 +40,13 @@ class ForeignEngine(CautiousEngine):
         if first is not None and first.type is NONE:  # it waits for someone to set it
             first = self.bound[slot] = Constant(None, ANY, slot.name)
         return first
+
+    def read_slot(self, slot: Slot) -> Value:
+        """Every class is finished by now, so a member that it lacks is not one that is yet to come."""
+        if isinstance(slot.namespace, Class) and not slot.volatile and self.first_value(slot) is None:
+            self.events += 1
+            return UNBOUND
+        return super().read_slot(slot)
 
     def follows(self, graph: Graph, operands: Sequence[Node]) -> bool:
         return self.steps <= limits.EXACT_STEPS and super().follows(graph, operands)

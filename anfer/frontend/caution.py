@@ -18,7 +18,8 @@ from anfer.ir.graph import Apply, Graph, Node, Result
 
 _OPAQUE = 2**20  # the doubt of an opaque test, which no number of others adds up to
 _ABOUT_SHAPES = frozenset({"shape", "broadcast", "axis", "cast"})
-_COMPARISONS = frozenset({"less", "less_equal", "greater", "greater_equal", "equal", "not_equal"})
+_COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
+_OF_NUMBERS = frozenset({*_COMPARISONS, "allclose", "array_equal", "isclose", "isnan", "isinf", "isfinite"})
 _NUMBERS = (int, float, complex)
 _DEPTH = 4
 
@@ -81,7 +82,7 @@ def _looks_at_numbers(test: Node, depth: int) -> bool:
         return False
     if test.primitive.name in ("not", "bool", "assume"):
         return _looks_at_numbers(test.args[0], depth - 1)
-    return test.primitive.name in _COMPARISONS and all(map(_is_number, test.args)) and test.type is not ANY
+    return test.primitive.name in _OF_NUMBERS and all(map(_is_number, test.args)) and test.type is not ANY
 
 
 def _is_number(node: Node) -> bool:

@@ -29,6 +29,8 @@ from anfer.ir.graph import Graph, Imported
 from anfer.ops.python.definitions import DefinedClass, define_class
 from anfer.ops.python.library import PythonWorld
 
+_OBJECTS_STAY = "the program changes no object of a module"
+
 
 @define(eq=False)
 class ModuleEngine(CautiousEngine):
@@ -116,6 +118,11 @@ class Project(PythonWorld):
         """Let an engine see the objects of the modules that have run."""
         machine.lessons.environments = self.lessons.environments
         machine.heap.base.update(self.objects)
+        if machine.building:  # a program runs many times, so it cannot rely on what its own runs change
+            if _OBJECTS_STAY in machine.lessons.refuted:
+                machine.heap.base.update(dict.fromkeys(self.objects, ANY))
+            else:
+                machine.heap.watched.update(dict.fromkeys(self.objects, _OBJECTS_STAY))
         for address in [at for at in machine.store.cells if self.objects.get(at) is ANY]:
             machine.store.put(address, ANY)
 

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 _GLOBAL = re.compile(r"\bglobal[ \t]+((?:[\w \t,]|\\\n)+)")
 _REFLECTION = frozenset({"eval", "exec", "globals", "locals", "vars"})
 _BINDS_BY_NAME = re.compile(r"\b(?:exec\(|globals\(\)|locals\(\)(?:\[|\.update)|vars\(\)|sys\.modules\[)")
+_GIVES_ITS_NAME = re.compile(r", ?__name__\b|__name__,")  # to a function that may define things in the module
 # The builtins that libraries' star imports are known to replace.
 _OFTEN_REPLACED = frozenset({"abs", "all", "any", "bool", "divmod", "max", "min", "open", "pow", "round", "sum"})
 _OF_NOTEBOOKS = frozenset({"display", "get_ipython", "In", "Out", "_", "exit", "quit"})
@@ -76,7 +77,8 @@ class SourceModule(Module):
         for name in [*(n for n, count in self.counts.items() if count > 1 and n not in self.origins), *self.rebound]:
             self.slot(name).volatile = True
         reflective = any(map(_BINDS_BY_NAME.search, texts))
-        self.complete = bool(file.parts) and not (file.hides_code or reflective or "__getattr__" in self.counts)
+        open_ended = "__getattr__" in self.counts or any(map(_GIVES_ITS_NAME.search, texts))
+        self.complete = bool(file.parts) and not (file.hides_code or reflective or open_ended)
         if file.hides_code or reflective:
             self._give_up(n for n in bindings([s for s in statements if not _defines(s)], False).counts)
         self.body = module_graph(ast.Module([], []), self._around(file.parts[0])) if file.parts else Graph()
@@ -86,6 +88,10 @@ class SourceModule(Module):
             self.body.body[:0] = graph.body if ends and graph is graphs[-1] else graph.body[:-1]
         link_users(self.body)
         return self.body
+
+    @property
+    def takes_doubles(self) -> bool:
+        return self.project.lenient
 
     def _around(self, part: Part) -> Surroundings:
         return Surroundings(self, part.source, ":=" in part.source.text)
@@ -129,7 +135,7 @@ class SourceModule(Module):
 
     def _initial_value(self, machine: Machine, name: str) -> Value | None:
         if self.values is not None and name in self.values:
-            return ANY if machine.building and name in self.rebound else self.values[name]
+            return ANY if machine.building and self.slot(name).volatile else self.values[name]
         is_own, inner = name in self.counts or name in self.rebound, f"{self.package}.{name}"
         if self.values is None and machine is not self.runner and (is_own or self.has_stars):
             return ANY  # a circular import, which sees the module half made
@@ -155,7 +161,8 @@ class SourceModule(Module):
             return concrete(value)
         if not value.parts and (code := getattr(value, "graph", None) or getattr(value, "primitive", None)):
             return code
-        return self.origins.get(name) or Imported(self.name, name)
+        origin = None if self.file.mentions(f"import {name}.") else self.origins.get(name)  # it has submodules loaded
+        return origin or Imported(self.name, name)
 
     def names(self) -> Iterable[str]:
         return list(self.counts)

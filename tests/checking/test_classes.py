@@ -150,6 +150,19 @@ PROGRAMS = {
             code = 1
         Odd().shape, Open().anything, Failure("x").args
     """,
+    "exceptions": """
+        class Stop(Exception):
+            "It has no members."
+        class Misfit(ValueError): pass
+        try:
+            raise Misfit("x")
+        except ValueError as error:
+            print(error.args)
+        try:
+            np.ones(2).reshape(3)  # ! shape
+        except (Stop, Misfit):
+            pass
+    """,
     "generic and abstract bases": """
         import abc, typing
         T = typing.TypeVar("T")

@@ -63,6 +63,16 @@ PROGRAMS = {
                 return x, np.zeros(2)[2]  # ! index
             return inner
     """,
+    "instances": """
+        class Net:
+            def __init__(self, n): self.w = np.ones(n)
+        def build():
+            return Net(2).w @ Net(3).w  # ! shape
+        def use():
+            return Net(2).scale
+        def configure():
+            Net.scale = 2
+    """,
     "globals": """
         W, TABLE, cache, size = np.ones((3, 2)), {}, None, 2
         size = 3

@@ -121,6 +121,28 @@ def test_opt_through_text_ir():
     assert np.array_equal(function_in(result.stdout)(X, W), np.sin(X @ W) * 2) and result.stderr
 
 
+def test_state_that_outlives_a_call_is_not_folded(monkeypatch):
+    text = """
+        import enum
+        TABLE, count = {"scale": 2.0}, 0
+        class Mode(enum.Enum):
+            FAST = 1
+        class Tally:
+            total = 0
+        def step(x):
+            global count
+            count += 1
+            TABLE["scale"] += 1
+            Tally.total += 2
+            return x * count * TABLE["scale"] * Tally.total * Mode.FAST.value
+    """
+    Path("stateful.py").write_text(textwrap.dedent(text))
+    monkeypatch.syspath_prepend(Path.cwd())
+    step = function_in(run("opt", "stateful.py:step", "float").stdout)
+    assert [step(1.0), step(1.0)] == [6.0, 32.0]
+    del sys.modules["stateful"]
+
+
 def test_a_failure_leaves_the_output_as_it_was():
     Path("out.py").write_text("earlier")
     assert run("opt", "model.py:forward", "f64[2]", "f64[3]", "-o", "out.py").exit_code == 1

@@ -50,7 +50,7 @@ class DefinedClass(Class):
     def initial(self, machine: Machine, name: str) -> Constant | None:
         if name not in self.values:
             return None if self.complete or name.startswith("__") else Constant(core.UNNAMED, ANY)
-        node = machine.node_for(self.values[name])
+        node = machine.node_for(ANY if machine.building and self.slot(name).volatile else self.values[name])
         if node.value is core.UNNAMED and type(self.real) is Imported and name.isidentifier():
             node.value = Imported(self.real.module, f"{self.real.name}.{name}")
         return node
@@ -98,8 +98,12 @@ def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
     once = engine.frame.typed.origin is definition.module.body and engine.frame.jumps is None
     if engine.building and not once:
         raise Unknown("a local class has no name by which a program could refer to it")
-    if bases == (Const(enum.Enum),) and once and not options:
-        return _enumeration(definition, values)
+    # A real class may stand for the user's only where no program will be written that has to name it.
+    if once and not options and getattr(definition.module, "takes_doubles", False):
+        if bases == (Const(enum.Enum),):
+            return _enumeration(definition, values)
+        if len(bases) == 1 and _is_exception(bases[0]) and not values:
+            return Const(type(node.name, (concrete(bases[0]),), {}))
     if any(option is not Const(abc.ABCMeta) for option in options):
         raise Unknown(f"{node.name} has a metaclass or takes options")
     if special := sorted(SPECIAL_METHODS & values.keys()):
@@ -122,6 +126,10 @@ def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
     if Const(typing.NamedTuple) in bases:
         cls.become_tuple(cls.annotations)
     return Scope(cls)
+
+
+def _is_exception(value: Value) -> bool:
+    return type(value) is Const and isinstance(value.value, type) and issubclass(value.value, BaseException)
 
 
 def _parent(base: Value, source: ast.expr) -> Class | None:
