@@ -51,16 +51,15 @@ class Cases:
         """The untyped callee and the real operands, if every case is one direct call of some typing of it."""
         found = set()
         for case, region in zip(cases, regions):
-            *retypings, call = region.body or [None]
+            retypings = [node for node in region.body if node.primitive is core.assume]
             if (
-                call is None
-                or call.primitive is not core.call
+                len(region.body) != len(retypings) + 1
+                or (call := region.body[-1]).primitive is not core.call
                 or call.doubtful
-                or any(n.primitive is not core.assume for n in retypings)
             ):
                 return None
             callee, *args = (arg.args[0] if isinstance(arg, Apply) and arg in retypings else arg for arg in call.args)
-            found.add((callee.value.origin, tuple(self._operand(case, arg) or arg for arg in args)))  # type: ignore[union-attr]
+            found.add((callee.value.origin, tuple(self._operand(case, arg) or arg for arg in args)))
         return found.pop() if len(found) == 1 and _AMBIGUOUS not in next(iter(found))[1] else None
 
     def _operand(self, case: Sequence[Node], arg: Node) -> Node | None:

@@ -328,10 +328,10 @@ class _Loop:
         """The leaves and the unions among a region's types, without their constants."""
         exports = self.engine.exports
         types = {exports[n][0] if n in exports else n.type for node in region.walk() for n in (node, *node.args)}
-        parts = {erase(part) for value in types if value for part in inside(value)}
-        return {
-            p for p in parts if (type(p) is Union and UNBOUND not in p.members) or (p.depth == 1 and p is not UNBOUND)
-        } - {NEVER}
+        parts = {erase(part) for value in types if value for part in inside(value)} - {NEVER, UNBOUND}
+        # A gradient is quicker over like layers in a row than over a tape, so there another callee counts as a loss.
+        leaves = {part for part in parts if part.depth == 1 and (self.engine.dispatching or not part.tracked)}
+        return leaves | {part for part in parts if type(part) is Union and UNBOUND not in part.members}
 
 
 def _unresolved(region: Graph) -> set[object]:

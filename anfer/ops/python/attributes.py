@@ -37,6 +37,7 @@ from anfer.ops.python.classes import Class, class_of, field_of, with_fields
 from anfer.ops.python.library import MISSING, declare_module, fixed_attribute, library_value, real_class
 from anfer.ops.spelling import Attribute, Method, Syntax
 
+_COMPLETE_MODULES = frozenset({"numpy", "numpy.linalg", "numpy.random", "numpy.fft", "math"})
 _STORES = Effects(writes=(0,), aliases=(0, 1))
 
 
@@ -128,12 +129,15 @@ def _static(engine: Engine, owner: Value, name: str) -> Node | None:
                 return Constant(found, library_value(found))
             if (constructor := primitive_for(real)) and (op := BY_KEY.get(f"{constructor.key}.{name}")):
                 return engine.node_for(PrimitiveFunction(op))
-            if isinstance(real, types.ModuleType) and real.__name__ in ("numpy", "math") and not hasattr(real, name):
+            if isinstance(real, types.ModuleType) and real.__name__ in _COMPLETE_MODULES and not hasattr(real, name):
                 raise Fault(AttributeError, "attribute", f"the module {real.__name__} has no attribute {name!r}")
         case PrimitiveFunction(primitive) if f"{primitive.key}.{name}" in BY_KEY:
             return engine.node_for(PrimitiveFunction(BY_KEY[f"{primitive.key}.{name}"]))
         case Scope(namespace) if not isinstance(namespace, Class):
-            return load_slot(engine, namespace.slot(name))
+            found = load_slot(engine, namespace.slot(name))
+            if found is None and namespace.complete and namespace.body is not None:
+                raise Fault(AttributeError, "attribute", f"the module {namespace.name} has no attribute {name!r}")
+            return found
     return None
 
 

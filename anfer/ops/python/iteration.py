@@ -5,6 +5,7 @@ read again, so a loop over `zip(xs, ys)` sees what its body writes to `xs`. Once
 `untouched` is no longer True, and only the type of its items is known.
 """
 
+import functools
 import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -101,7 +102,8 @@ def take(engine: Engine, iterable: Value, eager: bool = False) -> Step[Value]:
     return engine.unknown(f"the items of {describe(contents)} are not known", iterable)
 
 
-def _listed(items: Sequence[Value]) -> Elements:
+@functools.lru_cache(limits.CONTEXTS)
+def _listed(items: tuple[Value, ...]) -> Elements:
     general = join_all(items)
     return Elements(len(items), general, lambda i: items[i] if isinstance(i, int) and i < len(items) else general, True)
 
@@ -122,7 +124,7 @@ def elements(engine: Engine, taken: Value) -> Elements:
         case Array(dtype, shape):
             return _alike(shape[0], result(dtype, shape[1:])) if shape else _alike(UNKNOWN, result(dtype, None))
         case Const(str(text)) if len(text) <= limits.RANGE_TRIPS:
-            return _listed([Const(letter) for letter in text])
+            return _listed(tuple(map(Const, text)))
         case Union(options):
             each = [elements(engine, option) for option in options]
             length = each[0].length if len({e.length for e in each}) == 1 else UNKNOWN
@@ -152,7 +154,7 @@ def _view(kind: type, mapping: Value) -> Elements:
     pairs = zip(mapping.keys, mapping.values) if isinstance(mapping, Record) else [as_table(mapping).parts]
     items = [tuple_of(*pair) if kind is ITEMS else pair[kind is VALUES] for pair in pairs]
     empty = isinstance(mapping, Table) and NEVER in mapping.parts
-    return _listed(items) if isinstance(mapping, Record) else _alike(UNKNOWN, NEVER if empty else items[0])
+    return _listed(tuple(items)) if isinstance(mapping, Record) else _alike(UNKNOWN, NEVER if empty else items[0])
 
 
 def _combined(engine: Engine, kind: type, sources: Sequence[Value]) -> Elements:

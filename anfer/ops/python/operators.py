@@ -49,7 +49,7 @@ from anfer.ir import core
 from anfer.ir.graph import Graph, Node
 from anfer.ir.primitive import BY_KEY, EVERY, METADATA, PURE, Effects, Primitive, never, register
 from anfer.ops.declare import Gradient, primitive
-from anfer.ops.numpy.operators import array_operator, in_place
+from anfer.ops.numpy.operators import array_operator, in_place, operator_may_fail
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.library import real_class
@@ -246,18 +246,18 @@ def _effects(operands: Sequence[Value], keywords: Keywords) -> Effects:
     return _HOLDS_ITEMS if holds and not any(type(value) is Array for value in operands) else PURE
 
 
-def _may_fail(symbol: str, name: str, operands: Sequence[Value]) -> bool:
+def _may_fail(symbol: str, operands: Sequence[Value]) -> bool:
     if all(map(scalar_kind, operands)):
         return scalar_may_fail(symbol, list(operands))
     if any(type(operand) is Array for operand in operands):
-        return BY_KEY[f"numpy.{name}"].raises(operands)
+        return operator_may_fail(symbol, operands)
     return unless_named(operands) or symbol in COMPARISONS
 
 
 def _declare(symbol: str, dunder: str, name: str) -> Primitive:
     run = getattr(operator, f"__{dunder}__")
     op = Primitive(name, f"operator.{dunder}", run, functools.partial(_infer, symbol, run), splits=(0, 1))
-    op.expand, op.raises = functools.partial(_expand, op, dunder), functools.partial(_may_fail, symbol, name)
+    op.expand, op.raises = functools.partial(_expand, op, dunder), functools.partial(_may_fail, symbol)
     op.effects, op.spelling, op.gradient = _effects, Operator(symbol), BY_KEY[f"numpy.{name}"].gradient
     return register(op, run)
 
