@@ -95,9 +95,8 @@ class Argument:
         """Copy an input if its identity or its memory will matter, since it may be the same as another value."""
         sharing = sweep.sharing
         for node in self.inputs:
-            group, may_be_scalar = sharing.group(node), not getattr(node.type, "shape", None)
-            in_book = sweep.activity.needs_book if may_be_scalar else group in sweep.activity.places and not group.root
-            if in_book or (kind_of(node.type).array and (group.changed or sharing.outside_changes)):
+            changes = kind_of(node.type).array and (sharing.group(node).changed or sharing.outside_changes)
+            if changes or sweep.activity.needs_book:
                 node.primitive = BY_KEY[keys.FRESH]
 
     def gradient(self, sweep: Sweep, claimed: set[Node]) -> Node:

@@ -1,8 +1,10 @@
 """A private copy of the function to differentiate, with its calls written out.
 
 A call that stays costs a tuple of saved values, and its containers must be followed at run time. Only recursion stays,
-and what would make the program too large.
+and a large function that is called from many places, which is then transformed once.
 """
+
+from collections import Counter
 
 from anfer import limits
 from anfer.autodiff.exits import return_once, returns_early
@@ -34,32 +36,38 @@ def called_from(function: Graph) -> list[Graph]:
     return list(found)
 
 
-def _recursive(entry: Graph) -> set[Graph]:
-    """Functions that break every cycle of calls: those that a depth-first search meets while they are open."""
-    found: set[Graph] = set()
-    is_open = {entry: True}
+def _staying(entry: Graph) -> set[Graph]:
+    """Functions that break every cycle of calls, and large ones that are called from many places."""
+    staying: set[Graph] = set()
+    sites: Counter[Graph] = Counter()
+    finished: dict[Graph, None] = {}
     stack = [(entry, entry.walk())]
     while stack:
         for node in stack[-1][1]:
             if node.primitive is core.call and (callee := callee_of(node)):
-                if callee not in is_open:
-                    is_open[callee] = True
+                sites[callee] += 1
+                if sites[callee] == 1 and callee is not entry:
                     stack.append((callee, callee.walk()))
                     break
-                if is_open[callee]:
-                    found.add(callee)
+                if callee not in finished:
+                    staying.add(callee)
         else:
-            is_open[stack.pop()[0]] = False
-    return found
+            finished[stack.pop()[0]] = None
+    sizes: dict[Graph | None, int] = {}
+    for function in finished if max(sites.values(), default=0) > 1 else ():
+        size = sum(sizes.get(callee_of(node), 1) for node in function.walk() if node.primitive is not core.assume)
+        if size >= limits.SHARED_SIZE and size * (sites[function] - 1) > limits.SHARED_SAVING:
+            staying.add(function)
+        sizes[function] = 1 if function in staying else size
+    return staying
 
 
 class _Flattener:
     def __init__(self, entry: Graph) -> None:
-        self.recursive = _recursive(entry)
+        self.staying = _staying(entry)
         self.kept: dict[Graph, Graph] = {}
         self.waiting: list[tuple[Graph, Graph]] = []
         self.normal: dict[Graph, Graph] = {}
-        self.repeated = 0
 
     def returning_once(self, function: Graph) -> Graph:
         if function not in self.normal:
@@ -96,12 +104,8 @@ class _Flattener:
             target.body.append(copy)
 
     def is_written_out(self, callee: Graph, depth: int) -> bool:
-        if callee in self.recursive or depth >= limits.FLATTENED_DEPTH:
+        if callee in self.staying or depth >= limits.FLATTENED_DEPTH:
             return False
-        if callee in self.normal:
-            self.repeated += sum(1 for _ in callee.walk())
-            if self.repeated > limits.FLATTENED_REPEATS:
-                return False
         return self.returning_once(callee).exit.primitive is core.return_
 
     def write_out(self, callee: Graph, call: Apply, args: list[Node], target: Graph, depth: int) -> Node:

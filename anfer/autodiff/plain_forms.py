@@ -180,7 +180,7 @@ def _fetch(writer: Writer, source: Node | None, place: Node, item: Value) -> Nod
 
 
 def _listed(writer: Writer, iterable: Node) -> list[Node] | None:
-    short = type(iterable.type) is Items and len(iterable.type.items) <= limits.WRITTEN_OUT_ITEMS
+    short = type(iterable.type) is Items and len(iterable.type.items) <= limits.LITERAL_ITEMS
     return writer.unpacked(iterable) if short else None
 
 
@@ -246,7 +246,7 @@ def _with_plain_operands(writer: Writer, node: Apply) -> Node | None:
 
 def _as_literal(writer: Writer, operand: Node) -> Node:
     value = operand.type
-    if type(value) is not Items or len(value.items) > limits.WRITTEN_OUT_ITEMS or not kind_of(value).container:
+    if type(value) is not Items or len(value.items) > limits.LITERAL_ITEMS or not kind_of(value).container:
         return operand
     made = operand if type(operand) is Apply and operand.primitive.key in keys.LISTS_ITEMS else None
     if made and len(made.users) == 1 and not any(type(item) is Items for item in value.items):

@@ -110,7 +110,9 @@ class _Tracing:
         wanted = [i for i, form in enumerate(request.operands) if set(_inputs_of(form)) & set(request.wanted)]
         for i, form in enumerate(request.operands):
             is_sequence = not isinstance(form, int) or kind_of(request.types[form]).container
-            if is_sequence and name not in keys.TAKE_SEQUENCES and (i in wanted or (self.is_elementwise and i < count)):
+            if (
+                is_sequence and name not in keys.TAKE_SEQUENCES and (i in wanted or (self.is_elementwise and i < count))
+            ) or (i in wanted and not self.is_elementwise and self.is_python_number(form)):
                 operands[i] = self.term(self.writer.op("numpy.asarray", operands[i]))
         g, out = self.seen(request.g, always_traced=True), self.term(self.inputs[0])
         for i in wanted:
@@ -120,6 +122,11 @@ class _Tracing:
                 slope = self.term(self.unbroadcast(self.writer.node(slope), operands[i].node, operands))
             self.deliver(request.operands[i], slope)
         return self.pruned()
+
+    def is_python_number(self, form: Form) -> bool:
+        """Whether a rule that expects an array might get one."""
+        is_numpy = self.request.primitive.key.startswith("numpy.")
+        return is_numpy and isinstance(form, int) and any(map(scalar_kind, members(self.request.types[form])))
 
     def rule(self, operand: int | str) -> Callable[..., Any]:
         rules = self.request.primitive.gradient.rules

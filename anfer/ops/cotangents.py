@@ -41,45 +41,37 @@ _UNKNOWN_ARRAY = Array(None, None, None)
 
 def _leaves(nest: Any, like: Any) -> list[Any]:
     """What `nest` has where `like` has its numbers and arrays."""
-    found = []
-
-    def visit(part: Any, model: Any) -> None:
-        if isinstance(model, (np.ndarray, float, np.generic, int, complex)):
-            found.append(part)
-        elif isinstance(model, dict):
-            for key, item in model.items():
-                visit(part[key], item)
-        elif isinstance(model, (tuple, list)):
-            for pair in zip(part, model, strict=True):
-                visit(*pair)
-        elif not (hasattr(model, "_name_") or hasattr(model, "__name__")):
-            for name in sorted(getattr(model, "__dict__", None) or getattr(model, "__slots__", ())):
-                visit(getattr(part, name), getattr(model, name))
-
-    visit(nest, like)
-    return found
+    if isinstance(like, (np.ndarray, float, np.generic, int, complex)):
+        return [nest]
+    if isinstance(like, dict):
+        return [leaf for key, item in like.items() for leaf in _leaves(nest[key], item)]
+    if isinstance(like, (tuple, list)):
+        return [leaf for part, item in zip(nest, like, strict=True) for leaf in _leaves(part, item)]
+    if hasattr(like, "_name_") or hasattr(like, "__name__"):
+        return []
+    names = sorted(getattr(like, "__dict__", None) or getattr(like, "__slots__", ()))
+    return [leaf for name in names for leaf in _leaves(getattr(nest, name), getattr(like, name))]
 
 
 def _rebuilt(nest: Any, leaves: Any) -> Any:
     """A new nest like this one, with other leaves."""
-    source = iter(leaves)
-
-    def visit(part: Any) -> Any:
-        if isinstance(part, (np.ndarray, float, np.generic, int, complex)):
-            return next(source)
-        if isinstance(part, dict):
-            return {key: visit(item) for key, item in part.items()}
-        if isinstance(part, (tuple, list)):
-            return getattr(part, "_make", type(part))([visit(item) for item in part])
-        names = getattr(part, "__dict__", None) or getattr(part, "__slots__", ())
-        if hasattr(part, "_name_") or hasattr(part, "__name__") or not names:
-            return part
-        copy = object.__new__(type(part))
-        for name in sorted(names):
-            object.__setattr__(copy, name, visit(getattr(part, name)))
+    leaves = iter(leaves)
+    if isinstance(nest, (np.ndarray, float, np.generic, int, complex)):
+        return next(leaves)
+    if isinstance(nest, dict):
+        copy = nest.copy()
+        for key, item in nest.items():
+            copy[key] = _rebuilt(item, leaves)
         return copy
-
-    return visit(nest)
+    if isinstance(nest, (tuple, list)):
+        return getattr(nest, "_make", type(nest))([_rebuilt(item, leaves) for item in nest])
+    names = getattr(nest, "__dict__", None) or getattr(nest, "__slots__", ())
+    if not names or hasattr(nest, "_name_") or hasattr(nest, "__name__"):
+        return nest
+    copy = object.__new__(type(nest))
+    for name in sorted(names):
+        object.__setattr__(copy, name, _rebuilt(getattr(nest, name), leaves))
+    return copy
 
 
 def _is_leaf(value: Value) -> bool:
