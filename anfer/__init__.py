@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from anfer.ir.rulebooks import ROUNDING_RULEBOOKS, RULEBOOKS
+
 if TYPE_CHECKING:
     from anfer.api import const, infer, spec, typeof
     from anfer.checking import check
@@ -31,6 +33,9 @@ _HOMES = {
     "results": ("Analysis",),
 }
 _PARTS = ("analysis", "autodiff", "ir", "ops", "optimizer")
+
+RULEBOOKS.extend(["anfer.ops.python.rewrites", "anfer.ops.numpy.rewrites"])
+ROUNDING_RULEBOOKS.append("anfer.ops.numpy.rounding")
 
 __all__ = [
     "Analysis",

@@ -58,6 +58,7 @@ PYTHON_BLOCKS = 20
 
 # Compiled programs.
 REMEMBERED_CHANGES = 1024  # globals that made earlier programs stale
+STATE_ROUNDS = 64  # analyses of one function, each starting from the state that the last one left
 JIT_PROGRAMS = 128  # kept for one function
 
 # Gradients.

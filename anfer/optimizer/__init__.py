@@ -1,10 +1,13 @@
 """Rewrite rules, their matcher and driver, and the standard passes. docs/rules.md is the guide."""
 
+from anfer.optimizer.class_form import Pass, pattern
 from anfer.optimizer.cloning import clone
 from anfer.optimizer.driver import rewrite
-from anfer.optimizer.pipeline import PASSES, optimize_graph, simplify
+from anfer.optimizer.library import load_rulebooks
+from anfer.optimizer.pipeline import PASSES, optimize_graph, rounding_rules, simplify
 from anfer.optimizer.report import Report
 from anfer.optimizer.rules import Context, Match, Rule
+from anfer.optimizer.searching import explain, matches
 from anfer.optimizer.vocabulary import (
     anything,
     call,
@@ -24,6 +27,7 @@ __all__ = [
     "PASSES",
     "Context",
     "Match",
+    "Pass",
     "Report",
     "Rule",
     "anything",
@@ -31,15 +35,21 @@ __all__ = [
     "clone",
     "constant",
     "either",
+    "explain",
     "guard",
     "instance",
+    "matches",
     "optimize_graph",
     "optional",
     "outputs",
+    "pattern",
     "rest",
     "rewrite",
+    "rounding_rules",
     "shared",
     "simplify",
     "var",
     "with_extras",
 ]
+
+load_rulebooks()  # a pattern can use only primitives that have been declared

@@ -40,7 +40,7 @@ class Conduct:
 
 
 IDLE = Conduct()
-UNKNOWN = Conduct(EVERYTHING, EVERYTHING, EVERY, EVERY, world=True, outer=True, multiplies=True, tests_identity=True)
+UNKNOWN = Conduct(EVERYTHING, EVERYTHING, EVERY, EVERY, world=True, outer=True, multiplies=True)
 _KNOWN: dict[Hashable, Conduct] = {}
 
 
@@ -54,6 +54,11 @@ def conduct_of(node: Apply) -> Conduct:
             _KNOWN.clear()
         known = _KNOWN[key] = IDLE if node.primitive in core.EXITS else _plain(node)
     return known
+
+
+def is_load(node: Apply) -> bool:
+    """Whether the application gives an object that its first operand holds, and makes nothing."""
+    return not node.doubtful and node.primitive.key.partition(".")[0] in LIBRARY.loads
 
 
 def _structured(node: Apply) -> Conduct:

@@ -21,7 +21,7 @@ from anfer.optimizer.callgraph import CallGraph
 from anfer.optimizer.editing import GONE, Editor
 from anfer.optimizer.facts import Facts
 from anfer.optimizer.library import LIBRARY
-from anfer.optimizer.matcher import ACCEPT, ROOT, Registers, is_measure
+from anfer.optimizer.matcher import ROOT, Registers, is_measure
 from anfer.optimizer.memory import Memory
 from anfer.optimizer.patterns import Application, Call, Pattern, heads
 from anfer.optimizer.replacing import Rewrite, commit, plan
@@ -126,10 +126,9 @@ class Driver:
                 continue
             for rule in index.rules_for(node):
                 tally = self._tallies.get(rule) or self._tally(rule)
-                began, registers = perf_counter(), [None] * rule.matcher.size
-                registers[ACCEPT], registers[ROOT] = accept, node  # type: ignore[call-overload]
+                began = perf_counter()
                 tally.attempts += 1
-                if fired := rule.matcher.run(registers):
+                if fired := rule.matcher.attempt(node, accept):
                     rewrite = planned.pop()
                     # In the first sweep, whatever uses a node that has its turn is itself still waiting.
                     revisits = only is not None or len(rewrite.roots) > 1

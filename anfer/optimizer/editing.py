@@ -60,10 +60,13 @@ class Editor:
             value.users = [user for user in value.users if user.graph is not GONE]
         return value.users
 
-    def insert(self, nodes: Sequence[Apply], before: Apply) -> None:
+    def insert(self, nodes: Sequence[Apply], before: Apply, first: bool = False) -> None:
+        """They go after what was put before the same application earlier, unless `first` is set."""
         region = before.graph
         self._touched[region] = None
-        self._before.setdefault(before, []).extend(nodes)
+        waiting = self._before.setdefault(before, [])
+        at = 0 if first else len(waiting)
+        waiting[at:at] = nodes
         for node in nodes:
             node.graph = region
             for arg in node.args:

@@ -9,7 +9,6 @@ from anfer.ir.graph import Apply, Graph, functions
 from anfer.ir.primitive import EVERY
 from anfer.optimizer.callgraph import CallGraph, callee_of
 from anfer.optimizer.conduct import EVERYTHING, IDLE, Conduct, conduct_of
-from anfer.optimizer.library import load_rulebooks
 from anfer.optimizer.memory import Aliases
 
 
@@ -17,7 +16,6 @@ class Facts(dict[Apply, Conduct]):
     """`facts[node]` is its conduct. What is found stays true for as long as rewrites keep the program's meaning."""
 
     def __init__(self, entry: Graph) -> None:
-        load_rulebooks()
         self.entry = entry
         self._summaries: dict[Graph, Conduct] = {}
         self._idle: dict[Graph | Apply, bool] = {}

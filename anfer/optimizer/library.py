@@ -33,6 +33,7 @@ class Library:
     elementwise: set[str] = Factory(set)  # it does not accumulate, and a result is laid out without gaps
     exact: set[str] = Factory(set)  # ... and no bit of the result depends on an operand's layout
     dense: set[str] = Factory(set)  # a fresh result is laid out without gaps
+    loads: set[str] = Factory(lambda: {"tuple_getitem", "captured", "cell_get"})  # by the key up to its first dot
     containers: dict[str, Callable[[Apply], Contents | None]] = Factory(dict)  # what the object that it makes holds
     copy: Primitive | None = None  # an array in memory of its own, in the same layout
     attribute: Callable[[str], Primitive] | None = None  # reads an attribute of any object
@@ -46,7 +47,7 @@ class Library:
 LIBRARY = Library()
 
 
-def load_rulebooks() -> Library:
-    for module in RULEBOOKS:
+def load_rulebooks(more: Sequence[str] = ()) -> Library:
+    for module in (*RULEBOOKS, *more):
         importlib.import_module(module)
     return LIBRARY

@@ -70,6 +70,11 @@ class Matcher:
             links += [self._search(pattern, source, bound), *self._compile(pattern, source, bound, 0)]
         self.run = _chain(links, self._finish if self._computed else lambda r: r[ACCEPT](r))
 
+    def attempt(self, root: Apply, accept: Step) -> bool:
+        registers: Registers = [None] * self.size
+        registers[ACCEPT], registers[ROOT] = accept, root
+        return self.run(registers)
+
     def _allocate(self, count: int = 1) -> int:
         self.size += count
         return self.size - count
@@ -266,7 +271,7 @@ def _splitting(source: int, register: int, split: Any, places: slice, links: Seq
             if (bound := r[register]) is not None:
                 return _same(bound, node) and then(r)
             r[register] = node
-            for r[places] in split(node):  # noqa: B020
+            for r[places] in split(node):
                 if inside(r):
                     return True
             r[register] = None

@@ -168,6 +168,9 @@ class Memory:
             return False
         return self.aliases.is_written(value, ELEMENTS | FORM if is_data(value.type) else EVERYTHING, first, last, but)
 
+    def may_be_reshaped(self, value: Node) -> bool:
+        return self.has_writes and self.aliases.is_written(value, FORM, 0, math.inf)
+
     def is_disturbed(self, node: Apply, first: float, last: float, but: Collection[int] = ()) -> bool:
         """Whether something that the application reads may be written in this range of positions."""
         if not self.has_writes:

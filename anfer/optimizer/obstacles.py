@@ -134,8 +134,9 @@ class Site:
         if set(before) - set(after):
             if memory.fate(old) & ESCAPES or memory.is_written(old):
                 return Obstacle("it may be a view that is written or kept, and the replacement is not", old), False
-        elif before and new not in added and memory.fate(old) & ESCAPES and facts.tests_identity:
-            return Obstacle("the program may test its identity", old), False
+        elif before and new not in added and memory.fate(old) & ESCAPES:
+            if facts.tests_identity or memory.may_be_reshaped(old):
+                return Obstacle("the program could tell it from the array that it views", old), False
         for base in after:
             if base not in before and not (memory.may_share(old, base) and self._layout_is_harmless(old, base)):
                 mendable = not before and type(new.type) is Array

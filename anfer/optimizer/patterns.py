@@ -11,7 +11,7 @@ from anfer.analysis.terms import Operand, with_in_place_operators
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, Primitive
-from anfer.optimizer.library import load_rulebooks
+from anfer.optimizer.library import LIBRARY
 
 if TYPE_CHECKING:
     from attrs import define as record
@@ -32,7 +32,7 @@ class Pattern(Operand):
         member = BY_KEY.get(f"ndarray.{name}")
         if member is not None and type(member.spelling).__name__ == "Method":
             return lambda *args, **kwargs: application(member, (self, *args), kwargs)
-        read = load_rulebooks().attribute
+        read = LIBRARY.attribute
         if member is None and read is None:
             raise AttributeError(name)
         return application(member or read(name), (self,), {})  # type: ignore[misc]

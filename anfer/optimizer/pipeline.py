@@ -9,31 +9,50 @@ from anfer import limits
 from anfer.analysis.engine import working
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph
+from anfer.ir.rulebooks import ROUNDING_RULEBOOKS
 from anfer.optimizer import structure_rules
+from anfer.optimizer.common import merge_common
 from anfer.optimizer.dead_code import remove_dead_code
 from anfer.optimizer.driver import Driver, Index, Witness
 from anfer.optimizer.facts import Facts
+from anfer.optimizer.flattening import flatten
 from anfer.optimizer.folding import fold
+from anfer.optimizer.forwarding import forward
+from anfer.optimizer.hoisting import hoist
 from anfer.optimizer.inlining import inline
 from anfer.optimizer.library import load_rulebooks
 from anfer.optimizer.report import Report, Tally
-from anfer.optimizer.rules import as_rules
+from anfer.optimizer.rules import Rule, as_rules
 
 Watch = Callable[[str, Graph], None]
 
-_SWEEPS: dict[str, Callable[[Facts], bool]] = {"inline": inline, "fold": fold, "dead": remove_dead_code}
-_SWEEPS.update(dict.fromkeys(("forward", "flatten", "common", "hoist"), lambda facts: False))
+_SWEEPS: dict[str, Callable[[Facts], bool]] = {
+    "inline": inline,
+    "fold": fold,
+    "forward": forward,
+    "flatten": flatten,
+    "dead": remove_dead_code,
+    "common": merge_common,
+    "hoist": hoist,
+}
 PASSES = ("inline", "fold", "tuples", "forward", "flatten", "dead", "idle", "common", "hoist")
 OPTIONAL_PASSES = ("rounding",)
 _SIMPLIFYING = ("inline", "fold", "tuples", "forward", "flatten", "dead")
 
 
+def rounding_rules() -> list[Rule]:
+    """Rules that are right over the real numbers and change rounding, for `rules=`."""
+    return list(load_rulebooks(ROUNDING_RULEBOOKS).rounding_rules)
+
+
 @cache
 def _standard_index(name: str) -> Index:
+    if name == "rounding":
+        return Index(rounding_rules())
     library = load_rulebooks()
     if name == "tuples":
         return Index([*structure_rules.RULES, *[rule for rule in library.rules if rule.identical]])
-    return Index(library.rounding_rules if name == "rounding" else [r for r in library.rules if not r.identical])
+    return Index([rule for rule in library.rules if not rule.identical])
 
 
 class _Run:

@@ -15,7 +15,6 @@ from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.source import Span
 from anfer.optimizer.captures import IMAGINED, RuleTracer
 from anfer.optimizer.editing import without_assumptions
-from anfer.optimizer.library import load_rulebooks
 from anfer.optimizer.matcher import Matcher, Registers
 from anfer.optimizer.patterns import Compound, Pattern, captured_name, within
 from anfer.optimizer.tracing import as_function, trace_pattern
@@ -67,7 +66,6 @@ class Rule:
 
     @cached_property
     def matcher(self) -> Matcher:
-        load_rulebooks()
         return Matcher(self.patterns, self.commute)
 
     def _action(self, function: Any, role: str) -> Action:

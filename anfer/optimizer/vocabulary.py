@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.reading import parse
 from anfer.analysis.lattice import includes
+from anfer.analysis.reading import parse
 from anfer.analysis.values import Array, Value, members
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Node

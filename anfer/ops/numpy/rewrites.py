@@ -1,0 +1,152 @@
+"""What the optimizer knows of NumPy, and the rules that keep every bit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from anfer.analysis.effects import may_raise
+from anfer.analysis.sizes import UNKNOWN
+from anfer.analysis.values import Array, Value, concrete, is_constant, members, scalar_kind
+from anfer.ir.graph import Apply, Node
+from anfer.ir.primitive import BY_KEY
+from anfer.ops.numpy.ufuncs import UFUNCS
+from anfer.optimizer.library import LIBRARY
+from anfer.optimizer.rules import Match, StandardRule
+from anfer.optimizer.vocabulary import call, either, var, with_extras
+
+_NUMBERS = (bool, int, float, complex)
+_UNLIKE_THEIR_FUNCTIONS = {"sort", "partition", "resize", "compress", "astype"}
+_PRODUCTS = ("matmul", "dot", "inner", "vdot", "tensordot", "einsum", "vecdot", "matvec", "vecmat", "multi_dot", "cov")
+_EXACT = {
+    *("add", "subtract", "multiply", "divide", "negative", "positive", "sqrt", "square", "shape", "ndim", "size"),
+    *("less", "less_equal", "greater", "greater_equal", "equal", "not_equal"),
+}
+
+
+def _is_numeric(value: Value) -> bool:
+    return all(type(each) is Array or scalar_kind(each) in _NUMBERS for each in members(value))
+
+
+def _is_array(value: Value) -> bool:
+    return all(type(each) is Array for each in members(value))
+
+
+def _on_arrays(types: Sequence[Value]) -> bool:
+    """Without an array among its operands an operator is Python's own, and with a list it may be."""
+    return all(map(_is_numeric, types)) and any(map(_is_array, types))
+
+
+def _commutes(types: Sequence[Value]) -> bool:
+    return all(map(_is_numeric, types))
+
+
+def _commutes_if_real(types: Sequence[Value]) -> bool:
+    """A complex product may fuse one of its multiplications, and which one depends on the order."""
+    kinds = [each.dtype for value in types for each in members(value) if type(each) is Array]
+    return _commutes(types) and all(dtype is not None and dtype.kind != "c" for dtype in kinds)
+
+
+def _describe_primitives() -> None:
+    ufuncs = {primitive.name for primitive in UFUNCS.values()}
+    for key, primitive in list(BY_KEY.items()):
+        owner, name = key.rpartition(".")[0], primitive.name
+        if owner not in ("numpy", "numpy.linalg", "ndarray", "operator"):
+            continue
+        if name in _PRODUCTS:
+            LIBRARY.products.add(key)
+        if owner == "numpy.linalg" or f"numpy.{name}" not in BY_KEY:
+            continue
+        if name in ufuncs or name in _EXACT:
+            LIBRARY.elementwise.add(key)
+        if name in ufuncs or name in ("matmul", "dot", "zeros", "ones", "full", "copy", "concatenate", "stack"):
+            LIBRARY.dense.add(key)
+        if name in _EXACT:
+            LIBRARY.exact.add(key)
+        if name not in _UNLIKE_THEIR_FUNCTIONS and key != "ndarray.copy":
+            conditions = {"operator": _on_arrays, "ndarray": lambda types: _is_array(types[0])}
+            LIBRARY.namesakes[key] = conditions.get(owner, lambda types: True)
+        if name in ("add", "equal", "not_equal", "bitwise_and", "bitwise_or", "bitwise_xor", "multiply"):
+            LIBRARY.commutes[key] = _commutes_if_real if name == "multiply" else _commutes
+    LIBRARY.products |= {"operator.imatmul", "numpy.corrcoef"}
+    LIBRARY.copy = BY_KEY["numpy.copy"]
+
+
+_describe_primitives()
+
+
+def _changes_nothing(match: Match) -> bool:
+    """The result is an array of the operand's very type, and getting it cannot fail."""
+    x = match["x"].type
+    return type(x) is Array and x is match.type and x.scalar is not None and not may_raise(match.root)
+
+
+def _keeps_shape(match: Match) -> bool:
+    shape = getattr(match.type, "shape", None)
+    return shape is not None and UNKNOWN not in shape and _changes_nothing(match)
+
+
+def _keeps_dtype(match: Match) -> bool:
+    x = match["x"].type
+    return type(x) is Array and x is match.type and x.dtype is not None and x.scalar is not None
+
+
+def _keeps_real_numbers(match: Match) -> bool:
+    """A complex infinity times one has a NaN in it."""
+    return _keeps_dtype(match) and match.type.dtype.kind in "iuf"  # type: ignore[attr-defined]
+
+
+def _order_of_axes(node: Node) -> list[int] | None:
+    """The permutation that a transpose of any spelling applies, found by running it on an array with no elements."""
+    if not isinstance(node, Apply) or node.doubtful or (node.keywords and len(node.keywords) == len(node.args)):
+        return None
+    x, *options = (arg.type for arg in node.args)
+    if type(x) is not Array or x.shape is None or x.scalar is not False or not all(map(is_constant, options)):
+        return None
+    rank, count = len(x.shape), len(options) - len(node.keywords)
+    given = list(map(concrete, options))
+    probe = np.lib.stride_tricks.as_strided(np.empty(1, np.int8), (1,) * rank, range(rank))
+    return list(node.primitive(probe, *given[:count], **dict(zip(node.keywords, given[count:]))).strides)
+
+
+def _composed(match: Match, x: Any) -> Any:
+    inner, outer = _order_of_axes(match.root.args[0]), _order_of_axes(match.root)
+    if inner is None or outer is None:
+        return None
+    order = [inner[axis] for axis in outer]
+    return x if order == sorted(order) else x.transpose(*order)
+
+
+def _leaves_axes(match: Match) -> bool:
+    order = _order_of_axes(match.root)
+    return order is not None and order == sorted(order)
+
+
+def _transposed(x: Any) -> Any:
+    return either(*[with_extras(call(f, x)) for f in (np.transpose, np.swapaxes, np.moveaxis, np.matrix_transpose)])
+
+
+def _cast(x: Any, dtype: Any, **options: Any) -> Any:
+    return either(x.astype(dtype, **options), call(np.astype, x, dtype, **options))
+
+
+def _same(match: Match) -> Any:
+    return match["x"]
+
+
+LIBRARY.rules += [
+    StandardRule(lambda x, shape: x.reshape(shape), _same, _keeps_shape, name="idle reshape"),
+    StandardRule(lambda x: with_extras(np.squeeze(x)), _same, _keeps_shape, name="idle squeeze"),
+    StandardRule(lambda x: _transposed(x), _same, _leaves_axes, name="idle transpose"),
+    StandardRule(lambda x: _transposed(_transposed(x)), _composed, name="two transposes", shared=True),
+    StandardRule(lambda x, dtype: _cast(x, dtype, copy=var("copy")), _same, _keeps_dtype, name="idle cast"),
+    StandardRule(lambda x, dtype: call(np.asarray, x, dtype), _same, _changes_nothing, name="idle asarray"),
+    # Not x + 0, which turns -0.0 into 0.0.
+    StandardRule(
+        lambda x: either(x * 1, x * 1.0, x / 1, x / 1.0, x - 0, x - 0.0, +x),
+        _same,
+        _keeps_real_numbers,
+        name="neutral operand",
+    ),
+    StandardRule(lambda x: -(-x), _same, _keeps_dtype, name="double negation"),  # noqa: B002
+]

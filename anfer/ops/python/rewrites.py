@@ -1,0 +1,162 @@
+"""What the optimizer knows of Python's own objects."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from anfer.analysis.core_rules import is_exact_key
+from anfer.analysis.values import Items, Record, Value, is_constant, scalar_kind
+from anfer.ir import core
+from anfer.ir.graph import Apply, Node
+from anfer.ir.primitive import BY_KEY
+from anfer.ops.python.attributes import attribute, field
+from anfer.ops.python.classes import make_record
+from anfer.optimizer.editing import literal, make, without_assumptions
+from anfer.optimizer.forwarding import Contents
+from anfer.optimizer.kinds import is_tuple
+from anfer.optimizer.library import LIBRARY
+from anfer.optimizer.rules import Identity, Match
+from anfer.optimizer.structure_rules import slot
+from anfer.optimizer.vocabulary import constant, rest, var, with_extras
+
+
+def _compares_objects(operands: Sequence[Value]) -> bool:
+    return not any(map(is_constant, operands))
+
+
+def _searches_by_identity(item: Value) -> bool:
+    """A search tries `is` before `==`, which shows with an array or a NaN."""
+    return not is_constant(item) and scalar_kind(item) not in (int, bool, str, bytes)
+
+
+LIBRARY.loads |= {"list_getitem", "dict_getitem", "field"}
+LIBRARY.attribute, LIBRARY.field = attribute, field
+LIBRARY.identity_tests |= dict.fromkeys(("operator.is", "operator.is_not", "builtins.id"), _compares_objects)
+LIBRARY.identity_tests |= dict.fromkeys(
+    ("operator.in", "operator.not_in"), lambda types: _searches_by_identity(types[0])
+)
+LIBRARY.identity_tests |= dict.fromkeys(
+    ("list.index", "list.count", "list.remove", "tuple.index", "tuple.count"),
+    lambda types: _searches_by_identity(types[1]),
+)
+
+
+def _written_out(value: Node) -> list[Node] | None:
+    """The items of a tuple, or of a list that nothing else has seen, that is built in view."""
+    made = without_assumptions(value)
+    return made.args if type(made) is Apply and made.primitive in (core.make_tuple, core.passing_list) else None
+
+
+class _List(Contents):
+    def __init__(self, made: Apply) -> None:
+        self.items = list(made.args)
+
+    def _position(self, index: Node) -> int | None:
+        at = getattr(index.type, "value", None)
+        return at if type(at) is int and -len(self.items) <= at < len(self.items) else None
+
+    def load(self, node: Apply) -> Node | None:
+        if node.primitive.key == "list_getitem" and (at := self._position(node.args[1])) is not None:
+            return self.items[at]
+        if node.primitive.key == "builtins.tuple" and is_tuple(node.type):
+            return make(core.make_tuple, self.items, node.type, node)
+        return literal(len(self.items)) if node.primitive.name in ("len", "container_len") else None
+
+    def store(self, node: Apply) -> Node | None:
+        match node.primitive.key, node.args[1:]:
+            case "list.append", [item]:
+                self.items.append(item)
+            case "list.extend", [more] if (items := _written_out(more)) is not None:
+                self.items += items
+            case "list_setitem", [index, item] if (at := self._position(index)) is not None:
+                self.items[at] = item
+            case "list.reverse", []:
+                self.items.reverse()
+            case "list.insert", [index, item] if type(at := getattr(index.type, "value", None)) is int:
+                self.items.insert(max(-len(self.items), min(at, len(self.items))), item)
+            case "list.pop", given if (at := self._position(given[0] if given else literal(-1))) is not None:
+                return self.items.pop(at)
+            case _:
+                return None
+        return literal(None)
+
+    def rebuild(self, made: Apply) -> tuple[list[Node], Value]:
+        return list(self.items), Items(list, tuple([item.type for item in self.items]))
+
+
+class _Dict(Contents):
+    def __init__(self, made: Apply) -> None:
+        self.entries = {key.type: (key, value) for key, value in zip(made.args[::2], made.args[1::2])}
+
+    def load(self, node: Apply) -> Node | None:
+        if node.primitive.key not in ("dict_getitem", "dict.get") or not is_exact_key(key := node.args[1].type):
+            return None
+        if key in self.entries:
+            return self.entries[key][1]
+        return (*node.args[2:], literal(None))[0] if node.primitive.key == "dict.get" else None
+
+    def store(self, node: Apply) -> Node | None:
+        match node.primitive.key, node.args[1:]:
+            case "dict_setitem", [key, value] if is_exact_key(key.type):
+                self.entries[key.type] = key, value
+                return literal(None)
+            case "dict.pop", [key, *_] if key.type in self.entries:
+                return self.entries.pop(key.type)[1]
+        return None
+
+    def rebuild(self, made: Apply) -> tuple[list[Node], Value]:
+        values = tuple([value.type for _, value in self.entries.values()])
+        return [node for entry in self.entries.values() for node in entry], Record(tuple(self.entries), values)
+
+
+class _Fields(Contents):
+    def __init__(self, made: Apply) -> None:
+        self.fields = dict(zip(made.keywords, made.args[1:]))
+
+    def load(self, node: Apply) -> Node | None:
+        family, _, name = node.primitive.key.partition(".")
+        return self.fields.get(name) if family == "field" else None
+
+    def store(self, node: Apply) -> Node | None:
+        family, _, name = node.primitive.key.partition(".")
+        if family != "set_field":
+            return None
+        self.fields[name] = node.args[1]
+        return literal(None)
+
+
+LIBRARY.containers |= {
+    "make_list": _List,
+    "make_dict": lambda made: _Dict(made) if all(is_exact_key(key.type) for key in made.args[::2]) else None,
+    "new_object": _Fields,
+    "make_record": _Fields,
+}
+
+
+def _field_of_named_tuple(match: Match) -> Node | None:
+    whole = match.root.args[0]
+    made, at = without_assumptions(whole), slot(whole, match["i"])
+    return made.args[1 + at] if isinstance(made, Apply) and at is not None else None
+
+
+def _joined(match: Match, left: Any, right: Any) -> Any:
+    return (*left, *right) if is_tuple(match.type) and not match.root.doubtful else None
+
+
+LIBRARY.rules += [
+    Identity(
+        lambda cls, i: core.tuple_getitem(with_extras(make_record(cls)), i),
+        _field_of_named_tuple,
+        name="field of a named tuple",
+    ),
+    Identity(
+        lambda *items: BY_KEY["sequence_slice"](core.make_tuple(*items), var("part", constant())),
+        lambda items, part: tuple(items[part]) if isinstance(part, slice) else None,
+        name="slice of make_tuple",
+    ),
+    Identity(lambda: core.make_tuple(rest("left")) + core.make_tuple(rest("right")), _joined, name="sum of tuples"),
+    Identity(
+        lambda t: BY_KEY["builtins.tuple"](t),
+        lambda match: match["t"] if is_tuple(match["t"].type) else None,
+        name="tuple of a tuple",
+    ),
+]

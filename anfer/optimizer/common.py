@@ -1,0 +1,132 @@
+"""Common subexpressions: work that was done on every path to here is not done again."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Hashable
+from functools import cached_property
+
+from anfer import limits
+from anfer.analysis.values import NEVER, Const, Symbolic, is_constant
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.optimizer.callgraph import CallGraph
+from anfer.optimizer.conduct import is_load
+from anfer.optimizer.editing import Editor
+from anfer.optimizer.facts import Facts
+from anfer.optimizer.kinds import holds_memory, is_data, is_small
+from anfer.optimizer.memory import ESCAPES, Memory
+
+_DISPLAYS = frozenset({core.passing_list, core.make_tuple})  # these cost less to repeat than to name
+_NEVER_MERGED = _DISPLAYS | core.EXITS | {core.assume, core.check_bound}
+
+
+def merge_common(facts: Facts) -> bool:
+    editor = Editor(facts)
+    for function in CallGraph(facts.entry).functions:
+        _Merger(function, editor).visit(function)
+    return editor.flush()
+
+
+def _identity(value: Node) -> Hashable:
+    """Equal for two operands only if they are the same."""
+    if type(value) is Constant:
+        known = value.type
+        return known if type(known) is Const or is_constant(known) else (id(value.value), known)
+    if type(value) is Apply and value.primitive in _DISPLAYS and value.type.weight <= limits.FOLDED_WEIGHT:
+        return value.primitive, *map(_identity, value.args)
+    return value
+
+
+class _Merger:
+    def __init__(self, function: Graph, editor: Editor) -> None:
+        self.function, self.editor, self.facts = function, editor, editor.facts
+        self.available: dict[Hashable, Apply] = {}
+        self._last_uses: dict[Apply, int] = {}
+
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory(self.function, self.facts)
+
+    def visit(self, region: Graph) -> None:
+        available, hidden = self.available, []
+        for node in region.body:
+            if node.regions:
+                for inner in node.regions:
+                    self.visit(inner)
+                continue
+            if node.primitive in _NEVER_MERGED:
+                continue
+            key: Hashable = node.type  # one size, however it is computed
+            if type(key) is not Symbolic:
+                key = node.primitive, node.keywords, node.type, *map(_identity, node.args)
+            earlier = available.get(key)
+            if earlier is None or not self._merge(node, earlier):
+                available[key] = node
+                hidden.append((key, earlier))
+        for key, earlier in reversed(hidden) if region is not self.function else ():
+            if earlier is None:
+                del available[key]
+            else:
+                available[key] = earlier
+
+    def _merge(self, node: Apply, earlier: Apply) -> bool:
+        editor = self.editor
+        if type(node.type) is Symbolic:
+            editor.replace(node, earlier)
+            editor.release([node])
+            return True
+        conduct = self.facts[node]
+        if not conduct.quiet or node.type is NEVER:
+            return False
+        # A load gives the very object again. Anything else makes a new one, which must be plain data.
+        loads = is_load(node)
+        if not (loads or is_data(node.type)):
+            return False
+        memory = self.memory
+        loop = memory.loop_around(node.graph, earlier.graph)
+        if memory.is_disturbed(node, memory.position[earlier], memory.end_of(loop or node)):
+            return False
+        if not (loads or self._may_be_one(node, earlier)) or not self._is_near(node, earlier, loop):
+            return False
+        self._last_uses[earlier] = max(self._last_use(earlier), self._last_use(node))
+        memory.note(node, earlier)
+        editor.replace(node, earlier)
+        editor.remove(node)
+        editor.release(node.args)
+        return True
+
+    def _may_be_one(self, node: Apply, earlier: Apply) -> bool:
+        memory = self.memory
+        if memory.fate(node) & ESCAPES and self.facts.tests_identity:
+            return False
+        if not holds_memory(node.type):
+            return True
+        if not self.facts[node].aliases:
+            return memory.may_share(node, earlier)
+        # Two views are alike, but a reshape or a call may also have made two copies.
+        return not (memory.fate(node) or memory.is_written(node) or memory.is_written(earlier))
+
+    def _last_use(self, node: Apply) -> int:
+        if node not in self._last_uses:
+            position = self.memory.position
+            self._last_uses[node] = max([position[user] for user in self.editor.users(node)], default=position[node])
+        return self._last_uses[node]
+
+    @cached_property
+    def _allocations(self) -> list[int]:
+        """How many applications before each position make an array."""
+        made = [
+            (bool(n.type and holds_memory(n.type)) and not self.facts[n].aliases) or n.primitive is core.call
+            for n in self.memory.nodes
+        ]
+        return [0, *itertools.accumulate(made)]
+
+    def _is_near(self, node: Apply, earlier: Apply, loop: Apply | None) -> bool:
+        """Keeping the earlier result until now must not add to the peak of memory."""
+        if not holds_memory(node.type):
+            return True
+        memory = self.memory
+        needed = memory.end_of(loop) if loop else memory.position[node]
+        between = self._allocations[needed] - self._allocations[min(self._last_use(earlier) + 1, needed)]
+        return between <= (limits.SHARED_DISTANCE if is_small(node.type) else 0)

@@ -1,0 +1,160 @@
+"""Store-to-load forwarding, for cells and containers whose every use so far is in plain sight.
+
+Each object is followed from where it is made. A load gives way to what was stored. Stores are left out for as long as
+the object can be built later with their effect; it is built at the first use that needs it, and so perhaps never.
+"""
+
+import itertools
+from collections.abc import Iterator
+
+from anfer.analysis.values import Cell, Opaque, Value
+from anfer.ir import core
+from anfer.ir.graph import Apply, Graph, Node
+from anfer.optimizer.callgraph import CallGraph
+from anfer.optimizer.editing import GONE, Editor, is_gone, literal, make, without_assumptions
+from anfer.optimizer.facts import Facts
+from anfer.optimizer.library import LIBRARY
+from anfer.optimizer.promotion import promote
+
+
+class Contents:
+    """What an object holds at some point. The methods get applications that have it as their first operand."""
+
+    def load(self, node: Apply) -> Node | None:
+        """The value that the application certainly gives, if it changes nothing. It may be new, and in no graph."""
+        raise NotImplementedError
+
+    def store(self, node: Apply) -> Node | None:
+        """Do what the application does, and give its value. None, with nothing done, if that is not certain."""
+        raise NotImplementedError
+
+    def rebuild(self, made: Apply) -> tuple[list[Node], Value] | None:
+        """The operands with which `made` would give these contents, and their type. None if it cannot."""
+        return None
+
+
+class _CellContents(Contents):
+    def __init__(self, made: Apply) -> None:
+        self.value = made.args[0]
+
+    def load(self, node: Apply) -> Node | None:
+        return self.value if node.primitive is core.cell_get else None
+
+    def store(self, node: Apply) -> Node | None:
+        if node.primitive is not core.cell_set:
+            return None
+        self.value = node.args[1]
+        return literal(None)
+
+    def rebuild(self, made: Apply) -> tuple[list[Node], Value]:
+        return [self.value], Opaque(Cell, (self.value.type,))
+
+
+LIBRARY.containers[core.make_cell.key] = _CellContents
+
+
+def forward(facts: Facts) -> bool:
+    editor, changed, containers = Editor(facts), False, LIBRARY.containers
+    for function in CallGraph(facts.entry).functions:
+        nodes = list(function.walk())
+        if made := [node for node in nodes if node.primitive.key in containers]:
+            _Forwarder(editor, dict(zip(nodes, itertools.count()))).run(made)
+            changed |= editor.flush()
+            changed |= promote(function)
+    return changed
+
+
+class _Forwarder:
+    def __init__(self, editor: Editor, position: dict[Apply, int]) -> None:
+        self.editor, self.position = editor, position
+
+    def run(self, waiting: list[Apply]) -> None:
+        while waiting:
+            made = waiting.pop()
+            if made.graph is not GONE and (contents := LIBRARY.containers[made.primitive.key](made)):
+                # What a vanished object held is now in plain sight.
+                for held in map(without_assumptions, self._follow(made, contents)):
+                    if type(held) is Apply and held.primitive.key in LIBRARY.containers:
+                        waiting.append(held)
+
+    def _follow(self, made: Apply, contents: Contents) -> list[Node]:
+        """Gives what the object held, if it is gone."""
+        editor, names = self.editor, [made]
+        for name in names:
+            names += [user for user in editor.users(name) if user.primitive is core.assume]
+        own = set(names)
+        uses = {user: None for name in names for user in name.users if user not in own}
+        stores: list[Apply] = []
+        needed_at: Apply | None = None  # the statement before which it must exist
+        state, left_out = None, 0
+        for statement, group in self._by_statement(uses, made.graph):
+            if group == [statement] and self._is_subject(statement, own) and (value := contents.store(statement)):
+                self._answer(statement, value)
+                stores.append(statement)
+                left_out += needed_at is None
+                continue
+            loads = {use: contents.load(use) if self._is_subject(use, own) else None for use in group}
+            others = [use for use, value in loads.items() if value is None]
+            if others and needed_at is None:
+                needed_at, state = statement, contents.rebuild(made)
+            if not all(map(self._only_reads, others)):
+                break
+            for use, value in loads.items():
+                if value is not None:
+                    self._answer(use, value)
+                    editor.remove(use)
+        if needed_at is None:
+            for node in (*stores, *reversed(names)):
+                editor.remove(node)
+            return [arg for node in (made, *stores) for arg in node.args]
+        if state is not None and left_out:
+            self._build_late(names, stores[:left_out], state, needed_at)
+        return []
+
+    def _by_statement(self, uses: dict[Apply, None], region: Graph) -> Iterator[tuple[Apply, list[Apply]]]:
+        """The uses in order, grouped under the application of the object's own region that holds them."""
+
+        def statement_of(use: Apply) -> Apply:
+            while use.graph is not region and use.graph.owner is not None:
+                use = use.graph.owner
+            return use
+
+        for statement, group in itertools.groupby(sorted(uses, key=self.position.__getitem__), statement_of):
+            yield statement, list(group)
+
+    @staticmethod
+    def _is_subject(use: Apply, own: set[Apply]) -> bool:
+        return not use.doubtful and use.args[0] in own and own.isdisjoint(use.args[1:])
+
+    def _only_reads(self, use: Apply) -> bool:
+        conduct = self.editor.facts[use]
+        return conduct.quiet and not (conduct.aliases or use.regions or use.primitive in core.EXITS)
+
+    def _insert(self, node: Apply, before: Apply) -> Apply:
+        self.editor.insert([node], before)
+        self.position[node] = self.position[before] - 0.5  # type: ignore[assignment]
+        return node
+
+    def _retyped(self, value: Node, wanted: Value, before: Apply) -> Node:
+        seen = self.editor.retyped(value, wanted, before)
+        if seen is not value:
+            self.position[seen] = self.position[before] - 0.25  # type: ignore[index, assignment]
+        return seen
+
+    def _answer(self, use: Apply, value: Node) -> None:
+        if self.editor.use_count(use):
+            if type(value) is Apply and value not in self.position:
+                self._insert(value, use)
+            self.editor.replace(use, self._retyped(value, use.type, use))
+
+    def _build_late(self, names: list[Apply], stores: list[Apply], state: tuple[list[Node], Value], at: Apply) -> None:
+        editor, made = self.editor, names[0]
+        for store in stores:
+            editor.remove(store)
+        late = self._insert(make(made.primitive, *state, made), at)
+        late.name = made.name
+        for name in reversed(names):
+            if self.position[name] < self.position[late] and not is_gone(name):
+                if editor.use_count(name):
+                    editor.replace(name, self._retyped(late, name.type, at))
+                editor.remove(name)

@@ -1,0 +1,94 @@
+"""Loop-invariant code runs once, before its loop. It must be idle, since the loop may never have reached it."""
+
+from anfer.ir import core
+from anfer.ir.graph import Apply, Graph, Node
+from anfer.optimizer.callgraph import CallGraph
+from anfer.optimizer.conduct import is_load
+from anfer.optimizer.facts import Facts
+from anfer.optimizer.joins import LOOPS, region_of
+from anfer.optimizer.kinds import holds_memory, is_data, is_small
+from anfer.optimizer.memory import ESCAPES, FACTOR, Memory
+
+
+def hoist(facts: Facts) -> bool:
+    changed = False
+    for function in CallGraph(facts.entry).functions:
+        if any([node.primitive in LOOPS for node in function.walk()]):
+            changed |= _hoist_within(function, facts, Memory(function, facts))
+    return changed
+
+
+def _hoist_within(region: Graph, facts: Facts, memory: Memory) -> bool:
+    changed, body = False, []
+    for node in region.body:
+        for inner in node.regions:
+            changed |= _hoist_within(inner, facts, memory)
+        if node.primitive in LOOPS and (invariant := _worth_moving(node, _invariant(node, facts, memory), facts)):
+            node.regions[0].body = [each for each in node.regions[0].body if each not in invariant]
+            for each in invariant:
+                each.graph = region
+            body += invariant
+            changed = True
+        body.append(node)
+    region.body = body
+    return changed
+
+
+def _invariant(loop: Apply, facts: Facts, memory: Memory) -> dict[Apply, None]:
+    body, first, last = loop.regions[0], memory.position[loop], memory.end_of(loop)
+    found: dict[Apply, None] = {}
+    for node in body.body[:-1]:
+        if node.regions or node.primitive is core.assume or not (is_data(node.type) or _is_borrowed(node)):
+            continue
+        if any(region_of(arg) is body and arg not in found for arg in node.args):
+            continue
+        if not facts.is_idle(node) or memory.is_disturbed(node, first, last):
+            continue
+        if _is_borrowed(node) or _one_serves_all(node, facts, memory):
+            found[node] = None
+    return found
+
+
+def _is_borrowed(node: Apply) -> bool:
+    """Whether it gives an object that is already there, or a list that its one user reads and forgets."""
+    return is_load(node) or node.primitive is core.passing_list
+
+
+def _one_serves_all(node: Apply, facts: Facts, memory: Memory) -> bool:
+    """Whether no trip can tell that it no longer has a result of its own."""
+    fate = memory.fate(node)
+    if not holds_memory(node.type):
+        return not (fate & ESCAPES and facts.tests_identity)
+    return not (fate & ESCAPES or fate & FACTOR == FACTOR or memory.is_written(node))
+
+
+def _worth_moving(loop: Apply, invariant: dict[Apply, None], facts: Facts) -> dict[Apply, None]:
+    """A large result would live through the whole loop, so it stays unless it already does."""
+    body = loop.regions[0].body
+    order = {node: at for at, node in enumerate(body)}
+    allocating = [at for at, node in enumerate(body) if node not in invariant and _allocates(node, facts)]
+
+    def spans_allocations(node: Apply) -> bool:
+        last_use = max([order.get(user, len(body)) for user in node.users], default=0)
+        return not allocating or (order[node] < allocating[0] and allocating[-1] <= last_use)
+
+    for node in reversed(list(invariant)):
+        if all(user in invariant for user in node.users):
+            continue
+        # A view keeps alive what it views.
+        heavy = _allocates(node, facts) or any(
+            _is_heavy_part(arg, invariant) for arg in node.args if facts[node].aliases
+        )
+        if node.primitive in (core.passing_list, core.make_tuple) or (heavy and not spans_allocations(node)):
+            del invariant[node]
+    return invariant
+
+
+def _allocates(node: Apply, facts: Facts) -> bool:
+    if node.regions or node.primitive is core.call:
+        return not (node.type and is_data(node.type) and is_small(node.type))
+    return holds_memory(node.type) and not facts[node].aliases and not is_small(node.type)
+
+
+def _is_heavy_part(value: Node, invariant: dict[Apply, None]) -> bool:
+    return value in invariant and not is_small(value.type)
