@@ -84,11 +84,13 @@ def _analysed(
 ) -> Program:
     subject, examples = subject_of(fn), [*args, *kwargs.values()]
     state = State(subject.examples, restless)
-    while True:  # every chain of widenings ends
+    for _ in range(limits.STATE_ROUNDS):
         run = analyse(state.around(subject), args, kwargs, building=True)
         parameters = [subject.examples.describe(run.engine, example, False) for example in examples]
         if subject.world is not subject.examples or not state.widen(run.engine, parameters):
             break
+    else:
+        raise refusal("limit", f"the types of the globals that {subject.name} changes do not settle")
     entry, in_order = _without_wrapper(run.engine.region)
     reliance = reliance_of(run.engine, fn, parameters, entry)
     reliance.changed = changed[-limits.REMEMBERED_CHANGES :]

@@ -8,15 +8,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from attrs import evolve
+
 from anfer.analysis.engine import working
 from anfer.analysis.values import Value
 from anfer.backend.definitions import parameter_names
 from anfer.backend.module import Module
 from anfer.backend.outside import Outside
 from anfer.guards import Notes
-from anfer.ir.copying import copy_program
 from anfer.ir.errors import refusal
-from anfer.ir.graph import Graph, functions
+from anfer.ir.graph import Constant, Graph, functions
 from anfer.mismatch import explain
 from anfer.reliance import Reliance, Watch
 
@@ -57,7 +58,7 @@ class Program:
         """The same program in graphs of its own."""
         self._refresh()
         twin = copy.copy(self)
-        twin.graph = copy_program(self.graph)
+        twin.graph = _copied(self.graph)
         twin.changed()
         twin._remake = self._remake and (remake or self._remake)
         return twin
@@ -138,3 +139,15 @@ class Program:
             given = ", ".join([*["_"] * len(args), *(f"{name}=_" for name in kwargs)])
             raise refusal("signature", f"{self!r} cannot be called as {self.graph.name}({given})", self.graph.span)
         return (*args, *[kwargs[name] for name in names[len(args) :]])  # type: ignore[index]
+
+
+def _copied(entry: Graph) -> Graph:
+    from anfer.optimizer.cloning import clone
+
+    twins = {function: clone(function) for function in functions(entry)}
+    for twin in twins.values():
+        for node in twin.walk():
+            for position, arg in enumerate(node.args):
+                if type(arg) is Constant and type(arg.value) is Graph:
+                    node.args[position] = evolve(arg, value=twins[arg.value])
+    return twins[entry]

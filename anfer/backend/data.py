@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import base64
-import copyreg
-import inspect
 import math
 import struct
 import types
@@ -17,6 +15,7 @@ from anfer import limits
 from anfer.analysis.namespaces import Namespace, Slot
 from anfer.backend import forms, runtime
 from anfer.backend.code import ATOM, CHOICE, LITERAL, NUMBER, SIGN, Expression, is_identifier, text
+from anfer.backend.recipes import Memories, Recipe, assigns_plainly, recipe_of
 from anfer.ir.graph import Graph, Imported, Rebuilt
 
 if TYPE_CHECKING:
@@ -49,7 +48,7 @@ def holds_stand_ins(real: Any) -> bool:
     """Whether the constant was read from text, and names objects that are still to be made or imported."""
     found, seen = [real], {id(real)}
     for each in found:
-        if type(each) in (Imported, Rebuilt, Graph):
+        if type(each) in (Imported, Rebuilt, Recipe, Graph):
             return True
         parts = (*each, *each.values()) if type(each) is dict else each if type(each) in _DISPLAYS else ()
         found += [part for part in parts if id(part) not in seen]
@@ -67,7 +66,7 @@ class Data:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.open: dict[int, bool] = {}  # the containers being written, and whether one was met inside itself
-        self.memories: dict[int, tuple[Any, str]] = {}
+        self.memories = Memories()
 
     def write(self, real: Any, wanted: str | None) -> str:
         module, kind = self.module, type(real)
@@ -89,8 +88,10 @@ class Data:
             self.container(real, name)
         elif kind is Rebuilt:
             module.add(name, f"{name} = {self.call(runtime.rebuild, real.kind, dict(real.fields))}")
+        elif recipe := real if kind is Recipe else recipe_of(real):
+            self.follow(recipe, name, kind is not Recipe and assigns_plainly(real))
         else:
-            self.reduced(real, name)
+            raise module.refuse(f"{name}, a {kind.__name__} that cannot be copied,")
         return name
 
     def item(self, real: Any, wanted: str | None = None) -> str:
@@ -145,38 +146,24 @@ class Data:
             self.open[id(real)], name = True, self.module.reference(real)
             self.module.add(name, f"{name} = {self.call(type(real))}")
 
-    def reduced(self, real: Any, name: str) -> None:
-        """Any other object is rebuilt as `copy` and `pickle` would rebuild it."""
-        module = self.module
-        try:
-            reducer = copyreg.dispatch_table.get(type(real))
-            recipe: Any = reducer(real) if reducer else real.__reduce_ex__(4)
-        except Exception as error:
-            raise module.refuse(f"{name}, a {type(real).__name__} that cannot be copied ({error}),") from None
-        if isinstance(recipe, str):
-            module.add(name, f"{name} = {module.imported(real.__module__, recipe)}")
-            return
-        padded: list[Any] = [*recipe, None, None, None]
-        maker, args, state, items, entries = padded[:5]
-        if maker.__name__ == "__newobj__":
+    def follow(self, recipe: Recipe, name: str, plainly: bool) -> None:
+        """With `plainly`, an assignment to a field does nothing but store it."""
+        module, args = self.module, recipe.args
+        if getattr(recipe.maker, "__name__", None) == "__newobj__":
             module.add(name, f"{name} = {self.item(args[0])}.__new__({self.items(args)})")
         else:
-            module.add(name, f"{name} = {self.call(maker, *args)}")
-        if state is not None and hasattr(real, "__setstate__"):
-            module.add(name, f"{name}.__setstate__({self.item(state)})")
-        elif state is not None:
-            for fields in state if type(state) is tuple else (state,):
-                for field, value in (fields or {}).items():
-                    module.add(name, self.field(real, name, field, value))
-        for item in items or ():
+            module.add(name, f"{name} = {self.call(recipe.maker, *args)}")
+        if recipe.state is not None:
+            module.add(name, f"{name}.__setstate__({self.item(recipe.state)})")
+        for field, value in recipe.fields.items():
+            if plainly and is_identifier(field):
+                module.add(name, f"{name}.{field} = {self.item(value, field)}")
+            else:
+                module.add(name, f"{module.reference(object)}.__setattr__({name}, {self.items((field, value))})")
+        for item in recipe.items:
             module.add(name, f"{name}.append({self.item(item)})")
-        for key, value in entries or ():
+        for key, value in recipe.entries:
             module.add(name, f"{name}[{self.item(key)}] = {self.item(value)}")
-
-    def field(self, real: Any, name: str, field: str, value: Any) -> str:
-        if inspect.getattr_static(real, "__setattr__") is vars(object)["__setattr__"] and is_identifier(field):
-            return f"{name}.{field} = {self.item(value, field)}"
-        return f"{self.module.reference(object)}.__setattr__({name}, {self.items((field, value))})"
 
     # Arrays.
 
@@ -186,25 +173,12 @@ class Data:
         return self.item(dtype.descr if dtype.names else dtype.str)
 
     def array(self, real: Any, name: str) -> str:
-        """A view is written over the memory of its base, since layout decides the order of NumPy's sums."""
-        owner, link = real, real.base
-        while link is not None:
-            owner, link = link if type(link) is np.ndarray else owner, getattr(link, "base", None)
-        if not real.size or (owner is real and real.flags.c_contiguous):
+        if (behind := self.memories.behind(real)) is None:
             return self.contiguous(real)
-        memory = owner.transpose(np.argsort([-stride for stride in owner.strides], kind="stable"))
-        if not memory.flags.c_contiguous:
-            return self.contiguous(real)
-        if id(owner) not in self.memories:
-            whole = owner if owner.flags.c_contiguous else memory.copy()
-            if whole is owner and owner.base is None:
-                self.memories[id(owner)] = owner, self.module.reference(owner, f"{name}_base")
-            else:
-                self.memories[id(owner)] = owner, self.module.reference(whole.copy(), f"{name}_base")
-        base = self.memories[id(owner)][1]
-        if real.flags.c_contiguous and (real.dtype, real.size) == (owner.dtype, owner.size):
+        memory, offset = behind
+        base = self.module.reference(memory, f"{name}_base")
+        if real.flags.c_contiguous and (real.dtype, real.size) == (memory.dtype, memory.size):
             return f"{base}.reshape({self.item(real.shape)})"
-        offset = real.__array_interface__["data"][0] - owner.__array_interface__["data"][0]
         layout = f"{self.item(real.shape)}, {self.dtype(real.dtype)}, {base}, {offset}, {self.item(real.strides)}"
         return f"{self.module.imported('numpy', 'ndarray')}({layout})"
 

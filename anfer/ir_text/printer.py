@@ -4,6 +4,7 @@ import base64
 import functools
 import keyword
 import math
+import struct
 import sys
 import types
 from collections import Counter
@@ -15,8 +16,9 @@ from anfer.analysis.effects import effects_of
 from anfer.analysis.engine import working
 from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.notation import show
-from anfer.analysis.values import ANY, Value, is_numeric
+from anfer.analysis.values import ANY, Value, is_constant, is_numeric
 from anfer.backend.locating import locate
+from anfer.backend.recipes import Memories, Recipe, recipe_of
 from anfer.frontend.live import instance_fields
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature, functions
@@ -25,6 +27,7 @@ from anfer.ir_text.names import FORMAT, written
 
 _DEEPEST = 40  # Python's parser allows 100 levels, so deeper regions are printed at the top of their function
 _REGION_NAMES = {core.cond: ("then", "otherwise"), core.finally_: ("body", "cleanup")}
+_OWN_MAKING = ("__new__", "__reduce__", "__reduce_ex__")
 _RESERVED = ("anfer_ir", "UNBOUND", "UNNAMED")
 
 
@@ -59,6 +62,7 @@ class IRPrinter:
         self.types = functools.cache(lambda value: show(value or ANY, exact=True))
         self.keep: list[object] = []  # so that no id is reused
         self.open: set[int] = set()
+        self.memories = Memories()
 
     def program(self, entry: Graph) -> str:
         # Code that we only call may use the very globals that the program does.
@@ -147,7 +151,9 @@ class IRPrinter:
 
     def constant(self, real: Any, value: Value | None = None, hint: str | None = None) -> str:
         """Immutable data stands in place. Anything with an identity is defined once, before the functions."""
-        if (text := self.immediate(real)) is not None:
+        # A global tuple of objects is shared as a whole, or some of them would be copies and some not.
+        shared = self.shares_globals and type(real) is tuple and value and not is_constant(value) and _home(real, hint)
+        if not shared and (text := self.immediate(real)) is not None:
             return text
         if id(real) in self.open:  # it contains itself
             return "UNNAMED"
@@ -167,7 +173,9 @@ class IRPrinter:
         if kind in (bool, str, bytes, type(None)):
             return repr(real)
         if kind is float:
-            return repr(real) if math.isfinite(real) else f"float('{'-' * (math.copysign(1, real) < 0)}{abs(real)}')"
+            if math.isnan(real) and (bits := struct.pack(">d", real)) != struct.pack(">d", math.nan):
+                return f"bits({bits.hex()!r})"
+            return repr(real) if math.isfinite(real) else f"float('{real}')"
         if kind is complex:
             return f"complex({self.constant(real.real)}, {self.constant(real.imag)})"
         if kind is tuple:
@@ -192,9 +200,7 @@ class IRPrinter:
     def datum(self, real: Any) -> str:
         kind = type(real)
         if kind is np.ndarray and not real.dtype.hasobject and real.dtype.names is None:
-            order = "F" if real.flags.f_contiguous and not real.flags.c_contiguous else "C"
-            content = base64.b64encode(real.tobytes(order)).decode()
-            return f"array({str(real.dtype)!r}, {real.shape}, {order!r}, {content!r})"
+            return self.array(real) if real.flags.writeable else f"read_only({self.array(real)})"
         if kind is list:
             return f"[{', '.join(map(self.constant, real))}]"
         if kind is dict:
@@ -211,9 +217,21 @@ class IRPrinter:
             return f"instance({self.constant(real.kind)}, {self.datum(real.fields)})"
         if isinstance(real, tuple) and hasattr(real, "_fields"):
             return f"instance({self.constant(kind)}, {self.datum(dict(zip(real._fields, real)))})"
-        if all("__new__" not in vars(base) for base in kind.__mro__[:-1]) and kind.__module__ != "builtins":
+        ordinary = all(vars(base).keys().isdisjoint(_OWN_MAKING) for base in kind.__mro__[:-1])
+        if ordinary and kind.__module__ != "builtins" and kind is not Recipe:
             return f"instance({self.constant(kind)}, {self.datum(instance_fields(real))})"
-        return "UNNAMED"
+        recipe = (
+            real if kind is Recipe else None if callable(real) and hasattr(real, "__qualname__") else recipe_of(real)
+        )
+        if recipe is None:
+            return "UNNAMED"
+        plain = ", ".join(map(self.constant, (recipe.maker, recipe.args, recipe.state)))
+        return f"reduced({plain}, {', '.join(map(self.datum, (recipe.fields, recipe.items, recipe.entries)))})"
+
+    def array(self, real: Any) -> str:
+        if behind := self.memories.behind(real):
+            return f"view({self.constant(behind[0])}, {str(real.dtype)!r}, {real.shape}, {behind[1]}, {real.strides})"
+        return f"array({str(real.dtype)!r}, {real.shape}, 'C', {base64.b64encode(real.tobytes()).decode()!r})"
 
 
 def _runs_unknown_code(node: Apply) -> bool:

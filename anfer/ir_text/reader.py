@@ -3,6 +3,7 @@
 import ast
 import base64
 import binascii
+import struct
 import warnings
 from typing import Any
 
@@ -14,6 +15,7 @@ from anfer.analysis.functions import Closure, PrimitiveFunction
 from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.reading import NotationError, read
 from anfer.analysis.values import ANY, NEVER, Const, Items, Value
+from anfer.backend.recipes import Recipe
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Result, Signature, link_users
@@ -209,7 +211,7 @@ class _Reader:
     def real(self, node: ast.expr) -> Any:
         try:
             return self._real(node)
-        except (TypeError, ValueError, OverflowError, SyntaxError, binascii.Error) as error:
+        except (TypeError, ValueError, OverflowError, SyntaxError, BufferError, binascii.Error) as error:
             raise self.flaw(f"bad constant: {error}", node) from None
 
     def _real(self, node: ast.expr) -> Any:
@@ -250,6 +252,21 @@ class _Reader:
             case "array", [str(dtype), tuple(shape), "C" | "F" as order, str(content)]:
                 flat = np.frombuffer(base64.b64decode(content, validate=True), np.dtype(dtype))
                 return flat.reshape(shape, order=order).copy(order)
+            case "view", [np.ndarray() as memory, str(dtype), tuple(shape), int(offset), tuple(strides)] if (
+                not np.dtype(dtype).hasobject
+                and memory.size
+                and _fits_inside(memory, np.dtype(dtype), shape, offset, strides)
+            ):
+                return np.ndarray(shape, dtype, memory, offset, strides)
+            case "read_only", [np.ndarray() as array]:
+                array.flags.writeable = False
+                return array
+            case "bits", [str(digits)] if len(digits) == 16 and digits.isalnum():
+                return struct.unpack(">d", bytes.fromhex(digits))[0]
+            case "reduced", [maker, tuple(given), state, dict(fields), list(items), list(entries)] if all(
+                type(key) is str for key in fields
+            ) and all(type(entry) is tuple and len(entry) == 2 for entry in entries):
+                return maker if maker is core.UNNAMED else Recipe(maker, given, state, fields, items, entries)
             case "imported", [str(module), str(qualified)]:
                 self.check_name(module, qualified, at)
                 return Imported(module, qualified)
@@ -263,6 +280,15 @@ class _Reader:
                 namespace = Namespace(owner.name or owner.module, real=owner)
                 return self.slots.setdefault((owner, variable), Slot(namespace, variable, volatile=True, wild=True))
         raise self.flaw(f"{name}(...) is not a constant", at)
+
+
+def _fits_inside(memory: Any, dtype: np.dtype[Any], shape: Any, offset: int, strides: Any) -> bool:
+    """Worked out on Python's integers, since NumPy's own check can overflow."""
+    if not all(type(number) is int for number in (*shape, *strides)) or min(shape, default=1) < 1:
+        return False
+    reaches = [(size - 1) * stride for size, stride in zip(shape, strides, strict=True)]
+    first, last = offset + sum(min(each, 0) for each in reaches), offset + sum(max(each, 0) for each in reaches)
+    return bool(first >= 0 and last + dtype.itemsize <= memory.nbytes)
 
 
 def _is_temporary(name: str) -> bool:

@@ -138,3 +138,13 @@ def test_helper_stands_alone(op):
     with standing_alone():
         copied = defined(source)()
     assert copied.__code__.co_varnames == op.spelling.function.__code__.co_varnames
+
+
+@pytest.mark.parametrize(
+    "layout", ["'float64', (3,), 0, (8,)", "'float64', (2,), 0, (-8,)", "'O', (1,), 0, (8,)", "'float64', (2,), 0, ()"]
+)
+def test_view_in_text_ir_stays_inside_its_memory(module_of, layout):
+    text = str(anfer.specialize(module_of("V = np.ones(2)[::-1]\ndef main():\n    return V").main))
+    assert "'float64', (2,), 8, (-8,)" in text
+    with pytest.raises(anfer.AnferError, match="constant"):
+        anfer.parse_ir(text.replace("'float64', (2,), 8, (-8,)", layout))

@@ -8,6 +8,7 @@ import pytest
 
 import anfer
 from anfer import limits
+from tests.judge import defined
 
 SOURCE = """
     RATE, W, CONFIG = 0.5, np.ones(2), {"scale": 2, "sizes": [1]}
@@ -92,6 +93,31 @@ def test_own_state_needs_one_compilation(module_of):
     step = anfer.jit(module.Optimizer().step)
     assert [step(1.0) for _ in range(4)] == [4, 8, 12, 16]
     assert (module.STEPS, step.compilations) == (4, 1)
+
+
+@pytest.mark.parametrize(
+    "update",
+    [
+        "STATE = (STATE, x)",
+        "STATE = [STATE]",
+        "STATE = np.append(STATE, x)",
+        "STATE = lambda: x",
+        "TABLE[len(TABLE)] = {'x': [x]}",
+        "TABLE['inner'].append(TABLE['inner'][-1] + x)",
+        "TABLE['inner'] = [*TABLE['inner'], x]",
+    ],
+)
+def test_source_is_right_on_later_calls(module_of, update):
+    source = f"""
+        STATE, TABLE = 0, {{"inner": [1]}}
+        def main(x):
+            global STATE
+            before = type(STATE).__name__, len(TABLE), len(TABLE["inner"]), TABLE["inner"][-1]
+            {update}
+            return before
+    """
+    original, emitted = module_of(source).main, defined(anfer.optimize(module_of(source).main, 1).source)
+    assert [emitted(x) for x in range(5)] == [original(x) for x in range(5)]
 
 
 def test_rewritten_program_refuses_to_be_stale(module_of):

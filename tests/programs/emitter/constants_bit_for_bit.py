@@ -22,14 +22,13 @@ VIEWS = {"t": GRID.T, "steps": GRID[::-2, 1::3], "wide": np.broadcast_to(GRID[0]
 LAYOUTS = [np.asfortranarray(GRID), np.ones((2, 3, 4)).transpose(1, 0, 2) + 1, np.empty((0, 3)), np.array(1.5)]
 OTHERS = (np.array(["a", "bc"]), np.dtype(">i2"), range(1, 9, 2), slice(None, 3), b"\x00'", ..., frozenset("ab"))
 OBJECTS = (Mode.FAST.name, Pair(1, GRID), Box([1, {2}]), fractions.Fraction(1, 3), collections.deque([1], 4))
+DRAWS = np.random.default_rng(5)
 
 def main(i):
     strides = [(each.strides, each.flags.writeable) for each in (*VIEWS.values(), *LAYOUTS[:2])]
     big = NUMBERS[6] % 1000
-    return NUMBERS[:6], big, NUMBERS[7:], struct.pack("d", ODD_NAN), SCALARS, VIEWS, LAYOUTS, strides, OTHERS, OBJECTS
+    return DRAWS.normal(size=2), NUMBERS[:6], big, NUMBERS[7:], struct.pack("d", ODD_NAN), SCALARS, VIEWS, LAYOUTS, strides, OTHERS, OBJECTS
 
 def inputs(rng):
     return [(0,)]
 
-
-REFUSES = ("text",)
