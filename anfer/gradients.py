@@ -9,6 +9,7 @@ import types
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+import numpy as np
 from attrs import evolve
 
 from anfer import limits
@@ -56,7 +57,9 @@ class Derivative(Jitted, _Partial):
         try:
             return super().__call__(*args, **kwargs)
         except RuntimeError as error:
-            raise cotangents.late_refusal(error) or error from None
+            if (found := cotangents.late_refusal(error)) is None:
+                raise
+            raise found from None
 
 
 _RECENT: dict[Hashable, Derivative] = {}  # so that `grad(f)(x)` in a loop compiles once
@@ -111,7 +114,25 @@ def value_and_grad(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -
 def vjp(fun: Function, *args: Any, has_aux: bool = False) -> Any:
     """`(result, backward)`, and then `aux` if `has_aux`. `backward` maps a cotangent of the result to a tuple with one
     for each argument, and may be called many times."""
-    return vjp_at(fun, None, has_aux, *args)
+    result, backward, *aux = vjp_at(fun, None, has_aux, *args)
+    outline = cotangents.rebuilt(result, cotangents.leaves(result, result))
+
+    def checked(cotangent: Any) -> Any:
+        _check_fits(cotangent, outline)
+        return backward(cotangent)
+
+    return result, checked, *aux
+
+
+def _check_fits(cotangent: Any, result: Any) -> None:
+    try:
+        pairs = list(zip(cotangents.leaves(cotangent, result), cotangents.leaves(result, result)))
+    except (LookupError, ValueError, TypeError, AttributeError):
+        raise refusal("usage", "the cotangent must have the structure of the result") from None
+    for g, y in pairs:
+        if np.asarray(y).dtype.kind == "f" and (np.shape(g) != np.shape(y) or np.asarray(g).dtype.kind not in "biuf"):
+            problem = f"a cotangent must be real and have its result's shape {np.shape(y)}"
+            raise refusal("usage", f"{problem}, not be {np.asarray(g).dtype} of shape {np.shape(g)}")
 
 
 @_means(derivatives.jacobian)

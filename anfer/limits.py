@@ -65,6 +65,7 @@ JIT_PROGRAMS = 128  # kept for one function
 FLATTENED_DEPTH = 64  # nested calls that are written out before a function is differentiated
 SHARED_SIZE, SHARED_SAVING = 50, 500  # a function this large stays a call, if that saves so many applications
 RECENT_DERIVATIVES = 64  # results of `grad` that are kept, so that asking again compiles nothing
+NESTED_JUMPS = 12  # early exits in a row whose continuations nest, one in the other
 SMALL_PART = 8  # a loop that reads less than one such part of an array adds to its cotangent in place
 LITERAL_ITEMS = 256  # the longest sequence whose items get their cotangents one by one
 
@@ -91,6 +92,7 @@ SHARED_DISTANCE = 32  # ... past this many other allocations
 REWRITE_GENERATIONS = 200  # rewrites in a row that consume only what rewrites made
 REWRITES_PER_NODE = 100
 OPTIMIZER_ROUNDS = 8
+RULE_TRIALS = 60  # inputs on which `check_rule` runs each program
 CHAINED_MATRICES = 5  # factors whose cheapest order is found at once
 MISSES_SHOWN = 5
 SCANNED_NODES = 256  # applications between the ends of a match that are looked at one by one

@@ -8,14 +8,18 @@ result, and with it the backward function if `deferred`, or else what that funct
 
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.frames import Finding, Step
 from anfer.analysis.functions import Transformed, Virtual
 from anfer.analysis.lattice import erase, join_all
 from anfer.analysis.summaries import invoke
 from anfer.analysis.values import ANY, Array, Const, Items, Value, abstract, members, tuple_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
+
+_APPLIER = "differentiated"
 
 
 def call_transformed(
@@ -59,11 +63,22 @@ def differentiate(
 
 def applied(engine: Engine, function: Node, args: Sequence[Node], keywords: Keywords = ()) -> Step[Apply]:
     """A direct call of `lambda f, *args: f(*args)`, which gives any callee one typed graph."""
-    graphs, key = engine.lessons.meta_graphs, (engine.span, len(args), keywords)
-    graph = graphs.get(key) or graphs.setdefault(key, _applier(engine, len(args), keywords))
-    node = yield from invoke(engine, graph, [function, *args])
+    names = tuple([arg.name for arg in args])
+    graphs, key = engine.lessons.meta_graphs, (engine.span, names, keywords)
+    graph = graphs.get(key) or graphs.setdefault(key, _applier(engine, names, keywords))
+    findings = engine.frame.findings
+    found = len(findings)
+    try:
+        node = yield from invoke(engine, graph, [function, *args])
+    finally:
+        findings[found:] = map(_without_applier, findings[found:])
     assert isinstance(node, Apply)
     return node
+
+
+def _without_applier(finding: Finding) -> Finding:
+    chain = tuple(call for call in finding.diagnostic.chain if call.callee != _APPLIER and call.span.line)
+    return evolve(finding, diagnostic=evolve(finding.diagnostic, chain=chain))
 
 
 def varying(value: Value) -> Value:
@@ -74,9 +89,9 @@ def varying(value: Value) -> Value:
     return value.map(varying)
 
 
-def _applier(engine: Engine, count: int, keywords: Keywords) -> Graph:
-    graph = Graph("differentiated", span=engine.span)
-    operands: list[Node] = [graph.add_parameter(name) for name in ("f", *[None] * count)]
+def _applier(engine: Engine, names: Sequence[str | None], keywords: Keywords) -> Graph:
+    graph = Graph(_APPLIER, span=engine.span)
+    operands: list[Node] = [graph.add_parameter(name) for name in ("function", *names)]
     result = Apply(core.call, operands, keywords, engine.span, graph)
     graph.body = [result, Apply(core.return_, [result], (), engine.span, graph)]
     return graph

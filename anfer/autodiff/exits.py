@@ -5,10 +5,11 @@ What follows a branch that jumps moves into the other branch. Where both may go 
 
 from collections.abc import Callable, Iterator, Sequence
 
+from anfer import limits
 from anfer.analysis.lattice import join, join_all
 from anfer.analysis.values import BOOL, NONE, Cell, Opaque, Value, tuple_of
 from anfer.autodiff.roles import Role, facts_of, origin_of
-from anfer.autodiff.writer import Writer, constant, substitute
+from anfer.autodiff.writer import Writer, constant, hidden, substitute
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result
 from anfer.ir.primitive import Primitive
@@ -67,6 +68,10 @@ def _idle_prefix(body: Graph) -> int:
     )
 
 
+def _may_leave(node: Apply) -> bool:
+    return node.primitive not in LOOPS and any(next(exits_of(inner, _LEAVE), None) for inner in node.regions)
+
+
 class _Funnel:
     def __init__(self) -> None:
         self.replaced: dict[Node, Node] = {}
@@ -121,8 +126,11 @@ class _Funnel:
 
     def gather(self, region: Graph, types: Sequence[Value]) -> None:
         """Make the region yield, at its end, the values with which it leaves from anywhere."""
+        leaving = [position for position, node in enumerate(region.body) if _may_leave(node)]
+        if len(leaving) > limits.NESTED_JUMPS:
+            self._enclose(region, leaving[len(leaving) // 2])
         for position, node in enumerate(region.body):  # what is inserted after a node is met next
-            if node.primitive in LOOPS or not any(next(exits_of(inner, _LEAVE), None) for inner in node.regions):
+            if not _may_leave(node):
                 continue
             going_on = [inner for inner in node.regions if inner.exit.primitive is core.yield_]
             after = Writer(span=node.span)
@@ -145,6 +153,17 @@ class _Funnel:
             region.body[position + 1 : position + 1] = after.emitted
         if region.exit.primitive is _LEAVE:
             region.exit.primitive = core.yield_
+
+    def _enclose(self, region: Graph, count: int) -> None:
+        """Put the first applications in a branch that is always taken, so that nesting grows only by halvings."""
+        first, rest = Graph(body=region.body[:count]), Graph(body=region.body[count:])
+        substitute(rest, self.replaced)
+        needed, writer = hidden(first, rest), Writer(span=first.body[0].span)
+        first.body += writer.region(core.yield_, needed).body
+        never = writer.region(core.yield_, [constant(None)] * len(needed))
+        results = writer.structured(core.cond, [constant(True)], [first, never], [node.type for node in needed])
+        substitute(rest, dict(zip(needed, results)))
+        region.body = writer.emitted + rest.body
 
     def _note_in_results(self, node: Apply, types: Sequence[Value], after: Writer) -> None:
         earlier, blank = node.results, constant(None)

@@ -17,8 +17,9 @@ from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.plain_forms import restate
 from anfer.autodiff.roles import constant_for, origin_of
 from anfer.autodiff.sharing import Sharing
-from anfer.autodiff.sweep import BOOK, Reversal, Sweep, hidden
-from anfer.autodiff.writer import Writer, constant, substitute
+from anfer.autodiff.sweep import BOOK, Reversal, Sweep
+from anfer.autodiff.unknowns import resolve_arithmetic
+from anfer.autodiff.writer import Writer, constant, hidden, substitute
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Signature, functions, link_users
@@ -94,11 +95,17 @@ def _differentiated(site: _Site, value: Value) -> Graph:
         node.args = [replaced.get(arg, arg) for arg in node.args]
     function.body[:0] = start.emitted
     function.body = [node for node in function.body if node not in replaced or node in start.emitted]
-    called = called_from(function)
-    for each in called:
-        link_users(each)
     inputs = [node for argument in arguments for node in argument.inputs]
-    activity = Activity(Sharing(called, inputs, skipped, site.deferred), inputs, marker.args)
+
+    def analysed() -> Activity:
+        called = called_from(function)
+        for each in called:
+            link_users(each)
+        return Activity(Sharing(called, inputs, skipped, site.deferred), inputs, marker.args)
+
+    activity = analysed()
+    if resolve_arithmetic(activity):
+        activity = analysed()
     obstacles.check(activity)
     function.body.remove(marker)
     reversal = Reversal(activity)

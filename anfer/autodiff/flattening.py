@@ -11,7 +11,7 @@ from anfer.autodiff.exits import return_once, returns_early
 from anfer.autodiff.roles import callee_of, constant_for
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
-from anfer.ir.graph import Apply, Graph, Node, Result
+from anfer.ir.graph import Apply, Graph, Node, Parameter, Result
 
 
 def flattened(function: Graph) -> Graph:
@@ -111,6 +111,9 @@ class _Flattener:
     def write_out(self, callee: Graph, call: Apply, args: list[Node], target: Graph, depth: int) -> Node:
         callee = self.returning_once(callee)
         writer = Writer(target.body, call.span)
+        for parameter, arg in zip(callee.parameters, args):
+            if type(arg) is Parameter:
+                arg.name = arg.name or parameter.name
         copies: dict[Node, Node] = {p: writer.retyped(arg, p.type) for p, arg in zip(callee.parameters, args)}
         self.copy_nodes(callee.body[:-1], target, copies, depth)
         result = copies.get(callee.exit.args[0], callee.exit.args[0])

@@ -83,13 +83,18 @@ def _is_complex(value: Value) -> bool:
 
 @lru_cache(limits.CACHED_APPLICATIONS)
 def is_complex(value: Value) -> bool:
-    """Whether it may be."""
-    return any(map(_is_complex, members(value)))
+    """Whether it certainly is, if it is inexact."""
+    return any(map(_is_complex, members(value))) and not any(map(is_real, members(value)))
+
+
+@lru_cache(limits.CACHED_APPLICATIONS)
+def may_be_complex(value: Value) -> bool:
+    return any(_is_complex(option) or (type(option) is Array and option.dtype is None) for option in members(value))
 
 
 def real_part(value: Value) -> Value:
     """A power of Python floats may be complex. The program checks that it is not, so the way back need not allow it."""
-    if type(value) is not Union or not is_complex(value):
+    if type(value) is not Union or not may_be_complex(value):
         return value
     return join_all([option for option in value.members if not _is_complex(option)] or [value])
 

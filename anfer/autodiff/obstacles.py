@@ -7,7 +7,7 @@ from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity, within
 from anfer.autodiff.exits import LOOPS
 from anfer.autodiff.flattening import called_from
-from anfer.autodiff.kinds import is_complex, is_real, kind_of
+from anfer.autodiff.kinds import is_complex, kind_of
 from anfer.autodiff.roles import Role, callee_of, gives_its_own_items
 from anfer.autodiff.sharing import Group
 from anfer.ir import core
@@ -21,7 +21,7 @@ def check(activity: Activity) -> None:
     for node, facts in activity.sharing.facts.items():
         if facts.role is Role.UNKNOWN:
             _check_unknown(activity, node)
-        elif node in activity and is_complex(node.type) and not any(map(is_real, members(node.type))):
+        elif node in activity and is_complex(node.type):
             raise refusal("complex", "the gradient would pass through a complex value", node.span)
         elif facts.role is Role.NO_RULE:
             _check_without_rule(activity, node)
@@ -46,9 +46,7 @@ def _check_unknown(activity: Activity, node: Apply) -> None:
     stores = node.primitive.key in (*keys.IN_PLACE, "operator.setitem") and activity.is_guarded(node.args[0])
     if (node in activity and node.users) or (stores and activity.may_pass_on(node)):
         problem = f"the gradient would pass through {_name_of(node)}, which anfer cannot see into"
-        has_rule = node.primitive.gradient and node.primitive.gradient.rules
-        advice = "say what that value is, with float() or np.asarray()" if has_rule else _ADVICE
-        raise refusal("unknown-code", f"{problem}; {advice}", node.span)
+        raise refusal("unknown-code", f"{problem}; {_ADVICE}", node.span)
 
 
 def _check_items(activity: Activity, loop: Apply) -> None:

@@ -43,7 +43,7 @@ class Facts:
 
 _CONTROL, _CALL = Facts(Role.CONTROL), Facts(Role.CALL)
 _BY_KEY = {
-    **dict.fromkeys(("assume", "check_bound", "depend"), Facts(Role.SAME, (0,))),
+    **dict.fromkeys(("assume", "check_bound", "depend", "anfer.numeric"), Facts(Role.SAME, (0,))),
     keys.STORE: Facts(Role.STORE, (), (0,)),
     keys.ACCUMULATE: Facts(Role.ACCUMULATE, (), (0,)),
     keys.TAKE_OUT: Facts(Role.TAKE_OUT, (), (0,)),

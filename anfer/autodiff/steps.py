@@ -12,11 +12,11 @@ from anfer.analysis.lattice import join_all
 from anfer.analysis.values import NONE, Array, Items, Union, Value, concrete, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
-from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, is_complex, is_number, kind_of
+from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, is_number, kind_of, may_be_complex
 from anfer.autodiff.pullbacks import Form, template_for
 from anfer.autodiff.roles import Role
 from anfer.autodiff.sharing import is_basic, region_of
-from anfer.autodiff.writer import Writer, constant
+from anfer.autodiff.writer import Writer, constant, place_of
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -180,8 +180,7 @@ class Steps:
 
     def _compute(self, node: Apply) -> None:
         sharing = self.sharing
-        if is_complex(node.type):
-            self.after.emit("anfer.check_real", [node, _place_of(node)], NONE)
+        self.check_real(node)
         if node in sharing.held and sharing.viewed(node) is not None:
             return
         if sharing.is_held(node) and not any(arg in self.activity for arg in sharing.leaves(node.args)):
@@ -194,6 +193,10 @@ class Steps:
             self.accumulate(self.shadow(node.args[0]), self.primal(node.args[1], self.before), g)
         else:
             self.pull(node, node.primitive, node.args, g, node.keywords)
+
+    def check_real(self, node: Apply) -> None:
+        if may_be_complex(node.type):
+            self.after.emit("anfer.check_real", [node, place_of(node)], NONE)
 
     def accumulate(self, shadow: Node, index: Node, g: Node) -> None:
         if not is_basic(index) or type(g.type) is not Array or g.type.shape is None:
@@ -286,6 +289,7 @@ class Steps:
     def _in_place(self, node: Apply) -> None:
         target, operand = node.args
         operator = BY_KEY[keys.IN_PLACE[node.primitive.key]]
+        self.check_real(node)
         if not self.sharing.is_held(node):
             g = self.take(node)
         elif operator.name in ("add", "subtract") and self.sharing.viewed(node) is not None:
@@ -340,11 +344,7 @@ class Steps:
                 else:
                     leaves = self.before.leaves(operand)
                 earlier = self.before.copied(leaves, False)
-                self.after.emit("anfer.check_unchanged", [leaves, earlier, _place_of(unknown)], NONE)
-
-
-def _place_of(node: Node) -> Node:
-    return constant((node.span.source.path, node.span.line))
+                self.after.emit("anfer.check_unchanged", [leaves, earlier, place_of(unknown)], NONE)
 
 
 def slope_name(node: Node) -> str | None:

@@ -16,7 +16,7 @@ from anfer.autodiff.exits import JUMPS, exits_of
 from anfer.autodiff.kinds import cotangent_type, kind_of
 from anfer.autodiff.roles import Role, callee_of, constant_for
 from anfer.autodiff.steps import Scope, Steps, slope_name
-from anfer.autodiff.writer import Writer, constant, iterator_over, substitute
+from anfer.autodiff.writer import Writer, constant, hidden, iterator_over, substitute
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result
 
@@ -62,12 +62,6 @@ class Reversal:
 
     def slope_types(self, function: Graph) -> Value:
         return tuple_of(*[cotangent_type(p.type) for p in function.parameters if self.is_plain(p)])
-
-
-def hidden(forward: Graph, backward: Graph) -> list[Node]:
-    """The values defined directly in a region that its way back uses."""
-    defined = {*forward.parameters, *forward.body, *[result for node in forward.body for result in node.results]}
-    return list({arg: None for node in backward.walk() for arg in node.args if arg in defined})
 
 
 def _carry(there: Writer, forward: Graph, backward: Graph, arrival: Node) -> Node:

@@ -23,12 +23,23 @@ def constant(real: Any) -> Constant:
     return Constant(real, abstract(real))
 
 
+def place_of(node: Node) -> Constant:
+    """For a check that the program makes, the file and the line to blame."""
+    return constant((node.span.source.path, node.span.line))
+
+
 def substitute(graph: Graph, replaced: Mapping[Node, Node]) -> None:
     """Change the operands throughout a graph. A replacement may have been replaced in its turn."""
     for node in graph.walk() if replaced else ():
         for position, arg in enumerate(node.args):
             while arg in replaced:
                 arg = node.args[position] = replaced[arg]
+
+
+def hidden(defining: Graph, using: Graph) -> list[Node]:
+    """The values defined directly in one region that another uses."""
+    defined = {*defining.parameters, *defining.body, *[result for node in defining.body for result in node.results]}
+    return list({arg: None for node in using.walk() for arg in node.args if arg in defined})
 
 
 class Writer(Tracer):

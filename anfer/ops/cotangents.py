@@ -252,11 +252,23 @@ def check_real(value: Value, place: Value) -> Value:
     return NONE
 
 
+def _numeric(value: Any, place: Any) -> Any:
+    is_number = type(value) in (float, int, bool) or type(value) is np.ndarray or isinstance(value, np.generic)
+    if not is_number or np.asarray(value).dtype.kind not in "biuf":
+        raise RuntimeError(f"a gradient cannot pass through arithmetic with this {type(value).__name__}", *place)
+    return value
+
+
+@helper(_numeric, effects=VIEW, inert=True, raises=always)
+def numeric(value: Value, place: Value) -> Value:
+    return join_all([FLOAT, _UNKNOWN_ARRAY])
+
+
 def late_refusal(error: RuntimeError) -> AnferError | None:
     """What one of these checks raised, as one of our errors. Emitted code cannot name that class."""
     match error.args:
         case (str(message), str(path), int(line)) if message.startswith("a gradient cannot pass"):
-            code = "complex" if "complex" in message else "unsupported-write"
+            code = "unsupported-write" if "write" in message else "complex" if "arises" in message else "unknown-code"
             return refusal(code, message, Source(path, "").span(line, 1, line, 1))
     return None
 
@@ -322,4 +334,6 @@ for _op in (cast_like, conformed, gradient_like):
     differentiates(_op, 1)(lambda g, out, x, like: np.zeros_like(g))
 without_gradient("it depends on no value", [zero_cotangent, check_unchanged, check_real], constant=True)
 without_gradient("it stops the gradient", [detached], constant=True)
-without_gradient("the transform reverses it itself", [leaves, rebuilt, new_book, shadow, take_out, with_gradient])
+without_gradient(
+    "the transform reverses it itself", [leaves, rebuilt, new_book, shadow, take_out, numeric, with_gradient]
+)

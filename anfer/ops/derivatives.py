@@ -167,9 +167,9 @@ def _transformed(
     chosen = _chosen(engine, function, argnums.type, len(args) - len(keywords))
     for position in chosen:
         _check_argument(engine, function, args[position], position)
+    _name_after(function.type, args)
     call = yield from differentiate(engine, function, args, keywords, chosen, has_aux, deferred)
     _check_result(engine, call, has_aux, not deferred)
-    _name_after(function.type, args)
     return (yield from _item(engine, call, 0)), (yield from _item(engine, call, 1))
 
 
