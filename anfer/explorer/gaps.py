@@ -4,7 +4,7 @@ import enum
 
 from anfer.analysis.functions import Function
 from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import ANY, Array, Many, Scalar, Table, Value
+from anfer.analysis.values import ANY, Array, Many, Scalar, Table, Union, Value, size_of
 
 
 class Gap(enum.IntEnum):
@@ -27,6 +27,8 @@ def gap_in(part: Value) -> Gap | None:
         case Scalar(kind) if kind is int:
             return Gap.COUNT
         case Many(_, _, length) if length is UNKNOWN:
+            return Gap.COUNT
+        case Union() if size_of(part) is UNKNOWN:
             return Gap.COUNT
         case Table():
             return Gap.COUNT

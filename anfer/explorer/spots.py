@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from anfer.analysis.values import Value
+from anfer.analysis.values import Value, abstract
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.source import Source, Span
@@ -37,6 +37,8 @@ class Spot:
     def value_in(self, context: Context) -> Value | None:
         if self.node is None:
             return context.variables.get(self.variable or "")
+        if self.user is None and isinstance(self.node, Constant):
+            return self.node.type  # type: ignore[no-any-return]
         if self.user is None:
             value = context.values.get(self.node)
             return context.variables.get(self.variable or "") if self.later and value and value.loose else value
@@ -122,9 +124,9 @@ class _Overlay:
                 self.rename(target, value)
             case ast.Assign(targets, value):
                 for target in targets:
-                    self.assign(target, self.found.get(value))
+                    self.assign(target, self.found.get(value) or self.literal(value))
             case ast.AnnAssign(target, _, ast.expr() as value) | ast.NamedExpr(target, value):
-                self.assign(target, self.found.get(value))
+                self.assign(target, self.found.get(value) or self.literal(value))
             case ast.AugAssign(target):
                 self.assign(target, self.applications.get(self.span(node)))
             case (
@@ -134,9 +136,16 @@ class _Overlay:
                     self.assign(target, Spot(owner.span, owner.regions[0].parameters[0]))
 
     def assign(self, target: ast.expr, value: Spot | None) -> None:
-        if value is not None and value.node is not None:
+        """An item of an array takes the array's dtype, and not the type of what it is given."""
+        if value is not None and value.node is not None and not isinstance(target, ast.Subscript):
             name = target.id if isinstance(target, ast.Name) else None
             self.found[target] = Spot(self.span(target), value.node, value.user, name, assigned=name is not None)
+
+    def literal(self, node: ast.expr) -> Spot | None:
+        match node:
+            case ast.Constant() | ast.UnaryOp(ast.USub(), ast.Constant(int() | float())):
+                return Spot(self.span(node), Constant(None, abstract(ast.literal_eval(node))))
+        return None
 
     def rename(self, target: ast.Name, value: ast.Name) -> None:
         """`a = b` is no application. Its value is the node that has both names, if only one has."""
@@ -184,7 +193,7 @@ class _Overlay:
                         if (user, index) not in self.taken and self.is_called(arg, name.id):
                             self.taken.add((user, index))
                             return Spot(self.span(name), arg, user, name.id)
-        return Spot(self.span(name), variable=name.id, assigned=isinstance(name.ctx, ast.Store))
+        return Spot(self.span(name), variable=name.id)
 
     def users_at(self, node: ast.AST) -> list[Apply]:
         """The branches of a conditional expression end at the place of the test that chose them."""

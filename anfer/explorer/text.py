@@ -2,7 +2,7 @@
 
 from anfer import limits
 from anfer.analysis.notation import describe, show
-from anfer.analysis.values import Array, Const, Items, Record, Union, Value
+from anfer.analysis.values import Array, Const, Items, Record, Symbolic, Union, Value, inside
 from anfer.ir.source import Source
 
 
@@ -28,8 +28,10 @@ def abridged(value: Value, room: int = limits.SHOWN_PARTS) -> Value:
 
 
 def type_text(value: Value) -> str:
-    """The notation, except that an array of unknown dtype keeps its shape."""
-    return clipped(describe(value) if type(value) is Array else show(abridged(value)))
+    """The notation, except that an array of unknown dtype keeps its shape, and a size or a shape its names."""
+    is_sizes = all(type(part) in (Symbolic, Const) for part in (value.items if type(value) is Items else [value]))
+    exact = is_sizes and any(type(part) is Symbolic for part in inside(value))
+    return clipped(describe(value) if type(value) is Array else show(abridged(value), exact))
 
 
 def source_name(source: Source) -> str:

@@ -42,6 +42,7 @@ CAUSES = [
         "branches",
     ),
     ("try: u()\nexcept ValueError as e: #!\n    return e\nraise KeyError", "exceptions"),
+    ("k = 2 if n else 3 #!\nreturn x[:k]", "k differs between the branches: 2, 3"),
     ("return u.T", "u was given as Any"),
     ("return np.zeros(n + 1)", "n was given as int"),
 ]

@@ -75,6 +75,11 @@ def test_dot_has_a_box_for_each_application_and_a_frame_for_each_function():
     assert set(re.findall(r"\bn\d+\b", source)) == set(re.findall(r"^\s*(n\d+) \[label", source, re.MULTILINE))
 
 
+def test_dot_keeps_the_users_text():
+    source = as_dot(anfer.specialize(lambda x: (x, '<b>&lt;"\\N'), 1).graph).source
+    assert r"""'<b>&amp;lt;\"\\\\N'""" in source
+
+
 def test_dot_from_the_command_line():
     result = CliRunner().invoke(commands, ["opt", f"{subjects.__file__}:relu", "f32[B]", "--emit", "dot"])
     assert result.output.startswith("digraph")

@@ -38,6 +38,8 @@ PLACES = [
     ("return x if n else None", "x if n else None", [f"{X} | None"]),
     ("return n > 0 and x", "n > 0 and x", [f"bool | {X}"]),
     ("return f'{x.ndim + 1}!'", "x.ndim + 1", ["3"]),
+    ("k = -1; k = x", "k", ["-1", X]),
+    ("return x.shape", "x.shape", ["(int[B], 3)"]),
     ("for row in x: pass", "row", [ROW]),
     ("a, (b, c) = x, (x[0], 1)", "b", [ROW]),
     ("y = x[0]; y[0] = 1; return y[0]", "y[0]", ["f32"]),

@@ -35,18 +35,18 @@ function current(element, isCurrent) {
 const PAGEFUL = 100;
 
 // A heading and a row for each thing, made a pageful at a time. Nothing if there are no things.
-function section(title, things, row) {
-  const from = (start) => {
-    const rows = things.slice(start, start + PAGEFUL).map(row);
-    const left = things.length - start - PAGEFUL;
+function section(title, things, row, atFirst = PAGEFUL) {
+  const from = (start, end) => {
+    const rows = things.slice(start, end).map(row);
+    const left = things.length - end;
     const more = item(() => {
-      const next = from(start + PAGEFUL);
+      const next = from(end, end + PAGEFUL);
       more.replaceWith(...next);
       next[0].focus();
     }, small(`${left} more…`));
     return left > 0 ? [...rows, more] : rows;
   };
-  return things.length ? [html("h2", {}, title), from(0)] : [];
+  return things.length ? [html("h2", {}, title), from(0, atFirst)] : [];
 }
 
 function grouped(things, keyOf) {

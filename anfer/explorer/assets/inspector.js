@@ -1,6 +1,7 @@
 // The panels beside the source: the outline of the program, and all that is known about the selection.
 
 const TRAIL_STEPS = 30;
+const OUTLINED = 5; // problems, and losses, so that the functions stay in sight
 
 function outline() {
   const wanted = byId("filter").value.toLowerCase();
@@ -19,8 +20,8 @@ function outline() {
     );
   fill(
     byId("outline"),
-    section("Problems", matching(problems, (problem) => problem.message), problemRow),
-    section("Precision lost", matching(losses, (loss) => loss.reason), (loss) => lossRow(loss, loss.context)),
+    section("Problems", matching(problems, (problem) => problem.message), problemRow, OUTLINED),
+    section("Precision lost", matching(losses, (loss) => loss.reason), (loss) => lossRow(loss, loss.context), OUTLINED),
     section("Functions", matching(functions, (fn) => fn.name), functionRow),
   );
 }

@@ -28,7 +28,7 @@ function sourceRow(index) {
       { class: style, "data-label": line },
       pieces(text, marks),
       found.functions.map(contextChooser),
-      spots.filter((spot) => spot.assigned && spot.line === line).map(hint),
+      hints(spots.filter((spot) => spot.assigned && spot.line === line)),
     ),
     found.problems.filter((problem) => problem.place.endLine === line).map(problemBox),
   ];
@@ -39,9 +39,13 @@ function calleeMark(spot) {
   return name ? [[spot.column + name[0].lastIndexOf(".") + 1, spot.column + name[0].length, "callee"]] : [];
 }
 
-function hint(spot, _, all) {
-  const text = (all.length > 1 ? `${textAt(spot)}: ` : "") + clip(typeOf(spot), HINT_LENGTH);
-  return html("span", { class: `hint ${typeStyle(spot)}`, onclick: () => select(spot) }, text);
+// One for each type that a line assigns. They name their variables if there are several.
+function hints(assigned) {
+  const groups = grouped(assigned, (spot) => typeOf(spot));
+  return [...groups].map(([type, spots]) => {
+    const text = (groups.size > 1 ? `${spots.map(textAt).join(", ")}: ` : "") + clip(type, HINT_LENGTH);
+    return html("span", { class: `hint ${typeStyle(spots[0])}`, onclick: () => select(spots[0]) }, text);
+  });
 }
 
 function contextChooser(fn) {
