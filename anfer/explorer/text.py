@@ -31,7 +31,14 @@ def type_text(value: Value) -> str:
     """The notation, except that an array of unknown dtype keeps its shape, and a size or a shape its names."""
     is_sizes = all(type(part) in (Symbolic, Const) for part in (value.items if type(value) is Items else [value]))
     exact = is_sizes and any(type(part) is Symbolic for part in inside(value))
-    return clipped(describe(value) if type(value) is Array else show(abridged(value), exact))
+    text = describe(value) if type(value) is Array else show(abridged(value), exact)
+    return clipped(" · ".join([text, *_facts(value)]))
+
+
+def _facts(value: Value) -> list[str]:
+    """What the user's own domains know of a number or an array."""
+    known = facts.known if (facts := getattr(value, "facts", None)) else ()
+    return sorted(f"{type(domain).__name__}: {fact}" for domain, fact in known)
 
 
 def source_name(source: Source) -> str:

@@ -1,5 +1,6 @@
 """Graphviz, Jupyter, and the demo."""
 
+import builtins
 import re
 import runpy
 from pathlib import Path
@@ -27,11 +28,14 @@ def outer(x):
 @pytest.fixture
 def notebook(tmp_path):
     """A real IPython, in which two cells have run. It gives what a third displays."""
+    names = set(vars(builtins))
     shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}), ipython_dir=str(tmp_path))
     for cell in ("def inner(v):\n    doubled = v * 2\n    return doubled", CELL):
         shell.run_cell(cell, store_history=True).raise_error()
     yield shell
     shell.restore_sys_module_state()
+    for added in vars(builtins).keys() - names:
+        delattr(builtins, added)
 
 
 def displayed(shell, cell):

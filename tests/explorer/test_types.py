@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import anfer
+from anfer.analysis.domains import Domain
 from anfer.analysis.lattice import includes
 from anfer.explorer.spots import definitions_in, spots_of
 from tests.explorer import subjects
@@ -59,6 +60,15 @@ def test_type_of_place(tmp_path, body, text, expected):
 def test_a_language_of_ones_own():
     data = data_of(anfer.explore(foreign_graph(with_source=True), anfer.spec(X)))
     assert list(spots(data, "flip")) == [(1, "transpose x", "f32[3, B]", [])]
+
+
+def test_the_facts_of_a_domain_follow_the_type(tmp_path):
+    class Sign(Domain):
+        def transfer(self, operation):
+            return "positive" if operation.name == "exp" else None
+
+    data = data_of(explored(tmp_path, "import numpy as np\ndef f(x): return np.exp(x)", X, domains=[Sign()]))
+    assert [kind for _, _, kind, _ in spots(data, "f")] == [X, f"{X} · Sign: positive", X]
 
 
 def test_a_notebook_file_with_magics(tmp_path):
