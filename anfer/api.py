@@ -14,9 +14,13 @@ from anfer.results import Analysis
 from anfer.subjects import analyse, subject_of
 
 
-def infer(fn: Any, /, *args: Any, domains: Sequence[Domain[Any]] = (), **kwargs: Any) -> Analysis:
+def infer(fn: Any, /, *args: Any, domains: Sequence[Domain[Any]] = (), plugins: Any = (), **kwargs: Any) -> Analysis:
     """Find the types in a call of `fn`, without running it. Each argument is an abstract value or an example."""
     subject = subject_of(fn)
+    if plugins:
+        from anfer.plugins import described_by
+
+        subject.examples.described = described_by(plugins, installed=False)
     return Analysis(subject, args, kwargs, analyse(subject, args, kwargs, domains=domains))
 
 

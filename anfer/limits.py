@@ -18,6 +18,7 @@ COLLECTED_ITEMS = 64  # the longest range or array whose items are kept one by o
 
 # Loops and recursion.
 RANGE_TRIPS = 20  # a constant range or a decided `while` is followed trip by trip up to here
+RESHAPING_TRIPS = 128  # or up to here, if an array's shape changes from trip to trip
 CONTAINER_TRIPS = 2048
 NESTED_TRIPS = 400  # product of the trips of nested loops that are followed singly
 PEELED_TRIPS = 2  # trips examined singly before a longer loop is generalised

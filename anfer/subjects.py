@@ -12,14 +12,15 @@ from attrs import define, frozen
 from anfer.analysis.engine import Engine, until_settled, working
 from anfer.analysis.entry import call_entry, diagnostics_of
 from anfer.analysis.frames import Lessons
-from anfer.analysis.functions import Closure, Function
+from anfer.analysis.functions import Closure
 from anfer.analysis.machine import World
 from anfer.analysis.specializer import finish
 from anfer.analysis.values import NEVER, Const, Value
 from anfer.frontend.live import LiveWorld
 from anfer.ir import core
-from anfer.ir.errors import AnferError, Diagnostic, refusal
-from anfer.ir.graph import Constant, Graph
+from anfer.ir.errors import AnferError, Diagnostic
+from anfer.ir.graph import Constant
+from anfer.reopening import as_function, reopened
 
 
 @define(eq=False)
@@ -30,13 +31,14 @@ class Subject:
     world: World
     callee: Callable[[Engine], Constant]
     examples: LiveWorld
+    arguments: Sequence[Value] = ()  # its own types, for a call that gives none
 
 
 def subject_of(function: Any, world_class: type[LiveWorld] = LiveWorld) -> Subject:
     if isinstance(function, Subject):
         return function
-    if not (callable(function) or isinstance(function, Graph | Function)):
-        raise refusal("usage", f"a function is needed, not {type(function).__name__}")
+    function, arguments = reopened(function)
+    function = as_function(function)
     module = getattr(function, "__module__", None) or ""
     world = world_class({module.partition(".")[0]} - {"numpy", "anfer", "builtins", "functools", "math"})
 
@@ -46,7 +48,8 @@ def subject_of(function: Any, world_class: type[LiveWorld] = LiveWorld) -> Subje
             world.graph_for(function)  # says why it has no graph
         return node
 
-    return Subject(getattr(function, "__name__", None) or getattr(function, "name", "main"), world, callee, world)
+    name = getattr(function, "__name__", None) or getattr(function, "name", "main")
+    return Subject(str(name), world, callee, world, arguments)
 
 
 @frozen
@@ -72,6 +75,7 @@ def analyse(
     subject: Subject, args: Sequence[Any], kwargs: Mapping[str, Any], tolerant: bool = False, **options: Any
 ) -> Run:
     """Analyse one call. `options` are the engine's. Raises `AnferError` if it finds errors, unless `tolerant`."""
+    args = args or subject.arguments
     lessons, make_engine = Lessons(), engine_for(options.pop("domains", ()))
 
     def attempt() -> Run:

@@ -120,8 +120,9 @@ def _cond(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
 
 
 def _jump_count(engine: Engine) -> int:
+    """A `break` adds no doubt: if the rest of the loop ever runs, it runs on this trip."""
     jumps = engine.frame.jumps
-    return len(engine.frame.returns) + (len(jumps.breaks) + len(jumps.continues) if jumps else 0)
+    return len(engine.frame.returns) + (len(jumps.continues) if jumps else 0)
 
 
 @controls(core.return_, core.break_, core.continue_, core.raise_, core.unreachable)
@@ -227,7 +228,7 @@ def clean_up(engine: Engine, body: Attempt, cleanup: Callable[[], Step[bool]]) -
     leaving = [states[start:] for states, start in body.jumps]
     for states, start in body.jumps:
         del states[start:]
-    engine.store = engine.heap.merge_states([State((), store) for store in stores or [engine.store]]).store
+    engine.store = engine.heap.merge_states([State((), store) for store in stores or [engine.store]]).store.fork()
     if not (yield from cleanup()):
         return False
     for (states, _), held in zip(body.jumps, leaving):

@@ -227,6 +227,8 @@ class Engine(Machine):
             if primitive.infer is not None and not (tracked and (primitive.update or primitive.expand)):
                 seen = [self.export(value) for value in types] if tracked else types
                 value, doubtful = self.infer(primitive, seen, keywords)
+                if type(value) is Union and primitive.refine is not None:
+                    value, self.events = primitive.refine(args, value), self.events + 1
                 if tracked and value is ANY:
                     raise Unknown(f"{primitive.name} of these operands")
                 node = self._emit_result(primitive, args, value, keywords)

@@ -13,7 +13,7 @@ from anfer.analysis.control import Branch, controls, emit_structured
 from anfer.analysis.engine import Engine
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Elements, Finding, Jumps, Step
-from anfer.analysis.lattice import as_many, erase, widen
+from anfer.analysis.lattice import as_many, erase, includes, widen
 from anfer.analysis.recursion import bounded_widening
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.store import State
@@ -21,6 +21,7 @@ from anfer.analysis.values import ANY, NEVER, UNBOUND, Array, Const, Items, Many
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 
+_OF_POSITION = ("index", "key", "name", "zero-division")  # errors that a test on the data may keep to other trips
 _SHORT_TUPLE = 8
 _GENERAL_TRIPS = 3  # about how often a body runs on the way to a fixed point
 _LENGTH = sizes.symbol("length")
@@ -54,6 +55,7 @@ class _Loop:
         self.names: dict[Hashable, Ref] = {}
         self.exits: list[State] = []
         self.broke = False
+        self.reshapes = False  # an array's type still changed on the second trip
         self.lengths: dict[Ref, Size] = {}  # of lists, after the loop
         self.building = engine.building and not engine.frame.discarding
         self.written_out: Graph | None = Graph() if self.building else None  # while the trips can stand in a row
@@ -141,13 +143,17 @@ class _Loop:
             jumps, item = yield from self.single_trip(state, elements, certain)
             engine.trips = outer_trips
             if len(engine.frame.findings) > found:
-                self.sift(found, self.doubt + (not certain), certain)
+                self.sift(found, certain, sets_up=not all(self.keeps_types(state, after) for after in jumps.continues))
+            if len(engine.frame.findings) == found and not state.store.doomed and _all_doomed(jumps):
+                return state  # its poison would hide the dropped error from the general trip too
             self.trips += 1
             self.exits += jumps.breaks
             self.broke |= bool(jumps.breaks)
             if not jumps.continues:
                 return None
             previous, state = state, heap.merge_states(jumps.continues)
+            if self.trips == limits.PEELED_TRIPS:
+                self.reshapes = not self.keeps_types(previous, state, arrays_only=True)
             repeats = elements is None or (item is elements.item and not elements.listed)
             if repeats and not certain and heap.covers(previous, state):
                 self.exits += [state] if elements else []
@@ -161,13 +167,16 @@ class _Loop:
             engine.lose("the analysis is too long to follow this loop trip by trip")
             return 0
         if elements is None:
-            wanted = limits.RANGE_TRIPS if certain else limits.PEELED_TRIPS
+            wanted = (
+                (limits.RESHAPING_TRIPS if self.reshapes else limits.RANGE_TRIPS) if certain else limits.PEELED_TRIPS
+            )
         elif not isinstance(elements.length, int):
             wanted = limits.PEELED_TRIPS
         elif elements.listed and elements.length <= limits.CONTAINER_TRIPS:
             return elements.length
         else:
-            wanted = elements.length if elements.length <= limits.RANGE_TRIPS else limits.PEELED_TRIPS
+            most = limits.RESHAPING_TRIPS if self.reshapes else limits.RANGE_TRIPS
+            wanted = elements.length if elements.length <= most else limits.PEELED_TRIPS
         if wanted * engine.trips <= limits.NESTED_TRIPS:
             return wanted
         return min(wanted, limits.PEELED_TRIPS) if engine.trips <= limits.NESTED_TRIPS else 0
@@ -192,13 +201,23 @@ class _Loop:
             self.carried = jumps.carried
         return jumps, item
 
-    def sift(self, start: int, doubt: int, certain: bool) -> None:
+    def keeps_types(self, before: State, after: State, arrays_only: bool = False) -> bool:
+        """Whether a trip leaves what was bound with the type that it had, constants aside."""
+        read = self.engine.heap.read
+        stored = [(read(before.store, at), new) for at, new in after.store.changes(before.store).items()]
+        pairs = [(old, new) for old, new in [*zip(before.values, after.values), *stored] if old is not UNBOUND]
+        if arrays_only:
+            pairs = [(old, new) for old, new in pairs if type(old) is type(new) is Array]
+        return after.store.doomed or all(includes(erase(old), new) for old, new in pairs)
+
+    def sift(self, start: int, certain: bool, sets_up: bool) -> None:
         """Drop the errors of a single trip that come only of taking it singly."""
+        doubt = self.doubt + (not certain)
 
         def stands(finding: Finding) -> bool:
             if self.trips == 0:  # a branch may be there for the trips after something has been set up
-                return finding.doubt <= doubt
-            return certain or finding.diagnostic.code not in ("index", "key", "zero-division")
+                return finding.doubt <= doubt or not (sets_up or finding.diagnostic.code in _OF_POSITION)
+            return (certain and finding.doubt <= doubt) or finding.diagnostic.code not in _OF_POSITION
 
         findings = self.engine.frame.findings
         findings[start:] = [finding for finding in findings[start:] if stands(finding) or not finding.exception]
@@ -309,9 +328,12 @@ class _Loop:
         with self.probing():
             start = self.entry if general is None else (yield from self.widen(self.entry, general))
             _, typed, _ = yield from self.converge(start, kept=True)
-        if flat is not None and not self.as_exact(typed, flat):
+        if flat is not None and not self.is_long_count() and not self.as_exact(typed, flat):
             return None
         return typed
+
+    def is_long_count(self) -> bool:
+        return self.trips > limits.RANGE_TRIPS and not (self._elements and self._elements[2].listed)
 
     def walks_short_tuple(self) -> bool:
         return self.read is not None and type(self.args[0].type) is Items and self.trips <= _SHORT_TUPLE
@@ -337,3 +359,7 @@ class _Loop:
 def _unresolved(region: Graph) -> set[object]:
     """The places where a callee is left to run time."""
     return {node.span for node in region.walk() if node.doubtful}
+
+
+def _all_doomed(jumps: Jumps) -> bool:
+    return bool(jumps.continues) and all(state.store.doomed for state in jumps.continues)

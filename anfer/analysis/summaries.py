@@ -189,7 +189,10 @@ def _finish(engine: Engine, summary: Summary, frame: Frame, entry: Store, mark: 
         heap, others = engine.heap, frame.touched.difference(summary.inputs)
         summary.read = {at: heap.read(entry, at) for at in others if not heap.is_young(at, summary.moment)}
     if frame.findings:
-        distinct = {(f.diagnostic.span, f.diagnostic.code): f for f in sorted(frame.findings, key=lambda f: -f.doubt)}
+        distinct: dict[Hashable, Finding] = {}
+        for finding in frame.findings:
+            place = finding.diagnostic.span, finding.diagnostic.code
+            distinct[place] = min(distinct.get(place, finding), finding, key=lambda each: each.doubt)
         summary.findings = list(distinct.values())
     # A result that relied on an unfinished recursion stands only until that recursion goes round again.
     summary.assumes = frame.assumes if frame.assumes < summary.depth else math.inf

@@ -42,6 +42,7 @@ from anfer.analysis.values import (
     is_numeric,
 )
 from anfer.frontend.context import Surroundings, literal, token
+from anfer.frontend.described import Described
 from anfer.frontend.functions import function_graph
 from anfer.frontend.modules import Module
 from anfer.frontend.sources import SourceFinder
@@ -154,6 +155,7 @@ class LiveWorld(PythonWorld):
 
     def __init__(self, own: Iterable[str] = ()) -> None:
         self.own = set(own)
+        self.described: Described | None = None
         self.finder = SourceFinder()
         self.namespaces: list[LiveModule | LiveClass] = []
         self.graphs: dict[types.FunctionType, Graph] = {}
@@ -163,7 +165,7 @@ class LiveWorld(PythonWorld):
         package = (module or "").partition(".")[0]
         if package in self.own:
             return True
-        if package in sys.stdlib_module_names and not path or package in ("anfer", "numpy"):
+        if (package in sys.stdlib_module_names and not path) or package in ("anfer", "numpy"):
             return False
         path = path or getattr(sys.modules.get(module or ""), "__file__", None) or ""
         return not path.startswith(_library_folders()) and "site-packages" not in path
@@ -236,6 +238,9 @@ class LiveWorld(PythonWorld):
         return None
 
     def _code(self, machine: Machine, real: Any) -> Value:
+        is_users = type(real) is types.ModuleType and getattr(real, "__file__", None) and self.is_users(real.__name__)
+        if self.described and not is_users and (described := self.described.value_of(real)) is not ANY:
+            return described
         if (model := _model_of(real)) is not None:
             # One of anfer's own callables, which analysed code sees as this function.
             if isinstance(model, types.FunctionType):
@@ -247,7 +252,7 @@ class LiveWorld(PythonWorld):
                     return Closure(self.graph_for(real), ())
                 except AnferError:
                     return Const(real)
-        elif type(real) is types.ModuleType and getattr(real, "__file__", None) and self.is_users(real.__name__):
+        elif is_users:
             return Scope(self.module_for(vars(real)))
         elif isinstance(real, type) and (cls := self.class_for(real)):
             return Scope(cls)

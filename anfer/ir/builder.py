@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,7 +12,7 @@ from attrs import Factory, define
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result, functions, link_users
-from anfer.ir.primitive import primitive_for
+from anfer.ir.primitive import Primitive, primitive_for
 from anfer.ir.source import NOWHERE, Span
 from anfer.ir.verify import verify
 
@@ -21,6 +22,12 @@ class _Function:
     graph: Graph
     own: set[Node] = Factory(set)
     captured: dict[Node, Parameter] = Factory(dict)
+
+
+def _declared_on_demand(function: Any) -> Primitive | None:
+    """A front end need not know which module of anfer declares a library's functions."""
+    importlib.import_module("anfer.ops.python.library").library_value(function)
+    return primitive_for(function)
 
 
 class Builder:
@@ -61,7 +68,7 @@ class Builder:
 
     def apply(self, operation: Any, /, *args: Any, **named: Any) -> Node:
         """Apply a primitive, or a function that has one, such as `np.exp` or `operator.add`."""
-        primitive = primitive_for(operation)
+        primitive = primitive_for(operation) or _declared_on_demand(operation)
         if primitive is None:
             raise refusal("ir", f"{getattr(operation, '__name__', operation)} is not a primitive", self.span)
         if not self._functions:

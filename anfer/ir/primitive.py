@@ -50,6 +50,7 @@ class Primitive:
     infer: Callable[..., Any] | None = None  # (*values, **values) -> value
     update: Callable[..., Any] | None = None  # (machine, *values, **values) -> value, with the store at hand
     expand: Callable[..., Any] | None = None  # (machine, nodes, keywords) -> node, by applying other primitives
+    refine: Callable[..., Any] | None = None  # (nodes, union) -> value: narrows `infer` by how operands were made
     splits: tuple[int, ...] = (0,)  # operands whose unions `update` and `expand` see member by member
     effects: Effects | Callable[[Sequence[Any], tuple[str, ...]], Effects] = PURE  # or from (types, keywords)
     inert: bool = False  # it only moves its operands about, and calls none of their methods

@@ -1,13 +1,13 @@
 """Python's operators on numbers and strings."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.lattice import join
+from anfer.analysis.lattice import join, join_all
 from anfer.analysis.notation import describe
 from anfer.analysis.values import (
     BOOL,
@@ -21,9 +21,11 @@ from anfer.analysis.values import (
     Value,
     boolean,
     integer,
+    members,
     scalar_kind,
     size_of,
 )
+from anfer.ir.graph import Apply, Node
 
 _SAMPLES = {bool: True, int: 2, float: 2.0, complex: 2j, str: "a", bytes: b"a"}
 _DIVISIONS = ("/", "//", "%")
@@ -98,6 +100,32 @@ def _power(base: Value, exponent: Value, usual: Scalar) -> Value:
         return join(INT, FLOAT) if negative is None else FLOAT if negative else INT
     whole = scalar_kind(exponent) is not float or (type(exponent) is Const and exponent.value.is_integer())
     return usual if usual is COMPLEX or whole or _is_negative(base) is False else join(FLOAT, COMPLEX)
+
+
+def real_power(operands: Sequence[Node], result: Value) -> Value:
+    """`(a * a + b * b) ** 0.5` is not complex."""
+    real = all(scalar_kind(each) in (bool, int, float) for operand in operands for each in members(operand.type))
+    return (
+        join_all(each for each in members(result) if each is not COMPLEX)
+        if real and _is_magnitude(operands[0])
+        else result
+    )
+
+
+def _is_magnitude(node: Node, depth: int = 8) -> bool:
+    """Whether the way a real number was computed shows that it is not negative."""
+    if scalar_kind(node.type) not in (bool, int, float):
+        return False
+    if _is_negative(node.type) is False:
+        return True
+    if type(node) is not Apply or not depth:
+        return False
+    name, args = node.primitive.name, node.args
+    if name in ("abs", "absolute", "fabs", "len", "exp", "sqrt", "hypot"):
+        return not args[0].type.tracked or name == "len"
+    if (name == "multiply" and args[0] is args[1]) or (name == "power" and size_of(args[1].type) in (2, 4)):
+        return True
+    return name in ("add", "multiply", "divide", "float") and all(_is_magnitude(arg, depth - 1) for arg in args)
 
 
 def _is_negative(number: Value) -> bool | None:

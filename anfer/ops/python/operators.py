@@ -53,7 +53,7 @@ from anfer.ops.numpy.operators import array_operator, in_place, operator_may_fai
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.library import real_class
-from anfer.ops.python.numbers import COMPARISONS, negate, scalar_may_fail, scalar_operator, unsupported
+from anfer.ops.python.numbers import COMPARISONS, negate, real_power, scalar_may_fail, scalar_operator, unsupported
 from anfer.ops.spelling import Operator
 
 _BINARY = {
@@ -86,6 +86,8 @@ _HOLDS_ITEMS = Effects(aliases=EVERY)
 def _infer(symbol: str, run: Callable[..., Any], *operands: Value) -> Value:
     """The operator on values that are not the user's objects. Containers are given by their contents."""
     kinds = type(operands[0]), type(operands[-1])
+    if symbol == "@" and NONE in operands and ANY not in operands:
+        raise Fault(ValueError if Array in kinds else TypeError, "none", "None is used as a matrix")
     if Array in kinds and _NUMERIC.issuperset(kinds) and symbol != "%":
         return array_operator(symbol, *operands)
     if ANY in operands:
@@ -264,6 +266,7 @@ def _declare(symbol: str, dunder: str, name: str) -> Primitive:
 
 BINARY = {symbol: _declare(symbol, *names) for symbol, names in _BINARY.items()}
 UNARY = {symbol: _declare(symbol, *names) for symbol, names in _UNARY.items()}
+BINARY["**"].refine = real_power
 
 
 def _expand_in_place(symbol: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
