@@ -7,16 +7,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from anfer.ir.errors import Diagnostic
+    from anfer.plugins import Plugin
     from anfer.subjects import Subject
 
 
-def check(path: str | os.PathLike[str]) -> list[Diagnostic]:
-    """What is wrong in a Python file, a notebook or a folder of them. None of the code is imported or run."""
+def check(path: str | os.PathLike[str], plugins: Plugin | Iterable[Plugin] = ()) -> list[Diagnostic]:
+    """What is wrong in a Python file, a notebook or a folder of them. None of the code is imported or run.
+
+    `plugins` describe libraries, and are run.
+    """
+    from attrs import evolve
+
     from anfer.checking.settings import settings_for
     from anfer.checking.trees import check_files, diagnostics_in, discover
 
-    settings = settings_for(Path(path))
+    settings = evolve(settings_for(Path(path)), plugins=plugins)
     return diagnostics_in(check_files(discover([Path(path)], settings), settings))
 
 

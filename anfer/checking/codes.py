@@ -20,11 +20,12 @@ CODES = {
     "signature": "An argument that does not fit a declared signature",
     "return": "A result that does not fit its annotation",
     "syntax": "Code that Python cannot parse",
+    "ir": "Text IR that is not well formed",
     "read": "A file that cannot be read or decoded",
     "widening": "float32 silently widened to float64",
     "outer-broadcast": "A column and a vector that broadcast to a square",
     "unsupported": "Code that was skipped",
-    "limit": "A file that took too long to finish",
+    "limit": "Code that was too deep or took too long to check",
     "internal": "A fault in anfer",
     "reveal": "The answer to reveal_type",
 }

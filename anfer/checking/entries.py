@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from attrs import frozen
@@ -19,6 +20,7 @@ from anfer.frontend.unimported import SourceModule
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant
 from anfer.ops.python.attributes import attribute
+from anfer.plugins import Plugin, described_by
 from anfer.subjects import Subject
 
 
@@ -30,10 +32,10 @@ class Entry:
     name: str
 
     @staticmethod
-    def read(path: Path, name: str) -> Entry:
+    def read(path: Path, name: str, plugins: Iterable[Plugin] = ()) -> Entry:
         if not path.is_file():
             raise refusal("usage", f"{path} is {'not a file' if path.exists() else 'not there'}")
-        project = Project(settings_for(path).search_path, lenient=False)
+        project = Project(settings_for(path).search_path, lenient=False, described=described_by(plugins))
         with working(), quietly():
             module = project.module_at(path)
             if module.file.problems:

@@ -16,13 +16,14 @@ from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of
 from anfer.checking.uncalled import ForeignEngine, parameter_types, wrong_results
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.caution import believed, has_shape
-from anfer.frontend.files import start_of
+from anfer.frontend.files import read_text, start_of
 from anfer.frontend.projects import Project, quietly
 from anfer.frontend.scopes import FunctionNode
 from anfer.frontend.unimported import SourceModule
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Graph
 from anfer.ir.source import Span
+from anfer.plugins import PluginError
 
 
 @frozen
@@ -34,11 +35,18 @@ class Report:
 
 
 def check_file(project: Project, path: Path, verbose: bool = False) -> Report:
-    with working(), quietly():
-        check = _Check(project.module_at(path, "__main__"), time.monotonic() + limits.FILE_SECONDS)
-        check.run()
-        found = [diagnostic for diagnostic in check.found if not is_ignored(diagnostic)]
-        return Report(path, check.module.lines, found, coverage_of(check.observers) if verbose else Coverage())
+    with working(), quietly():  # nothing refers to the graphs when the collector resumes, so it frees them at once
+        return _Check(project.module_at(path, "__main__"), time.monotonic() + limits.FILE_SECONDS).report(path, verbose)
+
+
+def check_text_ir(path: Path) -> Report:
+    import anfer
+
+    try:
+        text = read_text(path)
+        return Report(path, text.count("\n"), anfer.infer(anfer.parse_ir(text, str(path))).diagnostics)
+    except AnferError as error:
+        return Report(path, 0, error.diagnostics)
 
 
 def our_fault(cause: str, span: Span) -> Diagnostic:
@@ -54,7 +62,7 @@ class _Check:
     called: set[Graph] = Factory(set)
     engine: ForeignEngine | None = None
 
-    def run(self) -> None:
+    def report(self, path: Path, verbose: bool) -> Report:
         module = self.module
         self.found += module.file.problems
         try:
@@ -67,6 +75,8 @@ class _Check:
             self.found += observer.diagnostics()
         for each in (module, *module.imports):
             self.found += each.errors
+        found = [diagnostic for diagnostic in self.found if not is_ignored(diagnostic)]
+        return Report(path, module.lines, found, coverage_of(self.observers) if verbose else Coverage())
 
     def observer(self, foreign: bool) -> Observer:
         self.observers.append(Observer({part.source for part in self.module.file.parts}, self.deadline, foreign))
@@ -86,10 +96,13 @@ class _Check:
         self.found += map(_skipped, module.skipped)
 
     def contain(self, error: Exception, observer: Observer) -> None:
+        if isinstance(error, PluginError):
+            raise error
         place = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
-        span = observer.engine.span
-        self.found.append(our_fault(cause, span if span.line else start_of(self.module.file.path)))
+        span = observer.engine.span if observer.engine.span.line else start_of(self.module.file.path)
+        too_deep = Diagnostic("limit", "code that is nested too deeply was skipped", span, "warning")
+        self.found.append(too_deep if isinstance(error, RecursionError) else our_fault(cause, span))
 
     def functions(self) -> None:
         annotations = Annotations(self.module.file)

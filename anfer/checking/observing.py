@@ -17,6 +17,8 @@ from anfer.ir.graph import Apply, Constant, Imported
 from anfer.ir.source import Source, Span
 from anfer.ops.python.definitions import reveal_type
 
+_LONGEST_TYPE = 2000
+
 
 class OutOfTime(Exception):
     pass
@@ -57,6 +59,7 @@ class Observer:
         for span, value in self.revealed.items():
             if span.source in self.sources:
                 text = describe(value) if type(value) is Array and value.shape is not None else show(value)
+                text = text if len(text) <= _LONGEST_TYPE else f"{text[:_LONGEST_TYPE]} ..."
                 yield Diagnostic("reveal", f"the type is {text}", span, "note")
 
 

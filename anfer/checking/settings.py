@@ -21,6 +21,7 @@ class Settings:
     exclude: tuple[str, ...] = ()
     search_path: tuple[Path, ...] = ()
     strict: bool = False  # warnings fail a run too
+    plugins: Any = ()  # these are run, so only the caller names them, and no file does
 
 
 def settings_for(path: Path) -> Settings:

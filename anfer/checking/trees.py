@@ -7,10 +7,11 @@ from pathlib import Path
 
 from attrs import evolve
 
-from anfer.checking.files import Report, check_file
+from anfer.checking.files import Report, check_file, check_text_ir
 from anfer.checking.settings import Settings
 from anfer.frontend.projects import Project
 from anfer.ir.errors import Diagnostic, refusal
+from anfer.plugins import described_by
 
 _SUFFIXES = (".py", ".ipynb")
 _NOT_SOURCES = frozenset({"__pycache__", "node_modules", "site-packages", "build", "dist"})
@@ -51,17 +52,21 @@ def _is_excluded(path: Path, settings: Settings) -> bool:
 
 def check_files(files: Sequence[Path], settings: Settings, verbose: bool = False, jobs: int = 1) -> Iterator[Report]:
     """A report for each file, as it is finished. `jobs` is the most processes to use."""
+    project = project_for(settings)  # before any process starts, so that a bad plug-in is reported once
     jobs = min(jobs, len(files), sum(map(os.path.getsize, files)) // _BYTES_PER_PROCESS)
     if jobs > 1:
         from anfer.checking.workers import in_processes
 
         return in_processes(files, settings, verbose, jobs)
-    project = Project(settings.search_path)
     return (report_on(project, file, settings, verbose) for file in files)
 
 
+def project_for(settings: Settings) -> Project:
+    return Project(settings.search_path, described=described_by(settings.plugins))
+
+
 def report_on(project: Project, file: Path, settings: Settings, verbose: bool) -> Report:
-    report = check_file(project, file, verbose)
+    report = check_text_ir(file) if file.suffix == ".ir" else check_file(project, file, verbose)
     return evolve(report, diagnostics=[each for each in report.diagnostics if each.code not in settings.ignore])
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from anfer.checking.files import Report, our_fault
 from anfer.checking.settings import Settings
-from anfer.checking.trees import report_on
+from anfer.checking.trees import project_for, report_on
 from anfer.frontend.files import start_of
 from anfer.frontend.projects import Project, shortest
 
@@ -26,7 +26,7 @@ def in_processes(files: Sequence[Path], settings: Settings, verbose: bool, jobs:
         if share:
             running[pool.submit(_check, share[0], settings, verbose)] = pool, share
         else:
-            pool.shutdown(wait=False)
+            pool.shutdown()
 
     for share in _shares(files, jobs):
         go_on(_new_pool(), share)
@@ -62,7 +62,7 @@ def _start(*thresholds: int) -> None:
 
 @functools.cache
 def _project(settings: Settings) -> Project:
-    return Project(settings.search_path)
+    return project_for(settings)
 
 
 def _check(file: Path, settings: Settings, verbose: bool) -> Report:

@@ -13,6 +13,7 @@ import click
 from attrs import evolve
 
 from anfer.checking.formats import FORMATS, printable
+from anfer.cli.targets import takes_plugins
 from anfer.ir.errors import Diagnostic
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _FILES_WITHOUT_BAR = 20
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out the files and folders that match.")
 @click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
 @click.option("--config", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The settings file.")
+@takes_plugins
 @click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Use at most N processes.")
 @click.option("-v", "--verbose", is_flag=True, help="Say how many shapes were known, and where knowledge was lost.")
 def check(
@@ -37,6 +39,7 @@ def check(
     exclude: Sequence[str],
     strict: bool,
     config: Path | None,
+    plugins: Sequence[str],
     jobs: int | None,
     verbose: bool,
 ) -> None:
@@ -50,7 +53,9 @@ def check(
     paths = paths or [Path()]
     settings = settings_in(config) if config else settings_for(Path(os.path.commonpath([*map(os.path.abspath, paths)])))
     ignored = known_codes(" ".join(ignore).replace(",", " ").split(), "--ignore")
-    settings = evolve(settings, ignore=settings.ignore | ignored, exclude=(*settings.exclude, *exclude))
+    settings = evolve(
+        settings, ignore=settings.ignore | ignored, exclude=(*settings.exclude, *exclude), plugins=plugins
+    )
     files = discover(paths, settings)
     coming = check_files(files, settings, verbose, jobs or _cores())
     if len(files) > _FILES_WITHOUT_BAR and sys.stderr.isatty():

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from anfer.checking.formats import as_text
-from anfer.cli.functions import optimizer_options, takes_optimizer_options
+from anfer.cli.functions import optimizer_options, takes_optimizer_options, with_primitives_of
 from anfer.cli.targets import deliver, read_target, takes_output, takes_target
 
 
@@ -18,7 +18,12 @@ from anfer.cli.targets import deliver, read_target, takes_output, takes_target
 @takes_optimizer_options
 @takes_output
 def explore(
-    function: str, types: Sequence[str], rules: Sequence[Path], passes: str | None, output: Path | None
+    function: str,
+    types: Sequence[str],
+    plugins: Sequence[str],
+    rules: Sequence[Path],
+    passes: str | None,
+    output: Path | None,
 ) -> None:
     """Write a web page that shows the types, errors, calls and optimization of a function.
 
@@ -31,8 +36,9 @@ def explore(
 
     if output is None and sys.stdout.isatty():
         raise click.UsageError("Name a file for the page, as in -o page.html.")
-    target = read_target(function, types)
-    page = page_for(target.subject, target.args, target.kwargs, optimizer_options(rules, passes))
-    deliver(page.html, output, [*target.inputs(), *rules])
+    options = optimizer_options(rules, passes)
+    target = read_target(function, types, with_primitives_of(options, plugins))
+    page = page_for(target.subject, target.args, target.kwargs, options)
+    deliver(page.html, output, [*target.inputs(), *rules, *map(Path, plugins)])
     if page.diagnostics:
         click.echo(as_text(page.diagnostics), err=True)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import traceback
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-import anfer
 from anfer.checking.formats import printable
 from anfer.cli.targets import Command, deliver, read_target, takes_output, takes_target
-from anfer.ir.errors import AnferError, refusal
+from anfer.ir.errors import refusal
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -52,7 +50,7 @@ def optimizer_options(rules: Sequence[Path], passes: str | None) -> dict[str, An
 @click.command()
 @takes_target
 @click.option("-v", "--verbose", is_flag=True, help="Also show every variable of every call, and what was not known.")
-def infer(function: str, types: Sequence[str], verbose: bool) -> None:
+def infer(function: str, types: Sequence[str], plugins: Sequence[str], verbose: bool) -> None:
     """Print the type of a function's result.
 
     \b
@@ -61,7 +59,7 @@ def infer(function: str, types: Sequence[str], verbose: bool) -> None:
     from anfer.results import Analysis
     from anfer.subjects import analyse
 
-    target = read_target(function, types)
+    target = read_target(function, types, plugins)
     request = target.subject, target.args, target.kwargs
     analysis = Analysis(*request, analyse(*request))
     lines = [str(analysis.result)]
@@ -82,6 +80,7 @@ def infer(function: str, types: Sequence[str], verbose: bool) -> None:
 def opt(
     function: str,
     types: Sequence[str],
+    plugins: Sequence[str],
     emit: str,
     rules: Sequence[Path],
     passes: str | None,
@@ -97,54 +96,34 @@ def opt(
     from anfer.compiling import build
 
     options = optimizer_options(rules, passes)
-    if Path(function).is_file() and Path(function).suffix not in (".py", ".ipynb"):
-        program, inputs = build(_read_program(Path(function), types), (), {}, options), [Path(function)]
-    else:
-        target = read_target(function, types)
-        program, inputs = build(target.subject, target.args, target.kwargs, options), list(target.inputs())
-    deliver(FORMS[emit](program), output, [*inputs, *rules])
+    target = read_target(function, types, with_primitives_of(options, plugins))
+    request = (target.program, (), {}) if target.program else (target.subject, target.args, target.kwargs)
+    program = build(*request, options)
+    deliver(FORMS[emit](program), output, [*target.inputs(), *rules, *map(Path, plugins)])
     if stats:
         click.echo(str(program.report), err=True)
 
 
-def _read_program(path: Path, types: Sequence[str]) -> Program:
-    from anfer.frontend.files import read_text
+def with_primitives_of(options: dict[str, Any], plugins: Sequence[str]) -> list[Any]:
+    """The source's primitives must be the very ones that the rules' patterns mention."""
+    from anfer.ops.own import OwnPrimitive
+    from anfer.optimizer.patterns import Application, within
+    from anfer.optimizer.rules import as_rules
 
-    if types:
-        raise refusal("usage", "text IR already has its types, so give none")
-    return anfer.parse_ir(read_text(path), str(path))
+    patterns = within(*[pattern for rule in as_rules(options["rules"]) for pattern in rule.patterns])
+    heads = [pattern._head for pattern in patterns if type(pattern) is Application]
+    return [*plugins, {head.path: head for head in heads if isinstance(head, OwnPrimitive)}]
 
 
 def _rules_in(path: Path) -> list[Any]:
     from anfer.optimizer import Rule
+    from anfer.plugins import run_users_file
 
     names = run_users_file(path)
     found = names.get("RULES", [value for value in names.values() if isinstance(value, Rule)])
     if not (isinstance(found, list | tuple) and found):
         raise refusal("usage", f"{path} has no rules: define each as a variable, or list them in RULES")
     return list(found)
-
-
-def run_users_file(path: Path) -> dict[str, Any]:
-    """The globals of a file that extends anfer. Its failure is reported at its own line."""
-    import importlib.machinery
-    import importlib.util
-    import sys
-
-    loader = importlib.machinery.SourceFileLoader(path.stem, str(path))
-    module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(path.stem, loader, origin=str(path)))
-    module.__file__ = str(path)
-    sys.modules.setdefault(path.stem, module)
-    sys.path.append(str(path.parent))
-    try:
-        loader.exec_module(module)
-    except AnferError:
-        raise
-    except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        place = f"{path}:{lines[-1]}" if lines else path
-        raise refusal("usage", f"{place} raised {type(error).__name__}: {error}") from None
-    return vars(module)
 
 
 def _positions(context: click.Context, parameter: click.Parameter, text: str) -> int | tuple[int, ...]:
@@ -157,7 +136,14 @@ def _positions(context: click.Context, parameter: click.Parameter, text: str) ->
 @click.option("--argnums", default="0", callback=_positions, help="The arguments to differentiate by, such as 0,2.")
 @_takes_form
 @takes_output
-def grad(function: str, types: Sequence[str], argnums: int | tuple[int, ...], emit: str, output: Path | None) -> None:
+def grad(
+    function: str,
+    types: Sequence[str],
+    plugins: Sequence[str],
+    argnums: int | tuple[int, ...],
+    emit: str,
+    output: Path | None,
+) -> None:
     """Print the gradient of a function with a scalar result, as standalone Python.
 
     \b
@@ -165,7 +151,11 @@ def grad(function: str, types: Sequence[str], argnums: int | tuple[int, ...], em
     """
     from anfer.gradients import gradient_program
 
-    target = read_target(function, types)
+    target = read_target(function, types, plugins)
     if target.kwargs:
         raise refusal("usage", "give the types for a gradient by position")
-    deliver(FORMS[emit](gradient_program(target.subject, target.args, argnums)), output, target.inputs())
+    deliver(
+        FORMS[emit](gradient_program(target.subject, target.args, argnums)),
+        output,
+        [*target.inputs(), *map(Path, plugins)],
+    )

@@ -18,6 +18,7 @@ from anfer.ir.errors import refusal
 
 if TYPE_CHECKING:
     from anfer.analysis.values import Value
+    from anfer.program import Program
     from anfer.subjects import Subject
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -32,9 +33,16 @@ class Target:
     args: Sequence[Value]
     kwargs: dict[str, Value]
     inputs: Callable[[], Iterable[Path]]  # the files read so far, its imports too
+    program: Program | None = None  # if it is text IR, with the types that it has
+
+
+def takes_plugins(command: Command) -> Command:
+    about = "A module or a Python file that describes libraries or declares primitives. It is run."
+    return click.option("--plugin", "plugins", multiple=True, metavar="MODULE|FILE", help=about)(command)
 
 
 def takes_target(command: Command) -> Command:
+    command = takes_plugins(command)
     command = click.argument("types", nargs=-1, metavar="[NAME=]TYPE...")(command)
     return click.argument("function", metavar="FILE:FUNCTION")(command)
 
@@ -44,18 +52,31 @@ def takes_output(command: Command) -> Command:
     return click.option("-o", "--output", type=kind, help="Write to this file, and not to standard output.")(command)
 
 
-def read_target(function: str, types: Sequence[str]) -> Target:
-    """Without types, the function's annotations give them."""
+def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = ()) -> Target:
+    """Without types, the function's annotations give them. A file that is not Python is text IR."""
     from anfer.checking.entries import Entry
 
-    path, _, name = function.rpartition(":")
-    if not path or not all(part.isidentifier() for part in name.split(".")):
-        raise refusal("usage", f"name the function as FILE:FUNCTION, such as model.py:forward; got {function!r}")
     keywords = [_KEYWORD.fullmatch(text) for text in types]
     args = [anfer.spec(text) for text, keyword in zip(types, keywords) if not keyword]
     kwargs = {keyword[1]: anfer.spec(keyword[2]) for keyword in keywords if keyword}
-    entry = Entry.read(Path(path), name)
+    if Path(function).is_file() and Path(function).suffix not in (".py", ".ipynb"):
+        return _text_ir(Path(function), args, kwargs, plugins)
+    path, _, name = function.rpartition(":")
+    if not path or not all(part.isidentifier() for part in name.split(".")):
+        raise refusal("usage", f"name the function as FILE:FUNCTION, such as model.py:forward; got {function!r}")
+    entry = Entry.read(Path(path), name, plugins)
     return Target(entry.subject, args if types else entry.annotated_arguments(), kwargs, entry.module.project.paths)
+
+
+def _text_ir(path: Path, args: Sequence[Value], kwargs: dict[str, Value], plugins: Sequence[Any]) -> Target:
+    from anfer.frontend.files import read_text
+    from anfer.plugins import described_by
+    from anfer.subjects import subject_of
+
+    described_by(plugins)  # the text finds the primitives that are loaded
+    program = anfer.parse_ir(read_text(path), str(path))
+    subject = subject_of(program)
+    return Target(subject, args or subject.arguments, kwargs, lambda: [path], None if args or kwargs else program)
 
 
 def deliver(text: str, output: Path | None, inputs: Iterable[Path]) -> None:
@@ -64,7 +85,7 @@ def deliver(text: str, output: Path | None, inputs: Iterable[Path]) -> None:
         click.echo(data, nl=False)
         return
     try:
-        if output.exists() and any(map(output.samefile, inputs)):
+        if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
             raise refusal("usage", f"{output} is an input of this command, so it is not overwritten")
         _replace(output, data)
     except OSError as error:

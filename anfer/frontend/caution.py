@@ -15,6 +15,7 @@ from anfer.analysis.values import ANY, Array, Scope, Value, inside, members, sca
 from anfer.frontend.unimported import SourceModule
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Graph, Node, Result
+from anfer.ops.python.definitions import DefinedClass
 
 _OPAQUE = 2**20  # the doubt of an opaque test, which no number of others adds up to
 _ABOUT_SHAPES = frozenset({"shape", "broadcast", "axis", "cast"})
@@ -43,6 +44,8 @@ class CautiousEngine(Engine):
         for value in values:
             if type(value) is Scope:  # unknown code may give the class or the module more attributes
                 value.namespace.complete = False
+                if isinstance(value.namespace, DefinedClass) and value.namespace.is_tuple:
+                    value.namespace.allow_defaults()
         super().escape(*values)
 
 

@@ -22,6 +22,7 @@ from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.store import Cells, Store, rename
 from anfer.analysis.values import ANY, NEVER, UNBOUND, Ref, Scope, Value, members
 from anfer.frontend.caution import CautiousEngine, believed
+from anfer.frontend.described import Described
 from anfer.frontend.files import File, read_file
 from anfer.frontend.locating import SearchPath, is_package, place_of
 from anfer.frontend.unimported import SourceModule
@@ -61,7 +62,8 @@ class ModuleEngine(CautiousEngine):
 class Project(PythonWorld):
     """`lenient` takes `eval` and its like for unknown functions, where a compiler has to refuse them."""
 
-    def __init__(self, folders: Sequence[Path] = (), lenient: bool = True) -> None:
+    def __init__(self, folders: Sequence[Path] = (), lenient: bool = True, described: Described | None = None) -> None:
+        self.described = described or Described()
         self.folders, self.lenient = tuple(folders), lenient
         self.modules: dict[tuple[SearchPath, str], SourceModule | None] = {}
         self.objects: Cells = {}  # what the modules' globals reach. The addresses are negative
@@ -108,7 +110,7 @@ class Project(PythonWorld):
                 self.share(machine)
         module = self.modules[search, name]
         if module is None:
-            return ANY
+            return self.described.module(name)
         if module not in importer.imports:
             importer.imports |= {module, *module.imports}
             importer.is_large = importer.is_large or sum(m.lines for m in importer.imports) > limits.FOLLOWED_LINES

@@ -118,6 +118,12 @@ class SourceModule(Module):
     def defines(self, graph: Graph, node: Any) -> None:
         self.functions[graph.span] = graph, node
 
+    def exports(self, graph: Graph) -> bool:
+        """Whether importing the function's name gives what its only decorator made of it."""
+        node = self.functions[graph.span][1] if graph.span in self.functions else None
+        at_top = isinstance(node, ast.FunctionDef) and not node.col_offset and len(node.decorator_list) <= 1
+        return at_top and self.counts.get(graph.name) == 1 and graph.name not in self.rebound
+
     def fixed(self, name: str) -> Any:
         if origin := self.origins.get(name):
             module = None if self.search.find(origin.module.partition(".")[0]) else library(origin.module)
@@ -134,6 +140,8 @@ class SourceModule(Module):
         return None if value is None else Constant(self.stand_in(name, value), value, name)
 
     def _initial_value(self, machine: Machine, name: str) -> Value | None:
+        if self.values is not None and (described := self.project.described.named.get(f"{self.name}.{name}")):
+            return library_value(described)
         if self.values is not None and name in self.values:
             return ANY if machine.building and self.slot(name).volatile else self.values[name]
         is_own, inner = name in self.counts or name in self.rebound, f"{self.package}.{name}"

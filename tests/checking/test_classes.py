@@ -102,6 +102,12 @@ PROGRAMS = {
         left @ np.ones(right)  # ! shape
         Size(1).depth  # ! attribute
     """,
+    "named tuple with defaults given afterwards": """
+        from collections import namedtuple
+        Point = namedtuple("Point", "x y")
+        Point.__new__.__defaults__ = (0.0,)
+        Point(1.0).y + 1
+    """,
     "enumeration": """
         import enum
         class Mode(enum.Enum):

@@ -64,6 +64,10 @@ class DefinedClass(Class):
         self.values.update({key: self.values.pop(name) for name, key in defaults.items() if key})
         self.is_tuple, self.fields = True, tuple(Field(name, key) for name, key in defaults.items())
 
+    def allow_defaults(self) -> None:
+        """Older code gives a named tuple its defaults afterwards, through `__new__.__defaults__`."""
+        self.fields = self.fields and tuple(Field(each.name, f"default {each.name}") for each in self.fields)
+
 
 def new_class(name: str, bases: Sequence[Class] = (), mark: Hashable = None) -> DefinedClass:
     cls = DefinedClass(name, real=core.UNNAMED, complete=True, mark=mark)
@@ -74,10 +78,14 @@ def new_class(name: str, bases: Sequence[Class] = (), mark: Hashable = None) -> 
 
 def _linearised(bases: Sequence[Class]) -> list[Class]:
     """Python works out the order, on empty classes with the same ancestry."""
+    if len(bases) == 1:
+        return bases[0].mro
     doubles: dict[Class, type] = {}
     try:
         for ancestor in sorted({a: None for base in bases for a in base.mro}, key=lambda each: len(each.mro)):
-            doubles[ancestor] = type("", tuple(doubles[each] for each in ancestor.mro[1:]), {"original": ancestor})
+            _, *older = ancestor.mro
+            parents = older[:1] if older and older[0].mro == older else older
+            doubles[ancestor] = type("", tuple(doubles[each] for each in parents), {"original": ancestor})
         order = type("", tuple(doubles[base] for base in bases), {}).__mro__
     except TypeError:
         raise Unknown("the bases of a class have no consistent order") from None
