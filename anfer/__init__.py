@@ -3,8 +3,6 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from anfer.ir.rulebooks import ROUNDING_RULEBOOKS, RULEBOOKS
-
 if TYPE_CHECKING:
     from anfer.api import const, infer, spec, typeof
     from anfer.checking import check
@@ -14,6 +12,7 @@ if TYPE_CHECKING:
     from anfer.gradients import custom_gradient, grad, hessian, jacobian, stop_gradient, value_and_grad, vjp
     from anfer.ir.errors import AnferError, Diagnostic
     from anfer.jitting import jit
+    from anfer.ops.own import primitive
     from anfer.ops.trees import tree_map, typed
     from anfer.program import Program
     from anfer.results import Analysis
@@ -28,14 +27,12 @@ _HOMES = {
     "gradients": ("custom_gradient", "grad", "hessian", "jacobian", "stop_gradient", "value_and_grad", "vjp"),
     "ir.errors": ("AnferError", "Diagnostic"),
     "jitting": ("jit",),
+    "ops.own": ("primitive",),
     "ops.trees": ("tree_map", "typed"),
     "program": ("Program",),
     "results": ("Analysis",),
 }
-_PARTS = ("analysis", "autodiff", "ir", "ops", "optimizer")
-
-RULEBOOKS.extend(["anfer.ops.python.rewrites", "anfer.ops.numpy.rewrites"])
-ROUNDING_RULEBOOKS.append("anfer.ops.numpy.rounding")
+_PARTS = ("analysis", "autodiff", "ir", "kit", "ops", "optimizer")
 
 __all__ = [
     "Analysis",
@@ -54,9 +51,12 @@ __all__ = [
     "jit",
     "optimize",
     "parse_ir",
+    "primitive",
     "spec",
     "specialize",
     "stop_gradient",
+    "tree_map",
+    "typed",
     "typeof",
     "value_and_grad",
     "vjp",

@@ -5,6 +5,7 @@ Patterns, replacements and gradient rules are all written this way. A `Tracer` d
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -35,6 +36,7 @@ _REFLECTED = (
     "lshift",
     "rshift",
 )
+_STATIC = frozenset({"shape", "ndim", "size", "dtype", "len", "getitem", "tuple_getitem"})
 _PLAIN = ("lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "invert", "getitem")
 
 
@@ -80,8 +82,10 @@ def declared(function: Any) -> Primitive:
 def _operator(name: str, reflected: bool = False) -> Callable[..., Any]:
     run = getattr(operator, f"__{name}__")
 
+    primitive = functools.cache(lambda: declared(run))  # it may not be declared yet
+
     def method(self: Operand, *others: Any) -> Any:
-        return self.__anfer_apply__(declared(run), (*others, self) if reflected else (self, *others), {})
+        return self.__anfer_apply__(primitive(), (*others, self) if reflected else (self, *others), {})
 
     return method
 
@@ -139,10 +143,9 @@ class Term(Operand):
 
     def __anfer_apply__(self, primitive: Primitive, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         tracer = self.tracer
-        operands = [tracer.node(arg) for arg in (*args, *kwargs.values())]
+        operands = list(map(tracer.node, (*args, *kwargs.values()) if kwargs else args))
         result = tracer.apply(primitive, operands, tuple(kwargs))
-        static = primitive.name in ("shape", "ndim", "size", "dtype", "len", "getitem", "tuple_getitem")
-        return tracer.wrap(result) if static else tracer.term(result)
+        return tracer.wrap(result) if primitive.name in _STATIC else tracer.term(result)
 
     @property
     def shape(self) -> Any:

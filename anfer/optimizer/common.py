@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Hashable
 from functools import cached_property
 
@@ -85,12 +84,14 @@ class _Merger:
             return False
         memory = self.memory
         loop = memory.loop_around(node.graph, earlier.graph)
+        if not self._is_near(node, earlier, loop):
+            return False
         if memory.is_disturbed(node, memory.position[earlier], memory.end_of(loop or node)):
             return False
-        if not (loads or self._may_be_one(node, earlier)) or not self._is_near(node, earlier, loop):
+        if not (loads or self._may_be_one(node, earlier)):
             return False
         self._last_uses[earlier] = max(self._last_use(earlier), self._last_use(node))
-        memory.note(node, earlier)
+        memory.replaced.append((node, earlier))
         editor.replace(node, earlier)
         editor.remove(node)
         editor.release(node.args)
@@ -113,14 +114,10 @@ class _Merger:
             self._last_uses[node] = max([position[user] for user in self.editor.users(node)], default=position[node])
         return self._last_uses[node]
 
-    @cached_property
-    def _allocations(self) -> list[int]:
-        """How many applications before each position make an array."""
-        made = [
-            (bool(n.type and holds_memory(n.type)) and not self.facts[n].aliases) or n.primitive is core.call
-            for n in self.memory.nodes
-        ]
-        return [0, *itertools.accumulate(made)]
+    def _allocates(self, node: Apply) -> bool:
+        if node.regions or not holds_memory(node.type):
+            return False
+        return node.primitive is core.call or not self.facts[node].aliases
 
     def _is_near(self, node: Apply, earlier: Apply, loop: Apply | None) -> bool:
         """Keeping the earlier result until now must not add to the peak of memory."""
@@ -128,5 +125,8 @@ class _Merger:
             return True
         memory = self.memory
         needed = memory.end_of(loop) if loop else memory.position[node]
-        between = self._allocations[needed] - self._allocations[min(self._last_use(earlier) + 1, needed)]
+        first = self._last_use(earlier) + 1
+        if needed - first > limits.SCANNED_NODES:
+            return False
+        between = sum(map(self._allocates, memory.nodes[first:needed]))
         return between <= (limits.SHARED_DISTANCE if is_small(node.type) else 0)

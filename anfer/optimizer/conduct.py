@@ -4,12 +4,12 @@ from collections.abc import Hashable
 from functools import lru_cache
 from types import GeneratorType
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from anfer import limits
 from anfer.analysis.effects import effects_of, may_run_code
 from anfer.analysis.functions import Function
-from anfer.analysis.values import Opaque, Scope, Value, inside
+from anfer.analysis.values import Const, Opaque, Scope, Value, inside
 from anfer.ir import core
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import EVERY
@@ -33,10 +33,7 @@ class Conduct:
     outer: bool = False  # what it reads, writes or gives may also be an object that is not among its operands
     multiplies: bool = False
     tests_identity: bool = False
-
-    @property
-    def quiet(self) -> bool:
-        return not (self.writes or self.world)
+    quiet: bool = Factory(lambda self: not (self.writes or self.world), takes_self=True)
 
 
 IDLE = Conduct()
@@ -48,11 +45,14 @@ def conduct_of(node: Apply) -> Conduct:
     """For anything but a direct call. For a structured application, what it does outside its regions."""
     if node.regions:
         return _structured(node)
-    key = node.primitive, node.keywords, node.doubtful, *[arg.type for arg in node.args]
-    if (known := _KNOWN.get(key)) is None:
+    key: list[object] = [node.primitive, node.keywords, node.doubtful]
+    for arg in node.args:
+        value = arg.type
+        key.append(float if type(value) is Const and type(value.value) is float else value)  # which one cannot matter
+    if (known := _KNOWN.get(tuple(key))) is None:
         if len(_KNOWN) > limits.CACHED_APPLICATIONS:
             _KNOWN.clear()
-        known = _KNOWN[key] = IDLE if node.primitive in core.EXITS else _plain(node)
+        known = _KNOWN[tuple(key)] = IDLE if node.primitive in core.EXITS else _plain(node)
     return known
 
 

@@ -55,9 +55,9 @@ class _Needs:
         """Going backwards, most applications are known to be needed before anyone asks whether they may raise."""
         needed, is_idle = self.needed, self.facts.is_idle
         for node in reversed(region.body):
-            if node.primitive not in _PASSING and node not in needed and node not in self.running:
-                if node.primitive in core.EXITS or not is_idle(node):
-                    self._need(self._run(node) if node.primitive in _SPECIAL else [node])
+            undecided = node not in needed and node.primitive not in _PASSING and node not in self.running
+            if undecided and (node.primitive in core.EXITS or not is_idle(node)):
+                self._need(self._run(node) if node.primitive in _SPECIAL else [node])
             for inner in node.regions:
                 self.scan(inner)
 

@@ -8,7 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any, Literal
+
+from attrs import define
 
 from anfer import limits
 from anfer.analysis.engine import working
@@ -23,7 +25,7 @@ from anfer.optimizer.facts import Facts
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.matcher import ROOT, Registers, is_measure
 from anfer.optimizer.memory import Memory
-from anfer.optimizer.patterns import Application, Call, Pattern, heads
+from anfer.optimizer.patterns import Application, Call, heads
 from anfer.optimizer.replacing import Rewrite, commit, plan
 from anfer.optimizer.report import Report, Tally
 from anfer.optimizer.rules import Context, Match, Rule, as_rules
@@ -31,47 +33,46 @@ from anfer.optimizer.rules import Context, Match, Rule, as_rules
 Witness = Callable[[str, Apply, Sequence[Apply]], None]  # the rule's name, the node replaced, the new applications
 
 
-class Index(dict[Primitive, "dict[Primitive | None, list[Rule]] | None"]):
-    """The rules to try on an application, by its primitive and then by that of its first operand."""
+class Index(dict[Primitive, bool]):
+    """`index[primitive]` says whether any rule has it at its root."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self.by_family: dict[Hashable, list[tuple[Rule, set[Hashable] | None]]] = {}
         self.depth = max([rule.depth for rule in rules], default=0)
+        self._heads: dict[Hashable, list[tuple[Rule, Any]]] = {}
+        self._chosen: dict[Hashable, list[Rule]] = {}
         for rule in rules:
             for head in heads(rule.patterns[0]):
-                self.by_family.setdefault(_family(head), []).append((rule, _first_families(head)))
+                self._heads.setdefault(_family(head), []).append((rule, head))
 
-    def __missing__(self, primitive: Primitive) -> dict[Primitive | None, list[Rule]] | None:
-        self[primitive] = found = {} if LIBRARY.family(primitive) in self.by_family else None
-        return found
+    def __missing__(self, primitive: Primitive) -> bool:
+        return self.setdefault(primitive, LIBRARY.family(primitive) in self._heads)
 
     def rules_for(self, node: Apply) -> list[Rule]:
-        below = node.args[0] if node.args else None
-        first = below.primitive if type(below) is Apply else None
-        known = self[node.primitive]
-        if known is None:
-            return []
-        if first not in known:
-            family, open_ = first and LIBRARY.family(first), first is core.assume
-            listed = self.by_family[LIBRARY.family(node.primitive)]
-            known[first] = list({rule: None for rule, wanted in listed if wanted is None or open_ or family in wanted})
-        return known[first]
+        """Those that fit the primitives of the application and of its first and last operands."""
+        first, last = (node.args[0], node.args[-1]) if node.args else (None, None)
+        key = node.primitive, type(first) is Apply and first.primitive, type(last) is Apply and last.primitive
+        if (rules := self._chosen.get(key)) is None:
+            listed = self._heads[LIBRARY.family(node.primitive)]
+            rules = self._chosen[key] = list({rule: None for rule, head in listed if _may_fit(head, *key[1:])})
+        return rules
 
 
 def _family(head: Any) -> Hashable:
     return LIBRARY.family(core.call if type(head) is Call else head._head)
 
 
-def _first_families(head: Any) -> set[Hashable] | None:
-    """What the first operand must be, or None if it can be anything."""
-    if type(head) is Call or len(head._parts) == len(head._keywords) or head._head.key in LIBRARY.commutes:
-        return None
-    options: list[Pattern] = heads(head._parts[0])
-    certain = all(isinstance(option, Application | Call) for option in options) and not any(map(is_measure, options))
-    return set(map(_family, options)) if certain else None
+def _may_fit(head: Any, first: Primitive | Literal[False], last: Primitive | Literal[False]) -> bool:
+    if type(head) is Call or len(head._parts) == len(head._keywords):
+        return True
+    found = [first, last] if head._head.key in LIBRARY.commutes else [first]
+    options = heads(head._parts[0])
+    if core.assume in found or not all(isinstance(o, Application | Call) and not is_measure(o) for o in options):
+        return True
+    return any(each and LIBRARY.family(each) == _family(option) for each in found for option in options)
 
 
-class _Descent(NamedTuple):
+@define(eq=False)
+class _Descent:
     """How an application came to be: by a rule, from applications that rewrites had made this many times over."""
 
     generation: int
@@ -104,10 +105,9 @@ class Driver:
     def _sweep(self, function: Graph, index: Index, editor: Editor, only: list[Apply] | None) -> list[Apply]:
         """Gives the applications that deserve another try."""
         memory, context, start = Memory(function, self.facts), Context(function, self.notes), self.count
-        stack = [node for node in reversed(only or memory.nodes) if index[node.primitive] is not None]
+        stack = [node for node in reversed(only or memory.nodes) if index[node.primitive]]
         budget = start + limits.REWRITES_PER_NODE * len(memory.nodes) + limits.REWRITE_GENERATIONS
-        unvisited, obstructed, rule = set(stack), dict[Apply, None](), None
-        depth = index.depth
+        obstructed, rule, tallies = dict[Apply, None](), None, self._tallies
         planned: list[Rewrite] = []
 
         def accept(registers: Registers) -> bool:
@@ -121,21 +121,23 @@ class Driver:
 
         while stack:
             node = stack.pop()
-            unvisited.discard(node)
             if node.graph is GONE or node.type is NEVER:
                 continue
             for rule in index.rules_for(node):
-                tally = self._tallies.get(rule) or self._tally(rule)
-                began = perf_counter()
+                if rule.screen is not None and not rule.screen(node):
+                    continue
+                tally, began = tallies.get(rule) or self._tally(rule), perf_counter()
                 tally.attempts += 1
                 if fired := rule.matcher.attempt(node, accept):
                     rewrite = planned.pop()
-                    # In the first sweep, whatever uses a node that has its turn is itself still waiting.
-                    revisits = only is not None or len(rewrite.roots) > 1
-                    users = [user for root in rewrite.roots for user in editor.users(root)] if revisits else []
+                    # In the first sweep, whatever uses the node that has its turn is itself still waiting.
+                    if only is not None or len(rewrite.roots) > 1:
+                        users = [user for root in rewrite.roots for user in editor.users(root)]
+                        stack += [each for each in _above(users, index.depth) if index[each.primitive]]
                     self._record(rewrite, commit(rewrite, editor, memory), budget)
-                    again = [*rewrite.added, *(_visited_above(users, depth, unvisited) if revisits else ())]
-                    stack += [each for each in reversed(again) if index[each.primitive] is not None]
+                    for each in reversed(rewrite.added):
+                        if index[each.primitive]:
+                            stack.append(each)
                     tally.count += 1
                 elif len(rule.patterns) > 1:
                     obstructed[node] = None
@@ -156,8 +158,9 @@ class Driver:
             self.witness(rule.name, rewrite.roots[0], rewrite.added)
         if rule.identical or not rewrite.added:
             return
-        parents = [descents.get(node) for node in gone]
-        parent = None if None in parents else min(parents, key=lambda each: each.generation)  # type: ignore[union-attr]
+        parent = None
+        if gone[0] in descents and all(node in descents for node in gone):
+            parent = min((descents[node] for node in gone), key=lambda each: each.generation)
         descent = _Descent(parent.generation + 1 if parent else 1, rule, parent)
         for node in rewrite.added:
             descents[node] = descent
@@ -175,16 +178,14 @@ class Driver:
         return refusal("rule", f"rewriting does not end: {self.report.stopped}", node.span)
 
 
-def _visited_above(users: list[Apply], depth: int, unvisited: set[Apply]) -> list[Apply]:
-    """The applications whose matches may now differ, unless their turn is still to come."""
+def _above(users: list[Apply], depth: int) -> list[Apply]:
+    """The applications whose matches may reach down to these, the furthest first."""
     found: dict[Apply, None] = {}
     for _ in range(depth):
-        users = [user for user in users if user not in unvisited and user not in found and user.graph is not GONE]
-        if not users:
-            break
+        users = [user for user in dict.fromkeys(users) if user not in found and user.graph is not GONE]
         found.update(dict.fromkeys(users))
         users = [above for user in users for above in user.users]
-    return list(found)
+    return list(reversed(found))
 
 
 def rewrite(program: Any, rules: Any, report: Report | None = None) -> int:

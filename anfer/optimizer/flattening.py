@@ -90,7 +90,7 @@ class _Flattener:
         for position, node in enumerate(region.body):
             for inner in node.regions:
                 self.structures(inner)
-            if any([_is_short(result.type) for result in node.results]):
+            if node.results:
                 self._results(node, region.body[position + 1])
 
     def _results(self, node: Apply, following: Apply) -> None:

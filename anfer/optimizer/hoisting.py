@@ -13,7 +13,7 @@ from anfer.optimizer.memory import ESCAPES, FACTOR, Memory
 def hoist(facts: Facts) -> bool:
     changed = False
     for function in CallGraph(facts.entry).functions:
-        if any([node.primitive in LOOPS for node in function.walk()]):
+        if any(node.primitive in LOOPS for node in function.walk()):
             changed |= _hoist_within(function, facts, Memory(function, facts))
     return changed
 

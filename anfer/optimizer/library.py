@@ -11,7 +11,7 @@ from attrs import Factory, define
 from anfer.analysis.values import Value
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import Primitive
-from anfer.ir.rulebooks import RULEBOOKS
+from anfer.rulebooks import RULEBOOKS
 
 if TYPE_CHECKING:
     from anfer.optimizer.forwarding import Contents

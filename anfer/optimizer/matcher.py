@@ -157,9 +157,9 @@ class Matcher:
 
     def _finish(self, registers: Registers) -> bool:
         for register, pattern in self._computed:
-            if (node := registers[register]) is not None:
-                if not _is_exact(node.type) or self._evaluate(pattern, registers) is not node.type:
-                    return False
+            node = registers[register]
+            if node is not None and not (_is_exact(node.type) and self._evaluate(pattern, registers) is node.type):
+                return False
         return registers[ACCEPT](registers)  # type: ignore[no-any-return]
 
     def _evaluate(self, pattern: Pattern, registers: Registers) -> Value | None:
@@ -293,8 +293,9 @@ def _climbing(start: int, height: int, target: int) -> Link:
 
     def link(then: Step) -> Step:
         def step(r: Registers) -> bool:
-            for r[target] in candidates(r[start], height):  # noqa: B020
-                if type(r[target]) is Apply and then(r):
+            for candidate in candidates(r[start], height):
+                r[target] = candidate
+                if type(candidate) is Apply and then(r):
                     return True
             return False
 

@@ -122,19 +122,19 @@ class Memory:
         self.function, self.facts = function, facts
         self.nodes = list(function.walk())
         self.position: dict[Apply, int] = dict(zip(self.nodes, itertools.count()))
-        self._changes: list[tuple[Node, Node, Sequence[Apply]]] = []  # since `nodes` was listed
+        # What has changed since `nodes` was listed. Each analysis catches up when it is next asked.
+        self.replaced: list[tuple[Node, Node]] = []  # a value, and the one that took its place
         self.added_writers: list[Apply] = []
+        self._added: list[Apply] = []
         self._aliases: Aliases | None = None
         self._fates: dict[Node, int] | None = None
         self._origins: dict[Node, Sequence[Node]] = {}
-        self._noted = [0, 0]  # how many changes the aliases and the fates have seen
+        self._seen_by_aliases = self._seen_by_fates = (0, 0)
 
-    def note(self, old: Node, new: Node, added: Sequence[Apply] = (), position: int = 0) -> None:
-        """Record that `new` has taken the place of `old`."""
+    def note_added(self, added: Sequence[Apply], position: int) -> None:
+        self._added += added
         for node in added:
             self.position[node] = position
-        self._changes.append((old, new, added))
-        for node in added:
             if self.facts[node].writes:
                 self.has_writes = True
                 self.added_writers.append(node)
@@ -149,17 +149,17 @@ class Memory:
     @cached_property
     def has_writes(self) -> bool:
         facts = self.facts
-        return any([facts[node].writes for node in self.nodes])
+        return any(facts[node].writes for node in self.nodes)
 
     @property
     def aliases(self) -> Aliases:
         if self._aliases is None:
             self._aliases = Aliases(self.function, self.nodes, [self.facts[node] for node in self.nodes])
-        for old, new, added in self._changes[self._noted[0] :]:
-            for node in added:
-                self._aliases.add(node, self.facts[node], self.position[node])
+        (added, replaced), self._seen_by_aliases = self._seen_by_aliases, (len(self._added), len(self.replaced))
+        for node in self._added[added:]:
+            self._aliases.add(node, self.facts[node], self.position[node])
+        for old, new in self.replaced[replaced:]:
             self._aliases.unite(old, [new])
-        self._noted[0] = len(self._changes)
         return self._aliases
 
     def is_written(self, value: Node, first: float = 0, last: float = math.inf, but: Collection[int] = ()) -> bool:
@@ -193,11 +193,11 @@ class Memory:
         if self._fates is None:
             self._fates = {}
             self._trace(self._fates, self.nodes)
-        for old, new, added in self._changes[self._noted[1] :]:
-            self._trace(self._fates, added)
+        (added, replaced), self._seen_by_fates = self._seen_by_fates, (len(self._added), len(self.replaced))
+        self._trace(self._fates, self._added[added:])
+        for old, new in self.replaced[replaced:]:
             self._origins[old] = [new]
             self._mark(self._fates, [new], self._fates.get(old, 0))
-        self._noted[1] = len(self._changes)
         return self._fates.get(value, 0)
 
     def _trace(self, fates: dict[Node, int], nodes: Sequence[Apply]) -> None:

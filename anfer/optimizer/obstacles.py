@@ -28,25 +28,26 @@ class Site:
         self.match, self.editor, self.memory = match, editor, memory
         self.roots = match.roots
         self.nodes = nodes = match.covered(match.rule.matcher.consumed)
-        self.positions = [memory.position[node] for node in nodes]
-        self.last = max(self.positions)
+        self.positions = positions = list(map(memory.position.__getitem__, nodes))
+        first, self.last = min(positions), max(positions)
         # Nothing else runs between the matched nodes, which is the usual case and needs no analysis.
-        first = min(self.positions)
-        self.adjacent = self.last - first < len(nodes) and all(
-            [n in nodes for n in memory.nodes[first : self.last + 1]]
-        )
+        self.adjacent = self.last - first < len(nodes) and nodes.keys() >= set(memory.nodes[first : self.last + 1])
 
     def obstacle(self) -> Obstacle | None:
         """What stands in the way of any replacement."""
-        match, nodes, roots, editor = self.match, self.nodes, self.roots, self.editor
+        nodes, roots, editor = self.nodes, self.roots, self.editor
         if len(roots) > 1 and len(set(roots)) < len(roots):
             return Obstacle("two outputs are one node", roots[0])
         for node in nodes:
             if node.graph is not roots[0].graph and node.primitive is not core.make_tuple:
                 return Obstacle("it is in another region than the root", node)
-            if node not in roots and editor.use_count(node) > 1 and self._has_other_users(node):
-                if not (match.rule.shared or type(node.type) is Items or self._is_sharable(node)):
-                    return Obstacle("it has a user outside the match", node)
+            if (
+                len(node.users) > 1
+                and node not in roots
+                and self._has_other_users(node)
+                and not self._is_sharable(node)
+            ):
+                return Obstacle("it has a user outside the match", node)
         if not self.adjacent:
             own = set(self.positions)
             for node, position in zip(nodes, self.positions):
@@ -64,7 +65,9 @@ class Site:
         return any(user not in self.nodes for user in self.editor.users(node))
 
     def _is_sharable(self, node: Apply) -> bool:
-        return node in self.match.covered(self.match.rule.matcher.sharable)
+        """A call with several outputs has other users as a matter of course."""
+        rule = self.match.rule
+        return rule.shared or type(node.type) is Items or node in self.match.covered(rule.matcher.sharable)
 
     def _others_after(self, position: int) -> list[Apply] | None:
         """The unmatched applications from here to the last root. None if they are too many to look at."""
@@ -75,7 +78,7 @@ class Site:
     def may_drop(self, node: Apply) -> bool:
         """The replacement raises whatever a matched node did, but later: nothing between them may show the delay."""
         facts = self.editor.facts
-        if self.adjacent or facts.is_idle(node):
+        if facts.is_idle(node):
             return True
         others = self._others_after(self.memory.position[node])
         return others is not None and all(
@@ -85,7 +88,7 @@ class Site:
     def lost_effects(self, added: Sequence[Apply]) -> Obstacle | None:
         """A replacement must do to the world, and to the match's inputs, what the match did, and no more."""
         facts = self.editor.facts
-        loud = [node for node in (*self.nodes, *added) if facts[node].writes or facts[node].world]
+        loud = [node for node in (*self.nodes, *added) if not facts[node].quiet]
         if not loud:
             return None
         for node in loud:
@@ -134,14 +137,18 @@ class Site:
         if set(before) - set(after):
             if memory.fate(old) & ESCAPES or memory.is_written(old):
                 return Obstacle("it may be a view that is written or kept, and the replacement is not", old), False
-        elif before and new not in added and memory.fate(old) & ESCAPES:
-            if facts.tests_identity or memory.may_be_reshaped(old):
-                return Obstacle("the program could tell it from the array that it views", old), False
+        elif before and new not in added and self._identity_shows(old):
+            return Obstacle("the program could tell it from the array that it views", old), False
         for base in after:
             if base not in before and not (memory.may_share(old, base) and self._layout_is_harmless(old, base)):
                 mendable = not before and type(new.type) is Array
                 return Obstacle("the replacement would share memory where the match made a copy", old), mendable
         return None, False
+
+    def _identity_shows(self, old: Apply) -> bool:
+        if not (self.editor.facts.tests_identity or self.memory.may_be_reshaped(old)):
+            return False
+        return bool(self.memory.fate(old) & ESCAPES)
 
     def _layout_is_harmless(self, old: Apply, base: Node) -> bool:
         """A copy closes the gaps between elements, and the order of a sum or the choice of a routine may turn on it."""

@@ -9,7 +9,6 @@ from anfer import limits
 from anfer.analysis.engine import working
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph
-from anfer.ir.rulebooks import ROUNDING_RULEBOOKS
 from anfer.optimizer import structure_rules
 from anfer.optimizer.common import merge_common
 from anfer.optimizer.dead_code import remove_dead_code
@@ -23,6 +22,7 @@ from anfer.optimizer.inlining import inline
 from anfer.optimizer.library import load_rulebooks
 from anfer.optimizer.report import Report, Tally
 from anfer.optimizer.rules import Rule, as_rules
+from anfer.rulebooks import ROUNDING_RULEBOOKS
 
 Watch = Callable[[str, Graph], None]
 
@@ -83,11 +83,12 @@ class _Run:
     def expose(self) -> None:
         """Take apart what only carries values about. Each step that succeeds may enable the others."""
         self.apply("tuples")
+        self.apply("dead")
         for _ in range(limits.OPTIMIZER_ROUNDS):
             if not self.apply("forward") | self.apply("flatten"):
                 break
             self.apply("tuples")
-        self.apply("dead")
+            self.apply("dead")
 
     def run(self) -> Report:
         self.apply("rules")  # while the calls of the user's functions are still there

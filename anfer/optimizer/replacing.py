@@ -15,6 +15,7 @@ from anfer.optimizer.captures import RuleTracer, Undecided
 from anfer.optimizer.editing import GONE, Editor, make
 from anfer.optimizer.kinds import serves_as
 from anfer.optimizer.library import LIBRARY
+from anfer.optimizer.matcher import ROOT
 from anfer.optimizer.memory import Memory
 from anfer.optimizer.obstacles import Obstacle, Site
 from anfer.optimizer.rules import Action, Match
@@ -46,7 +47,7 @@ def admit(match: Match, site: Site | None) -> Obstacle | None:
 
 
 def plan(match: Match, editor: Editor, memory: Memory) -> Rewrite | Obstacle:
-    rule, root = match.rule, match.root
+    rule, root = match.rule, match.registers[ROOT]
     site = None if rule.identical else Site(match, editor, memory)
     if obstacle := admit(match, site):
         return obstacle
@@ -71,7 +72,7 @@ def plan(match: Match, editor: Editor, memory: Memory) -> Rewrite | Obstacle:
             return obstacle
         if site is not None and (obstacle := _keep_apart(site, old, values, at, tracer, added)):
             return obstacle
-        if not serves_as(values[at].type, old.type):
+        if values[at].type is not old.type and not serves_as(values[at].type, old.type):
             added.append(make(core.assume, [values[at]], old.type, old))
             values[at] = added[-1]
     if site is not None and (obstacle := site.lost_effects(added)):
@@ -140,15 +141,16 @@ def commit(rewrite: Rewrite, editor: Editor, memory: Memory) -> list[Apply]:
     site, added, gone = rewrite.site, rewrite.added, list(rewrite.roots)
     if added:
         editor.insert(added, rewrite.place)
+        memory.note_added(added, memory.position[rewrite.place])
     for old, new in zip(rewrite.roots, rewrite.values):
-        memory.note(old, new, added if old is rewrite.roots[0] else (), memory.position[rewrite.place])
+        memory.replaced.append((old, new))
         editor.replace(old, new)
     for old in rewrite.roots:
         editor.remove(old)
     if site is not None:
         for node in sorted(site.nodes, key=memory.position.__getitem__, reverse=True):
-            if node.graph is not GONE and not editor.use_count(node) and site.may_drop(node):
+            if node.graph is not GONE and not editor.use_count(node) and (site.adjacent or site.may_drop(node)):
                 editor.remove(node)
                 gone.append(node)
-    editor.release([arg for node in gone for arg in node.args])
+    editor.release([arg for node in gone for arg in node.args if type(arg) is Apply and arg.graph is not GONE])
     return gone

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from attrs import Factory, define
 
 from anfer.analysis.values import Value
+from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.source import Span
@@ -32,6 +33,8 @@ class Rule:
     strict: ClassVar[bool] = False  # it gives way, silently, wherever a result's layout or type might differ
     identical: ClassVar[bool] = False  # the replacement is the very object, so nothing need be checked
 
+    screen: Callable[[Apply], bool] | None = None  # a quick test of the root, made before any matching
+
     def __init__(
         self,
         pattern: Any,
@@ -53,6 +56,8 @@ class Rule:
         self._name = name or (None if own == "<lambda>" else own)
         self.replacement = None if replacement is None else self._action(as_function(replacement), "replacement")
         self.where = None if where is None else self._action(where, "guard")
+        if len(self.patterns) > 1:
+            self.matcher  # noqa: B018  (compiling checks that the outputs are connected)
 
     @property
     def name(self) -> str:
@@ -111,6 +116,10 @@ def _positional(name: str) -> inspect.Parameter:
 class StandardRule(Rule):
     strict = True
 
+    def __init__(self, *args: Any, screen: Callable[[Apply], bool] | None = None, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.screen = screen
+
 
 class Identity(StandardRule):
     """A rule that takes apart an immutable value where it was built. It may look across regions and writes."""
@@ -138,7 +147,8 @@ class Match:
 
     @property
     def roots(self) -> list[Apply]:
-        return [self.registers[at] for at in self.rule.matcher.roots]
+        places = self.rule.matcher.roots
+        return self.registers[1:2] if len(places) == 1 else [self.registers[at] for at in places]
 
     @property
     def nodes(self) -> list[Apply]:
@@ -146,8 +156,14 @@ class Match:
         return list(self.covered(self.rule.matcher.consumed))
 
     def covered(self, registers: Iterable[int]) -> dict[Apply, None]:
-        found = [without_assumptions(self.registers[at]) for at in registers]
-        return {node: None for node in found if type(node) is Apply and node.graph is not IMAGINED}
+        found: dict[Apply, None] = {}
+        for at in registers:
+            node = self.registers[at]
+            if type(node) is Apply and node.primitive is core.assume:
+                node = without_assumptions(node)
+            if type(node) is Apply and node.graph is not IMAGINED:
+                found[node] = None
+        return found
 
     @property
     def span(self) -> Span:

@@ -20,7 +20,7 @@ from anfer.optimizer.obstacles import Obstacle, Site
 from anfer.optimizer.patterns import Guarded, Named, Pattern
 from anfer.optimizer.replacing import admit, plan
 from anfer.optimizer.rules import Context, Match, Rule, as_rules
-from anfer.optimizer.showing import show_node
+from anfer.optimizer.showing import show_node, show_pattern
 
 
 def _rules(given: Any) -> list[Rule]:
@@ -35,7 +35,7 @@ def _candidates(rules: list[Rule], entry: Graph) -> Iterator[tuple[Rule, Apply, 
         memory, context = Memory(function, facts), Context(function)
         for node in memory.nodes:
             for rule, index in indexes:
-                if index[node.primitive] is not None:
+                if index[node.primitive]:
                     yield rule, node, context, editor, memory
 
 
@@ -161,4 +161,4 @@ def _reason(pattern: Pattern, node: Node) -> str:
         return f"{show_node(node)} does not meet {pattern._text}"
     if type(pattern) is Named:
         return f"`{pattern._name}` is {show_node(node)} here, which does not fit the rest of the match"
-    return f"expected `{pattern!r}`, but found {show_node(node)}"
+    return f"expected `{show_pattern(pattern, 2)}`, but found {show_node(node)}"

@@ -21,9 +21,9 @@ from anfer.optimizer.patterns import (
 _DEPTH_SHOWN = 12
 
 
-def show_pattern(pattern: Pattern, depth: int = 0) -> str:
+def show_pattern(pattern: Pattern, depth: int = _DEPTH_SHOWN) -> str:
     def show(part: Pattern) -> str:
-        return show_pattern(part, depth + 1) if depth < _DEPTH_SHOWN else "..."
+        return show_pattern(part, depth - 1) if depth > 0 or not isinstance(part, Compound) else "..."
 
     match pattern:
         case Named(inner, name):

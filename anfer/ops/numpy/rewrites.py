@@ -7,7 +7,7 @@ import numpy as np
 
 from anfer.analysis.effects import may_raise
 from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import Array, Value, concrete, is_constant, members, scalar_kind
+from anfer.analysis.values import Array, Const, Value, concrete, is_constant, members, scalar_kind
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.numpy.ufuncs import UFUNCS
@@ -15,6 +15,7 @@ from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rules import Match, StandardRule
 from anfer.optimizer.vocabulary import call, either, var, with_extras
 
+_NEUTRAL = frozenset(map(Const, (0, 0.0, 1, 1.0)))
 _NUMBERS = (bool, int, float, complex)
 _UNLIKE_THEIR_FUNCTIONS = {"sort", "partition", "resize", "compress", "astype"}
 _PRODUCTS = ("matmul", "dot", "inner", "vdot", "tensordot", "einsum", "vecdot", "matvec", "vecmat", "multi_dot", "cov")
@@ -130,23 +131,31 @@ def _cast(x: Any, dtype: Any, **options: Any) -> Any:
     return either(x.astype(dtype, **options), call(np.astype, x, dtype, **options))
 
 
-def _same(match: Match) -> Any:
-    return match["x"]
+def _keeps_type(node: Apply) -> bool:
+    return bool(node.args) and node.type is node.args[0].type
+
+
+def _may_be_neutral(node: Apply) -> bool:
+    return len(node.args) == 1 or any(arg.type in _NEUTRAL for arg in node.args)
+
+
+def _idle(name: str, pattern: Any, where: Any, screen: Any = _keeps_type) -> StandardRule:
+    return StandardRule(pattern, lambda match: match["x"], where, name=name, screen=screen)
 
 
 LIBRARY.rules += [
-    StandardRule(lambda x, shape: x.reshape(shape), _same, _keeps_shape, name="idle reshape"),
-    StandardRule(lambda x: with_extras(np.squeeze(x)), _same, _keeps_shape, name="idle squeeze"),
-    StandardRule(lambda x: _transposed(x), _same, _leaves_axes, name="idle transpose"),
+    _idle("idle reshape", lambda x, shape: x.reshape(shape), _keeps_shape),
+    _idle("idle squeeze", lambda x: with_extras(np.squeeze(x)), _keeps_shape),
+    _idle("idle transpose", _transposed, _leaves_axes),
     StandardRule(lambda x: _transposed(_transposed(x)), _composed, name="two transposes", shared=True),
-    StandardRule(lambda x, dtype: _cast(x, dtype, copy=var("copy")), _same, _keeps_dtype, name="idle cast"),
-    StandardRule(lambda x, dtype: call(np.asarray, x, dtype), _same, _changes_nothing, name="idle asarray"),
+    _idle("idle cast", lambda x, dtype: _cast(x, dtype, copy=var("copy")), _keeps_dtype),
+    _idle("idle asarray", lambda x, dtype: call(np.asarray, x, dtype), _changes_nothing),
     # Not x + 0, which turns -0.0 into 0.0.
-    StandardRule(
+    _idle(
+        "neutral operand",
         lambda x: either(x * 1, x * 1.0, x / 1, x / 1.0, x - 0, x - 0.0, +x),
-        _same,
         _keeps_real_numbers,
-        name="neutral operand",
+        _may_be_neutral,
     ),
-    StandardRule(lambda x: -(-x), _same, _keeps_dtype, name="double negation"),  # noqa: B002
+    _idle("double negation", lambda x: np.negative(-x), _keeps_dtype),
 ]

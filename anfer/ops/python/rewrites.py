@@ -154,9 +154,4 @@ LIBRARY.rules += [
         name="slice of make_tuple",
     ),
     Identity(lambda: core.make_tuple(rest("left")) + core.make_tuple(rest("right")), _joined, name="sum of tuples"),
-    Identity(
-        lambda t: BY_KEY["builtins.tuple"](t),
-        lambda match: match["t"] if is_tuple(match["t"].type) else None,
-        name="tuple of a tuple",
-    ),
 ]
