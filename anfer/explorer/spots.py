@@ -107,7 +107,7 @@ class _Overlay:
             case _:
                 for part in ast.iter_child_nodes(definition):
                     self.visit(part, ())
-        yield from self.found.values()
+        yield from (spot for spot in self.found.values() if spot.node or self.bound[spot.variable])
 
     def visit(self, node: ast.AST, around: tuple[ast.AST, ...]) -> None:
         """`around` is what encloses the node within its statement, innermost last."""
