@@ -176,6 +176,12 @@ PROGRAMS = {
             def __init__(self, item): self.item = item
         Holder(np.ones(2)).item.reshape(3)  # ! shape
     """,
+    "a method that is not called": """
+        x = np.ones(3)
+        np.ones(0) * x.mean, x == {}
+        x - x.mean  # ! type
+        x @ {"w": x}  # ! type
+    """,
     "context manager": """
         class Scope:
             def __enter__(self): return np.ones(2)

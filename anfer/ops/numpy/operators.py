@@ -10,6 +10,7 @@ import numpy as np
 from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.functions import Closure, Partial, PrimitiveFunction
 from anfer.analysis.lattice import as_many, join
 from anfer.analysis.notation import describe
 from anfer.analysis.values import (
@@ -21,6 +22,8 @@ from anfer.analysis.values import (
     Const,
     Items,
     Many,
+    Record,
+    Table,
     Value,
     concrete,
     is_constant,
@@ -55,6 +58,7 @@ BINARY: dict[str, np.ufunc] = {
     "divmod": np.divmod,
 }
 _OF_COMPLEX = {"+": COMPLEX, "-": COMPLEX, "*": COMPLEX, "/": COMPLEX, "**": COMPLEX, "==": BOOL, "!=": BOOL}
+_NO_NUMBERS = frozenset({Closure, PrimitiveFunction, Partial, Record, Table})
 _SHORTCUT_EXPONENTS = (-1, 0, 0.5, 1, 2)
 
 
@@ -63,6 +67,8 @@ def array_operator(symbol: str, *operands: Value) -> Value:
     if len(operands) == 1:
         return apply(UNARY[symbol], *operands)
     a, b = operands
+    if type(a) in _NO_NUMBERS or type(b) in _NO_NUMBERS:
+        _reject_object(symbol, *((b, a) if type(a) in _NO_NUMBERS else (a, b)))
     if symbol == "@":
         return _matmul(a, b)
     if symbol == "**" and type(a) is Array and not a.scalar:
@@ -72,6 +78,20 @@ def array_operator(symbol: str, *operands: Value) -> Value:
         if not plain and (special := _python_first(symbol, a, b)):
             return special
     return apply(BINARY[symbol], a, b)
+
+
+def _reject_object(symbol: str, array: Value, other: Value) -> None:
+    """NumPy tries the operator on each element and the object, so it fails unless there is no element."""
+    if symbol in ("==", "!=") or type(array) is not Array or array.shape is None:
+        return
+    if symbol != "@" and not all(sizes.less(0, size) for size in array.shape):
+        return
+    what = "a dict" if isinstance(other, Record | Table) else "a function that is not called"
+    raise Fault(
+        ValueError if symbol == "@" and not array.scalar else TypeError,
+        "type",
+        f"{symbol} does not apply to an array and {what}",
+    )
 
 
 def in_place(symbol: str, target: Array, operand: Value) -> Value:
