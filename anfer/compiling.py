@@ -18,6 +18,7 @@ from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, functions, link_users
 from anfer.program import Program
 from anfer.reliance import Watch, reliance_of
+from anfer.reopening import as_program
 from anfer.state import State
 from anfer.subjects import analyse, subject_of
 
@@ -38,7 +39,10 @@ def parse_ir(text: str, path: str = "<text IR>") -> Program:
     """The program that printed this text. What it names is imported when it is first called."""
     from anfer.ir_text import read_ir
 
-    entry = read_ir(text, path)
+    return program_of(read_ir(text, path))
+
+
+def program_of(entry: Graph) -> Program:
     transforms = any(node.primitive is core.J for function in functions(entry) for node in function.walk())
     return Program(entry, result_type(entry), transforms=transforms)
 
@@ -52,9 +56,8 @@ def build(
 ) -> Program:
     """`options` are the optimizer's; with None it does not run. `changed` is what made earlier programs stale."""
     with working():
-        if isinstance(fn, Program):
-            if args or kwargs:
-                raise refusal("usage", "a Program already has its argument types, so give it no arguments")
+        fn = as_program(fn)
+        if isinstance(fn, Program) and not (args or kwargs):
             return _optimized(fn.copy(lambda _: build(fn, (), {}, options)), options)
         counts = Counter(watch.what for watch in changed)
         restless = {watch.what: watch for watch in changed if counts[watch.what] > 1 and not callable(watch.read())}

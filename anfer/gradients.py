@@ -17,10 +17,12 @@ from anfer.analysis.engine import Engine, drive
 from anfer.compiling import build
 from anfer.ir import core
 from anfer.ir.errors import refusal
+from anfer.ir.graph import Graph
 from anfer.ir.primitive import Primitive, register
 from anfer.jitting import Jitted
 from anfer.ops import cotangents, derivatives
 from anfer.program import Program
+from anfer.reopening import as_function
 from anfer.subjects import Subject
 
 Argnums = int | Sequence[int]
@@ -38,9 +40,9 @@ def _means(op: Primitive) -> Callable[[Function], Function]:
 
 
 def _model(call: Primitive, fun: Function, *options: Any) -> Function:
-    if not callable(fun):
-        raise refusal("usage", f"a function is needed, not {type(fun).__name__}")
-    return functools.update_wrapper(functools.partial(call, fun, *options), fun, ("__module__", "__name__"), ())
+    return functools.update_wrapper(
+        functools.partial(call, as_function(fun), *options), fun, ("__module__", "__name__"), ()
+    )
 
 
 class _Partial:
@@ -72,6 +74,8 @@ def _derivative(call: Primitive, fun: Function, argnums: Argnums | None, has_aux
     if not all(hasattr(each, "__index__") for each in (argnums if type(argnums) is tuple else [argnums or 0])):
         raise refusal("usage", f"argnums must be an integer or a tuple of integers, not {argnums!r}")
     identity = (id(fun.__func__), id(fun.__self__)) if type(fun) is types.MethodType else id(fun)
+    if isinstance(fun, Program | Graph | str):  # it may have been rewritten since the last call
+        return Derivative(_model(call, fun, argnums, bool(has_aux)))
     key = call, identity, argnums, bool(has_aux)
     with _LOCK:
         found = _RECENT.pop(key, None) or Derivative(_model(call, fun, argnums, bool(has_aux)), like=fun)

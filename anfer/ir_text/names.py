@@ -4,6 +4,7 @@ import functools
 import importlib
 import keyword
 import pkgutil
+import sys
 from typing import Any
 
 from anfer import ops
@@ -37,7 +38,9 @@ def _declare_everything() -> None:
 
 
 def foreign_primitive(name: str, module: str, qualified: str) -> Primitive:
-    """A user's primitive, which is imported only when it runs."""
+    """A user's primitive, which is imported only when it runs. If it is loaded already, it brings its rules."""
+    if isinstance(loaded := getattr(sys.modules.get(module), "__dict__", {}).get(qualified), Primitive):
+        return loaded
 
     def run(*args: Any, **kwargs: Any) -> Any:
         return pkgutil.resolve_name(f"{module}:{qualified}")(*args, **kwargs)

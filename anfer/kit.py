@@ -1,0 +1,76 @@
+"""What the author of a primitive's rule needs. docs/extending.md is the guide."""
+
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.lattice import join_all
+from anfer.analysis.notation import describe
+from anfer.analysis.sizes import UNKNOWN, Size, maximum, minimum, product
+from anfer.analysis.values import (
+    ANY,
+    BOOL,
+    COMPLEX,
+    FLOAT,
+    INT,
+    NONE,
+    STR,
+    Array,
+    Const,
+    Items,
+    Many,
+    Record,
+    Value,
+    integer,
+    tuple_of,
+)
+from anfer.ir.primitive import Effects
+from anfer.ops.numpy.operands import (
+    as_array,
+    as_axis,
+    as_dtype,
+    as_shape,
+    as_size,
+    broadcast,
+    constant,
+    promoted,
+    same_size,
+)
+from anfer.ops.numpy.operands import result as array
+from anfer.ops.own import primitive
+
+__all__ = [
+    "ANY",
+    "BOOL",
+    "COMPLEX",
+    "FLOAT",
+    "INT",
+    "NONE",
+    "STR",
+    "UNKNOWN",
+    "Array",
+    "Const",
+    "Effects",
+    "Fault",
+    "Items",
+    "Many",
+    "Record",
+    "Size",
+    "Unknown",
+    "Value",
+    "array",
+    "as_array",
+    "as_axis",
+    "as_dtype",
+    "as_shape",
+    "as_size",
+    "broadcast",
+    "constant",
+    "describe",
+    "integer",
+    "join_all",
+    "maximum",
+    "minimum",
+    "primitive",
+    "product",
+    "promoted",
+    "same_size",
+    "tuple_of",
+]

@@ -1,0 +1,123 @@
+"""A finished program, as a function that can be analysed again."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from anfer.analysis.faults import Fault
+from anfer.analysis.functions import Closure, Function, MetaGraph, Virtual
+from anfer.analysis.notation import describe
+from anfer.analysis.reading import size_names
+from anfer.analysis.signatures import Matcher
+from anfer.analysis.values import ANY, Items, Record, Value, inside, is_constant
+from anfer.ir import core
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Apply, Constant, Graph, Node, functions, link_users
+from anfer.ir.primitive import BY_KEY, OPAQUE, Primitive
+
+
+def as_program(thing: Any) -> Any:
+    """The `Program` for text IR or a typed graph. Anything else is given back."""
+    is_text = isinstance(thing, str) and "anfer_ir(" in thing
+    if not (is_text or (isinstance(thing, Graph) and thing.lower is None and thing.body and thing.exit.type)):
+        return thing
+    from anfer.compiling import parse_ir, program_of
+
+    return parse_ir(thing) if is_text else program_of(thing)
+
+
+def reopened(thing: Any) -> tuple[Any, Sequence[Value]]:
+    """The function to analyse for a program in any form, and its argument types. Anything else is given back."""
+    program = as_program(thing)
+    if type(program).__module__ != "anfer.program":  # that module is slow to import, and `infer` does not need it
+        return thing, ()
+    entry = program.copy().graph
+    declared = [parameter.type or ANY for parameter in entry.parameters]
+    for function in functions(entry):
+        _forget_types(function)
+    entry.signature = None
+
+    def build(given: Sequence[Value]) -> Graph:
+        _check_arguments(entry.name, declared, given)
+        return entry
+
+    return MetaGraph(entry.name, build), declared
+
+
+def as_function(thing: Any) -> Any:
+    """What analysed code can call for a function, a graph or a program."""
+    function, _ = reopened(thing)
+    if not (callable(function) or isinstance(function, Graph | Function)):
+        raise refusal("usage", f"a function is needed, not {type(function).__name__}")
+    return function
+
+
+def _check_arguments(name: str, declared: Sequence[Value], given: Sequence[Value]) -> None:
+    """Its branches and sizes were decided for these types, so it means nothing for others."""
+    if len(given) != len(declared):
+        raise Fault(TypeError, "arity", f"{name}() takes {len(declared)} arguments, not {len(given)}")
+    matcher = Matcher(frozenset().union(*map(size_names, declared)))
+    for position, (wanted, found) in enumerate(zip(declared, given), 1):
+        if not matcher.may_fit(wanted, found) or _leaves_open(wanted, found):
+            wanted = matcher.instantiate(wanted, keep_names=True)
+            problem = f"{name}() was made for {describe(wanted)} as argument {position}, not {describe(found)}"
+            raise Fault(TypeError, "signature", problem)
+
+
+def _leaves_open(wanted: Value, found: Value) -> bool:
+    """Whether it may be another number than the one that the program has folded in."""
+    if type(wanted) is Items or type(wanted) is Record:
+        return any(map(_leaves_open, wanted.parts, found.parts))
+    return is_constant(wanted) and found is not wanted
+
+
+def _forget_types(function: Graph) -> None:
+    same: dict[Node, Node] = {}
+    types = {arg: arg.type or ANY for node in function.walk() for arg in node.args}
+
+    def operand(node: Node) -> Node:
+        if type(node) is not Constant:
+            return same.get(node, node)
+        if type(node.value) is Graph:
+            return Constant(node.value, Closure(node.value), node.name)
+        if node.type is not None and any(_is_of_its_analysis(part) for part in inside(node.type)):
+            return Constant(node.value, ANY if function.signature else None, node.name)
+        return node
+
+    def forget(region: Graph) -> None:
+        for parameter in region.parameters:
+            parameter.type = None
+        for node in region.body:
+            if BY_KEY.get(node.primitive.key) is not node.primitive and node.primitive.gradient is None:
+                node.primitive = _held_to_its_types(node, types)
+            node.args, node.type, node.doubtful = list(map(operand, node.args)), None, False
+            if node.primitive is core.assume:
+                same[node] = node.args[0]
+            for result in node.results:
+                result.type = None
+            for inner in node.regions:
+                forget(inner)
+        region.body = [node for node in region.body if node not in same]
+
+    forget(function)
+    function.origin = None if isinstance(function.origin, Graph) else function.origin
+    link_users(function)
+
+
+def _held_to_its_types(node: Apply, types: Mapping[Node, Value]) -> Primitive:
+    """Of a user's primitive that is not loaded, text IR tells only the types of each application."""
+    from anfer.ops.contracts import Contract
+    from anfer.ops.declare import Gradient
+    from anfer.ops.own import NOT_RUN, OwnPrimitive
+
+    foreign, operands, result = node.primitive, tuple(types[arg] for arg in node.args), node.type or ANY
+    signature = Virtual(operands, result, frozenset().union(*map(size_names, (*operands, result))))
+    held = OwnPrimitive(Contract(foreign.name, (signature,), effects=OPAQUE), foreign.key, Gradient(reason=NOT_RUN))
+    held.run, held.spelling = foreign.run, foreign.spelling
+    return held
+
+
+def _is_of_its_analysis(value: Value) -> bool:
+    """Objects, and the user's functions and classes, get new abstract values in each analysis."""
+    return value.mutable or value.tracked or (isinstance(value, Function) and not hasattr(value, "primitive"))
