@@ -11,6 +11,7 @@ UNION_CASES = 64  # combinations of union members tried for one application
 VALUE_WEIGHT = 250_000  # values inside one value, counted as a tree
 VALUE_DEPTH = 64
 GROWING_DEPTH = 5  # nesting of a value that deepens round a loop or a recursion
+OPTIONAL_KEYS = 64  # keys that a dict may or may not have, each kept with its own type
 SIZE_TERMS = 32  # terms in one symbolic size
 FOLDED_BITS = 4096  # the largest integer computed during analysis
 FOLDED_ITEMS = 4096  # the longest string or container computed during analysis
@@ -67,6 +68,7 @@ FLATTENED_DEPTH = 64  # nested calls that are written out before a function is d
 SHARED_SIZE, SHARED_SAVING = 50, 500  # a function this large stays a call, if that saves so many applications
 RECENT_DERIVATIVES = 64  # results of `grad` that are kept, so that asking again compiles nothing
 NESTED_JUMPS = 12  # early exits in a row whose continuations nest, one in the other
+SMALL_ARRAY = 1024  # elements, up to which adding an array of zeros costs next to nothing
 SMALL_PART = 8  # a loop that reads less than one such part of an array adds to its cotangent in place
 LITERAL_ITEMS = 256  # the longest sequence whose items get their cotangents one by one
 

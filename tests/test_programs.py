@@ -18,7 +18,7 @@ def programs(*groups, having="main"):
     return pytest.mark.parametrize("path", chosen, ids=lambda path: f"{path.parent.name}/{path.stem}")
 
 
-SAMPLES = ("core", "effects", "rewrites", "grad")
+SAMPLES = ("core", "effects", "rewrites", "grad", "unusual")
 
 
 @programs(*SAMPLES, "emitter")

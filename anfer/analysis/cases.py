@@ -59,7 +59,7 @@ class Cases:
             ):
                 return None
             callee, *args = (arg.args[0] if isinstance(arg, Apply) and arg in retypings else arg for arg in call.args)
-            found.add((callee.value.origin, tuple(self._operand(case, arg) or arg for arg in args)))
+            found.add((callee.value.origin, tuple(self._operand(case, arg) or arg for arg in args)))  # type: ignore[attr-defined]
         return found.pop() if len(found) == 1 and _AMBIGUOUS not in next(iter(found))[1] else None
 
     def _operand(self, case: Sequence[Node], arg: Node) -> Node | None:

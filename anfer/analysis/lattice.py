@@ -135,9 +135,22 @@ def _merge(a: Any, b: Any, combine: Any = join) -> Value:
         a, b = as_many(a), as_many(b)
         return Many(a.kind, combine(a.item, b.item), _merge_sizes(a.length, b.length))
     if type(a) in (Record, Table) and not (type(a) is type(b) is Record and a.keys == b.keys):
-        a, b = as_table(a), as_table(b)
+        return _merge_dicts(a, b, combine)
     merged: Value = a.rebuild(list(map(combine, a.parts, b.parts)))
     return merged
+
+
+def _merge_dicts(a: Record | Table, b: Record | Table, combine: Any) -> Table:
+    key, value = map(combine, as_table(a).parts, as_table(b).parts)
+    keys = sorted({*a.keys, *b.keys}, key=_SERIAL)
+    if not (lists_keys(a) and lists_keys(b)) or len(keys) > limits.OPTIONAL_KEYS:
+        return Table(key, value)
+    left, right = (dict(zip(side.keys, side.values)) for side in (a, b))
+    return Table(key, value, tuple(keys), tuple(combine(left.get(k, NEVER), right.get(k, NEVER)) for k in keys))
+
+
+def lists_keys(mapping: Record | Table) -> bool:
+    return isinstance(mapping, Record) or bool(mapping.keys)
 
 
 def _merge_sizes(a: Size, b: Size) -> Size:
@@ -157,7 +170,10 @@ def as_many(sequence: Items | Many) -> Many:
 
 
 def as_table(mapping: Record | Table) -> Table:
-    return mapping if isinstance(mapping, Table) else Table(join_all(mapping.keys), join_all(mapping.values))
+    """With one type for all keys and one for all values."""
+    if isinstance(mapping, Table):
+        return Table(mapping.key, mapping.value)
+    return Table(join_all(mapping.keys), join_all(mapping.values))
 
 
 def includes(wide: Value, narrow: Value) -> bool:
@@ -181,8 +197,15 @@ def includes(wide: Value, narrow: Value) -> bool:
         case Many(_, item, length), Items() | Many():
             count = len(narrow.items) if isinstance(narrow, Items) else narrow.length
             return length in (UNKNOWN, count) and all(includes(item, part) for part in narrow.parts)
+        case Table(_, _, keys, values), Record() | Table() if keys:
+            allowed = dict(zip(keys, values))
+            return lists_keys(narrow) and all(
+                includes(allowed.get(k, NEVER), v) for k, v in zip(narrow.keys, narrow.values)
+            )
         case Table(key, value), Record(keys, values):
             return all(includes(key, k) for k in keys) and all(includes(value, v) for v in values)
+        case Table(key, value), Table():
+            return includes(key, narrow.key) and includes(value, narrow.value)
         case Instance(_, names, values), Instance():
             fields = dict(zip(narrow.names, narrow.values))
             return all(includes(v, fields.pop(n, UNBOUND)) for n, v in zip(names, values)) and not fields

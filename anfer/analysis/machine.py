@@ -12,7 +12,7 @@ from attrs import Factory, define
 from anfer import limits
 from anfer.analysis.frames import Finding, Frame, Lessons, Restart
 from anfer.analysis.functions import Closure, PrimitiveFunction
-from anfer.analysis.lattice import join
+from anfer.analysis.lattice import as_table, join
 from anfer.analysis.namespaces import Slot
 from anfer.analysis.store import Address, Heap, Store, rename
 from anfer.analysis.values import (
@@ -226,7 +226,8 @@ class Machine:
                     return ANY
                 if type(part) is Ref:
                     self.touch(part)
-                    whole = visit(self.heap.read(store or self.store, part), depth)
+                    contents = self.heap.read(store or self.store, part)
+                    whole = visit(as_table(contents) if type(contents) is Table else contents, depth)
                 else:
                     whole = part.rebuild([visit(inner, depth + 1) for inner in part.parts])
                 done[part] = ANY if whole.weight > limits.VALUE_WEIGHT else whole

@@ -97,6 +97,13 @@ def _rebind(engine: Engine, source: Node, value: Value) -> None:
     frame.env[source] = engine.retyped(frame.env[source], value)
 
 
+def rebind_all(engine: Engine, typed: Node, value: Value) -> None:
+    """Give another type to every variable that holds this very node."""
+    viewed = typed.args[0] if type(typed) is Apply and typed.primitive is core.assume else typed
+    for source in [source for source, node in engine.frame.env.items() if node is typed or node is viewed]:
+        _rebind(engine, source, value)
+
+
 def _narrow_in_store(engine: Engine, node: Node, value: Value, version: int | None) -> None:
     """If the union was just read from a field, a cell or a global, the next read will give no more than this."""
     while type(node) is Apply and node.primitive in (core.assume, core.check_bound):

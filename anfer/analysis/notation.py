@@ -82,7 +82,8 @@ class _Printer:
     def collection(self, kind: type, item: Value, length: Size) -> str:
         if not self.exact and kind in (tuple, list) and isinstance(length, int) and length <= limits.FOLDED_ITEMS:
             return self.text(v.Items(kind, (item,) * length))
-        text = f"{kind.__name__}[{self.text(item)}{', ...' * (kind is tuple)}]"
+        pair = isinstance(item, v.Items) and item.kind is not list  # to a parser, list[(a, b)] is list[a, b]
+        text = f"{kind.__name__}[{self.text(item)}{', ...' if kind is tuple else ',' * pair}]"
         return f"{text}[{length}]" if self.exact and length is not UNKNOWN else text
 
     def array(self, array: v.Array) -> str:

@@ -100,7 +100,7 @@ def _generic(name: str, parts: list[ast.expr], whole: ast.expr) -> Value:
         case _ if name in _COLLECTIONS:
             if len(parts) > 1 and not _is_parenthesized(whole):
                 raise NotationError(f"{name}[...] takes one item type")
-            return v.Many(_COLLECTIONS[name], read(whole))
+            return v.Many(_COLLECTIONS[name], read(whole if not parts or _is_parenthesized(whole) else parts[0]))
         case "dict", [key, value]:
             return v.Table(read(key), read(value))
         case "int", [size]:
@@ -126,7 +126,7 @@ def _is_number(value: Value) -> bool:
 
 
 def _is_parenthesized(items: ast.expr) -> bool:
-    return isinstance(items, ast.Tuple) and items.col_offset < items.elts[0].col_offset
+    return isinstance(items, ast.Tuple) and bool(items.elts) and items.col_offset < items.elts[0].col_offset
 
 
 def _size(node: ast.expr) -> Size:

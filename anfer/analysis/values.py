@@ -220,18 +220,20 @@ class Record(Value):
 
 @record
 class Table(Value):
-    """A dict whose keys are not known."""
+    """A dict whose keys are not known. If it has `keys`, it has some of those and no others, each with its own type."""
 
     key: Value
     value: Value
+    keys: tuple[Value, ...] = ()
+    values: tuple[Value, ...] = ()
     mutable = True
 
     @property
     def parts(self) -> tuple[Value, ...]:
-        return self.key, self.value
+        return self.key, self.value, *self.values
 
     def rebuild(self, parts: Sequence[Value]) -> Value:
-        return Table(*parts)
+        return Table(parts[0], parts[1], self.keys, tuple(parts[2:]))
 
 
 @record

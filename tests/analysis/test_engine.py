@@ -280,6 +280,24 @@ def an_error_on_some_trips_is_found(x, n):
             log["rows"] = np.vstack([log["rows"], x])
 
 
+@case("!type", (X,))
+def a_forgotten_call(x):
+    return x.flatten[0]
+
+
+@case("!broadcast", (X,))
+def an_error_in_a_branch_of_the_first_trip(x):
+    for shift in (np.ones(5), np.ones(4)):
+        if x[0, 0] >= 0:
+            x = x + shift
+
+
+@case("!shape", (X, 0.5))
+def an_error_in_a_while_loop(x, tolerance):
+    while x.sum() > tolerance:
+        x = x @ x
+
+
 # Objects and aliases.
 
 
@@ -384,11 +402,19 @@ def records(x):
     return particle.mass, particle.trail, tuple(Pair(x).swapped())
 
 
-@case("f64[3, 4] | f64[4, 3]", (X.copy(),))
+@case("(f64[4, 3], f64[3, 4] | f64[4, 3])", (X.copy(),))
 def shape_assignment(x):
-    alias = x
-    alias.shape = 4, 3
-    return x
+    box = [x]
+    x.shape = 4, 3
+    return x, box[0]
+
+
+@case("(f64[4], 1, float)", (V, True), (V, False))
+def optional_keys_keep_their_types(x, flag):
+    options = {"x": x, "n": 1}
+    if flag:
+        options["rate"] = 2.5
+    return options["x"], options["n"], options.get("rate", 0.5)
 
 
 # Exceptions, generators and `match`.

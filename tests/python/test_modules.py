@@ -13,7 +13,7 @@ from tests.python.expressions import judge, table
     B: np.array(list(itertools.product(x[:, 0], range(2)))) => f64[2 * B, 2]
     list(itertools.combinations((1, 2, 3), 2)), len(list(itertools.permutations(range(5))))
         => ([(1, 2), (1, 3), (2, 3)], 120)
-    list(itertools.combinations(range(n), 2)) => list[(int, int)]
+    list(itertools.combinations(range(n), 2)) => list[(int, int),]
     list(itertools.chain([1], (v,))), list(itertools.chain.from_iterable([[1], [2]])) => ([1, f32[4]], [1, 2])
     a = [1]; c = itertools.chain(a); a.append("late"); list(c) => [1, 'late']
     list(itertools.islice([1, 2, 3], 1, None)), list(itertools.islice(itertools.count(), 2)) => ([2, 3], list[int])

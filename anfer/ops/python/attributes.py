@@ -14,6 +14,7 @@ from anfer.analysis.frames import Step
 from anfer.analysis.functions import Closure, Function, Partial, PrimitiveFunction
 from anfer.analysis.lattice import join, join_all
 from anfer.analysis.lens import Lens
+from anfer.analysis.narrowing import rebind_all
 from anfer.analysis.notation import describe
 from anfer.analysis.values import (
     ANY,
@@ -283,7 +284,10 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
             engine.write_slot(slot, value.type)
             return engine.emit(core.store_global, [Constant(slot, Const(slot)), value], NONE)
         case Array() if name == "shape":
-            _reshape_in_place(engine, contents, engine.export(value.type), True)
+            new = _reshape_in_place(engine, contents, engine.export(value.type), True)
+            node = engine.keep(set_attribute(name), args, NONE)
+            rebind_all(engine, owner, new)
+            return node
         case Array(_, shape) if name == "dtype":
             _blur(engine, contents, Array(None, None, None) if shape else Array(None, shape))
         case Array():
@@ -295,7 +299,7 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
     return engine.keep(set_attribute(name), args, NONE)
 
 
-def _reshape_in_place(engine: Engine, array: Array, shape: Value, same_size: bool) -> None:
+def _reshape_in_place(engine: Engine, array: Array, shape: Value, same_size: bool) -> Value:
     reshape = BY_KEY["numpy.reshape"].infer
     assert reshape is not None
     if same_size:
@@ -304,6 +308,7 @@ def _reshape_in_place(engine: Engine, array: Array, shape: Value, same_size: boo
         new = Array(array.dtype, as_sizes(shape))
     for option in members(new):
         _blur(engine, array, option)  # type: ignore[arg-type]
+    return new
 
 
 def _blur(engine: Engine, old: Array, new: Array) -> None:

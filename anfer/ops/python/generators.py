@@ -2,7 +2,7 @@
 
 A generator's body is analysed in one piece when it is first consumed, and its yields are gathered in a list. That is
 right as long as the body and its consumer do not change what the other can see. A write that would do so refutes the
-assumption, and the generator is then treated as unknown code.
+assumption, and all that the generator can reach then escapes.
 """
 
 import types
@@ -71,12 +71,9 @@ def start_generator(engine: Engine, callee: Node, args: Sequence[Node], keywords
     with engine.writing_to(Graph()):
         bound = [*captured, *bind(engine, graph, captured, args, keywords)]
     if ("generator", graph) in engine.lessons.refuted:
-        value = engine.unknown(
-            "a generator shares changing state with its consumer", callee.type, *[arg.type for arg in args]
-        )
-    else:
-        pending = Partial(callee.type, tuple(node.type for node in bound), (), False)
-        value = engine.allocate(Opaque(types.GeneratorType, (TRUE, pending)))
+        engine.unknown("a generator shares changing state with its consumer", callee.type, *[arg.type for arg in args])
+    pending = Partial(callee.type, tuple(node.type for node in bound), (), False)
+    value = engine.allocate(Opaque(types.GeneratorType, (TRUE, pending)))
     return engine.keep(core.call, [callee, *args], value, keywords)
 
 
@@ -88,14 +85,16 @@ def run_generator(engine: Engine, pending: Value, eager: bool) -> Step[Value]:
     assumption = "generator", graph
     before, moment, found = engine.store.fork(), heap.clock, len(frame.findings)
     touched, frame.touched = frame.touched, set()
+    refuted, foreign = assumption in engine.lessons.refuted, frame.foreign
+    frame.foreign, eager = foreign or refuted, eager or refuted  # then nothing is assumed about when it runs
     try:
         node = yield from engine.aside(invoke(engine, graph, [Constant(None, value) for value in pending.args]))
         yields = node.type
     except PathEnds:
         engine.store, yields = before.fork(), ANY
     finally:
-        read, frame.touched = frame.touched, touched | frame.touched
-    if may_not_finish(graph):
+        read, frame.touched, frame.foreign = frame.touched, touched | frame.touched, foreign
+    if refuted or may_not_finish(graph):
         del frame.findings[found:]  # they may lie beyond the items that anyone takes
     changed = {at: new for at, new in engine.store.changes(before).items() if not heap.is_young(at, moment)}
     if not eager and any(new is not ANY for new in changed.values()):

@@ -50,7 +50,7 @@ from anfer.ops.numpy.subscripts import range_length
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.generators import run_generator
-from anfer.ops.python.library import real_class
+from anfer.ops.python.library import is_plain_function, real_class
 from anfer.ops.spelling import Syntax
 
 _EMPTY: dict[object, object] = {}
@@ -97,7 +97,7 @@ def take(engine: Engine, iterable: Value, eager: bool = False) -> Step[Value]:
         return iterable
     if declared := member(real_class(contents) or object, "__iter__"):
         return (yield from take(engine, (yield from engine.apply_values(declared, iterable)), eager))
-    if contents is NONE or scalar_kind(contents):
+    if contents is NONE or scalar_kind(contents) or is_plain_function(contents):
         raise Fault(TypeError, "none" if contents is NONE else "type", f"{describe(contents)} cannot be iterated")
     return engine.unknown(f"the items of {describe(contents)} are not known", iterable)
 

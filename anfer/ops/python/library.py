@@ -133,3 +133,8 @@ def real_class(value: Value) -> type | None:
         case Partial(_, _, _, False):
             return functools.partial
     return scalar_kind(value)
+
+
+def is_plain_function(value: Value) -> bool:
+    """Whether it can only be called. A declared signature may stand for any object."""
+    return isinstance(value, Closure | Partial | PrimitiveFunction)

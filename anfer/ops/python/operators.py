@@ -52,7 +52,7 @@ from anfer.ops.declare import Gradient, primitive
 from anfer.ops.numpy.operators import array_operator, in_place, operator_may_fail
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import class_of
-from anfer.ops.python.library import real_class
+from anfer.ops.python.library import is_plain_function, real_class
 from anfer.ops.python.numbers import COMPARISONS, negate, real_power, scalar_may_fail, scalar_operator, unsupported
 from anfer.ops.spelling import Operator
 
@@ -133,7 +133,8 @@ def merged(a: Record | Table, b: Record | Table) -> Value:
     if isinstance(a, Record) and isinstance(b, Record):
         entries = dict(zip(a.keys, a.values)) | dict(zip(b.keys, b.values))
         return Record(tuple(entries), tuple(entries.values()))
-    return Table(*map(join, as_table(a).parts, as_table(b).parts))
+    left, right = as_table(a), as_table(b)
+    return Table(join(left.key, right.key), join(left.value, right.value))
 
 
 def _containers(symbol: str, run: Callable[..., Any], operands: Sequence[Value]) -> Value:
@@ -151,7 +152,9 @@ def _containers(symbol: str, run: Callable[..., Any], operands: Sequence[Value])
         case _ if symbol in COMPARISONS and classes[0] is classes[1] in (tuple, list, set):
             return BOOL if not all(map(is_constant, operands)) else _folded(symbol, run, operands)
     plain = {tuple, list, dict, type(None), int, float, bool, complex, str, range, slice}
-    if all(kind in plain for kind in classes) and not (symbol == "|" and NONE in operands):
+    if all(kind in plain or is_plain_function(each) for kind, each in zip(classes, operands)) and not (
+        symbol == "|" and NONE in operands
+    ):
         raise unsupported(symbol, *operands)
     raise Unknown(f"{symbol} on {' and '.join(map(describe, operands))}")
 

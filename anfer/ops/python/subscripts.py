@@ -2,7 +2,9 @@
 
 import operator
 from collections.abc import Sequence
+from types import GeneratorType
 
+from anfer import limits
 from anfer.analysis.core_rules import index_may_fail, is_exact_key, item_of, with_item
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
@@ -39,8 +41,8 @@ from anfer.ops.numpy.subscripts import slice_length
 from anfer.ops.numpy.tricks import SUBSCRIPTED
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import class_of
-from anfer.ops.python.iteration import collect
-from anfer.ops.python.library import real_class
+from anfer.ops.python.iteration import ITEMS, KEYS, VALUES, collect
+from anfer.ops.python.library import is_plain_function, real_class
 from anfer.ops.python.operators import equality
 from anfer.ops.spelling import Syntax
 
@@ -116,10 +118,11 @@ def list_setitem(engine: Engine, items: Value, index: Value, value: Value) -> Va
 
 def lookup(mapping: Record | Table, key: Value) -> tuple[Value, bool]:
     """What the key may map to, and whether it may be missing."""
-    if isinstance(mapping, Table):
+    if isinstance(mapping, Table) and not mapping.keys:
         return mapping.value, True
     if is_exact_key(key):
-        return (mapping.values[mapping.keys.index(key)], False) if key in mapping.keys else (NEVER, True)
+        certain = isinstance(mapping, Record)
+        return (mapping.values[mapping.keys.index(key)], not certain) if key in mapping.keys else (NEVER, True)
     return join_all(value for k, value in zip(mapping.keys, mapping.values) if equality(k, key) is not False), True
 
 
@@ -127,12 +130,17 @@ def with_entry(mapping: Record | Table, key: Value, value: Value) -> Value:
     if isinstance(mapping, Record) and is_exact_key(key):
         entries = dict(zip(mapping.keys, mapping.values)) | {key: value}
         return Record(tuple(entries), tuple(entries.values()))
-    return Table(*map(join, as_table(mapping).parts, (key, value)))
+    if mapping.keys and is_exact_key(key) and len(mapping.keys) < limits.OPTIONAL_KEYS:
+        entries = dict(zip(mapping.keys, mapping.values)) | {key: value}
+        keys = tuple(sorted(entries, key=lambda each: each.serial))
+        return Table(join_all(keys), join_all(entries.values()), keys, tuple(entries[each] for each in keys))
+    any_key, any_value = as_table(mapping).parts
+    return Table(join(any_key, key), join(any_value, value))
 
 
 def without_entry(mapping: Record | Table, key: Value) -> Value:
     if not (isinstance(mapping, Record) and is_exact_key(key)):
-        return as_table(mapping)
+        return mapping if isinstance(mapping, Table) else join(mapping, Record((), ()))
     entries = {k: value for k, value in zip(mapping.keys, mapping.values) if k is not key}
     return Record(tuple(entries), tuple(entries.values()))
 
@@ -187,7 +195,8 @@ def dict_setitem(engine: Engine, mapping: Value, key: Value, value: Value) -> Va
 
 def _not_subscriptable(contents: Value, action: str) -> Exception:
     cls = class_of(contents)
-    if contents is NONE or cls or real_class(contents) in (int, float, bool, complex, str, tuple, set):
+    plain = (int, float, bool, complex, str, tuple, set, zip, enumerate, reversed, GeneratorType, KEYS, VALUES, ITEMS)
+    if contents is NONE or cls or is_plain_function(contents) or real_class(contents) in plain:
         what = cls.name if cls else describe(contents)
         return Fault(TypeError, "none" if contents is NONE else "type", f"{what} does not support {action}")
     return Unknown(f"{action} on {describe(contents)}")
