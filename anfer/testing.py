@@ -152,6 +152,7 @@ class _Maker:
             return array
         if dtype.kind == "b":
             return np.array(rng.random(shape) < 0.5)
+        plain: Any
         if dtype.kind == "f":
             info = np.finfo(dtype)
             plain, odd = (

@@ -9,6 +9,7 @@ from anfer.analysis.faults import Fault
 from anfer.analysis.terms import Term, Tracer, with_in_place_operators
 from anfer.analysis.values import Array, Instance, Value, concrete, is_constant
 from anfer.ir import core
+from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import BY_KEY
 from anfer.ir.source import NOWHERE, Span
@@ -36,6 +37,9 @@ class Captured(Term):
         if not is_constant(self.node.type):
             raise Undecided
         return bool(concrete(self.node.type))
+
+    def __array__(self, *args: Any, **kwargs: Any) -> Any:
+        raise refusal("rule", "NumPy asks for a capture's elements; use the function of that name in `anfer.ops`")
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self.__anfer_apply__(BY_KEY["operator.setitem"], (self, index, value), {})

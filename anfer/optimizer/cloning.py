@@ -6,7 +6,7 @@ from anfer.ir.graph import Apply, Graph, Node, Result, link_users
 
 
 def copy_graph(source: Graph, copies: dict[Node, Node], target: Graph | None = None) -> Graph:
-    """Copy a function or a region, without use lists. `copies` gains the copy of each value, and may substitute some."""
+    """Copy a function or a region, without use lists. `copies` may substitute values, and gains each copy."""
     target = target or _empty_like(source)
     for parameter in source.parameters:
         copies[parameter] = target.add_parameter(parameter.name, parameter.type, parameter.span)

@@ -103,10 +103,12 @@ class _Merger:
             return False
         if not holds_memory(node.type):
             return True
+        if memory.is_written(earlier):
+            return False
         if not self.facts[node].aliases:
             return memory.may_share(node, earlier)
         # Two views are alike, but a reshape or a call may also have made two copies.
-        return not (memory.fate(node) or memory.is_written(node) or memory.is_written(earlier))
+        return not (memory.fate(node) or memory.is_written(node))
 
     def _last_use(self, node: Apply) -> int:
         if node not in self._last_uses:

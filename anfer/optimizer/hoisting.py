@@ -19,7 +19,8 @@ def hoist(facts: Facts) -> bool:
 
 
 def _hoist_within(region: Graph, facts: Facts, memory: Memory) -> bool:
-    changed, body = False, []
+    body: list[Apply] = []
+    changed = False
     for node in region.body:
         for inner in node.regions:
             changed |= _hoist_within(inner, facts, memory)

@@ -109,7 +109,8 @@ class _Plan:
     def _fill_region(self, region: Graph) -> None:
         substitutes, find = self.substitutes, self.substitutes.get
         stack: list[tuple[Iterator[Apply], Apply | None]] = [(iter(region.body), None)]
-        region.body = body = []
+        body: list[Apply] = []
+        region.body = body
         while True:
             nodes, call = stack[-1]
             for node in nodes:

@@ -153,7 +153,7 @@ class Matcher:
         self.tests += 1
         if observer is None:
             return []
-        return [_testing(source, lambda node: observer(place, pattern, node) is None)]  # type: ignore[func-returns-value]
+        return [_testing(source, lambda node: observer(place, pattern, node) is None)]
 
     def _finish(self, registers: Registers) -> bool:
         for register, pattern in self._computed:

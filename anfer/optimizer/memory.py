@@ -46,7 +46,7 @@ class Aliases:
 
     def __init__(self, function: Graph, nodes: Sequence[Apply], conducts: Sequence[Conduct]) -> None:
         self._parent: dict[Node, Node] = {}
-        self._writes: dict[Node, list[tuple[int, int]]] = {}  # of each class: positions in order, and what is written
+        self._writes: dict[Node, dict[int, list[int]]] = {}  # for each class and kind of write, positions in order
         self.unite(_OUTSIDE, function.parameters)
         for position, (node, conduct) in enumerate(zip(nodes, conducts)):
             if conduct.aliases or node.regions or not conduct.quiet:
@@ -64,12 +64,18 @@ class Aliases:
         if conduct.writes:
             targets = [arg for arg in operands_at(node, conduct.written) if holds_memory(arg.type)]
             # A loop's iterator and a context manager also act between and after the regions.
-            moments = (
-                [position, position + sum(1 for r in node.regions for _ in r.walk())] if node.regions else [position]
-            )
-            for root in dict.fromkeys(map(self.find, [*targets, _OUTSIDE] if conduct.outer else targets)):
-                for moment in moments:
-                    insort(self._writes.setdefault(root, []), (moment, conduct.writes))
+            end = position + sum(1 for region in node.regions for _ in region.walk())
+            for target in [*targets, _OUTSIDE] if conduct.outer else targets:
+                self._note_writes(self.find(target), {conduct.writes: [position, end]})
+
+    def _note_writes(self, root: Node, writes: dict[int, list[int]]) -> None:
+        for kinds, positions in writes.items():
+            known = self._writes.setdefault(root, {}).setdefault(kinds, [])
+            for position in positions:
+                insort(known, position)
+
+    def _write_count(self, root: Node) -> int:
+        return sum(map(len, self._writes[root].values())) if root in self._writes else 0
 
     def find(self, value: Node) -> Node:
         parent = self._parent
@@ -85,28 +91,26 @@ class Aliases:
             if other.type is None or holds_memory(other.type):
                 a, b = self.find(value), self.find(other)
                 if a is not b:
-                    if len(self._writes.get(a, ())) < len(self._writes.get(b, ())):
+                    if self._write_count(a) < self._write_count(b):
                         a, b = b, a
                     self._parent[b] = a
-                    for write in self._writes.pop(b, ()):
-                        insort(self._writes[a], write)
+                    self._note_writes(a, self._writes.pop(b, {}))
 
     def is_outer(self, value: Node) -> bool:
         return holds_memory(value.type) and self.find(value) is self.find(_OUTSIDE)
 
     def outer_writes(self) -> int:
         kinds = 0
-        for _, written in self._writes.get(self.find(_OUTSIDE), ()):
+        for written in self._writes.get(self.find(_OUTSIDE), ()):
             kinds |= written
         return kinds
 
     def is_written(self, value: Node, kinds: int, first: float, last: float, but: Collection[int] = ()) -> bool:
-        writes = self._writes.get(self.find(value), ())
-        for at in range(bisect_left(writes, (first, 0)), len(writes)):
-            position, written = writes[at]
-            if position > last:
-                break
-            if written & kinds and position not in but:
+        for written, positions in self._writes.get(self.find(value), {}).items():
+            at = bisect_left(positions, first)
+            while at < len(positions) and positions[at] in but:
+                at += 1
+            if written & kinds and at < len(positions) and positions[at] <= last:
                 return True
         return False
 
@@ -124,7 +128,7 @@ class Memory:
         self.position: dict[Apply, int] = dict(zip(self.nodes, itertools.count()))
         # What has changed since `nodes` was listed. Each analysis catches up when it is next asked.
         self.replaced: list[tuple[Node, Node]] = []  # a value, and the one that took its place
-        self.added_writers: list[Apply] = []
+        self.added_writers: dict[int, list[Apply]] = {}  # by position
         self._added: list[Apply] = []
         self._aliases: Aliases | None = None
         self._fates: dict[Node, int] | None = None
@@ -137,7 +141,7 @@ class Memory:
             self.position[node] = position
             if self.facts[node].writes:
                 self.has_writes = True
-                self.added_writers.append(node)
+                self.added_writers.setdefault(position, []).append(node)
 
     def end_of(self, node: Apply) -> int:
         while node.regions:

@@ -49,17 +49,14 @@ class Site:
             ):
                 return Obstacle("it has a user outside the match", node)
         if not self.adjacent:
-            own = set(self.positions)
+            # An earlier rewrite may have put an unmatched write at the position of a matched node.
+            own = {at for at in self.positions if nodes.keys() >= set(self.memory.added_writers.get(at, ()))}
             for node, position in zip(nodes, self.positions):
-                if self.memory.is_disturbed(node, position, self.last, own - self._shared_positions()):
+                if self.memory.is_disturbed(node, position, self.last, own):
                     return Obstacle("what it reads may be written before the root", node)
                 if not editor.facts[node].quiet and self._others_after(position) != []:
                     return Obstacle("its effects would move past other work", node)
         return None
-
-    def _shared_positions(self) -> set[int]:
-        """Positions where a rewrite has put an unmatched write beside a matched node."""
-        return {self.memory.position[node] for node in self.memory.added_writers if node not in self.nodes}
 
     def _has_other_users(self, node: Apply) -> bool:
         return any(user not in self.nodes for user in self.editor.users(node))

@@ -40,6 +40,9 @@ class Pattern(Operand):
     def __bool__(self) -> bool:
         raise refusal("rule", "a pattern has no truth value; put conditions in `where`, and choices in `either`")
 
+    def __array__(self, *args: Any, **kwargs: Any) -> Any:
+        raise refusal("rule", "NumPy asks for a pattern's elements; for a function that converts, write `call(f, x)`")
+
     def __iter__(self) -> Iterator[Any]:
         raise refusal("rule", "a pattern cannot be unpacked; index it, or use `outputs(pattern, count)`")
 

@@ -71,8 +71,10 @@ class _Run:
             changed = _SWEEPS[name](driver.facts)
         elif name != "rules":
             changed = bool(driver.run(_standard_index(name)))
-        elif changed := self.users_rules is not None and bool(driver.run(self.users_rules)):
-            driver.facts = Facts(self.entry)  # a replacement may bring a product, say, to a function that had none
+        else:
+            changed = self.users_rules is not None and bool(driver.run(self.users_rules))
+        if changed and name in ("rules", "rounding", "forward"):  # these may change what a function or a loop does
+            driver.facts = Facts(self.entry)
         tally = self.report.passes.setdefault(name, Tally())
         tally.count, tally.attempts = tally.count + changed, tally.attempts + 1
         tally.seconds += perf_counter() - began

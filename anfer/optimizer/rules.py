@@ -97,7 +97,8 @@ class Rule:
             return lambda match, tracer: function(*[match.shown(name, tracer) for name in names])
 
         def act(match: Match, tracer: RuleTracer) -> Any:
-            args, named = [], {}
+            args: list[Any] = []
+            named = {}
             for parameter, name in zip(listed, names):
                 shown = match.shown(name, tracer)
                 if parameter.kind is parameter.KEYWORD_ONLY:

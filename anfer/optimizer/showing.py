@@ -68,7 +68,8 @@ def _compound(pattern: Compound, parts: list[str]) -> str:
         case "Method":
             return f"{operands[0]}.{written.name}({', '.join(listed[1:])})"
     if head.key == "operator.getitem":
-        return f"{operands[0]}[{parts[1][1:-1] if type(pattern._parts[1]) is Display and parts[1][0] == '(' else parts[1]}]"
+        bare = type(pattern._parts[1]) is Display and parts[1].startswith("(")
+        return f"{operands[0]}[{parts[1][1:-1] if bare else parts[1]}]"
     return f"{head.name}({', '.join(listed)})"
 
 

@@ -1,5 +1,6 @@
 """Rewriting: fixed points, what keeps a user's rule safe, explanations, the class form and the rule tester."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -11,8 +12,10 @@ from anfer.optimizer import Pass, Report, Rule, call, explain, pattern, rewrite,
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.structure_rules import RULES
 from anfer.testing import check_rule
+from tests.judge import load
 from tests.optimizer.harness import M, V, W, optimized, rewritten
 
+ROOT = Path(__file__).parents[2]
 TWICE = Rule(lambda a: np.negative(-a), lambda a: a, name="twice")
 SUBTRACT = Rule(lambda a, b: a + -b, lambda a, b: a - b, name="subtract")
 
@@ -245,7 +248,13 @@ def test_rounding_rules_run_only_when_asked_for():
 
 
 def test_the_fusion_example(capsys):
-    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "fusion.py"), run_name="__main__")
+    runpy.run_path(str(ROOT / "examples" / "fusion.py"), run_name="__main__")
     printed = capsys.readouterr().out
     assert "*= gain" in printed
     assert "it has a user outside the match" in printed
+
+
+def test_the_guide_runs(tmp_path):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "rules.md").read_text(), re.DOTALL)
+    (path := tmp_path / "guide.py").write_text("\n".join(blocks))
+    assert load(path).FUSE.name == "layer_norm"

@@ -277,6 +277,12 @@ def one_written_through_a_view(x):
     return a.sum() + b.sum()
 
 
+@leaves(exp=2)
+def earlier_one_is_written_first(x):
+    np.exp(x)[0] = 3.0
+    return np.exp(x).sum()
+
+
 @leaves((V, W), sum=2)
 def across_a_write_to_another_argument(x, y):
     before = x.sum()
