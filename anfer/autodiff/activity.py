@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from anfer.analysis.values import ANY
 from anfer.autodiff.kinds import kind_of
-from anfer.autodiff.roles import Facts, Role, callee_of, facts_of
-from anfer.autodiff.sharing import WRITING, Group, Sharing
+from anfer.autodiff.roles import WRITING, Facts, Role, callee_of, facts_of
+from anfer.autodiff.sharing import Group, Sharing
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 

@@ -134,3 +134,8 @@ def fixed_shape(value: Value) -> tuple[int, ...] | None:
 
 def has_unknown_size(value: Value) -> bool:
     return type(value) is Array and (value.shape is None or UNKNOWN in value.shape)
+
+
+def is_real_array(value: Value) -> bool:
+    """Whether it is certainly an array with an axis, and may be an inexact one."""
+    return all(type(option) is Array and option.shape != () for option in members(value)) and kind_of(value).inexact

@@ -2,7 +2,7 @@
 
 from anfer.analysis.effects import may_raise
 from anfer.analysis.notation import describe
-from anfer.analysis.values import ANY, members
+from anfer.analysis.values import ANY, TRUE, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity, within
 from anfer.autodiff.exits import LOOPS
@@ -32,13 +32,20 @@ def check(activity: Activity) -> None:
             _check_all_or_nothing(activity, node.regions[0])
         elif node.primitive is core.for_each:
             _check_items(activity, node)
-        if node.primitive.key == keys.ROWS and node.args[1].type.value and activity.sharing.group(node).changed:
+        if node.primitive.key == keys.ROWS and _may_miss_a_write(activity, node):
             problem = "a gradient cannot follow an iterator over an array that is also written; iterate over a copy"
             raise refusal("unsupported-write", problem, node.span)
     views = [place.read_only_view for place in activity.places if type(place) is Group and place.read_only_view]
     if views:
         problem = "this read-only view may outlive a write to its array, and a gradient cannot follow that; copy it"
         raise refusal("unsupported-write", problem, min(views, key=lambda view: view.span[1:]).span)
+
+
+def _may_miss_a_write(activity: Activity, rows: Apply) -> bool:
+    """The source took each element as it came to it. Rows of more than one element are views, and so stay current."""
+    array, lazy = rows.args
+    are_views = len(getattr(array.type, "shape", None) or ()) > 1
+    return lazy.type is TRUE and not are_views and activity.sharing.group(array).written
 
 
 def _check_unknown(activity: Activity, node: Apply) -> None:

@@ -17,7 +17,16 @@ from anfer.analysis.sizes import UNKNOWN
 from anfer.analysis.terms import Term
 from anfer.analysis.values import ANY, FLOAT, Array, Const, Value, concrete, is_constant, members, scalar_kind
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.kinds import as_array, cotangent_type, has_unknown_size, is_number, kind_of, only_dtype, real_part
+from anfer.autodiff.kinds import (
+    DOUBLE,
+    as_array,
+    cotangent_type,
+    has_unknown_size,
+    is_number,
+    kind_of,
+    only_dtype,
+    real_part,
+)
 from anfer.autodiff.writer import Writer, constant
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
@@ -73,7 +82,7 @@ def template_for(
     # Arithmetic on a constant cotangent would be folded, and the stand-in with it.
     if primitive.name in keys.PASS_CONSTANTS_ON and forms[1] == (1, 2) and not is_constant(types[-1]):
         types = [_SOME_FACTOR if type(each) is Const and _is_ordinary(each.value) else each for each in types]
-    key = primitive, keywords, tuple(types), *forms
+    key: tuple[Any, ...] = (primitive, keywords, tuple(types), *forms)
     found = _TEMPLATES.get(key)
     if found is None:
         if len(_TEMPLATES) > limits.CACHED_APPLICATIONS:
@@ -104,29 +113,28 @@ class _Tracing:
 
     def template(self) -> Template:
         request = self.request
-        name, gradient = request.primitive.name, request.primitive.gradient
         count = len(request.operands) - len(request.keywords)
         operands = [self.seen(form) for form in request.operands]
         wanted = [i for i, form in enumerate(request.operands) if set(_inputs_of(form)) & set(request.wanted)]
         for i, form in enumerate(request.operands):
-            is_sequence = not isinstance(form, int) or kind_of(request.types[form]).container
-            if (
-                is_sequence and name not in keys.TAKE_SEQUENCES and (i in wanted or (self.is_elementwise and i < count))
-            ) or (i in wanted and not self.is_elementwise and self.is_python_number(form)):
+            if self.is_given_as_array(form, i in wanted, i < count):
                 operands[i] = self.term(self.writer.op("numpy.asarray", operands[i]))
-        g, out = self.seen(request.g, always_traced=True), self.term(self.inputs[0])
+        g, out = self.seen(request.g, is_cotangent=True), self.term(self.inputs[0])
         for i in wanted:
             rule = self.rule(i if i < count else request.keywords[i - count])
             slope = rule(g, out, *operands[:count], **dict(zip(request.keywords, operands[count:])))
-            if gradient.broadcasts and type(operands[i]) is Term:
+            if request.primitive.gradient.broadcasts and type(operands[i]) is Term:
                 slope = self.term(self.unbroadcast(self.writer.node(slope), operands[i].node, operands))
             self.deliver(request.operands[i], slope)
         return self.pruned()
 
-    def is_python_number(self, form: Form) -> bool:
-        """Whether a rule that expects an array might get one."""
-        is_numpy = self.request.primitive.key.startswith("numpy.")
-        return is_numpy and isinstance(form, int) and any(map(scalar_kind, members(self.request.types[form])))
+    def is_given_as_array(self, form: Form, is_wanted: bool, is_positional: bool) -> bool:
+        """Whether it is a sequence or a Python number, where the rule expects an array."""
+        primitive = self.request.primitive
+        if not isinstance(form, int) or kind_of(self.request.types[form]).container:
+            return primitive.name not in keys.TAKE_SEQUENCES and (is_wanted or (self.is_elementwise and is_positional))
+        is_python_number = any(map(scalar_kind, members(self.request.types[form])))
+        return is_python_number and is_wanted and primitive.key.startswith("numpy.") and not self.is_elementwise
 
     def rule(self, operand: int | str) -> Callable[..., Any]:
         rules = self.request.primitive.gradient.rules
@@ -139,12 +147,16 @@ class _Tracing:
     def term(self, node: Node) -> Term:
         return Term(self.writer, node)
 
-    def seen(self, form: Form, always_traced: bool = False) -> Any:
+    def seen(self, form: Form, is_cotangent: bool = False) -> Any:
         """What the rule gets."""
         if not isinstance(form, int):
-            return form[0]([self.seen(item, always_traced) for item in form[1]])
+            return form[0]([self.seen(item, is_cotangent) for item in form[1]])
         node = self.inputs[form]
-        return concrete(node.type) if is_constant(node.type) and not always_traced else self.term(node)
+        if not is_cotangent:
+            return concrete(node.type) if is_constant(node.type) else self.term(node)
+        if type(node.type) is Array and node.type.dtype is None:  # its elements would count as unknown objects
+            node = self.writer.op("anfer.cast", node, DOUBLE)
+        return self.term(node)
 
     def deliver(self, form: Form, slope: Any) -> None:
         if not isinstance(form, int):
@@ -204,12 +216,12 @@ class _Tracing:
         """Without the applications that no result needs, and those whose value is known."""
         live = {node for _, node in self.results}
         kept = []
-        for node in reversed(self.writer.emitted):
-            if node in live and not is_constant(node.type):
-                kept.append(node)
-                live.update(node.args)
+        for step in reversed(self.writer.emitted):
+            if step in live and not is_constant(step.type):
+                kept.append(step)
+                live.update(step.args)
         kept.reverse()
-        count, constants = len(self.inputs), []
+        count, constants = len(self.inputs), list[Constant]()
         numbers = {node: number for number, node in enumerate(self.inputs)}
         for node in dict.fromkeys([*(arg for step in kept for arg in step.args), *(g for _, g in self.results)]):
             if node.type is _SOME_FACTOR:

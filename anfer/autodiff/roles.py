@@ -32,6 +32,10 @@ class Role(enum.Enum):
     NO_RULE = "anything else"
 
 
+READING = (Role.COMPUTE, Role.CONSTANT)
+WRITING = (Role.STORE, Role.ACCUMULATE, Role.TAKE_OUT, Role.IN_PLACE)
+
+
 @frozen
 class Facts:
     """Numbers are operand positions."""
@@ -44,6 +48,7 @@ class Facts:
 _CONTROL, _CALL = Facts(Role.CONTROL), Facts(Role.CALL)
 _BY_KEY = {
     **dict.fromkeys(("assume", "check_bound", "depend", "anfer.numeric"), Facts(Role.SAME, (0,))),
+    **dict.fromkeys(("numpy.may_share_memory", "numpy.shares_memory"), Facts(Role.CONSTANT)),
     keys.STORE: Facts(Role.STORE, (), (0,)),
     keys.ACCUMULATE: Facts(Role.ACCUMULATE, (), (0,)),
     keys.TAKE_OUT: Facts(Role.TAKE_OUT, (), (0,)),
@@ -135,6 +140,8 @@ def _moves(node: Apply) -> bool:
             gives_its_own_items(each) and not kind_of(each).array and not kind_of(each).inexact for each in options
         )
         return plain and kind_of(node.type if len(subjects) > 1 else subjects[0].type).container
+    if key == "collections.defaultdict":
+        return not any(kind_of(arg.type).varies for arg in node.args)
     if key.startswith("attribute."):
         return all(type(option) is Partial and option.method for option in members(node.type))
     if key.startswith(keys.MOVING_FAMILIES) or key in keys.ITERATES:

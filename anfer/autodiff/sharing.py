@@ -17,13 +17,10 @@ from anfer import limits
 from anfer.analysis.values import ANY, Array, Cell, Items, inside, is_constant, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.exits import JUMPS, LOOPS, exits_of
-from anfer.autodiff.kinds import fixed_shape, kind_of
-from anfer.autodiff.roles import Facts, Role, callee_of, facts_of, origin_of
+from anfer.autodiff.kinds import fixed_shape, is_real_array, kind_of
+from anfer.autodiff.roles import READING, WRITING, Facts, Role, callee_of, facts_of, origin_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
-
-_READING = (Role.COMPUTE, Role.CONSTANT)
-WRITING = (Role.STORE, Role.ACCUMULATE, Role.TAKE_OUT, Role.IN_PLACE)
 
 
 @define(eq=False)
@@ -32,6 +29,7 @@ class Group:
 
     members: list[Node] = Factory(list)
     outside: bool = False  # some of them are older than the call
+    written: bool = False  # the function itself writes into one of the arrays
     changed: bool = False  # an array may change after it was read, so the way back needs copies
     resized: bool = False  # a container may
     in_memory: bool = False  # its arrays' cotangents are held
@@ -55,7 +53,7 @@ class Sharing:
         self._written: list[Node] = []
         self._filled: list[Node] = []
         self._lent: list[Node] = []  # to code that writes in ways that we cannot reverse
-        self._picked: list[Node] = []  # arrays of which each trip of a loop reads a little
+        self._picked: list[Node] = []  # arrays of which a trip of a loop may read little or nothing
         self._read: list[Node] = []  # those of which a little is read once
         for function in functions:
             self.facts.update({node: facts_of(node) for node in function.walk() if node not in skipped})
@@ -101,7 +99,7 @@ class Sharing:
 
     def _only_reads(self, user: Apply, operand: Node) -> bool:
         role = self.facts[user].role
-        return user in self.literals or role in _READING or (role in WRITING and user.args[0] is not operand)
+        return user in self.literals or role in READING or (role in WRITING and user.args[0] is not operand)
 
     def _flow(self, sources: Sequence[Node], targets: Sequence[Node]) -> None:
         for source, target in zip(sources, targets):
@@ -142,6 +140,8 @@ class Sharing:
             elif role is Role.UNKNOWN:
                 self.group(node).outside = True
                 self._lent.append(node)
+            if repeated and region is not repeated and role is Role.COMPUTE:
+                self._picked += [arg for arg in node.args if _is_large(arg) and _is_outer(origin_of(arg), repeated)]
             if node.primitive.key == keys.ITEM and _is_small_part(node):
                 (self._picked if repeated and _is_older(node.args[0], repeated) else self._read).append(node.args[0])
 
@@ -190,15 +190,17 @@ class Sharing:
             self.group(node).changed = self.group(node).resized = True
         self.has_changes = bool(deferred or arrays or containers or self._lent)
         written = dict.fromkeys(map(self.group, arrays))
+        for group in written:
+            group.written = True
         often = [group for group, count in Counter(map(self.group, self._read)).items() if count > 2]
         if written or self._picked or often:
             passing = self._passing_views()
             for group in {**dict.fromkeys(map(self.group, self._picked)), **written}:
-                self._hold(group, [node for node in group.members if node not in passing], group in written)
+                self._hold(group, [node for node in group.members if node not in passing])
             for group in often:
                 lasting = [node for node in group.members if node not in passing]
                 if not group.in_memory and self._root(group, lasting):
-                    self._hold(group, lasting, False)
+                    self._hold(group, lasting)
         self._find_bundles()
         for pair in self._carried:
             if any(map(self.is_held, pair)):
@@ -208,9 +210,9 @@ class Sharing:
         for group in groups[1:]:
             self._merge_groups(self.group(groups[0].members[0]), self.group(group.members[0]))
 
-    def _hold(self, group: Group, lasting: Sequence[Node], written: bool) -> None:
+    def _hold(self, group: Group, lasting: Sequence[Node]) -> None:
         group.read_only_view = next(filter(self._is_read_only_view, lasting), None)
-        if group.read_only_view and not written:
+        if group.read_only_view and not group.written:
             group.read_only_view = None
             return
         group.in_memory = True
@@ -218,10 +220,11 @@ class Sharing:
         group.root = self._root(group, lasting)
 
     def _root(self, group: Group, lasting: Sequence[Node]) -> Node | None:
-        root, *others = [node for node in lasting if self.viewed(node) is None] or [None]
-        if others or group.outside or type(root) is not Apply or self.facts[root].role is Role.SHADOW:
+        roots = [node for node in lasting if self.viewed(node) is None]
+        if len(roots) != 1 or group.outside or type(root := roots[0]) is not Apply:
             return None
-        return root if type(root.type) is Array and root.type.scalar is False else None
+        is_array = type(root.type) is Array and root.type.scalar is False
+        return root if is_array and self.facts[root].role is not Role.SHADOW else None
 
     def _is_read_only_view(self, node: Node) -> bool:
         return type(node) is Apply and node.primitive.name in keys.READ_ONLY_VIEWS and bool(self.facts[node].aliases)
@@ -233,7 +236,9 @@ class Sharing:
         source, key = node.args[0], node.primitive.key
         if type(source.type) is not Array or source.type.scalar is not False or node.type.scalar is not False:
             return None
-        same = self.facts[node].role in (Role.SAME, Role.IN_PLACE) or key in keys.REARRANGING_VIEWS
+        same = self.facts[node].role in (Role.SAME, Role.IN_PLACE) or (
+            node.primitive.name in keys.REARRANGING_VIEWS and _has_fixed_options(node)
+        )
         return source if same or (key == keys.ITEM and is_basic(node.args[1])) else None
 
     def _passing_views(self) -> set[Node]:
@@ -243,18 +248,19 @@ class Sharing:
         for node, facts in self.facts.items():
             epochs[node] = epoch
             epoch += bool(facts.writes) or facts.role in (Role.CONTROL, Role.CALL)
-        passing: set[Node] = set()
+        passing, picked = set[Node](), set(map(origin_of, self._picked))
 
         def uses_up(user: Apply, view: Node) -> bool:
             if user in self.literals:
                 return all(uses_up(outer, view) for outer in user.users)
-            hands_on = self.facts[user].aliases and self.facts[user].role in _READING and kind_of(user.type).shared
+            hands_on = self.facts[user].aliases and self.facts[user].role in READING and kind_of(user.type).shared
             return self._only_reads(user, view) and epochs[user] == epochs[view] and (not hands_on or user in passing)  # type: ignore[index]
 
         for node, facts in reversed(self.facts.items()):
             if facts.role is Role.COMPUTE and facts.aliases and type(node.type) is Array:
                 indexed = any(user.primitive.key == keys.ITEM and kind_of(user.type).inexact for user in node.users)
-                if (not indexed or self.viewed(node) is None) and all(uses_up(user, node) for user in node.users):
+                lasts = indexed and (node in picked or self.viewed(node) is not None)
+                if not lasts and all(uses_up(user, node) for user in node.users):
                     passing.add(node)
         return passing
 
@@ -301,12 +307,24 @@ def _is_small_part(item: Apply) -> bool:
 def _is_older(array: Node, repeated: Graph) -> bool:
     """Whether it was not computed on this very trip, at a cost of its own size."""
     source = origin_of(array)
-    if type(source) is not Apply or facts_of(source).aliases or facts_of(source).role is Role.CALL:
-        return True
-    region: Graph | None = source.graph
-    while region is not None and region is not repeated:
+    is_new = type(source) is Apply and not facts_of(source).aliases and facts_of(source).role is not Role.CALL
+    return not is_new or _is_outer(source, repeated)
+
+
+def _is_outer(node: Node, loop_body: Graph) -> bool:
+    region = region_of(node)
+    while region is not None and region is not loop_body:
         region = region.owner.graph if region.owner else None
     return region is None
+
+
+def _is_large(node: Node) -> bool:
+    shape = fixed_shape(node.type)
+    return is_real_array(node.type) and (shape is None or math.prod(shape) > limits.SMALL_ARRAY)
+
+
+def _has_fixed_options(node: Apply) -> bool:
+    return all(is_constant(option.type) for option in node.args[1:])
 
 
 def region_of(node: Node) -> Graph | None:

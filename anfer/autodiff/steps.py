@@ -54,12 +54,10 @@ class Steps:
             whole = self.shadow(source) if source is not None else None
             with self.back.into(scope.backward):
                 if isinstance(node, Apply) and whole is not None:
-                    same = self.sharing.facts[node].role is not Role.COMPUTE
-                    made = (
-                        whole
-                        if same
-                        else self.back.emit(node.primitive, [whole, *node.args[1:]], _shadow_type(node.type))
-                    )
+                    made = whole
+                    if self.sharing.facts[node].role is Role.COMPUTE:
+                        made = self.back.emit(node.primitive, [whole, *node.args[1:]], _shadow_type(node.type))
+                        made.keywords = node.keywords
                 elif self.sharing.group(node).root is node:
                     known = fixed_shape(node.type) and node.type.dtype is not None
                     made = self.back.filled(node) if known else self.back.op("numpy.zeros_like", node)
@@ -73,7 +71,9 @@ class Steps:
         if all(map(is_number, members(node.type))) or not isinstance(node.type, Union):
             shadow = self.shadow(node)
             total = self.back.emit("operator.iadd", [shadow, g], shadow.type)
-            if node in self.scope.shadows:  # so that it reads as `shadow += g`
+            if (
+                node in self.scope.shadows and self.back.emitted is self.scope.backward
+            ):  # so that it reads as `shadow += g`
                 self.scope.shadows[node], total.name = total, shadow.name
             return
         present = Graph()  # what stands in for a missing value has no shape to add to
@@ -185,7 +185,24 @@ class Steps:
             return
         if sharing.is_held(node) and not any(arg in self.activity for arg in sharing.leaves(node.args)):
             return
-        g = self.result_slope(node)
+        if self._may_be_view(node):
+            copied = Graph()
+            with self.back.into(copied.body):
+                self._pull_result(node)
+                self.back.emit(core.yield_, [])
+            is_view = self.after.op("numpy.may_share_memory", node, node.args[0])
+            self.back.structured(core.cond, [is_view], [self.back.region(core.yield_), copied])
+        else:
+            self._pull_result(node)
+
+    def _may_be_view(self, node: Apply) -> bool:
+        """If it is one, as a reshaped array mostly is, its cotangent is in its place already."""
+        arrays = all(type(each.type) is Array and each in self.sharing.held for each in (node, node.args[0]))
+        alone = not any(arg in self.activity for arg in self.sharing.leaves(node.args[1:]))
+        return arrays and alone and self.sharing.facts[node].aliases == (0,)
+
+    def _pull_result(self, node: Apply) -> None:
+        sharing, g = self.sharing, self.result_slope(node)
         if g is None:
             return
         if node.primitive.key == keys.ITEM and sharing.is_held(node.args[0]):

@@ -34,6 +34,24 @@ class Reversal:
         ]
         self.twins = {function: Graph(f"{function.name}_back", span=function.span) for function in returning}
         self.results = {function: function.exit.args[0] for function in returning}
+        self.calls: dict[Apply, tuple[Graph, list[Node], Node]] = {}  # the callee, the operands, and what it saved
+        for function in activity.sharing.functions if returning else ():
+            self._receive_pairs(function)
+
+    def _receive_pairs(self, region: Graph) -> None:
+        """Each call becomes the first item of its pair, also on paths that have no way back."""
+        writer = Writer()
+        for node in region.body:
+            if (callee := callee_of(node)) and callee in self.twins:
+                writer.span = node.span
+                pair = writer.emit(core.call, node.args, tuple_of(node.type, ANY))
+                saved = writer.emit(core.tuple_getitem, [pair, constant(1)], ANY)
+                saved.name, self.calls[node] = "saved", (callee, node.args[1:], saved)
+                node.primitive, node.args = core.tuple_getitem, [pair, constant(0)]
+            writer.emitted.append(node)
+            for inner in node.regions:
+                self._receive_pairs(inner)
+        region.body = writer.emitted
 
     def is_plain(self, node: Node) -> bool:
         """Whether it has a cotangent that is passed around as a value."""
@@ -103,9 +121,9 @@ class Sweep(Steps):
                 (self._cond if node.primitive is core.cond else self._repeated)(node)
             elif node in facts and node not in self.sharing.inputs:
                 role = facts[node].role
-                if role is Role.CALL:
-                    node = self._call(node)
-                elif activity.has_work(node):
+                if node in self.reversal.calls:
+                    self._call(node)
+                elif role is not Role.CALL and activity.has_work(node):
                     self.reverse(node, role)
                 if role is Role.UNKNOWN and activity.may_pass_on(node):
                     self.guard(node)
@@ -125,18 +143,9 @@ class Sweep(Steps):
             yield self.scope
         self.scope, self.back.span = outer, span
 
-    def _call(self, node: Apply) -> Apply:
-        """Gives the application that stands in its place."""
-        callee = callee_of(node)
-        if callee not in self.reversal.twins:
-            return node
-        assert callee is not None
-        args, result = node.args[1:], self.reversal.results[callee]
-        pair = self.before.emit(core.call, node.args, tuple_of(node.type, ANY))
-        saved = self.before.emit(core.tuple_getitem, [pair, constant(1)], ANY)
-        saved.name = "saved"
-        node.primitive, node.args = core.tuple_getitem, [pair, constant(0)]
-        given = [self.book, saved]
+    def _call(self, node: Apply) -> None:
+        callee, args, saved = self.reversal.calls[node]
+        result, given = self.reversal.results[callee], [self.book, saved]
         g = self.take(node)
         if self.reversal.takes_cotangent(callee):
             g = self.withdraw(node) if node in self.activity and self.sharing.is_held(node) else g
@@ -147,7 +156,6 @@ class Sweep(Steps):
         slopes = iter(self.back.unpacked(self.back.emit(core.call, [twin, *given], self.reversal.slope_types(callee))))
         for arg, parameter in zip(args, callee.parameters):
             self.hand_over(arg, parameter, next(slopes) if self.reversal.is_plain(parameter) else None)
-        return node
 
     def _cond(self, node: Apply) -> None:
         slopes = [self.take(result) for result in node.results]

@@ -67,7 +67,7 @@ READ_ONLY_VIEWS = frozenset(
     {"broadcast_to", "broadcast_arrays", "diag", "diagonal", "sliding_window_view", "meshgrid", "einsum"}
 )
 QUIET_MANAGERS = frozenset({"errstate", "printoptions", "catch_warnings", "nullcontext", "TextIOWrapper"})
-REARRANGING_VIEWS = frozenset({"ndarray.T", "ndarray.mT"})
+REARRANGING_VIEWS = frozenset({"transpose", "matrix_transpose", "swapaxes", "moveaxis", "squeeze", "expand_dims"})
 # Their rules do not compute with a constant operand, and treat all finite ones alike but 0 and 1.
 PASS_CONSTANTS_ON = frozenset({"add", "subtract", "multiply", "divide", "maximum", "minimum"})
 # Their rules take a list or a tuple as it is. Other rules get it as an array.

@@ -1,0 +1,119 @@
+"""Operations whose rules need other operands, or that have another op's rules."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from anfer import limits
+from anfer.analysis.faults import Fault
+from anfer.analysis.lattice import join_all
+from anfer.analysis.values import (
+    BOOL,
+    NEVER,
+    Items,
+    Many,
+    Value,
+    members,
+    size_of,
+)
+from anfer.autodiff import vocabulary as keys
+from anfer.autodiff.kinds import as_array, holds_inexact, is_number, is_real_array, kind_of
+from anfer.autodiff.plain_forms.table import restates
+from anfer.autodiff.roles import Role, facts_of
+from anfer.autodiff.writer import Writer
+from anfer.ir import core
+from anfer.ir.graph import Apply, Graph, Node
+
+
+@restates("switch")
+def _switch(writer: Writer, node: Apply) -> Node:
+    regions = [writer.region(core.yield_, [each]) for each in node.args[1:]]
+    return writer.structured(core.cond, node.args[:1], regions, [node.type])[0]
+
+
+@restates("builtins.pow")
+def _power(writer: Writer, node: Apply) -> Node | None:
+    return writer.op("operator.pow", *node.args) if len(node.args) == 2 and not node.keywords else None
+
+
+@restates("operator.abs")
+def _magnitude(writer: Writer, node: Apply) -> Node:
+    return writer.op("builtins.abs", *node.args)
+
+
+@restates("numpy.take", "ndarray.take", "ndarray.item")
+def _taking(writer: Writer, node: Apply) -> Node | None:
+    """As indexing, which a loop can reverse at the cost of the part that it reads."""
+    if len(node.args) != 2 or node.keywords or not is_real_array(node.args[0].type):
+        return with_plain_operands(writer, node)
+    array, index = node.args
+    if len(getattr(array.type, "shape", None) or ()) != 1 or size_of(index.type) is None or index.type is BOOL:
+        return with_plain_operands(writer, node)
+    element = writer.op(keys.ITEM, array, index)
+    return writer.op("builtins.float", element) if node.primitive.name == "item" else element
+
+
+@restates("builtins.divmod")
+def _quotient_and_remainder(writer: Writer, node: Apply) -> Node:
+    return writer.packed([writer.op(key, *node.args) for key in ("operator.floordiv", "operator.mod")])
+
+
+def with_plain_operands(writer: Writer, node: Apply) -> Node | None:
+    """Rules take a sequence item by item, or as an array."""
+    if facts_of(node).role is not Role.COMPUTE or node.primitive.key.startswith("anfer."):
+        return None
+    node.args = [_as_literal(writer, arg) for arg in node.args]
+    first = node.args[0]
+    if type(first.type) is Many and node.primitive.name not in keys.TAKE_SEQUENCES and holds_inexact(first.type):
+        node.args[0] = writer.op("numpy.asarray", first)  # of rank 1 if the list is empty
+    return _by_rank(writer, node)
+
+
+def _as_literal(writer: Writer, operand: Node) -> Node:
+    value = operand.type
+    if type(value) is not Items or len(value.items) > limits.LITERAL_ITEMS or not kind_of(value).container:
+        return operand
+    made = operand if type(operand) is Apply and operand.primitive.key in keys.LISTS_ITEMS else None
+    if made and len(made.users) == 1 and not any(type(item) is Items for item in value.items):
+        return made
+    items = made.args if made and (len(made.users) == 1 or not value.mutable) else writer.unpacked(operand)
+    items = [_as_literal(writer, item) for item in items]
+    return writer.emit(core.passing_list, items, value) if value.mutable else writer.packed(items)
+
+
+def _by_rank(writer: Writer, node: Apply) -> Node | None:
+    """Most rules need to know their operands' ranks, so branch on one that may have several."""
+    if keys.is_elementwise(node.primitive):
+        return None
+    for position, arg in enumerate(node.args):
+        ranks: dict[int, list[Value]] = {}
+        for option in members(arg.type):
+            shape = as_array(option).shape if is_number(option) else None
+            ranks.setdefault(-1 if shape is None else len(shape), []).append(option)
+        if len(ranks) > 1 and -1 not in ranks:
+            return _branches(writer, node, position, list(ranks.items()))
+    return None
+
+
+def _branches(writer: Writer, node: Apply, position: int, cases: Sequence[tuple[int, list[Value]]]) -> Node:
+    (rank, options), *others = cases
+    if others:
+        test = writer.op("operator.eq", writer.op("numpy.ndim", node.args[position]), rank)
+        regions = [Graph(), Graph()]
+        for region, part in zip(regions, (cases[:1], others)):
+            with writer.into(region.body):
+                result = _branches(writer, node, position, part)
+                writer.emit(*((core.unreachable, []) if result.type is NEVER else (core.yield_, [result])))
+        return writer.structured(core.cond, [test], regions, [node.type])[0]
+    args = [writer.retyped(arg, join_all(options)) if i == position else arg for i, arg in enumerate(node.args)]
+    try:
+        result = writer.apply(node.primitive, args, node.keywords)
+    except Fault:
+        result = writer.emit(node.primitive, args, NEVER)
+        result.keywords, result.doubtful = node.keywords, True
+    if result is not writer.emitted[-1] or result.type is NEVER:
+        return result
+    last = writer.emitted.pop()
+    if (split := _by_rank(writer, last)) is None:
+        writer.emitted.append(last)
+    return split or last
