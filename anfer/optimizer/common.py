@@ -11,7 +11,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.optimizer.callgraph import CallGraph
 from anfer.optimizer.conduct import is_load
-from anfer.optimizer.editing import Editor
+from anfer.optimizer.editing import Editor, is_gone
 from anfer.optimizer.facts import Facts
 from anfer.optimizer.kinds import holds_memory, is_data, is_small
 from anfer.optimizer.memory import ESCAPES, Memory
@@ -60,7 +60,7 @@ class _Merger:
             if type(key) is not Symbolic:
                 key = node.primitive, node.keywords, node.type, *map(_identity, node.args)
             earlier = available.get(key)
-            if earlier is None or not self._merge(node, earlier):
+            if earlier is None or is_gone(earlier) or not self._merge(node, earlier):
                 available[key] = node
                 hidden.append((key, earlier))
         for key, earlier in reversed(hidden) if region is not self.function else ():

@@ -283,6 +283,12 @@ def earlier_one_is_written_first(x):
     return np.exp(x).sum()
 
 
+@leaves(types=["f64[N]"], len=1, shape=1)
+def one_size_however_it_is_computed(x):
+    n, y = len(x), x[::-1]
+    return n, y.shape[0], np.zeros(y.shape)
+
+
 @leaves((V, W), sum=2)
 def across_a_write_to_another_argument(x, y):
     before = x.sum()

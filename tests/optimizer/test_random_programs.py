@@ -36,7 +36,17 @@ def main(x, y, n, same):
         s = s + v.sum()
 """
 VALUES = [
-    *("{v}", "np.tanh({v})", "np.tanh(x)", "np.tanh(y)", "x * 1", "-(-{v})", "{v} * 1", "{v}[::-1]", "{v}.reshape(4)"),
+    *(
+        "{v}",
+        "np.tanh({v})",
+        "np.tanh(x)",
+        "np.tanh(y)",
+        "x * 1",
+        "-(-{v})",
+        "{v} * 1",
+        "{v}[::-1]",
+        "{v}.reshape(y.shape)",
+    ),
     *("{v}.astype(np.float64)", "{v}.T.T", "{v} - 0", "x + y", "bump({v})", "pick(t, n > 1)", "t[0]", "t[1][-1]"),
     *("items[0]", "items[-1]", "table['k']", "box.v", "np.tanh(x) + s", "np.concatenate([x[2:], {v}[:2]])"),
 ]
@@ -45,7 +55,14 @@ STATEMENTS = [
     *("{w} += {e}", "{w}[1] = s + 2", "{e}", "s = s + ({e}).sum()", "s = s + np.tanh(x).sum()", "poke({e})"),
     *("t = pair({e}, {v})", "t = ({e}, t[1])", "t = walk(t, n)", "items.append({e})", "keep(items, {e})"),
     *("items[0] = {e}", "items = [{e}, {v}]", "table['k'] = {e}", "table = {{'k': {e}}}", "box.v = {e}"),
-    *("box = Box({e})", "print(({e}).sum())", "s = s + ({e} is {v})", "x[n + 1]", "({e})[0] = 3.0"),
+    *(
+        "box = Box({e})",
+        "print(({e}).sum())",
+        "s = s + ({e} is {v})",
+        "x[n + 1]",
+        "s = s + {v}.shape[0] + len(y)",
+        "({e})[0] = 3.0",
+    ),
 ]
 HEADS = ["if n > 1:", "if a[1] > b[2]:", "for i in range(n):", "for i in range(n):", "for item in items[:2]:", "try:"]
 RESULTS = ["a", "b", "c", "s", "t", "t[0]", "items", "table['k']", "box.v", "a + b"]
@@ -79,7 +96,8 @@ def source(seed):
 def test_optimizing_changes_nothing(seed, tmp_path):
     (path := tmp_path / f"random_{seed}.py").write_text(source(seed))
     cases = [(V, W, n, same) for n in (0, 2, 3) for same in (False, True)]
-    optimized(load(path).main, *cases, rules=RULES * (seed % 2))
+    types = ["f64[N + 3]", "f64[N + 3]", "int", "bool"] if seed % 3 == 0 else None
+    optimized(load(path).main, *cases, rules=RULES * (seed % 2), types=types)
 
 
 def test_the_programs_exercise_the_passes(tmp_path):
