@@ -13,8 +13,8 @@ import numpy as np
 from anfer import limits
 from anfer.compiling import build
 from anfer.guards import Notes
-from anfer.ir.errors import refusal
 from anfer.program import Program
+from anfer.reopening import as_function
 
 
 class Jitted:
@@ -26,8 +26,7 @@ class Jitted:
     __anfer_model__: Any = None
 
     def __init__(self, model: Any, like: Any = None, **options: Any) -> None:
-        if not callable(model):
-            raise refusal("usage", f"a function is needed, not {type(model).__name__}")
+        model = as_function(model)
         functools.update_wrapper(self, model if like is None else like, updated=())
         self.__anfer_model__, self._options = model, options
         self._lock = threading.Lock()

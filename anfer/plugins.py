@@ -34,7 +34,7 @@ def _unusable(problem: str) -> PluginError:
 
 def described_by(plugins: Plugin | Iterable[Plugin], installed: bool = True) -> Described:
     """A later plug-in overrides an earlier one, and any that is named overrides those that are installed."""
-    listed = [plugins] if isinstance(plugins, str | os.PathLike | ModuleType | Mapping) else plugins
+    listed: Any = [plugins] if isinstance(plugins, str | os.PathLike | ModuleType | Mapping) else plugins
     named = {path: primitive for plugin in listed for path, primitive in _primitives_of(plugin).items()}
     return Described(named, _installed if installed else None)
 
@@ -96,7 +96,8 @@ def _run(name: str) -> dict[str, Any]:
         if not os.path.isfile(name):
             raise _unusable(f"the plug-in {name} is not there")
         return run_users_file(Path(name))
-    return vars(_guarded(lambda: importlib.import_module(name), f"the plug-in {name}"))
+    module: ModuleType = _guarded(lambda: importlib.import_module(name), f"the plug-in {name}")
+    return vars(module)
 
 
 def run_users_file(path: Path) -> dict[str, Any]:

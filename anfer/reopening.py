@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -32,7 +33,7 @@ def reopened(thing: Any) -> tuple[Any, Sequence[Value]]:
     program = as_program(thing)
     if type(program).__module__ != "anfer.program":  # that module is slow to import, and `infer` does not need it
         return thing, ()
-    entry = program.copy().graph
+    entry: Graph = program.copy().graph
     declared = [parameter.type or ANY for parameter in entry.parameters]
     for function in functions(entry):
         _forget_types(function)
@@ -109,11 +110,18 @@ def _held_to_its_types(node: Apply, types: Mapping[Node, Value]) -> Primitive:
     """Of a user's primitive that is not loaded, text IR tells only the types of each application."""
     from anfer.ops.contracts import Contract
     from anfer.ops.declare import Gradient
-    from anfer.ops.own import NOT_RUN, OwnPrimitive
+    from anfer.ops.own import OwnPrimitive
 
     foreign, operands, result = node.primitive, tuple(types[arg] for arg in node.args), node.type or ANY
     signature = Virtual(operands, result, frozenset().union(*map(size_names, (*operands, result))))
-    held = OwnPrimitive(Contract(foreign.name, (signature,), effects=OPAQUE), foreign.key, Gradient(reason=NOT_RUN))
+    kind, count = inspect.Parameter, len(operands) - len(node.keywords)
+    listed = [kind(f"_{position}", kind.POSITIONAL_ONLY) for position in range(count)]
+    try:
+        parameters = inspect.Signature([*listed, *(kind(name, kind.KEYWORD_ONLY) for name in node.keywords)])
+    except ValueError:  # `**` passes any string as a keyword
+        parameters = None
+    contract = Contract(foreign.name, (signature,), effects=OPAQUE, parameters=parameters)
+    held = OwnPrimitive(contract, foreign.key, Gradient())
     held.run, held.spelling = foreign.run, foreign.spelling
     return held
 

@@ -97,8 +97,7 @@ def opt(
 
     options = optimizer_options(rules, passes)
     target = read_target(function, types, with_primitives_of(options, plugins))
-    request = (target.program, (), {}) if target.program else (target.subject, target.args, target.kwargs)
-    program = build(*request, options)
+    program = build(target.program or target.subject, () if target.program else target.args, target.kwargs, options)
     deliver(FORMS[emit](program), output, [*target.inputs(), *rules, *map(Path, plugins)])
     if stats:
         click.echo(str(program.report), err=True)

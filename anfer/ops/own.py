@@ -30,7 +30,7 @@ from anfer.ops.contracts import MAY_ALIAS, Contract, failure_of, read_signature
 from anfer.ops.python.library import library_value
 
 Function = Callable[..., Any]
-NOT_RUN = "a gradient rule is code, which is run only if --plugin names its file"
+_NOT_RUN = "a gradient rule is code, which is run only if --plugin names its file"
 
 
 class OwnPrimitive(Primitive):
@@ -145,7 +145,7 @@ def _gradient(name: str, given: Any, real: inspect.Signature | None) -> declare.
             problem = f"`gradient` maps the parameters of {name} to functions, and cannot map {parameter!r} to {rule!r}"
             raise refusal("usage", problem)
         position = parameter if isinstance(parameter, int) else names.index(parameter)
-        keys = (position, *names[position : position + 1])
+        keys: list[int | str] = [position, *names[position : position + 1]]
         gradient.rules.update(dict.fromkeys(keys, functools.partial(_slope, name, rule, real, position)))
     return gradient
 
@@ -207,7 +207,7 @@ def _primitive(
         raise Fault(AnferError, "signature", error.diagnostics[0].message) from None
     known = MAY_ALIAS if effects is NONE else getattr(effects, "value", None)
     contract = Contract("", declared, None, _complete(known) if isinstance(known, Effects) else OPAQUE)
-    slopes = declare.Gradient(reason="its declaration gives none" if gradient is NONE else NOT_RUN)
+    slopes = declare.Gradient(reason="its declaration gives none" if gradient is NONE else _NOT_RUN)
     rule = functools.partial(_decorate, contract, slopes, raises is not FALSE)
     return PrimitiveFunction(Primitive("primitive", "own.primitive", update=rule, effects=OPAQUE))
 
@@ -217,7 +217,7 @@ def _decorate(contract: Contract, slopes: declare.Gradient, raises: bool, engine
     graph = function.graph if type(function) is Closure else None
     name = graph.name if graph else "function"
     try:
-        contract = _checked(evolve(contract, name=name, parameters=graph and _parameters_of(graph)))
+        contract = _checked(evolve(contract, name=name, parameters=_parameters_of(graph) if graph else None))
     except AnferError as error:
         raise Fault(AnferError, "signature", error.diagnostics[0].message) from None
     module = getattr(engine, "module", None)
