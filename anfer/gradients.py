@@ -13,7 +13,8 @@ import numpy as np
 from attrs import evolve
 
 from anfer import limits
-from anfer.analysis.engine import Engine, drive
+from anfer.analysis.driver import drive
+from anfer.analysis.engine import Engine
 from anfer.compiling import build
 from anfer.ir import core
 from anfer.ir.errors import refusal

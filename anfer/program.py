@@ -70,7 +70,7 @@ class Program:
     def __str__(self) -> str:
         from anfer.ir_text import show_ir
 
-        return show_ir(self.graph)
+        return show_ir(self.graph, self._outside)
 
     def __repr__(self) -> str:
         parameters = ", ".join(f"{n}: {p.type}" for n, p in zip(parameter_names(self.graph), self.graph.parameters))

@@ -15,12 +15,13 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.functions import Partial
 from anfer.analysis.machine import World
 from anfer.analysis.values import SCALAR_KINDS, UNBOUND, Array, Const, Ref, Value, inside
-from anfer.frontend.live import LiveClass, LiveModule, LiveWorld
+from anfer.frontend.live import LiveWorld
+from anfer.frontend.live_scopes import LiveClass, LiveModule
 from anfer.guards import Check, Checks, Notes, formulas_hold
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, functions
 from anfer.ops.python.library import MISSING
-from anfer.ops.python.operators import is_, is_not
+from anfer.ops.python.truth import is_, is_not
 
 
 @frozen

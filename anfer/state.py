@@ -17,7 +17,8 @@ from anfer.analysis.lattice import includes, widen
 from anfer.analysis.namespaces import Slot
 from anfer.analysis.store import Store, rename
 from anfer.analysis.values import ANY, Ref, Value
-from anfer.frontend.live import LiveClass, LiveWorld
+from anfer.frontend.live import LiveWorld
+from anfer.frontend.live_scopes import LiveClass
 from anfer.ir.graph import Constant
 from anfer.ops.python.library import MISSING
 from anfer.reliance import Watch

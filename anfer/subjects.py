@@ -9,7 +9,8 @@ from typing import Any
 
 from attrs import define, frozen
 
-from anfer.analysis.engine import Engine, until_settled, working
+from anfer.analysis.driver import until_settled
+from anfer.analysis.engine import Engine, working
 from anfer.analysis.entry import call_entry, diagnostics_of
 from anfer.analysis.frames import Lessons
 from anfer.analysis.functions import Closure

@@ -52,7 +52,9 @@ def test_inferred_type_holds_the_results_and_little_else(path):
         if not behaviour.raised:
             results.append(getattr(module, "expected", module.main)(*args))
     assert all(includes(inferred, printed(anfer.const(result))) for result in results)
-    exact = re.sub(r"'[^']*'(?!:)", "str", str(anfer.typeof(results[0])))  # an example string stands for itself
+    exact = re.sub(
+        r"'[^']*'(:?)", lambda text: text[0] if text[1] else "str", str(anfer.typeof(results[0]))
+    )  # an example string stands for itself
     widest = anfer.spec(getattr(module, "RESULT", exact))
     assert includes(widest, inferred)
 

@@ -24,7 +24,7 @@ from anfer.analysis.cases import Cases
 from anfer.analysis.effects import may_raise
 from anfer.analysis.explain import diagnose
 from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.frames import PathEnds, Restart, Step
+from anfer.analysis.frames import PathEnds, Step
 from anfer.analysis.lattice import join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.store import State
@@ -63,45 +63,9 @@ def working() -> Iterator[None]:
                 gc.enable()
 
 
-def drive(step: Step[T]) -> T:
-    """Run a step, and the steps that it yields, on an explicit stack."""
-    stack = [step]
-    answer: Any = None
-    error: BaseException | None = None
-    while True:
-        try:
-            nested = stack[-1].send(answer) if error is None else stack[-1].throw(error)
-        except StopIteration as stop:
-            answer, error = stop.value, None
-            stack.pop()
-            if not stack:
-                return answer  # type: ignore[no-any-return]
-        except (PathEnds, Fault, Unknown) as raised:
-            error = raised.with_traceback(None)
-            stack.pop()
-            if not stack:
-                raise
-        except BaseException:
-            for suspended in reversed(stack):
-                suspended.close()
-            raise
-        else:
-            stack.append(nested)
-            answer = error = None
-
-
 def resolved(primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Resolution | None:
     """What an application with these operand types came to before."""
     return _RESOLVED.get((primitive, keywords, *[arg.type for arg in args]))
-
-
-def until_settled(attempt: Callable[[], T]) -> T:
-    """Run an analysis again for as long as it learns that an assumption was wrong."""
-    while True:
-        try:
-            return attempt()
-        except Restart:
-            continue
 
 
 class Recorder(Protocol):

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from anfer.analysis import calls, control, core_rules, loops  # noqa: F401  (importing them attaches their rules)
-from anfer.analysis.engine import Engine, drive, resolved
+from anfer.analysis.driver import drive
+from anfer.analysis.engine import Engine, resolved
 from anfer.analysis.faults import Fault
 from anfer.analysis.frames import Finding, PathEnds, Step
 from anfer.analysis.values import NEVER, Value

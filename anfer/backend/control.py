@@ -28,7 +28,7 @@ from anfer.backend.lowering import Lowering, lowers
 from anfer.backend.usage import carried_parameters
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
-from anfer.ops.python.iteration import unpack
+from anfer.ops.python.unpacking import unpack
 
 
 @lowers(core.return_)

@@ -8,7 +8,8 @@ from pathlib import Path
 from attrs import frozen
 
 from anfer.analysis.core_rules import load_slot
-from anfer.analysis.engine import Engine, drive, working
+from anfer.analysis.driver import drive
+from anfer.analysis.engine import Engine, working
 from anfer.analysis.faults import Fault
 from anfer.analysis.functions import Closure
 from anfer.analysis.values import ANY, Value

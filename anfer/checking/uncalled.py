@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from attrs import define
 
 from anfer import limits
-from anfer.analysis.engine import Engine, drive
+from anfer.analysis.driver import drive
+from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Frame, Step
 from anfer.analysis.lattice import join
 from anfer.analysis.namespaces import Slot

@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import functools
-import sys
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.functions import PrimitiveFunction
 from anfer.analysis.values import Const, Items, Opaque, Value
-from anfer.frontend.context import NO_VALUE, Context, literal, token
-from anfer.frontend.scopes import bindings, target_names
+from anfer.frontend.context import Context, literal
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for
-from anfer.ops.python import attributes, generators, operators, strings, syntax
-from anfer.ops.python.iteration import unpack
+from anfer.ops.python import attributes, generators, operators, spreading, strings, syntax, truth
 from anfer.ops.python.library import MISSING, fixed_attribute
-from anfer.ops.python.subscripts import dict_setitem, getitem, make_slice, setitem
+from anfer.ops.python.subscripts import getitem, make_slice, setitem
+from anfer.ops.python.unpacking import unpack
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+",
@@ -44,18 +40,16 @@ SYMBOLS: dict[type, str] = {
     ast.Eq: "==",
     ast.NotEq: "!=",
 }
-_OPERATORS = {kind: operators.BINARY[symbol] for kind, symbol in SYMBOLS.items()} | {
+OPERATORS = {kind: operators.BINARY[symbol] for kind, symbol in SYMBOLS.items()} | {
     ast.USub: operators.UNARY["-"],
     ast.UAdd: operators.UNARY["+"],
     ast.Invert: operators.UNARY["~"],
-    ast.Not: operators.not_,
-    ast.Is: operators.is_,
-    ast.IsNot: operators.is_not,
-    ast.In: operators.in_,
-    ast.NotIn: operators.not_in,
+    ast.Not: truth.not_,
+    ast.Is: truth.is_,
+    ast.IsNot: truth.is_not,
+    ast.In: truth.in_,
+    ast.NotIn: truth.not_in,
 }
-# These take every item of a generator expression at once, so a list serves as well.
-_TAKE_ALL = frozenset(map(id, (sum, min, max, list, tuple, set, frozenset, sorted, dict)))
 _NONE = literal(None)
 
 
@@ -95,7 +89,7 @@ def _constant(cx: Context, node: ast.Constant) -> Node:
 @lowers(ast.BinOp)
 def _binary(cx: Context, node: ast.BinOp) -> Node:
     left, right = node.left, node.right
-    return cx.emit(_OPERATORS[type(node.op)], [RULES[type(left)](cx, left), RULES[type(right)](cx, right)], node)
+    return cx.emit(OPERATORS[type(node.op)], [RULES[type(left)](cx, left), RULES[type(right)](cx, right)], node)
 
 
 @lowers(ast.UnaryOp)
@@ -103,14 +97,14 @@ def _unary(cx: Context, node: ast.UnaryOp) -> Node:
     operand = lower(cx, node.operand)
     if type(node.op) is ast.USub and type(operand) is Constant and type(operand.value) in (int, float):
         return Constant(-operand.value, Const(-operand.value))
-    return cx.emit(_OPERATORS[type(node.op)], [operand], node)
+    return cx.emit(OPERATORS[type(node.op)], [operand], node)
 
 
 @lowers(ast.Compare)
 def _compare(cx: Context, node: ast.Compare) -> Node:
     def chain(left: Node, position: int) -> Node:
         right = lower(cx, node.comparators[position])
-        test = cx.emit(_OPERATORS[type(node.ops[position])], [left, right], node)
+        test = cx.emit(OPERATORS[type(node.ops[position])], [left, right], node)
         if position + 1 == len(node.ops):
             return test
         return cx.choose(test, lambda: chain(right, position + 1), lambda: test, node)
@@ -142,7 +136,7 @@ def _walrus(cx: Context, node: ast.NamedExpr) -> Node:
     return value
 
 
-def _at_name(node: ast.expr, name: ast.Attribute) -> ast.expr:
+def at_name(node: ast.expr, name: ast.Attribute) -> ast.expr:
     """Python places an attribute, and a call of it, on the line of the attribute's name."""
     if name.end_lineno == node.lineno or name.end_lineno is None or name.end_col_offset is None:
         return node
@@ -151,7 +145,7 @@ def _at_name(node: ast.expr, name: ast.Attribute) -> ast.expr:
     return place
 
 
-def _library_attribute(owner: Node, name: str) -> Constant | None:
+def library_attribute(owner: Node, name: str) -> Constant | None:
     return _member(owner.value, name) if type(owner) is Constant and type(owner.value) is ModuleType else None
 
 
@@ -164,8 +158,8 @@ def _member(module: ModuleType, name: str) -> Constant | None:
 @lowers(ast.Attribute)
 def _attribute(cx: Context, node: ast.Attribute) -> Node:
     owner = lower(cx, node.value)
-    return _library_attribute(owner, node.attr) or cx.emit(
-        attributes.attribute(cx.mangle(node.attr)), [owner], _at_name(node, node)
+    return library_attribute(owner, node.attr) or cx.emit(
+        attributes.attribute(cx.mangle(node.attr)), [owner], at_name(node, node)
     )
 
 
@@ -205,14 +199,14 @@ def argument(cx: Context, node: ast.expr, only_read: bool = False) -> Node:
     return RULES[type(node)](cx, node)
 
 
-def _spread(cx: Context, items: Sequence[ast.expr]) -> tuple[list[Node], tuple[str, ...]]:
+def spread(cx: Context, items: Sequence[ast.expr]) -> tuple[list[Node], tuple[str, ...]]:
     marks = tuple("*" if type(item) is ast.Starred else "" for item in items)
     return [lower(cx, item.value if isinstance(item, ast.Starred) else item) for item in items], marks
 
 
 @lowers(ast.Tuple, ast.List, ast.Set)
 def _display(cx: Context, node: ast.Tuple | ast.List | ast.Set) -> Node:
-    items, marks = _spread(cx, node.elts)
+    items, marks = spread(cx, node.elts)
     kind, maker = {
         ast.Tuple: (tuple, core.make_tuple),
         ast.List: (list, core.make_list),
@@ -220,7 +214,7 @@ def _display(cx: Context, node: ast.Tuple | ast.List | ast.Set) -> Node:
     }[type(node)]
     if not any(marks):
         return cx.emit(maker, items, node)
-    gathered = cx.emit(syntax.list_spread, items, node, marks)
+    gathered = cx.emit(spreading.list_spread, items, node, marks)
     return gathered if kind is list else call_builtin(cx, kind, [gathered], node)
 
 
@@ -230,7 +224,7 @@ def _dict(cx: Context, node: ast.Dict) -> Node:
     if None not in node.keys:
         return cx.emit(core.make_dict, flat, node)
     return cx.emit(
-        syntax.dict_spread, flat, node, tuple(mark for key in node.keys for mark in (("", "") if key else ("**",)))
+        spreading.dict_spread, flat, node, tuple(mark for key in node.keys for mark in (("", "") if key else ("**",)))
     )
 
 
@@ -250,123 +244,6 @@ def _formatted(cx: Context, node: ast.FormattedValue) -> Node:
 def call_builtin(cx: Context, function: object, args: list[Node], at: ast.AST) -> Node:
     op = primitive_for(function)
     return cx.emit(op, args, at) if op else cx.emit(core.call, [literal(function), *args], at)
-
-
-@lowers(ast.Call)
-def _call(cx: Context, node: ast.Call) -> Node:
-    function, at = node.func, node
-    if type(function) is ast.Attribute:
-        owner = lower(cx, function.value)
-        callee, at = _library_attribute(owner, function.attr), _at_name(node, function)  # type: ignore[assignment]
-    else:
-        callee = lower(cx, function)  # type: ignore[assignment]
-    keywords = tuple([keyword.arg or "**" for keyword in node.keywords]) if node.keywords else ()
-    if "**" in keywords or ast.Starred in map(type, node.args):
-        callee = callee or cx.emit(attributes.attribute(cx.mangle(function.attr)), [owner], at)  # type: ignore[assignment, attr-defined]
-        args, marks = _spread(cx, [*node.args, *[keyword.value for keyword in node.keywords]])
-        return cx.emit(syntax.call_spread, [callee, *args], at, (*marks[: len(node.args)], *keywords))  # type: ignore[list-item]
-    sources = [*node.args, *[keyword.value for keyword in node.keywords]] if keywords else node.args
-    if callee is None:
-        name = cx.mangle(function.attr)  # type: ignore[attr-defined]
-        args = [_taken_whole(cx, arg) if name == "join" else argument(cx, arg) for arg in sources]
-        return cx.emit(attributes.method(name), [owner, *args], at, keywords)
-    op = None
-    if type(callee) is Constant:
-        op = callee.type.primitive if type(callee.type) is PrimitiveFunction else primitive_for(callee.value)
-        if type(function) is ast.Name and (special := _builtin_form(cx, callee.value, node)):
-            return special
-    if op is None:
-        return cx.emit(core.call, [callee, *[lower(cx, arg) for arg in sources]], at, keywords)
-    if id(callee.value) in _TAKE_ALL:
-        return cx.emit(op, [_taken_whole(cx, arg) for arg in sources], at, keywords)
-    if op.key.startswith("numpy."):
-        return cx.emit(op, [argument(cx, arg, op.update is None) for arg in sources], at, keywords)
-    return cx.emit(op, [lower(cx, arg) for arg in sources], at, keywords)
-
-
-def _taken_whole(cx: Context, node: ast.expr) -> Node:
-    return _comprehension(cx, node) if type(node) is ast.GeneratorExp else lower(cx, node)
-
-
-def _builtin_form(cx: Context, function: Any, node: ast.Call) -> Node | None:
-    if function in (builtins.locals, builtins.globals, builtins.eval, builtins.exec) or (
-        function is vars and not node.args
-    ):
-        raise cx.refuse(f"{function.__name__}()", node)
-    if function is super and not node.args and cx.receiver:
-        owner = token(cx.around.owner) if cx.around.owner else cx.read("__class__", node)
-        return cx.emit(syntax.super_, [owner, cx.read(cx.receiver, node)], node)
-    if len(node.args) != 1 or node.keywords or not isinstance(source := node.args[0], ast.GeneratorExp):
-        return None
-    if function is sum and sys.version_info < (3, 12):  # later versions add floats with a correction term
-        total = cx.hidden_variable("total", node, literal(0))
-
-        def add() -> None:
-            item = lower(cx, source.elt)
-            cx.assign(total, cx.emit(_OPERATORS[ast.Add], [cx.read(total, node), item], node), node)
-
-        _generate(cx, source, add, [total])
-        return cx.values.pop(total)
-    if function in (any, all) and len(source.generators) == 1:
-        answer = cx.hidden_variable("found" if function is any else "holds", node, literal(function is all))
-
-        def stop() -> None:
-            cx.assign(answer, literal(function is any), node)
-            cx.jump(core.break_, node)
-
-        branches = (stop, lambda: None) if function is any else (lambda: None, stop)
-        _generate(cx, source, lambda: cx.choose(lower(cx, source.elt), *branches, source.elt), [answer])
-        return cx.values.pop(answer)
-    return None
-
-
-def _generate(cx: Context, node: Any, innermost: Callable[[], object], assigned: Sequence[str] = ()) -> None:
-    """The loops and conditions of a comprehension."""
-    clauses: list[ast.comprehension] = node.generators
-    if any(clause.is_async for clause in clauses):
-        raise cx.refuse("an asynchronous comprehension", node)
-    first, outer = lower(cx, clauses[0].iter), cx.aliases
-    own = {name: cx.hidden_variable(name, node) for name in target_names(*[clause.target for clause in clauses])}
-    cx.aliases = outer | own
-    assigned = [*assigned, *(bindings([ast.Expr(node)], True).locals if cx.around.walrus else ())]
-
-    def conditions(level: int, position: int) -> None:
-        tests = clauses[level].ifs
-        if position < len(tests):
-            cx.choose(
-                lower(cx, tests[position]), lambda: conditions(level, position + 1), lambda: None, tests[position]
-            )
-        elif level + 1 < len(clauses):
-            loop(level + 1, lower(cx, clauses[level + 1].iter))
-        else:
-            innermost()
-
-    def loop(level: int, iterable: Node) -> None:
-        def body(item: Node | None) -> None:
-            store(cx, clauses[level].target, item or NO_VALUE)
-            conditions(level, 0)
-
-        cx.repeat(iterable, assigned, body, clauses[level].iter)
-
-    loop(0, first)
-    cx.needs_cell.update(name for name in own.values() if name in cx.captured)
-    cx.aliases = outer
-    for name in own.values():
-        cx.values.pop(name, None)
-
-
-@lowers(ast.ListComp, ast.SetComp, ast.DictComp)
-def _comprehension(cx: Context, node: Any) -> Node:
-    made = cx.emit(core.make_dict if type(node) is ast.DictComp else core.make_list, [], node)
-
-    def add() -> None:
-        if type(node) is ast.DictComp:
-            cx.emit(dict_setitem, [made, lower(cx, node.key), lower(cx, node.value)], node)
-        else:
-            cx.emit(attributes.method("append"), [made, lower(cx, node.elt)], node)
-
-    _generate(cx, node, add)
-    return call_builtin(cx, set, [made], node) if type(node) is ast.SetComp else made
 
 
 @lowers(ast.Yield, ast.YieldFrom)

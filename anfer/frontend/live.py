@@ -3,25 +3,20 @@
 from __future__ import annotations
 
 import abc
-import builtins
-import contextlib
 import dataclasses
 import functools
-import importlib.util
 import itertools
 import sys
 import sysconfig
 import types
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.core_rules import is_exact_key
-from anfer.analysis.engine import Engine
 from anfer.analysis.functions import Closure, Partial
 from anfer.analysis.lattice import erase, join_all
 from anfer.analysis.machine import Machine
@@ -41,107 +36,18 @@ from anfer.analysis.values import (
     Value,
     is_numeric,
 )
-from anfer.frontend.context import Surroundings, literal, token
+from anfer.frontend.context import Surroundings
 from anfer.frontend.described import Described
 from anfer.frontend.functions import function_graph
-from anfer.frontend.modules import Module
+from anfer.frontend.live_scopes import ClosureCells, LiveClass, LiveModule, is_generated
 from anfer.frontend.sources import SourceFinder
 from anfer.ir.errors import AnferError
-from anfer.ir.graph import Constant, Graph, Node
+from anfer.ir.graph import Constant, Graph
 from anfer.ir.primitive import primitive_for
-from anfer.ops.python.classes import SPECIAL_METHODS, Class, Field
-from anfer.ops.python.library import MISSING, PythonWorld, library_value
-from anfer.ops.python.syntax import import_
+from anfer.ops.python.classes import SPECIAL_METHODS, Field
+from anfer.ops.python.library import PythonWorld, library_value
 
 _PLAIN_BASES = (object, abc.ABC, typing.Generic)
-
-
-@define(eq=False, repr=False)
-class LiveModule(Module):
-    """A module's globals, or the cells of a live closure, which stand in front of `outer`."""
-
-    contents: Mapping[str, Any] = Factory(dict)
-    outer: LiveModule | None = None
-    relied: dict[str, Any] = Factory(dict)  # what each name held when it was read; a program is stale if that changes
-
-    def variable(self, name: str) -> Slot:
-        return self.outer.slot(name) if self.outer and name not in self.contents else self.slot(name)
-
-    def current(self, name: str) -> Any:
-        real = self.contents.get(name, MISSING)
-        if self.outer is None:
-            return getattr(builtins, name, MISSING) if real is MISSING else real
-        try:
-            return real.cell_contents
-        except ValueError:
-            return MISSING
-
-    def fixed(self, name: str) -> Any:
-        if self.outer and name not in self.contents:
-            return self.outer.fixed(name)
-        real = self.current(name)
-        builtin = name not in self.contents and real is not MISSING
-        if builtin or (type(real) is types.ModuleType and real.__name__.partition(".")[0] in ("numpy", "math")):
-            self.relied[name] = real
-            return real
-        return MISSING
-
-    def initial(self, machine: Machine, name: str) -> Constant | None:
-        real = self.relied[name] = self.current(name)
-        return None if real is MISSING else Constant(real, machine.world.value_of(machine, real), name)
-
-    def names(self) -> Iterable[str]:
-        return [name for name, real in self.contents.items() if isinstance(real, types.FunctionType)]
-
-    def import_module(self, engine: Engine, name: str, level: int) -> Node:
-        package = (self.outer or self).contents.get("__package__")
-        name = importlib.util.resolve_name("." * level + name, package) if level else name
-        if name.partition(".")[0] in ("numpy", "math"):
-            with contextlib.suppress(ImportError):
-                importlib.import_module(name)
-        if sys.modules.get(name) is None:  # importing it would run its code
-            return engine.keep(import_, [token(self), literal(name), literal(0)], ANY)
-        return engine.constant(sys.modules[name])
-
-
-@define(eq=False, repr=False)
-class LiveClass(Class):
-    relied: dict[str, Any] = Factory(dict)
-
-    def current(self, name: str) -> Any:
-        return vars(self.real).get(name, MISSING)
-
-    def initial(self, machine: Machine, name: str) -> Constant | None:
-        if " " in name:  # the default or the factory of a field
-            part, field = name.split()
-            real = (
-                self.real._field_defaults[field]
-                if self.is_tuple
-                else getattr(self.real.__dataclass_fields__[field], part)
-            )
-            return machine.constant(real)
-        real = self.relied[name] = self.current(name)
-        if (
-            real is MISSING
-            or isinstance(real, types.MemberDescriptorType)
-            or (self.fields is not None and _is_generated(real, name))
-        ):
-            return None
-        return Constant(real, machine.world.value_of(machine, real), name)
-
-    def names(self) -> Iterable[str]:
-        return [
-            name
-            for name, real in vars(self.real).items()
-            if isinstance(real, types.FunctionType | property | classmethod | staticmethod)
-        ]
-
-
-def _is_generated(member: Any, name: str) -> bool:
-    """Whether `dataclass` or `namedtuple` made the member, in which case the class's fields describe it."""
-    code = getattr(member, "__code__", None)
-    made = code is not None and code.co_filename == "<string>" and name in ("__init__", "__eq__")
-    return made or type(member).__name__ == "_tuplegetter"
 
 
 @functools.cache
@@ -278,7 +184,7 @@ class LiveWorld(PythonWorld):
             source, node = self.finder.find(function)
             code, module = function.__code__, self.module_for(function.__globals__)
             if function.__closure__:
-                module = _ClosureCells(
+                module = ClosureCells(
                     module.name,
                     complete=True,
                     contents=dict(zip(code.co_freevars, function.__closure__)),
@@ -317,7 +223,7 @@ class LiveWorld(PythonWorld):
             cls.fields = tuple(
                 Field(name, f"default {name}" if name in own["_field_defaults"] else None) for name in own["_fields"]
             )
-        elif "__dataclass_fields__" in own and _is_generated(own.get("__init__"), "__init__"):
+        elif "__dataclass_fields__" in own and is_generated(own.get("__init__"), "__init__"):
             declared = dataclasses.fields(real)
             if len(declared) != sum(
                 f._field_type.name != "_FIELD_CLASSVAR" for f in own["__dataclass_fields__"].values()
@@ -327,16 +233,6 @@ class LiveWorld(PythonWorld):
             if any(not each.init and each.default_factory is not dataclasses.MISSING for each in declared):
                 return None
         return self._register(real, cls)  # type: ignore[no-any-return]
-
-
-@define(eq=False, repr=False)
-class _ClosureCells(LiveModule):
-    world: Any = None
-
-    def variable(self, name: str) -> Slot:
-        return (
-            self.world.cell_slot(self.contents[name], self, name) if name in self.contents else super().variable(name)
-        )
 
 
 def _enclosing_class(qualified_name: str) -> str | None:

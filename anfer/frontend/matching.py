@@ -9,9 +9,9 @@ from anfer.frontend.expressions import call_builtin, lower
 from anfer.frontend.statements import block, lowers
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
-from anfer.ops.python import attributes, operators
-from anfer.ops.python.iteration import unpack
+from anfer.ops.python import attributes, operators, truth
 from anfer.ops.python.subscripts import delitem, getitem
+from anfer.ops.python.unpacking import unpack
 
 Test = Callable[[], Node]
 _MATCH_THEMSELVES = (bool, bytearray, bytes, dict, float, frozenset, int, list, set, str, tuple)
@@ -56,7 +56,7 @@ def _test(cx: Context, pattern: ast.pattern, subject: Node) -> Node:
         case ast.MatchValue(value):
             return cx.emit(operators.BINARY["=="], [subject, lower(cx, value)], pattern)
         case ast.MatchSingleton(value):
-            return cx.emit(operators.is_, [subject, literal(value)], pattern)
+            return cx.emit(truth.is_, [subject, literal(value)], pattern)
         case ast.MatchAs(None, name) | ast.MatchStar(name):
             return bind(name, subject)
         case ast.MatchAs(inner, name):
@@ -81,13 +81,13 @@ def _test(cx: Context, pattern: ast.pattern, subject: Node) -> Node:
                 )
                 return _all(cx, list(map(part, parts, getters)), pattern)
 
-            not_text: Test = lambda: cx.emit(operators.not_, [is_a((str, bytes, bytearray))], pattern)
+            not_text: Test = lambda: cx.emit(truth.not_, [is_a((str, bytes, bytearray))], pattern)
             return _all(cx, [lambda: is_a(Sequence), not_text, fits, items], pattern)
         case ast.MatchMapping(sources, parts, remainder):
             keys = [lower(cx, key) for key in sources]
             tests: list[Test] = [
                 lambda: is_a(Mapping),
-                *(partial(cx.emit, operators.in_, [k, subject], pattern) for k in keys),
+                *(partial(cx.emit, truth.in_, [k, subject], pattern) for k in keys),
             ]
             tests += [
                 part(inner, partial(cx.emit, getitem, [subject, key], pattern)) for key, inner in zip(keys, parts)

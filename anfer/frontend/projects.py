@@ -13,7 +13,8 @@ from typing import Any
 from attrs import define
 
 from anfer import limits
-from anfer.analysis.engine import Engine, drive, until_settled
+from anfer.analysis.driver import drive, until_settled
+from anfer.analysis.engine import Engine
 from anfer.analysis.entry import diagnostics_of
 from anfer.analysis.frames import Frame, Lessons, Step
 from anfer.analysis.lattice import join_all

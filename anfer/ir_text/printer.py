@@ -18,6 +18,7 @@ from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.notation import show
 from anfer.analysis.values import ANY, Value, is_constant, is_numeric
 from anfer.backend.locating import locate
+from anfer.backend.outside import Outside
 from anfer.backend.recipes import Memories, Recipe, recipe_of
 from anfer.frontend.live import instance_fields
 from anfer.ir import core
@@ -31,9 +32,9 @@ _OWN_MAKING = ("__new__", "__reduce__", "__reduce_ex__")
 _RESERVED = ("anfer_ir", "UNBOUND", "UNNAMED")
 
 
-def show_ir(entry: Graph) -> str:
+def show_ir(entry: Graph, outside: Outside | None = None) -> str:
     with working():
-        return IRPrinter().program(entry)
+        return IRPrinter(outside).program(entry)
 
 
 class Names:
@@ -55,7 +56,9 @@ class Names:
 class IRPrinter:
     """Functions and data are referred to as `program.name`, so they cannot collide with a function's values."""
 
-    def __init__(self) -> None:
+    def __init__(self, outside: Outside | None = None) -> None:
+        self.outside = outside or Outside()
+        self.bodies = functools.cache(self.outside.general_body)
         self.shared = Names()
         self.data: list[str] = []
         self.pending: list[Graph] = []
@@ -188,6 +191,8 @@ class IRPrinter:
             return f"scalar({real.dtype.name!r}, {self.constant(real.item())})"
         if isinstance(real, np.dtype) and real.names is None:
             return f"dtype({str(real)!r})"
+        if kind is types.FunctionType and not locate(real) and (body := self.bodies(real)) and not body.external:
+            return self.immediate(body)
         if kind is Graph:
             return self.constant(real.origin) if real.external else f"program.{self.function_name(real)}"
         if (op := primitive_for(real)) and not isinstance(real, type) and BY_KEY.get(op.key) is op:

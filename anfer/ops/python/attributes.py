@@ -132,6 +132,8 @@ def _static(engine: Engine, owner: Value, name: str) -> Node | None:
                 return engine.node_for(PrimitiveFunction(op))
             if isinstance(real, types.ModuleType) and real.__name__ in _COMPLETE_MODULES and not hasattr(real, name):
                 raise Fault(AttributeError, "attribute", f"the module {real.__name__} has no attribute {name!r}")
+        case Closure(graph) if name == "__name__" and isinstance(graph.origin, types.FunctionType):
+            return engine.constant(graph.origin.__name__)
         case PrimitiveFunction(primitive) if f"{primitive.key}.{name}" in BY_KEY:
             return engine.node_for(PrimitiveFunction(BY_KEY[f"{primitive.key}.{name}"]))
         case Scope(namespace) if not isinstance(namespace, Class):

@@ -15,9 +15,9 @@ from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
 from anfer.ops.declare import method
 from anfer.ops.numpy.operands import as_size
 from anfer.ops.python.callbacks import consuming, may_call_methods
+from anfer.ops.python.combining import concatenation, equality
 from anfer.ops.python.iteration import collect
 from anfer.ops.python.iterators import may_not_iterate
-from anfer.ops.python.operators import concatenation, equality
 from anfer.ops.python.ordering import sorted_contents
 from anfer.ops.python.scalars import FLAT
 

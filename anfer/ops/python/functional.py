@@ -20,8 +20,8 @@ from anfer.ops.declare import function
 from anfer.ops.numpy.operands import as_size
 from anfer.ops.python.attributes import attribute
 from anfer.ops.python.callbacks import CONVERTING, Model, honours, model_function
-from anfer.ops.python.operators import in_
 from anfer.ops.python.scalars import FLAT, abs_, bool_
+from anfer.ops.python.truth import in_
 
 
 @function(functools.update_wrapper, kind="update", effects=Effects(aliases=EVERY, world=True), raises=always)

@@ -34,11 +34,12 @@ from anfer.ops.declare import function
 from anfer.ops.numpy.operands import as_size
 from anfer.ops.numpy.subscripts import range_length
 from anfer.ops.python.callbacks import GATHERS, Model, call_repeatedly, each, generator_model, lazily, model_result
+from anfer.ops.python.combining import concatenation
 from anfer.ops.python.evaluation import data_of, evaluate
 from anfer.ops.python.iteration import collect, iterator
 from anfer.ops.python.iterators import WRAPS, Emit
-from anfer.ops.python.operators import BINARY, concatenation
-from anfer.ops.python.syntax import call_spread
+from anfer.ops.python.operators import BINARY
+from anfer.ops.python.spreading import call_spread
 
 _ONE, _ZERO = Const(1), Const(0)
 _EAGER: dict[str, Any] = {"kind": "update", "effects": GATHERS, "raises": always}

@@ -32,11 +32,12 @@ from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
 from anfer.ops.declare import function, method
 from anfer.ops.python.callbacks import GATHERS, HASHING, READS, check_hashable, consuming, may_call_methods
 from anfer.ops.python.classes import class_of
+from anfer.ops.python.combining import merged
 from anfer.ops.python.containers import MOVES, STORES, sequence_in
 from anfer.ops.python.folds import item_nodes
-from anfer.ops.python.iteration import collect, unpack
-from anfer.ops.python.operators import merged
+from anfer.ops.python.iteration import collect
 from anfer.ops.python.subscripts import dict_getitem, lookup, missing_key, with_entry, without_entry
+from anfer.ops.python.unpacking import unpack
 
 _NO_ENTRIES, _NO_ITEMS = Record((), ()), tuple_of()
 

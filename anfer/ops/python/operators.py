@@ -6,25 +6,17 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer import limits
-from anfer.analysis import sizes
-from anfer.analysis.core_rules import is_exact_key
 from anfer.analysis.effects import may_run_code, unless_named
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Function
-from anfer.analysis.lattice import as_many, as_table, join
+from anfer.analysis.lattice import join
 from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN
 from anfer.analysis.values import (
     ANY,
     BOOL,
-    FALSE,
-    NEVER,
     NONE,
     STR,
-    TRUE,
     Array,
     Const,
     Instance,
@@ -32,7 +24,6 @@ from anfer.analysis.values import (
     Many,
     Opaque,
     Record,
-    Ref,
     Scalar,
     Scope,
     Symbolic,
@@ -45,13 +36,13 @@ from anfer.analysis.values import (
     scalar_kind,
     size_of,
 )
-from anfer.ir import core
 from anfer.ir.graph import Graph, Node
-from anfer.ir.primitive import BY_KEY, EVERY, METADATA, PURE, Effects, Primitive, never, register
-from anfer.ops.declare import Gradient, primitive
+from anfer.ir.primitive import BY_KEY, EVERY, PURE, Effects, Primitive, register
+from anfer.ops.declare import Gradient
 from anfer.ops.numpy.operators import array_operator, in_place, operator_may_fail
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import class_of
+from anfer.ops.python.combining import concatenation, equality, merged, repeated
 from anfer.ops.python.library import is_plain_function, real_class
 from anfer.ops.python.numbers import COMPARISONS, negate, real_power, scalar_may_fail, scalar_operator, unsupported
 from anfer.ops.spelling import Operator
@@ -94,8 +85,8 @@ def _infer(symbol: str, run: Callable[..., Any], *operands: Value) -> Value:
         return STR if symbol == "%" and scalar_kind(operands[0]) is str else ANY
     if symbol == "%" and scalar_kind(operands[0]) is str:
         return BY_KEY["str.__mod__"].infer(*operands)  # type: ignore[misc, no-any-return]
-    if symbol == "*" and len(operands) == 2 and (repeated := _repeat(*operands) or _repeat(*operands[::-1])):
-        return repeated
+    if symbol == "*" and len(operands) == 2 and (copies := repeated(*operands) or repeated(*operands[::-1])):
+        return copies
     if Array in kinds:
         return array_operator(symbol, *operands)
     if all(map(scalar_kind, operands)):
@@ -110,31 +101,6 @@ def _infer(symbol: str, run: Callable[..., Any], *operands: Value) -> Value:
 
 def _may_hold_arrays(operands: Sequence[Value]) -> bool:
     return any(type(part) is Array and not part.scalar for operand in operands for part in operand.parts)
-
-
-def _repeat(sequence: Value, count: Value) -> Value | None:
-    times = size_of(count) if type(count) is not Array or count.scalar else None
-    if times is None or not isinstance(sequence, Items | Many) or sequence.kind not in (tuple, list):
-        return None
-    if isinstance(sequence, Items) and isinstance(times, int) and len(sequence.items) * times <= limits.FOLDED_ITEMS:
-        return Items(sequence.kind, sequence.items * max(times, 0))
-    many = as_many(sequence)
-    return Many(many.kind, many.item, many.length * sizes.maximum(times, 0))
-
-
-def concatenation(kind: Any, a: Items | Many, b: Items | Many) -> Value:
-    if isinstance(a, Items) and isinstance(b, Items) and len(a.items) + len(b.items) <= limits.FOLDED_ITEMS:
-        return Items(kind, a.items + b.items)
-    left, right = as_many(a), as_many(b)
-    return Many(kind, join(left.item, right.item), left.length + right.length)
-
-
-def merged(a: Record | Table, b: Record | Table) -> Value:
-    if isinstance(a, Record) and isinstance(b, Record):
-        entries = dict(zip(a.keys, a.values)) | dict(zip(b.keys, b.values))
-        return Record(tuple(entries), tuple(entries.values()))
-    left, right = as_table(a), as_table(b)
-    return Table(join(left.key, right.key), join(left.value, right.value))
 
 
 def _containers(symbol: str, run: Callable[..., Any], operands: Sequence[Value]) -> Value:
@@ -168,42 +134,6 @@ def _folded(symbol: str, run: Callable[..., Any], operands: Sequence[Value]) -> 
         return boolean(bool(run(*map(concrete, operands))))
     except TypeError:
         raise unsupported(symbol, *operands) from None
-
-
-def equality(a: Value, b: Value) -> bool | None:
-    """`a == b`, where that is a plain truth value."""
-    answers = {_equality(p, q) for p in members(a) for q in members(b)}
-    return answers.pop() if len(answers) == 1 else None
-
-
-def _equality(a: Value, b: Value) -> bool | None:
-    if type(a) is Const and type(b) is Const:
-        return bool(a.value == b.value) if a.value == a.value else None  # containers find a NaN by identity
-    if (p := size_of(a)) is not None and (q := size_of(b)) is not None:
-        return sizes.equal(p, q)
-    if type(a) is Items and type(b) is Items:
-        if (a.kind is list) != (b.kind is list) or len(a.items) != len(b.items):
-            return None if class_of(a) or class_of(b) else False
-        answers = set(map(equality, a.items, b.items))
-        return False if False in answers else None if None in answers else True
-    if isinstance(a, Scope) and isinstance(b, Scope):
-        return a is b
-    groups = {_comparable_group(a), _comparable_group(b)}
-    return False if len(groups) == 2 and None not in groups else None
-
-
-def _comparable_group(value: Value) -> object:
-    """Values of different groups are never equal."""
-    kind = real_class(value)
-    if kind in (bool, int, float, complex):
-        return float
-    return (
-        Function
-        if isinstance(value, Function)
-        else kind
-        if kind in (str, bytes, tuple, list, dict, type(None))
-        else None
-    )
 
 
 def _expand(op: Primitive, dunder: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
@@ -311,101 +241,3 @@ def _declare_in_place(symbol: str, dunder: str, name: str) -> Primitive:
 
 
 IN_PLACE = {symbol: _declare_in_place(symbol, *names) for symbol, names in _BINARY.items() if symbol not in COMPARISONS}
-
-
-def _identity(a: Value, b: Value) -> bool | None:
-    if ANY in (a, b):
-        return None
-    if type(a) is Ref and type(b) is Ref:
-        return a is b if not (a.many or b.many) and a is b else None  # two addresses may name one object after a join
-    singletons = [type(x) is Scope or (type(x) is Const and scalar_kind(x) in (None, bool)) for x in (a, b)]
-    if all(singletons):
-        return None if "dtype" in repr(type(getattr(a, "value", None))).lower() else a is b
-    if NONE in (a, b):
-        return False
-    if any(singletons):
-        flag, other = (a, b) if singletons[0] else (b, a)
-        return None if other is BOOL and flag in (TRUE, FALSE) or isinstance(other, Function | Opaque | Ref) else False
-    return None
-
-
-def _declare_test(name: str, symbol: str, run: Any, **fields: Any) -> Callable[[Callable[..., Any]], Primitive]:
-    fields = {"gradient": Gradient(constant=True), "splits": (0, 1), **fields}
-    return primitive(name, f"operator.{name}", run, Operator(symbol), kind="update", **fields)
-
-
-@_declare_test("is", "is", operator.is_, effects=METADATA, raises=never)
-def is_(engine: Engine, a: Value, b: Value) -> Value:
-    return boolean(_identity(a, b))
-
-
-@_declare_test("is_not", "is not", operator.is_not, effects=METADATA, raises=never)
-def is_not(engine: Engine, a: Value, b: Value) -> Value:
-    return boolean(negate(_identity(a, b)))
-
-
-@_declare_test("not", "not", operator.not_, raises=core.truth.raises)
-def not_(engine: Engine, value: Value) -> Step[Value]:
-    return boolean(negate((yield from engine.truth(value))))
-
-
-@_declare_test("in", "in", lambda item, container: item in container)
-def in_(engine: Engine, item: Value, container: Value) -> Step[Value]:
-    if function := special_method(engine, container, "__contains__"):
-        return boolean((yield from engine.truth((yield from engine.call_values(function.type, container, item)))))
-    match contents := engine.load(container):
-        case Items(_, options) | Record(options):
-            if isinstance(contents, Record) and is_exact_key(item):
-                return boolean(item in options)
-            answers = {equality(item, option) for option in options}
-            return TRUE if True in answers else BOOL if None in answers else FALSE
-        case Const(str(text)) if type(item) is Const and isinstance(item.value, str):
-            return boolean(item.value in text)
-        case Opaque(kind) if kind is range:
-            return (
-                boolean(concrete(item) in concrete(contents))
-                if is_constant(contents) and scalar_kind(item) is int and is_constant(item)
-                else BOOL
-            )
-        case Const(None):
-            raise unsupported("in", item, contents)
-        case Instance() | Opaque() if type(container) is Ref:
-            engine.escape(container)
-    return BOOL
-
-
-@_declare_test("not_in", "not in", lambda item, container: item not in container)
-def not_in(engine: Engine, item: Value, container: Value) -> Step[Value]:
-    found = yield from engine.apply_values(in_, item, container)
-    return boolean(negate((yield from engine.truth(found))))
-
-
-@core.truth.updates
-def _truth(engine: Engine, value: Value) -> Step[Value]:
-    match contents := engine.load(value):
-        case Const(constant):
-            return boolean(bool(constant))
-        case Array(_, shape, _, known):
-            count = UNKNOWN if shape is None else sizes.product(shape)
-            if sizes.less(1, count):
-                problem = f"the truth of {describe(contents)} is ambiguous; use .any() or .all()"
-                raise Fault(ValueError, "truth", problem)
-            return BOOL if known is None else (yield from _truth(engine, known))
-        case Symbolic(size):
-            return boolean(negate(sizes.equal(size, 0)))
-        case _ if class_of(contents):
-            for name in ("__bool__", "__len__"):
-                if function := special_method(engine, value, name):
-                    yield from engine.call_values(function.type, value)
-                    return BOOL
-            return boolean(bool(contents.parts) or type(contents) is Instance)
-        case Items(_, items) | Record(items):
-            return boolean(bool(items))
-        case Many(_, item, length):
-            return FALSE if item is NEVER else boolean(negate(sizes.equal(length, 0)))
-        case Function() | Scope():
-            return TRUE
-    return BOOL
-
-
-core.truth.gradient = Gradient(constant=True)

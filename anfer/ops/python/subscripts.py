@@ -41,9 +41,9 @@ from anfer.ops.numpy.subscripts import slice_length
 from anfer.ops.numpy.tricks import SUBSCRIPTED
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import class_of
+from anfer.ops.python.combining import equality
 from anfer.ops.python.iteration import ITEMS, KEYS, VALUES, collect
 from anfer.ops.python.library import is_plain_function, real_class
-from anfer.ops.python.operators import equality
 from anfer.ops.spelling import Syntax
 
 _GET, _SET = Syntax("getitem"), Syntax("setitem")

@@ -13,24 +13,11 @@ Besides the core primitives, a back end must know these `Syntax` forms:
     yield (nothing, value)                      yield_from (nothing, iterable)
 """
 
-import contextlib
-import io
 from collections.abc import Sequence
-from typing import Any
 
-from anfer.analysis.control import (
-    attempt,
-    clean_up,
-    controls,
-    drop_handled,
-    emit_structured,
-    finish_normally,
-    resume,
-    run_region,
-)
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.frames import PathEnds, Step
+from anfer.analysis.frames import Step
 from anfer.analysis.functions import Closure
 from anfer.analysis.lattice import join_all
 from anfer.analysis.notation import describe
@@ -44,26 +31,21 @@ from anfer.analysis.values import (
     Opaque,
     Record,
     Scope,
-    Table,
     Value,
-    members,
     scalar_kind,
 )
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.ir.primitive import EVERY, HOLDS, OPAQUE, Effects, always, never, primitive_for
+from anfer.ir.graph import Node
+from anfer.ir.primitive import HOLDS, OPAQUE, always, never, primitive_for
 from anfer.ops.declare import function, member, primitive
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import Class, class_of, construct
 from anfer.ops.python.generators import extend_yields, start_generator
-from anfer.ops.python.iteration import collect, spread_items
+from anfer.ops.python.iteration import collect
 from anfer.ops.python.library import real_class
-from anfer.ops.python.operators import concatenation, merged
-from anfer.ops.python.subscripts import dict_getitem, with_entry
 from anfer.ops.spelling import Syntax
 
 core.call_object.splits = ()
-_CONSUMES = Effects(writes=EVERY, aliases=EVERY)
 
 
 @core.call_object.expands
@@ -95,87 +77,6 @@ def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -
     return engine.keep(core.call, operands, ANY, keywords)
 
 
-def _spread_entries(engine: Engine, mapping: Node) -> Step[list[tuple[Node, Node]] | None]:
-    contents = engine.load(mapping.type)
-    if not isinstance(contents, Record):
-        return None
-    entries: list[tuple[Node, Node]] = []
-    for key in map(engine.node_for, contents.keys):
-        entries.append((key, (yield from engine.apply(dict_getitem, [mapping, key]))))
-    return entries
-
-
-@primitive("call", "call_spread", None, Syntax("call_spread"), kind="expand", splits=(), effects=OPAQUE, raises=always)
-def call_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
-    positional: list[Node] = []
-    named: dict[str, Node] = {}
-    direct = True
-    with engine.writing_to(Graph()) as spread:
-        for mark, node in zip(marks, operands[1:]):
-            if mark == "*":
-                items = yield from spread_items(engine, node)
-                if items is None:
-                    collected = yield from collect(engine, node.type)
-                    if not isinstance(collected, Items):
-                        raise Unknown("the number of arguments is not known")
-                    items, direct = [Constant(None, item) for item in collected.items], False
-                positional += items
-            elif mark == "":
-                positional.append(node)
-            else:
-                entries = (
-                    (yield from _spread_entries(engine, node)) if mark == "**" else [(engine.constant(mark), node)]
-                )
-                if entries is None or not all(scalar_kind(key.type) is str for key, _ in entries):
-                    raise Unknown("the keyword arguments are not known")
-                for key, value in entries:
-                    if named.setdefault(key.type.value, value) is not value:
-                        raise Fault(TypeError, "arity", f"the call has two values for {key.type.value!r}")
-    call = engine.call(operands[0], [*positional, *named.values()], tuple(named))
-    if not direct:
-        return engine.keep(call_spread, operands, (yield from engine.aside(call)).type, marks)
-    engine.region.body += spread.body
-    return (yield from call)
-
-
-@primitive(
-    "make_list", "list_spread", None, Syntax("list_spread"), kind="expand", splits=(), effects=_CONSUMES, raises=always
-)
-def list_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
-    nodes: list[Node | None] = []
-    contents: Any = Items(list, ())
-    for mark, node in zip(marks, operands):
-        items = (yield from spread_items(engine, node)) if mark else [node]
-        nodes += [None] if items is None else items
-        part = (yield from engine.aside(collect(engine, node.type))) if mark else Items(list, (node.type,))
-        contents = concatenation(list, contents, part)
-    if None in nodes:
-        return engine.keep(list_spread, operands, engine.allocate(contents), marks)
-    return (yield from engine.apply(core.make_list, [node for node in nodes if node]))
-
-
-@primitive(
-    "make_dict", "dict_spread", None, Syntax("dict_spread"), kind="expand", splits=(), effects=_CONSUMES, raises=always
-)
-def dict_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
-    flat: list[Node] | None = []
-    contents: Any = Record((), ())
-    remaining = iter(zip(marks, operands))
-    for mark, node in remaining:
-        if mark:
-            entries, part = (yield from _spread_entries(engine, node)), join_all(map(engine.load, members(node.type)))
-        else:
-            entries = [(node, next(remaining)[1])]
-            part = with_entry(Record((), ()), node.type, entries[0][1].type)
-        if not isinstance(part, Record | Table):
-            raise Unknown("a mapping is not known")
-        contents = merged(contents, part)
-        flat = None if flat is None or entries is None else [*flat, *(each for entry in entries for each in entry)]
-    if flat is None:
-        return engine.keep(dict_spread, operands, engine.allocate(contents), marks)
-    return (yield from engine.apply(core.make_dict, flat))
-
-
 @primitive(
     "make_set", "make_set", lambda *items: set(items), Syntax("make_set"), kind="update", splits=(), effects=HOLDS
 )
@@ -205,50 +106,3 @@ def super_(engine: Engine, owner: Value, instance: Value, /) -> Value:
         if Scope(each) is owner or (each.mark is not None and Const(each.mark) is owner):
             return Opaque(super, (Const(position + 1), instance))
     raise Unknown("super() of an unknown object")
-
-
-@controls(core.with_)
-def _with(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
-    manager, contents = args[0].type, engine.load(args[0].type)
-    engine.expose(manager)
-    engine.may_raise_here()
-    if type(contents) is Opaque and contents.kind is not contextlib.suppress:
-        # The managers that have rules do not swallow exceptions.
-        typed, state = yield from run_region(engine, node.regions[0], [manager if _is_file(contents) else ANY])
-        emit_structured(engine, node, args, [typed])
-        return resume(engine, [state.store] if state else [])
-    enter, leave = (_plain_method(engine, manager, name) for name in ("__enter__", "__exit__"))
-    entered = (yield from engine.call_values(enter, manager)) if enter and leave else ANY
-    if not (enter and leave):
-        engine.escape(manager)
-        yield engine.settle_escapes()
-    body = yield from attempt(engine, node.regions[0], [entered])
-    swallows: bool | None = None
-
-    def cleanup() -> Step[bool]:
-        nonlocal swallows
-        try:
-            if enter and leave:
-                details = [ANY if body.raised else NONE] * 3
-                swallows = yield from engine.truth((yield from engine.call_values(leave, manager, *details)))
-        except PathEnds:
-            return False
-        return True
-
-    completes = yield from clean_up(engine, body, cleanup)
-    if swallows is not False:
-        drop_handled(engine, body.found, contents.fields if type(contents) is Opaque else [ANY])
-    emit_structured(engine, node, args, [body.typed])
-    if completes and body.raised and swallows is not False:
-        return True
-    return (yield from finish_normally(engine, body, cleanup, completes))
-
-
-def _is_file(contents: Value) -> bool:
-    return issubclass(real_class(contents) or object, io.IOBase)
-
-
-def _plain_method(engine: Engine, value: Value, name: str) -> Value | None:
-    cls = class_of(engine.load(value))
-    found = cls and cls.find(engine, name)
-    return found.type if found and type(found.type) is Closure and not found.type.graph.generator else None

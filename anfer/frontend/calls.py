@@ -1,0 +1,88 @@
+"""Lowering calls."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import sys
+from typing import Any
+
+from anfer.analysis.functions import PrimitiveFunction
+from anfer.frontend.comprehensions import comprehension, generate
+from anfer.frontend.context import Context, literal, token
+from anfer.frontend.expressions import OPERATORS, argument, at_name, library_attribute, lower, lowers, spread
+from anfer.ir import core
+from anfer.ir.graph import Constant, Node
+from anfer.ir.primitive import primitive_for
+from anfer.ops.python import attributes, spreading, syntax
+
+# These take every item of a generator expression at once, so a list serves as well.
+_TAKE_ALL = frozenset(map(id, (sum, min, max, list, tuple, set, frozenset, sorted, dict)))
+
+
+@lowers(ast.Call)
+def _call(cx: Context, node: ast.Call) -> Node:
+    function, at = node.func, node
+    if type(function) is ast.Attribute:
+        owner = lower(cx, function.value)
+        callee, at = library_attribute(owner, function.attr), at_name(node, function)  # type: ignore[assignment]
+    else:
+        callee = lower(cx, function)  # type: ignore[assignment]
+    keywords = tuple([keyword.arg or "**" for keyword in node.keywords]) if node.keywords else ()
+    if "**" in keywords or ast.Starred in map(type, node.args):
+        callee = callee or cx.emit(attributes.attribute(cx.mangle(function.attr)), [owner], at)  # type: ignore[assignment, attr-defined]
+        args, marks = spread(cx, [*node.args, *[keyword.value for keyword in node.keywords]])
+        return cx.emit(spreading.call_spread, [callee, *args], at, (*marks[: len(node.args)], *keywords))  # type: ignore[list-item]
+    sources = [*node.args, *[keyword.value for keyword in node.keywords]] if keywords else node.args
+    if callee is None:
+        name = cx.mangle(function.attr)  # type: ignore[attr-defined]
+        args = [_taken_whole(cx, arg) if name == "join" else argument(cx, arg) for arg in sources]
+        return cx.emit(attributes.method(name), [owner, *args], at, keywords)
+    op = None
+    if type(callee) is Constant:
+        op = callee.type.primitive if type(callee.type) is PrimitiveFunction else primitive_for(callee.value)
+        if type(function) is ast.Name and (special := _builtin_form(cx, callee.value, node)):
+            return special
+    if op is None:
+        return cx.emit(core.call, [callee, *[lower(cx, arg) for arg in sources]], at, keywords)
+    if id(callee.value) in _TAKE_ALL:
+        return cx.emit(op, [_taken_whole(cx, arg) for arg in sources], at, keywords)
+    if op.key.startswith("numpy."):
+        return cx.emit(op, [argument(cx, arg, op.update is None) for arg in sources], at, keywords)
+    return cx.emit(op, [lower(cx, arg) for arg in sources], at, keywords)
+
+
+def _taken_whole(cx: Context, node: ast.expr) -> Node:
+    return comprehension(cx, node) if type(node) is ast.GeneratorExp else lower(cx, node)
+
+
+def _builtin_form(cx: Context, function: Any, node: ast.Call) -> Node | None:
+    if function in (builtins.locals, builtins.globals, builtins.eval, builtins.exec) or (
+        function is vars and not node.args
+    ):
+        raise cx.refuse(f"{function.__name__}()", node)
+    if function is super and not node.args and cx.receiver:
+        owner = token(cx.around.owner) if cx.around.owner else cx.read("__class__", node)
+        return cx.emit(syntax.super_, [owner, cx.read(cx.receiver, node)], node)
+    if len(node.args) != 1 or node.keywords or not isinstance(source := node.args[0], ast.GeneratorExp):
+        return None
+    if function is sum and sys.version_info < (3, 12):  # later versions add floats with a correction term
+        total = cx.hidden_variable("total", node, literal(0))
+
+        def add() -> None:
+            item = lower(cx, source.elt)
+            cx.assign(total, cx.emit(OPERATORS[ast.Add], [cx.read(total, node), item], node), node)
+
+        generate(cx, source, add, [total])
+        return cx.values.pop(total)
+    if function in (any, all) and len(source.generators) == 1:
+        answer = cx.hidden_variable("found" if function is any else "holds", node, literal(function is all))
+
+        def stop() -> None:
+            cx.assign(answer, literal(function is any), node)
+            cx.jump(core.break_, node)
+
+        branches = (stop, lambda: None) if function is any else (lambda: None, stop)
+        generate(cx, source, lambda: cx.choose(lower(cx, source.elt), *branches, source.elt), [answer])
+        return cx.values.pop(answer)
+    return None

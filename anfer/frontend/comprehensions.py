@@ -1,0 +1,64 @@
+"""Lowering comprehensions to loops."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from anfer.frontend.context import NO_VALUE, Context
+from anfer.frontend.expressions import call_builtin, lower, lowers, store
+from anfer.frontend.scopes import bindings, target_names
+from anfer.ir import core
+from anfer.ir.graph import Node
+from anfer.ops.python import attributes
+from anfer.ops.python.subscripts import dict_setitem
+
+
+def generate(cx: Context, node: Any, innermost: Callable[[], object], assigned: Sequence[str] = ()) -> None:
+    """The loops and conditions of a comprehension."""
+    clauses: list[ast.comprehension] = node.generators
+    if any(clause.is_async for clause in clauses):
+        raise cx.refuse("an asynchronous comprehension", node)
+    first, outer = lower(cx, clauses[0].iter), cx.aliases
+    own = {name: cx.hidden_variable(name, node) for name in target_names(*[clause.target for clause in clauses])}
+    cx.aliases = outer | own
+    assigned = [*assigned, *(bindings([ast.Expr(node)], True).locals if cx.around.walrus else ())]
+
+    def conditions(level: int, position: int) -> None:
+        tests = clauses[level].ifs
+        if position < len(tests):
+            cx.choose(
+                lower(cx, tests[position]), lambda: conditions(level, position + 1), lambda: None, tests[position]
+            )
+        elif level + 1 < len(clauses):
+            loop(level + 1, lower(cx, clauses[level + 1].iter))
+        else:
+            innermost()
+
+    def loop(level: int, iterable: Node) -> None:
+        def body(item: Node | None) -> None:
+            store(cx, clauses[level].target, item or NO_VALUE)
+            conditions(level, 0)
+
+        cx.repeat(iterable, assigned, body, clauses[level].iter)
+
+    loop(0, first)
+    cx.needs_cell.update(name for name in own.values() if name in cx.captured)
+    cx.aliases = outer
+    for name in own.values():
+        cx.values.pop(name, None)
+
+
+@lowers(ast.ListComp, ast.SetComp, ast.DictComp)
+def comprehension(cx: Context, node: Any) -> Node:
+    made = cx.emit(core.make_dict if type(node) is ast.DictComp else core.make_list, [], node)
+
+    def add() -> None:
+        if type(node) is ast.DictComp:
+            cx.emit(dict_setitem, [made, lower(cx, node.key), lower(cx, node.value)], node)
+        else:
+            cx.emit(attributes.method("append"), [made, lower(cx, node.elt)], node)
+
+    generate(cx, node, add)
+    return call_builtin(cx, set, [made], node) if type(node) is ast.SetComp else made

@@ -1,0 +1,124 @@
+"""The modules, closure cells and classes of a running program, as namespaces."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import importlib.util
+import sys
+import types
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from attrs import Factory, define
+
+from anfer.analysis.engine import Engine
+from anfer.analysis.machine import Machine
+from anfer.analysis.namespaces import Slot
+from anfer.analysis.values import (
+    ANY,
+)
+from anfer.frontend.context import literal, token
+from anfer.frontend.modules import Module
+from anfer.ir.graph import Constant, Node
+from anfer.ops.python.classes import Class
+from anfer.ops.python.library import MISSING
+from anfer.ops.python.syntax import import_
+
+
+@define(eq=False, repr=False)
+class LiveModule(Module):
+    """A module's globals, or the cells of a live closure, which stand in front of `outer`."""
+
+    contents: Mapping[str, Any] = Factory(dict)
+    outer: LiveModule | None = None
+    relied: dict[str, Any] = Factory(dict)  # what each name held when it was read; a program is stale if that changes
+
+    def variable(self, name: str) -> Slot:
+        return self.outer.slot(name) if self.outer and name not in self.contents else self.slot(name)
+
+    def current(self, name: str) -> Any:
+        real = self.contents.get(name, MISSING)
+        if self.outer is None:
+            return getattr(builtins, name, MISSING) if real is MISSING else real
+        try:
+            return real.cell_contents
+        except ValueError:
+            return MISSING
+
+    def fixed(self, name: str) -> Any:
+        if self.outer and name not in self.contents:
+            return self.outer.fixed(name)
+        real = self.current(name)
+        builtin = name not in self.contents and real is not MISSING
+        if builtin or (type(real) is types.ModuleType and real.__name__.partition(".")[0] in ("numpy", "math")):
+            self.relied[name] = real
+            return real
+        return MISSING
+
+    def initial(self, machine: Machine, name: str) -> Constant | None:
+        real = self.relied[name] = self.current(name)
+        return None if real is MISSING else Constant(real, machine.world.value_of(machine, real), name)
+
+    def names(self) -> Iterable[str]:
+        return [name for name, real in self.contents.items() if isinstance(real, types.FunctionType)]
+
+    def import_module(self, engine: Engine, name: str, level: int) -> Node:
+        package = (self.outer or self).contents.get("__package__")
+        name = importlib.util.resolve_name("." * level + name, package) if level else name
+        if name.partition(".")[0] in ("numpy", "math"):
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name)
+        if sys.modules.get(name) is None:  # importing it would run its code
+            return engine.keep(import_, [token(self), literal(name), literal(0)], ANY)
+        return engine.constant(sys.modules[name])
+
+
+@define(eq=False, repr=False)
+class LiveClass(Class):
+    relied: dict[str, Any] = Factory(dict)
+
+    def current(self, name: str) -> Any:
+        return vars(self.real).get(name, MISSING)
+
+    def initial(self, machine: Machine, name: str) -> Constant | None:
+        if " " in name:  # the default or the factory of a field
+            part, field = name.split()
+            real = (
+                self.real._field_defaults[field]
+                if self.is_tuple
+                else getattr(self.real.__dataclass_fields__[field], part)
+            )
+            return machine.constant(real)
+        real = self.relied[name] = self.current(name)
+        if (
+            real is MISSING
+            or isinstance(real, types.MemberDescriptorType)
+            or (self.fields is not None and is_generated(real, name))
+        ):
+            return None
+        return Constant(real, machine.world.value_of(machine, real), name)
+
+    def names(self) -> Iterable[str]:
+        return [
+            name
+            for name, real in vars(self.real).items()
+            if isinstance(real, types.FunctionType | property | classmethod | staticmethod)
+        ]
+
+
+def is_generated(member: Any, name: str) -> bool:
+    """Whether `dataclass` or `namedtuple` made the member, in which case the class's fields describe it."""
+    code = getattr(member, "__code__", None)
+    made = code is not None and code.co_filename == "<string>" and name in ("__init__", "__eq__")
+    return made or type(member).__name__ == "_tuplegetter"
+
+
+@define(eq=False, repr=False)
+class ClosureCells(LiveModule):
+    world: Any = None
+
+    def variable(self, name: str) -> Slot:
+        return (
+            self.world.cell_slot(self.contents[name], self, name) if name in self.contents else super().variable(name)
+        )
