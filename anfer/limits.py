@@ -24,6 +24,7 @@ CONTAINER_TRIPS = 2048
 NESTED_TRIPS = 400  # product of the trips of nested loops that are followed singly
 PEELED_TRIPS = 2  # trips examined singly before a longer loop is generalised
 UNROLLED_TRIPS = 3  # a loop this short is written out, even where it could stay a loop
+SHORT_TRIPS = 8  # and one this short, if that lets a tuple or a run-time call go
 DECIDED_RECURSION = 48  # depth to which recursion on known values is followed
 GROWING_RECURSION = 6  # widenings of one recursion before its mutable arguments are given up
 CONTEXTS = 256  # typings of one function before its constant arguments are erased

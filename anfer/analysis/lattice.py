@@ -47,7 +47,7 @@ def join_all(values: Iterable[Value], keep: int = limits.UNION_MEMBERS) -> Value
         distinct = {member: None for member in distinct if member.tracked or member is ANY or member is UNBOUND}
     if len(distinct) < 2:
         return next(iter(distinct), NEVER)
-    if all([type(member) is Ref for member in distinct]):
+    if set(map(type, distinct)) == {Ref}:
         return Union(tuple(sorted(distinct, key=_SERIAL)))
     families: dict[Hashable, list[Value]] = {}
     for member in distinct:

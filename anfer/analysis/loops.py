@@ -15,14 +15,27 @@ from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Elements, Finding, Jumps, Step
 from anfer.analysis.lattice import as_many, erase, includes, widen
 from anfer.analysis.recursion import bounded_widening
+from anfer.analysis.rolling import is_as_exact
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.store import State
-from anfer.analysis.values import ANY, NEVER, UNBOUND, Array, Const, Items, Many, Ref, Union, Value, inside, is_constant
+from anfer.analysis.values import (
+    ANY,
+    NEVER,
+    UNBOUND,
+    Array,
+    Const,
+    Instance,
+    Items,
+    Many,
+    Opaque,
+    Ref,
+    Union,
+    Value,
+)
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 
 _OF_POSITION = ("index", "key", "name", "zero-division")  # errors that a test on the data may keep to other trips
-_SHORT_TUPLE = 8
 _GENERAL_TRIPS = 3  # about how often a body runs on the way to a fixed point
 _LENGTH = sizes.symbol("length")
 _UNKNOWN_ITEMS = Elements(UNKNOWN, ANY, lambda index: ANY)
@@ -61,12 +74,14 @@ class _Loop:
         self.written_out: Graph | None = Graph() if self.building else None  # while the trips can stand in a row
         self.scratch = Graph()
         self.trips = 0
-        self._elements: tuple[object, int, Elements] | None = None
+        self._elements: tuple[object, Elements] | None = None  # with the cells that they were read from
 
     def run(self) -> Step[bool]:
         engine = self.engine
         unfinished = yield from self.follow()
         general = rolled = None
+        if not self.trips and self.read and type(engine.load(self.args[0].type)) in (Opaque, Instance, Union):
+            self.written_out = None  # an iterator may do something on the way to finding that it is empty
         if unfinished is not None:
             self.written_out = None
             general, rolled = yield from self.generalise(unfinished)
@@ -96,9 +111,9 @@ class _Loop:
             return None
         if engine.frame.guarded and type(engine.load(self.args[0].type)) not in (Items, Many, Array):
             engine.may_raise_here()  # in getting the next item
-        if self._elements is None or self._elements[:2] != (id(state.store.cells), engine.heap.version):
-            self._elements = id(state.store.cells), engine.heap.version, self.read()
-        return self._elements[2]
+        if self._elements is None or self._elements[0] is not state.store.cells:
+            self._elements = state.store.cells, self.read()
+        return self._elements[1]
 
     def trip(self, typed: Graph, inputs: Sequence[Node], kept: bool) -> Step[Jumps]:
         engine, frame, body = self.engine, self.engine.frame, self.node.regions[0]
@@ -166,16 +181,14 @@ class _Loop:
         if engine.steps > limits.EXACT_STEPS:
             engine.lose("the analysis is too long to follow this loop trip by trip")
             return 0
+        most = limits.RESHAPING_TRIPS if self.reshapes else limits.RANGE_TRIPS
         if elements is None:
-            wanted = (
-                (limits.RESHAPING_TRIPS if self.reshapes else limits.RANGE_TRIPS) if certain else limits.PEELED_TRIPS
-            )
+            wanted = most if certain else limits.PEELED_TRIPS
         elif not isinstance(elements.length, int):
             wanted = limits.PEELED_TRIPS
         elif elements.listed and elements.length <= limits.CONTAINER_TRIPS:
             return elements.length
         else:
-            most = limits.RESHAPING_TRIPS if self.reshapes else limits.RANGE_TRIPS
             wanted = elements.length if elements.length <= most else limits.PEELED_TRIPS
         if wanted * engine.trips <= limits.NESTED_TRIPS:
             return wanted
@@ -224,7 +237,7 @@ class _Loop:
 
     def converge(self, state: State, kept: bool) -> Step[tuple[State, Graph, Jumps]]:
         """Widen until a trip stays within the state that it began in. Only that trip's errors count."""
-        engine, heap, findings = self.engine, self.engine.heap, self.engine.frame.findings
+        heap, findings = self.engine.heap, self.engine.frame.findings
         found = len(findings)
         while True:
             del findings[found:]
@@ -302,15 +315,15 @@ class _Loop:
 
     def count_items(self, state: State, elements: Elements) -> Step[None]:
         """A list that gains the same number of items on each trip has a known length afterwards."""
-        engine, heap = self.engine, self.engine.heap
+        heap = self.engine.heap
         lengths: dict[Ref, Size] = {}
         probe = state.store.fork()
         for address, contents in state.store.changes(self.entry.store).items():
             before = heap.read(self.entry.store, address)
-            if type(address) is Ref and type(contents) is Many and contents.kind is list:
-                if isinstance(before, Items | Many) and as_many(before).length is not UNKNOWN and not address.many:
-                    lengths[address] = as_many(before).length
-                    probe.put(address, Many(list, contents.item, _LENGTH - 1))
+            length = as_many(before).length if isinstance(before, Items | Many) and before.kind is list else UNKNOWN
+            if type(address) is Ref and not address.many and type(contents) is Many and length is not UNKNOWN:
+                lengths[address] = length
+                probe.put(address, Many(list, contents.item, _LENGTH - 1))
         if not lengths:
             return
         with self.probing():
@@ -322,43 +335,14 @@ class _Loop:
 
     def roll(self, general: State | None) -> Step[Graph | None]:
         """A body typed for every trip, or None if the trips are better written out."""
-        flat = self.written_out
-        if flat is not None and (self.trips <= limits.UNROLLED_TRIPS or self.walks_short_tuple()):
+        flat, walks_tuple = self.written_out, self.read is not None and type(self.args[0].type) is Items
+        if flat is not None and self.trips <= (limits.SHORT_TRIPS if walks_tuple else limits.UNROLLED_TRIPS):
             return None
         with self.probing():
             start = self.entry if general is None else (yield from self.widen(self.entry, general))
             _, typed, _ = yield from self.converge(start, kept=True)
-        if flat is not None and not self.is_long_count() and not self.as_exact(typed, flat):
-            return None
-        return typed
-
-    def is_long_count(self) -> bool:
-        return self.trips > limits.RANGE_TRIPS and not (self._elements and self._elements[2].listed)
-
-    def walks_short_tuple(self) -> bool:
-        return self.read is not None and type(self.args[0].type) is Items and self.trips <= _SHORT_TUPLE
-
-    def as_exact(self, rolled: Graph, flat: Graph) -> bool:
-        picks = (node for node in rolled.walk() if node.primitive is core.tuple_getitem)
-        if self.trips <= _SHORT_TUPLE and not all(is_constant(node.args[1].type) for node in picks):
-            return False
-        if (self.engine.dispatching or self.trips <= _SHORT_TUPLE) and not _unresolved(rolled) <= _unresolved(flat):
-            return False
-        return self.kinds(rolled) <= self.kinds(flat) | {erase(Const(0))}
-
-    def kinds(self, region: Graph) -> set[Value]:
-        """The leaves and the unions among a region's types, without their constants."""
-        exports = self.engine.exports
-        types = {exports[n][0] if n in exports else n.type for node in region.walk() for n in (node, *node.args)}
-        parts = {erase(part) for value in types if value for part in inside(value)} - {NEVER, UNBOUND}
-        # A gradient is quicker over like layers in a row than over a tape, so there another callee counts as a loss.
-        leaves = {part for part in parts if part.depth == 1 and (self.engine.dispatching or not part.tracked)}
-        return leaves | {part for part in parts if type(part) is Union and UNBOUND not in part.members}
-
-
-def _unresolved(region: Graph) -> set[object]:
-    """The places where a callee is left to run time."""
-    return {node.span for node in region.walk() if node.doubtful}
+        long_count = self.trips > limits.RANGE_TRIPS and not (self._elements and self._elements[1].listed)
+        return typed if flat is None or long_count or is_as_exact(self.engine, typed, flat, self.trips) else None
 
 
 def _all_doomed(jumps: Jumps) -> bool:

@@ -29,9 +29,8 @@ def generalise(engine: Engine, running: Sequence[Summary], values: list[Value]) 
         values = [engine.forget(value) for value in values]
     code = _code(engine, engine.store, values)
     nearest = next((s for s in reversed(running) if _code(engine, s.entry, s.arguments) == code), None)
-    if len(running) < limits.DECIDED_RECURSION:
-        if nearest is None or engine.doubt <= nearest.doubt:
-            return values, nearest.widenings if nearest else 0
+    if len(running) < limits.DECIDED_RECURSION and (nearest is None or engine.doubt <= nearest.doubt):
+        return values, nearest.widenings if nearest else 0
     nearest = nearest or running[-1]
     pairs = list(zip(nearest.arguments, values))
     shrinks = _bulk(engine, engine.store, values) < _bulk(engine, nearest.entry, nearest.arguments)

@@ -81,7 +81,9 @@ def _test(cx: Context, pattern: ast.pattern, subject: Node) -> Node:
                 )
                 return _all(cx, list(map(part, parts, getters)), pattern)
 
-            not_text: Test = lambda: cx.emit(truth.not_, [is_a((str, bytes, bytearray))], pattern)
+            def not_text() -> Node:
+                return cx.emit(truth.not_, [is_a((str, bytes, bytearray))], pattern)
+
             return _all(cx, [lambda: is_a(Sequence), not_text, fits, items], pattern)
         case ast.MatchMapping(sources, parts, remainder):
             keys = [lower(cx, key) for key in sources]

@@ -208,11 +208,8 @@ def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
             return engine.node_for(Scope(cls))
         if name == "__name__" and not receiver:
             return engine.constant(cls.name)
-        if (
-            name.startswith("_")
-            and (name.endswith("__") or cls.is_tuple)
-            or hasattr(tuple if cls.is_tuple else type, name)
-        ):
+        provided = name.startswith("_") and (name.endswith("__") or cls.is_tuple)
+        if provided or hasattr(tuple if cls.is_tuple else type, name):
             raise Unknown(f"{name} is not modelled")
         raise _missing(engine, owner.type, name)
     match _binding(engine, found, receiver, cls):
@@ -255,7 +252,8 @@ def _call(name: str, engine: Engine, operands: Sequence[Node], keywords: Keyword
     elif found is None and name == "__init__" and not args:
         return engine.constant(None)  # `object.__init__`
     elif found and not _is_property(found) and name not in getattr(contents, "names", ()):
-        if bound := _binding(engine, found, receiver, cls):
+        bound = _binding(engine, found, receiver, cls)
+        if bound is not None:
             return (yield from engine.call(bound[0], [*bound[1], *args], keywords))
     function = yield from _get(name, engine, [owner], ())
     return (yield from engine.call(function, args, keywords))

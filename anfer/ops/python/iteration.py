@@ -56,6 +56,7 @@ _EMPTY: dict[object, object] = {}
 KEYS, VALUES, ITEMS = type(_EMPTY.keys()), type(_EMPTY.values()), type(_EMPTY.items())
 ITERATORS = frozenset({Iterator, zip, enumerate, reversed, types.GeneratorType})
 _UNKNOWN = Elements(UNKNOWN, ANY, lambda index: ANY)
+_ZERO = Const(0)
 _WRAPS = Effects(reads=False, aliases=EVERY)
 
 
@@ -127,9 +128,10 @@ def elements(engine: Engine, taken: Value) -> Elements:
         case Union(options):
             each = [elements(engine, option) for option in options]
             length = each[0].length if len({e.length for e in each}) == 1 else UNKNOWN
-            at: Callable[[Size], Value] = lambda i: join_all(
-                e.at(i) for e in each if sizes.less(i, e.length) is not False
-            )
+
+            def at(index: Size) -> Value:
+                return join_all(e.at(index) for e in each if sizes.less(index, e.length) is not False)
+
             return Elements(length, join_all(e.item for e in each), at, any(e.listed for e in each))
         case Opaque(kind, fields) if kind is range:
             return _range(*fields)
@@ -258,7 +260,7 @@ def zip_(engine: Engine, *iterables: Value, strict: Value = FALSE) -> Step[Value
 
 
 @function(enumerate, **_LAZY)
-def enumerate_(engine: Engine, iterable: Value, start: Value = Const(0)) -> Step[Value]:
+def enumerate_(engine: Engine, iterable: Value, start: Value = _ZERO) -> Step[Value]:
     return iterator(engine, (yield from take(engine, iterable)), start, kind=enumerate)
 
 

@@ -4,6 +4,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from anfer.analysis import sizes
 from anfer.analysis.core_rules import is_exact_key
 from anfer.analysis.engine import Engine
@@ -48,17 +50,22 @@ from anfer.ops.spelling import Operator
 def _identity(a: Value, b: Value) -> bool | None:
     if ANY in (a, b):
         return None
-    if type(a) is Ref and type(b) is Ref:
-        return a is b if not (a.many or b.many) and a is b else None  # two addresses may name one object after a join
-    singletons = [type(x) is Scope or (type(x) is Const and scalar_kind(x) in (None, bool)) for x in (a, b)]
-    if all(singletons):
-        return None if "dtype" in repr(type(getattr(a, "value", None))).lower() else a is b
+    if type(a) is Ref and type(b) is Ref:  # two arguments may be one object in another call
+        return True if a is b and not a.many else None
+    if _is_singleton(a) and _is_singleton(b):
+        return a is b
     if NONE in (a, b):
         return False
-    if any(singletons):
-        flag, other = (a, b) if singletons[0] else (b, a)
-        return None if other is BOOL and flag in (TRUE, FALSE) or isinstance(other, Function | Opaque | Ref) else False
-    return None
+    singleton, other = (a, b) if _is_singleton(a) else (b, a)
+    vague = isinstance(other, Function | Opaque | Ref) or (other is BOOL and singleton in (TRUE, FALSE))
+    return False if _is_singleton(singleton) and not vague else None
+
+
+def _is_singleton(value: Value) -> bool:
+    """Equal numbers, strings and dtypes may be different objects."""
+    if type(value) is not Const:
+        return type(value) is Scope
+    return scalar_kind(value) in (None, bool) and not isinstance(value.value, np.dtype)
 
 
 def _declare_test(name: str, symbol: str, run: Any, **fields: Any) -> Callable[[Callable[..., Any]], Primitive]:
