@@ -19,11 +19,11 @@ from pathlib import Path
 import numpy as np
 from attrs import Factory, define, evolve
 
-import anfer.ops.numpy  # noqa: F401
 from anfer.analysis import sizes
 from anfer.analysis import values as v
 from anfer.analysis.sizes import UNKNOWN
 from anfer.ir.primitive import BY_KEY, Effects
+from anfer.ops.numpy.layout import FLAGS
 
 DTYPES = ("bool", "int8", "uint8", "int32", "int64", "uint64", "float16", "float32", "float64", "complex64")
 NUMBERS = (bool, int, float, complex)
@@ -152,7 +152,9 @@ def copied(real):
 
 
 def _copied(operand):
-    return operand if isinstance(operand, np.dtype | np.finfo) else copy.deepcopy(operand)
+    if isinstance(operand, np.flatiter):
+        return operand.base.copy().flat
+    return operand if isinstance(operand, np.dtype | np.finfo | FLAGS) else copy.deepcopy(operand)
 
 
 def effects(op, types, keywords):
@@ -190,7 +192,9 @@ class Abstraction:
             return v.Opaque(kind, tuple(map(self, (real.start, real.stop, real.step))))
         if kind in (np.finfo, np.iinfo):
             return v.Opaque(kind, (v.Const(real.dtype),))
-        if kind in (np.random.Generator, np.random.RandomState):
+        if kind is np.flatiter:
+            return v.Opaque(kind, (self(real.base.ravel()),))
+        if kind in (np.random.Generator, np.random.RandomState, FLAGS):
             return v.Opaque(kind)
         return v.Scalar(kind) if kind in NUMBERS and self.forgets(0.3) else v.Const(real)
 
@@ -247,4 +251,4 @@ def is_exact(value):
 def arrays_in(real):
     if isinstance(real, tuple | list):
         return [array for item in real for array in arrays_in(item)]
-    return [real] if isinstance(real, np.ndarray) else []
+    return [real] if isinstance(real, np.ndarray) else [real.base] if isinstance(real, np.flatiter) else []

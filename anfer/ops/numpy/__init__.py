@@ -1,11 +1,49 @@
-"""NumPy's operations, by family. Importing the package declares them all."""
+"""NumPy's operations, by family. Importing the package declares all but those in `LAZY`."""
 
-from anfer.ops.numpy import einsum, products  # noqa: F401
-from anfer.ops.numpy import attributes, creation, indexing, joining, reshaping, splitting, transposing  # noqa: F401
-from anfer.ops.numpy import operators, slopes, ufunc_gradients, ufuncs  # noqa: F401
-from anfer.ops.numpy import diagonals, files, padding, positions, ranges, repeating, storing, taking, tricks  # noqa: F401
-from anfer.ops.numpy import calculus, decompositions, linalg, norms, reductions, scans, statistics, ufunc_methods  # noqa: F401
-from anfer.ops.numpy import covariance, encodings, histograms, housekeeping, polynomials, sets, sorting  # noqa: F401
+from anfer.ops.numpy import (  # noqa: F401
+    attributes,
+    calculus,
+    complex_parts,
+    covariance,
+    creation,
+    decompositions,
+    diagonals,
+    dtypes,
+    einsum,
+    elementwise,
+    encodings,
+    files,
+    histograms,
+    housekeeping,
+    indexing,
+    joining,
+    layout,
+    linalg,
+    norms,
+    operators,
+    padding,
+    polynomials,
+    positions,
+    predicates,
+    products,
+    ranges,
+    reductions,
+    repeating,
+    reshaping,
+    scans,
+    sets,
+    slopes,
+    sorting,
+    splitting,
+    statistics,
+    storing,
+    taking,
+    transposing,
+    tricks,
+    ufunc_gradients,
+    ufunc_methods,
+    ufuncs,
+)
 
-LAZY = {"numpy.random": "anfer.ops.numpy.random", "numpy.fft": "anfer.ops.numpy.fft", "numpy.testing": "anfer.ops.numpy.testing"}
-from anfer.ops.numpy import complex_parts, dtypes, elementwise, predicates  # noqa: F401
+# NumPy loads these on first use, and so do we.
+LAZY = {f"numpy.{name}": f"{__name__}.{name}" for name in ("fft", "random", "testing")}

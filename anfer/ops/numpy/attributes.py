@@ -16,7 +16,6 @@ from anfer.analysis.values import (
     Const,
     Items,
     Many,
-    Opaque,
     Scalar,
     Value,
     integer,
@@ -95,13 +94,6 @@ without_gradient(
     ],
     constant=True,
 )
-
-
-@attribute(np.ndarray, "flat", effects=VIEW, raises=never)
-def flat(a: Value) -> Value:
-    """The iterator's one part is the array as it presents it."""
-    array = as_array(a)
-    return Opaque(np.flatiter, (Array(array.dtype, (element_count(array),)),))
 
 
 @function(np.copy, raises=unless_ranked)
@@ -196,4 +188,4 @@ def tobytes(a: Value, order: Value = NONE) -> Value:
     return Scalar(bytes)
 
 
-without_gradient("it gives no array of numbers", [flat, tobytes])
+without_gradient("it gives no array of numbers", [tobytes])

@@ -21,16 +21,14 @@ from anfer.ops.numpy.conventions import (
     as_count,
     blurred,
     element_count,
-    need_rank,
     unless_ranked,
     with_size,
 )
 from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import as_array, as_axis, as_size, broadcast, promoted, result, same_size
+from anfer.ops.numpy.operands import as_array, as_axis, as_size, broadcast, need_rank, promoted, result, same_size
 from anfer.ops.numpy.outputs import ask, into, position_of
-from anfer.ops.numpy.pullbacks import at_axis, call, fixed
+from anfer.ops.numpy.pullbacks import arranged_like, array_term, at_axis, call, differentiates_arrays, fixed
 from anfer.ops.numpy.reducing import declare, operand_of, reduced_axes, reduced_dtype, restored
-from anfer.ops.numpy.routines import array_term, differentiates_arrays, structured_like
 from anfer.ops.numpy.scans import part
 from anfer.ops.numpy.slopes import times, unbroadcast
 from anfer.ops.numpy.ufuncs import sample
@@ -108,12 +106,12 @@ def _diff_slope(
     given = (prepend, a, append)
     pieces = [None if piece is None else array_term(piece) for piece in given]
     if n == 0:
-        return g if which == 1 else structured_like(given[which], np.zeros_like(pieces[which]))
+        return g if which == 1 else arranged_like(np.zeros_like(pieces[which]), given[which])
     for _ in range(n):
         g = _undiff(g, axis)
     lengths = [0 if piece is None else piece.shape[axis] if piece.shape else 1 for piece in pieces]
     slope = part(g, axis, sum(lengths[:which]), sum(lengths[: which + 1]))
-    return structured_like(given[which], slope if np.shape(pieces[which]) else slope.sum())  # type: ignore[arg-type]
+    return arranged_like(slope if np.shape(pieces[which]) else slope.sum(), given[which])  # type: ignore[arg-type]
 
 
 for _which, _names in enumerate([(3, "prepend"), (0, "a"), (4, "append")]):
@@ -215,12 +213,12 @@ def _trapezoid_slope(which: str, g: Any, area: Any, y: Any, x: Any = None, dx: A
     if which == "y":
         shares = unbroadcast(times(half + np.zeros_like(sums), widths), sums.shape)
         edge = np.zeros_like(part(heights, axis, stop=1))
-        return structured_like(y, np.concatenate([shares, edge], axis) + np.concatenate([edge, shares], axis))
+        return arranged_like(np.concatenate([shares, edge], axis) + np.concatenate([edge, shares], axis), y)
     by_width = times(half, sums + np.zeros_like(widths))
     if which == "dx":
         return unbroadcast(by_width, np.shape(dx)) if x is None else np.zeros_like(dx)
     slope = part(_undiff(unbroadcast(by_width, widths.shape), axis), axis, stop=np.shape(grid)[axis])  # type: ignore[arg-type]
-    return structured_like(x, slope.reshape(array_term(x).shape))
+    return arranged_like(slope.reshape(array_term(x).shape), x)
 
 
 for _position, _name in enumerate(("y", "x", "dx")):

@@ -1,13 +1,13 @@
 """What the ops that make and rearrange arrays share: their options, effects, and when they may raise."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from anfer import limits
 from anfer.analysis import sizes
-from anfer.analysis.effects import unless_static
+from anfer.analysis.effects import unless_named, unless_static
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe
 from anfer.analysis.sizes import UNKNOWN, Size
@@ -173,11 +173,10 @@ def along(array: Array, axis: Value) -> tuple[Shape, int | None]:
     return array.shape, as_axis(axis, len(array.shape))
 
 
-def need_rank(array: Array, least: int, name: str, most: int | None = None) -> None:
-    if array.shape is not None and not least <= len(array.shape) <= (most or len(array.shape)):
-        wanted = f"{least} or more" if most is None else str(least) if most == least else f"{least} to {most}"
-        raise Fault(ValueError, "shape", f"{name} needs an array of rank {wanted}, not {describe(array)}")
-
-
 def is_slice(value: Value) -> bool:
     return isinstance(value, Opaque) and value.kind is slice
+
+
+def unless_plain(count: int) -> Callable[[Sequence[Value]], bool]:
+    """`raises` for a rule that finds every failure of a call on this many arrays, with no options."""
+    return lambda operands: len(operands) != count or unless_named(operands)

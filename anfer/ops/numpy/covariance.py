@@ -11,9 +11,9 @@ from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import FALSE, NONE, TRUE, Array, Value
 from anfer.ir.primitive import always
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.operands import DType, as_array, as_dtype, is_dtype, same_size
+from anfer.ops.numpy.operands import DType, as_array, as_dtype, constant_flag, is_dtype, length, need_rank, same_size
 from anfer.ops.numpy.probes import probed
-from anfer.ops.numpy.routines import array_term, flag, is_size, length, ranked, structured_like
+from anfer.ops.numpy.pullbacks import arranged_like, array_term, is_size
 
 
 @cache
@@ -24,7 +24,7 @@ def _turns_single_row() -> bool:
 
 def _layout(array: Array, rowvar: bool, turns_single_row: bool) -> tuple[Size, Size]:
     """The numbers of variables and of observations."""
-    ranked(array, [0, 1, 2], "a table of observations")
+    need_rank(array, 0, "a table of observations", 2)
     if array.shape is None:
         return UNKNOWN, UNKNOWN
     rows, columns = (1, 1, *array.shape)[-2:]
@@ -34,7 +34,7 @@ def _layout(array: Array, rowvar: bool, turns_single_row: bool) -> tuple[Size, S
 
 
 def _matrix(tables: list[Array], rowvar: Value, weights: list[Value], dtype: DType, scalar: bool) -> Value:
-    by_rows = flag(rowvar, "rowvar")
+    by_rows = constant_flag(rowvar, "rowvar")
     variables, observations = _layout(tables[0], by_rows, _turns_single_row())
     others = [_layout(table, by_rows, False) for table in tables[1:]]
     if variables == 0:
@@ -114,7 +114,7 @@ def _cov_slope(
     slope = (g + g.T) @ centred if g.ndim else 2 * g * centred
     if y is not None:
         slope = slope[tables[0].shape[0] :] if position else slope[: tables[0].shape[0]]
-    return structured_like(given[position], slope.T if turned[position] else slope.reshape(arrays[position].shape))
+    return arranged_like(slope.T if turned[position] else slope.reshape(arrays[position].shape), given[position])
 
 
 def _corrcoef_slope(

@@ -14,10 +14,10 @@ from anfer.analysis.values import FALSE, TRUE, Array, Const, Items, Value, tuple
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import check_option
-from anfer.ops.numpy.operands import DType, Shape, as_array, constant, result
+from anfer.ops.numpy.operands import DType, Shape, as_array, constant, constant_flag, result, same_size
 from anfer.ops.numpy.probes import probed, result_class
 from anfer.ops.numpy.products import transposed
-from anfer.ops.numpy.routines import differentiates_arrays, flag, identity_like, matching
+from anfer.ops.numpy.pullbacks import differentiates_arrays, identity_like
 
 LOWER, REDUCED = Const("L"), Const("reduced")
 
@@ -37,7 +37,7 @@ class Matrices:
             raise Fault(LinAlgError, "shape", problem)
         self.stack, (self.rows, self.columns) = shape[:-2], shape[-2:]
         if square:
-            self.rows = self.columns = matching(self.rows, self.columns, problem, LinAlgError)
+            self.rows = self.columns = same_size(self.rows, self.columns, problem, LinAlgError)
 
     @property
     def shorter(self) -> Size:
@@ -114,9 +114,9 @@ def _qr_slope(position: int, g: Any, out: Any, a: Any, mode: str = "reduced") ->
 def svd(a: Value, full_matrices: Value = TRUE, compute_uv: Value = TRUE, hermitian: Value = FALSE) -> Value:
     m = Matrices(np.linalg.svd, a, square=hermitian is TRUE)
     values = m.each(m.shorter, item=1)
-    if not flag(compute_uv, "compute_uv"):
+    if not constant_flag(compute_uv, "compute_uv"):
         return values
-    left, right = (m.rows, m.columns) if flag(full_matrices, "full_matrices") else (m.shorter, m.shorter)
+    left, right = (m.rows, m.columns) if constant_flag(full_matrices, "full_matrices") else (m.shorter, m.shorter)
     return m.named(m.each(m.rows, left), values, m.each(right, m.columns))
 
 

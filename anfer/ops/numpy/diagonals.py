@@ -20,13 +20,12 @@ from anfer.ops.numpy.conventions import (
     check_order,
     clipped_size,
     element_count,
-    need_rank,
     unless_counted,
     unless_ranked,
     viewing,
 )
 from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import as_axis, as_dtype, as_size, promoted
+from anfer.ops.numpy.operands import as_axis, as_dtype, as_size, need_rank, promoted
 from anfer.ops.numpy.pullbacks import call, fixed, pulls_back, shape_of
 
 

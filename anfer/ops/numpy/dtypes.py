@@ -28,8 +28,8 @@ from anfer.ops.declare import attribute, differentiates, function, method, witho
 from anfer.ops.numpy.conventions import VIEWS_ALL, ZERO, any_array, check_order, unless_constant, unless_ranked
 from anfer.ops.numpy.operands import as_array, as_dtype, is_dtype, result
 from anfer.ops.numpy.outputs import ask, check_cast, flag, position_of
+from anfer.ops.numpy.pullbacks import arranged_like
 from anfer.ops.numpy.reducing import Real
-from anfer.ops.numpy.routines import structured_like
 from anfer.ops.numpy.ufuncs import CASTINGS, I64, index_scalar, sample
 
 UNSAFE = Const("unsafe")
@@ -67,7 +67,7 @@ def _declare_scalar_type(kind: type[np.generic]) -> None:
     fields: dict[str, Any] = {"effects": _conversion_effects, "raises": partial(_conversion_may_fail, kind)}
     op = function(kind, **fields)(partial(_converted, kind))
     if issubclass(kind, np.floating):
-        differentiates(op)(lambda g, out, value: structured_like(value, g))
+        differentiates(op)(lambda g, out, value: arranged_like(g, value))
     elif issubclass(kind, np.complexfloating):
         without_gradient("its result is complex", [op])
     else:

@@ -16,8 +16,8 @@ from anfer.analysis.values import FALSE, NONE, Array, Const, Items, Value, scala
 from anfer.ir.primitive import Effects
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.operands import Shape, as_array, as_dtype, broadcast, constant, promoted, same_size
-from anfer.ops.numpy.outputs import writes_out
-from anfer.ops.numpy.routines import array_term, identity_like, is_size, stored, structured_like
+from anfer.ops.numpy.outputs import stored, writes_out
+from anfer.ops.numpy.pullbacks import arranged_like, array_term, identity_like, is_size
 
 LETTERS = string.ascii_uppercase + string.ascii_lowercase  # in the order of the integer labels
 SAFE = Const("safe")
@@ -198,4 +198,4 @@ def _einsum_slope(position: int, g: Any, out: Any, /, *operands: Any, optimize: 
         letter not in output and letter not in full and not is_size(size, 1) for letter, size in zip(target, own.shape)
     ):
         slope = slope + np.zeros_like(own)
-    return structured_like(given[index], slope)
+    return arranged_like(slope, given[index])

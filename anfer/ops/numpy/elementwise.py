@@ -27,13 +27,12 @@ from anfer.analysis.values import (
 )
 from anfer.ir.primitive import EVERY, PURE, Effects, Primitive, always
 from anfer.ops.declare import differentiates, function, method, method_like, without_gradient
-from anfer.ops.numpy.conventions import INTP, ZERO, need_rank, unless_ranked
+from anfer.ops.numpy.conventions import INTP, ZERO, unless_ranked
 from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import DType, as_array, as_size, broadcast, result, same_size
+from anfer.ops.numpy.operands import DType, as_array, as_size, broadcast, need_rank, result, same_size
 from anfer.ops.numpy.outputs import as_output, ask, check_cast, check_fits, flag, into, position_of, writes_out
-from anfer.ops.numpy.pullbacks import call
+from anfer.ops.numpy.pullbacks import arranged_like, array_term, call, differentiates_arrays
 from anfer.ops.numpy.reducing import Real
-from anfer.ops.numpy.routines import array_term, differentiates_arrays, structured_like
 from anfer.ops.numpy.slopes import larger_share, over, times, unbroadcast
 from anfer.ops.numpy.ufuncs import may_fail, sample
 
@@ -83,8 +82,8 @@ def where(condition: Value, x: Value | None = None, y: Value | None = None, /) -
 
 
 differentiates(where, 0, broadcasts=True)(lambda g, out, condition, x, y: np.zeros_like(g))
-differentiates(where, 1)(lambda g, out, condition, x, y: structured_like(x, np.where(condition, g, 0)))
-differentiates(where, 2)(lambda g, out, condition, x, y: structured_like(y, np.where(condition, 0, g)))
+differentiates(where, 1)(lambda g, out, condition, x, y: arranged_like(np.where(condition, g, 0), x))
+differentiates(where, 2)(lambda g, out, condition, x, y: arranged_like(np.where(condition, 0, g), y))
 
 
 def _clipped(a: Value, low: Value, high: Value, out: Value) -> Value:
@@ -130,7 +129,7 @@ def _clip_slope(
         g = larger_share(g, raised, high) if position == 2 else larger_share(g, high, raised)
     if low is not None and position < 2:
         g = larger_share(g, low, x) if position else larger_share(g, x, low)
-    return structured_like((a, low, high)[position], g)
+    return arranged_like(g, (a, low, high)[position])
 
 
 for _position, _names in enumerate([("a",), ("a_min", "min"), ("a_max", "max")]):
@@ -227,7 +226,7 @@ def _common_dtype(choices: Sequence[Value]) -> DType:
 def _select_slope(of_default: bool, g: Any, out: Any, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     slopes = []
     for mask, choice in zip(condlist, choicelist):
-        slopes.append(structured_like(choice, unbroadcast(np.where(mask, g, 0), array_term(choice).shape)))
+        slopes.append(arranged_like(unbroadcast(np.where(mask, g, 0), array_term(choice).shape), choice))
         g = np.where(mask, 0, g)
     return unbroadcast(g, array_term(default).shape) if of_default else type(choicelist)(slopes)
 
@@ -240,8 +239,8 @@ differentiates(select, 2, "default")(partial(_select_slope, True))
 def interp(x: Value, xp: Value, fp: Value, left: Value = NONE, right: Value = NONE, period: Value = NONE) -> Value:
     points, knots, heights = as_array(x), as_array(xp), as_array(fp)
     if period is NONE:
-        need_rank(knots, 1, "interp, for xp,", 1)
-        need_rank(heights, 1, "interp, for fp,", 1)
+        need_rank(knots, 1, "xp of interp", 1)
+        need_rank(heights, 1, "fp of interp", 1)
     if knots.shape and heights.shape:
         problem = f"interp needs as many values as sample points, not {describe(heights)} for {describe(knots)}"
         same_size(knots.shape[0], heights.shape[0], problem)

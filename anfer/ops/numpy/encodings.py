@@ -13,7 +13,7 @@ from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import LAST, along, with_size
 from anfer.ops.numpy.operands import Shape, as_array, as_size
 from anfer.ops.numpy.probes import probed
-from anfer.ops.numpy.routines import differentiates_arrays
+from anfer.ops.numpy.pullbacks import differentiates_arrays
 
 BIG = Const("big")
 

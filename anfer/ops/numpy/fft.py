@@ -15,9 +15,9 @@ from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.conventions import FLOAT64, LAST, check_option
 from anfer.ops.numpy.operands import as_array, as_size, as_sizes, broadcast, result
-from anfer.ops.numpy.outputs import writes_out
+from anfer.ops.numpy.outputs import stored, writes_out
 from anfer.ops.numpy.probes import probed
-from anfer.ops.numpy.routines import differentiates_arrays, stored
+from anfer.ops.numpy.pullbacks import differentiates_arrays
 
 LAST_TWO, UNIT = tuple_of(Const(-2), LAST), Const(1.0)
 HALVING = frozenset({"rfft", "ihfft", "rfft2", "rfftn"})

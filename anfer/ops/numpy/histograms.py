@@ -15,10 +15,10 @@ from anfer.analysis.values import NONE, Array, Const, Items, Value, inside, scal
 from anfer.ir.primitive import PURE, Effects, always
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.conventions import FLOAT64, INTP, ZERO, as_count
-from anfer.ops.numpy.operands import DType, as_array, as_size, promoted, same_size
+from anfer.ops.numpy.operands import DType, as_array, as_size, constant_flag, length, need_rank, promoted, same_size
 from anfer.ops.numpy.outputs import position_of
 from anfer.ops.numpy.probes import probed
-from anfer.ops.numpy.routines import array_term, flag, length, ranked, structured_like
+from anfer.ops.numpy.pullbacks import arranged_like, array_term
 
 TEN = Const(10)
 
@@ -49,7 +49,7 @@ def bincount(x: Value, /, weights: Value = NONE, minlength: Value = ZERO) -> Val
 
 @differentiates(bincount, 1, "weights")
 def _bincount_slope(g: Any, out: Any, x: Any, weights: Any, minlength: Any = 0) -> Any:
-    return structured_like(weights, g[array_term(x).astype(np.intp)])
+    return arranged_like(g[array_term(x).astype(np.intp)], weights)
 
 
 def _keeps_bins(position: int) -> Any:
@@ -101,7 +101,7 @@ def histogram_bin_edges(a: Value, bins: Value = TEN, range: Value = NONE, weight
 def histogram(a: Value, bins: Value = TEN, range: Value = NONE, density: Value = NONE, weights: Value = NONE) -> Value:
     edges = _histogram_edges(a, bins, range, weights)
     dtype = INTP if weights is NONE else as_array(weights).dtype
-    if flag(density, "density"):
+    if constant_flag(density, "density"):
         dtype = promoted(Array(dtype, ()), Array(FLOAT64, ()))
     return tuple_of(Array(dtype, (_bins_between(edges),)), edges)
 
@@ -139,7 +139,7 @@ def histogramdd(
     sample: Value, bins: Value = TEN, range: Value = NONE, density: Value = NONE, weights: Value = NONE
 ) -> Value:
     points = as_array(sample)
-    ranked(points, [0, 1, 2], "the sample")
+    need_rank(points, 0, "the sample", 2)
     axes = UNKNOWN if points.shape is None else 1 if len(points.shape) < 2 else points.shape[isinstance(sample, Array)]
     if not isinstance(axes, int) or not 0 < axes <= limits.ARRAY_RANK:
         raise Unknown("the number of axes is not known")

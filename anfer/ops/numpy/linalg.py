@@ -16,22 +16,24 @@ from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, tuple_
 from anfer.ir.primitive import VIEW, always
 from anfer.ops.declare import differentiates, function, helper
 from anfer.ops.numpy import products
-from anfer.ops.numpy.conventions import LAST, ZERO, element_count, viewing
+from anfer.ops.numpy.conventions import LAST, ZERO, element_count, unless_plain, viewing
 from anfer.ops.numpy.decompositions import Matrices, singular_slope
-from anfer.ops.numpy.operands import Shape, as_array, as_dtype, as_size, as_sizes, broadcast, result, same_size
-from anfer.ops.numpy.outputs import writes_out
+from anfer.ops.numpy.operands import (
+    Shape,
+    as_array,
+    as_dtype,
+    as_size,
+    as_sizes,
+    broadcast,
+    length,
+    need_rank,
+    result,
+    same_size,
+)
+from anfer.ops.numpy.outputs import stored, writes_out
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.products import TWO, transposed
-from anfer.ops.numpy.routines import (
-    array_term,
-    differentiates_arrays,
-    length,
-    matching,
-    ranked,
-    stored,
-    structured_like,
-    unless_plain,
-)
+from anfer.ops.numpy.pullbacks import arranged_like, array_term, differentiates_arrays
 
 
 @function(np.linalg.inv, raises=always)
@@ -49,7 +51,7 @@ def _inv_slope(position: int, g: Any, out: Any, a: Any) -> Any:
 def _equations(m: Matrices, b: Array, rows: Size, exception: type[Exception]) -> Size:
     shapes = f"a matrix of shape {show_shape(m.array.shape)} and a right side of shape {show_shape(b.shape)}"
     problem = f"{m.real.__name__} is given {shapes}: {m.rows} is not {rows}"
-    return matching(m.rows, rows, problem, exception)
+    return same_size(m.rows, rows, problem, exception)
 
 
 @function(np.linalg.solve, raises=always)
@@ -151,8 +153,8 @@ def _pinv_slope(
 @function(np.linalg.lstsq, raises=always)
 def lstsq(a: Value, b: Value, rcond: Value = NONE) -> Value:
     m, right = Matrices(np.linalg.lstsq, a), as_array(b)
-    ranked(m.array, [2], "the matrix of lstsq", LinAlgError)
-    ranked(right, [1, 2], "the right side of lstsq", LinAlgError)
+    need_rank(m.array, 2, "the matrix of lstsq", 2, LinAlgError)
+    need_rank(right, 1, "the right side of lstsq", 2, LinAlgError)
     if right.shape is not None:
         _equations(m, right, right.shape[0], LinAlgError)
     x, residuals, rank, values = (probed(np.linalg.lstsq, m.array, right, shape=(1, 1), item=item) for item in range(4))
@@ -203,7 +205,7 @@ def multi_dot(arrays: Value, *, out: Value = NONE) -> Value:
     if len(factors) == 2:
         return products.dot_type(factors[0], factors[1], out)
     for index, factor in enumerate(factors):
-        ranked(factor, [2] if 0 < index < len(factors) - 1 else [1, 2], f"factor {index} of multi_dot", LinAlgError)
+        need_rank(factor, 2 if 0 < index < len(factors) - 1 else 1, f"factor {index} of multi_dot", 2, LinAlgError)
     shape = reduce(lambda a, b: products.matrix_product_shape(a, b, "multi_dot"), [x.shape for x in factors])
     unlike = list({factor.dtype: factor for factor in factors}.values())
     if out is not NONE and (shape is None or len(shape) != 2):
@@ -227,7 +229,7 @@ def _multi_dot_slope(g: Any, out: Any, arrays: Any) -> Any:
             slope, g = (products.matmul_slope(position, g, out, prefix, factor) for position in (1, 0))
             slopes.insert(0, slope)
         slopes.insert(0, g)
-    return type(arrays)(map(structured_like, arrays, slopes))
+    return type(arrays)(map(arranged_like, slopes, arrays))
 
 
 @function(np.linalg.tensorinv, raises=always)
@@ -240,7 +242,7 @@ def tensorinv(a: Value, ind: Value = TWO) -> Value:
         raise Fault(ValueError, "value", f"ind must be positive, not {split}")
     rows, columns = x.shape[:split], x.shape[split:]
     problem = f"tensorinv needs as many elements in {show_shape(rows)} as in {show_shape(columns)}"
-    matching(
+    same_size(
         sizes.product(rows), sizes.product(columns), problem, LinAlgError if sizes.product(columns) != 0 else ValueError
     )
     return Array(dtype, columns + rows)
@@ -270,7 +272,7 @@ def tensorsolve(a: Value, b: Value, axes: Value = NONE) -> Value:
     problem = (
         f"tensorsolve needs as many equations as unknowns, with shapes {show_shape(x.shape)} and {show_shape(y.shape)}"
     )
-    matching(element_count(x), sizes.product(shape * 2), problem, LinAlgError)
+    same_size(element_count(x), sizes.product(shape * 2), problem, LinAlgError)
     same_size(element_count(y), sizes.product(shape), problem)
     return Array(dtype, shape)
 

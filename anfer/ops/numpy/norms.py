@@ -16,10 +16,10 @@ from anfer.ir.primitive import always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import INTP, LAST
 from anfer.ops.numpy.decompositions import Matrices, singular_slope
-from anfer.ops.numpy.operands import as_array, as_axis, as_sizes, result
+from anfer.ops.numpy.operands import as_array, as_axis, as_sizes, constant_flag, result
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.products import TWO, transposed
-from anfer.ops.numpy.routines import differentiates_arrays, flag
+from anfer.ops.numpy.pullbacks import differentiates_arrays
 
 FROBENIUS = Const("fro")
 MATRIX_ORDERS = (None, "fro", "f", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
@@ -28,7 +28,7 @@ MATRIX_ORDERS = (None, "fro", "f", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
 def _norm(x: Value, order: Value, axis: Value, keepdims: Value, flattens: bool) -> Value:
     """If it `flattens`, any number of axes count as one vector."""
     array = as_array(x)
-    dtype, keep = probed(np.linalg.norm, array), flag(keepdims, "keepdims")
+    dtype, keep = probed(np.linalg.norm, array), constant_flag(keepdims, "keepdims")
     if array.shape is None:
         return result(dtype, () if axis is NONE and not keep else None)
     rank = len(array.shape)

@@ -23,6 +23,7 @@ from anfer.analysis.values import (
     Value,
     concrete,
     is_numeric,
+    members,
     scalar_kind,
     size_of,
 )
@@ -44,11 +45,11 @@ def as_array(value: Value) -> Array:
         case Array():
             return value
         case Items(_, items):
-            return _stacked([as_array(item) for item in dict.fromkeys(items)], len(items))
+            return _stacked(list(dict.fromkeys(items)), len(items))
         case Many(kind, item, length) if kind in (list, tuple):
             if item is NEVER or length == 0:
                 return _stacked([], 0)
-            full = _stacked([as_array(item)], length)
+            full = _stacked([item], length)
             if isinstance(item, Union) and len({as_array(m).shape for m in item.members}) > 1:
                 return Array(full.dtype, None, None)
             if sizes.less(0, length):
@@ -83,19 +84,28 @@ def _either(a: Array, b: Array) -> Array:
     return Array(dtype, tuple(p if p == q else UNKNOWN for p, q in zip(a.shape, b.shape)), a.scalar and None)
 
 
-def _stacked(items: Sequence[Array], count: Size) -> Array:
-    if not items:
+def _stacked(values: Sequence[Value], count: Size) -> Array:
+    if not values:
         return Array(np.dtype(float), (0,))
+    items = [as_array(value) for value in values]
     shapes = [item.shape for item in items if item.shape is not None]
     if not shapes:
-        return Array(promoted(*items), None)
+        return Array(_common_dtype(values, items), None)
     shape = shapes[0]
     for other in shapes[1:]:
         problem = f"the items of an array must have one shape, not {show_shape(shape)} and {show_shape(other)}"
         if len(other) != len(shape):
             raise Fault(ValueError, "shape", problem)
         shape = tuple(same_size(a, b, problem) for a, b in zip(shape, other))
-    return Array(promoted(*items), (count, *shape))
+    return Array(_common_dtype(values, items), (count, *shape))
+
+
+def _common_dtype(values: Sequence[Value], items: Sequence[Array]) -> DType:
+    """An item that may have several dtypes does not matter if the other items are at least as wide as each."""
+    settled = [item for item in items if item.dtype is not None]
+    dtype = promoted(*settled) if settled else None
+    options = [as_array(each) for value, item in zip(values, items) if item.dtype is None for each in members(value)]
+    return dtype if settled and all(is_dtype(promoted(*settled, option), dtype) for option in options) else None
 
 
 def promoted(*arrays: Array) -> DType:
@@ -103,10 +113,10 @@ def promoted(*arrays: Array) -> DType:
     return np.result_type(*dtypes) if len(dtypes) == len(arrays) else None
 
 
-def same_size(a: Size, b: Size, problem: str) -> Size:
+def same_size(a: Size, b: Size, problem: str, exception: type[Exception] = ValueError) -> Size:
     """The better known of two sizes that must be equal."""
     if sizes.clash(a, b):
-        raise Fault(ValueError, "shape", problem, (a, b))
+        raise Fault(exception, "shape", problem, (a, b))
     return b if a is UNKNOWN or isinstance(b, int) else a
 
 
@@ -198,3 +208,21 @@ def as_axis(value: Value, rank: int) -> int | None:
     if not -rank <= axis < rank:
         raise Fault(np.exceptions.AxisError, "axis", f"axis {axis} is out of range for an array of rank {rank}")
     return axis % rank
+
+
+def need_rank(
+    array: Array, least: int, what: str, most: int | None = None, exception: type[Exception] = ValueError
+) -> None:
+    if array.shape is not None and (len(array.shape) < least or (most is not None and len(array.shape) > most)):
+        wanted = f"{least} or more" if most is None else str(least) if most == least else f"{least} to {most}"
+        raise Fault(exception, "shape", f"an array of rank {wanted} is needed for {what}, not {describe(array)}")
+
+
+def length(array: Array, what: str, exception: type[Exception] = ValueError) -> Size:
+    """The size of an operand that must be a vector."""
+    need_rank(array, 1, what, 1, exception)
+    return UNKNOWN if array.shape is None else array.shape[0]
+
+
+def constant_flag(value: Value, what: str) -> bool:
+    return bool(constant(value, what))

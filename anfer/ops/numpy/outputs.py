@@ -11,7 +11,7 @@ from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, dtype_name, show_shape
 from anfer.analysis.values import ANY, FALSE, NONE, TRUE, Array, Const, Items, Value, scalar_kind
 from anfer.ir.primitive import PURE, Effects
-from anfer.ops.numpy.operands import DType, Shape
+from anfer.ops.numpy.operands import DType, Shape, same_size
 
 EffectsRule = Callable[[Sequence[Value], tuple[str, ...]], Effects]
 
@@ -103,3 +103,20 @@ def _show_sample(sample: Any) -> str:
     if isinstance(sample, np.ndarray | np.generic):
         return dtype_name(sample.dtype)
     return "None" if sample is None else type(sample).__name__
+
+
+def stored(computed: Array, out: Value, stretches: bool = False, casting: Any = "same_kind") -> Value:
+    """The result of a call with `out=`. If it `stretches`, the output may have more or longer axes than the result."""
+    if out is NONE:
+        return computed
+    if not isinstance(out, Array) or out.scalar:
+        raise Unknown(f"the output is {describe(out)}")
+    check_cast(computed.dtype, out.dtype, casting)
+    if computed.shape is not None and out.shape is not None:
+        problem = f"a result of shape {show_shape(computed.shape)} does not fit out, of shape {show_shape(out.shape)}"
+        if not stretches and len(computed.shape) != len(out.shape):
+            raise Fault(ValueError, "shape", problem)
+        for size, room in zip(reversed(computed.shape), reversed(out.shape)):
+            if not stretches or size != 1:
+                same_size(size, room, problem)
+    return Array(out.dtype, out.shape)

@@ -13,10 +13,10 @@ from anfer.ir.primitive import always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import FLOAT64, ONE, as_count, viewing
 from anfer.ops.numpy.decompositions import real_or_complex
-from anfer.ops.numpy.operands import as_array, broadcast, promoted, result, same_size
+from anfer.ops.numpy.operands import as_array, broadcast, constant_flag, length, need_rank, promoted, result, same_size
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.products import padded
-from anfer.ops.numpy.routines import differentiates_arrays, flag, length, matching, ranked
+from anfer.ops.numpy.pullbacks import differentiates_arrays
 
 
 def _coefficients(value: Value) -> tuple[Array, Size]:
@@ -60,19 +60,19 @@ def polyfit(
     count = length(points, "x", TypeError)
     if count == 0:
         raise Fault(TypeError, "value", "there are no points to fit")
-    ranked(values, [1, 2], "y", TypeError)
+    need_rank(values, 1, "y", 2, TypeError)
     given = [values.shape[0]] if values.shape else []
     for size in given if w is NONE else [*given, length(as_array(w), "w", TypeError)]:
-        count = matching(count, size, f"there are {count} points, but {size} values or weights for them", TypeError)
+        count = same_size(count, size, f"there are {count} points, but {size} values or weights for them", TypeError)
     dtype, _, rank, spectrum = (probed(_fit, points, values, shape=(2,), item=item) for item in range(4))
     columns = None if values.shape is None else values.shape[1:]
     fitted = Array(dtype, None if columns is None else (terms, *columns))
-    if flag(full, "full"):
+    if constant_flag(full, "full"):
         cutoff = result(None, ()) if rcond is NONE else rcond
         return tuple_of(
             fitted, Array(None, (UNKNOWN,)), result(rank, ()), Array(spectrum, (sizes.minimum(count, terms),)), cutoff
         )
-    if flag(cov, "cov"):
+    if constant_flag(cov, "cov"):
         return tuple_of(
             fitted, Array(dtype if dtype is FLOAT64 else None, None if columns is None else (terms, terms, *columns))
         )
@@ -157,7 +157,7 @@ def roots(p: Value) -> Value:
 @function(np.poly, raises=always)
 def poly(seq_of_zeros: Value) -> Value:
     zeros = as_array(seq_of_zeros)
-    ranked(zeros, [0, 1, 2], "the operand of poly")
+    need_rank(zeros, 0, "the operand of poly", 2)
     size = UNKNOWN if zeros.shape is None else (*zeros.shape, 1)[0]
     if zeros.shape is not None and len(zeros.shape) == 2:
         same_size(*zeros.shape, "poly needs roots or a square matrix")

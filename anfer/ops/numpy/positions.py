@@ -17,12 +17,11 @@ from anfer.ops.numpy.conventions import (
     check_order,
     clipped_size,
     element_count,
-    need_rank,
     sequence_of,
     unless_ranked,
 )
 from anfer.ops.numpy.joining import runs_of
-from anfer.ops.numpy.operands import Shape, as_dtype, as_shape, broadcast, constant, result
+from anfer.ops.numpy.operands import Shape, as_dtype, as_shape, broadcast, constant, need_rank, result
 from anfer.ops.numpy.taking import RAISE, listed_positions
 
 _SOME = Array(INTP, (UNKNOWN,))

@@ -13,7 +13,7 @@ from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import NONE, Array, Const, Items, Value, size_of
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, method_like
-from anfer.ops.numpy.conventions import LAST, element_count
+from anfer.ops.numpy.conventions import LAST, element_count, unless_plain
 from anfer.ops.numpy.operands import (
     DType,
     Shape,
@@ -23,18 +23,13 @@ from anfer.ops.numpy.operands import (
     as_sizes,
     broadcast,
     constant,
+    length,
     result,
     same_size,
 )
-from anfer.ops.numpy.outputs import writes_out
+from anfer.ops.numpy.outputs import stored, writes_out
 from anfer.ops.numpy.probes import probed
-from anfer.ops.numpy.routines import (
-    differentiates_arrays,
-    is_size,
-    length,
-    stored,
-    unless_plain,
-)
+from anfer.ops.numpy.pullbacks import differentiates_arrays, is_size
 
 TWO, FULL, VALID = Const(2), Const("full"), Const("valid")
 PLAIN = unless_plain(2)

@@ -1,4 +1,4 @@
-"""Pieces of the gradients of ops that only move elements about."""
+"""What gradient rules share: operands that may be nested sequences, and undoing the moves of elements."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from anfer.analysis.faults import Unknown
 from anfer.analysis.terms import Term, declared
 from anfer.analysis.values import Array, Items, Many, Union, Value, scalar_kind
-from anfer.ir.primitive import VIEW, Primitive, never
+from anfer.ir.primitive import VIEW, Primitive, never, primitive_for
 from anfer.ops.declare import differentiates, helper, without_gradient
 from anfer.ops.numpy.indexing import scatter
 from anfer.ops.numpy.operands import DType, as_array
@@ -88,6 +88,40 @@ def pulls_back(*ops: Primitive, position: int = 0) -> Callable[[Rule], Rule]:
         return rule
 
     return attach
+
+
+def differentiates_arrays(op: Primitive, *names: str, broadcasts: bool = False) -> Callable[[Rule], Rule]:
+    """Decorate one gradient rule, `rule(position, g, out, ...)`, for the leading operands. It sees them as arrays."""
+
+    def attach(rule: Rule) -> Rule:
+        for position, name in enumerate(names):
+            differentiates(op, position, name, broadcasts=broadcasts)(_on_arrays(rule, names, position))
+        return rule
+
+    return attach
+
+
+def _on_arrays(rule: Rule, names: Sequence[str], position: int) -> Rule:
+    def adapted(g: Any, out: Any, /, *args: Any, **options: Any) -> Any:
+        operands = [*args[: len(names)], *[options.pop(name) for name in names[len(args) :]]]
+        slope = rule(position, g, out, *map(array_term, operands), *args[len(names) :], **options)
+        return arranged_like(slope, operands[position])
+
+    return adapted
+
+
+def array_term(operand: Any) -> Any:
+    return operand if hasattr(operand, "ndim") else (primitive_for(np.asarray) or np.asarray)(operand)
+
+
+def identity_like(x: Any, size: Any) -> Any:
+    """`np.eye` for gradient rules: it takes no array, so it would not be traced."""
+    return np.diag(np.ones_like(x, shape=(size,)))
+
+
+def is_size(size: Any, number: int) -> bool:
+    """Whether a size in a gradient rule is known to be this number."""
+    return isinstance(size, int) and size == number
 
 
 def summed_to(g: Any, operand: Any) -> Any:

@@ -41,11 +41,12 @@ from anfer.ops.numpy.operands import (
     as_shape,
     as_size,
     broadcast,
+    length,
+    need_rank,
     result,
     same_size,
 )
-from anfer.ops.numpy.outputs import is_filled, position_of
-from anfer.ops.numpy.routines import length, ranked, stored
+from anfer.ops.numpy.outputs import is_filled, position_of, stored
 
 Rule = Callable[..., Value]
 BOTH = (RandomState, Generator)
@@ -303,7 +304,7 @@ def _multivariate_normal(
     mean: Value, cov: Value, size: Value = NONE, check_valid: Value = NONE, tol: Value = NONE, *, method: Value = NONE
 ) -> Value:
     components, spread = length(_parameter(mean), "the mean"), _parameter(cov)
-    ranked(spread, [2], "the covariance")
+    need_rank(spread, 2, "the covariance", 2)
     for side in spread.shape or ():
         problem = f"a mean of {components} components does not fit a covariance of shape {show_shape(spread.shape)}"
         components = same_size(components, side, problem)
@@ -338,7 +339,7 @@ def _chosen(a: Value, size: Value, replace: Value, p: Value, axis: Value, whole:
 
 @_declares("choice", owners=[RandomState])
 def _legacy_choice(a: Value, size: Value = NONE, replace: Value = TRUE, p: Value = NONE) -> Value:
-    ranked(as_array(a), [0, 1], "the array to choose from")
+    need_rank(as_array(a), 0, "the array to choose from", 1)
     return _chosen(a, size, replace, p, ZERO, LONG)
 
 

@@ -28,6 +28,7 @@ from anfer.ops.declare import without_gradient
 from anfer.ops.numpy.conventions import ZERO
 from anfer.ops.numpy.operands import as_array, is_dtype, result
 from anfer.ops.numpy.outputs import ask, flag
+from anfer.ops.numpy.pullbacks import differentiates_arrays
 from anfer.ops.numpy.reducing import (
     Real,
     axes_of,
@@ -40,7 +41,6 @@ from anfer.ops.numpy.reducing import (
     selection,
     unless_filled,
 )
-from anfer.ops.numpy.routines import differentiates_arrays
 from anfer.ops.numpy.scans import product_of_others
 from anfer.ops.numpy.slopes import over, spread, times
 from anfer.ops.numpy.ufuncs import B8, I64, index_scalar

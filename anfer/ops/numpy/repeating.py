@@ -24,13 +24,12 @@ from anfer.ops.numpy.conventions import (
     is_count,
     is_fixed,
     is_plain_array,
-    need_rank,
     unless_constant,
     unless_fixed,
     viewing,
     with_size,
 )
-from anfer.ops.numpy.operands import as_array, as_shape, broadcast
+from anfer.ops.numpy.operands import as_array, as_shape, broadcast, need_rank
 from anfer.ops.numpy.pullbacks import (
     arranged_like,
     fixed,

@@ -14,9 +14,8 @@ from anfer.ops.declare import differentiates, helper
 from anfer.ops.numpy.conventions import along, with_size
 from anfer.ops.numpy.operands import as_array, promoted
 from anfer.ops.numpy.outputs import flag, into
-from anfer.ops.numpy.pullbacks import at_axis, fixed
+from anfer.ops.numpy.pullbacks import at_axis, differentiates_arrays, fixed
 from anfer.ops.numpy.reducing import Real, declare, masked, one_axis, reduced_dtype, selection
-from anfer.ops.numpy.routines import differentiates_arrays
 from anfer.ops.numpy.slopes import times
 
 

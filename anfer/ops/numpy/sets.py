@@ -9,9 +9,8 @@ from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, scalar
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import INTP, along, element_count, with_size
-from anfer.ops.numpy.operands import as_array, promoted
+from anfer.ops.numpy.operands import as_array, constant_flag, promoted
 from anfer.ops.numpy.probes import result_class
-from anfer.ops.numpy.routines import flag
 
 POSITIONS = Array(INTP, (UNKNOWN,))
 
@@ -44,7 +43,9 @@ def unique(
     equal_nan: Value = TRUE,
     sorted: Value = TRUE,
 ) -> Value:
-    wanted = [flag(option, "an option of unique") for option in (TRUE, return_index, return_inverse, return_counts)]
+    wanted = [
+        constant_flag(option, "an option of unique") for option in (TRUE, return_index, return_inverse, return_counts)
+    ]
     parts = [part for part, given in zip(_unique_parts(ar, axis).values(), wanted) if given]
     return tuple_of(*parts) if len(parts) > 1 else parts[0]
 
@@ -79,7 +80,7 @@ def _from_both(ar1: Value, ar2: Value) -> Array:
 @function(np.intersect1d, raises=always)
 def intersect1d(ar1: Value, ar2: Value, assume_unique: Value = FALSE, return_indices: Value = FALSE) -> Value:
     common = _from_both(ar1, ar2)
-    return tuple_of(common, POSITIONS, POSITIONS) if flag(return_indices, "return_indices") else common
+    return tuple_of(common, POSITIONS, POSITIONS) if constant_flag(return_indices, "return_indices") else common
 
 
 @function(np.union1d, raises=always)

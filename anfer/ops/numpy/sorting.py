@@ -11,9 +11,9 @@ from anfer.analysis.values import FALSE, NONE, Array, Const, Value
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, method, method_like, without_gradient
 from anfer.ops.numpy.conventions import INTP, LAST, along, check_option, unless_ranked, viewing, writing
-from anfer.ops.numpy.operands import Shape, as_array, as_axis, as_size, as_sizes, result, same_size
+from anfer.ops.numpy.operands import Shape, as_array, as_axis, as_size, as_sizes, length, result, same_size
 from anfer.ops.numpy.probes import probed
-from anfer.ops.numpy.routines import differentiates_arrays, length
+from anfer.ops.numpy.pullbacks import differentiates_arrays
 
 LEFT, BOTH_ENDS = Const("left"), Const("fb")
 

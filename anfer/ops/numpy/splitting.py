@@ -26,18 +26,9 @@ from anfer.analysis.values import (
 )
 from anfer.ir.primitive import Primitive
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.conventions import (
-    ZERO,
-    blurred,
-    need_rank,
-    sequence_of,
-    unless_fixed,
-    unless_ranked,
-    viewing,
-    with_size,
-)
+from anfer.ops.numpy.conventions import ZERO, blurred, sequence_of, unless_fixed, unless_ranked, viewing, with_size
 from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import as_axis, as_size, result
+from anfer.ops.numpy.operands import as_axis, as_size, need_rank, result
 from anfer.ops.numpy.pullbacks import at_axis, call, fixed, is_listed
 from anfer.ops.numpy.subscripts import slice_length
 

@@ -14,7 +14,7 @@ from anfer.ir.primitive import Effects, Primitive, always, never
 from anfer.ops.declare import differentiates, function, helper, without_gradient
 from anfer.ops.numpy.operands import DType, as_array, constant, result, same_size
 from anfer.ops.numpy.outputs import EffectsRule, ask, check_not_foreign, flag, into, is_filled, position_of, writes_out
-from anfer.ops.numpy.pullbacks import fixed
+from anfer.ops.numpy.pullbacks import arranged_like, array_term, differentiates_arrays, fixed
 from anfer.ops.numpy.reducing import (
     Real,
     axes_of,
@@ -26,7 +26,6 @@ from anfer.ops.numpy.reducing import (
     restored,
     selection,
 )
-from anfer.ops.numpy.routines import array_term, differentiates_arrays, structured_like
 from anfer.ops.numpy.slopes import spread, times, unbroadcast
 from anfer.ops.numpy.ufuncs import sample
 
@@ -82,7 +81,7 @@ def _average_slope(
     g, y, g_total = (g[0], y[0], g[1]) if fixed(returned, "returned") else (g, y, None)
     g = restored(g, x, axis, keepdims)
     if weights is None:
-        return structured_like(a, spread(g / counted(x, axis), x.shape))
+        return arranged_like(spread(g / counted(x, axis), x.shape), a)
     w = given = array_term(weights)
     named = [at % x.ndim for at in np.atleast_1d(fixed(axis, "the axis")).tolist()] if axis is not None else []
     if named != sorted(named):
@@ -91,10 +90,10 @@ def _average_slope(
         w = w.reshape(tuple(size if at in named else 1 for at, size in enumerate(x.shape)))
     share = g / w.sum(axis, g.dtype, keepdims=True)
     if not of_weights:
-        return structured_like(a, spread(times(share, w), x.shape))
+        return arranged_like(spread(times(share, w), x.shape), a)
     slope = times(share, x - restored(y, x, axis, keepdims))
     slope = slope if g_total is None else slope + restored(g_total, x, axis, keepdims)
-    return structured_like(weights, unbroadcast(slope, w.shape).reshape(given.shape))
+    return arranged_like(unbroadcast(slope, w.shape).reshape(given.shape), weights)
 
 
 differentiates(average, 0, "a")(partial(_average_slope, False))

@@ -10,7 +10,8 @@ from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Many, Value, scalar_kind
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, method, method_like, without_gradient
-from anfer.ops.numpy.conventions import SAME_KIND, any_array, check_casting, element_count, need_rank, writing
+from anfer.ops.numpy.conventions import SAME_KIND, any_array, check_casting, element_count, writing
+from anfer.ops.numpy.operands import need_rank
 from anfer.ops.numpy.subscripts import check_position, check_spread, check_stored
 from anfer.ops.numpy.taking import RAISE, along_axis_shape, as_positions, check_mode, listed_positions
 

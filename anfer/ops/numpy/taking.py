@@ -19,12 +19,11 @@ from anfer.ops.numpy.conventions import (
     check_option,
     element_count,
     is_slice,
-    need_rank,
     with_size,
 )
 from anfer.ops.numpy.indexing import scatter, selected
 from anfer.ops.numpy.joining import runs_of
-from anfer.ops.numpy.operands import Shape, as_array, broadcast, promoted
+from anfer.ops.numpy.operands import Shape, as_array, broadcast, need_rank, promoted
 from anfer.ops.numpy.outputs import into, writes_out
 from anfer.ops.numpy.pullbacks import (
     arranged_like,

@@ -11,18 +11,8 @@ from anfer.analysis.sizes import UNKNOWN
 from anfer.analysis.values import NONE, Array, Const, Value, tuple_of
 from anfer.ir.primitive import VIEW, never
 from anfer.ops.declare import attribute, function, method, method_like
-from anfer.ops.numpy.conventions import (
-    ONE,
-    ZERO,
-    any_array,
-    axis_list,
-    blurred,
-    need_rank,
-    rearranged,
-    unless_ranked,
-    viewing,
-)
-from anfer.ops.numpy.operands import as_array, as_axis, as_size, as_sizes, broadcast, result
+from anfer.ops.numpy.conventions import ONE, ZERO, any_array, axis_list, blurred, rearranged, unless_ranked, viewing
+from anfer.ops.numpy.operands import as_array, as_axis, as_size, as_sizes, broadcast, need_rank, result
 from anfer.ops.numpy.pullbacks import fixed, is_listed, pulls_back
 
 _VIEWS: dict[str, Any] = {"effects": viewing, "raises": unless_ranked}

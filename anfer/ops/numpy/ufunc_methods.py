@@ -14,14 +14,13 @@ from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, size_o
 from anfer.ir.primitive import Effects, Primitive, always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy import ufunc_gradients  # noqa: F401 (the methods' rules are made of the ufuncs')
-from anfer.ops.numpy.conventions import ZERO, need_rank, with_size
+from anfer.ops.numpy.conventions import ZERO, with_size
 from anfer.ops.numpy.indexing import array_getitem, scatter
-from anfer.ops.numpy.operands import Shape, as_array, as_axis
+from anfer.ops.numpy.operands import Shape, as_array, as_axis, need_rank
 from anfer.ops.numpy.outputs import check_fits, into, writes_out
-from anfer.ops.numpy.pullbacks import at_axis, fixed
+from anfer.ops.numpy.pullbacks import array_term, at_axis, differentiates_arrays, fixed
 from anfer.ops.numpy.reducing import axes_of, reduced_axes, reduced_dtype, reduction, restored
 from anfer.ops.numpy.reductions import extreme_slope, prod_slope, sum_slope
-from anfer.ops.numpy.routines import array_term, differentiates_arrays
 from anfer.ops.numpy.scans import carried_back, delayed, flipped, part
 from anfer.ops.numpy.slopes import times, unbroadcast
 from anfer.ops.numpy.ufuncs import UFUNCS, apply_with, output_dtypes
@@ -63,7 +62,7 @@ def _reduceat(
     ufunc: np.ufunc, array: Value, indices: Value, axis: Value = ZERO, dtype: Value = NONE, out: Value = NONE
 ) -> Value:
     (whole, at), starts = _running(ufunc, array, axis, dtype), as_array(indices)
-    need_rank(starts, 1, "reduceat, for its indices,", 1)
+    need_rank(starts, 1, "the indices of reduceat", 1)
     if whole.shape is None:
         return into(out, whole)
     for start in map(size_of, indices.items if isinstance(indices, Items) else ()):
