@@ -94,6 +94,12 @@ def test_the_demo(capsys, tmp_path):
     demo = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "transformer.py"))
     demo["main"](tmp_path / "page.html")
     printed = capsys.readouterr().out
-    for text in ("scores: f32[B, 4, T, T]", "transformer -> f32[B, T, 100]", "[shape]", "def transformer(", "(8, 64)"):
+    for text in (
+        "scores: f32[B, 4, T, T]",
+        "transformer -> f32[B, T, 100]",
+        "T - 1 is not T",
+        "def transformer(",
+        "(8, 64)",
+    ):
         assert text in printed
     assert "a mask selects" in (tmp_path / "page.html").read_text(encoding="utf-8")
