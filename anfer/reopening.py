@@ -6,12 +6,16 @@ import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from attrs import evolve
+
+from anfer.analysis.effects import effects_of
 from anfer.analysis.faults import Fault
 from anfer.analysis.functions import Closure, Function, MetaGraph, Virtual
+from anfer.analysis.namespaces import Slot
 from anfer.analysis.notation import describe
 from anfer.analysis.reading import size_names
 from anfer.analysis.signatures import Matcher
-from anfer.analysis.values import ANY, Items, Record, Value, inside, is_constant
+from anfer.analysis.values import ANY, Const, Items, Opaque, Record, Value, inside, is_constant
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions, link_users
@@ -33,10 +37,12 @@ def reopened(thing: Any) -> tuple[Any, Sequence[Value]]:
     program = as_program(thing)
     if type(program).__module__ != "anfer.program":  # that module is slow to import, and `infer` does not need it
         return thing, ()
-    entry: Graph = program.copy().graph
+    (twin := program.copy()).expand()
+    entry: Graph = twin.graph
     declared = [parameter.type or ANY for parameter in entry.parameters]
+    changes = any(_may_change_objects(node) for function in functions(entry) for node in function.walk())
     for function in functions(entry):
-        _forget_types(function)
+        _forget_types(function, changes)
     entry.signature = None
 
     def build(given: Sequence[Value]) -> Graph:
@@ -73,7 +79,16 @@ def _leaves_open(wanted: Value, found: Value) -> bool:
     return is_constant(wanted) and found is not wanted
 
 
-def _forget_types(function: Graph) -> None:
+def _may_change_objects(node: Apply) -> bool:
+    if node.regions or node.primitive in core.EXITS or (node.primitive is core.call and not node.doubtful):
+        return False
+    types = [arg.type or ANY for arg in node.args]
+    written = [value for at, value in enumerate(types) if node.type is None or at in effects_of(node).writes]
+    return any(value.loose or value is ANY for value in written)
+
+
+def _forget_types(function: Graph, changes: bool) -> None:
+    """What the program `changes` outlives a call, so nothing is known of it when the next begins."""
     same: dict[Node, Node] = {}
     types = {arg: arg.type or ANY for node in function.walk() for arg in node.args}
 
@@ -82,8 +97,10 @@ def _forget_types(function: Graph) -> None:
             return same.get(node, node)
         if type(node.value) is Graph:
             return Constant(node.value, Closure(node.value), node.name)
+        if type(node.value) is Slot:
+            return Constant(slot := evolve(node.value, volatile=True, wild=True), Const(slot))
         if node.type is not None and any(_is_of_its_analysis(part) for part in inside(node.type)):
-            return Constant(node.value, ANY if function.signature else None, node.name)
+            return Constant(node.value, ANY if function.signature or (changes and node.type.loose) else None, node.name)
         return node
 
     def forget(region: Graph) -> None:
@@ -128,4 +145,6 @@ def _held_to_its_types(node: Apply, types: Mapping[Node, Value]) -> Primitive:
 
 def _is_of_its_analysis(value: Value) -> bool:
     """Objects, and the user's functions and classes, get new abstract values in each analysis."""
+    if type(value) is Opaque and isinstance(value.kind, str):  # text IR keeps only a label of these
+        return True
     return value.mutable or value.tracked or (isinstance(value, Function) and not hasattr(value, "primitive"))

@@ -145,6 +145,7 @@ class IRPrinter:
         place = getattr(spelling, "function", primitive.run)
         module = getattr(spelling, "module", None) or getattr(place, "__module__", "")
         name = getattr(spelling, "name", None) or getattr(place, "__qualname__", "")
+        module, name = (module, name) if module and name else locate(place) or ("", "")  # compiled code may not tell
         return f"foreign({primitive.name!r}, {module!r}, {name!r})"
 
     def operand(self, node: Node) -> str:

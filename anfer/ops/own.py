@@ -98,7 +98,7 @@ def primitive(
             raise refusal("usage", f"a function is needed, not {type(function).__name__}")
         name, real = getattr(function, "__name__", type(function).__name__), _signature_of(function)
         contract = _checked(Contract(name, declared, infer, _complete(effects), real and _with_abstract_defaults(real)))
-        path = f"{getattr(function, '__module__', None)}.{getattr(function, '__qualname__', name)}"
+        path = f"{getattr(function, '__module__', 'compiled')}.{getattr(function, '__qualname__', name)}"
         slopes = _gradient(name, gradient, real)
         made = OwnPrimitive(contract, path, slopes, raises, lambda engine: engine.world.value_of(engine, function))
         made.run = function

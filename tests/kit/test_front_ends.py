@@ -8,6 +8,7 @@ import pytest
 import anfer
 from anfer import AnferError, spec
 from anfer.ir_text import show_ir
+from tests import judge
 
 ROOT = Path(__file__).parents[2]
 LANGUAGE = runpy.run_path(str(ROOT / "examples/array_language.py"))
@@ -81,6 +82,18 @@ def test_every_function_takes_every_form(form):
     assert np.isclose(anfer.jit(subject)(W, X, 3), network(W, X, 3))
     assert np.allclose(anfer.grad(subject)(W, X, 3), anfer.grad(network)(W, X, 3))
     assert not anfer.explore(subject, *TYPES).diagnostics
+
+
+@pytest.mark.parametrize("form", [lambda program: program, str])
+@pytest.mark.parametrize(
+    "name", ["methods_share_globals", "state_between_calls", "escaping_functions", "dataclass_state", "training_step"]
+)
+def test_a_program_analysed_again_behaves_the_same(name, form):
+    (path,) = judge.PROGRAMS.glob(f"*/{name}.py")
+    wanted, module = judge.truth(path), judge.load(path)
+    args = judge.inputs(module)[0]
+    again = anfer.optimize(form(anfer.optimize(module.main, *args)), *args)
+    assert judge.behaviours(again, module) == wanted
 
 
 def test_a_program_has_its_own_types():

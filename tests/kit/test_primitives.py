@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
+import scipy.special
 
 import anfer
 from anfer import AnferError, kit, spec
@@ -278,6 +279,14 @@ def test_a_bad_gradient_is_refused(rule, words):
     total = anfer.primitive("f64[B, N] -> f64[B]", gradient=rule)(lambda m: m.sum(1))
     with pytest.raises(AnferError, match=words):
         anfer.grad(lambda m: total(m).sum())(A)
+
+
+def test_a_compiled_function():
+    erf = anfer.primitive("f64[N] -> f64[N]")(scipy.special.erf)
+    program = anfer.optimize(lambda x: erf(x) + 1, V)
+    assert "from scipy.special import erf" in program.source
+    for form in (program, anfer.parse_ir(str(program))):
+        assert np.array_equal(form(V), scipy.special.erf(V) + 1)
 
 
 def test_a_local_primitive_runs_but_has_no_source():

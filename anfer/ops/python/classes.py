@@ -74,8 +74,14 @@ def with_fields(instance: Instance, changed: dict[str, Value]) -> Instance:
 @primitive(
     "new_object", "new_object", object.__new__, Syntax("new_object"), kind="update", effects=METADATA, raises=never
 )
-def new_object(engine: Engine, cls: Scope) -> Value:
-    return Instance(cls.namespace, (), ())
+def new_object(engine: Engine, cls: Value) -> Value:
+    return Instance(_known_class(cls), (), ())
+
+
+def _known_class(cls: Value) -> Any:
+    if type(cls) is not Scope:
+        raise Unknown("text IR names a class, and does not define it")
+    return cls.namespace
 
 
 def _make_record(cls: Any, /, **fields: Any) -> Any:
@@ -83,10 +89,10 @@ def _make_record(cls: Any, /, **fields: Any) -> Any:
 
 
 @primitive("make_record", "make_record", _make_record, Syntax("call"), kind="update", effects=HOLDS, raises=never)
-def make_record(engine: Engine, cls: Scope, /, **fields: Value) -> Value:
-    if cls.namespace.is_tuple:
-        return Items(cls.namespace, tuple(fields.values()))
-    return with_fields(Instance(cls.namespace, (), ()), fields)
+def make_record(engine: Engine, cls: Value, /, **fields: Value) -> Value:
+    if (kind := _known_class(cls)).is_tuple:
+        return Items(kind, tuple(fields.values()))
+    return with_fields(Instance(kind, (), ()), fields)
 
 
 def construct(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
