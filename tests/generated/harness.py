@@ -16,7 +16,7 @@ import numpy as np
 import anfer
 from anfer.analysis.lattice import includes
 from anfer.analysis.lens import map_leaves, substitute
-from anfer.analysis.values import ANY, Array, Items
+from anfer.analysis.values import ANY, Array
 from anfer.ir.verify import verify
 from anfer.optimizer import optimize_graph
 from tests import judge
@@ -57,7 +57,7 @@ def holds(inferred, real):
     return includes(substitute(inferred, {"N": 4, "M": 3}), anfer.const(real))
 
 
-def typed_or_rightly_refused(module, args, wanted):
+def typed_or_rightly_refused(module, args):
     """A program may have a line that fails whenever it is reached, such as a division by a variable that is zero."""
     try:
         return anfer.infer(module.main, *args).result
@@ -71,7 +71,7 @@ def judge_program(seed, rules=()):
     with written(generator.program(seed), seed) as (path, module):
         args = [anfer.spec(text) for text in generator.SYMBOLIC] if seed % 2 else generator.inputs(seed)[0]
         wanted = behaviours(module.main, seed)
-        if (inferred := typed_or_rightly_refused(module, args, wanted)) is None:
+        if (inferred := typed_or_rightly_refused(module, args)) is None:
             return "refused"
         for real in results(module.main, seed):
             assert holds(inferred, real), f"unsound: {inferred} lacks {anfer.const(real)}"
@@ -86,7 +86,7 @@ def judge_program(seed, rules=()):
         path.write_text(path.read_text() + SCRIPT)
         errors = [d for d in anfer.check(path) if d.severity == "error"]
         assert not errors, f"false error in check: {errors[0]}"
-        return "exact" if isinstance(inferred, Items) and "Any" not in str(inferred) else "loose"
+        return "with Any" if "Any" in str(inferred) else "typed"
 
 
 def judge_gradient(seed):
