@@ -100,6 +100,14 @@ grad_at, value_and_grad_at = _at(derivatives.grad_at), _at(derivatives.value_and
 vjp_at, jacobian_at, hessian_at = _at(derivatives.vjp_at), _at(derivatives.jacobian_at), _at(derivatives.hessian_at)
 
 
+transformed_at = _at(derivatives.transformed_at)
+
+
+def transformed(fun: Function) -> Function:
+    """`anfer.ops.J` on a real function."""
+    return _derivative(derivatives.transformed_at, fun, None, False)
+
+
 @_means(derivatives.grad)
 def grad(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     """The gradient of a function with a scalar result, by the argument or arguments at `argnums`.

@@ -28,6 +28,8 @@ from anfer.ir.primitive import WORLD, Primitive
 _OUTPUTS = Primitive(
     "outputs", "outputs", effects=WORLD, inert=True
 )  # keeps them in sight while the graph is simplified
+_BACKWARD = Signature(("cotangent",))
+_MARKERS = (keys.CUSTOM, core.J.key, core.primal.key)
 
 
 @frozen
@@ -44,12 +46,23 @@ def expand(entry: Graph) -> None:
     """Rewrite the program in place, so that no `J` is left. Raises `AnferError` where a gradient cannot pass."""
     with working():
         _Expander().expand_within(entry)
-        for function in functions(entry):
-            for node in function.walk():
-                if node.primitive.key == keys.CUSTOM:
-                    node.primitive, node.args = core.assume, node.args[:1]
-            if not function.external:
-                link_users(function)
+        found = functions(entry)
+        _remove_markers([node for function in found for node in function.walk() if node.primitive.key in _MARKERS])
+        for function in found:
+            link_users(function)
+
+
+def _remove_markers(nodes: list[Apply]) -> None:
+    """A `J(f)` that is passed around before it is called need only carry `f`."""
+    is_carried = any(node.primitive is core.primal for node in nodes)
+    for node in nodes:
+        if node.primitive.key == keys.CUSTOM:
+            node.primitive, node.args = core.assume, node.args[:1]
+        elif is_carried:
+            reads = node.primitive is core.primal
+            node.primitive, node.args = (
+                (core.tuple_getitem, [*node.args, constant(0)]) if reads else (core.make_tuple, node.args)
+            )
 
 
 class _Expander:
@@ -156,9 +169,6 @@ def _call_backward_functions_directly(entry: Graph) -> bool:
             node.args, node.doubtful = [made.args[0].value.body[0].args[0], *made.args[1:], *node.args[1:]], False  # type: ignore[attr-defined]
             found = True
     return found
-
-
-_BACKWARD = Signature(("cotangent",))
 
 
 def _outputs(writer: Writer, result: Node) -> list[Node]:

@@ -56,7 +56,11 @@ def _may_be_filled(value: Value) -> bool:
     """Of a library's objects, only those that are known to hold no numbers of the user's do not count."""
     if type(value) is not Opaque or value.kind in (slice, range):
         return False
-    return getattr(value.kind, "__module__", "").partition(".")[0] not in ("numpy", "random", "_io")
+    return value.kind in (np.flatiter, np.nditer) or getattr(value.kind, "__module__", "").partition(".")[0] not in (
+        "numpy",
+        "random",
+        "_io",
+    )
 
 
 @lru_cache(limits.CACHED_APPLICATIONS)

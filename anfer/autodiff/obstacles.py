@@ -2,7 +2,7 @@
 
 from anfer.analysis.effects import may_raise
 from anfer.analysis.notation import describe
-from anfer.analysis.values import ANY, TRUE, members
+from anfer.analysis.values import ANY, TRUE, Array, Opaque, members, scalar_kind
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity, within
 from anfer.autodiff.exits import LOOPS
@@ -12,7 +12,7 @@ from anfer.autodiff.roles import Role, callee_of, gives_its_own_items
 from anfer.autodiff.sharing import Group
 from anfer.ir import core
 from anfer.ir.errors import refusal
-from anfer.ir.graph import Apply, Graph
+from anfer.ir.graph import Apply, Graph, Node
 
 _ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
 
@@ -35,6 +35,7 @@ def check(activity: Activity) -> None:
         if node.primitive.key == keys.ROWS and _may_miss_a_write(activity, node):
             problem = "a gradient cannot follow an iterator over an array that is also written; iterate over a copy"
             raise refusal("unsupported-write", problem, node.span)
+    _check_encodings(activity)
     views = [place.read_only_view for place in activity.places if type(place) is Group and place.read_only_view]
     if views:
         problem = "this read-only view may outlive a write to its array, and a gradient cannot follow that; copy it"
@@ -50,10 +51,39 @@ def _may_miss_a_write(activity: Activity, rows: Apply) -> bool:
 
 def _check_unknown(activity: Activity, node: Apply) -> None:
     """A held result is active along with its whole group, so it counts only if something is made of it."""
-    stores = node.primitive.key in (*keys.IN_PLACE, "operator.setitem") and activity.is_guarded(node.args[0])
-    if (node in activity and node.users) or (stores and activity.may_pass_on(node)):
+    if node.primitive.key.startswith(keys.CHANGES_OPERAND) and _may_be_active_array(activity, node.args[0]):
+        problem = f"a gradient cannot pass through the write that {_name_of(node)} makes"
+        raise refusal("unsupported-write", problem, node.span)
+    if node in activity and node.users:
         problem = f"the gradient would pass through {_name_of(node)}, which anfer cannot see into"
         raise refusal("unknown-code", f"{problem}; {_ADVICE}", node.span)
+
+
+def _may_be_active_array(activity: Activity, node: Node) -> bool:
+    """Whether it is one, or an object of a library that may give access to one."""
+    is_foreign = any(type(option) in (Array, Opaque) or option is ANY for option in members(node.type))
+    return is_foreign and any(
+        kind_of(each.type).array and each in activity for each in activity.sharing.group(node).members
+    )
+
+
+def _check_encodings(activity: Activity) -> None:
+    """Text and bits have no slope, but a number that is read back from them would have one."""
+    encoded: set[Node] = set()
+    for node in activity.sharing.facts:
+        is_bits = node.primitive.name == "view" and not kind_of(node.type).inexact
+        if is_bits and node.args[0] in activity and activity.sharing.group(node).written:
+            raise refusal("unsupported-write", "a gradient cannot follow a write to the bits of a float", node.span)
+        if is_bits or scalar_kind(node.type) in (str, bytes):
+            if activity.may_pass_on(node) or not encoded.isdisjoint(node.args):
+                encoded.add(node)
+        elif (
+            encoded
+            and not encoded.isdisjoint(node.args)
+            and kind_of(node.type).inexact
+            and activity.place(node) in activity.useful
+        ):
+            raise refusal("no-gradient", "a gradient cannot pass through a number's text or bits", node.span)
 
 
 def _check_items(activity: Activity, loop: Apply) -> None:
@@ -63,9 +93,9 @@ def _check_items(activity: Activity, loop: Apply) -> None:
 
 
 def _check_without_rule(activity: Activity, node: Apply) -> None:
-    written = activity.sharing.leaves([node.args[at] for at in activity.sharing.facts[node].writes])
+    written = list(activity.sharing.leaves([node.args[at] for at in activity.sharing.facts[node].writes]))
     passes_on = activity.may_pass_on(node)
-    if passes_on and any(kind_of(target.type).shared and target in activity for target in written):
+    if any((passes_on and target in activity) or _may_be_active_array(activity, target) for target in written):
         problem = f"a gradient cannot pass through the write that {_name_of(node)} makes"
         raise refusal("unsupported-write", problem, node.span)
     if node in activity and node.users and passes_on:

@@ -66,6 +66,7 @@ MOVES_ITEMS = frozenset(
 READ_ONLY_VIEWS = frozenset(
     {"broadcast_to", "broadcast_arrays", "diag", "diagonal", "sliding_window_view", "meshgrid", "einsum"}
 )
+CHANGES_OPERAND = ("operator.setitem", "set_attribute.", "method.resize", *IN_PLACE)
 QUIET_MANAGERS = frozenset({"errstate", "printoptions", "catch_warnings", "nullcontext", "TextIOWrapper"})
 REARRANGING_VIEWS = frozenset({"transpose", "matrix_transpose", "swapaxes", "moveaxis", "squeeze", "expand_dims"})
 # Their rules do not compute with a constant operand, and treat all finite ones alike but 0 and 1.

@@ -3,6 +3,7 @@
 `grad(f)` is a partial application of `grad_at`, and so on, so that it is a function value like any other.
 """
 
+import importlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -211,6 +212,17 @@ def vjp_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step
         return (yield from engine.apply(core.make_tuple, [result, backward]))
     parts = [(yield from _item(engine, result, 0)), backward, (yield from _item(engine, result, 1))]
     return (yield from engine.apply(core.make_tuple, parts))
+
+
+@_declare("transformed_at")
+def transformed_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    function, _, _, *args = operands
+    return (yield from engine.call((yield from engine.apply(core.J, [function])), args, keywords))
+
+
+# Outside analysed code, `J` needs the compiler, which stands above this package.
+core.J.run = lambda function: importlib.import_module("anfer.gradients").transformed(function)
+core.J.spelling = Spelled("anfer.gradients", "transformed")
 
 
 @_declare("vjp")

@@ -145,4 +145,4 @@ def test_a_large_function_with_many_callers_is_transformed_once(tmp_path):
     path = tmp_path / "layers.py"
     layer = "def layer(x):\n" + "    x = np.sin(x) * x\n" * 40 + "    return x\n"
     path.write_text(f"import numpy as np\n{layer}def network(x):\n" + "    x = layer(x) + 1\n" * 12 + "    return x\n")
-    assert anfer.optimize(anfer.grad(runpy.run_path(str(path))["network"]), 1.0).counts()["cos"] == 40
+    assert anfer.optimize(anfer.grad(runpy.run_path(str(path))["network"]), X[0]).counts()["cos"] == 40

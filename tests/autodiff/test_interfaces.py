@@ -127,11 +127,13 @@ CASES = {
     "a custom gradient of unknown code": (lambda: grad(grad(erf))(1.0), float(-4 / np.sqrt(np.pi) / np.e)),
     "nested apart": (lambda: grad(lambda x: x * grad(lambda y: x * y * y)(x))(3.0), 54.0),
     "fourth order": (lambda: grad(grad(grad(grad(np.sin))))(1.0), float(np.sin(1.0))),
+    "J chosen late": (lambda: (anfer.ops.J(cube) if X[0] < 0 else anfer.ops.J(np.sin))(0.0)[1](2.0), (2.0,)),
+    "J passed on": (lambda: (lambda j, x: j(x)[1](1.0))(anfer.ops.J(cube), 2.0), (12.0,)),
     "J": (lambda: anfer.ops.J(lambda a, n: a**n)(2.0, 3)[1](1.0), (12.0, 0)),
 }
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name != "J"])
+@pytest.mark.parametrize("name", CASES)
 def test_from_python(name):
     compute, wanted = CASES[name]
     assert same(compute(), wanted)
@@ -143,7 +145,7 @@ def test_in_analysed_code(name):
     program = anfer.optimize(compute)
     assert same(program(), wanted)
     assert not program.counts()["J"]
-    assert "anfer" not in program.source
+    assert "from anfer" not in program.source
     assert "Any" not in str(program.result)
 
 

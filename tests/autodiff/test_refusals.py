@@ -76,6 +76,30 @@ def broadcast_view_outlives_a_write(x):
     return np.sum(table**2)
 
 
+@refused("unsupported-write")
+def write_through_flat(x):
+    y = x * x
+    y.flat[0] = 1.0  # here
+    return y.sum()
+
+
+@refused("unsupported-write")
+def reshaped_in_place(x):
+    y = x * x
+    y.shape = (3, 1)  # here
+    return np.sum(y * x)
+
+
+@refused("no-gradient")
+def through_text(x):
+    return float(f"{x[0]}".strip()) * x[1]  # here
+
+
+@refused("no-gradient")
+def through_bits(x):
+    return x.view(np.int64).view(float).sum()  # here
+
+
 @refused("no-gradient")
 def no_rule(x):
     return np.kaiser(3, x[0]).sum()  # here
