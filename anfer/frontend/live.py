@@ -98,13 +98,27 @@ class LiveWorld(PythonWorld):
             machine.heap.base[ref] = self._contents(machine, real, pinned, depth)
             return ref
         if isinstance(real, Value):
-            return machine.admit(real)
+            return machine.admit(self._adopted(machine, real))
         if kind is tuple or cls:
             value = _sequence(cls or tuple, self._each(machine, real, pinned, depth))
             value = value if value.weight <= limits.VALUE_WEIGHT else machine.unknown("the value is too large", value)
         else:
             value = self._wrapper(machine, real, pinned, depth) or self._code(machine, real)
         machine.objects[id(real)] = real, value
+        return value
+
+    def _adopted(self, machine: Machine, value: Value) -> Value:
+        """A value from `typeof` or from another analysis, with this world's classes and functions in it."""
+        value = value.map(lambda part: self._adopted(machine, part))
+        match value:
+            case Items(LiveClass() as cls, items):
+                return Items(self.class_for(cls.real) or cls, items)
+            case Instance(LiveClass() as cls, names, values):
+                return Instance(self.class_for(cls.real) or cls, names, values)
+            case Scope(LiveClass() as cls):
+                return self.value_of(machine, cls.real)
+            case Closure(graph, ()) if isinstance(graph.origin, types.FunctionType):
+                return self.value_of(machine, graph.origin)
         return value
 
     def _each(self, machine: Machine, items: Iterable[Any], pinned: bool, depth: int) -> tuple[Value, ...]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+import anfer
 from tests.analysis.cases import Table, V, X, judge
 
 case = Table()
@@ -415,6 +416,11 @@ def optional_keys_keep_their_types(x, flag):
     if flag:
         options["rate"] = 2.5
     return options["x"], options["n"], options.get("rate", 0.5)
+
+
+@case("(True, True)", (anfer.typeof(Layer(2)), anfer.typeof(Pair(V))))
+def types_of_instances_carry_over(layer, pair):
+    return isinstance(layer, Layer), isinstance(pair, Pair)
 
 
 # Exceptions, generators and `match`.

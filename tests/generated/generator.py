@@ -5,6 +5,7 @@ program defines `main(x, m, s, n, flag)`: a vector of N, a matrix of M by N, a f
 """
 
 import random
+import re
 
 import numpy as np
 
@@ -265,6 +266,14 @@ def program(seed, smooth=False, faulty=False):
     return _Writer(random.Random(seed), smooth).program(faulty)
 
 
+def with_prelude(main):
+    """The function after those definitions of the prelude that it uses."""
+    imports, *definitions = PRELUDE.strip().split("\n\n\n")
+    names = {*re.findall(r"\w+", main), *(["pong"] if "ping" in main else [])}
+    used = [text for text in definitions if re.search(r"(?:def|class) (\w+)", text)[1] in names]
+    return "\n\n\n".join([imports, *used, main])
+
+
 class _Slot:
     def __init__(self, writer, sort, depth, chosen):
         self.writer, self.sort, self.depth, self.chosen = writer, sort, depth, chosen
@@ -413,4 +422,4 @@ class _Writer:
         lines += self.block(2, False, returned, self.pick.randint(1, 6))
         if faulty:
             lines.append("    " + self.fill(self.pick.choice(FAULTS), 1) + "  # fault")
-        return "\n".join([PRELUDE, "def main(x, m, s, n, flag):", *lines, f"    return {returned()}", ""])
+        return with_prelude("\n".join(["def main(x, m, s, n, flag):", *lines, f"    return {returned()}", ""]))

@@ -16,7 +16,7 @@ import numpy as np
 import anfer
 from anfer.analysis.lattice import includes
 from anfer.analysis.lens import map_leaves, substitute
-from anfer.analysis.values import ANY, Array
+from anfer.analysis.values import ANY, Array, Items
 from anfer.ir.verify import verify
 from anfer.optimizer import optimize_graph
 from tests import judge
@@ -54,7 +54,13 @@ def results(function, seed):
 def holds(inferred, real):
     """A type that prints as `Any` for want of a dtype holds anything."""
     inferred = map_leaves(inferred, lambda leaf: ANY if isinstance(leaf, Array) and leaf.dtype is None else leaf)
-    return includes(substitute(inferred, {"N": 4, "M": 3}), anfer.const(real))
+    return includes(_plain(substitute(inferred, {"N": 4, "M": 3})), _plain(anfer.const(real)))
+
+
+def _plain(value):
+    """Each analysis has its own description of a named tuple's class."""
+    value = value.map(_plain)
+    return Items(tuple, value.items) if isinstance(value, Items) and value.kind is not list else value
 
 
 def typed_or_rightly_refused(module, args):
