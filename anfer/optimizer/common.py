@@ -9,7 +9,6 @@ from anfer import limits
 from anfer.analysis.values import NEVER, Const, Symbolic, is_constant
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.optimizer.callgraph import CallGraph
 from anfer.optimizer.conduct import is_load
 from anfer.optimizer.editing import Editor, is_gone
 from anfer.optimizer.facts import Facts
@@ -22,7 +21,7 @@ _NEVER_MERGED = _DISPLAYS | core.EXITS | {core.assume, core.check_bound}
 
 def merge_common(facts: Facts) -> bool:
     editor = Editor(facts)
-    for function in CallGraph(facts.entry).functions:
+    for function in facts.call_graph().functions:
         _Merger(function, editor).visit(function)
     return editor.flush()
 

@@ -8,8 +8,8 @@ from attrs import Factory, frozen
 
 from anfer import limits
 from anfer.analysis.effects import effects_of, may_run_code
-from anfer.analysis.functions import Function
-from anfer.analysis.values import Const, Opaque, Scope, Value, inside
+from anfer.analysis.functions import Function, Partial
+from anfer.analysis.values import Const, Opaque, Scope, Union, Value, inside
 from anfer.ir import core
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import EVERY
@@ -38,6 +38,7 @@ class Conduct:
 
 IDLE = Conduct()
 UNKNOWN = Conduct(EVERYTHING, EVERYTHING, EVERY, EVERY, world=True, outer=True, multiplies=True)
+_BINDING = Conduct(aliases=(0,))
 _KNOWN: dict[Hashable, Conduct] = {}
 
 
@@ -45,6 +46,8 @@ def conduct_of(node: Apply) -> Conduct:
     """For anything but a direct call. For a structured application, what it does outside its regions."""
     if node.regions:
         return _structured(node)
+    if node.doubtful and binds_method(node):
+        return _BINDING
     key: list[object] = [node.primitive, node.keywords, node.doubtful]
     for arg in node.args:
         value = arg.type
@@ -54,6 +57,14 @@ def conduct_of(node: Apply) -> Conduct:
             _KNOWN.clear()
         known = _KNOWN[tuple(key)] = IDLE if node.primitive in core.EXITS else _plain(node)
     return known
+
+
+def binds_method(node: Apply) -> bool:
+    """Whether the application only pairs its operand with a method that the analysis has found."""
+    made = node.type
+    if type(made) is not Partial or not made.method or node.primitive.key.partition(".")[0] not in LIBRARY.binders:
+        return False
+    return made.args[0] is node.args[0].type and type(made.args[0]) is not Union
 
 
 def is_load(node: Apply) -> bool:

@@ -19,7 +19,6 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.primitive import Primitive
-from anfer.optimizer.callgraph import CallGraph
 from anfer.optimizer.editing import GONE, Editor
 from anfer.optimizer.facts import Facts
 from anfer.optimizer.library import LIBRARY
@@ -91,7 +90,7 @@ class Driver:
     def run(self, index: Index) -> int:
         """Gives the number of rewrites."""
         before = self.count
-        for function in CallGraph(self.facts.entry).functions:
+        for function in self.facts.call_graph().functions:
             editor = Editor(self.facts)
             waiting: list[Apply] | None = None
             try:

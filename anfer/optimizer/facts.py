@@ -8,7 +8,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, functions
 from anfer.ir.primitive import EVERY
 from anfer.optimizer.callgraph import CallGraph, callee_of
-from anfer.optimizer.conduct import EVERYTHING, IDLE, Conduct, conduct_of
+from anfer.optimizer.conduct import EVERYTHING, IDLE, Conduct, binds_method, conduct_of
 from anfer.optimizer.memory import Aliases
 
 
@@ -28,6 +28,13 @@ class Facts(dict[Apply, Conduct]):
         if callee not in self._summaries:
             self._summarise(callee)
         return self._summaries[callee]
+
+    def call_graph(self) -> CallGraph:
+        """For a pass that edits callees first. A recursive function is summarised now, and not when half edited."""
+        calls = CallGraph(self.entry)
+        if calls.recursive and self.entry not in self._summaries:
+            self._summarise(self.entry)
+        return calls
 
     def _summarise(self, function: Graph) -> None:
         """Summaries only grow, from that of a function that does nothing, so a recursion settles."""
@@ -76,7 +83,7 @@ class Facts(dict[Apply, Conduct]):
             return self._idle[node]
         if node.primitive is core.call and (callee := callee_of(node)):
             return self._idle[callee]
-        return not may_raise(node)
+        return not may_raise(node) or binds_method(node)
 
     def _is_idle_structure(self, node: Apply, exits: set[object]) -> bool:
         if node.primitive is core.cond:

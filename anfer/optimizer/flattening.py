@@ -11,7 +11,7 @@ from anfer.analysis.functions import Closure
 from anfer.analysis.values import NEVER, Value, concrete, is_constant, tuple_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
-from anfer.optimizer.callgraph import CallGraph, callee_of
+from anfer.optimizer.callgraph import callee_of
 from anfer.optimizer.editing import Editor, literal, make, without_assumptions
 from anfer.optimizer.facts import Facts
 from anfer.optimizer.joins import arrivals, carried, returns
@@ -22,7 +22,7 @@ _PICKS = {core.make_tuple: core.tuple_getitem, core.closure: core.captured}
 
 
 def flatten(facts: Facts) -> bool:
-    calls, flattener = CallGraph(facts.entry), _Flattener(facts)
+    calls, flattener = facts.call_graph(), _Flattener(facts)
     for function in reversed(calls.functions):
         if function not in calls.pinned:
             flattener.parameters(function, calls.sites[function])

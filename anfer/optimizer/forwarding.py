@@ -5,12 +5,12 @@ the object can be built later with their effect; it is built at the first use th
 """
 
 import itertools
+import math
 from collections.abc import Iterator
 
 from anfer.analysis.values import Cell, Opaque, Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
-from anfer.optimizer.callgraph import CallGraph
 from anfer.optimizer.editing import GONE, Editor, is_gone, literal, make, without_assumptions
 from anfer.optimizer.facts import Facts
 from anfer.optimizer.library import LIBRARY
@@ -55,18 +55,20 @@ LIBRARY.containers[core.make_cell.key] = _CellContents
 
 def forward(facts: Facts) -> bool:
     editor, changed, containers = Editor(facts), False, LIBRARY.containers
-    for function in CallGraph(facts.entry).functions:
+    for function in facts.call_graph().functions:
         nodes = list(function.walk())
         if made := [node for node in nodes if node.primitive.key in containers]:
-            _Forwarder(editor, dict(zip(nodes, itertools.count()))).run(made)
+            _Forwarder(editor, nodes).run(made)
             changed |= editor.flush()
             changed |= promote(function)
     return changed
 
 
 class _Forwarder:
-    def __init__(self, editor: Editor, position: dict[Apply, int]) -> None:
-        self.editor, self.position = editor, position
+    def __init__(self, editor: Editor, nodes: list[Apply]) -> None:
+        self.editor = editor
+        # Positions are sequences that end in infinity, so there is always room just before one.
+        self.position: dict[Node, tuple[float, ...]] = {node: (at, math.inf) for at, node in enumerate(nodes)}
 
     def run(self, waiting: list[Apply]) -> None:
         while waiting:
@@ -130,15 +132,18 @@ class _Forwarder:
         conduct = self.editor.facts[use]
         return conduct.quiet and not (conduct.aliases or use.regions or use.primitive in core.EXITS)
 
+    def _place(self, node: Node, before: Apply) -> None:
+        self.position[node] = (*self.position[before][:-1], len(self.position), math.inf)
+
     def _insert(self, node: Apply, before: Apply) -> Apply:
         self.editor.insert([node], before)
-        self.position[node] = self.position[before] - 0.5  # type: ignore[assignment]
+        self._place(node, before)
         return node
 
     def _retyped(self, value: Node, wanted: Value, before: Apply) -> Node:
         seen = self.editor.retyped(value, wanted, before)
         if seen is not value:
-            self.position[seen] = self.position[before] - 0.25  # type: ignore[index, assignment]
+            self._place(seen, before)
         return seen
 
     def _answer(self, use: Apply, value: Node) -> None:

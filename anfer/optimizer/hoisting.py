@@ -2,7 +2,6 @@
 
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
-from anfer.optimizer.callgraph import CallGraph
 from anfer.optimizer.conduct import is_load
 from anfer.optimizer.facts import Facts
 from anfer.optimizer.joins import LOOPS, region_of
@@ -12,7 +11,7 @@ from anfer.optimizer.memory import ESCAPES, FACTOR, Memory
 
 def hoist(facts: Facts) -> bool:
     changed = False
-    for function in CallGraph(facts.entry).functions:
+    for function in facts.call_graph().functions:
         if any(node.primitive in LOOPS for node in function.walk()):
             changed |= _hoist_within(function, facts, Memory(function, facts))
     return changed
@@ -28,11 +27,17 @@ def _hoist_within(region: Graph, facts: Facts, memory: Memory) -> bool:
             node.regions[0].body = [each for each in node.regions[0].body if each not in invariant]
             for each in invariant:
                 each.graph = region
-            body += invariant
+            # An iterable that is written in the loop's header stays next to it.
+            at = len(body) - _is_header(body[-1], node, facts) if body else 0
+            body[at:at] = invariant
             changed = True
         body.append(node)
     region.body = body
     return changed
+
+
+def _is_header(node: Apply, loop: Apply, facts: Facts) -> bool:
+    return not node.regions and node.users == [loop] and facts[node].quiet
 
 
 def _invariant(loop: Apply, facts: Facts, memory: Memory) -> dict[Apply, None]:

@@ -103,7 +103,7 @@ class _Plan:
     def fill(self, function: Graph) -> None:
         self.changed = False
         self._fill_region(function)
-        if self.changed or function in self.inlined:
+        if self.changed and function not in self.inlined:
             link_users(function)
 
     def _fill_region(self, region: Graph) -> None:

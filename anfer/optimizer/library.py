@@ -34,6 +34,7 @@ class Library:
     exact: set[str] = Factory(set)  # ... and no bit of the result depends on an operand's layout
     dense: set[str] = Factory(set)  # a fresh result is laid out without gaps
     loads: set[str] = Factory(lambda: {"tuple_getitem", "captured", "cell_get"})  # by the key up to its first dot
+    binders: set[str] = Factory(set)  # likewise: it may give a method that is bound to its operand
     containers: dict[str, Callable[[Apply], Contents | None]] = Factory(dict)  # what the object that it makes holds
     copy: Primitive | None = None  # an array in memory of its own, in the same layout
     attribute: Callable[[str], Primitive] | None = None  # reads an attribute of any object

@@ -38,6 +38,8 @@ def show_pattern(pattern: Pattern, depth: int = _DEPTH_SHOWN) -> str:
             return "constant()" if value is ANY_CONSTANT else getattr(value, "__name__", None) or repr(value)
         case Literal(value, (relative, absolute)):
             return f"constant({value!r}, rtol={relative}, atol={absolute})"
+        case Either((called, _), ("call", "body"), None):  # how a user's function is traced
+            return show_pattern(called, depth)
         case Either(options, labels, tag):
             listed = [show(o) if type(label) is int else f"{label}={show(o)}" for label, o in zip(labels, options)]
             return f"either({', '.join(listed + [f'tag={tag!r}'] * bool(tag))})"

@@ -6,7 +6,8 @@ from anfer.analysis.functions import Partial
 from anfer.analysis.values import Items, size_of
 from anfer.ir import core
 from anfer.ir.core import J, assume, captured, closure, depend, make_tuple, switch, tuple_getitem, tuple_setitem
-from anfer.ir.graph import Constant, Node
+from anfer.ir.graph import Apply, Constant, Node
+from anfer.optimizer.conduct import binds_method
 from anfer.optimizer.editing import without_assumptions
 from anfer.optimizer.rules import Identity, Match
 from anfer.optimizer.vocabulary import constant, var, with_extras
@@ -49,17 +50,14 @@ def _as_node(match: Match, value: Any) -> Any:
 def _argument_of_partial(match: Match, at: int | str) -> Node | None:
     """A partial of a partial is one flat object, whose arguments come from both."""
     made = without_assumptions(match.root.args[0])
-    while getattr(made, "primitive", None) is core.partial:
-        callee, *args = made.args  # type: ignore[attr-defined]
-        keywords = made.keywords  # type: ignore[attr-defined]
+    while type(made) is Apply and made.primitive is core.partial and type(made.type) is Partial:
+        (callee, *args), keywords = made.args, made.keywords
         flat = type(callee.type) is Partial and not callee.type.method
-        if type(made.type) is not Partial:
-            return None
         earlier = len(callee.type.args) - len(callee.type.keywords) if flat else 0
         if at in keywords:
-            return args[len(args) - len(keywords) + keywords.index(at)]  # type: ignore[no-any-return]
+            return args[len(args) - len(keywords) + keywords.index(at)]
         if isinstance(at, int) and at >= earlier:
-            return args[at - earlier]  # type: ignore[no-any-return]
+            return args[at - earlier]
         made = without_assumptions(callee)
     return None
 
@@ -69,6 +67,11 @@ def _callee_of_partial(match: Match, f: Any) -> Any:
         return None
     inner = match["f"].type
     return core.partial_callee(f) if type(inner) is Partial and not inner.method else match["f"]
+
+
+def _receiver_of_bound(match: Match) -> Node | None:
+    made = without_assumptions(match["method"])
+    return made.args[0] if type(made) is Apply and binds_method(made) else None
 
 
 def _is_idle_assumption(match: Match) -> bool:
@@ -89,7 +92,9 @@ RULES = [
     # The order of a graph's body already keeps the effects of `after` in their place.
     Identity(lambda x, after: depend(x, after), lambda match: match["x"], name="depend"),
     Identity(
-        lambda f, i, *values: captured(closure(f, *values), i), lambda match, i: match["values"][i], name="captured"
+        lambda f, i, *values: captured(closure(f, *values), i),
+        lambda match: match["values"][match["i"].value],
+        name="captured",
     ),
     Identity(
         lambda f, at: core.partial_argument(with_extras(core.partial(f)), at),
@@ -97,6 +102,7 @@ RULES = [
         name="argument of partial",
     ),
     Identity(lambda f: core.partial_callee(with_extras(core.partial(f))), _callee_of_partial, name="callee of partial"),
+    Identity(lambda method: core.receiver(method), _receiver_of_bound, name="receiver"),
     Identity(lambda f: core.primal(J(f)), lambda match: match["f"], name="primal of J"),
     Identity(
         lambda yes, no: switch(var("test", constant()), yes, no),

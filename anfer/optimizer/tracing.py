@@ -136,7 +136,11 @@ def _visible(function: Any) -> Any:
         except Exception:  # it does what no pattern can, such as branching on an operand
             return called
         if isinstance(body, Pattern):
-            return either(called, body) if all(isinstance(h, Application | Call) for h in heads(body)) else called
+            return (
+                either(call=called, body=body)
+                if all(isinstance(h, Application | Call) for h in heads(body))
+                else called
+            )
         return body if type(body) is tuple else called
 
     both.__anfer_function__ = function  # type: ignore[attr-defined]

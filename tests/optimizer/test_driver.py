@@ -2,6 +2,7 @@
 
 import re
 import runpy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from anfer.optimizer.structure_rules import RULES
 from anfer.testing import check_rule
 from tests.judge import load
 from tests.optimizer.harness import M, V, W, optimized, rewritten
+from tests.optimizer.test_passes import Point
 
 ROOT = Path(__file__).parents[2]
 TWICE = Rule(lambda a: np.negative(-a), lambda a: a, name="twice")
@@ -198,6 +200,8 @@ def test_the_rule_tester_finds_what_ordinary_numbers_hide(rule, says):
 ops = anfer.ops
 EXAMPLES = {
     "idle reshape": lambda x: x.reshape(x.shape),
+    "own shape": lambda x: x.reshape(x.shape),
+    "idle ravel": lambda x: np.exp(x[0]).ravel(),
     "idle squeeze": lambda x: np.squeeze(x),
     "idle transpose": lambda x: np.swapaxes(x, 0, 0),
     "two transposes": lambda x: (x.T.T, np.moveaxis(x[None], 0, -1).T),
@@ -210,6 +214,9 @@ EXAMPLES = {
     "item of a set": lambda x: ops.tuple_setitem((x, x), 0, -x)[-2],
     "item of depend": lambda x: ops.depend((x, -x), x)[1],
     "depend": lambda x: ops.depend(x, -x),
+    "argument of partial": lambda x: partial(partial(np.subtract, -x), x)(),
+    "callee of partial": lambda x: partial(partial(np.subtract, -x), x)(),
+    "field of a named tuple": lambda x: Point(x, -x).y,
     "decided switch": lambda x: ops.switch(0, x, -x),
     "slice of make_tuple": lambda x: (x, -x, x)[1:],
     "sum of tuples": lambda x: (x,) + (-x, x),  # noqa: RUF005

@@ -129,6 +129,13 @@ def private_instance(x):
     return counter.total * counter.seen[-1]
 
 
+@leaves(new_object=0, receiver=0, add=1)
+def bound_method_is_passed(x):
+    counter = Counter(x)
+    (lambda f: f(x))(counter.add)
+    return counter.total
+
+
 @leaves(append=0, make_list=1)
 def appended_list(x):
     rows = []
@@ -151,6 +158,17 @@ def private_dict(x):
     table = {"a": x, "b": [x * 2]}
     table["a"] = table["a"] + table["b"].pop()
     return table["a"] + table.get("c", 1)
+
+
+@leaves(append=0, dict_setitem=0)
+def containers_in_containers(x):
+    inner, middle, outer, other = [], [], {}, []
+    middle.append(inner)
+    other.append(inner)
+    outer["middle"] = middle
+    outer["other"] = other
+    middle.reverse()
+    return outer, inner is outer["other"][0]
 
 
 @leaves(make_list=1)
@@ -356,6 +374,11 @@ def transposes_compose(x):
 @leaves((M,), reshape=0, transpose=0, asarray=0)
 def idle_views(x):
     return np.asarray(np.reshape(x, (3, -1)).T.T) + 1
+
+
+@leaves(types=["f64[_]"], reshape=0, ravel=1)
+def views_of_unknown_size(x):
+    return x.reshape(x.shape), np.exp(x).ravel(), x[::2].ravel()
 
 
 @leaves(astype=1, multiply=1)

@@ -60,12 +60,16 @@ STATEMENTS = [
         "print(({e}).sum())",
         "s = s + ({e} is {v})",
         "x[n + 1]",
+        "table['more'] = items",
+        "box.items = [items, table]",
+        "items.reverse()",
+        "box = Box(table['k'])",
         "s = s + {v}.shape[0] + len(y)",
         "({e})[0] = 3.0",
     ),
 ]
 HEADS = ["if n > 1:", "if a[1] > b[2]:", "for i in range(n):", "for i in range(n):", "for item in items[:2]:", "try:"]
-RESULTS = ["a", "b", "c", "s", "t", "t[0]", "items", "table['k']", "box.v", "a + b"]
+RESULTS = ["a", "b", "c", "s", "t", "t[0]", "items", "table['k']", "box.v", "a + b", "table", "box"]
 RULES = [Rule(lambda a: np.negative(-a), lambda a: a), Rule(lambda a: a * 1, lambda a: a)]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.effects import may_raise
+from anfer.analysis.effects import effects_of, may_raise
 from anfer.analysis.sizes import UNKNOWN
 from anfer.analysis.values import Array, Const, Value, concrete, is_constant, members, scalar_kind
 from anfer.ir.graph import Apply, Node
@@ -97,6 +97,14 @@ def _keeps_real_numbers(match: Match) -> bool:
     return _keeps_dtype(match) and match.type.dtype.kind in "iuf"  # type: ignore[attr-defined]
 
 
+def _is_dense_vector(match: Match) -> bool:
+    """A vector with gaps would be copied."""
+    x = match["x"]
+    return (
+        type(x) is Apply and x.primitive.key in LIBRARY.dense and not effects_of(x).aliases and _changes_nothing(match)
+    )
+
+
 def _order_of_axes(node: Node) -> list[int] | None:
     """The permutation that a transpose of any spelling applies, found by running it on an array with no elements."""
     if not isinstance(node, Apply) or node.doubtful or (node.keywords and len(node.keywords) == len(node.args)):
@@ -145,6 +153,8 @@ def _idle(name: str, pattern: Any, where: Any, screen: Any = _keeps_type) -> Sta
 
 LIBRARY.rules += [
     _idle("idle reshape", lambda x, shape: x.reshape(shape), _keeps_shape),
+    _idle("own shape", lambda x: x.reshape(x.shape), _keeps_dtype),
+    _idle("idle ravel", lambda x: np.ravel(x), _is_dense_vector),
     _idle("idle squeeze", lambda x: with_extras(np.squeeze(x)), _keeps_shape),
     _idle("idle transpose", _transposed, _leaves_axes),
     StandardRule(lambda x: _transposed(_transposed(x)), _composed, name="two transposes", shared=True),

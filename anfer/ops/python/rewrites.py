@@ -29,6 +29,7 @@ def _searches_by_identity(item: Value) -> bool:
 
 
 LIBRARY.loads |= {"list_getitem", "dict_getitem", "field"}
+LIBRARY.binders.add("attribute")
 LIBRARY.attribute, LIBRARY.field = attribute, field
 LIBRARY.identity_tests |= dict.fromkeys(("operator.is", "operator.is_not", "builtins.id"), _compares_objects)
 LIBRARY.identity_tests |= dict.fromkeys(
