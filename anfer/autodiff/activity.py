@@ -113,16 +113,22 @@ class Activity:
         involved = [
             function
             for function in self.sharing.functions[1:]
-            if any(parameter in self for parameter in function.parameters) or any(map(self.has_work, function.walk()))
+            if any(parameter in self for parameter in function.parameters)
+            or any(self.has_work(node) or self.guarded_operands(node) for node in function.walk())
         ]
         return _reached(involved, callers)  # type: ignore[return-value]
 
-    def is_guarded(self, operand: Node) -> bool:
-        """Whether the gradient would be wrong if unknown code wrote into this operand."""
-        if not kind_of(operand.type).shared:
-            return False
-        arrays = (node for node in self.sharing.group(operand).members if kind_of(node.type).array)
-        return any(self.place(node) in self.useful for node in arrays)
+    def guarded_operands(self, node: Apply) -> list[Node]:
+        """If it is unknown code, the operands into which it must not write."""
+        facts = self.sharing.facts.get(node)
+        if facts is None or facts.role is not Role.UNKNOWN or not self.may_pass_on(node):
+            return []
+
+        def matters(operand: Node) -> bool:
+            arrays = (each for each in self.sharing.group(operand).members if kind_of(each.type).array)
+            return kind_of(operand.type).shared and any(self.place(each) in self.useful for each in arrays)
+
+        return list(filter(matters, dict.fromkeys(self.sharing.leaves(node.args))))
 
     def may_pass_on(self, unknown: Apply) -> bool:
         return any(self.place(arg) in self.varied for arg in self.sharing.leaves(unknown.args))

@@ -1,8 +1,9 @@
 """Refusing a gradient at the first place that it cannot pass."""
 
 from anfer.analysis.effects import may_raise
+from anfer.analysis.functions import Closure
 from anfer.analysis.notation import describe
-from anfer.analysis.values import ANY, TRUE, Array, Opaque, members, scalar_kind
+from anfer.analysis.values import ANY, TRUE, Array, Cell, Instance, Opaque, inside, members, scalar_kind
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity, within
 from anfer.autodiff.exits import LOOPS
@@ -28,6 +29,8 @@ def check(activity: Activity) -> None:
         elif facts.role is Role.CUSTOM and node in activity and activity.place(node.args[3]) in activity.varied:
             problem = "a function with a custom gradient captures, or takes by keyword, what is being differentiated"
             raise refusal("custom-gradient", f"{problem}; pass that by position", node.span)
+        elif node.primitive is core.with_ and (node.args[0] in activity or node.regions[0].parameters[0] in activity):
+            raise refusal("unknown-code", f"the gradient would pass through a context manager; {_ADVICE}", node.span)
         elif node.primitive is core.try_ or (node.primitive is core.with_ and _may_swallow(node)):
             _check_all_or_nothing(activity, node.regions[0])
         elif node.primitive is core.for_each:
@@ -54,9 +57,21 @@ def _check_unknown(activity: Activity, node: Apply) -> None:
     if node.primitive.key.startswith(keys.CHANGES_OPERAND) and _may_be_active_array(activity, node.args[0]):
         problem = f"a gradient cannot pass through the write that {_name_of(node)} makes"
         raise refusal("unsupported-write", problem, node.span)
-    if node in activity and node.users:
+    if (node in activity and node.users) or _may_store_unseen(activity, node):
         problem = f"the gradient would pass through {_name_of(node)}, which anfer cannot see into"
         raise refusal("unknown-code", f"{problem}; {_ADVICE}", node.span)
+
+
+def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
+    """Whether it may put what it computes from an input where the result will find it."""
+    if not activity.may_pass_on(unknown) or getattr(unknown.primitive.gradient, "constant", False):
+        return False
+    given = [(arg, part) for arg in activity.sharing.leaves(unknown.args) for part in inside(arg.type)]
+    if any(arg in activity and (part.mutable or getattr(part, "kind", None) is Cell) for arg, part in given):
+        return True
+    reads = (node for node in activity.sharing.facts if node.primitive is core.load_global)
+    runs_users_code = any(type(part) in (Closure, Instance) for _, part in given)
+    return runs_users_code and any(activity.place(node) in activity.useful for node in reads)
 
 
 def _may_be_active_array(activity: Activity, node: Node) -> bool:

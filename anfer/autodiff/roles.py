@@ -95,6 +95,8 @@ def facts_of(node: Apply) -> Facts:
 def _examine(node: Apply) -> Facts:
     effects, count, gradient = effects_of(node), len(node.args), node.primitive.gradient
     aliases, writes = (tuple(at for at in each[:count] if at < count) for each in (effects.aliases, effects.writes))
+    if node.primitive in (core.cell_get, core.load_global) and ANY in members(node.type):
+        return Facts(Role.UNKNOWN, aliases)  # unknown code may have assigned the variable
     if _moves(node):
         return Facts(Role.MOVE, tuple(range(count)), writes)
     if effects.opaque:

@@ -185,7 +185,7 @@ class Steps:
             return
         if sharing.is_held(node) and not any(arg in self.activity for arg in sharing.leaves(node.args)):
             return
-        if self._may_be_view(node):
+        if node in sharing.held and self._may_be_view(node):
             copied = Graph()
             with self.back.into(copied.body):
                 self._pull_result(node)
@@ -354,14 +354,14 @@ class Steps:
 
     def guard(self, unknown: Apply) -> None:
         """Unknown code may look at an array, but a write would go unnoticed, so the program checks for one."""
-        for operand in dict.fromkeys(self.sharing.leaves(unknown.args)):
-            if self.activity.is_guarded(operand):
-                if may_run_code(operand.type):  # its parts may be endless
-                    leaves: Node = self.before.emit(core.make_list, [operand], Items(list, (operand.type,)))
-                else:
-                    leaves = self.before.leaves(operand)
-                earlier = self.before.copied(leaves, False)
-                self.after.emit("anfer.check_unchanged", [leaves, earlier, place_of(unknown)], NONE)
+        for operand in self.activity.guarded_operands(unknown):
+            if may_run_code(operand.type):  # its parts may be endless
+                leaves: Node = self.before.emit(core.make_list, [operand], Items(list, (operand.type,)))
+            else:
+                leaves = self.before.leaves(operand)
+            self.after.emit(
+                "anfer.check_unchanged", [leaves, self.before.copied(leaves, False), place_of(unknown)], NONE
+            )
 
 
 def slope_name(node: Node) -> str | None:

@@ -125,7 +125,7 @@ class Sweep(Steps):
                     self._call(node)
                 elif role is not Role.CALL and activity.has_work(node):
                     self.reverse(node, role)
-                if role is Role.UNKNOWN and activity.may_pass_on(node):
+                if role is Role.UNKNOWN:
                     self.guard(node)
             if before.emitted or after.emitted:
                 rebuilt += [*reversed(after.emitted), node, *reversed(before.emitted)]

@@ -1,6 +1,7 @@
 """What cannot be differentiated is an error at its line, which each function here marks."""
 
 import fractions
+import functools
 import inspect
 import logging
 import operator
@@ -35,6 +36,51 @@ def unknown_function(x):
 def kept_and_handed_back(x):
     KEPT.put(x[0])
     return float(KEPT.get()) * 2  # here
+
+
+@refused("unknown-code")
+def assigned_by_a_callback(x):
+    total = 0.0
+
+    def note():
+        nonlocal total
+        total = x @ x
+
+    operator.methodcaller("__call__")(note)  # here
+    return total * 2
+
+
+class Squared:
+    def __init__(self, value):
+        self.value = value
+
+    def __enter__(self):
+        return self.value**2
+
+    def __exit__(self, *details):
+        return None
+
+
+@refused("unknown-code")
+def context_manager(x):
+    with Squared(x) as y:  # here
+        return y.sum()
+
+
+def _store_square(items, v):
+    items[0] = v * v
+
+
+def _store_sine(items, v):
+    items[0] = np.sin(v)
+
+
+@refused("unknown-code")
+def stored_by_a_call_that_is_resolved_late(x):
+    items = [0.0]
+    store = functools.partial(_store_square, v=x[0]) if x[0] > 0 else functools.partial(_store_sine, v=x[1])
+    store(items)  # here
+    return items[0]
 
 
 @refused("unknown-code")
