@@ -47,6 +47,7 @@ CLASS_VARIANTS = 4  # different classes that one class statement may give
 IMPORT_DEPTH = 100  # modules that are being read inside one another
 FOLLOWED_LINES = 10_000  # lines in a module's imports, beyond which calls into them are followed only with shapes
 FUNCTION_STEPS = 20_000  # applications evaluated for one function that nothing calls
+FUNCTION_SECONDS = 10  # then `check` gives up on a function that nothing calls
 FILE_SECONDS = 60  # then `check` gives up on a file
 
 # Emitted code.

@@ -134,12 +134,17 @@ class _Check:
                 self.engine = ForeignEngine(self.module.project, self.module.project.lessons, module=self.module)
                 self.observer(foreign=True).attach(self.engine)
             engine, self.engine = self.engine, None  # it is put back unless it is left in the middle of something
+            self.observers[-1].deadline = min(self.deadline, time.monotonic() + limits.FUNCTION_SECONDS)
             try:
                 frame = engine.examine(graph, parameters)
             except Restart:
                 continue
             except OutOfTime:
-                raise
+                if time.monotonic() > self.deadline:
+                    raise
+                message = f"the rest of {graph.name} was not checked, after {limits.FUNCTION_SECONDS} seconds"
+                self.found.append(Diagnostic("limit", message, graph.span, "warning"))
+                return []
             except Exception as error:
                 self.contain(error, self.observers[-1])
                 return []

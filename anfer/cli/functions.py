@@ -115,11 +115,15 @@ def with_primitives_of(options: dict[str, Any], plugins: Sequence[str]) -> list[
 
 
 def _rules_in(path: Path) -> list[Any]:
-    from anfer.optimizer import Rule
+    from anfer.optimizer import Pass, Rule
     from anfer.plugins import run_users_file
 
     names = run_users_file(path)
-    found = names.get("RULES", [value for value in names.values() if isinstance(value, Rule)])
+
+    def is_own_pass(value: Any) -> bool:
+        return isinstance(value, type) and issubclass(value, Pass) and value.__module__ == names["__name__"]
+
+    found = names.get("RULES", [value for value in names.values() if isinstance(value, Rule) or is_own_pass(value)])
     if not (isinstance(found, list | tuple) and found):
         raise refusal("usage", f"{path} has no rules: define each as a variable, or list them in RULES")
     return list(found)

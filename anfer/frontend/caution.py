@@ -67,9 +67,10 @@ def believed(findings: Iterable[Finding], foreign: bool) -> list[Finding]:
 
 
 def _is_spelt_out(call: Diagnostic) -> bool:
-    """Whether the call names its function and lists its arguments, and so is the same for every caller."""
+    """Whether the call names a function, not a method, and lists its arguments, and so is the same for every caller."""
     text = "".join(call.span.source.lines[call.line - 1 : call.span.end_line])
-    return call.message.partition(")")[0] in text and not re.search(r"[(,]\s*\*", text)
+    name = re.escape(call.message.partition(")")[0])
+    return bool(re.search(rf"(?<![\w.])(np\.[\w.]*)?{name}", text)) and not re.search(r"[(,]\s*\*", text)
 
 
 def _looks_at_numbers(test: Node, depth: int) -> bool:

@@ -60,6 +60,7 @@ class SourceModule(Module):
     origins: dict[str, Imported] = Factory(dict)  # names that only ever mean one absolute import
     starred: list[Value] = Factory(list)  # the modules of the star imports that have run
     has_stars: bool = False
+    binds_unseen: bool = False  # through `exec`, `globals()` or a notebook's magic
 
     def prepare(self) -> Graph:
         """Find how each name is bound, and lower the top level."""
@@ -76,10 +77,10 @@ class SourceModule(Module):
         }
         for name in [*(n for n, count in self.counts.items() if count > 1 and n not in self.origins), *self.rebound]:
             self.slot(name).volatile = True
-        reflective = any(map(_BINDS_BY_NAME.search, texts))
+        self.binds_unseen = file.hides_code or any(map(_BINDS_BY_NAME.search, texts))
         open_ended = "__getattr__" in self.counts or any(map(_GIVES_ITS_NAME.search, texts))
-        self.complete = bool(file.parts) and not (file.hides_code or reflective or open_ended)
-        if file.hides_code or reflective:
+        self.complete = bool(file.parts) and not (self.binds_unseen or open_ended)
+        if self.binds_unseen:
             self._give_up(n for n in bindings([s for s in statements if not _defines(s)], False).counts)
         self.body = module_graph(ast.Module([], []), self._around(file.parts[0])) if file.parts else Graph()
         graphs = [self._lower(part) for part in file.parts]
@@ -133,6 +134,8 @@ class SourceModule(Module):
     def _builtin(self, name: str) -> Any:
         if name.startswith("__") or (name in _REFLECTION and self.project.lenient):
             return MISSING
+        if self.binds_unseen and name in _OFTEN_REPLACED:
+            return MISSING
         return typing.reveal_type if name == "reveal_type" else getattr(builtins, name, MISSING)
 
     def initial(self, machine: Machine, name: str) -> Constant | None:
@@ -153,7 +156,7 @@ class SourceModule(Module):
             return self.project.load(machine, self.search, inner, self)
         if name == "__name__":
             return Const(self.name)
-        if (real := self._builtin(name)) is not MISSING:
+        if (is_own or self.has_stars) and (real := self._builtin(name)) is not MISSING:
             return library_value(real)
         if name.startswith("__") and name.endswith("__"):
             return STR if name == "__file__" else ANY

@@ -143,6 +143,12 @@ def test_limit(limit, code, tmp_path, monkeypatch):
     assert reported(write(tmp_path, "np.ones(2)")) == {("main.py", 1, code)}
 
 
+def test_a_slow_function_costs_only_itself(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "FUNCTION_SECONDS", -1)
+    main = write(tmp_path, "def f(): np.ones(2)\nnp.ones(2)[2]")
+    assert reported(main) == {("main.py", 2, "limit"), ("main.py", 3, "index")}
+
+
 SCRIPTS = sorted((ROOT / "tests/programs/scripts").glob("*.py"))
 
 

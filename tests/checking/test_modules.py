@@ -167,6 +167,21 @@ PROJECTS = {
         x.reshape(3)
         np.ones(2).reshape(3)  # ! shape
     """,
+    "a module that fills its own globals": """
+        import wrapped
+        wrapped.total(wrapped.sum(np.ones((2, 3)), axis=0))
+        --- wrapped.py
+        globals().update(sum=np.sum)
+        def total(x):
+            return sum(x, axis=0)
+    """,
+    "a builtin is not an attribute": """
+        from helpers import present
+        import helpers
+        helpers.len  # ! attribute
+        --- helpers.py
+        present = len([])
+    """,
     "exec": """
         n = 2
         exec("n = 3; m = 1")
