@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from anfer.ops.numpy.operands import NUMPY_2_0
 from tests.ops.oracle import call
 
 
@@ -220,3 +221,5 @@ LOOSE = {
     *("numpy.compress", "ndarray.compress", "numpy.extract"),
     *("numpy.nonzero", "ndarray.nonzero", "numpy.flatnonzero", "numpy.argwhere"),
 }
+if NUMPY_2_0:
+    LOOSE.add("numpy.copyto")  # it casts a scalar by its value

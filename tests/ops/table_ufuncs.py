@@ -1,5 +1,6 @@
 import numpy as np
 
+from anfer.ops.numpy.operands import NUMPY_2_0
 from anfer.ops.numpy.ufuncs import UFUNCS
 from tests.ops.oracle import call
 
@@ -13,6 +14,9 @@ def ufunc_call(ufunc):
             return call(operands[0], d.array(shape, "int32")) if ufunc is np.ldexp else call(*operands)
         if d.chance(0.15):
             operands[-1] = d.pick(-1, 300, 2**40, 2.5, [1, 2], True)
+        # With options, NumPy 2.0 can crash on an integer out of range, and casts Python numbers by no rule.
+        if NUMPY_2_0 and any(type(operand) in (int, float, complex) for operand in operands):
+            return call(*operands)
         if d.chance(0.65):
             return call(*operands)
         outs = [d.array(shape, d.pick("float64", "complex64", None)) for _ in range(ufunc.nout)]

@@ -1,12 +1,14 @@
 """Scalar types as functions, casts, and questions about dtypes."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
+from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.lattice import join
 from anfer.analysis.notation import describe
 from anfer.analysis.values import (
     BOOL,
@@ -25,10 +27,18 @@ from anfer.analysis.values import (
 )
 from anfer.ir.primitive import METADATA, PURE, Effects, Primitive, always, never
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
-from anfer.ops.numpy.conventions import VIEWS_ALL, ZERO, any_array, check_order, unless_constant, unless_ranked
-from anfer.ops.numpy.operands import as_array, as_dtype, is_dtype, result
+from anfer.ops.numpy.conventions import (
+    VIEWS_ALL,
+    ZERO,
+    any_array,
+    check_order,
+    element_count,
+    unless_constant,
+    unless_ranked,
+)
+from anfer.ops.numpy.operands import NUMPY_2_0, as_array, as_dtype, is_dtype, result
 from anfer.ops.numpy.outputs import ask, check_cast, flag, position_of
-from anfer.ops.numpy.pullbacks import arranged_like
+from anfer.ops.numpy.pullbacks import arranged_like, shape_of
 from anfer.ops.numpy.reducing import Real
 from anfer.ops.numpy.ufuncs import CASTINGS, I64, index_scalar, sample
 
@@ -48,7 +58,22 @@ def _converted(kind: type[np.generic], value: Value = ZERO, /) -> Value:
         return index_scalar(value.size) if isinstance(value, Symbolic) and dtype == I64 else result(dtype, ())
     if isinstance(value, Array) and value.scalar and isinstance(value.known, Symbolic) and dtype == I64:
         return value
-    return result(dtype, any_array(value).shape)
+    array = any_array(value)
+    if isinstance(value, Array) and array.shape and _unwraps(dtype):
+        single = sizes.equal(element_count(array), 1)
+        if single is not False:
+            return result(dtype, ()) if single else join(result(dtype, ()), result(dtype, array.shape))
+    return result(dtype, array.shape)
+
+
+@cache
+def _unwraps(dtype: np.dtype[Any]) -> bool:
+    """In older NumPy, `np.float64` makes a scalar of an array with one element."""
+    return isinstance(ask(dtype.type, np.ones(1)), np.generic)
+
+
+def _conversion_slope(kind: type[np.generic], g: Any, out: Any, value: Any) -> Any:
+    return arranged_like(g.reshape(shape_of(value)) if _unwraps(np.dtype(kind)) else g, value)
 
 
 def _conversion_effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
@@ -67,7 +92,7 @@ def _declare_scalar_type(kind: type[np.generic]) -> None:
     fields: dict[str, Any] = {"effects": _conversion_effects, "raises": partial(_conversion_may_fail, kind)}
     op = function(kind, **fields)(partial(_converted, kind))
     if issubclass(kind, np.floating):
-        differentiates(op)(lambda g, out, value: arranged_like(g, value))
+        differentiates(op)(partial(_conversion_slope, kind))
     elif issubclass(kind, np.complexfloating):
         without_gradient("its result is complex", [op])
     else:
@@ -102,10 +127,15 @@ def astype(
     return _cast(as_array(x), dtype, casting)
 
 
-@function(np.astype, effects=partial(_cast_effects, None), raises=unless_ranked, gradient=astype.gradient)
+@function(
+    np.astype,
+    effects=partial(_cast_effects, None),
+    raises=always if NUMPY_2_0 else unless_ranked,
+    gradient=astype.gradient,
+)
 def astype_function(x: Value, dtype: Value, /, *, copy: Value = TRUE) -> Value:
     as_array(x)
-    if not isinstance(x, Array):
+    if not isinstance(x, Array) or (NUMPY_2_0 and x.scalar):
         raise Fault(TypeError, "type", f"astype takes an array, not {describe(x)}")
     return _cast(x, dtype)
 

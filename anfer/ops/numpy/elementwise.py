@@ -29,7 +29,7 @@ from anfer.ir.primitive import EVERY, PURE, Effects, Primitive, always
 from anfer.ops.declare import differentiates, function, method, method_like, without_gradient
 from anfer.ops.numpy.conventions import INTP, ZERO, unless_ranked
 from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import DType, as_array, as_size, broadcast, need_rank, result, same_size
+from anfer.ops.numpy.operands import NUMPY_2_0, DType, as_array, as_size, broadcast, need_rank, result, same_size
 from anfer.ops.numpy.outputs import as_output, ask, check_cast, check_fits, flag, into, position_of, writes_out
 from anfer.ops.numpy.pullbacks import arranged_like, array_term, call, differentiates_arrays
 from anfer.ops.numpy.reducing import Real
@@ -87,7 +87,7 @@ differentiates(where, 2)(lambda g, out, condition, x, y: arranged_like(np.where(
 
 
 def _clipped(a: Value, low: Value, high: Value, out: Value) -> Value:
-    if low is NONE and high is NONE and not hasattr(np, "cumulative_sum"):
+    if low is NONE and high is NONE and NUMPY_2_0:
         raise Unknown("clip needs a bound before NumPy 2.1")
     typed = elementwise(np.clip, numbers(a) if a is NONE else a, low, high)
     if out is NONE:

@@ -30,6 +30,7 @@ from anfer.analysis.values import (
 
 DType = np.dtype[Any] | None
 Shape = tuple[Size, ...] | None
+NUMPY_2_0 = np.__version__.startswith("2.0.")  # it still accepts some calls that are errors from 2.1 on
 
 
 def result(dtype: DType, shape: Shape) -> Array:

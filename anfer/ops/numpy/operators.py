@@ -16,6 +16,7 @@ from anfer.analysis.notation import describe
 from anfer.analysis.values import (
     BOOL,
     COMPLEX,
+    FLOAT,
     NONE,
     STR,
     Array,
@@ -96,6 +97,8 @@ def _reject_object(symbol: str, array: Value, other: Value) -> None:
 
 def in_place(symbol: str, target: Array, operand: Value) -> Value:
     """The type of `target += operand` and its like, for an `ndarray`. The symbol has no `=`."""
+    if symbol == "**" and (_scalar_shortcut(target, operand) is not None or _squares_in_place(target, operand)):
+        return Array(target.dtype, target.shape)
     if symbol != "@":
         plain = type(operand) is Const and type(operand.value) is float
         return _in_place(BINARY[symbol], target, Const(1.0) if plain else operand)
@@ -103,6 +106,19 @@ def in_place(symbol: str, target: Array, operand: Value) -> Value:
     check_cast(product.dtype, target.dtype)
     check_fits(product.shape, target.shape)
     return Array(target.dtype, target.shape)
+
+
+def _squares_in_place(target: Array, exponent: Value) -> bool:
+    """Older NumPy allows `integers **= 2.0`."""
+    inexact = exponent is FLOAT or exponent is Const(2.0)
+    inexact |= isinstance(exponent, Array) and exponent.shape == () and np.issubdtype(exponent.dtype, np.floating)
+    if not inexact or target.dtype is None or target.dtype.kind not in "iu":
+        return False
+    try:
+        operator.ipow(np.ones(0, target.dtype), 2.0)
+    except TypeError:
+        return False
+    return True
 
 
 @lru_cache(limits.CACHED_APPLICATIONS)
@@ -143,7 +159,17 @@ def _power(base: Array, exponent: Value) -> Value:
         if is_dtype(dtype, general.dtype):
             return general
         return result(dtype if base.scalar is False else None, general.shape)
+    if (shortcut := _scalar_shortcut(base, exponent)) is not None:
+        return join(general, result(shortcut, general.shape))
     return result(None, general.shape) if base.dtype == B8 and scalar_kind(exponent) is int else general
+
+
+def _scalar_shortcut(base: Array, exponent: Value) -> DType:
+    """Older NumPy also takes shortcuts for an exponent of rank 0. Their dtype, if that is not the usual one."""
+    if base.dtype is None or not isinstance(exponent, Array) or exponent.shape != () or exponent.dtype is None:
+        return None
+    found = _shortcut_dtype(base.dtype, exponent.dtype.type(2))
+    return None if is_dtype(found, np.result_type(base.dtype, exponent.dtype)) or exponent.dtype == B8 else found
 
 
 @lru_cache(limits.CACHED_APPLICATIONS, typed=True)
@@ -164,7 +190,8 @@ def _python_first(symbol: str, a: Value, b: Value) -> Value | None:
         return STR
     if symbol in ("==", "!=") and (other is NONE or kind in (str, bytes)):
         elementwise = result(B8, array.shape)
-        return join(BOOL, elementwise) if may_be_scalar else elementwise
+        # Older NumPy compares text with an array of rank 0 to a Python bool, as it does with a scalar.
+        return join(BOOL, elementwise) if may_be_scalar or (kind and not array.shape) else elementwise
     if not may_be_scalar:
         return None
     if symbol == "*" and (kind in (str, bytes) or isinstance(other, Items | Many)):

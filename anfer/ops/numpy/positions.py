@@ -21,7 +21,7 @@ from anfer.ops.numpy.conventions import (
     unless_ranked,
 )
 from anfer.ops.numpy.joining import runs_of
-from anfer.ops.numpy.operands import Shape, as_dtype, as_shape, broadcast, constant, need_rank, result
+from anfer.ops.numpy.operands import NUMPY_2_0, Shape, as_dtype, as_shape, broadcast, constant, need_rank, result
 from anfer.ops.numpy.taking import RAISE, listed_positions
 
 _SOME = Array(INTP, (UNKNOWN,))
@@ -34,7 +34,10 @@ def _per_axis(item: Value, shape: Shape) -> Value:
 
 @function(np.nonzero, raises=unless_ranked)
 def nonzero(a: Value) -> Value:
-    need_rank(array := any_array(a), 1, "nonzero")
+    array = any_array(a)
+    if NUMPY_2_0 and array.shape == ():
+        return tuple_of(_SOME)
+    need_rank(array, 1, "nonzero")
     return _per_axis(_SOME, array.shape)
 
 

@@ -11,7 +11,7 @@ from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Many, Value, 
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, method, method_like, without_gradient
 from anfer.ops.numpy.conventions import SAME_KIND, any_array, check_casting, element_count, writing
-from anfer.ops.numpy.operands import need_rank
+from anfer.ops.numpy.operands import NUMPY_2_0, need_rank
 from anfer.ops.numpy.subscripts import check_position, check_spread, check_stored
 from anfer.ops.numpy.taking import RAISE, along_axis_shape, as_positions, check_mode, listed_positions
 
@@ -67,7 +67,9 @@ def place(arr: Value, mask: Value, vals: Value) -> Value:
 @function(np.copyto, **_WRITES)
 def copyto(dst: Value, src: Value, casting: Value = SAME_KIND, where: Value = TRUE) -> Value:
     target, source = _target(dst, "copyto"), any_array(src)
-    if not scalar_kind(src) or (casting is SAME_KIND and scalar_kind(src) is not int):  # Python numbers are weak
+    by_value = NUMPY_2_0 and not source.shape
+    weak = scalar_kind(src) and (casting is not SAME_KIND or scalar_kind(src) is int)
+    if not (by_value or weak):
         check_casting(source.dtype, target.dtype, casting)
     for given in (source.shape, any_array(where).shape):
         if given is not None and target.shape is not None:

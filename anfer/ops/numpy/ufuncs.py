@@ -33,7 +33,7 @@ from anfer.analysis.values import (
 )
 from anfer.ir.primitive import PURE, Effects, Primitive
 from anfer.ops.declare import function
-from anfer.ops.numpy.operands import DType, Shape, as_array, as_dtype, broadcast, is_dtype, result
+from anfer.ops.numpy.operands import NUMPY_2_0, DType, Shape, as_array, as_dtype, broadcast, is_dtype, result
 from anfer.ops.numpy.outputs import as_output, ask, check_cast, check_fits, is_filled
 
 B8, I64 = np.dtype(bool), np.dtype(np.int64)
@@ -157,6 +157,8 @@ def _resolve(ufunc: Any, dtype: DType, casting: str, *kinds: Any) -> tuple[DType
         shown = " and ".join(kind.__name__ if isinstance(kind, type) else dtype_name(kind) for kind in kinds)
         if dtype is None and casting in ("same_kind", "unsafe"):
             raise Fault(TypeError, "type", f"{ufunc.__name__} is not defined for {shown}") from None
+        if NUMPY_2_0 and any(isinstance(kind, type) for kind in kinds):
+            raise Unknown("NumPy 2.0 may convert a Python number whatever the casting rule") from None
         wanted = "" if dtype is None else f" as {dtype_name(dtype)}"
         problem = f"{ufunc.__name__} of {shown} cannot be computed{wanted} by {casting!r} casting"
         raise Fault(TypeError, "cast", problem) from None
@@ -203,11 +205,12 @@ def apply_with(
     dtypes: Sequence[DType] = (None,) * ufunc.nout
     if wanted is not None or dtype is NONE:
         dtypes = output_dtypes(ufunc, operands, wanted, rule)
-    shape = broadcast(*[as_array(operand).shape for operand in operands], mask.shape)
     for computed, target in zip(dtypes, targets):
         if target:
             check_cast(computed, target.dtype, rule)
-            check_fits(shape, target.shape)
+    shape = broadcast(*[as_array(operand).shape for operand in operands], mask.shape)
+    for target in filter(None, targets):
+        check_fits(shape, target.shape)
     shape = next((target.shape for target in targets if target), shape)
     if where is TRUE:
         _check_exponent(ufunc, operands, dtypes[0], shape)
