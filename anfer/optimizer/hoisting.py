@@ -1,7 +1,7 @@
 """Loop-invariant code runs once, before its loop. It must be idle, since the loop may never have reached it."""
 
 from anfer.ir import core
-from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.graph import Apply, Graph
 from anfer.optimizer.conduct import is_load
 from anfer.optimizer.facts import Facts
 from anfer.optimizer.joins import LOOPS, region_of
@@ -78,15 +78,25 @@ def _worth_moving(loop: Apply, invariant: dict[Apply, None], facts: Facts) -> di
         last_use = max([order.get(user, len(body)) for user in node.users], default=0)
         return not allocating or (order[node] < allocating[0] and allocating[-1] <= last_use)
 
-    for node in reversed(list(invariant)):
+    def must_stay(node: Apply) -> bool:
         if all(user in invariant for user in node.users):
-            continue
-        # A view keeps alive what it views.
-        heavy = _allocates(node, facts) or any(
-            _is_heavy_part(arg, invariant) for arg in node.args if facts[node].aliases
-        )
-        if node.primitive in (core.passing_list, core.make_tuple) or (heavy and not spans_allocations(node)):
-            del invariant[node]
+            return False
+        if node.primitive in (core.passing_list, core.make_tuple):
+            return True
+        viewed = node.args if facts[node].aliases else ()  # a view keeps alive what it views
+        heavy = _allocates(node, facts) or any(arg in invariant and not is_small(arg.type) for arg in viewed)
+        return heavy and not spans_allocations(node)
+
+    # What stays keeps its users with it, and then its operands have a user that stays.
+    waiting = list(invariant)
+    while waiting:
+        if (node := waiting.pop()) in invariant and must_stay(node):
+            staying = [node]
+            for each in staying:
+                if each in invariant:
+                    del invariant[each]
+                    staying += each.users
+                    waiting += [arg for arg in each.args if type(arg) is Apply]
     return invariant
 
 
@@ -94,7 +104,3 @@ def _allocates(node: Apply, facts: Facts) -> bool:
     if node.regions or node.primitive is core.call:
         return not (node.type and is_data(node.type) and is_small(node.type))
     return holds_memory(node.type) and not facts[node].aliases and not is_small(node.type)
-
-
-def _is_heavy_part(value: Node, invariant: dict[Apply, None]) -> bool:
-    return value in invariant and not is_small(value.type)

@@ -447,6 +447,19 @@ def test_hoisting(function):
     assert ("exp" in outside) == (function is invariant)
 
 
+def test_a_large_invariant_stays_in_its_loop_with_what_uses_it():
+    def function(x, n):
+        y = x
+        for _ in range(n):
+            y = np.sin(y) * 2
+            e = np.exp(x)
+            y = np.cos(y + e) * e.sum() * np.tanh(x).sum()
+        return y
+
+    outside = [node.primitive.name for node in optimized(function, *TRIPS, types=["f64[N]", "int"]).graph.body]
+    assert ("exp" in outside, "tanh" in outside) == (False, True)
+
+
 def test_a_deep_chain_of_calls_becomes_one_function(tmp_path):
     links = "".join(f"def f{i}(x):\n    return f{i - 1}(x + 1)\n" for i in range(1, 1500))
     (path := tmp_path / "chain.py").write_text(f"def f0(x):\n    return x\n{links}")
