@@ -115,7 +115,7 @@ def _squares_in_place(target: Array, exponent: Value) -> bool:
     if not inexact or target.dtype is None or target.dtype.kind not in "iu":
         return False
     try:
-        operator.ipow(np.ones(0, target.dtype), 2.0)
+        np.ones(0, target.dtype).__ipow__(2.0)
     except TypeError:
         return False
     return True
