@@ -107,8 +107,7 @@ class Argument:
             with back.for_each(leaves) as (leaf,):
                 g = sweep.shadow_in_book(leaf) if sweep.activity.needs_book else back.filled(leaf)
                 back.append(found, back.emit("anfer.gradient_like", [g, leaf], erase(leaf.type)))
-            outline = self.parameter
-            return back.emit(keys.REBUILT, [outline, found], value)
+            return back.emit(keys.REBUILT, [self.parameter, found], value)
         gradients = [_finished(sweep, node, claimed) for node in self.inputs]
         if not _is_plain(value):
             listed = back.emit(core.make_list, gradients, Items(list, tuple(each.type for each in gradients)))
@@ -124,10 +123,9 @@ def _name_at(parameter: Parameter, path: Path) -> str | None:
 def _trace_reads(nest: Node, path: Path, reads: dict[Node, Path]) -> bool:
     """Note each node that is a part of the argument. False if a container in it is used in some other way."""
     items = entries(nest.type)
-    if items is None:
-        reads[nest] = path
-        return True
     reads[nest] = path
+    if items is None:
+        return True
     for user in nest.users:
         key = user.primitive.key
         if user.primitive is core.assume and user.type is nest.type:

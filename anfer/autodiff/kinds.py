@@ -56,11 +56,13 @@ def _may_be_filled(value: Value) -> bool:
     """Of a library's objects, only those that are known to hold no numbers of the user's do not count."""
     if type(value) is not Opaque or value.kind in (slice, range):
         return False
-    return value.kind in (np.flatiter, np.nditer) or getattr(value.kind, "__module__", "").partition(".")[0] not in (
-        "numpy",
-        "random",
-        "_io",
-    )
+    package = getattr(value.kind, "__module__", "").partition(".")[0]
+    return is_window(value) or package not in ("numpy", "random", "_io")
+
+
+def is_window(value: Value) -> bool:
+    """Whether it is no array, but reads and writes the elements of one."""
+    return type(value) is Opaque and value.kind in (np.flatiter, np.nditer)
 
 
 @lru_cache(limits.CACHED_APPLICATIONS)

@@ -3,12 +3,12 @@
 from anfer.analysis.effects import may_raise
 from anfer.analysis.functions import Closure
 from anfer.analysis.notation import describe
-from anfer.analysis.values import ANY, TRUE, Array, Cell, Instance, Opaque, inside, members, scalar_kind
+from anfer.analysis.values import ANY, TRUE, Array, Cell, Instance, inside, members, scalar_kind
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity, within
 from anfer.autodiff.exits import LOOPS
 from anfer.autodiff.flattening import called_from
-from anfer.autodiff.kinds import is_complex, kind_of
+from anfer.autodiff.kinds import is_complex, is_real, is_window, kind_of
 from anfer.autodiff.roles import Role, callee_of, gives_its_own_items
 from anfer.autodiff.sharing import Group
 from anfer.ir import core
@@ -75,11 +75,11 @@ def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
 
 
 def _may_be_active_array(activity: Activity, node: Node) -> bool:
-    """Whether it is one, or an object of a library that may give access to one."""
-    is_foreign = any(type(option) in (Array, Opaque) or option is ANY for option in members(node.type))
-    return is_foreign and any(
-        kind_of(each.type).array and each in activity for each in activity.sharing.group(node).members
-    )
+    """Whether it is one, or may give access to one."""
+    options = members(node.type)
+    if not any(each is ANY or is_window(each) or (type(each) is Array and is_real(each)) for each in options):
+        return False
+    return any(kind_of(each.type).array and each in activity for each in activity.sharing.group(node).members)
 
 
 def _check_encodings(activity: Activity) -> None:

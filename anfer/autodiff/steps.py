@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from attrs import Factory, define
 
@@ -68,21 +69,24 @@ class Steps:
         return scope.shadows[node]
 
     def deposit(self, node: Node, g: Node) -> None:
-        if all(map(is_number, members(node.type))) or not isinstance(node.type, Union):
-            shadow = self.shadow(node)
-            total = self.back.emit("operator.iadd", [shadow, g], shadow.type)
-            if (
-                node in self.scope.shadows and self.back.emitted is self.scope.backward
-            ):  # so that it reads as `shadow += g`
-                self.scope.shadows[node], total.name = total, shadow.name
-            return
-        present = Graph()  # what stands in for a missing value has no shape to add to
         shadow = self.shadow(node)
-        with self.back.into(present.body):
-            self.back.emit("operator.iadd", [shadow, g], shadow.type)
+        if type(node.type) is Union and NONE in node.type.members:  # None has no shape to add to
+            with self.only_if(self.back.op("operator.is_not", node, None)):
+                self.back.emit("operator.iadd", [shadow, g], shadow.type)
+            return
+        total = self.back.emit("operator.iadd", [shadow, g], shadow.type)
+        # Going on with the result lets the emitted code read `shadow += g`.
+        if node in self.scope.shadows and self.back.emitted is self.scope.backward:
+            self.scope.shadows[node], total.name = total, shadow.name
+
+    @contextmanager
+    def only_if(self, test: Node) -> Iterator[None]:
+        """For work that changes only shadows."""
+        region = Graph()
+        with self.back.into(region.body):
+            yield
             self.back.emit(core.yield_, [])
-        test = self.back.op("operator.is_not", node, None)
-        self.back.structured(core.cond, [test], [present, self.back.region(core.yield_)])
+        self.back.structured(core.cond, [test], [region, self.back.region(core.yield_)])
 
     def withdraw(self, node: Node) -> Node:
         """What the shadow has gathered. It is left cleared, unless nothing will look at it again."""
@@ -186,12 +190,9 @@ class Steps:
         if sharing.is_held(node) and not any(arg in self.activity for arg in sharing.leaves(node.args)):
             return
         if node in sharing.held and self._may_be_view(node):
-            copied = Graph()
-            with self.back.into(copied.body):
-                self._pull_result(node)
-                self.back.emit(core.yield_, [])
             is_view = self.after.op("numpy.may_share_memory", node, node.args[0])
-            self.back.structured(core.cond, [is_view], [self.back.region(core.yield_), copied])
+            with self.only_if(self.back.op("operator.not", is_view)):
+                self._pull_result(node)
         else:
             self._pull_result(node)
 

@@ -74,13 +74,13 @@ def _rebuilt(nest: Any, leaves: Any) -> Any:
     return copy
 
 
-def _is_leaf(value: Value) -> bool:
+def is_leaf(value: Value) -> bool:
     return all(type(each) is Array or scalar_kind(each) in (bool, int, float, complex) for each in members(value))
 
 
 def _leaf_types(value: Value) -> tuple[list[Value], bool]:
     """The types of the leaves, and whether there is exactly one leaf for each."""
-    if _is_leaf(value):
+    if is_leaf(value):
         return [value], True
     if value is ANY:
         return [ANY], False
@@ -111,7 +111,7 @@ def rebuilt(engine: Any, nest: Value, new: Value) -> Value:
     item = join_all(new.parts) if isinstance(new, Items | Many) else ANY
 
     def visit(part: Value) -> Value:
-        if _is_leaf(part):
+        if is_leaf(part):
             return next(in_order) if in_order else item
         if type(part) is Table:
             return Table(part.key, visit(part.value))

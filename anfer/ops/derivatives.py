@@ -16,11 +16,23 @@ from anfer.analysis.frames import Step
 from anfer.analysis.functions import Closure, Function, PrimitiveFunction
 from anfer.analysis.notation import describe
 from anfer.analysis.transformed import applied, differentiate, varying
-from anfer.analysis.values import ANY, Array, Items, Record, Table, Value, concrete, is_constant, members, scalar_kind
+from anfer.analysis.values import (
+    ANY,
+    Array,
+    Items,
+    Record,
+    Table,
+    Value,
+    concrete,
+    inside,
+    is_constant,
+    members,
+    scalar_kind,
+)
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Signature
 from anfer.ir.primitive import OPAQUE, Primitive, always
-from anfer.ir.source import Span
+from anfer.ir.source import NOWHERE, Span
 from anfer.ops import cotangents
 from anfer.ops.cotangents import leaves, rebuilt
 from anfer.ops.declare import primitive
@@ -64,13 +76,8 @@ def _fault(engine: Engine, code: str, message: str, otherwise: Span) -> Fault:
 
 
 def _span_of(function: Value) -> Span:
-    return (
-        function.graph.span
-        if type(function) is Closure
-        else _span_of(function.parts[0])
-        if function.parts
-        else Graph().span
-    )
+    """Where the first function within it is defined."""
+    return next((part.graph.span for part in inside(function) if type(part) is Closure), NOWHERE)
 
 
 def _chosen(engine: Engine, function: Node, argnums: Value, count: int) -> list[int]:
@@ -94,29 +101,24 @@ def _is_real(value: Value) -> bool:
 
 
 def _obstacle(value: Value) -> Value | None:
-    """A part of an argument that is certainly a number, and not a real one; or one that is unknown."""
-    options = members(value)
-    if options and all(type(each) is Array or scalar_kind(each) in (bool, int, float, complex) for each in options):
-        return None if any(map(_is_real, options)) else value
-    parts = value.parts[1:] if type(value) is Table else value.parts
-    return (
-        value
-        if value is ANY or (isinstance(value, Function) and value.weight > 1)
-        else next(filter(None, map(_obstacle, parts)), None)
-    )
+    """A part of an argument that is a number but no real one, or is unknown, or may hide numbers."""
+    if cotangents.is_leaf(value):
+        return None if any(map(_is_real, members(value))) else value
+    if value is ANY or (isinstance(value, Function) and value.parts):
+        return value
+    return next(filter(None, map(_obstacle, value.parts[1:] if type(value) is Table else value.parts)), None)
 
 
 def _check_argument(engine: Engine, function: Node, arg: Node, position: int) -> None:
     value = engine.export(arg.type)
-    found = _obstacle(value) or (
-        None if value.parts or value.mutable or _is_real(value) or type(value) is Items else value
-    )
+    is_nest = value.parts or value.mutable or type(value) is Items
+    found = _obstacle(value) or (None if is_nest or _is_real(value) else value)
     if found is ANY and engine.span.line:
         raise Unknown("a gradient is asked of a value of unknown type")
     if found is not None:
-        what = "is" if found is value else "holds"
-        problem = f"a gradient needs real floats, but argument {position} {what} {describe(found)}"
-        advice = "; make it a float, as in 3.0 or x.astype(float)" if found is not ANY and not found.parts else ""
+        what = "an object that anfer does not model" if found is ANY else describe(found)
+        problem = f"a gradient needs real floats, but argument {position} {'is' if found is value else 'holds'} {what}"
+        advice = "; make it a float, as in 3.0 or x.astype(float)" if cotangents.is_leaf(found) else ""
         raise _fault(engine, "not-differentiable", problem + advice, _span_of(function.type))
 
 
