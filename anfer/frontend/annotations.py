@@ -107,7 +107,8 @@ class Annotations:
             case "list", [_]:
                 return Many(list, values()[0])
             case "dict", [_, _]:
-                return Table(*values())
+                key, value = values()
+                return Table(key, value)
         return ANY
 
 

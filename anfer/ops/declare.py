@@ -47,7 +47,7 @@ def primitive(
     fields = {"raises": unless_static, "effects": PURE, "gradient": Gradient(), **fields}
 
     def declare(rule: Callable[..., Any]) -> Primitive:
-        return register(Primitive(name, key, run, spelling=written, **{kind: rule}, **fields), *synonyms)
+        return register(Primitive(name, key, run, spelling=written, **(fields | {kind: rule})), *synonyms)
 
     return declare
 
