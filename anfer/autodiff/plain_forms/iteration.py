@@ -49,7 +49,7 @@ def _is_used_up_at_once(iterator: Apply) -> bool:
 @restates(*keys.ITERATES, *keys.PICKS)
 def _iterating(writer: Writer, node: Apply) -> None:
     lazy = node.primitive.key in keys.ITERATES_LATER
-    for position in iterated(node):
+    for position in iterated(node) if node.users or not lazy else ():
         if is_real_array((arg := node.args[position]).type):
             if lazy and _is_walked_at_once(node):
                 node.args[position] = _positions(writer, arg)

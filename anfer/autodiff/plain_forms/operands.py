@@ -13,6 +13,8 @@ from anfer.analysis.values import (
     Items,
     Many,
     Value,
+    concrete,
+    is_constant,
     members,
     size_of,
 )
@@ -51,6 +53,16 @@ def _taking(writer: Writer, node: Apply) -> Node | None:
         return with_plain_operands(writer, node)
     element = writer.op(keys.ITEM, array, index)
     return writer.op("builtins.float", element) if node.primitive.name == "item" else element
+
+
+@restates("sequence_slice")
+def _slicing(writer: Writer, node: Apply) -> Node | None:
+    """Item by item, so that the sequence need not be followed at run time."""
+    whole, index = node.args
+    if type(whole.type) is not Items or len(whole.type.items) > limits.LITERAL_ITEMS or not is_constant(index.type):
+        return None
+    items = writer.unpacked(whole)[concrete(index.type)]
+    return writer.emit(core.make_list, items, node.type) if node.type.mutable else writer.packed(items)
 
 
 @restates("builtins.divmod")
