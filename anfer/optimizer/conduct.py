@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from functools import lru_cache
+from operator import attrgetter
 from types import GeneratorType
 
 from attrs import Factory, frozen
@@ -39,6 +40,7 @@ class Conduct:
 IDLE = Conduct()
 UNKNOWN = Conduct(EVERYTHING, EVERYTHING, EVERY, EVERY, world=True, outer=True, multiplies=True)
 _BINDING = Conduct(aliases=(0,))
+_TYPE_OF = attrgetter("type")
 _KNOWN: dict[Hashable, Conduct] = {}
 
 
@@ -48,14 +50,17 @@ def conduct_of(node: Apply) -> Conduct:
         return _structured(node)
     if node.doubtful and binds_method(node):
         return _BINDING
-    key: list[object] = [node.primitive, node.keywords, node.doubtful]
-    for arg in node.args:
-        value = arg.type
-        key.append(float if type(value) is Const and type(value.value) is float else value)  # which one cannot matter
-    if (known := _KNOWN.get(tuple(key))) is None:
-        if len(_KNOWN) > limits.CACHED_APPLICATIONS:
-            _KNOWN.clear()
-        known = _KNOWN[tuple(key)] = IDLE if node.primitive in core.EXITS else _plain(node)
+    key = node.primitive, node.keywords, node.doubtful, *map(_TYPE_OF, node.args)
+    return _KNOWN.get(key) or _learn(node, key)
+
+
+def _learn(node: Apply, key: tuple[object, ...]) -> Conduct:
+    if len(_KNOWN) > limits.CACHED_APPLICATIONS:
+        _KNOWN.clear()
+    # Programs are full of different floats, and which one an operand is cannot matter.
+    general = tuple([float if type(each) is Const and type(each.value) is float else each for each in key])
+    known = _KNOWN.get(general) or (IDLE if node.primitive in core.EXITS else _plain(node))
+    _KNOWN[key] = _KNOWN[general] = known
     return known
 
 

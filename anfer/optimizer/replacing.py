@@ -124,6 +124,8 @@ def _keep_apart(
 ) -> Obstacle | None:
     """Where a user's rule would make two arrays one and that could be seen, its result is copied."""
     obstacle, mendable = site.sharing(old, values[at], added)
+    if obstacle is None and not at:
+        return None
     if obstacle is None and values[at] in values[:at] and type(values[at]) is Apply:
         obstacle, mendable = Obstacle("two outputs would be one object", old), hasattr(old.type, "shape")
     copy = LIBRARY.copy

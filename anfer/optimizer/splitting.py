@@ -121,6 +121,8 @@ def _split_application(pattern: Compound, commute: bool) -> Split:
     swaps = LIBRARY.commutes.get(wanted.key) if commute and count == 2 and plain else None
     select = None if all_rest else _selector(pattern, _parameters_of(wanted.infer))
 
+    related: dict[Primitive, bool] = {}
+
     def split(node: Node) -> Sequence[Sequence[Any]]:
         if type(node) is not Apply:
             return ()
@@ -128,7 +130,9 @@ def _split_application(pattern: Compound, commute: bool) -> Split:
         if found is not wanted:
             if found is core.assume:
                 return split(node.args[0])
-            if LIBRARY.family(found) != family or not _does_the_same(found, wanted, node):
+            if found not in related:
+                related[found] = LIBRARY.family(found) == family
+            if not related[found] or not _does_the_same(found, wanted, node):
                 return ()
         args: list[Any] | None = node.args
         if select is None:

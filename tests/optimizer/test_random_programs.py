@@ -48,7 +48,16 @@ VALUES = [
         "{v}.reshape(y.shape)",
     ),
     *("{v}.astype(np.float64)", "{v}.T.T", "{v} - 0", "x + y", "bump({v})", "pick(t, n > 1)", "t[0]", "t[1][-1]"),
-    *("items[0]", "items[-1]", "table['k']", "box.v", "np.tanh(x) + s", "np.concatenate([x[2:], {v}[:2]])"),
+    *(
+        "items[0]",
+        "items[-1]",
+        "table['k']",
+        "box.v",
+        "np.tanh(x) + s",
+        "np.cos(np.tanh(y).copy()[::-1])",
+        "np.ones(np.tanh(x).shape)",
+        "np.concatenate([x[2:], {v}[:2]])",
+    ),
 ]
 STATEMENTS = [
     *["{w} = {e}"] * 5,
