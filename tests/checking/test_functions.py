@@ -123,6 +123,11 @@ PROGRAMS = {
         a[:, None] - b, column - a, column * b[None, :], column + np.ones(5)
         np.ones((8, 2)).sum(axis=1, keepdims=True) + b
     """,
+    "dtypes that a library registers": """
+        import ml_dtypes
+        np.dtype("uint4"), np.zeros(2, "bfloat16"), np.ones(2).astype("float8_e5m2")
+        np.zeros(2, "float31")  # ! type
+    """,
     "ignore comments": """
         x = np.ones(2)
         x.reshape(3)  # anfer: ignore

@@ -36,7 +36,7 @@ from anfer.ops.numpy.conventions import (
     unless_constant,
     unless_ranked,
 )
-from anfer.ops.numpy.operands import NUMPY_2_0, as_array, as_dtype, is_dtype, result
+from anfer.ops.numpy.operands import NUMPY_2_0, as_array, as_dtype, check_own_dtype, is_dtype, result
 from anfer.ops.numpy.outputs import ask, check_cast, flag, position_of
 from anfer.ops.numpy.pullbacks import arranged_like, shape_of
 from anfer.ops.numpy.reducing import Real
@@ -148,6 +148,8 @@ def _asked(real: Real, otherwise: Value, *operands: Value, **options: Value) -> 
     if not all(map(is_constant, (*operands, *options.values()))):
         return otherwise
     given = [concrete(operand) for operand in operands]
+    for operand in given:
+        check_own_dtype(operand)
     try:
         return abstract(real(*given, **{name: concrete(option) for name, option in options.items()}))
     except (TypeError, ValueError) as error:

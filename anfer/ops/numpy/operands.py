@@ -1,5 +1,6 @@
 """Reading the operands of NumPy functions as NumPy does: arrays, dtypes, shapes and axes."""
 
+import re
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
@@ -152,6 +153,12 @@ def constant(value: Value, what: str) -> Any:
         raise Unknown(f"{what} is not a constant") from None
 
 
+def check_own_dtype(name: object) -> None:
+    """Importing ml_dtypes, as JAX does, teaches NumPy more names."""
+    if isinstance(name, str) and re.fullmatch(r"bfloat16|float[468]_\w+|u?int[124]", name):
+        raise Unknown(f"arrays of {name} are not modelled")
+
+
 def as_dtype(value: Value, default: DType = None) -> DType:
     """The dtype that a `dtype=` operand names: `default` for None, and None if it is not known."""
     if value is NONE:
@@ -160,6 +167,7 @@ def as_dtype(value: Value, default: DType = None) -> DType:
         if scalar_kind(value) in (int, float):
             raise Fault(TypeError, "type", f"{describe(value)} is not a dtype")
         return None
+    check_own_dtype(value.value)
     try:
         dtype: np.dtype[Any] = np.dtype(value.value)
     except TypeError:
