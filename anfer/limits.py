@@ -72,7 +72,7 @@ RECENT_DERIVATIVES = 64  # results of `grad` that are kept, so that asking again
 NESTED_JUMPS = 12  # early exits in a row whose continuations nest, one in the other
 SMALL_ARRAY = 1024  # elements, up to which adding an array of zeros costs next to nothing
 SMALL_PART = 8  # a loop that reads less than one such part of an array adds to its cotangent in place
-LITERAL_ITEMS = 256  # the longest sequence whose items get their cotangents one by one
+SEPARATE_ITEMS = 256  # the longest sequence whose items get their cotangents one by one
 
 # The standard library.
 WRITTEN_OUT_ITEMS = 16  # items that `tuple`, `sum` and their like take one by one in the typed program
@@ -101,3 +101,8 @@ RULE_TRIALS = 60  # inputs on which `check_rule` runs each program
 CHAINED_MATRICES = 5  # factors whose cheapest order is found at once
 MISSES_SHOWN = 5
 SCANNED_NODES = 256  # applications between the ends of a match that are looked at one by one
+
+# Users' domains.
+FACT_WIDENINGS = 200  # a longer chain of widenings is taken for one that never ends
+EXACT_WRITES = 8  # changes to the facts about what an array was given, before they are widened
+BLANK_ARRAYS = 4  # blank arrays from one place whose later contents are kept apart

@@ -135,7 +135,7 @@ def _fetch(writer: Writer, source: Node | None, place: Node, item: Value) -> Nod
 
 
 def _listed(writer: Writer, iterable: Node) -> list[Node] | None:
-    short = type(iterable.type) is Items and len(iterable.type.items) <= limits.LITERAL_ITEMS
+    short = type(iterable.type) is Items and len(iterable.type.items) <= limits.SEPARATE_ITEMS
     return writer.unpacked(iterable) if short else None
 
 

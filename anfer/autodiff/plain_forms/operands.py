@@ -59,7 +59,7 @@ def _taking(writer: Writer, node: Apply) -> Node | None:
 def _slicing(writer: Writer, node: Apply) -> Node | None:
     """Item by item, so that the sequence need not be followed at run time."""
     whole, index = node.args
-    if type(whole.type) is not Items or len(whole.type.items) > limits.LITERAL_ITEMS or not is_constant(index.type):
+    if type(whole.type) is not Items or len(whole.type.items) > limits.SEPARATE_ITEMS or not is_constant(index.type):
         return None
     items = writer.unpacked(whole)[concrete(index.type)]
     return writer.emit(core.make_list, items, node.type) if node.type.mutable else writer.packed(items)
@@ -83,7 +83,7 @@ def with_plain_operands(writer: Writer, node: Apply) -> Node | None:
 
 def _as_literal(writer: Writer, operand: Node) -> Node:
     value = operand.type
-    if type(value) is not Items or len(value.items) > limits.LITERAL_ITEMS or not kind_of(value).container:
+    if type(value) is not Items or len(value.items) > limits.SEPARATE_ITEMS or not kind_of(value).container:
         return operand
     made = operand if type(operand) is Apply and operand.primitive.key in keys.LISTS_ITEMS else None
     if made and len(made.users) == 1 and not any(type(item) is Items for item in value.items):
