@@ -23,6 +23,10 @@ _PICKS = {core.make_tuple: core.tuple_getitem, core.closure: core.captured}
 
 def flatten(facts: Facts) -> bool:
     calls, flattener = facts.call_graph(), _Flattener(facts)
+    for function in calls.functions:
+        if function in calls.recursive:
+            flattener.return_from_branches(function)
+    changed = flattener.editor.flush()
     for function in reversed(calls.functions):
         if function not in calls.pinned:
             flattener.parameters(function, calls.sites[function])
@@ -30,7 +34,7 @@ def flatten(facts: Facts) -> bool:
     for function in calls.functions:
         if function not in calls.pinned:
             flattener.result(function, calls.sites[function])
-    return flattener.editor.flush()
+    return flattener.editor.flush() or changed
 
 
 def _maker(value: Node) -> Apply | None:
@@ -85,6 +89,21 @@ class _Flattener:
         editor.insert([rebuilt], before, first=True)
         editor.replace(whole, rebuilt)
         return parts
+
+    def return_from_branches(self, region: Graph) -> None:
+        """A recursive call's tuple that is only handed back must not look as if all its items were read."""
+        last = region.exit
+        if last.primitive is not core.return_ or len(region.body) < 2 or not is_tuple(last.args[0].type):
+            return
+        choice = region.body[-2]
+        if choice.primitive is core.cond and list(choice.results) == last.args:
+            self.editor.add(core.unreachable, [], NEVER, last)
+            self.editor.remove(last)
+            choice.results = ()
+            for branch in choice.regions:
+                if branch.exit.primitive is core.yield_:
+                    branch.exit.primitive = core.return_
+                    self.return_from_branches(branch)
 
     def structures(self, region: Graph) -> None:
         for position, node in enumerate(region.body):

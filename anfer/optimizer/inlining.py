@@ -10,25 +10,28 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.control import result_type
-from anfer.analysis.values import NEVER
+from anfer.analysis.functions import Function
+from anfer.analysis.values import NEVER, is_constant
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result, link_users
 from anfer.optimizer.callgraph import CallGraph, callee_of
 from anfer.optimizer.cloning import copy_graph
-from anfer.optimizer.editing import Editor, make, retyped_in
+from anfer.optimizer.conduct import is_load
+from anfer.optimizer.editing import Editor, make, retyped_in, without_assumptions
 from anfer.optimizer.facts import Facts
-from anfer.optimizer.joins import returns
+from anfer.optimizer.joins import LOOPS, returns
 
 # These cost nothing at run time, or are about to go.
 _FREE = frozenset({core.assume, core.make_tuple, core.tuple_getitem, core.captured, core.closure, *core.EXITS})
 
 
-def inline(facts: Facts) -> bool:
+def inline(facts: Facts, eager: bool = False) -> bool:
+    """Unless `eager`, a function that is worth a name stays one where inlining would remove only the call."""
     calls = CallGraph(facts.entry)
     absorbed = _absorb_main(calls, facts)
     if len(calls.functions) == 1:
         return absorbed
-    plan = _Plan(calls)
+    plan = _Plan(calls, eager)
     for function in calls.functions:
         if plan.choose(function) and function not in plan.moved:
             plan.fill(function)
@@ -63,6 +66,7 @@ def _absorb_main(calls: CallGraph, facts: Facts) -> bool:
 @define
 class _Plan:
     calls: CallGraph
+    eager: bool
     inlined: dict[Graph, tuple[int, int]] = Factory(dict)  # its size and its nesting, after inlining into it
     moved: set[Graph] = Factory(set)
     substitutes: dict[Node, Node] = Factory(dict)
@@ -74,6 +78,9 @@ class _Plan:
             return False
         sites, (size, nesting) = calls.sites[function], self._measure(function)
         if size > limits.INLINED_SIZE and size * (len(sites) - 1) > limits.INLINED_GROWTH:
+            return False
+        repeats = len(sites) > 1 or (size > limits.INLINED_GROWTH and _is_in_loop(sites[0].graph))
+        if size > limits.INLINED_SIZE and repeats and not (self.eager or any(map(_passes_a_carrier, sites))):
             return False
         early = sum(node is not function.exit for node in returns(function)) if nesting else 0
         if nesting and nesting + early + max(_nesting_at(site.graph) for site in sites) > limits.INLINED_NESTING:
@@ -134,6 +141,19 @@ class _Plan:
                     return
                 for inner in node.regions:
                     self._fill_region(inner)
+
+
+def _passes_a_carrier(call: Apply) -> bool:
+    """Whether a tuple, a container or a closure is built for the call or by it, and could then be taken apart."""
+    made = [arg for arg in map(without_assumptions, call.args[1:]) if type(arg) is Apply and not is_load(arg)]
+    closures = [arg for arg in call.args[1:] if isinstance(arg.type, Function) and arg.type.parts]
+    return bool(closures) or any(
+        (value.type.parts and not is_constant(value.type)) or value.type.mutable for value in (call, *made)
+    )
+
+
+def _is_in_loop(region: Graph) -> bool:
+    return region.owner is not None and (region.owner.primitive in LOOPS or _is_in_loop(region.owner.graph))
 
 
 def _nesting_at(region: Graph) -> int:

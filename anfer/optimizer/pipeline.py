@@ -27,7 +27,6 @@ from anfer.rulebooks import ROUNDING_RULEBOOKS
 Watch = Callable[[str, Graph], None]
 
 _SWEEPS: dict[str, Callable[[Facts], bool]] = {
-    "inline": inline,
     "fold": fold,
     "forward": forward,
     "flatten": flatten,
@@ -67,13 +66,20 @@ class _Run:
         if not (self.users_rules is not None if name == "rules" else name in self.passes):
             return False
         began, driver = perf_counter(), self.driver
-        if name in _SWEEPS:
+        if name == "inline":  # rules and the gradient transform gain from seeing across calls
+            changed = inline(driver.facts, eager=self.users_rules is not None or self.passes is _SIMPLIFYING)
+        elif name in _SWEEPS:
             changed = _SWEEPS[name](driver.facts)
         elif name != "rules":
             changed = bool(driver.run(_standard_index(name)))
         else:
             changed = self.users_rules is not None and bool(driver.run(self.users_rules))
-        if changed and name in ("rules", "rounding", "forward"):  # these may change what a function or a loop does
+        if changed and name in (
+            "rules",
+            "rounding",
+            "forward",
+            "flatten",
+        ):  # these may change what a function or a loop does
             driver.facts = Facts(self.entry)
         tally = self.report.passes.setdefault(name, Tally())
         tally.count, tally.attempts = tally.count + changed, tally.attempts + 1
@@ -133,4 +139,5 @@ def optimize_graph(
 
 def simplify(entry: Graph) -> None:
     """Inline, fold, and take apart tuples, closures and private containers. The arithmetic stays as it is."""
-    optimize_graph(entry, passes=_SIMPLIFYING)
+    with working():
+        _Run(entry, (), _SIMPLIFYING, None, None).run()

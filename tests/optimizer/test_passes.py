@@ -217,6 +217,25 @@ def tuple_through_recursion(x, n):
     return descend((x, x * 2), n, x)[1]
 
 
+def spin(x, unread, n):
+    return (x, unread) if n == 0 else spin(np.sin(x), np.cos(unread), n - 1)
+
+
+@leaves(*TRIPS, make_tuple=0, tuple_getitem=0, cos=0)
+def item_that_only_feeds_itself(x, n):
+    return spin(x, x, n)[0]
+
+
+def layer(x, w):
+    centred = x - x.mean()
+    return np.tanh(w * centred / np.sqrt((centred * centred).mean() + 1e-5))
+
+
+@leaves((V, W), call=2, tanh=1)
+def like_layers_stay_one_function(x, w):
+    return layer(layer(x, w), w)
+
+
 @leaves(call=3, make_tuple=0, tuple_getitem=0, closure=0, cos=0, negative=0)
 def large_helper_stays_one_function(x):
     def scaled(v):
@@ -231,7 +250,7 @@ def large_helper_stays_one_function(x):
 
 @leaves((V, 9.0), (V, -9.0), (V + 9, 0.0), call=0)
 def early_returns(x, low):
-    return clipped(x, low) + clipped(x * 2, low)
+    return clipped(x, low) + 1
 
 
 @leaves((V, 0.1), (V, 9.0), call=1)
