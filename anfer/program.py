@@ -40,11 +40,13 @@ class Program:
         outside: Outside | None = None,
         keyword_only: int = 0,
         transforms: bool = False,
+        several_results: bool = False,
         remake: Remake | None = None,
     ) -> None:
         self.graph, self.result = graph, result
         self.reliance = reliance or Reliance([parameter.type for parameter in graph.parameters])
         self.report: Any = None  # what the optimizer did
+        self.several_results = several_results  # its IR returns the items of a tuple separately, where it can
         self._outside, self._remake = outside or Outside(), remake
         self._keyword_only, self._transforms = keyword_only, transforms
         self._source: str | None = None
@@ -65,12 +67,23 @@ class Program:
 
     def counts(self) -> Counter[str]:
         """How often each primitive is applied, over all the graphs."""
-        return Counter(node.primitive.name for function in functions(self.graph) for node in function.walk())
+        return Counter(node.primitive.name for function in functions(self._shown()) for node in function.walk())
 
     def __str__(self) -> str:
         from anfer.ir_text import show_ir
 
-        return show_ir(self.graph, self._outside)
+        return show_ir(self._shown(), self._outside)
+
+    def _shown(self) -> Graph:
+        if not self.several_results:
+            return self.graph
+        from anfer.optimizer.results import separable, separate_results
+
+        with working():
+            if not separable(self.graph):
+                return self.graph
+            separate_results(shown := _copied(self.graph))
+            return shown
 
     def __repr__(self) -> str:
         parameters = ", ".join(f"{n}: {p.type}" for n, p in zip(parameter_names(self.graph), self.graph.parameters))

@@ -7,7 +7,7 @@ from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions
 
 _REGIONS = {core.cond: 2, core.loop: 1, core.for_each: 1, core.finally_: 2, core.with_: 1}
-_OPERANDS = {core.cond: 1, core.with_: 1, core.finally_: 0, core.return_: 1, core.unreachable: 0}
+_OPERANDS = {core.cond: 1, core.with_: 1, core.finally_: 0, core.unreachable: 0}
 
 
 def verify(entry: Graph, typed: bool = True, linked: bool = True, alone: bool = False) -> None:
@@ -39,7 +39,7 @@ class _Verifier:
 
     def define(self, node: Node, scope: list[Node]) -> None:
         self.need(node not in self.defined, "{at} is defined twice", node)
-        has_value = not (isinstance(node, Apply) and (node.regions or node.primitive in core.EXITS))
+        has_value = not (isinstance(node, Apply) and (node.regions or node.results or node.primitive in core.EXITS))
         self.need(node.type is not None or not (self.typed and has_value), "{at} has no type", node)
         self.defined[node] = []
         if has_value:
@@ -83,6 +83,7 @@ class _Verifier:
                 self.need(fits, "{} takes {} operands", node, callee.name, len(callee.parameters))
 
     def exit(self, node: Apply, owner: Apply | None, loop: Apply | None) -> None:
+        self.need(node.args or node.primitive is not core.return_, "{at} needs a value", node)
         target = {core.yield_: owner, core.break_: loop, core.continue_: loop}.get(node.primitive, node)
         self.need(target is not None, "{at} has nothing to leave", node)
         if target is not None and target is not node:
@@ -98,7 +99,7 @@ class _Verifier:
             self.need(
                 len(node.results) == len(node.args) - (kind is core.for_each), "a loop gives what it carries", node
             )
-        self.need(repeats or kind is core.cond or not node.results, "{at} has no results", node)
+        self.need(repeats or kind in (core.cond, core.call) or not node.results, "{at} has no results", node)
         for position, region in enumerate(node.regions):
             parameters = len(node.args) if repeats else kind is core.with_ or (kind is core.try_ and position > 0)
             self.need(len(region.parameters) == parameters, "a region of {at} has the wrong parameters", node)

@@ -113,7 +113,7 @@ class IRPrinter:
         indent = "    " * (depth + 1)
         for node in graph.body:
             text = self.application(node)
-            if node.regions:
+            if node.regions or node.results:
                 hints = _REGION_NAMES.get(node.primitive) or ["body", *["handler"] * (len(node.regions) - 1)]
                 names = [self.names.give(region, hint) for region, hint in zip(node.regions, hints)]
                 for region_name, region in zip(names, node.regions):
@@ -123,7 +123,7 @@ class IRPrinter:
                         self.hoisted.append((region_name, region))
                 lines += [indent + self.declare(result) for result in node.results]
                 targets = f"[{', '.join(self.names.of[result] for result in node.results)}] = " if node.results else ""
-                lines.append(f"{indent}{targets}{text}[{', '.join(names)}]")
+                lines.append(indent + targets + text + (f"[{', '.join(names)}]" if names else ""))
             else:
                 lines.append(indent + (text if node.primitive in core.EXITS else f"{self.declare(node)} = {text}"))
         return lines
