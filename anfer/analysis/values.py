@@ -7,18 +7,18 @@ import struct
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
 from attrs import define
-from typing_extensions import dataclass_transform
 
-from anfer import limits
 from anfer.analysis.sizes import UNKNOWN, Expression, Size
 from anfer.ir import core
 
 V = TypeVar("V", bound="Value")
 _TABLE: dict[tuple[Any, ...], Any] = {}
+# By hash, since a key would keep a graph alive, and the graph the value.
+_RETIRED: weakref.WeakValueDictionary[int, Value] = weakref.WeakValueDictionary()
 _TABLE_LOCK = threading.RLock()
 _SERIALS = itertools.count()
 _BY_EQUALITY = frozenset({int, bool, str, bytes, type(None)})
@@ -42,34 +42,42 @@ class _InternedByBits(_Interned):
 
 
 def _create(cls: Any, fields: tuple[Any, ...], key: tuple[Any, ...]) -> Any:
-    value = type.__call__(cls, *fields)
+    value, identity = type.__call__(cls, *fields), (cls, key)
     if len(fields) < len(cls.__match_args__):  # leaving out a default gives the same value
         value = cls(*[getattr(value, name) for name in cls.__match_args__])
     else:
+        value.identity = identity
         value.measure()
     with _TABLE_LOCK:
-        return _TABLE.setdefault((cls, key), value)
+        retired = _RETIRED.get(hash(identity))
+        return _TABLE.setdefault(identity, retired if retired and retired.identity == identity else value)
+
+
+def interned_count() -> int:
+    return len(_TABLE)
 
 
 def forget_unused() -> None:
-    """Once the table is large, drop the values that nothing else refers to."""
+    """Let go of the values, so that each lives only as long as something else refers to it."""
     with _TABLE_LOCK:
-        if len(_TABLE) > limits.CACHED_VALUES:
-            survivors = weakref.WeakValueDictionary(_TABLE)
-            _TABLE.clear()
-            _TABLE.update(survivors)
+        values = list(_TABLE.values())
+        _TABLE.clear()
+        for value in values:
+            if _RETIRED.setdefault(hash(value.identity), value) is not value:
+                _TABLE[value.identity] = value  # another has its hash
 
 
 class Value(metaclass=_Interned):
     """A set of run-time values. Give constructors their fields by position."""
 
-    __slots__ = ("__weakref__", "depth", "loose", "refs", "serial", "tracked", "weight")
+    __slots__ = ("__weakref__", "depth", "identity", "loose", "refs", "serial", "tracked", "weight")
     refs: tuple[Ref, ...]  # the objects in the store that it mentions, in order
     tracked: bool  # it holds an object or a function whose effects we must not lose sight of
     loose: bool  # it holds a mutable object by its contents, and not by a `Ref`
     weight: int
     depth: int
     serial: int
+    identity: tuple[Any, ...]  # its key in the table
 
     @property
     def parts(self) -> tuple[Value, ...]:
