@@ -42,7 +42,7 @@ def _means(op: Primitive) -> Callable[[Function], Function]:
 
 def _model(call: Primitive, fun: Function, *options: Any) -> Function:
     return functools.update_wrapper(
-        functools.partial(call, as_function(fun), *options), fun, ("__module__", "__name__"), ()
+        functools.partial(call.run or call, as_function(fun), *options), fun, ("__module__", "__name__"), ()
     )
 
 

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 
 from anfer.analysis.binding import bind
+from anfer.analysis.dispatch import choice_among, dispatch
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
@@ -21,10 +22,10 @@ from anfer.analysis.lattice import join_all
 from anfer.analysis.signatures import apply_signature
 from anfer.analysis.summaries import invoke
 from anfer.analysis.transformed import call_transformed
-from anfer.analysis.values import BOOL, NEVER, Const, Union, Value, is_constant
+from anfer.analysis.values import Const, Union, Value, is_constant
 from anfer.ir import core
 from anfer.ir.errors import AnferError
-from anfer.ir.graph import Apply, Constant, Graph, Node, Result, functions
+from anfer.ir.graph import Apply, Constant, Graph, Node, functions
 from anfer.ir.source import NOWHERE
 
 core.call.splits = ()
@@ -121,34 +122,10 @@ def _call_partial(engine: Engine, callee: Node, partial: Partial, args: list[Nod
 def _call_union(engine: Engine, callee: Node, union: Union, args: list[Node], keywords: Keywords) -> Step[Node]:
     if engine.dispatching and (merged := join_all(_spelled_out(engine, each) for each in union.members)) is not union:
         return (yield from engine.call(engine.retyped(callee, merged), args, keywords))
-    tags = [_tag(member) for member in union.members]
-    distinct = len({tuple(tag.type for tag in each) for each in tags}) == len(tags)
-    if not (engine.dispatching and all(tags) and distinct):
-        cases = [[Constant(None, member), *args] for member in union.members]
-        return (yield from engine.in_each_case(core.call, [callee, *args], keywords, cases))
-
-    def case(member: Value) -> Step[Node]:
-        return (yield from engine.call(engine.retyped(callee, member), args, keywords))
-
-    regions = [Graph() for _ in union.members]
-    outcomes = yield from engine.either([case(member) for member in union.members], regions)
-    value = join_all(node.type for node in outcomes if node)
-    for region, outcome in zip(regions, outcomes):
-        with engine.writing_to(region):
-            if outcome is None:
-                engine.keep(core.call, [callee, *args], NEVER, keywords)
-            engine.emit(core.yield_ if outcome else core.unreachable, [outcome] if outcome else [], NEVER)
-    otherwise = regions[-1]
-    for i in reversed(range(len(regions) - 1)):
-        with engine.writing_to(engine.region if i == 0 else Graph()) as outer:
-            choice = engine.emit(core.cond, [engine.emit(core.is_callee, [callee, *tags[i]], BOOL)], NEVER)
-            choice.regions, choice.results = (regions[i], otherwise), (Result(choice, None, value, engine.span),)
-            choice.type = None
-            engine.note_contents(choice.results[0])
-            if i:
-                engine.emit(core.yield_, choice.results, NEVER)
-        otherwise = outer
-    return choice.results[0]
+    if engine.dispatching and (choice := choice_among(engine, [callee])):
+        return (yield from dispatch(engine, choice, core.call, [callee, *args], keywords))
+    cases = [[Constant(None, member), *args] for member in union.members]
+    return (yield from engine.in_each_case(core.call, [callee, *args], keywords, cases))
 
 
 def _spelled_out(engine: Engine, function: Value) -> Value:
@@ -160,18 +137,6 @@ def _spelled_out(engine: Engine, function: Value) -> Value:
         if isinstance(function, Partial)
         else function
     )
-
-
-def _tag(member: Value) -> list[Constant]:
-    """What `is_callee` recognises this member of a union by; nothing if it cannot."""
-    match member:
-        case Closure(graph):
-            return [Constant(graph, Closure(graph))]
-        case PrimitiveFunction(primitive):
-            return [Constant(primitive, member)]
-        case Partial(callee, args, (), False) if inner := _tag(callee):
-            return [*inner, Constant(len(args), Const(len(args)))] if len(inner) == 1 else []
-    return []
 
 
 def _call_meta_graph(engine: Engine, meta: MetaGraph, args: list[Node], keywords: Keywords) -> Step[Node]:

@@ -1,11 +1,9 @@
 """What a type means to differentiation."""
 
-from functools import lru_cache
-
 import numpy as np
 from attrs import frozen
 
-from anfer import limits
+from anfer.analysis.caches import remembered
 from anfer.analysis.functions import Closure, Virtual
 from anfer.analysis.lattice import join_all
 from anfer.analysis.sizes import UNKNOWN
@@ -31,7 +29,7 @@ class Kind:
         return self.array or self.container
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@remembered
 def kind_of(value: Value | None) -> Kind:
     options = members(value) if value else ()
     return Kind(
@@ -65,7 +63,7 @@ def is_window(value: Value) -> bool:
     return type(value) is Opaque and value.kind in (np.flatiter, np.nditer)
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@remembered
 def holds_inexact(value: Value) -> bool:
     return any(part is ANY or _is_inexact(part) for part in inside(value))
 
@@ -87,13 +85,13 @@ def _is_complex(value: Value) -> bool:
     return scalar_kind(value) is complex
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@remembered
 def is_complex(value: Value) -> bool:
     """Whether it certainly is, if it is inexact."""
     return any(map(_is_complex, members(value))) and not any(map(is_real, members(value)))
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@remembered
 def may_be_complex(value: Value) -> bool:
     return any(_is_complex(option) or (type(option) is Array and option.dtype is None) for option in members(value))
 
@@ -109,7 +107,7 @@ def as_array(number: Value) -> Array:
     return number if type(number) is Array else Array(DOUBLE, (), True)
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@remembered
 def cotangent_type(value: Value) -> Value:
     """The cotangent of a real number or array has its dtype and shape. Where a value turns out to be an integer, its
     cotangent is of no interest, and need only have its shape."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import frozen
 
-from anfer import limits
+from anfer.analysis.caches import new_table
 from anfer.analysis.effects import effects_of
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.lattice import join_all
@@ -34,7 +34,7 @@ from anfer.ir.primitive import Primitive
 
 # An operand: the number of an input, or a class and the forms of its items.
 Form = int | tuple[type, tuple["Form", ...]]
-_TEMPLATES: dict[Hashable, Template] = {}
+_TEMPLATES: dict[Hashable, Template] = new_table()
 _NO_GRAPH = Graph()
 _MEASURES = ("shape", "size", "ndim", "dtype")
 _SOME_FACTOR = Const(0.7390851332151607)  # stands for any ordinary float, so that `x * 0.3` and `x * 0.4` share a trace
@@ -85,8 +85,6 @@ def template_for(
     key: tuple[Any, ...] = (primitive, keywords, tuple(types), *forms)
     found = _TEMPLATES.get(key)
     if found is None:
-        if len(_TEMPLATES) > limits.CACHED_APPLICATIONS:
-            _TEMPLATES.clear()
         try:
             found = _TEMPLATES[key] = _Tracing(Request(*key)).template()
         except (AnferError, Fault, Unknown, TypeError, AttributeError, ValueError, IndexError, KeyError) as error:

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from attrs import frozen
 
-from anfer import limits
+from anfer.analysis.caches import new_table
 from anfer.analysis.effects import effects_of
 from anfer.analysis.functions import Closure, Partial
 from anfer.analysis.values import ANY, FLOAT, Array, Instance, Value, members
@@ -55,7 +55,7 @@ _BY_KEY = {
     keys.SHADOW: Facts(Role.SHADOW, (0,)),
     keys.CUSTOM: Facts(Role.CUSTOM, (0,)),
 }
-_KNOWN: dict[Hashable, Facts] = {}
+_KNOWN: dict[Hashable, Facts] = new_table()
 
 
 def callee_of(node: Apply) -> Graph | None:
@@ -86,8 +86,6 @@ def facts_of(node: Apply) -> Facts:
     key = node.primitive, node.keywords, node.doubtful, node.type, *types
     found = _KNOWN.get(key)
     if found is None:
-        if len(_KNOWN) > limits.CACHED_APPLICATIONS:
-            _KNOWN.clear()
         found = _KNOWN[key] = _BY_KEY.get(node.primitive.key) or _examine(node)
     return found
 

@@ -26,13 +26,19 @@ def switch(test: Any, yes: Any, no: Any) -> Any:
     return yes if test else no
 
 
-def is_callee(value: Any, function: Any, count: int | None = None) -> bool:
-    """Whether the value is the function or a closure that it made; with a count, a partial of such a one."""
-    if count is not None:
-        if type(value) is not functools.partial or value.keywords or len(value.args) != count:
-            return False
-        value = value.func
-    if value is function or getattr(value, "__anfer_model__", None) is function:
+def is_callee(value: Any, function: Any, form: str = "", detail: Any = None) -> bool:
+    """Whether the value is the function or a closure that it made; or in another form, a partial of such a one, or an
+    instance or a bound method of a class."""
+    while value is not function and hasattr(type(value), "__anfer_model__"):
+        value = value.__anfer_model__
+    if form == "instance":
+        return type(value) is function
+    if form == "method":
+        return type(value) is types.MethodType and (type(value.__self__), value.__code__.co_name) == (function, detail)
+    if form == "partial":
+        fits = type(value) is functools.partial and (len(value.args), *value.keywords) == detail
+        return fits and is_callee(value.func, function)
+    if value is function:
         return True
     both = type(value) is type(function) is types.FunctionType
     return both and any(value.__code__ is inner for inner in function.__code__.co_consts)

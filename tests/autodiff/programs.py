@@ -252,6 +252,44 @@ def chosen_from_a_table(x, i):
     return options[i](x).sum()
 
 
+class Gain:
+    def __init__(self, k):
+        self.k = k
+
+    def __call__(self, v):
+        return v * self.k
+
+    def bend(self, v):
+        return np.sin(v * self.k)
+
+
+class Wave(Gain):
+    def __call__(self, v):
+        return np.cos(v * self.k)
+
+    def bend(self, v):
+        self.k = self.k * v
+        return v * self.k
+
+
+def _stretched(v, by=1.0):
+    return v * v * by
+
+
+@at(*[(V, i) for i in range(6)])
+def chosen_among_all_kinds(x, i):
+    options = [functools.partial(_stretched, by=x), _stretched, Gain(x).bend, Wave(x).bend, Gain(x), Wave(x[0])]
+    return options[i](x).sum()
+
+
+@at((V, 3), (V, 4))
+def layers_of_two_classes(x, n):
+    layers = [(Gain if i % 2 else Wave)(x) for i in range(n)]
+    for layer in layers:
+        x = layer(layer.bend(x))
+    return x @ layers[0].k
+
+
 @at((V, 3))
 def counter_closure(x, n):
     total = 0.0

@@ -183,6 +183,12 @@ def test_repeated_calls_share_a_cache_and_its_checks(monkeypatch):
     assert grad(scale)(1.0) == 3.0
 
 
+def test_a_choice_among_gradient_functions():
+    options = [anfer.jit(grad(cube)), clipped, np.cos]
+    pick = anfer.jit(lambda x, i: grad(lambda v: 5 * options[i](v))(x))
+    assert same([pick(2.0, i) for i in range(3)], [60.0, 1.0, float(-5 * np.sin(2.0))])
+
+
 def test_a_method():
     class Bowl:
         def __init__(self):

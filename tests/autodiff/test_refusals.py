@@ -1,7 +1,6 @@
 """What cannot be differentiated is an error at its line, which each function here marks."""
 
 import fractions
-import functools
 import inspect
 import logging
 import operator
@@ -65,22 +64,6 @@ class Squared:
 def context_manager(x):
     with Squared(x) as y:  # here
         return y.sum()
-
-
-def _store_square(items, v):
-    items[0] = v * v
-
-
-def _store_sine(items, v):
-    items[0] = np.sin(v)
-
-
-@refused("unknown-code")
-def stored_by_a_call_that_is_resolved_late(x):
-    items = [0.0]
-    store = functools.partial(_store_square, v=x[0]) if x[0] > 0 else functools.partial(_store_sine, v=x[1])
-    store(items)  # here
-    return items[0]
 
 
 @refused("unknown-code")
