@@ -94,7 +94,7 @@ class Project(PythonWorld):
     def _new_module(self, path: Path, name: str, search: SearchPath, package: str) -> SourceModule:
         file = self.read(path)
         return SourceModule(
-            name, real=Imported(name), project=self, file=file, lines=file.lines, search=search, package=package
+            name=name, real=Imported(name), project=self, file=file, lines=file.lines, search=search, package=package
         )
 
     def load(self, machine: Machine, search: SearchPath, name: str, importer: SourceModule) -> Value:
