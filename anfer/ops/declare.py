@@ -17,6 +17,8 @@ plain NumPy, run on `Term`s (and on real arrays by the tests); constant operands
 sums the cotangent back to the operand's shape if `broadcasts` is set, and casts it to the operand's dtype.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from typing import Any
 
