@@ -23,16 +23,23 @@ from anfer.state import State
 from anfer.subjects import analyse, subject_of
 
 
-def specialize(fn: Any, /, *args: Any, **kwargs: Any) -> Program:
+def specialize(fn: Any, /, *args: Any, domains: Sequence[Any] = (), **kwargs: Any) -> Program:
     """A typed program for these arguments, with one graph for each typing of each function, not yet rewritten."""
-    return build(fn, args, kwargs, None)
+    return build(fn, args, kwargs, None, domains=domains)
 
 
 def optimize(
-    fn: Any, /, *args: Any, rules: Iterable[Any] = (), passes: Sequence[str] | None = None, **kwargs: Any
+    fn: Any,
+    /,
+    *args: Any,
+    rules: Iterable[Any] = (),
+    passes: Sequence[str] | None = None,
+    domains: Sequence[Any] = (),
+    **kwargs: Any,
 ) -> Program:
     """The specialized program after the standard passes, or those named in `passes`, and the user's `rules`."""
-    return build(fn, args, kwargs, {"rules": rules if hasattr(rules, "__len__") else tuple(rules), "passes": passes})
+    options = {"rules": rules if hasattr(rules, "__len__") else tuple(rules), "passes": passes}
+    return build(fn, args, kwargs, options, domains=domains)
 
 
 def parse_ir(text: str, path: str = "<text IR>") -> Program:
@@ -44,7 +51,11 @@ def parse_ir(text: str, path: str = "<text IR>") -> Program:
 
 def program_of(entry: Graph) -> Program:
     transforms = any(node.primitive is core.J for function in functions(entry) for node in function.walk())
-    return Program(entry, result_type(entry), transforms=transforms)
+    from anfer.optimizer.results import join_results
+
+    with working():
+        several_results = join_results(entry)
+    return Program(entry, result_type(entry), transforms=transforms, several_results=several_results)
 
 
 def build(
@@ -53,6 +64,7 @@ def build(
     kwargs: Mapping[str, Any],
     options: Mapping[str, Any] | None,
     changed: Sequence[Watch] = (),
+    domains: Sequence[Any] = (),
 ) -> Program:
     """`options` are the optimizer's; with None it does not run. `changed` is what made earlier programs stale."""
     with working():
@@ -64,8 +76,8 @@ def build(
         if restless:
             # Knowing less may hide that a branch is dead, or a value that a gradient needs to know.
             with contextlib.suppress(AnferError):
-                return _optimized(_analysed(fn, args, kwargs, options, changed, [*restless.values()]), options)
-        return _optimized(_analysed(fn, args, kwargs, options, changed, ()), options)
+                return _optimized(_analysed(fn, args, kwargs, options, changed, [*restless.values()], domains), options)
+        return _optimized(_analysed(fn, args, kwargs, options, changed, (), domains), options)
 
 
 def _optimized(program: Program, options: Mapping[str, Any] | None) -> Program:
@@ -74,6 +86,7 @@ def _optimized(program: Program, options: Mapping[str, Any] | None) -> Program:
 
         program.expand()
         program.report = optimize_graph(program.graph, **options)
+        program.several_results |= "flatten" in program.report.passes
     return program
 
 
@@ -84,11 +97,12 @@ def _analysed(
     options: Mapping[str, Any] | None,
     changed: Sequence[Watch],
     restless: Sequence[Watch],
+    domains: Sequence[Any],
 ) -> Program:
     subject, examples = subject_of(fn), [*args, *kwargs.values()]
     state = State(subject.examples, restless)
     for _ in range(limits.STATE_ROUNDS):
-        run = analyse(state.around(subject), args, kwargs, building=True)
+        run = analyse(state.around(subject), args, kwargs, building=True, domains=domains)
         parameters = [subject.examples.describe(run.engine, example, False) for example in examples]
         if subject.world is not subject.examples or not state.widen(run.engine, parameters):
             break
@@ -102,7 +116,9 @@ def _analysed(
         value if _is_plain(value) and not (reliance.strict and value.loose) else example
         for value, example in zip(run.parameters, examples)
     ]
-    remake = functools.partial(build, fn, kept[: len(args)], dict(zip(kwargs, kept[len(args) :])), options)
+    remake = functools.partial(
+        build, fn, kept[: len(args)], dict(zip(kwargs, kept[len(args) :])), options, domains=domains
+    )
     return Program(
         entry,
         run.result,

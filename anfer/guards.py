@@ -57,7 +57,8 @@ class Checks:
 
     def of(self, value: Value) -> Check:
         if value not in self.made:
-            self.made[value] = self._make(value)
+            fits, facts = self._make(value), getattr(value, "facts", None)
+            self.made[value] = (lambda real, notes: fits(real, notes) and not facts.broken_by(real)) if facts else fits
         return self.made[value]
 
     def _make(self, value: Value) -> Check:

@@ -21,6 +21,7 @@ from anfer.analysis.values import (
     integer,
     tuple_of,
 )
+from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import Effects
 from anfer.ops.numpy.operands import (
     as_array,
@@ -45,6 +46,7 @@ __all__ = [
     "NONE",
     "STR",
     "UNKNOWN",
+    "AnferError",
     "Array",
     "Const",
     "Effects",
@@ -71,6 +73,7 @@ __all__ = [
     "primitive",
     "product",
     "promoted",
+    "refusal",
     "same_size",
     "tuple_of",
 ]

@@ -36,7 +36,6 @@ TOTAL_STEPS = 1_500_000  # then calls are treated as unknown code
 # Entries in the tables that outlive an analysis.
 CACHED_JOBS = 200  # analyses, optimizations and the like, after which the tables are emptied
 CACHED_VALUES = 200_000
-CACHED_SKELETONS = 4096
 CACHED_APPLICATIONS = 50_000
 
 # Arrays.

@@ -9,17 +9,20 @@ from typing import Any
 
 from attrs import define, frozen
 
+from anfer.analysis.domains import Domain
 from anfer.analysis.driver import until_settled
 from anfer.analysis.engine import Engine, working
 from anfer.analysis.entry import call_entry, diagnostics_of
+from anfer.analysis.facts import ask, domains_in
 from anfer.analysis.frames import Lessons
 from anfer.analysis.functions import Closure
+from anfer.analysis.lattice import holds_facts
 from anfer.analysis.machine import World
 from anfer.analysis.specializer import finish
 from anfer.analysis.values import NEVER, Const, Value
 from anfer.frontend.live import LiveWorld
 from anfer.ir import core
-from anfer.ir.errors import AnferError, Diagnostic
+from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.graph import Constant
 from anfer.reopening import as_function, reopened
 
@@ -64,12 +67,18 @@ class Run:
     diagnostics: list[Diagnostic]
 
 
-def engine_for(domains: Sequence[Any]) -> Callable[..., Engine]:
-    if not domains:
+def engine_for(domains: Sequence[Any], args: Sequence[Any]) -> Callable[..., Engine]:
+    """The domains that run are those given, and those that the arguments have facts of."""
+    if not isinstance(domains, list | tuple) or not all(isinstance(domain, Domain) for domain in domains):
+        raise refusal("usage", "`domains` takes a list of instances of Domain, such as [Intervals()]")
+    assumed = [domain for arg in args if isinstance(arg, Value) and holds_facts(arg) for domain in domains_in(arg)]
+    if not (domains or assumed):
         return Engine
     from anfer.analysis.enriched import EnrichedEngine
 
-    return functools.partial(EnrichedEngine, domains=tuple(domains))
+    for domain in domains:
+        ask(domain, "__hash__")
+    return functools.partial(EnrichedEngine, domains=tuple(dict.fromkeys([*domains, *assumed])))
 
 
 def analyse(
@@ -77,7 +86,7 @@ def analyse(
 ) -> Run:
     """Analyse one call. `options` are the engine's. Raises `AnferError` if it finds errors, unless `tolerant`."""
     args = args or subject.arguments
-    lessons, make_engine = Lessons(), engine_for(options.pop("domains", ()))
+    lessons, make_engine = Lessons(), engine_for(options.pop("domains", ()), [*args, *kwargs.values()])
 
     def attempt() -> Run:
         engine = make_engine(subject.world, lessons, **options)
@@ -115,6 +124,7 @@ def analyse(
             raise AnferError(errors)
         if run.engine.building:
             finish(run.engine, run.engine.region)
+            run.engine.conclude()
             for function in subject.examples.graphs:
                 subject.examples.finder.confirm(function)
         return run

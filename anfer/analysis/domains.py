@@ -1,40 +1,53 @@
-"""Users' own abstract domains, which ride on numbers and arrays beside their types.
-
-A domain's fact about an array holds for every element. None is the top of every domain: nothing is known.
-"""
+"""The interface of users' own abstract domains. docs/domains.md is the guide."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import functools
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
-from attrs import evolve, frozen
+import numpy as np
+from attrs import frozen
 
+from anfer.analysis import sizes
+from anfer.analysis.facts import Facts, ask, blame, facts_of, joined, with_facts
 from anfer.analysis.lens import map_leaves
-from anfer.analysis.values import NEVER, Array, Const, Scalar, Symbolic, Value, inside, scalar_kind
+from anfer.analysis.reading import parse
+from anfer.analysis.sizes import Size
+from anfer.analysis.values import NEVER, Array, Const, Items, Many, Record, Symbolic, Union, Value, inside, scalar_kind
+from anfer.ir.errors import refusal
 from anfer.ir.primitive import Primitive
 
 F = TypeVar("F", bound=Hashable)
-_NUMBERS = (bool, int, float, complex)
+_PYTHON_NUMBERS = (bool, int, float, complex)
 
 
 @frozen
 class Operation(Generic[F]):
-    """One application, as a transfer function sees it. `keywords` names the last operands."""
+    """One application, as a transfer function sees it."""
 
-    name: str  # the primitive's, and "add" for `+=` too
+    name: str  # "add" for `+`, `+=` and `np.add` alike
     primitive: Primitive
-    facts: tuple[F | None, ...]  # for a container, the join over its items
+    facts: tuple[F | None, ...]  # of the positional operands; for a container, the join over its items
     types: tuple[Value, ...]
-    keywords: tuple[str, ...]
-    result: Value
+    keywords: Mapping[str, Value]  # `out` is here however it was given
+    result: Value  # for a write that gives None, the array that is written
+    repeats: bool  # the first two operands are one value, as in `x * x`
     warn: Callable[[str, str], None]  # (code, message)
     fail: Callable[[str, str], None]
-    fact_of: Callable[[Value], F | None]  # for a part of an operand's type
+
+    def argument(self, position: int, *names: str) -> Value | None:
+        """The type of an operand that may be given by position or by one of these names, or left out."""
+        given = [*self.types[position : position + 1], *(self.keywords[n] for n in names if n in self.keywords)]
+        return given[0] if given else None
 
 
 class Domain(Generic[F]):
-    """A lattice of hashable facts, with transfer functions. The methods never see None as a fact to join."""
+    """A lattice of hashable facts, with transfer functions. A fact about an array holds for each element.
+
+    None is the top of every domain: nothing is known. `join`, `widen`, `includes` and `holds` never see it.
+    """
 
     def join(self, a: F, b: F) -> F | None:
         return a if a == b else None
@@ -47,7 +60,16 @@ class Domain(Generic[F]):
         return self.join(wide, narrow) == wide
 
     def constant(self, value: Any) -> F | None:
-        """The fact that holds for a real number, or for all the elements of a real array."""
+        """The best fact about a real number, or about all the elements of a real array."""
+        return None
+
+    def holds(self, fact: F, value: Any) -> bool:
+        """Whether the fact is true of a real number or array."""
+        best = self.constant(value)
+        return best is not None and self.includes(fact, best)
+
+    def integers(self, low: float, high: float) -> F | None:
+        """The fact about a size or an item of a `range` within these bounds, which may be infinite."""
         return None
 
     def transfer(self, operation: Operation[F]) -> F | None:
@@ -58,76 +80,52 @@ class Domain(Generic[F]):
         """The facts about a test's operands in the branch where it has this truth."""
         return test.facts
 
-    def assume(self, value: Value, fact: F) -> Value:
-        """The abstract value with this fact about each number and array in it, to pass as an argument."""
+    def assume(self, value: Value | str, fact: F) -> Value:
+        """An argument of this type, with this fact about each number and array in it."""
+        abstract = parse(value) if isinstance(value, str) else value
+        if not isinstance(abstract, Value):
+            raise refusal("usage", f"assume() takes a type such as 'f64[N]', not a {type(value).__name__}")
+        try:
+            hash((self, fact))
+        except TypeError as error:
+            raise blame(self, f"assume needs a domain and a fact that are hashable: {error}") from None
 
         def mark(leaf: Value) -> Value:
-            facts = getattr(leaf, "facts", None) or Facts()
-            known = frozenset((dict(facts.known) | {self: fact}).items())
-            return with_facts(leaf, evolve(facts, known=known))
+            return with_facts(leaf, Facts.make((dict(facts_of(leaf).known) | {self: fact}).items()))
 
-        return map_leaves(value, mark)
+        marked = map_leaves(abstract, mark)
+        if fact is not None and not any(facts_of(part).known for part in inside(marked)):
+            raise refusal("usage", f"{abstract} holds no int, float, complex or array for a fact to be about")
+        return marked
 
-    def of(self, value: Value) -> F | None:
-        """The fact about all the numbers and arrays in an abstract value."""
-        found = [self._of_leaf(part) for part in inside(value) if not part.parts and part is not NEVER]
-        return self.join_all(found)
+    def of(self, value: Any) -> F | None:
+        """The fact about all that is in an abstract value, or in what a rule captured."""
+        if isinstance(value, (*_PYTHON_NUMBERS, np.generic)):
+            plain = value.item() if isinstance(value, np.generic) else value + 0  # a guard's number is of a subclass
+            return self.of(Const(plain))
+        value = value if isinstance(value, Value) else getattr(value, "type", None)
+        if isinstance(value, Items | Many | Record | Union):
+            return self.join_all(self.of(part) for part in value.parts if part is not NEVER)
+        number = value.known if isinstance(value, Array) else value
+        if isinstance(number, Const) and scalar_kind(number) in _PYTHON_NUMBERS:
+            return ask(self, "constant", number.value)  # type: ignore[no-any-return]
+        if isinstance(number, Symbolic):
+            low = 1 if sizes.less(0, number.size) else -math.inf
+            return ask(self, "integers", low, math.inf)  # type: ignore[no-any-return]
+        return dict(facts_of(value).known).get(self)  # type: ignore[return-value]
 
-    def join_all(self, facts: Iterable[F | None], widening: bool = False) -> F | None:
-        joined, *others = list(facts) or [None]
-        for fact in others:
-            joined = None if joined is None or fact is None else (self.widen if widening else self.join)(joined, fact)
-        return joined
-
-    def _of_leaf(self, leaf: Value) -> F | None:
-        facts = getattr(leaf, "facts", None)
-        if facts and self in (known := dict(facts.known)):
-            return known[self]  # type: ignore[no-any-return]
-        number = leaf.known if isinstance(leaf, Array) else leaf
-        return self.constant(number.value) if isinstance(number, Const) and scalar_kind(number) in _NUMBERS else None
-
-
-@frozen(cache_hash=True)
-class Facts:
-    """What the domains know of one number or array. `origins` are the places that may have allocated its memory."""
-
-    known: frozenset[tuple[Domain[Any], Hashable]] = frozenset()
-    origins: frozenset[Hashable] = frozenset()
-
-    @staticmethod
-    def make(known: Iterable[tuple[Domain[Any], Hashable]], origins: Iterable[Hashable] = ()) -> Facts:
-        return Facts(frozenset((domain, fact) for domain, fact in known if fact is not None), frozenset(origins))
-
-    def merged(self, a: Value, b: Value, widening: bool) -> Facts:
-        """The facts of a join of two values, one of which has these."""
-        sides = [getattr(side, "facts", None) or Facts() for side in (a, b)]
-        domains = {domain for side in sides for domain, _ in side.known}
-        known = [(domain, domain.join_all([domain.of(a), domain.of(b)], widening)) for domain in domains]
-        return Facts.make(known, sides[0].origins | sides[1].origins)
-
-    def covers(self, value: Value) -> bool:
-        if not (getattr(value, "facts", None) or Facts()).origins <= self.origins:
-            return False
-        return all(
-            (fact := domain.of(value)) is not None and domain.includes(wide, fact) for domain, wide in self.known
-        )
-
-    def blurred(self, other: Facts, widening: bool = False) -> Facts:
-        theirs = dict(other.known)
-        known = [(domain, domain.join_all([fact, theirs.get(domain)], widening)) for domain, fact in self.known]
-        return Facts.make(known, self.origins)
+    def join_all(self, facts: Iterable[F | None]) -> F | None:
+        """The join of facts, any of which may be None."""
+        return functools.reduce(functools.partial(joined, self), list(facts) or [None])
 
 
-def with_facts(leaf: Value, facts: Facts | None) -> Value:
-    """A number or an array with other facts. A constant that gets some is a constant no longer."""
-    facts = facts if facts and (facts.known or facts.origins) else None
-    if isinstance(leaf, Array):
-        return Array(leaf.dtype, leaf.shape, leaf.scalar, leaf.known, facts)
-    kind = scalar_kind(leaf)
-    if kind not in _NUMBERS or (facts is None and isinstance(leaf, Const | Symbolic)):
-        return leaf
-    return Scalar(kind, facts)
+def dtype_of(value: Value) -> np.dtype[Any] | type | None:
+    """The dtype of an array or a NumPy scalar, the class of a Python number, and otherwise None."""
+    if isinstance(value, Array):
+        return value.dtype
+    return kind if (kind := scalar_kind(value)) in _PYTHON_NUMBERS else None
 
 
-def without_facts(value: Value) -> Value:
-    return map_leaves(value, lambda leaf: with_facts(leaf, None))
+def size_bounds(size: Size) -> tuple[float, float]:
+    """The least and the most that the length of an axis can be."""
+    return (size, size) if isinstance(size, int) else (1 if sizes.less(0, size) else 0, math.inf)

@@ -11,7 +11,7 @@ import itertools
 import math
 import sys
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from types import GeneratorType
 from typing import Any, Protocol, TypeVar
@@ -20,15 +20,18 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis import rules
+from anfer.analysis.caches import job_ended, new_table
 from anfer.analysis.cases import Cases
+from anfer.analysis.dispatch import choice_among, dispatch
 from anfer.analysis.effects import may_raise
 from anfer.analysis.explain import diagnose
+from anfer.analysis.facts import without_facts
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import PathEnds, Step
-from anfer.analysis.lattice import join_all
+from anfer.analysis.lattice import erase, join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.store import State
-from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, forget_unused, members
+from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Effects, Primitive
@@ -41,25 +44,28 @@ Resolution = tuple[Primitive, Value, bool]  # the primitive that an application 
 # Rules for structured applications and exits: (engine, untyped application, typed operands).
 CONTROL: dict[Primitive, Callable[..., Any]] = {}
 # What an application resolved to, where that depended on nothing but its operands' types. Shared by all analyses.
-_RESOLVED: dict[Hashable, Resolution] = {}
+_RESOLVED: dict[Hashable, Resolution] = new_table()
 _LOCK = threading.RLock()
+_nesting = 0
 
 
 @contextmanager
 def working() -> Iterator[None]:
     """Surrounds work on graphs. The collector is paused, since it would scan a growing graph again and again."""
+    global _nesting
     with _LOCK:
         collecting, frames = gc.isenabled(), sys.getrecursionlimit()
         gc.disable()
         sys.setrecursionlimit(max(frames, limits.RECURSION_FRAMES))
+        _nesting += 1
         try:
             yield
         finally:
+            _nesting -= 1
             sys.setrecursionlimit(frames)
+            if not _nesting:
+                job_ended()
             if collecting:
-                if len(_RESOLVED) > limits.CACHED_APPLICATIONS:
-                    _RESOLVED.clear()
-                forget_unused()
                 gc.enable()
 
 
@@ -236,13 +242,32 @@ class Engine(Machine):
         """How much an undecided branch on this typed test adds to the doubt."""
         return 1
 
+    # Hooks for users' domains, which `enriched.EnrichedEngine` fills.
+
     def argument(self, value: Value) -> Value:
-        """An argument of the entry, as users' domains need it."""
         return value
 
-    def narrowed_facts(self, test: Node, truth: bool) -> Sequence[Value]:
-        """The types of a typed test's operands, with what users' domains learn from its truth."""
+    def admit(self, value: Value) -> Value:
+        return super().admit(without_facts(value))
+
+    def bare(self, value: Value) -> Value:
+        """The type alone, for comparison."""
+        return value
+
+    def blunted(self, value: Value) -> Value:
+        """The value without what makes one call differ from many others."""
+        return erase(value)
+
+    def item_of(self, iterable: Value, item: Value) -> Value:
+        """What iterating an array or a range gives."""
+        return item
+
+    def narrowed_facts(self, test: Node, truth: bool) -> Iterable[tuple[Node, Value]]:
+        """Untyped nodes, with their types where an untyped test has this truth."""
         return ()
+
+    def conclude(self) -> None:
+        """The typed program is finished."""
 
     def _emit_result(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords) -> Apply:
         if value.weight > limits.VALUE_WEIGHT or value.depth > limits.VALUE_DEPTH:
@@ -286,6 +311,10 @@ class Engine(Machine):
             self.store = common.entry
             del self.frame.findings[found:]
             return (yield from invoke(self, *call))
+        if merged is None and self.dispatching and primitive is not core.call and (choice := choice_among(self, args)):
+            self.store = common.entry
+            del self.frame.findings[found:]
+            return (yield from dispatch(self, choice, primitive, args, keywords))
         return merged or self.keep(primitive, args, join_all(node.type for node in results if node), keywords)
 
     def either(self, steps: Sequence[Step[T]], regions: Sequence[Graph] | None = None) -> Step[list[T | None]]:
@@ -297,6 +326,7 @@ class Engine(Machine):
         states: list[State] = []
         failures = 0
         self.doubt += 1
+        self.steps += len(steps) ** 2  # each has a store of its own, and these are joined
         for i, step in enumerate(steps):
             self.store, self.span, found = entry.fork(), span, len(findings)
             outcomes.append(None)

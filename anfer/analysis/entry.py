@@ -7,6 +7,7 @@ from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine, resolved
 from anfer.analysis.faults import Fault
 from anfer.analysis.frames import Finding, PathEnds, Step
+from anfer.analysis.lattice import holds_facts
 from anfer.analysis.values import NEVER, Value
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -65,7 +66,10 @@ def resolve(
     if known := resolved(primitive, operands, keywords):
         node = Apply(known[0], list(operands), keywords, span, _NO_GRAPH, known[1], doubtful=known[2])
         return [node], node
-    engine = Engine(by_contents=True, region=Graph(), span=span)
+    engine_class = Engine
+    if any(holds_facts(operand.type) for operand in operands):  # which must not pass to the result
+        from anfer.analysis.enriched import EnrichedEngine as engine_class  # type: ignore[no-redef]
+    engine = engine_class(by_contents=True, region=Graph(), span=span)
     try:
         result = drive(engine.apply(primitive, operands, keywords))
     except PathEnds:

@@ -9,6 +9,7 @@ from functools import reduce
 from typing import Any
 
 from anfer import limits
+from anfer.analysis.caches import remembered
 from anfer.analysis.functions import Closure, Partial, Transformed
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import (
@@ -27,6 +28,7 @@ from anfer.analysis.values import (
     Table,
     Union,
     Value,
+    inside,
     members,
     scalar_kind,
 )
@@ -44,7 +46,7 @@ def join_all(values: Iterable[Value], keep: int = limits.UNION_MEMBERS) -> Value
     """The least value that includes them all. More than `keep` members of one family merge."""
     distinct = dict.fromkeys([member for value in values for member in members(value)])
     if ANY in distinct:
-        distinct = {member: None for member in distinct if member.tracked or member is ANY or member is UNBOUND}
+        distinct = {member: None for member in distinct if member is ANY or _outlasts_any(member)}
     if len(distinct) < 2:
         return next(iter(distinct), NEVER)
     if set(map(type, distinct)) == {Ref}:
@@ -54,6 +56,19 @@ def join_all(values: Iterable[Value], keep: int = limits.UNION_MEMBERS) -> Value
         families.setdefault(_family(member), []).append(member)
     kept = [member for family in families.values() for member in _reduce(family, keep)]
     return kept[0] if len(kept) == 1 else Union(tuple(sorted(kept, key=_SERIAL)))
+
+
+@remembered
+def _outlasts_any(value: Value) -> bool:
+    """An array whose writes users' domains follow stays too."""
+    if value.tracked or value is UNBOUND:
+        return True
+    return any(type(part) is Array and part.facts and part.facts.origins for part in inside(value))
+
+
+@remembered
+def holds_facts(value: Value) -> bool:
+    return any(getattr(part, "facts", None) for part in inside(value))
 
 
 def _family(value: Value) -> Hashable:
@@ -185,7 +200,7 @@ def includes(wide: Value, narrow: Value) -> bool:
     if type(wide) is Union:
         return narrow in wide.members or any(includes(member, narrow) for member in wide.members)
     if wide is ANY:
-        return not narrow.tracked and narrow is not UNBOUND
+        return not _outlasts_any(narrow)
     if _family(wide) != _family(narrow):
         return False
     match wide, narrow:

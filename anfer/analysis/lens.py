@@ -20,7 +20,7 @@ class Lens:
 
     equalities: frozenset[tuple[str, Size]] = frozenset()
     reshapes: frozenset[tuple[Array, Array]] = frozenset()
-    writes: frozenset[tuple[Hashable, Any]] = frozenset()  # users' facts about what was stored, by origin of the memory
+    writes: frozenset[tuple[Hashable, Any]] = frozenset()  # a `facts.Stored` for each origin of memory
 
     def equating(self, solution: Mapping[str, Size]) -> Lens:
         earlier = {name: sizes.substitute(size, solution) for name, size in self.equalities}
@@ -31,8 +31,8 @@ class Lens:
             old = new = Array(old.dtype, None, None)
         return evolve(self, reshapes=self.reshapes | {(old, new)})
 
-    def writing(self, origins: Iterable[Hashable], facts: Any) -> Lens:
-        return evolve(self, writes=_merge_writes(self.writes, [(origin, facts) for origin in origins]))
+    def writing(self, origins: Iterable[Hashable], stored: Any) -> Lens:
+        return evolve(self, writes=_merge_writes(self.writes, [(origin, stored) for origin in origins]))
 
     def view(self, value: Value) -> Value:
         if self.equalities:
@@ -44,8 +44,8 @@ class Lens:
     def _written(self, value: Value) -> Value:
         if not isinstance(value, Array) or (facts := value.facts) is None:
             return value
-        for origin, written in self.writes:
-            facts = facts.blurred(written) if origin in facts.origins else facts
+        for origin, stored in self.writes if facts.known else ():
+            facts = stored.over(facts) if origin in facts.origins else facts
         return Array(value.dtype, value.shape, value.scalar, value.known, facts)
 
     def _reshaped(self, value: Value) -> Value:
@@ -60,10 +60,9 @@ class Lens:
 def _merge_writes(
     earlier: Iterable[tuple[Hashable, Any]], later: Iterable[tuple[Hashable, Any]]
 ) -> frozenset[tuple[Hashable, Any]]:
-    """Always by widening, since a loop may write something new on each trip."""
     merged = dict(earlier)
-    for origin, facts in later:
-        merged[origin] = merged[origin].blurred(facts, widening=True) if origin in merged else facts
+    for origin, stored in later:
+        merged[origin] = merged[origin].then(stored) if origin in merged else stored
     return frozenset(merged.items())
 
 

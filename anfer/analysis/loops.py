@@ -31,6 +31,7 @@ from anfer.analysis.values import (
     Ref,
     Union,
     Value,
+    inside,
 )
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -72,7 +73,7 @@ class _Loop:
         self.lengths: dict[Ref, Size] = {}  # of lists, after the loop
         self.building = engine.building and not engine.frame.discarding
         self.written_out: Graph | None = Graph() if self.building else None  # while the trips can stand in a row
-        self.scratch = Graph()
+        self.scratch, self.version = Graph(), engine.heap.version
         self.trips = 0
         self._elements: tuple[object, Elements] | None = None  # with the cells that they were read from
 
@@ -111,9 +112,13 @@ class _Loop:
             return None
         if engine.frame.guarded and type(engine.load(self.args[0].type)) not in (Items, Many, Array):
             engine.may_raise_here()  # in getting the next item
-        if self._elements is None or self._elements[0] is not state.store.cells:
+        if self._elements is None or self._elements[0] is not state.store.cells or self._is_reread(state):
             self._elements = state.store.cells, self.read()
         return self._elements[1]
+
+    def _is_reread(self, state: State) -> bool:
+        """Users' facts about an array's items change with the lens."""
+        return state.store.lens is not None and bool(state.store.lens.writes)
 
     def trip(self, typed: Graph, inputs: Sequence[Node], kept: bool) -> Step[Jumps]:
         engine, frame, body = self.engine, self.engine.frame, self.node.regions[0]
@@ -216,12 +221,12 @@ class _Loop:
 
     def keeps_types(self, before: State, after: State, arrays_only: bool = False) -> bool:
         """Whether a trip leaves what was bound with the type that it had, constants aside."""
-        read = self.engine.heap.read
+        read, bare = self.engine.heap.read, self.engine.bare
         stored = [(read(before.store, at), new) for at, new in after.store.changes(before.store).items()]
         pairs = [(old, new) for old, new in [*zip(before.values, after.values), *stored] if old is not UNBOUND]
         if arrays_only:
             pairs = [(old, new) for old, new in pairs if type(old) is type(new) is Array]
-        return after.store.doomed or all(includes(erase(old), new) for old, new in pairs)
+        return after.store.doomed or all(includes(erase(bare(old)), bare(new)) for old, new in pairs)
 
     def sift(self, start: int, certain: bool, sets_up: bool) -> None:
         """Drop the errors of a single trip that come only of taking it singly."""
@@ -235,14 +240,14 @@ class _Loop:
         findings = self.engine.frame.findings
         findings[start:] = [finding for finding in findings[start:] if stands(finding) or not finding.exception]
 
-    def converge(self, state: State, kept: bool) -> Step[tuple[State, Graph, Jumps]]:
+    def converge(self, state: State, kept: bool, item: Value | None = None) -> Step[tuple[State, Graph, Jumps]]:
         """Widen until a trip stays within the state that it began in. Only that trip's errors count."""
         heap, findings = self.engine.heap, self.engine.frame.findings
         found = len(findings)
         while True:
             del findings[found:]
             elements = self.elements(state)
-            typed, jumps = yield from self.general_trip(state, elements.item if elements else None, kept)
+            typed, jumps = yield from self.general_trip(state, item or (elements.item if elements else None), kept)
             if not jumps.continues:
                 return state, typed, jumps
             after = heap.fold(heap.merge_states(jumps.continues), self.entry.store, self.moment, self.names)
@@ -338,11 +343,26 @@ class _Loop:
         flat, walks_tuple = self.written_out, self.read is not None and type(self.args[0].type) is Items
         if flat is not None and self.trips <= (limits.SHORT_TRIPS if walks_tuple else limits.UNROLLED_TRIPS):
             return None
+        item = self.typical_item() if general is None else None
+        if item is not None and flat is not None and self.engine.dispatching:
+            return None  # a gradient is quicker over like layers in a row than over a tape
         with self.probing():
             start = self.entry if general is None else (yield from self.widen(self.entry, general))
-            _, typed, _ = yield from self.converge(start, kept=True)
+            _, typed, _ = yield from self.converge(start, kept=True, item=item)
         long_count = self.trips > limits.RANGE_TRIPS and not (self._elements and self._elements[1].listed)
         return typed if flat is None or long_count or is_as_exact(self.engine, typed, flat, self.trips) else None
+
+    def typical_item(self) -> Value | None:
+        """A copy that can stand for all the items, if they are objects that no trip changed. A union costs more."""
+        engine, elements = self.engine, self.elements(self.entry)
+        if elements is None or len(elements.item.refs) < 2:
+            return None
+        reached = engine.heap.snapshot(engine.store, [elements.item])[1]
+        if any(engine.heap.written.get(ref, 0) > self.version for ref in reached):
+            return None
+        typical = engine.export(elements.item)
+        mixed = any(type(part) is Union or part is ANY for part in inside(typical))
+        return None if mixed or typical.tracked else engine.materialise(typical, older=True)
 
 
 def _all_doomed(jumps: Jumps) -> bool:

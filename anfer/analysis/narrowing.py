@@ -9,11 +9,12 @@ from anfer.analysis.frames import PathEnds, Step
 from anfer.analysis.lattice import join_all
 from anfer.analysis.lens import Lens
 from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import ANY, NEVER, Array, Const, Items, Many, Ref, Table, Union, Value, size_of
+from anfer.analysis.values import ANY, NEVER, Array, Const, Items, Many, Ref, Table, Value, members, size_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result
 from anfer.ir.primitive import VIEW, Effects
 
+_MEMBERS = 16  # a larger union is of many objects of one kind, and no test tells those apart
 _DEPTH = 5  # operations between a test and a value that it narrows
 
 
@@ -42,7 +43,7 @@ def narrow(
         return
     env = engine.frame.env
     for subject in dict.fromkeys(_leaves(test, _DEPTH)):
-        if subject in env and type(env[subject].type) is Union and _is_visible(subject, closed):
+        if subject in env and 1 < len(members(env[subject].type)) <= _MEMBERS and _is_visible(subject, closed):
             kept = []
             for member in env[subject].type.members:
                 if (yield from _possible(engine, test, truth, subject, member, closed)):
@@ -50,10 +51,10 @@ def narrow(
             if kept:
                 _narrow_in_store(engine, env[subject], join_all(kept), version)
                 _rebind(engine, subject, join_all(kept))
-    if type(test) is Apply and test in env:
-        for source, value in zip(test.args, engine.narrowed_facts(env[test], truth)):
-            if source in env and _is_visible(source, closed):
-                _rebind(engine, source, value)
+    for source, value in engine.narrowed_facts(test, truth):
+        if _is_visible(source, closed):
+            _narrow_in_store(engine, env[source], value, version)
+            _rebind(engine, source, value)
     if type(test) is Apply and test.primitive.name == ("equal" if truth else "not_equal") and len(test.args) == 2:
         _equate(engine, test.args, closed)
 

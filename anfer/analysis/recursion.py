@@ -94,7 +94,7 @@ def bounded_widening(engine: Engine) -> Combine:
                 return join(old, ANY)
         return widen(old, new)
 
-    return combine
+    return engine.heap.keeping_facts(combine)
 
 
 def _summarise_closures(engine: Engine, value: Value, nested: frozenset[Graph] = frozenset()) -> Value:

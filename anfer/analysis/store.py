@@ -6,13 +6,13 @@ allocated or changed, and is copied on the first write after a fork, so code tha
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TypeAlias
 
 from attrs import Factory, define
 
 from anfer import limits
+from anfer.analysis.caches import remembered
 from anfer.analysis.lattice import includes, join
 from anfer.analysis.lens import Lens, join_lenses
 from anfer.analysis.namespaces import Slot
@@ -59,6 +59,7 @@ class Heap:
     base: Cells = Factory(dict)
     clock: int = 0  # the next address, so an object is younger than a moment if its address is not below that clock
     version: int = 0  # counts writes
+    written: dict[Address, int] = Factory(dict)  # the version that each was last written at, on any path
     watched: dict[Address, Hashable] = Factory(dict)  # writing here refutes the assumption with this name
 
     def fresh(self, many: bool = False) -> Ref:
@@ -70,6 +71,10 @@ class Heap:
 
     def is_young(self, address: Address, moment: int) -> bool:
         return type(address) is Ref and address.address >= moment and address not in self.base
+
+    def keeping_facts(self, combine: Combine) -> Combine:
+        """A hook for users' domains."""
+        return combine
 
     def merge(self, a: Store, b: Store, combine: Combine = join, covered: Store | None = None) -> Store:
         """If `a` is known to cover some store, only where `b` differs from that needs a look."""
@@ -176,7 +181,7 @@ class Heap:
         return groups
 
 
-@functools.lru_cache(limits.CACHED_SKELETONS)
+@remembered
 def skeleton(value: Value) -> Value:
     """Equal for values that differ only in their addresses."""
     if type(value) is Ref:

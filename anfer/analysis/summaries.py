@@ -12,7 +12,7 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.faults import Unknown
 from anfer.analysis.frames import Finding, Frame, PathEnds, Step
 from anfer.analysis.functions import Closure
-from anfer.analysis.lattice import erase, includes
+from anfer.analysis.lattice import includes
 from anfer.analysis.lens import Lens
 from anfer.analysis.recursion import bounded_widening, generalise
 from anfer.analysis.store import Cells, State, Store, rename
@@ -67,7 +67,7 @@ def invoke(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]
     if engine.running.get(graph):
         values, widenings = generalise(engine, engine.running[graph], values)
     elif engine.contexts.get(graph, 0) > limits.CONTEXTS:
-        values = [erase(value) for value in values]
+        values = [engine.blunted(value) for value in values]
     form, inputs = heap.snapshot(engine.store, values)
     key = graph, form, frame.guarded, frame.foreign, engine.store.lens
     for summary in engine.summaries.get(key, ()):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from anfer.checking.formats import printable
+from anfer.cli.facts import DOMAINS, named_domains, with_its_facts
 from anfer.cli.targets import Command, deliver, read_target, takes_output, takes_target
 from anfer.ir.errors import refusal
 
@@ -50,19 +51,24 @@ def optimizer_options(rules: Sequence[Path], passes: str | None) -> dict[str, An
 @click.command()
 @takes_target
 @click.option("-v", "--verbose", is_flag=True, help="Also show every variable of every call, and what was not known.")
-def infer(function: str, types: Sequence[str], plugins: Sequence[str], verbose: bool) -> None:
+@click.option("--domain", multiple=True, type=click.Choice(DOMAINS), help="Also run this, as an @ after a type does.")
+def infer(function: str, types: Sequence[str], plugins: Sequence[str], verbose: bool, domain: Sequence[str]) -> None:
     """Print the type of a function's result.
 
     \b
     anfer infer model.py:forward 'f32[B, 784]' 'f32[784, 10]' train=False
+    anfer infer motion.py:speed 'f64[N] @ m' 'float @ 0.1..5 @ s'
     """
     from anfer.results import Analysis
     from anfer.subjects import analyse
 
     target = read_target(function, types, plugins)
     request = target.subject, target.args, target.kwargs
-    analysis = Analysis(*request, analyse(*request))
-    lines = [str(analysis.result)]
+    run = analyse(*request, domains=named_domains(domain))
+    analysis = Analysis(*request, run)
+    for warning in analysis.diagnostics:
+        click.echo(printable(str(warning)), err=True)
+    lines = [with_its_facts(analysis.result, getattr(run.engine, "domains", ()))]
     if verbose:
         for context in analysis.contexts:
             variables = (f"  {n}: {value}" for n, value in context.variables.items() if n not in context.parameters)

@@ -14,6 +14,7 @@ import click
 from attrs import frozen
 
 import anfer
+from anfer.cli.facts import read_type
 from anfer.ir.errors import refusal
 
 if TYPE_CHECKING:
@@ -57,8 +58,8 @@ def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = ()
     from anfer.checking.entries import Entry
 
     keywords = [_KEYWORD.fullmatch(text) for text in types]
-    args = [anfer.spec(text) for text, keyword in zip(types, keywords) if not keyword]
-    kwargs = {keyword[1]: anfer.spec(keyword[2]) for keyword in keywords if keyword}
+    args = [read_type(text) for text, keyword in zip(types, keywords) if not keyword]
+    kwargs = {keyword[1]: read_type(keyword[2]) for keyword in keywords if keyword}
     if Path(function).is_file() and Path(function).suffix not in (".py", ".ipynb"):
         return _text_ir(Path(function), args, kwargs, plugins)
     path, _, name = function.rpartition(":")

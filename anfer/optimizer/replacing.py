@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import define
 
+from anfer.analysis.facts import without_facts
 from anfer.analysis.faults import Fault
 from anfer.analysis.lattice import includes
 from anfer.analysis.values import ANY
@@ -107,7 +108,8 @@ def _used(tracer: RuleTracer, values: Sequence[Node], editor: Editor) -> list[Ap
 
 def _check_type(match: Match, old: Apply, new: Node) -> Obstacle | None:
     """One of the two types may know less than the other, as when only a size is lost."""
-    if match.rule.identical or includes(old.type, new.type) or (new.type is not ANY and includes(new.type, old.type)):
+    was, becomes = without_facts(old.type), without_facts(new.type)
+    if match.rule.identical or includes(was, becomes) or (becomes is not ANY and includes(becomes, was)):
         return None
     if match.rule.strict:
         return Obstacle("the replacement has another type", old)

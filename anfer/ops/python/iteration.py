@@ -5,13 +5,13 @@ read again, so a loop over `zip(xs, ys)` sees what its body writes to `xs`. Once
 `untouched` is no longer True, and only the type of its items is known.
 """
 
-import functools
 import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from anfer import limits
 from anfer.analysis import sizes
+from anfer.analysis.caches import remembered
 from anfer.analysis.engine import Engine
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Elements, Step
@@ -102,7 +102,7 @@ def take(engine: Engine, iterable: Value, eager: bool = False) -> Step[Value]:
     return engine.unknown(f"the items of {describe(contents)} are not known", iterable)
 
 
-@functools.lru_cache(limits.CONTEXTS)
+@remembered
 def _listed(items: tuple[Value, ...]) -> Elements:
     general = join_all(items)
     return Elements(len(items), general, lambda i: items[i] if isinstance(i, int) and i < len(items) else general, True)
@@ -122,7 +122,8 @@ def elements(engine: Engine, taken: Value) -> Elements:
         case Table(key):
             return _alike(UNKNOWN, key)
         case Array(dtype, shape):
-            return _alike(shape[0], result(dtype, shape[1:])) if shape else _alike(UNKNOWN, result(dtype, None))
+            item = engine.item_of(contents, result(dtype, shape[1:] if shape else None))
+            return _alike(shape[0] if shape else UNKNOWN, item)
         case Const(str(text)) if len(text) <= limits.RANGE_TRIPS:
             return _listed(tuple(map(Const, text)))
         case Union(options):
@@ -134,7 +135,8 @@ def elements(engine: Engine, taken: Value) -> Elements:
 
             return Elements(length, join_all(e.item for e in each), at, any(e.listed for e in each))
         case Opaque(kind, fields) if kind is range:
-            return _range(*fields)
+            numbers = _range(*fields)
+            return Elements(numbers.length, engine.item_of(contents, numbers.item), numbers.at)
         case Opaque(kind, (mapping,)) if kind in (KEYS, VALUES, ITEMS):
             return _view(kind, engine.load(mapping))
         case Opaque(kind, (untouched, *sources)) if kind in ITERATORS:

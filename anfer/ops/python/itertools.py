@@ -109,7 +109,8 @@ def count(engine: Engine, start: Value = _ZERO, step: Value = _ONE) -> Step[Valu
     if not (scalar_kind(start) and scalar_kind(step)):
         raise Unknown("count() of other than Python's numbers")
     later = yield from engine.apply_values(BINARY["+"], start, step)
-    return iterator(engine, Many(tuple, join_all(INT if type(x) is Symbolic else erase(x) for x in (start, later))))
+    item = join_all(INT if type(x) is Symbolic else erase(x) for x in (start, later))
+    return iterator(engine, Many(tuple, engine.bare(item)))
 
 
 def _deferred(rule: Callable[..., Step[Items | Many]]) -> Model:
