@@ -70,6 +70,7 @@ FLATTENED_DEPTH = 64  # nested calls that are written out before a function is d
 SHARED_SIZE, SHARED_SAVING = 50, 500  # a function this large stays a call, if that saves so many applications
 RECENT_DERIVATIVES = 64  # results of `grad` that are kept, so that asking again compiles nothing
 NESTED_JUMPS = 12  # early exits in a row whose continuations nest, one in the other
+CARRIED_RESULTS = 32  # results of inner branches that a branch hands to the way back singly, and not in a tuple
 SMALL_ARRAY = 1024  # elements, up to which adding an array of zeros costs next to nothing
 SMALL_PART = 8  # a loop that reads less than one such part of an array adds to its cotangent in place
 SEPARATE_ITEMS = 256  # the longest sequence whose items get their cotangents one by one

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from anfer import limits
 from anfer.analysis.lattice import join, join_all
 from anfer.analysis.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
 from anfer.autodiff.activity import Activity
@@ -194,14 +195,20 @@ class Sweep(Steps):
     def _carry_out(self, cond: Apply, region: Graph, backward: Graph) -> None:
         needed, start = hidden(region, backward), Writer(span=cond.span)
         others = [other for other in cond.regions if other is not region and other.exit.primitive is core.yield_]
-        results = [
-            Result(cond, each.name, join(NONE, each.type) if others else each.type, cond.span) for each in needed
-        ]
+        if sum(type(each) is Result for each in needed) > limits.CARRIED_RESULTS:
+            # One by one, a long `elif` chain would hand each of its tests through all the branches around it.
+            results, there = [Result(cond, "saved", ANY, cond.span)], Writer(span=cond.span)
+            needed = [_carry(there, region, backward, results[0])]
+            region.body[-1:-1] = there.emitted
+        else:
+            results = [
+                Result(cond, each.name, join(NONE, each.type) if others else each.type, cond.span) for each in needed
+            ]
+            _start_with(backward, start, needed, [start.retyped(new, old.type) for new, old in zip(results, needed)])
         cond.results += tuple(results)
         region.exit.args += needed
         for other in others:
             other.exit.args += [constant(None)] * len(needed)
-        _start_with(backward, start, needed, [start.retyped(new, old.type) for new, old in zip(results, needed)])
 
     def _repeated(self, node: Apply) -> None:
         """A region of a `try` or a `with` is like a loop of at most one trip."""
