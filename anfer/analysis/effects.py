@@ -1,9 +1,8 @@
 """What a typed application may do besides giving its result."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
-from anfer import limits
+from anfer.analysis.caches import remembered
 from anfer.analysis.sizes import UNKNOWN, Size, names, symbol
 from anfer.analysis.values import ANY, Array, Instance, Many, Opaque, Ref, Scalar, Symbolic, Table, Union, Value, inside
 from anfer.ir.graph import Apply
@@ -27,7 +26,7 @@ def may_raise(node: Apply) -> bool:
     return node.doubtful or node.primitive.raises([arg.type for arg in node.args])
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@remembered
 def may_run_code(value: Value) -> bool:
     """Whether looking into the value may call methods that a user or a library wrote."""
     return any(part is ANY or type(part) is Instance or _is_labelled(part) for part in inside(value))
@@ -43,7 +42,7 @@ def unless_named(operands: Sequence[Value]) -> bool:
     return not all(_is_settled(operand, True) for operand in operands)
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@remembered
 def _is_settled(value: Value, named: bool) -> bool:
     match value:
         case Array(dtype, shape):

@@ -7,11 +7,11 @@ value. Only the last statement is ever taken, and operands are taken from the ri
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from math import prod
 from typing import TYPE_CHECKING, Any
 
 from anfer import limits
+from anfer.analysis.caches import remembered
 from anfer.analysis.effects import may_raise
 from anfer.analysis.functions import Function
 from anfer.analysis.values import ANY, Array, Const, Items, Many, Table, Value, inside
@@ -259,7 +259,7 @@ class Lowering:
             self.block.append(Copy(pairs))
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@remembered
 def is_heavy(value: Value | None) -> bool:
     def large(part: Value) -> bool:
         if type(part) is not Array:

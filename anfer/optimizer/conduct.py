@@ -1,13 +1,12 @@
 """What one application does besides giving its result, in the terms that the passes need."""
 
 from collections.abc import Hashable
-from functools import lru_cache
 from operator import attrgetter
 from types import GeneratorType
 
 from attrs import Factory, frozen
 
-from anfer import limits
+from anfer.analysis.caches import new_table, remembered
 from anfer.analysis.effects import effects_of, may_run_code
 from anfer.analysis.functions import Function, Partial
 from anfer.analysis.values import Const, Opaque, Scope, Union, Value, inside
@@ -41,7 +40,7 @@ IDLE = Conduct()
 UNKNOWN = Conduct(EVERYTHING, EVERYTHING, EVERY, EVERY, world=True, outer=True, multiplies=True)
 _BINDING = Conduct(aliases=(0,))
 _TYPE_OF = attrgetter("type")
-_KNOWN: dict[Hashable, Conduct] = {}
+_KNOWN: dict[Hashable, Conduct] = new_table()
 
 
 def conduct_of(node: Apply) -> Conduct:
@@ -55,8 +54,6 @@ def conduct_of(node: Apply) -> Conduct:
 
 
 def _learn(node: Apply, key: tuple[object, ...]) -> Conduct:
-    if len(_KNOWN) > limits.CACHED_APPLICATIONS:
-        _KNOWN.clear()
     # Programs are full of different floats, and which one an operand is cannot matter.
     general = tuple([float if type(each) is Const and type(each.value) is float else each for each in key])
     known = _KNOWN.get(general) or (IDLE if node.primitive in core.EXITS else _plain(node))
@@ -119,7 +116,7 @@ def _plain(node: Apply) -> Conduct:
     return Conduct(reads, writes, written, aliases, world, effects.world, multiplies, bool(test and test(types)))
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@remembered
 def _holds_code(value: Value) -> bool:
     return any(
         isinstance(part, Function | Scope) or (type(part) is Opaque and part.kind is GeneratorType)
@@ -127,7 +124,7 @@ def _holds_code(value: Value) -> bool:
     )
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@remembered
 def _has_state(value: Value) -> bool:
     """Whether using the value may use it up, as with an iterator or a random generator."""
     return any(map(is_library_object, inside(value)))

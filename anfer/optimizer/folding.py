@@ -1,10 +1,9 @@
 """Constants in place of the values whose types say what they are, and the taken branch in place of a conditional."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from anfer import limits
+from anfer.analysis.caches import remembered
 from anfer.analysis.values import Array, Const, Items, Opaque, Value, concrete, inside, is_constant, scalar_kind
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, link_users
@@ -26,7 +25,7 @@ def fold(facts: Facts) -> bool:
     return changed
 
 
-@lru_cache(limits.CACHED_APPLICATIONS)
+@remembered
 def _is_literal(value: Value | None) -> bool:
     """Whether the value is a constant that any back end can write out."""
     if value is None or value.weight > limits.FOLDED_WEIGHT or not is_constant(value):

@@ -1,8 +1,7 @@
 """What the type of a value tells the optimizer."""
 
-from functools import lru_cache
-
 from anfer import limits
+from anfer.analysis.caches import remembered
 from anfer.analysis.functions import Function
 from anfer.analysis.lattice import includes
 from anfer.analysis.values import (
@@ -20,21 +19,19 @@ from anfer.analysis.values import (
     scalar_kind,
 )
 
-_cached = lru_cache(limits.CACHED_APPLICATIONS)
-
 
 def is_library_object(value: Value) -> bool:
     """An iterator, a cell, a file, a random generator: something whose state its type does not show."""
     return type(value) is Opaque and value.kind is not slice and value.kind is not range
 
 
-@_cached
+@remembered
 def holds_objects(value: Value) -> bool:
     """Whether the type describes contents, and so is true only at one point of the program."""
     return any(part is ANY or part.mutable or is_library_object(part) for part in inside(value))
 
 
-@_cached
+@remembered
 def holds_memory(value: Value) -> bool:
     """Whether anything that the value reaches can be written."""
     return holds_objects(value) or any(
@@ -42,7 +39,7 @@ def holds_memory(value: Value) -> bool:
     )
 
 
-@_cached
+@remembered
 def is_data(value: Value) -> bool:
     """Whether the value is made of arrays, numbers, strings, slices and plain tuples only."""
     if type(value) is Items or type(value) is Many:
@@ -60,7 +57,7 @@ def is_tuple(value: Value) -> bool:
     return type(value) is Items and value.kind is tuple
 
 
-@_cached
+@remembered
 def is_small(value: Value) -> bool:
     """Whether keeping a piece of data alive costs next to no memory."""
     if type(value) is not Array:
