@@ -10,6 +10,7 @@ from typing import Any
 from attrs import define, frozen
 
 from anfer.analysis.domains import Domain
+from anfer.analysis.doubts import OPAQUE, is_about_shapes
 from anfer.analysis.driver import until_settled
 from anfer.analysis.engine import Engine, working
 from anfer.analysis.entry import call_entry, diagnostics_of
@@ -115,6 +116,8 @@ def analyse(
         if engine.transforms and engine.building and not engine.dispatching:
             options["dispatching"] = True
             return attempt()
+        findings = engine.frame.findings
+        findings[:] = [each for each in findings if each.doubt < OPAQUE or not each.exception or is_about_shapes(each)]
         return Run(engine, parameters, tuple(kwargs), result, diagnostics_of(engine))
 
     with working():

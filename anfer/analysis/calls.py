@@ -22,7 +22,7 @@ from anfer.analysis.lattice import join_all
 from anfer.analysis.signatures import apply_signature
 from anfer.analysis.summaries import invoke
 from anfer.analysis.transformed import call_transformed
-from anfer.analysis.values import Const, Union, Value, is_constant
+from anfer.analysis.values import ANY, Const, Union, Value, is_constant
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions
@@ -162,6 +162,7 @@ def _call_declared(
     signature = function.signature if isinstance(function, TypedPrimitive) else function
     result = apply_signature(signature, [engine.export(arg.type) for arg in args])
     if isinstance(function, TypedPrimitive):
-        return (yield from engine.apply(function.primitive, args))
+        node = yield from engine.apply(function.primitive, args)
+        return engine.retyped(node, engine.materialise(result)) if node.type is ANY else node
     engine.escape(*[arg.type for arg in args])
     return engine.keep(core.call, [callee, *args], engine.materialise(result))

@@ -141,6 +141,7 @@ def _exit(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
         (frame.jumps.breaks if kind is core.break_ else frame.jumps.continues).append(
             State(values, engine.store.fork())
         )
+        frame.jumps.latest = args
         if frame.jumps.region is engine.region:
             frame.jumps.carried = args
             return False

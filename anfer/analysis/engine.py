@@ -23,6 +23,7 @@ from anfer.analysis import rules
 from anfer.analysis.caches import job_ended, new_table
 from anfer.analysis.cases import Cases
 from anfer.analysis.dispatch import choice_among, dispatch
+from anfer.analysis.doubts import OPAQUE, asks_unknown_code
 from anfer.analysis.effects import may_raise
 from anfer.analysis.explain import diagnose
 from anfer.analysis.facts import without_facts
@@ -240,7 +241,7 @@ class Engine(Machine):
 
     def doubt_of(self, test: Node) -> int:
         """How much an undecided branch on this typed test adds to the doubt."""
-        return 1
+        return OPAQUE if asks_unknown_code(test) else 1
 
     # Hooks for users' domains, which `enriched.EnrichedEngine` fills.
 

@@ -15,6 +15,7 @@ from anfer.analysis import rules, sizes
 from anfer.analysis.domains import Domain, Operation
 from anfer.analysis.effects import effects_of
 from anfer.analysis.engine import Engine, Keywords, Resolution
+from anfer.analysis.enriched_heap import EnrichedHeap
 from anfer.analysis.facts import (
     NO_FACTS,
     OUTSIDE,
@@ -31,11 +32,11 @@ from anfer.analysis.facts import (
     with_facts,
     without_facts,
 )
-from anfer.analysis.lattice import erase, join, join_all
+from anfer.analysis.lattice import erase, join_all
 from anfer.analysis.lens import Lens, map_leaves
 from anfer.analysis.machine import Machine
 from anfer.analysis.namespaces import Slot
-from anfer.analysis.store import Combine, Heap, State, Store
+from anfer.analysis.store import Heap
 from anfer.analysis.values import (
     ANY,
     NEVER,
@@ -59,35 +60,6 @@ from anfer.ir.primitive import Effects, Primitive
 class _Forgetful(dict[Hashable, Resolution]):
     def __setitem__(self, key: Hashable, value: Resolution) -> None:
         """A transfer function may report, so it runs for every application."""
-
-
-@define(eq=False)
-class EnrichedHeap(Heap):
-    """Where paths meet, a constant that is about to be lost leaves its facts behind."""
-
-    domains: Sequence[Domain[Any]] = ()
-
-    def keeping_facts(self, combine: Combine) -> Combine:
-        def careful(a: Value, b: Value) -> Value:
-            plain = combine(a, b)
-            if plain is a or plain is b:
-                return plain
-            survivors = set(inside(plain))
-
-            def lift(leaf: Value) -> Value:
-                if leaf in survivors or not is_exact(leaf):
-                    return leaf
-                return with_facts(leaf, Facts.make((domain, domain.of(leaf)) for domain in self.domains))
-
-            return combine(map_leaves(a, lift), map_leaves(b, lift))
-
-        return careful
-
-    def merge(self, a: Store, b: Store, combine: Combine = join, covered: Store | None = None) -> Store:
-        return super().merge(a, b, self.keeping_facts(combine), covered)
-
-    def merge_states(self, states: Sequence[State], combine: Combine = join) -> State:
-        return super().merge_states(states, self.keeping_facts(combine))
 
 
 @define(eq=False)
@@ -173,26 +145,38 @@ class EnrichedEngine(Engine):
         env = self.frame.env
         source_of = {_original(env[source]): source for source in sources}
         args = [env[source_of[root]] if (root := _original(arg)) in source_of else arg for arg in test.args]
-        if test.keywords or not all(_is_number(arg.type) for arg in args):
-            return
-        node = Apply(test.primitive, args, (), self.span, self.region, test.type)
-        found = [self._ask(domain, "narrow", node, test.type, (), truth) for domain in self.domains]
+        for arg, facts in zip(args, self._learnt(evolve(test, args=args), truth)):
+            narrowed = join_all(_marked(member, facts) for member in members(arg.type))
+            if _original(arg) in source_of and narrowed is not arg.type:
+                yield source_of[_original(arg)], narrowed
+
+    def _learnt(self, test: Apply, truth: bool) -> list[Facts]:
+        """The facts about each operand of a test on numbers, and nothing for any other test."""
+        if test.keywords or not all(_is_number(arg.type) for arg in test.args):
+            return []
+        found = [self._ask(domain, "narrow", test, test.type, (), truth) for domain in self.domains]
         for domain, facts in zip(self.domains, found):
-            if len(facts) != len(args):
-                raise blame(
-                    domain, f"narrow gave {len(facts)} facts for the {len(args)} operands of {node.primitive.name}"
-                )
-        for arg, facts in zip(args, zip(*found)):
-            if _original(arg) in source_of:
-                narrowed = join_all(_marked(m, Facts.make(zip(self.domains, facts))) for m in members(arg.type))
-                if narrowed is not arg.type:
-                    yield source_of[_original(arg)], narrowed
+            if len(facts) != len(test.args):
+                raise blame(domain, f"narrow must give a fact for each operand of {test.primitive.name}")
+        return [Facts.make(zip(self.domains, facts)) for facts in zip(*found)]
+
+    def _chosen(self, test: Node, options: Sequence[Node], value: Value) -> Value:
+        """A choice between the operands of a test, as `max` makes, is narrowed like a branch."""
+        if not (isinstance(test, Apply) and _computes(test.primitive) and set(options) <= set(test.args)):
+            return value
+        sides = [self._learnt(test, truth) for truth in (True, False)]
+        if not all(sides):
+            return value
+        yes, no = (side[test.args.index(option)] for side, option in zip(sides, options))
+        return join_all(_marked(member, yes.blurred(no)) for member in members(value))
 
     # Transfer.
 
     def emit(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords = ()) -> Apply:
         if value is not NEVER and (_computes(primitive) or _may_compute(primitive, value)):
             value = self._transfer(Apply(primitive, list(args), keywords, self.span, self.region, value))
+        elif primitive is core.switch:
+            value = self._chosen(args[0], args[1:], value)
         node = super().emit(primitive, args, value, keywords)
         if _is_number(value):
             self.read_at[node] = self.heap.version  # so that a test of a field narrows the field

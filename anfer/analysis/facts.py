@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from attrs import field, frozen
+from attrs import frozen
 
 from anfer import limits
 from anfer.analysis.lattice import holds_facts
@@ -31,6 +31,11 @@ class DomainError(AnferError):
 
 def blame(domain: Domain[Any], problem: str) -> DomainError:
     return DomainError(refusal("domain", f"{type(domain).__name__}.{problem}").diagnostics)
+
+
+def unsettled(domains: Iterable[Domain[Any]]) -> AnferError:
+    names = " or ".join(sorted(f"{type(domain).__name__}.widen" for domain in domains))
+    return refusal("domain", f"{names} does not settle in {limits.FACT_WIDENINGS} steps")
 
 
 def ask(domain: Domain[Any], method: str, *args: Any) -> Any:
@@ -61,23 +66,16 @@ class Facts:
 
     known: frozenset[tuple[Domain[Any], Hashable]] = frozenset()
     origins: frozenset[Hashable] = frozenset()
-    widenings: int = field(default=0, eq=False)  # the length of a chain that led here
 
     @staticmethod
-    def make(known: Known, origins: Iterable[Hashable] = (), widenings: int = 0) -> Facts:
-        pairs = frozenset((domain, fact) for domain, fact in known if fact is not None)
-        if pairs and widenings > limits.FACT_WIDENINGS:
-            names = " or ".join(sorted(f"{type(domain).__name__}.widen" for domain, _ in pairs))
-            raise DomainError(
-                refusal("domain", f"{names} does not settle in {limits.FACT_WIDENINGS} steps").diagnostics
-            )
-        return Facts(pairs, frozenset(origins), widenings)
+    def make(known: Known, origins: Iterable[Hashable] = ()) -> Facts:
+        return Facts(frozenset((domain, fact) for domain, fact in known if fact is not None), frozenset(origins))
 
     def merged(self, a: Value, b: Value, widening: bool) -> Facts:
         """The facts of a join of two values, one of which has these."""
         domains = {domain for side in (a, b) for domain, _ in facts_of(side).known}
         known = [(domain, joined(domain, domain.of(a), domain.of(b), widening)) for domain in domains]
-        return Facts.make(known, _origins(a) | _origins(b), facts_of(a).widenings + widening)
+        return Facts.make(known, _origins(a) | _origins(b))
 
     def covers(self, value: Value) -> bool:
         return _origins(value) <= (self.origins or {OUTSIDE}) and all(
@@ -88,7 +86,7 @@ class Facts:
     def blurred(self, other: Facts, widening: bool = False) -> Facts:
         theirs = dict(other.known)
         known = [(domain, joined(domain, fact, theirs.get(domain), widening)) for domain, fact in self.known]
-        return Facts.make(known, self.origins, self.widenings + widening)
+        return Facts.make(known, self.origins)
 
     def broken_by(self, real: Any) -> list[str]:
         """Those that do not hold for a real number or array, in words."""
@@ -112,6 +110,8 @@ class Stored:
         if self.facts.blurred(later.facts) == self.facts:
             return self
         changes = max(self.changes, later.changes) + 1
+        if changes > limits.FACT_WIDENINGS:
+            raise unsettled(domain for domain, _ in self.facts.known)
         return Stored(self.facts.blurred(later.facts, changes > limits.EXACT_WRITES), changes)
 
     def over(self, facts: Facts) -> Facts:

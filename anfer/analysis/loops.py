@@ -210,8 +210,11 @@ class _Loop:
                 taken = yield from core.take_item.expand(engine, self.args[0], Constant(self.trips, Const(self.trips)))
             inputs, self.written_out = ([taken], self.written_out) if taken else (inputs, None)
         if self.written_out is None:
-            carried = self.carried if self.trips == 0 else [Constant(None, value) for value in state.values]
-            return (yield from self.trip(self.scratch, [*inputs, *carried], kept=False)), item
+            # The nodes matter only for tracing a size to its source.
+            carried = [old if old.type is new else Constant(None, new) for old, new in zip(self.carried, state.values)]
+            jumps = yield from self.trip(self.scratch, [*inputs, *carried], kept=False)
+            self.carried = jumps.latest or self.carried
+            return jumps, item
         jumps = yield from self.trip(self.written_out, [*inputs, *self.carried], kept=True)
         if len(jumps.breaks) + len(jumps.continues) > (jumps.carried is not None):
             self.written_out = None  # a jump out of a branch needs a loop to jump in

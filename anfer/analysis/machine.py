@@ -75,6 +75,7 @@ class Machine:
     escaping: list[Value] = Factory(list)  # functions and scopes that unknown code got, not yet analysed
     exposed: dict[Graph, None] = Factory(dict)  # functions whose own body may run in the typed program
     read_at: dict[Node, int] = Factory(dict)  # the heap version at which a union was computed
+    rechecked: dict[Node, tuple[object, int, Value]] = Factory(dict)  # the latest export, with its cells and version
     exports: dict[Node, tuple[Value, int]] = Factory(dict)  # type by contents, and the heap version it was taken at
 
     # Nodes.
@@ -119,7 +120,13 @@ class Machine:
         shown, version = self.exports[node]
         if type(shown) is Opaque and shown.kind is Cell:  # nothing relies on what a cell's type says it holds
             return node
-        if version == self.heap.version or (present := self.export(node.type)) is shown:
+        if version == self.heap.version:
+            return node
+        cells, checked, present = self.rechecked.get(node, (None, -1, shown))
+        if cells is not self.store.cells or checked != self.heap.version:
+            present = self.export(node.type)
+            self.rechecked[node] = self.store.cells, self.heap.version, present
+        if present is shown:
             return node
         assumed = Apply(core.assume, [node], (), self.span, self.region, node.type, node.name)
         self.exports[assumed] = present, self.heap.version
@@ -207,6 +214,7 @@ class Machine:
             self.refute(self.heap.watched[address])
         self.touch(address)
         self.heap.version += 1
+        self.heap.written[address] = self.heap.version
         self.store.put(address, contents)
 
     def touch(self, address: Address) -> None:

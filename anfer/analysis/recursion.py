@@ -94,7 +94,7 @@ def bounded_widening(engine: Engine) -> Combine:
                 return join(old, ANY)
         return widen(old, new)
 
-    return engine.heap.keeping_facts(combine)
+    return engine.heap.widening_facts(combine)
 
 
 def _summarise_closures(engine: Engine, value: Value, nested: frozenset[Graph] = frozenset()) -> Value:

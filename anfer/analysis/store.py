@@ -72,9 +72,9 @@ class Heap:
     def is_young(self, address: Address, moment: int) -> bool:
         return type(address) is Ref and address.address >= moment and address not in self.base
 
-    def keeping_facts(self, combine: Combine) -> Combine:
+    def widening_facts(self, widen: Combine) -> Combine:
         """A hook for users' domains."""
-        return combine
+        return widen
 
     def merge(self, a: Store, b: Store, combine: Combine = join, covered: Store | None = None) -> Store:
         """If `a` is known to cover some store, only where `b` differs from that needs a look."""

@@ -7,10 +7,11 @@ import struct
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, TypeVar
 
 import numpy as np
 from attrs import define
+from typing_extensions import dataclass_transform
 
 from anfer.analysis.sizes import UNKNOWN, Expression, Size
 from anfer.ir import core

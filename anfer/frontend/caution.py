@@ -1,14 +1,11 @@
-"""Which errors to believe, in a branch that the analysis could not decide.
-
-`if loss < best:` may well go either way. But `if sparse.issparse(x):` asks unknown code what kind of value `x` is, and
-the branch may be there for another kind than the one it has here. Such a test is called opaque.
-"""
+"""The checker's caution. It meets much unknown code, so it takes any test for opaque that is not about numbers."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 from attrs import define, field
 
+from anfer.analysis.doubts import OPAQUE, is_about_shapes
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Finding
 from anfer.analysis.values import ANY, Array, Scope, Value, inside, members, scalar_kind
@@ -17,8 +14,6 @@ from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Graph, Node, Result
 from anfer.ops.python.definitions import DefinedClass
 
-_OPAQUE = 2**20  # the doubt of an opaque test, which no number of others adds up to
-_ABOUT_SHAPES = frozenset({"shape", "broadcast", "axis", "cast"})
 _COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
 _OF_NUMBERS = frozenset({*_COMPARISONS, "allclose", "array_equal", "isclose", "isnan", "isinf", "isfinite"})
 _NUMBERS = (int, float, complex)
@@ -38,7 +33,7 @@ class CautiousEngine(Engine):
         return super().follows(graph, operands)
 
     def doubt_of(self, test: Node) -> int:
-        return 1 if _looks_at_numbers(test, _DEPTH) else _OPAQUE
+        return 1 if _looks_at_numbers(test, _DEPTH) else OPAQUE
 
     def escape(self, *values: Value) -> None:
         for value in values:
@@ -58,10 +53,9 @@ def believed(findings: Iterable[Finding], foreign: bool) -> list[Finding]:
 
     def stands(finding: Finding) -> bool:
         found = finding.diagnostic
-        if finding.doubt < _OPAQUE or (found.code == "arity" and _is_spelt_out(found)):
+        if finding.doubt < OPAQUE or (found.code == "arity" and _is_spelt_out(found)):
             return True
-        about_shapes = found.code in _ABOUT_SHAPES or (found.code == "index" and "axis" in found.message)
-        return about_shapes and not (foreign and found.chain)
+        return is_about_shapes(finding) and not (foreign and found.chain)
 
     return list(filter(stands, findings))
 

@@ -344,6 +344,15 @@ def unknown_code_may_call_back():
     return seen[0]
 
 
+@case("f64[3, 4]", (X,))
+def unknown_code_may_guard_another_kind(x):
+    from inspect import isgenerator
+
+    if isgenerator(x):
+        x = x.send(None)
+    return x
+
+
 class Layer:
     made = 0
 

@@ -147,6 +147,21 @@ def _may_be_neutral(node: Apply) -> bool:
     return len(node.args) == 1 or any(arg.type in _NEUTRAL for arg in node.args)
 
 
+def _like_operand(node: Node) -> Node | None:
+    """For an array that is computed only to be measured, an operand that has its very shape."""
+    shape = getattr(node.type, "shape", None)
+    if type(node) is not Apply or not shape or UNKNOWN in shape or node.primitive.key not in LIBRARY.elementwise:
+        return None
+    if any(user.primitive.name not in ("shape", "size") for user in node.users) or may_raise(node):
+        return None
+    return next((arg for arg in node.args if getattr(arg.type, "shape", None) == shape), None)
+
+
+def _measured_earlier(match: Match, x: Any) -> Any:
+    operand = _like_operand(match["x"])
+    return operand and match.root.primitive(x.tracer.term(operand))
+
+
 def _idle(name: str, pattern: Any, where: Any, screen: Any = _keeps_type) -> StandardRule:
     return StandardRule(pattern, lambda match: match["x"], where, name=name, screen=screen)
 
@@ -166,6 +181,12 @@ LIBRARY.rules += [
         lambda x: either(x * 1, x * 1.0, x / 1, x / 1.0, x - 0, x - 0.0, +x),
         _keeps_real_numbers,
         _may_be_neutral,
+    ),
+    StandardRule(
+        lambda x: either(call(np.shape, x), call(np.size, x)),
+        _measured_earlier,
+        name="measured earlier",
+        screen=lambda node: _like_operand(node.args[0]) is not None,
     ),
     _idle("double negation", lambda x: np.negative(-x), _keeps_dtype),
 ]
