@@ -1,4 +1,4 @@
-"""An abstract domain of one's own: which floats are whole numbers, or even ones. A rule then drops needless rounding."""
+"""An abstract domain of one's own: which floats are whole numbers, or even ones. A rule then drops a `floor`."""
 
 import numpy as np
 

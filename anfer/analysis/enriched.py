@@ -93,12 +93,12 @@ class EnrichedEngine(Engine):
 
     def first_value(self, slot: Slot) -> Constant | None:
         """A program outlives the present contents of a global array, so only an analysis looks at them."""
-        if slot not in self.bound and (first := super().first_value(slot)):
-            if type(first.value) is np.ndarray and has_memory(first.type) and not (self.building or slot.volatile):
-                known = [(domain, ask(domain, "constant", first.value)) for domain in self.domains]
-                self.bound[slot] = Constant(
-                    first.value, with_facts(first.type, Facts.make(known, [OUTSIDE])), first.name
-                )
+        if slot in self.bound or self.building or slot.volatile:
+            return super().first_value(slot)
+        first = super().first_value(slot)
+        if first and type(first.value) is np.ndarray and has_memory(first.type):
+            facts = Facts.make([(domain, ask(domain, "constant", first.value)) for domain in self.domains], [OUTSIDE])
+            self.bound[slot] = Constant(first.value, with_facts(first.type, facts), first.name)
         return self.bound[slot]
 
     # What the plain engine asks.
@@ -257,7 +257,7 @@ class EnrichedEngine(Engine):
 
         types = [self.export(arg.type) for arg in node.args]
         count = len(types) - len(node.keywords)
-        named = dict(zip(node.keywords, types[count:])) | {"out": types[at] for at in outputs}
+        named = dict(zip(node.keywords, types[count:])) | ({"out": types[outputs[0]]} if outputs else {})
         given = tuple(value for at, value in enumerate(types[:count]) if at not in outputs)
         name = node.primitive.name.removesuffix("_in_place") if _is_in_place(node.primitive) else node.primitive.name
         repeats = len(given) > 1 and given[0] is given[1] and _original(node.args[0]) is _original(node.args[1])

@@ -68,7 +68,9 @@ def resolve(
         return [node], node
     engine_class = Engine
     if any(holds_facts(operand.type) for operand in operands):  # which must not pass to the result
-        from anfer.analysis.enriched import EnrichedEngine as engine_class  # type: ignore[no-redef]
+        from anfer.analysis.enriched import EnrichedEngine
+
+        engine_class = EnrichedEngine
     engine = engine_class(by_contents=True, region=Graph(), span=span)
     try:
         result = drive(engine.apply(primitive, operands, keywords))

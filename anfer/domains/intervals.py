@@ -12,7 +12,7 @@ from attrs import evolve, field, frozen
 
 from anfer.domains import Domain, Operation, bounds, dtype_of, families, size_bounds
 from anfer.domains.bounds import EVERYTHING, INF, NOT_NEGATIVE, NOTHING, ONE, ZERO, Format, Interval
-from anfer.kit import NONE, UNKNOWN, Array, Const, Items, Value, product, refusal
+from anfer.kit import NONE, UNKNOWN, Array, Const, Items, Size, Value, product, refusal
 
 Step = Operation[Interval]
 _DOUBLE = np.dtype(np.float64)
@@ -133,12 +133,10 @@ class Intervals(Domain[Interval]):
         if found is None or _says_nothing(found):
             return None
         # The range of a signed dtype is good for proving that nothing wraps, but is no knowledge of the values.
-        blind = any(fact is None and _kind(value) == "i" for fact, value in zip(operation.facts, operation.types))
-        return (
-            None
-            if blind and operation.facts[0] is None and found.low < 0 < found.high and name not in _BOUNDING
-            else found
-        )
+        mixes = name in _ARITHMETIC or name in families.PRODUCTS
+        inputs = list(zip(operation.facts, operation.types))[: None if mixes else 1]
+        blind = any(fact is None and _kind(value) == "i" for fact, value in inputs)
+        return None if blind and found.low < 0 < found.high and name not in _BOUNDING else found
 
     def _operand(self, value: Value, format: Format | None = None) -> Interval:
         """What is known of it, as an operation in this format sees it."""
@@ -154,7 +152,8 @@ class Intervals(Domain[Interval]):
         if name in _FIXED:
             return _FIXED[name]
         if name in families.FILLING:
-            return (given := step.argument(*families.FILLING[name])) and self._operand(given)
+            given = step.argument(*families.FILLING[name])
+            return self._operand(given) if given else None
         if not operands:
             return None
         first = operands[0]
@@ -246,14 +245,15 @@ class Intervals(Domain[Interval]):
             return [_without_zero(operands[0], test.types[0]) if truth else operands[0] & ZERO]
         if test.name == "isnan" and not truth:
             return [evolve(operands[0], nan=False)]
-        if test.name not in families.COMPARISONS:
+        if test.name not in families.COMPARISONS or len(operands) != 2:
             return test.facts
+        left, right = test.types
         name = test.name if truth else _NEGATED[test.name]
         ordered = truth != (test.name == "not_equal")  # neither is NaN
         with np.errstate(all="ignore"):
             return [
-                self._compared(name, *test.types, ordered),
-                self._compared(_MIRRORED.get(name, name), *test.types[::-1], ordered),
+                self._compared(name, left, right, ordered),
+                self._compared(_MIRRORED.get(name, name), right, left, ordered),
             ]
 
     def _compared(self, name: str, subject: Value, other: Value, ordered: bool) -> Interval | None:
@@ -302,7 +302,7 @@ def _range_of(value: Value) -> Interval:
     dtype = dtype_of(value)
     if _kind(value) not in ("i", "u"):
         return _TRUTHS if _kind(value) == "b" else EVERYTHING
-    return Interval(-INF, INF) if dtype is int else Interval(np.iinfo(dtype).min, np.iinfo(dtype).max)  # type: ignore[arg-type]
+    return Interval(-INF, INF) if dtype is int else Interval(np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
 def _says_nothing(x: Interval) -> bool:
@@ -351,8 +351,8 @@ def _total(name: str, step: Step, operands: Sequence[Interval], format: Format |
             return None
         term = bounds.square(term) if step.repeats and len(array.shape) == 1 else bounds.multiply(*operands)
         term, axis = bounds.rounded(term, format) if format else term, NONE if name == "vdot" else Const(-1)
-    axes = [getattr(each, "value", None) for each in (axis.items if isinstance(axis, Items) else [axis])]
-    count = UNKNOWN
+    axes: list[Any] = [getattr(each, "value", None) for each in (axis.items if isinstance(axis, Items) else [axis])]
+    count: Size = UNKNOWN
     if array.shape and (axis is NONE or all(type(each) is int for each in axes)):
         count = product(array.shape if axis is NONE else [array.shape[each] for each in axes])
     fewest, most = size_bounds(count)

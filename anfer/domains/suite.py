@@ -29,7 +29,7 @@ _ARRAYS = (
     np.array([-np.inf, 1e308, np.nan]),
     np.array([1e-30, 0.1, 3e38], np.float32),
     np.array([-128, 2, 127], np.int8),
-    np.array([1, 2, 200], np.uint8),
+    np.array([1, 2, 128], np.uint8),
 )
 _UNARY = """negative absolute square sqrt exp log tanh sin floor ceil sign reciprocal sum mean max min cumsum copy
 zeros_like ones_like float32"""
@@ -157,8 +157,8 @@ def _contradictions(domain: Domain[Any], value: Value, real: Any) -> Iterator[tu
         parts = [(value, item) for item in (real.values() if isinstance(real, dict) else real)]
     else:
         fact, parts = domain.of(value), []
-        if isinstance(real, (*NUMBERS, np.generic, np.ndarray)) and fact is not None:
-            if not ask(domain, "holds", fact, real):
-                yield fact, real
+        numeric = isinstance(real, (*NUMBERS, np.generic, np.ndarray))
+        if numeric and fact is not None and not ask(domain, "holds", fact, real):
+            yield fact, real
     for part, item in parts:
         yield from _contradictions(domain, part, item)

@@ -7,7 +7,6 @@ import functools
 import math
 import operator
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -46,9 +45,7 @@ _COMPARING = families.COMPARISONS | _names("isclose allclose array_equal arctan2
 _MATCHING = _names("add subtract maximum minimum fmax fmin hypot remainder fmod append linspace nextafter")
 _JOINING = _names("concatenate stack vstack hstack dstack append")
 _MULTIPLYING = families.PRODUCTS | _names("multiply outer cross kron tensordot convolve correlate")
-_POWERS = {"sqrt": Fraction(1, 2), "cbrt": Fraction(1, 3)} | {
-    name: Fraction(power) for name, power in dict(square=2, var=2, nanvar=2, reciprocal=-1, inv=-1, pinv=-1).items()
-}
+_POWERS = {"sqrt": 1 / 2, "cbrt": 1 / 3, "square": 2, "var": 2, "nanvar": 2, "reciprocal": -1, "inv": -1, "pinv": -1}
 _OF_PURE_NUMBERS = _names(
     "exp exp2 expm1 log log2 log10 log1p logaddexp sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh "
     "arctanh erf erfc gamma lgamma sinc"
@@ -203,5 +200,5 @@ def _product(facts: Sequence[Fact | None]) -> Fact | None:
     return functools.reduce(operator.mul, facts, PURE)
 
 
-def _power(fact: Fact | None, exponent: float | Fraction) -> Fact | None:
+def _power(fact: Fact | None, exponent: float) -> Fact | None:
     return PURE if exponent == 0 else fact**exponent if isinstance(fact, Unit) else fact
