@@ -117,9 +117,10 @@ class EnrichedEngine(Engine):
         return map_leaves(erase(value), lambda leaf: with_facts(leaf, Facts(origins=facts_of(leaf).origins)))
 
     def item_of(self, iterable: Value, item: Value) -> Value:
-        if isinstance(iterable, Array):
-            facts = facts_of(self.export(iterable))
-            return with_facts(item, facts if has_memory(item) else Facts(facts.known))
+        if not (type(iterable) is Opaque and iterable.kind is range):
+            whole = self.export(iterable)
+            known = [(domain, domain.of(whole)) for domain in self.domains if isinstance(whole, Array)]
+            return with_facts(item, Facts.make(known, origins_in(whole) if has_memory(item) else ()))
         low, high = _range_bounds(*iterable.parts)
         return with_facts(item, Facts.make((domain, ask(domain, "integers", low, high)) for domain in self.domains))
 

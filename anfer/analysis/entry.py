@@ -1,6 +1,6 @@
 """Starting an analysis."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from anfer.analysis import calls, control, core_rules, loops  # noqa: F401  (importing them attaches their rules)
 from anfer.analysis.driver import drive
@@ -66,7 +66,7 @@ def resolve(
     if known := resolved(primitive, operands, keywords):
         node = Apply(known[0], list(operands), keywords, span, _NO_GRAPH, known[1], doubtful=known[2])
         return [node], node
-    engine_class = Engine
+    engine_class: Callable[..., Engine] = Engine
     if any(holds_facts(operand.type) for operand in operands):  # which must not pass to the result
         from anfer.analysis.enriched import EnrichedEngine
 

@@ -15,7 +15,7 @@ _HARMLESS = frozenset(
         *("abc", "bisect", "builtins", "cmath", "collections", "collections.abc", "contextlib", "copy"),
         *("dataclasses", "enum", "functools", "heapq", "io", "itertools", "json", "math", "numbers", "operator"),
         *("os", "os.path", "random", "statistics", "string", "sys", "time", "types", "typing", "warnings"),
-        *("typing_extensions", "anfer", "anfer.kit", "anfer.ops", "anfer.optimizer"),
+        *("typing_extensions", "anfer", "anfer.domains", "anfer.kit", "anfer.ops", "anfer.optimizer"),
         *("numpy", "numpy.fft", "numpy.lib", "numpy.lib.stride_tricks", "numpy.linalg", "numpy.ma", "numpy.matlib"),
         *("numpy.exceptions", "numpy.polynomial", "numpy.polynomial.polynomial", "numpy.random", "numpy.typing"),
     }

@@ -131,6 +131,12 @@ def write_through_asarray(x, t):
     return y
 
 
+def write_in_a_callback(x, t):
+    y = np.ones(3)
+    np.apply_along_axis(lambda line: line.fill(-3) or 0, 0, y)
+    return y
+
+
 def write_by_out(x, t):
     y, z, w = np.ones(3), np.ones(3), np.full(3, 70.0)
     np.subtract(x, 100, y)

@@ -55,7 +55,7 @@ def apply_along_axis(engine: Engine, func1d: Value, axis: Value, arr: Value, *ar
     array = as_array(engine.export(arr))
     if array.shape is None or (at := as_axis(axis, len(array.shape))) is None:
         raise Unknown("the axis is not known")
-    line = Array(array.dtype, (array.shape[at],))
+    line = engine.item_of(engine.load(arr), Array(array.dtype, (array.shape[at],)))
     piece = as_array(engine.export((yield from call_repeatedly(engine, "apply_along_axis", func1d, line, *args))))
     if piece.shape is None:
         return Array(piece.dtype, None)
