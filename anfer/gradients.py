@@ -93,6 +93,7 @@ def _at(call: Primitive) -> Function:
     def run(fun: Function, argnums: Argnums, has_aux: bool, /, *args: Any, **kwargs: Any) -> Any:
         return _derivative(call, fun, argnums, has_aux)(*args, **kwargs)
 
+    run.__name__ = run.__qualname__ = call.name
     return run
 
 

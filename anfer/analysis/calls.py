@@ -100,6 +100,10 @@ def _index(position: int) -> Constant:
     return Constant(position, Const(position))
 
 
+def _is_told_by_its_type(value: Value) -> bool:
+    return is_constant(value) or (type(value) is Closure and value.captured == ())
+
+
 def _call_partial(engine: Engine, callee: Node, partial: Partial, args: list[Node], keywords: Keywords) -> Step[Node]:
     count = len(partial.args) - len(partial.keywords)
     bound: Sequence[Node]
@@ -108,7 +112,7 @@ def _call_partial(engine: Engine, callee: Node, partial: Partial, args: list[Nod
         inner, bound = engine.node_for(partial.callee), [engine.emit(core.receiver, [callee], partial.args[0])]
     elif type(callee) is Apply and callee.primitive is core.partial and callee.args[0].type is partial.callee:
         inner, *bound = callee.args
-    elif type(callee) is Constant and not partial.refs and all(map(is_constant, partial.args)):
+    elif type(callee) is Constant and not partial.refs and all(map(_is_told_by_its_type, partial.args)):
         inner, *bound = map(engine.node_for, partial.parts)
     else:
         places = [Constant(place, Const(place)) for place in (*range(count), *partial.keywords)]

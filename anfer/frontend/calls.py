@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import math
 import sys
 from typing import Any
 
@@ -17,7 +18,7 @@ from anfer.ir.primitive import primitive_for
 from anfer.ops.python import attributes, spreading, syntax
 
 # These take every item of a generator expression at once, so a list serves as well.
-_TAKE_ALL = frozenset(map(id, (sum, min, max, list, tuple, set, frozenset, sorted, dict)))
+_TAKE_ALL = frozenset(map(id, (sum, min, max, list, tuple, set, frozenset, sorted, dict, math.fsum, math.prod)))
 
 
 @lowers(ast.Call)

@@ -3,6 +3,7 @@
 import fractions
 import inspect
 import logging
+import math
 import operator
 import queue
 
@@ -23,6 +24,16 @@ def refused(code, point=X):
 
 def allowed(gradient):
     return lambda function: ALLOWED.setdefault(function.__name__, (function, gradient))
+
+
+@refused("no-gradient")
+def exact_sum_of_an_iterator(x):
+    return math.fsum(map(abs, [x[0]]))  # here
+
+
+@allowed(2 * X)
+def exact_sum_of_a_generator_expression(x):
+    return math.fsum(a * a for a in x)
 
 
 @refused("unknown-code")

@@ -21,7 +21,7 @@ TYPES = [
     ("linalg.solve", "f32[B, N, N], f32[N]", "f32[B, N]"),
     ("linalg.pinv", "i64[M, N]", "f64[N, M]"),
     ("linalg.svdvals", "f32[M, N]", "f32[min(M, N)]"),
-    ("linalg.eigvals", "f32[N, N]", "f32[N] | c64[N]"),
+    ("linalg.eigvals", "f32[N, N]", "f32[N] | c64[N]" if np.isrealobj(np.linalg.eigvals([[1.0]])) else "c64[N]"),
     ("linalg.norm", "c64[B, D], None, 1, True", "f32[B, 1]"),
     ("fft.rfft", "f64[B, 2 * T]", "c128[B, T + 1]"),
     ("fft.irfft", "c128[T + 1]", "f64[2 * T]"),

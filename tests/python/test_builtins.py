@@ -51,7 +51,7 @@ def test_numbers(text, expected, tmp_path):
     sum([x, x.T]) => !broadcast
     a = [v] if n else None; sum(a) => f32[4]
     sum(map(np.sum, x)), sum(map(len, [x, v])), math.prod(map(pow, (2, 3), (1, 2))) => (f64, 7, 18)
-    m = map(abs, [1]); sum(m), list(m) => (1, list[1])
+    m = map(abs, [1]); max(m), list(m) => (1, list[1])
     sum([s], "") => !type
     min(3, 2), max([1, 5.0]), max(n, 2), max(v), max(t, 1.0), min([], default=None) => (2, 5.0, int, f32, float, None)
     B: np.zeros(min(len(x), 5)), np.zeros(max(len(x), 1)) => (f64[min(5, B)], f64[B])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from types import GeneratorType
 
 from anfer import limits
 from anfer.analysis.lattice import join, join_all
@@ -12,6 +13,7 @@ from anfer.analysis.values import (
     Many,
     Opaque,
     Value,
+    inside,
     members,
     tuple_of,
 )
@@ -143,6 +145,8 @@ def _listed(writer: Writer, iterable: Node) -> list[Node] | None:
 def _fold(writer: Writer, node: Apply) -> Node | None:
     if not kind_of(node.type).inexact or kind_of(node.type).container:
         return None
+    if any(getattr(part, "kind", None) is GeneratorType for part in inside(node.args[0].type)):
+        return None  # it is used up, so its type no longer tells those of its items
     operator, unit = _FOLDS[node.primitive.key]
     iterable, total = node.args[0], node.args[1] if len(node.args) > 1 else constant(unit)
     if (items := _listed(writer, iterable)) is not None:

@@ -296,6 +296,8 @@ def cross(
     for size in (left[-1], right[-1]):
         if sizes.less(size, 2) or sizes.less(3, size):
             raise Fault(ValueError, "shape", f"cross needs vectors of 2 or 3 components, not {size}")
+    if 2 in (left[-1], right[-1]):
+        probed(np.cross, x, y, shape=(2,))  # newer versions refuse plane vectors
     stack = broadcast(left[:-1], right[:-1]) or ()
     if left[-1] == right[-1] == 2:
         return Array(dtype, stack)

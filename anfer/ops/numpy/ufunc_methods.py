@@ -10,7 +10,7 @@ from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe
 from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, size_of
+from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
 from anfer.ir.primitive import Effects, Primitive, always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy import ufunc_gradients  # noqa: F401 (the methods' rules are made of the ufuncs')
@@ -26,6 +26,7 @@ from anfer.ops.numpy.slopes import times, unbroadcast
 from anfer.ops.numpy.ufuncs import UFUNCS, apply_with, output_dtypes
 
 Rule = Callable[..., Any]
+_OUTER_KEEPS_NUMBERS_WEAK = np.add.outer(np.int8(1), 1).dtype == np.int8  # older versions make them arrays
 _EXTREMES = (np.maximum, np.minimum, np.fmax, np.fmin)
 
 
@@ -76,6 +77,8 @@ def _reduceat(
 
 
 def _outer(ufunc: np.ufunc, a: Value, b: Value, /, *, out: Value = NONE, dtype: Value = NONE) -> Value:
+    if _OUTER_KEEPS_NUMBERS_WEAK and (scalar_kind(a) or scalar_kind(b)):
+        return apply_with(ufunc, (a, b), (out,) * ufunc.nout, dtype=dtype)
     left, right = as_array(a), as_array(b)
     shape = None if left.shape is None or right.shape is None else left.shape + right.shape
     operands = Array(left.dtype, shape), Array(right.dtype, ())

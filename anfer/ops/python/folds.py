@@ -142,8 +142,12 @@ def fold_items(
     if not 1 <= len(args) <= 2 or keywords not in ((), ("start",)) or len(keywords) == len(args):
         raise Fault(TypeError, "arity", f"{op.name}() takes an iterable and a start")
     items, start = args[0], args[1] if len(args) > 1 else engine.constant(unit)
+    compensates = combine is operator.add and sys.version_info >= (3, 12)
     if combine is operator.add and scalar_kind(start.type) in (str, bytes):
         raise Fault(TypeError, "type", "sum() does not add strings; use join()")
+    if compensates and (mapping := _withdraw_map(engine, items)):
+        items = yield from call_model(engine, "map", mapped_list, *mapping)  # so that the items' types are known
+        args = [items, *args[1:]]
     if not items.type.tracked:
         yield from take(engine, items.type)  # a fault if it cannot be iterated
     found, function = elements(engine, items.type), engine.constant(combine)
@@ -151,7 +155,7 @@ def fold_items(
     kinds = set(map(scalar_kind, terms))
     # From Python 3.12, `sum` adds floats with a correction term. An unknown item may be a float.
     inexact = any(type(x) is not Array and scalar_kind(x) not in (bool, int) for x in terms)
-    corrected = combine is operator.add and sys.version_info >= (3, 12) and inexact
+    corrected = compensates and inexact
     if not corrected and (mapping := _withdraw_map(engine, items)):
         return (yield from call_model(engine, op.name, _folded_map, function, start, *mapping))
     if not corrected and not kinds <= {bool, int} and found.item not in (NEVER, ANY):
