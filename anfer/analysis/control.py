@@ -145,6 +145,7 @@ def _exit(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
         if frame.jumps.region is engine.region:
             frame.jumps.carried = args
             return False
+        frame.jumps.nested = True
     engine.emit(kind, args, NEVER)
     return False
 

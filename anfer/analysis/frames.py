@@ -52,6 +52,7 @@ class Jumps:
     region: Graph | None  # where the trip is being written out, if it is
     breaks: list[State] = Factory(list)
     continues: list[State] = Factory(list)
+    nested: bool = False  # some jump was inside a region, and needs a loop to jump in
     latest: Sequence[Node] = ()  # what the last jump carried
     carried: Sequence[Node] | None = None  # set if the trip ended by a jump directly in `region`
 

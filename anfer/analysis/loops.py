@@ -13,11 +13,11 @@ from anfer.analysis.control import Branch, controls, emit_structured
 from anfer.analysis.engine import Engine
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Elements, Finding, Jumps, Step
-from anfer.analysis.lattice import as_many, erase, includes, widen
+from anfer.analysis.lattice import as_many, erase, includes, sampled, widen
 from anfer.analysis.recursion import bounded_widening
 from anfer.analysis.rolling import is_as_exact
 from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.store import State
+from anfer.analysis.store import State, Store
 from anfer.analysis.values import (
     ANY,
     NEVER,
@@ -71,6 +71,7 @@ class _Loop:
         self.broke = False
         self.reshapes = False  # an array's type still changed on the second trip
         self.lengths: dict[Ref, Size] = {}  # of lists, after the loop
+        self.last_store: Store | None = None  # after the last trip, if that was examined
         self.building = engine.building and not engine.frame.discarding
         self.written_out: Graph | None = Graph() if self.building else None  # while the trips can stand in a row
         self.scratch, self.version = Graph(), engine.heap.version
@@ -93,7 +94,9 @@ class _Loop:
         engine.store = (final or self.entry).store.fork()
         for ref, length in self.lengths.items():
             if type(contents := engine.heap.read(engine.store, ref)) is Many:
-                engine.store.put(ref, Many(list, contents.item, length))
+                last = engine.heap.read(self.last_store or engine.store, ref)
+                samples = contents.samples | getattr(last, "samples", frozenset())
+                engine.store.put(ref, sampled(list, contents.item, length, samples))
         if self.written_out is not None and rolled is None:
             engine.region.body += self.written_out.body
             engine.frame.env.update(zip(self.node.results, self.carried))
@@ -216,8 +219,8 @@ class _Loop:
             self.carried = jumps.latest or self.carried
             return jumps, item
         jumps = yield from self.trip(self.written_out, [*inputs, *self.carried], kept=True)
-        if len(jumps.breaks) + len(jumps.continues) > (jumps.carried is not None):
-            self.written_out = None  # a jump out of a branch needs a loop to jump in
+        if jumps.nested:
+            self.written_out = None
         elif jumps.carried is not None:
             self.carried = jumps.carried
         return jumps, item
@@ -297,7 +300,7 @@ class _Loop:
         if counted and jumps.continues and self.trips:
             if len(engine.frame.returns) == self.returns:
                 yield from self.examine_last_trip(state, elements)
-            yield from self.count_items(state, elements)
+            yield from self.count_items(start, state, elements)
         self.exits.append(end)
         return state, typed
 
@@ -314,20 +317,28 @@ class _Loop:
         frame.raised, engine.observer, frame.probing = raised, observer, probing
 
     def examine_last_trip(self, state: State, elements: Elements) -> Step[None]:
-        """Indices tend to run out on the last trip."""
-        last = elements.at(elements.length - 1)
-        if last is not elements.item:
+        """Indices tend to run out on the last trip. A window that is cut to one item there broadcasts, but not to two."""
+        engine = self.engine
+        for back in (1, 2):
+            item = elements.at(elements.length - back)
+            if item is elements.item or (back == 2 and not sizes.less(self.trips + 1, elements.length)):
+                return
             with self.probing() as findings:
-                yield from self.general_trip(state, last)
-            self.engine.frame.findings += [f for f in findings if f.exception and f.doubt <= self.doubt + 1]
+                typed, jumps = yield from self.general_trip(state, item)
+            engine.frame.findings += [f for f in findings if f.exception and f.doubt <= self.doubt + 1]
+            if back == 1 and jumps.continues:
+                self.last_store = engine.heap.merge_states(jumps.continues).store
+            if not any(type(node.type) is Array and 1 in (node.type.shape or ()) for node in typed.walk()):
+                return
 
-    def count_items(self, state: State, elements: Elements) -> Step[None]:
+
+    def count_items(self, start: State, state: State, elements: Elements) -> Step[None]:
         """A list that gains the same number of items on each trip has a known length afterwards."""
         heap = self.engine.heap
         lengths: dict[Ref, Size] = {}
         probe = state.store.fork()
         for address, contents in state.store.changes(self.entry.store).items():
-            before = heap.read(self.entry.store, address)
+            before = heap.read(start.store, address)
             length = as_many(before).length if isinstance(before, Items | Many) and before.kind is list else UNKNOWN
             if type(address) is Ref and not address.many and type(contents) is Many and length is not UNKNOWN:
                 lengths[address] = length
@@ -339,7 +350,7 @@ class _Loop:
         for ref, length in lengths.items():
             gains = {getattr(heap.read(s.store, ref), "length", UNKNOWN) - (_LENGTH - 1) for s in jumps.continues}
             if len(gains) == 1 and isinstance(gain := gains.pop(), int):
-                self.lengths[ref] = length + elements.length * gain
+                self.lengths[ref] = length + (elements.length - self.trips) * gain
 
     def roll(self, general: State | None) -> Step[Graph | None]:
         """A body typed for every trip, or None if the trips are better written out."""

@@ -49,7 +49,8 @@ def primitive(
     fields = {"raises": unless_static, "effects": PURE, "gradient": Gradient(), **fields}
 
     def declare(rule: Callable[..., Any]) -> Primitive:
-        return register(Primitive(name, key, run, spelling=written, **(fields | {kind: rule})), *synonyms)
+        fields[kind] = rule
+        return register(Primitive(name, key, run, spelling=written, **fields), *synonyms)
 
     return declare
 

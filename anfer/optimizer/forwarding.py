@@ -101,8 +101,9 @@ class _Forwarder:
                 needed_at, state = statement, contents.rebuild(made)
             if not all(map(self._only_reads, others)):
                 break
-            for use, value in loads.items():
-                if value is not None:
+            for use in group:
+                # Asked again, since an operand of this load may be an earlier one that has just been answered.
+                if loads[use] is not None and (value := contents.load(use)):
                     self._answer(use, value)
                     editor.remove(use)
         if needed_at is None:

@@ -83,7 +83,8 @@ def join_results(entry: Graph) -> bool:
             return _packed(node, node.args)
         if node.primitive is not core.call or not node.results:
             return [node]
-        results, node.results, node.type = node.results, (), tuple_of(*[each.type for each in node.results])
+        results = node.results
+        node.results, node.type = (), tuple_of(*[each.type for each in results])
         picks = [(result, pick) for result, pick in zip(results, _picks(node)) if result.users]
         for result, pick in picks:
             same[result], pick.name = pick, result.name
