@@ -328,6 +328,27 @@ def gradient_like(g: Value, value: Value) -> Value:
     return FLOAT if scalar_kind(value) is float else Array(as_array(value).dtype, as_array(value).shape, None)
 
 
+def _added_by(add: Any, *operands: Any) -> Any:
+    return add(*operands)
+
+
+@helper(_added_by)
+def added_by(add: Value, *operands: Value) -> Value:
+    return FLOAT
+
+
+def _corrected(rough: Any, exact: Any) -> Any:
+    return exact
+
+
+@helper(_corrected, **_SAFE)
+def corrected(rough: Value, exact: Value) -> Value:
+    """It has the value of `exact`, and the slope of `rough`."""
+    return exact
+
+
+differentiates(corrected)(lambda g, out, rough, exact: g)
+without_gradient("`corrected` has its slope", [added_by], constant=True)
 for _op in (cast, cast_like, conformed, gradient_like):
     differentiates(_op)(lambda g, out, x, like: g)
 for _op in (cast_like, conformed, gradient_like):

@@ -23,6 +23,14 @@ PROGRAMS = {
 }
 
 
+@pytest.mark.parametrize("add", [sum, math.fsum])
+def test_a_compensated_sum_keeps_its_value(add):
+    def total(t):
+        return add([1e16, t * t * t, -1e16]) ** 2
+
+    assert anfer.value_and_grad(total)(0.5) == (total(0.5), 2 * add([1e16, 0.125, -1e16]) * 0.75)
+
+
 @pytest.mark.parametrize("function", PROGRAMS.values(), ids=PROGRAMS)
 def test_slope(function):
     at, step = 0.7, 1e-6

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from types import GeneratorType
 
 from anfer import limits
 from anfer.analysis.lattice import join, join_all
 from anfer.analysis.values import (
+    FLOAT,
     INT,
     Items,
     Many,
@@ -26,6 +28,8 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 
 _FOLDS = {"builtins.sum": (keys.ADD, 0), "math.fsum": (keys.ADD, 0.0), "math.prod": ("operator.mul", 1)}
+# These round otherwise than a row of additions does.
+_COMPENSATED = ("math.fsum", "builtins.sum") if sys.version_info >= (3, 12) else ("math.fsum",)
 
 
 def _is_walked_at_once(iterator: Node) -> bool:
@@ -160,7 +164,11 @@ def _fold(writer: Writer, node: Apply) -> Node | None:
         with writer.into(body.body):
             writer.emit(core.continue_, [writer.op(operator, so_far, item)])
         (total,) = writer.structured(core.for_each, [rows, total], [body], [so_far.type])
-    return writer.op("builtins.float", total) if node.primitive.name == "fsum" else total
+    total = writer.op("builtins.float", total) if node.primitive.name == "fsum" else total
+    if node.primitive.key in _COMPENSATED and node.type is FLOAT and type(iterable.type) in (Items, Many):
+        exact = writer.emit("anfer.added_by", [constant(node.primitive.run), *node.args], FLOAT)
+        return writer.emit("anfer.corrected", [total, exact], FLOAT)
+    return total
 
 
 def _as_list(iterable: Node) -> Value:
