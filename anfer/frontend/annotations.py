@@ -11,6 +11,7 @@ from anfer.analysis.reading import NotationError, parse, read
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import ANY, NONE, SCALAR_KINDS, Array, Many, Scalar, Table, Value, inside, tuple_of
 from anfer.frontend.files import File
+from anfer.frontend.scopes import TYPE_STATEMENT
 from anfer.ir.errors import AnferError
 from anfer.ops.python.definitions import last_name
 
@@ -34,6 +35,8 @@ class Annotations:
             match statement:
                 case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                     self.aliases[name] = ast.Constant(...) if name in self.aliases else value
+                case _ if type(statement) is TYPE_STATEMENT:
+                    self.aliases[statement.name.id] = statement.value  # type: ignore[attr-defined]
                 case ast.ClassDef(name):
                     self.defined.add(name)
                 case ast.ImportFrom(str(module), names) if module.partition(".")[0] == "numpy":

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import UNBOUND, Const
+from anfer.analysis.values import ANY, UNBOUND, Const
 from anfer.frontend.modules import Module
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
@@ -32,6 +32,11 @@ class Surroundings:
     walrus: bool
     private: str | None = None  # the enclosing class, for mangling `__names`
     owner: Any = None  # what `super()` starts after
+    type_parameters: frozenset[str] = frozenset()
+
+    def within(self, definition: ast.AST) -> Surroundings:
+        names = [each.name for each in getattr(definition, "type_params", ())]  # from Python 3.12
+        return evolve(self, type_parameters=self.type_parameters.union(names)) if names else self
 
 
 @define(eq=False)
@@ -42,6 +47,11 @@ class Loop:
 
 def literal(real: Any) -> Constant:
     return Constant(real, library_value(real))
+
+
+def typing_object() -> Constant:
+    """A type parameter, or what a `type` statement makes. Only code that uses it at run time cannot be compiled."""
+    return Constant(core.UNNAMED, ANY)
 
 
 def token(thing: Any) -> Constant:
@@ -126,6 +136,8 @@ class Context:
             checked = self._checked(self.emit(core.cell_get, [self.cells[name]], at), name, at)
             checked.args += [literal(True)] * (type(self.cells[name]) is Parameter)
             return checked
+        if name in self.around.type_parameters:
+            return typing_object()
         module = self.around.module
         meaning = module.meanings.get(name)
         if meaning is None:

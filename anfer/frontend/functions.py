@@ -120,7 +120,7 @@ def _function(cx: Context, node: FunctionNode, own_name: str | None = None) -> N
         if not isinstance(value, Constant):
             captured.append(value)
             captures.append((f"{name}.default", False))
-    graph = function_graph(node, cx.around, defaults, captures, own_name)
+    graph = function_graph(node, cx.around.within(node), defaults, captures, own_name)
     cx.around.module.defines(graph, node)
     return _closure(cx, graph, captured, node)
 
@@ -173,10 +173,11 @@ def _definition(cx: Context, node: ast.FunctionDef | ast.AsyncFunctionDef) -> No
 @statements.lowers(ast.ClassDef)
 def _class(cx: Context, node: ast.ClassDef) -> None:
     decorators = [lower(cx, decorator) for decorator in node.decorator_list]
+    outer = cx.around, cx.class_aliases
+    cx.around = cx.around.within(node)
     bases = [lower(cx, base) for base in node.bases]
     options = [lower(cx, keyword.value) for keyword in node.keywords]
     names = bindings(node.body, cx.around.walrus).locals
-    outer = cx.around, cx.class_aliases
     cx.around = evolve(cx.around, private=node.name, owner=node)
     cx.class_aliases = {name: cx.hidden_variable(name, node) for name in names}
     block(cx, node.body)

@@ -8,6 +8,7 @@ from attrs import Factory, define
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+TYPE_STATEMENT: Any = getattr(ast, "TypeAlias", type("TypeAlias", (), {}))  # from Python 3.12
 _LEAVES = frozenset({ast.Expr, ast.Return, ast.Pass, ast.Break, ast.Continue, ast.Raise, ast.Assert})
 
 
@@ -71,6 +72,8 @@ def _own_names(statement: ast.AST, found: Bindings) -> Iterator[str]:
             found.globals.update(names)
         case ast.Nonlocal(names):
             found.nonlocals.update(names)
+        case _ if type(statement) is TYPE_STATEMENT:
+            yield statement.name.id  # type: ignore[attr-defined]
 
 
 def target_names(*targets: ast.expr) -> Iterator[str]:

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.frontend.context import NO_VALUE, Context, literal, token
+from anfer.frontend.context import NO_VALUE, Context, literal, token, typing_object
 from anfer.frontend.expressions import SYMBOLS, argument, lower, store
-from anfer.frontend.scopes import bindings
+from anfer.frontend.scopes import TYPE_STATEMENT, bindings
 from anfer.ir import core
 from anfer.ir.graph import Graph, Node
 from anfer.ops.python import attributes, definitions, generators, operators, syntax
@@ -60,6 +60,11 @@ def _assign(cx: Context, node: ast.Assign) -> None:
 def _annotated(cx: Context, node: ast.AnnAssign) -> None:
     if node.value:
         store(cx, node.target, lower(cx, node.value))
+
+
+@lowers(TYPE_STATEMENT)
+def _type_alias(cx: Context, node: Any) -> None:
+    store(cx, node.name, typing_object())
 
 
 @lowers(ast.AugAssign)
