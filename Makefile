@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: test test-browser lint demo
+.PHONY: test test-browser lint demo docs benchmark test-wheel
 
 .venv/installed: setup.cfg
 	$(PYTHON) -m venv .venv
@@ -26,3 +26,16 @@ lint: .venv/installed
 
 demo: .venv/installed
 	$(BIN)/python examples/transformer.py
+
+benchmark: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[benchmark]'
+	$(BIN)/python -m compileall -q anfer
+	$(BIN)/python -m benchmarks
+
+test-wheel: .venv/installed
+	rm -rf build dist
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+	tests/installed.sh $(PYTHON) dist/*.whl
+
+docs: .venv/installed
+	$(BIN)/python docs/list_operations.py
