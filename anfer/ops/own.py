@@ -179,7 +179,7 @@ def _slope(
 # The same, on abstract values. Rules are code, so here they are left out.
 
 
-@declare.function(Effects, path="anfer.kit:Effects")
+@declare.function(Effects, path="anfer.kit:Effects", gradient=declare.Gradient(reason="it holds no numbers"))
 def _effects(*args: Value, **named: Value) -> Value:
     if not all(map(is_constant, (*args, *named.values()))):
         raise Unknown("the effects are not constants")
