@@ -20,6 +20,7 @@ COLLECTED_ITEMS = 64  # the longest range or array whose items are kept one by o
 # Loops and recursion.
 RANGE_TRIPS = 20  # a constant range or a decided `while` is followed trip by trip up to here
 RESHAPING_TRIPS = 128  # or up to here, if an array's shape changes from trip to trip
+CHEAP_TRIP_STEPS = 24  # so is a decided `while` that fills a list, or whose trips take no more applications
 CONTAINER_TRIPS = 2048
 NESTED_TRIPS = 400  # product of the trips of nested loops that are followed singly
 PEELED_TRIPS = 2  # trips examined singly before a longer loop is generalised
@@ -34,8 +35,7 @@ EXACT_STEPS = 400_000  # then loops are no longer followed trip by trip
 TOTAL_STEPS = 1_500_000  # then calls are treated as unknown code
 
 # Entries in the tables that outlive an analysis.
-CACHED_JOBS = 200  # analyses, optimizations and the like, after which the tables are emptied
-CACHED_VALUES = 200_000
+CACHED_OBJECTS = 300_000  # objects that analyses have made, after which the tables are emptied
 CACHED_APPLICATIONS = 50_000
 
 # Arrays.

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from anfer import limits
-from anfer.analysis.values import forget_unused, interned_count
+from anfer.analysis.values import forget_unused
 
 F = TypeVar("F", bound=Callable[..., Any])
 _EMPTIERS: list[Callable[[], None]] = []
-_jobs = 0
+_objects = 0
 
 
 def remembered(function: F) -> F:
@@ -29,12 +29,12 @@ def new_table() -> dict[Any, Any]:
     return table
 
 
-def job_ended() -> None:
-    """Call this only while no analysis is running."""
-    global _jobs
-    _jobs += 1
-    if _jobs >= limits.CACHED_JOBS or interned_count() > limits.CACHED_VALUES:
-        _jobs = 0
+def job_ended(objects: int) -> None:
+    """Count the objects that a job left behind. Call this only while no analysis is running."""
+    global _objects
+    _objects += max(objects, 1)
+    if _objects >= limits.CACHED_OBJECTS:
+        _objects = 0
         for empty in _EMPTIERS:
             empty()
         forget_unused()

@@ -58,14 +58,14 @@ def working() -> Iterator[None]:
         collecting, frames = gc.isenabled(), sys.getrecursionlimit()
         gc.disable()
         sys.setrecursionlimit(max(frames, limits.RECURSION_FRAMES))
-        _nesting += 1
+        _nesting, objects = _nesting + 1, gc.get_count()[0]
         try:
             yield
         finally:
             _nesting -= 1
             sys.setrecursionlimit(frames)
             if not _nesting:
-                job_ended()
+                job_ended(gc.get_count()[0] - objects)
             if collecting:
                 gc.enable()
 
