@@ -98,7 +98,7 @@ class _Flattener:
             copies[node] = copy = Apply(node.primitive, args, node.keywords, node.span, target, node.type, node.name)
             copy.doubtful = node.doubtful
             if node.regions:
-                copy.regions = tuple(self.copy_region(region, Graph(), copies, depth) for region in node.regions)
+                copy.regions = tuple([self.copy_region(region, Graph(), copies, depth) for region in node.regions])
                 copy.results = tuple(Result(copy, result.name, result.type, result.span) for result in node.results)
                 copies.update(zip(node.results, copy.results))
             target.body.append(copy)

@@ -67,7 +67,7 @@ def _jump(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
 def _cond(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     used = [result for result in node.results if result in cx.usage.needed]
     results = [cx.define(result) for result in used]
-    then, otherwise = (cx.region(region, node) for region in node.regions)
+    then, otherwise = [cx.region(region, node) for region in node.regions]  # a generator would use C stack
     yes, no = _sole_value(then), _sole_value(otherwise)
     if not (yes and no and len(used) == 1) or max(yes.depth, no.depth) >= limits.EXPRESSION_DEPTH:
         cx.block.append(If(cx.take(args[0], node), then, otherwise, results))
