@@ -119,6 +119,11 @@ def _analysed(
     remake = functools.partial(
         build, fn, kept[: len(args)], dict(zip(kwargs, kept[len(args) :])), options, domains=domains
     )
+    count, names = len(args), tuple(kwargs)
+
+    def retype(given: Sequence[Any]) -> Program:
+        return build(fn, given[:count], dict(zip(names, given[count:])), options, domains=domains)
+
     return Program(
         entry,
         run.result,
@@ -127,6 +132,7 @@ def _analysed(
         keyword_only=0 if in_order else len(kwargs),
         transforms=run.engine.transforms,
         remake=None if fn is subject else remake,
+        retype=retype,
     )
 
 

@@ -39,6 +39,7 @@ from anfer.frontend.live import instance_fields
 from anfer.ir import core
 from anfer.ir.graph import Imported
 from anfer.ir.primitive import primitive_for
+from anfer.ops.python.wrappers import Wrapping, kind_of_wrapper
 
 # What one call has met so far: sizes by name or by expression, and objects by id and by `Ref`.
 Notes: TypeAlias = dict[Any, Any]
@@ -77,6 +78,9 @@ class Checks:
             case Items(kind, items):
                 is_kind, each = _class_test(kind), self.each(items)
                 return lambda real, notes: is_kind(type(real)) and len(real) == len(items) and each(real, notes)
+            case Many(kind, item, length, samples) if samples:
+                plain = self.of(Many(kind, item, length))
+                return lambda real, notes: plain(real, notes) and samples <= {getattr(x, "shape", None) for x in real}
             case Many(kind, item, length):
                 is_kind, fits, every = _class_test(kind), self._sizes([length]), self._every(item)
                 return lambda real, notes: is_kind(type(real)) and fits((len(real),), notes) and every(real, notes)
@@ -92,6 +96,9 @@ class Checks:
             case Opaque(kind, fields) if kind in (slice, range):
                 each = self.each(fields)
                 return lambda real, notes: type(real) is kind and each(_bounds(real), notes)
+            case Opaque(Wrapping() as kind, (function,)):
+                is_inner = self.of(function)
+                return lambda real, notes: kind_of_wrapper(real) is kind and is_inner(real.__wrapped__, notes)
             case Opaque(type() as kind):
                 return lambda real, notes: type(real) is kind
             case Scope(namespace):

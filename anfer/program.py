@@ -10,6 +10,7 @@ from typing import Any
 
 from attrs import evolve
 
+from anfer import limits
 from anfer.analysis.engine import working
 from anfer.analysis.values import Value
 from anfer.backend.definitions import parameter_names
@@ -42,12 +43,14 @@ class Program:
         transforms: bool = False,
         several_results: bool = False,
         remake: Remake | None = None,
+        retype: Callable[[Sequence[Any]], Program] | None = None,
     ) -> None:
         self.graph, self.result = graph, result
         self.reliance = reliance or Reliance([parameter.type for parameter in graph.parameters])
         self.report: Any = None  # what the optimizer did
         self.several_results = several_results  # its IR returns the items of a tuple separately, where it can
         self._outside, self._remake = outside or Outside(), remake
+        self._retype, self._variants = retype, list[Program]()
         self._keyword_only, self._transforms = keyword_only, transforms
         self._source: str | None = None
         self._function: Callable[..., Any] | None = None
@@ -122,8 +125,20 @@ class Program:
             args = self._bind(args, kwargs)
         notes = self._refresh()
         if not self.reliance.accepts(args, notes):
-            raise explain(self.graph, self.reliance, args)
+            return self._for_aliasing_of(args)(*args)
         return (self._function or self.function)(*args)
+
+    def _for_aliasing_of(self, args: Sequence[Any]) -> Callable[..., Any]:
+        """Arguments of the right types get code of their own, if other ones among them are one object."""
+        reliance = self.reliance
+        if not (self._remake and self._retype and reliance.strict and evolve(reliance, strict=False).accepts(args, {})):
+            raise explain(self.graph, reliance, args)
+        for variant in self._variants:
+            notes: Notes = {}
+            if variant.reliance.holds(notes) and variant.reliance.accepts(args, notes):
+                return variant.function
+        self._variants = [self._retype(args), *self._variants[: limits.JIT_PROGRAMS - 1]]
+        return self._variants[0].function
 
     def expand(self) -> None:
         """Replace each use of `J` by the code of the gradient."""

@@ -7,7 +7,7 @@ from attrs import define
 
 from anfer.analysis.engine import CONTROL, Engine
 from anfer.analysis.faults import Fault
-from anfer.analysis.frames import Step
+from anfer.analysis.frames import Finding, Step
 from anfer.analysis.lattice import join_all
 from anfer.analysis.narrowing import narrow
 from anfer.analysis.store import State, Store
@@ -209,11 +209,19 @@ def _try(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
         typed, state = yield from run_region(engine, handler, [ANY])
         regions.append(typed)
         states += [state] if state else []
+    if not (body.stores() or frame.guarded or engine.building) and _is_certain(
+        frame.findings[body.found : found], doubt
+    ):
+        states = []  # no handler takes that error, so what follows would only miss what the body was to bind
     if body.stores() or len(regions) > 2:
         del frame.findings[found:]  # a handler is written for a failure that this context may never have
     engine.doubt = doubt + any(len(exits) > start for exits, start in body.jumps)
     emit_structured(engine, node, args[: len(regions) - 1], regions)
     return resume(engine, [state.store for state in states])
+
+
+def _is_certain(findings: Sequence[Finding], doubt: int) -> bool:
+    return any(finding.exception and finding.doubt <= doubt for finding in findings)
 
 
 def resume(engine: Engine, stores: Sequence[Store]) -> bool:

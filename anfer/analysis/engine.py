@@ -91,6 +91,7 @@ class Engine(Machine):
     contexts: dict[Graph, int] = Factory(dict)
     consulted: set[Graph] = Factory(set)  # whose summary environments have been read
     prepared: set[Graph] = Factory(set)
+    first_yields: dict[Graph, Value] = Factory(dict)  # by typed generator
     transforms: bool = False  # a J-transformed function was called
     recorder: Recorder | None = None
 

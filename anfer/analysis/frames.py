@@ -73,9 +73,11 @@ class Frame:
     discarding: int = 0  # enclosing trips whose typed applications will be thrown away
     fixed_points: dict[Node, tuple[Value, ...]] = Factory(dict)  # what each loop carried when it last converged
     returns: list[State] = Factory(list)
+    pauses: list[State] = Factory(list)  # ways out that run no cleanup, because the function is only suspended
     raised: Store | None = None  # covers every store in which guarded code may raise
     noted: tuple[Store, Store] | None = None  # `raised` as it last grew, and the store that it grew by
     findings: list[Finding] = Factory(list)
+    reached: int | None = None  # if set, only so many of the findings are certain to be reached
     touched: set[Address] = Factory(set)  # objects and volatile slots, read or written
     pinned: bool = False  # it reached an object by name, so its summary holds only at these addresses
     assumes: float = math.inf  # depth of the outermost unfinished recursion that it relies on
@@ -88,4 +90,5 @@ class Lessons:
 
     environments: dict[Graph, tuple[Value, ...]] = Factory(dict)  # of closures that nest without bound
     refuted: set[Hashable] = Factory(set)
+    cache_keys: dict[Hashable, Value] = Factory(dict)  # the class of number in each place of a cached function's key
     meta_graphs: dict[Hashable, Graph] = Factory(dict)

@@ -11,7 +11,7 @@ from typing import Any
 from anfer import limits
 from anfer.analysis.caches import remembered
 from anfer.analysis.functions import Closure, Partial, Transformed
-from anfer.analysis.sizes import UNKNOWN, Size
+from anfer.analysis.sizes import UNKNOWN, Size, less
 from anfer.analysis.values import (
     ANY,
     NEVER,
@@ -148,7 +148,7 @@ def _merge(a: Any, b: Any, combine: Any = join) -> Value:
         return Instance(a.kind, names, tuple(combine(left.get(n, UNBOUND), right.get(n, UNBOUND)) for n in names))
     if type(a) in (Items, Many) and not (type(a) is type(b) is Items and len(a.items) == len(b.items)):
         a, b = as_many(a), as_many(b)
-        return Many(a.kind, combine(a.item, b.item), _merge_sizes(a.length, b.length))
+        return sampled(a.kind, combine(a.item, b.item), _merge_sizes(a.length, b.length), samples_of(a) & samples_of(b))
     if type(a) in (Record, Table) and not (type(a) is type(b) is Record and a.keys == b.keys):
         return _merge_dicts(a, b, combine)
     merged: Value = a.rebuild(list(map(combine, a.parts, b.parts)))
@@ -181,7 +181,23 @@ def _merge_facts(a: Value, b: Value, combine: Any) -> Any:
 def as_many(sequence: Items | Many) -> Many:
     if isinstance(sequence, Many):
         return sequence
-    return Many(sequence.kind, join_all(sequence.items), len(sequence.items))
+    return sampled(sequence.kind, join_all(sequence.items), len(sequence.items), samples_of(sequence))
+
+
+def samples_of(sequence: Items | Many) -> frozenset[tuple[Size, ...]]:
+    """The shapes of some arrays that the sequence certainly holds."""
+    if isinstance(sequence, Many) and (sequence.samples or not less(0, sequence.length)):
+        return sequence.samples
+    shapes = [item.shape for item in sequence.parts if type(item) is Array and item.shape is not None]
+    return frozenset([shape for shape in shapes if UNKNOWN not in shape])
+
+
+def sampled(kind: Any, item: Value, length: Size, samples: frozenset[tuple[Size, ...]]) -> Many:
+    """Samples are kept only where they say more than the rest does."""
+    plain = Many(kind, item, length)
+    if not samples or kind not in (list, tuple) or (length is UNKNOWN and samples == {()}) or samples_of(plain):
+        return plain
+    return Many(kind, item, length, samples)
 
 
 def as_table(mapping: Record | Table) -> Table:
@@ -209,7 +225,9 @@ def includes(wide: Value, narrow: Value) -> bool:
         case Array(_, shape, scalar, known, facts), Array():
             fits = scalar in (None, narrow.scalar) and known in (None, narrow.known)
             return fits and _includes_shape(shape, narrow.shape) and _covers(facts, narrow)
-        case Many(_, item, length), Items() | Many():
+        case Many(_, item, length, samples), Items() | Many():
+            if samples and not samples <= samples_of(narrow):
+                return False
             count = len(narrow.items) if isinstance(narrow, Items) else narrow.length
             return length in (UNKNOWN, count) and all(includes(item, part) for part in narrow.parts)
         case Table(_, _, keys, values), Record() | Table() if keys:

@@ -57,7 +57,10 @@ def _loop(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
         read = read or (lambda: _UNKNOWN_ITEMS)
         if engine.escaping:
             yield engine.settle_escapes()
-    return (yield from _Loop(engine, node, args, read).run())
+    goes_on = yield from _Loop(engine, node, args, read).run()
+    if read and engine.heap.watches:
+        engine.world.finish_loop(engine, args[0])
+    return goes_on
 
 
 class _Loop:
@@ -69,7 +72,7 @@ class _Loop:
         self.names: dict[Hashable, Ref] = {}
         self.exits: list[State] = []
         self.broke = False
-        self.reshapes = False  # an array's type still changed on the second trip
+        self.goes_far = False  # worth following past the usual number of trips
         self.lengths: dict[Ref, Size] = {}  # of lists, after the loop
         self.last_store: Store | None = None  # after the last trip, if that was examined
         self.building = engine.building and not engine.frame.discarding
@@ -148,6 +151,7 @@ class _Loop:
     def follow(self) -> Step[State | None]:
         """Take the trips singly. Gives the state at which that stopped, or None if the loop is over."""
         engine, heap, state, outer_trips = self.engine, self.engine.heap, self.entry, self.engine.trips
+        steps = engine.steps
         while True:
             elements = self.elements(state)
             goes_on = True if elements is None else sizes.less(self.trips, elements.length)
@@ -176,7 +180,10 @@ class _Loop:
                 return None
             previous, state = state, heap.merge_states(jumps.continues)
             if self.trips == limits.PEELED_TRIPS:
-                self.reshapes = not self.keeps_types(previous, state, arrays_only=True)
+                self.goes_far = not self.keeps_types(previous, state, arrays_only=True)
+                if elements is None and outer_trips <= _GENERAL_TRIPS:
+                    cheap = engine.steps - steps <= limits.PEELED_TRIPS * limits.CHEAP_TRIP_STEPS
+                    self.goes_far |= cheap or self.fills_list(previous, state)
             repeats = elements is None or (item is elements.item and not elements.listed)
             if repeats and not certain and heap.covers(previous, state):
                 self.exits += [state] if elements else []
@@ -189,7 +196,7 @@ class _Loop:
         if engine.steps > limits.EXACT_STEPS:
             engine.lose("the analysis is too long to follow this loop trip by trip")
             return 0
-        most = limits.RESHAPING_TRIPS if self.reshapes else limits.RANGE_TRIPS
+        most = limits.RESHAPING_TRIPS if self.goes_far else limits.RANGE_TRIPS
         if elements is None:
             wanted = most if certain else limits.PEELED_TRIPS
         elif not isinstance(elements.length, int):
@@ -233,6 +240,12 @@ class _Loop:
         if arrays_only:
             pairs = [(old, new) for old, new in pairs if type(old) is type(new) is Array]
         return after.store.doomed or all(includes(erase(bare(old)), bare(new)) for old, new in pairs)
+
+    def fills_list(self, before: State, after: State) -> bool:
+        """Only following a `while` loop to its end tells how long such a list gets."""
+        changes = after.store.changes(before.store).items()
+        pairs = [(self.engine.heap.read(before.store, at), new) for at, new in changes]
+        return any(type(old) is type(new) is Items and len(old.parts) < len(new.parts) for old, new in pairs)
 
     def sift(self, start: int, certain: bool, sets_up: bool) -> None:
         """Drop the errors of a single trip that come only of taking it singly."""
@@ -317,7 +330,7 @@ class _Loop:
         frame.raised, engine.observer, frame.probing = raised, observer, probing
 
     def examine_last_trip(self, state: State, elements: Elements) -> Step[None]:
-        """Indices tend to run out on the last trip. A window that is cut to one item there broadcasts, but not to two."""
+        """Indices tend to run out on the last trip. A window cut to one item broadcasts, so it fails a trip earlier."""
         engine = self.engine
         for back in (1, 2):
             item = elements.at(elements.length - back)
@@ -330,7 +343,6 @@ class _Loop:
                 self.last_store = engine.heap.merge_states(jumps.continues).store
             if not any(type(node.type) is Array and 1 in (node.type.shape or ()) for node in typed.walk()):
                 return
-
 
     def count_items(self, start: State, state: State, elements: Elements) -> Step[None]:
         """A list that gains the same number of items on each trip has a known length afterwards."""

@@ -45,6 +45,9 @@ class World:
     def value_of(self, machine: Machine, real: Any) -> Value:
         return self.plain_value(real)
 
+    def finish_loop(self, machine: Machine, iterable: Node) -> None:
+        """A loop over this typed node has ended."""
+
     @staticmethod
     def plain_value(real: Any) -> Value:
         if type(real) is np.ndarray:
@@ -210,8 +213,14 @@ class Machine:
             self.overwrite(ref, join(old, contents) if ref.many else contents)
 
     def overwrite(self, address: Address, contents: Value) -> None:
-        if address in self.heap.watched:
-            self.refute(self.heap.watched[address])
+        heap = self.heap
+        # What a failed application abandons must not refute anything, or the error would go with the assumption.
+        if (
+            address in heap.watched
+            and not self.store.doomed
+            and (broken := heap.broken_by(address, heap.read(self.store, address), contents))
+        ):
+            self.refute(broken)
         self.touch(address)
         self.heap.version += 1
         self.heap.written[address] = self.heap.version

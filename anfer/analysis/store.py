@@ -6,7 +6,7 @@ allocated or changed, and is copied on the first write after a fork, so code tha
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from attrs import Factory, define
@@ -16,7 +16,7 @@ from anfer.analysis.caches import remembered
 from anfer.analysis.lattice import includes, join
 from anfer.analysis.lens import Lens, join_lenses
 from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import ANY, UNBOUND, Many, Opaque, Record, Ref, Table, Union, Value
+from anfer.analysis.values import ANY, UNBOUND, Instance, Many, Opaque, Record, Ref, Table, Union, Value
 
 Address: TypeAlias = Ref | Slot
 Cells: TypeAlias = dict[Address, Value]
@@ -55,12 +55,43 @@ class State:
 
 
 @define(eq=False)
+class Watch:
+    """An assumption that some objects stay as they are, for as long as `owner` is in use."""
+
+    assumption: Hashable
+    owner: Value = ANY
+    exact: bool = False  # even a write that keeps the types refutes it
+    active: bool = True
+
+
+@define(eq=False)
 class Heap:
     base: Cells = Factory(dict)
     clock: int = 0  # the next address, so an object is younger than a moment if its address is not below that clock
     version: int = 0  # counts writes
     written: dict[Address, int] = Factory(dict)  # the version that each was last written at, on any path
-    watched: dict[Address, Hashable] = Factory(dict)  # writing here refutes the assumption with this name
+    watched: dict[Address, list[tuple[Watch, frozenset[str] | None]]] = Factory(dict)  # with the fields that matter
+    watches: dict[Value, list[Watch]] = Factory(dict)  # by owner
+
+    def watch(self, addresses: Iterable[Address], watch: Watch, fields: frozenset[str] | None = None) -> None:
+        self.watches.setdefault(watch.owner, []).append(watch)
+        for address in addresses:
+            same = watch.assumption, watch.owner, fields
+            earlier = self.watched.get(address, ())
+            kept = [(w, names) for w, names in earlier if w.active and (w.assumption, w.owner, names) != same]
+            self.watched[address] = [*kept, (watch, fields)]
+
+    def release(self, owner: Value) -> None:
+        for watch in self.watches.pop(owner, ()):
+            watch.active = False
+
+    def broken_by(self, address: Address, old: Value, new: Value) -> Hashable:
+        """The assumption that a write refutes, if any."""
+        for watch, fields in self.watched[address]:
+            differs = old is not new and (fields is None or _fields(old, fields) != _fields(new, fields))
+            if watch.active and (differs or watch.exact):
+                return watch.assumption
+        return None
 
     def fresh(self, many: bool = False) -> Ref:
         self.clock += 1
@@ -190,6 +221,12 @@ def skeleton(value: Value) -> Value:
         return value
     parts = tuple(map(skeleton, value.parts))
     return Opaque(Union, parts) if type(value) is Union else value.rebuild(parts)
+
+
+def _fields(contents: Value, names: frozenset[str]) -> object:
+    if type(contents) is not Instance:
+        return contents
+    return [pair for pair in zip(contents.names, contents.values) if pair[0] in names]
 
 
 def _first_if_wider(a: Value, b: Value) -> Value:

@@ -136,6 +136,7 @@ def _summarise(engine: Engine, summary: Summary, operands: Sequence[Node]) -> St
         yield from engine.run(graph)
         if engine.escaping:
             yield engine.settle_escapes()
+        frame.returns += frame.pauses
         if len(frame.returns) == 1 and not (summary.reentered or frame.raised or answers[0]):
             summary.returned = _outcome(engine, frame.returns[0], store, summary.moment)
             break
@@ -190,7 +191,7 @@ def _finish(engine: Engine, summary: Summary, frame: Frame, entry: Store, mark: 
         summary.read = {at: heap.read(entry, at) for at in others if not heap.is_young(at, summary.moment)}
     if frame.findings:
         distinct: dict[Hashable, Finding] = {}
-        for finding in frame.findings:
+        for finding in frame.findings[: frame.reached]:
             place = finding.diagnostic.span, finding.diagnostic.code
             distinct[place] = min(distinct.get(place, finding), finding, key=lambda each: each.doubt)
         summary.findings = list(distinct.values())

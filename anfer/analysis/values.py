@@ -54,10 +54,6 @@ def _create(cls: Any, fields: tuple[Any, ...], key: tuple[Any, ...]) -> Any:
         return _TABLE.setdefault(identity, retired if retired and retired.identity == identity else value)
 
 
-def interned_count() -> int:
-    return len(_TABLE)
-
-
 def forget_unused() -> None:
     """Let go of the values, so that each lives only as long as something else refers to it."""
     with _TABLE_LOCK:
@@ -193,11 +189,15 @@ class Items(Value):
 
 @record
 class Many(Value):
-    """A `tuple`, `list`, `set` or other collection with one type for all its items."""
+    """A `tuple`, `list`, `set` or other collection with one type for all its items.
+
+    It certainly holds an array of each shape in `samples`, which tells what stacking the items must come to.
+    """
 
     kind: Any
     item: Value
     length: Size = UNKNOWN
+    samples: frozenset[tuple[Size, ...]] = frozenset()
 
     @property
     def mutable(self) -> bool:

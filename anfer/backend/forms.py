@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import functools
 import importlib.util
 import types
@@ -318,15 +317,14 @@ def _import_name(module: Module, node: Apply, operands: Operands) -> Expression:
 @_spells("define_class")
 def _define_class(module: Module, node: Apply, operands: Operands) -> Expression:
     definition = getattr(node.args[0], "value", None)
-    if not isinstance(definition, Definition):
-        raise module.refuse("a local class that was read from text IR")
-    source, names = definition.node, definition.names
-    if source.keywords or any(isinstance(statement, ast.AnnAssign) for statement in source.body):
-        problem = f"the local class {source.name} has keywords or annotations; define it at the top of its module"
+    outline = definition.outline if isinstance(definition, Definition) else definition
+    if not isinstance(outline, tuple):
+        problem = "a local class has keywords or annotations; define it at the top of its module"
         raise refusal("unsupported", problem, node.span)
-    bases, members = operands[: len(source.bases)], operands[len(source.bases) :]
+    title, count, names = outline
+    bases, members = operands[:count], operands[count:]
     fields = separated([repr(name), ": ", *member.within(CHOICE)] for name, member in zip(names, members))
-    given = [Expression([repr(source.name)]), tuple_display(bases), Expression(["{", *fields, "}"])]
+    given = [Expression([repr(title)]), tuple_display(bases), Expression(["{", *fields, "}"])]
     return call(
         module, [module.reference(runtime.define_class)], [*given, Expression([module.reference(core.UNBOUND)])]
     )

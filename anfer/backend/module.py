@@ -31,6 +31,7 @@ from anfer.ir.source import NOWHERE, Span
 from anfer.ops import spelling
 from anfer.ops.python.classes import Class
 from anfer.ops.python.library import MISSING
+from anfer.ops.python.wrappers import Wrapping, kind_of_wrapper
 
 _BUILTINS = frozenset(vars(builtins))
 
@@ -181,6 +182,8 @@ class Module:
             return self.define("UNBOUND", f"{self.reference(object)}()")
         if hasattr(type(real), "__anfer_model__"):
             return self.reference(real.__anfer_model__, name)
+        if (wrapper := kind_of_wrapper(real)) and (graph := self.outside.general_body(real.__wrapped__)):
+            return self._rewrapped(real, wrapper, graph)
         if type(real) is types.FunctionType:
             if real.__module__ == runtime.__name__:
                 return self._copy(real)
@@ -189,6 +192,16 @@ class Module:
         if place := locate(real):
             return self.imported(*place)
         return self.data.write(real, name)
+
+    def _rewrapped(self, real: Any, wrapper: Wrapping, inner: Graph) -> str:
+        """A cache starts empty."""
+        name = self.remember(real, self.fresh(real.__name__))
+        decorator = self.imported("contextlib", "contextmanager") if wrapper is Wrapping.FACTORY else None
+        if decorator is None:
+            options = ", ".join(f"{key}={value!r}" for key, value in real.cache_parameters().items())
+            decorator = f"{self.imported('functools', 'lru_cache')}({options})"
+        self.add(name, f"{name} = {decorator}({self.definitions.name_of(inner)})")
+        return name
 
     def _primitive(self, primitive: Primitive) -> str:
         match primitive.spelling:

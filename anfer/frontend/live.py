@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import contextlib
 import dataclasses
 import functools
 import itertools
@@ -17,6 +18,7 @@ import numpy as np
 
 from anfer import limits
 from anfer.analysis.core_rules import is_exact_key
+from anfer.analysis.faults import Unknown
 from anfer.analysis.functions import Closure, Partial
 from anfer.analysis.lattice import erase, join_all
 from anfer.analysis.machine import Machine
@@ -46,6 +48,7 @@ from anfer.ir.graph import Constant, Graph
 from anfer.ir.primitive import primitive_for
 from anfer.ops.python.classes import SPECIAL_METHODS, Field
 from anfer.ops.python.library import PythonWorld, library_value
+from anfer.ops.python.wrappers import kind_of_wrapper, wrapped
 
 _PLAIN_BASES = (object, abc.ABC, typing.Generic)
 
@@ -88,6 +91,9 @@ class LiveWorld(PythonWorld):
             return known[1]
         if depth > limits.VALUE_DEPTH // 2:
             return ANY
+        if wrapper := kind_of_wrapper(real):
+            with contextlib.suppress(Unknown):
+                return wrapped(wrapper, self.describe(machine, real.__wrapped__, True, depth + 1))
         if kind is types.FunctionType:
             return self._code(machine, real)
         if kind is not dict and (kind in SCALAR_KINDS or isinstance(real, np.generic | slice | range)):

@@ -20,7 +20,7 @@ from anfer.analysis.frames import Frame, Lessons, Step
 from anfer.analysis.lattice import join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.namespaces import Namespace, Slot
-from anfer.analysis.store import Cells, Store, rename
+from anfer.analysis.store import Cells, Store, Watch, rename
 from anfer.analysis.values import ANY, NEVER, UNBOUND, Ref, Scope, Value, members
 from anfer.frontend.caution import CautiousEngine, believed
 from anfer.frontend.described import Described
@@ -125,7 +125,7 @@ class Project(PythonWorld):
             if _OBJECTS_STAY in machine.lessons.refuted:
                 machine.heap.base.update(dict.fromkeys(self.objects, ANY))
             else:
-                machine.heap.watched.update(dict.fromkeys(self.objects, _OBJECTS_STAY))
+                machine.heap.watch(self.objects, Watch(_OBJECTS_STAY, exact=True))
         for address in [at for at in machine.store.cells if self.objects.get(at) is ANY]:
             machine.store.put(address, ANY)
 

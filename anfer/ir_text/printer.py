@@ -25,6 +25,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature, functions
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir_text.names import FORMAT, written
+from anfer.ops.python.definitions import Definition
 
 _DEEPEST = 40  # Python's parser allows 100 levels, so deeper regions are printed at the top of their function
 _REGION_NAMES = {core.cond: ("then", "otherwise"), core.finally_: ("body", "cleanup")}
@@ -198,6 +199,8 @@ class IRPrinter:
             return self.constant(real.origin) if real.external else f"program.{self.function_name(real)}"
         if (op := primitive_for(real)) and not isinstance(real, type) and BY_KEY.get(op.key) is op:
             return f"primitive({written(op.key)})"
+        if kind is Definition:
+            return self.immediate(real.outline)
         if kind is Slot:
             cell = getattr(real.namespace, "outer", None)
             return "UNNAMED" if cell else f"slot({self.constant(real.namespace.real)}, {real.name!r})"

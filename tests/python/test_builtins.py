@@ -77,7 +77,7 @@ def test_numbers(text, expected, tmp_path):
     list(map(lambda row: row @ np.ones(3), x)) => !shape
     list(filter(None, [0, 1, 2])), list(filter(lambda a: a > 0, v)) => ([1, 2], list[f32])
     next(iter([v, x])), next(iter([]), None), next((a for a in v if a > 1), None) => (f32[4], None, f32 | None)
-    i = iter([1, "a"]); next(i); next(i) => 'a' | 1
+    i = iter([1, "a"]); next(i); next(i) => 'a'
     next([1]) => !type
     functools.reduce(np.matmul, [x, x.T, x]), functools.reduce(operator.add, range(n), t) => (f64[3, 4], float)
     functools.reduce(lambda a, b: a * b, [v] * n) => f32[4]

@@ -118,6 +118,8 @@ def any_array(value: Value) -> Array:
 def _with_arrays(value: Value) -> Value:
     if value is ANY:
         return Array(None, None)
+    if isinstance(value, Many) and isinstance(value.item, Array):
+        return value  # with its samples
     return value.map(_with_arrays) if isinstance(value, Items | Many | Union) else value
 
 

@@ -46,7 +46,7 @@ from anfer.ops.numpy.subscripts import check_conversion, check_spread, range_len
 
 
 def _converted(value: Value, dtype: Value, least_rank: int = 0) -> Value:
-    if isinstance(value, Many) and value.kind in (list, tuple) and sizes.less(0, value.length) is None:
+    if isinstance(value, Many) and value.kind in (list, tuple) and _may_be_empty(value):
         # An empty list gives f64[0], whatever its items would have been, so keep the two cases apart.
         with contextlib.suppress(Fault):
             one = _one_array(Items(list, (value.item,)), dtype, 0)
@@ -71,6 +71,10 @@ def _one_array(value: Value, dtype: Value, least_rank: int) -> Array:
         for leaf in _certain_leaves(value):
             check_conversion(leaf, target)
     return Array(array.dtype if dtype is NONE else target, at_least(least_rank, array.shape))
+
+
+def _may_be_empty(items: Many) -> bool:
+    return not items.samples and sizes.less(0, items.length) is None
 
 
 def _is_tuple(value: Value) -> bool:

@@ -15,7 +15,7 @@ from anfer.analysis.values import ANY, NEVER, NONE, Array, Const, Items, Many, V
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.conventions import SAME_KIND, ZERO, any_array, check_casting, is_fixed, with_size
-from anfer.ops.numpy.operands import DType, Shape, as_axis, as_dtype, as_size, promoted, same_size
+from anfer.ops.numpy.operands import DType, Shape, as_axis, as_dtype, as_size, promoted, same_size, sample_arrays
 from anfer.ops.numpy.outputs import into, writes_out
 from anfer.ops.numpy.pullbacks import (
     arranged_like,
@@ -47,6 +47,8 @@ def runs_of(arrays: Value, name: str) -> list[Run]:
             runs = [Run(any_array(item)) for item in items]
         case Many(kind, item, length) if kind in (list, tuple):
             runs = [] if item is NEVER else [Run(any_array(item), length)]
+            # A sample is one of the items that are already counted.
+            runs += [Run(Array(run.array.dtype, each.shape), 0) for run in runs for each in sample_arrays(arrays)]
         case Array(dtype, shape) if shape != ():
             runs = [Run(Array(dtype, shape and shape[1:]), shape[0] if shape else UNKNOWN)]
         case _ if arrays is ANY:

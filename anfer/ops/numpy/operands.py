@@ -52,6 +52,8 @@ def as_array(value: Value) -> Array:
             if item is NEVER or length == 0:
                 return _stacked([], 0)
             full = _stacked([item], length)
+            if value.samples:
+                return Array(full.dtype, _stacked(sample_arrays(value), length).shape)
             if isinstance(item, Union) and len({as_array(m).shape for m in item.members}) > 1:
                 return Array(full.dtype, None, None)
             if sizes.less(0, length):
@@ -72,6 +74,10 @@ def as_array(value: Value) -> Array:
         case _ if (kind := scalar_kind(value)) in (bool, int, float, complex):
             return Array(np.dtype(kind), ())
     raise Unknown(f"{describe(value)} is used as an array")
+
+
+def sample_arrays(items: Many) -> list[Array]:
+    return [Array(None, shape) for shape in sorted(items.samples, key=str)]
 
 
 def is_dtype(dtype: DType, wanted: Any) -> bool:

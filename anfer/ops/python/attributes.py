@@ -25,17 +25,21 @@ from anfer.analysis.values import (
     Instance,
     Items,
     Opaque,
+    Record,
     Scope,
     Value,
+    concrete,
     members,
 )
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
-from anfer.ir.primitive import BY_KEY, OPAQUE, VIEW, Effects, Primitive, never, primitive_for, register
+from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, Effects, Primitive, always, never, primitive_for, register
+from anfer.ops import declare
 from anfer.ops.declare import Gradient, member
 from anfer.ops.numpy.operands import as_sizes
 from anfer.ops.python.classes import Class, class_of, field_of, with_fields
 from anfer.ops.python.library import MISSING, declare_module, fixed_attribute, library_value, real_class
+from anfer.ops.python.wrappers import is_wrapper
 from anfer.ops.spelling import Attribute, Method, Syntax
 
 _COMPLETE_MODULES = frozenset({"numpy", "numpy.linalg", "numpy.random", "numpy.fft", "math"})
@@ -159,11 +163,17 @@ def _class_member(engine: Engine, owner: Node, name: str) -> tuple[Node | None, 
     return None, None, None
 
 
-def _binding(engine: Engine, found: Node, receiver: Node | None, cls: Class) -> tuple[Node, list[Node]] | None:
+def _binding(
+    engine: Engine, found: Node, receiver: Node | None, cls: Class, calling: bool = False
+) -> tuple[Node, list[Node]] | None:
     """The function behind a class's member, and the operands that it is bound to. None if it is plain data."""
     match found.type:
         case Closure():
             return found, [receiver] if receiver else []
+        case Opaque() if is_wrapper(found.type):
+            if not (calling and receiver) or (getattr(found, "value", None) is core.UNNAMED and engine.building):
+                raise Unknown("a wrapped method is used as a value")
+            return found, [receiver]
         case Opaque(kind, (function,)) if kind is staticmethod:
             return engine.node_for(function), []
         case Opaque(kind, (function,)) if kind is classmethod:
@@ -184,6 +194,12 @@ def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
     if static := _static(engine, owner.type, name):
         return static
     contents = engine.load(owner.type)
+    if entries := _namespace_entries(engine, contents):
+        if Const(name) not in entries.keys:
+            raise Unknown(f"{name} is not modelled") if name.startswith("__") else _missing(engine, owner.type, name)
+        return engine.keep(attribute(name), args, entries.values[entries.keys.index(Const(name))])
+    if name == "__dict__" and isinstance(contents, Instance):
+        return engine.keep(attribute(name), args, Opaque(vars, (owner.type,)))
     found, receiver, cls = _class_member(engine, owner, name)
     if found and receiver and _is_property(found):
         return (yield from engine.call(engine.node_for(found.type.fields[0]), [receiver]))
@@ -220,6 +236,23 @@ def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
     return found
 
 
+@declare.function(
+    types.SimpleNamespace, path="types:SimpleNamespace", kind="update", splits=(), effects=HOLDS, raises=always
+)
+def simple_namespace(engine: Engine, /, *sources: Value, **fields: Value) -> Value:
+    """Its one part is the dict of its attributes."""
+    if sources:
+        raise Unknown("a namespace made from a mapping")
+    entries = Record(tuple(map(Const, fields)), tuple(fields.values()))
+    return Opaque(types.SimpleNamespace, (engine.allocate(entries),))
+
+
+def _namespace_entries(engine: Engine, value: Value) -> Record | None:
+    if type(value) is not Opaque or value.kind is not types.SimpleNamespace or not value.fields:
+        return None
+    return entries if isinstance(entries := engine.load(value.fields[0]), Record) else None
+
+
 def _tuple_fields(items: Items) -> Sequence[str]:
     if isinstance(items.kind, Class):
         return [each.name for owner in items.kind.mro[::-1] for each in owner.fields or ()]
@@ -241,22 +274,39 @@ def _call(name: str, engine: Engine, operands: Sequence[Node], keywords: Keyword
     if static := _static(engine, owner.type, name):
         return (yield from engine.call(static, args, keywords))
     contents = engine.load(owner.type)
+    if name == "update" and type(contents) is Opaque and contents.kind is vars and len(args) == 1 and not keywords:
+        return _update_fields(engine, contents.fields[0], operands)
     found, receiver, cls = _class_member(engine, owner, name)
-    if cls is None:
+    if cls is None and not _namespace_entries(engine, contents):
         callee = _library_member(engine, owner.type, name)
         if isinstance(callee.spelling, Method):
             return (yield from engine.apply(callee, operands, keywords))
+    elif cls is None:
+        pass
     elif (found is None or type(found.type) is Const) and name == "_replace" and cls.is_tuple:
         declare_module("dataclasses")
         return (yield from engine.apply(BY_KEY["dataclasses.replace"], operands, keywords))
     elif found is None and name == "__init__" and not args:
         return engine.constant(None)  # `object.__init__`
     elif found and not _is_property(found) and name not in getattr(contents, "names", ()):
-        bound = _binding(engine, found, receiver, cls)
+        bound = _binding(engine, found, receiver, cls, calling=True)
         if bound is not None:
             return (yield from engine.call(bound[0], [*bound[1], *args], keywords))
     function = yield from _get(name, engine, [owner], ())
     return (yield from engine.call(function, args, keywords))
+
+
+def _update_fields(engine: Engine, owner: Value, operands: Sequence[Node]) -> Node:
+    """`owner.__dict__.update(entries)`"""
+    instance, entries = engine.load(owner), engine.load(operands[1].type)
+    if not (isinstance(instance, Instance) and isinstance(entries, Record)):
+        raise Unknown("the names of the fields are not known")
+    names = [concrete(key) for key in entries.keys]
+    if not all(isinstance(name, str) for name in names):
+        raise Unknown("the name of a field is not a string")
+    node = engine.keep(method("update"), operands, NONE)
+    engine.write(owner, with_fields(instance, dict(zip(names, entries.values))))
+    return node
 
 
 def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
@@ -292,6 +342,11 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
             _blur(engine, contents, Array(None, None, None) if shape else Array(None, shape))
         case Array():
             pass
+        case Opaque(_, (fields,)) if not name.startswith("__") and (entries := _namespace_entries(engine, contents)):
+            changed = dict(zip(entries.keys, entries.values)) | {Const(name): value.type}
+            node = engine.keep(set_attribute(name), args, NONE)
+            engine.write(fields, Record(tuple(changed), tuple(changed.values())))
+            return node
         case Const(None):
             raise _missing(engine, NONE, name)
         case _:

@@ -5,7 +5,7 @@ from typing import Any
 from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.functions import Function
-from anfer.analysis.lattice import as_many, as_table, join
+from anfer.analysis.lattice import as_many, as_table, join, sampled, samples_of
 from anfer.analysis.values import (
     Array,
     Const,
@@ -36,7 +36,7 @@ def concatenation(kind: Any, a: Items | Many, b: Items | Many) -> Value:
     if isinstance(a, Items) and isinstance(b, Items) and len(a.items) + len(b.items) <= limits.FOLDED_ITEMS:
         return Items(kind, a.items + b.items)
     left, right = as_many(a), as_many(b)
-    return Many(kind, join(left.item, right.item), left.length + right.length)
+    return sampled(kind, join(left.item, right.item), left.length + right.length, samples_of(left) | samples_of(right))
 
 
 def merged(a: Record | Table, b: Record | Table) -> Value:

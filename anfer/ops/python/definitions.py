@@ -39,6 +39,12 @@ class Definition:
     names: tuple[str, ...]
     classes: dict[Hashable, DefinedClass] = Factory(dict)  # equal operands give one class, so that loops converge
 
+    @property
+    def outline(self) -> tuple[str, int, tuple[str, ...]] | None:
+        """Its name, the number of its bases and the names of its members, if that is all that it takes to make it."""
+        plain = not (self.node.keywords or any(isinstance(statement, ast.AnnAssign) for statement in self.node.body))
+        return (self.node.name, len(self.node.bases), self.names) if plain else None
+
 
 @define(eq=False, repr=False)
 class DefinedClass(Class):
@@ -95,7 +101,8 @@ def _linearised(bases: Sequence[Class]) -> list[Class]:
 @primitive("define_class", "define_class", None, Syntax("define_class"), kind="update", **_FIELDS)
 def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
     """(definition, *bases, *keyword values, *members)"""
-    definition: Definition = token.value
+    if not isinstance(definition := getattr(token, "value", None), Definition):
+        raise Unknown("text IR gives only the outline of a class")
     node, count = definition.node, len(operands) - len(definition.names)
     bases, options = operands[: len(node.bases)], operands[len(node.bases) : count]
     values = {
@@ -110,7 +117,8 @@ def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
     if once and not options and getattr(definition.module, "takes_doubles", False):
         if bases == (Const(enum.Enum),):
             return _enumeration(definition, values)
-        if len(bases) == 1 and _is_exception(bases[0]) and not values:
+        if len(bases) == 1 and _is_exception(bases[0]) and SPECIAL_METHODS.isdisjoint(values):
+            engine.escape(*values.values())  # the double lacks them, so they run as unknown code
             return Const(type(node.name, (concrete(bases[0]),), {}))
     if any(option is not Const(abc.ABCMeta) for option in options):
         raise Unknown(f"{node.name} has a metaclass or takes options")

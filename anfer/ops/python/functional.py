@@ -1,7 +1,4 @@
-"""The helpers of `functools` and `operator`.
-
-`functools.cache` stays unknown code: a cached result may come from an earlier state, or from `1` in place of `1.0`.
-"""
+"""The helpers of `functools` and `operator`."""
 
 import functools
 import operator

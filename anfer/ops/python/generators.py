@@ -1,13 +1,12 @@
 """Generators.
 
-A generator's body is analysed in one piece when it is first consumed, and its yields are gathered in a list. That is
-right as long as the body and its consumer do not change what the other can see. A write that would do so refutes the
-assumption, and all that the generator can reach then escapes.
+A generator's body is analysed in one piece when it is first consumed, and its yields are gathered in a list. If the
+consumer changes what the body can see (`interleaving.py`), all that the generator can reach escapes.
 """
 
 import types
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from anfer.analysis.binding import bind
 from anfer.analysis.calls import captured_values
@@ -17,14 +16,20 @@ from anfer.analysis.functions import Closure, Partial
 from anfer.analysis.lattice import as_many, join, join_all
 from anfer.analysis.store import State
 from anfer.analysis.summaries import invoke
-from anfer.analysis.values import ANY, TRUE, Items, Many, Opaque, Ref, Value, members
+from anfer.analysis.values import ANY, NEVER, TRUE, Items, Many, Opaque, Value, members
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import OPAQUE, always
 from anfer.ops.declare import primitive
+from anfer.ops.python.interleaving import footprint, watch
 from anfer.ops.spelling import Syntax
 
+PAUSES_UNSEEN = "no other code sees what a generator changes before it ends"
 _FIELDS: dict[str, Any] = {"kind": "update", "splits": (), "effects": OPAQUE, "raises": always}
+
+
+class Headed:
+    """The `Opaque` kind of items of which the first is known better: (that item, all the items)."""
 
 
 @primitive("open_generator", "open_generator", None, Syntax("open_generator"), **_FIELDS)
@@ -41,7 +46,16 @@ def close_generator(engine: Engine, yields: Value, returned: Value) -> Value:
 
 @primitive("yield_value", "yield_value", None, Syntax("yield"), **_FIELDS)
 def yield_value(engine: Engine, yields: Value, value: Value) -> Value:
+    frame = engine.frame
+    if engine.load(yields) is Items(list, ()) and _is_surely_reached(engine):
+        engine.first_yields[frame.typed] = join(engine.first_yields.get(frame.typed, NEVER), value)
     return extend_yields(engine, yields, Items(list, (value,)))
+
+
+def _is_surely_reached(engine: Engine) -> bool:
+    graph = engine.frame.typed.origin
+    skips = any(node.primitive in (core.break_, core.try_, core.with_) for node in graph.walk())
+    return not skips and engine.doubt == engine.running[graph][-1].doubt
 
 
 def extend_yields(engine: Engine, yields: Value, more: Items | Many) -> Value:
@@ -55,9 +69,19 @@ def extend_yields(engine: Engine, yields: Value, more: Items | Many) -> Value:
         engine.escape(more)
     if engine.frame.foreign:
         engine.escape(more)
-    if may_not_finish(engine.frame.typed.origin):
-        engine.frame.returns.append(State((yields,), engine.store.fork()))
+    frame = engine.frame
+    if may_not_finish(frame.typed.origin):
+        frame.returns.append(State((yields,), engine.store.fork()))
+        if frame.reached is None:  # later errors may lie beyond the items that anyone takes
+            frame.reached = len(frame.findings)
+    if shows_pauses(engine, frame.typed.origin) and not frame.probing:
+        frame.pauses.append(State((yields,), engine.store.fork()))
     return ANY
+
+
+def shows_pauses(engine: Engine, graph: Graph) -> bool:
+    """Whether the store after the generator must cover the store at each of its yields."""
+    return (PAUSES_UNSEEN, graph) in engine.lessons.refuted
 
 
 def may_not_finish(graph: Graph) -> bool:
@@ -65,51 +89,57 @@ def may_not_finish(graph: Graph) -> bool:
     return any(node.primitive in (core.loop, core.raise_) for node in graph.walk())
 
 
-def start_generator(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> Node:
-    graph = callee.type.graph
-    captured = [Constant(None, value) for value in captured_values(engine, callee.type)]
+def pending_call(engine: Engine, function: Any, args: Sequence[Node], keywords: Keywords) -> Partial:
+    """A generator function with a value for each of its parameters."""
+    captured = [Constant(None, value) for value in captured_values(engine, function)]
     with engine.writing_to(Graph()):
-        bound = [*captured, *bind(engine, graph, captured, args, keywords)]
-    if ("generator", graph) in engine.lessons.refuted:
-        engine.unknown("a generator shares changing state with its consumer", callee.type, *[arg.type for arg in args])
-    pending = Partial(callee.type, tuple(node.type for node in bound), (), False)
-    value = engine.allocate(Opaque(types.GeneratorType, (TRUE, pending)))
+        bound = [*captured, *bind(engine, function.graph, captured, args, keywords)]
+    if ("generator", function.graph) in engine.lessons.refuted:
+        engine.unknown("a generator shares changing state with its consumer", function, *[arg.type for arg in args])
+    return Partial(function, tuple(node.type for node in bound), (), False)
+
+
+def start_generator(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> Node:
+    value = engine.allocate(Opaque(types.GeneratorType, (TRUE, pending_call(engine, callee.type, args, keywords))))
     return engine.keep(core.call, [callee, *args], value, keywords)
 
 
-def run_generator(engine: Engine, pending: Value, eager: bool) -> Step[Value]:
-    """Everything that the generator yields, as a tuple."""
+def run_generator(engine: Engine, pending: Value, eager: bool, owner: Value) -> Step[Value]:
+    """All that the generator yields, as a tuple or `Headed`. `owner` is the object through which it may be resumed."""
     if not (isinstance(pending, Partial) and isinstance(pending.callee, Closure)):
         return engine.unknown("one of several generators", pending)
-    graph, frame, heap = pending.callee.graph, engine.frame, engine.heap
-    assumption = "generator", graph
-    before, moment, found = engine.store.fork(), heap.clock, len(frame.findings)
-    touched, frame.touched = frame.touched, set()
+    graph, frame = pending.callee.graph, engine.frame
+    assumption, found = ("generator", graph), len(frame.findings)
     refuted, foreign = assumption in engine.lessons.refuted, frame.foreign
     frame.foreign, eager = foreign or refuted, eager or refuted  # then nothing is assumed about when it runs
-    try:
-        node = yield from engine.aside(invoke(engine, graph, [Constant(None, value) for value in pending.args]))
-        yields = node.type
-    except PathEnds:
-        engine.store, yields = before.fork(), ANY
-    finally:
-        read, frame.touched, frame.foreign = frame.touched, touched | frame.touched, foreign
-    if refuted or may_not_finish(graph):
-        del frame.findings[found:]  # they may lie beyond the items that anyone takes
-    changed = {at: new for at, new in engine.store.changes(before).items() if not heap.is_young(at, moment)}
-    if not eager and any(new is not ANY for new in changed.values()):
-        engine.refute(assumption)
+    with footprint(engine) as done:
+        try:
+            node = yield from engine.aside(invoke(engine, graph, [Constant(None, value) for value in pending.args]))
+            yields, first = node.type, engine.first_yields.get(cast(Any, node).args[0].value)
+        except PathEnds:
+            engine.store, yields, first = done.before.fork(), ANY, None
+        finally:
+            frame.foreign = foreign
+    if refuted:
+        del frame.findings[found:]
+    if done.changed and not eager:  # the consumer may see the store as it was at any yield, or before the first
+        if not shows_pauses(engine, graph):
+            engine.refute((PAUSES_UNSEEN, graph))
+        engine.store = engine.heap.merge(done.before, engine.store)
     contents = [engine.load(option) for option in members(yields)]
     items = join_all(contents)
     if not isinstance(items, Items | Many):
         return engine.unknown("what the generator yields is not known", *contents)
-    if items.refs and any(type(engine.load(ref)) is not Opaque for ref in items.refs) and _rewrites_objects(graph):
+    changeable = any(type(engine.load(ref)) is not Opaque for ref in items.refs)
+    if changeable and _rewrites_objects(graph) and not shows_pauses(engine, graph):
         items = engine.forget(items)  # an object may have changed between its yield and the end
     if not eager:
-        shared = [part for part in engine.reach(pending) if type(part) is Ref and engine.load(part) is not ANY]
-        heap.watched.update(dict.fromkeys([*read, *shared], assumption))
+        watch(engine, assumption, owner, done, pending.args, graph)
     assert isinstance(items, Items | Many)
-    return Items(tuple, items.items) if isinstance(items, Items) else Many(tuple, items.item, items.length)
+    if isinstance(items, Items):
+        return Items(tuple, items.items)
+    every = Many(tuple, items.item, items.length)
+    return Opaque(Headed, (first, every)) if first and not first.tracked and not eager else every
 
 
 def _rewrites_objects(graph: Graph) -> bool:

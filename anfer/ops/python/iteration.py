@@ -2,22 +2,26 @@
 
 An iterator is an object in the store: `Opaque(kind, (untouched, *sources))`. Its sources are containers that can be
 read again, so a loop over `zip(xs, ys)` sees what its body writes to `xs`. Once an iterator has been used,
-`untouched` is no longer True, and only the type of its items is known.
+`untouched` is no longer True: it counts the calls of `next`, or is False if only the type of the items is known.
 """
 
 import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.caches import remembered
+from anfer.analysis.control import drop_handled
 from anfer.analysis.engine import Engine
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Elements, Step
 from anfer.analysis.lattice import as_table, join_all
 from anfer.analysis.notation import describe
 from anfer.analysis.sizes import UNKNOWN, Size
+from anfer.analysis.store import Watch
 from anfer.analysis.values import (
     ANY,
     FALSE,
@@ -28,6 +32,7 @@ from anfer.analysis.values import (
     TRUE,
     Array,
     Const,
+    Instance,
     Items,
     Many,
     Opaque,
@@ -49,8 +54,9 @@ from anfer.ops.numpy.operands import as_size, result
 from anfer.ops.numpy.subscripts import range_length
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import class_of
-from anfer.ops.python.generators import run_generator
-from anfer.ops.python.library import is_plain_function, real_class
+from anfer.ops.python.generators import Headed, run_generator
+from anfer.ops.python.interleaving import footprint, watch
+from anfer.ops.python.library import is_plain_function, position_of, real_class
 
 _EMPTY: dict[object, object] = {}
 KEYS, VALUES, ITEMS = type(_EMPTY.keys()), type(_EMPTY.values()), type(_EMPTY.items())
@@ -64,7 +70,7 @@ def iterator(engine: Engine, *sources: Value, kind: type = Iterator) -> Value:
     return engine.allocate(Opaque(kind, (TRUE, *sources)))
 
 
-def take(engine: Engine, iterable: Value, eager: bool = False) -> Step[Value]:
+def take(engine: Engine, iterable: Value, eager: bool = False, owner: Value | None = None) -> Step[Value]:
     """Start iterating. Gives a value for `elements`; an iterator counts as used from here on.
 
     `eager` promises that no other code runs before the last item has been taken.
@@ -76,17 +82,12 @@ def take(engine: Engine, iterable: Value, eager: bool = False) -> Step[Value]:
     if start := special_method(engine, iterable, "__iter__"):
         made = yield from engine.call_values(start.type, iterable)
         if class_of(engine.load(made)):
-            return engine.unknown("the items of the user's own iterator are not followed", made)
-        return (yield from take(engine, made, eager))
+            return (yield from _stepped(engine, iterable, eager, "__next__", made))
+        return (yield from take(engine, made, eager, iterable))
+    if type(contents) is Instance and special_method(engine, iterable, "__getitem__"):
+        return (yield from _stepped(engine, iterable, eager, "__getitem__", iterable, INT))
     if type(contents) is Opaque and contents.kind in ITERATORS and type(iterable) in (Ref, Opaque):
-        untouched, *sources = contents.fields
-        if contents.kind is types.GeneratorType:
-            contents = Opaque(Iterator, (untouched, (yield from run_generator(engine, sources[0], eager))))
-        else:
-            engine.write(iterable, Opaque(contents.kind, (FALSE, *sources)))
-            return contents
-        engine.write(iterable, Opaque(types.GeneratorType, (FALSE, *sources)))
-        return contents
+        return (yield from _take_iterator(engine, iterable, contents, eager, owner or iterable))
     if isinstance(contents, Items | Many | Record | Table) or scalar_kind(contents) in (str, bytes):
         return iterable
     if type(contents) is Array:
@@ -95,6 +96,8 @@ def take(engine: Engine, iterable: Value, eager: bool = False) -> Step[Value]:
         return iterable
     if type(contents) is Opaque and contents.kind in (range, KEYS, VALUES, ITEMS):
         return iterable
+    if type(contents) is Opaque and contents.kind is np.flatiter and contents.fields:
+        return Many(tuple, elements(engine, contents.fields[0]).item)  # its position is not followed
     if declared := member(real_class(contents) or object, "__iter__"):
         return (yield from take(engine, (yield from engine.apply_values(declared, iterable)), eager))
     if contents is NONE or scalar_kind(contents) or is_plain_function(contents):
@@ -106,6 +109,44 @@ def take(engine: Engine, iterable: Value, eager: bool = False) -> Step[Value]:
 def _listed(items: tuple[Value, ...]) -> Elements:
     general = join_all(items)
     return Elements(len(items), general, lambda i: items[i] if isinstance(i, int) and i < len(items) else general, True)
+
+
+def _take_iterator(engine: Engine, source: Value, contents: Opaque, eager: bool, owner: Value) -> Step[Value]:
+    untouched, *sources = contents.fields
+    alone = "an iterator has one consumer at a time", engine.span
+    if not eager and alone in engine.lessons.refuted:
+        untouched = FALSE
+    if contents.kind is types.GeneratorType:
+        taken = Opaque(Iterator, (untouched, (yield from run_generator(engine, sources[0], eager, owner))))
+    else:
+        taken = Opaque(contents.kind, (untouched, *sources))
+    engine.write(source, Opaque(contents.kind, (FALSE, *sources)))
+    if not eager and untouched is not FALSE and type(source) is Ref:
+        engine.heap.watch([source], Watch(alone, position_of(source), exact=True))
+    return taken
+
+
+def _stepped(engine: Engine, owner: Value, eager: bool, name: str, source: Value, *args: Value) -> Step[Value]:
+    """The items of an object whose method is called until it raises. The store covers any number of calls."""
+    from anfer.ops.python.callbacks import call_repeatedly  # which is built on this module
+
+    step, frame = special_method(engine, source, name), engine.frame
+    assumption = "iterator", class_of(engine.load(source))
+    if step is None or assumption in engine.lessons.refuted:
+        return engine.unknown("an iterator shares changing state with its consumer", source)
+    guarded, raised, found = frame.guarded, frame.raised, len(frame.findings)
+    frame.guarded, frame.raised = True, None
+    try:
+        with footprint(engine) as done:
+            item = yield from call_repeatedly(engine, name, step.type, source, *args)
+            engine.store = engine.heap.merge(engine.store, frame.raised or engine.store)
+    finally:
+        frame.guarded, frame.raised = guarded, raised
+    engine.may_raise_here()
+    drop_handled(engine, found, [Const(LookupError)])
+    if not eager:
+        watch(engine, assumption, owner, done, [source])
+    return Many(tuple, item)
 
 
 def _alike(length: Size, item: Value) -> Elements:
@@ -137,13 +178,24 @@ def elements(engine: Engine, taken: Value) -> Elements:
         case Opaque(kind, fields) if kind is range:
             numbers = _range(*fields)
             return Elements(numbers.length, engine.item_of(contents, numbers.item), numbers.at)
+        case Opaque(kind, (first, rest)) if kind is Headed:
+            every = elements(engine, rest)
+            return Elements(every.length, every.item, lambda index: first if index == 0 else every.item)
         case Opaque(kind, (mapping,)) if kind in (KEYS, VALUES, ITEMS):
             return _view(kind, engine.load(mapping))
         case Opaque(kind, (untouched, *sources)) if kind in ITERATORS:
             found = _combined(engine, kind, sources)
+            if (skipped := taken_so_far(untouched)) and isinstance(found.length, int) and found.listed:
+                return _listed(tuple(map(found.at, range(skipped, found.length))))
             return found if untouched is TRUE else _alike(UNKNOWN, found.item)
     kind = scalar_kind(contents)
     return _alike(UNKNOWN, STR if kind is str else INT) if kind else _UNKNOWN
+
+
+def taken_so_far(untouched: Value) -> int | None:
+    if type(untouched) is Const and type(untouched.value) is int:
+        return untouched.value
+    return 0 if untouched is TRUE else None
 
 
 def _range(*bounds: Value) -> Elements:

@@ -8,14 +8,28 @@ from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
 from anfer.analysis.lattice import join
 from anfer.analysis.notation import describe
-from anfer.analysis.values import NEVER, NONE, Array, Items, Many, Opaque, Record, Table, Value, members, scalar_kind
+from anfer.analysis.values import (
+    NEVER,
+    NONE,
+    Array,
+    Const,
+    Items,
+    Many,
+    Opaque,
+    Record,
+    Table,
+    Value,
+    members,
+    scalar_kind,
+)
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, always, register
 from anfer.ops.declare import function
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.callbacks import each, each_row, generator_model, lazily
-from anfer.ops.python.iteration import ITERATORS, elements, take
+from anfer.ops.python.iteration import ITERATORS, elements, take, taken_so_far
+from anfer.ops.python.library import position_of
 
 Emit = Callable[[Node], Node]
 WRAPS = Effects(aliases=EVERY)
@@ -36,7 +50,14 @@ def next_(engine: Engine, source: Value, default: Value = NEVER, /) -> Step[Valu
         raise Unknown(f"next() of {describe(contents)}")
     engine.expose(source)
     found = elements(engine, (yield from take(engine, source)))
+    engine.heap.release(position_of(source))
     if sizes.less(0, found.length):
+        if (
+            found.listed
+            and (count := taken_so_far(contents.fields[0])) is not None
+            and not getattr(source, "many", True)
+        ):
+            engine.write(source, Opaque(contents.kind, (Const(count + 1), *contents.fields[1:])))
         return found.at(0)
     if join(found.item, default) is NEVER:
         raise Unknown("next() of an iterator that has no items")

@@ -16,6 +16,7 @@ from anfer.analysis.values import (
     SCALAR_KINDS,
     Array,
     Const,
+    Instance,
     Items,
     Many,
     Opaque,
@@ -25,7 +26,8 @@ from anfer.analysis.values import (
     abstract,
     scalar_kind,
 )
-from anfer.ir.graph import Graph
+from anfer.ir import core
+from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.primitive import primitive_for
 from anfer.ops import numpy as numpy_ops
 
@@ -52,6 +54,23 @@ class PythonWorld(World):
 
     def value_of(self, machine: Machine, real: Any) -> Value:
         return library_value(real)
+
+    def finish_loop(self, machine: Machine, iterable: Node) -> None:
+        """Nothing can resume a generator that was made in the head of the loop, or for it."""
+        machine.heap.release(position_of(iterable.type))
+        if type(machine.load(iterable.type)) is Instance:
+            machine.heap.release(iterable.type)
+        elif type(iterable) is Apply and not iterable.name:
+            if iterable.primitive.name in ("zip", "enumerate"):
+                for source in iterable.args:
+                    self.finish_loop(machine, source)
+            elif iterable.primitive is core.call and iterable.doubtful and type(iterable.args[0].type) is Closure:
+                machine.heap.release(iterable.type)
+
+
+def position_of(iterator: Value) -> Value:
+    """The owner of the assumption that nobody else advances an iterator."""
+    return Opaque(iter, (iterator,))
 
 
 def library_value(real: Any) -> Value:

@@ -212,7 +212,10 @@ def _declare_set(kind: type) -> None:
     def make(engine: Engine, iterable: Value = _NO_ITEMS, /) -> Step[Value]:
         source = engine.load(iterable)
         exact = isinstance(source, Items) and not class_of(source) and all(map(is_exact_key, source.items))
-        return Many(kind, (yield from hashed_items(engine, iterable)), len(set(source.parts)) if exact else UNKNOWN)
+        length = len(set(source.parts)) if exact else UNKNOWN
+        if type(source) is Const and type(source.value) is str:
+            length = len(set(source.value))
+        return Many(kind, (yield from hashed_items(engine, iterable)), length)
 
     def combined(engine: Engine, items: Value, /, *others: Value) -> Step[Value]:
         # Of two equal items, such as 1 and 1.0, even an intersection may keep either.

@@ -92,6 +92,14 @@ def ndenumerate(engine: Engine, arr: Value) -> Value:
     return iterator(engine, Many(tuple, tuple_of(positions.item, result(array.dtype, ())), positions.length))
 
 
+@function(np.nditer, path="numpy:nditer", kind="update", effects=OPAQUE, raises=always)
+def nditer(engine: Engine, op: Value, *flags: Value, **options: Value) -> Value:
+    """Only the plain form, which gives each element as an array of rank 0."""
+    if flags or options or type(op) is not Array:
+        raise Unknown("this form of nditer() is not modelled")
+    return iterator(engine, Many(tuple, Array(op.dtype, ()), _positions(op.shape).length))
+
+
 @files.fromiter.updates
 def _fromiter(engine: Engine, iter: Value, dtype: Value, count: Value | None = None) -> Step[Value]:
     engine.expose(iter)

@@ -218,7 +218,7 @@ def _expand_in_place(symbol: str, engine: Engine, args: Sequence[Node], keywords
         return engine.keep(
             op, args, rebound if type(rebound) is Array and rebound.shape is None else join(contents, rebound)
         )
-    if contents is ANY:
+    if contents is ANY or type(contents) is Opaque:  # such as a Counter, which changes in place
         raise Unknown(f"{symbol}= on an unknown value")
     if not contents.mutable or type(contents) is Instance:
         return (yield from engine.apply(BINARY[symbol], args))

@@ -43,6 +43,7 @@ from anfer.ops.python.classes import Class, class_of, construct
 from anfer.ops.python.generators import extend_yields, start_generator
 from anfer.ops.python.iteration import collect
 from anfer.ops.python.library import real_class
+from anfer.ops.python.wrappers import call_wrapper, is_wrapper
 from anfer.ops.spelling import Syntax
 
 core.call_object.splits = ()
@@ -55,6 +56,8 @@ def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -
         match contents := engine.load(callee.type):
             case Closure():
                 return start_generator(engine, callee, args, keywords)
+            case Opaque() if is_wrapper(contents):
+                return (yield from call_wrapper(engine, contents, operands, keywords))
             case Scope(Class()):
                 return (yield from construct(engine, callee, args, keywords))
             case Const(real) if op := primitive_for(real):
