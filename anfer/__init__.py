@@ -1,6 +1,5 @@
 """Types, shapes, rewrites and gradients for plain Python and NumPy."""
 
-import gc
 import importlib
 from typing import TYPE_CHECKING, Any
 
@@ -64,23 +63,12 @@ __all__ = [
 ]
 
 
-def _load(module: str) -> Any:
-    """Importing makes many objects and next to no garbage, so the collector would only slow it down."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return importlib.import_module(f"anfer.{module}")
-    finally:
-        if collecting:
-            gc.enable()
-
-
 def __getattr__(name: str) -> Any:
     if name in _PARTS:
-        return _load(name)
+        return importlib.import_module(f"anfer.{name}")
     for home, names in _HOMES.items():
         if name in names:
-            return globals().setdefault(name, getattr(_load(home), name))
+            return globals().setdefault(name, getattr(importlib.import_module(f"anfer.{home}"), name))
     raise AttributeError(f"module 'anfer' has no attribute {name!r}")
 
 
