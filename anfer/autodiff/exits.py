@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from anfer import limits
 from anfer.analysis.lattice import join, join_all
 from anfer.analysis.values import BOOL, NONE, Cell, Opaque, Value, tuple_of
+from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.roles import Role, facts_of, origin_of
 from anfer.autodiff.writer import Writer, constant, hidden, substitute
 from anfer.ir import core
@@ -46,10 +47,36 @@ def return_once(function: Graph) -> None:
 
 def jump_once(function: Graph) -> None:
     """Afterwards a loop's body ends with `if stop: break` and `continue`, or one of them, on the same values."""
-    funnel = _Funnel()
-    for loop in [node for node in function.walk() if node.primitive in LOOPS]:
+    funnel, loops = _Funnel(), [node for node in function.walk() if node.primitive in LOOPS]
+    for loop in loops:
         funnel.close_trip(loop.regions[0])
     substitute(function, funnel.replaced)
+    for loop in loops:
+        _widen_carried(loop)
+
+
+def end_of_trip(body: Graph) -> int:
+    """The position at which a trip has done its work, before it decides whether to stop."""
+    last = len(body.body) - 1
+    if last and body.body[-2].primitive is core.cond:
+        stop = body.body[-2].regions[0].exit
+        if stop.primitive is core.break_ and stop.args == body.exit.args:
+            return last - 1
+    return last
+
+
+def _widen_carried(loop: Apply) -> None:
+    """The way back takes a `break` for one more `continue`, so a parameter must admit what only a `break` passes."""
+    body, start = loop.regions[0], Writer(span=loop.span)
+    narrow: dict[Node, Node] = {}
+    for parameter, result in zip(reversed(body.parameters), reversed(loop.results)):
+        own, wide = parameter.type, join(parameter.type, result.type)
+        if kind_of(wide) != kind_of(own):
+            parameter.type = wide
+            narrow[parameter] = start.retyped(parameter, own)
+    if narrow:
+        substitute(body, narrow)
+        body.body[:0] = start.emitted
 
 
 def _idle_prefix(body: Graph) -> int:

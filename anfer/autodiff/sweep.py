@@ -13,7 +13,7 @@ from anfer import limits
 from anfer.analysis.lattice import join, join_all
 from anfer.analysis.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
 from anfer.autodiff.activity import Activity
-from anfer.autodiff.exits import JUMPS, exits_of
+from anfer.autodiff.exits import JUMPS, end_of_trip
 from anfer.autodiff.kinds import cotangent_type, kind_of
 from anfer.autodiff.roles import Role, callee_of, constant_for
 from anfer.autodiff.steps import Scope, Steps, slope_name
@@ -255,7 +255,6 @@ class Sweep(Steps):
         tape = self.before.new_list(entry.type)
         tape.name = "tape"
         there.append(tape, entry)
-        stops = len(body.body) > 1 and any(next(exits_of(inner, *JUMPS), None) for inner in body.body[-2].regions)
-        end = len(body.body) - (2 if stops and body.body[-2].primitive is core.cond else 1)
+        end = end_of_trip(body)
         body.body[end:end] = there.emitted
         return tape
