@@ -78,7 +78,7 @@ def _with(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
 def _with_generator(engine: Engine, node: Apply, args: Sequence[Node], pending: Value) -> Step[bool]:
     """The whole generator is run on each side of the body, from a store that covers all that its halves may see."""
     graph = getattr(getattr(pending, "callee", None), "graph", None)
-    swallows = graph is None or any(each.primitive is core.try_ for each in graph.walk())
+    swallows = graph is None or any(each.primitive in (core.try_, core.with_) for each in graph.walk())
     engine.lessons.refuted.add((PAUSES_UNSEEN, graph))
     entry, moment = engine.store.fork(), engine.heap.clock
 

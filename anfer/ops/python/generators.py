@@ -55,7 +55,8 @@ def yield_value(engine: Engine, yields: Value, value: Value) -> Value:
 def _is_surely_reached(engine: Engine) -> bool:
     graph = engine.frame.typed.origin
     skips = any(node.primitive in (core.break_, core.try_, core.with_) for node in graph.walk())
-    return not skips and engine.doubt == engine.running[graph][-1].doubt
+    calls = engine.running.get(graph, [])  # none, if it is analysed on its own
+    return not skips and bool(calls) and engine.doubt == calls[-1].doubt
 
 
 def extend_yields(engine: Engine, yields: Value, more: Items | Many) -> Value:
