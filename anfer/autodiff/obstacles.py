@@ -3,7 +3,8 @@
 from anfer.analysis.effects import may_raise
 from anfer.analysis.functions import Closure
 from anfer.analysis.notation import describe
-from anfer.analysis.values import ANY, TRUE, Array, Cell, Instance, inside, members, scalar_kind
+from anfer.analysis.values import ANY, TRUE, Array, Cell, Instance, inside, members
+from anfer.autodiff import encodings
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity, within
 from anfer.autodiff.exits import LOOPS
@@ -38,7 +39,7 @@ def check(activity: Activity) -> None:
         if node.primitive.key == keys.ROWS and _may_miss_a_write(activity, node):
             problem = "a gradient cannot follow an iterator over an array that is also written; iterate over a copy"
             raise refusal("unsupported-write", problem, node.span)
-    _check_encodings(activity)
+    encodings.check(activity)
     views = [place.read_only_view for place in activity.places if type(place) is Group and place.read_only_view]
     if views:
         problem = "this read-only view may outlive a write to its array, and a gradient cannot follow that; copy it"
@@ -80,25 +81,6 @@ def _may_be_active_array(activity: Activity, node: Node) -> bool:
     if not any(each is ANY or is_window(each) or (type(each) is Array and is_real(each)) for each in options):
         return False
     return any(kind_of(each.type).array and each in activity for each in activity.sharing.group(node).members)
-
-
-def _check_encodings(activity: Activity) -> None:
-    """Text and bits have no slope, but a number that is read back from them would have one."""
-    encoded: set[Node] = set()
-    for node in activity.sharing.facts:
-        is_bits = node.primitive.name == "view" and not kind_of(node.type).inexact
-        if is_bits and node.args[0] in activity and activity.sharing.group(node).written:
-            raise refusal("unsupported-write", "a gradient cannot follow a write to the bits of a float", node.span)
-        if is_bits or scalar_kind(node.type) in (str, bytes):
-            if activity.may_pass_on(node) or not encoded.isdisjoint(node.args):
-                encoded.add(node)
-        elif (
-            encoded
-            and not encoded.isdisjoint(node.args)
-            and kind_of(node.type).inexact
-            and activity.place(node) in activity.useful
-        ):
-            raise refusal("no-gradient", "a gradient cannot pass through a number's text or bits", node.span)
 
 
 def _check_items(activity: Activity, loop: Apply) -> None:

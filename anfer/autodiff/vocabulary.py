@@ -66,6 +66,13 @@ MOVES_ITEMS = frozenset(
 READ_ONLY_VIEWS = frozenset(
     {"broadcast_to", "broadcast_arrays", "diag", "diagonal", "sliding_window_view", "meshgrid", "einsum"}
 )
+READS_ARRAY = frozenset(f"numpy.{name}" for name in ("load", "loadtxt", "genfromtxt", "fromfile"))
+WRITES_FILE = frozenset(
+    {
+        *(f"numpy.{name}" for name in ("save", "savez", "savez_compressed", "savetxt")),
+        *("ndarray.tofile", "TextIOWrapper.write", "TextIOWrapper.writelines"),
+    }
+)
 CHANGES_OPERAND = ("operator.setitem", "set_attribute.", "method.resize", *IN_PLACE)
 QUIET_MANAGERS = frozenset({"errstate", "printoptions", "catch_warnings", "nullcontext", "TextIOWrapper"})
 REARRANGING_VIEWS = frozenset({"transpose", "matrix_transpose", "swapaxes", "moveaxis", "squeeze", "expand_dims"})

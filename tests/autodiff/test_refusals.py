@@ -36,6 +36,41 @@ def exact_sum_of_a_generator_expression(x):
     return math.fsum(a * a for a in x)
 
 
+@refused("no-gradient")
+def saved_and_loaded(x):
+    np.save("doubled", x * 2)
+    return np.load("doubled.npy").sum()  # here
+
+
+@refused("no-gradient")
+def loaded_on_the_next_trip(x):
+    total = 0.0
+    for _ in range(int(x[2])):
+        total += np.fromfile("state.bin").sum()  # here
+        x.tofile("state.bin")
+    return total
+
+
+@refused("no-gradient")
+def written_and_parsed(x):
+    with open("total.txt", "w") as file:
+        file.write(f"{x.sum()}")
+    with open("total.txt") as file:  # here
+        return float(file.read())
+
+
+def test_other_files_may_be_written_and_read(tmp_path, monkeypatch):
+    def checkpointing(x):
+        before = np.fromfile("state.bin")
+        x.tofile("state.bin")
+        return np.sum(x * before * np.fromfile("data.bin"))
+
+    monkeypatch.chdir(tmp_path)
+    X.tofile("state.bin")
+    X.tofile("data.bin")
+    np.testing.assert_allclose(anfer.grad(checkpointing)(np.ones(3)), X * X)
+
+
 @refused("unknown-code")
 def unknown_function(x):
     y = scipy.special.erf(x)  # here

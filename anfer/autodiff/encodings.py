@@ -1,0 +1,69 @@
+"""Text, bits and files have no slope, but a number that is read back from them would have one."""
+
+from pathlib import PurePath
+
+from anfer.analysis.values import Const, scalar_kind
+from anfer.autodiff import vocabulary as keys
+from anfer.autodiff.activity import Activity, within
+from anfer.autodiff.exits import LOOPS
+from anfer.autodiff.kinds import kind_of
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Apply, Node
+
+
+def check(activity: Activity) -> None:
+    encoded: set[Node] = set()
+    stores: list[Apply] = []
+    for node in activity.sharing.facts:
+        is_bits = node.primitive.name == "view" and not kind_of(node.type).inexact
+        if is_bits and node.args[0] in activity and activity.sharing.group(node).written:
+            raise refusal("unsupported-write", "a gradient cannot follow a write to the bits of a float", node.span)
+        if node.primitive.key in keys.WRITES_FILE or (node.primitive.name == "print" and "file" in node.keywords):
+            if activity.may_pass_on(node) or not encoded.isdisjoint(node.args):
+                stores.append(node)
+        elif is_bits or _is_text(node):
+            if activity.may_pass_on(node) or not encoded.isdisjoint(node.args):
+                encoded.add(node)
+        elif encoded and not encoded.isdisjoint(node.args) and _is_useful_number(activity, node):
+            raise refusal("no-gradient", "a gradient cannot pass through a number's text or bits", node.span)
+    if stores:
+        _check_files(activity, stores)
+
+
+def _check_files(activity: Activity, stores: list[Apply]) -> None:
+    nodes = list(activity.sharing.facts)
+    once = set(activity.sharing.functions[0].walk()).difference(*[within(n) for n in nodes if n.primitive in LOOPS])
+    position = {node: i for i, node in enumerate(nodes)}
+    parses = any(_parses(node) and _is_useful_number(activity, node) for node in nodes)
+    for read in nodes:
+        if read.primitive.key in keys.READS_ARRAY:
+            matters = activity.place(read) in activity.useful
+        else:
+            matters = parses and read.primitive.key == "builtins.open"
+        for store in stores if matters else ():
+            comes_first = {read, store} <= once and position[read] < position[store]
+            if not comes_first and _may_be_one_file(read, store):
+                problem = f"this may read what line {store.span.line} wrote, and a gradient cannot pass through a file"
+                raise refusal("no-gradient", f"{problem}; use stop_gradient on what is written", read.span)
+
+
+def _may_be_one_file(read: Apply, store: Apply) -> bool:
+    """Folders and suffixes are ignored: two paths may lead to one file, and `np.save` adds a suffix."""
+    place = 1 if store.primitive.name == "tofile" else 0
+    paths = [read.args[0].type, store.args[place].type]
+    if len(read.keywords) == len(read.args) or len(store.keywords) >= len(store.args) - place:
+        return True
+    names = [path.value for path in paths if type(path) is Const and type(path.value) is str]
+    return len(names) < 2 or len({PurePath(name).name.partition(".")[0] for name in names}) == 1
+
+
+def _is_text(node: Node) -> bool:
+    return scalar_kind(node.type) in (str, bytes)
+
+
+def _parses(node: Apply) -> bool:
+    return any(_is_text(arg) and type(arg.type) is not Const for arg in node.args)
+
+
+def _is_useful_number(activity: Activity, node: Node) -> bool:
+    return kind_of(node.type).inexact and activity.place(node) in activity.useful
