@@ -94,11 +94,13 @@ def same(a, b):
 @pytest.mark.parametrize("function", [grows, same])
 def test_aliasing_counts_where_the_program_could_tell(function):
     shared = []
+    program = anfer.specialize(function, shared, shared)
+    for compiled in (program, anfer.jit(function)):
+        for make in (lambda: ([], []), lambda: [[]] * 2, lambda: ([], [])):
+            assert compiled(*make()) == function(*make())
+    program.changed()
     with pytest.raises(anfer.AnferError, match="one object"):
-        anfer.specialize(function, shared, shared)([], [])
-    compiled = anfer.jit(function)
-    for make in (lambda: ([], []), lambda: [[]] * 2, lambda: ([], [])):
-        assert compiled(*make()) == function(*make())
+        program([], [])
 
 
 def test_aliasing_is_free_where_nothing_changes():

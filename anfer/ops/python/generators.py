@@ -11,6 +11,7 @@ from typing import Any, cast
 from anfer.analysis.binding import bind
 from anfer.analysis.calls import captured_values
 from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Unknown
 from anfer.analysis.frames import PathEnds, Step
 from anfer.analysis.functions import Closure, Partial
 from anfer.analysis.lattice import as_many, join, join_all
@@ -119,6 +120,8 @@ def run_generator(engine: Engine, pending: Value, eager: bool, owner: Value) -> 
             yields, first = node.type, engine.first_yields.get(cast(Any, node).args[0].value)
         except PathEnds:
             engine.store, yields, first = done.before.fork(), ANY, None
+        except Unknown as gap:
+            yields, first = engine.unknown(str(gap), pending), None
         finally:
             frame.foreign = foreign
     if refuted:

@@ -9,6 +9,3 @@ def main(n):
 
 def inputs(rng):
     return [(2,), (4,)]
-
-
-REFUSES = ("text",)

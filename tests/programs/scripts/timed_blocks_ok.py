@@ -1,5 +1,5 @@
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -28,3 +28,13 @@ with timer("mul", log):
 with scratch(4) as b:
     b += A[0]
 print(log["mul"], B @ np.ones(5))
+
+
+@contextmanager
+def hushed():
+    with suppress(ValueError):
+        yield
+
+
+with hushed():
+    np.ones(2) + np.ones(3)
