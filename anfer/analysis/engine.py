@@ -29,7 +29,7 @@ from anfer.analysis.explain import diagnose
 from anfer.analysis.facts import without_facts
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import PathEnds, Step
-from anfer.analysis.lattice import erase, join_all
+from anfer.analysis.lattice import erase, is_ragged, join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.store import State
 from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, members
@@ -154,7 +154,9 @@ class Engine(Machine):
 
     def fail(self, fault: Fault, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Node:
         """Report an application that must raise. Its result is `NEVER`, which spreads without further errors."""
-        self.report(diagnose(self, fault, primitive, args), fault.exception)
+        # A test of a ragged list's items is never decided, and may be what keeps the list from coming here.
+        if not (self.doubt and fault.code == "shape" and any(is_ragged(self.export(arg.type)) for arg in args)):
+            self.report(diagnose(self, fault, primitive, args), fault.exception)
         node = self.keep(primitive, args, NEVER, keywords)
         if self.frame.guarded:
             self.may_raise_here()

@@ -192,6 +192,10 @@ def samples_of(sequence: Items | Many) -> frozenset[tuple[Size, ...]]:
     return frozenset([shape for shape in shapes if UNKNOWN not in shape])
 
 
+def is_ragged(value: Value) -> bool:
+    return type(value) is Many and len(value.samples) > 1
+
+
 def sampled(kind: Any, item: Value, length: Size, samples: frozenset[tuple[Size, ...]]) -> Many:
     """Samples are kept only where they say more than the rest does."""
     plain = Many(kind, item, length)

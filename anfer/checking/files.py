@@ -11,6 +11,7 @@ from anfer import limits
 from anfer.analysis.engine import working
 from anfer.analysis.frames import Restart
 from anfer.analysis.values import ANY
+from anfer.checking.expectations import expected_to_raise, is_among
 from anfer.checking.ignores import is_ignored
 from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of
 from anfer.checking.uncalled import ForeignEngine, parameter_types, wrong_results
@@ -109,8 +110,10 @@ class _Check:
         suspects = [each for each in self.definitions() if self.function(*each, annotations)]
         # A later function may have shown that a global or a class attribute changes, so errors are confirmed last.
         self.engine = None
-        for each in suspects:
-            self.found += self.function(*each, annotations)
+        expected = expected_to_raise(self.module.file) if suspects else set()
+        for graph, node in suspects:
+            if not is_among(node, expected):
+                self.found += self.function(graph, node, annotations)
 
     def definitions(self) -> Iterator[tuple[Graph, FunctionNode]]:
         """Lowering a function adds those that are nested in it."""

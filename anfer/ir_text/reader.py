@@ -3,6 +3,7 @@
 import ast
 import base64
 import binascii
+import math
 import struct
 import warnings
 from typing import Any
@@ -241,6 +242,8 @@ class _Reader:
 
     def made(self, name: str, args: list[Any], at: ast.AST) -> Any:
         match name, args:
+            case "float", ["nan"]:
+                return math.nan  # one object, as `np.nan` is: containers compare their items by identity first
             case _ if name in _CONSTRUCTORS:
                 return _CONSTRUCTORS[name](*args)
             case "dtype", [str(dtype)]:

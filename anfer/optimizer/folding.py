@@ -35,6 +35,8 @@ def _is_literal(value: Value | None) -> bool:
 
 def _is_plain(value: Value) -> bool:
     assert isinstance(value, Const)
+    if type(value.value) in (float, complex) and value.value != value.value:
+        return False  # containers tell one NaN from another by identity
     return bool(scalar_kind(value)) or value.value is None or value.value is ... or isinstance(value.value, np.dtype)
 
 

@@ -31,6 +31,24 @@ def test_annotation(annotation, wanted, tmp_path):
 
 
 PROGRAMS = {
+    "functions that are meant to fail": """
+        def bad():
+            return np.ones(2) @ np.ones(3)
+        def worse():
+            return np.ones(2) @ np.ones(3)  # ! shape
+        np.testing.assert_raises(ValueError, bad)
+        np.testing.assert_raises(ValueError, lambda: np.ones(2) + np.ones(3))
+    """,
+    "a ragged list behind a test of its items": """
+        x = np.arange(103.0)
+        rows = [x[i : i + 4] for i in range(0, 103, 4)]
+        if all(len(row) == 4 for row in rows):
+            np.array(rows)
+        if len({row.shape for row in rows}) == 1:
+            np.stack(rows)
+        rows = [x[i : i + 4] for i in range(0, 103, 4)]
+        np.stack(rows)  # ! shape
+    """,
     "annotated arguments": """
         def layer(x: "f32[B, 784]", w: "f32[10, 784]"):
             return x @ w  # ! shape
