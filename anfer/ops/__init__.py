@@ -3,6 +3,8 @@
 from anfer.ir.core import J, depend, make_tuple, partial, switch, tuple_getitem, tuple_setitem
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ops import numpy, python  # noqa: F401
+
+# isort: split
 from anfer.ops import derivatives  # noqa: F401
 
 __all__ = ["J", "depend", "make_tuple", "partial", "switch", "tuple_getitem", "tuple_setitem"]
