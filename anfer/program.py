@@ -103,7 +103,7 @@ class Program:
         self._refresh()
         if self._source is None:
             with working():
-                self.expand()
+                self._prepare()
                 self._source = Module(self.graph, self._outside).write(self._keyword_only)
         return self._source
 
@@ -112,7 +112,7 @@ class Program:
         """The compiled code, which checks nothing. It takes every argument by position."""
         if self._function is None:
             with working():
-                self.expand()
+                self._prepare()
                 namespace: dict[str, Any] = {"__name__": "anfer_program"}
                 module = Module(self.graph, self._outside, namespace)
                 path = f"<anfer program {next(_SERIALS)}: {module.name}>"
@@ -147,6 +147,14 @@ class Program:
 
             expand(self.graph)
             self._transforms = False
+
+    def _prepare(self) -> None:
+        """An expanded gradient no longer uses the function that it is of, which may be one of anfer's own objects."""
+        if self._transforms:
+            from anfer.optimizer import optimize_graph
+
+            self.expand()
+            optimize_graph(self.graph, passes=["dead"])
 
     def _refresh(self) -> Notes:
         notes: Notes = {}

@@ -221,3 +221,13 @@ def test_check_grads_finds_a_wrong_gradient():
     anfer.check_grads(cube, (X.astype(np.float32),), order=2)
     with pytest.raises(anfer.AnferError, match="order 2"):
         anfer.check_grads(square, (X,), order=2)
+
+
+def test_a_second_derivative_stands_alone_without_the_optimizer():
+    def cube(x):
+        return x**3
+
+    source, namespace = anfer.specialize(anfer.grad(anfer.grad(cube)), 1.0).source, {}
+    assert "anfer" not in source
+    exec(source, namespace)
+    assert namespace["cube"](2.0) == 12.0
