@@ -16,7 +16,8 @@ from anfer.analysis.functions import Partial
 from anfer.analysis.machine import World
 from anfer.analysis.values import SCALAR_KINDS, UNBOUND, Array, Const, Ref, Value, inside
 from anfer.frontend.live import LiveWorld
-from anfer.frontend.live_scopes import LiveClass, LiveModule
+from anfer.frontend.live_classes import LiveClass
+from anfer.frontend.live_scopes import LiveModule
 from anfer.guards import Check, Checks, Notes, formulas_hold
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, functions

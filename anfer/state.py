@@ -18,7 +18,7 @@ from anfer.analysis.namespaces import Slot
 from anfer.analysis.store import Store, rename
 from anfer.analysis.values import ANY, Ref, Value
 from anfer.frontend.live import LiveWorld
-from anfer.frontend.live_scopes import LiveClass
+from anfer.frontend.live_classes import LiveClass
 from anfer.ir.graph import Constant
 from anfer.ops.python.library import MISSING
 from anfer.reliance import Watch

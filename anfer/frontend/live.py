@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import abc
 import contextlib
-import dataclasses
 import functools
 import itertools
 import sys
 import sysconfig
 import types
-import typing
 from collections.abc import Iterable
 from typing import Any
 
@@ -41,16 +38,14 @@ from anfer.analysis.values import (
 from anfer.frontend.context import Surroundings
 from anfer.frontend.described import Described
 from anfer.frontend.functions import function_graph
-from anfer.frontend.live_scopes import ClosureCells, LiveClass, LiveModule, is_generated
+from anfer.frontend.live_classes import LiveClass, live_class
+from anfer.frontend.live_scopes import ClosureCells, LiveModule
 from anfer.frontend.sources import SourceFinder
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph
 from anfer.ir.primitive import primitive_for
-from anfer.ops.python.classes import SPECIAL_METHODS, Field
 from anfer.ops.python.library import PythonWorld, library_value
 from anfer.ops.python.wrappers import kind_of_wrapper, wrapped
-
-_PLAIN_BASES = (object, abc.ABC, typing.Generic)
 
 
 @functools.cache
@@ -225,34 +220,8 @@ class LiveWorld(PythonWorld):
         """The class as a namespace, if it is the user's and its instances work in the ordinary way."""
         if id(real) in self._scopes:
             return self._scopes[id(real)]  # type: ignore[no-any-return]
-        if type(real) not in (type, abc.ABCMeta) or not self.is_users(real.__module__) or real.__flags__ & (1 << 8):
-            return None
-        is_tuple, own = issubclass(real, tuple) and hasattr(real, "_fields"), vars(real)
-        bases = [
-            self.class_for(base)
-            for base in real.__mro__[1:]
-            if base not in _PLAIN_BASES and not (is_tuple and base is tuple)
-        ]
-        frozen = "__dataclass_params__" in own and own["__dataclass_params__"].frozen
-        generated = {"__new__"} if "_fields" in own else {"__setattr__"} if frozen else set()
-        if None in bases or (SPECIAL_METHODS - generated) & own.keys():
-            return None
-        cls = LiveClass(real.__name__, real=real, is_tuple=is_tuple, is_frozen=frozen)
-        cls.mro = [cls, *filter(None, bases)]
-        if is_tuple and "_fields" in own:
-            cls.fields = tuple(
-                Field(name, f"default {name}" if name in own["_field_defaults"] else None) for name in own["_fields"]
-            )
-        elif "__dataclass_fields__" in own and is_generated(own.get("__init__"), "__init__"):
-            declared = dataclasses.fields(real)
-            if len(declared) != sum(
-                f._field_type.name != "_FIELD_CLASSVAR" for f in own["__dataclass_fields__"].values()
-            ):
-                return None  # it has an `InitVar`
-            cls.fields = tuple(_field(each) for each in declared if each.init)
-            if any(not each.init and each.default_factory is not dataclasses.MISSING for each in declared):
-                return None
-        return self._register(real, cls)  # type: ignore[no-any-return]
+        cls = live_class(self, real)
+        return cls and self._register(real, cls)
 
 
 def _enclosing_class(qualified_name: str) -> str | None:
@@ -273,14 +242,6 @@ def _model_of(real: Any) -> Any:
     """Only anfer's own callables count, since `functools.wraps` copies the attribute to a user's wrapper."""
     home = real.__globals__.get("__name__", "") if type(real) is types.FunctionType else type(real).__module__
     return getattr(real, "__anfer_model__", None) if home.partition(".")[0] == "anfer" else None
-
-
-def _field(declared: dataclasses.Field[Any]) -> Field:
-    default, factory = (
-        None if getattr(declared, part) is dataclasses.MISSING else f"{part} {declared.name}"
-        for part in ("default", "default_factory")
-    )
-    return Field(declared.name, default, factory, bool(declared.kw_only))
 
 
 def instance_fields(instance: Any) -> dict[str, Any]:

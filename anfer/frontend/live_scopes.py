@@ -1,4 +1,4 @@
-"""The modules, closure cells and classes of a running program, as namespaces."""
+"""The modules and closure cells of a running program, as namespaces."""
 
 from __future__ import annotations
 
@@ -21,7 +21,6 @@ from anfer.analysis.values import (
 from anfer.frontend.context import literal, token
 from anfer.frontend.modules import Module
 from anfer.ir.graph import Constant, Node
-from anfer.ops.python.classes import Class
 from anfer.ops.python.library import MISSING
 from anfer.ops.python.syntax import import_
 
@@ -72,46 +71,6 @@ class LiveModule(Module):
         if sys.modules.get(name) is None:  # importing it would run its code
             return engine.keep(import_, [token(self), literal(name), literal(0)], ANY)
         return engine.constant(sys.modules[name])
-
-
-@define(eq=False, repr=False)
-class LiveClass(Class):
-    relied: dict[str, Any] = Factory(dict)
-
-    def current(self, name: str) -> Any:
-        return vars(self.real).get(name, MISSING)
-
-    def initial(self, machine: Machine, name: str) -> Constant | None:
-        if " " in name:  # the default or the factory of a field
-            part, field = name.split()
-            real = (
-                self.real._field_defaults[field]
-                if self.is_tuple
-                else getattr(self.real.__dataclass_fields__[field], part)
-            )
-            return machine.constant(real)
-        real = self.relied[name] = self.current(name)
-        if (
-            real is MISSING
-            or isinstance(real, types.MemberDescriptorType)
-            or (self.fields is not None and is_generated(real, name))
-        ):
-            return None
-        return Constant(real, machine.world.value_of(machine, real), name)
-
-    def names(self) -> Iterable[str]:
-        return [
-            name
-            for name, real in vars(self.real).items()
-            if isinstance(real, types.FunctionType | property | classmethod | staticmethod)
-        ]
-
-
-def is_generated(member: Any, name: str) -> bool:
-    """Whether `dataclass` or `namedtuple` made the member, in which case the class's fields describe it."""
-    code = getattr(member, "__code__", None)
-    made = code is not None and code.co_filename == "<string>" and name in ("__init__", "__eq__")
-    return made or type(member).__name__ == "_tuplegetter"
 
 
 @define(eq=False, repr=False)
