@@ -31,6 +31,11 @@ def exact_sum_of_an_iterator(x):
     return math.fsum(map(abs, [x[0]]))  # here
 
 
+@refused("no-gradient")
+def reduction_that_numpy_gets_wrong_on_some_processors(x):
+    return np.arctan2.reduce(x)  # here
+
+
 @allowed(2 * X)
 def exact_sum_of_a_generator_expression(x):
     return math.fsum(a * a for a in x)

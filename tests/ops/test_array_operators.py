@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.values import abstract
 from anfer.ir.primitive import always
 from anfer.ops.numpy.operators import BINARY, UNARY, array_operator, in_place, operator_may_fail
 from tests.ops import oracle
@@ -62,3 +63,12 @@ def test_in_place(symbol):
         target, other = operands(d)
         given = np.asarray(target), other
         check(d, lambda *types: in_place(symbol, *types), real, given, always)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64, np.complex128])
+@pytest.mark.parametrize(("symbol", "count"), [("**", 2), ("*", 2), ("/", 2), ("abs", 1)])
+def test_folded_operator_has_the_operators_bits(symbol, count, dtype):
+    rng, real = np.random.default_rng(0), real_operator(symbol, count)
+    for parts in rng.uniform(0.1, 3, (200, count, 2)):
+        given = [dtype(complex(*pair) if issubclass(dtype, np.complexfloating) else pair[0]) for pair in parts]
+        assert array_operator(symbol, *map(abstract, given)) is abstract(real(*given))

@@ -1,7 +1,7 @@
 """Python's operators on arrays and NumPy scalars: the ufuncs, but for a few turns that Python takes first."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -26,6 +26,7 @@ from anfer.analysis.values import (
     Record,
     Table,
     Value,
+    abstract,
     concrete,
     is_constant,
     scalar_kind,
@@ -33,30 +34,36 @@ from anfer.analysis.values import (
 )
 from anfer.ir.primitive import primitive_for
 from anfer.ops.numpy.operands import DType, as_array, is_dtype, result
-from anfer.ops.numpy.outputs import check_cast, check_fits
+from anfer.ops.numpy.outputs import ask, check_cast, check_fits
 from anfer.ops.numpy.ufuncs import B8, apply, apply_with, may_fail
 
-UNARY: dict[str, np.ufunc] = {"-": np.negative, "+": np.positive, "~": np.invert, "abs": np.absolute}
-BINARY: dict[str, np.ufunc] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "//": np.floor_divide,
-    "%": np.remainder,
-    "**": np.power,
-    "&": np.bitwise_and,
-    "|": np.bitwise_or,
-    "^": np.bitwise_xor,
-    "<<": np.left_shift,
-    ">>": np.right_shift,
-    "<": np.less,
-    "<=": np.less_equal,
-    ">": np.greater,
-    ">=": np.greater_equal,
-    "==": np.equal,
-    "!=": np.not_equal,
-    "divmod": np.divmod,
+# Each operator as a function, and the ufunc that it calls on arrays.
+UNARY: dict[str, tuple[Callable[..., Any], np.ufunc]] = {
+    "-": (operator.neg, np.negative),
+    "+": (operator.pos, np.positive),
+    "~": (operator.invert, np.invert),
+    "abs": (abs, np.absolute),
+}
+BINARY: dict[str, tuple[Callable[..., Any], np.ufunc]] = {
+    "+": (operator.add, np.add),
+    "-": (operator.sub, np.subtract),
+    "*": (operator.mul, np.multiply),
+    "/": (operator.truediv, np.divide),
+    "//": (operator.floordiv, np.floor_divide),
+    "%": (operator.mod, np.remainder),
+    "**": (operator.pow, np.power),
+    "&": (operator.and_, np.bitwise_and),
+    "|": (operator.or_, np.bitwise_or),
+    "^": (operator.xor, np.bitwise_xor),
+    "<<": (operator.lshift, np.left_shift),
+    ">>": (operator.rshift, np.right_shift),
+    "<": (operator.lt, np.less),
+    "<=": (operator.le, np.less_equal),
+    ">": (operator.gt, np.greater),
+    ">=": (operator.ge, np.greater_equal),
+    "==": (operator.eq, np.equal),
+    "!=": (operator.ne, np.not_equal),
+    "divmod": (divmod, np.divmod),
 }
 _OF_COMPLEX = {"+": COMPLEX, "-": COMPLEX, "*": COMPLEX, "/": COMPLEX, "**": COMPLEX, "==": BOOL, "!=": BOOL}
 _NO_NUMBERS = frozenset({Closure, PrimitiveFunction, Partial, Record, Table})
@@ -66,7 +73,7 @@ _SHORTCUT_EXPONENTS = (-1, 0, 0.5, 1, 2)
 def array_operator(symbol: str, *operands: Value) -> Value:
     """The type of an operator, of `abs` or of `divmod`, when an operand is an `Array`."""
     if len(operands) == 1:
-        return apply(UNARY[symbol], *operands)
+        return _computed(*UNARY[symbol], *operands)
     a, b = operands
     if type(a) in _NO_NUMBERS or type(b) in _NO_NUMBERS:
         _reject_object(symbol, *((b, a) if type(a) in _NO_NUMBERS else (a, b)))
@@ -78,7 +85,15 @@ def array_operator(symbol: str, *operands: Value) -> Value:
         plain = type(operand) is Array or (type(operand) is Const and type(operand.value) is float)
         if not plain and (special := _python_first(symbol, a, b)):
             return special
-    return apply(BINARY[symbol], a, b)
+    return _computed(*BINARY[symbol], a, b)
+
+
+def _computed(run: Callable[..., Any], ufunc: np.ufunc, *operands: Value) -> Value:
+    """The ufunc gives the type but not the value: scalars have arithmetic of their own, which may round otherwise."""
+    typed = apply(ufunc, *operands)
+    if is_constant(typed) and all(map(is_constant, operands)):
+        return abstract(ask(run, *map(concrete, operands)))
+    return typed
 
 
 def _reject_object(symbol: str, array: Value, other: Value) -> None:
@@ -101,7 +116,7 @@ def in_place(symbol: str, target: Array, operand: Value) -> Value:
         return Array(target.dtype, target.shape)
     if symbol != "@":
         plain = type(operand) is Const and type(operand.value) is float
-        return _in_place(BINARY[symbol], target, Const(1.0) if plain else operand)
+        return _in_place(BINARY[symbol][1], target, Const(1.0) if plain else operand)
     product = as_array(_matmul(target, operand))
     check_cast(product.dtype, target.dtype)
     check_fits(product.shape, target.shape)
@@ -132,7 +147,7 @@ def operator_may_fail(symbol: str, operands: Sequence[Value]) -> bool:
         return bool(_matmul_primitive().raises(operands))
     if scalar_kind(operands[0]) is complex and symbol in ("/", "**"):
         return True
-    return may_fail((UNARY if len(operands) == 1 else BINARY)[symbol], operands)
+    return may_fail((UNARY if len(operands) == 1 else BINARY)[symbol][1], operands)
 
 
 def _matmul_primitive() -> Any:
@@ -199,7 +214,7 @@ def _python_first(symbol: str, a: Value, b: Value) -> Value | None:
     if kind is complex and other is a and symbol in _OF_COMPLEX and (array.dtype is None or array.dtype == np.float64):
         # `np.float64` is a `float`, so a Python complex number takes it for one.
         certain = array.scalar and array.dtype is not None
-        return _OF_COMPLEX[symbol] if certain else join(_OF_COMPLEX[symbol], apply(BINARY[symbol], a, b))
+        return _OF_COMPLEX[symbol] if certain else join(_OF_COMPLEX[symbol], apply(BINARY[symbol][1], a, b))
     return None
 
 

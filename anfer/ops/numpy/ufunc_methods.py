@@ -28,6 +28,8 @@ from anfer.ops.numpy.ufuncs import UFUNCS, apply_with, output_dtypes
 Rule = Callable[..., Any]
 _OUTER_KEEPS_NUMBERS_WEAK = np.add.outer(np.int8(1), 1).dtype == np.int8  # older versions make them arrays
 _EXTREMES = (np.maximum, np.minimum, np.fmax, np.fmin)
+# With AVX-512, NumPy 2.4.6 reduces `[a, b, c]` by these to `f(a, c)`, so no one slope fits the value on all machines.
+_MISREDUCED = (np.arctan2, np.power)
 
 
 def _reduce(
@@ -174,7 +176,10 @@ def _declare_methods(ufunc: np.ufunc, gradient: Any) -> None:
         without_gradient(reason, [outer, reduce, accumulate, reduceat], gradient.constant)
         return
     differentiates_arrays(outer, *names)(partial(_outer_slope, gradient.rules))
-    differentiates_arrays(reduce, "array")(partial(_reduce_slope, ufunc))
+    if ufunc in _MISREDUCED:
+        without_gradient("NumPy computes it wrongly on some processors; take the last item of accumulate", [reduce])
+    else:
+        differentiates_arrays(reduce, "array")(partial(_reduce_slope, ufunc))
     differentiates_arrays(accumulate, "array")(partial(_accumulate_slope, gradient.rules))
     if ufunc is np.add:
         differentiates_arrays(reduceat, "array")(_reduceat_slope)

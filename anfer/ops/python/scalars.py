@@ -38,6 +38,7 @@ from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, WORLD, Primitive, always, never
 from anfer.ops.declare import Gradient, differentiates, function, method, primitive
+from anfer.ops.numpy.operators import array_operator
 from anfer.ops.numpy.subscripts import range_length
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.callbacks import CONVERTING, check_hashable, honours
@@ -130,7 +131,7 @@ def _abs_may_fail(operands: Sequence[Value]) -> bool:
 @function(abs, name="absolute", raises=_abs_may_fail, gradient=BY_KEY["numpy.absolute"].gradient)
 def abs_(x: Value, /) -> Value:
     if type(x) is Array:
-        return rules.call_rule(abs_, BY_KEY["numpy.absolute"].infer, (), [x], ())  # type: ignore[no-any-return]
+        return array_operator("abs", x)
     if type(x) is Symbolic:
         return integer(sizes.maximum(x.size, -x.size))
     kind = scalar_kind(x)
