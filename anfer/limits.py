@@ -30,6 +30,10 @@ DECIDED_RECURSION = 48  # depth to which recursion on known values is followed
 GROWING_RECURSION = 6  # widenings of one recursion before its mutable arguments are given up
 CONTEXTS = 256  # typings of one function before its constant arguments are erased
 
+# Operations that are traced back from an undecided test.
+TESTED_OPERATIONS = 4  # to see whether it asks unknown code
+TRACED_OPERATIONS = 8  # to see whether it depends on the program's data
+
 # Applications evaluated for one entry point.
 EXACT_STEPS = 400_000  # then loops are no longer followed trip by trip
 TOTAL_STEPS = 1_500_000  # then calls are treated as unknown code

@@ -98,15 +98,20 @@ def _cond(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     engine.expose(args[0].type)
     entry, jumps, step = engine.store, _jump_count(engine), engine.doubt_of(args[0])
     regions, states, version = [], {}, engine.heap.version
+    frame, breaks = engine.frame, _break_count(engine)
+    tests = len(frame.undecided)
     for taken, region in zip((True, False), node.regions):
         engine.store, engine.doubt = entry.fork(), doubt + step
+        frame.undecided.append(args[0])
         with Branch(engine, Graph()) as typed:
             yield from narrow(engine, node.args[0], taken, version)
             if state := _close(engine, (yield engine.run(region))):
                 states[taken] = state
         regions.append(typed)
     # What follows a branch that may jump away is as doubtful as the branch.
-    engine.doubt = doubt + step * (_jump_count(engine) > jumps)
+    engine.doubt = doubt + step * (jumped := _jump_count(engine) > jumps)
+    if not (jumped or _break_count(engine) > breaks or (frame.guarded and len(states) < 2)):
+        del frame.undecided[tests:]
     if not states:
         emit_structured(engine, node, args, regions, [NEVER] * len(node.results))
         engine.emit(core.unreachable, (), NEVER)
@@ -123,6 +128,10 @@ def _jump_count(engine: Engine) -> int:
     """A `break` adds no doubt: if the rest of the loop ever runs, it runs on this trip."""
     jumps = engine.frame.jumps
     return len(engine.frame.returns) + (len(jumps.continues) if jumps else 0)
+
+
+def _break_count(engine: Engine) -> int:
+    return len(engine.frame.jumps.breaks) if engine.frame.jumps else 0
 
 
 @controls(core.return_, core.break_, core.continue_, core.raise_, core.unreachable)

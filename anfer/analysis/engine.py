@@ -23,16 +23,16 @@ from anfer.analysis import rules
 from anfer.analysis.caches import job_ended, new_table
 from anfer.analysis.cases import Cases
 from anfer.analysis.dispatch import choice_among, dispatch
-from anfer.analysis.doubts import OPAQUE, asks_unknown_code
+from anfer.analysis.doubts import OPAQUE, asks_unknown_code, cause_of, may_be_dead
 from anfer.analysis.effects import may_raise
 from anfer.analysis.explain import diagnose
 from anfer.analysis.facts import without_facts
 from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.frames import PathEnds, Step
+from anfer.analysis.frames import Finding, PathEnds, Step
 from anfer.analysis.lattice import erase, is_ragged, join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.store import State
-from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, members
+from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, inside, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Effects, Primitive
@@ -156,7 +156,8 @@ class Engine(Machine):
         """Report an application that must raise. Its result is `NEVER`, which spreads without further errors."""
         # A test of a ragged list's items is never decided, and may be what keeps the list from coming here.
         if not (self.doubt and fault.code == "shape" and any(is_ragged(self.export(arg.type)) for arg in args)):
-            self.report(diagnose(self, fault, primitive, args), fault.exception)
+            cause = cause_of(self, fault, primitive, args)
+            self.consider(Finding(diagnose(self, fault, primitive, args), fault.exception, self.doubt, cause))
         node = self.keep(primitive, args, NEVER, keywords)
         if self.frame.guarded:
             self.may_raise_here()
@@ -164,6 +165,12 @@ class Engine(Machine):
         self.store.doomed = True
         self._abandon(primitive, args)
         return node
+
+    def consider(self, finding: Finding) -> None:
+        """Report an error at the present point, unless only a loss of precision may have led here."""
+        self.events += 1
+        if not may_be_dead(self, finding):
+            self.frame.findings.append(finding)
 
     def _abandon(self, primitive: Primitive, args: Sequence[Node]) -> None:
         """What a failed application would have changed is unknown, so that its absence causes no second error."""
@@ -276,6 +283,8 @@ class Engine(Machine):
     def _emit_result(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords) -> Apply:
         if value.weight > limits.VALUE_WEIGHT or value.depth > limits.VALUE_DEPTH:
             value = self.unknown("the value is too large to follow", value)
+        elif value is ANY and primitive.infer and not any(ANY in inside(arg.type) for arg in args):
+            self.lose(f"the result of {primitive.name} is not modelled")
         elif value.loose and primitive is not core.passing_list:
             value = self.materialise(value)
         return self.emit(primitive, args, value, keywords)

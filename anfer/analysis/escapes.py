@@ -4,7 +4,7 @@ from anfer.analysis.calls import captured_values
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import PathEnds, Step
 from anfer.analysis.functions import Closure
-from anfer.analysis.summaries import invoke
+from anfer.analysis.summaries import follow
 from anfer.analysis.values import ANY, Scope, Value
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant
@@ -57,7 +57,7 @@ def _call_blindly(engine: Engine, closure: Closure) -> Step[None]:
             engine.escape(default.type or engine.world.value_of(engine, default.value))
     before = engine.store.fork()
     try:
-        node = yield from engine.aside(invoke(engine, graph, [Constant(None, value) for value in values]))
+        node = yield from engine.aside(follow(engine, graph, [Constant(None, value) for value in values]))
         engine.escape(node.type)
     except PathEnds:
         pass

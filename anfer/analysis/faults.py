@@ -14,5 +14,9 @@ class Fault(Exception):
         self.exception, self.code, self.message, self.sizes = exception, code, message, sizes
 
 
+class OutOfBounds(Fault):
+    """A position lies past the end of an array's axis."""
+
+
 class Unknown(Exception):
     """The rule does not model these operands, so the result is `Any`. The argument is the reason."""

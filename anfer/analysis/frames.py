@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import math
 from collections.abc import Callable, Generator, Hashable, Sequence
 from typing import Any, TypeAlias, TypeVar
@@ -28,11 +29,22 @@ class Restart(Exception):
     """An assumption proved wrong. `Lessons` now say better, and the analysis begins again."""
 
 
+class Cause(enum.Enum):
+    """What an error depends on. `doubts` says which of these count on a path that may be dead."""
+
+    SHAPE = "ranks, sizes or dtypes that do not fit"
+    EXTENT = "an array that is empty, or shorter than an index needs"
+    CALL = "arguments that the function named in the call does not take"
+    NAME = "a global that nothing defines"
+    VALUE = "anything else about the operands"
+
+
 @frozen
 class Finding:
     diagnostic: Diagnostic
     exception: type[BaseException] | None
     doubt: int  # undecided branches on the way to it
+    cause: Cause = Cause.VALUE
 
 
 @frozen
@@ -68,6 +80,8 @@ class Frame:
     foreign: bool = False  # called by unknown code, at an unknown time
     env: dict[Node, Node] = Factory(dict)  # from untyped nodes to typed ones
     narrowed: list[tuple[Node, Node]] = Factory(list)  # what to put back in `env` when a branch ends
+    undecided: list[Node] = Factory(list)  # the typed tests and iterables that decide whether control gets here
+    counters: set[Node] = Factory(set)  # typed loop variables that do take every value of a range
     jumps: Jumps | None = None
     probing: bool = False  # running a trip that the analysis has already covered
     discarding: int = 0  # enclosing trips whose typed applications will be thrown away

@@ -70,6 +70,7 @@ class _Loop:
         self.entry = State(tuple([arg.type for arg in self.carried]), engine.store.fork())
         self.moment, self.doubt, self.returns = engine.heap.clock, engine.doubt, len(engine.frame.returns)
         self.names: dict[Hashable, Ref] = {}
+        self.counts = read is not None and getattr(args[0].type, "kind", None) is range
         self.exits: list[State] = []
         self.broke = False
         self.goes_far = False  # worth following past the usual number of trips
@@ -83,6 +84,7 @@ class _Loop:
 
     def run(self) -> Step[bool]:
         engine = self.engine
+        tests = len(engine.frame.undecided)
         unfinished = yield from self.follow()
         general = rolled = None
         if not self.trips and self.read and type(engine.load(self.args[0].type)) in (Opaque, Instance, Union):
@@ -93,6 +95,8 @@ class _Loop:
         if self.building and (self.trips or rolled is None):
             rolled = yield from self.roll(general)
         engine.doubt = self.doubt + (len(engine.frame.returns) > self.returns)
+        if len(engine.frame.returns) == self.returns:
+            del engine.frame.undecided[tests:]
         final = engine.heap.merge_states(self.exits) if self.exits else None
         engine.store = (final or self.entry).store.fork()
         for ref, length in self.lengths.items():
@@ -143,6 +147,8 @@ class _Loop:
         values = state.values if item is None else (item, *state.values)
         for parameter, value in zip(self.node.regions[0].parameters, values):
             engine.note_contents(typed.add_parameter(parameter.name, value, parameter.span))
+        if self.counts:
+            engine.frame.counters.add(typed.parameters[0])
         trips, engine.trips = engine.trips, engine.trips * _GENERAL_TRIPS
         jumps = yield from self.trip(typed, typed.parameters, kept)
         engine.trips = trips
@@ -159,6 +165,9 @@ class _Loop:
                 self.exits.append(state)
                 return None
             certain = not self.exits and len(engine.frame.returns) == self.returns
+            # A container of unknown length is taken to have an item, but nothing says that it has two.
+            if goes_on is None and (self.trips or self.counts):
+                engine.frame.undecided.append(self.args[0])
             limit = self.limit(elements, certain)
             if self.trips >= limit:
                 return state

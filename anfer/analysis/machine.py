@@ -208,7 +208,7 @@ class Machine:
             return
         contents = contents.map(self.materialise) if any(part.loose for part in contents.parts) else contents
         if contents.weight > limits.VALUE_WEIGHT or contents.depth > limits.VALUE_DEPTH:
-            self.escape(ref, contents)
+            self.unknown("the object is too large to follow", ref, contents)
         else:
             self.overwrite(ref, join(old, contents) if ref.many else contents)
 
@@ -240,6 +240,7 @@ class Machine:
             if part not in done:
                 done[part] = ANY
                 if depth > limits.VALUE_DEPTH:
+                    self.lose("the value is nested too deeply to show")
                     return ANY
                 if type(part) is Ref:
                     self.touch(part)
@@ -247,7 +248,10 @@ class Machine:
                     whole = visit(as_table(contents) if type(contents) is Table else contents, depth)
                 else:
                     whole = part.rebuild([visit(inner, depth + 1) for inner in part.parts])
-                done[part] = ANY if whole.weight > limits.VALUE_WEIGHT else whole
+                if whole.weight > limits.VALUE_WEIGHT:
+                    self.lose("the value is too large to show")
+                else:
+                    done[part] = whole
             return done[part]
 
         lens = (store or self.store).lens
@@ -298,9 +302,10 @@ class Machine:
 
     def unknown(self, reason: str, *operands: Value) -> Value:
         """The result of running unknown code on the operands."""
-        self.escape(*operands)
-        if ANY not in operands:
+        known = [ref for value in operands for ref in value.refs if self.heap.read(self.store, ref) is not ANY]
+        if known or ANY not in operands:  # otherwise the loss was earlier
             self.lose(reason)
+        self.escape(*operands)
         return ANY
 
     def admit(self, value: Value) -> Value:

@@ -11,7 +11,7 @@ from anfer.analysis.frames import Restart
 from anfer.analysis.functions import Closure, Function
 from anfer.analysis.lattice import as_many, as_table, erase, includes, join, widen
 from anfer.analysis.store import Combine, Store, skeleton
-from anfer.analysis.values import ANY, Array, Items, Many, Record, Ref, Value, inside, members
+from anfer.analysis.values import ANY, NEVER, Array, Items, Many, Record, Ref, Value, inside, members
 from anfer.ir.graph import Graph
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def generalise(engine: Engine, running: Sequence[Summary], values: list[Value]) 
         return [new if new is old else erase(new) for old, new in pairs], 0
     combine = bounded_widening(engine)
     if nearest.widenings >= limits.GROWING_RECURSION:
+        engine.lose(f"the objects that {graph.name} passes to itself keep changing")
         return [combine(ANY if old.refs else old, engine.forget(new)) for old, new in pairs], nearest.widenings + 1
     _weaken_objects(engine, nearest, values)
     return [erase(new) if old.refs or new.refs else combine(old, new) for old, new in pairs], nearest.widenings + 1
@@ -86,7 +87,7 @@ def bounded_widening(engine: Engine) -> Combine:
     """`widen`, for values that may hold closures and objects."""
 
     def combine(old: Value, new: Value) -> Value:
-        if new.tracked and not includes(old, new):
+        if (new.tracked or (new.depth > limits.GROWING_DEPTH and old is not NEVER)) and not includes(old, new):
             new = _summarise_closures(engine, new)
             if new.depth > max(old.depth, limits.GROWING_DEPTH):
                 engine.lose("a value nests more deeply each time round")

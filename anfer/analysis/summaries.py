@@ -61,7 +61,13 @@ class Summary:
 def invoke(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]:
     """Call a graph with one operand for each parameter, and emit a direct call of its typed instance."""
     if not engine.follows(graph, operands):
-        raise Unknown(f"the analysis is too long to follow the call of {graph.name}")
+        engine.lose(reason := f"the analysis is too long to follow the call of {graph.name}")
+        raise Unknown(reason)
+    return follow(engine, graph, operands)
+
+
+def follow(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]:
+    """The same, whatever is left of the budget."""
     frame, heap = engine.frame, engine.heap
     values, widenings = [node.type for node in operands], 0
     if engine.running.get(graph):
@@ -226,7 +232,7 @@ def _replay(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> Value:
         if frame.caller is not None or engine.span.line:
             chain += (Call(summary.typed.name, engine.span),)
         diagnostic = evolve(finding.diagnostic, chain=chain)
-        frame.findings.append(Finding(diagnostic, finding.exception, finding.doubt - summary.doubt + engine.doubt))
+        engine.consider(evolve(finding, diagnostic=diagnostic, doubt=finding.doubt - summary.doubt + engine.doubt))
     if summary.raised:
         before = engine.store.fork()
         _take(engine, summary.raised, summary.inputs, inputs)

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from anfer import limits
 from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.faults import Fault, OutOfBounds, Unknown
 from anfer.analysis.notation import describe, dtype_name, show_shape
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import (
@@ -239,7 +239,7 @@ def check_position(position: Size, size: Size, axis: int) -> bool:
     below, before = sizes.less(position, size), sizes.less(position, -size)
     if below is False or before:
         message = f"index {position} is out of bounds for axis {axis}, which has size {size}"
-        raise Fault(IndexError, "index", message, (position, size))
+        raise OutOfBounds(IndexError, "index", message, (position, size))
     return below is True and before is False
 
 
