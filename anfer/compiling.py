@@ -65,19 +65,24 @@ def build(
     options: Mapping[str, Any] | None,
     changed: Sequence[Watch] = (),
     domains: Sequence[Any] = (),
+    for_call: bool = False,
 ) -> Program:
-    """`options` are the optimizer's; with None it does not run. `changed` is what made earlier programs stale."""
+    """`options` are the optimizer's; with None it does not run. `changed` is what made earlier programs stale.
+
+    A program that is made `for_call` keeps an operation that must fail, if the call may get by without reaching it.
+    """
     with working():
         fn = as_program(fn)
         if isinstance(fn, Program) and not (args or kwargs):
             return _optimized(fn.copy(lambda _: build(fn, (), {}, options)), options)
         counts = Counter(watch.what for watch in changed)
         restless = {watch.what: watch for watch in changed if counts[watch.what] > 1 and not callable(watch.read())}
+        analysed = functools.partial(_analysed, fn, args, kwargs, options, changed, domains, for_call)
         if restless:
             # Knowing less may hide that a branch is dead, or a value that a gradient needs to know.
             with contextlib.suppress(AnferError):
-                return _optimized(_analysed(fn, args, kwargs, options, changed, [*restless.values()], domains), options)
-        return _optimized(_analysed(fn, args, kwargs, options, changed, (), domains), options)
+                return _optimized(analysed([*restless.values()]), options)
+        return _optimized(analysed(()), options)
 
 
 def _optimized(program: Program, options: Mapping[str, Any] | None) -> Program:
@@ -96,13 +101,16 @@ def _analysed(
     kwargs: Mapping[str, Any],
     options: Mapping[str, Any] | None,
     changed: Sequence[Watch],
-    restless: Sequence[Watch],
     domains: Sequence[Any],
+    for_call: bool,
+    restless: Sequence[Watch],
 ) -> Program:
     subject, examples = subject_of(fn), [*args, *kwargs.values()]
     state = State(subject.examples, restless)
     for _ in range(limits.STATE_ROUNDS):
-        run = analyse(state.around(subject), args, kwargs, building=True, domains=domains)
+        run = analyse(
+            state.around(subject), args, kwargs, lambda run: for_call and run.may_return, building=True, domains=domains
+        )
         parameters = [subject.examples.describe(run.engine, example, False) for example in examples]
         if subject.world is not subject.examples or not state.widen(run.engine, parameters):
             break
@@ -116,13 +124,12 @@ def _analysed(
         value if _is_plain(value) and not (reliance.strict and value.loose) else example
         for value, example in zip(run.parameters, examples)
     ]
-    remake = functools.partial(
-        build, fn, kept[: len(args)], dict(zip(kwargs, kept[len(args) :])), options, domains=domains
-    )
+    again = functools.partial(build, fn, domains=domains, for_call=True)
+    remake = functools.partial(again, kept[: len(args)], dict(zip(kwargs, kept[len(args) :])), options)
     count, names = len(args), tuple(kwargs)
 
     def retype(given: Sequence[Any]) -> Program:
-        return build(fn, given[:count], dict(zip(names, given[count:])), options, domains=domains)
+        return again(given[:count], dict(zip(names, given[count:])), options)
 
     return Program(
         entry,

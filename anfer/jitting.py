@@ -46,7 +46,7 @@ class Jitted:
             elif program.reliance.accepts(values, notes):
                 return program.function(*values)
         changed = [*stale[0].reliance.changed, *stale[0].reliance.changes()] if stale else ()
-        program = build(self.__anfer_model__, args, kwargs, self._options, changed)
+        program = build(self.__anfer_model__, args, kwargs, self._options, changed, for_call=True)
         program.changed()  # it is never made again from these arguments, so it need not keep them
         self._keep(key, program, stale)
         return program.function(*values)

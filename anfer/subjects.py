@@ -67,6 +67,10 @@ class Run:
     result: Value
     diagnostics: list[Diagnostic]
 
+    @property
+    def may_return(self) -> bool:
+        return self.result is not NEVER and not self.engine.store.doomed
+
 
 def engine_for(domains: Sequence[Any], args: Sequence[Any]) -> Callable[..., Engine]:
     """The domains that run are those given, and those that the arguments have facts of."""
@@ -83,9 +87,13 @@ def engine_for(domains: Sequence[Any], args: Sequence[Any]) -> Callable[..., Eng
 
 
 def analyse(
-    subject: Subject, args: Sequence[Any], kwargs: Mapping[str, Any], tolerant: bool = False, **options: Any
+    subject: Subject,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    tolerates: Callable[[Run], bool] = lambda run: False,
+    **options: Any,
 ) -> Run:
-    """Analyse one call. `options` are the engine's. Raises `AnferError` if it finds errors, unless `tolerant`."""
+    """Analyse one call. `options` are the engine's. Raises `AnferError` for errors that it does not tolerate."""
     args = args or subject.arguments
     lessons, make_engine = Lessons(), engine_for(options.pop("domains", ()), [*args, *kwargs.values()])
 
@@ -123,7 +131,7 @@ def analyse(
     with working():
         run = until_settled(attempt)
         errors = [diagnostic for diagnostic in run.diagnostics if diagnostic.severity == "error"]
-        if errors and not tolerant:
+        if errors and not tolerates(run):
             raise AnferError(errors)
         if run.engine.building:
             finish(run.engine, run.engine.region)

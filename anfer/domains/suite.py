@@ -135,7 +135,7 @@ def _unsound_runs(domain: Domain[Any], runs: Iterable[Sequence[Any]], own: bool)
         key = function, *map(typeof, args)
         earlier[key] = list(map(join, earlier.get(key, exact), exact))
         for given in dict.fromkeys([tuple(exact), tuple(earlier[key])] if own else [tuple(exact)]):
-            run = analyse(subject_of(function), given, {}, tolerant=True, domains=[domain])
+            run = analyse(subject_of(function), given, {}, tolerates=lambda run: True, domains=[domain])
             for fact, part in _contradictions(domain, run.result, real):
                 yield f"unsound on {name}", f"{call} gives {part!r}, of which {fact!r} does not hold"
 

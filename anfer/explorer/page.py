@@ -62,7 +62,7 @@ def page_for(
     subject, recorder = subject_of(fn), CauseRecorder()
     with working():
         try:
-            run = analyse(subject, args, kwargs, tolerant=True, recorder=recorder, domains=domains)
+            run = analyse(subject, args, kwargs, tolerates=lambda run: True, recorder=recorder, domains=domains)
             diagnostics, data = run.diagnostics, findings(recorder, run.diagnostics)
         except AnferError as error:
             if not all(diagnostic.span.source.text for diagnostic in error.diagnostics):

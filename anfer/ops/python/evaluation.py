@@ -102,7 +102,7 @@ def are_small(*values: Value) -> bool:
 
 def as_fault(error: Exception, name: str, operands: Sequence[Value]) -> Fault:
     code = next((code for kind, code in _CODES.items() if isinstance(error, kind)), "value")
-    about_none = code == "type" and NONE in operands and "None" in str(error)
+    about_none = code == "type" and NONE in operands
     return Fault(type(error), "none" if about_none else code, f"{name} fails: {error}")
 
 

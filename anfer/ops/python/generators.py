@@ -126,6 +126,8 @@ def run_generator(engine: Engine, pending: Value, eager: bool, owner: Value) -> 
             frame.foreign = foreign
     if refuted:
         del frame.findings[found:]
+    if not eager:  # the consumer may stop before the body fails
+        engine.store.doomed = done.before.doomed
     if done.changed and not eager:  # the consumer may see the store as it was at any yield, or before the first
         if not shows_pauses(engine, graph):
             engine.refute((PAUSES_UNSEEN, graph))
