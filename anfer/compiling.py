@@ -92,6 +92,7 @@ def _optimized(program: Program, options: Mapping[str, Any] | None) -> Program:
         program.expand()
         program.report = optimize_graph(program.graph, **options)
         program.several_results |= "flatten" in program.report.passes
+        program.reliance = program.reliance.without_traps()
     return program
 
 
@@ -118,6 +119,7 @@ def _analysed(
         raise refusal("limit", f"the types of the globals that {subject.name} changes do not settle")
     entry, in_order = _without_wrapper(run.engine.region)
     reliance = reliance_of(run.engine, fn, parameters, entry)
+    reliance = reliance.without_traps() if run.engine.trusts_arithmetic else reliance
     reliance.changed = changed[-limits.REMEMBERED_CHANGES :]
     # To be made again it needs only the types of plain data, and should not keep the arrays alive.
     kept = [

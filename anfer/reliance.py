@@ -14,6 +14,7 @@ from attrs import Factory, define, evolve, frozen
 from anfer.analysis.engine import Engine
 from anfer.analysis.functions import Partial
 from anfer.analysis.machine import World
+from anfer.analysis.traps import traps_are_set
 from anfer.analysis.values import SCALAR_KINDS, UNBOUND, Array, Const, Ref, Value, inside
 from anfer.frontend.live import LiveWorld
 from anfer.frontend.live_classes import LiveClass
@@ -33,6 +34,9 @@ class Watch:
     read: Callable[[], Any]
     home: LiveModule | LiveClass | None = None
     name: str = ""
+
+
+_NO_TRAPS = Watch("whether floating-point errors or warnings raise", traps_are_set), False
 
 
 @define(eq=False, slots=False)
@@ -65,6 +69,10 @@ class Reliance:
             if not check(core.UNBOUND if (real := watch.read()) is MISSING else real, notes):
                 return False
         return True
+
+    def without_traps(self) -> Reliance:
+        """The same, for code that took arithmetic not to raise unless the traps that are set now make it."""
+        return self if traps_are_set() or _NO_TRAPS in self.same else evolve(self, same=[*self.same, _NO_TRAPS])
 
     def changes(self) -> list[Watch]:
         alone = [evolve(self, same=[each], typed=[]) for each in self.same]

@@ -174,8 +174,11 @@ class Attempt:
         return [*([self.finished.store] if self.finished else []), *jumped]
 
 
-def attempt(engine: Engine, region: Graph, parameters: Sequence[Value] = ()) -> Step[Attempt]:
-    frame = engine.frame
+def attempt(engine: Engine, node: Apply, args: Sequence[Node], parameters: Sequence[Value] = ()) -> Step[Attempt]:
+    """Run the first region of a `try`, a `finally` or a `with`."""
+    frame, region, sets_traps = engine.frame, node.regions[0], node.primitive.sets_traps
+    if sets_traps and sets_traps([arg.type for arg in args], ()):
+        engine.expect_traps()
     lists = [frame.returns, *([frame.jumps.breaks, frame.jumps.continues] if frame.jumps else [])]
     jumps, found = [(states, len(states)) for states in lists], len(frame.findings)
     guarded, outer = frame.guarded, frame.raised
@@ -207,7 +210,7 @@ def _may_catch(classes: Sequence[Value], exception: type[BaseException]) -> bool
 @controls(core.try_)
 def _try(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     frame, doubt = engine.frame, engine.doubt
-    body = yield from attempt(engine, node.regions[0])
+    body = yield from attempt(engine, node, args)
     drop_handled(engine, body.found, [arg.type for arg in args])
     regions, states = [body.typed], [body.finished] if body.finished else []
     found = len(frame.findings)
@@ -259,7 +262,7 @@ def clean_up(engine: Engine, body: Attempt, cleanup: Callable[[], Step[bool]]) -
 
 @controls(core.finally_)
 def _finally(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
-    body = yield from attempt(engine, node.regions[0])
+    body = yield from attempt(engine, node, args)
     regions = [body.typed]
 
     def cleanup() -> Step[bool]:

@@ -32,6 +32,7 @@ from anfer.analysis.frames import Finding, PathEnds, Step
 from anfer.analysis.lattice import erase, is_ragged, join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.store import State
+from anfer.analysis.traps import may_trap, sets_traps
 from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, inside, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -228,7 +229,9 @@ class Engine(Machine):
         except Unknown as gap:
             node = self._give_up(primitive, args, keywords, str(gap))
         body = self.region.body
-        if entry is not None and any(map(_may_raise_itself, body[start:])):
+        if type(node) is Apply and sets_traps(node):
+            self.expect_traps()
+        if entry is not None and any(map(self._may_raise_itself, body[start:])):
             self.may_raise_here(entry)
             self.may_raise_here()
         if events == self.events and not tracked and len(body) == start + 1 and body[start] is node:
@@ -241,6 +244,16 @@ class Engine(Machine):
             ):
                 self.table[(primitive, keywords, *types)] = node.primitive, node.type, node.doubtful
         return node
+
+    def _may_raise_itself(self, node: Apply) -> bool:
+        """A direct call has already said whether its callee may."""
+        if node.regions or (node.primitive is core.call and not node.doubtful):
+            return False
+        if may_raise(node):
+            return True
+        computes = may_trap(node)
+        self.trusts_arithmetic |= computes and not self.traps
+        return computes and self.traps
 
     def infer(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> tuple[Value, bool]:
         return rules.infer(primitive, types, keywords)
@@ -393,8 +406,3 @@ class Engine(Machine):
         from anfer.analysis.escapes import settle
 
         return settle(self)
-
-
-def _may_raise_itself(node: Apply) -> bool:
-    """A direct call has already said whether its callee may."""
-    return not node.regions and (node.doubtful or node.primitive is not core.call) and may_raise(node)

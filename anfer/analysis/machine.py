@@ -15,6 +15,7 @@ from anfer.analysis.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice import as_table, join
 from anfer.analysis.namespaces import Slot
 from anfer.analysis.store import Address, Heap, Store, rename
+from anfer.analysis.traps import traps_are_set
 from anfer.analysis.values import (
     ANY,
     UNBOUND,
@@ -37,6 +38,8 @@ from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import NOWHERE, Span
+
+NO_TRAPS = "no floating-point error or warning is turned into an exception"
 
 
 class World:
@@ -71,6 +74,8 @@ class Machine:
     frame: Frame = Factory(lambda self: Frame(self.region), takes_self=True)
     span: Span = NOWHERE
     doubt: int = 0  # undecided branches on the way here
+    traps: bool = Factory(lambda self: NO_TRAPS in self.lessons.refuted or traps_are_set(), takes_self=True)
+    trusts_arithmetic: bool = False  # it has taken guarded arithmetic not to raise, since there were no traps
     events: int = 0  # counts what makes an application depend on more than its operands
     losses: dict[Span, str] = Factory(dict)  # where precision was lost, and why
     bound: dict[Slot, Constant | None] = Factory(dict)  # first values of the slots met so far
@@ -157,6 +162,12 @@ class Machine:
     def refute(self, assumption: Hashable) -> None:
         self.lessons.refuted.add(assumption)
         raise Restart
+
+    def expect_traps(self) -> None:
+        self.events += 1
+        if self.trusts_arithmetic:
+            self.refute(NO_TRAPS)
+        self.traps = True
 
     def may_raise_here(self, store: Store | None = None) -> None:
         frame = self.frame

@@ -3,6 +3,7 @@
 from anfer.analysis.effects import may_raise
 from anfer.analysis.functions import Closure
 from anfer.analysis.notation import describe
+from anfer.analysis.traps import has_traps, may_trap
 from anfer.analysis.values import ANY, TRUE, Array, Cell, Instance, inside, members
 from anfer.autodiff import encodings
 from anfer.autodiff import vocabulary as keys
@@ -110,6 +111,7 @@ def _may_swallow(statement: Apply) -> bool:
 
 def _check_all_or_nothing(activity: Activity, body: Graph) -> None:
     """The way back is taken only if the body came to its end, so no exception may follow a write that matters."""
+    traps = has_traps(activity.sharing.functions)
 
     def is_lasting(node: Apply) -> bool:
         called = (
@@ -121,9 +123,9 @@ def _check_all_or_nothing(activity: Activity, body: Graph) -> None:
         return any(each in facts and facts[each].writes and activity.has_work(each) for each in (node, *called))
 
     def is_risky(node: Apply) -> bool:
-        return node.primitive is core.raise_ or (
-            not node.regions and node.primitive not in core.EXITS and may_raise(node)
-        )
+        if node.regions or node.primitive in core.EXITS:
+            return node.primitive is core.raise_
+        return may_raise(node) or (traps and may_trap(node))
 
     def first_write(region: Graph, written: Apply | None) -> Apply | None:
         for node in region.body:

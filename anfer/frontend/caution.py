@@ -21,6 +21,7 @@ _NUMBERS = (int, float, complex)
 @define(eq=False)
 class CautiousEngine(Engine):
     module: SourceModule = field(kw_only=True)  # the one being run or checked
+    traps: bool = True  # whoever runs the script may have set them
 
     def follows(self, graph: Graph, operands: Sequence[Node]) -> bool:
         """Given unknown data and no shape, a function of another file shows little that its own check does not."""

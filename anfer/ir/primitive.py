@@ -55,6 +55,7 @@ class Primitive:
     effects: Effects | Callable[[Sequence[Any], tuple[str, ...]], Effects] = PURE  # or from (types, keywords)
     inert: bool = False  # it only moves its operands about, and calls none of their methods
     raises: Callable[[Sequence[Any]], bool] = always  # whether it may raise on operands of these types
+    sets_traps: Callable[[Sequence[Any], tuple[str, ...]], bool] | None = None  # makes later arithmetic raise
     gradient: Any = None  # see `anfer.ops.declare`
     spelling: Any = None  # how a back end writes it
 

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from functools import cached_property
 
 from anfer import limits
+from anfer.analysis.traps import may_trap
 from anfer.analysis.values import NEVER, Const, Symbolic, is_constant
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -76,6 +77,8 @@ class _Merger:
             return True
         conduct = self.facts[node]
         if not conduct.quiet or node.type is NEVER:
+            return False
+        if (node.primitive is core.call or may_trap(node)) and self.facts.has_traps:  # which may differ between them
             return False
         # A load gives the very object again. Anything else makes a new one, which must be plain data.
         loads = is_load(node)

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from anfer.analysis.effects import may_raise
+from anfer.analysis.traps import has_traps, may_trap
 from anfer.analysis.values import NEVER, Array, Items, Many, Opaque, Record, Table, Value, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, functions
@@ -83,7 +84,7 @@ class Facts(dict[Apply, Conduct]):
             return self._idle[node]
         if node.primitive is core.call and (callee := callee_of(node)):
             return self._idle[callee]
-        return not may_raise(node) or binds_method(node)
+        return binds_method(node) or not (may_raise(node) or (may_trap(node) and self.has_traps))
 
     def _is_idle_structure(self, node: Apply, exits: set[object]) -> bool:
         if node.primitive is core.cond:
@@ -100,6 +101,10 @@ class Facts(dict[Apply, Conduct]):
             self[node].quiet and self._is_idle_structure(node, exits) if node.regions else self.is_idle(node)
             for node in region.body[:-1]
         )
+
+    @cached_property
+    def has_traps(self) -> bool:
+        return has_traps(functions(self.entry))
 
     @cached_property
     def tests_identity(self) -> bool:

@@ -1,11 +1,13 @@
 """NumPy's settings, text and memory queries. They are declared so that a call does not count as unknown code."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from anfer.analysis.faults import Unknown
-from anfer.analysis.values import ANY, BOOL, INT, NONE, STR, Opaque, Value
+from anfer.analysis.traps import HARMLESS_MODES
+from anfer.analysis.values import ANY, BOOL, INT, NONE, STR, Const, Opaque, Value
 from anfer.ir.primitive import WORLD, Effects, Primitive, always
 from anfer.ops.declare import function, without_gradient
 
@@ -30,12 +32,19 @@ def giving(answer: Value, real: Any, path: str, effects: Effects = WORLD) -> Pri
 for _answer, _names in [
     (NONE, "set_printoptions"),
     (Opaque(type(np.printoptions())), "printoptions"),
-    (ANY, "get_printoptions seterr geterr"),
+    (ANY, "get_printoptions geterr"),
     (INT, "getbufsize setbufsize"),
-    (Opaque(np.errstate), "errstate"),
     (STR, "array2string array_repr array_str base_repr binary_repr format_float_positional format_float_scientific"),
 ]:
     for _name in _names.split():
         giving(_answer, getattr(np, _name), f"numpy:{_name}")
+
+
+def _sets_traps(modes: Sequence[Value], keywords: tuple[str, ...]) -> bool:
+    return not all(mode is NONE or (type(mode) is Const and mode.value in HARMLESS_MODES) for mode in modes)
+
+
+giving(ANY, np.seterr, "numpy:seterr").sets_traps = _sets_traps
+giving(Opaque(np.errstate), np.errstate, "numpy:errstate").sets_traps = _sets_traps
 for _name in ("shares_memory", "may_share_memory"):
     giving(BOOL, getattr(np, _name), f"numpy:{_name}", OBSERVES_MEMORY)

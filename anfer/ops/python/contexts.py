@@ -53,7 +53,7 @@ def _with(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     if not (enter and leave):
         engine.escape(manager)
         yield engine.settle_escapes()
-    body = yield from attempt(engine, node.regions[0], [entered])
+    body = yield from attempt(engine, node, args, [entered])
     swallows: bool | None = None
 
     def cleanup() -> Step[bool]:
@@ -98,7 +98,7 @@ def _with_generator(engine: Engine, node: Apply, args: Sequence[Node], pending: 
     born = engine.heap.reachable_young(engine.store, [entered], moment)
     entered = engine.forget(entered) if born else entered  # the second run would not change these very objects
     inside = engine.store.fork()
-    body = yield from attempt(engine, node.regions[0], [entered])
+    body = yield from attempt(engine, node, args, [entered])
 
     def cleanup() -> Step[bool]:
         yield from run_whole(inside)

@@ -89,8 +89,17 @@ for _name in ("time", "perf_counter", "monotonic", "process_time"):
     function(getattr(time, f"{_name}_ns"), **OUTSIDE)(giving(INT))
 function(time.sleep, **OUTSIDE)(giving(NONE))
 function(time.strftime, **OUTSIDE)(giving(STR))
-for _name in ("warn", "simplefilter", "filterwarnings"):
-    function(getattr(warnings, _name), path=f"warnings:{_name}", **OUTSIDE)(giving(NONE))
+function(warnings.warn, path="warnings:warn", **OUTSIDE)(giving(NONE))
+
+
+def _may_make_errors(operands: Sequence[Value], keywords: Keywords) -> bool:
+    named = dict(zip(reversed(keywords), reversed(operands)))
+    action = named.get("action") or next(iter(operands), None)
+    return type(action) is not Const or action.value == "error"
+
+
+for _name in ("simplefilter", "filterwarnings"):
+    function(getattr(warnings, _name), path=f"warnings:{_name}", sets_traps=_may_make_errors, **OUTSIDE)(giving(NONE))
 
 
 @function(contextlib.suppress, effects=HOLDS, raises=never)
