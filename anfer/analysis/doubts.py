@@ -81,8 +81,10 @@ def _comes_from_data(machine: Machine, frame: Frame, node: Node, depth: int) -> 
     if type(node) is Result and node.owner.primitive is core.cond:
         varying = [source for source in sources_of(node) if not is_constant(source.type)]
         return all(_comes_from_data(machine, frame, source, depth - 1) for source in varying)
-    if type(node) is not Apply or node.primitive in (core.call, core.load_global, core.cell_get):
+    if type(node) is not Apply or node.primitive in (core.call, core.cell_get):
         return False
+    if node.primitive is core.load_global:
+        return node.args[0].type in frame.counters
     draws = getattr(node.primitive.effects, "world", False)  # a random number, the time, a line of input
     return draws or any(_comes_from_data(machine, frame, arg, depth - 1) for arg in node.args)
 

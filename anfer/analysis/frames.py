@@ -81,7 +81,7 @@ class Frame:
     env: dict[Node, Node] = Factory(dict)  # from untyped nodes to typed ones
     narrowed: list[tuple[Node, Node]] = Factory(list)  # what to put back in `env` when a branch ends
     undecided: list[Node] = Factory(list)  # the typed tests and iterables that decide whether control gets here
-    counters: set[Node] = Factory(set)  # typed loop variables that do take every value of a range
+    counters: set[Node | Value] = Factory(set)  # typed parameters and slots that do take every value of a range
     jumps: Jumps | None = None
     probing: bool = False  # running a trip that the analysis has already covered
     discarding: int = 0  # enclosing trips whose typed applications will be thrown away

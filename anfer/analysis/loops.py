@@ -148,11 +148,17 @@ class _Loop:
         for parameter, value in zip(self.node.regions[0].parameters, values):
             engine.note_contents(typed.add_parameter(parameter.name, value, parameter.span))
         if self.counts:
-            engine.frame.counters.add(typed.parameters[0])
+            engine.frame.counters.update([typed.parameters[0], *self.global_counter()])
         trips, engine.trips = engine.trips, engine.trips * _GENERAL_TRIPS
         jumps = yield from self.trip(typed, typed.parameters, kept)
         engine.trips = trips
         return typed, jumps
+
+    def global_counter(self) -> list[Value]:
+        """At the top level of a script, the loop's variable is a global."""
+        body = self.node.regions[0]
+        binds = body.body[0].primitive is core.store_global and body.body[0].args[1] is body.parameters[0]
+        return [body.body[0].args[0].type] if binds else []
 
     def follow(self) -> Step[State | None]:
         """Take the trips singly. Gives the state at which that stopped, or None if the loop is over."""
