@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from attrs import Factory, define
@@ -13,7 +14,7 @@ from anfer import limits
 from anfer.analysis.frames import Finding, Frame, Lessons, Restart
 from anfer.analysis.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice import as_table, join
-from anfer.analysis.namespaces import Slot
+from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.store import Address, Heap, Store, rename
 from anfer.analysis.traps import traps_are_set
 from anfer.analysis.values import (
@@ -39,6 +40,7 @@ from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import NOWHERE, Span
 
+T = TypeVar("T")
 NO_TRAPS = "no floating-point error or warning is turned into an exception"
 
 
@@ -80,6 +82,7 @@ class Machine:
     losses: dict[Span, str] = Factory(dict)  # where precision was lost, and why
     bound: dict[Slot, Constant | None] = Factory(dict)  # first values of the slots met so far
     objects: dict[int, tuple[Any, Value]] = Factory(dict)  # real objects met so far, by id
+    observed: dict[Hashable, tuple[str, Callable[[], Any], Any]] = Factory(dict)  # what, how to read it, the answer
     escaping: list[Value] = Factory(list)  # functions and scopes that unknown code got, not yet analysed
     exposed: dict[Graph, None] = Factory(dict)  # functions whose own body may run in the typed program
     read_at: dict[Node, int] = Factory(dict)  # the heap version at which a union was computed
@@ -90,6 +93,13 @@ class Machine:
 
     def constant(self, real: Any) -> Constant:
         return Constant(real, self.world.value_of(self, real))
+
+    def observe(self, what: str, read: Callable[..., T], *operands: Any) -> T:
+        """Ask about real objects. A program is stale once the answer is another object."""
+        self.events += 1
+        answer = read(*operands)
+        self.observed[what, *map(id, operands)] = what, functools.partial(read, *operands), answer
+        return answer
 
     def node_for(self, value: Value) -> Constant:
         """A constant of this type, with the real value if the type tells it."""
@@ -303,7 +313,7 @@ class Machine:
                 self.escaping.append(part)
             elif type(part) is Scope:
                 self.escaping.append(part)
-            if type(part) is Ref and hasattr(kind := getattr(contents, "kind", None), "slots"):
+            if isinstance(kind := getattr(contents if type(part) is Ref else part, "kind", None), Namespace):
                 self.escaping.append(Scope(kind))
 
     def forget(self, value: Value) -> Value:

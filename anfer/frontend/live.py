@@ -44,6 +44,7 @@ from anfer.frontend.sources import SourceFinder
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph
 from anfer.ir.primitive import primitive_for
+from anfer.ops.python.data_model import decides_for_itself
 from anfer.ops.python.library import PythonWorld, library_value
 from anfer.ops.python.wrappers import kind_of_wrapper, wrapped
 
@@ -153,7 +154,7 @@ class LiveWorld(PythonWorld):
         if kind is types.MethodType and (function := self.describe(machine, real.__func__, True)).tracked:
             return Partial(function, self._each(machine, [real.__self__], pinned, depth), (), True)
         if kind is property:
-            return Opaque(property, self._each(machine, [real.fget, real.fset], True, depth))
+            return Opaque(property, self._each(machine, [real.fget, real.fset, real.fdel], True, depth))
         if kind is staticmethod or kind is classmethod:
             return Opaque(kind, self._each(machine, [real.__func__], True, depth))
         return None
@@ -180,7 +181,7 @@ class LiveWorld(PythonWorld):
         elif type(real).__module__.startswith("numpy.random") and not callable(real):
             library_value(type(real))
             return Opaque(type(real))
-        return library_value(real)
+        return ANY if decides_for_itself(real) else library_value(real)
 
     def _register(self, key: object, namespace: Any) -> Any:
         self._scopes[id(key)] = namespace

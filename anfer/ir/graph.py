@@ -111,6 +111,7 @@ class Graph:
     origin: Any = None  # what it was made from: for a typed graph the untyped one, for that a function
     generator: bool = False
     external: bool = False  # it could not be lowered, and stands for the function that is its origin
+    abandoned: bool = False  # the analysed code may change what the function does, so no call of it is followed
     rebound: frozenset[str] | None = None  # the source's variables that are bound more than once, or deleted
     bindings: list[tuple[str, Node]] = Factory(list)  # the source's assignments, to report variables by name
     lower: Callable[[], None] | None = None  # fills a body that no one has needed yet
