@@ -44,7 +44,7 @@ TYPES = [
     ("numpy.concatenate", "[f32[S, 3], f64[T, 3]],", "f64[S + T, 3]"),
     ("numpy.concatenate", "list[f32[2, C]][N],", "f32[2 * N, C]"),
     ("numpy.concatenate", "list[f32[2, C] | f32[3, C]],", "f32[_, C]"),
-    ("numpy.concatenate", "[Any, f32[2, C]],", "array[_, C]"),
+    ("numpy.concatenate", "[array[...], f32[2, C]],", "array[_, C]"),
     ("numpy.stack", "list[f32[C]][N], 1", "f32[C, N]"),
     ("numpy.vstack", "list[f32[C]],", "f32[_, C]"),
     ("numpy.split", "f32[B, 2 * C], 2, -1", "[f32[B, C], f32[B, C]]"),

@@ -24,7 +24,6 @@ from anfer.analysis.values import (
 from anfer.ir.primitive import METADATA, VIEW, always, never
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
 from anfer.ops.numpy.conventions import (
-    any_array,
     axis_list,
     check_order,
     element_count,
@@ -36,7 +35,7 @@ from anfer.ops.numpy.conventions import (
     unless_ranked,
 )
 from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import DType, as_array, as_dtype
+from anfer.ops.numpy.operands import ARRAY_DTYPE, DType, as_array, as_dtype
 from anfer.ops.numpy.pullbacks import call, count_of, pulls_back
 from anfer.ops.numpy.subscripts import select
 
@@ -44,17 +43,17 @@ _PYTHON_KINDS = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
 
 
 def _shape(a: Value) -> Value:
-    shape = any_array(a).shape
+    shape = as_array(a).shape
     return Many(tuple, INT) if shape is None else tuple_of(*map(integer, shape))
 
 
 def _ndim(a: Value) -> Value:
-    shape = any_array(a).shape
+    shape = as_array(a).shape
     return INT if shape is None else Const(len(shape))
 
 
 def _size(a: Value, axis: Value = NONE) -> Value:
-    array = any_array(a)
+    array = as_array(a)
     if axis is NONE or array.shape is None:
         return integer(element_count(array))
     axes = axis_list(axis, len(array.shape))
@@ -68,7 +67,7 @@ def _item_bytes(a: Value) -> Size:
 
 def _dtype(a: Value) -> Value:
     dtype = as_array(a).dtype
-    return ANY if dtype is None else Const(dtype)
+    return ARRAY_DTYPE if dtype is None else Const(dtype)
 
 
 def _strides(a: Value) -> Value:
@@ -99,7 +98,7 @@ without_gradient(
 @function(np.copy, raises=unless_ranked)
 def copy(a: Value, order: Value = NONE, subok: Value = NONE) -> Value:
     check_order(order)
-    array = any_array(a)
+    array = as_array(a)
     return Array(array.dtype, array.shape)
 
 

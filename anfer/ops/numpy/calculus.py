@@ -25,7 +25,17 @@ from anfer.ops.numpy.conventions import (
     with_size,
 )
 from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import as_array, as_axis, as_size, broadcast, need_rank, promoted, result, same_size
+from anfer.ops.numpy.operands import (
+    as_array,
+    as_axis,
+    as_size,
+    broadcast,
+    check_not_foreign,
+    need_rank,
+    promoted,
+    result,
+    same_size,
+)
 from anfer.ops.numpy.outputs import ask, into, position_of
 from anfer.ops.numpy.pullbacks import arranged_like, array_term, at_axis, call, differentiates_arrays, fixed
 from anfer.ops.numpy.reducing import declare, operand_of, reduced_axes, reduced_dtype, restored
@@ -70,6 +80,7 @@ def diff(
 ) -> Value:
     order = as_count(n, "the order of differences")
     if order == 0:
+        check_not_foreign(a, prepend or NONE, append or NONE)
         return a
     array, ends = as_array(a), [as_array(end) for end in (prepend, append) if end is not None]
     if not sizes.less(0, order) and (not isinstance(a, Array) or not array.shape or ends):

@@ -12,21 +12,19 @@ from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import (
-    ANY,
     NONE,
     Array,
     Const,
     Items,
     Many,
     Opaque,
-    Union,
     Value,
     is_constant,
     members,
     size_of,
 )
 from anfer.ir.primitive import EVERY, METADATA, PURE, VIEW, Effects
-from anfer.ops.numpy.operands import DType, Shape, as_array, as_axis, as_size, as_sizes
+from anfer.ops.numpy.operands import DType, Shape, as_axis, as_size, as_sizes
 from anfer.ops.numpy.outputs import check_cast
 
 ZERO, ONE, LAST = Const(0), Const(1), Const(-1)
@@ -108,19 +106,6 @@ def sequence_of(kind: type, item: Value, count: Size) -> Value:
     if isinstance(count, int) and count * item.weight <= limits.LISTED_ITEMS:
         return Items(kind, (item,) * count)
     return Many(kind, item, count)
-
-
-def any_array(value: Value) -> Array:
-    """Like `as_array`, for a function that makes a plain array even of an unknown object."""
-    return as_array(_with_arrays(value))
-
-
-def _with_arrays(value: Value) -> Value:
-    if value is ANY:
-        return Array(None, None)
-    if isinstance(value, Many) and isinstance(value.item, Array):
-        return value  # with its samples
-    return value.map(_with_arrays) if isinstance(value, Items | Many | Union) else value
 
 
 def rearranged(array: Array, shape: Shape) -> Array:

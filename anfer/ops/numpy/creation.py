@@ -30,7 +30,6 @@ from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.conventions import (
     FLOAT64,
     ZERO,
-    any_array,
     check_order,
     is_count,
     is_fixed,
@@ -39,7 +38,7 @@ from anfer.ops.numpy.conventions import (
     unless_ranked,
     viewing,
 )
-from anfer.ops.numpy.operands import DType, Shape, as_dtype, as_shape, as_size
+from anfer.ops.numpy.operands import DType, Shape, any_array, as_array, as_dtype, as_shape, as_size, check_not_foreign
 from anfer.ops.numpy.pullbacks import is_collection, pulls_back, shape_of, summed_to, zeros_for
 from anfer.ops.numpy.reshaping import at_least
 from anfer.ops.numpy.subscripts import check_conversion, check_spread, range_length
@@ -57,6 +56,8 @@ def _converted(value: Value, dtype: Value, least_rank: int = 0) -> Value:
 
 
 def _one_array(value: Value, dtype: Value, least_rank: int) -> Array:
+    if dtype is ANY:
+        return Array(None, None)
     target = as_dtype(dtype)
     try:
         array = _read(value)
@@ -83,7 +84,7 @@ def _is_tuple(value: Value) -> bool:
 
 def _read(value: Value) -> Array:
     if isinstance(value, Opaque) and value.kind is np.flatiter:
-        return any_array(value.fields[0])
+        return as_array(value.fields[0])
     if isinstance(value, Opaque) and value.kind is range:
         length = range_length(*map(as_size, value.fields))
         return Array(np.dtype(int) if sizes.less(0, length) else FLOAT64 if length == 0 else None, (length,))
@@ -124,6 +125,8 @@ def array(
     ndmin: Value = ZERO,
 ) -> Value:
     check_order(order)
+    if subok is not FALSE:
+        check_not_foreign(object)
     rank = as_size(ndmin, "ndmin")
     return _converted(object, dtype, rank) if isinstance(rank, int) else Array(_one_array(object, dtype, 0).dtype, None)
 
@@ -138,14 +141,19 @@ def _as_dense(a: Value, dtype: Value = NONE) -> Value:
     return _converted(a, dtype, least_rank=1)
 
 
-def _as_any_array(a: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
+def _as_plain_array(a: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
     check_order(order)
     return _converted(a, dtype)
 
 
+def _as_any_array(a: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
+    check_not_foreign(a)
+    return _as_plain_array(a, dtype, order)
+
+
 _CONVERSIONS = [
     function(np.asanyarray, effects=_sharing, raises=_may_not_convert)(_as_any_array),
-    function(np.asarray_chkfinite, effects=_sharing, raises=always)(_as_any_array),
+    function(np.asarray_chkfinite, effects=_sharing, raises=always)(_as_plain_array),
     function(np.ascontiguousarray, effects=_sharing, raises=_may_not_convert)(_as_dense),
     function(np.asfortranarray, effects=_sharing, raises=_may_not_convert)(_as_dense),
 ]
@@ -175,8 +183,6 @@ def _may_be_negative(operands: Sequence[Value]) -> bool:
 
 def _blank(shape: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
     check_order(order, "CF")
-    if dtype.parts:
-        raise Unknown("arrays of structured dtypes are not modelled")
     return Array(as_dtype(dtype, FLOAT64), _new_shape(shape))
 
 
@@ -190,7 +196,7 @@ def ndarray(shape: Value, dtype: Value = NONE, *, order: Value = NONE) -> Value:
 
 def _blank_like(a: Value, dtype: Value = NONE, order: Value = NONE, subok: Value = TRUE, shape: Value = NONE) -> Array:
     check_order(order)
-    model = any_array(a)
+    model = as_array(a)
     return Array(as_dtype(dtype, model.dtype), model.shape if shape is NONE else _new_shape(shape))
 
 
@@ -218,7 +224,7 @@ def _may_not_fill(operands: Sequence[Value]) -> bool:
         return True
     model, filling = operands[:2]
     number = scalar_kind(filling) in (bool, float) or (scalar_kind(filling) is int and is_fixed(filling))
-    single = is_plain_array(filling) and any_array(filling).shape == ()
+    single = is_plain_array(filling) and as_array(filling).shape == ()
     return not (number or single) or not (is_count(model) or (is_plain_array(model) and size_of(model) is None))
 
 

@@ -14,7 +14,6 @@ from anfer.ops.numpy.conventions import (
     FLOAT64,
     ONE,
     ZERO,
-    any_array,
     as_count,
     blurred,
     check_order,
@@ -25,7 +24,7 @@ from anfer.ops.numpy.conventions import (
     viewing,
 )
 from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import as_axis, as_dtype, as_size, need_rank, promoted
+from anfer.ops.numpy.operands import as_array, as_axis, as_dtype, as_size, need_rank, promoted
 from anfer.ops.numpy.pullbacks import call, fixed, pulls_back, shape_of
 
 
@@ -65,7 +64,7 @@ def _spread_out(array: Array, k: Value) -> Array:
 
 @function(np.diag, effects=viewing, raises=unless_ranked)
 def diag(v: Value, k: Value = ZERO) -> Value:
-    need_rank(array := any_array(v), 1, "diag", 2)
+    need_rank(array := as_array(v), 1, "diag", 2)
     match array.shape:
         case (rows, columns):
             return Array(array.dtype, (_diagonal_length(rows, columns, as_size(k, "the diagonal")),))
@@ -81,7 +80,7 @@ def _(g: Any, out: Any, v: Any, k: Any = 0) -> Any:
 
 @function(np.diagflat, raises=unless_ranked)
 def diagflat(v: Value, k: Value = ZERO) -> Value:
-    return _spread_out(any_array(v), k)
+    return _spread_out(as_array(v), k)
 
 
 pulls_back(diagflat)(lambda g, out, v, k=0: g.diagonal(k).reshape(shape_of(v)))
@@ -89,7 +88,7 @@ pulls_back(diagflat)(lambda g, out, v, k=0: g.diagonal(k).reshape(shape_of(v)))
 
 @function(np.diagonal, effects=viewing, raises=unless_ranked)
 def diagonal(a: Value, offset: Value = ZERO, axis1: Value = ZERO, axis2: Value = ONE) -> Value:
-    need_rank(array := any_array(a), 2, "diagonal")
+    need_rank(array := as_array(a), 2, "diagonal")
     if array.shape is None:
         return Array(array.dtype, None)
     first, second = as_axis(axis1, len(array.shape)), as_axis(axis2, len(array.shape))
@@ -118,7 +117,7 @@ method_like(np.ndarray, "diagonal", diagonal)
 
 
 def _triangle(m: Value, k: Value = ZERO) -> Value:
-    array = any_array(m)
+    array = as_array(m)
     if array.shape == ():
         raise Fault(TypeError, "shape", "a scalar has no triangle")
     if size_of(k) is None:
@@ -133,7 +132,7 @@ pulls_back(triu)(lambda g, out, m, k=0: np.triu(g, k) if len(shape_of(m)) > 1 el
 
 @function(np.vander, raises=unless_ranked)
 def vander(x: Value, N: Value = NONE, increasing: Value = FALSE) -> Value:
-    need_rank(array := any_array(x), 1, "vander", 1)
+    need_rank(array := as_array(x), 1, "vander", 1)
     rows = element_count(array)
     columns = rows if N is NONE else as_count(N, "the number of columns")
     return Array(promoted(array, Array(np.dtype(int), ())), (rows, columns))

@@ -30,13 +30,20 @@ from anfer.ops.declare import attribute, differentiates, function, method, witho
 from anfer.ops.numpy.conventions import (
     VIEWS_ALL,
     ZERO,
-    any_array,
     check_order,
     element_count,
     unless_constant,
     unless_ranked,
 )
-from anfer.ops.numpy.operands import NUMPY_2_0, as_array, as_dtype, check_own_dtype, is_dtype, result
+from anfer.ops.numpy.operands import (
+    NUMPY_2_0,
+    as_array,
+    as_dtype,
+    check_not_foreign,
+    check_own_dtype,
+    is_dtype,
+    result,
+)
 from anfer.ops.numpy.outputs import ask, check_cast, flag, position_of
 from anfer.ops.numpy.pullbacks import arranged_like, shape_of
 from anfer.ops.numpy.reducing import Real
@@ -58,7 +65,7 @@ def _converted(kind: type[np.generic], value: Value = ZERO, /) -> Value:
         return index_scalar(value.size) if isinstance(value, Symbolic) and dtype == I64 else result(dtype, ())
     if isinstance(value, Array) and value.scalar and isinstance(value.known, Symbolic) and dtype == I64:
         return value
-    array = any_array(value)
+    array = as_array(value)
     if isinstance(value, Array) and array.shape and _unwraps(dtype):
         single = sizes.equal(element_count(array), 1)
         if single is not False:
@@ -145,6 +152,7 @@ differentiates(astype)(lambda g, out, x, *args, **options: g)
 
 def _asked(real: Real, otherwise: Value, *operands: Value, **options: Value) -> Value:
     """A question about dtypes, which NumPy answers if they are known."""
+    check_not_foreign(*operands)
     if not all(map(is_constant, (*operands, *options.values()))):
         return otherwise
     given = [concrete(operand) for operand in operands]

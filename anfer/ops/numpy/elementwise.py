@@ -29,7 +29,17 @@ from anfer.ir.primitive import EVERY, PURE, Effects, Primitive, always
 from anfer.ops.declare import differentiates, function, method, method_like, without_gradient
 from anfer.ops.numpy.conventions import INTP, ZERO, unless_ranked
 from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import NUMPY_2_0, DType, as_array, as_size, broadcast, need_rank, result, same_size
+from anfer.ops.numpy.operands import (
+    NUMPY_2_0,
+    DType,
+    as_array,
+    as_size,
+    broadcast,
+    check_not_foreign,
+    need_rank,
+    result,
+    same_size,
+)
 from anfer.ops.numpy.outputs import as_output, ask, check_cast, check_fits, flag, into, position_of, writes_out
 from anfer.ops.numpy.pullbacks import arranged_like, array_term, call, differentiates_arrays
 from anfer.ops.numpy.reducing import Real
@@ -110,6 +120,7 @@ def clip(
 ) -> Value:
     if (a_min is None) != (a_max is None):
         raise Fault(TypeError, "arity", "clip takes both bounds; give None for one that does not apply")
+    check_not_foreign(min, max)
     return _clipped(a, a_min or min, a_max or max, out)
 
 

@@ -14,7 +14,7 @@ from anfer.ir.primitive import OPAQUE, PURE, Effects, always
 from anfer.ops.declare import differentiates, function, method, without_gradient
 from anfer.ops.numpy.conventions import FLOAT64, LAST, ZERO, viewing
 from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import as_dtype, as_size, as_sizes
+from anfer.ops.numpy.operands import as_dtype, as_size, as_sizes, check_not_foreign
 from anfer.ops.numpy.pullbacks import arranged_like, shape_of
 from anfer.ops.numpy.subscripts import range_length
 
@@ -35,9 +35,7 @@ def _check_passive(*operands: Value) -> None:
 
 
 def _vector(dtype: Value, length: Size) -> Array:
-    """A dtype that is not known may have a shape of its own."""
-    target = as_dtype(dtype, FLOAT64)
-    return Array(target, None if target is None else (length,))
+    return Array(as_dtype(dtype, FLOAT64), (length,))
 
 
 def _counted(count: Value, otherwise: Size = UNKNOWN) -> Size:
@@ -84,6 +82,7 @@ def load(file: Value, *options: Value, **named: Value) -> Value:
 
 
 def _saved(*operands: Value, **named: Value) -> Value:
+    check_not_foreign(*operands[1:], *named.values())
     _check_passive(*operands, *named.values())
     return NONE
 

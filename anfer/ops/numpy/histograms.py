@@ -15,7 +15,17 @@ from anfer.analysis.values import NONE, Array, Const, Items, Value, inside, scal
 from anfer.ir.primitive import PURE, Effects, always
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.conventions import FLOAT64, INTP, ZERO, as_count
-from anfer.ops.numpy.operands import DType, as_array, as_size, constant_flag, length, need_rank, promoted, same_size
+from anfer.ops.numpy.operands import (
+    DType,
+    as_array,
+    as_size,
+    check_not_foreign,
+    constant_flag,
+    length,
+    need_rank,
+    promoted,
+    same_size,
+)
 from anfer.ops.numpy.outputs import position_of
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.pullbacks import arranged_like, array_term
@@ -86,6 +96,7 @@ def _has_numpy_numbers(ends: Value) -> bool:
 
 
 def _histogram_edges(a: Value, bins: Value, range: Value, weights: Value) -> Array:
+    check_not_foreign(range)
     values = as_array(a)
     if weights is not NONE:
         _check_weights(as_array(weights), values)
@@ -123,6 +134,7 @@ def _grid(sample: Array, axes: int, bins: Value, range: Value) -> tuple[Array, l
 def histogram2d(
     x: Value, y: Value, bins: Value = TEN, range: Value = NONE, density: Value = NONE, weights: Value = NONE
 ) -> Value:
+    check_not_foreign(range, weights)
     first, second = as_array(x), as_array(y)
     if first.shape and second.shape:
         same_size(first.shape[0], second.shape[0], f"x has {first.shape[0]} values, but y has {second.shape[0]}")
@@ -138,6 +150,7 @@ def histogram2d(
 def histogramdd(
     sample: Value, bins: Value = TEN, range: Value = NONE, density: Value = NONE, weights: Value = NONE
 ) -> Value:
+    check_not_foreign(range, weights)
     points = as_array(sample)
     need_rank(points, 0, "the sample", 2)
     axes = UNKNOWN if points.shape is None else 1 if len(points.shape) < 2 else points.shape[isinstance(sample, Array)]

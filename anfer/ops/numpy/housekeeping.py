@@ -10,8 +10,10 @@ from anfer.analysis.traps import HARMLESS_MODES
 from anfer.analysis.values import ANY, BOOL, INT, NONE, STR, Const, Opaque, Value
 from anfer.ir.primitive import WORLD, Effects, Primitive, always
 from anfer.ops.declare import function, without_gradient
+from anfer.ops.numpy.operands import check_not_foreign
 
 CALLBACKS = frozenset({"formatter", "override_repr", "call"})
+_OVERRIDABLE = type(np.concatenate)  # the class of the functions that consult `__array_function__`
 # What shares memory must stay as it is, so to the optimizer the question counts as a write.
 OBSERVES_MEMORY = Effects(writes=(0, 1), world=True)
 
@@ -23,6 +25,8 @@ def giving(answer: Value, real: Any, path: str, effects: Effects = WORLD) -> Pri
     def call(*args: Value, **kwargs: Value) -> Value:
         if any(kwargs.get(name, NONE) is not NONE for name in CALLBACKS):
             raise Unknown("NumPy is given a function to call later")
+        if isinstance(real, _OVERRIDABLE):
+            check_not_foreign(*args, *kwargs.values())
         return answer
 
     without_gradient("its result is not a float", [call], constant=True)

@@ -11,11 +11,21 @@ from anfer.analysis.effects import unless_named
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import ANY, NEVER, NONE, Array, Const, Items, Many, Value, members, scalar_kind, size_of
+from anfer.analysis.values import NEVER, NONE, Array, Const, Items, Many, Value, members, scalar_kind, size_of
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.conventions import SAME_KIND, ZERO, any_array, check_casting, is_fixed, with_size
-from anfer.ops.numpy.operands import DType, Shape, as_axis, as_dtype, as_size, promoted, same_size, sample_arrays
+from anfer.ops.numpy.conventions import SAME_KIND, ZERO, check_casting, is_fixed, with_size
+from anfer.ops.numpy.operands import (
+    DType,
+    Shape,
+    as_array,
+    as_axis,
+    as_dtype,
+    as_size,
+    promoted,
+    same_size,
+    sample_arrays,
+)
 from anfer.ops.numpy.outputs import into, writes_out
 from anfer.ops.numpy.pullbacks import (
     arranged_like,
@@ -44,15 +54,13 @@ class Run:
 def runs_of(arrays: Value, name: str) -> list[Run]:
     match arrays:
         case Items(_, items):
-            runs = [Run(any_array(item)) for item in items]
+            runs = [Run(as_array(item)) for item in items]
         case Many(kind, item, length) if kind in (list, tuple):
-            runs = [] if item is NEVER else [Run(any_array(item), length)]
+            runs = [] if item is NEVER else [Run(as_array(item), length)]
             # A sample is one of the items that are already counted.
             runs += [Run(Array(run.array.dtype, each.shape), 0) for run in runs for each in sample_arrays(arrays)]
         case Array(dtype, shape) if shape != ():
             runs = [Run(Array(dtype, shape and shape[1:]), shape[0] if shape else UNKNOWN)]
-        case _ if arrays is ANY:
-            runs = [Run(Array(None, None), UNKNOWN)]
         case _ if arrays is NONE or isinstance(arrays, Array) or scalar_kind(arrays) in (bool, int, float, complex):
             raise Fault(TypeError, "type", f"{name} takes a sequence of arrays, not {describe(arrays)}")
         case _:
@@ -180,7 +188,7 @@ column_stack = _declare_stacking(np.column_stack, as_column, 1)
 
 @function(np.append, raises=lambda operands: unless_named(operands[:2]) or not all(map(is_fixed, operands[2:])))
 def append(arr: Value, values: Value, axis: Value = NONE) -> Value:
-    runs = [Run(any_array(arr)), Run(any_array(values))]
+    runs = [Run(as_array(arr)), Run(as_array(values))]
     return Array(_joined_dtype(runs, NONE, SAME_KIND), concatenated(runs, axis))
 
 
@@ -201,12 +209,12 @@ def _block_leaves(value: Value, depth: int = 0) -> list[tuple[Array, int]]:
         raise Fault(TypeError, "type", "block arranges lists, not tuples")
     if not isinstance(value, Array) and not scalar_kind(value):
         raise Unknown(f"block is given {describe(value)}")
-    return [(any_array(value), depth)]
+    return [(as_array(value), depth)]
 
 
 def _block_shape(value: Value, depth: int, rank: int) -> Shape:
     if not depth:
-        return at_least(rank, any_array(value).shape)
+        return at_least(rank, as_array(value).shape)
     count = value.length if isinstance(value, Many) else 1
     runs = [Run(Array(None, _block_shape(part, depth - 1, rank)), count) for part in value.parts]
     return concatenated(runs, Const(-depth))

@@ -16,7 +16,7 @@ from anfer.ir.primitive import always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import INTP, LAST
 from anfer.ops.numpy.decompositions import Matrices, singular_slope
-from anfer.ops.numpy.operands import as_array, as_axis, as_sizes, constant_flag, result
+from anfer.ops.numpy.operands import as_array, as_axis, as_sizes, check_not_foreign, constant_flag, result
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.products import TWO, transposed
 from anfer.ops.numpy.pullbacks import differentiates_arrays
@@ -27,6 +27,7 @@ MATRIX_ORDERS = (None, "fro", "f", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
 
 def _norm(x: Value, order: Value, axis: Value, keepdims: Value, flattens: bool) -> Value:
     """If it `flattens`, any number of axes count as one vector."""
+    check_not_foreign(order)
     array = as_array(x)
     dtype, keep = probed(np.linalg.norm, array), constant_flag(keepdims, "keepdims")
     if array.shape is None:

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from anfer.analysis import sizes
+from anfer.analysis.effects import may_run_code
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import (
+    ANY,
     NEVER,
     NONE,
     Array,
@@ -31,6 +33,7 @@ from anfer.analysis.values import (
 
 DType = np.dtype[Any] | None
 Shape = tuple[Size, ...] | None
+ARRAY_DTYPE = Opaque(vars(np.ndarray)["dtype"])  # unknown, but that of some array, so it has no shape of its own
 NUMPY_2_0 = np.__version__.startswith("2.0.")  # it still accepts some calls that are errors from 2.1 on
 
 
@@ -74,6 +77,29 @@ def as_array(value: Value) -> Array:
         case _ if (kind := scalar_kind(value)) in (bool, int, float, complex):
             return Array(np.dtype(kind), ())
     raise Unknown(f"{describe(value)} is used as an array")
+
+
+def any_array(value: Value) -> Array:
+    """Like `as_array`, for an operand that NumPy always converts to a plain array, even if it is of unknown class."""
+    return as_array(_with_arrays(value))
+
+
+def _with_arrays(value: Value) -> Value:
+    if value is ANY:
+        return Array(None, None)
+    if isinstance(value, Many) and isinstance(value.item, Array):
+        return value  # with its samples
+    return value.map(_with_arrays) if isinstance(value, Items | Many | Union) else value
+
+
+def check_not_foreign(*operands: Value) -> None:
+    """For operands that a rule does not read with `as_array`, which gives up on a foreign object by itself.
+
+    An object of another class may take over the whole call, through `__array_function__` or `__array_ufunc__`, or
+    hand its class on to the result.
+    """
+    if any(map(may_run_code, operands)):
+        raise Unknown("an operand may be of a class that overrides NumPy's functions")
 
 
 def sample_arrays(items: Many) -> list[Array]:
@@ -166,13 +192,15 @@ def check_own_dtype(name: object) -> None:
 
 
 def as_dtype(value: Value, default: DType = None) -> DType:
-    """The dtype that a `dtype=` operand names: `default` for None, and None if it is not known."""
+    """The dtype that a `dtype=` operand names: `default` for None, and None for an unknown array's."""
     if value is NONE:
         return default
+    if value is ARRAY_DTYPE:
+        return None
     if not isinstance(value, Const):
         if scalar_kind(value) in (int, float):
             raise Fault(TypeError, "type", f"{describe(value)} is not a dtype")
-        return None
+        raise Unknown('the dtype is not known, and one such as ("f4", (3,)) adds axes')
     check_own_dtype(value.value)
     try:
         dtype: np.dtype[Any] = np.dtype(value.value)

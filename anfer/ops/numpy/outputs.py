@@ -9,7 +9,7 @@ import numpy as np
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, dtype_name, show_shape
-from anfer.analysis.values import ANY, FALSE, NONE, TRUE, Array, Const, Items, Value, scalar_kind
+from anfer.analysis.values import FALSE, NONE, TRUE, Array, Const, Items, Value, scalar_kind
 from anfer.ir.primitive import PURE, Effects
 from anfer.ops.numpy.operands import DType, Shape, same_size
 
@@ -78,12 +78,6 @@ def flag(value: Value) -> bool | None:
         return value is TRUE
     known = value.known if isinstance(value, Array) else value
     return bool(known.value) if isinstance(known, Const) and (known is NONE or scalar_kind(known)) else None
-
-
-def check_not_foreign(*options: Value) -> None:
-    """An operand of unknown class may take over the whole call, through `__array_function__`."""
-    if ANY in options:
-        raise Unknown("an operand is not known")
 
 
 def ask(real: Callable[..., Any], *samples: Any, **options: Any) -> Any:

@@ -10,7 +10,8 @@ from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import Array, Const, Items, Many, Value, scalar_kind
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.conventions import any_array, as_count, blurred, check_option, is_count, is_plain_array
+from anfer.ops.numpy.conventions import as_count, blurred, check_option, is_count, is_plain_array
+from anfer.ops.numpy.operands import any_array, as_array
 from anfer.ops.numpy.pullbacks import arranged_like, call, fixed, is_listed, pulls_back, shape_of, traced_back
 from anfer.ops.numpy.subscripts import check_spread
 
@@ -38,7 +39,7 @@ def pad(array: Value, pad_width: Value, mode: Value = _CONSTANT, **options: Valu
     for keyword in options:
         if isinstance(mode, Const) and keyword != _KEYWORD_OF_MODE[mode.value]:
             raise Fault(ValueError, "arity", f"pad takes no {keyword} in mode {mode.value!r}")
-    source = any_array(array)
+    source = as_array(array)
     if source.shape == ():
         raise Unknown("a scalar is padded")
     widths = None if source.shape is None else _widths(pad_width, len(source.shape))

@@ -13,7 +13,6 @@ from anfer.ops.numpy.conventions import (
     INTP,
     VIEWS_ALL,
     ZERO,
-    any_array,
     check_order,
     clipped_size,
     element_count,
@@ -21,7 +20,18 @@ from anfer.ops.numpy.conventions import (
     unless_ranked,
 )
 from anfer.ops.numpy.joining import runs_of
-from anfer.ops.numpy.operands import NUMPY_2_0, Shape, as_dtype, as_shape, broadcast, constant, need_rank, result
+from anfer.ops.numpy.operands import (
+    NUMPY_2_0,
+    Shape,
+    as_array,
+    as_dtype,
+    as_shape,
+    broadcast,
+    check_not_foreign,
+    constant,
+    need_rank,
+    result,
+)
 from anfer.ops.numpy.taking import RAISE, listed_positions
 
 _SOME = Array(INTP, (UNKNOWN,))
@@ -34,7 +44,7 @@ def _per_axis(item: Value, shape: Shape) -> Value:
 
 @function(np.nonzero, raises=unless_ranked)
 def nonzero(a: Value) -> Value:
-    array = any_array(a)
+    array = as_array(a)
     if NUMPY_2_0 and array.shape == ():
         return tuple_of(_SOME)
     need_rank(array, 1, "nonzero")
@@ -43,12 +53,13 @@ def nonzero(a: Value) -> Value:
 
 @function(np.flatnonzero, raises=unless_ranked)
 def flatnonzero(a: Value) -> Value:
+    check_not_foreign(a)
     return _SOME
 
 
 @function(np.argwhere, raises=unless_ranked)
 def argwhere(a: Value) -> Value:
-    shape = any_array(a).shape
+    shape = as_array(a).shape
     return Array(INTP, (UNKNOWN, UNKNOWN if shape is None else len(shape)))
 
 
@@ -56,7 +67,7 @@ def argwhere(a: Value) -> Value:
 def ix_(*args: Value) -> Value:
     meshes = []
     for own, arg in enumerate(args):
-        need_rank(array := any_array(arg), 1, "ix_", 1)
+        need_rank(array := as_array(arg), 1, "ix_", 1)
         dtype, size = array.dtype, element_count(array)
         if dtype is None or dtype.kind == "b":
             dtype, size = dtype and INTP, UNKNOWN
@@ -89,7 +100,7 @@ def _check_integers(array: Array) -> None:
 @function(np.unravel_index, raises=always)
 def unravel_index(indices: Value, shape: Value, order: Value = NONE) -> Value:
     check_order(order, "CF")
-    flat, target = any_array(indices), as_shape(shape)
+    flat, target = as_array(indices), as_shape(shape)
     _check_integers(flat)
     count = UNKNOWN if target is None else sizes.product(target)
     for position in listed_positions(indices):
@@ -155,6 +166,7 @@ def triu_indices_from(arr: Value, k: Value = ZERO) -> Value:
 def _diagonal_indices(n: Value, ndim: Value = _TWO) -> Value:
     if size_of(n) is None:
         raise Unknown(f"the size is {describe(n)}")
+    check_not_foreign(ndim)
     steps, count = Array(INTP, (clipped_size(n),)), clipped_size(ndim)
     return sequence_of(tuple, steps, count)
 

@@ -7,7 +7,6 @@ import numpy as np
 from anfer.analysis import sizes
 from anfer.analysis.lattice import join
 from anfer.analysis.values import (
-    ANY,
     BOOL,
     FALSE,
     FLOAT,
@@ -26,7 +25,7 @@ from anfer.ir.primitive import METADATA, Primitive, never
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import unless_ranked
 from anfer.ops.numpy.elementwise import elementwise, numbers, unless_broadcast
-from anfer.ops.numpy.operands import as_array, broadcast, result
+from anfer.ops.numpy.operands import as_array, broadcast, check_not_foreign, result
 from anfer.ops.numpy.outputs import into, writes_out
 from anfer.ops.numpy.reducing import Real
 from anfer.ops.numpy.ufuncs import B8
@@ -39,6 +38,7 @@ def isclose(a: Value, b: Value, rtol: Value = FLOAT, atol: Value = FLOAT, equal_
 
 @function(np.allclose, raises=unless_broadcast)
 def allclose(a: Value, b: Value, rtol: Value = FLOAT, atol: Value = FLOAT, equal_nan: Value = FALSE) -> Value:
+    check_not_foreign(a, b, rtol, atol)
     broadcast(*[operand.shape for operand in (a, b, rtol, atol) if isinstance(operand, Array)])
     return BOOL
 
@@ -49,6 +49,7 @@ def _unless_arrays(operands: Sequence[Value]) -> bool:
 
 @function(np.array_equal, raises=_unless_arrays)
 def array_equal(a1: Value, a2: Value, equal_nan: Value = FALSE) -> Value:
+    check_not_foreign(a1, a2)
     if isinstance(a1, Array) and isinstance(a2, Array) and a1.shape is not None and a2.shape is not None:
         differ = len(a1.shape) != len(a2.shape) or False in map(sizes.equal, a1.shape, a2.shape)
         return FALSE if differ else BOOL
@@ -57,6 +58,7 @@ def array_equal(a1: Value, a2: Value, equal_nan: Value = FALSE) -> Value:
 
 @function(np.array_equiv, raises=_unless_arrays)
 def array_equiv(a1: Value, a2: Value) -> Value:
+    check_not_foreign(a1, a2)
     return BOOL
 
 
@@ -80,7 +82,7 @@ def isreal(x: Value) -> Value:
 
 def _of_kind(real: Real, wanted: bool) -> Primitive:
     def rule(x: Value) -> Value:
-        dtype = None if x is ANY else as_array(x).dtype
+        dtype = as_array(x).dtype
         return BOOL if dtype is None else boolean((dtype.kind == "c") == wanted)
 
     return function(real, raises=unless_ranked)(rule)

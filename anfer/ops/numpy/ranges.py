@@ -35,7 +35,6 @@ from anfer.ops.numpy.conventions import (
     ONE,
     VIEWS_ALL,
     ZERO,
-    any_array,
     as_count,
     blurred,
     check_option,
@@ -45,7 +44,17 @@ from anfer.ops.numpy.conventions import (
     is_fixed,
     is_plain_array,
 )
-from anfer.ops.numpy.operands import DType, as_array, as_axis, as_dtype, broadcast, constant, promoted, result
+from anfer.ops.numpy.operands import (
+    DType,
+    any_array,
+    as_array,
+    as_axis,
+    as_dtype,
+    broadcast,
+    constant,
+    promoted,
+    result,
+)
 from anfer.ops.numpy.pullbacks import arranged_like, call, fixed, pulls_back, shape_of, summed_to
 from anfer.ops.numpy.subscripts import range_length
 
@@ -56,7 +65,7 @@ def stand_in(value: Value, number: int = 1) -> Any:
     """A real operand that promotes as the value does, or None if its dtype is not known."""
     if (kind := scalar_kind(value)) in (bool, int, float, complex):
         return kind(number)
-    array = any_array(value)
+    array = as_array(value)
     if array.dtype is None or isinstance(value, Union):  # a member may be a Python number, which is weak
         return None
     return array.dtype.type(number) if array.scalar else np.full((), number, array.dtype)
@@ -114,7 +123,7 @@ differentiates(arange, 2, "step")(lambda g, out, *ends, **named: g @ call(g, np.
 
 def _spaced(real: Any, start: Value, stop: Value, num: Value, dtype: Value, axis: Value) -> Array:
     count = as_count(num, "the number of samples")
-    ends = broadcast(any_array(start).shape, any_array(stop).shape)
+    ends = broadcast(as_array(start).shape, as_array(stop).shape)
     first, last = stand_in(start), stand_in(stop)
     natural: DType = None if first is None or last is None else real(first, last, 2).dtype
     at = None if ends is None else as_axis(axis, len(ends) + 1)
@@ -262,7 +271,7 @@ def _grid_effects(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effec
 )
 def meshgrid(*xi: Value, copy: Value = TRUE, sparse: Value = FALSE, indexing: Value = _XY) -> Value:
     check_option(indexing, "indexing", "xy", "ij")
-    arrays = [any_array(x) for x in xi]
+    arrays = [as_array(x) for x in xi]
     places = _grid_axes(len(xi), constant(indexing, "indexing"))
     shape = tuple(element_count(arrays[place]) for place in places)
     thin, copied = constant(sparse, "sparse"), constant(copy, "copy")

@@ -26,7 +26,7 @@ from anfer.analysis.values import (
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import without_gradient
 from anfer.ops.numpy.conventions import ZERO
-from anfer.ops.numpy.operands import as_array, is_dtype, result
+from anfer.ops.numpy.operands import as_array, check_not_foreign, is_dtype, result
 from anfer.ops.numpy.outputs import ask, flag
 from anfer.ops.numpy.pullbacks import differentiates_arrays
 from anfer.ops.numpy.reducing import (
@@ -141,6 +141,7 @@ def _variance(real: Real) -> Primitive:
         where: Value = TRUE,
         correction: Value = ZERO,
     ) -> Value:
+        check_not_foreign(ddof, correction)
         return reduction(real, a, axis, dtype, out, keepdims, where=where)
 
     return declare(real, rule, out=3)

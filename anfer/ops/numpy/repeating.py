@@ -17,7 +17,6 @@ from anfer.ops.declare import differentiates, function, method_like, without_gra
 from anfer.ops.numpy.conventions import (
     VIEWS_ALL,
     along,
-    any_array,
     as_count,
     axis_list,
     blurred,
@@ -29,7 +28,7 @@ from anfer.ops.numpy.conventions import (
     viewing,
     with_size,
 )
-from anfer.ops.numpy.operands import as_array, as_shape, broadcast, need_rank
+from anfer.ops.numpy.operands import any_array, as_array, as_shape, broadcast, check_not_foreign, need_rank
 from anfer.ops.numpy.pullbacks import (
     arranged_like,
     fixed,
@@ -46,13 +45,13 @@ from anfer.ops.numpy.subscripts import check_spread
 def _may_not_stretch(operands: Sequence[Value]) -> bool:
     if len(operands) != 2 or not is_plain_array(operands[0]) or not is_count(operands[1]):
         return True
-    pairs = zip(reversed(any_array(operands[0]).shape or ()), reversed(as_shape(operands[1]) or ()))
+    pairs = zip(reversed(as_array(operands[0]).shape or ()), reversed(as_shape(operands[1]) or ()))
     return not all(size == 1 or sizes.equal(size, room) for size, room in pairs)
 
 
 @function(np.broadcast_to, effects=viewing, raises=_may_not_stretch)
 def broadcast_to(array: Value, shape: Value, subok: Value = FALSE) -> Value:
-    source, target = any_array(array), as_shape(shape)
+    source, target = as_array(array), as_shape(shape)
     if source.shape is not None and target is not None:
         if len(source.shape) > len(target):
             message = f"cannot broadcast {show_shape(source.shape)} to {show_shape(target)}, which has fewer axes"
@@ -66,7 +65,7 @@ pulls_back(broadcast_to)(lambda g, out, array, shape, subok=False: summed_to(g, 
 
 @function(np.broadcast_arrays, effects=VIEWS_ALL, raises=unless_named)
 def broadcast_arrays(*args: Value, subok: Value = FALSE) -> Value:
-    arrays = [any_array(arg) for arg in args]
+    arrays = [as_array(arg) for arg in args]
     shape = broadcast(*[array.shape for array in arrays])
     return tuple_of(*[Array(array.dtype, shape) for array in arrays])
 
@@ -130,7 +129,8 @@ method_like(np.ndarray, "repeat", repeat)
 
 @function(np.tile, raises=_may_not_repeat)
 def tile(A: Value, reps: Value) -> Value:
-    array, counts = any_array(A), as_shape(reps)
+    check_not_foreign(reps)
+    array, counts = as_array(A), as_shape(reps)
     if array.shape is None or counts is None:
         return Array(array.dtype, None)
     pairs = zip(at_least(len(counts), array.shape) or (), at_least(len(array.shape), counts) or ())
@@ -149,7 +149,7 @@ def _(g: Any, out: Any, A: Any, reps: Any) -> Any:
 
 @function(np.resize, raises=_may_not_repeat)
 def resize(a: Value, new_shape: Value) -> Value:
-    return Array(any_array(a).dtype, as_shape(new_shape))
+    return Array(as_array(a).dtype, as_shape(new_shape))
 
 
 @pulls_back(resize)
@@ -167,7 +167,7 @@ def _(g: Any, out: Any, a: Any, new_shape: Any) -> Any:
 def sliding_window_view(
     x: Value, window_shape: Value, axis: Value = NONE, *, subok: Value = FALSE, writeable: Value = FALSE
 ) -> Value:
-    array, window = any_array(x), as_shape(window_shape)
+    array, window = as_array(x), as_shape(window_shape)
     if array.shape is None or window is None:
         return Array(array.dtype, None)
     shape = list(array.shape)
@@ -200,7 +200,7 @@ def _(g: Any, out: Any, x: Any, window_shape: Any, axis: Any = None, **options: 
 def as_strided(
     x: Value, shape: Value = NONE, strides: Value = NONE, subok: Value = FALSE, writeable: Value = TRUE
 ) -> Value:
-    array = any_array(x)
+    array = as_array(x)
     return Array(array.dtype, array.shape if shape is NONE else as_shape(shape))
 
 

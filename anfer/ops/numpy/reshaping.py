@@ -19,7 +19,6 @@ from anfer.ops.declare import differentiates, function, method, method_like
 from anfer.ops.numpy.conventions import (
     LAST,
     VIEWS_ALL,
-    any_array,
     axis_list,
     blurred,
     check_order,
@@ -108,7 +107,7 @@ pulls_back(reshape_method)(lambda g, out, a, *shape, order=None, copy=None: _res
 
 def _flattened(a: Value, order: Value = NONE) -> Value:
     check_order(order)
-    array = any_array(a)
+    array = as_array(a)
     return Array(array.dtype, (element_count(array),))
 
 
@@ -148,7 +147,7 @@ def squeeze(a: Value, axis: Value = NONE) -> Value:
 
 @function(np.expand_dims, effects=viewing, raises=unless_ranked)
 def expand_dims(a: Value, axis: Value) -> Value:
-    array, added = any_array(a), as_sizes(axis, "an axis")
+    array, added = as_array(a), as_sizes(axis, "an axis")
     if array.shape is None or added is None:
         return Array(array.dtype, None)
     rank = len(array.shape) + len(added)
@@ -175,7 +174,7 @@ def at_least_3d(shape: Shape) -> Shape:
 def _declare_at_least(real: Any, lifted: Callable[[Shape], Shape]) -> Primitive:
     @function(real, effects=VIEWS_ALL, raises=lambda operands: not all(map(is_plain_array, operands)))
     def op(*arys: Value) -> Value:
-        arrays = [Array(array.dtype, lifted(array.shape)) for array in map(any_array, arys)]
+        arrays = [Array(array.dtype, lifted(array.shape)) for array in map(as_array, arys)]
         return arrays[0] if len(arrays) == 1 else tuple_of(*arrays)
 
     @differentiates(op, "*")

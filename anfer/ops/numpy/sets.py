@@ -9,7 +9,7 @@ from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, scalar
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import INTP, along, element_count, with_size
-from anfer.ops.numpy.operands import as_array, constant_flag, promoted
+from anfer.ops.numpy.operands import as_array, check_not_foreign, constant_flag, promoted
 from anfer.ops.numpy.probes import result_class
 
 POSITIONS = Array(INTP, (UNKNOWN,))
@@ -68,6 +68,7 @@ def _named_unique(real: Any) -> Primitive:
 def isin(
     element: Value, test_elements: Value, assume_unique: Value = FALSE, invert: Value = FALSE, *, kind: Value = NONE
 ) -> Value:
+    check_not_foreign(test_elements)
     return Array(np.dtype(bool), as_array(element).shape)
 
 
@@ -95,6 +96,7 @@ def setxor1d(ar1: Value, ar2: Value, assume_unique: Value = FALSE) -> Value:
 
 @function(np.setdiff1d, raises=always)
 def setdiff1d(ar1: Value, ar2: Value, assume_unique: Value = FALSE) -> Value:
+    check_not_foreign(ar2)
     array = as_array(ar1)
     return Array(array.dtype, (0 if element_count(array) == 0 else UNKNOWN,))
 

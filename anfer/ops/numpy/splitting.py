@@ -28,7 +28,7 @@ from anfer.ir.primitive import Primitive
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.conventions import ZERO, blurred, sequence_of, unless_fixed, unless_ranked, viewing, with_size
 from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import as_axis, as_size, need_rank, result
+from anfer.ops.numpy.operands import as_axis, as_size, check_not_foreign, need_rank, result
 from anfer.ops.numpy.pullbacks import at_axis, call, fixed, is_listed
 from anfer.ops.numpy.subscripts import slice_length
 
@@ -43,6 +43,7 @@ def _split_axis(axis: Value, rank: int) -> int | None:
 def _split(ary: Value, cuts: Value, axis: Value, evenly: bool) -> Value:
     if not isinstance(ary, Array):
         raise Unknown(f"{describe(ary)} is split")
+    check_not_foreign(cuts)
     shape, at = ary.shape, None
     if shape is not None:
         at = _split_axis(axis, len(shape))

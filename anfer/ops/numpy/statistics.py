@@ -13,7 +13,7 @@ from anfer.analysis.values import FALSE, NONE, Array, Const, Items, Value, scala
 from anfer.ir.primitive import Effects, Primitive, always, never
 from anfer.ops.declare import differentiates, function, helper, without_gradient
 from anfer.ops.numpy.operands import DType, as_array, constant, result, same_size
-from anfer.ops.numpy.outputs import EffectsRule, ask, check_not_foreign, flag, into, is_filled, position_of, writes_out
+from anfer.ops.numpy.outputs import EffectsRule, ask, flag, into, is_filled, position_of, writes_out
 from anfer.ops.numpy.pullbacks import arranged_like, array_term, differentiates_arrays, fixed
 from anfer.ops.numpy.reducing import (
     Real,
@@ -137,7 +137,6 @@ def _quantile(real: Real, top: int) -> Primitive:
         method: Value = LINEAR,
         keepdims: Value = FALSE,
     ) -> Value:
-        check_not_foreign(q)
         array, levels = operand_of(real, a), as_array(q)
         for level in q.items if isinstance(q, Items) else (q,):
             if isinstance(level, Const) and scalar_kind(level) in (int, float) and not 0 <= level.value <= top:

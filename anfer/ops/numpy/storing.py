@@ -10,8 +10,8 @@ from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Many, Value, scalar_kind
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, method, method_like, without_gradient
-from anfer.ops.numpy.conventions import SAME_KIND, any_array, check_casting, element_count, writing
-from anfer.ops.numpy.operands import NUMPY_2_0, need_rank
+from anfer.ops.numpy.conventions import SAME_KIND, check_casting, element_count, writing
+from anfer.ops.numpy.operands import NUMPY_2_0, as_array, check_not_foreign, need_rank
 from anfer.ops.numpy.subscripts import check_position, check_spread, check_stored
 from anfer.ops.numpy.taking import RAISE, along_axis_shape, as_positions, check_mode, listed_positions
 
@@ -29,9 +29,10 @@ def _target(value: Value, name: str) -> Array:
 @function(np.put, **_WRITES)
 def put(a: Value, ind: Value, v: Value, mode: Value = RAISE) -> Value:
     check_mode(mode)
+    check_not_foreign(ind, v)
     count = element_count(_target(a, "put"))
     as_positions(ind)
-    if mode is RAISE and sizes.less(0, element_count(any_array(v))):
+    if mode is RAISE and sizes.less(0, element_count(as_array(v))):
         for position in listed_positions(ind):
             check_position(position, count, 0)
     return NONE
@@ -39,14 +40,15 @@ def put(a: Value, ind: Value, v: Value, mode: Value = RAISE) -> Value:
 
 @function(np.put_along_axis, **_WRITES)
 def put_along_axis(arr: Value, indices: Value, values: Value, axis: Value) -> Value:
+    check_not_foreign(indices, values)
     shape = along_axis_shape(arr, indices, axis)
     if axis is not NONE:
-        check_stored(values, any_array(arr).dtype, shape)
+        check_stored(values, as_array(arr).dtype, shape)
     return NONE
 
 
 def _check_mask(array: Array, mask: Value, name: str) -> Value:
-    count, marks = element_count(array), element_count(any_array(mask))
+    count, marks = element_count(array), element_count(as_array(mask))
     if sizes.clash(count, marks):
         raise Fault(
             ValueError, "shape", f"{name} has a mask of {marks} elements for an array of {count}", (marks, count)
@@ -56,22 +58,24 @@ def _check_mask(array: Array, mask: Value, name: str) -> Value:
 
 @function(np.putmask, **_WRITES)
 def putmask(a: Value, /, mask: Value, values: Value) -> Value:
+    check_not_foreign(values)
     return _check_mask(_target(a, "putmask"), mask, "putmask")
 
 
 @function(np.place, **_WRITES)
 def place(arr: Value, mask: Value, vals: Value) -> Value:
+    check_not_foreign(vals)
     return _check_mask(_target(arr, "place"), mask, "place")
 
 
 @function(np.copyto, **_WRITES)
 def copyto(dst: Value, src: Value, casting: Value = SAME_KIND, where: Value = TRUE) -> Value:
-    target, source = _target(dst, "copyto"), any_array(src)
+    target, source = _target(dst, "copyto"), as_array(src)
     by_value = NUMPY_2_0 and not source.shape
     weak = scalar_kind(src) and (casting is not SAME_KIND or scalar_kind(src) is int)
     if not (by_value or weak):
         check_casting(source.dtype, target.dtype, casting)
-    for given in (source.shape, any_array(where).shape):
+    for given in (source.shape, as_array(where).shape):
         if given is not None and target.shape is not None:
             check_spread(given, target.shape)
     return NONE
@@ -89,7 +93,7 @@ def fill_diagonal(a: Value, val: Value, wrap: Value = FALSE) -> Value:
 
 @method(np.ndarray, "fill", **_WRITES)
 def fill(a: Value, value: Value) -> Value:
-    check_stored(value, any_array(a).dtype, ())
+    check_stored(value, as_array(a).dtype, ())
     return NONE
 
 

@@ -14,7 +14,6 @@ from anfer.ops.declare import differentiates, function, method, method_like
 from anfer.ops.numpy.conventions import (
     LAST,
     along,
-    any_array,
     blurred,
     check_option,
     element_count,
@@ -23,7 +22,7 @@ from anfer.ops.numpy.conventions import (
 )
 from anfer.ops.numpy.indexing import scatter, selected
 from anfer.ops.numpy.joining import runs_of
-from anfer.ops.numpy.operands import Shape, as_array, broadcast, need_rank, promoted
+from anfer.ops.numpy.operands import Shape, any_array, as_array, broadcast, check_not_foreign, need_rank, promoted
 from anfer.ops.numpy.outputs import into, writes_out
 from anfer.ops.numpy.pullbacks import (
     arranged_like,
@@ -124,7 +123,7 @@ def _(g: Any, out: Any, arr: Any, indices: Any, axis: Any = -1) -> Any:
 
 
 def _compressed(condition: Value, a: Value, axis: Value = NONE) -> Value:
-    need_rank(any_array(condition), 1, "the condition of compress", 1)
+    need_rank(as_array(condition), 1, "the condition of compress", 1)
     array = as_array(a)
     shape, at = along(Array(None, at_least(1, array.shape)), axis)
     return Array(array.dtype, shape and with_size(shape, at, UNKNOWN))
@@ -148,7 +147,8 @@ pulls_back(compress_method)(lambda g, out, a, condition, axis=None: _uncompresse
 
 @function(np.extract, raises=always)
 def extract(condition: Value, arr: Value) -> Value:
-    return Array(any_array(arr).dtype, (UNKNOWN,))
+    check_not_foreign(condition)
+    return Array(as_array(arr).dtype, (UNKNOWN,))
 
 
 @pulls_back(extract, position=1)
@@ -184,7 +184,7 @@ method_like(np.ndarray, "choose", choose)
 
 @function(np.delete, raises=always)
 def delete(arr: Value, obj: Value, axis: Value = NONE) -> Value:
-    array = any_array(arr)
+    array = as_array(arr)
     shape, at = along(array, axis)
     if shape is None or at is None:
         return Array(array.dtype, blurred(shape))
@@ -194,7 +194,7 @@ def delete(arr: Value, obj: Value, axis: Value = NONE) -> Value:
 def _deleted(obj: Value, size: Size, axis: int) -> Size:
     if is_slice(obj):
         return slice_length(obj, size)
-    dtype = any_array(obj).dtype
+    dtype = as_array(obj).dtype
     if isinstance(obj, Items) and not obj.items:
         return 0
     if dtype is None or dtype.kind not in "iu":
@@ -202,7 +202,7 @@ def _deleted(obj: Value, size: Size, axis: int) -> Size:
     positions = listed_positions(obj)
     for position in positions:
         check_position(position, size, axis)
-    if element_count(any_array(obj)) == 1:
+    if element_count(as_array(obj)) == 1:
         return 1
     distinct = list({position + size * bool(sizes.less(position, 0)): None for position in positions})
     apart = all(sizes.equal(a, b) is False for index, a in enumerate(distinct) for b in distinct[:index])
@@ -216,16 +216,16 @@ def _(g: Any, out: Any, arr: Any, obj: Any, axis: Any = None) -> Any:
 
 @function(np.insert, raises=always)
 def insert(arr: Value, obj: Value, values: Value, axis: Value = NONE) -> Value:
-    array = any_array(arr)
+    array = as_array(arr)
     shape, at = along(array, axis)
     if shape is None or at is None:
         return Array(array.dtype, blurred(shape))
-    added = _inserted(obj, at_least(len(shape), any_array(values).shape), shape, at)
+    added = _inserted(obj, at_least(len(shape), as_array(values).shape), shape, at)
     return Array(array.dtype, with_size(shape, at, shape[at] + added))
 
 
 def _inserted(obj: Value, values: Shape, shape: tuple[Size, ...], axis: int) -> Size:
-    places = Array(np.dtype(int), (slice_length(obj, shape[axis]),)) if is_slice(obj) else any_array(obj)
+    places = Array(np.dtype(int), (slice_length(obj, shape[axis]),)) if is_slice(obj) else as_array(obj)
     need_rank(places, 0, "the position of insert", 1)
     if places.shape is None or places.dtype is None or places.dtype.kind == "b":
         return UNKNOWN

@@ -11,8 +11,8 @@ from anfer.analysis.sizes import UNKNOWN
 from anfer.analysis.values import NONE, Array, Const, Value, tuple_of
 from anfer.ir.primitive import VIEW, never
 from anfer.ops.declare import attribute, function, method, method_like
-from anfer.ops.numpy.conventions import ONE, ZERO, any_array, axis_list, blurred, rearranged, unless_ranked, viewing
-from anfer.ops.numpy.operands import as_array, as_axis, as_size, as_sizes, broadcast, need_rank, result
+from anfer.ops.numpy.conventions import ONE, ZERO, axis_list, blurred, rearranged, unless_ranked, viewing
+from anfer.ops.numpy.operands import any_array, as_array, as_axis, as_size, as_sizes, broadcast, need_rank, result
 from anfer.ops.numpy.pullbacks import fixed, is_listed, pulls_back
 
 _VIEWS: dict[str, Any] = {"effects": viewing, "raises": unless_ranked}
@@ -151,13 +151,13 @@ pulls_back(flip)(lambda g, out, m, axis=None: np.flip(g, axis))
 
 @function(np.flipud, **_VIEWS)
 def flipud(m: Value) -> Value:
-    need_rank(array := any_array(m), 1, "flipud")
+    need_rank(array := as_array(m), 1, "flipud")
     return Array(array.dtype, array.shape)
 
 
 @function(np.fliplr, **_VIEWS)
 def fliplr(m: Value) -> Value:
-    need_rank(array := any_array(m), 2, "fliplr")
+    need_rank(array := as_array(m), 2, "fliplr")
     return Array(array.dtype, array.shape)
 
 
@@ -168,7 +168,7 @@ _FIRST_PLANE = tuple_of(ZERO, ONE)
 
 @function(np.rot90, **_VIEWS)
 def rot90(m: Value, k: Value = ONE, axes: Value = _FIRST_PLANE) -> Value:
-    need_rank(array := any_array(m), 2, "rot90")
+    need_rank(array := as_array(m), 2, "rot90")
     if array.shape is None:
         return Array(array.dtype, None)
     try:
@@ -191,7 +191,7 @@ pulls_back(rot90)(lambda g, out, m, k=1, axes=(0, 1): np.rot90(g, -k, axes))
 
 @function(np.roll, raises=unless_ranked)
 def roll(a: Value, shift: Value, axis: Value = NONE) -> Value:
-    array, shifts = any_array(a), any_array(shift)
+    array, shifts = as_array(a), any_array(shift)
     need_rank(shifts, 0, "the shift of roll", 1)
     if axis is not NONE and array.shape is not None and (axes := axis_list(axis, len(array.shape), distinct=False)):
         broadcast(shifts.shape, (len(axes),))

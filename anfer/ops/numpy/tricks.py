@@ -12,9 +12,9 @@ from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import ANY, NONE, Array, Const, Items, Many, Value, abstract, scalar_kind, tuple_of
 from anfer.ir.primitive import HOLDS, Primitive, always, never
 from anfer.ops.declare import differentiates, primitive, without_gradient
-from anfer.ops.numpy.conventions import LAST, ONE, ZERO, any_array, is_slice
+from anfer.ops.numpy.conventions import LAST, ONE, ZERO, is_slice
 from anfer.ops.numpy.joining import Run, as_column, concatenated, cut
-from anfer.ops.numpy.operands import DType, Shape
+from anfer.ops.numpy.operands import DType, Shape, as_array
 from anfer.ops.numpy.ranges import arange_length, stand_in
 from anfer.ops.numpy.reshaping import at_least
 from anfer.ops.spelling import Syntax
@@ -53,7 +53,7 @@ def _range_size(entry: Value) -> Size:
 def _example(entry: Value, rank: int) -> Any:
     if not is_slice(entry):
         example = stand_in(entry)
-        return example if example is None or any_array(entry).shape == () else np.reshape(example, (1,) * rank)
+        return example if example is None or as_array(entry).shape == () else np.reshape(example, (1,) * rank)
     bounds = [None if bound is NONE else stand_in(bound, number) for bound, number in zip(entry.parts, (0, 1, 1))]
     return (
         slice(*bounds) if all((real is None) == (bound is NONE) for real, bound in zip(bounds, entry.parts)) else None
@@ -91,7 +91,7 @@ def _nonempty(index: Value) -> Sequence[Value]:
 
 
 def _joined(builder: Any, index: Value, lift: Callable[[Shape], Shape], axis: Value) -> Value:
-    shapes = [(_range_size(entry),) if is_slice(entry) else any_array(entry).shape for entry in _nonempty(index)]
+    shapes = [(_range_size(entry),) if is_slice(entry) else as_array(entry).shape for entry in _nonempty(index)]
     shape = concatenated([Run(Array(None, lift(shape))) for shape in shapes], axis)
     return Array(_dtype(builder, index), shape)
 

@@ -16,7 +16,7 @@ from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy import ufunc_gradients  # noqa: F401 (the methods' rules are made of the ufuncs')
 from anfer.ops.numpy.conventions import ZERO, with_size
 from anfer.ops.numpy.indexing import array_getitem, scatter
-from anfer.ops.numpy.operands import Shape, as_array, as_axis, need_rank
+from anfer.ops.numpy.operands import Shape, as_array, as_axis, check_not_foreign, need_rank
 from anfer.ops.numpy.outputs import check_fits, into, writes_out
 from anfer.ops.numpy.pullbacks import array_term, at_axis, differentiates_arrays, fixed
 from anfer.ops.numpy.reducing import axes_of, reduced_axes, reduced_dtype, reduction, restored
@@ -90,6 +90,7 @@ def _outer(ufunc: np.ufunc, a: Value, b: Value, /, *, out: Value = NONE, dtype: 
 def _at(ufunc: np.ufunc, a: Value, indices: Value, b: Value | None = None, /) -> Value:
     if (b is None) != (ufunc.nin == 1):
         raise Fault(ValueError, "arity", f"{ufunc.__name__}.at {'needs a' if b is None else 'takes no'} second operand")
+    check_not_foreign(indices, b or NONE)
     if not isinstance(a, Array) or a.scalar:
         as_array(a)
         raise Fault(TypeError, "type", f"{ufunc.__name__}.at writes into an array, not {describe(a)}")
