@@ -3,12 +3,12 @@
 import ast
 import linecache
 import types
-import warnings
 from collections.abc import Hashable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
-from attrs import define
+from attrs import Factory, define
 
+from anfer.frontend.fingerprints import fingerprint, fingerprints_in
 from anfer.frontend.scopes import FunctionNode, parameter_names
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.source import Source
@@ -23,13 +23,17 @@ class ParsedFile:
     definitions: dict[int, list[FunctionNode]]  # by first line
     walrus: bool
     has_lambdas: bool = False
+    fingerprints: set[Hashable] = Factory(set)
 
-    @cached_property
-    def fingerprints(self) -> set[Hashable]:
-        codes = [compile(self.tree, self.source.path, "exec", dont_inherit=True)]
-        for code in codes:
-            codes += [constant for constant in code.co_consts if isinstance(constant, types.CodeType)]
-        return set(map(_fingerprint, codes))
+    def defines(self, function: types.FunctionType) -> bool:
+        """Whether the text compiles to the function's code. The first answer costs a compilation of the file."""
+        wanted = fingerprint(function.__code__)
+        if wanted not in self.fingerprints:
+            for more in fingerprints_in(self.source, self.tree, function):
+                self.fingerprints |= more
+                if wanted in more:
+                    break
+        return wanted in self.fingerprints
 
     def candidates(self, code: types.CodeType) -> list[FunctionNode]:
         if code.co_name == "<lambda>" and not self.has_lambdas:
@@ -39,11 +43,6 @@ class ParsedFile:
                     self.definitions.setdefault(node.lineno, []).append(node)
         found = self.definitions.get(code.co_firstlineno, ())
         return [node for node in found if getattr(node, "name", "<lambda>") == code.co_name]
-
-
-def _fingerprint(code: types.CodeType) -> Hashable:
-    constants = tuple(repr(constant) for constant in code.co_consts if type(constant) in (int, float, complex, str))
-    return code.co_firstlineno, code.co_name, code.co_code, code.co_names, constants
 
 
 @lru_cache(_FILES_KEPT)
@@ -71,14 +70,10 @@ class SourceFinder:
         return parsed is not None and parsed.walrus
 
     def confirm(self, function: types.FunctionType) -> None:
-        """Refuse a function whose file was edited after it was imported. This costs a compilation of the file."""
-        code, names = function.__code__, function.__globals__
-        parsed = self._files[code.co_filename]
-        # A notebook compiles each statement alone, and pytest rewrites assertions, so their code differs anyway.
-        if parsed and names.get("__file__") == code.co_filename and "@pytest_ar" not in names:
-            with warnings.catch_warnings(action="ignore"):
-                if _fingerprint(code) not in parsed.fingerprints:
-                    raise _changed(function)
+        """Refuse a function whose file was edited after it was imported."""
+        parsed = self._files[function.__code__.co_filename]
+        if parsed and not parsed.defines(function):
+            raise _changed(function)
 
     def find(self, function: types.FunctionType) -> tuple[Source, FunctionNode]:
         code = function.__code__
