@@ -11,6 +11,7 @@ from typing import Any
 from anfer import limits
 from anfer.analysis.control import result_type
 from anfer.analysis.engine import working
+from anfer.analysis.functions import Function
 from anfer.analysis.values import Value, inside
 from anfer.backend.outside import Outside
 from anfer.ir import core
@@ -74,7 +75,7 @@ def build(
     with working():
         fn = as_program(fn)
         if isinstance(fn, Program) and not (args or kwargs):
-            return _optimized(fn.copy(lambda _: build(fn, (), {}, options)), options)
+            return _optimized(fn.copy(functools.partial(build, fn, (), {}, options)), options)
         counts = Counter(watch.what for watch in changed)
         restless = {watch.what: watch for watch in changed if counts[watch.what] > 1 and not callable(watch.read())}
         analysed = functools.partial(_analysed, fn, args, kwargs, options, changed, domains, for_call)
@@ -92,6 +93,8 @@ def _optimized(program: Program, options: Mapping[str, Any] | None) -> Program:
         program.expand()
         program.report = optimize_graph(program.graph, **options)
         program.several_results |= "flatten" in program.report.passes
+        if not program.report.passes.keys().isdisjoint(("rules", "rounding")):
+            program.original = None
         program.reliance = program.reliance.without_traps()
     return program
 
@@ -120,7 +123,7 @@ def _analysed(
     entry, in_order = _without_wrapper(run.engine.region)
     reliance = reliance_of(run.engine, fn, parameters, entry)
     reliance = reliance.without_traps() if run.engine.trusts_arithmetic else reliance
-    reliance.changed = changed[-limits.REMEMBERED_CHANGES :]
+    reliance.changed = changed
     # To be made again it needs only the types of plain data, and should not keep the arrays alive.
     kept = [
         value if _is_plain(value) and not (reliance.strict and value.loose) else example
@@ -140,14 +143,18 @@ def _analysed(
         outside=Outside.of(run.engine),
         keyword_only=0 if in_order else len(kwargs),
         transforms=run.engine.transforms,
+        original=None if fn is subject else (fn, names),
         remake=None if fn is subject else remake,
         retype=retype,
     )
 
 
 def _is_plain(value: Value) -> bool:
-    """Whether it mentions none of the user's functions and classes, which belong to one analysis."""
-    return not value.tracked and all(isinstance(getattr(part, "kind", int), type) for part in inside(value))
+    """Whether it mentions none of the user's classes, which belong to one analysis, and no function."""
+    parts = [
+        part for part in inside(value) if isinstance(part, Function) or not isinstance(getattr(part, "kind", int), type)
+    ]
+    return not (value.tracked or parts)
 
 
 def _without_wrapper(wrapper: Graph) -> tuple[Graph, bool]:

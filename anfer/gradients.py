@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import operator
-import threading
 import types
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
@@ -19,12 +18,14 @@ from anfer.compiling import build
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph
-from anfer.ir.primitive import Primitive, register
+from anfer.ir.primitive import BY_KEY, Primitive, register
 from anfer.jitting import Jitted
+from anfer.locks import TABLE_LOCK
 from anfer.ops import cotangents, derivatives
 from anfer.program import Program
 from anfer.reopening import as_function
 from anfer.subjects import Subject
+from anfer.wrappers import Wrapper
 
 Argnums = int | Sequence[int]
 Function = Callable[..., Any]
@@ -46,10 +47,9 @@ def _model(call: Primitive, fun: Function, *options: Any) -> Function:
     )
 
 
-class _Partial:
+class _Partial(Wrapper):
     """Analysed code takes it for its model, a partial, and so may take it apart like one."""
 
-    __anfer_model__: Any = None
     func, args, keywords = (
         property(operator.attrgetter(f"__anfer_model__.{part}")) for part in ("func", "args", "keywords")
     )
@@ -66,7 +66,6 @@ class Derivative(Jitted, _Partial):
 
 
 _RECENT: dict[Hashable, Derivative] = {}  # so that `grad(f)(x)` in a loop compiles once
-_LOCK = threading.Lock()
 
 
 def _derivative(call: Primitive, fun: Function, argnums: Argnums | None, has_aux: bool) -> Derivative:
@@ -75,15 +74,23 @@ def _derivative(call: Primitive, fun: Function, argnums: Argnums | None, has_aux
     if not all(hasattr(each, "__index__") for each in (argnums if type(argnums) is tuple else [argnums or 0])):
         raise refusal("usage", f"argnums must be an integer or a tuple of integers, not {argnums!r}")
     identity = (id(fun.__func__), id(fun.__self__)) if type(fun) is types.MethodType else id(fun)
-    if isinstance(fun, Program | Graph | str):  # it may have been rewritten since the last call
-        return Derivative(_model(call, fun, argnums, bool(has_aux)))
-    key = call, identity, argnums, bool(has_aux)
-    with _LOCK:
-        found = _RECENT.pop(key, None) or Derivative(_model(call, fun, argnums, bool(has_aux)), like=fun)
-        _RECENT[key] = found
+    options = argnums, bool(has_aux)
+    key = call, identity, options
+    found = _RECENT.get(key) or Derivative(
+        fun, _model(call, fun, *options), functools.partial(_derivative_again, call.key, *options)
+    )
+    if isinstance(fun, Program | Graph | str):  # it may be rewritten before the next call
+        return found
+    with TABLE_LOCK:
+        found = _RECENT[key] = _RECENT.pop(key, found)
         if len(_RECENT) > limits.RECENT_DERIVATIVES:
             del _RECENT[next(iter(_RECENT))]
     return found
+
+
+def _derivative_again(key: str, argnums: Argnums | None, has_aux: bool, fun: Function) -> Derivative:
+    """A pickle can hold a primitive's key, but not the primitive."""
+    return _derivative(BY_KEY[key], fun, argnums, has_aux)
 
 
 def _at(call: Primitive) -> Function:
@@ -176,10 +183,6 @@ def custom_gradient_at(fun: Function, like: int | None, /, *args: Any, **kwargs:
 
 
 class CustomGradient(_Partial):
-    def __init__(self, fun: Function, like: int | None) -> None:
-        self.__anfer_model__ = _model(derivatives.custom_gradient_at, fun, like)
-        functools.update_wrapper(self, fun, updated=())
-
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.__anfer_model__(*args, **kwargs)
 
@@ -191,7 +194,8 @@ def custom_gradient(fun: Function, like: int | None = None) -> Function:
 
     If anfer cannot see what the value is, `like` is the position of an argument whose dtype and shape it has.
     """
-    return CustomGradient(fun, like)
+    model = _model(derivatives.custom_gradient_at, fun, like)
+    return CustomGradient(fun, model, functools.partial(custom_gradient, like=like))
 
 
 def gradient_program(subject: Subject, args: Sequence[Any], argnums: Argnums = 0) -> Program:

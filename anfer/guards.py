@@ -198,13 +198,13 @@ class Checks:
     def _function(self, value: Function) -> Check:
         match value:
             case PrimitiveFunction(primitive) | TypedPrimitive(primitive):
-                return lambda real, notes: primitive_for(real) is primitive
+                return lambda real, notes: primitive_for(_modelled(real)) is primitive
             case Closure(graph) if isinstance(graph.origin, types.FunctionType):
                 return lambda real, notes: _modelled(real) is graph.origin
             case Partial(_, _, _, True):
                 parts = self.each(value.parts)
                 return lambda real, notes: (
-                    type(real) is types.MethodType and parts((real.__func__, real.__self__), notes)
+                    type(real := _modelled(real)) is types.MethodType and parts((real.__func__, real.__self__), notes)
                 )
             case Partial(_, args, keywords):
                 parts, count = self.each(value.parts), len(args) - len(keywords)

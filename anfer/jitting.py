@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import threading
 import types
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
@@ -11,25 +10,23 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
+from anfer.backend.tracebacks import restore_frames
 from anfer.compiling import build
 from anfer.guards import Notes
+from anfer.locks import TABLE_LOCK
 from anfer.program import Program
 from anfer.reopening import as_function
+from anfer.wrappers import Wrapper
 
 
-class Jitted:
-    """Calls the optimized form of `model`, which is also what analysed code sees in its place.
+class Jitted(Wrapper):
+    """Calls the optimized form of its model."""
 
-    It takes its name and documentation from `like`.
-    """
+    __slots__ = ("_ages", "_groups", "_options", "compilations")
 
-    __anfer_model__: Any = None
-
-    def __init__(self, model: Any, like: Any = None, **options: Any) -> None:
-        model = as_function(model)
-        functools.update_wrapper(self, model if like is None else like, updated=())
-        self.__anfer_model__, self._options = model, options
-        self._lock = threading.Lock()
+    def __init__(self, function: Any, model: Any, again: Callable[[Any], Any], **options: Any) -> None:
+        super().__init__(function, model, again)
+        self._options = options
         # Calls read these without the lock, so a group is replaced and never changed.
         self._groups: dict[Hashable, tuple[Program, ...]] = {}
         self._ages: dict[Program, Hashable] = {}  # oldest first
@@ -44,12 +41,17 @@ class Jitted:
             if not program.reliance.holds(notes):
                 stale.append(program)
             elif program.reliance.accepts(values, notes):
-                return program.function(*values)
-        changed = [*stale[0].reliance.changed, *stale[0].reliance.changes()] if stale else ()
-        program = build(self.__anfer_model__, args, kwargs, self._options, changed, for_call=True)
-        program.changed()  # it is never made again from these arguments, so it need not keep them
-        self._keep(key, program, stale)
-        return program.function(*values)
+                break
+        else:
+            changed = stale[0].reliance.history() if stale else ()
+            program = build(self.__anfer_model__, args, kwargs, self._options, changed, for_call=True)
+            program.changed()  # it is never made again from these arguments, so it need not keep them
+            self._keep(key, program, stale)
+        try:
+            return program.function(*values)
+        except BaseException as error:
+            restore_frames(error)
+            raise
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -58,7 +60,7 @@ class Jitted:
         return f"<jit of {self.__anfer_model__!r}>"
 
     def _keep(self, key: Hashable, program: Program, stale: Sequence[Program]) -> None:
-        with self._lock:
+        with TABLE_LOCK:
             self.compilations += 1
             self._groups[key], self._ages[program] = (program, *self._groups.get(key, ())), key
             for old in stale:
@@ -81,4 +83,5 @@ def jit(
     """`fn`, optimized for each call's argument types, and again when something that it relied on changes."""
     if fn is None:
         return functools.partial(jit, rules=rules, passes=passes)
-    return Jitted(fn, rules=tuple(rules), passes=passes)
+    options: dict[str, Any] = {"rules": tuple(rules), "passes": passes}
+    return Jitted(fn, as_function(fn), functools.partial(jit, **options), **options)

@@ -41,6 +41,7 @@ TOTAL_STEPS = 1_500_000  # then calls are treated as unknown code
 # Entries in the tables that outlive an analysis.
 CACHED_OBJECTS = 300_000  # objects that analyses have made, after which the tables are emptied
 CACHED_APPLICATIONS = 50_000
+FORK_SECONDS = 1  # a fork waits so long for another thread's analysis, and then leaves it unfinished in the child
 
 # Arrays.
 ARRAY_RANK = 64  # NumPy's own limit
@@ -68,6 +69,7 @@ PYTHON_BLOCKS = 20
 REMEMBERED_CHANGES = 1024  # globals that made earlier programs stale
 STATE_ROUNDS = 64  # analyses of one function, each starting from the state that the last one left
 JIT_PROGRAMS = 128  # kept for one function
+TRACEBACK_LINES, TRACEBACK_FILES = 256, 8  # kept, so that raising again at the same place parses nothing
 
 # Gradients.
 FLATTENED_DEPTH = 64  # nested calls that are written out before a function is differentiated

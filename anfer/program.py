@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-import itertools
+import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,21 +16,29 @@ from anfer.analysis.values import Value
 from anfer.backend.definitions import parameter_names
 from anfer.backend.module import Module
 from anfer.backend.outside import Outside
+from anfer.backend.tracebacks import restore_frames
 from anfer.guards import Notes
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant, Graph, functions
+from anfer.ir.primitive import Primitive
 from anfer.mismatch import explain
 from anfer.reliance import Reliance, Watch
 
 Remake = Callable[[Sequence[Watch]], "Program"]
-_SERIALS = itertools.count()
+_FIELDS = (
+    *("graph", "result", "reliance", "report", "several_results", "original"),
+    *("_outside", "_remake", "_retype", "_variants", "_keyword_only", "_transforms", "_source", "_function", "_model"),
+)
 
 
 class Program:
     """`graph` is the entry, with one parameter for each argument that the program was made for.
 
-    If something that the analysis relied on changes, the program is made again by `remake`.
+    If something that the analysis relied on changes, the program is made again by `remake`. Unless it was rewritten,
+    it does what its `original` does: a function, and the keywords by which that takes the last arguments.
     """
+
+    __slots__ = ("__dict__", "__weakref__", *_FIELDS)  # the dict is the user's
 
     def __init__(
         self,
@@ -42,10 +50,11 @@ class Program:
         keyword_only: int = 0,
         transforms: bool = False,
         several_results: bool = False,
+        original: tuple[Any, tuple[str, ...]] | None = None,
         remake: Remake | None = None,
         retype: Callable[[Sequence[Any]], Program] | None = None,
     ) -> None:
-        self.graph, self.result = graph, result
+        self.graph, self.result, self.original = graph, result, original
         self.reliance = reliance or Reliance([parameter.type for parameter in graph.parameters])
         self.report: Any = None  # what the optimizer did
         self.several_results = several_results  # its IR returns the items of a tuple separately, where it can
@@ -54,19 +63,41 @@ class Program:
         self._keyword_only, self._transforms = keyword_only, transforms
         self._source: str | None = None
         self._function: Callable[..., Any] | None = None
+        self._model: Primitive | None = None
 
     def changed(self) -> None:
         """To be called after the graphs were rewritten in place."""
-        self._source = self._function = self._remake = None
+        self._source = self._function = self._model = self._remake = self.original = None
 
     def copy(self, remake: Remake | None = None) -> Program:
         """The same program in graphs of its own."""
         self._refresh()
         twin = copy.copy(self)
         twin.graph = _copied(self.graph)
-        twin.changed()
+        twin._source = twin._function = None
         twin._remake = self._remake and (remake or self._remake)
         return twin
+
+    def __copy__(self) -> Program:
+        twin = object.__new__(Program)
+        twin._become(self)
+        twin._model = None
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Program:
+        twin = memo[id(self)] = self.copy()
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is made again from its function. A rewritten one travels as text IR, with its data by value."""
+        from anfer.compiling import parse_ir
+
+        if self._remake is not None and self.original is not None:
+            return operator.call, (self._remake, ()), vars(self)
+        self._refresh()
+        return parse_ir, (str(self),), (vars(self), {"_keyword_only": self._keyword_only})
 
     def counts(self) -> Counter[str]:
         """How often each primitive is applied, over all the graphs."""
@@ -113,20 +144,32 @@ class Program:
         if self._function is None:
             with working():
                 self._prepare()
-                namespace: dict[str, Any] = {"__name__": "anfer_program"}
-                module = Module(self.graph, self._outside, namespace)
-                path = f"<anfer program {next(_SERIALS)}: {module.name}>"
-                exec(compile(module.write(), path, "exec", dont_inherit=True), namespace)
-                self._function = namespace[module.name]
+                self._function = Module(self.graph, self._outside, {"__name__": self._outside.module_name}).compile()
         return self._function
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if kwargs or self._keyword_only:
-            args = self._bind(args, kwargs)
+            args = self.bind(args, kwargs)
         notes = self._refresh()
-        if not self.reliance.accepts(args, notes):
-            return self._for_aliasing_of(args)(*args)
-        return (self._function or self.function)(*args)
+        fits = self.reliance.accepts(args, notes)
+        function = (self._function or self.function) if fits else self._for_aliasing_of(args)
+        try:
+            return function(*args)
+        except BaseException as error:
+            restore_frames(error)
+            raise
+
+    @property
+    def __anfer_model__(self) -> Primitive:
+        """What analysed code calls in its place. It is a new one whenever code that saw the last is out of date."""
+        from anfer.embedding import primitive_of
+
+        if self.original is None and not self.reliance.holds({}):
+            self._model = None
+            if self._remake is not None:
+                self._refresh()
+        self._model = self._model or primitive_of(self)
+        return self._model
 
     def _for_aliasing_of(self, args: Sequence[Any]) -> Callable[..., Any]:
         """Arguments of the right types get code of their own, if other ones among them are one object."""
@@ -159,17 +202,22 @@ class Program:
     def _refresh(self) -> Notes:
         notes: Notes = {}
         if not self.reliance.holds(notes):
-            changes = self.reliance.changes()
             if self._remake is None:
+                changes = self.reliance.changes()
                 what = changes[0].what if changes else "which globals are one object"
                 raise refusal(
                     "stale", f"{what} has changed, and a rewritten program cannot be made again", self.graph.span
                 )
-            vars(self).update(vars(self._remake([*self.reliance.changed, *changes])))
+            self._become(self._remake(self.reliance.history()))
             self.reliance.holds(notes := {})
         return notes
 
-    def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    def _become(self, other: Program) -> None:
+        for field in _FIELDS:
+            setattr(self, field, getattr(other, field))
+
+    def bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        """The arguments of a call in the order of the parameters."""
         names = [parameter.name for parameter in self.graph.parameters]
         if len(args) > len(names) - self._keyword_only or set(names[len(args) :]) != kwargs.keys():
             given = ", ".join([*["_"] * len(args), *(f"{name}=_" for name in kwargs)])

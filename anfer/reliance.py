@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from attrs import Factory, define, evolve, frozen
 
+from anfer import limits
 from anfer.analysis.engine import Engine
-from anfer.analysis.functions import Partial
+from anfer.analysis.functions import Partial, PrimitiveFunction
 from anfer.analysis.machine import World
 from anfer.analysis.traps import traps_are_set
 from anfer.analysis.values import SCALAR_KINDS, UNBOUND, Array, Const, Ref, Value, inside
@@ -22,6 +23,7 @@ from anfer.frontend.live_scopes import LiveModule
 from anfer.guards import Check, Checks, Notes, formulas_hold
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, functions
+from anfer.locks import computed_once
 from anfer.ops.python.library import MISSING
 from anfer.ops.python.truth import is_, is_not
 
@@ -48,15 +50,15 @@ class Reliance:
     typed: list[tuple[Watch, Value]] = Factory(list)  # what must still have this type
     changed: Sequence[Watch] = ()  # what made this program's predecessors stale
 
-    @functools.cached_property
+    @computed_once
     def checks(self) -> Checks:
         return Checks(self.contents, self.strict)
 
-    @functools.cached_property
+    @computed_once
     def _typed_checks(self) -> list[tuple[Watch, Check]]:
         return [(watch, self.checks.of(value)) for watch, value in self.typed]
 
-    @functools.cached_property
+    @computed_once
     def _signature(self) -> Check:
         return self.checks.each(self.parameters)
 
@@ -78,6 +80,13 @@ class Reliance:
         alone = [evolve(self, same=[each], typed=[]) for each in self.same]
         alone += [evolve(self, same=[], typed=[each]) for each in self.typed]
         return [(each.same or each.typed)[0][0] for each in alone if not each.holds({})]
+
+    def history(self) -> list[Watch]:
+        """What made this program and its predecessors stale. A watch keeps an old value alive, so two of each stay."""
+        newest: dict[str, list[Watch]] = {}
+        for watch in (*self.changed, *self.changes()):
+            newest[watch.what] = [*newest.pop(watch.what, ())[-1:], watch]
+        return [watch for watches in newest.values() for watch in watches][-limits.REMEMBERED_CHANGES :]
 
     def accepts(self, args: Sequence[Any], notes: Notes) -> bool:
         if len(args) != len(self.parameters) or not self._signature(args, notes):
@@ -109,7 +118,12 @@ def _watch_contents(reliance: Reliance, engine: Engine, what: str, real: Any) ->
 
 
 def _may_change(value: Value) -> bool:
-    return any(type(part) in (Ref, Partial) or (type(part) is Array and not part.scalar) for part in inside(value))
+    return any(
+        type(part) in (Ref, Partial)
+        or (type(part) is Array and not part.scalar)
+        or (type(part) is PrimitiveFunction and hasattr(type(part.primitive.run), "__anfer_model__"))  # a program
+        for part in inside(value)
+    )
 
 
 def _watch_variables(reliance: Reliance, engine: Engine, namespace: LiveModule | LiveClass) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
@@ -37,19 +37,23 @@ def reopened(thing: Any) -> tuple[Any, Sequence[Value]]:
     program = as_program(thing)
     if type(program).__module__ != "anfer.program":  # that module is slow to import, and `infer` does not need it
         return thing, ()
+    entry, declared = untyped_copy(program), [parameter.type or ANY for parameter in program.graph.parameters]
+
+    def build(given: Sequence[Value]) -> Graph:
+        match_arguments(entry.name, declared, given, TypeError, _leaves_open)
+        return entry
+
+    return MetaGraph(entry.name, build), declared
+
+
+def untyped_copy(program: Any) -> Graph:
     (twin := program.copy()).expand()
     entry: Graph = twin.graph
-    declared = [parameter.type or ANY for parameter in entry.parameters]
     changes = any(_may_change_objects(node) for function in functions(entry) for node in function.walk())
     for function in functions(entry):
         _forget_types(function, changes)
     entry.signature = None
-
-    def build(given: Sequence[Value]) -> Graph:
-        _check_arguments(entry.name, declared, given)
-        return entry
-
-    return MetaGraph(entry.name, build), declared
+    return entry
 
 
 def as_function(thing: Any) -> Any:
@@ -60,16 +64,23 @@ def as_function(thing: Any) -> Any:
     return function
 
 
-def _check_arguments(name: str, declared: Sequence[Value], given: Sequence[Value]) -> None:
-    """Its branches and sizes were decided for these types, so it means nothing for others."""
+def match_arguments(
+    name: str,
+    declared: Sequence[Value],
+    given: Sequence[Value],
+    error: type[Exception],
+    refuses: Callable[[Value, Value], bool] = lambda wanted, found: False,
+) -> Matcher:
+    """A program's branches and sizes were decided for these types, so it means nothing for others."""
     if len(given) != len(declared):
-        raise Fault(TypeError, "arity", f"{name}() takes {len(declared)} arguments, not {len(given)}")
+        raise Fault(error, "arity", f"{name}() takes {len(declared)} arguments, not {len(given)}")
     matcher = Matcher(frozenset().union(*map(size_names, declared)))
     for position, (wanted, found) in enumerate(zip(declared, given), 1):
-        if not matcher.may_fit(wanted, found) or _leaves_open(wanted, found):
+        if not matcher.may_fit(wanted, found) or refuses(wanted, found):
             wanted = matcher.instantiate(wanted, keep_names=True)
             problem = f"{name}() was made for {describe(wanted)} as argument {position}, not {describe(found)}"
-            raise Fault(TypeError, "signature", problem)
+            raise Fault(error, "signature", problem)
+    return matcher
 
 
 def _leaves_open(wanted: Value, found: Value) -> bool:

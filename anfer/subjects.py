@@ -131,11 +131,11 @@ def analyse(
     with working():
         run = until_settled(attempt)
         errors = [diagnostic for diagnostic in run.diagnostics if diagnostic.severity == "error"]
+        for function in subject.examples.graphs:
+            subject.examples.finder.confirm(function, thoroughly=run.engine.building or bool(errors))
         if errors and not tolerates(run):
             raise AnferError(errors)
         if run.engine.building:
             finish(run.engine, run.engine.region)
             run.engine.conclude()
-            for function in subject.examples.graphs:
-                subject.examples.finder.confirm(function)
         return run

@@ -1,32 +1,52 @@
 """The tables that outlive an analysis.
 
-A value may hold a user's function, and with it graphs, syntax trees and globals. A table's length therefore says little
-of the memory that it keeps, and all tables are emptied together every so often.
+A value may hold a user's function, and with it graphs, syntax trees, globals and arrays. Such entries serve only the
+analysis that made them, and are dropped before each full collection. The rest is emptied together every so often.
 """
 
 import functools
+import itertools
+import types
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
+from attrs import define
+
 from anfer import limits
-from anfer.analysis.values import forget_unused
+from anfer.analysis.sizes import Expression
+from anfer.analysis.values import INTERNED, SCALAR_KINDS, Value, retire
+from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.locks import TABLE_LOCK
 
 F = TypeVar("F", bound=Callable[..., Any])
+_SELF_CONTAINED = (*SCALAR_KINDS, types.NoneType, types.EllipsisType, types.ModuleType, np.dtype, Expression)
+
+
+@define
+class _Table:
+    entries: dict[Any, Any]
+    drop: Callable[[Any], object]
+    sifted: int = 0  # so many of the oldest entries are known to hold nothing of the user's
+
+
+_TABLES = [_Table(INTERNED, retire)]
 _EMPTIERS: list[Callable[[], None]] = []
 _objects = 0
 
 
 def remembered(function: F) -> F:
-    """Cache a pure function of values."""
+    """Cache a pure function that is cheap to compute again, and whose arguments may hold the user's objects."""
     cached = functools.lru_cache(limits.CACHED_APPLICATIONS)(function)
     _EMPTIERS.append(cached.cache_clear)
     return cast(F, cached)
 
 
 def new_table() -> dict[Any, Any]:
-    table: dict[Any, Any] = {}
-    _EMPTIERS.append(table.clear)
-    return table
+    """For use inside jobs only. An entry may hold the user's objects only if its key does."""
+    entries: dict[Any, Any] = {}
+    _TABLES.append(_Table(entries, entries.pop))
+    return entries
 
 
 def job_ended(objects: int) -> None:
@@ -35,6 +55,40 @@ def job_ended(objects: int) -> None:
     _objects += max(objects, 1)
     if _objects >= limits.CACHED_OBJECTS:
         _objects = 0
-        for empty in _EMPTIERS:
-            empty()
-        forget_unused()
+        for table in _TABLES:
+            table.sifted = 0
+        _forget(lambda thing: False)
+
+
+def forget_users_objects() -> None:
+    """Call this only while no analysis is running."""
+    _forget(functools.partial(_is_shared, {}))
+
+
+def _forget(keeps: Callable[[Any], bool]) -> None:
+    for empty in _EMPTIERS:
+        empty()
+    with TABLE_LOCK:
+        for table in _TABLES:
+            for key, entry in list(itertools.islice(table.entries.items(), table.sifted, None)):
+                if not keeps(entry if table.entries is INTERNED else key):
+                    table.drop(key)
+            table.sifted = len(table.entries)
+
+
+def _is_shared(known: dict[Value, bool], thing: Any) -> bool:
+    """Whether it is made only of what belongs to Python, NumPy and anfer, and so lives on anyway.
+
+    A deep value counts as the user's unseen, since a collection may start with little stack to spare.
+    """
+    if isinstance(thing, Value):
+        if thing not in known:
+            known[thing] = thing.depth <= limits.GROWING_DEPTH and _is_shared(known, thing.arguments())
+        return known[thing]
+    if type(thing) is tuple or type(thing) is frozenset:
+        return all(_is_shared(known, part) for part in thing)
+    if isinstance(thing, Primitive):
+        return BY_KEY.get(thing.key) is thing
+    if isinstance(thing, type):
+        return thing.__module__ in ("builtins", "numpy")
+    return isinstance(thing, _SELF_CONTAINED)

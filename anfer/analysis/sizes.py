@@ -38,6 +38,9 @@ class Expression:
 
     terms: tuple[tuple[Term, int], ...]
 
+    def __reduce__(self) -> str | tuple[type, tuple[object, ...]]:
+        return "UNKNOWN" if self is UNKNOWN else (Expression, (self.terms,))
+
     def __add__(self, other: Size) -> Size:
         if self is UNKNOWN or other is UNKNOWN:
             return UNKNOWN

@@ -65,6 +65,9 @@ class _Linker:
         source: Graph = constant.type.graph
         if constant.type.captured:  # a closure that predates the program is known only by name
             return constant
+        exposed = exposed or source in self.engine.exposed
+        if exposed and hasattr(type(constant.value), "__anfer_model__"):  # a wrapper has attributes of its own
+            return constant
         if source not in self.values:
             body = self.values[source] = Graph(source.name, span=source.span, origin=source.origin)
             body.captures = source.captures
@@ -72,7 +75,7 @@ class _Linker:
                 body.add_parameter(None, ANY)
             body.body.append(Apply(core.unreachable, [], (), source.span, body, NEVER))
         body = self.values[source]
-        if exposed or source in self.engine.exposed:
+        if exposed:
             self.general.append((source, body))
             return Constant(body, constant.type, constant.name)
         return Constant(body, NeverCalled(source.name), constant.name)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import struct
-import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -15,19 +14,19 @@ from typing_extensions import dataclass_transform
 
 from anfer.analysis.sizes import UNKNOWN, Expression, Size
 from anfer.ir import core
+from anfer.locks import TABLE_LOCK
 
 V = TypeVar("V", bound="Value")
-_TABLE: dict[tuple[Any, ...], Any] = {}
+INTERNED: dict[tuple[Any, ...], Any] = {}
 # By hash, since a key would keep a graph alive, and the graph the value.
 _RETIRED: weakref.WeakValueDictionary[int, Value] = weakref.WeakValueDictionary()
-_TABLE_LOCK = threading.RLock()
 _SERIALS = itertools.count()
 _BY_EQUALITY = frozenset({int, bool, str, bytes, type(None)})
 
 
 class _Interned(type):
     def __call__(cls, *fields: Any) -> Any:
-        return _TABLE.get((cls, fields)) or _create(cls, fields, fields)
+        return INTERNED.get((cls, fields)) or _create(cls, fields, fields)
 
 
 class _InternedByBits(_Interned):
@@ -39,29 +38,26 @@ class _InternedByBits(_Interned):
             key = kind, struct.pack("dd", value.real, value.imag)
         else:
             key = None, id(value)  # type: ignore[assignment]
-        return _TABLE.get((cls, key)) or _create(cls, (value,), key)
+        return INTERNED.get((cls, key)) or _create(cls, (value,), key)
 
 
 def _create(cls: Any, fields: tuple[Any, ...], key: tuple[Any, ...]) -> Any:
     value, identity = type.__call__(cls, *fields), (cls, key)
     if len(fields) < len(cls.__match_args__):  # leaving out a default gives the same value
-        value = cls(*[getattr(value, name) for name in cls.__match_args__])
+        value = cls(*value.arguments())
     else:
         value.identity = identity
         value.measure()
-    with _TABLE_LOCK:
+    with TABLE_LOCK:
         retired = _RETIRED.get(hash(identity))
-        return _TABLE.setdefault(identity, retired if retired and retired.identity == identity else value)
+        return INTERNED.setdefault(identity, retired if retired and retired.identity == identity else value)
 
 
-def forget_unused() -> None:
-    """Let go of the values, so that each lives only as long as something else refers to it."""
-    with _TABLE_LOCK:
-        values = list(_TABLE.values())
-        _TABLE.clear()
-        for value in values:
-            if _RETIRED.setdefault(hash(value.identity), value) is not value:
-                _TABLE[value.identity] = value  # another has its hash
+def retire(identity: tuple[Any, ...]) -> None:
+    """Let go of a value, so that it lives only as long as something else refers to it."""
+    value = INTERNED[identity]
+    if _RETIRED.setdefault(hash(identity), value) is value:  # or else another has its hash
+        del INTERNED[identity]
 
 
 class Value(metaclass=_Interned):
@@ -112,6 +108,13 @@ class Value(metaclass=_Interned):
         from anfer.analysis.notation import show
 
         return show(self)
+
+    def arguments(self) -> tuple[Any, ...]:
+        """What its class makes it from."""
+        return tuple([getattr(self, name) for name in self.__match_args__])  # type: ignore[attr-defined]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.arguments()
 
     def __deepcopy__(self, memo: object) -> Value:
         return self

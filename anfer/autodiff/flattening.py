@@ -12,6 +12,7 @@ from anfer.autodiff.roles import callee_of, constant_for
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Parameter, Result
+from anfer.ir.source import Span, inlined
 
 
 def flattened(function: Graph) -> Graph:
@@ -68,6 +69,7 @@ class _Flattener:
         self.kept: dict[Graph, Graph] = {}
         self.waiting: list[tuple[Graph, Graph]] = []
         self.normal: dict[Graph, Graph] = {}
+        self.call: Span | None = None  # the call that is being written out
 
     def returning_once(self, function: Graph) -> Graph:
         if function not in self.normal:
@@ -87,15 +89,18 @@ class _Flattener:
     def copy_nodes(self, nodes: list[Apply], target: Graph, copies: dict[Node, Node], depth: int | None) -> None:
         for node in nodes:
             args = [copies.get(arg, arg) for arg in node.args]
+            span = node.span if self.call is None or depth is None else inlined(node.span, self.call)
             if node.primitive is core.call and depth is not None and (callee := callee_of(node)):
                 if self.is_written_out(callee, depth):
+                    outer, self.call = self.call, span
                     copies[node] = self.write_out(callee, node, args[1:], target, depth + 1)
+                    self.call = outer
                     continue
                 if callee not in self.kept:
                     self.kept[callee] = Graph(callee.name, span=callee.span, origin=callee.origin)
                     self.waiting.append((callee, self.kept[callee]))
                 args[0] = constant_for(self.kept[callee])
-            copies[node] = copy = Apply(node.primitive, args, node.keywords, node.span, target, node.type, node.name)
+            copies[node] = copy = Apply(node.primitive, args, node.keywords, span, target, node.type, node.name)
             copy.doubtful = node.doubtful
             if node.regions:
                 copy.regions = tuple([self.copy_region(region, Graph(), copies, depth) for region in node.regions])

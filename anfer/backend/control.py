@@ -84,6 +84,7 @@ def _cond(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
         return
     else:
         value = forms.choice(cx.take(args[0], node), yes, no)
+    cx.note_nested(node, [region.exit for region in node.regions])
     cx.assign(used[0], value)
 
 
@@ -130,6 +131,7 @@ def _loop(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     loop = Loop(start, [each for each in carried if each], iterable, target, body)
     if made and made.span.source is node.span.source and made.span[1:3] < node.span[1:3] < made.span[3:]:
         loop.gathers = cx.variables.get(made)
+        cx.note_nested(node, region.walk())
     cx.block.append(loop)
 
 

@@ -12,6 +12,7 @@ from anfer.backend.code import CHOICE, Variable, identifier, text
 from anfer.backend.locating import locate
 from anfer.backend.lowering import Lowering
 from anfer.backend.naming import Naming
+from anfer.backend.positions import Listing
 from anfer.backend.printing import INDENT, Printer
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Imported, Signature
@@ -25,19 +26,23 @@ class Definitions:
         self.module = module
         self.names: dict[object, str] = {module.entry: module.name}
         self.placeholders: set[str] = set()
+        self.listings: dict[str, Listing] = {}  # by name
         self.pending = deque([(module.entry, module.name)])
 
     def write(self, keyword_only: int) -> list[str]:
         """Callees come first. Typings of one function that come to the same text are written once."""
-        entry, written, alike = self.module.entry, dict[str, str](), dict[tuple[str, str], str]()
+        entry, written, alike = self.module.entry, dict[str, str](), dict[object, str]()
         for function in _callees_first(entry, self.module.reserve):
             if function not in self.names:  # recursion has already named the others, and they are pending
                 rest = self._text(function, "", 0).removeprefix("def ")
                 if function in self.names:
                     continue
-                if (key := (function.name, rest)) not in alike:
+                place = None if self.module.namespace is None else function.span  # a traceback tells them apart
+                if (key := (function.name, place, rest)) not in alike:
                     alike[key] = self.module.fresh(function.name.strip("<>") or "function")
                     written[alike[key]] = f"def {alike[key]}{rest}"
+                    if "" in self.listings:
+                        self.listings[alike[key]] = self.listings.pop("")
                 self.names[function] = alike[key]
         while self.pending:
             function, name = self.pending.popleft()
@@ -93,6 +98,8 @@ class Definitions:
         elif keyword_only:
             listed.insert(len(listed) - keyword_only, "*")
         inner = naming.fresh(identifier(function.name.strip("<>"))) if captures else name
+        if captures:
+            printer.lines.append(f"def {name}(*{environment}):")
         printer.lines.append(f"{indent[4:]}def {inner}({', '.join(listed)}):")
         if lowering.rebound_globals:
             printer.lines.append(f"{indent}global {', '.join(lowering.rebound_globals)}")
@@ -102,7 +109,12 @@ class Definitions:
             printer.lines.append(f"{indent}yield from ()")
         printer.suite(body, indent, "return")
         if captures:
-            return "\n".join([f"def {name}(*{environment}):", *printer.lines, "", f"{INDENT}return {inner}"])
+            printer.lines += ["", f"{INDENT}return {inner}"]
+        if self.module.namespace is not None:
+            starts = {
+                index: lowering.origins[each] for index, each in printer.starts.items() if each in lowering.origins
+            }
+            self.listings[name] = Listing(function.span, printer.lines, starts, lowering.nested)
         return "\n".join(printer.lines)
 
     def _parameter_list(

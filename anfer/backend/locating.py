@@ -24,7 +24,7 @@ def locate(real: Any, like: Any = None) -> tuple[str, str] | None:
         steps = home.split(".") if isinstance(home, str) else []
         homes = [".".join(steps[: count + 1]) for count in range(len(steps))]
         for module in [*homes, *_HOMES] if home not in ("_operator", "_functools") else [home[1:]]:
-            if isinstance(name, str) and _holds(module, name, real):
+            if isinstance(name, str) and holds(module, name, real):
                 return module, name
     if callable(real) or type(real).__module__.startswith("numpy.lib") or real is NotImplemented:
         for module in filter(sys.modules.__contains__, _HOMES):
@@ -34,7 +34,8 @@ def locate(real: Any, like: Any = None) -> tuple[str, str] | None:
     return None
 
 
-def _holds(module: str, dotted: str, real: Any) -> bool:
+def holds(module: str, dotted: str, real: Any) -> bool:
+    """Whether a loaded module has the object under that name."""
     try:
         found = functools.reduce(getattr, dotted.split("."), sys.modules[module])
     except (KeyError, AttributeError):

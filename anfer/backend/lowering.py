@@ -6,7 +6,7 @@ value. Only the last statement is ever taken, and operands are taken from the ri
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +32,7 @@ from anfer.backend.usage import IDENTITIES, Usage
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
 from anfer.ir.primitive import Primitive
+from anfer.ir.source import Span
 from anfer.ops.python.generators import open_generator
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class Lowering:
         self.rebound_globals: dict[str, None] = {}
         self.checked: set[Node] = set()  # reads of cells, with their checks, that Python itself checks
         self.picks: dict[Node, Statement] = {}
+        self.origins: dict[Statement, Apply] = {}
+        self.nested: dict[Apply, dict[Expression, Span]] = {}  # what was taken into each application, in order
         self.block: Block = []
         self.loop: tuple[Apply, list[Carried | None]] | None = None
         self.guarded = False  # a handler or a cleanup stands between here and the loop
@@ -77,6 +80,9 @@ class Lowering:
                 continue
             elif primitive is not core.tuple_getitem or not self.unpacks(region.body, position):
                 self.application(node, operands_of(node))
+            for statement in reversed(self.block):
+                if self.origins.setdefault(statement, node) is not node:
+                    break
 
     def unpacks(self, body: Sequence[Apply], position: int) -> bool:
         """Write `a, b = pair`, if the applications from here on pick all of a tuple's items in turn."""
@@ -131,8 +137,16 @@ class Lowering:
             short = len(value.parts) < limits.EXPRESSION_PARTS or node.span.line == user.span.line
             if plain and short and len(self.usage.users[node]) == 1 and value.depth < limits.EXPRESSION_DEPTH:
                 block.pop()
+                self.note_nested(user, [self.origins[last]])[value] = node.span
                 return value
         return Expression([variable])
+
+    def note_nested(self, node: Apply, inner: Iterable[Apply]) -> dict[Expression, Span]:
+        """The inner applications may be written as part of this one, with all that they have taken."""
+        nested = self.nested.setdefault(node, {})
+        for each in inner:
+            nested.update(self.nested.get(each, ()))
+        return nested
 
     def take_all(self, nodes: Sequence[Node], user: Apply) -> list[Expression]:
         lifted, taken = self.lift(nodes) if self.picks else None, []

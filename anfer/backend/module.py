@@ -23,6 +23,8 @@ from anfer.backend.data import Data, holds_stand_ins, literal
 from anfer.backend.definitions import Definitions, parameter_names
 from anfer.backend.locating import locate
 from anfer.backend.outside import Outside
+from anfer.backend.positions import relocated
+from anfer.frontend.sources import EMITTED
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Imported, Signature, functions
@@ -70,6 +72,14 @@ class Module:
         imports = sorted(self.imports.items(), key=lambda entry: (bool(entry[0][1]), entry[0]))
         head = "\n".join(_import_line(*source, name) for source, name in imports)
         return "\n\n\n".join(filter(None, [head, *body])) + "\n"
+
+    def compile(self) -> Any:
+        """The entry as a function."""
+        assert self.namespace is not None
+        runs = self.namespace[EMITTED] = {}
+        code = compile(self.write(), f"<anfer program {self.name}>", "exec", dont_inherit=True)
+        exec(relocated(code, self.definitions.listings, runs), self.namespace)
+        return self.namespace[self.name]
 
     def refuse(self, what: str) -> AnferError:
         return refusal("unsupported", f"{what} cannot be written as standalone Python", self.span)

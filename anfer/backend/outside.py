@@ -48,6 +48,12 @@ class Outside:
                             outside.shared[id(real)] = method, name
         return outside
 
+    @property
+    def module_name(self) -> str:
+        """That of the first function to be analysed. Filters of warnings go by it."""
+        functions = self.world.graphs if isinstance(self.world, LiveWorld) else ()
+        return next((str(function.__globals__.get("__name__")) for function in functions), "anfer_program")
+
     def general_body(self, function: types.FunctionType) -> Graph | None:
         """The graph for one of the user's functions that is met inside data."""
         if self.world is None:

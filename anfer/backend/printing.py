@@ -40,6 +40,7 @@ class Printer:
     def __init__(self, fresh: Callable[[str], str], span: Span) -> None:
         self.fresh, self.span = fresh, span
         self.lines: list[str] = []
+        self.starts: dict[int, Statement] = {}  # by index into the lines
         self.blocks = 0
 
     def suite(self, block: Block, indent: str, implied: str | None = None) -> None:
@@ -57,7 +58,8 @@ class Printer:
         pending = block[::-1]
         previous: Statement | None = None
         while pending:
-            match statement := pending.pop():
+            self.starts[len(self.lines)] = statement = pending.pop()
+            match statement:
                 case Assign(target, value):
                     self.assign(target, value, indent)
                 case Copy():
@@ -142,6 +144,7 @@ class Printer:
         if leaves(then):
             return otherwise
         while len(otherwise) == 1 and type(branch := otherwise[0]) is If:
+            self.starts[len(self.lines)] = branch
             self.lines.append(f"{indent}elif {text(branch.test.within(CHOICE))}:")
             self.suite(branch.then, inner)
             otherwise = branch.otherwise
@@ -163,12 +166,14 @@ class Printer:
             if type(last) is not If:
                 return self.suite(block, inner)
             self.statements(before, inner)
+            self.starts[len(self.lines)] = last
             self.lines += [f"{inner}if {text(last.test.within(CHOICE))}:", f"{inner}{INDENT}{flag} = False"]
             self.statements(last.then, inner + INDENT)
             block = last.otherwise
 
     def loop(self, loop: Loop, indent: str, previous: Statement | None) -> None:
         if type(previous) is Assign and previous.target is loop.gathers and (made := _comprehension(loop)):
+            self.starts[len(self.lines) - 1] = loop
             self.lines[-1] = f"{indent}{_target(previous.target)} = {made}"  # type: ignore[arg-type]
             return
         self.copy(loop.start, indent)

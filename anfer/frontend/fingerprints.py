@@ -1,7 +1,6 @@
 """Telling whether a text compiles to the code that a live function has."""
 
 from __future__ import annotations
-
 import __future__
 
 import ast

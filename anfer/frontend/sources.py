@@ -2,9 +2,10 @@
 
 import ast
 import linecache
+import os
 import types
 from collections.abc import Hashable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from attrs import Factory, define
 
@@ -14,6 +15,7 @@ from anfer.ir.errors import AnferError, refusal
 from anfer.ir.source import Source
 
 _FILES_KEPT = 2
+EMITTED = "__anfer_runs__"  # a global of compiled programs, whose code names a file that it is not the text of
 
 
 @define(eq=False)
@@ -64,15 +66,23 @@ class SourceFinder:
 
     def __init__(self) -> None:
         self._files: dict[str, ParsedFile | None] = {}
+        self._is_newer = cache(_is_newer)
 
     def has_walrus(self, source: Source) -> bool:
         parsed = self._files[source.path]
         return parsed is not None and parsed.walrus
 
-    def confirm(self, function: types.FunctionType) -> None:
-        """Refuse a function whose file was edited after it was imported."""
-        parsed = self._files[function.__code__.co_filename]
-        if parsed and not parsed.defines(function):
+    def confirm(self, function: types.FunctionType, thoroughly: bool) -> None:
+        """Refuse a function whose file was edited after it was imported.
+
+        That costs a compilation, so unless `thoroughly` it is done only for a file that is newer than its bytecode.
+        """
+        parsed = self._files[path := function.__code__.co_filename]
+        if (
+            parsed
+            and (thoroughly or self._is_newer(path, function.__globals__.get("__cached__")))
+            and not parsed.defines(function)
+        ):
             raise _changed(function)
 
     def find(self, function: types.FunctionType) -> tuple[Source, FunctionNode]:
@@ -85,7 +95,7 @@ class SourceFinder:
                 self._files[path] = _parse(path, text) if text else None
             except SyntaxError:
                 self._files[path] = None
-        parsed = self._files[path]
+        parsed = None if EMITTED in function.__globals__ else self._files[path]
         if parsed is None:
             problem = (
                 "was defined at a prompt, by `exec`, or in a file that is gone; put it in a file or a notebook cell"
@@ -98,6 +108,13 @@ class SourceFinder:
         if not candidates or set(names) != set(code.co_varnames[: len(names)]):
             raise _changed(function)
         return parsed.source, candidates[0]
+
+
+def _is_newer(path: str, bytecode: str | None) -> bool:
+    try:
+        return bytecode is not None and os.stat(path).st_mtime_ns > os.stat(bytecode).st_mtime_ns
+    except OSError:
+        return False
 
 
 def _changed(function: types.FunctionType) -> AnferError:

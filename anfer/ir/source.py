@@ -1,5 +1,6 @@
 """Source texts and places in them."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -50,6 +51,29 @@ class Span(NamedTuple):
     def __str__(self) -> str:
         cell = "" if self.source.cell is None else f"cell {self.source.cell}:"
         return f"{self.source.path}:{cell}{self.line}:{self.column}"
+
+
+class InlinedSpan(Span):
+    """A span in a function that was inlined. It equals the plain span."""
+
+    within: Span  # itself, as it was before
+    call: Span
+
+
+def inlined(span: Span, call: Span) -> Span:
+    made = tuple.__new__(InlinedSpan, span)
+    made.within, made.call = span, call
+    return made
+
+
+def call_stack(span: Span) -> Iterator[Span]:
+    """The span, and then the calls that led to it before they were inlined, innermost first."""
+    pending = [span]
+    while pending:
+        if isinstance(top := pending.pop(), InlinedSpan):
+            pending += top.call, top.within
+        else:
+            yield top
 
 
 NOWHERE = Span(Source("<unknown>", ""), 0, 0, 0, 0)

@@ -193,6 +193,8 @@ class IRPrinter:
             return f"scalar({real.dtype.name!r}, {self.constant(real.item())})"
         if isinstance(real, np.dtype) and real.names is None:
             return f"dtype({str(real)!r})"
+        if hasattr(kind, "__anfer_model__") and not locate(real):
+            return self.constant(real.__anfer_model__)
         if kind is types.FunctionType and not locate(real) and (body := self.bodies(real)) and not body.external:
             return self.immediate(body)
         if kind is Graph:

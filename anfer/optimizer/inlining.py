@@ -14,6 +14,7 @@ from anfer.analysis.functions import Function
 from anfer.analysis.values import NEVER, is_constant
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result, link_users
+from anfer.ir.source import inlined
 from anfer.optimizer.callgraph import CallGraph, callee_of
 from anfer.optimizer.cloning import copy_graph
 from anfer.optimizer.conduct import is_load
@@ -56,6 +57,8 @@ def _absorb_main(calls: CallGraph, facts: Facts) -> bool:
     entry.body = main.body
     for node in entry.body:
         node.graph = entry
+    for node in entry.walk():
+        node.span = inlined(node.span, call.span)
     for parameter, arg in zip(main.parameters, call.args[1:]):
         editor.replace(parameter, editor.retyped(arg, parameter.type, entry.body[0]))
     editor.flush()
@@ -125,6 +128,8 @@ class _Plan:
                 if node.primitive is core.call and (callee := callee_of(node)) in self.inlined:
                     assert callee is not None
                     source = callee if callee in self.moved else copy_graph(callee, {})
+                    for inner in source.walk():
+                        inner.span = inlined(inner.span, node.span)
                     for parameter, arg in zip(source.parameters, node.args[1:]):
                         substitutes[parameter] = retyped_in(body, arg, parameter, node)
                     stack.append((iter(source.body), node))
@@ -139,8 +144,8 @@ class _Plan:
                 body.append(node)
                 if node.primitive in core.EXITS:  # the region's own, or that of a callee that never returns
                     return
-                for inner in node.regions:
-                    self._fill_region(inner)
+                for nested in node.regions:
+                    self._fill_region(nested)
 
 
 def _passes_a_carrier(call: Apply) -> bool:

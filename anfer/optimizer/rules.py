@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from attrs import Factory, define
@@ -45,6 +45,7 @@ class Rule:
         shared: bool = False,
         commute: bool = True,
     ) -> None:
+        self._made_from: Any = (pattern, replacement, where), {"name": name, "shared": shared, "commute": commute}
         function = as_function(pattern)
         self.patterns: Sequence[Pattern]
         self.patterns, self.inputs = trace_pattern(function)
@@ -58,6 +59,10 @@ class Rule:
         self.where = None if where is None else self._action(where, "guard")
         if len(self.patterns) > 1:
             self.matcher  # noqa: B018  (compiling checks that the outputs are connected)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        args, options = self._made_from
+        return partial(type(self), **options), args
 
     @property
     def name(self) -> str:
@@ -81,27 +86,31 @@ class Rule:
             listed = list(inspect.signature(function).parameters.values())
         except ValueError:
             listed = []
-        if not inspect.isroutine(function) or not listed:  # a ufunc or a primitive takes the pattern's inputs
-            listed = [] if inspect.isroutine(function) else [_positional(name) for name in self.inputs]
         known = {*self.captures, *self.inputs, "match", "context"}
-        listed = [p for p in listed if p.kind is not p.VAR_KEYWORD and (p.default is p.empty or p.name in known)]
-        names = [p.name for p in listed]
-        if strangers := [name for name in names if name not in known]:
-            if len(names) != len(self.inputs) or set(strangers) != set(names):
+        wanted = [p for p in listed if p.kind is not p.VAR_KEYWORD and (p.default is p.empty or p.name in known)]
+        names = [p.name for p in wanted]
+        strangers = [name for name in names if name not in known]
+        in_place = all(name not in known or [name] == self.inputs[at : at + 1] for at, name in enumerate(names))
+        if (strangers or not listed) and in_place and not inspect.isroutine(function):  # a ufunc or a primitive
+            listed = wanted = [_positional(name) for name in self.inputs]
+            names = self.inputs
+        elif strangers:
+            if len(names) != len(self.inputs) or strangers != names:
                 offered = ", ".join(self.captures) or "nothing"
                 raise refusal(
                     "rule", f"the {role} of `{self.name}` takes {strangers[0]!r}, but the pattern captures {offered}"
                 )
             names = self.inputs
-        if all(p.kind <= p.POSITIONAL_OR_KEYWORD for p in listed):
+        leading = [p for p, same in zip(wanted, listed) if p is same and p.kind is not p.KEYWORD_ONLY]
+        if leading == wanted and all(p.kind is not p.VAR_POSITIONAL for p in wanted):
             return lambda match, tracer: function(*[match.shown(name, tracer) for name in names])
 
         def act(match: Match, tracer: RuleTracer) -> Any:
             args: list[Any] = []
             named = {}
-            for parameter, name in zip(listed, names):
+            for parameter, name in zip(wanted, names):
                 shown = match.shown(name, tracer)
-                if parameter.kind is parameter.KEYWORD_ONLY:
+                if parameter not in leading:  # it follows a default that is left out, or has no position
                     named[parameter.name] = shown
                 else:
                     args += shown if parameter.kind is parameter.VAR_POSITIONAL else [shown]

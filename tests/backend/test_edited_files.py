@@ -2,6 +2,8 @@
 
 import ast
 import linecache
+import os
+import py_compile
 
 import numpy as np
 import pytest
@@ -58,6 +60,15 @@ def test_an_edit_elsewhere_in_the_file_does_no_harm(written):
     function = load(path).f
     edit(path, "one\ndef g(x): return x + 2", "1\ndef g(x): return x - 2")
     assert np.array_equal(anfer.jit(function)(X), X + 1)
+
+
+def test_infer_looks_at_a_file_that_is_newer_than_its_bytecode(written):
+    path = written("def f(x): return x.sum(keepdims=True)")
+    function = load(path).f
+    os.utime(py_compile.compile(path), (0, 0))
+    edit(path, "True", "False")
+    with pytest.raises(anfer.AnferError, match="has changed since"):
+        anfer.infer(function, X)
 
 
 def asserting(x):

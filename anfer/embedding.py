@@ -1,0 +1,84 @@
+"""A call of a `Program` in analysed code.
+
+It is followed if the types prove that the arguments fit the program's signature. Otherwise it stays a call of unknown
+code, and the program checks them when it runs.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from anfer.analysis import sizes
+from anfer.analysis.calls import prepare
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.frames import Step
+from anfer.analysis.functions import Closure
+from anfer.analysis.lattice import includes
+from anfer.analysis.values import ANY, Value
+from anfer.frontend.live import LiveWorld
+from anfer.ir import core
+from anfer.ir.errors import AnferError
+from anfer.ir.graph import Node, functions
+from anfer.ir.primitive import OPAQUE, Primitive
+from anfer.reopening import match_arguments, untyped_copy
+from anfer.state import State
+
+if TYPE_CHECKING:
+    from anfer.program import Program
+
+
+def primitive_of(program: Program) -> Primitive:
+    name = program.graph.name
+    return Primitive(name, name, program, expand=functools.partial(_call, program), splits=(), effects=OPAQUE)
+
+
+def _call(program: Program, engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    count = len(operands) - len(keywords)
+    try:
+        args = program.bind(operands[:count], dict(zip(keywords, operands[count:])))
+    except AnferError as error:
+        raise Fault(AnferError, "arity", error.diagnostics[0].message) from None
+    if not _surely_fit(engine, program, [engine.export(arg.type) for arg in args]):
+        raise Unknown(f"the arguments of the program {program.graph.name} are not known to fit its signature")
+    if program.original is not None:
+        function, names = program.original
+        return engine.call(engine.constant(function), args, names)
+    if not _stands_alone(engine, program):
+        raise Unknown(f"the rewritten program {program.graph.name} shares state with the code around it")
+    graphs = engine.lessons.meta_graphs
+    if program not in graphs:
+        graphs[program] = untyped_copy(program)
+    prepare(engine, graphs[program])
+    return engine.call(engine.node_for(Closure(graphs[program])), args)
+
+
+def _surely_fit(engine: Engine, program: Program, given: Sequence[Value]) -> bool:
+    """Raises `Fault` if they cannot."""
+    declared = [_adopted(engine, parameter.type or ANY) for parameter in program.graph.parameters]
+    matcher = match_arguments(program.graph.name, declared, given, AnferError)
+    if not all(sizes.less(0, matcher.solution.get(name, sizes.UNKNOWN)) for name in matcher.generic):
+        return False
+    return all(wanted is ANY or includes(matcher.instantiate(wanted), found) for wanted, found in zip(declared, given))
+
+
+def _adopted(engine: Engine, value: Value) -> Value:
+    """The type with this analysis's own values for the user's classes and functions."""
+    return engine.export(engine.constant(value).type) if value.tracked or value.loose else value
+
+
+def _stands_alone(engine: Engine, program: Program) -> bool:
+    """Whether what its graphs take for granted holds at this call, given that it held when the analysed code began."""
+    reliance, world = program.reliance, engine.world
+    if reliance.strict or not reliance.holds({}) or any(value.refs for _, value in reliance.typed):
+        return False
+    if any(node.primitive is core.store_global for function in functions(program.graph) for node in function.walk()):
+        return False
+    if not isinstance(world, LiveWorld):
+        return False
+    slots = State(world, [watch for watch, _ in (*reliance.same, *reliance.typed)]).loose_slots
+    for slot in slots:
+        engine.first_value(slot)  # so that the analysis starts again if it later finds an assignment
+    return not any(slot.volatile or slot.wild for slot in slots)
