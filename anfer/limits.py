@@ -50,6 +50,11 @@ LISTED_ITEMS = 64  # pieces of a split array, or elements of `tolist`, that are 
 # Source that is not imported.
 CLASS_VARIANTS = 4  # different classes that one class statement may give
 IMPORT_DEPTH = 100  # modules that are being read inside one another
+WORKING_FOLDERS = 2  # folders above a script's package in which Python may have been started
+PATH_EDIT_STEPS = 20_000  # statements of one module that are followed to compute its edits of `sys.path`
+PATH_EDIT_CALLS = 6  # and the calls inside one another
+IMPORTING_FILES = 32  # files that import a module, directly or not, among which its scripts are looked for
+HOST_SCRIPTS = 4  # those of them under which a module that fails by itself is checked again
 FOLLOWED_LINES = 10_000  # lines in a module's imports, beyond which calls into them are followed only with shapes
 FUNCTION_STEPS = 20_000  # applications evaluated for one function that nothing calls
 FUNCTION_SECONDS = 10  # then `check` gives up on a function that nothing calls
