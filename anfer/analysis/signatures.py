@@ -16,6 +16,7 @@ from anfer.analysis.values import (
     Const,
     Items,
     Many,
+    Opaque,
     Record,
     Table,
     Union,
@@ -73,10 +74,12 @@ class Matcher:
             case Many(_, item), Items() | Many():
                 return all(self.may_fit(item, part) for part in given.parts)
             case Record(keys, values), Record():
-                fields = dict(zip(given.keys, given.values))
-                return all(key in fields and self.may_fit(value, fields[key]) for key, value in zip(keys, values))
+                found = dict(zip(given.keys, given.values))
+                return all(key in found and self.may_fit(value, found[key]) for key, value in zip(keys, values))
             case Record() | Table(), Record() | Table():
                 return isinstance(declared, Record) or self.may_fit(declared.value, as_table(given).value)
+            case Record() | Table(), Opaque(type() as cls, fields) if issubclass(cls, dict):
+                return all(self.may_fit(declared, entries) for entries in fields[-1:])
             case Const(), Const():
                 return declared is given
         kind = scalar_kind(declared)

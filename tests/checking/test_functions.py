@@ -31,6 +31,31 @@ def test_annotation(annotation, wanted, tmp_path):
 
 
 PROGRAMS = {
+    "the library's subclasses of dict are dicts": """
+        from collections import Counter, OrderedDict, defaultdict
+        def tally(words: list[str]) -> dict[str, int]:
+            seen = Counter(words)
+            seen["end"] += 1
+            return seen
+        def groups() -> tuple[dict[str, list[int]], dict[str, float] | None]:
+            return defaultdict(list), OrderedDict(a=1.0)
+        def wrong() -> dict[str, "f32[3]"]:
+            return OrderedDict(a=np.ones(3))  # ! return
+    """,
+    "a subclass of ndarray carries through": """
+        m = np.ma.masked_invalid([1.0, np.nan])
+        np.asanyarray(m).mask
+        np.ravel(m).compressed()
+        np.zeros_like(m).filled(0)
+        np.vstack([m, m]).count()
+        np.asarray(m).reshape(2, 1) @ np.ones((2, 2))  # ! shape
+    """,
+    "a subarray dtype adds axes": """
+        np.array([1, 2], dtype=("f4", (3,)))[0, 0]
+        np.zeros(2, f"{input()}f4")[0, 0]
+        def like(x: np.ndarray):
+            return np.zeros(2, x.dtype) + np.ones(3)  # ! broadcast
+    """,
     "functions that are meant to fail": """
         def bad():
             return np.ones(2) @ np.ones(3)

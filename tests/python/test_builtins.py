@@ -168,3 +168,16 @@ def test_strings(text, expected, tmp_path):
 """)
 def test_reflection(text, expected, tmp_path):
     judge(text, expected, tmp_path)
+
+
+@table("""
+    d = collections.OrderedDict(a=1, b=v); d.popitem(last=False), d.popitem(), len(d) => (('a', 1), ('b', f32[4]), int)
+    d = collections.OrderedDict(a=1, b=2); d.popitem(n > 1)[1], d.popitem()[1] => (1 | 2, 1 | 2)
+    d = collections.OrderedDict(); d.setdefault("z", default=v), d.pop(key="z"), d.pop("z", default=0)
+        => (f32[4], f32[4], 0)
+    collections.OrderedDict().popitem(last=False) => !key
+    d = collections.defaultdict(list, a=v); e = d.copy(); e["a"] = 1; d["a"], e["a"], e["b"] => (f32[4], 1, [])
+    isinstance(collections.Counter(s), dict), collections.Counter(s).popitem() => (True, (str, int))
+""")
+def test_subclasses_of_dict(text, expected, tmp_path):
+    judge(text, expected, tmp_path)

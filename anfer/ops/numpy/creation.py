@@ -200,10 +200,18 @@ def _blank_like(a: Value, dtype: Value = NONE, order: Value = NONE, subok: Value
     return Array(as_dtype(dtype, model.dtype), model.shape if shape is NONE else _new_shape(shape))
 
 
-zeros_like, ones_like, empty_like = (
-    function(real, effects=measuring, raises=unless_ranked)(_blank_like)
-    for real in (np.zeros_like, np.ones_like, np.empty_like)
+zeros_like, ones_like = (
+    function(real, effects=measuring, raises=unless_ranked)(_blank_like) for real in (np.zeros_like, np.ones_like)
 )
+
+
+@function(np.empty_like, effects=measuring, raises=unless_ranked)
+def empty_like(
+    prototype: Value, dtype: Value = NONE, order: Value = NONE, subok: Value = TRUE, shape: Value = NONE
+) -> Value:
+    return _blank_like(prototype, dtype, order, subok, shape)
+
+
 without_gradient(
     "its elements do not depend on its operands",
     [zeros, ones, empty, ndarray, zeros_like, ones_like, empty_like],

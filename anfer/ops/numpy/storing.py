@@ -9,7 +9,7 @@ from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Many, Value, scalar_kind
 from anfer.ir.primitive import always
-from anfer.ops.declare import function, method, method_like, without_gradient
+from anfer.ops.declare import function, method, without_gradient
 from anfer.ops.numpy.conventions import SAME_KIND, check_casting, element_count, writing
 from anfer.ops.numpy.operands import NUMPY_2_0, as_array, check_not_foreign, need_rank
 from anfer.ops.numpy.subscripts import check_position, check_spread, check_stored
@@ -97,5 +97,12 @@ def fill(a: Value, value: Value) -> Value:
     return NONE
 
 
-without_gradient("it writes into its operand", [put, put_along_axis, putmask, place, copyto, fill_diagonal, fill])
-method_like(np.ndarray, "put", put)
+@method(np.ndarray, "put", **_WRITES)
+def put_method(a: Value, indices: Value, values: Value, mode: Value = RAISE) -> Value:
+    assert put.infer is not None
+    return put.infer(a, indices, values, mode)  # type: ignore[no-any-return]
+
+
+without_gradient(
+    "it writes into its operand", [put, put_method, put_along_axis, putmask, place, copyto, fill_diagonal, fill]
+)

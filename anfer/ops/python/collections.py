@@ -14,14 +14,28 @@ from anfer.analysis.faults import Unknown
 from anfer.analysis.frames import Step
 from anfer.analysis.lattice import as_many, as_table, join
 from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import ANY, INT, NEVER, NONE, Const, Many, Opaque, Record, Table, Value, members, tuple_of
+from anfer.analysis.values import (
+    ANY,
+    INT,
+    NEVER,
+    NONE,
+    TRUE,
+    Const,
+    Many,
+    Opaque,
+    Record,
+    Table,
+    Value,
+    members,
+    tuple_of,
+)
 from anfer.ir.primitive import BY_KEY, OPAQUE, VIEW, Primitive, always, never
-from anfer.ops.declare import function, method, primitive
+from anfer.ops.declare import function, member, method, primitive
 from anfer.ops.python.callbacks import GATHERS, check_hashable, consuming, may_call_methods
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.containers import MOVES, STORES, sequence_in
 from anfer.ops.python.iteration import collect
-from anfer.ops.python.mappings import backing_dict, hashed_items, mapping_in, update
+from anfer.ops.python.mappings import backing_dict, hashed_items, mapping_in, pop, pop_entry, setdefault, update
 from anfer.ops.python.subscripts import dict_getitem, dict_setitem, lookup, with_entry
 from anfer.ops.spelling import Method, Syntax
 
@@ -129,7 +143,9 @@ def _counted(engine: Engine, iterable: Value) -> Step[Table]:
 
 
 @function(Counter, kind="update", effects=GATHERS, raises=always)
-def counter(engine: Engine, iterable: Value = NONE, /) -> Step[Value]:
+def counter(engine: Engine, iterable: Value = NONE, /, **counts: Value) -> Step[Value]:
+    if counts:
+        raise Unknown("the counts are given by name")
     return Opaque(Counter, ((yield from _counted(engine, iterable)),))
 
 
@@ -165,6 +181,30 @@ def _move_to_end(engine: Engine, mapping: Value, key: Value, last: Value = NONE)
     return NONE
 
 
+@_member(OrderedDict, "popitem", effects=STORES)
+def _pop_either_end(engine: Engine, mapping: Value, last: Value = TRUE) -> Step[Value]:
+    from_end = yield from engine.truth(last)
+    if from_end is None:
+        engine.write(backing_dict(mapping), _table(engine, mapping))
+    return pop_entry(engine, backing_dict(mapping), -1 if from_end else 0)
+
+
+def _with_keywords(like: Primitive, absent: Value) -> None:
+    """An `OrderedDict` takes by name what a dict takes only by position."""
+
+    @_member(OrderedDict, like.name, effects=like.effects)
+    def rule(engine: Engine, mapping: Value, key: Value, default: Value = absent) -> Any:
+        return rules.call_rule(like, like.update, (engine,), [backing_dict(mapping), key, default], ())
+
+
+_with_keywords(setdefault, NONE)
+_with_keywords(pop, NEVER)
+
+
+def _copy(engine: Engine, mapping: Opaque, /) -> Value:
+    return mapping.rebuild([*mapping.fields[:-1], mapping_in(engine, backing_dict(mapping))])
+
+
 def _delegate(owner: type, name: str, like: Primitive, written: Any = None) -> None:
     def rule(engine: Engine, mapping: Value, /, *args: Value, **named: Value) -> Any:
         entries = backing_dict(mapping)
@@ -175,9 +215,10 @@ def _delegate(owner: type, name: str, like: Primitive, written: Any = None) -> N
 
 
 for _owner in (OrderedDict, defaultdict, Counter):
-    for _name in ("get", "setdefault", "pop", "clear", "keys", "values", "items", "update"):
-        if (_owner, _name) != (Counter, "update"):
+    for _name in ("get", "setdefault", "pop", "popitem", "clear", "keys", "values", "items", "update"):
+        if member(_owner, _name) is None:
             _delegate(_owner, _name, BY_KEY[f"dict.{_name}"])
+    _member(_owner, "copy", effects=VIEW)(_copy)
     _delegate(_owner, "__iter__", BY_KEY["dict.keys"])
     _delegate(_owner, "__setitem__", dict_setitem, _SET)
 _delegate(OrderedDict, "__getitem__", dict_getitem, _GET)

@@ -148,12 +148,16 @@ def pop(engine: Engine, mapping: Value, key: Value, default: Value = NEVER, /) -
 
 @method(dict, "popitem", raises=lambda operands: not getattr(operands[0], "keys", None), **MOVES)
 def popitem(engine: Engine, mapping: Value, /) -> Value:
+    return pop_entry(engine, mapping, -1)
+
+
+def pop_entry(engine: Engine, mapping: Value, position: int) -> Value:
     contents = mapping_in(engine, mapping)
     if contents is _NO_ENTRIES:
         raise Fault(KeyError, "key", "popitem() from an empty dict")
     if isinstance(contents, Record):
-        engine.write(mapping, Record(contents.keys[:-1], contents.values[:-1]))
-        return tuple_of(contents.keys[-1], contents.values[-1])
+        engine.write(mapping, without_entry(contents, contents.keys[position]))
+        return tuple_of(contents.keys[position], contents.values[position])
     if NEVER in contents.parts:
         raise Unknown("the dict has no entry yet")
     return tuple_of(*contents.parts)
