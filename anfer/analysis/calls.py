@@ -80,8 +80,16 @@ def _call_closure(engine: Engine, callee: Node, closure: Closure, args: list[Nod
     graph = closure.graph
     if graph not in engine.prepared:
         prepare(engine, graph)
+    if graph.generator:
+        return engine.apply(core.call_object, [callee, *args], keywords)
+    return invoke(engine, graph, operands_for(engine, callee, args, keywords))
+
+
+def operands_for(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> list[Node]:
+    """One node for each parameter of a closure's graph."""
+    closure = callee.type
     captured: Sequence[Node]
-    if not graph.captures:
+    if not closure.graph.captures:
         captured = ()
     elif type(callee) is Apply and callee.primitive is core.closure:
         captured = callee.args[1:]
@@ -90,9 +98,7 @@ def _call_closure(engine: Engine, callee: Node, closure: Closure, args: list[Nod
     else:
         values = enumerate(captured_values(engine, closure))
         captured = [engine.emit(core.captured, [callee, _index(i)], value) for i, value in values]
-    if graph.generator:
-        return engine.apply(core.call_object, [callee, *args], keywords)
-    return invoke(engine, graph, [*captured, *bind(engine, graph, captured, args, keywords)])
+    return [*captured, *bind(engine, closure.graph, captured, args, keywords)]
 
 
 @functools.cache

@@ -94,6 +94,7 @@ class Engine(Machine):
     prepared: set[Graph] = Factory(set)
     first_yields: dict[Graph, Value] = Factory(dict)  # by typed generator
     transforms: bool = False  # a J-transformed function was called
+    differentiating: bool = False  # the applications that are being written will be reversed
     recorder: Recorder | None = None
 
     def run(self, region: Graph) -> Step[list[Node] | None]:
@@ -206,7 +207,9 @@ class Engine(Machine):
         entry = self.store.fork() if guarded else None
         node: Node
         try:
-            if primitive.infer is not None and not (tracked and (primitive.update or primitive.expand)):
+            if tracked and self.differentiating and (step := core.restate.expand(self, primitive, args, keywords)):  # type: ignore[misc]
+                node = yield from step
+            elif primitive.infer is not None and not (tracked and (primitive.update or primitive.expand)):
                 seen = [self.export(value) for value in types] if tracked else types
                 value, doubtful = self.infer(primitive, seen, keywords)
                 if type(value) is Union and primitive.refine is not None:
@@ -378,8 +381,16 @@ class Engine(Machine):
 
     def aside(self, step: Step[T]) -> Step[T]:
         """Run a step for its types and effects, and drop the applications that it emits."""
-        with self.writing_to(Graph()):
+        with self.writing_to(Graph()), self.reversing(False):
             return (yield from step)
+
+    @contextmanager
+    def reversing(self, differentiating: bool) -> Iterator[None]:
+        outer, self.differentiating = self.differentiating, differentiating
+        try:
+            yield
+        finally:
+            self.differentiating = outer
 
     def call(self, callee: Node, args: Sequence[Node], keywords: Keywords = ()) -> Step[Node]:
         return self.apply(core.call, [callee, *args], keywords)

@@ -15,6 +15,7 @@ from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Elements, Finding, Jumps, Step
 from anfer.analysis.lattice import as_many, erase, includes, sampled, widen
 from anfer.analysis.recursion import bounded_widening
+from anfer.analysis.resumable import holds_new_generator
 from anfer.analysis.rolling import is_as_exact
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.store import State, Store
@@ -46,7 +47,9 @@ _UNKNOWN_ITEMS = Elements(UNKNOWN, ANY, lambda index: ANY)
 def _loop(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     read: Callable[[], Elements] | None = None
     if node.primitive is core.for_each:
-        assert core.iterate.update is not None
+        assert core.iterate.update is not None and core.restate_loop.expand is not None
+        if engine.differentiating and (restated := core.restate_loop.expand(engine, node, args)):
+            return (yield from restated)  # type: ignore[no-any-return]
         engine.expose(args[0].type)
         try:
             read = yield from engine.aside(core.iterate.update(engine, args[0].type))
@@ -74,6 +77,7 @@ class _Loop:
         self.exits: list[State] = []
         self.broke = False
         self.goes_far = False  # worth following past the usual number of trips
+        self.delegates = False  # it takes items from a generator that starts others, which widening would mix up
         self.lengths: dict[Ref, Size] = {}  # of lists, after the loop
         self.last_store: Store | None = None  # after the last trip, if that was examined
         self.building = engine.building and not engine.frame.discarding
@@ -194,6 +198,8 @@ class _Loop:
             if not jumps.continues:
                 return None
             previous, state = state, heap.merge_states(jumps.continues)
+            if engine.differentiating and elements is None:
+                self.delegates |= holds_new_generator(heap, state.store, self.entry.store, self.moment)
             if self.trips == limits.PEELED_TRIPS:
                 self.goes_far = not self.keeps_types(previous, state, arrays_only=True)
                 if elements is None and outer_trips <= _GENERAL_TRIPS:
@@ -212,6 +218,8 @@ class _Loop:
             engine.lose("the analysis is too long to follow this loop trip by trip")
             return 0
         most = limits.RESHAPING_TRIPS if self.goes_far else limits.RANGE_TRIPS
+        if self.delegates and certain:
+            return min(self.trips + 1, limits.CONTAINER_TRIPS)
         if elements is None:
             wanted = most if certain else limits.PEELED_TRIPS
         elif not isinstance(elements.length, int):
@@ -382,7 +390,8 @@ class _Loop:
     def roll(self, general: State | None) -> Step[Graph | None]:
         """A body typed for every trip, or None if the trips are better written out."""
         flat, walks_tuple = self.written_out, self.read is not None and type(self.args[0].type) is Items
-        if flat is not None and self.trips <= (limits.SHORT_TRIPS if walks_tuple else limits.UNROLLED_TRIPS):
+        short = self.trips <= (limits.SHORT_TRIPS if walks_tuple else limits.UNROLLED_TRIPS)
+        if flat is not None and (short or self.delegates):
             return None
         item = self.typical_item() if general is None else None
         if item is not None and flat is not None and self.engine.dispatching:

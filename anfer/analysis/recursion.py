@@ -89,7 +89,8 @@ def bounded_widening(engine: Engine) -> Combine:
     def combine(old: Value, new: Value) -> Value:
         if (new.tracked or (new.depth > limits.GROWING_DEPTH and old is not NEVER)) and not includes(old, new):
             new = _summarise_closures(engine, new)
-            if new.depth > max(old.depth, limits.GROWING_DEPTH):
+            # A paused generator is a closure in a cell in a closure, and its own values have as much room below that.
+            if new.depth > max(old.depth, limits.GROWING_DEPTH * (2 if engine.differentiating else 1)):
                 engine.lose("a value nests more deeply each time round")
                 engine.escape(new)
                 return join(old, ANY)

@@ -75,7 +75,7 @@ def follow(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]
     elif engine.contexts.get(graph, 0) > limits.CONTEXTS:
         values = [engine.blunted(value) for value in values]
     form, inputs = heap.snapshot(engine.store, values)
-    key = graph, form, frame.guarded, frame.foreign, engine.store.lens
+    key = graph, form, frame.guarded, frame.foreign, engine.differentiating, engine.store.lens
     for summary in engine.summaries.get(key, ()):
         if _applies(engine, summary, inputs):
             break

@@ -14,6 +14,7 @@ from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.frames import Finding, Step
 from anfer.analysis.functions import Transformed, Virtual
 from anfer.analysis.lattice import erase, join_all
+from anfer.analysis.resumable import keep_native
 from anfer.analysis.summaries import invoke
 from anfer.analysis.values import ANY, Array, Const, Items, Value, abstract, members, tuple_of
 from anfer.ir import core
@@ -46,7 +47,10 @@ def differentiate(
     args, types = list(args), [varying(engine.export(args[position].type)) for position in chosen]
     for position, value in zip(chosen, types):  # the function gets containers of its own, and no constant
         args[position] = engine.retyped(args[position], engine.materialise(value))
-    forward = yield from applied(engine, function, args, keywords)
+    before = engine.store.fork()
+    with engine.reversing(engine.dispatching):
+        forward = yield from applied(engine, function, args, keywords)
+    keep_native(engine, *engine.reach(forward.type, *engine.store.changes(before).values()))
     instance, options = forward.args[0], (tuple(chosen), has_aux, deferred)
     operands = [instance, *[Constant(option, abstract(option)) for option in options]]
     forward.args[0] = transform = Apply(core.J, operands, (), engine.span, engine.region, Transformed(instance.type))

@@ -83,11 +83,13 @@ class Builder:
         return self.apply(core.call, callee, *args)
 
     def cond(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Node:
-        """The value of the branch that the test picks. Only that branch runs."""
+        """The value of the branch that the test picks. Only that branch runs, and it may return or raise."""
         regions = []
         for branch in (then, otherwise):
             with self._inside(Graph()) as region:
-                self.apply(core.yield_, branch())
+                value = branch()
+                if not (region.body and region.exit.primitive in core.EXITS):
+                    self.apply(core.yield_, value)
             regions.append(region)
         return self._structured(core.cond, [test], regions, 1)[0]
 

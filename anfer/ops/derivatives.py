@@ -227,6 +227,19 @@ core.J.run = lambda function: importlib.import_module("anfer.gradients").transfo
 core.J.spelling = Spelled("anfer.gradients", "transformed")
 
 
+def _load_rule_of(question: Primitive) -> None:
+    """The real rule replaces this one. It needs the transform, which a plain analysis never imports."""
+
+    @question.expands
+    def first(*operands: Any) -> Any:
+        importlib.import_module("anfer.ops.resumable")
+        return question.expand(*operands)  # type: ignore[misc]
+
+
+for _question in (core.restate, core.restate_loop):
+    _load_rule_of(_question)
+
+
 @_declare("vjp")
 def vjp(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     count = len(operands) - len(keywords)

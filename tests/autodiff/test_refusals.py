@@ -118,10 +118,13 @@ def context_manager(x):
 
 
 @refused("unknown-code")
-def generator(x):
+def generator_that_yields_inside_a_try(x):
     def squares():
-        for v in x:
-            yield v * v
+        try:
+            for v in x:
+                yield v * v
+        finally:
+            print("done")
 
     total = 0.0
     for v in squares():  # here

@@ -57,7 +57,7 @@ def item_nodes(engine: Engine, iterable: Node) -> Step[list[Node] | None]:
     return nodes if nodes or is_sequence(engine, iterable.type) else None
 
 
-def _withdraw_map(engine: Engine, iterable: Node) -> Sequence[Node] | None:
+def withdraw_map(engine: Engine, iterable: Node) -> Sequence[Node] | None:
     """Take back a `map` that was written in place, and so has no other user. Gives its function and its sequences."""
     body = engine.region.body
     if not (body and body[-1] is iterable and body[-1].primitive is map_) or iterable.name or body[-1].keywords:
@@ -80,7 +80,7 @@ def _declare_sequence(kind: type, make: Primitive) -> Primitive:
         if not args:
             return (yield from engine.apply(make, []))
         source = args[0]
-        if mapping := _withdraw_map(engine, source):
+        if mapping := withdraw_map(engine, source):
             source = yield from call_model(engine, "map", mapped_list, *mapping)
             if kind is list:
                 return source
@@ -125,7 +125,7 @@ def _folded_map(builder: Builder, function: Node, total: Node, mapper: Node, *so
 
 def _fold_nodes(engine: Engine, name: str, function: Node, items: Node, *start: Node) -> Step[Node]:
     """Emit the calls themselves, or a loop of them, so that rewrites and gradients see through the fold."""
-    if start and (mapping := _withdraw_map(engine, items)):
+    if start and (mapping := withdraw_map(engine, items)):
         return (yield from call_model(engine, name, _folded_map, function, *start, *mapping))
     if not (nodes := (yield from item_nodes(engine, items))):
         return (yield from call_model(engine, name, _folded if start else _folded_from_first, function, items, *start))
@@ -145,7 +145,7 @@ def fold_items(
     compensates = combine is operator.add and sys.version_info >= (3, 12)
     if combine is operator.add and scalar_kind(start.type) in (str, bytes):
         raise Fault(TypeError, "type", "sum() does not add strings; use join()")
-    if compensates and (mapping := _withdraw_map(engine, items)):
+    if compensates and (mapping := withdraw_map(engine, items)):
         items = yield from call_model(engine, "map", mapped_list, *mapping)  # so that the items' types are known
         args = [items, *args[1:]]
     if not items.type.tracked:
@@ -156,7 +156,7 @@ def fold_items(
     # From Python 3.12, `sum` adds floats with a correction term. An unknown item may be a float.
     inexact = any(type(x) is not Array and scalar_kind(x) not in (bool, int) for x in terms)
     corrected = compensates and inexact
-    if not corrected and (mapping := _withdraw_map(engine, items)):
+    if not corrected and (mapping := withdraw_map(engine, items)):
         return (yield from call_model(engine, op.name, _folded_map, function, start, *mapping))
     if not corrected and not kinds <= {bool, int} and found.item not in (NEVER, ANY):
         return (yield from _fold_nodes(engine, op.name, function, items, start))

@@ -20,6 +20,7 @@ from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Elements, Step
 from anfer.analysis.lattice import as_table, join_all
 from anfer.analysis.notation import describe
+from anfer.analysis.resumable import keep_native
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.store import Watch
 from anfer.analysis.values import (
@@ -100,6 +101,7 @@ def take(engine: Engine, iterable: Value, eager: bool = False, owner: Value | No
         return Many(tuple, elements(engine, contents.fields[0]).item)  # its position is not followed
     if declared := member(real_class(contents) or object, "__iter__"):
         return (yield from take(engine, (yield from engine.apply_values(declared, iterable)), eager))
+    keep_native(engine, contents)
     if contents is NONE or scalar_kind(contents) or is_plain_function(contents):
         raise Fault(TypeError, "none" if contents is NONE else "type", f"{describe(contents)} cannot be iterated")
     return engine.unknown(f"the items of {describe(contents)} are not known", iterable)

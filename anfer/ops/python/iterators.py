@@ -73,20 +73,20 @@ def _may_not_start(operands: Sequence[Value]) -> bool:
 
 
 @generator_model
-def _mapped(builder: Builder, emit: Emit, function: Node, *iterables: Node) -> None:
+def mapped(builder: Builder, emit: Emit, function: Node, *iterables: Node) -> None:
     each_row(builder, iterables, lambda *row: emit(builder.call(function, *row)))
 
 
 @generator_model
-def _filtered(builder: Builder, emit: Emit, test: Node, iterable: Node) -> None:
+def filtered(builder: Builder, emit: Emit, test: Node, iterable: Node) -> None:
     each(builder, iterable, lambda item: builder.cond(builder.call(test, item), lambda: emit(item), lambda: None))
 
 
 @function(map, kind="update", splits=(), effects=WRAPS, raises=_may_not_start)
 def map_(engine: Engine, function: Value, first: Value, /, *others: Value) -> Value:
-    return lazily(engine, "map", _mapped, function, first, *others)
+    return lazily(engine, "map", mapped, function, first, *others)
 
 
 @function(filter, kind="update", effects=WRAPS, raises=_may_not_start)
 def filter_(engine: Engine, test: Value, iterable: Value, /) -> Value:
-    return lazily(engine, "filter", _filtered, engine.constant(bool).type if test is NONE else test, iterable)
+    return lazily(engine, "filter", filtered, engine.constant(bool).type if test is NONE else test, iterable)

@@ -1,0 +1,180 @@
+"""Splitting the untyped body of a generator at its yields.
+
+A continuation is a closure that runs the body from some point on, and has captured the values that are live there.
+Calling it gives `(item, the next continuation)`, or None if the body ends.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from anfer.autodiff.exits import JUMPS, LOOPS, exits_of
+from anfer.autodiff.roles import constant_for
+from anfer.autodiff.writer import constant, substitute
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node, Result, link_users
+from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.ir.source import Span
+from anfer.ops.python.generators import close_generator, open_generator, yield_value
+from anfer.ops.python.syntax import yield_from
+from anfer.ops.python.truth import is_
+from anfer.ops.resumable.protocol import advance, source
+from anfer.optimizer.cloning import clone
+
+Point = tuple[Graph, int]  # a region, and a position in it
+_PAUSES = (yield_value, yield_from)
+_GUARDS = (core.try_, core.finally_, core.with_)
+
+
+def _add(region: Graph, span: Span, primitive: Primitive, *args: object) -> Apply:
+    operands = [arg if isinstance(arg, Node) else constant(arg) for arg in args]
+    region.body.append(Apply(primitive, operands, (), span, region))
+    return region.body[-1]
+
+
+def _within(node: Apply, primitives: Sequence[Primitive]) -> bool:
+    return any(inner.primitive in primitives for region in node.regions for inner in region.walk())
+
+
+def can_split(generator: Graph) -> bool:
+    """A continuation cannot start inside a `try` or a `with`, nor be called from one. It returns no value."""
+    nodes = list(generator.walk())
+    if any(node.primitive in _GUARDS and _within(node, (*_PAUSES, *JUMPS)) for node in nodes):
+        return False
+    return not any(type(arg) is Apply and arg.primitive is yield_from for node in nodes for arg in node.args)
+
+
+def to_plain_loop(loop: Apply, items: Node) -> None:
+    """Turn a `for_each` into a `loop` that advances what `source` gave. It carries a position after its own values."""
+    body, start, done, otherwise = loop.regions[0], Graph(), Graph(), Graph()
+    item, position = body.parameters.pop(0), body.add_parameter("position")
+    box = _add(start, loop.span, advance, items, position)
+    _add(start, loop.span, core.cond, _add(start, loop.span, is_, box, None)).regions = done, otherwise
+    _add(done, loop.span, core.break_, *body.parameters)
+    _add(otherwise, loop.span, core.yield_)
+    taken = _add(start, loop.span, core.tuple_getitem, box, 0)
+    taken.name, following = item.name, _add(start, loop.span, BY_KEY["operator.add"], position, 1)
+    for region in exits_of(body, *JUMPS):
+        region.exit.args.append(following)
+    substitute(body, {item: taken})
+    body.body[:0] = start.body
+    loop.primitive, loop.args = core.loop, [*loop.args[1:], constant(0)]
+    loop.results += (Result(loop, None, None, loop.span),)
+
+
+def _simplify(region: Graph) -> None:
+    """Leave `yield_value(item)` as the only pause, and `loop` as the only loop around one."""
+    nodes, region.body = region.body, []
+    for node in nodes:
+        if node.primitive is yield_from:
+            body = Graph()
+            _add(body, node.span, yield_value, None, body.add_parameter(None))
+            _add(body, node.span, core.continue_)
+            node.primitive, node.args, node.regions = core.for_each, node.args[1:], (body,)
+        for inner in node.regions:
+            _simplify(inner)
+        if node.primitive in LOOPS and _within(node, _PAUSES):
+            if node.primitive is core.for_each:
+                to_plain_loop(node, _add(region, node.span, source, node.args[0]))
+            # Operands of its own, so that a later trip can enter the loop with other values in their place.
+            node.args = [_add(region, node.span, core.assume, arg) for arg in node.args]
+        elif node.primitive in (yield_value, core.return_):
+            node.args = node.args[1:]
+        if node.primitive not in (open_generator, close_generator):
+            region.body.append(node)
+
+
+def _free(nodes: Sequence[Apply], later: Sequence[Node] = ()) -> list[Node]:
+    """What these applications use, or is needed later, and they do not define."""
+    every = list(Graph(body=list(nodes)).walk())
+    regions = [region for node in every for region in node.regions]
+    defined = {*every, *(r for node in every for r in node.results), *(p for r in regions for p in r.parameters)}
+    used = dict.fromkeys([*(arg for node in every for arg in node.args), *later])
+    return [node for node in used if node not in defined and type(node) is not Constant]
+
+
+def _point_of(node: Apply, offset: int = 0) -> Point:
+    return node.graph, node.graph.body.index(node) + offset
+
+
+def _owners(region: Graph) -> Iterator[Apply]:
+    """The structured applications around the region, innermost first."""
+    while region.owner:
+        yield region.owner
+        region = region.owner.graph
+
+
+class Continuations:
+    """The graphs of one generator's continuations, each made when another first refers to it."""
+
+    def __init__(self, generator: Graph) -> None:
+        self.function = clone(generator)
+        _simplify(self.function)
+        sent = [node for node in self.function.walk() if node.primitive is yield_value]
+        substitute(self.function, dict.fromkeys(sent, constant(None)))  # one that is sent anything is left to Python
+        link_users(self.function)
+        self.graphs: dict[Point, tuple[Graph, list[Node]]] = {}
+
+    def first(self, operands: Sequence[Node]) -> tuple[Graph, list[Node]]:
+        """The graph that starts the body, and which of the values for the generator's parameters it captures."""
+        graph, live = self._from((self.function, 0))
+        given: dict[Node, Node] = dict(zip(self.function.parameters, operands))
+        return graph, [given[node] for node in live]
+
+    def _live(self, point: Point) -> list[Node]:
+        region, position = point
+        later: list[Node] = []
+        if owner := region.owner:
+            later = [node for node in self._live(_point_of(owner, 1)) if node not in owner.results]
+            if owner.primitive is core.loop:
+                later += [node for node in _free(region.body) if node not in region.parameters]
+        return _free(region.body[position:], later)
+
+    def _from(self, point: Point) -> tuple[Graph, list[Node]]:
+        if point not in self.graphs:
+            (region, position), live = point, self._live(point)
+            graph = Graph(self.function.name, span=self.function.span, captures=len(live))
+            self.graphs[point] = graph, live
+            copies: dict[Node, Node] = {node: graph.add_parameter(node.name, None, node.span) for node in live}
+            self._copy(region.body[position:], graph, copies, {*_owners(region)})
+            link_users(graph)
+        return self.graphs[point]
+
+    def _closure(self, target: Graph, span: Span, point: Point, copies: Mapping[Node, Node]) -> Node:
+        graph, live = self._from(point)
+        return _add(target, span, core.closure, constant_for(graph), *[copies[node] for node in live])
+
+    def _copy(self, nodes: Sequence[Apply], target: Graph, copies: dict[Node, Node], entered: set[Apply]) -> Graph:
+        """`entered` are the applications in whose midst the continuation starts. Their exits become calls."""
+        for node in nodes:
+            args, span = [copies.get(arg, arg) for arg in node.args], node.span
+            result: Node | None = None
+            if node.primitive is yield_value:
+                rest = self._closure(target, span, _point_of(node, 1), copies)
+                result = _add(target, span, core.make_tuple, args[0], rest)
+            elif node.primitive is core.return_:
+                result = constant(None)
+            elif (left := _left_by(node)) in entered:
+                again = node.primitive is core.continue_
+                passed = dict(zip(left.args if again else left.results, args))
+                rest = self._closure(target, span, _point_of(left, not again), copies | passed)
+                result = _add(target, span, core.call, rest)
+            if result is not None:
+                _add(target, span, core.return_, result)
+                break
+            copies[node] = copy = Apply(node.primitive, args, node.keywords, span, target, None, node.name)
+            copy.regions = tuple([self._copy_region(region, copies, entered) for region in node.regions])
+            copy.results = tuple([Result(copy, each.name, None, each.span) for each in node.results])
+            copies.update(zip(node.results, copy.results))
+            target.body.append(copy)
+        return target
+
+    def _copy_region(self, region: Graph, copies: dict[Node, Node], entered: set[Apply]) -> Graph:
+        target = Graph()
+        copies.update({each: target.add_parameter(each.name, None, each.span) for each in region.parameters})
+        return self._copy(region.body, target, copies, entered)
+
+
+def _left_by(node: Apply) -> Apply | None:
+    """The structured application that an exit hands its values to."""
+    if node.primitive in JUMPS:
+        return next(owner for owner in _owners(node.graph) if owner.primitive in LOOPS)
+    return node.graph.owner if node.primitive is core.yield_ else None

@@ -1,0 +1,131 @@
+"""The closure that stands for a generator. Each call gives the next item in a box, `(item,)`, or None at the end.
+
+`source` and `advance` give boxes for any iterable. A sequence is indexed, which shows the analysis which item comes
+next, and Python's own iterators are asked as `next(zip(iterable), None)`.
+"""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from anfer.analysis.calls import prepare
+from anfer.analysis.dispatch import Choice, Tag, dispatch
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.faults import Unknown
+from anfer.analysis.frames import Step
+from anfer.analysis.functions import Closure
+from anfer.analysis.lattice import join_all
+from anfer.analysis.resumable import Sites, keep_native, sites_of
+from anfer.analysis.values import Opaque, Value, members
+from anfer.ir import Builder, core
+from anfer.ir.graph import Graph, Node
+from anfer.ir.primitive import OPAQUE, VIEW, Primitive, always, never
+from anfer.ops.declare import helper
+from anfer.ops.python.callbacks import call_model
+from anfer.ops.python.folds import is_sequence
+from anfer.ops.python.iterators import next_
+from anfer.ops.python.truth import is_
+
+_ITERATING: dict[str, Any] = {"kind": "expand", "splits": (), "effects": OPAQUE, "raises": always}
+
+
+def may_be_resumable(value: Value) -> bool:
+    return any(sites_of(option) is not None for option in members(value))
+
+
+def _resumed(cell: Any) -> Any:
+    return cell
+
+
+@helper(_resumed, kind="expand", splits=(), effects=VIEW, raises=never)
+def resumed(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
+    """Code that is not written into the typed program expects a real generator."""
+    if not engine.differentiating:
+        keep_native(engine, Closure(engine.frame.typed.origin))
+    return args[0]
+
+
+def _resume(builder: Builder, cell: Node) -> Node:
+    """The cell holds the continuation. While that runs, and once it has ended or raised, it holds None."""
+    rest = builder.apply(core.cell_get, builder.apply(resumed, cell))
+    builder.apply(core.cell_set, cell, None)
+    step = builder.cond(builder.apply(is_, rest, None), lambda: None, lambda: builder.call(rest))
+
+    def pause() -> Node:
+        builder.apply(core.cell_set, cell, builder.apply(core.tuple_getitem, step, 1))
+        return builder.apply(core.make_tuple, builder.apply(core.tuple_getitem, step, 0))
+
+    return builder.cond(builder.apply(is_, step, None), lambda: None, pause)
+
+
+def resumable(engine: Engine, start: Graph, captured: Sequence[Node], sites: Sites) -> Step[Node]:
+    """A new generator, from its first continuation."""
+    graphs, key = engine.lessons.meta_graphs, (start, sites)
+    if key not in graphs:
+        builder = Builder()
+        with builder.at(engine.span):
+            graphs[key] = builder.graph(start.name, ["state"], lambda cell: _resume(builder, cell))
+        graphs[key].captures, graphs[key].origin = 1, sites
+    prepare(engine, graphs[key])
+    first = yield from engine.apply(core.closure, [engine.node_for(Closure(start)), *captured])
+    cell = yield from engine.apply(core.make_cell, [first])
+    return (yield from engine.apply(core.closure, [engine.node_for(Closure(graphs[key])), cell]))
+
+
+def is_indexed(engine: Engine, value: Value) -> bool:
+    return is_sequence(engine, value) or (type(value) is Opaque and value.kind is range)
+
+
+def _source(iterable: Any) -> Any:
+    return zip(iterable)
+
+
+@helper(_source, **_ITERATING)
+def source(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    """(iterable): what `advance` takes."""
+    from anfer.ops.resumable.consumers import source_for  # which is built on this module
+
+    return source_for(engine, args[0])
+
+
+def _advance(source: Any, position: int) -> Any:
+    if isinstance(source, zip):
+        return next(source, None)
+    return (source[position],) if position < len(source) else None
+
+
+def _item_at(builder: Builder, sequence: Node, position: Node) -> Node:
+    def box() -> Node:
+        return builder.apply(core.make_tuple, builder.apply(operator.getitem, sequence, position))
+
+    return builder.cond(builder.apply(operator.lt, position, builder.apply(len, sequence)), box, lambda: None)
+
+
+@helper(_advance, **_ITERATING)
+def advance(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    """(source, the number of items taken so far): the next box."""
+    if mixed := split_by_kind(engine, advance, args):
+        return (yield from mixed)
+    if not may_be_resumable(args[0].type):
+        indexed = {is_indexed(engine, option) for option in members(args[0].type)}
+        if len(indexed) > 1:
+            raise Unknown("one of several kinds of iterable")
+        if True in indexed:
+            return (yield from call_model(engine, "iterate", _item_at, *args))
+        return (yield from engine.apply(next_, [args[0], engine.constant(None)]))
+    # The loops in a continuation mostly end at once, with a yield, so the loops around it do not multiply their cost.
+    trips, engine.trips = engine.trips, 1
+    try:
+        return (yield from engine.call(args[0], []))
+    finally:
+        engine.trips = trips
+
+
+def split_by_kind(engine: Engine, op: Primitive, args: Sequence[Node]) -> Step[Node] | None:
+    """A branch for each generator, if the first operand may also be another iterable."""
+    options = members(args[0].type)
+    groups: list[tuple[Tag, Value]] = [((Closure(each.graph),), each) for each in options if type(each) is Closure]
+    if not groups or len(groups) == len(options):
+        return None
+    others = join_all(each for each in options if type(each) is not Closure)
+    return dispatch(engine, Choice(0, [*groups, ((), others)]), op, args, ())
