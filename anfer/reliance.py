@@ -101,8 +101,12 @@ def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry:
     if isinstance(engine.world, LiveWorld):
         for namespace in engine.world.namespaces:
             _watch_variables(reliance, engine, namespace)
-        for function in engine.world.graphs:
-            _watch_function(reliance, engine, function)
+            if isinstance(namespace, LiveClass) and namespace.is_known:
+                _watch_class(reliance, engine, namespace)
+        reliance.same += [(Watch(what, read), answer) for what, read, answer in engine.observed.values()]
+        for function, graph in engine.world.graphs.items():
+            if not graph.abandoned:
+                _watch_function(reliance, engine, function)
     if any(type(address) is Ref for address in base):
         writes = any(type(address) is Ref and address in base for address in engine.store.cells)
         # The final store does not show what was written on the way to a `raise`.
@@ -140,10 +144,16 @@ def _watch_variables(reliance: Reliance, engine: Engine, namespace: LiveModule |
             _watch_contents(reliance, engine, watch.what, real)
 
 
+def _watch_class(reliance: Reliance, engine: Engine, cls: LiveClass) -> None:
+    reliance.same.append((Watch(f"the class {cls.name}", cls.is_intact), True))
+    if cls.constructor and cls.knows_defaults:
+        _watch_function(reliance, engine, cls.constructor)
+
+
 def _watch_function(reliance: Reliance, engine: Engine, function: types.FunctionType) -> None:
     what, named = f"the function {function.__qualname__}", function.__kwdefaults__ or {}
     defaults = [*(function.__defaults__ or ()), *named.values()]
-    for part in ("__code__", "__defaults__", "__kwdefaults__") if defaults else ("__code__",):
+    for part in ("__code__", "__defaults__", *["__kwdefaults__"] * bool(function.__code__.co_kwonlyargcount)):
         reliance.same.append((Watch(what, functools.partial(getattr, function, part)), getattr(function, part)))
     reliance.same += [(Watch(what, functools.partial(named.get, name)), real) for name, real in named.items()]
     for real in defaults:

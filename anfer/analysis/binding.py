@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from anfer.analysis.faults import Fault
+from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.machine import Machine
 from anfer.analysis.values import Const, Record, tuple_of
 from anfer.ir import core
@@ -13,6 +13,8 @@ def bind(
     machine: Machine, graph: Graph, captured: Sequence[Node], args: Sequence[Node], keywords: tuple[str, ...]
 ) -> Sequence[Node]:
     """One node for each parameter after the captured ones."""
+    if graph.abandoned:
+        raise Unknown(f"the defaults or the code of {graph.name} may have been assigned")
     signature, wanted = graph.signature, len(graph.parameters) - graph.captures
     if not keywords and len(args) == wanted and (signature is None or len(signature.positional) == wanted):
         return args

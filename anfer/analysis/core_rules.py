@@ -56,7 +56,7 @@ def _make_list(engine: Engine, *items: Value) -> Value:
 
 
 @core.make_dict.updates
-def _make_dict(engine: Engine, *flat: Value) -> Value:
+def dict_of(engine: Engine, *flat: Value) -> Value:
     keys, values = flat[::2], flat[1::2]
     if not all(map(is_exact_key, keys)):
         return Table(join_all(keys), join_all(values))

@@ -189,6 +189,10 @@ class Items(Value):
     def rebuild(self, parts: Sequence[Value]) -> Value:
         return Items(self.kind, tuple(parts))
 
+    def measure(self) -> None:
+        Value.measure(self)
+        self.tracked |= not isinstance(self.kind, type | str)  # the user's class, whose methods it leads to
+
 
 @record
 class Many(Value):

@@ -11,7 +11,6 @@ from anfer.analysis.frames import Cause, Finding
 from anfer.analysis.values import ANY, Array, Scope, Value, inside, members, scalar_kind
 from anfer.frontend.unimported import SourceModule
 from anfer.ir.graph import Apply, Graph, Node, Result
-from anfer.ops.python.definitions import DefinedClass
 
 _COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
 _OF_NUMBERS = frozenset({*_COMPARISONS, "allclose", "array_equal", "isclose", "isnan", "isinf", "isfinite"})
@@ -38,8 +37,6 @@ class CautiousEngine(Engine):
         for value in values:
             if type(value) is Scope:  # unknown code may give the class or the module more attributes
                 value.namespace.complete = False
-                if isinstance(value.namespace, DefinedClass) and value.namespace.is_tuple:
-                    value.namespace.allow_defaults()
         super().escape(*values)
 
 

@@ -17,6 +17,7 @@ from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Source, Span
+from anfer.ops.python.data_model import mangled
 from anfer.ops.python.library import MISSING, library_value
 
 NO_VALUE = Constant(core.UNBOUND, UNBOUND)
@@ -101,9 +102,7 @@ class Context:
         return bool(self.region.body) and self.region.body[-1].primitive in core.EXITS
 
     def mangle(self, name: str) -> str:
-        private = self.around.private
-        hidden = private and name.startswith("__") and not name.endswith("__")
-        return f"_{private.lstrip('_')}{name}" if private and hidden else name
+        return mangled(name, self.around.private)
 
     # Variables.
 
@@ -138,7 +137,7 @@ class Context:
             return checked
         if name in self.around.type_parameters:
             return typing_object()
-        module = self.around.module
+        module, name = self.around.module, self.mangle(name) if self.around.private else name
         meaning = module.meanings.get(name)
         if meaning is None:
             real = module.fixed(name)
@@ -166,7 +165,7 @@ class Context:
         elif name in self.cells:
             self.emit(core.cell_set, [self.cells[name], value], at)
         else:
-            self.emit(core.store_global, [token(self.around.module.variable(name)), value], at)
+            self.emit(core.store_global, [token(self.around.module.variable(self.mangle(name))), value], at)
 
     def _set(self, name: str, value: Node) -> None:
         self.trail.append((name, self.values[name]))

@@ -16,6 +16,7 @@ from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node, Signature
 from anfer.ir.source import Span
 from anfer.ops.python import definitions, generators
+from anfer.ops.python.data_model import mangled
 
 Captures = Sequence[tuple[str, bool]]  # each name, and whether it is a cell
 
@@ -28,10 +29,10 @@ def function_graph(
     own_name: str | None = None,
 ) -> Graph:
     """The graph of a function. In its body `own_name` is the function itself."""
-    args = node.args
-    positional = tuple([each.arg for each in (*args.posonlyargs, *args.args)])
-    rest, extra = args.vararg.arg if args.vararg else None, args.kwarg.arg if args.kwarg else None
-    keyword_only = tuple([each.arg for each in args.kwonlyargs])
+    args, private = node.args, around.private
+    positional = tuple([mangled(each.arg, private) for each in (*args.posonlyargs, *args.args)])
+    rest, extra = (mangled(each.arg, private) if each else None for each in (args.vararg, args.kwarg))
+    keyword_only = tuple([mangled(each.arg, private) for each in args.kwonlyargs])
     span = Span(around.source, node.lineno, node.col_offset, node.lineno, node.col_offset)
     graph = Graph(getattr(node, "name", "<lambda>"), [], [], None, span, len(captures))
     graph.signature = Signature(positional, rest, keyword_only, extra, len(args.posonlyargs), defaults)
@@ -56,7 +57,7 @@ def _lower_function(
         if own_name:
             cx.values[own_name] = _closure(cx, graph, list(graph.parameters), node)
         for name in parameters:
-            cx.declare(name, graph.add_parameter(name, None, graph.span), node)
+            cx.declare(name, graph.add_parameter(cx.mangle(name), None, graph.span), node)
         for name in bound.locals:
             if name not in parameters:
                 cx.declare(name, NO_VALUE, node)
@@ -116,7 +117,7 @@ def _function(cx: Context, node: FunctionNode, own_name: str | None = None) -> N
     defaults: dict[str, Constant | int] = {}
     for name, source in default_expressions(node.args).items():
         value = expressions.argument(cx, source)
-        defaults[name] = value if isinstance(value, Constant) else len(captured)
+        defaults[cx.mangle(name)] = value if isinstance(value, Constant) else len(captured)
         if not isinstance(value, Constant):
             captured.append(value)
             captures.append((f"{name}.default", False))

@@ -3,98 +3,177 @@
 from __future__ import annotations
 
 import abc
+import collections
 import dataclasses
+import functools
+import inspect
 import types
 import typing
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define
 
+from anfer.analysis.engine import Engine
 from anfer.analysis.machine import Machine
+from anfer.analysis.namespaces import Slot
+from anfer.analysis.values import Opaque
 from anfer.ir.graph import Constant
-from anfer.ops.python.classes import SPECIAL_METHODS, Class, Field
+from anfer.ops.python.classes import GENERATED, Class, Field
+from anfer.ops.python.constants import is_immutable
+from anfer.ops.python.data_model import DATA_DESCRIPTOR, DESCRIPTOR, NOTES, first_unmodelled
 from anfer.ops.python.library import MISSING
 
 if TYPE_CHECKING:
     from anfer.frontend.live import LiveWorld
 
 _PLAIN_BASES = (object, abc.ABC, typing.Generic)
+_OF_ABC = frozenset({"__abstractmethods__", "_abc_impl"})
+_TUPLE_GETTER = type(vars(collections.namedtuple("Sample", "field"))["field"])
 
 
 @define(eq=False, repr=False)
 class LiveClass(Class):
-    relied: dict[str, Any] = Factory(dict)
+    relied: dict[str, Any] = Factory(dict)  # what each member was when it was read; a program is stale if that changes
+    lacked: set[str] = Factory(set)  # names that were looked up in vain
+    seen: frozenset[str] = frozenset()  # the names that it had
+    ancestry: tuple[type, ...] = ()
+    constructor: Any = None  # the function, if it is generated
+    defaults: dict[str, Any] = Factory(dict)  # the defaults and factories of the fields, by the names of their slots
 
     def current(self, name: str) -> Any:
-        return vars(self.real).get(name, MISSING)
+        return self.real.__dict__.get(name, MISSING)
+
+    def is_intact(self) -> bool:
+        """Whether it has the same bases, and no new member that the analysis would have used or not have modelled."""
+        real = self.real
+        if real.__mro__ is not self.ancestry and real.__mro__ != self.ancestry:
+            return False
+        if self.seen.issuperset(real.__dict__):
+            return True
+        added = {name: member for name, member in vars(real).items() if name not in self.seen}
+        return self.lacked.isdisjoint(added) and _are_modelled(real, added, self.is_tuple)
 
     def initial(self, machine: Machine, name: str) -> Constant | None:
-        if " " in name:  # the default or the factory of a field
-            part, field = name.split()
-            real = (
-                self.real._field_defaults[field]
-                if self.is_tuple
-                else getattr(self.real.__dataclass_fields__[field], part)
-            )
-            return machine.constant(real)
-        real = self.relied[name] = self.current(name)
-        if (
-            real is MISSING
-            or isinstance(real, types.MemberDescriptorType)
-            or (self.fields is not None and is_generated(real, name))
-        ):
+        if name in self.defaults:
+            return machine.constant(self.defaults[name])
+        real = self.current(name)
+        if real is MISSING and not self.slot(name).volatile:
+            self.lacked.add(name)
             return None
+        self.relied[name] = real
+        self.lacked.discard(name)
+        if real is MISSING or name in self.stored:
+            return None
+        if _is_generated(real):
+            return Constant(real, GENERATED, name)
+        if type(real) is functools.cached_property and real.attrname == name:
+            return Constant(real, Opaque(functools.cached_property, (machine.constant(real.func).type,)), name)
         return Constant(real, machine.world.value_of(machine, real), name)
 
     def names(self) -> Iterable[str]:
-        return [
-            name
-            for name, real in vars(self.real).items()
-            if isinstance(real, types.FunctionType | property | classmethod | staticmethod)
-        ]
+        factories = [name for name in self.defaults if name.startswith("factory ")]
+        return [*(name for name in vars(self.real) if name not in NOTES and name not in _OF_ABC), *factories]
+
+    def may_have_subclasses(self, engine: Engine) -> bool:
+        return engine.observe(f"the subclasses of {self.name}", _has_subclasses, self.real)
+
+    def hold(self, role: str, name: str, real: Any) -> Slot:
+        self.defaults[f"{role} {name}"] = real
+        return self.slot(f"{role} {name}")
 
 
-def is_generated(member: Any, name: str) -> bool:
-    """Whether `dataclass` or `namedtuple` made the member, in which case the class's fields describe it."""
-    code = getattr(member, "__code__", None)
-    made = code is not None and code.co_filename == "<string>" and name in ("__init__", "__eq__")
-    return made or type(member).__name__ == "_tuplegetter"
+def _has_subclasses(real: type) -> bool:
+    return bool(real.__subclasses__())
 
 
 def live_class(world: LiveWorld, real: type) -> LiveClass | None:
-    """The class as a namespace, if it is the user's and its instances work in the ordinary way."""
-    if type(real) not in (type, abc.ABCMeta) or not world.is_users(real.__module__) or real.__flags__ & (1 << 8):
+    """The class as a namespace, if it is the user's and all that it defines or inherits is modelled."""
+    if type(real) not in (type, abc.ABCMeta) or is_immutable(real) or not world.is_users(real.__module__):
         return None
-    is_tuple, own = issubclass(real, tuple) and hasattr(real, "_fields"), vars(real)
-    bases = [
-        world.class_for(base)
-        for base in real.__mro__[1:]
-        if base not in _PLAIN_BASES and not (is_tuple and base is tuple)
-    ]
-    frozen = "__dataclass_params__" in own and own["__dataclass_params__"].frozen
-    generated = {"__new__"} if "_fields" in own else {"__setattr__"} if frozen else set()
-    if None in bases or (SPECIAL_METHODS - generated) & own.keys():
+    is_tuple, own = issubclass(real, tuple), vars(real)
+    ancestors = [base for base in real.__mro__ if base not in _PLAIN_BASES and base is not tuple]
+    if is_tuple and not any(_is_generated(_unwrapped(vars(each).get("__new__"))) for each in ancestors):
         return None
-    cls = LiveClass(real.__name__, real=real, is_tuple=is_tuple, is_frozen=frozen)
+    if not all(_are_modelled(each, vars(each), is_tuple) for each in ancestors):
+        return None
+    if any(_is_descriptor_of_users(world, member) for member in own.values()):
+        return None
+    bases = [world.class_for(base) for base in ancestors[1:]]
+    cls = LiveClass(real.__name__, real=real, is_tuple=is_tuple, seen=frozenset(own), ancestry=real.__mro__)
     cls.mro = [cls, *filter(None, bases)]
-    if is_tuple and "_fields" in own:
-        cls.fields = tuple(
-            Field(name, f"default {name}" if name in own["_field_defaults"] else None) for name in own["_fields"]
-        )
-    elif "__dataclass_fields__" in own and is_generated(own.get("__init__"), "__init__"):
-        declared = dataclasses.fields(real)
-        if len(declared) != sum(f._field_type.name != "_FIELD_CLASSVAR" for f in own["__dataclass_fields__"].values()):
-            return None  # it has an `InitVar`
-        cls.fields = tuple(_field(each) for each in declared if each.init)
-        if any(not each.init and each.default_factory is not dataclasses.MISSING for each in declared):
+    cls.stored = frozenset(name for name, member in own.items() if _is_storage(real, name, member))
+    cls.adds_dict = bool(real.__dictoffset__)
+    if type(real) is abc.ABCMeta:
+        cls.abstract = cls.relied["__abstractmethods__"] = own["__abstractmethods__"]
+    if "__dataclass_fields__" in own:
+        cls.field_names = tuple(each.name for each in dataclasses.fields(real))
+    if _is_generated(own.get("__setattr__")):
+        cls.is_frozen = True
+        cls.relied |= {name: cls.current(name) for name in ("__setattr__", "__delattr__")}
+    name = "__new__" if is_tuple else "__init__"
+    if _is_generated(constructor := _unwrapped(own.get(name))):
+        cls.relied[name] = own[name]
+        if not _take_fields(cls, constructor):
             return None
-    return cls
+    return None if None in bases else cls
 
 
-def _field(declared: dataclasses.Field[Any]) -> Field:
-    default, factory = (
-        None if getattr(declared, part) is dataclasses.MISSING else f"{part} {declared.name}"
-        for part in ("default", "default_factory")
-    )
-    return Field(declared.name, default, factory, bool(declared.kw_only))
+def _are_modelled(real: type, members: Mapping[str, Any], is_tuple: bool) -> bool:
+    written = {
+        name: member
+        for name, member in members.items()
+        if not (
+            name in _OF_ABC or name in NOTES or _is_generated(_unwrapped(member)) or _is_storage(real, name, member)
+        )
+    }
+    kinds = set(map(type, written.values())) - {property}
+    return not (first_unmodelled(written, is_tuple) or any(hasattr(k, name) for k in kinds for name in DATA_DESCRIPTOR))
+
+
+def _is_descriptor_of_users(world: LiveWorld, member: Any) -> bool:
+    return any(hasattr(type(member), name) for name in DESCRIPTOR) and world.is_users(type(member).__module__)
+
+
+def _is_storage(real: type, name: str, member: Any) -> bool:
+    """Whether the member only gives access to the field of its name."""
+    if type(member) is types.MemberDescriptorType:
+        return member.__name__ == name and member.__objclass__ is real
+    return type(member) is _TUPLE_GETTER and name in vars(real).get("_fields", ())
+
+
+def _unwrapped(member: Any) -> Any:
+    return member.__func__ if type(member) is staticmethod else member
+
+
+def _is_generated(member: Any) -> bool:
+    """Whether `dataclass` or `namedtuple` wrote the function from the fields."""
+    if type(member) is not types.FunctionType or (code := member.__code__).co_filename != "<string>":
+        return False
+    return code.co_qualname.startswith("__create_fn__.") or "_tuple_new" in code.co_names
+
+
+def _take_fields(cls: LiveClass, constructor: types.FunctionType) -> bool:
+    """Describe a generated constructor, whose defaults may have been assigned since. False if it is not modelled."""
+    _, *parameters = inspect.signature(constructor).parameters.values()
+    declared = {each.name: each for each in dataclasses.fields(cls.real)} if dataclasses.is_dataclass(cls.real) else {}
+    if not cls.is_tuple:
+        has_init_var = any(each.name not in declared for each in parameters)
+        if has_init_var or any(not each.init and _is_filled(cls, each) for each in declared.values()):
+            return False
+
+    def field(parameter: inspect.Parameter) -> Field:
+        name, default, by_keyword = parameter.name, parameter.default, parameter.kind is parameter.KEYWORD_ONLY
+        if type(default).__module__ == "dataclasses":  # its mark for a field that has a factory
+            return Field(name, None, cls.hold("factory", name, declared[name].default_factory), by_keyword)
+        return Field(name, None if default is parameter.empty else cls.hold("default", name, default), None, by_keyword)
+
+    cls.constructor, cls.fields = constructor, tuple(map(field, parameters))
+    cls.calls_post_init = "__post_init__" in constructor.__code__.co_names
+    return True
+
+
+def _is_filled(cls: LiveClass, declared: dataclasses.Field[Any]) -> bool:
+    """Whether the constructor stores a field that it does not take."""
+    has_default = declared.default is not dataclasses.MISSING
+    return declared.default_factory is not dataclasses.MISSING or (has_default and cls.stores(declared.name))

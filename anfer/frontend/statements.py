@@ -251,6 +251,6 @@ def _import_from(cx: Context, node: ast.ImportFrom) -> None:
                 module,
                 literal(node.module or ""),
                 literal(node.level),
-                literal(alias.name),
+                literal(cx.mangle(alias.name)),
             ]
             cx.assign(alias.asname or alias.name, cx.emit(definitions.import_name, operands, node), node)

@@ -1,5 +1,7 @@
 """Attributes and method calls. Each name has its own primitives, so that resolving one is a table lookup."""
 
+import abc
+import dataclasses
 import functools
 import types
 from collections.abc import Sequence
@@ -10,7 +12,7 @@ import numpy as np
 from anfer.analysis.core_rules import load_slot
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.frames import Step
+from anfer.analysis.frames import Restart, Step
 from anfer.analysis.functions import Closure, Function, Partial, PrimitiveFunction
 from anfer.analysis.lattice import join, join_all
 from anfer.analysis.lens import Lens
@@ -37,12 +39,15 @@ from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, Effects, Primitive, 
 from anfer.ops import declare
 from anfer.ops.declare import Gradient, member
 from anfer.ops.numpy.operands import as_sizes
-from anfer.ops.python.classes import Class, class_of, field_of, with_fields
-from anfer.ops.python.library import MISSING, declare_module, fixed_attribute, library_value, real_class
-from anfer.ops.python.wrappers import is_wrapper
+from anfer.ops.python.classes import GENERATED, Class, class_of, defines_any, field_of, with_fields
+from anfer.ops.python.constants import constant_attribute, member_function, note_assignment, note_registration
+from anfer.ops.python.data_model import DESCRIPTOR, first_unmodelled, is_special
+from anfer.ops.python.library import MISSING, declare_module, library_value, real_class
+from anfer.ops.python.members import accessor, binding, class_member, is_a
 from anfer.ops.spelling import Attribute, Method, Syntax
 
 _COMPLETE_MODULES = frozenset({"numpy", "numpy.linalg", "numpy.random", "numpy.fft", "math"})
+_DEFINE_A_FUNCTION = frozenset({"__code__", "__defaults__", "__kwdefaults__", "__name__"})
 _STORES = Effects(writes=(0,), aliases=(0, 1))
 
 
@@ -130,14 +135,18 @@ def _static(engine: Engine, owner: Value, name: str) -> Node | None:
     """An attribute that needs no binding and that the typed program need not look up."""
     match owner:
         case Const(real):
-            if (found := fixed_attribute(real, name)) is not MISSING:
+            if (found := constant_attribute(engine, real, name)) is not MISSING:
                 return Constant(found, library_value(found))
             if (constructor := primitive_for(real)) and (op := BY_KEY.get(f"{constructor.key}.{name}")):
                 return engine.node_for(PrimitiveFunction(op))
             if isinstance(real, types.ModuleType) and real.__name__ in _COMPLETE_MODULES and not hasattr(real, name):
                 raise Fault(AttributeError, "attribute", f"the module {real.__name__} has no attribute {name!r}")
-        case Closure(graph) if name == "__name__" and isinstance(graph.origin, types.FunctionType):
-            return engine.constant(graph.origin.__name__)
+        case Closure(graph) if name == "__name__" and type(graph.origin) is types.FunctionType and not graph.abandoned:
+            return engine.constant(engine.observe(f"the name of {graph.name}", getattr, graph.origin, name))
+        case Closure() if name == "__kwdefaults__":  # a dict, which may be changed in place
+            _abandon_function(owner)
+        case Scope(Class() as cls) if name == "register" and cls.abstract is not None:
+            note_registration(engine)
         case PrimitiveFunction(primitive) if f"{primitive.key}.{name}" in BY_KEY:
             return engine.node_for(PrimitiveFunction(BY_KEY[f"{primitive.key}.{name}"]))
         case Scope(namespace) if not isinstance(namespace, Class):
@@ -148,45 +157,10 @@ def _static(engine: Engine, owner: Value, name: str) -> Node | None:
     return None
 
 
-def _class_member(engine: Engine, owner: Node, name: str) -> tuple[Node | None, Node | None, Class | None]:
-    """What the class says about the name, the object to bind it to (None for the class itself), and the class."""
-    match engine.load(owner.type):
-        case Scope(Class() as cls):
-            return cls.find(engine, name), None, cls
-        case Opaque(kind, (Const(int(after)), value)) if kind is super:
-            receiver = owner.args[-1] if hasattr(owner, "args") else engine.emit(core.receiver, [owner], value)
-            if actual := class_of(engine.load(value)):
-                return actual.find(engine, name, after), receiver, actual
-            raise Unknown("super() of an unknown object")
-        case contents if found := class_of(contents):
-            return found.find(engine, name), owner, found
-    return None, None, None
-
-
-def _binding(
-    engine: Engine, found: Node, receiver: Node | None, cls: Class, calling: bool = False
-) -> tuple[Node, list[Node]] | None:
-    """The function behind a class's member, and the operands that it is bound to. None if it is plain data."""
-    match found.type:
-        case Closure():
-            return found, [receiver] if receiver else []
-        case Opaque() if is_wrapper(found.type):
-            if not (calling and receiver) or (getattr(found, "value", None) is core.UNNAMED and engine.building):
-                raise Unknown("a wrapped method is used as a value")
-            return found, [receiver]
-        case Opaque(kind, (function,)) if kind is staticmethod:
-            return engine.node_for(function), []
-        case Opaque(kind, (function,)) if kind is classmethod:
-            return engine.node_for(function), [engine.node_for(Scope(cls))]
-    for option in members(found.type):
-        descriptor = class_of(engine.load(option))
-        if option is ANY or type(option) is Closure or (descriptor and descriptor.find(engine, "__get__")):
-            raise Unknown("a class attribute that may be a method or a descriptor")
-    return None
-
-
-def _is_property(found: Node | None) -> bool:
-    return found is not None and type(found.type) is Opaque and found.type.kind is property
+def _abandon_function(function: Closure) -> None:
+    if not function.graph.abandoned:
+        function.graph.abandoned = True
+        raise Restart
 
 
 def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
@@ -198,20 +172,26 @@ def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
         if Const(name) not in entries.keys:
             raise Unknown(f"{name} is not modelled") if name.startswith("__") else _missing(engine, owner.type, name)
         return engine.keep(attribute(name), args, entries.values[entries.keys.index(Const(name))])
-    if name == "__dict__" and isinstance(contents, Instance):
+    if type(contents) is Const and (getter := member_function(engine, contents.value, name, property)):
+        return (yield from engine.call(getter, args))
+    found, receiver, cls = class_member(engine, owner, name)
+    if cls is not None and not cls.is_known:
+        raise Unknown(f"{cls.name} is changed in a way that is not followed")
+    if name == "__dict__" and isinstance(contents, Instance) and contents.kind.has_dict:
         return engine.keep(attribute(name), args, Opaque(vars, (owner.type,)))
-    found, receiver, cls = _class_member(engine, owner, name)
-    if found and receiver and _is_property(found):
-        return (yield from engine.call(engine.node_for(found.type.fields[0]), [receiver]))
+    if found and receiver and is_a(property, found):
+        return (yield from engine.call(accessor(engine, found, "getter", name), [receiver]))
     if isinstance(contents, Instance):
         value, may_miss = field_of(contents, name)
         if value is not None and not may_miss:
             return engine.emit(field(name), args, value)
+        if found and is_a(functools.cached_property, found) and contents.kind.has_dict:
+            return (yield from _fill_cache(engine, owner, name, found.type.fields[0], value))
         if value is not None:
-            if found and _binding(engine, found, receiver, contents.kind):
+            if found and binding(engine, found, receiver, contents.kind):
                 raise Unknown(f"{name} may be a field or a method")
             return engine.keep(attribute(name), args, join(value, found.type) if found else value)
-    if isinstance(contents, Items) and name in (names := _tuple_fields(contents)):
+    if isinstance(contents, Items) and found is None and name in (names := _tuple_fields(contents)):
         position = names.index(name)
         return (yield from engine.apply(core.tuple_getitem, [owner, Constant(position, Const(position))]))
     if cls is None:
@@ -219,21 +199,45 @@ def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
         if isinstance(primitive.spelling, Attribute):
             return (yield from engine.apply(primitive, args))
         return engine.keep(attribute(name), args, Partial(PrimitiveFunction(primitive), (owner.type,), (), True))
-    if found is None:
-        if name == "__class__" and receiver:
-            return engine.node_for(Scope(cls))
-        if name == "__name__" and not receiver:
-            return engine.constant(cls.name)
-        provided = name.startswith("_") and (name.endswith("__") or cls.is_tuple)
-        if provided or hasattr(tuple if cls.is_tuple else type, name):
-            raise Unknown(f"{name} is not modelled")
-        raise _missing(engine, owner.type, name)
-    match _binding(engine, found, receiver, cls):
+    if not receiver and (
+        name == "__new__" if cls.is_tuple else name == "__init__" and found and found.type is GENERATED
+    ):
+        cls.forget_defaults()  # older code assigns the `__defaults__` of the constructor
+    if found is None or (not receiver and name in ("__annotations__", "__dict__")):
+        return _provided(engine, owner, name, cls, receiver)
+    match binding(engine, found, receiver, cls):
         case (function, [bound]):
             return engine.keep(attribute(name), args, Partial(function.type, (bound.type,), (), True))
         case (function, _):
             return function
     return found
+
+
+def _provided(engine: Engine, owner: Node, name: str, cls: Class, receiver: Node | None) -> Node:
+    """An attribute that the user's classes do not define."""
+    if name == "__class__" and receiver is owner:
+        return engine.node_for(Scope(cls))
+    if name == "__name__" and not receiver:
+        is_live = isinstance(cls.real, type)
+        return engine.constant(
+            engine.observe(f"the name of {cls.name}", getattr, cls.real, name) if is_live else cls.name
+        )
+    of_tuple = cls.is_tuple and (name.startswith("_") or hasattr(tuple, name) or cls.has_dict)
+    of_class = not receiver and (hasattr(type if cls.abstract is None else abc.ABCMeta, name) or cls.stores(name))
+    of_super = receiver and receiver is not owner and cls.stores(name)
+    if is_special(name) or of_tuple or of_class or of_super or cls.may_have_unseen_members():
+        raise Unknown(f"{name} is not modelled")
+    raise _missing(engine, owner.type, name)
+
+
+def _fill_cache(engine: Engine, owner: Node, name: str, compute: Value, cached: Value | None) -> Step[Node]:
+    """Read a cached property whose field may be missing."""
+    computed = yield from engine.call_values(compute, owner.type)
+    value = computed if cached is None else join(cached, computed)
+    if not isinstance(contents := engine.load(owner.type), Instance):
+        raise Unknown("a cached property of an unknown object")
+    engine.write(owner.type, with_fields(contents, {name: value}))
+    return engine.keep(attribute(name), [owner], value)
 
 
 @declare.function(
@@ -276,7 +280,11 @@ def _call(name: str, engine: Engine, operands: Sequence[Node], keywords: Keyword
     contents = engine.load(owner.type)
     if name == "update" and type(contents) is Opaque and contents.kind is vars and len(args) == 1 and not keywords:
         return _update_fields(engine, contents.fields[0], operands)
-    found, receiver, cls = _class_member(engine, owner, name)
+    if name == "__setattr__" and contents is Const(object) and len(args) == 3 and not keywords:
+        return _set_directly(engine, operands)
+    if type(contents) is Const and (function := member_function(engine, contents.value, name, types.FunctionType)):
+        return (yield from engine.call(function, operands, keywords))
+    found, receiver, cls = class_member(engine, owner, name)
     if cls is None and not _namespace_entries(engine, contents):
         callee = _library_member(engine, owner.type, name)
         if isinstance(callee.spelling, Method):
@@ -286,14 +294,50 @@ def _call(name: str, engine: Engine, operands: Sequence[Node], keywords: Keyword
     elif (found is None or type(found.type) is Const) and name == "_replace" and cls.is_tuple:
         declare_module("dataclasses")
         return (yield from engine.apply(BY_KEY["dataclasses.replace"], operands, keywords))
-    elif found is None and name == "__init__" and not args:
+    elif found is None and name == "__init__" and receiver and not args:
         return engine.constant(None)  # `object.__init__`
-    elif found and not _is_property(found) and name not in getattr(contents, "names", ()):
-        bound = _binding(engine, found, receiver, cls, calling=True)
+    elif found and not (_is_computed(found) or name in getattr(contents, "names", ())):
+        bound = binding(engine, found, receiver, cls, calling=True)
         if bound is not None:
             return (yield from engine.call(bound[0], [*bound[1], *args], keywords))
     function = yield from _get(name, engine, [owner], ())
     return (yield from engine.call(function, args, keywords))
+
+
+def _is_computed(found: Node) -> bool:
+    return is_a(property, found) or is_a(functools.cached_property, found)
+
+
+def _set_directly(engine: Engine, operands: Sequence[Node]) -> Node:
+    """`object.__setattr__(owner, name, value)`, by which a frozen dataclass finishes itself."""
+    _, owner, name, value = (node.type for node in operands)
+    instance = engine.load(owner)
+    if not (isinstance(instance, Instance) and type(name) is Const and type(name.value) is str):
+        raise Unknown("the field that is assigned is not known")
+    _check_storable(engine, instance.kind, name.value)
+    node = engine.keep(method("__setattr__"), operands, NONE)
+    engine.write(owner, with_fields(instance, {name.value: value}))
+    return node
+
+
+def _check_storable(engine: Engine, cls: Class, name: str) -> None:
+    """Go on only if assigning or deleting the attribute comes to a field."""
+    found = cls.find(engine, name)
+    if is_special(name) or (found and any(map(_may_intercept, members(found.type)))):
+        raise Unknown(f"{name} may not be a plain field")
+    if not cls.has_dict and (found or not cls.stores(name)):
+        raise Fault(AttributeError, "attribute", f"{name!r} is not among the __slots__ of {cls.name}")
+
+
+def _may_intercept(member: Value) -> bool:
+    return member is ANY or real_class(member) is property
+
+
+def _check_not_frozen(cls: Class, name: str) -> None:
+    """A subclass of a frozen dataclass may have further attributes."""
+    if cls.is_known and any(each.is_frozen and (each is cls or name in (each.field_names or ())) for each in cls.mro):
+        problem = f"{cls.name} is frozen, so {name!r} cannot be changed"
+        raise Fault(dataclasses.FrozenInstanceError, "attribute", problem)
 
 
 def _update_fields(engine: Engine, owner: Value, operands: Sequence[Node]) -> Node:
@@ -313,21 +357,24 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
     owner, value = args
     match contents := engine.load(owner.type):
         case Instance(cls):
-            found = cls.find(engine, name)
-            if _is_property(found):
-                setter = found.type.fields[1]
-                if setter is NONE:
-                    raise Fault(AttributeError, "attribute", f"the property {name!r} of {cls.name} has no setter")
-                return (yield from engine.call(engine.node_for(setter), args))
-            if any(each.is_frozen for each in cls.mro):
-                raise Fault(AttributeError, "attribute", f"{cls.name} is frozen, so {name!r} cannot be assigned")
-            if name.startswith("__") and name.endswith("__"):
-                raise Unknown(f"{name} is assigned")
-            if found and type(found.type) is not Closure:
-                _binding(engine, found, owner, cls)
+            _check_not_frozen(cls, name)
+            if (found := cls.find(engine, name)) and is_a(property, found):
+                return (yield from engine.call(accessor(engine, found, "setter", name), args))
+            _check_storable(engine, cls, name)
             node = engine.emit(set_field(name), args, NONE)
             engine.write(owner.type, with_fields(contents, {name: value.type}))
             return node
+        case Items(Class() as cls):
+            if cls.find(engine, name) is None and (cls.stores(name) or not cls.has_dict):
+                raise Fault(AttributeError, "attribute", f"{cls.name} is a tuple, so {name!r} cannot be assigned")
+            cls.abandon()
+            engine.escape(owner.type, value.type)
+        case Scope(Class() as cls) if not _stays_modelled(engine, cls, name, value.type):
+            cls.abandon()
+            engine.escape(owner.type, value.type)
+        case Closure() if name in _DEFINE_A_FUNCTION:
+            _abandon_function(contents)
+            engine.escape(owner.type, value.type)
         case Scope(namespace):
             slot = namespace.slot(name)
             engine.expose(value.type)
@@ -350,8 +397,27 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
         case Const(None):
             raise _missing(engine, NONE, name)
         case _:
+            _change_unseen(engine, owner, name)
             engine.escape(owner.type, value.type)
     return engine.keep(set_attribute(name), args, NONE)
+
+
+def _stays_modelled(engine: Engine, cls: Class, name: str, value: Value) -> bool:
+    """Whether the class can be followed once it has this member."""
+    unusual = first_unmodelled([name], cls.is_tuple) or defines_any(engine, value, DESCRIPTOR)
+    return cls.is_known and not (unusual or name in cls.stored or name in (cls.abstract or ()))
+
+
+def _change_unseen(engine: Engine, owner: Node, name: str) -> None:
+    """An unknown object may be a member of an enumeration. Unless it is a method's `self`, it may be a class too."""
+    engine.events += 1
+    if owner.type is ANY or type(owner.type) is Const:
+        note_assignment(engine, name)
+    if owner.type is ANY and owner.name != "self":
+        for slot, first in list(engine.bound.items()):
+            if slot.name == name and first and slot.shared and not slot.wild and isinstance(slot.namespace, Class):
+                slot.wild = True
+                engine.write_slot(slot, ANY)
 
 
 def _reshape_in_place(engine: Engine, array: Array, shape: Value, same_size: bool) -> Value:
@@ -371,19 +437,30 @@ def _blur(engine: Engine, old: Array, new: Array) -> None:
     engine.store.lens = (engine.store.lens or Lens()).reshaping(old, new)
 
 
-def _delete(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
-    contents = engine.load(args[0].type)
-    if not isinstance(contents, Instance) or contents.kind.find(engine, name):
-        raise Unknown(f"{name} is deleted")
-    kept = {n: v for n, v in zip(contents.names, contents.values) if n != name and v is not UNBOUND}
-    engine.write(args[0].type, with_fields(Instance(contents.kind, (), ()), kept))
-    return engine.keep(delete_attribute(name), args, NONE)
+def _delete(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    match contents := engine.load(args[0].type):
+        case Instance(cls, names, values):
+            _check_not_frozen(cls, name)
+            if (found := cls.find(engine, name)) and is_a(property, found):
+                return (yield from engine.call(accessor(engine, found, "deleter", name), args))
+            _check_storable(engine, cls, name)
+            if name not in names and not cls.may_have_unseen_members():
+                raise _missing(engine, args[0].type, name)
+            kept = {n: v for n, v in zip(names, values) if n != name and v is not UNBOUND}
+            engine.write(args[0].type, with_fields(Instance(contents.kind, (), ()), kept))
+            return engine.keep(delete_attribute(name), args, NONE)
+        case Scope(Class() as cls):
+            cls.abandon()
+    _change_unseen(engine, args[0], name)
+    raise Unknown(f"{name} is deleted")
 
 
 def special_method(engine: Engine, value: Value, name: str) -> Node | None:
-    """A method such as `__add__` of the user's class of the value."""
+    """A method such as `__add__` that the user wrote for the class of the value."""
     cls = class_of(engine.load(value))
     found = cls.find(engine, name) if cls else None
-    if found and type(found.type) is not Closure:
+    if found is None or (found.type is GENERATED and name == "__eq__"):
+        return None
+    if type(found.type) is not Closure:
         raise Unknown(f"{name} is not a plain method")
     return found

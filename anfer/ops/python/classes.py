@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from attrs import Factory, define, frozen
@@ -11,29 +11,27 @@ from anfer.analysis.binding import bind
 from anfer.analysis.core_rules import load_slot
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.frames import Step
+from anfer.analysis.frames import Restart, Step
+from anfer.analysis.functions import Closure
 from anfer.analysis.lattice import join_all
-from anfer.analysis.namespaces import Namespace
-from anfer.analysis.values import NONE, UNBOUND, Instance, Items, Scope, Value, members
+from anfer.analysis.namespaces import Namespace, Slot
+from anfer.analysis.values import ANY, NONE, UNBOUND, Const, Instance, Items, Opaque, Scope, Value, members
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node, Signature
 from anfer.ir.primitive import HOLDS, METADATA, never
 from anfer.ops.declare import primitive
 from anfer.ops.spelling import Syntax
 
-# A class that defines one of these decides for itself how its instances work, and is left to run time.
-SPECIAL_METHODS = frozenset(
-    {"__new__", "__getattr__", "__getattribute__", "__setattr__", "__init_subclass__", "__del__"}
-)
+GENERATED = Const(object())  # a method that `dataclass` wrote, which the fields describe
 
 
 @frozen
 class Field:
-    """A field of a dataclass or a named tuple. `default` and `factory` are names in the class's namespace."""
+    """A field of a dataclass or a named tuple. The class that declares it holds its default or its factory."""
 
     name: str
-    default: str | None = None
-    factory: str | None = None
+    default: Slot | None = None
+    factory: Slot | None = None
     keyword_only: bool = False
 
 
@@ -41,21 +39,69 @@ class Field:
 class Class(Namespace):
     mro: list[Class] = Factory(list)  # itself first, and without `object`
     fields: tuple[Field, ...] | None = None  # set if its constructor is generated from them
-    is_tuple: bool = False
+    calls_post_init: bool = False  # that constructor does
+    knows_defaults: bool = True  # the analysed code has not had a chance to assign that constructor's
+    field_names: tuple[str, ...] | None = None  # a dataclass's, also those that its constructor does not take
     is_frozen: bool = False
+    stored: frozenset[str] = frozenset()  # the fields that it makes room for, as a named tuple or by `__slots__`
+    adds_dict: bool = True  # it gives its instances a `__dict__`
+    abstract: frozenset[str] | None = None  # its abstract methods, if its metaclass is `ABCMeta`
+    is_tuple: bool = False
+    abandoned: bool = False  # the analysed code changes it in a way that is not modelled
     mark: Hashable = None  # identifies its definition to `super()`
 
+    @property
+    def is_known(self) -> bool:
+        return not any(owner.abandoned for owner in self.mro)
+
+    @property
+    def has_dict(self) -> bool:
+        return any(owner.adds_dict for owner in self.mro)
+
+    def stores(self, name: str) -> bool:
+        return any(name in owner.stored for owner in self.mro)
+
     def find(self, engine: Engine, name: str, after: int = 0) -> Node | None:
+        """The member of the class. None if there is none, or if it only gives access to a stored field."""
+        if not self.is_known:
+            return Constant(core.UNNAMED, ANY)
         for owner in self.mro[after:]:
-            if node := load_slot(engine, owner.slot(name)):
+            slot = owner.slot(name)
+            if slot.volatile and UNBOUND in members(value := engine.read_slot(slot)) and value is not UNBOUND:
+                return Constant(core.UNNAMED, engine.unknown(f"{owner.name}.{name} may be missing", value))
+            if (node := load_slot(engine, slot)) or name in owner.stored:
                 return node
         return None
+
+    def may_have_unseen_members(self) -> bool:
+        return False
+
+    def may_have_subclasses(self, engine: Engine) -> bool:
+        return True
+
+    def abandon(self) -> None:
+        """Make it unknown code, also in what has been analysed so far."""
+        if not self.abandoned:
+            self.abandoned = True
+            raise Restart
+
+    def forget_defaults(self) -> None:
+        for owner in self.mro:
+            if owner.fields is not None and owner.knows_defaults:
+                owner.knows_defaults = False
+                raise Restart
 
 
 def class_of(contents: Value) -> Class | None:
     """The user's class of an instance or a named tuple."""
     kind = getattr(contents, "kind", None)
     return kind if isinstance(kind, Class) else None
+
+
+def defines_any(engine: Engine, value: Value, names: Iterable[str]) -> bool:
+    """Whether the value may be an instance of a user's class that has one of these members."""
+    classes = filter(None, (class_of(engine.load(option)) for option in members(value)))
+    return any(cls.find(engine, name) for cls in classes for name in names)
 
 
 def field_of(instance: Instance, name: str) -> tuple[Value | None, bool]:
@@ -97,50 +143,72 @@ def make_record(engine: Engine, cls: Value, /, **fields: Value) -> Value:
 
 def construct(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     cls: Class = callee.type.namespace
-    for owner in cls.mro:
-        if initialiser := load_slot(engine, owner.slot("__init__")):
-            instance = yield from engine.apply(new_object, [callee])
-            yield from engine.call(initialiser, [instance, *args], keywords)
-            return instance
-        if owner.fields is not None:
-            return (yield from _construct_record(engine, callee, owner.fields, args, keywords))
-    if args:
-        raise Fault(TypeError, "arity", f"{cls.name}() takes no arguments")
-    return (yield from engine.apply(new_object, [callee]))
+    initialiser = cls.find(engine, "__init__")
+    if cls.abstract and not cls.is_tuple and cls.is_known and not cls.may_have_unseen_members():
+        raise Fault(TypeError, "type", f"{cls.name} is abstract: it does not define {', '.join(sorted(cls.abstract))}")
+    if initialiser.type is GENERATED if initialiser else cls.is_tuple:
+        return (yield from _construct_record(engine, callee, args, keywords))
+    if initialiser and type(initialiser.type) is not Closure:
+        raise Unknown(f"the constructor of {cls.name} is not followed")
+    if args and not initialiser:
+        problem = f"{cls.name}() takes no arguments"
+        raise Unknown(problem) if cls.may_have_unseen_members() else Fault(TypeError, "arity", problem)
+    instance = yield from engine.apply(new_object, [callee])
+    if initialiser:
+        result = yield from engine.call(initialiser, [instance, *args], keywords)
+        if result.type is not ANY and members(result.type) and NONE not in members(result.type):
+            raise Fault(TypeError, "type", f"{cls.name}.__init__() must return None")
+    return instance
 
 
-def _construct_record(
-    engine: Engine, callee: Node, fields: Sequence[Field], args: Sequence[Node], keywords: Keywords
-) -> Step[Node]:
+def _construct_record(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     cls: Class = callee.type.namespace
-    if finish := cls.find(engine, "__post_init__"):
+    owner = next((each for each in cls.mro if each.fields is not None), None)
+    if owner is None or owner.fields is None or any(_is_taken_over(engine, cls, each.name) for each in owner.fields):
+        raise Unknown(f"the fields of {cls.name} are not stored in the ordinary way")
+    if not owner.calls_post_init:
+        return (yield from _fill_record(engine, callee, owner, args, keywords))
+    if (finish := cls.find(engine, "__post_init__")) is None or type(finish.type) is not Closure:
+        raise Unknown("__post_init__ is not a plain method")
 
-        def run() -> Step[Node]:
-            record = yield from _fill_record(engine, callee, fields, args, keywords)
-            yield from engine.call(finish, [record])
-            return record
+    def run() -> Step[Node]:
+        record = yield from _fill_record(engine, callee, owner, args, keywords)
+        yield from engine.call(finish, [record])
+        return record
 
-        made = yield from engine.aside(run())
-        return engine.keep(core.call, [callee, *args], made.type, keywords)
-    return (yield from _fill_record(engine, callee, fields, args, keywords))
+    made = yield from engine.aside(run())
+    return engine.keep(core.call, [callee, *args], made.type, keywords)
 
 
-def _fill_record(
-    engine: Engine, callee: Node, fields: Sequence[Field], args: Sequence[Node], keywords: Keywords
-) -> Step[Node]:
-    cls: Class = callee.type.namespace
-    absent = Constant(None, NONE)
+def _is_taken_over(engine: Engine, cls: Class, name: str) -> bool:
+    """Whether a dataclass's constructor fails to store the field, or calls a property."""
+    if cls.is_tuple:
+        return False
+    found = cls.find(engine, name)
+    if not cls.has_dict:
+        return found is not None or not cls.stores(name)
+    return found is not None and any(type(each) is Opaque and each.kind is property for each in members(found.type))
+
+
+def _fill_record(engine: Engine, callee: Node, owner: Class, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    fields, absent = owner.fields or (), Constant(None, NONE)
     ordered = sorted(fields, key=lambda field: field.keyword_only)
     positional, named = (tuple(f.name for f in fields if f.keyword_only == flag) for flag in (False, True))
-    defaults: dict[str, Constant | int] = {f.name: absent for f in fields if f.default or f.factory}
-    constructor = Graph(cls.name, signature=Signature(positional, None, named, defaults=defaults))
+    optional = [f.name for f in fields if f.default or f.factory or not owner.knows_defaults]
+    signature = Signature(positional, None, named, defaults=dict.fromkeys(optional, absent))
+    constructor = Graph(callee.type.namespace.name, signature=signature)
     for field in ordered:
         constructor.add_parameter(field.name)
     given = list(bind(engine, constructor, (), args, keywords))
     for i, field in enumerate(ordered):
         if given[i] is absent:
-            source = cls.find(engine, field.default or field.factory or "")
-            if source is None:
-                raise Unknown(f"the default of {field.name} is not known")
-            given[i] = source if field.default else (yield from engine.call(source, []))
+            given[i] = yield from _default(engine, field if owner.knows_defaults else Field(field.name))
     return (yield from engine.apply(make_record, [callee, *given], tuple(field.name for field in ordered)))
+
+
+def _default(engine: Engine, field: Field) -> Step[Node]:
+    if (slot := field.default or field.factory) and (source := load_slot(engine, slot)):
+        return source if field.default else (yield from engine.call(source, []))
+    if engine.building:
+        raise Unknown(f"the default of {field.name} is not known")
+    return Constant(core.UNNAMED, ANY)

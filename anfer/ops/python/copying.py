@@ -28,7 +28,7 @@ from anfer.ir.graph import Node
 from anfer.ir.primitive import OPAQUE, PURE, VIEW, Effects, always
 from anfer.ops.declare import differentiates, function
 from anfer.ops.python.attributes import attribute
-from anfer.ops.python.classes import Class, Field, class_of
+from anfer.ops.python.classes import Class, class_of
 
 _CUSTOM = ("__copy__", "__deepcopy__", "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__")
 
@@ -84,11 +84,12 @@ def _(g: Any, out: Any, x: Any) -> Any:
     return g
 
 
-def _fields(cls: Class | None) -> Sequence[Field]:
-    fields = next((owner.fields for owner in (cls.mro if cls else ()) if owner.fields is not None), None)
-    if fields is None:
+def _record_class(cls: Class | None) -> Class:
+    """The named tuple or the dataclass that gives the class its fields."""
+    owner = next((each for each in (cls.mro if cls else ()) if (each.field_names, each.fields) != (None, None)), None)
+    if owner is None or owner.fields is None:
         raise Unknown("the fields of the object are not known")
-    return fields
+    return owner
 
 
 @function(dataclasses.replace, kind="expand", effects=OPAQUE, raises=always)
@@ -96,7 +97,7 @@ def replace(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[No
     if len(args) != len(keywords) + 1:
         raise Fault(TypeError, "arity", "replace() takes one object, and its changes by name")
     cls, given = class_of(engine.load(args[0].type)), dict(zip(keywords, args[1:]))
-    for field in _fields(cls):
+    for field in _record_class(cls).fields or ():
         if field.name not in given:
             given[field.name] = yield from engine.apply(attribute(field.name), args[:1])
     return (yield from engine.call(engine.node_for(Scope(cls)), list(given.values()), tuple(given)))
@@ -106,7 +107,7 @@ def _declare_conversion(run: Any, make: Callable[[list[str], list[Value]], Value
     def converted(value: Value) -> Value:
         if not isinstance(value, Instance):
             return value.map(converted)
-        names, stored = [field.name for field in _fields(value.kind)], dict(zip(value.names, value.values))
+        names, stored = list(_record_class(value.kind).field_names or ()), dict(zip(value.names, value.values))
         if sorted(names) != list(value.names) or any(UNBOUND in members(each) for each in value.values):
             raise Unknown("the object has other attributes than its constructor's")
         return make(names, [converted(stored[name]) for name in names])

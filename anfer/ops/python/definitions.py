@@ -6,7 +6,7 @@ import abc
 import ast
 import enum
 import typing
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any
 
 from attrs import Factory, define, frozen
@@ -17,18 +17,33 @@ from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
 from anfer.analysis.lattice import join_all
 from anfer.analysis.machine import Machine
-from anfer.analysis.namespaces import Namespace
+from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.store import rename
-from anfer.analysis.values import ANY, UNBOUND, Const, Opaque, Scope, Value, concrete, is_constant, members
+from anfer.analysis.values import (
+    ANY,
+    UNBOUND,
+    Const,
+    Items,
+    Opaque,
+    Scope,
+    Value,
+    abstract,
+    concrete,
+    is_constant,
+    members,
+)
 from anfer.ir import core
 from anfer.ir.graph import Constant, Imported, Node
 from anfer.ir.primitive import OPAQUE, Effects, always, never
 from anfer.ops.declare import function, primitive
+from anfer.ops.python import decorators  # noqa: F401  (importing declares them)
 from anfer.ops.python.attributes import attribute
-from anfer.ops.python.classes import SPECIAL_METHODS, Class, Field
-from anfer.ops.python.decorators import as_member
+from anfer.ops.python.classes import Class, Field, defines_any
+from anfer.ops.python.data_model import DESCRIPTOR, INERT, first_unmodelled, is_special, mangled
 from anfer.ops.spelling import Syntax
 
+_NO_OWN_DESCRIPTORS = "no unknown member of a class is one of the user's descriptors"
+_KEEP_A_METHOD_ABSTRACT = {"abstractmethod", "property", "classmethod", "staticmethod"}
 _FIELDS: dict[str, Any] = {"splits": (), "effects": OPAQUE, "raises": always}
 
 
@@ -51,34 +66,59 @@ class DefinedClass(Class):
     """A class that analysed code made."""
 
     values: dict[str, Value] = Factory(dict)
-    annotations: dict[str, ast.expr] = Factory(dict)
+    annotations: dict[str, ast.expr] | None = Factory(dict)  # None if some depend on the path taken
+    declared: dict[str, Field | None] | None = None  # a dataclass's fields; None for those that it does not take
+    is_inherited: bool = False
 
     def initial(self, machine: Machine, name: str) -> Constant | None:
         if name not in self.values:
-            return None if self.complete or name.startswith("__") else Constant(core.UNNAMED, ANY)
+            absent = self.complete or name.startswith("__") or name in self.stored
+            return None if absent else Constant(core.UNNAMED, ANY)
         node = machine.node_for(ANY if machine.building and self.slot(name).volatile else self.values[name])
-        if node.value is core.UNNAMED and type(self.real) is Imported and name.isidentifier():
-            node.value = Imported(self.real.module, f"{self.real.name}.{name}")
+        holder = name.removeprefix("default ")  # a dataclass keeps a field's default under the field's name too
+        if (
+            node.value is core.UNNAMED
+            and type(self.real) is Imported
+            and holder.isidentifier()
+            and holder in self.values
+        ):
+            node.value = Imported(self.real.module, f"{self.real.name}.{holder}")
         return node
 
     def names(self) -> Iterable[str]:
         return list(self.values)
 
-    def become_tuple(self, fields: Iterable[str]) -> None:
-        """What the class holds under a field's name is the field's default."""
-        defaults = {name: f"default {name}" if name in self.values else None for name in fields}
-        self.values.update({key: self.values.pop(name) for name, key in defaults.items() if key})
-        self.is_tuple, self.fields = True, tuple(Field(name, key) for name, key in defaults.items())
+    def may_have_unseen_members(self) -> bool:
+        """Unknown code that gets the class can add them."""
+        return not all(each.complete for each in self.lineage)
 
-    def allow_defaults(self) -> None:
-        """Older code gives a named tuple its defaults afterwards, through `__new__.__defaults__`."""
-        self.fields = self.fields and tuple(Field(each.name, f"default {each.name}") for each in self.fields)
+    def may_have_subclasses(self, engine: Engine) -> bool:
+        return self.is_inherited or not self.complete
+
+    @property
+    def lineage(self) -> list[DefinedClass]:
+        return [each for each in self.mro if isinstance(each, DefinedClass)]
+
+    def hold(self, role: str, name: str, value: Value | None) -> Slot | None:
+        """Keep the default or the factory of a field, under a name that no attribute has."""
+        if value is None or value is UNBOUND:
+            return None
+        self.values[f"{role} {name}"] = value
+        return self.slot(f"{role} {name}")
+
+    def become_tuple(self, names: Collection[str]) -> None:
+        """What the class holds under a field's name is the field's default."""
+        self.fields = tuple(Field(name, self.hold("default", name, self.values.pop(name, None))) for name in names)
+        self.is_tuple, self.stored, self.adds_dict = True, frozenset(names), False
+        self.values["_fields"] = self.values["__match_args__"] = abstract(tuple(names))
 
 
 def new_class(name: str, bases: Sequence[Class] = (), mark: Hashable = None) -> DefinedClass:
     cls = DefinedClass(name, real=core.UNNAMED, complete=True, mark=mark)
     cls.is_tuple = any(base.is_tuple for base in bases)
     cls.mro = [cls, *_linearised(bases)]
+    for ancestor in cls.lineage[1:]:
+        ancestor.is_inherited = True
     return cls
 
 
@@ -110,6 +150,8 @@ def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
         for name, value in zip(definition.names, operands[count:])
         if value is not UNBOUND
     }
+    if "__set_name__" in values or "__set__" in values:
+        engine.lessons.refuted.add(_NO_OWN_DESCRIPTORS)
     once = engine.frame.typed.origin is definition.module.body and engine.frame.jumps is None
     if engine.building and not once:
         raise Unknown("a local class has no name by which a program could refer to it")
@@ -117,14 +159,14 @@ def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
     if once and not options and getattr(definition.module, "takes_doubles", False):
         if bases == (Const(enum.Enum),):
             return _enumeration(definition, values)
-        if len(bases) == 1 and _is_exception(bases[0]) and SPECIAL_METHODS.isdisjoint(values):
+        if len(bases) == 1 and _is_exception(bases[0]) and _suits_a_double(values):
             engine.escape(*values.values())  # the double lacks them, so they run as unknown code
             return Const(type(node.name, (concrete(bases[0]),), {}))
     if any(option is not Const(abc.ABCMeta) for option in options):
         raise Unknown(f"{node.name} has a metaclass or takes options")
-    if special := sorted(SPECIAL_METHODS & values.keys()):
-        raise Unknown(f"{node.name} defines {special[0]}")
     parents = [parent for base, source in zip(bases, node.bases) if (parent := _parent(base, source))]
+    _check_members(engine, node.name, values, parents, Const(typing.NamedTuple) in bases)
+    stored = _slots(engine, node.name, values)
     if not once:  # a class is shared by all its evaluations, and their objects are not
         values = {name: engine.forget(value) for name, value in values.items()}
     key = bases, tuple((name, rename(value, dict.fromkeys(value.refs, ANY))) for name, value in values.items())
@@ -133,15 +175,68 @@ def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
             raise Unknown(f"{node.name} is defined in too many ways")
         definition.classes[key] = new_class(node.name, parents, node)
     cls = definition.classes[key]
-    cls.values = {name: as_member(engine, name, value) for name, value in values.items()}
-    cls.annotations = {
-        each.target.id: each.annotation
+    cls.values, cls.annotations = values, _annotations(node)
+    if stored is not None:
+        cls.stored, cls.adds_dict = stored - {"__dict__", "__weakref__"}, "__dict__" in stored
+    if options or Const(abc.ABC) in bases or any(parent.abstract is not None for parent in parents):
+        cls.abstract = _abstract_methods(cls, node, parents)
+    if Const(typing.NamedTuple) in bases:
+        if cls.annotations is None:
+            raise Unknown(f"the fields of {node.name} are not known")
+        cls.become_tuple(cls.annotations)
+    return Scope(cls)
+
+
+def _check_members(engine: Engine, title: str, values: dict[str, Value], parents: list[Class], is_tuple: bool) -> None:
+    is_tuple = is_tuple or any(parent.is_tuple for parent in parents)
+    inherited = [name for parent in parents for owner in parent.mro for name in owner.names()] if is_tuple else []
+    if special := first_unmodelled([*values, *inherited], is_tuple):
+        raise Unknown(f"{title} defines {special}")
+    for name, value in values.items():
+        if defines_any(engine, value, DESCRIPTOR) or (value is ANY and _NO_OWN_DESCRIPTORS in engine.lessons.refuted):
+            raise Unknown(f"{title}.{name} may be a descriptor")
+
+
+def _slots(engine: Engine, title: str, values: dict[str, Value]) -> frozenset[str] | None:
+    if "__slots__" not in values:
+        return None
+    listed = engine.load(values["__slots__"])
+    names = listed.items if isinstance(listed, Items) else [listed]
+    if not all(type(name) is Const and type(name.value) is str for name in names):
+        raise Unknown(f"the __slots__ of {title} are not known")
+    return frozenset(mangled(concrete(name), title) for name in names)
+
+
+def _annotations(node: ast.ClassDef) -> dict[str, ast.expr] | None:
+    compound = (each for each in node.body if not isinstance(each, ast.FunctionDef | ast.ClassDef | ast.AnnAssign))
+    if any(isinstance(inner, ast.AnnAssign) for each in compound if hasattr(each, "body") for inner in ast.walk(each)):
+        return None
+    return {
+        mangled(each.target.id, node.name): each.annotation
         for each in node.body
         if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
     }
-    if Const(typing.NamedTuple) in bases:
-        cls.become_tuple(cls.annotations)
-    return Scope(cls)
+
+
+def _abstract_methods(cls: DefinedClass, node: ast.ClassDef, parents: Sequence[Class]) -> frozenset[str]:
+    """Those that certainly are abstract, where the first class that has the name says so."""
+    functions = {mangled(each.name, node.name): each for each in node.body if isinstance(each, ast.FunctionDef)}
+    found = {
+        name
+        for name, function in functions.items()
+        if "abstractmethod" in (marks := set(map(last_name, function.decorator_list)))
+        and marks <= _KEEP_A_METHOD_ABSTRACT
+    }
+    for name in {name for parent in parents for name in parent.abstract or ()}:
+        owner = next(each for each in cls.mro if name in each.names() or name in each.stored)
+        if owner is not cls and name in (owner.abstract or ()):
+            found.add(name)
+    return frozenset(found)
+
+
+def _suits_a_double(values: dict[str, Value]) -> bool:
+    """A double has no members, so the class must not change what operators and builtins do with an exception."""
+    return all(name in INERT or name in ("__init__", "__reduce__") or not is_special(name) for name in values)
 
 
 def _is_exception(value: Value) -> bool:

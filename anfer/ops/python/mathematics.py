@@ -11,11 +11,12 @@ import numpy as np
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault
 from anfer.analysis.frames import Step
-from anfer.analysis.values import BOOL, COMPLEX, FLOAT, INT, Value, integer, size_of, tuple_of
+from anfer.analysis.values import ANY, BOOL, COMPLEX, FLOAT, INT, Value, integer, size_of, tuple_of
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, always
 from anfer.ops.declare import differentiates, function
 from anfer.ops.python.callbacks import CONVERTING, GATHERS, READS, honours, may_call_methods
+from anfer.ops.python.classes import class_of
 from anfer.ops.python.evaluation import evaluate, unless_folded, unless_real
 from anfer.ops.python.folds import fold_items
 from anfer.ops.python.iteration import collect
@@ -81,6 +82,8 @@ def _(g: Any, out: Any, x: Any) -> Any:
 def _declare_rounding(run: Any) -> None:
     @function(run, raises=unless_folded, gradient=FLAT)
     def rounding(x: Value, /) -> Value:
+        if x is ANY or class_of(x):  # its method may return anything
+            return ANY
         # A NumPy integer passes through a float, which changes a large one.
         size = size_of(x) if not hasattr(x, "dtype") else None
         return (evaluate(f"{run.__name__}()", run, [x]) or INT) if size is None else integer(size)

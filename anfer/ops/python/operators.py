@@ -41,6 +41,7 @@ from anfer.ir.primitive import BY_KEY, EVERY, PURE, Effects, Primitive, register
 from anfer.ops.declare import Gradient
 from anfer.ops.numpy.operators import array_operator, in_place, operator_may_fail
 from anfer.ops.python.attributes import special_method
+from anfer.ops.python.callbacks import COMPARING, may_call_methods
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.combining import concatenation, equality, merged, repeated
 from anfer.ops.python.library import is_plain_function, real_class
@@ -71,6 +72,7 @@ _BINARY = {
 _UNARY = {"-": ("neg", "negative"), "+": ("pos", "positive"), "~": ("invert", "invert")}
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _NUMERIC = frozenset({Array, Const, Scalar, Symbolic})
+_PLAIN = frozenset({tuple, list, dict, type(None), int, float, bool, complex, str, range, slice})
 _HOLDS_ITEMS = Effects(aliases=EVERY)
 
 
@@ -117,8 +119,7 @@ def _containers(symbol: str, run: Callable[..., Any], operands: Sequence[Value])
             return Many(kind, join(item, other))
         case _ if symbol in COMPARISONS and classes[0] is classes[1] in (tuple, list, set):
             return BOOL if not all(map(is_constant, operands)) else _folded(symbol, run, operands)
-    plain = {tuple, list, dict, type(None), int, float, bool, complex, str, range, slice}
-    if all(kind in plain or is_plain_function(each) for kind, each in zip(classes, operands)) and not (
+    if all(kind in _PLAIN or is_plain_function(each) for kind, each in zip(classes, operands)) and not (
         symbol == "|" and NONE in operands
     ):
         raise unsupported(symbol, *operands)
@@ -142,13 +143,10 @@ def _expand(op: Primitive, dunder: str, engine: Engine, args: Sequence[Node], ke
     if dunder == "mod" and scalar_kind(contents[0]) is str:
         return (yield from engine.apply(BY_KEY["str.__mod__"], args))
     if found := _special_operator(engine, dunder, args):
-        with engine.writing_to(Graph()) as tried:
-            result = yield from engine.call(*found)
-        if Const(NotImplemented) in members(result.type):
-            raise Unknown(f"__{dunder}__ may return NotImplemented")
-        engine.region.body += tried.body
-        return result
+        return (yield from _call_special(engine, *found))
     kinds, compares = set(map(type, contents)), dunder in ("eq", "ne")
+    if dunder in _MIRRORED:  # containers and dataclasses compare what they hold
+        yield from may_call_methods(engine, [arg.type for arg in args], COMPARING)
     if ANY in contents or Instance in kinds:
         plain = ANY not in contents and Array not in kinds
         if compares and plain and not any(special_method(engine, arg.type, "__eq__") for arg in args):
@@ -163,17 +161,39 @@ def _expand(op: Primitive, dunder: str, engine: Engine, args: Sequence[Node], ke
     return engine.emit(op, args, engine.materialise(value))
 
 
+def _call_special(engine: Engine, function: Node, args: Sequence[Node]) -> Step[Node]:
+    """If the method may decline, which other one Python tries next is left to run time."""
+    with engine.writing_to(Graph()) as tried:
+        result = yield from engine.call(function, args)
+    if Const(NotImplemented) in members(result.type):
+        raise Unknown("a special method may return NotImplemented")
+    engine.region.body += tried.body
+    return result
+
+
 def _special_operator(engine: Engine, dunder: str, args: Sequence[Node]) -> tuple[Node, Sequence[Node]] | None:
     """The user's method that Python tries first, with its operands."""
     direct = special_method(engine, args[0].type, f"__{dunder}__")
     left, right = (engine.load(arg.type) for arg in (args[0], args[-1]))
-    if len(args) == 1 or left is ANY or type(left) is Array:
+    own, other = class_of(left), class_of(right)
+    if len(args) == 1:
         return (direct, args) if direct else None
+    if own and right is ANY and own.may_have_subclasses(engine):
+        raise Unknown("the right operand may be of a subclass, which goes first")
     name = f"__{_MIRRORED.get(dunder, 'r' + dunder)}__"
-    mirrored, cls = special_method(engine, args[1].type, name), class_of(right)
-    if mirrored and direct and cls and class_of(left) in cls.mro[1:]:  # a subclass goes first, if it differs
+    mirrored = special_method(engine, args[1].type, name) if own is not other or dunder in _MIRRORED else None
+    if mirrored and not (direct or _declines(left, dunder)):
+        raise Unknown(f"the left operand may handle __{dunder}__ itself")
+    if mirrored and direct and other and own in other.mro[1:]:  # a subclass goes first, if it differs
         direct = None if dunder in _MIRRORED or mirrored is not special_method(engine, args[0].type, name) else direct
     return (direct, args) if direct else (mirrored, args[::-1]) if mirrored else None
+
+
+def _declines(left: Value, dunder: str) -> bool:
+    """Whether the left operand, which has no method of the user's for it, leaves the operator to an instance."""
+    if type(left) is Instance:
+        return dunder != "ne"  # which turns to its `__eq__`
+    return bool(class_of(left)) or real_class(left) in _PLAIN or is_plain_function(left)
 
 
 def _effects(operands: Sequence[Value], keywords: Keywords) -> Effects:
@@ -206,7 +226,7 @@ def _expand_in_place(symbol: str, engine: Engine, args: Sequence[Node], keywords
     target, operand = args
     op, contents = IN_PLACE[symbol], engine.load(target.type)
     if function := special_method(engine, target.type, f"__i{_BINARY[symbol][0]}__"):
-        return (yield from engine.call(function, args))
+        return (yield from _call_special(engine, function, args))
     if type(contents) is Array and not contents.scalar:
         other = engine.export(operand.type)
         if may_run_code(other):
@@ -222,6 +242,8 @@ def _expand_in_place(symbol: str, engine: Engine, args: Sequence[Node], keywords
         raise Unknown(f"{symbol}= on an unknown value")
     if not contents.mutable or type(contents) is Instance:
         return (yield from engine.apply(BINARY[symbol], args))
+    if special_method(engine, operand.type, f"__r{_BINARY[symbol][0]}__"):  # it goes before a list's own method
+        raise Unknown(f"{symbol}= with an object that handles it")
     if symbol == "+" and real_class(contents) is list and type(operand.type) is not Array:
         yield from engine.apply(BY_KEY["list.extend"], args)
         return target

@@ -5,19 +5,22 @@ import collections
 import dataclasses
 import functools
 import keyword
+from collections.abc import Iterable
 from typing import Any
 
 from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.faults import Unknown
 from anfer.analysis.functions import Partial, PrimitiveFunction
-from anfer.analysis.values import FALSE, NONE, TRUE, UNBOUND, Const, Items, Opaque, Scope, Value
+from anfer.analysis.values import FALSE, NONE, TRUE, UNBOUND, Const, Items, Opaque, Scope, Value, abstract
 from anfer.ir.primitive import HOLDS, OPAQUE, always, never
 from anfer.ir.source import Span
 from anfer.ops.declare import function
-from anfer.ops.python.classes import Field
+from anfer.ops.python.classes import GENERATED, Field
 from anfer.ops.python.definitions import DefinedClass, last_name, new_class
 
+_ORDER = ("__lt__", "__le__", "__gt__", "__ge__")
+_DEFAULT_OPTIONS = {"init": TRUE, "repr": TRUE, "eq": TRUE, "match_args": TRUE}
 _CHANGES_CLASS: dict[str, Any] = {"kind": "update", "effects": OPAQUE, "raises": always}
 
 
@@ -38,21 +41,68 @@ def field(
 def dataclass(engine: Engine, cls: Value = NONE, /, **options: Value) -> Value:
     if cls is NONE:
         return Partial(PrimitiveFunction(dataclass), tuple(options.values()), tuple(options), False)
-    made = cls.namespace if isinstance(cls, Scope) else None
-    if not isinstance(made, DefinedClass) or not all(option in (TRUE, FALSE) for option in options.values()):
-        raise Unknown("a dataclass of an unknown class, or with unknown options")
-    fields = {each.name: each for base in reversed(made.mro[1:]) for each in base.fields or ()}
-    keyword_only = options.get("kw_only") is TRUE
+    made = _defined(cls)
+    if made.annotations is None or made.is_tuple or not all(option in (TRUE, FALSE) for option in options.values()):
+        raise Unknown("a dataclass with unknown fields or options")
+    chosen = {name for name, option in (_DEFAULT_OPTIONS | options).items() if option is TRUE}
+    made.declared = declared = _inherited_fields(made)
+    keyword_only = "kw_only" in chosen
     for name, annotation in made.annotations.items():
         role = _role(annotation)
         keyword_only |= role == "KW_ONLY"
         if role == "InitVar":
             raise Unknown("a dataclass with an InitVar")
-        if role not in ("KW_ONLY", "ClassVar"):
-            fields[name] = _take_field(made, name, keyword_only)  # type: ignore[assignment]
-    if options.get("init") is not FALSE:
-        made.fields = tuple(filter(None, fields.values()))
-    made.is_frozen = options.get("frozen") is TRUE
+        if role == "ClassVar":
+            declared.pop(name, None)
+        elif role != "KW_ONLY":
+            declared[name] = _take_field(engine, made, name, keyword_only)
+    fields = tuple(filter(None, declared.values()))
+    if "init" in chosen and "__init__" not in made.values:
+        made.fields, made.calls_post_init = fields, any("__post_init__" in each.names() for each in made.mro)
+    made.field_names, made.is_frozen = tuple(declared), "frozen" in chosen
+    if "slots" in chosen:
+        if len(fields) < len(declared):
+            raise Unknown("a slot is filled outside the constructor's arguments")
+        made.stored, made.adds_dict = frozenset(declared), False
+        made.values = {name: value for name, value in made.values.items() if name not in declared}
+    if "match_args" in chosen:
+        made.values.setdefault("__match_args__", abstract(tuple(f.name for f in fields if not f.keyword_only)))
+    _generate(
+        made, [f"__{name}__" for name in ("init", "repr", "eq") if name in chosen] + [*_ORDER] * ("order" in chosen)
+    )
+    if "unsafe_hash" in chosen or {"eq", "frozen"} <= chosen:
+        _generate(made, ["__hash__"])
+    elif "eq" in chosen:
+        made.values.setdefault("__hash__", NONE)
+    if made.abstract:
+        made.abstract -= made.stored | {name for name, value in made.values.items() if value is GENERATED}
+    return cls
+
+
+def _defined(cls: Value) -> DefinedClass:
+    if isinstance(cls, Scope) and isinstance(cls.namespace, DefinedClass):
+        return cls.namespace
+    raise Unknown("a class that is not known is decorated")
+
+
+def _inherited_fields(cls: DefinedClass) -> dict[str, Field | None]:
+    """Each base gives the fields of the first dataclass among its own ancestors."""
+    if len(cls.lineage) < len(cls.mro):
+        raise Unknown("the fields of a base class are not known")
+    fields: dict[str, Field | None] = {}
+    for base in reversed(cls.lineage[1:]):
+        fields |= next((each.declared for each in base.lineage if each.declared is not None), {})
+    return fields
+
+
+def _generate(cls: DefinedClass, names: Iterable[str]) -> None:
+    cls.values = dict.fromkeys(names, GENERATED) | cls.values
+
+
+@function(functools.total_ordering, **_CHANGES_CLASS)
+def total_ordering(engine: Engine, cls: Value) -> Value:
+    made = _defined(cls)
+    _generate(made, [name for name in _ORDER if not any(name in each.names() for each in made.mro)])
     return cls
 
 
@@ -62,21 +112,21 @@ def _role(annotation: ast.expr) -> str | None:
     return last_name(annotation.value if isinstance(annotation, ast.Subscript) else annotation)
 
 
-def _take_field(cls: DefinedClass, name: str, keyword_only: bool) -> Field | None:
+def _take_field(engine: Engine, cls: DefinedClass, name: str, keyword_only: bool) -> Field | None:
     """Replace a `field(...)` in the class by its default. None for a field that the constructor does not take."""
     declared = cls.values.get(name)
     if type(declared) is not Opaque or declared.kind is not dataclasses.Field:
-        inherited = any(name in owner.names() for owner in cls.mro)
-        return Field(name, name if inherited else None, None, keyword_only)
+        inherited = cls.find(engine, name, 1) if declared is None else None
+        return Field(name, cls.hold("default", name, inherited.type if inherited else declared), None, keyword_only)
     default, factory, init, by_keyword = declared.fields
-    if init is not TRUE and (init is not FALSE or factory is not UNBOUND):
+    if by_keyword not in (UNBOUND, TRUE, FALSE) or (init is not TRUE and (init is not FALSE or factory is not UNBOUND)):
         raise Unknown(f"the field {name} is made outside the constructor's arguments")
     del cls.values[name]
-    parts = {name: default, f"default_factory {name}": factory}
-    cls.values.update({key: value for key, value in parts.items() if value is not UNBOUND})
-    keys = [key if key in cls.values else None for key in parts]
+    if default is not UNBOUND:
+        cls.values[name] = default
     keyword_only = keyword_only if by_keyword is UNBOUND else by_keyword is TRUE
-    return Field(name, keys[0], keys[1], keyword_only) if init is TRUE else None
+    sources = cls.hold("default", name, default), cls.hold("factory", name, factory)
+    return Field(name, *sources, keyword_only) if init is TRUE else None
 
 
 @function(collections.namedtuple, **_CHANGES_CLASS)

@@ -2,6 +2,7 @@
 
 import abc
 import collections.abc
+import sys
 import types
 from collections.abc import Iterable, Sequence
 
@@ -11,10 +12,11 @@ from anfer.analysis.effects import may_run_code
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Function
+from anfer.analysis.functions import Closure, Function
 from anfer.analysis.lattice import join, join_all
 from anfer.analysis.notation import describe
 from anfer.analysis.values import (
+    ANY,
     BOOL,
     NONE,
     Array,
@@ -31,10 +33,14 @@ from anfer.ir.graph import Node
 from anfer.ir.primitive import METADATA, OPAQUE, WORLD, always, never
 from anfer.ops.declare import function
 from anfer.ops.python import attributes
-from anfer.ops.python.classes import Class, class_of, field_of
+from anfer.ops.python.classes import GENERATED, Class, class_of, field_of
+from anfer.ops.python.constants import NOTHING_REGISTERS, is_immutable
+from anfer.ops.python.data_model import NOTES, is_special
 from anfer.ops.python.iteration import ITERATORS
 from anfer.ops.python.library import real_class
+from anfer.ops.python.members import may_bind
 from anfer.ops.python.scalars import FLAT
+from anfer.ops.python.wrappers import is_wrapper
 
 _NUMPY_SCALARS = tuple(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, np.ufunc)
@@ -60,7 +66,7 @@ def _possible_classes(engine: Engine, value: Value) -> Sequence[type | Class]:
         is_array = contents.scalar is False or bool(contents.shape)
         return [np.ndarray] if is_array else scalars if contents.scalar else [np.ndarray, *scalars]
     if cls := class_of(contents):
-        return [cls]
+        return [cls] if cls.is_known else []
     kind = real_class(contents)
     # An iterator's kind tells only how its items come about, and an exception may be of a subclass.
     if kind is None or isinstance(contents, Function) or kind in ITERATORS or issubclass(kind, BaseException):
@@ -79,20 +85,53 @@ def _targets(classes: Value) -> list[Value]:
 
 
 def _is_subclass(engine: Engine, cls: type | Class, target: Value) -> bool | None:
+    if isinstance(cls, Class) and not cls.is_known:
+        return None
     match target:
-        case Scope(Class() as base):
+        case Scope(Class() as base) if base.is_known:
             if isinstance(cls, Class) and base in cls.mro:
                 return True
-            return None if isinstance(base.real, abc.ABCMeta) and not isinstance(cls, Class) else False
-        case Const(type() as real) if type(real) in (type, abc.ABCMeta):  # any other metaclass runs its own code
+            return False if base.abstract is None else _is_virtual_subclass(engine, cls, base)
+        case Const(type() as real) if type(real) is abc.ABCMeta:
+            is_standard = real.__module__.partition(".")[0] in sys.stdlib_module_names  # others' hooks are not followed
+            return _is_virtual_subclass(engine, cls, real) if is_standard else None
+        case Const(type() as real) if type(real) is type:  # any other metaclass runs its own code
             if not isinstance(cls, Class):
-                return issubclass(cls, real)
-            if issubclass(tuple if cls.is_tuple else object, real) and real is not collections.abc.Hashable:
+                return issubclass(cls, real) if is_immutable(cls) else _observed_subclass(engine, cls, real)
+            if issubclass(tuple if cls.is_tuple else object, real):
                 return True
-            if real in _BY_METHOD:
-                return cls.find(engine, _BY_METHOD[real]) is not None
-            return False if real.__module__ in ("builtins", "numpy", "numbers") else None
+            return False if real.__module__ in ("builtins", "numpy") else None
     return None
+
+
+def _is_virtual_subclass(engine: Engine, cls: type | Class, base: type | Class) -> bool | None:
+    """An abstract class also accepts the classes that are registered with it, and those that its hook recognises."""
+    real, real_base = (each.real if isinstance(each, Class) else each for each in (cls, base))
+    if isinstance(real, type) and isinstance(real_base, type):
+        if is_immutable(real) and issubclass(real, real_base):
+            return True  # a registration cannot be undone
+        answer: bool | None = _observed_subclass(engine, real, real_base)
+    elif isinstance(base, Class):
+        answer = None if not base.complete and not isinstance(real_base, type) else False
+    else:
+        assert isinstance(cls, Class)
+        answer = _is_recognised(engine, cls, base)
+    engine.events += 1
+    return answer or (answer if NOTHING_REGISTERS not in engine.lessons.refuted else None)
+
+
+def _observed_subclass(engine: Engine, cls: type, base: type) -> bool:
+    return engine.observe(f"whether {cls.__name__} is a {base.__name__}", issubclass, cls, base)
+
+
+def _is_recognised(engine: Engine, cls: Class, base: type) -> bool | None:
+    """Whether an abstract class of the standard library accepts a class that is read from source."""
+    if issubclass(tuple if cls.is_tuple else object, base) and base is not collections.abc.Hashable:
+        return True
+    if base in _BY_METHOD:
+        found = cls.find(engine, _BY_METHOD[base])
+        return found is not None and found.type is not NONE and (found.type is not ANY or None)
+    return False if base.__module__ == "numbers" else None
 
 
 def _any_of(answers: Iterable[bool | None]) -> bool | None:
@@ -122,6 +161,8 @@ def _checked_targets(engine: Engine, name: str, classes: Value) -> list[Value]:
     if scalar_kind(contents) or contents is NONE or contents.mutable or type(contents) is Array:
         problem = f"{name}() needs a class or a tuple of classes, not {describe(engine.export(classes))}"
         raise Fault(TypeError, "type", problem)
+    if engine.building and ANY in _targets(classes):
+        raise Unknown("the metaclass of an unknown class may look at anything")
     return _targets(classes)
 
 
@@ -158,6 +199,8 @@ def type_(engine: Engine, obj: Value, /, *definition: Value) -> Value:
 def callable_(engine: Engine, obj: Value, /) -> Value:
     if isinstance(obj, Scope):
         return boolean(isinstance(obj.namespace, Class))
+    if (cls := class_of(engine.load(obj))) and cls.is_known:
+        return boolean(cls.find(engine, "__call__") is not None)
     return boolean(_is_instance(engine, obj, Const(collections.abc.Callable)))
 
 
@@ -174,24 +217,32 @@ def _name_in(value: Value) -> str | None:
 def _has_attribute(engine: Engine, owner: Value, name: str | None) -> bool | None:
     contents = engine.load(owner)
     if cls := class_of(contents):
-        found = name and cls.find(engine, name)
-        if name is None or (found and getattr(found.type, "kind", None) is property):
-            engine.escape(owner)  # a property runs, and may raise
-            return None
-        if found or not isinstance(contents, Instance):
-            return True if found else None
-        value, may_miss = field_of(contents, name)
-        generated = name.startswith("__") and (
-            hasattr(object, name) or name in ("__dict__", "__module__") or cls.fields
-        )
-        return not may_miss or (None if value is not None or generated else False)
+        return _instance_has(engine, owner, cls, name)
     if name is None:
         return None
     if type(contents) is Const and (isinstance(contents.value, type) or contents.value is np):
-        return hasattr(contents.value, name) if type(contents.value) in (type, types.ModuleType) else None
+        real = contents.value
+        return None if isinstance(real, type) and not is_immutable(real) else hasattr(real, name)
     classes = _possible_classes(engine, owner)
-    plain = [cls for cls in classes if isinstance(cls, type) and not cls.__dictoffset__]
+    plain = [cls for cls in classes if isinstance(cls, type) and is_immutable(cls) and not cls.__dictoffset__]
     return _agreed(hasattr(cls, name) for cls in plain) if len(plain) == len(classes) else None
+
+
+def _instance_has(engine: Engine, owner: Value, cls: Class, name: str | None) -> bool | None:
+    found, contents = cls.find(engine, name) if name else None, engine.load(owner)
+    if name is None or (found and _may_run_getter(found.type)):
+        engine.escape(owner)  # a getter runs, and may raise
+        return None
+    if found or not isinstance(contents, Instance):
+        return True if found or cls.stores(name) else None
+    value, may_miss = field_of(contents, name)
+    provided = is_special(name) and (hasattr(object, name) or name in NOTES or any(each.fields for each in cls.mro))
+    return not may_miss or (None if value is not None or provided or cls.may_have_unseen_members() else False)
+
+
+def _may_run_getter(member: Value) -> bool:
+    is_method = type(member) is Closure or member is GENERATED or real_class(member) in (staticmethod, classmethod)
+    return not (is_method or is_wrapper(member)) and may_bind(member)
 
 
 def _hasattr_may_fail(operands: Sequence[Value]) -> bool:
@@ -207,6 +258,14 @@ def _named_attribute(args: Sequence[Node], keywords: Keywords, counts: tuple[int
     if keywords or len(args) not in counts or (name := _name_in(args[1].type)) is None:
         raise Unknown("the name of the attribute is not known")
     return name
+
+
+def _changed_attribute(args: Sequence[Node], keywords: Keywords, count: int) -> str:
+    if len(args) > 1 and _name_in(args[1].type) is None:
+        match args[0].type:
+            case Scope(Class() as cls):
+                cls.abandon()
+    return _named_attribute(args, keywords, (count,))
 
 
 @function(getattr, kind="expand", splits=(0, 1), effects=OPAQUE, raises=always)
@@ -225,10 +284,10 @@ def getattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[N
 
 @function(setattr, kind="expand", splits=(0, 1), effects=OPAQUE, raises=always)
 def setattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    yield from engine.apply(attributes.set_attribute(_named_attribute(args, keywords, (3,))), [args[0], args[2]])
+    yield from engine.apply(attributes.set_attribute(_changed_attribute(args, keywords, 3)), [args[0], args[2]])
     return engine.constant(None)
 
 
 @function(delattr, kind="expand", effects=OPAQUE, raises=always)
 def delattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    return engine.apply(attributes.delete_attribute(_named_attribute(args, keywords, (2,))), args[:1])
+    return engine.apply(attributes.delete_attribute(_changed_attribute(args, keywords, 2)), args[:1])

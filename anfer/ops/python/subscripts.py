@@ -40,6 +40,7 @@ from anfer.ops.numpy import indexing
 from anfer.ops.numpy.subscripts import slice_length
 from anfer.ops.numpy.tricks import SUBSCRIPTED
 from anfer.ops.python.attributes import special_method
+from anfer.ops.python.callbacks import HASHING, may_call_methods
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.combining import equality
 from anfer.ops.python.iteration import ITEMS, KEYS, VALUES, collect
@@ -167,7 +168,9 @@ def _key_may_miss(operands: Sequence[Value]) -> bool:
     inert=True,
     raises=_key_may_miss,
 )
-def dict_getitem(engine: Engine, mapping: Value, key: Value) -> Value:
+def dict_getitem(engine: Engine, mapping: Value, key: Value) -> Step[Value]:
+    if key.tracked:
+        yield from may_call_methods(engine, [key], HASHING)
     contents = engine.load(mapping)
     if not isinstance(contents, Record | Table):
         raise Unknown("the dict has escaped")
@@ -187,7 +190,9 @@ def dict_getitem(engine: Engine, mapping: Value, key: Value) -> Value:
     inert=True,
     raises=lambda operands: not (scalar_kind(operands[1]) or is_exact_key(operands[1])),
 )
-def dict_setitem(engine: Engine, mapping: Value, key: Value, value: Value) -> Value:
+def dict_setitem(engine: Engine, mapping: Value, key: Value, value: Value) -> Step[Value]:
+    if key.tracked:
+        yield from may_call_methods(engine, [key], HASHING)
     contents = engine.load(mapping)
     engine.write(mapping, with_entry(contents, key, value) if isinstance(contents, Record | Table) else value)
     return NONE

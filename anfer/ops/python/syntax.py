@@ -15,6 +15,7 @@ Besides the core primitives, a back end must know these `Syntax` forms:
 
 from collections.abc import Sequence
 
+from anfer.analysis.core_rules import dict_of
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
@@ -39,6 +40,7 @@ from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, OPAQUE, always, never, primitive_for
 from anfer.ops.declare import function, member, primitive
 from anfer.ops.python.attributes import special_method
+from anfer.ops.python.callbacks import HASHING, may_call_methods
 from anfer.ops.python.classes import Class, class_of, construct
 from anfer.ops.python.generators import extend_yields, start_generator
 from anfer.ops.python.iteration import collect
@@ -83,8 +85,16 @@ def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -
 @primitive(
     "make_set", "make_set", lambda *items: set(items), Syntax("make_set"), kind="update", splits=(), effects=HOLDS
 )
-def make_set(engine: Engine, *items: Value) -> Value:
+def make_set(engine: Engine, *items: Value) -> Step[Value]:
+    yield from may_call_methods(engine, items, HASHING)
     return Many(set, join_all(items))
+
+
+@core.make_dict.updates
+def _make_dict(engine: Engine, *flat: Value) -> Step[Value]:
+    """The core's rule, for keys that may have methods."""
+    yield from may_call_methods(engine, flat[::2], HASHING)
+    return dict_of(engine, *flat)
 
 
 @primitive(

@@ -31,6 +31,7 @@ from anfer.analysis.values import (
     Ref,
     Scope,
     Symbolic,
+    Table,
     Value,
     boolean,
     concrete,
@@ -41,6 +42,7 @@ from anfer.ir import core
 from anfer.ir.primitive import METADATA, Primitive, never
 from anfer.ops.declare import Gradient, primitive
 from anfer.ops.python.attributes import special_method
+from anfer.ops.python.callbacks import HASHING, may_call_methods
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.combining import equality
 from anfer.ops.python.numbers import negate, unsupported
@@ -92,6 +94,8 @@ def not_(engine: Engine, value: Value) -> Step[Value]:
 def in_(engine: Engine, item: Value, container: Value) -> Step[Value]:
     if function := special_method(engine, container, "__contains__"):
         return boolean((yield from engine.truth((yield from engine.call_values(function.type, container, item)))))
+    compared = [item] if isinstance(engine.load(container), Record | Table) else [item, container]
+    yield from may_call_methods(engine, compared, HASHING)
     match contents := engine.load(container):
         case Items(_, options) | Record(options):
             if isinstance(contents, Record) and is_exact_key(item):
@@ -136,6 +140,7 @@ def _truth(engine: Engine, value: Value) -> Step[Value]:
             for name in ("__bool__", "__len__"):
                 if function := special_method(engine, value, name):
                     yield from engine.call_values(function.type, value)
+                    engine.may_raise_here()  # if the result is of the wrong kind
                     return BOOL
             return boolean(bool(contents.parts) or type(contents) is Instance)
         case Items(_, items) | Record(items):
