@@ -1,9 +1,9 @@
 """Functions whose gradient passes through generators. Each takes an array and a list of two matrices."""
 
-import contextlib
 import functools
 import itertools
 import math
+import types
 
 import numpy as np
 
@@ -343,15 +343,11 @@ def never_computing_the_rest(x, ws):
 
 @case
 def beside_generators_that_python_runs(x, ws):
-    @contextlib.contextmanager
-    def quiet():
-        yield
-
     def labels(items):
         for item in items:
-            yield str(item.shape)
+            yield str(item)
 
-    with quiet():
-        pass
-    count = len(" ".join(labels(x))) + sum(1 for _ in zip(labels(x), itertools.count()))
-    return count * x @ x * isinstance(labels(x), list | tuple | type(None)) + x @ ws[0] @ x * count
+    data = np.arange(3.0)
+    count = len(" ".join(labels(data))) + isinstance(labels(data), types.GeneratorType)
+    count += len(list(itertools.zip_longest(labels(data), "ab")))
+    return count * sum(powers(x)) @ ws[0] @ x
