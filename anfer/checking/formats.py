@@ -8,10 +8,12 @@ from typing import Any
 
 import click
 
-from anfer.checking.codes import CODES
+from anfer.checking.codes import CODES, HELP
+from anfer.checking.regions import Regions
 from anfer.ir.errors import Diagnostic
 from anfer.ir.source import Span
 
+_SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _COLOURS = {"error": "red", "warning": "yellow", "note": "blue"}
 _CONTROLS = {code: "\N{REPLACEMENT CHARACTER}" for code in (*range(32), *range(127, 160)) if code != ord("\n")}
 
@@ -56,7 +58,7 @@ def as_json(diagnostics: Sequence[Diagnostic]) -> str:
 
 
 def _details(diagnostic: Diagnostic) -> str:
-    """Places in a notebook are not lines of its file, so they go in the text."""
+    """A notebook's reader knows its cells, and not the lines of its file."""
     place = (
         "" if diagnostic.span.source.cell is None else f"cell {diagnostic.span.source.cell}, line {diagnostic.line}: "
     )
@@ -69,43 +71,56 @@ def as_github(diagnostics: Sequence[Diagnostic]) -> str:
         return printable(str(text).translate({ord(c): f"%{ord(c):02X}" for c in "%\r\n" + special}))
 
     def command(each: Diagnostic) -> str:
-        span = each.span
-        fields: dict[str, object] = {"title": f"anfer [{each.code}]", "file": each.file}
-        if span.source.cell is None:
-            fields |= {"line": span.line, "endLine": span.end_line}
-            fields |= {"col": span.column, "endColumn": span.end_column} if span.line == span.end_line else {}
+        region = regions.of(each.span)
+        fields = {"title": f"anfer [{each.code}]", "file": each.file, "line": region.line, "endLine": region.end_line}
+        if region.line == region.end_line:  # GitHub takes columns only within one line
+            fields |= {"col": region.column, "endColumn": region.end_column}
         listed = ",".join(f"{key}={escaped(value, ':,')}" for key, value in fields.items())
         return f"::{'notice' if each.severity == 'note' else each.severity} {listed}::{escaped(_details(each), '')}"
 
+    regions = Regions()
     return "\n".join(map(command, diagnostics))
 
 
-def _location(span: Span) -> dict[str, Any]:
+def _location(span: Span, regions: Regions) -> dict[str, Any]:
     path = Path(span.source.path)
     uri = path.as_uri() if path.is_absolute() else urllib.parse.quote(path.as_posix(), errors="surrogateescape")
-    region = {
-        "startLine": span.line,
-        "startColumn": span.column,
-        "endLine": span.end_line,
-        "endColumn": span.end_column,
+    region = dict(zip(("startLine", "startColumn", "endLine", "endColumn"), regions.of(span)))
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF a single brace begins a placeholder."""
+    return {"text": text.replace("{", "{{").replace("}", "}}")}
+
+
+def _rule(code: str) -> dict[str, Any]:
+    return {
+        "id": code,
+        "shortDescription": _message(CODES[code]),
+        "fullDescription": _message(f"{CODES[code]}. {HELP[code]}"),
+        "help": _message(f"{HELP[code]} The comment `# anfer: ignore[{code}]` silences it for one statement."),
     }
-    return {"physicalLocation": {"artifactLocation": {"uri": uri}, **({} if span.source.cell else {"region": region})}}
 
 
 def as_sarif(diagnostics: Sequence[Diagnostic]) -> str:
+    regions = Regions()
     results = [
         {
             "ruleId": each.code,
             "level": each.severity,
-            "message": {"text": _details(each)},
-            "locations": [_location(each.span)],
-            "relatedLocations": [{"id": i, **_location(call.span)} for i, call in enumerate(each.chain)],
+            "message": _message(_details(each)),
+            "locations": [_location(each.span, regions)],
+            "relatedLocations": [
+                {"id": i, **_location(call.span, regions), "message": _message(f"{call.callee} is called here")}
+                for i, call in enumerate(each.chain)
+            ],
         }
         for each in diagnostics
     ]
-    rules = [{"id": code, "shortDescription": {"text": meaning}} for code, meaning in CODES.items()]
-    run = {"tool": {"driver": {"name": "anfer", "rules": rules}}, "columnKind": "unicodeCodePoints", "results": results}
-    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=2)
+    driver = {"name": "anfer", "rules": list(map(_rule, CODES))}
+    run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
+    return json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
 FORMATS: dict[str, Callable[[Sequence[Diagnostic]], str]] = {

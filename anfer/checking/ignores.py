@@ -6,12 +6,13 @@ import io
 import re
 import tokenize
 
+from anfer.frontend.notebooks import Cell
 from anfer.ir.errors import Diagnostic
-from anfer.ir.source import Source, Span
+from anfer.ir.source import Span
 
 _COMMENT = re.compile(r"#\s*anfer:\s*ignore(-file)?(?![\w-])(?:\s*\[([^\]]*)\])?")
 _WHOLE_FILE = 0
-_SOURCES_KEPT = 64
+_TEXTS_KEPT = 64
 
 
 def is_ignored(diagnostic: Diagnostic) -> bool:
@@ -20,20 +21,27 @@ def is_ignored(diagnostic: Diagnostic) -> bool:
 
 
 def _silences(span: Span, code: str) -> bool:
-    if "anfer:" not in span.source.text:
-        return False
-    comments = _comments(span.source)
-    return any(not codes or code in codes for line in (_WHOLE_FILE, span.line) for codes in comments.get(line, ()))
+    source = span.source
+    if isinstance(source, Cell) and source.is_meant_to_raise:
+        return True
+    places = [(each, _WHOLE_FILE) for each in (source.notebook if isinstance(source, Cell) else [source])]
+    return any(
+        not codes or code in codes
+        for each, line in (*places, (source, span.line))
+        if "anfer:" in each.text
+        for text in (each.code if isinstance(each, Cell) else [each.text])
+        for codes in _comments(text).get(line, ())
+    )
 
 
-@functools.lru_cache(_SOURCES_KEPT)
-def _comments(source: Source) -> dict[int, list[list[str]]]:
+@functools.lru_cache(_TEXTS_KEPT)
+def _comments(text: str) -> dict[int, list[list[str]]]:
     """The codes of the comments that apply to each line. A comment without codes applies to all."""
     found: dict[int, list[list[str]]] = {}
     pending: list[list[str]] = []
     first = None  # the line on which the present statement began
     with contextlib.suppress(tokenize.TokenError, SyntaxError):
-        for token in tokenize.generate_tokens(io.StringIO(source.text).readline):
+        for token in tokenize.generate_tokens(io.StringIO(text).readline):
             if token.type == tokenize.COMMENT and (comment := _COMMENT.search(token.string)):
                 codes = (comment[2] or "").replace(",", " ").split()
                 if comment[1]:

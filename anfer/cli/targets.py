@@ -60,7 +60,7 @@ def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = ()
     keywords = [_KEYWORD.fullmatch(text) for text in types]
     args = [read_type(text) for text, keyword in zip(types, keywords) if not keyword]
     kwargs = {keyword[1]: read_type(keyword[2]) for keyword in keywords if keyword}
-    if Path(function).is_file() and Path(function).suffix not in (".py", ".ipynb"):
+    if Path(function).is_file() and Path(function).suffix.lower() not in (".py", ".ipynb"):
         return _text_ir(Path(function), args, kwargs, plugins)
     path, _, name = function.rpartition(":")
     if not path or not all(part.isidentifier() for part in name.split(".")):

@@ -2,14 +2,19 @@
 
 import ast
 import tokenize
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from attrs import frozen
 
 from anfer import limits
-from anfer.frontend.notebooks import cells_of
+from anfer.frontend.notebooks import GIVEN_NAMES, cells_of, is_notebook
+from anfer.frontend.parsing import confirm_compiles, parse
 from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.source import Source, Span
+
+_NOTEBOOK_BYTES = 2**30
 
 
 @frozen(eq=False)
@@ -31,6 +36,10 @@ class File:
     def lines(self) -> int:
         return sum(part.source.text.count("\n") + 1 for part in self.parts)
 
+    def is_given(self, name: str) -> bool:
+        """Whether what runs the file binds this name for it."""
+        return is_notebook(self.path) and bool(GIVEN_NAMES.fullmatch(name))
+
     def mentions(self, text: str) -> bool:
         return any(text in part.source.text for part in self.parts)
 
@@ -41,39 +50,50 @@ def start_of(path: Path) -> Span:
 
 def read_file(path: Path) -> File:
     try:
-        text = read_text(path)
-        cells = cells_of(str(path), text) if path.suffix == ".ipynb" else [(Source(str(path), text), text, False)]
+        if is_notebook(path):
+            return _read_notebook(path)
+        source = Source(str(path), read_text(path))
+        tree = parse(source, source.text)
+        confirm_compiles(source, tree.body)
+        return File(path, (Part(source, tree),))
     except AnferError as error:
-        return File(path, (), tuple(error.diagnostics))
-    parts, problems = [], []
-    for source, code, _ in cells:
+        return File(path, (), tuple(error.diagnostics), hides_code=True)
+
+
+def _read_notebook(path: Path) -> File:
+    from anfer.frontend.cells import Session
+
+    with _reading(path, _NOTEBOOK_BYTES):
         try:
-            parts.append(Part(source, _parse(source, code)))
+            cells = cells_of(path)
+        except ValueError as error:
+            raise refusal("read", f"not a notebook of format 4: {error}", start_of(path)) from None
+    if sum(len(cell.text.encode()) for cell in cells) > limits.SOURCE_BYTES:
+        raise refusal("read", f"the notebook's code is larger than {limits.SOURCE_BYTES // 2**20} MiB", start_of(path))
+    session, parts, problems = Session(), [], []
+    for cell in cells:
+        try:
+            parts.append(Part(cell, session.read(cell)))
         except AnferError as error:
+            if error.diagnostics[0].code == "read":
+                raise
             problems += error.diagnostics
-    return File(path, tuple(parts), tuple(problems), bool(problems) or any(hides for _, _, hides in cells))
+            session.hides_code = True
+    return File(path, tuple(parts), tuple(problems), session.hides_code)
 
 
 def read_text(path: Path) -> str:
+    with _reading(path, limits.SOURCE_BYTES), tokenize.open(path) as stream:
+        return stream.read()
+
+
+@contextmanager
+def _reading(path: Path, limit: int) -> Iterator[None]:
     try:
-        if path.stat().st_size > limits.SOURCE_BYTES:
-            raise refusal("read", f"the file is larger than {limits.SOURCE_BYTES // 2**20} MiB", start_of(path))
-        with tokenize.open(path) as stream:
-            return stream.read()
+        if path.stat().st_size > limit:
+            raise refusal("read", f"the file is larger than {limit // 2**20} MiB", start_of(path))
+        yield
     except OSError as error:
         raise refusal("read", f"cannot read the file: {error.strerror}", start_of(path)) from None
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise refusal("read", f"cannot decode the file: {error}", start_of(path)) from None
-
-
-def _parse(source: Source, code: str) -> ast.Module:
-    try:
-        return ast.parse(code)
-    except SyntaxError as error:
-        line, column = error.lineno or 1, max(error.offset or 1, 1)
-        span = source.span(line, column, error.end_lineno or line, max(error.end_offset or 1, 1))
-        raise refusal("syntax", error.msg, span) from None
-    except ValueError as error:
-        raise refusal("syntax", str(error), source.span(1, 1, 1, 1)) from None
-    except (RecursionError, MemoryError):
-        raise refusal("syntax", "the code is nested too deeply for Python's parser", source.span(1, 1, 1, 1)) from None

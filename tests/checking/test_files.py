@@ -1,6 +1,6 @@
-"""Files as people save them, notebooks, settings and trees."""
+"""Files as people save them, code that Python refuses, and trees."""
 
-import json
+import sys
 import warnings
 from pathlib import Path
 
@@ -59,77 +59,6 @@ def test_odd_file(name, data, codes, tmp_path):
         assert [found.code for found in anfer.check(tmp_path / name)] == codes
 
 
-def notebook(folder, *cells, language="python"):
-    code = [{"cell_type": "code", "source": text.splitlines(keepends=True)} for text in cells]
-    metadata = {"kernelspec": {"language": language}}
-    content = {"cells": [{"cell_type": "markdown", "source": "# Title"}, *code], "metadata": metadata}
-    (folder / "work.ipynb").write_text(json.dumps(content))
-    return [(found.span.source.cell, found.line, found.column, found.code) for found in anfer.check(folder)]
-
-
-@pytest.mark.parametrize(
-    ("cells", "wanted"),
-    [
-        (["%matplotlib inline\n!echo it's \\\n  here\nx?\ndisplay(x)", "x.reshape(3)"], [(4, 1, 1, "shape")]),
-        (["%%time\ny = x[:1]", "%time y[1]"], [(4, 1, 7, "index")]),
-        (["%%bash\nls | wc", "pip install numpy", "for i in range(2):\n    !ls\nx[2]"], [(5, 3, 1, "index")]),
-        (["x = !ls\nx.grep('a')", "y = %pwd\ny.upper()"], []),
-        (["y = (5\n% x)\nz = '''\n!a\n'''\ny[2]"], [(3, 6, 1, "index")]),
-        (["%run other.py\nx[2] + from_other"], []),
-        (["def broken(:", "np.ones(2)[2], broken()"], [(3, 1, 12, "syntax"), (4, 1, 1, "index")]),
-        (["x[2]  # anfer: ignore", "raise ValueError", "x[3]"], [(5, 1, 1, "index")]),
-    ],
-)
-def test_notebook(cells, wanted, tmp_path):
-    assert notebook(tmp_path, "import numpy as np\nx = np.ones(2)", *cells) == wanted
-
-
-def test_notebook_in_another_language(tmp_path):
-    assert notebook(tmp_path, "x <- c(1, 2) %*% y", language="R") == []
-
-
-TREE = """
-    import shared_sizes
-    np.ones(shared_sizes.N).reshape(3)
-    np.ones(2)[2]
-    --- src/shared_sizes.py
-    N = 2
-    --- old/a.py
-    np.ones(2).reshape(3)
-    --- .hidden/a.py
-    np.ones(2).reshape(3)
-"""
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("pyproject.toml", '[tool.anfer]\nignore = ["index"]\nexclude = ["old/"]\nsearch-path = ["src"]'),
-        ("setup.cfg", "[anfer]\nignore = index, key\nexclude =\n  old/*.py\nsearch_path = src"),
-    ],
-)
-def test_settings(name, text, tmp_path):
-    write(tmp_path, TREE)
-    assert reported(tmp_path) == {("main.py", 4, "index"), ("a.py", 2, "shape")}
-    (tmp_path / name).write_text(text)
-    assert reported(tmp_path) == {("main.py", 3, "shape")}
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("ignore = ['shapes']", "'shapes' is not a code"),
-        ("ignor = []", "not a setting"),
-        ("exclude = 'a'", "list"),
-        ("=", "cannot read"),
-    ],
-)
-def test_bad_settings(text, cause, tmp_path):
-    (tmp_path / "pyproject.toml").write_text(f"[tool.anfer]\n{text}")
-    with pytest.raises(anfer.AnferError, match=cause):
-        anfer.check(tmp_path)
-
-
 def test_a_fault_of_ours_costs_one_function(tmp_path, monkeypatch):
     monkeypatch.setattr(BY_KEY["numpy.tri"], "infer", lambda *operands: 1 / 0)
     write(tmp_path, "def f(): np.tri(987)\ndef g(): np.ones(2)[2]\n--- a.py\nnp.tri(987)\n--- b.py\n(")
@@ -172,3 +101,52 @@ def test_script(path):
 def test_every_code_is_documented():
     page = (ROOT / "docs/check.md").read_text()
     assert [code for code, meaning in CODES.items() if f"| `{code}` | {meaning}" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "refused"),
+    [
+        ("é = 1; return é", "return é"),
+        ("class A:\n    yield 1", "yield 1"),
+        ("def f(a, a): ...", "a"),
+        ("def f():\n    nonlocal q", "nonlocal q"),
+        ("def f(q):\n    global q", "global q"),
+        ("import os\nfrom __future__ import annotations", "from __future__ import annotations"),
+        ("def f():\n    break", "break"),
+        ("def f():\n    from os import *", "*"),
+        ("await f()", "await f()"),
+        ("print(a=1, a=2)", "a=2"),
+        ("*a, *b = 1, 2", "*a, *b"),
+        ("assert (yield)", "yield"),
+        ("match 1:\n    case a: ...\n    case 2: ...", "a"),
+    ],
+)
+def test_what_compile_refuses(text, refused, tmp_path):
+    with pytest.raises(SyntaxError) as raised:
+        compile(text, "a.py", "exec")
+    (tmp_path / "a.py").write_text(text, "utf-8")
+    (error,) = anfer.check(tmp_path)
+    assert (error.code, error.message, error.line) == ("syntax", raised.value.msg, raised.value.lineno)
+    assert text.split("\n")[error.line - 1][error.column - 1 : error.span.end_column - 1] == refused
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "severity"),
+    [
+        ("pyproject.toml", '[project]\nrequires-python = ">=3.99,<4"', "note"),
+        ("pyproject.toml", '[project]\nrequires-python = ">= 3.9, != 3.98.*, < 3.99"', "error"),
+        ("pyproject.toml", "[tool.poetry.dependencies]\npython = '^3.99'", "note"),
+        ("setup.cfg", "[options]\npython_requires = ~=3.99.1", "note"),
+        ("setup.py", "print(dict(python_requires='>=3.99'))", "note"),
+        (".python-version", "3.99.2\n", "note"),
+        (".python-version", "3.9\n", "error"),
+        ("src/a.py", '# /// script\n# requires-python = ">=3.99"\n# ///\nnew syntax', "note"),
+    ],
+)
+def test_code_for_a_newer_python(name, text, severity, tmp_path):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/a.py").write_text("new syntax")
+    (tmp_path / name).write_text(text)
+    (found,) = anfer.check(tmp_path / "src")
+    assert found.severity == severity and f"Python 3.{sys.version_info.minor}" in found.message
+    assert ("asks for Python 3.99" in found.message) == (severity == "note")
