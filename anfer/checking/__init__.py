@@ -19,12 +19,11 @@ def check(path: str | os.PathLike[str], plugins: Plugin | Iterable[Plugin] = ())
 
     `plugins` describe libraries, and are run.
     """
-    from attrs import evolve
+    from anfer.checking.discovery import discover
+    from anfer.checking.settings import Settings
+    from anfer.checking.trees import check_files, diagnostics_in
 
-    from anfer.checking.settings import settings_for
-    from anfer.checking.trees import check_files, diagnostics_in, discover
-
-    settings = evolve(settings_for(Path(path)), plugins=plugins)
+    settings = Settings(plugins=plugins)
     return diagnostics_in(check_files(discover([Path(path)], settings), settings))
 
 

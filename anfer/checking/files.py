@@ -33,6 +33,13 @@ class Report:
     lines: int
     diagnostics: list[Diagnostic]
     coverage: Coverage = Factory(Coverage)
+    strict: bool = False
+
+    @property
+    def fails(self) -> bool:
+        return any(
+            each.severity == "error" or (self.strict and each.severity == "warning") for each in self.diagnostics
+        )
 
 
 def check_file(project: Project, path: Path, verbose: bool = False) -> Report:

@@ -1,11 +1,13 @@
 """Settings, from the nearest `pyproject.toml` or `setup.cfg` that has a section for anfer."""
 
+import functools
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from anfer.checking.codes import CODES
 from anfer.ir.errors import refusal
@@ -14,22 +16,51 @@ _FILES = ("pyproject.toml", "setup.cfg")
 _LISTS = ("ignore", "exclude", "search-path")
 
 
+class Exclude(NamedTuple):
+    folder: Path  # the pattern is relative to it
+    pattern: str
+
+
 @frozen
 class Settings:
-    root: Path = Path()  # patterns are relative to it
+    file: Path | None = None  # where they were read
     ignore: frozenset[str] = frozenset()
-    exclude: tuple[str, ...] = ()
+    exclude: tuple[Exclude, ...] = ()
     search_path: tuple[Path, ...] = ()
     strict: bool = False  # warnings fail a run too
     plugins: Any = ()  # these are run, so only the caller names them, and no file does
 
+    def added_to(self, base: "Settings") -> "Settings":
+        """The caller's patterns count from the folder of the settings too, like those that are written there."""
+        moved = [Exclude(base.file.parent, each.pattern) for each in self.exclude] if base.file else []
+        return evolve(
+            base,
+            ignore=base.ignore | self.ignore,
+            exclude=(*base.exclude, *self.exclude, *moved),
+            strict=base.strict or self.strict,
+            plugins=self.plugins,
+        )
 
-def settings_for(path: Path) -> Settings:
-    start = Path(os.path.abspath(path))
-    for file in (folder / name for folder in (start, *start.parents) for name in _FILES):
-        if os.path.isfile(file) and (section := _section(file)) is not None:
-            return _settings(file, section)
-    return Settings()
+
+def settings_by_folder(given: Settings) -> Callable[[Path], Settings]:
+    """The caller's settings, added to each folder's nearest unless they come from a file. Folders are absolute."""
+
+    @functools.cache
+    def settings_of(folder: Path) -> Settings:
+        for file in (folder / name for name in _FILES):
+            if os.path.isfile(file) and (section := _section(file)) is not None:
+                return given.added_to(_settings(file, section))
+        return given if folder == folder.parent else settings_of(folder.parent)
+
+    return settings_of if given.file is None else lambda folder: given
+
+
+def folder_of(file: Path | str) -> Path:
+    return Path(os.path.abspath(file)).parent
+
+
+def settings_for(file: Path) -> Settings:
+    return settings_by_folder(Settings())(folder_of(file))
 
 
 def settings_in(file: Path) -> Settings:
@@ -77,7 +108,8 @@ def _from_ini(text: str) -> dict[str, Any] | None:
 
 
 def _split(text: str) -> list[str]:
-    return [item.strip() for line in text.splitlines() for item in line.split(",") if item.strip()]
+    """At line ends, and at the commas that are not inside a pattern's `{a,b}`."""
+    return [item.strip() for item in re.split(r"\n|,(?![^{\n]*\})", text) if item.strip()]
 
 
 def _settings(file: Path, section: Any) -> Settings:
@@ -91,10 +123,13 @@ def _settings(file: Path, section: Any) -> Settings:
             raise refusal("settings", f"{file}: strict must be true or false")
         if key in _LISTS and not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
             raise refusal("settings", f"{file}: {key} must be a list of strings")
+    for folder in given.get("search-path", ()):
+        if not os.path.isdir(file.parent / folder):
+            raise refusal("settings", f"{file}: the search-path {folder!r} is not a folder")
     return Settings(
-        root=file.parent,
+        file=file,
         ignore=known_codes(given.get("ignore", ()), file),
-        exclude=tuple(given.get("exclude", ())),
+        exclude=tuple(Exclude(file.parent, pattern) for pattern in given.get("exclude", ())),
         search_path=tuple(file.parent / folder for folder in given.get("search-path", ())),
         strict=given.get("strict", False),
     )

@@ -6,29 +6,29 @@ import itertools
 import os
 import signal
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
+from typing import Any
 
 from anfer.checking.files import Report, our_fault
-from anfer.checking.settings import Settings
-from anfer.checking.trees import project_for, report_on
+from anfer.checking.trees import SearchFolders, checker
 from anfer.frontend.files import start_of
-from anfer.frontend.projects import Project, shortest
+from anfer.frontend.projects import shortest
 
 
-def in_processes(files: Sequence[Path], settings: Settings, verbose: bool, jobs: int) -> Iterator[Report]:
+def in_processes(tasks: Mapping[Path, SearchFolders], plugins: Any, verbose: bool, jobs: int) -> Iterator[Report]:
     """A process keeps the modules that it has read, so its share is fixed beforehand and every run gives one answer."""
     running: dict[Future[Report], tuple[ProcessPoolExecutor, deque[Path]]] = {}
 
     def go_on(pool: ProcessPoolExecutor, share: deque[Path]) -> None:
         if share:
-            running[pool.submit(_check, share[0], settings, verbose)] = pool, share
+            running[pool.submit(_check, share[0], tasks[share[0]], plugins, verbose)] = pool, share
         else:
             pool.shutdown()
 
-    for share in _shares(files, jobs):
+    for share in _shares(list(tasks), jobs):
         go_on(_new_pool(), share)
     while running:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -60,10 +60,8 @@ def _start(*thresholds: int) -> None:
     gc.set_threshold(*thresholds)
 
 
-@functools.cache
-def _project(settings: Settings) -> Project:
-    return project_for(settings)
+_checker = functools.cache(checker)
 
 
-def _check(file: Path, settings: Settings, verbose: bool) -> Report:
-    return report_on(_project(settings), file, settings, verbose)
+def _check(file: Path, search_path: SearchFolders, plugins: Any, verbose: bool) -> Report:
+    return _checker(plugins, verbose)(file, search_path)

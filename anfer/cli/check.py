@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from attrs import evolve
 
 from anfer.checking.formats import FORMATS, printable
 from anfer.cli.targets import takes_plugins
@@ -27,6 +26,7 @@ _FILES_WITHOUT_BAR = 20
 @click.option("--format", "form", type=click.Choice(list(FORMATS)), default="text", help="How to print diagnostics.")
 @click.option("--ignore", multiple=True, metavar="CODES", help="Leave out these codes, separated by commas.")
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out the files and folders that match.")
+@click.option("--force-exclude", is_flag=True, help="Leave out excluded paths even if they are named.")
 @click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
 @click.option("--config", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The settings file.")
 @takes_plugins
@@ -37,6 +37,7 @@ def check(
     form: str,
     ignore: Sequence[str],
     exclude: Sequence[str],
+    force_exclude: bool,
     strict: bool,
     config: Path | None,
     plugins: Sequence[str],
@@ -47,16 +48,16 @@ def check(
 
     Exits with 0 if there is no error, 1 if there is, and 2 if the check itself failed.
     """
-    from anfer.checking.settings import known_codes, settings_for, settings_in
-    from anfer.checking.trees import check_files, diagnostics_in, discover
+    from anfer.checking.discovery import discover
+    from anfer.checking.settings import Exclude, Settings, known_codes, settings_in
+    from anfer.checking.trees import check_files, diagnostics_in
 
-    paths = paths or [Path()]
-    settings = settings_in(config) if config else settings_for(Path(os.path.commonpath([*map(os.path.abspath, paths)])))
     ignored = known_codes(" ".join(ignore).replace(",", " ").split(), "--ignore")
-    settings = evolve(
-        settings, ignore=settings.ignore | ignored, exclude=(*settings.exclude, *exclude), plugins=plugins
-    )
-    files = discover(paths, settings)
+    excluded = tuple(Exclude(Path.cwd(), pattern) for pattern in exclude)
+    settings = Settings(ignore=ignored, exclude=excluded, strict=strict, plugins=plugins)
+    if config:
+        settings = settings.added_to(settings_in(config))
+    files = discover(paths or [Path()], settings, force_exclude)
     coming = check_files(files, settings, verbose, jobs or _cores())
     if len(files) > _FILES_WITHOUT_BAR and sys.stderr.isatty():
         with click.progressbar(coming, len(files), "Checking", show_pos=True, file=sys.stderr) as bar:
@@ -68,10 +69,9 @@ def check(
         click.echo(text + "\n" * (form == "text"))
     for line in [*(_coverage(reports) if verbose else ()), _summary(found, len(files))]:
         click.echo(printable(line), err=form != "text")
-    failing = ("error", "warning") if strict or settings.strict else ("error",)
     if any(each.code in ("internal", "read") for each in found):
         sys.exit(2)
-    sys.exit(int(any(each.severity in failing for each in found)))
+    sys.exit(int(any(report.fails for report in reports)))
 
 
 def _cores() -> int:
