@@ -22,7 +22,7 @@ from anfer.analysis.lattice import join_all
 from anfer.analysis.signatures import apply_signature
 from anfer.analysis.summaries import invoke
 from anfer.analysis.transformed import call_transformed
-from anfer.analysis.values import ANY, Const, Union, Value, is_constant
+from anfer.analysis.values import ANY, Const, Opaque, Union, Value, is_constant, members
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions
@@ -38,6 +38,8 @@ def call(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[N
         case Closure():
             return _call_closure(engine, callee, function, args, keywords)
         case PrimitiveFunction(primitive):
+            if primitive.owner and args and _may_be_of_a_subclass(args[0].type, primitive.owner):
+                raise Unknown(f"{primitive.key} is called on an object that may override it")
             return engine.apply(primitive, args, keywords)
         case Partial():
             return _call_partial(engine, callee, function, args, keywords)
@@ -52,6 +54,11 @@ def call(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[N
         case NeverCalled(name):
             raise Fault(TypeError, "type", f"{name} stands for a function that is never called")
     return engine.apply(core.call_object, operands, keywords)
+
+
+def _may_be_of_a_subclass(receiver: Value, owner: type) -> bool:
+    """A method's primitive runs as `counter.update(x)`, which differs from `dict.update(counter, x)`."""
+    return any(each is ANY or (type(each) is Opaque and each.kind is not owner) for each in members(receiver))
 
 
 def captured_values(engine: Engine, closure: Closure) -> tuple[Value, ...]:

@@ -56,6 +56,7 @@ class Primitive:
     inert: bool = False  # it only moves its operands about, and calls none of their methods
     raises: Callable[[Sequence[Any]], bool] = always  # whether it may raise on operands of these types
     sets_traps: Callable[[Sequence[Any], tuple[str, ...]], bool] | None = None  # makes later arithmetic raise
+    owner: type | None = None  # of a method, whose first operand must be of exactly this class
     gradient: Any = None  # see `anfer.ops.declare`
     spelling: Any = None  # how a back end writes it
 

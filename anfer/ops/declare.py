@@ -69,8 +69,8 @@ def method(owner: type, name: str, **fields: Any) -> Declare:
         return getattr(self, name)(*args, **kwargs)
 
     run.__wrapped__ = getattr(owner, name)  # type: ignore[attr-defined]
-    shown = fields.pop("shown", name)
-    return primitive(shown, f"{owner.__name__}.{name}", run, spelling.Method(name), getattr(owner, name), **fields)
+    shown, written = fields.pop("shown", name), spelling.Method(name)
+    return primitive(shown, f"{owner.__name__}.{name}", run, written, getattr(owner, name), owner=owner, **fields)
 
 
 def method_like(owner: type, name: str, like: Primitive) -> Primitive:

@@ -181,3 +181,19 @@ def test_reflection(text, expected, tmp_path):
 """)
 def test_subclasses_of_dict(text, expected, tmp_path):
     judge(text, expected, tmp_path)
+
+
+@table("""
+    d = {"a": 1}; e = d; d |= [("b", v)]; d |= zip("c", x); d |= collections.OrderedDict(a=t); e
+        => {'a': float, 'b': f32[4], 'c': f64[4]}
+    {"a": 1} | [("b", 2)] => !type
+    (n, s) < (1, "a"), (v[0], 1) < (2.0, 1), (np.int64(1),) < (2,) => (bool, b8 | bool, b8)
+    x += collections.UserList([np.matrix(x)]).pop(); x => Any
+    a = [1.0]; a += collections.UserList([v]).pop(); a => Any
+    c = collections.Counter("a"); dict.update(c, a=5); c["a"], dict.copy(c) => (Any, Any)
+    np.ndarray.sum(np.ma.array(v, mask=v > 1)), list(map(str.upper, [s])) => (Any, [str])
+    [a is None for a in np.array(collections.UserList([None]))] => list[bool]
+    [a.upper() for a in np.array(collections.UserList(s))] => list[Any]
+""")
+def test_operands_of_other_classes(text, expected, tmp_path):
+    judge(text, expected, tmp_path)

@@ -44,6 +44,16 @@ def result(dtype: DType, shape: Shape) -> Array:
     return Array(dtype, shape, None if shape is None else shape == ())
 
 
+def may_be_any_object(value: Value) -> bool:
+    """An array of unknown dtype may hold objects, and where it would give a scalar it then gives one of those."""
+    return type(value) is Array and value.dtype is None and value.scalar is not False and not value.shape
+
+
+def element(dtype: DType, shape: Shape) -> Value:
+    """What iterating an array gives."""
+    return ANY if may_be_any_object(item := result(dtype, shape)) else item
+
+
 def as_array(value: Value) -> Array:
     """What `np.asarray` makes of the value; a NumPy scalar stays one."""
     match value:

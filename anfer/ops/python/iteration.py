@@ -51,7 +51,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import BY_KEY, EVERY, Effects
 from anfer.ops.declare import function, member, method
-from anfer.ops.numpy.operands import as_size, result
+from anfer.ops.numpy.operands import as_size, element
 from anfer.ops.numpy.subscripts import range_length
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.classes import class_of
@@ -165,7 +165,7 @@ def elements(engine: Engine, taken: Value) -> Elements:
         case Table(key):
             return _alike(UNKNOWN, key)
         case Array(dtype, shape):
-            item = engine.item_of(contents, result(dtype, shape[1:] if shape else None))
+            item = engine.item_of(contents, element(dtype, shape[1:] if shape else None))
             return _alike(shape[0] if shape else UNKNOWN, item)
         case Const(str(text)) if len(text) <= limits.RANGE_TRIPS:
             return _listed(tuple(map(Const, text)))

@@ -15,6 +15,7 @@ from anfer.analysis.values import ANY, BOOL, COMPLEX, FLOAT, INT, Value, integer
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, always
 from anfer.ops.declare import differentiates, function
+from anfer.ops.numpy.operands import may_be_any_object
 from anfer.ops.python.callbacks import CONVERTING, GATHERS, READS, honours, may_call_methods
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.evaluation import evaluate, unless_folded, unless_real
@@ -82,7 +83,7 @@ def _(g: Any, out: Any, x: Any) -> Any:
 def _declare_rounding(run: Any) -> None:
     @function(run, raises=unless_folded, gradient=FLAT)
     def rounding(x: Value, /) -> Value:
-        if x is ANY or class_of(x):  # its method may return anything
+        if x is ANY or class_of(x) or may_be_any_object(x):  # its method may return anything
             return ANY
         # A NumPy integer passes through a float, which changes a large one.
         size = size_of(x) if not hasattr(x, "dtype") else None

@@ -14,7 +14,7 @@ from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, always
 from anfer.ops.declare import function, primitive
 from anfer.ops.numpy import files
-from anfer.ops.numpy.operands import Shape, as_array, as_axis, as_dtype, as_shape, broadcast, result
+from anfer.ops.numpy.operands import Shape, as_array, as_axis, as_dtype, as_shape, broadcast, element, result
 from anfer.ops.python.callbacks import CONVERTING, call_repeatedly, may_call_methods
 from anfer.ops.python.iteration import collect, iterator
 from anfer.ops.python.unpacking import spread_items
@@ -89,7 +89,7 @@ def ndindex(engine: Engine, *shape: Value) -> Value:
 def ndenumerate(engine: Engine, arr: Value) -> Value:
     array = as_array(engine.export(arr))
     positions = _positions(array.shape)
-    return iterator(engine, Many(tuple, tuple_of(positions.item, result(array.dtype, ())), positions.length))
+    return iterator(engine, Many(tuple, tuple_of(positions.item, element(array.dtype, ())), positions.length))
 
 
 @function(np.nditer, path="numpy:nditer", kind="update", effects=OPAQUE, raises=always)

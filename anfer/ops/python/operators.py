@@ -29,8 +29,10 @@ from anfer.analysis.values import (
     Symbolic,
     Table,
     Value,
+    abstract,
     boolean,
     concrete,
+    inside,
     is_constant,
     members,
     scalar_kind,
@@ -39,7 +41,9 @@ from anfer.analysis.values import (
 from anfer.ir.graph import Graph, Node
 from anfer.ir.primitive import BY_KEY, EVERY, PURE, Effects, Primitive, register
 from anfer.ops.declare import Gradient
+from anfer.ops.numpy.operands import check_not_foreign
 from anfer.ops.numpy.operators import array_operator, in_place, operator_may_fail
+from anfer.ops.numpy.ufuncs import B8
 from anfer.ops.python.attributes import special_method
 from anfer.ops.python.callbacks import COMPARING, may_call_methods
 from anfer.ops.python.classes import class_of
@@ -118,12 +122,22 @@ def _containers(symbol: str, run: Callable[..., Any], operands: Sequence[Value])
         case "|" | "&" | "-" | "^", [Many(kind, item), Many(_, other)] if set(classes) <= {set, frozenset}:
             return Many(kind, join(item, other))
         case _ if symbol in COMPARISONS and classes[0] is classes[1] in (tuple, list, set):
-            return BOOL if not all(map(is_constant, operands)) else _folded(symbol, run, operands)
+            if all(map(is_constant, operands)):
+                return _folded(symbol, run, operands)
+            return BOOL if classes[0] is set else _ordering(operands)
     if all(kind in _PLAIN or is_plain_function(each) for kind, each in zip(classes, operands)) and not (
         symbol == "|" and NONE in operands
     ):
         raise unsupported(symbol, *operands)
     raise Unknown(f"{symbol} on {' and '.join(map(describe, operands))}")
+
+
+def _ordering(sequences: Sequence[Value]) -> Value:
+    """Sequences compare as their first unequal items do, and those need not give a `bool`."""
+    items = [part for sequence in sequences for part in inside(sequence)]
+    if any(map(may_run_code, sequences)) or any(type(item) is Array and item.shape != () for item in items):
+        return ANY
+    return join(BOOL, Array(B8, (), True)) if Array in map(type, items) else BOOL
 
 
 def _names_classes(value: Value) -> bool:
@@ -132,7 +146,7 @@ def _names_classes(value: Value) -> bool:
 
 def _folded(symbol: str, run: Callable[..., Any], operands: Sequence[Value]) -> Value:
     try:
-        return boolean(bool(run(*map(concrete, operands))))
+        return abstract(run(*map(concrete, operands)))
     except TypeError:
         raise unsupported(symbol, *operands) from None
 
@@ -229,9 +243,7 @@ def _expand_in_place(symbol: str, engine: Engine, args: Sequence[Node], keywords
         return (yield from _call_special(engine, function, args))
     if type(contents) is Array and not contents.scalar:
         other = engine.export(operand.type)
-        if may_run_code(other):
-            engine.escape(operand.type)
-            return engine.keep(op, args, contents if contents.scalar is False else ANY)
+        check_not_foreign(other)
         if contents.scalar is False:
             return engine.emit(op, args, in_place(symbol, contents, other))
         rebound = array_operator(symbol, contents, other)
@@ -242,10 +254,14 @@ def _expand_in_place(symbol: str, engine: Engine, args: Sequence[Node], keywords
         raise Unknown(f"{symbol}= on an unknown value")
     if not contents.mutable or type(contents) is Instance:
         return (yield from engine.apply(BINARY[symbol], args))
-    if special_method(engine, operand.type, f"__r{_BINARY[symbol][0]}__"):  # it goes before a list's own method
-        raise Unknown(f"{symbol}= with an object that handles it")
+    # The operand's reflected method goes before a list's own: `items += array` gives an array.
+    if operand.type is ANY or special_method(engine, operand.type, f"__r{_BINARY[symbol][0]}__"):
+        raise Unknown(f"{symbol}= with an object that may handle it")
     if symbol == "+" and real_class(contents) is list and type(operand.type) is not Array:
         yield from engine.apply(BY_KEY["list.extend"], args)
+        return target
+    if symbol == "|" and real_class(contents) is dict:  # unlike `|`, it takes whatever `update` does
+        yield from engine.apply(BY_KEY["dict.update"], args)
         return target
     changed = yield from engine.apply_values(BINARY[symbol], target.type, operand.type)
     if real_class(engine.load(changed)) is not real_class(contents):

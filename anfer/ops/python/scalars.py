@@ -38,6 +38,7 @@ from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, WORLD, Primitive, always, never
 from anfer.ops.declare import Gradient, differentiates, function, method, primitive
+from anfer.ops.numpy.operands import may_be_any_object
 from anfer.ops.numpy.operators import array_operator
 from anfer.ops.numpy.subscripts import range_length
 from anfer.ops.python.attributes import special_method
@@ -142,7 +143,7 @@ def abs_(x: Value, /) -> Value:
 def round_(number: Value, ndigits: Value = NONE) -> Value:
     if are_small(ndigits) and (folded := evaluate("round()", round, [number, ndigits])):
         return folded
-    if ndigits is ANY or not (type(number) is Array or scalar_kind(number)):
+    if ndigits is ANY or may_be_any_object(number) or not (type(number) is Array or scalar_kind(number)):
         return ANY
     if ndigits is NONE:
         return INT if (size := size_of(number)) is None else integer(size)
@@ -177,7 +178,7 @@ def divmod_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[No
 
 def _length(value: Value) -> Size:
     match value:
-        case Array(_, shape) if shape != ():
+        case Array(_, shape) if shape != () or may_be_any_object(value):
             return shape[0] if shape else UNKNOWN
         case Items(_, items) | Record(items) | Const(str(items) | bytes(items)):
             return len(items)
