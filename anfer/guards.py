@@ -17,6 +17,8 @@ import numpy as np
 from anfer.analysis import sizes
 from anfer.analysis.functions import Closure, Function, Partial, PrimitiveFunction, TypedPrimitive
 from anfer.analysis.values import (
+    ANY,
+    NEVER,
     UNBOUND,
     Array,
     Const,
@@ -35,7 +37,7 @@ from anfer.analysis.values import (
     concrete,
     members,
 )
-from anfer.frontend.live import instance_fields
+from anfer.frontend.live import MAPPINGS, contents_of, instance_fields, is_container
 from anfer.ir import core
 from anfer.ir.graph import Imported
 from anfer.ir.primitive import primitive_for
@@ -43,6 +45,7 @@ from anfer.ops.python.wrappers import Wrapping, kind_of_wrapper
 
 # What one call has met so far: sizes by name or by expression, and objects by id and by `Ref`.
 Notes: TypeAlias = dict[Any, Any]
+UNKNOWN_OBJECTS = ANY  # under this key, the objects that the types say nothing of
 Check: TypeAlias = Callable[[Any, Notes], bool]
 
 _bounds = operator.attrgetter("start", "stop", "step")
@@ -99,13 +102,15 @@ class Checks:
             case Opaque(Wrapping() as kind, (function,)):
                 is_inner = self.of(function)
                 return lambda real, notes: kind_of_wrapper(real) is kind and is_inner(real.__wrapped__, notes)
+            case Opaque(kind, (*factory, entries)) if kind in MAPPINGS or kind is types.SimpleNamespace:
+                return self._around_dict(kind, self.each(factory), entries)
             case Opaque(type() as kind):
                 return lambda real, notes: type(real) is kind
             case Scope(namespace):
                 return lambda real, notes: real is namespace.real or type(namespace.real) is Imported
             case Function():
                 return self._function(value)
-        return lambda real, notes: True
+        return _note_unknown if value is ANY else lambda real, notes: value is not NEVER
 
     def each(self, values: Sequence[Value]) -> Check:
         checks = [self.of(value) for value in values]
@@ -156,7 +161,21 @@ class Checks:
 
         return check
 
-    def _object(self, ref: Ref) -> Check:
+    def _around_dict(self, kind: type, factory: Check, entries: Value) -> Check:
+        by_contents = self._object(entries, contents_of) if type(entries) is Ref else self.of(entries)
+        is_own = type(entries) is Ref and kind in MAPPINGS  # the object itself stands for its entries
+
+        def check(real: Any, notes: Notes) -> bool:
+            if type(real) is not kind or not is_container(real):
+                return False
+            given = real if is_own else contents_of(real)
+            return factory([getattr(real, "default_factory", None)], notes) and by_contents(given, notes)
+
+        return check
+
+    def _object(self, ref: Ref, view: Callable[[Any], Any] | None = None) -> Check:
+        if ref in self.made:
+            return self.made[ref]
         strict, single = self.strict, not ref.many
 
         def check(real: Any, notes: Notes) -> bool:
@@ -166,7 +185,7 @@ class Checks:
             if strict and (earlier is not None or (single and notes.setdefault(ref, real) is not real)):
                 return False
             notes[id(real)] = ref
-            return inside(real, notes)
+            return inside(real if view is None else view(real), notes)
 
         self.made[ref] = check  # its contents may hold it
         inside = self.of(self.contents[ref])
@@ -213,7 +232,12 @@ class Checks:
                     and (len(real.args), tuple(real.keywords)) == (count, keywords)
                     and parts((real.func, *real.args, *real.keywords.values()), notes)
                 )
-        return lambda real, notes: callable(real)
+        return lambda real, notes: callable(real) and _note_unknown(real, notes)
+
+
+def _note_unknown(real: Any, notes: Notes) -> bool:
+    notes.setdefault(UNKNOWN_OBJECTS, []).append(real)
+    return True
 
 
 def _modelled(real: Any) -> Any:

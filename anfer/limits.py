@@ -70,6 +70,12 @@ LADDER_INDENTS = 8  # past this depth a chain of `else` branches is written flat
 PYTHON_INDENTS = 99  # CPython's own limits
 PYTHON_BLOCKS = 20
 
+# The walk from the objects that the analysis does not model, to what they can reach.
+REACHED_OBJECTS = 4000  # from data, at each call of a program. Past it, unknown code may change every older object
+LIBRARY_OBJECTS = 200_000  # from the state of libraries, which is walked again only when it changes
+REFERENCES_PER_OBJECT = 25  # on average, so that long lists of numbers and strings count too
+CACHED_RESULTS = 512  # entries of a `functools.cache` that are looked at
+
 # Compiled programs.
 REMEMBERED_CHANGES = 1024  # globals that made earlier programs stale
 STATE_ROUNDS = 64  # analyses of one function, each starting from the state that the last one left

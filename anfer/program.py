@@ -174,7 +174,7 @@ class Program:
     def _for_aliasing_of(self, args: Sequence[Any]) -> Callable[..., Any]:
         """Arguments of the right types get code of their own, if other ones among them are one object."""
         reliance = self.reliance
-        if not (self._remake and self._retype and reliance.strict and evolve(reliance, strict=False).accepts(args, {})):
+        if not (self._remake and self._retype and reliance.accepts_types(args)):
             raise explain(self.graph, reliance, args)
         for variant in self._variants:
             notes: Notes = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 import types
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -13,16 +14,19 @@ from attrs import Factory, define, evolve, frozen
 
 from anfer import limits
 from anfer.analysis.engine import Engine
+from anfer.analysis.exposure import is_foreign
 from anfer.analysis.functions import Partial, PrimitiveFunction
 from anfer.analysis.machine import World
 from anfer.analysis.traps import traps_are_set
 from anfer.analysis.values import SCALAR_KINDS, UNBOUND, Array, Const, Ref, Value, inside
 from anfer.frontend.live import LiveWorld
+from anfer.frontend.live_caches import LiveCache, found_by
 from anfer.frontend.live_classes import LiveClass
 from anfer.frontend.live_scopes import LiveModule
 from anfer.guards import Check, Checks, Notes, formulas_hold
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, functions
+from anfer.isolation import Isolation
 from anfer.locks import computed_once
 from anfer.ops.python.library import MISSING
 from anfer.ops.python.truth import is_, is_not
@@ -48,6 +52,8 @@ class Reliance:
     strict: bool = False  # it matters which of the mutable objects are one object
     same: list[tuple[Watch, Any]] = Factory(list)  # what must still be this very object
     typed: list[tuple[Watch, Value]] = Factory(list)  # what must still have this type
+    unknown: list[Any] = Factory(list)  # the objects that stay in their places, and whose types hide what they hold
+    isolation: Isolation | None = None
     changed: Sequence[Watch] = ()  # what made this program's predecessors stale
 
     @computed_once
@@ -91,7 +97,13 @@ class Reliance:
     def accepts(self, args: Sequence[Any], notes: Notes) -> bool:
         if len(args) != len(self.parameters) or not self._signature(args, notes):
             return False
-        return not self.checks.has_formulas or formulas_hold(notes)
+        if self.checks.has_formulas and not formulas_hold(notes):
+            return False
+        return self.isolation is None or self.isolation.holds(notes)
+
+    def accepts_types(self, args: Sequence[Any]) -> bool:
+        """Whether the arguments fit, however they are linked to one another and to other objects."""
+        return evolve(self, strict=False, isolation=None).accepts(args, {})
 
 
 def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry: Graph) -> Reliance:
@@ -104,9 +116,12 @@ def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry:
             if isinstance(namespace, LiveClass) and namespace.is_known:
                 _watch_class(reliance, engine, namespace)
         reliance.same += [(Watch(what, read), answer) for what, read, answer in engine.observed.values()]
+        for cache in (cache for group in engine.world.caches.values() for cache in group.values() if cache.results):
+            reliance.same.append((Watch(f"the cache of {cache.wrapper.__qualname__}", _cache_check(cache)), True))
         for function, graph in engine.world.graphs.items():
             if not graph.abandoned:
                 _watch_function(reliance, engine, function)
+        reliance.isolation = Isolation.of(engine, engine.world, reliance.unknown, entry)
     if any(type(address) is Ref for address in base):
         writes = any(type(address) is Ref and address in base for address in engine.store.cells)
         # The final store does not show what was written on the way to a `raise`.
@@ -119,6 +134,8 @@ def _watch_contents(reliance: Reliance, engine: Engine, what: str, real: Any) ->
     value = World.plain_value(real) if type(real) is np.ndarray else engine.objects.get(id(real), (None, None))[1]
     if value is not None and _may_change(value):
         reliance.typed.append((Watch(what, lambda: real), value))
+    elif value is not None and is_foreign(value):
+        reliance.unknown.append(real)
 
 
 def _may_change(value: Value) -> bool:
@@ -148,6 +165,24 @@ def _watch_class(reliance: Reliance, engine: Engine, cls: LiveClass) -> None:
     reliance.same.append((Watch(f"the class {cls.name}", cls.is_intact), True))
     if cls.constructor and cls.knows_defaults:
         _watch_function(reliance, engine, cls.constructor)
+
+
+def _cache_check(cache: LiveCache) -> Callable[[], bool]:
+    """Whether the entries still have the types that the analysis gave to the calls that may find them."""
+    checks = [(call, Checks({}, False).of(value)) for call, value in cache.results.items()]
+    passed: list[Any] = []
+
+    def holds() -> bool:
+        if (entries := cache.entries()) is None:
+            return False
+        results = [result for _, result in entries]
+        are_old = len(results) == len(passed) and all(map(operator.is_, results, passed))
+        if not (are_old or all(fits(real, {}) for call, fits in checks for real in found_by(call, entries))):
+            return False
+        passed[:] = results
+        return True
+
+    return holds
 
 
 def _watch_function(reliance: Reliance, engine: Engine, function: types.FunctionType) -> None:

@@ -17,6 +17,7 @@ from anfer.analysis.lattice import includes, widen
 from anfer.analysis.namespaces import Slot
 from anfer.analysis.store import Store, rename
 from anfer.analysis.values import ANY, Ref, Value
+from anfer.frontend.exposing import address_of
 from anfer.frontend.live import LiveWorld
 from anfer.frontend.live_classes import LiveClass
 from anfer.ir.graph import Constant
@@ -62,10 +63,12 @@ class State:
             if first := engine.first_value(slot):
                 base[slot] = describe(engine, first.value, False)
         for key, (real, value, held) in self.wider.items():
-            address: Any = key if type(key) is Slot else describe(engine, real, True)
+            address: Any = key if type(key) is Slot else address_of(describe(engine, real, True))
             if type(key) is Slot:
                 engine.first_value(key)
-            base[address] = rename(value, {ref: describe(engine, each, True) for ref, each in held.items()})
+            base[address] = rename(
+                value, {ref: address_of(describe(engine, each, True)) or ANY for ref, each in held.items()}
+            )
 
     def widen(self, engine: Engine, parameters: Sequence[Value]) -> bool:
         """Take in what the analysed call left behind. Answers whether that goes beyond what it started from."""
@@ -73,7 +76,7 @@ class State:
         if not any(type(address) is Slot or address in base for address in cells):
             return False
         arguments = [ref for value in parameters for ref in value.refs]
-        reals: dict[Any, Any] = {value: real for real, value in engine.objects.values() if type(value) is Ref}
+        reals: dict[Any, Any] = {ref: real for real, value in engine.objects.values() if (ref := address_of(value))}
         for ref in arguments:
             if reals.pop(ref, MISSING) is not MISSING:
                 arguments += base[ref].refs

@@ -25,6 +25,7 @@ from anfer.frontend.live import LiveWorld
 from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.graph import Constant
+from anfer.ir.source import NOWHERE
 from anfer.reopening import as_function, reopened
 
 
@@ -101,9 +102,10 @@ def analyse(
         engine = make_engine(subject.world, lessons, **options)
         if engine.recorder:
             options["recorder"].attach(engine)
+        subject.examples.exposer.prepare(engine)
         callee, outer = subject.callee(engine), engine.region
         if type(callee.type) is Closure:
-            callee.type.graph.open()
+            engine.span = callee.type.graph.open().span  # where what is unknown about an argument is reported
         outer.name = subject.name
         for name, example in [*((None, arg) for arg in args), *kwargs.items()]:
             engine.note_contents(
@@ -111,7 +113,9 @@ def analyse(
             )
         given = [parameter.type for parameter in outer.parameters]
         parameters = tuple(map(engine.export, given)) if engine.building else ()
+        engine.span = NOWHERE
         node = call_entry(engine, callee, list(outer.parameters), tuple(kwargs))
+        subject.examples.exposer.review(engine)
         result = NEVER if node is None else engine.export(node.type)
         if engine.building:
             # Whoever called gets the result and the arguments, and may call the functions in them.

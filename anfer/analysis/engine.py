@@ -26,6 +26,7 @@ from anfer.analysis.dispatch import choice_among, dispatch
 from anfer.analysis.doubts import OPAQUE, asks_unknown_code, cause_of, may_be_dead
 from anfer.analysis.effects import may_raise
 from anfer.analysis.explain import diagnose
+from anfer.analysis.exposure import runs_unknown_code
 from anfer.analysis.facts import without_facts
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Finding, PathEnds, Step
@@ -33,7 +34,7 @@ from anfer.analysis.lattice import erase, is_ragged, join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.store import State
 from anfer.analysis.traps import may_trap, sets_traps
-from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, inside, members
+from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Scope, Union, Value, inside, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Effects, Primitive
@@ -74,6 +75,13 @@ def working() -> Iterator[None]:
 def resolved(primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Resolution | None:
     """What an application with these operand types came to before."""
     return _RESOLVED.get((primitive, keywords, *[arg.type for arg in args]))
+
+
+class _NoTable(dict[Hashable, Resolution]):
+    """Remembers nothing."""
+
+    def __setitem__(self, key: Hashable, value: Resolution) -> None:
+        pass
 
 
 class Recorder(Protocol):
@@ -234,6 +242,8 @@ class Engine(Machine):
         body = self.region.body
         if type(node) is Apply and sets_traps(node):
             self.expect_traps()
+        if type(self.table) is _NoTable and any(map(self._runs_unknown_code, body[start:])):
+            self.run_unknown_code()
         if entry is not None and any(map(self._may_raise_itself, body[start:])):
             self.may_raise_here(entry)
             self.may_raise_here()
@@ -247,6 +257,14 @@ class Engine(Machine):
             ):
                 self.table[(primitive, keywords, *types)] = node.primitive, node.type, node.doubtful
         return node
+
+    def watch_unknown_code(self) -> None:
+        """Look at every application from now on, since unknown code can reach objects that it is not given."""
+        self.table = _NoTable()
+
+    def _runs_unknown_code(self, node: Apply) -> bool:
+        calls_back = self.traps and may_trap(node)  # the function of `np.seterrcall`
+        return calls_back or runs_unknown_code(node, [self.export(arg.type) for arg in node.args])
 
     def _may_raise_itself(self, node: Apply) -> bool:
         """A direct call has already said whether its callee may."""
@@ -308,6 +326,9 @@ class Engine(Machine):
     def _give_up(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords, reason: str) -> Node:
         operands = [arg.type for arg in args]
         effects = primitive.effects
+        for arg in args[1:] if getattr(effects, "opaque", False) else ():
+            if type(arg.type) is Scope:
+                self.assign_blindly(arg, None)
         if isinstance(effects, Effects) and not (effects.writes or effects.aliases or effects.world or keywords):
             # The operation leaves a container as it is, though its result may hold the items.
             operands = [self._contents_of_container(operand) for operand in operands]

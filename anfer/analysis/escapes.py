@@ -7,7 +7,7 @@ from anfer.analysis.functions import Closure
 from anfer.analysis.summaries import follow
 from anfer.analysis.values import ANY, Scope, Value
 from anfer.ir.errors import AnferError
-from anfer.ir.graph import Constant
+from anfer.ir.graph import Constant, Graph
 
 
 def settle(engine: Engine) -> Step[None]:
@@ -37,22 +37,32 @@ def settle(engine: Engine) -> Step[None]:
 
 def _share(engine: Engine, scope: Scope) -> None:
     for namespace in getattr(scope.namespace, "mro", [scope.namespace]):
+        engine.exposure.namespaces[namespace] = None
+        engine.give_up_variables(namespace, engine.exposure.assigned)
         for name in namespace.names():
             value = engine.read_slot(namespace.slot(name))
             if type(value) is not Scope:
                 engine.escape(value)
 
 
-def _call_blindly(engine: Engine, closure: Closure) -> Step[None]:
-    graph = closure.graph
+def _body_of(engine: Engine, function: Graph) -> Graph:
+    """The function, or its worst case if it cannot be lowered."""
+    stand_ins = engine.lessons.meta_graphs
+    if function in stand_ins:
+        return stand_ins[function]
     try:
-        graph.open()
+        return function.open()
     except AnferError:
-        return
+        assert function.worst_case is not None
+        return stand_ins.setdefault(function, function.worst_case())
+
+
+def _call_blindly(engine: Engine, closure: Closure) -> Step[None]:
+    graph = _body_of(engine, closure.graph)
     if any(summary.foreign for summary in engine.running.get(graph, ())):
         return
     values = [*captured_values(engine, closure), *[ANY] * (len(graph.parameters) - graph.captures)]
-    for default in graph.signature.defaults.values() if graph.signature else ():
+    for default in closure.graph.signature.defaults.values() if closure.graph.signature else ():
         if isinstance(default, Constant):
             engine.escape(default.type or engine.world.value_of(engine, default.value))
     before = engine.store.fork()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -11,9 +11,11 @@ import numpy as np
 from attrs import Factory, define
 
 from anfer import limits
+from anfer.analysis.exposure import ARRAY_FORM, Exposure, arrays_in, is_data
 from anfer.analysis.frames import Finding, Frame, Lessons, Restart
 from anfer.analysis.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice import as_table, join
+from anfer.analysis.lens import Lens
 from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.store import Address, Heap, Store, rename
 from anfer.analysis.traps import traps_are_set
@@ -50,6 +52,10 @@ class World:
     def value_of(self, machine: Machine, real: Any) -> Value:
         return self.plain_value(real)
 
+    def cached_result(self, machine: Machine, function: Graph, args: Sequence[Value], computed: Value) -> Value:
+        """What a memoized function gives, counting the results that it had stored before the analysis."""
+        return computed
+
     def finish_loop(self, machine: Machine, iterable: Node) -> None:
         """A loop over this typed node has ended."""
 
@@ -83,6 +89,7 @@ class Machine:
     bound: dict[Slot, Constant | None] = Factory(dict)  # first values of the slots met so far
     objects: dict[int, tuple[Any, Value]] = Factory(dict)  # real objects met so far, by id
     observed: dict[Hashable, tuple[str, Callable[[], Any], Any]] = Factory(dict)  # what, how to read it, the answer
+    exposure: Exposure = Factory(Exposure)
     escaping: list[Value] = Factory(list)  # functions and scopes that unknown code got, not yet analysed
     exposed: dict[Graph, None] = Factory(dict)  # functions whose own body may run in the typed program
     read_at: dict[Node, int] = Factory(dict)  # the heap version at which a union was computed
@@ -302,10 +309,13 @@ class Machine:
 
     def escape(self, *values: Value) -> None:
         """Unknown code has these values, and may change or call them from now on."""
+        for value in values:
+            self.exposure.arrays |= arrays_in(value)
         for part in self.reach(*values):
             self.events += 1
             if type(part) is Ref:
                 contents = self.heap.read(self.store, part)
+                self.exposure.arrays |= arrays_in(contents)
                 if contents is not ANY:
                     self.overwrite(part, ANY)
             elif type(part) is Closure:
@@ -326,8 +336,35 @@ class Machine:
         known = [ref for value in operands for ref in value.refs if self.heap.read(self.store, ref) is not ANY]
         if known or ANY not in operands:  # otherwise the loss was earlier
             self.lose(reason)
-        self.escape(*operands)
+        self.run_unknown_code(*operands)
         return ANY
+
+    def run_unknown_code(self, *operands: Value) -> None:
+        """It gets the operands, and whatever it can reach in other ways."""
+        exposure = self.exposure
+        exposure.has_run = True
+        self.frame.pinned |= bool(exposure.objects)
+        self.escape(*operands, *exposure.objects)
+        if exposure.reshapes:
+            self._blur_given_arrays()
+
+    def assign_blindly(self, owner: Node, name: str | None) -> None:
+        """An attribute is assigned in a way that is not followed. Its name may be unknown too."""
+        self.events += 1
+        if type(owner.type) is Scope:
+            self.give_up_variables(owner.type.namespace, {name})
+        elif owner.type is ANY and owner.name != "self":  # which is never a class, a module or a plain array
+            self.exposure.assigned.add(name)
+            for namespace in list(self.exposure.namespaces):
+                self.give_up_variables(namespace, {name})
+            if name in ARRAY_FORM:
+                self.exposure.reshapes |= self.frame.foreign
+                self._blur_given_arrays()
+
+    def _blur_given_arrays(self) -> None:
+        self.events += 1
+        for array in self.exposure.arrays:
+            self.store.lens = (self.store.lens or Lens()).reshaping(array, Array(None, None))
 
     def admit(self, value: Value) -> Value:
         """Bring in an abstract value from outside, as an argument that predates the analysis."""
@@ -369,7 +406,24 @@ class Machine:
             slot.shared = True
             self.escape(value) if slot.volatile else self.escape(*value.refs)
             return ANY if slot.volatile or value is UNBOUND else value
+        if slot.wild:
+            self.lose(f"{slot.name} may be rebound by code that is not followed")
         return ANY if slot.wild else value
+
+    def give_up_variables(self, namespace: Namespace, names: Collection[str | None]) -> None:
+        """Unknown code may rebind those of these that hold data. None stands for all."""
+        slots = [
+            namespace.slot(name) for name in (namespace.names() if names else ()) if None in names or name in names
+        ]
+        steady = False
+        for slot in slots:
+            first = self.first_value(slot)
+            if not slot.wild and (slot.volatile or (first and is_data(first.type))):
+                self.escape(self.read_slot(slot))
+                steady |= not slot.volatile
+                slot.volatile = slot.wild = True
+        if steady:
+            raise Restart
 
     def write_slot(self, slot: Slot, value: Value, defining: bool = False) -> None:
         """Bind a variable. `defining` marks the one binding of a slot that is not volatile."""

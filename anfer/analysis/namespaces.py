@@ -48,5 +48,5 @@ class Namespace:
         return None
 
     def names(self) -> Iterable[str]:
-        """The names through which outside code could reach the user's functions."""
+        """The names through which outside code could reach the user's functions and data."""
         return list(self.slots)

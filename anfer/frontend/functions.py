@@ -12,6 +12,7 @@ from anfer.frontend.context import NO_VALUE, Context, Surroundings, literal, tok
 from anfer.frontend.expressions import lower
 from anfer.frontend.scopes import FunctionNode, bindings, body_of, outer_names, parameter_names
 from anfer.frontend.statements import block, leave
+from anfer.frontend.worst_case import worst_case
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node, Signature
 from anfer.ir.source import Span
@@ -37,6 +38,7 @@ def function_graph(
     graph = Graph(getattr(node, "name", "<lambda>"), [], [], None, span, len(captures))
     graph.signature = Signature(positional, rest, keyword_only, extra, len(args.posonlyargs), defaults)
     graph.lower = lambda: _lower_function(graph, node, around, captures, own_name)
+    graph.worst_case = lambda: worst_case(graph, node, around, captures)
     return graph
 
 

@@ -8,7 +8,8 @@ import itertools
 import sys
 import sysconfig
 import types
-from collections.abc import Iterable
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,9 @@ from anfer.analysis.values import (
 )
 from anfer.frontend.context import Surroundings
 from anfer.frontend.described import Described
+from anfer.frontend.exposing import Exposer
 from anfer.frontend.functions import function_graph
+from anfer.frontend.live_caches import LiveCache
 from anfer.frontend.live_classes import LiveClass, live_class
 from anfer.frontend.live_scopes import ClosureCells, LiveModule
 from anfer.frontend.sources import SourceFinder
@@ -46,7 +49,7 @@ from anfer.ir.graph import Constant, Graph
 from anfer.ir.primitive import primitive_for
 from anfer.ops.python.data_model import decides_for_itself
 from anfer.ops.python.library import PythonWorld, library_value
-from anfer.ops.python.wrappers import kind_of_wrapper, wrapped
+from anfer.ops.python.wrappers import Wrapping, kind_of_wrapper, wrapped
 
 
 @functools.cache
@@ -64,6 +67,8 @@ class LiveWorld(PythonWorld):
         self.finder = SourceFinder()
         self.namespaces: list[LiveModule | LiveClass] = []
         self.graphs: dict[types.FunctionType, Graph] = {}
+        self.exposer = Exposer(self)
+        self.caches: dict[Value, dict[int, LiveCache]] = {}  # by the function inside, then by id
         self._scopes: dict[int, Any] = {}
 
     def is_users(self, module: str | None, path: str | None = None) -> bool:
@@ -78,27 +83,36 @@ class LiveWorld(PythonWorld):
     def value_of(self, machine: Machine, real: Any) -> Value:
         return self.describe(machine, real, True)
 
+    def cached_result(self, machine: Machine, function: Graph, args: Sequence[Value], computed: Value) -> Value:
+        for cache in self.caches.get(Closure(function), {}).values():
+            computed = cache.result_of(machine, args, computed)
+        return computed
+
     def describe(self, machine: Machine, real: Any, pinned: bool, depth: int = 0) -> Value:
         """The abstract value of an object. Unless `pinned`, its numbers stand for any of their class."""
         kind = type(real)
-        if kind is np.ndarray:
-            return _array(real.dtype, real.shape)
+        if kind is np.ndarray and (array := _array(real.dtype, real.shape)):
+            return array
         if (known := machine.objects.get(id(real))) is not None:
             return known[1]
-        if depth > limits.VALUE_DEPTH // 2:
-            return ANY
-        if wrapper := kind_of_wrapper(real):
-            with contextlib.suppress(Unknown):
-                return wrapped(wrapper, self.describe(machine, real.__wrapped__, True, depth + 1))
-        if kind is types.FunctionType:
-            return self._code(machine, real)
         if kind is not dict and (kind in SCALAR_KINDS or isinstance(real, np.generic | slice | range)):
             return library_value(real) if pinned else erase(library_value(real))
-        if kind is dict or kind is list or kind is set or ((cls := self.class_for(kind)) and not cls.is_tuple):
-            ref = machine.heap.fresh()
-            machine.objects[id(real)] = real, ref  # before its contents, which may lead back to it
-            machine.heap.base[ref] = self._contents(machine, real, pinned, depth)
-            return ref
+        if depth > limits.VALUE_DEPTH // 2:
+            return _unknown(machine, real, "an object lies too many links deep to follow")
+        if id(real) in self.exposer.unmodelled or (kind is dict and "__builtins__" in real):
+            return _unknown(machine, real, "a dict is also the namespace of an object or a module")
+        if wrapper := kind_of_wrapper(real):
+            with contextlib.suppress(Unknown):
+                value = wrapped(wrapper, inner := self.describe(machine, real.__wrapped__, True, depth + 1))
+                if wrapper is Wrapping.CACHED:
+                    self.caches.setdefault(inner, {}).setdefault(id(real), LiveCache(real))
+                return value
+        if kind is types.FunctionType:
+            if type(value := self._code(machine, real)) is Const:
+                machine.objects[id(real)] = real, value
+            return value
+        if is_container(real) or ((cls := self.class_for(kind)) and not cls.is_tuple):
+            return self._mutable(machine, real, pinned, depth)
         if isinstance(real, Value):
             return machine.admit(self._adopted(machine, real))
         if kind is tuple or cls:
@@ -106,8 +120,29 @@ class LiveWorld(PythonWorld):
             value = value if value.weight <= limits.VALUE_WEIGHT else machine.unknown("the value is too large", value)
         else:
             value = self._wrapper(machine, real, pinned, depth) or self._code(machine, real)
+        if value is ANY:
+            return _unknown(machine, real, f"an object of the class {kind.__name__} is not modelled")
         machine.objects[id(real)] = real, value
         return value
+
+    def _mutable(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value:
+        kind, ref = type(real), machine.heap.fresh()
+        if kind is types.SimpleNamespace:
+            machine.objects[id(real)] = real, Opaque(kind, (ref,))
+            if (known := machine.objects.setdefault(id(vars(real)), (vars(real), ref))[1]) is not ref:
+                machine.objects[id(real)] = real, Opaque(kind, (known,))
+                return machine.objects[id(real)][1]
+        elif kind in MAPPINGS:
+            factory = self._each(machine, [real.default_factory], True, depth) if kind is defaultdict else ()
+            machine.objects[id(real)] = real, Opaque(kind, (*factory, ref))
+        else:
+            machine.objects[id(real)] = real, ref
+        if kind.__module__ == "collections":
+            library_value(kind)  # declares its methods
+        # The contents come last, since they may lead back to the object.
+        machine.heap.base[ref] = self._contents(machine, contents_of(real), pinned, depth)
+        self.exposer.admit(machine, real, ref)
+        return machine.objects[id(real)][1]
 
     def _adopted(self, machine: Machine, value: Value) -> Value:
         """A value from `typeof` or from another analysis, with this world's classes and functions in it."""
@@ -126,10 +161,8 @@ class LiveWorld(PythonWorld):
     def _each(self, machine: Machine, items: Iterable[Any], pinned: bool, depth: int) -> tuple[Value, ...]:
         values = []
         for item in items:
-            is_array = type(item) is np.ndarray
-            values.append(
-                _array(item.dtype, item.shape) if is_array else self.describe(machine, item, pinned, depth + 1)
-            )
+            array = type(item) is np.ndarray and _array(item.dtype, item.shape)
+            values.append(array or self.describe(machine, item, pinned, depth + 1))
         return tuple(values)
 
     def _contents(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value:
@@ -140,6 +173,8 @@ class LiveWorld(PythonWorld):
             if len(real) <= limits.FOLDED_ITEMS and (keys := exact_keys(*real)) is not None:
                 return Record(keys, values)
             return Table(join_all(self._each(machine, real, pinned, depth)), join_all(values))
+        if type(real) is deque:
+            return Many(deque, join_all(self._each(machine, real, pinned, depth)))
         if type(real) in (list, set):
             return _sequence(type(real), self._each(machine, real, pinned, depth))
         fields = dict(sorted(instance_fields(real).items()))
@@ -225,6 +260,22 @@ class LiveWorld(PythonWorld):
         return cls and self._register(real, cls)
 
 
+MAPPINGS = (OrderedDict, defaultdict, Counter)  # each is modelled around the plain dict of its entries
+_CONTAINERS = frozenset({dict, list, set, deque, types.SimpleNamespace, *MAPPINGS})
+
+
+def is_container(real: Any) -> bool:
+    """One of Python's mutable containers, with no attributes of its own."""
+    kind = type(real)
+    return kind in _CONTAINERS and not (kind in MAPPINGS and getattr(real, "__dict__", None))
+
+
+def contents_of(real: Any) -> Any:
+    """The plain dict behind a namespace or a subclass of dict. Any other object is its own contents."""
+    kind = type(real)
+    return vars(real) if kind is types.SimpleNamespace else dict(real) if kind in MAPPINGS else real
+
+
 def _enclosing_class(qualified_name: str) -> str | None:
     path = qualified_name.split(".")
     classes = [name for name, after in itertools.pairwise(path) if "<" not in name and after != "<locals>"]
@@ -258,8 +309,15 @@ def instance_fields(instance: Any) -> dict[str, Any]:
 
 
 @functools.lru_cache(limits.CACHED_APPLICATIONS)
-def _array(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Value:
-    return Array(dtype, shape) if is_numeric(dtype) else ANY
+def _array(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Array | None:
+    return Array(dtype, shape) if is_numeric(dtype) else None
+
+
+def _unknown(machine: Machine, real: Any, reason: str) -> Value:
+    """The object is noted, so that whatever it can reach is found later."""
+    machine.objects[id(real)] = real, ANY
+    machine.lose(reason)
+    return ANY
 
 
 @functools.lru_cache(limits.CONTEXTS, typed=True)

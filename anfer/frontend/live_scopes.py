@@ -60,7 +60,7 @@ class LiveModule(Module):
         return None if real is MISSING else Constant(real, machine.world.value_of(machine, real), name)
 
     def names(self) -> Iterable[str]:
-        return [name for name, real in self.contents.items() if isinstance(real, types.FunctionType)]
+        return [name for name in self.contents if not name.startswith("__")]
 
     def import_module(self, engine: Engine, name: str, level: int) -> Node:
         package = (self.outer or self).contents.get("__package__")

@@ -115,6 +115,7 @@ class Graph:
     rebound: frozenset[str] | None = None  # the source's variables that are bound more than once, or deleted
     bindings: list[tuple[str, Node]] = Factory(list)  # the source's assignments, to report variables by name
     lower: Callable[[], None] | None = None  # fills a body that no one has needed yet
+    worst_case: Callable[[], Graph] | None = None  # if that fails, makes a graph that does all that the body may do
 
     @property
     def exit(self) -> Apply:
@@ -127,7 +128,7 @@ class Graph:
     def open(self) -> Graph:
         if self.lower is not None:
             self.lower()
-            self.lower = None
+            self.lower = self.worst_case = None
         return self
 
     def walk(self) -> Iterator[Apply]:

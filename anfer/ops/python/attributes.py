@@ -165,6 +165,8 @@ def _abandon_function(function: Closure) -> None:
 
 def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     (owner,) = args
+    if name == "__dict__" and type(owner.type) is Scope:
+        engine.assign_blindly(owner, None)
     if static := _static(engine, owner.type, name):
         return static
     contents = engine.load(owner.type)
@@ -275,6 +277,9 @@ def _call(name: str, engine: Engine, operands: Sequence[Node], keywords: Keyword
             engine, owner.type, shape[0].type if len(shape) == 1 else Items(tuple, tuple(n.type for n in shape)), False
         )
         return engine.keep(method(name), operands, NONE, keywords)
+    if name == "resize" and owner.type is ANY and _is_statement(engine):
+        engine.escape(*[arg.type for arg in args])
+        engine.assign_blindly(owner, "shape")
     if static := _static(engine, owner.type, name):
         return (yield from engine.call(static, args, keywords))
     contents = engine.load(owner.type)
@@ -338,6 +343,13 @@ def _check_not_frozen(cls: Class, name: str) -> None:
     if cls.is_known and any(each.is_frozen and (each is cls or name in (each.field_names or ())) for each in cls.mro):
         problem = f"{cls.name} is frozen, so {name!r} cannot be changed"
         raise Fault(dataclasses.FrozenInstanceError, "attribute", problem)
+
+
+def _is_statement(engine: Engine) -> bool:
+    """Whether the result of the present call is thrown away, as that of `ndarray.resize` is and an image's is not."""
+    nodes = list(engine.frame.typed.origin.walk()) if engine.frame.typed.origin else []
+    here = {node for node in nodes if node.span == engine.span}
+    return here.isdisjoint(arg for node in nodes for arg in node.args)
 
 
 def _update_fields(engine: Engine, owner: Value, operands: Sequence[Node]) -> Node:
@@ -410,14 +422,9 @@ def _stays_modelled(engine: Engine, cls: Class, name: str, value: Value) -> bool
 
 def _change_unseen(engine: Engine, owner: Node, name: str) -> None:
     """An unknown object may be a member of an enumeration. Unless it is a method's `self`, it may be a class too."""
-    engine.events += 1
     if owner.type is ANY or type(owner.type) is Const:
         note_assignment(engine, name)
-    if owner.type is ANY and owner.name != "self":
-        for slot, first in list(engine.bound.items()):
-            if slot.name == name and first and slot.shared and not slot.wild and isinstance(slot.namespace, Class):
-                slot.wild = True
-                engine.write_slot(slot, ANY)
+    engine.assign_blindly(owner, name)
 
 
 def _reshape_in_place(engine: Engine, array: Array, shape: Value, same_size: bool) -> Value:

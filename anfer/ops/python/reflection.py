@@ -284,6 +284,8 @@ def getattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[N
 
 @function(setattr, kind="expand", splits=(0, 1), effects=OPAQUE, raises=always)
 def setattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    if len(args) == 3 and _name_in(args[1].type) is None:
+        engine.assign_blindly(args[0], None)
     yield from engine.apply(attributes.set_attribute(_changed_attribute(args, keywords, 3)), [args[0], args[2]])
     return engine.constant(None)
 

@@ -30,12 +30,19 @@ def giving(result: Value) -> Any:
     return lambda *operands, **named: result
 
 
+def _write_to_stream(engine: Engine, *operands: Value, **named: Value) -> Value:
+    """`sys.stdout`, or the function that shows warnings, may be the user's own."""
+    engine.events += 1
+    engine.run_unknown_code(*operands, *named.values())
+    return NONE
+
+
 @function(print, kind="update", splits=(), **OUTSIDE)
 def print_(
     engine: Engine, /, *values: Value, sep: Value = NONE, end: Value = NONE, file: Value = NONE, flush: Value = FALSE
 ) -> Step[Value]:
     engine.expose(*values)
-    engine.escape(file)
+    _write_to_stream(engine, file)
     yield from may_call_methods(engine, values, SHOWING[1:])
     return NONE
 
@@ -89,7 +96,7 @@ for _name in ("time", "perf_counter", "monotonic", "process_time"):
     function(getattr(time, f"{_name}_ns"), **OUTSIDE)(giving(INT))
 function(time.sleep, **OUTSIDE)(giving(NONE))
 function(time.strftime, **OUTSIDE)(giving(STR))
-function(warnings.warn, path="warnings:warn", **OUTSIDE)(giving(NONE))
+function(warnings.warn, path="warnings:warn", kind="update", splits=(), **OUTSIDE)(_write_to_stream)
 
 
 def _may_make_errors(operands: Sequence[Value], keywords: Keywords) -> bool:

@@ -92,7 +92,7 @@ def call_wrapper(engine: Engine, wrapper: Opaque, operands: Sequence[Node], keyw
 
 
 def _call_cached(engine: Engine, inner: Any, args: Sequence[Node], keywords: Keywords) -> Step[Value]:
-    """An earlier result has the type of a new one, if nothing that the function reads changes in between.
+    """A result from earlier in the call has the type of a new one, if nothing that the function reads has changed.
 
     Equal keys may differ in type, as 1 and 1.0 do, so each parameter must keep to one class of number.
     """
@@ -108,7 +108,8 @@ def _call_cached(engine: Engine, inner: Any, args: Sequence[Node], keywords: Key
     if done.changed:
         engine.refute(assumption)
     watch(engine, assumption, ANY, done, [inner, *given])
-    return engine.forget(result)  # every caller gets the same object
+    result = engine.forget(result)  # every caller gets the same object
+    return engine.world.cached_result(engine, inner.graph, given[: len(args) - len(keywords)], result)
 
 
 def _number_classes(value: Value, path: tuple[object, ...]) -> list[tuple[object, Value]]:

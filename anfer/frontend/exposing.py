@@ -1,0 +1,130 @@
+"""Holding an analysis of live objects to what the unknown objects among them can reach.
+
+The analysis first takes it that they reach nothing. If a walk then shows that they do, it starts again: the variables
+that their code rebinds are unknown, and the objects that they lead to escape as soon as any unknown code runs.
+"""
+
+from __future__ import annotations
+
+import types
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from attrs import Factory, define
+
+from anfer import limits
+from anfer.analysis.engine import Engine
+from anfer.analysis.exposure import is_foreign_constant
+from anfer.analysis.frames import Restart
+from anfer.analysis.machine import Machine
+from anfer.analysis.namespaces import Slot
+from anfer.analysis.values import ANY, Array, Instance, Opaque, Ref, Value
+from anfer.frontend.live_classes import LiveClass
+from anfer.frontend.live_scopes import LiveModule
+from anfer.frontend.reach import Reach, hooks
+
+if TYPE_CHECKING:
+    from anfer.frontend.live import LiveWorld
+
+
+def address_of(value: Value) -> Ref | None:
+    """Where the store has the contents of the object that a live value stands for."""
+    holder = value.fields[-1] if type(value) is Opaque and value.fields else value
+    return holder if type(holder) is Ref else None
+
+
+def rebinds(reach: Reach, home: LiveModule | LiveClass, name: str) -> bool:
+    if isinstance(home, LiveClass):
+        return reach.rebinds_attribute(name, home.real) and not is_definition(home.current(name))
+    return name in reach.variables or (
+        reach.may_assign_in(home.contents, name) and not is_definition(home.current(name))
+    )
+
+
+def is_definition(real: Any) -> bool:
+    return callable(real) or isinstance(real, types.ModuleType | property | classmethod | staticmethod)
+
+
+@define(eq=False)
+class Exposer:
+    """What the walks have shown so far. It only grows, so restarts end. Objects are kept by id."""
+
+    world: LiveWorld
+    objects: dict[int, Any] = Factory(dict)
+    unmodelled: dict[int, Any] = Factory(dict)  # an instance's `__dict__` that is also met as a dict, and the instance
+    everything: bool = False  # a walk ran out of its budget
+    reshaped: list[Array] | None = None  # set if unknown code may reshape the arrays that it reaches
+
+    def prepare(self, engine: Engine) -> None:
+        if self.objects or self.everything or self.reshaped is not None:
+            engine.watch_unknown_code()
+        if self.reshaped is not None:
+            engine.exposure.reshapes = True
+            engine.exposure.arrays.update(dict.fromkeys(self.reshaped))
+
+    def admit(self, machine: Machine, real: Any, ref: Ref) -> None:
+        """An object has just been described."""
+        if self.everything or id(real) in self.objects:
+            machine.exposure.objects.append(ref)
+            if machine.exposure.has_run:
+                machine.heap.base[ref] = ANY
+
+    def review(self, engine: Engine) -> None:
+        """Raises `Restart` if the analysis took anything for known that unknown code can change."""
+        tracked: dict[int, Any] = {}
+        data, constants = [home.current(slot.name) for home, slot in self.variables(wild=True)], hooks()
+        for real, value in engine.objects.values():
+            ref = address_of(value) if value.refs else None
+            if value is ANY or (ref and engine.heap.base[ref] is ANY):
+                data.append(real)
+            elif ref:
+                tracked[id(real)] = tracked[id(getattr(real, "__dict__", real))] = real
+            elif is_foreign_constant(value):
+                constants.append(real)
+        learnt = self._separate_fields(engine)
+        is_users = self.world.is_users
+        walks = [Reach(is_users, constants, limits.LIBRARY_OBJECTS), Reach(is_users, data, limits.REACHED_OBJECTS)]
+        if not all(walk.is_complete for walk in walks):
+            learnt, self.everything = learnt or not self.everything, True
+            walks.append(Reach(is_users, list(self._all_code()), limits.LIBRARY_OBJECTS))
+        for walk in walks:
+            learnt |= self._learn(walk, tracked)
+        if learnt:
+            raise Restart
+
+    def _learn(self, walk: Reach, tracked: dict[int, Any]) -> bool:
+        reached = {id(tracked[key]): tracked[key] for key in tracked.keys() & walk.objects.keys()}
+        is_new = not reached.keys() <= self.objects.keys()
+        self.objects |= reached
+        steady = self.variables(wild=False) if walk.may_rebind else []
+        rebound = [slot for home, slot in steady if rebinds(walk, home, slot.name)]
+        for slot in rebound:
+            slot.volatile = slot.wild = True
+        reshapes = walk.reshapes and self.reshaped is None
+        if walk.reshapes:
+            arrays = (real for real in walk.objects.values() if type(real) is np.ndarray)
+            self.reshaped = [*(self.reshaped or ()), *(Array(each.dtype, each.shape) for each in arrays)]
+        return is_new or reshapes or bool(rebound)
+
+    def _separate_fields(self, engine: Engine) -> bool:
+        """The store keeps an instance's fields apart from any dict, and from those of any other instance."""
+        base = engine.heap.base
+        met = engine.objects.values()
+        instances = [real for real, value in met if type(value) is Ref and type(base[value]) is Instance]
+        fields = [(real, vars(real)) for real in instances if hasattr(real, "__dict__")]
+        counts = Counter(id(own) for _, own in fields)
+        shared = [pair for pair in fields if id(pair[1]) in engine.objects or counts[id(pair[1])] > 1]
+        self.unmodelled.update({id(each): each for pair in shared for each in pair})
+        return bool(shared)
+
+    def variables(self, wild: bool) -> list[tuple[LiveModule | LiveClass, Slot]]:
+        """Those that the analysis has read, and that unknown code may rebind, or may not."""
+        every = ((home, home.slot(name)) for home in self.world.namespaces for name in home.relied)
+        return [(home, slot) for home, slot in every if slot.wild == wild]
+
+    def _all_code(self) -> Iterator[Any]:
+        modules = (home for home in self.world.namespaces if isinstance(home, LiveModule) and home.outer is None)
+        for module in modules:
+            yield from (real for real in module.contents.values() if isinstance(real, type | types.FunctionType))

@@ -1,0 +1,64 @@
+"""What the `functools` caches of a running program hold.
+
+An entry may come from a time when the globals were different, or from an equal argument of another type. So a call has
+the type of the function's body joined with the types of the entries that it may find.
+"""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from attrs import Factory, define
+
+from anfer import limits
+from anfer.analysis.faults import Unknown
+from anfer.analysis.lattice import join, join_all
+from anfer.analysis.machine import Machine
+from anfer.analysis.values import NEVER, NONE, Const, Value, scalar_kind
+
+Call = tuple[Value | None, ...]  # the leading arguments, with None for one that is not a plain constant
+
+
+@define(eq=False)
+class LiveCache:
+    wrapper: Any
+    results: dict[Call, Value] = Factory(dict)  # what the analysis took each call to give
+
+    def result_of(self, machine: Machine, args: Sequence[Value], computed: Value) -> Value:
+        """`args` are the positional ones, and `computed` is what the body gives for them."""
+        if (entries := self.entries()) is None:
+            raise Unknown("the cache holds too many results to look at")
+        call = tuple(arg if type(arg) is Const and (arg is NONE or scalar_kind(arg)) else None for arg in args)
+        found = [machine.world.value_of(machine, result) for result in found_by(call, entries)]
+        value = machine.forget(join_all([computed, *found]))
+        self.results[call] = join(self.results.get(call, NEVER), value)
+        return value
+
+    def entries(self) -> list[tuple[Any, Any]] | None:
+        """Keys and results. Only the garbage collector is told of these."""
+        info = self.wrapper.cache_info()
+        if info.currsize > limits.CACHED_RESULTS:
+            return None
+        parts = gc.get_referents(self.wrapper)
+        table = [part for part in parts if type(part) is dict and part is not vars(self.wrapper)][-1]
+        if info.maxsize is None:
+            return list(table.items())
+        # A bounded cache keeps its results in a linked list, and shows each between its key and the class of a link.
+        link = next(map(type, table.values()), None)
+        entries = [(parts[at - 2], parts[at - 1]) for at, part in enumerate(parts) if link and part is link]
+        return entries if len(entries) == len(table) else None
+
+
+def found_by(call: Call, entries: Sequence[tuple[Any, Any]]) -> Iterator[Any]:
+    """The results whose keys the call may equal. A key starts with the positional arguments, or is the only one."""
+    for key, result in entries:
+        given = key if type(key) is tuple else (key,)
+        if all(_may_equal(wanted, found) for wanted, found in zip(call, given)):
+            yield result
+
+
+def _may_equal(wanted: Any, found: Any) -> bool:
+    """An object of any other class may define its own equality."""
+    return wanted is None or type(found) not in (int, float, bool, str, bytes) or bool(found == wanted.value)

@@ -1,0 +1,170 @@
+"""What unknown code can get at in a running program, starting from the objects that it is given.
+
+Data is followed as the garbage collector follows it, and the user's code by the names that it mentions.
+"""
+
+from __future__ import annotations
+
+import gc
+import io
+import sys
+import types
+import warnings
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from anfer import limits
+from anfer.analysis.exposure import ARRAY_FORM
+from anfer.frontend.mentions import mentions_of
+
+IsUsers = Callable[[str | None, str | None], bool]  # by a module's name and its file
+
+_LEAVES = frozenset({int, float, bool, complex, str, bytes, type(None), types.CodeType, types.FrameType})
+_CONTAINERS = frozenset({list, tuple, dict, set, frozenset, types.CellType, types.MethodType})
+# These keep no object of the user's, apart from the hooks.
+_STATELESS = frozenset({"builtins", "sys", "numpy", "math", "typing", "anfer"})
+# These run the program, and so refer to all of it. A library that holds one of their objects does not look inside.
+_HOSTS = frozenset({"IPython", "ipykernel", "_pytest", "pluggy"})
+_ANY_ATTRIBUTE = frozenset({"getattr", "setattr", "delattr", "vars", "__dict__"})
+
+
+def hooks() -> list[Any]:
+    """What any library may call without being given it."""
+    handlers = getattr(sys.modules.get("logging"), "_handlerList", ())
+    return [sys.stdout, sys.stderr, sys.stdin, warnings.showwarning, np.geterrcall(), *handlers]
+
+
+class Reach:
+    """`objects` are those that the roots lead to, by id. If the budget ran out, there are more."""
+
+    def __init__(self, is_users: IsUsers, roots: Sequence[Any], budget: int) -> None:
+        self.is_users = is_users
+        self.objects: dict[int, Any] = {}
+        self.names: set[str] = set()
+        self.variables: set[str] = set()
+        self.attributes: set[str] = set()
+        self._modules: dict[int, dict[str, Any]] = {}  # the user's, which are entered only by name
+        self._opened: list[Any] = []
+        self.is_complete = self._walk([*roots, *(part for root in roots for part in self._library_state(root))], budget)
+        self._has_globals = any(type(each) is dict and "__builtins__" in each for each in self._opened)
+
+    @property
+    def may_rebind(self) -> bool:
+        """Whether it has met any of the user's code, or the globals of one of the user's modules."""
+        return bool(self.names or self._has_globals)
+
+    def may_assign_in(self, module: object, name: str) -> bool:
+        """Whether a variable may be bound from outside its module, which is given as its dict of globals."""
+        return id(module) in self.objects or (id(module) in self._modules and self._assigns(name))
+
+    def rebinds_attribute(self, name: str, cls: type) -> bool:
+        return id(cls) in self.objects and self._assigns(name)
+
+    def _assigns(self, name: str) -> bool:
+        return name in self.attributes or not self.names.isdisjoint(("setattr", "delattr"))
+
+    @property
+    def reshapes(self) -> bool:
+        """Whether the code may change the shape or the dtype of an array in place."""
+        return not ARRAY_FORM.isdisjoint(self.attributes)
+
+    def links(self) -> list[int]:
+        """These stay the same for as long as a new walk would find nothing else."""
+        return list(map(id, gc.get_referents(*self._opened)))
+
+    def _walk(self, pending: list[Any], budget: int) -> bool:
+        objects, references = self.objects, budget * limits.REFERENCES_PER_OBJECT
+        while pending or (pending := self._named_in_modules()):
+            references -= len(pending)
+            if references < 0 or len(objects) > budget:
+                return False
+            fresh = {id(each): each for each in pending if type(each) not in _LEAVES and id(each) not in objects}
+            objects.update(fresh)
+            plain, pending = [], []
+            for each in fresh.values():
+                parts = None if type(each) in _CONTAINERS else self._parts(each)
+                plain.append(each) if parts is None else pending.extend(parts)
+            self._opened += plain
+            pending += gc.get_referents(*plain)
+        return True
+
+    def _named_in_modules(self) -> list[Any]:
+        modules = self._modules.values()
+        if not self.names.isdisjoint(_ANY_ATTRIBUTE):
+            return [module for module in modules if id(module) not in self.objects]
+        named = (module[name] for module in modules for name in self.names & module.keys())
+        return [each for each in named if type(each) not in _LEAVES and id(each) not in self.objects]
+
+    def _parts(self, real: Any) -> Iterable[Any] | None:
+        """Where the object leads, or None if the collector knows best. No method of the user's is called."""
+        kind = type(real)
+        if kind is types.FunctionType:
+            return self._function_parts(real)
+        if issubclass(kind, types.ModuleType):
+            if "__file__" in (contents := vars(real)) and self._is_users_module(contents):
+                self._modules[id(contents)] = contents
+                self._opened.append(contents)
+            return ()
+        if issubclass(kind, type):
+            return None if self.is_users(real.__module__, None) else ()
+        if issubclass(kind, np.ndarray):
+            plain = np.ndarray.view(real, np.ndarray)
+            return [*gc.get_referents(real), *(plain.ravel().tolist() if plain.dtype.hasobject else ())]
+        if issubclass(kind, weakref.ref):
+            return [weakref.ref.__call__(real), *gc.get_referents(real)]
+        if kind in weakref.ProxyTypes:
+            return _behind_proxy(real)
+        package = str(kind.__module__).partition(".")[0]
+        if package == "anfer":
+            return [getattr(real, "__anfer_model__", None)]
+        is_host = package in _HOSTS or (issubclass(kind, io.IOBase) and not self.is_users(kind.__module__, None))
+        return () if is_host else None
+
+    def _is_users_module(self, contents: dict[str, Any]) -> bool:
+        return self.is_users(contents.get("__name__"), contents.get("__file__"))
+
+    def _function_parts(self, function: types.FunctionType) -> list[Any]:
+        contents, code = function.__globals__, function.__code__
+        parts = [function.__closure__, function.__defaults__, function.__kwdefaults__, vars(function)]
+        if not self.is_users(contents.get("__name__"), code.co_filename):
+            return parts
+        found = mentions_of(code)
+        self.names |= found.names
+        self.variables |= found.variables
+        self.attributes |= found.attributes
+        self._opened.append(contents)
+        named = [contents] if found.reflects else map(contents.get, found.globals)
+        homes = [f"{contents.get('__package__')}.", ""]  # an import may be relative
+        imported = [sys.modules.get(f"{home}{name}".rstrip(".")) for name in found.imports for home in homes]
+        return [*parts, *named, *imported]
+
+    def _library_state(self, root: Any) -> list[Any]:
+        """The variables of the library module that the root is or belongs to, and those of that module's classes."""
+        kind = type(root)
+        if kind is types.ModuleType or kind is types.FunctionType:
+            contents = vars(root) if kind is types.ModuleType else root.__globals__
+        else:
+            contents = getattr(sys.modules.get(root.__module__), "__dict__", {}) if issubclass(kind, type) else {}
+        name = contents.get("__name__", "builtins")
+        if name.partition(".")[0] in _STATELESS | _HOSTS or self._is_users_module(contents):
+            return []
+        self._opened.append(contents)
+        variables = [value for key, value in contents.items() if not key.startswith("__")]
+        classes = [value for value in variables if issubclass(type(value), type) and value.__module__ == name]
+        members = [member for cls in classes for member in vars(cls).values()]
+        return [each for each in (*variables, *members) if not _is_own_function(each, contents)]
+
+
+def _is_own_function(real: Any, contents: dict[str, Any]) -> bool:
+    return type(real) is types.FunctionType and real.__globals__ is contents and not real.__closure__
+
+
+def _behind_proxy(proxy: Any) -> list[Any]:
+    """Python has no call that unwraps a proxy, but a method that it hands out is bound to the real object."""
+    try:
+        return [proxy.__reduce_ex__.__self__]
+    except (ReferenceError, AttributeError):
+        return []

@@ -1,0 +1,441 @@
+"""What code that is not followed, and objects that are not modelled, do to the state that a program shares with them.
+
+Each case is a module with a function `main`, and perhaps the arguments `ARGS`. Each way to run it gets a new copy.
+"""
+
+import asyncio
+import re
+
+import numpy as np
+import pytest
+
+import anfer
+from anfer import limits
+from anfer.analysis.lattice import includes
+
+PRELUDE = """
+    import asyncio, collections, contextlib, functools, heapq, io, itertools, json, logging, queue, statistics, sys
+    import threading, types, warnings, weakref
+    CALLS, LOG, ARGS = 0, [], ()
+    def bump(*args, **named):
+        global CALLS
+        CALLS += 1
+        LOG.append(1)
+        return 0.0
+    def counted(action):
+        before, length = CALLS, len(LOG)
+        action()
+        return CALLS - before, len(LOG) - length
+    class Box:
+        def __init__(self):
+            self.value = 1.0
+"""
+
+
+def table(text):
+    parts = re.split(r"^--- (.+)\n", text, flags=re.MULTILINE)[1:]
+    return dict(zip(parts[::2], parts[1::2]))
+
+
+HOLDERS = {
+    "OrderedDict": ("collections.OrderedDict(a=box)", "held['a']"),
+    "defaultdict": ("collections.defaultdict(list, a=box)", "held['a']"),
+    "deque": ("collections.deque([box])", "held[0]"),
+    "namespace": ("types.SimpleNamespace(a=box)", "held.a"),
+    "ChainMap": ("collections.ChainMap({'a': box})", "held['a']"),
+    "UserList": ("collections.UserList([box])", "held[0]"),
+    "object array": ("np.array([box])", "held[0]"),
+    "record array": ("np.array([(box, 1)], 'O,i4')", "held[0][0]"),
+    "frozenset": ("frozenset([box])", "next(iter(held))"),
+    "proxy of a dict": ("types.MappingProxyType({'a': box})", "held['a']"),
+    "view of a dict": ("{'a': box}.values()", "list(held)[0]"),
+    "cycle": ("itertools.cycle([box])", "next(held)"),
+    "generator": ("(each for each in [box] * 9)", "next(held)"),
+    "weak reference": ("weakref.ref(box)", "held()"),
+    "weak proxy": ("weakref.proxy(box)", "held"),
+    "weak dict": ("weakref.WeakValueDictionary(a=box)", "held['a']"),
+    "bound builtin": ("[box].__getitem__", "held(0)"),
+    "exception": ("ValueError(box)", "held.args[0]"),
+    "subclass": ("type('Sub', (list,), {})([box])", "held[0]"),
+    "deep": ("functools.reduce(lambda inner, _: [inner], range(40), box)", "held" + "[0]" * 40),
+    "large": (f"collections.UserList([[i] for i in range({limits.REACHED_OBJECTS})] + [[[box]]])", "held[-1][0][0]"),
+}
+
+CASES = table("""
+--- bound append
+record = LOG.append
+def main(): return counted(lambda: record(1))
+--- library base
+class A(dict):
+    def go(self): bump()
+def main(): return counted(lambda: A().go())
+--- instance of one
+class A(dict):
+    def go(self): bump()
+a = A()
+def main(): return counted(a.go)
+--- as an argument
+class A(dict):
+    def go(self): bump()
+ARGS = (A(),)
+def main(a): return counted(lambda: a.go())
+--- getattr
+class A:
+    def __getattr__(self, name): return bump()
+a = A()
+def main(): return counted(lambda: a.x)
+--- operator
+class A(float):
+    __add__ = bump
+a = A()
+def main(): return counted(lambda: a + 1)
+--- truth
+class A(list):
+    def __bool__(self): return not bump()
+a = A()
+def main(): return counted(lambda: 1 if a else 2)
+--- metaclass
+class M(type):
+    __call__ = bump
+class A(metaclass=M): pass
+def main(): return counted(lambda: A())
+--- finalizer
+class A:
+    def __del__(self): bump()
+def main(): return counted(lambda: [A(), None][1])
+--- handler
+class H(logging.Handler):
+    def emit(self, record): bump()
+log = logging.Logger("case")
+log.addHandler(H())
+def main(): return counted(lambda: log.error("x"))
+--- handler by name
+class H(logging.Handler):
+    def emit(self, record): bump()
+logging.getLogger(__name__).handlers = [H()]
+def main(): return counted(lambda: logging.getLogger(__name__).error("x"))
+--- filter by name
+logging.getLogger(__name__).filters = [bump]
+def main(): return counted(lambda: logging.getLogger(__name__).error("x"))
+--- singledispatch
+@functools.singledispatch
+def kind(x): return 0
+kind.register(int, bump)
+def main(): return counted(lambda: kind(1))
+--- vectorize
+each = np.vectorize(bump, otypes=[float])
+def main(): return counted(lambda: each(np.ones(3)))
+--- frompyfunc
+each = np.frompyfunc(bump, 1, 1)
+def main(): return counted(lambda: each(np.ones(3)))
+--- iterator
+items = map(bump, itertools.count())
+def main(): return counted(lambda: next(items))
+--- generator
+def make():
+    while True: yield bump()
+items = make()
+def main(): return counted(lambda: next(items))
+--- async
+async def go(): bump()
+def main(): return counted(lambda: asyncio.run(go()))
+--- async global
+async def go():
+    global CALLS
+    CALLS += 1
+def main(): return counted(lambda: asyncio.run(go()))
+--- no source
+exec('def go(): bump()')
+def main(): return counted(go)
+--- globals()
+N = 1
+def go(): globals()['N'] += 1
+def main():
+    before = N
+    go()
+    return N - before
+--- stored globals
+N, G = 1, globals()
+def main():
+    before = N
+    G['N'] += 1
+    return N - before
+--- decorated
+@np.errstate(all='ignore')
+def go(): bump()
+def main(): return counted(go)
+--- closure cell
+def make():
+    count = 0
+    class A(dict):
+        def go(self):
+            nonlocal count
+            count += 1
+    return A(), lambda: count
+a, read = make()
+def main():
+    before = read()
+    a.go()
+    return read() - before
+--- class attribute
+class Stats: count = 0
+class A(dict):
+    def go(self): Stats.count += 1
+def main():
+    before = Stats.count
+    A().go()
+    return Stats.count - before
+--- class of an escaped instance
+class A:
+    count, seen = 0, []
+    def go(self):
+        type(self).count += 1
+        self.seen.append(1)
+def main():
+    before = A.count, len(A.seen)
+    collections.UserList([A()])[0].go()
+    return A.count - before[0], len(A.seen) - before[1]
+--- setattr by a computed name
+class Settings: rate = 1
+ARGS = (collections.UserDict(rate=5),)
+def main(changes):
+    for name in changes:
+        setattr(Settings, name, changes[name] + Settings.rate)
+    return Settings.rate
+--- function attribute
+def f(): pass
+f.log = LOG
+held = collections.UserList([f])
+def main(): return counted(lambda: held[0].log.append(1))
+--- fields as a dict
+box = Box()
+fields = vars(box)
+def main():
+    box.value = 2.0
+    fields["value"] = 3.0
+    return box.value
+--- shared fields
+a, b = Box(), Box()
+b.__dict__ = a.__dict__
+def main():
+    a.value = 2.0
+    b.value = 3.0
+    return a.value
+--- reshaped by a method
+class A(dict):
+    def flatten(self, x): x.shape = (-1,)
+def main():
+    x = np.ones((2, 3))
+    A().flatten(x)
+    return x.ndim, len(x)
+--- resized by a callback
+def grow(x): x.resize(9, refcheck=False)
+def main():
+    x = np.ones(3)
+    thread = threading.Thread(target=grow, args=(x,))
+    thread.start()
+    thread.join()
+    return len(x)
+--- reshaped through an alias
+def main():
+    x = np.ones((2, 3))
+    y = collections.UserList([x])[0]
+    y.shape = (6,)
+    return x.ndim
+--- error callback
+def main():
+    with np.errstate(all="call", call=bump):
+        return counted(lambda: 1 / np.zeros(1))
+--- cache outlives a global
+N = 2
+@functools.cache
+def grid(k): return np.zeros(N * k)
+grid(1)
+N = 3
+def main(): return len(grid(1)), len(grid(2))
+--- cache has an equal key
+@functools.lru_cache(8)
+def twice(a, b): return a * b
+twice(1.0, 2)
+def main(): return isinstance(twice(1, 2), float)
+""")
+for name, (holder, path) in HOLDERS.items():
+    made = f"box = Box()\nheld = {holder}\n"
+    body = f":\n    box.value = 2.0\n    {path}.value = 3.0\n    return box.value"
+    CASES[f"global {name}"] = f"{made}def main(){body}"
+    CASES[f"argument {name}"] = f"{made}ARGS = box, held\ndef main(box, held){body}"
+
+
+@pytest.fixture
+def case_of(module_of):
+    return lambda text: module_of(PRELUDE + "\n".join(f"    {line}" for line in text.split("\n")))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_writes_are_seen(case_of, name):
+    def results(make):
+        module = case_of(CASES[name])
+        function = make(module.main, *module.ARGS)
+        return [function(*module.ARGS) for _ in range(4)], function
+
+    wanted, _ = results(lambda main, *args: main)
+    assert results(anfer.optimize)[0] == wanted
+    found, jitted = results(lambda main, *args: anfer.jit(main))
+    assert found == wanted
+    assert jitted.compilations <= 3
+    module = case_of(CASES[name])
+    assert includes(anfer.infer(module.main, *module.ARGS).result, anfer.const(wanted[0]))
+
+
+LATER = table("""
+--- an argument gains a link
+box, held = Box(), collections.UserList([Box()])
+ARGS = box, held
+def main(box, held):
+    box.value = 2.0
+    held[0].value = 3.0
+    return box.value
+CHANGE = "held[0] = box"
+--- a global gains a link
+held = collections.UserList([[]])
+def main(): return counted(lambda: held[0].append(1))
+CHANGE = "held[0] = LOG"
+--- an unknown argument of another class
+class A(dict):
+    get = bump
+ARGS = [collections.UserDict()]
+def main(a): return counted(lambda: a.get(1))
+CHANGE = "ARGS[0] = A()"
+--- a handler is added
+class H(logging.Handler):
+    emit = bump
+log = logging.Logger('case')
+log.addHandler(logging.NullHandler())
+def main(): return counted(lambda: log.error('x'))
+CHANGE = "log.addHandler(H())"
+--- a case is registered
+@functools.singledispatch
+def kind(x): return 0
+def main(): return counted(lambda: kind(1))
+CHANGE = "kind.register(int, bump)"
+--- the output is replaced
+class Out:
+    write = flush = bump
+def main(): return counted(lambda: print(1))
+CHANGE = "sys.stdout = Out()"
+--- a cache is filled in between
+N = 2
+@functools.cache
+def grid(): return np.zeros(N)
+def main(): return len(grid())
+CHANGE = "grid.cache_clear(); N = 3; grid(); N = 2"
+--- an empty deque is filled
+items = collections.deque()
+def main(): return [each + 1 for each in items]
+CHANGE = "items.append(1)"
+""")
+
+
+@pytest.mark.parametrize("name", LATER)
+@pytest.mark.parametrize("make", [anfer.optimize, lambda main, *args: anfer.jit(main)])
+def test_a_link_that_is_made_between_calls_is_seen(case_of, monkeypatch, name, make):
+    def results(make):
+        module = case_of(LATER[name])
+        function = make(module.main, *module.ARGS)
+        before = [function(*module.ARGS) for _ in range(3)]
+        with monkeypatch.context() as patch:
+            patch.setattr(module.sys, "stdout", module.sys.stdout)
+            exec(module.CHANGE, vars(module))
+            return before, function(*module.ARGS)
+
+    wanted = results(lambda main, *args: main)
+    assert wanted[0][-1] != wanted[1]
+    assert results(make) == wanted
+
+
+EXACT = table("""
+--- an unrelated library call
+P = {'w': np.ones(3)}
+def main():
+    statistics.mean([1])
+    return P['w']
+RESULT = "f64[3]"
+--- a logger
+P, log = {'w': np.ones(3)}, logging.getLogger(__name__)
+def main():
+    log.debug('x')
+    return P['w']
+RESULT = "f64[3]"
+--- a variable that is only read
+N = 3
+class A(dict):
+    def go(self): return N
+def main():
+    A().go()
+    return np.ones(N)
+RESULT = "f64[3]"
+--- a link that nothing follows
+box = Box()
+ARGS = box, weakref.ref(box)
+def main(box, held): return box.value
+RESULT = "float"
+--- OrderedDict
+ARGS = (collections.OrderedDict(w=np.ones(3), b=1),)
+def main(p): return p['w'] * p['b']
+RESULT = "f64[3]"
+--- defaultdict
+ARGS = (collections.defaultdict(list, a=[1.0]),)
+def main(p):
+    p['b'].clear()
+    return p['a'][0]
+RESULT = "float"
+--- Counter
+ARGS = (collections.Counter('aab'),)
+def main(p): return p['z']
+RESULT = "int"
+--- deque
+ARGS = (collections.deque([np.ones(2)] * 3),)
+def main(p): return p[0] + p[-1]
+RESULT = "f64[2]"
+--- namespace
+P = types.SimpleNamespace(n=4, w=np.ones(2))
+def main(): return np.ones((P.n, 2)) @ P.w
+RESULT = "f64[4]"
+--- a warm cache
+@functools.cache
+def grid(k): return np.zeros(k)
+grid(2), grid(3)
+def main(): return grid(3)
+RESULT = "f64[3]"
+""")
+
+
+@pytest.mark.parametrize("name", EXACT)
+def test_what_cannot_be_reached_stays_known(case_of, name):
+    module = case_of(EXACT[name])
+    assert str(anfer.infer(module.main, *module.ARGS).result) == module.RESULT
+    jitted = anfer.jit(module.main)
+    for _ in range(4):
+        np.testing.assert_equal(jitted(*module.ARGS), module.main(*module.ARGS))
+    assert jitted.compilations <= 3
+
+
+def test_an_unknown_result_has_its_loss(case_of):
+    module = case_of("held = collections.UserList([1])\ndef main(): return held[0]")
+    (reason,) = anfer.infer(module.main).losses.values()
+    assert "UserList" in reason
+
+
+def test_a_nested_function_that_cannot_be_lowered_may_write_what_it_captures():
+    def main():
+        seen, count = [], 0
+
+        async def go():
+            nonlocal count
+            count += 1
+            seen.append(1)
+
+        asyncio.run(go())
+        return len(seen), count
+
+    assert includes(anfer.infer(main).result, anfer.const(main()))
