@@ -53,14 +53,14 @@ def call_rule(
     try:
         return rule(*leading, *positional, **named)
     except TypeError:
-        if _misfit(rule, (*leading, *positional), named) is None:
+        if misfit(rule, (*leading, *positional), named) is None:
             raise
-    if problem := _misfit(primitive.run, positional, named):
+    if problem := misfit(primitive.run, positional, named):
         raise Fault(TypeError, "arity", f"{primitive.name}() cannot take these arguments: {problem}")
     raise Unknown(f"this form of {primitive.name}() is not modelled")
 
 
-def _misfit(function: Any, positional: Sequence[Any], named: dict[str, Any]) -> str | None:
+def misfit(function: Any, positional: Sequence[Any], named: dict[str, Any]) -> str | None:
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):

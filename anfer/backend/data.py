@@ -75,7 +75,7 @@ class Data:
             raise module.refuse(f"{name}, which has no name to import it by,")
         if kind is float and (math.isinf(real) or _bits(real) == _bits(math.nan)) and not real < 0:
             return module.imported("math", repr(real))
-        if isinstance(real, np.dtype):
+        if isinstance(real, np.dtype) and _is_simple(real):
             return module.define(wanted or real.name, f"{module.imported('numpy', 'dtype')}({self.dtype(real)})")
         if (value := self.immutable(real)) is not None:
             return module.define(wanted or "constant", value)
@@ -89,7 +89,7 @@ class Data:
         elif kind is Rebuilt:
             module.add(name, f"{name} = {self.call(runtime.rebuild, real.kind, dict(real.fields))}")
         elif recipe := real if kind is Recipe else recipe_of(real):
-            self.follow(recipe, name, kind is not Recipe and assigns_plainly(real))
+            self.follow(recipe, name, kind)
         else:
             raise module.refuse(f"{name}, a {kind.__name__} that cannot be copied,")
         return name
@@ -146,31 +146,31 @@ class Data:
             self.open[id(real)], name = True, self.module.reference(real)
             self.module.add(name, f"{name} = {self.call(type(real))}")
 
-    def follow(self, recipe: Recipe, name: str, plainly: bool) -> None:
-        """With `plainly`, an assignment to a field does nothing but store it."""
+    def follow(self, recipe: Recipe, name: str, kind: type) -> None:
+        """In the order of `pickle`, since `__setstate__` may look at the items."""
         module, args = self.module, recipe.args
         if getattr(recipe.maker, "__name__", None) == "__newobj__":
             module.add(name, f"{name} = {self.item(args[0])}.__new__({self.items(args)})")
         else:
             module.add(name, f"{name} = {self.call(recipe.maker, *args)}")
-        if recipe.state is not None:
-            module.add(name, f"{name}.__setstate__({self.item(recipe.state)})")
-        for field, value in recipe.fields.items():
-            if plainly and is_identifier(field):
-                module.add(name, f"{name}.{field} = {self.item(value, field)}")
-            else:
-                module.add(name, f"{module.reference(object)}.__setattr__({name}, {self.items((field, value))})")
         for item in recipe.items:
             module.add(name, f"{name}.append({self.item(item)})")
         for key, value in recipe.entries:
             module.add(name, f"{name}[{self.item(key)}] = {self.item(value)}")
+        if recipe.state is not None:
+            module.add(name, f"{name}.__setstate__({self.item(recipe.state)})")
+        for field, value in recipe.fields.items():
+            if kind is not Recipe and is_identifier(field) and assigns_plainly(kind, field):
+                module.add(name, f"{name}.{field} = {self.item(value, field)}")
+            else:
+                module.add(name, f"{module.reference(runtime.store_field)}({name}, {self.items((field, value))})")
 
     # Arrays.
 
     def dtype(self, dtype: np.dtype[Any]) -> str:
         if dtype.kind in "biufc" and dtype.isnative:
             return self.module.reference(dtype.type)
-        return self.item(dtype.descr if dtype.names else dtype.str)
+        return self.item(dtype.str if _is_simple(dtype) else dtype)
 
     def array(self, real: Any, name: str) -> str:
         if (behind := self.memories.behind(real)) is None:
@@ -190,6 +190,11 @@ class Data:
             return f"{module.imported('numpy', 'array')}({real.tolist()!r}, {dtype})"
         data = base64.b64encode(real.tobytes()).decode()
         return f"{module.reference(runtime.decode_array)}({dtype}, {shape}, {data!r})"
+
+
+def _is_simple(dtype: np.dtype[Any]) -> bool:
+    """Whether its string tells all of it."""
+    return dtype.kind not in "VT" and dtype.metadata is None
 
 
 def _is_plain(numbers: Any) -> bool:

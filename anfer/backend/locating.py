@@ -26,8 +26,10 @@ def locate(real: Any, like: Any = None) -> tuple[str, str] | None:
         for module in [*homes, *_HOMES] if home not in ("_operator", "_functools") else [home[1:]]:
             if isinstance(name, str) and holds(module, name, real):
                 return module, name
-    if callable(real) or type(real).__module__.startswith("numpy.lib") or real is NotImplemented:
-        for module in filter(sys.modules.__contains__, _HOMES):
+    maker = str(type(real).__module__)
+    is_sentinel = maker.partition(".")[0] in sys.stdlib_module_names and getattr(real, "__dict__", None) == {}
+    if callable(real) or maker.startswith("numpy.lib") or real is NotImplemented or is_sentinel:
+        for module in filter(sys.modules.__contains__, [*_HOMES, *[maker] * is_sentinel]):
             for name, member in vars(sys.modules[module]).items():
                 if member is real and not name.startswith("_"):
                     return module, name

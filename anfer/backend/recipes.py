@@ -26,7 +26,7 @@ def recipe_of(real: Any) -> Recipe | None:
         parts: Any = reducer(real) if reducer else real.__reduce_ex__(4)
     except Exception:  # the method may be anyone's
         return None
-    if isinstance(parts, str):
+    if isinstance(parts, str) or any(parts[5:]):  # a name, or a function of its own that sets the state
         return None
     padded: list[Any] = [*parts, None, None, None]
     maker, args, state, items, entries = padded[:5]
@@ -37,8 +37,11 @@ def recipe_of(real: Any) -> Recipe | None:
     return Recipe(maker, args, state, fields, list(items or ()), list(entries or ()))
 
 
-def assigns_plainly(real: Any) -> bool:
-    return inspect.getattr_static(real, "__setattr__") is vars(object)["__setattr__"]
+def assigns_plainly(kind: type, field: str) -> bool:
+    """Whether an assignment to the field does nothing but store it."""
+    member = inspect.getattr_static(kind, field, None)
+    intercepted = inspect.isdatadescriptor(member) and not inspect.ismemberdescriptor(member)
+    return inspect.getattr_static(kind, "__setattr__") is vars(object)["__setattr__"] and not intercepted
 
 
 class Memories:

@@ -65,8 +65,17 @@ def rebuild(cls: Any, fields: dict[str, Any]) -> Any:
         return tuple.__new__(cls, fields.values())
     instance = object.__new__(cls)
     for name, value in fields.items():
-        object.__setattr__(instance, name, value)
+        store_field(instance, name, value)
     return instance
+
+
+def store_field(instance: Any, name: str, value: Any) -> None:
+    """Past any property or `__setattr__`."""
+    in_slot = any(isinstance(vars(base).get(name), types.MemberDescriptorType) for base in type(instance).__mro__)
+    if in_slot or not hasattr(instance, "__dict__"):
+        object.__setattr__(instance, name, value)
+    else:
+        vars(instance)[name] = value
 
 
 def read_global(namespace: dict[str, Any], name: str) -> Any:

@@ -231,9 +231,8 @@ class IRPrinter:
         ordinary = all(vars(base).keys().isdisjoint(_OWN_MAKING) for base in kind.__mro__[:-1])
         if ordinary and kind.__module__ != "builtins" and kind is not Recipe:
             return f"instance({self.constant(kind)}, {self.datum(instance_fields(real))})"
-        recipe = (
-            real if kind is Recipe else None if callable(real) and hasattr(real, "__qualname__") else recipe_of(real)
-        )
+        has_lost_its_name = callable(real) and hasattr(real, "__qualname__") and kind is not types.BuiltinMethodType
+        recipe = real if kind is Recipe else None if has_lost_its_name else recipe_of(real)
         if recipe is None:
             return "UNNAMED"
         plain = ", ".join(map(self.constant, (recipe.maker, recipe.args, recipe.state)))

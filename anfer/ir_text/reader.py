@@ -24,6 +24,7 @@ from anfer.ir.primitive import Primitive
 from anfer.ir.source import Source, Span
 from anfer.ir.verify import verify
 from anfer.ir_text.names import FORMAT, foreign_primitive, primitive_named
+from anfer.ir_text.operands import check_operands
 from anfer.ops.python.library import library_value
 
 _CONSTRUCTORS: dict[str, Any] = {kind.__name__: kind for kind in (float, complex, slice, range, set, frozenset)}
@@ -85,6 +86,7 @@ class _Reader:
             self.function(graph, definition)
         for graph in graphs:
             verify(graph, linked=False, alone=True)
+            check_operands(graph)
             link_users(graph)
         return graphs[0]
 

@@ -1,0 +1,115 @@
+"""Holding each application in a text to the operands that its primitive takes.
+
+The passes and the back end take these for granted, since the engine writes no others.
+"""
+
+import re
+
+from anfer.analysis.caches import remembered
+from anfer.analysis.effects import effects_of, may_raise
+from anfer.analysis.namespaces import Slot
+from anfer.analysis.rules import misfit
+from anfer.analysis.values import NEVER, Const, Items
+from anfer.ir import core
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.primitive import Primitive
+from anfer.ops import spelling
+from anfer.ops.python.generators import open_generator
+
+# Regular expressions with a letter for each operand, as `_letter` gives it. `v` is any letter but `g`.
+_OPERANDS: dict[Primitive | str, str] = {
+    **dict.fromkeys((core.truth, core.make_iterator, core.make_cell, core.cell_get, core.J, core.primal), "v"),
+    **dict.fromkeys((core.cell_set, "getitem", "delitem", "set_attribute"), "vv"),
+    **dict.fromkeys((core.call, core.partial, "call", "call_spread", "define_class"), "v+"),
+    **dict.fromkeys(("setitem", "slice"), "vvv"),
+    **dict.fromkeys(("delete_attribute", "new_object"), "v"),
+    **dict.fromkeys(("close_generator", "yield", "yield_from"), ".v"),
+    core.raise_: "v{0,2}",
+    core.make_dict: "(vv)*",
+    core.captured: "vn",
+    core.partial_argument: "v[ns]",
+    core.is_callee: "v{2,4}",
+    core.check_bound: "vsv?",
+    core.load_global: "p",
+    core.store_global: "pv",
+    "open_generator": "",
+    "unpack": "vnn?",
+    "format": "vsv",
+    "import": "vsn",
+    "import_name": "v{5}",
+    "import_all": "vv",
+}
+_NAMING = frozenset({core.call, core.partial, "call"})  # the forms that take keywords
+_MARKS = {"list_spread": ("", "*"), "dict_spread": ("", "**")}
+
+
+def check_operands(function: Graph) -> None:
+    for node in function.walk():
+        if not (_has_right_operands(node) and _has_right_keywords(node) and _has_known_effects(node)):
+            given = ", ".join([*["_"] * (len(node.args) - len(node.keywords)), *(f"{k}=_" for k in node.keywords)])
+            raise refusal(
+                "ir", f"in {function.name}: {node.primitive.key} cannot take the operands ({given})", node.span
+            )
+
+
+def _form(primitive: Primitive) -> Primitive | str:
+    return primitive.spelling.form if type(primitive.spelling) is spelling.Syntax else primitive
+
+
+def _letter(operand: Node) -> str:
+    """The state of a `g`enerator, the `p`lace of a global, a known `n`umber or `s`tring, or anything else."""
+    if type(operand) is Apply and operand.primitive is open_generator:
+        return "g"
+    if type(operand) is Constant and (type(operand.value) is Slot or operand.value is core.UNNAMED):
+        return "p"
+    known = operand.type.value if type(operand.type) is Const else None
+    return "s" if type(known) is str else "n" if type(known) is int and known >= 0 else "x"
+
+
+def _has_right_operands(node: Apply) -> bool:
+    pattern = _OPERANDS.get(_form(node.primitive))
+    if not re.fullmatch(("v*" if pattern is None else pattern).replace("v", "[^g]"), "".join(map(_letter, node.args))):
+        return False
+    if node.primitive is core.make_tuple and type(node.type) is Items and len(node.type.items) != len(node.args):
+        return False
+    count, written = len(node.args) - len(node.keywords), type(node.primitive.spelling)
+    if written is spelling.Method and not count:
+        return False
+    # A call that does not fit is a program's own error, but `a + b` and its like cannot even be written.
+    may_misfit = written in (spelling.Function, spelling.Method) and (node.doubtful or node.type is NEVER)
+    return (
+        pattern is not None
+        or may_misfit
+        or _form(node.primitive) in _MARKS
+        or _binds(node.primitive, count, node.keywords)
+    )
+
+
+@remembered
+def _binds(primitive: Primitive, count: int, keywords: tuple[str, ...]) -> bool:
+    return misfit(primitive.run, [None] * count, dict.fromkeys(keywords)) is None
+
+
+def _has_right_keywords(node: Apply) -> bool:
+    form, marks = _form(node.primitive), node.keywords
+    if form in _MARKS:
+        pairs = form == "list_spread" or re.fullmatch(r"(,,|\*\*,)*", "".join(f"{mark}," for mark in marks))
+        return len(marks) == len(node.args) and set(marks) <= set(_MARKS[str(form)]) and bool(pairs)
+    if form == "call_spread":
+        return len(marks) == len(node.args) - 1 and not re.search(r"\w,(.*,)?,|\*\*,(.*,)?\*?,", ",".join([*marks, ""]))
+    if form in _NAMING:
+        return len(set(marks)) == len(marks) < len(node.args)
+    calls = type(node.primitive.spelling) in (spelling.Function, spelling.Method, spelling.Helper)
+    return not marks or (calls and len(set(marks)) == len(marks))
+
+
+def _has_known_effects(node: Apply) -> bool:
+    """Not every function tells its signature, but what its primitive declares picks out the operands that it needs."""
+    if node.regions or node.primitive in core.EXITS:
+        return True
+    try:
+        effects_of(node), may_raise(node)
+    except (IndexError, ValueError):
+        return False
+    return True

@@ -1,0 +1,33 @@
+"""Text IR is refused with an `AnferError`, or can be printed, optimized and emitted."""
+
+import pytest
+
+import anfer
+from tests.backend.mutations import is_refused, mutant
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_mutated_texts():
+    assert {is_refused(mutant(seed)) for seed in range(500)} == {False, True}
+
+
+@pytest.mark.parametrize(
+    "application",
+    [
+        "operator.mul(x)",
+        "operator.mul(x, x, x)",
+        "doubtful(operator.mul(x))",
+        "operator.neg(x, axis=1)",
+        "numpy.tril()",
+        "ndarray.sum()",
+        "tuple_getitem(x)",
+        "make_slice(1, 2)",
+        "make_dict(x)",
+        "unpack(x, x)",
+        "load_global(x)",
+        "list_spread(x, **('**',))",
+    ],
+)
+def test_wrong_operands_are_refused_at_their_line(application):
+    with pytest.raises(anfer.AnferError, match=":4:.* cannot take the operands"):
+        anfer.parse_ir(f"anfer_ir(1)\n\ndef main(x: f64[3]):\n    y: f64[3] = {application}\n    return_(y)\n")
