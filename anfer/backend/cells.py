@@ -1,4 +1,4 @@
-"""Lowering the variables that are not in SSA form: cells and globals."""
+"""Lowering the variables that are not in SSA form: cells and globals. And the end of those that are."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from anfer.backend.lowering import Lowering, is_heavy, lowers
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ops.python.definitions import define_class
+from anfer.ops.python.releasing import release
 
 
 @lowers(core.make_cell)
@@ -90,6 +91,14 @@ def _check_bound(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     message += " in enclosing scope" * free
     test = Expression([*cx.read(value).parts, " is ", cx.module.reference(core.UNBOUND)], COMPARISON)
     cx.block.append(If(test, [Leave("raise", [f" {error}({message!r})"])], []))
+
+
+@lowers(release)
+def _release(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+    """A last use that prints as nothing. The variable is freed after it."""
+    if variable := cx.variables.get(args[0]):
+        variable.held, variable.heavy, variable.own = False, True, False
+        cx.block.append(Copy([(variable, Expression([variable]))], stored=True))
 
 
 @lowers(core.load_global)

@@ -22,6 +22,7 @@ class Variable:
     wanted: str | None = None
     heavy: bool = False  # it may hold enough memory to be worth freeing
     own: bool = False  # the source of this very function has it, under the wanted name
+    held: bool = False  # its release could be seen, so it is not freed early
     target: Variable | None = None  # where it is copied to, so that one name for both saves the copy
     source: Variable | None = None  # likewise, where it comes from
     name: str = ""

@@ -14,6 +14,7 @@ from anfer import limits
 from anfer.analysis.caches import remembered
 from anfer.analysis.effects import may_raise
 from anfer.analysis.functions import Function
+from anfer.analysis.lifetimes import has_finalizer
 from anfer.analysis.values import ANY, Array, Const, Items, Many, Table, Value, inside
 from anfer.backend import forms
 from anfer.backend.code import (
@@ -110,6 +111,7 @@ class Lowering:
         variable = self.variables[node] = Variable(name, is_heavy(node.type))
         if variable.heavy and type(node.type) is not Array and self.is_borrowed(node):
             variable.heavy = False
+        variable.held = node in self.usage.held
         if name is not None:
             span, home = node.span, self.function.span
             variable.own = span.source is home.source and home.line <= span.line <= self.last_line
@@ -201,10 +203,10 @@ class Lowering:
             target.source = value.operands[0].variable
             self.block.append(Assign(target, value))
         else:
-            self.block.append(Assign(self.target(node) if self.usage.users.get(node) else None, value))
+            self.block.append(Assign(self.target(node) if self.usage.is_kept(node) else None, value))
 
     def application(self, node: Apply, args: Sequence[Node]) -> None:
-        if node.primitive in _IDLE and not self.usage.users.get(node):
+        if node.primitive in _IDLE and not self.usage.is_kept(node):
             return
         form = getattr(node.primitive.spelling, "form", None)
         if form in forms.STORES:
@@ -282,7 +284,7 @@ def is_heavy(value: Value | None) -> bool:
             return True
         return prod(part.shape, start=part.dtype.itemsize if part.dtype else 16) >= limits.RELEASED_BYTES  # type: ignore[operator]
 
-    return value is None or any(map(large, inside(value)))
+    return value is None or has_finalizer(value) or any(map(large, inside(value)))
 
 
 def _is_immutable(value: Value) -> bool:

@@ -152,10 +152,12 @@ class Naming:
             after = gap.stop
         return False
 
-    def is_free(self, name: str, after: int) -> bool:
+    def is_free(self, name: str, after: int, successor: Variable) -> bool:
         holder = self.holders.get(name)
         if holder is None:
             return name not in self.taken and name not in self.exclusive
+        if holder.held and (holder.wanted != successor.wanted or (holder.own and not successor.own)):
+            return False  # taking its name would release it
         return name not in self.exclusive and not self.is_live(holder, after)
 
     def choose(self, variable: Variable, after: int, avoided: Collection[str] = ()) -> str:
@@ -163,10 +165,10 @@ class Naming:
         base = identifier(wanted) if wanted else "t"
         kin = source and source.name and (wanted is None or source.wanted in (None, wanted))
         for name in (target.name if target else "", source.name if source and kin else "", base):
-            if name and name not in avoided and self.is_free(name, after):
+            if name and name not in avoided and self.is_free(name, after, variable):
                 return name
         for serial in range(1, _PROBES):
-            if (name := _numbered(base, serial)) not in avoided and self.is_free(name, after):
+            if (name := _numbered(base, serial)) not in avoided and self.is_free(name, after, variable):
                 return name
         return self.fresh(base, avoided)
 
@@ -192,7 +194,8 @@ class Naming:
 
     def lasts(self, variable: Variable) -> bool:
         """Whether the source too keeps the value until the function ends."""
-        return variable.own and variable.name == variable.wanted and variable.name not in (self.rebound or ())
+        same = variable.own and variable.name == variable.wanted
+        return variable.held or (same and variable.name not in (self.rebound or ()))
 
     def define(self, variable: Variable) -> None:
         variable.name = self.choose(variable, self.position)
@@ -232,7 +235,7 @@ class Naming:
             named.append(Release(dead))
 
     def assign(self, statement: Assign, target: Variable, named: Block) -> None:
-        if statement.value.update and target.source and self.is_free(target.source.name, self.position):
+        if statement.value.update and target.source and self.is_free(target.source.name, self.position, target):
             target.name = target.source.name
             self.hold(target)
         else:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from anfer.analysis.lifetimes import held_values
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ops.python.generators import close_generator
@@ -22,7 +23,8 @@ class Usage:
         self.shielded: set[Node] = set()
         self._inflows: dict[Node, list[tuple[Node, Apply | None]]] = defaultdict(list)
         self._scan(function, None, None, False)
-        pending = [node for node in self._inflows if node in self.users]
+        self.held = {self.same.get(value, value) for value in held_values(function)}
+        pending = [node for node in self._inflows if node in self.users or node in self.held]
         while pending:
             if (joined := pending.pop()) not in self.needed:
                 self.needed.add(joined)
@@ -34,6 +36,9 @@ class Usage:
     def operands(self, node: Apply) -> list[Node]:
         same = self.same
         return [same.get(arg, arg) for arg in node.args] if same else node.args
+
+    def is_kept(self, node: Node) -> bool:
+        return bool(self.users.get(node)) or node in self.held
 
     def is_local_cell(self, node: Node) -> bool:
         """Whether it is a cell that only this function reads and writes."""

@@ -19,6 +19,7 @@ from anfer.ir.primitive import Primitive
 from anfer.ir.source import Source, Span
 from anfer.ops.python.data_model import mangled
 from anfer.ops.python.library import MISSING, library_value
+from anfer.ops.python.releasing import release
 
 NO_VALUE = Constant(core.UNBOUND, UNBOUND)
 _new_span = tuple.__new__
@@ -153,7 +154,7 @@ class Context:
         return self.aliases.get(name) or self.class_aliases.get(name) or name
 
     def assign(self, name: str, value: Node, at: ast.AST) -> None:
-        if value.name is None and type(value) is not Constant:
+        if is_new := value.name is None and type(value) is not Constant:
             value.name = name.partition(".")[0]
         self.region.bindings.append((name, value))
         if self.aliases or self.class_aliases:
@@ -161,11 +162,27 @@ class Context:
         if name in self.values:
             if name in self.captured:
                 self.needs_cell.add(name)
+            old = self.values[name]
             self._set(name, value)
+            if type(old) is not Constant and not (is_new and self._was_just_used(old, at)):
+                self._let_go(old, at)
         elif name in self.cells:
             self.emit(core.cell_set, [self.cells[name], value], at)
         else:
             self.emit(core.store_global, [token(self.around.module.variable(self.mangle(name))), value], at)
+
+    def _was_just_used(self, old: Node, at: Any) -> bool:
+        """As in `x = f(x)`, which emitted code keeps as it is."""
+        for node in reversed(self.region.body):
+            if old in node.args or node.span.line < at.lineno:
+                return old in node.args
+        return False
+
+    def _let_go(self, old: Node, at: ast.AST) -> None:
+        """Emitted code binds a loop's variable anew where the source does, so that needs no mark."""
+        is_carried = type(old) is Parameter and self.loop is not None
+        if not (is_carried or old in self.unsure or old in self.values.values()):
+            self.emit(release, [old], at)
 
     def _set(self, name: str, value: Node) -> None:
         self.trail.append((name, self.values[name]))

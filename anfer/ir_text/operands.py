@@ -19,11 +19,11 @@ from anfer.ops.python.generators import open_generator
 
 # Regular expressions with a letter for each operand, as `_letter` gives it. `v` is any letter but `g`.
 _OPERANDS: dict[Primitive | str, str] = {
-    **dict.fromkeys((core.truth, core.make_iterator, core.make_cell, core.cell_get, core.J, core.primal), "v"),
+    **dict.fromkeys((core.truth, core.make_iterator, core.make_cell, core.cell_get, core.primal), "v"),
     **dict.fromkeys((core.cell_set, "getitem", "delitem", "set_attribute"), "vv"),
-    **dict.fromkeys((core.call, core.partial, "call", "call_spread", "define_class"), "v+"),
+    **dict.fromkeys((core.call, core.partial, core.J, "call", "call_spread", "define_class"), "v+"),
     **dict.fromkeys(("setitem", "slice"), "vvv"),
-    **dict.fromkeys(("delete_attribute", "new_object"), "v"),
+    **dict.fromkeys(("delete_attribute", "new_object", "release"), "v"),
     **dict.fromkeys(("close_generator", "yield", "yield_from"), ".v"),
     core.raise_: "v{0,2}",
     core.make_dict: "(vv)*",

@@ -103,6 +103,8 @@ class _Merger:
         memory = self.memory
         if memory.fate(node) & ESCAPES and self.facts.tests_identity:
             return False
+        if all(memory.keeps_nan(each, self.editor.users(each)) for each in (node, earlier)):
+            return False
         if not holds_memory(node.type):
             return True
         if memory.is_written(earlier):

@@ -7,6 +7,7 @@ recursion goes too.
 from collections.abc import Sequence
 from typing import TypeVar
 
+from anfer.analysis.lifetimes import held_values
 from anfer.analysis.values import NEVER, NONE
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result, link_users
@@ -48,6 +49,7 @@ class _Needs:
         self.answering: set[Graph] = set()  # functions whose result is used
         self._slots: dict[Node, tuple[list[tuple[Apply, int]], int, Sequence[Node]]] = {}
         for function in calls.functions:
+            self._need(held_values(function))
             if function in calls.pinned:
                 self._need([*function.parameters, *self._answers(function)])
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from anfer.analysis.lifetimes import has_finalizer
 from anfer.analysis.values import Const, Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -119,7 +120,7 @@ class Editor:
         waiting, stale = list(values), self._stale
         for value in waiting:
             unused = type(value) is Apply and len(value.users) == stale.get(value, 0) and value.graph is not GONE
-            if unused and self.facts.is_idle(value):  # type: ignore[arg-type]
+            if unused and not (value.name and has_finalizer(value.type)) and self.facts.is_idle(value):  # type: ignore[arg-type]
                 self.remove(value)  # type: ignore[arg-type]
                 waiting += value.args  # type: ignore[attr-defined]
 

@@ -8,9 +8,10 @@ import itertools
 import math
 from collections.abc import Iterator
 
+from anfer.analysis.lifetimes import has_finalizer, owns_finalizer
 from anfer.analysis.values import Cell, Opaque, Value
 from anfer.ir import core
-from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.graph import Apply, Graph, Node, Result
 from anfer.optimizer.editing import GONE, Editor, is_gone, literal, make, without_assumptions
 from anfer.optimizer.facts import Facts
 from anfer.optimizer.library import LIBRARY
@@ -58,15 +59,15 @@ def forward(facts: Facts) -> bool:
     for function in facts.call_graph().functions:
         nodes = list(function.walk())
         if made := [node for node in nodes if node.primitive.key in containers]:
-            _Forwarder(editor, nodes).run(made)
+            _Forwarder(editor, nodes, owns_finalizer(function)).run(made)
             changed |= editor.flush()
             changed |= promote(function)
     return changed
 
 
 class _Forwarder:
-    def __init__(self, editor: Editor, nodes: list[Apply]) -> None:
-        self.editor = editor
+    def __init__(self, editor: Editor, nodes: list[Apply], owns_finalizer: bool) -> None:
+        self.editor, self.owns_finalizer = editor, owns_finalizer
         # Positions are sequences that end in infinity, so there is always room just before one.
         self.position: dict[Node, tuple[float, ...]] = {node: (at, math.inf) for at, node in enumerate(nodes)}
 
@@ -86,6 +87,9 @@ class _Forwarder:
             names += [user for user in editor.users(name) if user.primitive is core.assume]
         own = set(names)
         uses = {user: None for name in names for user in name.users if user not in own}
+        given = (arg for node in (made, *uses) for arg in node.args if arg not in own and type(arg) in (Apply, Result))
+        if self.owns_finalizer and any(has_finalizer(arg.type) for arg in given):
+            return []  # the object decides when that value is released
         stores: list[Apply] = []
         needed_at: Apply | None = None  # the statement before which it must exist
         state, left_out = None, 0

@@ -64,7 +64,7 @@ def _one_serves_all(node: Apply, facts: Facts, memory: Memory) -> bool:
     """Whether no trip can tell that it no longer has a result of its own."""
     fate = memory.fate(node)
     if not holds_memory(node.type):
-        return not (fate & ESCAPES and facts.tests_identity)
+        return not ((fate & ESCAPES and facts.tests_identity) or memory.keeps_nan(node, node.users))
     return not (fate & ESCAPES or fate & FACTOR == FACTOR or memory.is_written(node))
 
 

@@ -11,6 +11,7 @@ from attrs import Factory, define
 from anfer import limits
 from anfer.analysis.control import result_type
 from anfer.analysis.functions import Function
+from anfer.analysis.lifetimes import ends_a_lifetime
 from anfer.analysis.values import NEVER, is_constant
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result, link_users
@@ -84,6 +85,8 @@ class _Plan:
             return False
         repeats = len(sites) > 1 or (size > limits.INLINED_GROWTH and _is_in_loop(sites[0].graph))
         if size > limits.INLINED_SIZE and repeats and not (self.eager or any(map(_passes_a_carrier, sites))):
+            return False
+        if ends_a_lifetime(function, sites):
             return False
         early = sum(node is not function.exit for node in returns(function)) if nesting else 0
         if nesting and nesting + early + max(_nesting_at(site.graph) for site in sites) > limits.INLINED_NESTING:

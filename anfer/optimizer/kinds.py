@@ -49,6 +49,21 @@ def is_data(value: Value) -> bool:
     return type(value) is Array or type(value) is Const or scalar_kind(value) is not None
 
 
+@remembered
+def may_be_nan(value: Value) -> bool:
+    """Whether it is, or has in it, a single number that may be a NaN."""
+    return any(
+        (scalar_kind(part) in (float, complex) and not (type(part) is Const and part.value == part.value))
+        or (type(part) is Array and part.scalar is not False and (part.dtype is None or part.dtype.kind in "fc"))
+        for part in inside(value)
+    )
+
+
+def may_hold_nan(value: Value) -> bool:
+    """Whether it is a container that may have one, now or later."""
+    return holds_objects(value) or any(part.parts and may_be_nan(part) for part in members(value))
+
+
 def is_array(value: Value) -> bool:
     return all(type(member) is Array for member in members(value))
 

@@ -12,7 +12,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.optimizer.conduct import ELEMENTS, EVERYTHING, FORM, STRUCTURE, Conduct
 from anfer.optimizer.joins import LOOPS, region_of, sources
-from anfer.optimizer.kinds import holds_memory, is_data
+from anfer.optimizer.kinds import holds_memory, is_data, may_be_nan, may_hold_nan
 
 _OUTSIDE = Constant(None)  # stands for all that predates the call: arguments may overlap one another and any global
 
@@ -228,6 +228,17 @@ class Memory:
             if fate & ~(known := fates.get(value, 0)):
                 fates[value] = known | fate
                 waiting += self._origins.get(value, ())
+
+    def keeps_nan(self, value: Node, users: Sequence[Apply]) -> bool:
+        """Whether it may be a NaN that ends up in a container, which tells one NaN from another by identity."""
+
+        def keeps(user: Apply) -> bool:
+            if user.regions or user.primitive in core.EXITS or user.primitive is core.call or self.facts[user].world:
+                return True
+            hands_on = bool(self.facts[user].aliases) and may_be_nan(user.type)
+            return hands_on or any(may_hold_nan(each.type) for each in (user, *user.args))
+
+        return may_be_nan(value.type) and any(map(keeps, users))
 
     def may_share(self, old: Apply, new: Node) -> bool:
         """Whether `old`, which has memory of its own, could live in that of `new` without anyone noticing."""

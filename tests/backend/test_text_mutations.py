@@ -29,5 +29,5 @@ def test_mutated_texts():
     ],
 )
 def test_wrong_operands_are_refused_at_their_line(application):
-    with pytest.raises(anfer.AnferError, match=":4:.* cannot take the operands"):
+    with pytest.raises(anfer.AnferError, match=r":4:.* cannot take the operands"):
         anfer.parse_ir(f"anfer_ir(1)\n\ndef main(x: f64[3]):\n    y: f64[3] = {application}\n    return_(y)\n")

@@ -69,9 +69,9 @@ def _attribute(builder: Builder, owner: Node, path: object) -> Node:
 
 
 def _declare_getter(run: Any, read: Model) -> None:
-    @function(run, kind="expand", splits=(), effects=HOLDS, raises=always)
+    @function(run, kind="expand", splits=(), effects=HOLDS, raises=never)
     def getter(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
-        """It becomes the function that one would write in its place."""
+        """It is typed as the function that one would write in its place."""
         keys = tuple(arg.type for arg in args)
         if keywords or not keys or not all(map(is_constant, keys)):
             raise Unknown(f"the keys of {run.__name__}() are not constants")
@@ -80,7 +80,9 @@ def _declare_getter(run: Any, read: Model) -> None:
             parts = [read(builder, owner, concrete(key)) for key in keys]
             return parts[0] if len(parts) == 1 else builder.apply(core.make_tuple, *parts)
 
-        return model_function(engine, run.__name__, model, 1, variant=keys)
+        written = model_function(engine, run.__name__, model, 1, variant=keys)
+        # Calls go straight to the model. A gradient tells functions apart by their code, so it takes the model itself.
+        return written if engine.dispatching else engine.keep(getter, args, written.type)
 
 
 _declare_getter(operator.itemgetter, _item)
