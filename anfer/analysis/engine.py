@@ -30,6 +30,7 @@ from anfer.analysis.exposure import runs_unknown_code
 from anfer.analysis.facts import without_facts
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Finding, PathEnds, Step
+from anfer.analysis.integers import SMALL_INTEGERS, with_wide_integers
 from anfer.analysis.lattice import erase, is_ragged, join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.store import State
@@ -103,6 +104,7 @@ class Engine(Machine):
     first_yields: dict[Graph, Value] = Factory(dict)  # by typed generator
     transforms: bool = False  # a J-transformed function was called
     differentiating: bool = False  # the applications that are being written will be reversed
+    presumes_small_integers: bool = False
     recorder: Recorder | None = None
 
     def run(self, region: Graph) -> Step[list[Node] | None]:
@@ -277,7 +279,13 @@ class Engine(Machine):
         return computes and self.traps
 
     def infer(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> tuple[Value, bool]:
-        return rules.infer(primitive, types, keywords)
+        value, doubtful = rules.infer(primitive, types, keywords)
+        if wide := with_wide_integers(primitive, types, keywords, value):
+            self.events += 1
+            if SMALL_INTEGERS in self.lessons.refuted:
+                return wide, True
+            self.presumes_small_integers = True
+        return value, doubtful
 
     def follows(self, graph: Graph, operands: Sequence[Node]) -> bool:
         """Whether to analyse this call, or take it for unknown code."""

@@ -105,7 +105,7 @@ class EnrichedEngine(Engine):
 
     def infer(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> tuple[Value, bool]:
         """A rule may hand back its operand's type for a different value, so it sees no facts."""
-        answer = rules.infer(primitive, [without_facts(value) for value in types], keywords)
+        answer = super().infer(primitive, [without_facts(value) for value in types], keywords)
         if _is_operator(primitive) and any(member.parts for member in members(answer[0])):
             return rules.infer(primitive, types, keywords)
         return answer

@@ -9,6 +9,7 @@ import numpy as np
 from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
 from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.integers import WIDE
 from anfer.analysis.lattice import join
 from anfer.analysis.values import (
     ANY,
@@ -20,7 +21,9 @@ from anfer.analysis.values import (
     Many,
     Opaque,
     Value,
+    concrete,
     inside,
+    is_constant,
     members,
     scalar_kind,
     size_of,
@@ -38,7 +41,17 @@ from anfer.ops.numpy.conventions import (
     unless_ranked,
     viewing,
 )
-from anfer.ops.numpy.operands import DType, Shape, any_array, as_array, as_dtype, as_shape, as_size, check_not_foreign
+from anfer.ops.numpy.operands import (
+    DType,
+    Shape,
+    any_array,
+    as_array,
+    as_dtype,
+    as_shape,
+    as_size,
+    check_not_foreign,
+    range_dtype,
+)
 from anfer.ops.numpy.pullbacks import is_collection, pulls_back, shape_of, summed_to, zeros_for
 from anfer.ops.numpy.reshaping import at_least
 from anfer.ops.numpy.subscripts import check_conversion, check_spread, range_length
@@ -87,6 +100,10 @@ def _read(value: Value) -> Array:
         return as_array(value.fields[0])
     if isinstance(value, Opaque) and value.kind is range:
         length = range_length(*map(as_size, value.fields))
+        if is_constant(value):
+            return Array(range_dtype(concrete(value)), (length,))
+        if value.fields[0] is WIDE:
+            return Array(None, (length,))
         return Array(np.dtype(int) if sizes.less(0, length) else FLOAT64 if length == 0 else None, (length,))
     return any_array(value)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.integers import WIDE
 from anfer.analysis.lattice import join
 from anfer.analysis.notation import describe
 from anfer.analysis.values import (
@@ -169,7 +170,8 @@ def _by_dtype(operand: Value) -> Value:
     """What stands for an operand of `result_type`: an array's dtype, or any number of a Python number's class."""
     if isinstance(operand, Array) and operand.dtype is not None:
         return Const(operand.dtype)
-    return Const(sample(operand)) if scalar_kind(operand) in (bool, int, float, complex) else operand
+    is_plain_number = scalar_kind(operand) in (bool, int, float, complex) and operand is not WIDE
+    return Const(sample(operand)) if is_plain_number else operand
 
 
 DTYPE = Opaque(np.dtype)

@@ -10,6 +10,7 @@ import numpy as np
 from anfer.analysis import sizes
 from anfer.analysis.effects import may_run_code
 from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.integers import WIDE
 from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import (
@@ -24,6 +25,7 @@ from anfer.analysis.values import (
     Opaque,
     Union,
     Value,
+    abstract,
     concrete,
     is_numeric,
     members,
@@ -76,7 +78,7 @@ def as_array(value: Value) -> Array:
             return Array(full.dtype if is_dtype(full.dtype, np.float64) else None, full.shape if rank_kept else None)
         case Opaque(kind) if kind is range:
             try:
-                return Array(np.dtype(int if concrete(value) else float), (len(concrete(value)),))
+                return Array(range_dtype(concrete(value)), (len(concrete(value)),))
             except NotConstant:
                 return Array(None, (UNKNOWN,))
         case Union(members):
@@ -85,8 +87,13 @@ def as_array(value: Value) -> Array:
             if is_numeric(dtype := np.asarray(number).dtype):
                 return Array(dtype, ())
         case _ if (kind := scalar_kind(value)) in (bool, int, float, complex):
-            return Array(np.dtype(kind), ())
+            return Array(None if value is WIDE else np.dtype(kind), ())
     raise Unknown(f"{describe(value)} is used as an array")
+
+
+def range_dtype(numbers: range) -> DType:
+    """Its ends decide, since either may be too wide for int64."""
+    return as_array(abstract((*numbers[:1], *numbers[-1:]))).dtype
 
 
 def any_array(value: Value) -> Array:

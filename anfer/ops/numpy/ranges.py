@@ -8,12 +8,14 @@ import numpy as np
 
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.integers import WIDE
 from anfer.analysis.lattice import join
 from anfer.analysis.notation import describe
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import (
     FALSE,
     FLOAT,
+    INT,
     NONE,
     TRUE,
     Array,
@@ -105,7 +107,8 @@ def arange(start: Value = NONE, stop: Value = NONE, step: Value = NONE, dtype: V
     if stop is NONE:
         raise Fault(TypeError, "none", "arange needs a number to stop at, not None")
     ends = ZERO if start is NONE else start, stop, ONE if step is NONE else step
-    arrays = [any_array(end) for end in ends]
+    # In steps of one, no array is long enough to reach a wide stop from a start that is not wide.
+    arrays = [any_array(INT if end is stop is WIDE and start is not WIDE and step is NONE else end) for end in ends]
     target = as_dtype(dtype, promoted(Array(INTP, ()), *arrays))
     if any(array.shape for array in arrays) or (target is not None and target.kind in "bc"):
         raise Unknown("arange is not given real numbers")

@@ -11,10 +11,12 @@ from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
 from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.integers import WIDE
 from anfer.analysis.notation import describe, dtype_name
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import (
     FLOAT,
+    INT,
     NONE,
     TRUE,
     Array,
@@ -131,6 +133,8 @@ def sample(operand: Value, length: int = 1) -> Any:
 def output_dtypes(
     ufunc: np.ufunc, operands: Sequence[Value], dtype: DType = None, casting: str = "same_kind"
 ) -> tuple[DType, ...]:
+    if list(operands) == [WIDE] and not any(loop[0] == "L" for loop in ufunc.types):
+        operands = [INT]  # as in `np.sqrt(n)`: uint64 gives float64 too, and objects fail
     kinds = [loop_kind(operand) if ufunc.nin > 1 else as_array(operand).dtype for operand in operands]
     if any(kind is None for kind in kinds):
         return (B8 if _is_predicate(ufunc) else dtype,) * ufunc.nout

@@ -170,7 +170,7 @@ def _expand(op: Primitive, dunder: str, engine: Engine, args: Sequence[Node], ke
     if compares or (Array in kinds and not repeats):  # these look into the items, where the others move them
         contents = [engine.export(arg.type) for arg in args]
     assert op.infer is not None
-    if (value := op.infer(*contents)) is ANY:
+    if (value := engine.infer(op, contents, ())[0] if Array in kinds else op.infer(*contents)) is ANY:
         raise Unknown(f"{op.name} of an object")
     return engine.emit(op, args, engine.materialise(value))
 

@@ -1,0 +1,91 @@
+"""A Python integer outside int64 gives an array of another dtype."""
+
+import runpy
+
+import numpy as np
+import pytest
+
+import anfer
+from tests.ops import oracle
+
+SMALL, WIDE = (3, -(2**63), 2**63 - 1), (2**63, 2**64, -(2**63) - 1)
+CONVERSIONS = """
+    np.array([n]); np.asarray(n); np.array([n, -1]); np.array([n, 0.5]); np.array([[n], [1]]) * 2; np.full(2, n)
+    np.arange(n, n + 1); np.array(range(n, n + 1)); np.append([1], n); np.stack([n, n]); np.atleast_1d(n)
+    np.negative(n); np.abs(n); np.sum([n]); np.max((n, 1)); np.clip(n, 0, None); np.array([k for k in (1, n)])
+    np.array(list({"a": n}.values())); np.zeros(1, int) + [n]
+"""
+EXPRESSIONS = [each.strip() for line in CONVERSIONS.strip().splitlines() for each in line.split(";")]
+GROWN = [("2**n", 63), ("1 << n", 64), ("n * n", 2**32), ("n**3", 10**7), ("math.factorial(n)", 21), ("n + 2**63", 1)]
+
+
+def function_of(body, folder):
+    path = folder / "program.py"
+    path.write_text(f"import math\nimport numpy as np\ndef f(n):\n    {body}\n")
+    return runpy.run_path(str(path))["f"]
+
+
+def holds(function, example):
+    inferred = anfer.infer(function, example).result
+    return oracle.Abstraction("exact", None).describes(inferred, function(example)) or str(inferred) == "Any"
+
+
+@pytest.mark.parametrize("expression", EXPRESSIONS)
+def test_type_holds_for_a_wide_example(expression, tmp_path):
+    function = function_of(f"return {expression}", tmp_path)
+    assert [n for n in WIDE if not holds(function, n)] == []
+
+
+@pytest.mark.parametrize(("expression", "example"), GROWN)
+def test_type_holds_for_an_integer_that_grows_wide(expression, example, tmp_path):
+    assert holds(function_of(f"return np.array([{expression}])", tmp_path), example)
+
+
+def test_wide_integer_is_found_inside_an_argument(tmp_path):
+    assert holds(function_of("return np.array(n['ids'])", tmp_path), {"ids": [1, 2**63]})
+
+
+@pytest.mark.parametrize("expression", EXPRESSIONS)
+def test_program_for_a_small_integer_is_right_for_a_wide_one(expression, tmp_path):
+    function = function_of(f"return np.asarray({expression}).dtype.kind", tmp_path)
+    program = anfer.optimize(function, 1)
+    assert [program(n) for n in (1, *WIDE)] == [function(n) for n in (1, *WIDE)]
+
+
+@pytest.mark.parametrize("question", ["a.dtype.kind", "isinstance(a[0], np.int64)", "a.astype(int, copy=False) is a"])
+def test_program_is_right_for_an_integer_that_grows_in_a_loop(question, tmp_path):
+    body = f"p = 1\n    for _ in range(n): p += p\n    a = np.array([p])\n    return {question}"
+    function = function_of(body, tmp_path)
+    jitted = anfer.jit(function)
+    assert [jitted(n) for n in (3, 63)] == [function(n) for n in (3, 63)]
+
+
+@pytest.mark.parametrize("example", SMALL)
+def test_integer_that_fits_keeps_the_dtype(example, tmp_path):
+    function = function_of("return np.array([n]), np.full(2, n)", tmp_path)
+    assert str(anfer.infer(function, example).result) == "(i64[1], i64[2])"
+    assert str(anfer.optimize(function, example).result) == "(i64[1], i64[2])"
+
+
+def test_wide_integer_leaves_alone_what_cannot_depend_on_it(tmp_path):
+    function = function_of("return np.arange(n % 3), np.ones(2) * n, np.sqrt(n), np.array([n], float)", tmp_path)
+    assert str(anfer.infer(function, 2**63).result) == "(i64[_], f64[2], f64, f64[1])"
+
+
+def test_gradient_through_an_array_of_integers(tmp_path):
+    function = function_of("a = np.array([int(n[0]), 2])\n    return (n * a.astype(n.dtype)).sum()", tmp_path)
+    assert anfer.grad(function)(np.array([3.5, 1.0])).tolist() == [3.0, 2.0]
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.array(range(2**63, 2**63 + 2))",
+        "np.array(range(2**63 - 1, 2**63 + 1))",
+        "np.sum(range(2**63, 2**63 + 1))",
+        "np.zeros(1, np.result_type(n + 2**63))",
+        "np.array([math.factorial(k) for k in range(25)])",
+    ],
+)
+def test_type_holds_for_wide_constants(expression, tmp_path):
+    assert holds(function_of(f"return {expression}", tmp_path), 1)
