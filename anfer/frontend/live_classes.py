@@ -114,8 +114,7 @@ def live_class(world: LiveWorld, real: type) -> LiveClass | None:
     name = "__new__" if is_tuple else "__init__"
     if _is_generated(constructor := _unwrapped(own.get(name))):
         cls.relied[name] = own[name]
-        if not _take_fields(cls, constructor):
-            return None
+        _take_fields(cls, constructor)
     return None if None in bases else cls
 
 
@@ -153,27 +152,27 @@ def _is_generated(member: Any) -> bool:
     return code.co_qualname.startswith("__create_fn__.") or "_tuple_new" in code.co_names
 
 
-def _take_fields(cls: LiveClass, constructor: types.FunctionType) -> bool:
-    """Describe a generated constructor, whose defaults may have been assigned since. False if it is not modelled."""
-    _, *parameters = inspect.signature(constructor).parameters.values()
-    declared = {each.name: each for each in dataclasses.fields(cls.real)} if dataclasses.is_dataclass(cls.real) else {}
-    if not cls.is_tuple:
-        has_init_var = any(each.name not in declared for each in parameters)
-        if has_init_var or any(not each.init and _is_filled(cls, each) for each in declared.values()):
-            return False
+def _take_fields(cls: LiveClass, constructor: types.FunctionType) -> None:
+    """Describe a generated constructor, whose defaults may have been assigned since."""
+    _, *taken = inspect.signature(constructor).parameters.values()
+    parameters = {each.name: each for each in taken}
+    declared = {} if cls.is_tuple else cls.real.__dataclass_fields__
+    stored = parameters.keys() if cls.is_tuple else cls.field_names or ()
 
-    def field(parameter: inspect.Parameter) -> Field:
-        name, default, by_keyword = parameter.name, parameter.default, parameter.kind is parameter.KEYWORD_ONLY
-        if type(default).__module__ == "dataclasses":  # its mark for a field that has a factory
-            return Field(name, None, cls.hold("factory", name, declared[name].default_factory), by_keyword)
-        return Field(name, None if default is parameter.empty else cls.hold("default", name, default), None, by_keyword)
+    def field(name: str) -> Field:
+        parameter = parameters.get(name)
+        default = parameter.default if parameter else declared[name].default
+        # The module's own objects mark a field that has a factory, or nothing at all.
+        is_marked = type(default).__module__ == "dataclasses"
+        factory = declared[name].default_factory if is_marked else dataclasses.MISSING
+        return Field(
+            name,
+            None if is_marked or default is inspect.Parameter.empty else cls.hold("default", name, default),
+            None if factory is dataclasses.MISSING else cls.hold("factory", name, factory),
+            parameter is not None and parameter.kind is parameter.KEYWORD_ONLY,
+            parameter is not None,
+            name in stored,
+        )
 
-    cls.constructor, cls.fields = constructor, tuple(map(field, parameters))
-    cls.calls_post_init = "__post_init__" in constructor.__code__.co_names
-    return True
-
-
-def _is_filled(cls: LiveClass, declared: dataclasses.Field[Any]) -> bool:
-    """Whether the constructor stores a field that it does not take."""
-    has_default = declared.default is not dataclasses.MISSING
-    return declared.default_factory is not dataclasses.MISSING or (has_default and cls.stores(declared.name))
+    cls.fields = tuple(field(name) for name in declared or parameters if name in parameters or name in stored)
+    cls.constructor, cls.calls_post_init = constructor, "__post_init__" in constructor.__code__.co_names

@@ -68,10 +68,9 @@ class LiveModule(Module):
         if name.partition(".")[0] in ("numpy", "math"):
             with contextlib.suppress(ImportError):
                 importlib.import_module(name)
-        module = engine.observe(f"the module {name}", sys.modules.get, name)
-        if module is None:  # importing it would run its code
+        if sys.modules.get(name) is None:  # importing it would run its code
             return engine.keep(import_, [token(self), literal(name), literal(0)], ANY)
-        return engine.constant(module)
+        return engine.constant(engine.observe(f"the module {name}", sys.modules.get, name))
 
 
 @define(eq=False, repr=False)

@@ -33,6 +33,8 @@ class Field:
     default: Slot | None = None
     factory: Slot | None = None
     keyword_only: bool = False
+    is_parameter: bool = True  # false under `init=False`
+    is_stored: bool = True  # false for an `InitVar`, which only `__post_init__` gets
 
 
 @define(eq=False, repr=False)
@@ -164,19 +166,30 @@ def construct(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keyw
 def _construct_record(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     cls: Class = callee.type.namespace
     owner = next((each for each in cls.mro if each.fields is not None), None)
-    if owner is None or owner.fields is None or any(_is_taken_over(engine, cls, each.name) for each in owner.fields):
+    if owner is None or owner.fields is None:
+        raise Unknown(f"the constructor of {cls.name} is not known")
+    # A default that is no parameter's is left in the class, unless a slot has taken its place there.
+    fields = [f for f in owner.fields if f.is_parameter or f.factory or (f.default and f.name in owner.stored)]
+    stored = tuple(field.name for field in fields if field.is_stored)
+    if any(_is_taken_over(engine, cls, name) for name in stored):
         raise Unknown(f"the fields of {cls.name} are not stored in the ordinary way")
-    if not owner.calls_post_init:
-        return (yield from _fill_record(engine, callee, owner, args, keywords))
-    if (finish := cls.find(engine, "__post_init__")) is None or type(finish.type) is not Closure:
+    finish = cls.find(engine, "__post_init__") if owner.calls_post_init else None
+    if owner.calls_post_init and (finish is None or type(finish.type) is not Closure):
         raise Unknown("__post_init__ is not a plain method")
 
     def run() -> Step[Node]:
-        record = yield from _fill_record(engine, callee, owner, args, keywords)
-        yield from engine.call(finish, [record])
+        given = _bind_fields(engine, cls.name, fields, owner.knows_defaults, args, keywords)
+        for field in fields:
+            if field.name not in given:
+                given[field.name] = yield from _default(engine, field if owner.knows_defaults else Field(field.name))
+        record = yield from engine.apply(make_record, [callee, *[given[name] for name in stored]], stored)
+        if finish:
+            yield from engine.call(finish, [record, *[given[field.name] for field in fields if not field.is_stored]])
         return record
 
-    made = yield from engine.aside(run())
+    if not finish and all(field.is_parameter and field.is_stored for field in fields):
+        return (yield from run())
+    made = yield from engine.aside(run())  # `make_record` runs the real constructor, which would do the rest again
     return engine.keep(core.call, [callee, *args], made.type, keywords)
 
 
@@ -190,20 +203,18 @@ def _is_taken_over(engine: Engine, cls: Class, name: str) -> bool:
     return found is not None and any(type(each) is Opaque and each.kind is property for each in members(found.type))
 
 
-def _fill_record(engine: Engine, callee: Node, owner: Class, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    fields, absent = owner.fields or (), Constant(None, NONE)
-    ordered = sorted(fields, key=lambda field: field.keyword_only)
-    positional, named = (tuple(f.name for f in fields if f.keyword_only == flag) for flag in (False, True))
-    optional = [f.name for f in fields if f.default or f.factory or not owner.knows_defaults]
-    signature = Signature(positional, None, named, defaults=dict.fromkeys(optional, absent))
-    constructor = Graph(callee.type.namespace.name, signature=signature)
-    for field in ordered:
-        constructor.add_parameter(field.name)
-    given = list(bind(engine, constructor, (), args, keywords))
-    for i, field in enumerate(ordered):
-        if given[i] is absent:
-            given[i] = yield from _default(engine, field if owner.knows_defaults else Field(field.name))
-    return (yield from engine.apply(make_record, [callee, *given], tuple(field.name for field in ordered)))
+def _bind_fields(
+    engine: Engine, title: str, fields: Sequence[Field], knows_defaults: bool, args: Sequence[Node], keywords: Keywords
+) -> dict[str, Node]:
+    """The arguments of a generated constructor, by name."""
+    taken, absent = [field for field in fields if field.is_parameter], Constant(None, NONE)
+    positional, named = (tuple(f.name for f in taken if f.keyword_only == flag) for flag in (False, True))
+    optional = [f.name for f in taken if f.default or f.factory or not knows_defaults]
+    constructor = Graph(title, signature=Signature(positional, None, named, defaults=dict.fromkeys(optional, absent)))
+    for name in (*positional, *named):
+        constructor.add_parameter(name)
+    given = zip((*positional, *named), bind(engine, constructor, (), args, keywords))
+    return {name: node for name, node in given if node is not absent}
 
 
 def _default(engine: Engine, field: Field) -> Step[Node]:

@@ -97,8 +97,11 @@ def replace(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[No
     if len(args) != len(keywords) + 1:
         raise Fault(TypeError, "arity", "replace() takes one object, and its changes by name")
     cls, given = class_of(engine.load(args[0].type)), dict(zip(keywords, args[1:]))
-    for field in _record_class(cls).fields or ():
-        if field.name not in given:
+    fields = _record_class(cls).fields or ()
+    if not all(field.is_stored and (field.is_parameter or field.name not in given) for field in fields):
+        raise Unknown("a field is not both given and stored")
+    for field in fields:
+        if field.is_parameter and field.name not in given:
             given[field.name] = yield from engine.apply(attribute(field.name), args[:1])
     return (yield from engine.call(engine.node_for(Scope(cls)), list(given.values()), tuple(given)))
 

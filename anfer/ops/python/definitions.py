@@ -67,7 +67,7 @@ class DefinedClass(Class):
 
     values: dict[str, Value] = Factory(dict)
     annotations: dict[str, ast.expr] | None = Factory(dict)  # None if some depend on the path taken
-    declared: dict[str, Field | None] | None = None  # a dataclass's fields; None for those that it does not take
+    declared: dict[str, Field] | None = None  # a dataclass's fields, even if it has a constructor of its own
     is_inherited: bool = False
 
     def initial(self, machine: Machine, name: str) -> Constant | None:

@@ -8,6 +8,8 @@ import keyword
 from collections.abc import Iterable
 from typing import Any
 
+from attrs import evolve
+
 from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.faults import Unknown
@@ -20,6 +22,7 @@ from anfer.ops.python.classes import GENERATED, Field
 from anfer.ops.python.definitions import DefinedClass, last_name, new_class
 
 _ORDER = ("__lt__", "__le__", "__gt__", "__ge__")
+_METHODS = {"init": ["__init__"], "repr": ["__repr__"], "eq": ["__eq__"], "order": _ORDER}  # by option
 _DEFAULT_OPTIONS = {"init": TRUE, "repr": TRUE, "eq": TRUE, "match_args": TRUE}
 _CHANGES_CLASS: dict[str, Any] = {"kind": "update", "effects": OPAQUE, "raises": always}
 
@@ -45,31 +48,19 @@ def dataclass(engine: Engine, cls: Value = NONE, /, **options: Value) -> Value:
     if made.annotations is None or made.is_tuple or not all(option in (TRUE, FALSE) for option in options.values()):
         raise Unknown("a dataclass with unknown fields or options")
     chosen = {name for name, option in (_DEFAULT_OPTIONS | options).items() if option is TRUE}
-    made.declared = declared = _inherited_fields(made)
-    keyword_only = "kw_only" in chosen
-    for name, annotation in made.annotations.items():
-        role = _role(annotation)
-        keyword_only |= role == "KW_ONLY"
-        if role == "InitVar":
-            raise Unknown("a dataclass with an InitVar")
-        if role == "ClassVar":
-            declared.pop(name, None)
-        elif role != "KW_ONLY":
-            declared[name] = _take_field(engine, made, name, keyword_only)
-    fields = tuple(filter(None, declared.values()))
+    made.declared = _inherited_fields(made)
+    _declare_fields(engine, made, made.declared, made.annotations, "kw_only" in chosen)
+    fields = tuple(made.declared.values())
     if "init" in chosen and "__init__" not in made.values:
         made.fields, made.calls_post_init = fields, any("__post_init__" in each.names() for each in made.mro)
-    made.field_names, made.is_frozen = tuple(declared), "frozen" in chosen
+    made.field_names, made.is_frozen = tuple(each.name for each in fields if each.is_stored), "frozen" in chosen
     if "slots" in chosen:
-        if len(fields) < len(declared):
-            raise Unknown("a slot is filled outside the constructor's arguments")
-        made.stored, made.adds_dict = frozenset(declared), False
-        made.values = {name: value for name, value in made.values.items() if name not in declared}
+        made.stored, made.adds_dict = frozenset(made.field_names), False
+        made.values = {name: value for name, value in made.values.items() if name not in made.stored}
     if "match_args" in chosen:
-        made.values.setdefault("__match_args__", abstract(tuple(f.name for f in fields if not f.keyword_only)))
-    _generate(
-        made, [f"__{name}__" for name in ("init", "repr", "eq") if name in chosen] + [*_ORDER] * ("order" in chosen)
-    )
+        positional = tuple(each.name for each in fields if each.is_parameter and not each.keyword_only)
+        made.values.setdefault("__match_args__", abstract(positional))
+    _generate(made, [name for option in chosen for name in _METHODS.get(option, ())])
     if "unsafe_hash" in chosen or {"eq", "frozen"} <= chosen:
         _generate(made, ["__hash__"])
     elif "eq" in chosen:
@@ -85,18 +76,30 @@ def _defined(cls: Value) -> DefinedClass:
     raise Unknown("a class that is not known is decorated")
 
 
-def _inherited_fields(cls: DefinedClass) -> dict[str, Field | None]:
+def _inherited_fields(cls: DefinedClass) -> dict[str, Field]:
     """Each base gives the fields of the first dataclass among its own ancestors."""
     if len(cls.lineage) < len(cls.mro):
         raise Unknown("the fields of a base class are not known")
-    fields: dict[str, Field | None] = {}
+    fields: dict[str, Field] = {}
     for base in reversed(cls.lineage[1:]):
         fields |= next((each.declared for each in base.lineage if each.declared is not None), {})
     return fields
 
 
+def _declare_fields(
+    engine: Engine, cls: DefinedClass, fields: dict[str, Field], annotations: dict[str, ast.expr], keyword_only: bool
+) -> None:
+    for name, annotation in annotations.items():
+        role = _role(annotation)
+        keyword_only |= role == "KW_ONLY"
+        if role == "ClassVar":
+            fields.pop(name, None)
+        elif role != "KW_ONLY":
+            fields[name] = evolve(_take_field(engine, cls, name, keyword_only), is_stored=role != "InitVar")
+
+
 def _generate(cls: DefinedClass, names: Iterable[str]) -> None:
-    cls.values = dict.fromkeys(names, GENERATED) | cls.values
+    cls.values = dict.fromkeys(sorted(names), GENERATED) | cls.values
 
 
 @function(functools.total_ordering, **_CHANGES_CLASS)
@@ -112,21 +115,21 @@ def _role(annotation: ast.expr) -> str | None:
     return last_name(annotation.value if isinstance(annotation, ast.Subscript) else annotation)
 
 
-def _take_field(engine: Engine, cls: DefinedClass, name: str, keyword_only: bool) -> Field | None:
-    """Replace a `field(...)` in the class by its default. None for a field that the constructor does not take."""
+def _take_field(engine: Engine, cls: DefinedClass, name: str, keyword_only: bool) -> Field:
+    """Replace a `field(...)` in the class by its default."""
     declared = cls.values.get(name)
     if type(declared) is not Opaque or declared.kind is not dataclasses.Field:
         inherited = cls.find(engine, name, 1) if declared is None else None
         return Field(name, cls.hold("default", name, inherited.type if inherited else declared), None, keyword_only)
     default, factory, init, by_keyword = declared.fields
-    if by_keyword not in (UNBOUND, TRUE, FALSE) or (init is not TRUE and (init is not FALSE or factory is not UNBOUND)):
-        raise Unknown(f"the field {name} is made outside the constructor's arguments")
+    if by_keyword not in (UNBOUND, TRUE, FALSE) or init not in (TRUE, FALSE):
+        raise Unknown(f"the options of the field {name} are not known")
     del cls.values[name]
     if default is not UNBOUND:
         cls.values[name] = default
     keyword_only = keyword_only if by_keyword is UNBOUND else by_keyword is TRUE
     sources = cls.hold("default", name, default), cls.hold("factory", name, factory)
-    return Field(name, *sources, keyword_only) if init is TRUE else None
+    return Field(name, *sources, keyword_only, init is TRUE)
 
 
 @function(collections.namedtuple, **_CHANGES_CLASS)
