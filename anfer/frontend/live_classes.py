@@ -36,7 +36,7 @@ _TUPLE_GETTER = type(vars(collections.namedtuple("Sample", "field"))["field"])
 class LiveClass(Class):
     relied: dict[str, Any] = Factory(dict)  # what each member was when it was read; a program is stale if that changes
     lacked: set[str] = Factory(set)  # names that were looked up in vain
-    seen: frozenset[str] = frozenset()  # the names that it had
+    seen: frozenset[str] = frozenset()  # the names that it had, and those added since that do not matter
     ancestry: tuple[type, ...] = ()
     constructor: Any = None  # the function, if it is generated
     defaults: dict[str, Any] = Factory(dict)  # the defaults and factories of the fields, by the names of their slots
@@ -52,7 +52,9 @@ class LiveClass(Class):
         if self.seen.issuperset(real.__dict__):
             return True
         added = {name: member for name, member in vars(real).items() if name not in self.seen}
-        return self.lacked.isdisjoint(added) and _are_modelled(real, added, self.is_tuple)
+        if harmless := self.lacked.isdisjoint(added) and _are_modelled(real, added, self.is_tuple):
+            self.seen = self.seen.union(added)
+        return harmless
 
     def initial(self, machine: Machine, name: str) -> Constant | None:
         if name in self.defaults:

@@ -42,6 +42,7 @@ SOURCE = """
 FOLLOWED = [
     "(Vector(x) + Vector(x)).x",
     "Slotted(x).x",
+    "x * x * Cached(np.ones(2)).square",
     "x ** Power.SQUARE.n",
     "x ** Power.SQUARE.exponent",
     "Power.SQUARE.apply(x)",

@@ -1,7 +1,6 @@
 """Attributes and method calls. Each name has its own primitives, so that resolving one is a table lookup."""
 
 import abc
-import dataclasses
 import functools
 import types
 from collections.abc import Sequence
@@ -12,10 +11,9 @@ import numpy as np
 from anfer.analysis.core_rules import load_slot
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.frames import Restart, Step
+from anfer.analysis.frames import Step
 from anfer.analysis.functions import Closure, Function, Partial, PrimitiveFunction
-from anfer.analysis.lattice import join, join_all
-from anfer.analysis.lens import Lens
+from anfer.analysis.lattice import join
 from anfer.analysis.narrowing import rebind_all
 from anfer.analysis.notation import describe
 from anfer.analysis.values import (
@@ -31,17 +29,24 @@ from anfer.analysis.values import (
     Scope,
     Value,
     concrete,
-    members,
 )
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, Effects, Primitive, always, never, primitive_for, register
 from anfer.ops import declare
 from anfer.ops.declare import Gradient, member
-from anfer.ops.numpy.operands import as_sizes
-from anfer.ops.python.classes import GENERATED, Class, class_of, defines_any, field_of, with_fields
-from anfer.ops.python.constants import constant_attribute, member_function, note_assignment, note_registration
-from anfer.ops.python.data_model import DESCRIPTOR, first_unmodelled, is_special
+from anfer.ops.python.assignments import (
+    abandon_function,
+    blur,
+    change_unseen,
+    check_not_frozen,
+    check_storable,
+    reshape_in_place,
+    stays_modelled,
+)
+from anfer.ops.python.classes import GENERATED, Class, class_of, field_of, with_fields
+from anfer.ops.python.constants import constant_attribute, member_function, note_registration
+from anfer.ops.python.data_model import is_special
 from anfer.ops.python.library import MISSING, declare_module, library_value, real_class
 from anfer.ops.python.members import accessor, binding, class_member, is_a
 from anfer.ops.spelling import Attribute, Method, Syntax
@@ -144,7 +149,7 @@ def _static(engine: Engine, owner: Value, name: str) -> Node | None:
         case Closure(graph) if name == "__name__" and type(graph.origin) is types.FunctionType and not graph.abandoned:
             return engine.constant(engine.observe(f"the name of {graph.name}", getattr, graph.origin, name))
         case Closure() if name == "__kwdefaults__":  # a dict, which may be changed in place
-            _abandon_function(owner)
+            abandon_function(owner)
         case Scope(Class() as cls) if name == "register" and cls.abstract is not None:
             note_registration(engine)
         case PrimitiveFunction(primitive) if f"{primitive.key}.{name}" in BY_KEY:
@@ -155,12 +160,6 @@ def _static(engine: Engine, owner: Value, name: str) -> Node | None:
                 raise Fault(AttributeError, "attribute", f"the module {namespace.name} has no attribute {name!r}")
             return found
     return None
-
-
-def _abandon_function(function: Closure) -> None:
-    if not function.graph.abandoned:
-        function.graph.abandoned = True
-        raise Restart
 
 
 def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
@@ -201,9 +200,8 @@ def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
         if isinstance(primitive.spelling, Attribute):
             return (yield from engine.apply(primitive, args))
         return engine.keep(attribute(name), args, Partial(PrimitiveFunction(primitive), (owner.type,), (), True))
-    if not receiver and (
-        name == "__new__" if cls.is_tuple else name == "__init__" and found and found.type is GENERATED
-    ):
+    is_constructor = name == "__new__" if cls.is_tuple else name == "__init__" and found and found.type is GENERATED
+    if is_constructor and not receiver:
         cls.forget_defaults()  # older code assigns the `__defaults__` of the constructor
     if found is None or (not receiver and name in ("__annotations__", "__dict__")):
         return _provided(engine, owner, name, cls, receiver)
@@ -273,7 +271,7 @@ def _call(name: str, engine: Engine, operands: Sequence[Node], keywords: Keyword
             return (yield from engine.apply(callee, operands, keywords))
     elif type(owner.type) is Array:
         shape = args[: len(args) - len(keywords)]
-        _reshape_in_place(
+        reshape_in_place(
             engine, owner.type, shape[0].type if len(shape) == 1 else Items(tuple, tuple(n.type for n in shape)), False
         )
         return engine.keep(method(name), operands, NONE, keywords)
@@ -319,30 +317,10 @@ def _set_directly(engine: Engine, operands: Sequence[Node]) -> Node:
     instance = engine.load(owner)
     if not (isinstance(instance, Instance) and type(name) is Const and type(name.value) is str):
         raise Unknown("the field that is assigned is not known")
-    _check_storable(engine, instance.kind, name.value)
+    check_storable(engine, instance.kind, name.value)
     node = engine.keep(method("__setattr__"), operands, NONE)
     engine.write(owner, with_fields(instance, {name.value: value}))
     return node
-
-
-def _check_storable(engine: Engine, cls: Class, name: str) -> None:
-    """Go on only if assigning or deleting the attribute comes to a field."""
-    found = cls.find(engine, name)
-    if is_special(name) or (found and any(map(_may_intercept, members(found.type)))):
-        raise Unknown(f"{name} may not be a plain field")
-    if not cls.has_dict and (found or not cls.stores(name)):
-        raise Fault(AttributeError, "attribute", f"{name!r} is not among the __slots__ of {cls.name}")
-
-
-def _may_intercept(member: Value) -> bool:
-    return member is ANY or real_class(member) is property
-
-
-def _check_not_frozen(cls: Class, name: str) -> None:
-    """A subclass of a frozen dataclass may have further attributes."""
-    if cls.is_known and any(each.is_frozen and (each is cls or name in (each.field_names or ())) for each in cls.mro):
-        problem = f"{cls.name} is frozen, so {name!r} cannot be changed"
-        raise Fault(dataclasses.FrozenInstanceError, "attribute", problem)
 
 
 def _is_statement(engine: Engine) -> bool:
@@ -369,10 +347,10 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
     owner, value = args
     match contents := engine.load(owner.type):
         case Instance(cls):
-            _check_not_frozen(cls, name)
+            check_not_frozen(cls, name)
             if (found := cls.find(engine, name)) and is_a(property, found):
                 return (yield from engine.call(accessor(engine, found, "setter", name), args))
-            _check_storable(engine, cls, name)
+            check_storable(engine, cls, name)
             node = engine.emit(set_field(name), args, NONE)
             engine.write(owner.type, with_fields(contents, {name: value.type}))
             return node
@@ -381,11 +359,11 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
                 raise Fault(AttributeError, "attribute", f"{cls.name} is a tuple, so {name!r} cannot be assigned")
             cls.abandon()
             engine.escape(owner.type, value.type)
-        case Scope(Class() as cls) if not _stays_modelled(engine, cls, name, value.type):
+        case Scope(Class() as cls) if not stays_modelled(engine, cls, name, value.type):
             cls.abandon()
             engine.escape(owner.type, value.type)
         case Closure() if name in _DEFINE_A_FUNCTION:
-            _abandon_function(contents)
+            abandon_function(contents)
             engine.escape(owner.type, value.type)
         case Scope(namespace):
             slot = namespace.slot(name)
@@ -393,12 +371,12 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
             engine.write_slot(slot, value.type)
             return engine.emit(core.store_global, [Constant(slot, Const(slot)), value], NONE)
         case Array() if name == "shape":
-            new = _reshape_in_place(engine, contents, engine.export(value.type), True)
+            new = reshape_in_place(engine, contents, engine.export(value.type), True)
             node = engine.keep(set_attribute(name), args, NONE)
             rebind_all(engine, owner, new)
             return node
         case Array(_, shape) if name == "dtype":
-            _blur(engine, contents, Array(None, None, None) if shape else Array(None, shape))
+            blur(engine, contents, Array(None, None, None) if shape else Array(None, shape))
         case Array():
             pass
         case Opaque(_, (fields,)) if not name.startswith("__") and (entries := _namespace_entries(engine, contents)):
@@ -409,48 +387,18 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
         case Const(None):
             raise _missing(engine, NONE, name)
         case _:
-            _change_unseen(engine, owner, name)
+            change_unseen(engine, owner, name)
             engine.escape(owner.type, value.type)
     return engine.keep(set_attribute(name), args, NONE)
-
-
-def _stays_modelled(engine: Engine, cls: Class, name: str, value: Value) -> bool:
-    """Whether the class can be followed once it has this member."""
-    unusual = first_unmodelled([name], cls.is_tuple) or defines_any(engine, value, DESCRIPTOR)
-    return cls.is_known and not (unusual or name in cls.stored or name in (cls.abstract or ()))
-
-
-def _change_unseen(engine: Engine, owner: Node, name: str) -> None:
-    """An unknown object may be a member of an enumeration. Unless it is a method's `self`, it may be a class too."""
-    if owner.type is ANY or type(owner.type) is Const:
-        note_assignment(engine, name)
-    engine.assign_blindly(owner, name)
-
-
-def _reshape_in_place(engine: Engine, array: Array, shape: Value, same_size: bool) -> Value:
-    reshape = BY_KEY["numpy.reshape"].infer
-    assert reshape is not None
-    if same_size:
-        new = join_all(reshape(array, option) for option in members(shape))
-    else:
-        new = Array(array.dtype, as_sizes(shape))
-    for option in members(new):
-        _blur(engine, array, option)  # type: ignore[arg-type]
-    return new
-
-
-def _blur(engine: Engine, old: Array, new: Array) -> None:
-    engine.events += 1
-    engine.store.lens = (engine.store.lens or Lens()).reshaping(old, new)
 
 
 def _delete(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     match contents := engine.load(args[0].type):
         case Instance(cls, names, values):
-            _check_not_frozen(cls, name)
+            check_not_frozen(cls, name)
             if (found := cls.find(engine, name)) and is_a(property, found):
                 return (yield from engine.call(accessor(engine, found, "deleter", name), args))
-            _check_storable(engine, cls, name)
+            check_storable(engine, cls, name)
             if name not in names and not cls.may_have_unseen_members():
                 raise _missing(engine, args[0].type, name)
             kept = {n: v for n, v in zip(names, values) if n != name and v is not UNBOUND}
@@ -458,7 +406,7 @@ def _delete(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords)
             return engine.keep(delete_attribute(name), args, NONE)
         case Scope(Class() as cls):
             cls.abandon()
-    _change_unseen(engine, args[0], name)
+    change_unseen(engine, args[0], name)
     raise Unknown(f"{name} is deleted")
 
 
