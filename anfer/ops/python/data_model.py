@@ -18,8 +18,13 @@ NOTES = _special("""
     module qualname doc dict weakref slots slotnames annotations annotate_func annotations_cache firstlineno
     static_attributes type_params orig_bases parameters match_args final dataclass_fields dataclass_params
 """)
+# What only Python 2 or other libraries look up.
+_FOREIGN = _special("""
+    div rdiv idiv cmp nonzero unicode long getslice setslice delslice metaclass
+    author version all test html rich rich_repr rich_console torch_function jax_array dlpack dlpack_device
+""")
 # What never takes part in deciding a test or a type.
-INERT = NOTES | _special("repr str format")
+INERT = NOTES | _FOREIGN | _special("repr str format")
 _ARITHMETIC = _special("add sub mul matmul truediv floordiv mod divmod pow lshift rshift and xor or", "r", "i")
 # Rules take a named tuple for a sequence of its fields, so it may not change how a sequence behaves.
 _OF_TUPLES = INERT | _ARITHMETIC | _special("neg pos abs invert round call class_getitem getnewargs replace")

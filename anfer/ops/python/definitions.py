@@ -228,7 +228,7 @@ def _abstract_methods(cls: DefinedClass, node: ast.ClassDef, parents: Sequence[C
         and marks <= _KEEP_A_METHOD_ABSTRACT
     }
     for name in {name for parent in parents for name in parent.abstract or ()}:
-        owner = next(each for each in cls.mro if name in each.names() or name in each.stored)
+        owner = next((each for each in cls.mro if name in each.names() or name in each.stored), cls)
         if owner is not cls and name in (owner.abstract or ()):
             found.add(name)
     return frozenset(found)
