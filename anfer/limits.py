@@ -2,6 +2,8 @@
 
 # Input limits.
 SOURCE_BYTES = 16 * 2**20
+NOTEBOOK_BYTES = 1024 * 2**20  # with its outputs; its code counts as source
+CELL_MAGICS = 500  # IPython's own limit
 TEXT_IR_BYTES = 256 * 2**20
 RECURSION_FRAMES = 30_000  # Python frames for walking nested syntax; calls in the program use none
 

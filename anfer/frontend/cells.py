@@ -12,6 +12,7 @@ from typing import Any
 
 from attrs import Factory, define, evolve
 
+from anfer import limits
 from anfer.frontend import magics
 from anfer.frontend.magics import Magic
 from anfer.frontend.notebooks import Cell
@@ -22,7 +23,6 @@ from anfer.ir.source import Source
 
 Piece = list[str]
 
-_CELL_MAGICS = 500
 _PROMPT = re.compile(r"\s*In \[\d+\]:")  # to Python this begins an annotation
 _COMMAND = re.compile(r"\s*([\w.]++)\s*+(?![=,])(.*)")
 # The shell's own ways to run code and to bind variables.
@@ -196,7 +196,7 @@ def _without_escapes(transformer: Any, piece: Piece) -> list[str]:
     for transform in transformer.line_transforms:
         lines = transform(lines)
     with contextlib.suppress(SyntaxError, IndexError):  # the parser then says what is wrong
-        for _ in range(_CELL_MAGICS):
+        for _ in range(limits.CELL_MAGICS):
             changed, after = transformer.do_one_token_transform(lines)
             if not changed:
                 break

@@ -14,8 +14,6 @@ from anfer.frontend.parsing import confirm_compiles, parse
 from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.source import Source, Span
 
-_NOTEBOOK_BYTES = 2**30
-
 
 @frozen(eq=False)
 class Part:
@@ -63,7 +61,7 @@ def read_file(path: Path) -> File:
 def _read_notebook(path: Path) -> File:
     from anfer.frontend.cells import Session
 
-    with _reading(path, _NOTEBOOK_BYTES):
+    with _reading(path, limits.NOTEBOOK_BYTES):
         try:
             cells = cells_of(path)
         except ValueError as error:
