@@ -38,11 +38,9 @@ class Entry:
             raise refusal("usage", f"{path} is {'not a file' if path.exists() else 'not there'}")
         project = Project(settings_for(path).search_path, lenient=False, described=described_by(plugins))
         with working(), quietly():
-            module = project.module_at(path)
-            if module.file.problems:
-                raise AnferError(module.file.problems)
-            project.run(module)
-        return Entry(module, name)
+            if problems := project.read(path).problems:
+                raise AnferError(problems)
+            return Entry(project.imported(path), name)
 
     @property
     def subject(self) -> Subject:
@@ -50,7 +48,7 @@ class Entry:
 
     def callee(self, engine: Engine) -> Constant:
         module, (first, *rest) = self.module, self.name.split(".")
-        module.project.share(engine)
+        module.project.inherit(engine)
         node = load_slot(engine, module.slot(first))
         if node is None:
             raise self._missing(first)

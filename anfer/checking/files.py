@@ -1,5 +1,6 @@
 """Checking one file: its top level as a script, then each function that this did not call."""
 
+import contextlib
 import time
 import traceback
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from anfer.checking.uncalled import ForeignEngine, parameter_types, wrong_result
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.caution import believed, has_shape
 from anfer.frontend.files import read_text, start_of
+from anfer.frontend.launches import Launch, Neighbours, launches
 from anfer.frontend.projects import Project, quietly
 from anfer.frontend.scopes import FunctionNode
 from anfer.frontend.unimported import SourceModule
@@ -25,6 +27,8 @@ from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Graph
 from anfer.ir.source import Span
 from anfer.plugins import PluginError
+
+_OF_THE_TEXT = ("read", "syntax")  # errors that do not depend on how a file is run
 
 
 @frozen
@@ -42,9 +46,40 @@ class Report:
         )
 
 
-def check_file(project: Project, path: Path, verbose: bool = False) -> Report:
+def check_file(project: Project, path: Path, neighbours: Neighbours, verbose: bool = False) -> Report:
+    """A file with errors may be meant to run in another way, so the way that suits it best is the one reported."""
     with working(), quietly():  # nothing refers to the graphs when the collector resumes, so it frees them at once
-        return _Check(project.module_at(path, "__main__"), time.monotonic() + limits.FILE_SECONDS).report(path, verbose)
+        deadline, reports = time.monotonic() + limits.FILE_SECONDS, list[Report]()
+        for launch in launches(project.read(path), project.folders, neighbours):
+            report = _check_launched(project, path, launch, deadline, verbose)
+            while project.is_stale:
+                report = _check_launched(project, path, launch, deadline, verbose)
+            if reports and time.monotonic() > deadline:
+                break
+            reports += [report] if report else []
+            if not (report is None or any(_misfit(report))):
+                break
+        return min(reports, key=_misfit)
+
+
+def _misfit(report: Report) -> tuple[int, int]:
+    """Missing names are the surest sign of the wrong way to run a file, and may hide its other errors."""
+    codes = [each.code for each in report.diagnostics if each.severity == "error" and each.code not in _OF_THE_TEXT]
+    return sum(code in ("import", "name", "attribute") for code in codes), len(codes)
+
+
+def _check_launched(project: Project, path: Path, launch: Launch, deadline: float, verbose: bool) -> Report | None:
+    """None if the launch's host does not import the file after all."""
+    project.start(path, launch)
+    earlier = [project.script(each, each.stem) for each in launch.conftests]
+    earlier += [project.importer_of(launch.package)] if launch.package else []
+    earlier += [project.script(launch.host)] if launch.host else []
+    with contextlib.suppress(OutOfTime):  # the file's own check then says so
+        for module in earlier:
+            _Check(module, deadline).top_level()
+    if launch.host and not any(each.file is project.read(path) for each in earlier[-1].imports):
+        return None
+    return _Check(project.script(path), deadline).report(path, verbose)
 
 
 def check_text_ir(path: Path) -> Report:

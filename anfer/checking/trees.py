@@ -10,6 +10,7 @@ from attrs import evolve
 
 from anfer.checking.files import Report, check_file, check_text_ir
 from anfer.checking.settings import Settings, folder_of, settings_by_folder
+from anfer.frontend.launches import Neighbours
 from anfer.frontend.projects import Project
 from anfer.ir.errors import Diagnostic
 from anfer.plugins import described_by
@@ -23,7 +24,7 @@ def check_files(files: Sequence[Path], given: Settings, verbose: bool = False, j
     """A report for each file, as it is finished. `jobs` is the most processes to use."""
     settings_of = settings_by_folder(given)
     tasks = {file: settings_of(folder_of(file)).search_path for file in files}
-    check = checker(given.plugins, verbose)  # before any process starts, so that a bad plug-in is reported once
+    check = checker(files, given.plugins, verbose)  # before any process starts, so that a bad plug-in is reported once
     jobs = min(jobs, len(files), sum(map(os.path.getsize, files)) // _BYTES_PER_PROCESS)
     if jobs > 1:
         from anfer.checking.workers import in_processes
@@ -34,13 +35,15 @@ def check_files(files: Sequence[Path], given: Settings, verbose: bool = False, j
     return (_judged(report, settings_of) for report in reports)
 
 
-def checker(plugins: Any, verbose: bool) -> Callable[[Path, SearchFolders], Report]:
+def checker(files: Sequence[Path], plugins: Any, verbose: bool) -> Callable[[Path, SearchFolders], Report]:
     """Files with the same search path share the modules that they import."""
-    described = described_by(plugins)
+    described, neighbours = described_by(plugins), Neighbours(files)
     project = functools.cache(lambda search_path: Project(search_path, described=described))
 
     def check(file: Path, search_path: SearchFolders) -> Report:
-        return check_text_ir(file) if file.suffix == ".ir" else check_file(project(search_path), file, verbose)
+        if file.suffix == ".ir":
+            return check_text_ir(file)
+        return check_file(project(search_path), file, neighbours, verbose)
 
     return check
 

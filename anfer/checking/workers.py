@@ -29,7 +29,7 @@ def in_processes(tasks: Mapping[Path, SearchFolders], plugins: Any, verbose: boo
             pool.shutdown()
 
     for share in _shares(list(tasks), jobs):
-        go_on(_new_pool(), share)
+        go_on(_new_pool(list(tasks)), share)
     while running:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             pool, share = running.pop(future)
@@ -37,7 +37,8 @@ def in_processes(tasks: Mapping[Path, SearchFolders], plugins: Any, verbose: boo
             try:
                 report = future.result()
             except BrokenProcessPool:
-                pool, report = _new_pool(), Report(file, 0, [our_fault("it died", start_of(Path(shortest(file))))])
+                pool = _new_pool(list(tasks))
+                report = Report(file, 0, [our_fault("it died", start_of(Path(shortest(file))))])
             go_on(pool, share)
             yield report
 
@@ -51,16 +52,18 @@ def _shares(files: Sequence[Path], count: int) -> list[deque[Path]]:
     return shares
 
 
-def _new_pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, initializer=_start, initargs=gc.get_threshold())
+def _new_pool(files: Sequence[Path]) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, initializer=_start, initargs=(files, gc.get_threshold()))
 
 
-def _start(*thresholds: int) -> None:
+def _start(files: Sequence[Path], thresholds: Sequence[int]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent reports an interrupt
     gc.set_threshold(*thresholds)
+    _files[:] = files
 
 
-_checker = functools.cache(checker)
+_files: list[Path] = []  # in a worker, all that are being checked
+_checker = functools.cache(functools.partial(checker, _files))
 
 
 def _check(file: Path, search_path: SearchFolders, plugins: Any, verbose: bool) -> Report:

@@ -26,7 +26,7 @@ def _call(cx: Context, node: ast.Call) -> Node:
     function, at = node.func, node
     if type(function) is ast.Attribute:
         owner = lower(cx, function.value)
-        callee, at = library_attribute(owner, function.attr), at_name(node, function)  # type: ignore[assignment]
+        callee, at = library_attribute(cx, owner, function.attr), at_name(node, function)  # type: ignore[assignment]
     else:
         callee = lower(cx, function)  # type: ignore[assignment]
     keywords = tuple([keyword.arg or "**" for keyword in node.keywords]) if node.keywords else ()

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import ast
-import functools
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
-from anfer import limits
 from anfer.analysis.values import Const, Items, Opaque, Value
 from anfer.frontend.context import Context, literal
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for
 from anfer.ops.python import attributes, generators, operators, spreading, strings, syntax, truth
-from anfer.ops.python.library import MISSING, fixed_attribute
+from anfer.ops.python.library import MISSING
 from anfer.ops.python.subscripts import getitem, make_slice, setitem
 from anfer.ops.python.unpacking import unpack
 
@@ -145,20 +143,17 @@ def at_name(node: ast.expr, name: ast.Attribute) -> ast.expr:
     return place
 
 
-def library_attribute(owner: Node, name: str) -> Constant | None:
-    return _member(owner.value, name) if type(owner) is Constant and type(owner.value) is ModuleType else None
-
-
-@functools.lru_cache(limits.CACHED_APPLICATIONS)
-def _member(module: ModuleType, name: str) -> Constant | None:
-    found = fixed_attribute(module, name)
+def library_attribute(cx: Context, owner: Node, name: str) -> Constant | None:
+    if type(owner) is not Constant or type(owner.value) is not ModuleType:
+        return None
+    found = cx.around.module.member(owner.value, name)
     return None if found is MISSING else literal(found)
 
 
 @lowers(ast.Attribute)
 def _attribute(cx: Context, node: ast.Attribute) -> Node:
     owner = lower(cx, node.value)
-    return library_attribute(owner, node.attr) or cx.emit(
+    return library_attribute(cx, owner, node.attr) or cx.emit(
         attributes.attribute(cx.mangle(node.attr)), [owner], at_name(node, node)
     )
 

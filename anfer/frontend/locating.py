@@ -1,11 +1,14 @@
 """Where an imported name leads: to a file of the user's, to a library that is safe to import, or nowhere."""
 
+import enum
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable
+from importlib.machinery import EXTENSION_SUFFIXES, FrozenImporter
 from pathlib import Path
 from types import ModuleType
+from typing import TypeAlias
 
 from attrs import frozen
 
@@ -23,59 +26,102 @@ _HARMLESS = frozenset(
 _INSTALLED = ("site-packages", "dist-packages")
 
 
+class Elsewhere(enum.Enum):
+    """Places that are not folders of the user's. They are both entries of a search path and results of a search."""
+
+    LIBRARIES = enum.auto()  # the standard library and NumPy
+    UNKNOWN = enum.auto()
+
+
+@frozen
+class Perhaps:
+    """A folder that may or may not be on a search path."""
+
+    folder: str
+
+
+Entry: TypeAlias = str | Perhaps | Elsewhere
+
+
+@frozen
+class Location:
+    file: Path  # for a namespace package, its first folder
+    folders: tuple[Entry, ...] = ()  # the `__path__` of a package
+
+
 def library(name: str) -> ModuleType | None:
     return importlib.import_module(name) if name in _HARMLESS else None
 
 
-@frozen
-class SearchPath:
-    """Folders in which top-level names are looked up. Of installed packages, only the `own` one is the user's."""
-
-    folders: tuple[Path, ...]
-    own: str | None = None
-
-    def find(self, name: str) -> Path | None:
-        """The module's file, or the folder of a package that has no `__init__.py`."""
-        top, *rest = name.split(".")
-        if top in sys.builtin_module_names:
-            return None
-        places = [folder / top for folder in self.folders if top == self.own or folder.name not in _INSTALLED]
-        found = _module_at(places)
-        if found is not None and top in _HARMLESS | sys.stdlib_module_names and _yields_to_library(top, found):
-            return None
-        for part in rest:
-            if found is None or not is_package(found):
-                return None
-            found = _module_at([(found if found.is_dir() else found.parent) / part])
-        return found
-
-    def has(self, name: str) -> bool:
-        """Whether a package has this module, in source or compiled."""
-        parent, _, last = name.rpartition(".")
-        package = self.find(parent)
-        folder = package if package is None or package.is_dir() else package.parent
-        return bool(folder and (self.find(name) or any(folder.glob(f"{last}.*"))))
+def is_library(name: str) -> bool:
+    return name in sys.stdlib_module_names or name in _HARMLESS
 
 
-def _module_at(places: Sequence[Path]) -> Path | None:
-    files = (file for place in places for file in (place / "__init__.py", place.with_name(f"{place.name}.py")))
-    return next(filter(os.path.isfile, files), None) or next(filter(os.path.isdir, places), None)
+def is_built_in(name: str) -> bool:
+    """Whether Python has the top-level module before it looks at `sys.path`, so that no file can hide it."""
+    return name in (*sys.builtin_module_names, "encodings", "__main__") or bool(FrozenImporter.find_spec(name))
 
 
-def _yields_to_library(name: str, found: Path) -> bool:
-    """A bare folder does, as in Python; and so does the library's own source."""
-    loaded = getattr(sys.modules.get(name), "__file__", None)
-    return found.is_dir() or (loaded is not None and os.path.samefile(loaded, found))
+def find(name: str, entries: Iterable[Entry], own: str = "") -> Location | Elsewhere:
+    """Search as Python's `PathFinder` does. Of the installed packages, only the `own` one is the user's.
+
+    The first module or regular package wins, and failing that the bare folders together are a namespace package.
+    The answer is `UNKNOWN` if it depends on an entry that is not certain.
+    """
+    found: set[Location | Elsewhere] = set()
+    portions: list[Entry] = []
+    for entry in entries:
+        if entry is Elsewhere.UNKNOWN:
+            found.add(entry)
+        elif entry is Elsewhere.LIBRARIES:
+            if is_library(name):
+                return entry if found <= {Elsewhere.UNKNOWN} else Elsewhere.UNKNOWN
+        elif name == own or os.path.basename(_folder(entry)) not in _INSTALLED:
+            place = os.path.join(_folder(entry), name)
+            if module := _module_at(place):
+                if _is_source_of_library(name, module):
+                    return Elsewhere.LIBRARIES
+                found.add(module)
+                if type(entry) is str:
+                    break
+            elif os.path.isdir(place):
+                portions.append(place if type(entry) is str else Perhaps(place))
+    if portions and not found:
+        return Location(Path(_folder(portions[0])), tuple(portions))
+    return found.pop() if len(found) == 1 else Elsewhere.UNKNOWN
 
 
-def is_package(location: Path) -> bool:
-    return location.name == "__init__.py" or location.is_dir()
+def _folder(entry: Entry) -> str:
+    return entry.folder if isinstance(entry, Perhaps) else str(entry)
 
 
-def place_of(path: Path, extra: Sequence[Path] = ()) -> tuple[SearchPath, str]:
-    """How a file finds other modules, and the package that its relative imports start from."""
+def _module_at(place: str) -> Location | Elsewhere | None:
+    for stem, folders in ((os.path.join(place, "__init__"), (place,)), (place, ())):
+        if os.path.isfile(f"{stem}.py"):
+            return Location(Path(f"{stem}.py"), folders)
+        if any(os.path.isfile(stem + suffix) for suffix in (*EXTENSION_SUFFIXES, ".pyc", ".pyx")):
+            return Elsewhere.UNKNOWN
+    return None
+
+
+def _is_source_of_library(name: str, found: Location | Elsewhere) -> bool:
+    loaded = is_library(name) and getattr(sys.modules.get(name), "__file__", None)
+    return bool(loaded) and isinstance(found, Location) and os.path.samefile(str(loaded), found.file)
+
+
+def may_hold(name: str, entries: Iterable[Entry]) -> bool:
+    """Whether a package with this `__path__` may have the module, in source or compiled for any Python."""
+    return any(
+        isinstance(entry, Elsewhere)
+        or Path(_folder(entry), name).is_dir()
+        or any(Path(_folder(entry)).glob(f"{name}.*"))
+        for entry in entries
+    )
+
+
+def package_of(path: Path) -> tuple[Path, str]:
+    """The folder from which a file's package is imported, and the package's name, which is empty if there is none."""
     folder, names = Path(os.path.abspath(path)).parent, list[str]()
     while (folder / "__init__.py").is_file() and folder.name.isidentifier():
         folder, names = folder.parent, [folder.name, *names]
-    own = names[0] if names and folder.name in _INSTALLED else None
-    return SearchPath((folder, *extra), own), ".".join(names)
+    return folder, ".".join(names)

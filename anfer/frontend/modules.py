@@ -1,6 +1,7 @@
 """The namespace through which a function's global names resolve. `live` and `unimported` provide it."""
 
 import ast
+from types import ModuleType
 from typing import Any
 
 from attrs import define, field
@@ -9,7 +10,7 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Step
 from anfer.analysis.namespaces import Namespace, Slot
 from anfer.ir.graph import Constant, Graph, Node
-from anfer.ops.python.library import MISSING
+from anfer.ops.python.library import MISSING, fixed_attribute
 
 
 @define(eq=False, repr=False)
@@ -23,6 +24,10 @@ class Module(Namespace):
     def fixed(self, name: str) -> Any:
         """The library module or builtin that the name means for good, or `MISSING`. Lowering resolves these."""
         return MISSING
+
+    def member(self, library: ModuleType, name: str) -> Any:
+        """What an attribute of a library's module means for good, or `MISSING`."""
+        return fixed_attribute(library, name)
 
     def import_module(self, engine: Engine, name: str, level: int) -> Step[Node] | Node:
         """The module that `from ..name import` means here."""

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import ast
+import builtins
 import itertools
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from attrs import define
 
-from anfer import limits
 from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
 from anfer.analysis.entry import diagnostics_of
@@ -21,15 +23,23 @@ from anfer.analysis.lattice import join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.store import Cells, Store, Watch, rename
-from anfer.analysis.values import ANY, NEVER, UNBOUND, Ref, Scope, Value, members
+from anfer.analysis.values import ANY, NEVER, UNBOUND, Const, Ref, Scope, Value, members
 from anfer.frontend.caution import CautiousEngine, believed
 from anfer.frontend.described import Described
-from anfer.frontend.files import File, read_file
-from anfer.frontend.locating import SearchPath, is_package, place_of
-from anfer.frontend.unimported import SourceModule
-from anfer.ir.graph import Graph, Imported
+from anfer.frontend.files import File, Part, read_file
+from anfer.frontend.launches import Launch, direct_launches
+from anfer.frontend.loading import Loader, source_of
+from anfer.frontend.locating import Location, package_of
+from anfer.frontend.patches import LibraryModule
+from anfer.frontend.path_interpreter import PathEditor
+from anfer.frontend.processes import TOP, Process
+from anfer.frontend.unimported import OFTEN_REPLACED, SourceModule
+from anfer.ir import core
+from anfer.ir.errors import refusal
+from anfer.ir.graph import Constant, Graph, Imported
+from anfer.ir.source import Source
 from anfer.ops.python.definitions import DefinedClass, define_class
-from anfer.ops.python.library import PythonWorld
+from anfer.ops.python.library import ANY_NAME, MISSING, PythonWorld, fixed_attribute
 
 _OBJECTS_STAY = "the program changes no object of a module"
 
@@ -66,12 +76,15 @@ class Project(PythonWorld):
     def __init__(self, folders: Sequence[Path] = (), lenient: bool = True, described: Described | None = None) -> None:
         self.described = described or Described()
         self.folders, self.lenient = tuple(folders), lenient
-        self.modules: dict[tuple[SearchPath, str], SourceModule | None] = {}
         self.objects: Cells = {}  # what the modules' globals reach. The addresses are negative
         self.lessons = Lessons()
+        self.process, self.loader = Process(), Loader(self)
+        self.running: list[SourceModule] = []  # each is imported by the one before
+        self.unfixed: dict[str, set[str]] = {}  # by module, the patched names, which lowering must not resolve
+        self.is_stale = False  # code was lowered before one of those was known
+        self._libraries: dict[str, LibraryModule] = {}
         self._files: dict[str, File] = {}
         self._addresses = itertools.count(-1, -1)
-        self._depth = 0
 
     def read(self, path: Path) -> File:
         key = os.path.abspath(path)
@@ -82,40 +95,115 @@ class Project(PythonWorld):
     def paths(self) -> list[Path]:
         return list(map(Path, self._files))
 
-    def module_at(self, path: Path, name: str | None = None) -> SourceModule:
-        """A new module for the file, under its importable name unless another is given."""
-        search, package = place_of(path, self.folders)
-        own = package if path.name == "__init__.py" else f"{package}.{path.stem}".lstrip(".")
-        module = self._new_module(path, name or own, search, package)
-        if name is None:
-            self.modules[search, own] = module
-        return module
+    def start(self, path: Path, launch: Launch) -> None:
+        """Begin a new run of Python, for this file."""
+        if self.is_stale:
+            self.loader, self.is_stale = Loader(self), False
+        for slot in (slot for each in self._libraries.values() for slot in each.slots.values()):
+            slot.volatile = slot.wild = False
+        package = package_of(path)[1].partition(".")[0]
+        self.process = Process({TOP: list(launch.path)}, launch.working, package, start=launch.path)
 
-    def _new_module(self, path: Path, name: str, search: SearchPath, package: str) -> SourceModule:
-        file = self.read(path)
+    def new_module(self, location: Location, name: str, package: str | None = None) -> SourceModule:
+        file = self.read(location.file)
+        if package is None:
+            package = name if location.folders else name.rpartition(".")[0]
         return SourceModule(
-            name=name, real=Imported(name), project=self, file=file, lines=file.lines, search=search, package=package
+            name=name,
+            real=Imported(name),
+            project=self,
+            file=file,
+            lines=file.lines,
+            location=location,
+            package=package,
         )
 
-    def load(self, machine: Machine, search: SearchPath, name: str, importer: SourceModule) -> Value:
-        """Run a module unless that has been done, after its parents. `ANY` if it is not the user's."""
-        parent = name.rpartition(".")[0]
-        if parent and self.load(machine, search, parent, importer) is ANY:
-            return ANY
-        if (search, name) not in self.modules:
-            path = search.find(name) if self._depth < limits.IMPORT_DEPTH else None
-            module = self._new_module(path, name, search, name if is_package(path) else parent) if path else None
-            self.modules[search, name] = module
-            if module:
-                self.run(module)
-                self.share(machine)
-        module = self.modules[search, name]
-        if module is None:
-            return self.described.module(name)
-        if module not in importer.imports:
-            importer.imports |= {module, *module.imports}
-            importer.is_large = importer.is_large or sum(m.lines for m in importer.imports) > limits.FOLLOWED_LINES
-        return Scope(module)
+    def script(self, path: Path, name: str = "__main__") -> SourceModule:
+        """A module that nothing imports. What was patched in an imported copy of the file may be patched in it."""
+        module = self.new_module(Location(path), name, package_of(path)[1])
+        slots = (at for at in self.process.patches if isinstance(at, Slot) and isinstance(at.namespace, SourceModule))
+        module.rebound = {slot.name for slot in slots if slot.namespace.file is module.file}  # type: ignore[attr-defined]
+        module.is_script = True
+        return module
+
+    def importer_of(self, package: str) -> SourceModule:
+        """A script that only imports a package, as `python -m` does first."""
+        text = f"import {package}"
+        self._files[os.path.abspath(text)] = File(Path(text), (Part(Source(text, text), ast.parse(text)),))
+        return self.script(Path(text))
+
+    def imported(self, path: Path) -> SourceModule:
+        """Run a file under its importable name, as the first module of a new process."""
+        package = package_of(path)[1]
+        name = package if path.name == "__init__.py" else f"{package}.{path.stem}".lstrip(".")
+        location = Location(path, (os.path.abspath(path.parent),) if name == package else ())
+        while True:
+            self.start(path, direct_launches(self.read(path), self.folders)[-1])
+            module = self.new_module(location, name)
+            self.process.modules[name] = Scope(module)
+            self.run(module)
+            if not self.is_stale:
+                return module
+
+    # Monkey patches.
+
+    def library(self, module: ModuleType) -> LibraryModule:
+        if (name := module.__name__) not in self._libraries:
+            self._libraries[name] = LibraryModule(name, real=module, complete=True, module=module)
+        return self._libraries[name]
+
+    def is_fixed(self, module: str, name: str) -> bool:
+        names = self.unfixed.get(module)
+        return not names or not (name in names or (ANY_NAME in names and module != "builtins"))
+
+    def unfix(self, module: str, name: str) -> None:
+        if self.is_fixed(module, name):
+            self.unfixed.setdefault(module, set()).add(name)
+            self.is_stale = True
+
+    def patched(self, module: ModuleType, name: str) -> Slot | None:
+        return self._libraries[module.__name__].patched(name) if module.__name__ in self._libraries else None
+
+    def patch(self, machine: Machine, module: Value, name: str) -> Slot | None:
+        if type(module) is not Const:
+            if (source := source_of(module)) and source.fixed(name) is not MISSING:
+                self.unfix(source.name, name)
+            return super().patch(machine, module, name)
+        real = module.value
+        if fixed_attribute(real, name) is not MISSING or real is builtins or name == ANY_NAME:
+            self.unfix(real.__name__, name)
+        elif name in vars(real):  # such as `sys.stdout`, which is unknown anyway
+            return None
+        if self.is_stale and not (self.lenient or self.running):
+            raise refusal("unsupported", f"an assignment to {real.__name__}.{name} is not supported", machine.span)
+        slot = self.library(real).slot(name)
+        machine.first_value(slot)  # so that the first write starts the analysis again
+        return slot
+
+    def patch_blindly(self, machine: Machine, module: Value, name: str = ANY_NAME) -> None:
+        if not (source_of(module) or (type(module) is Const and type(module.value) is ModuleType)):
+            return
+        names = [name]
+        if name == ANY_NAME and (source := source_of(module)):
+            source.complete, names = False, [each for each in source.counts if each not in source.origins]
+        elif name == ANY_NAME and module is Const(builtins):
+            names += OFTEN_REPLACED
+        slots = [slot for each in names if (slot := self.patch(machine, module, each))]
+        self.loader.announce(machine, dict.fromkeys(slots, ANY), (module, name))
+
+    def changes(self, machine: Machine) -> Cells:
+        """What the running module has changed in others so far, as they may see it. Its own objects escape."""
+        own = self.running[-1].name if self.running else None
+        changed = {
+            at: value
+            for at, value in machine.store.cells.items()
+            if at in self.objects or (isinstance(at, Slot) and _home(at.namespace) not in (own, None))
+        }
+        for at, value in changed.items():
+            machine.escape(*([at] if isinstance(at, Ref) else [ref for ref in value.refs if ref not in self.objects]))
+        return {at: _settled(value, {}, machine.store) if type(at) is Slot else ANY for at, value in changed.items()}
+
+    # Running.
 
     def share(self, machine: Machine) -> None:
         """Let an engine see the objects of the modules that have run."""
@@ -129,26 +217,39 @@ class Project(PythonWorld):
         for address in [at for at in machine.store.cells if self.objects.get(at) is ANY]:
             machine.store.put(address, ANY)
 
+    def inherit(self, machine: Machine) -> None:
+        """Start an engine from what the process has patched."""
+        self.share(machine)
+        for address, value in self.process.patches.items():
+            machine.heap.base[address] = value = ANY if machine.building else value
+            if isinstance(address, Slot):
+                machine.bound[address] = Constant(core.UNNAMED, value, address.name)
+
     def run(self, module: SourceModule, watch: Callable[[Engine], Any] | None = None) -> ModuleEngine:
         """Run a module's top level and keep what it leaves. `watch` is given each engine before it starts."""
 
         def attempt() -> ModuleEngine:
             engine = module.runner = ModuleEngine(self, self.lessons, module=module)
-            module.starred = []
-            self.share(engine)
+            module.starred, module.needs, module.editor = [], {}, PathEditor(module)
+            self.process.take(entry)
+            self.process.modules = dict(entry.modules)
+            self.inherit(engine)
             if watch:
                 watch(engine)
             engine.region = Graph(body.name, span=body.span, origin=body)
             frame = engine.frame = Frame(engine.region, caller=engine.frame)
+            module.apply_patches(engine)
             if body.body:
                 drive(engine.run(body))
+            module.finish_edits()
             if frame.returns:
                 engine.store = frame.returns[-1].store
             else:
                 module.complete = False
             return engine
 
-        self._depth += 1
+        entry = self.process.copy()
+        self.running.append(module)
         try:
             body = module.prepare()
             engine = until_settled(attempt)
@@ -156,14 +257,15 @@ class Project(PythonWorld):
             module.errors = diagnostics_of(engine)
             self._keep(module, engine)
         finally:
-            self._depth -= 1
+            self.running.pop()
             module.runner = None
         return engine
 
     def _keep(self, module: SourceModule, engine: ModuleEngine) -> None:
-        store, is_script = engine.store, module.name == "__main__"
+        store, is_script = engine.store, module.is_script
         classes: dict[Namespace, DefinedClass] = {cls: cls for cls in _classes_of(module)}
         values: dict[str, Value] = {}
+        patches: dict[Any, Value] = self.changes(engine) if is_script else {}
         for slot, first in engine.bound.items():
             steady = first.type if first else UNBOUND
             value = ANY if slot.wild else engine.heap.read(store, slot) if slot.volatile else steady
@@ -171,11 +273,13 @@ class Project(PythonWorld):
                 values[slot.name] = value
             elif slot.namespace in classes and value is not UNBOUND:
                 classes[slot.namespace].values[slot.name] = value
+            elif slot in store.cells and not is_script and _is_patch(slot):
+                patches[slot] = ANY if engine.vague else value
             elif slot in store.cells and not is_script:
                 slot.wild = True
         if not is_script:  # nothing imports a script, so what it changes is changed for no one else
             self._spoil(engine)
-        tables = [values, *(cls.values for cls in classes.values())]
+        tables = [values, patches, *(cls.values for cls in classes.values())]
         names = {} if engine.vague or is_script else self._adopt(engine, [v for t in tables for v in t.values()])
         for table in tables:
             table.update({name: _settled(value, names, store) for name, value in table.items()})
@@ -183,6 +287,7 @@ class Project(PythonWorld):
             slot.volatile &= is_script or name in module.rebound
             slot.wild |= engine.vague and name in module.rebound
         module.values = values
+        self.process.patches |= patches
 
     def _spoil(self, engine: ModuleEngine) -> None:
         """Importers may come in any order, so an object that one of them changes is unknown from then on."""
@@ -197,6 +302,19 @@ class Project(PythonWorld):
         for ref, name in names.items():
             self.objects[name] = _settled(engine.heap.read(engine.store, ref), renaming, engine.store)
         return renaming
+
+
+def _home(namespace: Namespace) -> str | None:
+    """The name of the module that a class or a module is in, if it has one."""
+    return namespace.name if isinstance(namespace, LibraryModule) else getattr(namespace.real, "module", None)
+
+
+def _is_patch(slot: Slot) -> bool:
+    """Whether assignments from outside are all that changes a variable of a module that has run."""
+    home = slot.namespace
+    if isinstance(home, SourceModule):
+        return home.values is not None and slot.name not in home.rebound
+    return isinstance(home, LibraryModule)
 
 
 def _settled(value: Value, names: dict[Ref, Value], store: Store) -> Value:

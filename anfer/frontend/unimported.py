@@ -5,23 +5,28 @@ from __future__ import annotations
 import ast
 import builtins
 import importlib.util
+import os
 import re
-import sys
 import typing
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
 
 from attrs import Factory, define
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.machine import Machine
+from anfer.analysis.namespaces import Slot
 from anfer.analysis.values import ANY, STR, UNBOUND, Const, Items, Ref, Scope, Value, concrete, is_constant
 from anfer.frontend.context import Surroundings
 from anfer.frontend.files import File, Part
 from anfer.frontend.functions import module_graph
-from anfer.frontend.locating import SearchPath, library
+from anfer.frontend.locating import Elsewhere, Location, library
 from anfer.frontend.modules import Module
+from anfer.frontend.patches import unfollowed_patches
+from anfer.frontend.path_interpreter import EDITS, Moment, PathEditor
 from anfer.frontend.scopes import FunctionNode, bindings
 from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic
@@ -37,7 +42,8 @@ _REFLECTION = frozenset({"eval", "exec", "globals", "locals", "vars"})
 _BINDS_BY_NAME = re.compile(r"\b(?:exec\(|globals\(\)|locals\(\)(?:\[|\.update)|vars\(\)|sys\.modules\[)")
 _GIVES_ITS_NAME = re.compile(r", ?__name__\b|__name__,")  # to a function that may define things in the module
 # The builtins that libraries' star imports are known to replace.
-_OFTEN_REPLACED = frozenset({"abs", "all", "any", "bool", "divmod", "max", "min", "open", "pow", "round", "sum"})
+OFTEN_REPLACED = frozenset({"abs", "all", "any", "bool", "divmod", "max", "min", "open", "pow", "round", "sum"})
+_LOADED = "sys.modules"  # an entry of it counts as patched if a library's name leads to something else
 _OF_NOTEBOOKS = frozenset({"display", "get_ipython", "In", "Out", "_", "exit", "quit"})
 
 
@@ -46,8 +52,14 @@ class SourceModule(Module):
     project: Project
     file: File
     lines: int
-    search: SearchPath
+    location: Location
     package: str
+    is_script: bool = False  # nothing imports it
+    editor: PathEditor = Factory(PathEditor, takes_self=True)
+    edits_paths: bool = False  # its text speaks of `sys.path` or its like
+    patches: list[str] = Factory(list)  # what it may patch in ways that the engine does not follow
+    needs: dict[str, Value] = Factory(dict)  # the modules that its top level imports, directly or not
+    libraries: dict[str, ModuleType] = Factory(dict)  # those of `origins` that lowering takes for the real ones
     runner: Machine | None = None  # the engine that is running its top level
     values: dict[str, Value] | None = None  # what the top level left, once it has run
     errors: list[Diagnostic] = Factory(list)  # what it found
@@ -56,7 +68,7 @@ class SourceModule(Module):
     is_large: bool = False  # its imports are too many to follow everywhere
     functions: dict[Span, tuple[Graph, FunctionNode]] = Factory(dict)  # those whose definitions have been lowered
     counts: dict[str, int] = Factory(dict)  # how often the top level binds each name
-    rebound: set[str] = Factory(set)  # declared `global` somewhere
+    rebound: set[str] = Factory(set)  # declared `global` somewhere, or patched
     origins: dict[str, Imported] = Factory(dict)  # names that only ever mean one absolute import
     starred: list[Value] = Factory(list)  # the modules of the star imports that have run
     has_stars: bool = False
@@ -68,13 +80,16 @@ class SourceModule(Module):
         self.counts = bindings(statements, file.mentions(":=")).counts
         self.has_stars = bool(self.counts.pop("*", 0))
         texts = [part.source.text for part in file.parts]
-        self.rebound = {n for text in texts for names in _GLOBAL.findall(text) for n in re.findall(r"\w+", names)}
+        self.rebound |= self.project.unfixed.get(self.name, set())
+        self.rebound |= {n for text in texts for names in _GLOBAL.findall(text) for n in re.findall(r"\w+", names)}
         imported = Counter(pair for statement in statements for pair in _imported_names(statement))
         self.origins = {
             name: origin
             for (name, origin), count in imported.items()
             if count == self.counts.get(name) and name not in self.rebound
         }
+        self.libraries = {name: real for each in self.origins.values() if (real := self._library(name := each.module))}
+        self.edits_paths, self.patches = any(map(EDITS.search, texts)), unfollowed_patches(file)
         for name in [*(n for n, count in self.counts.items() if count > 1 and n not in self.origins), *self.rebound]:
             self.slot(name).volatile = True
         self.binds_unseen = file.hides_code or any(map(_BINDS_BY_NAME.search, texts))
@@ -125,16 +140,33 @@ class SourceModule(Module):
         at_top = isinstance(node, ast.FunctionDef) and not node.col_offset and len(node.decorator_list) <= 1
         return at_top and self.counts.get(graph.name) == 1 and graph.name not in self.rebound
 
+    def _library(self, name: str) -> ModuleType | None:
+        top, project = name.partition(".")[0], self.project
+        if not (real := library(name)) or not project.is_fixed(_LOADED, name):
+            return None
+        return real if project.process.find(top) is Elsewhere.LIBRARIES else None
+
     def fixed(self, name: str) -> Any:
         if origin := self.origins.get(name):
-            module = None if self.search.find(origin.module.partition(".")[0]) else library(origin.module)
-            return MISSING if module is None else fixed_attribute(module, origin.name) if origin.name else module
+            module = self.libraries.get(origin.module)
+            return MISSING if module is None else self.member(module, origin.name) if origin.name else module
         return MISSING if self.has_stars or name in self.counts or name in self.rebound else self._builtin(name)
+
+    def member(self, library: ModuleType, name: str) -> Any:
+        return super().member(library, name) if self.project.is_fixed(library.__name__, name) else MISSING
+
+    def variable(self, name: str) -> Slot:
+        may_be_own = self.has_stars or not self.complete or name in self.counts or name in self.rebound
+        if may_be_own or self.project.is_fixed("builtins", name):
+            return self.slot(name)
+        return self.project.library(builtins).slot(name)
 
     def _builtin(self, name: str) -> Any:
         if name.startswith("__") or (name in _REFLECTION and self.project.lenient):
             return MISSING
-        if self.binds_unseen and name in _OFTEN_REPLACED:
+        if not self.project.is_fixed("builtins", name):
+            return MISSING
+        if self.binds_unseen and name in OFTEN_REPLACED:
             return MISSING
         return typing.reveal_type if name == "reveal_type" else getattr(builtins, name, MISSING)
 
@@ -152,10 +184,14 @@ class SourceModule(Module):
             return ANY  # a circular import, which sees the module half made
         if (starred := self._from_stars(machine, name)) is not None:
             return starred
-        if self.name == self.package and self.search.has(inner):
-            return self.project.load(machine, self.search, inner, self)
+        if self.location.folders and not name.endswith("__") and self.project.process.may_have(self.name, name):
+            return self.project.loader.load(machine, inner, self)
         if name == "__name__":
             return Const(self.name)
+        if self.project.patched(builtins, name) or (
+            hasattr(builtins, name) and not self.project.is_fixed("builtins", name)
+        ):
+            return ANY
         if (is_own or self.has_stars) and (real := self._builtin(name)) is not MISSING:
             return library_value(real)
         if name.startswith("__") and name.endswith("__"):
@@ -180,26 +216,48 @@ class SourceModule(Module):
 
     # Imports.
 
+    def absolute_name(self, name: str, level: int) -> str:
+        return importlib.util.resolve_name("." * level + name, self._anchor(level)[1])
+
+    def _anchor(self, level: int) -> tuple[Path | None, str]:
+        """The package that a relative import starts from. Folders without `__init__.py` are packages too, when it
+        reaches them, and then the folder that holds the outermost one is given as well."""
+        package, depth = self.package, self.package.count(".") + bool(self.package)
+        if level <= depth:
+            return None, package
+        folders = Path(os.path.abspath(self.file.path)).parents
+        names = [folder.name.replace(".", "_") or "_" for folder in folders[:level]]
+        return folders[min(level, len(folders) - 1)], ".".join([*["_"] * (level - len(names)), *names[::-1]])
+
     def import_module(self, engine: Engine, name: str, level: int) -> Node:
         engine.may_raise_here()
-        search, package = self.search, self.package
-        if level > package.count(".") + bool(package):
-            search, package = _as_package(search, package, level)
-        name = importlib.util.resolve_name("." * level + name, package)
-        top = name.partition(".")[0]
-        if not search.find(top):
-            if module := library(name):
-                return Constant(module, library_value(module))
-            if self._may_run_alone() and top not in sys.stdlib_module_names and top != self.file.path.stem:
-                search = SearchPath((self.file.path.absolute().parent, *search.folders), search.own)
-        value = self.project.load(engine, search, name, self)
-        return Constant(Imported(name), value)
+        project, root, name = self.project, self._anchor(level)[0], self.absolute_name(name, level)
+        if project.running and (editor := project.running[-1].editor).may_edit():
+            editor.advance(_moment(engine))
+        value = project.loader.load(engine, name, self, root)
+        if name in self.libraries and value is not Const(self.libraries[name]):
+            project.unfix(_LOADED, name)
+        self.apply_patches(engine, name)
+        return Constant(value.value if type(value) is Const else Imported(name), value)
 
-    def _may_run_alone(self) -> bool:
-        """A file in a package finds its siblings by their bare names if it is run by its path."""
-        if self.name != "__main__" or not self.package:
-            return False
-        return not any(self.file.mentions(f"from {start}") for start in (".", self.package.partition(".")[0]))
+    def apply_patches(self, machine: Machine, imported: str = "") -> None:
+        """What the module may patch unseen is unknown from its start, or else from the import of the patched module."""
+        for dotted in self.patches:
+            level = len(dotted) - len(dotted.lstrip("."))
+            parts = self.absolute_name(dotted[level:], level).split(".")
+            for count in reversed(range(1, len(parts))):
+                name = ".".join(parts[:count])
+                module = self.project.process.modules.get(name) if imported else (real := library(name)) and Const(real)
+                if module and (not imported or (type(module) is Scope and parts[0] == imported.partition(".")[0])):
+                    self.project.patch_blindly(machine, module, parts[count])
+                    break
+
+    def finish_edits(self) -> None:
+        """Make the edits of `sys.path` and its like that come after the last import."""
+        if self.editor.may_edit():
+            self.editor.advance()
+            if self.is_script:
+                self.editor.allow_any_call()
 
     def import_all(self, engine: Engine, module: Value) -> None:
         """Names are looked up in the module when they are needed, unless this module already has them."""
@@ -222,7 +280,7 @@ class SourceModule(Module):
     def _from_stars(self, machine: Machine, name: str) -> Value | None:
         for module in reversed(self.starred):
             if module is ANY:
-                if name in _OFTEN_REPLACED or not (hasattr(builtins, name) or name.startswith("__")):
+                if name in OFTEN_REPLACED or not (hasattr(builtins, name) or name.startswith("__")):
                     return ANY
             elif (value := self._exported(machine, module, name)) is not None:
                 return value
@@ -249,10 +307,12 @@ class SourceModule(Module):
         if name.startswith("_") if exports is True else name not in exports:
             return None
         if type(module) is Const:
+            if self.project.patched(module.value, name):
+                return ANY
             real = fixed_attribute(module.value, name)
             return library_value(real) if real is not MISSING else ANY if hasattr(module.value, name) else None
         source: SourceModule = module.namespace  # type: ignore[attr-defined]
-        if name in source.counts or name in source.rebound or exports is not True:
+        if name in source.counts or source.slot(name).volatile or exports is not True:
             return ANY if (value := machine.read_slot(source.slot(name))) is UNBOUND else value
         return source._from_stars(machine, name)
 
@@ -270,9 +330,8 @@ def _defines(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
 
 
-def _as_package(search: SearchPath, package: str, level: int) -> tuple[SearchPath, str]:
-    """Folders without `__init__.py` are packages too, when a relative import reaches them."""
-    root = search.folders[0]
-    while level > package.count(".") + bool(package):
-        root, package = root.parent, f"{root.name.replace('.', '_') or '_'}.{package}".strip(".")
-    return SearchPath((root, *search.folders[1:]), search.own), package
+def _moment(machine: Machine) -> Moment:
+    spans, frame = [machine.span], machine.frame
+    while frame.caller is not None:
+        spans, frame = [frame.call, *spans], frame.caller
+    return tuple((span.source.cell or 0, span.end_line, span.end_offset) for span in spans if span.line)

@@ -11,6 +11,7 @@ import numpy as np
 
 from anfer.analysis.functions import Closure, Function, Partial, PrimitiveFunction
 from anfer.analysis.machine import Machine, World
+from anfer.analysis.namespaces import Slot
 from anfer.analysis.values import (
     ANY,
     SCALAR_KINDS,
@@ -21,6 +22,7 @@ from anfer.analysis.values import (
     Many,
     Opaque,
     Record,
+    Scope,
     Table,
     Value,
     abstract,
@@ -32,6 +34,7 @@ from anfer.ir.primitive import primitive_for
 from anfer.ops import numpy as numpy_ops
 
 MISSING = object()
+ANY_NAME = "*"  # in place of the name of an attribute, where that is not known
 _CONSTANT_MODULES = frozenset({"numpy", "math", "cmath", "string", "anfer"})
 _CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, np.ufunc)
 _ATOMS = (types.UnionType, np.dtype, enum.Enum, type(None), type(...), type(NotImplemented))
@@ -55,6 +58,17 @@ class PythonWorld(World):
     def value_of(self, machine: Machine, real: Any) -> Value:
         return library_value(real)
 
+    def patched(self, module: types.ModuleType, name: str) -> Slot | None:
+        """The variable behind an attribute of a library's module, if the analysed code assigns it."""
+        return None
+
+    def patch(self, machine: Machine, module: Value, name: str) -> Slot | None:
+        """The analysed code assigns an attribute of a module. Gives its variable, unless that is not followed."""
+        return module.namespace.slot(name) if type(module) is Scope else None
+
+    def patch_blindly(self, machine: Machine, module: Value, name: str = ANY_NAME) -> None:
+        """The same, with a value that is not known."""
+
     def finish_loop(self, machine: Machine, iterable: Node) -> None:
         """Nothing can resume a generator that was made in the head of the loop, or for it."""
         machine.heap.release(position_of(iterable.type))
@@ -66,6 +80,11 @@ class PythonWorld(World):
                     self.finish_loop(machine, source)
             elif iterable.primitive is core.call and iterable.doubtful and type(iterable.args[0].type) is Closure:
                 machine.heap.release(iterable.type)
+
+
+def world_of(machine: Machine) -> PythonWorld:
+    """An engine that types one application by itself has a world that knows no language."""
+    return machine.world if isinstance(machine.world, PythonWorld) else PythonWorld()
 
 
 def position_of(iterator: Value) -> Value:

@@ -1,0 +1,104 @@
+"""The ways in which a file may be run, which decide where its imports lead and what has run before it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from attrs import Factory, define, evolve, frozen
+
+from anfer import limits
+from anfer.frontend.files import File, read_file, read_text
+from anfer.frontend.locating import Elsewhere, Entry, Location, find, package_of
+from anfer.ir.errors import AnferError
+
+_IMPORTED = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+_IS_TEST = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
+
+
+@frozen
+class Launch:
+    path: tuple[Entry, ...]  # `sys.path`
+    working: tuple[Path, ...]  # the folders that may be the current one
+    conftests: tuple[Path, ...] = ()  # which pytest runs first
+    package: str = ""  # which `python -m` imports first
+    host: Path | None = None  # the script that imports the file
+
+
+def launches(file: File, extra: Sequence[Path], neighbours: Neighbours) -> Iterator[Launch]:
+    """The likeliest way comes first. `extra` are the folders of the `search-path` setting."""
+    yield from direct_launches(file, extra)
+    for host in neighbours.hosts(file.path) if file.path.suffix == ".py" else ():
+        yield evolve(direct_launches(read_file(host), extra)[0], host=host)
+
+
+def direct_launches(file: File, extra: Sequence[Path]) -> list[Launch]:
+    """By its path, by its name, in a notebook or under pytest."""
+    folder, (root, package) = Path(os.path.abspath(file.path)).parent, package_of(file.path)
+    others = tuple(map(os.path.abspath, extra))
+    if file.path.suffix.lower() == ".ipynb":  # IPython puts the folder after the standard library
+        return [Launch((*others, Elsewhere.LIBRARIES, *dict.fromkeys([str(folder), str(root)])), (folder,))]
+    working = folder, root, *root.parents[: limits.WORKING_FOLDERS]
+    plain = Launch((str(root), *others, Elsewhere.LIBRARIES), working)
+    ways = [plain, evolve(plain, package=package)] if package else [plain]
+    if _IS_TEST.fullmatch(file.path.name):
+        found = [each / "conftest.py" for each in _project_folders(folder)][::-1]
+        conftests = tuple(each for each in found if each.is_file() and each != folder / file.path.name)
+        ways = [evolve(each, conftests=conftests) for each in ways]
+    if package and _imports_a_sibling(file, folder, package):
+        by_name = evolve(ways[-1], path=(*plain.path, str(folder)))
+        return [evolve(ways[0], path=(str(folder), *plain.path)), by_name]
+    return ways
+
+
+def _project_folders(folder: Path) -> Iterator[Path]:
+    for each in (folder, *folder.parents):
+        yield each
+        if any((each / mark).exists() for mark in (".git", "pyproject.toml", "pytest.ini", "setup.py", "tox.ini")):
+            return
+
+
+def _imports_a_sibling(file: File, folder: Path, package: str) -> bool:
+    """A file in a package finds its siblings by their bare names if it is run by its path."""
+    found = [pair for part in file.parts for pair in _IMPORTED.findall(part.source.text)]
+    names = {each.split()[0].partition(".")[0] for pair in found for each in "".join(pair).split(",") if each.strip()}
+    if "" in names:  # a relative import would fail
+        return False
+    names -= {file.path.stem, package.partition(".")[0]}
+    return any(isinstance(find(name, [str(folder)]), Location) for name in names)
+
+
+@define(eq=False)
+class Neighbours:
+    """The files that are checked together. Those beside a file and beside its package are its neighbours too."""
+
+    files: Sequence[Path] = ()
+    _texts: dict[Path, str] = Factory(dict)
+
+    def hosts(self, path: Path) -> list[Path]:
+        """Scripts whose text suggests that they import the file, directly or not."""
+        path = Path(os.path.abspath(path))
+        beside = (each for folder in {path.parent, package_of(path)[0]} for each in folder.glob("*.py"))
+        files = sorted({Path(os.path.abspath(each)) for each in (*self.files, *beside)} - {path})
+        reached, scripts = [path], []
+        for each in reached:
+            importers = [file for file in files if file != each and self._mentions(file, each)]
+            if each != path and (not importers or "__main__" in self._text(each)):
+                scripts.append(each)
+            if len(reached) < limits.IMPORTING_FILES:
+                reached += [file for file in importers if file not in reached][: limits.IMPORTING_FILES]
+        return scripts[: limits.HOST_SCRIPTS]
+
+    def _mentions(self, importer: Path, module: Path) -> bool:
+        name, text = module.parent.name if module.stem == "__init__" else module.stem, self._text(importer)
+        return name in text and bool(re.search(rf"\b(?:from|import)\b[^\n(]*(?:\([^)]*)?\b{re.escape(name)}\b", text))
+
+    def _text(self, path: Path) -> str:
+        if path not in self._texts:
+            self._texts[path] = ""
+            with contextlib.suppress(AnferError):  # its own check says that it cannot be read
+                self._texts[path] = read_text(path)
+        return self._texts[path]

@@ -1,0 +1,126 @@
+"""Importing the user's modules. Each is analysed once for all the files that import it in the same circumstances."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import Factory, define, evolve, frozen
+
+from anfer import limits
+from anfer.analysis.frames import Restart
+from anfer.analysis.machine import Machine
+from anfer.analysis.namespaces import Slot
+from anfer.analysis.store import Cells
+from anfer.analysis.values import ANY, Const, Ref, Scope, Value
+from anfer.frontend.locating import Elsewhere, Location, find, library
+from anfer.frontend.processes import Process
+from anfer.frontend.unimported import SourceModule
+from anfer.ops.python.library import library_value
+
+if TYPE_CHECKING:
+    from anfer.frontend.projects import Project
+
+
+@frozen
+class _Run:
+    """What running a module's top level did to the process."""
+
+    module: SourceModule
+    needs: dict[str, Value]  # the modules that it imported, directly or not
+    after: Process  # of `modules`, only those that it added or replaced
+
+    def fits(self, process: Process) -> bool:
+        """A process must not end up with two analyses of one module, whose classes would not be the same."""
+        return all(process.modules.get(name, value) is value for name, value in self.needs.items())
+
+
+@define(eq=False)
+class Loader:
+    project: Project
+    runs: dict[Hashable, _Run] = Factory(dict)
+    _handed: dict[Hashable, Cells] = Factory(dict)
+    _announced: set[Hashable] = Factory(set)
+
+    def load(self, machine: Machine, name: str, importer: SourceModule, root: Path | None = None) -> Value:
+        """Import a module, after its parents. `root` takes the place of `sys.path`."""
+        process, parent = self.project.process, name.rpartition(".")[0]
+        package = self.load(machine, parent, importer, root) if parent else None
+        value = process.modules.get(name) or self._first_import(machine, name, package, root)
+        module = source_of(value)
+        if (running := self.project.running) and name not in running[-1].needs:
+            running[-1].needs |= {**(module.needs if module else {}), name: value}
+        if module and module not in importer.imports:
+            importer.imports |= {module, *module.imports}
+            importer.is_large = importer.is_large or sum(m.lines for m in importer.imports) > limits.FOLLOWED_LINES
+        return value
+
+    def _first_import(self, machine: Machine, name: str, package: Value | None, root: Path | None) -> Value:
+        process = self.project.process
+        found: Location | Elsewhere
+        if package is None:
+            found = find(name, [str(root)], name) if root else process.find(name)
+        else:
+            found = process.find(name) if source_of(package) else Elsewhere.UNKNOWN
+        if isinstance(found, Location) and len(self.project.running) < limits.IMPORT_DEPTH:
+            self._run(machine, name, found)
+            return process.modules.get(name, ANY)  # it may have put something else in its place
+        real = library(name) if found is Elsewhere.LIBRARIES or type(package) is Const else None
+        value = library_value(real) if real else self.project.described.module(name)
+        if real or not machine.frame.guarded:  # else the import may fail, and a handler try again with another path
+            process.modules[name] = value
+        return value
+
+    def _run(self, machine: Machine, name: str, location: Location) -> None:
+        """The module sees what its importer has changed so far, and the importer what the module changes."""
+        process = self.project.process
+        earlier, changes = process.patches, self.project.changes(machine)
+        # A restarted importer must ask for the same run again, or it would never stop restarting.
+        first = self._handed.setdefault((machine.frame.typed.origin, name), changes)
+        given = earlier | {at: value if first.get(at) is value else ANY for at, value in changes.items()}
+        process.patches = dict(given)
+        key = name, location, process.circumstances
+        if (run := self.runs.get(key)) and run.fits(process):
+            process.take(evolve(run.after, working=process.working))
+            process.modules |= run.needs | run.after.modules
+        else:
+            self.runs[key] = self._run_anew(name, location)
+        made = {at: value for at, value in process.patches.items() if given.get(at) is not value}
+        process.patches = earlier
+        self.project.share(machine)
+        self.announce(machine, made, name)
+
+    def _run_anew(self, name: str, location: Location) -> _Run:
+        process, module = self.project.process, self.project.new_module(location, name)
+        before = dict(process.modules)
+        process.modules[name] = Scope(module)
+        try:
+            self.project.run(module)
+        except BaseException:
+            process.modules.pop(name, None)
+            raise
+        after = process.copy()
+        after.modules = {each: value for each, value in after.modules.items() if before.get(each) is not value}
+        return _Run(module, {each: before.get(each, value) for each, value in module.needs.items()}, after)
+
+    def announce(self, machine: Machine, patches: Cells, cause: Hashable) -> None:
+        """Tell an engine of patches that were made out of its sight."""
+        running = self.project.running
+        at_top = bool(running) and machine.frame.typed.origin is running[-1].body
+        slots = {slot: value for slot, value in patches.items() if isinstance(slot, Slot)}
+        for slot in slots:
+            slot.volatile = True
+            # A module runs only once, so the engine must not meet this import on another path as well.
+            slot.wild |= not at_top or bool(machine.doubt or machine.frame.guarded or machine.frame.jumps)
+        self.project.process.patches |= patches
+        if slots and running and (running[-1], cause) not in self._announced:
+            self._announced.add((running[-1], cause))
+            raise Restart  # what it has analysed so far took these variables for constants
+        for slot, value in slots.items():
+            machine.write_slot(slot, value)
+        machine.escape(*[ref for ref in patches if isinstance(ref, Ref)])
+
+
+def source_of(value: Value | None) -> SourceModule | None:
+    return value.namespace if isinstance(value, Scope) and isinstance(value.namespace, SourceModule) else None

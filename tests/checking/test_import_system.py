@@ -1,0 +1,326 @@
+"""Projects that edit the import system or patch modules. Each is run by a Python of its own, and checked as a whole."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.checking.trees import marked, reported, write
+
+
+def assert_agrees_with_its_own_python(folder, text, *command):
+    """The script is `script.py` if there is one. It stops at a marked line, or runs through if none is marked."""
+    main = write(folder, text)
+    script = next(folder.rglob("script.py"), main)
+    done = subprocess.run([sys.executable, "-B", *(command or [script])], cwd=folder, capture_output=True, text=True)
+    places = re.findall(rf'File "{re.escape(str(folder))}.*/(.+)", line (\d+)', done.stderr)
+    wanted = marked(folder)
+    assert bool(done.returncode) == bool(wanted), done.stdout + done.stderr
+    assert {(name, int(line)) for name, line in places[-1:]} <= {each[:2] for each in wanted}, done.stderr
+    assert reported(folder) == wanted
+    assert reported(script) <= wanted
+
+
+# The script has a `utils` beside it, and another in `../lib`.
+TWO_UTILS = """
+--- app/script.py
+import os, site, sys
+from os.path import abspath, dirname, join
+from pathlib import Path
+HERE = os.path.dirname(os.path.abspath(__file__))
+LIB = os.path.join(HERE, "..", "lib")
+{edit}
+import utils
+utils.{name} + np.ones(utils.SIZE)
+{mistake}
+--- app/utils.py
+near = np.ones(2)
+SIZE = 2
+--- lib/utils.py
+far = np.ones(3)
+SIZE = 3
+--- app/paths.py
+import os, sys
+from pathlib import Path
+ROOT = Path(__file__).resolve().parents[1]
+def add(folder):
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+def setup():
+    add(str(ROOT / "lib"))
+--- app/init_paths.py
+import paths
+paths.setup()
+"""
+IN_FRONT = [
+    "sys.path.insert(0, LIB)",
+    "sys.path.insert(0, join(dirname(dirname(abspath(__file__))), 'lib'))",
+    "sys.path.insert(0, os.path.realpath(os.path.join(os.path.split(__file__)[0], os.pardir, 'lib')))",
+    "sys.path.insert(0, str(Path(__file__).parent.parent / 'lib'))",
+    "sys.path.insert(0, Path(__file__).resolve().parents[1].joinpath('lib').as_posix())",
+    "sys.path.insert(0, os.fspath(Path(HERE).with_name('lib')))",
+    "sys.path.insert(0, HERE + '/../lib')",
+    "sys.path.insert(0, f'{HERE}{os.sep}..{os.sep}lib')",
+    "sys.path.insert(0, '%s/../lib' % HERE)",
+    "sys.path.insert(0, '{}/../lib'.format(HERE))",
+    "sys.path.insert(0, '/'.join(HERE.split('/')[:-1] + ['lib']))",
+    "sys.path.insert(0, join(sys.path[0], '..', 'lib'))",
+    "sys.path.insert(0, join(dirname(sys.argv[0]), '../lib'))",
+    "import inspect\nsys.path.insert(0, dirname(inspect.getfile(inspect.currentframe())) + '/../lib')",
+    "sys.path[:0] = [LIB]",
+    "sys.path[0:0] = (LIB,)",
+    "sys.path[0] = LIB",
+    "sys.path = [LIB] + sys.path",
+    "sys.path = [LIB, *sys.path]",
+    "sys.path[:] = [LIB] + sys.path[1:]",
+    "del sys.path[0]\nsys.path.append(LIB)",
+    "sys.path.pop(0)\nsys.path += [LIB]",
+    "sys.path.remove(HERE)\nsys.path.extend([LIB])",
+    "sys.path.pop(0)\nsite.addsitedir(LIB)",
+    "os.sys.path.insert(0, LIB)",
+    "import sys as system\nsystem.path.insert(0, LIB)",
+    "from sys import path\npath.insert(0, LIB)",
+    "__import__('sys').path.insert(0, LIB)",
+    "search = sys.path\nsearch.insert(0, LIB)",
+    "if LIB not in sys.path:\n    sys.path.insert(0, LIB)",
+    "if os.path.isdir(LIB):\n    sys.path.insert(0, LIB)",
+    "if __name__ == '__main__':\n    sys.path.insert(0, LIB)",
+    "for name in ('other', 'lib'):\n    sys.path.insert(0, join(HERE, '..', name))",
+    "sys.path[:0] = [join(HERE, '..', name) for name in ('lib', 'other')]",
+    "def root():\n    return Path(__file__).parents[1]\nsys.path.insert(0, str(root() / 'lib'))",
+    "def first(folder=LIB):\n    sys.path.insert(0, folder)\nfirst()",
+    "def load():\n    sys.path.insert(0, LIB)\n    import utils\n    sys.path.pop(0)\nload()",
+    "sys.path.insert(0, LIB); import utils; sys.path.remove(LIB)",
+    "import init_paths",
+    "import paths\npaths.setup()",
+    "from paths import add\nadd(LIB)",
+    "from paths import ROOT\nsys.path.insert(0, str(ROOT / 'lib'))",
+    "os.chdir(HERE)\nsys.path.insert(0, '../lib')",
+]
+BEHIND = [
+    "sys.path.append(LIB)",
+    "sys.path.insert(1, LIB)",
+    "sys.path += [LIB]",
+    "site.addsitedir(LIB)",
+    "sys.path.append(os.environ.get('NO_SUCH_VARIABLE', LIB))",
+    "sys.path.insert(0, join(HERE, 'missing'))",
+    "sys.path.insert(0, LIB)\nsys.path.pop(0)",
+    "old = list(sys.path)\nsys.path.insert(0, LIB)\nsys.path = old",
+    "import utils\nsys.path.insert(0, LIB)",
+    "import paths",
+    "print(sys.path, len(sys.modules))",
+]
+NOT_COMPUTED = [
+    "sys.path.insert(0, os.environ.get('NO_SUCH_VARIABLE', LIB))",
+    "sys.path.insert(0, 'lib')",
+    "sys.path.insert(0, join(os.getcwd(), 'lib'))",
+    "sys.path.insert(0, str(Path('lib').resolve()))",
+    "if not os.environ.get('NO_SUCH_VARIABLE'):\n    sys.path.insert(0, LIB)",
+    "sys.path.insert(0, LIB) if len(sys.argv) else None",
+    "len(os.environ) and sys.path.insert(0, LIB)",
+    "folder = HERE\nif len(os.environ):\n    folder = LIB\nsys.path.insert(0, folder)",
+    "root = Path(HERE)\nwhile not (root / 'lib').exists():\n    root = root.parent\n"
+    "sys.path.insert(0, str(root / 'lib'))",
+    "sys.path = [each for each in sys.path if each != HERE] + [LIB]",
+    "sys.path.append(LIB)\nsys.path.sort(key=lambda each: each != LIB)",
+    "[sys.path.insert(0, each) for each in os.environ.get('NO_SUCH_VARIABLE', LIB).split(':')]",
+    "class Setup:\n    def __init__(self):\n        sys.path.insert(0, LIB)\nSetup()",
+    "import contextlib\n@contextlib.contextmanager\ndef first(folder):\n    sys.path.insert(0, folder)\n    yield\n"
+    "    sys.path.pop(0)\nwith first(LIB):\n    import utils",
+    "import importlib.util as u\nspec = u.spec_from_file_location('utils', join(LIB, 'utils.py'))\n"
+    "sys.modules[spec.name] = module = u.module_from_spec(spec)\nspec.loader.exec_module(module)",
+    "import types\nsys.modules['utils'] = types.SimpleNamespace(far=1, SIZE=1)",
+    "import types\nsys.modules.update({'utils': types.SimpleNamespace(far=1, SIZE=1)})",
+    "import importlib\nimportlib.import_module('init_paths')",
+    "def load():\n    sys.path.insert(0, LIB)\n    import utils\n    sys.path.pop(0)\nprint(load())",
+    "import utils\ndel sys.modules['utils']\nsys.path.insert(0, LIB)",
+]
+
+
+@pytest.mark.parametrize(
+    ("edit", "name"), [*((each, "far") for each in IN_FRONT), *((each, "near") for each in BEHIND)]
+)
+def test_a_computed_edit_leads_to_the_module_that_python_takes(edit, name, tmp_path):
+    text = TWO_UTILS.format(edit=edit, name=name, mistake=f"utils.{name} + np.ones(4)  # ! broadcast")
+    assert_agrees_with_its_own_python(tmp_path, text)
+
+
+@pytest.mark.parametrize("edit", NOT_COMPUTED)
+def test_what_an_edit_may_hide_is_unknown(edit, tmp_path):
+    text = TWO_UTILS.format(edit=edit, name="far", mistake="np.ones(2) + np.ones(4)  # ! broadcast")
+    assert_agrees_with_its_own_python(tmp_path, text)
+
+
+SEARCHES = {
+    "a script in a package takes its siblings": """
+        --- pkg/script.py
+        from util import near
+        near() + np.ones(3)  # ! broadcast
+        --- pkg/__init__.py
+        --- pkg/util.py
+        def near():
+            return np.ones(2)
+        --- util.py
+        def far():
+            pass
+    """,
+    "a module of a package takes the top-level one": """
+        import pkg.model
+        --- pkg/model.py
+        import random
+        from util import far
+        far(random.random())
+        --- pkg/__init__.py
+        --- pkg/random.py
+        --- pkg/util.py
+        --- util.py
+        def far(x):
+            pass
+    """,
+    "modules that Python starts with": """
+        from io import StringIO
+        from os.path import join
+        import abc, codecs, stat, time
+        StringIO(join("a", "b")), abc.ABC, codecs.open, stat.S_ISDIR, time.time()
+        --- io.py
+        --- os.py
+        --- abc.py
+        --- codecs.py
+        --- stat.py
+        --- time.py
+    """,
+    "a library that is loaded before a folder is added": """
+        import os, sys
+        sys.path.insert(0, os.path.join(os.path.dirname(__file__), "lib"))
+        import numbers, statistics
+        numbers.Real, statistics.mean(1, 2, 3)
+        --- lib/numbers.py
+        --- lib/statistics.py
+        def mean(a, b, c):
+            pass
+    """,
+    "a relative folder that hides nothing": """
+        import sys
+        sys.path.append("lib")
+        from shapes import ROW
+        ROW + np.ones(3)  # ! broadcast
+        --- lib/shapes.py
+        ROW = np.ones(2)
+    """,
+    "a second try with another path": """
+        import os, sys
+        try:
+            import shapes
+        except ImportError:
+            sys.path.append(os.path.dirname(__file__) + "/lib")
+        from shapes import ROW
+        ROW + np.ones(3)  # ! broadcast
+        --- lib/shapes.py
+        ROW = np.ones(2)
+    """,
+    "a split namespace package": """
+        import os, sys
+        from space import first
+        sys.path.append(os.path.join(os.path.dirname(__file__), "more"))
+        from space import second
+        import space.inner.third
+        first.ROW + second.ROW + space.inner.third.ROW  # ! broadcast
+        --- space/first.py
+        ROW = np.ones(2)
+        --- more/space/second.py
+        from .first import ROW
+        --- more/space/inner/third.py
+        ROW = np.ones(3)
+    """,
+    "a regular package wins over a bare folder before it": """
+        import os, sys
+        sys.path.append(os.path.join(os.path.dirname(__file__), "more"))
+        from space.sizes import ROW
+        ROW + np.ones(2)  # ! broadcast
+        --- space/sizes.py
+        --- more/space/__init__.py
+        --- more/space/sizes.py
+        ROW = np.ones(3)
+    """,
+    "extend_path": """
+        import os, sys
+        sys.path.append(os.path.join(os.path.dirname(__file__), "more"))
+        from space import second
+        second.ROW + np.ones(2)  # ! broadcast
+        --- space/__init__.py
+        __path__ = __import__("pkgutil").extend_path(__path__, __name__)
+        --- more/space/__init__.py
+        --- more/space/second.py
+        ROW = np.ones(3)
+    """,
+    "a package edits its path": """
+        from pkg import extra, sizes
+        extra.ROW + sizes.ROW
+        extra.ROW + np.ones(2)  # ! broadcast
+        --- pkg/__init__.py
+        import os
+        __path__.insert(0, os.path.join(__path__[0], "..", "overlay"))
+        --- pkg/sizes.py
+        --- overlay/sizes.py
+        ROW = np.ones(3)
+        --- overlay/extra.py
+        from .sizes import ROW
+    """,
+    "a package's path is edited from outside": """
+        import os, pkg
+        pkg.__path__.append(os.environ.get("NO_SUCH_VARIABLE", "overlay"))
+        from pkg import extra
+        --- pkg/__init__.py
+        --- overlay/extra.py
+    """,
+    "another name for a module": """
+        import sys, new
+        sys.modules["old"] = new
+        from old import row
+        row() + np.ones(2)  # ! broadcast
+        --- old.py
+        --- new.py
+        def row():
+            return np.ones(3)
+    """,
+    "a module replaces itself": """
+        import settings
+        settings(settings.anything)
+        --- settings.py
+        import sys
+        from unittest.mock import MagicMock
+        sys.modules[__name__] = MagicMock()
+    """,
+    "mocked modules": """
+        import sys
+        from unittest.mock import MagicMock
+        for name in ["math", "pkg.heavy"]:
+            sys.modules[name] = MagicMock()
+        import math, user
+        from pkg.heavy import anything
+        math.sqrt(1, 2, 3)
+        --- user.py
+        import math
+        math.nothing
+        --- pkg/__init__.py
+        --- pkg/heavy.py
+    """,
+    "a helper relies on its script's path": """
+        --- app/script.py
+        import os, sys
+        top = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+        sys.path[:0] = [top + "/first", top + "/second"]
+        import helper
+        --- second/helper.py
+        from utils import far
+        --- second/utils.py
+        --- first/utils.py
+        far = 1
+    """,
+}
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_project(name, tmp_path):
+    assert_agrees_with_its_own_python(tmp_path, SEARCHES[name])
