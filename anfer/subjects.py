@@ -17,7 +17,6 @@ from anfer.analysis.entry import call_entry, diagnostics_of
 from anfer.analysis.facts import ask, domains_in
 from anfer.analysis.frames import Lessons
 from anfer.analysis.functions import Closure
-from anfer.analysis.integers import SMALL_INTEGERS
 from anfer.analysis.lattice import holds_facts
 from anfer.analysis.machine import World
 from anfer.analysis.specializer import finish
@@ -27,7 +26,7 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.graph import Constant
 from anfer.ir.source import NOWHERE
-from anfer.ops.numpy.integers import decides_by_dtype, meets_wide_integers
+from anfer.ops.numpy.integers import confirm_small_integers
 from anfer.reopening import as_function, reopened
 
 
@@ -89,13 +88,6 @@ def engine_for(domains: Sequence[Any], args: Sequence[Any]) -> Callable[..., Eng
     return functools.partial(EnrichedEngine, domains=tuple(dict.fromkeys([*domains, *assumed])))
 
 
-def _needs_wide_integers(engine: Engine, args: Sequence[Any]) -> bool:
-    """A program serves later calls too, so it must not depend on the presumption. A gradient needs the dtypes."""
-    if engine.building and not engine.transforms and decides_by_dtype(engine.region):
-        return True
-    return meets_wide_integers(engine.region, [*args, *(real for real, _ in engine.objects.values())])
-
-
 def analyse(
     subject: Subject,
     args: Sequence[Any],
@@ -134,8 +126,7 @@ def analyse(
                 *[engine.heap.read(engine.store, at) for at in engine.store.cells if at in engine.heap.base],
             )
             engine.emit(core.return_ if node else core.unreachable, [node] if node else [], NEVER)
-        if engine.presumes_small_integers and _needs_wide_integers(engine, [*args, *kwargs.values()]):
-            engine.refute(SMALL_INTEGERS)
+        confirm_small_integers(engine, *args, *kwargs.values())
         if engine.transforms and engine.building and not engine.dispatching:
             options["dispatching"] = True
             return attempt()

@@ -38,6 +38,7 @@ from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant, Graph, Imported
 from anfer.ir.source import Source
+from anfer.ops.numpy.integers import confirm_small_integers
 from anfer.ops.python.definitions import DefinedClass, define_class
 from anfer.ops.python.library import ANY_NAME, MISSING, PythonWorld, fixed_attribute
 
@@ -241,6 +242,7 @@ class Project(PythonWorld):
             module.apply_patches(engine)
             if body.body:
                 drive(engine.run(body))
+            confirm_small_integers(engine)
             module.finish_edits()
             if frame.returns:
                 engine.store = frame.returns[-1].store

@@ -50,6 +50,12 @@ PROGRAMS = {
         np.vstack([m, m]).count()
         np.asarray(m).reshape(2, 1) @ np.ones((2, 2))  # ! shape
     """,
+    "huge integers make an array of objects": """
+        import math
+        factorials = np.array([math.factorial(k) for k in range(25)])
+        factorials /= 2
+        factorials + np.ones(2)  # ! broadcast
+    """,
     "a subarray dtype adds axes": """
         np.array([1, 2], dtype=("f4", (3,)))[0, 0]
         np.zeros(2, f"{input()}f4")[0, 0]

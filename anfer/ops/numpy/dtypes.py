@@ -37,6 +37,7 @@ from anfer.ops.numpy.conventions import (
     unless_ranked,
 )
 from anfer.ops.numpy.operands import (
+    ARRAY_DTYPE,
     NUMPY_2_0,
     as_array,
     as_dtype,
@@ -48,7 +49,7 @@ from anfer.ops.numpy.operands import (
 from anfer.ops.numpy.outputs import ask, check_cast, flag, position_of
 from anfer.ops.numpy.pullbacks import arranged_like, shape_of
 from anfer.ops.numpy.reducing import Real
-from anfer.ops.numpy.ufuncs import CASTINGS, I64, index_scalar, sample
+from anfer.ops.numpy.ufuncs import CASTINGS, I64, WEAK, index_scalar, sample
 
 UNSAFE = Const("unsafe")
 
@@ -179,7 +180,8 @@ DTYPE = Opaque(np.dtype)
 
 @function(np.result_type, raises=always)
 def result_type(*operands: Value) -> Value:
-    return _asked(np.result_type, DTYPE, *map(_by_dtype, operands))
+    of_arrays = all(isinstance(x, Array) or x is ARRAY_DTYPE or scalar_kind(x) in (bool, *WEAK) for x in operands)
+    return _asked(np.result_type, ARRAY_DTYPE if of_arrays else DTYPE, *map(_by_dtype, operands))
 
 
 def _question(real: Real, otherwise: Value) -> Primitive:

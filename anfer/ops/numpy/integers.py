@@ -5,6 +5,8 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from anfer.analysis.engine import Engine
+from anfer.analysis.integers import SMALL_INTEGERS
 from anfer.analysis.values import Array, Const, Value, members, scalar_kind
 from anfer.ir.graph import Apply, Graph, functions
 from anfer.ops.numpy.conventions import FLOAT64
@@ -30,7 +32,17 @@ _DECIDED_BY_DTYPE = {
 }
 
 
-def meets_wide_integers(entry: Graph, examples: Iterable[Any]) -> bool:
+def confirm_small_integers(engine: Engine, *examples: Any) -> None:
+    """Start the finished analysis again if it relied on the presumption, and should not have."""
+    if not engine.presumes_small_integers:
+        return
+    # A program serves later calls too, whatever their integers. But a gradient cannot do without the dtypes.
+    decides = engine.building and not engine.transforms and _decides_by_dtype(engine.region)
+    if decides or _meets_wide_integers(engine.region, [*examples, *(real for real, _ in engine.objects.values())]):
+        engine.refute(SMALL_INTEGERS)
+
+
+def _meets_wide_integers(entry: Graph, examples: Iterable[Any]) -> bool:
     """Whether an integer outside int64 is among the examples or the constants, or one operation away from them."""
     numbers = [number for example in examples for number in (example, *gc.get_referents(example))]
     ends = [arg.type for node in _typed_nodes(entry) if node.primitive.name == "range" for arg in node.args]
@@ -39,7 +51,7 @@ def meets_wide_integers(entry: Graph, examples: Iterable[Any]) -> bool:
     return largest >= _LIMIT or any(_reach(node, largest) >= _LIMIT for node in _typed_nodes(entry))
 
 
-def decides_by_dtype(entry: Graph) -> bool:
+def _decides_by_dtype(entry: Graph) -> bool:
     """Whether a program would behave otherwise if an array that is made from integers had another dtype."""
     return any(
         type(operand) is Array and any(is_dtype(operand.dtype, dtype) for dtype in dtypes)
