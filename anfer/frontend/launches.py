@@ -13,6 +13,7 @@ from attrs import Factory, define, evolve, frozen
 from anfer import limits
 from anfer.frontend.files import File, read_file, read_text
 from anfer.frontend.locating import Elsewhere, Entry, Location, find, package_of
+from anfer.frontend.notebooks import is_notebook
 from anfer.ir.errors import AnferError
 
 _IMPORTED = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
@@ -39,7 +40,7 @@ def direct_launches(file: File, extra: Sequence[Path]) -> list[Launch]:
     """By its path, by its name, in a notebook or under pytest."""
     folder, (root, package) = Path(os.path.abspath(file.path)).parent, package_of(file.path)
     others = tuple(map(os.path.abspath, extra))
-    if file.path.suffix.lower() == ".ipynb":  # IPython puts the folder after the standard library
+    if is_notebook(file.path):  # IPython puts the folder after the standard library
         return [Launch((*others, Elsewhere.LIBRARIES, *dict.fromkeys([str(folder), str(root)])), (folder,))]
     working = folder, root, *root.parents[: limits.WORKING_FOLDERS]
     plain = Launch((str(root), *others, Elsewhere.LIBRARIES), working)

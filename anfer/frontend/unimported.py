@@ -44,7 +44,6 @@ _GIVES_ITS_NAME = re.compile(r", ?__name__\b|__name__,")  # to a function that m
 # The builtins that libraries' star imports are known to replace.
 OFTEN_REPLACED = frozenset({"abs", "all", "any", "bool", "divmod", "max", "min", "open", "pow", "round", "sum"})
 _LOADED = "sys.modules"  # an entry of it counts as patched if a library's name leads to something else
-_OF_NOTEBOOKS = frozenset({"display", "get_ipython", "In", "Out", "_", "exit", "quit"})
 
 
 @define(eq=False, repr=False, kw_only=True)
@@ -196,8 +195,7 @@ class SourceModule(Module):
             return library_value(real)
         if name.startswith("__") and name.endswith("__"):
             return STR if name == "__file__" else ANY
-        is_notebook = self.file.path.suffix == ".ipynb"
-        return ANY if name in _REFLECTION or (is_notebook and name in _OF_NOTEBOOKS) else None
+        return ANY if name in _REFLECTION or self.file.is_given(name) else None
 
     def stand_in(self, name: str, value: Value) -> Any:
         if type(value) is Scope:

@@ -80,6 +80,7 @@ RUN = {
     "written-out cell": ["get_ipython().run_cell_magic('capture', 'o', '%%capture\\ny = 1')", "y, o"],
     "written-out command": ["get_ipython().system('ls')\nget_ipython().run_line_magic('pwd', '')", "«x[2]»"],
     "the shell itself": ["shell = get_ipython()\nshell.run_cell('x = np.ones(9)')\nshell.user_ns['y'] = 1", "x[5], y"],
+    "history": ["1", "2", "3", "_, __, ___, _2, _i, _ii, _i1, In[1], Out[2], _ih, _oh, _dh", "!true\n_exit_code"],
     "await": ["import asyncio\nx = await asyncio.sleep(0, np.ones(9))\nx[5]", "!ls\nawait asyncio.sleep(0)"],
     "compiled one by one": ["y = 1\nfrom __future__ import annotations\nglobal y"],
     "return": ["«return x»", "%time «break»"],
@@ -182,7 +183,7 @@ def test_a_notebook_of_a_newer_python(tmp_path):
 
 def test_cells_that_are_not_reported(tmp_path):
     sql, python = code("SELECT * FROM t", vscode={"languageId": "sql"}), code("x[3]", vscode={"languageId": "python"})
-    path = save(tmp_path / "a.ipynb", FIRST, sql, code("x[2]", tags=["raises-exception"]), "display(x)", python)
+    path = save(tmp_path / "a.Ipynb", FIRST, sql, code("x[2]", tags=["raises-exception"]), "display(x)", python)
     assert [found.span.source.cell for found in anfer.check(path)] == [6]
 
 
