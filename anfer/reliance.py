@@ -30,6 +30,7 @@ from anfer.isolation import Isolation
 from anfer.locks import computed_once
 from anfer.ops.python.library import MISSING
 from anfer.ops.python.truth import is_, is_not
+from anfer.reopening import Reopening
 
 
 @frozen
@@ -110,6 +111,9 @@ def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry:
     """`parameters` still have their `Ref`s."""
     reliance, base = Reliance(parameters, engine.heap.base), engine.heap.base
     _watch_contents(reliance, engine, "the function's own state", callee)
+    for key in engine.lessons.meta_graphs:
+        if type(key) is tuple and type(opened := getattr(key[0], "build", None)) is Reopening:
+            reliance.same.append((Watch(f"the program {key[0].name}", opened.version), opened.version()))
     if isinstance(engine.world, LiveWorld):
         for namespace in engine.world.namespaces:
             _watch_variables(reliance, engine, namespace)

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from attrs import evolve
+from attrs import define, evolve
 
 from anfer.analysis.effects import effects_of
 from anfer.analysis.faults import Fault
@@ -37,13 +37,28 @@ def reopened(thing: Any) -> tuple[Any, Sequence[Value]]:
     program = as_program(thing)
     if type(program).__module__ != "anfer.program":  # that module is slow to import, and `infer` does not need it
         return thing, ()
-    entry, declared = untyped_copy(program), [parameter.type or ANY for parameter in program.graph.parameters]
+    declared = [parameter.type or ANY for parameter in program.graph.parameters]
+    return MetaGraph(program.graph.name, Reopening(program, declared)), declared
 
-    def build(given: Sequence[Value]) -> Graph:
-        match_arguments(entry.name, declared, given, TypeError, _leaves_open)
-        return entry
 
-    return MetaGraph(entry.name, build), declared
+@define(eq=False)
+class Reopening:
+    """Builds the program's graph as it is at the time of an analysis."""
+
+    program: Any
+    declared: Sequence[Value]
+    last: tuple[object, Graph] | None = None  # a version with its graph, whose slots must stay the same ones
+
+    def __call__(self, given: Sequence[Value]) -> Graph:
+        match_arguments(self.program.graph.name, self.declared, given, TypeError, _leaves_open)
+        if self.last is None or self.last[0] is not self.version():
+            graph = untyped_copy(self.program)  # which first makes a stale program again
+            self.last = self.version(), graph
+        return self.last[1]
+
+    def version(self) -> object:
+        """Another object once the program is stale, or has been rewritten."""
+        return self.program.reliance.holds({}) and self.program.__anfer_model__
 
 
 def untyped_copy(program: Any) -> Graph:

@@ -33,6 +33,7 @@ class State:
         self.world = world
         self.loose_slots = [self._slot(each) for each in restless if each.home is not None]
         self.loose_objects = [each.read() for each in restless]
+        self.follows_raises = False  # it is slower, so only a program that has state pays for it
         # Each wider type, with the real objects that its `Ref`s stood for. Objects are keyed by id.
         self.wider: dict[Any, tuple[Any, Value, dict[Ref, Any]]] = {}
 
@@ -50,7 +51,8 @@ class State:
     def around(self, subject: Subject) -> Subject:
         def callee(engine: Engine) -> Constant:
             self._seed(engine)
-            return subject.callee(engine)
+            node, engine.frame.guarded = subject.callee(engine), self.follows_raises
+            return node
 
         return evolve(subject, callee=callee)
 
@@ -71,15 +73,19 @@ class State:
             )
 
     def widen(self, engine: Engine, parameters: Sequence[Value]) -> bool:
-        """Take in what the analysed call left behind. Answers whether that goes beyond what it started from."""
-        base, cells = engine.heap.base, engine.store.cells
-        if not any(type(address) is Slot or address in base for address in cells):
+        """Take in what the call leaves behind, by returning or raising. Answers whether to analyse it again."""
+        base, raised = engine.heap.base, engine.frame.raised
+        cells = (engine.heap.merge(engine.store, raised) if raised else engine.store).cells
+        written = {*cells, *engine.heap.written}
+        if not any(type(address) is Slot or address in base for address in written):
             return False
         arguments = [ref for value in parameters for ref in value.refs]
         reals: dict[Any, Any] = {ref: real for real, value in engine.objects.values() if (ref := address_of(value))}
         for ref in arguments:
             if reals.pop(ref, MISSING) is not MISSING:
                 arguments += base[ref].refs
+        first = not self.follows_raises and any(type(address) is Slot or address in reals for address in written)
+        self.follows_raises |= first
         left = {address: value for address, value in cells.items() if type(address) is Slot or address in reals}
 
         def lasting(value: Value) -> Value:
@@ -93,7 +99,7 @@ class State:
 
         lost: list[Any] = []
         left = {address: lasting(value) for address, value in left.items()} | dict.fromkeys(lost, ANY)
-        grew = False
+        grew = first
         for address, value in left.items():
             start = engine.heap.read(Store(), address)
             if start is not ANY and not includes(start, value):

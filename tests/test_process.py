@@ -5,12 +5,14 @@ import os
 import runpy
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import anfer
+from anfer import limits
 
 MODEL = """
 import numpy as np
@@ -123,3 +125,85 @@ def test_memory_stops_growing(collector, tmp_path):
         write_model(tmp_path, n)
     blocks = list(map(int, output_of(MANY_FUNCTIONS, collector, folder=tmp_path).split()))
     assert (blocks[-1] - blocks[2]) / 30 < 50, blocks  # a function that is kept takes about 1,000
+
+
+FORKING = """
+import gc, os, signal, sys, threading
+import numpy as np
+import anfer
+from anfer.optimizer import Rule
+
+inside, forked, settings = threading.Event(), threading.Event(), (gc.isenabled(), sys.getrecursionlimit())
+def pause():
+    inside.set()
+    forked.wait(None if sys.argv[1] == "waits for the fork" else 0.1)
+rules = [Rule(lambda a: np.sin(a), lambda a: a, where=pause)]
+thread = threading.Thread(target=lambda: anfer.optimize(np.sin, np.ones(2), rules=rules))
+thread.start()
+inside.wait()
+if (child := os.fork()) == 0:
+    signal.alarm(60)
+    slope = anfer.grad(np.sum)(np.ones(2))
+    os._exit(slope.tolist() != [1, 1] or (gc.isenabled(), sys.getrecursionlimit()) != settings)
+forked.set()
+thread.join()
+print(os.waitpid(child, 0)[1], anfer.jit(np.abs)(-1))
+"""
+HOLDERS = """
+class Layer:
+    def __init__(self, w):
+        self.w = w
+    def __call__(self, x):
+        return (x * self.w).sum()
+def closure(w):
+    return lambda x: (x * w).sum()
+def default(w):
+    return lambda x, w=w: (x * w).sum()
+def method(w):
+    return Layer(w).__call__
+def local_class(w):
+    class Local(Layer):
+        held = w
+    return Local(w)
+def key(w):
+    table = {closure(w): 1.0}
+    return lambda x: x.sum() * len(table)
+def reads_global(x):
+    return x.sum() * W.sum()
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="there is no fork")
+@pytest.mark.parametrize("analysis", ["ends", "waits for the fork"])
+def test_a_fork_during_an_analysis(analysis, tmp_path):
+    assert output_of(FORKING, analysis, folder=tmp_path).split() == ["0", "1"]
+
+
+def count_alive(arrays):
+    gc.collect()
+    gc.collect()  # a class that the first one frees may have held the last reference
+    return sum(array() is not None for array in arrays)
+
+
+@pytest.mark.parametrize("holder", ["closure", "default", "method", "local_class"])
+def test_a_dropped_function_frees_its_arrays(module_of, holder, monkeypatch):
+    monkeypatch.setattr(limits, "RECENT_DERIVATIVES", 0)
+    monkeypatch.setattr("anfer.gradients._RECENT", {})
+    make, x, arrays = getattr(module_of(HOLDERS), holder), np.ones(3), []
+    for use in (anfer.infer, anfer.optimize, lambda f, x: anfer.jit(f)(x), lambda f, x: anfer.grad(f)(x)):
+        arrays.append(weakref.ref(w := np.ones(3)))
+        use(make(w), x)
+    del w
+    assert count_alive(arrays) == 0
+
+
+@pytest.mark.parametrize("wrap", [anfer.jit, lambda f: anfer.optimize(f, np.ones(3))])
+def test_a_rebound_global_frees_its_arrays(module_of, wrap):
+    module, arrays = module_of(HOLDERS), []
+    module.W = np.ones(1)
+    function = wrap(module.reads_global)
+    for size in range(2, 20):
+        module.W = np.ones(size)
+        arrays.append(weakref.ref(module.W))
+        assert function(np.ones(3)) == 3 * size
+    assert count_alive(arrays) <= 3

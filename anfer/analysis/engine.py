@@ -6,11 +6,8 @@ the callee that its operands select. The types are the analysis, and the typed g
 
 from __future__ import annotations
 
-import gc
 import itertools
 import math
-import sys
-import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from types import GeneratorType
@@ -20,7 +17,7 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis import rules
-from anfer.analysis.caches import job_ended, new_table
+from anfer.analysis.caches import new_table
 from anfer.analysis.cases import Cases
 from anfer.analysis.dispatch import choice_among, dispatch
 from anfer.analysis.doubts import OPAQUE, asks_unknown_code, cause_of, may_be_dead
@@ -31,6 +28,7 @@ from anfer.analysis.facts import without_facts
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Finding, PathEnds, Step
 from anfer.analysis.integers import SMALL_INTEGERS, with_wide_integers
+from anfer.analysis.jobs import working as working
 from anfer.analysis.lattice import erase, is_ragged, join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.store import State
@@ -49,28 +47,6 @@ Resolution = tuple[Primitive, Value, bool]  # the primitive that an application 
 CONTROL: dict[Primitive, Callable[..., Any]] = {}
 # What an application resolved to, where that depended on nothing but its operands' types. Shared by all analyses.
 _RESOLVED: dict[Hashable, Resolution] = new_table()
-_LOCK = threading.RLock()
-_nesting = 0
-
-
-@contextmanager
-def working() -> Iterator[None]:
-    """Surrounds work on graphs. The collector is paused, since it would scan a growing graph again and again."""
-    global _nesting
-    with _LOCK:
-        collecting, frames = gc.isenabled(), sys.getrecursionlimit()
-        gc.disable()
-        sys.setrecursionlimit(max(frames, limits.RECURSION_FRAMES))
-        _nesting, objects = _nesting + 1, gc.get_count()[0]
-        try:
-            yield
-        finally:
-            _nesting -= 1
-            sys.setrecursionlimit(frames)
-            if not _nesting:
-                job_ended(gc.get_count()[0] - objects)
-            if collecting:
-                gc.enable()
 
 
 def resolved(primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Resolution | None:

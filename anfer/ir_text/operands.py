@@ -40,6 +40,7 @@ _OPERANDS: dict[Primitive | str, str] = {
     "import_name": "v{5}",
     "import_all": "vv",
 }
+_CORE = frozenset(each for each in vars(core).values() if type(each) is Primitive)
 _NAMING = frozenset({core.call, core.partial, "call"})  # the forms that take keywords
 _MARKS = {"list_spread": ("", "*"), "dict_spread": ("", "**")}
 
@@ -73,22 +74,31 @@ def _has_right_operands(node: Apply) -> bool:
         return False
     if node.primitive is core.make_tuple and type(node.type) is Items and len(node.type.items) != len(node.args):
         return False
-    count, written = len(node.args) - len(node.keywords), type(node.primitive.spelling)
-    if written is spelling.Method and not count:
+    count = len(node.args) - len(node.keywords)
+    if type(node.primitive.spelling) is spelling.Method and not count:
         return False
+    if pattern is not None or _form(node.primitive) in _MARKS:
+        return True
     # A call that does not fit is a program's own error, but `a + b` and its like cannot even be written.
-    may_misfit = written in (spelling.Function, spelling.Method) and (node.doubtful or node.type is NEVER)
-    return (
-        pattern is not None
-        or may_misfit
-        or _form(node.primitive) in _MARKS
-        or _binds(node.primitive, count, node.keywords)
-    )
+    may_misfit = _is_a_call(node.primitive) and (node.doubtful or node.type is NEVER)
+    return may_misfit or _binds(node.primitive, count, node.keywords)
+
+
+def _is_a_call(primitive: Primitive) -> bool:
+    is_syntax = type(primitive.spelling) in (spelling.Operator, spelling.Attribute, spelling.Syntax)
+    return not (is_syntax or primitive in _CORE)
 
 
 @remembered
 def _binds(primitive: Primitive, count: int, keywords: tuple[str, ...]) -> bool:
-    return misfit(primitive.run, [None] * count, dict.fromkeys(keywords)) is None
+    """A compiled function may take more than its signature tells, so its rule's signature counts too."""
+    takers = [(primitive.run, count)]
+    if _is_a_call(primitive):
+        takers += [(primitive.infer, count), (primitive.update, count + 1)]
+    return (
+        any(misfit(taker, [None] * n, dict.fromkeys(keywords)) is None for taker, n in takers if taker)
+        or not primitive.run
+    )
 
 
 def _has_right_keywords(node: Apply) -> bool:
@@ -100,8 +110,7 @@ def _has_right_keywords(node: Apply) -> bool:
         return len(marks) == len(node.args) - 1 and not re.search(r"\w,(.*,)?,|\*\*,(.*,)?\*?,", ",".join([*marks, ""]))
     if form in _NAMING:
         return len(set(marks)) == len(marks) < len(node.args)
-    calls = type(node.primitive.spelling) in (spelling.Function, spelling.Method, spelling.Helper)
-    return not marks or (calls and len(set(marks)) == len(marks))
+    return not marks or (_is_a_call(node.primitive) and len(set(marks)) == len(marks))
 
 
 def _has_known_effects(node: Apply) -> bool:

@@ -78,6 +78,16 @@ def test_it_follows_its_globals(module_of, maker):
     assert np.array_equal(ours, module.rescaling(X))
 
 
+@pytest.mark.parametrize("maker", ["optimized", "with a rule"])
+def test_jit_of_a_program_follows_its_globals(module_of, maker):
+    module = module_of(MODULE)
+    fast = anfer.jit(program := MAKERS[maker](module.inner, X))
+    for module.SCALE in (2.0, 3.0, 4.0, 5.0):
+        assert np.array_equal(fast(X), program(X))
+        assert np.array_equal(fast(X), program(X))
+    assert fast.compilations == 3  # a global that has changed twice is read at run time
+
+
 def test_a_later_rewrite_is_seen(module_of):
     module = module_of(MODULE)
     module.program, fast = anfer.specialize(module.inner, X), anfer.jit(module.outer)

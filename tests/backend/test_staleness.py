@@ -184,3 +184,22 @@ def test_jit_from_several_threads():
     compiled = anfer.jit(size)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda n: compiled(np.ones(n % 5)), range(60))) == [n % 5 for n in range(60)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if k:\n    STATE = [0, 0]\n    raise IndexError",
+        "if k:\n    STATE.append(0)\n    raise IndexError",
+        "STATE.append(0)\n[1][k]\nSTATE.pop()",
+        "old, STATE = STATE, 'text'\n[1][k]\nSTATE = old",
+    ],
+)
+def test_source_is_right_after_an_exception(module_of, body):
+    lines = ["global STATE", "size = len(STATE)", *body.split("\n"), "return size"]
+    source = "STATE = [0]\ndef main(k):\n" + "".join(f"    {line}\n" for line in lines)
+    functions = module_of(source).main, defined(anfer.optimize(module_of(source).main, 0).source)
+    for function in functions:
+        with pytest.raises(IndexError):
+            function(1)
+    assert functions[0](0) == functions[1](0) > 1

@@ -1,0 +1,76 @@
+"""Work on graphs takes turns, under settings of the process that are restored afterwards."""
+
+import contextlib
+import gc
+import sys
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from anfer import limits
+from anfer.analysis import caches
+from anfer.locks import around_fork
+
+_OLDEST_GENERATION = 2
+_lock = threading.RLock()
+_settings: list[tuple[bool, int]] = []  # for each nested job, whether the collector ran before, and the recursion limit
+
+
+@contextlib.contextmanager
+def working() -> Iterator[None]:
+    """Surrounds work on graphs. The collector is paused, since it would scan a growing graph again and again."""
+    with _lock:
+        _settings.append((gc.isenabled(), sys.getrecursionlimit()))
+        gc.disable()
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION_FRAMES))
+        objects = gc.get_count()[0]
+        try:
+            yield
+        finally:
+            if len(_settings) == 1:
+                caches.job_ended(gc.get_count()[0] - objects)
+            _restore_settings()
+
+
+def _restore_settings() -> None:
+    collecting, frames = _settings[-1]
+    try:
+        sys.setrecursionlimit(frames)
+        if collecting:
+            gc.enable()
+    finally:
+        _settings.pop()
+
+
+def _before_collection(phase: str, details: dict[str, Any]) -> None:
+    """A full collection should find the functions that the user has dropped, and the arrays that they hold."""
+    if phase == "start" and details["generation"] == _OLDEST_GENERATION and _lock.acquire(blocking=False):
+        try:
+            if not _settings:
+                caches.forget_users_objects()
+        finally:
+            _lock.release()
+
+
+def _before_fork() -> None:
+    """Wait for another thread's job, which may be halfway through an import. Not for ever: it may be waiting for us."""
+    _lock.acquire(timeout=limits.FORK_SECONDS)
+
+
+def _in_parent() -> None:
+    with contextlib.suppress(RuntimeError):  # the wait was in vain
+        _lock.release()
+
+
+def _in_child() -> None:
+    global _lock
+    try:
+        _lock.release()
+    except RuntimeError:  # the job's thread does not exist here
+        _lock = threading.RLock()
+        while _settings:
+            _restore_settings()
+
+
+gc.callbacks.append(_before_collection)
+around_fork(_before_fork, _in_parent, _in_child)
