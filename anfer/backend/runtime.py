@@ -1,6 +1,7 @@
 """Functions that emitted code carries a copy of, when it needs them."""
 
 import base64
+import builtins
 import functools
 import types
 from typing import Any
@@ -79,9 +80,10 @@ def store_field(instance: Any, name: str, value: Any) -> None:
 
 
 def read_global(namespace: dict[str, Any], name: str) -> Any:
-    if name not in namespace:
-        raise NameError(f"name {name!r} is not defined")
-    return namespace[name]
+    for scope in (namespace, vars(builtins)):
+        if name in scope:
+            return scope[name]
+    raise NameError(f"name {name!r} is not defined")
 
 
 def decode_array(dtype: Any, shape: tuple[int, ...], data: str) -> Any:

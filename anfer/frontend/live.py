@@ -42,13 +42,14 @@ from anfer.frontend.exposing import Exposer
 from anfer.frontend.functions import function_graph
 from anfer.frontend.live_caches import LiveCache
 from anfer.frontend.live_classes import LiveClass, live_class
+from anfer.frontend.live_libraries import Libraries
 from anfer.frontend.live_scopes import ClosureCells, LiveModule
 from anfer.frontend.sources import SourceFinder
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph
 from anfer.ir.primitive import primitive_for
 from anfer.ops.python.data_model import decides_for_itself
-from anfer.ops.python.library import PythonWorld, library_value
+from anfer.ops.python.library import ANY_NAME, PythonWorld, library_value
 from anfer.ops.python.wrappers import Wrapping, kind_of_wrapper, wrapped
 
 
@@ -64,7 +65,7 @@ class LiveWorld(PythonWorld):
     def __init__(self, own: Iterable[str] = ()) -> None:
         self.own = set(own)
         self.described: Described | None = None
-        self.finder = SourceFinder()
+        self.finder, self.libraries = SourceFinder(), Libraries(self)
         self.namespaces: list[LiveModule | LiveClass] = []
         self.graphs: dict[types.FunctionType, Graph] = {}
         self.exposer = Exposer(self)
@@ -79,6 +80,24 @@ class LiveWorld(PythonWorld):
             return False
         path = path or getattr(sys.modules.get(module or ""), "__file__", None) or ""
         return not path.startswith(_library_folders()) and "site-packages" not in path
+
+    def is_users_code(self, real: Any) -> bool:
+        if type(real) is types.FunctionType:
+            return self.is_users(real.__globals__.get("__name__"), real.__code__.co_filename)
+        return isinstance(real, type) and self.is_users(real.__module__)
+
+    def patched(self, module: types.ModuleType, name: str) -> Slot | None:
+        return self.libraries.read(module, name)
+
+    def patch(self, machine: Machine, module: Value, name: str) -> Slot | None:
+        return (
+            self.libraries.write(module.value, name) if type(module) is Const else super().patch(machine, module, name)
+        )
+
+    def patch_blindly(self, machine: Machine, module: Value, name: str = ANY_NAME) -> None:
+        real = module.namespace.real if type(module) is Scope else getattr(module, "value", None)
+        if type(real) is types.ModuleType:
+            self.libraries.write_blindly(real, name)
 
     def value_of(self, machine: Machine, real: Any) -> Value:
         return self.describe(machine, real, True)
@@ -204,7 +223,7 @@ class LiveWorld(PythonWorld):
                 return Closure(self.graph_for(model), ())
             return self.value_of(machine, model)
         if type(real) is types.FunctionType and not primitive_for(real):
-            if self.is_users(real.__globals__.get("__name__"), real.__code__.co_filename):
+            if self.is_users_code(real):
                 try:
                     return Closure(self.graph_for(real), ())
                 except AnferError:
@@ -226,13 +245,16 @@ class LiveWorld(PythonWorld):
     def module_for(self, contents: dict[str, Any]) -> LiveModule:
         if id(contents) not in self._scopes:
             name = contents.get("__name__", "")
-            self._register(contents, LiveModule(name, real=sys.modules.get(name), complete=True, contents=contents))
+            self._register(
+                contents, LiveModule(name, real=sys.modules.get(name), complete=True, contents=contents, world=self)
+            )
         return self._scopes[id(contents)]  # type: ignore[no-any-return]
 
     def graph_for(self, function: types.FunctionType) -> Graph:
         """Raises `AnferError` if the function has no source."""
         if function not in self.graphs:
             source, node = self.finder.find(function)
+            self.libraries.scan(function, source, node)
             code, module = function.__code__, self.module_for(function.__globals__)
             if function.__closure__:
                 module = ClosureCells(

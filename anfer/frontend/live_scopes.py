@@ -31,10 +31,15 @@ class LiveModule(Module):
 
     contents: Mapping[str, Any] = Factory(dict)
     outer: LiveModule | None = None
+    world: Any = None
     relied: dict[str, Any] = Factory(dict)  # what each name held when it was read; a program is stale if that changes
 
     def variable(self, name: str) -> Slot:
-        return self.outer.slot(name) if self.outer and name not in self.contents else self.slot(name)
+        if name in self.contents:
+            return self.slot(name)
+        if self.outer:
+            return self.outer.variable(name)
+        return self.world.libraries.of(builtins).assigned(name) or self.slot(name)
 
     def current(self, name: str) -> Any:
         real = self.contents.get(name, MISSING)
@@ -49,11 +54,16 @@ class LiveModule(Module):
         if self.outer and name not in self.contents:
             return self.outer.fixed(name)
         real = self.current(name)
-        builtin = name not in self.contents and real is not MISSING
+        if self.variable(name).volatile:
+            return MISSING
+        builtin = name not in self.contents and callable(real) and not self.world.is_users_code(real)
         if builtin or (type(real) is types.ModuleType and real.__name__.partition(".")[0] in ("numpy", "math")):
             self.relied[name] = real
             return real
         return MISSING
+
+    def member(self, library: types.ModuleType, name: str) -> Any:
+        return MISSING if self.world.patched(library, name) else super().member(library, name)
 
     def initial(self, machine: Machine, name: str) -> Constant | None:
         real = self.relied[name] = self.current(name)
@@ -75,8 +85,6 @@ class LiveModule(Module):
 
 @define(eq=False, repr=False)
 class ClosureCells(LiveModule):
-    world: Any = None
-
     def variable(self, name: str) -> Slot:
         return (
             self.world.cell_slot(self.contents[name], self, name) if name in self.contents else super().variable(name)

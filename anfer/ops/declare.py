@@ -19,6 +19,7 @@ sums the cotangent back to the operand's shape if `broadcasts` is set, and casts
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -27,6 +28,7 @@ from attrs import Factory, define
 from anfer.analysis.effects import unless_static
 from anfer.ir.primitive import BY_KEY, PURE, Primitive, register
 from anfer.ops import spelling
+from anfer.ops.originals import is_patch
 
 Declare = Callable[[Callable[..., Any]], Primitive]
 
@@ -59,7 +61,8 @@ def function(real: Any, *synonyms: object, path: str | None = None, name: str | 
     """A library function. `path` is "module:name" where the function does not tell it. Synonyms behave identically."""
     module, dotted = path.split(":") if path else (real.__module__, real.__name__)
     written = spelling.Function(module, dotted)
-    return primitive(name or dotted, f"{module}.{dotted}", real, written, real, *synonyms, **fields)
+    meant = [] if module in sys.stdlib_module_names and is_patch(real) else [real]
+    return primitive(name or dotted, f"{module}.{dotted}", real, written, *meant, *synonyms, **fields)
 
 
 def method(owner: type, name: str, **fields: Any) -> Declare:

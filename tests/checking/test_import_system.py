@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
@@ -320,7 +321,253 @@ SEARCHES = {
     """,
 }
 
+PATCHES = {
+    "an alias is restored": """
+        np.float = float
+        np.zeros(2, np.float) + np.ones(np.float(1) > 0 and 3)  # ! broadcast
+    """,
+    "an alias is used too early": """
+        np.float(1)  # ! attribute
+        np.float = float
+    """,
+    "aliases are restored if they are missing": """
+        for name, kind in [("int", int), ("float", float)]:
+            if not hasattr(np, name):
+                setattr(np, name, kind)
+        from numpy import float as real
+        np.ones(np.int(2.0)) + np.ones(3) * real(1)  # ! broadcast
+    """,
+    "aliases are restored by a helper": """
+        import compat, old
+        old.ROW + np.ones(np.int(3.0))  # ! broadcast
+        --- compat.py
+        np.int = int
+        --- old.py
+        ROW = np.ones(np.int(2.0))
+        def later():
+            return np.int(1)
+    """,
+    "a helper is imported on either branch": """
+        import os
+        if "NO_SUCH_VARIABLE" in os.environ:
+            import compat
+        else:
+            import compat
+            np.int(1)
+        --- compat.py
+        np.int = int
+    """,
+    "one script's patch is not another's": """
+        np.int(1)  # ! attribute
+        def later():
+            return np.float(1)  # ! attribute
+        --- another.py
+        import compat
+        np.float = float
+        --- compat.py
+        np.int = int
+    """,
+    "a function of NumPy is wrapped": """
+        original = np.zeros
+        np.zeros = lambda n, label=None: original(n + 1)
+        np.zeros(2, label="a") + np.ones(3)
+        np.zeros(3) + np.ones(3)  # ! broadcast
+    """,
+    "a function of math is replaced by a helper's function": """
+        import math, compat
+        compat.install()
+        from math import sqrt
+        math.sqrt(-1), sqrt(-1)
+        np.ones(math.pi) + np.ones(2)  # ! broadcast
+        --- compat.py
+        import cmath, math
+        def install():
+            math.sqrt, math.pi = cmath.sqrt, 3
+    """,
+    "a submodule of NumPy is patched": """
+        import numpy.linalg as la
+        np.linalg.inv = np.linalg.pinv
+        la.inv(np.ones((2, 3))) @ np.ones(3)  # ! shape
+    """,
+    "mock patches": """
+        from unittest import mock
+        import math, helper
+        with mock.patch("numpy.zeros"), mock.patch.object(math, "sqrt"), mock.patch("helper.f"):
+            np.zeros(1, 2, 3, 4, 5), math.sqrt(), helper.f(1)
+        np.ones(2) + np.ones(3)  # ! broadcast
+        --- helper.py
+        def f():
+            pass
+    """,
+    "names that are computed": """
+        import os
+        for name in os.environ.get("NO_SUCH_VARIABLE", "int zeros").split():
+            setattr(np, name, int)
+        np.int(1), np.zeros("1", base=2)
+    """,
+    "a library's dict": """
+        np.__dict__.update(int=int)
+        vars(np)["float"] = float
+        np.int(1), np.float(1)
+        np.complex  # ! attribute
+    """,
+    "builtins": """
+        import builtins, gettext
+        gettext.install("app", names=["ngettext"])
+        builtins.SIZE = 2
+        setattr(builtins, "MORE", 3)
+        print(_("hello"), ngettext("a", "b", 1))
+        np.ones(SIZE) + np.ones(MORE)  # ! broadcast
+        LESS  # ! name
+    """,
+    "builtins through their dict": """
+        import builtins, helper
+        builtins.__dict__["A"] = __builtins__.B = 1
+        vars(builtins).update({"C": 1})
+        print(A, B, C, D)
+        E  # ! name
+        --- helper.py
+        __builtins__["D"] = 1
+    """,
+    "builtins with computed names": """
+        import builtins, json
+        for name, value in json.loads('{"SIZE": 2}').items():
+            setattr(builtins, name, value)
+        print(SIZE)
+        np.ones(len("ab")) + np.ones(3)  # ! broadcast
+    """,
+    "a builtin is replaced": """
+        import builtins
+        builtins.sum = np.sum
+        sum(np.ones((2, 3)), axis=0) + np.ones(2)  # ! broadcast
+    """,
+    "helpers rely on their script's builtins": """
+        import builtins
+        builtins.SIZE = 2
+        import pkg.outer
+        pkg.outer.ROW + np.ones(3)  # ! broadcast
+        --- pkg/__init__.py
+        --- pkg/outer.py
+        from .inner import ROW
+        --- pkg/inner.py
+        ROW = np.ones(SIZE)
+        def later():
+            return SIZE
+    """,
+    "a package adds to builtins for its modules": """
+        --- pkg/__init__.py
+        import gettext
+        gettext.translation("app", fallback=True).install()
+        --- pkg/words.py
+        HELLO = _("hello")
+    """,
+    "builtins are set in functions": """
+        import asyncio, builtins
+        def use():
+            return A + B
+        def setup():
+            builtins.A = 1
+        async def more():
+            builtins.B = 1
+        asyncio.run(more())
+        print(B)
+    """,
+    "a function of the user's is replaced": """
+        import model, faster
+        model.run() + np.ones(3)
+        model.run() + np.ones(2)  # ! broadcast
+        --- model.py
+        def row():
+            return np.ones(2)
+        def run():
+            return row()
+        --- faster.py
+        import model
+        model.row = lambda: np.ones(3)
+    """,
+    "settings are changed before an import": """
+        import config
+        config.SIZE, config.EXTRA = 3, 1
+        config.TABLE["late"] = 1
+        import model
+        model.ROW + np.ones(config.SIZE)
+        model.ROW + np.ones(2)  # ! broadcast
+        --- config.py
+        SIZE, TABLE = 2, {}
+        --- model.py
+        from config import EXTRA, SIZE, TABLE
+        ROW, LATE = np.ones(SIZE) + np.ones(3), TABLE["late"]
+    """,
+    "settings with computed names": """
+        import config, json
+        for name, value in json.loads('{"SIZE": 3, "EXTRA": 1}').items():
+            setattr(config, name, value)
+        np.ones(config.SIZE) + np.ones(3) * config.EXTRA
+        --- config.py
+        SIZE = 2
+    """,
+    "a global is rebound before an import": """
+        import state
+        state.reset()
+        import user
+        --- state.py
+        buffer = None
+        def reset():
+            global buffer
+            buffer = np.ones(2)
+        --- user.py
+        import state
+        state.buffer.sum()
+    """,
+    "names are put into a helper": """
+        import cmath, helper
+        helper.WEIGHT, helper.sqrt, helper.sum = 2, cmath.sqrt, np.sum
+        helper.f()
+        --- helper.py
+        from math import sqrt
+        def f():
+            return sqrt(-1) * sum(np.ones(2), axis=0) * WEIGHT
+    """,
+    "a value that is made anew on each analysis": """
+        import enum, config
+        class Mode(enum.Enum):
+            FAST = 1
+        config.MODE = Mode.FAST
+        import user
+        print(user.SIZE)
+        user.SIZE = 3
+        np.ones(user.SIZE) + np.ones(2)  # ! broadcast
+        --- config.py
+        --- user.py
+        SIZE = 2
+    """,
+}
 
-@pytest.mark.parametrize("name", SEARCHES)
+
+@pytest.mark.parametrize("name", SEARCHES | PATCHES)
 def test_project(name, tmp_path):
-    assert_agrees_with_its_own_python(tmp_path, SEARCHES[name])
+    assert_agrees_with_its_own_python(tmp_path, (SEARCHES | PATCHES)[name])
+
+
+def test_conftest_runs_first(tmp_path):
+    text = """
+        --- pytest.ini
+        --- conftest.py
+        import builtins, pathlib, sys
+        sys.path.insert(0, str(pathlib.Path(__file__).parent / "src"))
+        np.int = int
+        def pytest_configure(config):
+            builtins.SEED = 1
+        --- src/shapes.py
+        ROW = np.ones(2)
+        --- tests/test_shapes.py
+        from shapes import ROW
+        def test_row():
+            ROW * SEED * np.int(1)
+        def test_patched(monkeypatch):
+            monkeypatch.setattr(np, "zeros", print)
+            np.zeros(1, 2, 3, 4, 5)
+        def test_wrong():
+            ROW + np.ones(3)  # ! broadcast
+    """
+    assert_agrees_with_its_own_python(tmp_path, textwrap.dedent(text), "-m", "pytest", "-p", "no:cacheprovider")

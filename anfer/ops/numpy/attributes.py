@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, dtype_name
@@ -38,6 +36,7 @@ from anfer.ops.numpy.indexing import scatter
 from anfer.ops.numpy.operands import ARRAY_DTYPE, DType, as_array, as_dtype
 from anfer.ops.numpy.pullbacks import call, count_of, pulls_back
 from anfer.ops.numpy.subscripts import select
+from anfer.ops.originals import np
 
 _PYTHON_KINDS = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
 

@@ -3,14 +3,13 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.values import FALSE, FLOAT, INT, Array, Const, Value, scalar_kind
 from anfer.ir.primitive import VIEW
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
 from anfer.ops.numpy.conventions import unless_ranked, viewing
 from anfer.ops.numpy.elementwise import elementwise, numbers
 from anfer.ops.numpy.operands import as_array
+from anfer.ops.originals import np
 
 
 def _part(name: str, val: Value) -> Value:

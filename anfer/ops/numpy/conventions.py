@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named, unless_static
@@ -26,6 +24,7 @@ from anfer.analysis.values import (
 from anfer.ir.primitive import EVERY, METADATA, PURE, VIEW, Effects
 from anfer.ops.numpy.operands import DType, Shape, as_axis, as_size, as_sizes
 from anfer.ops.numpy.outputs import check_cast
+from anfer.ops.originals import np
 
 ZERO, ONE, LAST = Const(0), Const(1), Const(-1)
 INTP, FLOAT64 = np.dtype(np.intp), np.dtype(float)

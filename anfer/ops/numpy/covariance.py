@@ -3,8 +3,6 @@
 from functools import cache, partial
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.lattice import join
 from anfer.analysis.sizes import UNKNOWN, Size
@@ -14,6 +12,7 @@ from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.operands import DType, as_array, as_dtype, constant_flag, is_dtype, length, need_rank, same_size
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.pullbacks import arranged_like, array_term, is_size
+from anfer.ops.originals import np
 
 
 @cache

@@ -4,8 +4,6 @@ import contextlib
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
 from anfer.analysis.faults import Fault, Unknown
@@ -55,6 +53,7 @@ from anfer.ops.numpy.operands import (
 from anfer.ops.numpy.pullbacks import is_collection, pulls_back, shape_of, summed_to, zeros_for
 from anfer.ops.numpy.reshaping import at_least
 from anfer.ops.numpy.subscripts import check_conversion, check_spread, range_length
+from anfer.ops.originals import np
 
 
 def _converted(value: Value, dtype: Value, least_rank: int = 0) -> Value:

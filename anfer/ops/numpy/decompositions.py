@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.linalg import LinAlgError
 
 from anfer.analysis import sizes
@@ -18,6 +17,7 @@ from anfer.ops.numpy.operands import DType, Shape, as_array, constant, constant_
 from anfer.ops.numpy.probes import probed, result_class
 from anfer.ops.numpy.products import transposed
 from anfer.ops.numpy.pullbacks import differentiates_arrays, identity_like
+from anfer.ops.originals import np
 
 LOWER, REDUCED = Const("L"), Const("reduced")
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.sizes import UNKNOWN, Size
@@ -26,6 +24,7 @@ from anfer.ops.numpy.conventions import (
 from anfer.ops.numpy.indexing import scatter
 from anfer.ops.numpy.operands import as_array, as_axis, as_dtype, as_size, need_rank, promoted
 from anfer.ops.numpy.pullbacks import call, fixed, pulls_back, shape_of
+from anfer.ops.originals import np
 
 
 @function(np.eye, raises=unless_counted)

@@ -5,8 +5,6 @@ import string
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
 from anfer.analysis.faults import Fault, Unknown
@@ -18,6 +16,7 @@ from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.operands import Shape, as_array, as_dtype, broadcast, constant, promoted, same_size
 from anfer.ops.numpy.outputs import stored, writes_out
 from anfer.ops.numpy.pullbacks import arranged_like, array_term, identity_like, is_size
+from anfer.ops.originals import np
 
 LETTERS = string.ascii_uppercase + string.ascii_lowercase  # in the order of the integer labels
 SAFE = Const("safe")

@@ -1,11 +1,8 @@
 """Functions that work element by element, but are not ufuncs."""
 
-import math
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Any
-
-import numpy as np
 
 from anfer import limits
 from anfer.analysis.faults import Fault, Unknown
@@ -45,6 +42,7 @@ from anfer.ops.numpy.pullbacks import arranged_like, array_term, call, different
 from anfer.ops.numpy.reducing import Real
 from anfer.ops.numpy.slopes import larger_share, over, times, unbroadcast
 from anfer.ops.numpy.ufuncs import may_fail, sample
+from anfer.ops.originals import math, np
 
 
 def numbers(value: Value) -> Array:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault
 from anfer.analysis.sizes import UNKNOWN, Size
@@ -14,6 +12,7 @@ from anfer.ops.numpy.conventions import LAST, along, with_size
 from anfer.ops.numpy.operands import Shape, as_array, as_size
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.pullbacks import differentiates_arrays
+from anfer.ops.originals import np
 
 BIG = Const("big")
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe
@@ -18,6 +16,7 @@ from anfer.ops.numpy.operands import as_array, as_size, as_sizes, broadcast, res
 from anfer.ops.numpy.outputs import stored, writes_out
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.pullbacks import differentiates_arrays
+from anfer.ops.originals import np
 
 LAST_TWO, UNIT = tuple_of(Const(-2), LAST), Const(1.0)
 HALVING = frozenset({"rfft", "ihfft", "rfft2", "rfftn"})

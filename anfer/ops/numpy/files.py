@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Unknown
 from anfer.analysis.notation import describe
@@ -17,6 +15,7 @@ from anfer.ops.numpy.indexing import scatter
 from anfer.ops.numpy.operands import as_dtype, as_size, as_sizes, check_not_foreign
 from anfer.ops.numpy.pullbacks import arranged_like, shape_of
 from anfer.ops.numpy.subscripts import range_length
+from anfer.ops.originals import np
 
 
 def _transferring(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:

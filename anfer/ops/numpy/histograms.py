@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
@@ -29,6 +27,7 @@ from anfer.ops.numpy.operands import (
 from anfer.ops.numpy.outputs import position_of
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.pullbacks import arranged_like, array_term
+from anfer.ops.originals import np
 
 TEN = Const(10)
 

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.faults import Unknown
 from anfer.analysis.traps import HARMLESS_MODES
 from anfer.analysis.values import ANY, BOOL, INT, NONE, STR, Const, Opaque, Value
 from anfer.ir.primitive import WORLD, Effects, Primitive, always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.operands import check_not_foreign
+from anfer.ops.originals import np
 
 CALLBACKS = frozenset({"formatter", "override_repr", "call"})
 _OVERRIDABLE = type(np.concatenate)  # the class of the functions that consult `__array_function__`

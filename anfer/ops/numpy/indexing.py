@@ -4,8 +4,6 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe
 from anfer.analysis.values import NONE, Array, Value
@@ -13,6 +11,7 @@ from anfer.ir.primitive import PURE, VIEW, Effects, always
 from anfer.ops.declare import differentiates, helper, primitive, without_gradient
 from anfer.ops.numpy.operands import DType, as_array, as_shape
 from anfer.ops.numpy.subscripts import Selection, check_stored, select, slice_length
+from anfer.ops.originals import np
 from anfer.ops.spelling import Syntax
 
 __all__ = ["accumulate_at", "array_getitem", "array_setitem", "scatter", "selected", "slice_length"]

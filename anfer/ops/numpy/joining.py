@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 from attrs import frozen
 
 from anfer.analysis import sizes
@@ -38,6 +37,7 @@ from anfer.ops.numpy.pullbacks import (
     traced_back,
 )
 from anfer.ops.numpy.reshaping import at_least, at_least_3d
+from anfer.ops.originals import np
 
 
 @frozen

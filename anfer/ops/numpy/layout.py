@@ -3,8 +3,6 @@
 import operator
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.faults import Unknown
 from anfer.analysis.notation import describe
 from anfer.analysis.values import BOOL, NONE, Array, Opaque, Value, scalar_kind, size_of
@@ -14,6 +12,7 @@ from anfer.ops.numpy.conventions import element_count, is_slice
 from anfer.ops.numpy.indexing import selected
 from anfer.ops.numpy.operands import as_array
 from anfer.ops.numpy.subscripts import select
+from anfer.ops.originals import np
 from anfer.ops.spelling import Syntax
 
 FLAGS = type(np.empty(0).flags)

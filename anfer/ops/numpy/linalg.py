@@ -1,10 +1,8 @@
 """Inverses, equations, determinants and products, from `np.linalg`."""
 
-import math
 from functools import reduce
 from typing import Any
 
-import numpy as np
 from numpy.linalg import LinAlgError
 
 from anfer.analysis import sizes
@@ -34,6 +32,7 @@ from anfer.ops.numpy.outputs import stored, writes_out
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.products import TWO, transposed
 from anfer.ops.numpy.pullbacks import arranged_like, array_term, differentiates_arrays
+from anfer.ops.originals import math, np
 
 
 @function(np.linalg.inv, raises=always)

@@ -1,10 +1,8 @@
 """Norms, condition numbers and ranks, from `np.linalg`."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from numpy.linalg import LinAlgError
 
 from anfer.analysis.effects import unless_named
@@ -20,6 +18,7 @@ from anfer.ops.numpy.operands import as_array, as_axis, as_sizes, check_not_fore
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.products import TWO, transposed
 from anfer.ops.numpy.pullbacks import differentiates_arrays
+from anfer.ops.originals import math, np
 
 FROBENIUS = Const("fro")
 MATRIX_ORDERS = (None, "fro", "f", "nuc", 1, -1, 2, -2, math.inf, -math.inf)

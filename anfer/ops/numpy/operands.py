@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.effects import may_run_code
 from anfer.analysis.faults import Fault, Unknown
@@ -32,6 +30,7 @@ from anfer.analysis.values import (
     scalar_kind,
     size_of,
 )
+from anfer.ops.originals import np
 
 DType = np.dtype[Any] | None
 Shape = tuple[Size, ...] | None

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
@@ -36,6 +34,7 @@ from anfer.ir.primitive import primitive_for
 from anfer.ops.numpy.operands import DType, as_array, is_dtype, result
 from anfer.ops.numpy.outputs import ask, check_cast, check_fits
 from anfer.ops.numpy.ufuncs import B8, apply, apply_with, may_fail
+from anfer.ops.originals import np
 
 # Each operator as a function, and the ufunc that it calls on arrays.
 UNARY: dict[str, tuple[Callable[..., Any], np.ufunc]] = {

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, show_shape
 from anfer.analysis.sizes import UNKNOWN, Size
@@ -14,6 +12,7 @@ from anfer.ops.numpy.conventions import as_count, blurred, check_option, is_coun
 from anfer.ops.numpy.operands import any_array, as_array
 from anfer.ops.numpy.pullbacks import arranged_like, call, fixed, is_listed, pulls_back, shape_of, traced_back
 from anfer.ops.numpy.subscripts import check_spread
+from anfer.ops.originals import np
 
 _CONSTANT = Const("constant")
 _KEYWORD_OF_MODE = {

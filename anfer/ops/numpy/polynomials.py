@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.lattice import join, join_all
@@ -17,6 +15,7 @@ from anfer.ops.numpy.operands import as_array, broadcast, constant_flag, length,
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.products import padded
 from anfer.ops.numpy.pullbacks import differentiates_arrays
+from anfer.ops.originals import np
 
 
 def _coefficients(value: Value) -> tuple[Array, Size]:

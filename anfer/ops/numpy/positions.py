@@ -1,7 +1,5 @@
 """Arrays of positions."""
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, show_shape
@@ -33,6 +31,7 @@ from anfer.ops.numpy.operands import (
     result,
 )
 from anfer.ops.numpy.taking import RAISE, listed_positions
+from anfer.ops.originals import np
 
 _SOME = Array(INTP, (UNKNOWN,))
 _TWO, _INT = Const(2), Const(int)

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.lattice import join
 from anfer.analysis.values import (
@@ -29,6 +27,7 @@ from anfer.ops.numpy.operands import as_array, broadcast, check_not_foreign, res
 from anfer.ops.numpy.outputs import into, writes_out
 from anfer.ops.numpy.reducing import Real
 from anfer.ops.numpy.ufuncs import B8
+from anfer.ops.originals import np
 
 
 @function(np.isclose, raises=unless_broadcast)

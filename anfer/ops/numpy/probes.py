@@ -5,12 +5,11 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
-import numpy as np
-
 from anfer import limits
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.values import Array, is_numeric
 from anfer.ops.numpy.operands import DType
+from anfer.ops.originals import np
 
 
 def probed(

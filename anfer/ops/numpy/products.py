@@ -1,10 +1,7 @@
 """Products of two arrays: matrix, inner, outer, tensor, Kronecker and cross products, and convolution."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
@@ -30,6 +27,7 @@ from anfer.ops.numpy.operands import (
 from anfer.ops.numpy.outputs import stored, writes_out
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.pullbacks import differentiates_arrays, is_size
+from anfer.ops.originals import math, np
 
 TWO, FULL, VALID = Const(2), Const("full"), Const("valid")
 PLAIN = unless_plain(2)

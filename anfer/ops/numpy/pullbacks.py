@@ -1,10 +1,7 @@
 """What gradient rules share: operands that may be nested sequences, and undoing the moves of elements."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
-
-import numpy as np
 
 from anfer.analysis.faults import Unknown
 from anfer.analysis.terms import Term, declared
@@ -14,6 +11,7 @@ from anfer.ops.declare import differentiates, helper, without_gradient
 from anfer.ops.numpy.indexing import scatter
 from anfer.ops.numpy.operands import DType, as_array
 from anfer.ops.numpy.slopes import unbroadcast
+from anfer.ops.originals import math, np
 
 Rule = Callable[..., Any]
 

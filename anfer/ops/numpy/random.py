@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-import numpy as np
 from numpy.random import Generator, RandomState
 
 from anfer.analysis import sizes
@@ -47,6 +46,7 @@ from anfer.ops.numpy.operands import (
     same_size,
 )
 from anfer.ops.numpy.outputs import is_filled, position_of, stored
+from anfer.ops.originals import np
 
 Rule = Callable[..., Value]
 BOTH = (RandomState, Generator)

@@ -1,10 +1,7 @@
 """Evenly spaced numbers, windows and grids."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
@@ -59,6 +56,7 @@ from anfer.ops.numpy.operands import (
 )
 from anfer.ops.numpy.pullbacks import arranged_like, call, fixed, pulls_back, shape_of, summed_to
 from anfer.ops.numpy.subscripts import range_length
+from anfer.ops.originals import math, np
 
 _FIFTY, _TEN, _XY = Const(50), Const(10.0), Const("xy")
 

@@ -1,11 +1,8 @@
 """What all reductions share: the shape and dtype of the result, and the way back to the operand's shape."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
-
-import numpy as np
 
 from anfer import limits
 from anfer.analysis.faults import Fault, Unknown
@@ -18,6 +15,7 @@ from anfer.ops.numpy.operands import DType, Shape, as_array, as_dtype, as_sizes,
 from anfer.ops.numpy.outputs import ask, check_fits, flag, into, is_filled, writes_out
 from anfer.ops.numpy.pullbacks import at_axis, fixed
 from anfer.ops.numpy.ufuncs import sample
+from anfer.ops.originals import math, np
 
 Real = Callable[..., Any]
 

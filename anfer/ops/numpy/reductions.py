@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
-import numpy as np
-
 from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.lattice import join
@@ -44,6 +42,7 @@ from anfer.ops.numpy.reducing import (
 from anfer.ops.numpy.scans import product_of_others
 from anfer.ops.numpy.slopes import over, spread, times
 from anfer.ops.numpy.ufuncs import B8, I64, index_scalar
+from anfer.ops.originals import np
 
 _ON_SIZES: dict[Real, Callable[[Size, Size], Size]] = {
     np.sum: sizes.OPERATIONS["+"],

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from numpy.lib import stride_tricks
 
 from anfer.analysis import sizes
@@ -40,6 +39,7 @@ from anfer.ops.numpy.pullbacks import (
 )
 from anfer.ops.numpy.reshaping import at_least
 from anfer.ops.numpy.subscripts import check_spread
+from anfer.ops.originals import np
 
 
 def _may_not_stretch(operands: Sequence[Value]) -> bool:

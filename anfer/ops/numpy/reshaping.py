@@ -1,11 +1,8 @@
 """The same elements in the same order, under another shape."""
 
 import itertools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
-
-import numpy as np
 
 from anfer import limits
 from anfer.analysis import sizes
@@ -32,6 +29,7 @@ from anfer.ops.numpy.conventions import (
 )
 from anfer.ops.numpy.operands import Shape, as_array, as_sizes
 from anfer.ops.numpy.pullbacks import arranged_like, fixed, pulls_back, shape_of
+from anfer.ops.originals import math, np
 
 
 def reshaped(array: Array, shape: Value) -> Array:

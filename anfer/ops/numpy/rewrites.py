@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.effects import effects_of, may_raise
 from anfer.analysis.sizes import UNKNOWN
 from anfer.analysis.values import Array, Const, Value, concrete, is_constant, members, scalar_kind
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.numpy.ufuncs import UFUNCS
+from anfer.ops.originals import np
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rules import Match, StandardRule
 from anfer.optimizer.vocabulary import call, either, var, with_extras

@@ -1,13 +1,11 @@
 """Rules that are right over the real numbers, and change rounding. They run only when asked for."""
 
-import math
 from typing import Any
-
-import numpy as np
 
 from anfer import limits
 from anfer.analysis.values import Array
 from anfer.ir.graph import Apply, Node
+from anfer.ops.originals import math, np
 from anfer.optimizer.captures import RuleTracer
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rules import Match, StandardRule

@@ -3,8 +3,6 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.faults import Fault
 from anfer.analysis.notation import describe
 from anfer.analysis.sizes import UNKNOWN
@@ -17,6 +15,7 @@ from anfer.ops.numpy.outputs import flag, into
 from anfer.ops.numpy.pullbacks import at_axis, differentiates_arrays, fixed
 from anfer.ops.numpy.reducing import Real, declare, masked, one_axis, reduced_dtype, selection
 from anfer.ops.numpy.slopes import times
+from anfer.ops.originals import np
 
 
 def part(x: Any, axis: int, start: Any = None, stop: Any = None, step: Any = None) -> Any:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.sizes import UNKNOWN, Size
 from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, tuple_of
 from anfer.ir.primitive import Primitive, always
@@ -11,6 +9,7 @@ from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import INTP, along, element_count, with_size
 from anfer.ops.numpy.operands import as_array, check_not_foreign, constant_flag, promoted
 from anfer.ops.numpy.probes import result_class
+from anfer.ops.originals import np
 
 POSITIONS = Array(INTP, (UNKNOWN,))
 

@@ -4,17 +4,15 @@ A cotangent of zero marks an element that was discarded, and it must stay zero e
 Masking with `where(g == 0, ...)` would do that too, but has the wrong derivative in `g`.
 """
 
-import math
 from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from anfer.analysis.values import FLOAT, Array, Value, scalar_kind
 from anfer.ir.primitive import VIEW, never
 from anfer.ops.declare import differentiates, helper
 from anfer.ops.numpy.operands import as_array, as_sizes, broadcast, result
 from anfer.ops.numpy.ufuncs import apply
+from anfer.ops.originals import math, np
 
 
 def _absorbing_multiply(a: Any, b: Any) -> Any:

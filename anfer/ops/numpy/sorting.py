@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.sizes import UNKNOWN
@@ -14,6 +12,7 @@ from anfer.ops.numpy.conventions import INTP, LAST, along, check_option, unless_
 from anfer.ops.numpy.operands import Shape, as_array, as_axis, as_size, as_sizes, length, result, same_size
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.pullbacks import differentiates_arrays
+from anfer.ops.originals import np
 
 LEFT, BOTH_ENDS = Const("left"), Const("fb")
 

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
@@ -31,6 +29,7 @@ from anfer.ops.numpy.indexing import scatter
 from anfer.ops.numpy.operands import as_axis, as_size, check_not_foreign, need_rank, result
 from anfer.ops.numpy.pullbacks import at_axis, call, fixed, is_listed
 from anfer.ops.numpy.subscripts import slice_length
+from anfer.ops.originals import np
 
 
 def _split_axis(axis: Value, rank: int) -> int | None:

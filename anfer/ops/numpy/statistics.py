@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, show_shape
@@ -28,6 +26,7 @@ from anfer.ops.numpy.reducing import (
 )
 from anfer.ops.numpy.slopes import spread, times, unbroadcast
 from anfer.ops.numpy.ufuncs import sample
+from anfer.ops.originals import np
 
 LINEAR = Const("linear")
 

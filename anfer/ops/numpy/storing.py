@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, show_shape
@@ -14,6 +12,7 @@ from anfer.ops.numpy.conventions import SAME_KIND, check_casting, element_count,
 from anfer.ops.numpy.operands import NUMPY_2_0, as_array, check_not_foreign, need_rank
 from anfer.ops.numpy.subscripts import check_position, check_spread, check_stored
 from anfer.ops.numpy.taking import RAISE, along_axis_shape, as_positions, check_mode, listed_positions
+from anfer.ops.originals import np
 
 _WRITES: dict[str, Any] = {"effects": writing, "raises": always}
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise, zip_longest
 
-import numpy as np
 from attrs import frozen
 
 from anfer import limits
@@ -32,6 +31,7 @@ from anfer.analysis.values import (
 )
 from anfer.ops.numpy.conventions import is_fixed, is_slice
 from anfer.ops.numpy.operands import DType, Shape, as_array, as_size, broadcast
+from anfer.ops.originals import np
 
 ELLIPSIS = Const(...)
 

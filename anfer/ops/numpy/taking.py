@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe, show_shape
@@ -38,6 +36,7 @@ from anfer.ops.numpy.pullbacks import (
 from anfer.ops.numpy.ranges import stand_in
 from anfer.ops.numpy.reshaping import at_least
 from anfer.ops.numpy.subscripts import Selection, check_position, check_stored, picked_shape, slice_length
+from anfer.ops.originals import np
 
 RAISE = Const("raise")
 

@@ -1,9 +1,8 @@
 """The assertions of `np.testing`, loaded lazily. Like `assert`, one that fails is the program's own doing."""
 
-import numpy as np
-
 from anfer.analysis.values import NONE
 from anfer.ops.numpy.housekeeping import giving
+from anfer.ops.originals import np
 
 ASSERTIONS = [
     "assert_",

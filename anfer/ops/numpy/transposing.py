@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe
 from anfer.analysis.sizes import UNKNOWN
@@ -14,6 +12,7 @@ from anfer.ops.declare import attribute, function, method, method_like
 from anfer.ops.numpy.conventions import ONE, ZERO, axis_list, blurred, rearranged, unless_ranked, viewing
 from anfer.ops.numpy.operands import any_array, as_array, as_axis, as_size, as_sizes, broadcast, need_rank, result
 from anfer.ops.numpy.pullbacks import fixed, is_listed, pulls_back
+from anfer.ops.originals import np
 
 _VIEWS: dict[str, Any] = {"effects": viewing, "raises": unless_ranked}
 

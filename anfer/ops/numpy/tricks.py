@@ -4,8 +4,6 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-import numpy as np
-
 from anfer.analysis.faults import Unknown
 from anfer.analysis.notation import describe
 from anfer.analysis.sizes import UNKNOWN, Size
@@ -17,6 +15,7 @@ from anfer.ops.numpy.joining import Run, as_column, concatenated, cut
 from anfer.ops.numpy.operands import DType, Shape, as_array
 from anfer.ops.numpy.ranges import arange_length, stand_in
 from anfer.ops.numpy.reshaping import at_least
+from anfer.ops.originals import np
 from anfer.ops.spelling import Syntax
 
 SUBSCRIPTED: dict[int, Primitive] = {}

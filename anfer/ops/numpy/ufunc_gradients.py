@@ -1,14 +1,12 @@
 """The gradients of the ufuncs. Python's operators share them, so operands may be Python floats."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
-
-import numpy as np
 
 from anfer.ops.declare import differentiates, without_gradient
 from anfer.ops.numpy.slopes import absorbing_multiply, larger_share, over, times
 from anfer.ops.numpy.ufuncs import UFUNCS
+from anfer.ops.originals import math, np
 
 LN2, LN10 = math.log(2), math.log(10)
 Rule = Callable[..., Any]

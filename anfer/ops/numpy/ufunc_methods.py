@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.notation import describe
@@ -24,6 +22,7 @@ from anfer.ops.numpy.reductions import extreme_slope, prod_slope, sum_slope
 from anfer.ops.numpy.scans import carried_back, delayed, flipped, part
 from anfer.ops.numpy.slopes import times, unbroadcast
 from anfer.ops.numpy.ufuncs import UFUNCS, apply_with, output_dtypes
+from anfer.ops.originals import np
 
 Rule = Callable[..., Any]
 _OUTER_KEEPS_NUMBERS_WEAK = np.add.outer(np.int8(1), 1).dtype == np.int8  # older versions make them arrays

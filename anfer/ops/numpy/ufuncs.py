@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-import numpy as np
-
 from anfer import limits
 from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
@@ -37,6 +35,7 @@ from anfer.ir.primitive import PURE, Effects, Primitive
 from anfer.ops.declare import function
 from anfer.ops.numpy.operands import NUMPY_2_0, DType, Shape, as_array, as_dtype, broadcast, is_dtype, result
 from anfer.ops.numpy.outputs import as_output, ask, check_cast, check_fits, is_filled
+from anfer.ops.originals import np
 
 B8, I64 = np.dtype(bool), np.dtype(np.int64)
 SAME_KIND, ELLIPSIS = Const("same_kind"), Const(...)

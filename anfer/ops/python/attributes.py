@@ -47,7 +47,7 @@ from anfer.ops.python.assignments import (
 from anfer.ops.python.classes import GENERATED, Class, class_of, field_of, with_fields
 from anfer.ops.python.constants import constant_attribute, member_function, note_registration
 from anfer.ops.python.data_model import is_special
-from anfer.ops.python.library import MISSING, declare_module, library_value, real_class
+from anfer.ops.python.library import MISSING, declare_module, library_value, real_class, world_of
 from anfer.ops.python.members import accessor, binding, class_member, is_a
 from anfer.ops.spelling import Attribute, Method, Syntax
 
@@ -125,7 +125,7 @@ def _library_member(engine: Engine, owner: Value, name: str) -> Primitive:
         raise Unknown(f"the attribute {name} of {describe(contents)}")
     if found := next(filter(None, (member(base, name) for base in kind.__mro__)), None):
         return found
-    plain = kind.__module__ in ("builtins", "numpy") and kind not in (types.ModuleType, type, super)
+    plain = kind.__module__ in ("builtins", "numpy") and kind not in (types.FunctionType, types.ModuleType, type, super)
     scalar_has = (
         isinstance(contents, Array)
         and contents.scalar is not False
@@ -139,6 +139,10 @@ def _library_member(engine: Engine, owner: Value, name: str) -> Primitive:
 def _static(engine: Engine, owner: Value, name: str) -> Node | None:
     """An attribute that needs no binding and that the typed program need not look up."""
     match owner:
+        case Const(types.ModuleType() as real) if slot := world_of(engine).patched(real, name):
+            if (patched := load_slot(engine, slot)) is None:
+                raise Fault(AttributeError, "attribute", f"the module {real.__name__} has no attribute {name!r}")
+            return patched
         case Const(real):
             if (found := constant_attribute(engine, real, name)) is not MISSING:
                 return Constant(found, library_value(found))
@@ -365,8 +369,7 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
         case Closure() if name in _DEFINE_A_FUNCTION:
             abandon_function(contents)
             engine.escape(owner.type, value.type)
-        case Scope(namespace):
-            slot = namespace.slot(name)
+        case Scope() | Const(types.ModuleType()) if slot := world_of(engine).patch(engine, contents, name):
             engine.expose(value.type)
             engine.write_slot(slot, value.type)
             return engine.emit(core.store_global, [Constant(slot, Const(slot)), value], NONE)

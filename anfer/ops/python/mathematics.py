@@ -1,12 +1,9 @@
 """`math` and `cmath`. A function has the gradient of the ufunc that it resembles."""
 
 import cmath
-import math
 import operator
 from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault
@@ -16,6 +13,7 @@ from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, always
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.operands import may_be_any_object
+from anfer.ops.originals import math, np
 from anfer.ops.python.callbacks import CONVERTING, GATHERS, READS, honours, may_call_methods
 from anfer.ops.python.classes import class_of
 from anfer.ops.python.evaluation import evaluate, unless_folded, unless_real

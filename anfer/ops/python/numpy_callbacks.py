@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from anfer.analysis import rules, sizes
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Unknown
@@ -15,6 +13,7 @@ from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, always
 from anfer.ops.declare import function, primitive
 from anfer.ops.numpy import files
 from anfer.ops.numpy.operands import Shape, as_array, as_axis, as_dtype, as_shape, broadcast, element, result
+from anfer.ops.originals import np
 from anfer.ops.python.callbacks import CONVERTING, call_repeatedly, may_call_methods
 from anfer.ops.python.iteration import collect, iterator
 from anfer.ops.python.unpacking import spread_items

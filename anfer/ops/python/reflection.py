@@ -37,7 +37,7 @@ from anfer.ops.python.classes import GENERATED, Class, class_of, field_of
 from anfer.ops.python.constants import NOTHING_REGISTERS, is_immutable
 from anfer.ops.python.data_model import NOTES, is_special
 from anfer.ops.python.iteration import ITERATORS
-from anfer.ops.python.library import real_class
+from anfer.ops.python.library import real_class, world_of
 from anfer.ops.python.members import may_bind
 from anfer.ops.python.scalars import FLAT
 from anfer.ops.python.wrappers import is_wrapper
@@ -220,9 +220,12 @@ def _has_attribute(engine: Engine, owner: Value, name: str | None) -> bool | Non
         return _instance_has(engine, owner, cls, name)
     if name is None:
         return None
-    if type(contents) is Const and (isinstance(contents.value, type) or contents.value is np):
+    if contents is Const(np):
+        engine.events += 1
+        return None if world_of(engine).patched(np, name) else hasattr(np, name)
+    if type(contents) is Const and isinstance(contents.value, type):
         real = contents.value
-        return None if isinstance(real, type) and not is_immutable(real) else hasattr(real, name)
+        return hasattr(real, name) if is_immutable(real) else None
     classes = _possible_classes(engine, owner)
     plain = [cls for cls in classes if isinstance(cls, type) and is_immutable(cls) and not cls.__dictoffset__]
     return _agreed(hasattr(cls, name) for cls in plain) if len(plain) == len(classes) else None
@@ -286,6 +289,7 @@ def getattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[N
 def setattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if len(args) == 3 and _name_in(args[1].type) is None:
         engine.assign_blindly(args[0], None)
+        world_of(engine).patch_blindly(engine, args[0].type)
     yield from engine.apply(attributes.set_attribute(_changed_attribute(args, keywords, 3)), [args[0], args[2]])
     return engine.constant(None)
 

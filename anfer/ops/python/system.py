@@ -37,7 +37,7 @@ def _write_to_stream(engine: Engine, *operands: Value, **named: Value) -> Value:
     return NONE
 
 
-@function(print, kind="update", splits=(), **OUTSIDE)
+@function(print, path="builtins:print", kind="update", splits=(), **OUTSIDE)
 def print_(
     engine: Engine, /, *values: Value, sep: Value = NONE, end: Value = NONE, file: Value = NONE, flush: Value = FALSE
 ) -> Step[Value]:
@@ -47,7 +47,7 @@ def print_(
     return NONE
 
 
-honours(function(input, **OUTSIDE)(giving(STR)), SHOWING)
+honours(function(input, path="builtins:input", **OUTSIDE)(giving(STR)), SHOWING)
 
 
 @function(open, path="builtins:open", kind="update", splits=(), **OUTSIDE)
@@ -91,11 +91,10 @@ for _name in ("exit", "quit"):
     if hasattr(builtins, _name):  # `site` adds them
         _declare_exit(getattr(builtins, _name), f"builtins:{_name}")
 
-for _name in ("time", "perf_counter", "monotonic", "process_time"):
-    function(getattr(time, _name), **OUTSIDE)(giving(FLOAT))
-    function(getattr(time, f"{_name}_ns"), **OUTSIDE)(giving(INT))
-function(time.sleep, **OUTSIDE)(giving(NONE))
-function(time.strftime, **OUTSIDE)(giving(STR))
+_CLOCKS = ("time", "perf_counter", "monotonic", "process_time")
+_OF_TIME = {"sleep": NONE, "strftime": STR} | dict.fromkeys(_CLOCKS, FLOAT) | {f"{name}_ns": INT for name in _CLOCKS}
+for _name, _result in _OF_TIME.items():
+    function(getattr(time, _name), path=f"time:{_name}", **OUTSIDE)(giving(_result))
 function(warnings.warn, path="warnings:warn", kind="update", splits=(), **OUTSIDE)(_write_to_stream)
 
 

@@ -1,0 +1,102 @@
+"""The attributes of libraries' modules in a running program, which may patch them at any time."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import sys
+from collections.abc import Iterable, Iterator
+from types import FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+from attrs import Factory, define
+
+from anfer.analysis.frames import Restart
+from anfer.analysis.namespaces import Slot
+from anfer.frontend.live_scopes import LiveModule
+from anfer.frontend.patches import MAY_PATCH, patches_in
+from anfer.ir.source import Source
+from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute
+
+if TYPE_CHECKING:
+    from anfer.frontend.live import LiveWorld
+
+
+@define(eq=False, repr=False)
+class LiveLibrary(LiveModule):
+    """An attribute is a constant that the program relies on, unless the analysed code assigns it."""
+
+    def current(self, name: str) -> Any:
+        return self.contents.get(name, MISSING)
+
+    def assigned(self, name: str) -> Slot | None:
+        if ANY_NAME in self.slots:
+            self.slot(name).volatile = self.slot(name).wild = True
+        return slot if (slot := self.slots.get(name)) and slot.volatile else None
+
+    def names(self) -> Iterable[str]:
+        return ()
+
+
+@define(eq=False)
+class Libraries:
+    world: LiveWorld
+    _by_module: dict[ModuleType, LiveLibrary] = Factory(dict)
+
+    def of(self, module: ModuleType) -> LiveLibrary:
+        if module not in self._by_module:
+            library = LiveLibrary(module.__name__, real=module, complete=True, contents=vars(module), world=self.world)
+            self.world.namespaces.append(self._by_module.setdefault(module, library))
+        return self._by_module[module]
+
+    def read(self, module: ModuleType, name: str) -> Slot | None:
+        """The variable, if it changes or holds the user's code. Otherwise what it holds now is relied on."""
+        if sys.modules.get(module.__name__) is not module and module.__name__.startswith(("math", "numpy")):
+            return None  # one of the copies that anfer's own rules use
+        library = self.of(module)
+        if slot := library.assigned(name):
+            return slot
+        if fixed_attribute(module, name) is not MISSING or name not in library.contents:
+            library.relied[name] = library.current(name)
+        return library.slot(name) if self.world.is_users_code(library.current(name)) else None
+
+    def write(self, module: ModuleType, name: str) -> Slot | None:
+        """The variable, unless the attribute is one such as `sys.stdout`, which is looked up at run time anyway."""
+        library = self.of(module)
+        if name in library.contents and fixed_attribute(module, name) is MISSING and module.__name__ != "builtins":
+            return None
+        self._unfix([library.slot(name)], wild=False)
+        return library.slot(name)
+
+    def write_blindly(self, module: ModuleType, name: str) -> None:
+        self._unfix(list(self._variables(module, name)), wild=True)
+
+    def scan(self, function: FunctionType, source: Source, node: ast.AST) -> None:
+        """What the function patches through code that is not followed, such as `mock.patch`, is read at run time."""
+        lines = source.lines[function.__code__.co_firstlineno - 1 : getattr(node, "end_lineno", 0)]
+        if any(map(MAY_PATCH.search, lines)):
+            modules = {name: real.__name__ for name, real in function.__globals__.items() if type(real) is ModuleType}
+            for dotted in patches_in([node], modules):
+                start, *path, name = dotted.split(".")
+                owner = functools.reduce(lambda real, step: getattr(real, step, None), path, sys.modules.get(start))
+                if type(owner) is ModuleType:
+                    self.write_blindly(owner, name)
+
+    def _variables(self, module: ModuleType, name: str) -> Iterator[Slot]:
+        if getattr(module, "__file__", None) and self.world.is_users(module.__name__):
+            yield from map(self.world.module_for(vars(module)).slot, vars(module) if name == ANY_NAME else [name])
+        else:
+            yield self.of(module).slot(name)
+
+    def _unfix(self, slots: list[Slot], wild: bool) -> None:
+        """Lowering takes a library's attributes for constants, so what has been lowered is of no more use."""
+        if all(slot.volatile and slot.wild >= wild for slot in slots):
+            return
+        for slot in slots:
+            slot.volatile, slot.wild = True, slot.wild or wild
+        self.world.graphs.clear()
+        for namespace in self.world.namespaces:
+            if isinstance(namespace, LiveModule):
+                namespace.meanings.clear()
+                namespace.relied.clear()
+        raise Restart

@@ -1,0 +1,127 @@
+"""Live functions in programs that patch libraries. Each program runs in a Python of its own."""
+
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+START = """
+import builtins, cmath, functools, math, random, time
+from unittest import mock
+import numpy as np
+x = np.array([1.0, 2.0, 4.0])
+def agree(compiled, *args):
+    wanted, found = compiled.__wrapped__(*args), compiled(*args)
+    assert repr(found) == repr(wanted), (found, wanted)
+"""
+PROGRAMS = {
+    "patches before anfer is imported": """
+        total = np.sum
+        np.sum = functools.wraps(total)(lambda a, **options: 2 * total(a, **options)[None])
+        np.linalg.inv, np.float, np.exp = np.linalg.pinv, float, mock.Mock(return_value=1.0)
+        math.sqrt, math.pi, math.cos = cmath.sqrt, 3, mock.Mock(return_value=0.0)
+        import anfer
+        def f(x):
+            return np.sum(x), total(x), np.linalg.inv(x[None]), np.float(1), np.exp(x), math.sqrt(-1), math.pi
+        agree(anfer.jit(f), x)
+        assert str(anfer.infer(lambda x: np.sum(x), x).result) == "f64[1]"
+        assert anfer.grad(lambda t: math.sin(t))(0.0) == 1.0
+    """,
+    "the standard library is mocked before anfer is imported": """
+        def quiet(*args, **options):
+            return len(args)
+        builtins.print, builtins.input, time.sleep, random.random = quiet, mock.Mock(), mock.Mock(return_value=1), quiet
+        time.time = lambda: 7
+        import anfer
+        agree(anfer.jit(lambda x: (print(x, x), time.sleep(1), random.random(), [time.time()] * time.time())), x)
+    """,
+    "patches between calls": """
+        import anfer
+        total = np.sum
+        @anfer.jit
+        def f(x):
+            from math import floor
+            return np.sum(x) * math.pi, total(x), abs(-2), hasattr(np, "float"), np.linalg.norm(x), floor(0.5)
+        patches = [(np, "sum", np.prod), (np, "sum", lambda a: total(a) + 1), (builtins, "abs", lambda n: n)]
+        patches += [(np, "float", float), (np.linalg, "norm", np.max), (math, "floor", math.ceil)]
+        for owner, name, value in [*patches, *[(math, "pi", n) for n in (3, 4, 5, 6.5, 7)]]:
+            agree(f, x)
+            with mock.patch.object(owner, name, value, create=True):
+                agree(f, x)
+            setattr(owner, name, value)
+        agree(f, x)
+    """,
+    "a function that was saved before the patch": """
+        import anfer
+        total = np.sum
+        f = anfer.jit(lambda x: total(x))
+        agree(f, x)
+        np.sum = np.prod
+        agree(f, x)
+    """,
+    "names in builtins": """
+        import anfer
+        f = anfer.jit(lambda x: x * SCALE + TABLE["a"])
+        for n in range(5):
+            builtins.SCALE, builtins.TABLE = n, {"a": x * n}
+            agree(f, x)
+        TABLE["a"] = 1
+        agree(f, x)
+    """,
+    "a patch that changes the user's state": """
+        import anfer
+        calls, total = 0, np.sum
+        def counting(a):
+            global calls
+            calls += 1
+            return total(a)
+        np.sum = builtins.counted = counting
+        def f(x):
+            before = calls
+            np.sum(x), np.sum(x), counted(x)
+            return calls - before
+        agree(anfer.jit(f), x)
+    """,
+    "the function patches for itself": """
+        import anfer
+        def area():
+            return math.pi * np.sum(x)
+        def f(n):
+            before, pi, total = area(), math.pi, np.sum
+            math.pi, np.sum, np.extra, builtins.EXTRA = n, np.prod, n, n + 1
+            during = area() + np.extra + EXTRA
+            math.pi, np.sum = pi, total
+            return before, during, area()
+        f = anfer.jit(f)
+        for n in range(3):
+            assert f(n) == f.__wrapped__(n)
+    """,
+    "the function patches through unknown code": """
+        import anfer
+        def f(x):
+            with mock.patch("numpy.sum", np.prod), mock.patch.object(math, "pi", 3):
+                during = np.sum(x) * math.pi
+            return during, np.sum(x) * math.pi
+        def g(name):
+            setattr(math, name, 2)
+            return math.e
+        agree(anfer.jit(f), x)
+        assert anfer.jit(g)("e") == 2
+    """,
+    "gradients": """
+        import anfer
+        slope = anfer.grad(lambda w, x: np.sum(np.sin(w * x)))
+        wanted, total = np.sum(np.cos(x) * x), np.sum
+        assert np.isclose(slope(1.0, x), wanted)
+        np.sum, np.cos = lambda a, *rest, **options: 2 * total(a, *rest, **options), np.tan
+        assert np.isclose(slope(1.0, x), 2 * wanted)
+    """,
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_patched_library_is_followed(name, tmp_path):
+    (tmp_path / "main.py").write_text(START + textwrap.dedent(PROGRAMS[name]))
+    done = subprocess.run([sys.executable, tmp_path / "main.py"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
