@@ -193,6 +193,13 @@ def test_subclasses_of_dict(text, expected, tmp_path):
     c = collections.Counter("a"); dict.update(c, a=5); c["a"], dict.copy(c) => (Any, Any)
     np.ndarray.sum(np.ma.array(v, mask=v > 1)), list(map(str.upper, [s])) => (Any, [str])
     [a is None for a in np.array(collections.UserList([None]))] => list[bool]
+    a = np.array(collections.UserList([2**70])).sum(); a.bit_length(), isinstance(a, int) => (Any, bool)
+    u = collections.UserList([t]).pop(); math.floor(u), math.ceil(u), math.trunc(u), round(u), abs(u), divmod(u, 1)
+        => (Any, Any, Any, Any, Any, Any)
+    u = collections.UserList([t]); pow(u[0], 2), sum(u), math.prod(u), min(u), int(u[0]), math.sqrt(u[0])
+        => (Any, Any, Any, Any, int, float)
+    isinstance(np.concatenate([np.ma.ones(2), v]), np.ma.MaskedArray), np.vstack([np.matrix(v), v]).sum(axis=0).shape
+        => (bool, Any)
     [a.upper() for a in np.array(collections.UserList(s))] => list[Any]
 """)
 def test_operands_of_other_classes(text, expected, tmp_path):

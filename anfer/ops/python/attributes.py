@@ -35,6 +35,7 @@ from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, Effects, Primitive, always, never, primitive_for, register
 from anfer.ops import declare
 from anfer.ops.declare import Gradient, member
+from anfer.ops.numpy.operands import may_be_any_object
 from anfer.ops.python.assignments import (
     abandon_function,
     blur,
@@ -131,7 +132,8 @@ def _library_member(engine: Engine, owner: Value, name: str) -> Primitive:
         and contents.scalar is not False
         and (hasattr(np.float64, name) or hasattr(np.int64, name))
     )
-    if plain and not (hasattr(kind, name) or scalar_has or issubclass(kind, BaseException)):
+    may_have = scalar_has or may_be_any_object(contents) or issubclass(kind, BaseException)
+    if plain and not (hasattr(kind, name) or may_have):
         raise _missing(engine, owner, name)
     raise Unknown(f"{kind.__name__}.{name} is not modelled")
 

@@ -32,6 +32,7 @@ from anfer.analysis.values import (
 from anfer.ir.graph import Node
 from anfer.ir.primitive import METADATA, OPAQUE, WORLD, always, never
 from anfer.ops.declare import function
+from anfer.ops.numpy.operands import may_be_any_object
 from anfer.ops.python import attributes
 from anfer.ops.python.classes import GENERATED, Class, class_of, field_of
 from anfer.ops.python.constants import NOTHING_REGISTERS, is_immutable
@@ -42,7 +43,6 @@ from anfer.ops.python.members import may_bind
 from anfer.ops.python.scalars import FLAT
 from anfer.ops.python.wrappers import is_wrapper
 
-_NUMPY_SCALARS = tuple(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, np.ufunc)
 # The abstract classes that recognise a class by one method.
 _BY_METHOD = {
@@ -61,15 +61,22 @@ def _agreed(answers: Iterable[bool | None]) -> bool | None:
 def _possible_classes(engine: Engine, value: Value) -> Sequence[type | Class]:
     """Every class that the value may have exactly; none if they are not known."""
     contents = engine.load(value)
+    if may_be_any_object(contents):
+        return []
     if isinstance(contents, Array):
-        scalars = _NUMPY_SCALARS if contents.dtype is None else (contents.dtype.type,)
+        scalars = [] if contents.dtype is None else [contents.dtype.type]
         is_array = contents.scalar is False or bool(contents.shape)
         return [np.ndarray] if is_array else scalars if contents.scalar else [np.ndarray, *scalars]
     if cls := class_of(contents):
         return [cls] if cls.is_known else []
     kind = real_class(contents)
-    # An iterator's kind tells only how its items come about, and an exception may be of a subclass.
-    if kind is None or isinstance(contents, Function) or kind in ITERATORS or issubclass(kind, BaseException):
+    # An iterator's kind tells only how its items come about, and an exception or a dtype may be of a subclass.
+    if (
+        kind is None
+        or isinstance(contents, Function)
+        or kind in (*ITERATORS, np.dtype)
+        or issubclass(kind, BaseException)
+    ):
         return []
     return [kind]
 
