@@ -109,6 +109,7 @@ class PathEditor:
     def advance(self, moment: Moment | None = None) -> None:
         """Make the edits that come before this moment, or all of them."""
         while self._waiting is not None and (moment is None or self._waiting < moment):
+            self._waiting = None  # in a circular import, the walk may come to ask for this module's own variables
             self._waiting = next(self._walk, None)
 
     def allow_any_call(self) -> None:
