@@ -37,7 +37,7 @@ from anfer.analysis.values import (
     concrete,
     members,
 )
-from anfer.frontend.live import MAPPINGS, contents_of, instance_fields, is_container
+from anfer.frontend.live import MAPPINGS, container_method, contents_of, instance_fields, is_container
 from anfer.ir import core
 from anfer.ir.graph import Imported
 from anfer.ir.primitive import primitive_for
@@ -220,6 +220,9 @@ class Checks:
                 return lambda real, notes: primitive_for(_modelled(real)) is primitive
             case Closure(graph) if isinstance(graph.origin, types.FunctionType):
                 return lambda real, notes: _modelled(real) is graph.origin
+            case Partial(PrimitiveFunction(method), (owner,), _, True):
+                is_owner = self.of(owner)
+                return lambda real, notes: container_method(real) is method and is_owner(real.__self__, notes)
             case Partial(_, _, _, True):
                 parts = self.each(value.parts)
                 return lambda real, notes: (

@@ -9,7 +9,7 @@ from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.exposure import is_foreign, is_foreign_constant, runs_unknown_code
 from anfer.analysis.values import ANY
-from anfer.frontend.exposing import is_definition, rebinds
+from anfer.frontend.exposing import is_definition, refutes
 from anfer.frontend.live import LiveWorld
 from anfer.frontend.reach import Reach, hooks
 from anfer.guards import UNKNOWN_OBJECTS, Notes
@@ -56,7 +56,7 @@ class Isolation:
             return False
         if any(notes[key] not in self.exposed for key in notes.keys() & walk.objects.keys()):
             return False
-        return not any(rebinds(walk, home, slot.name) for home, slot in (self.steady if walk.may_rebind else ()))
+        return not any(refutes(walk, home, slot) for home, slot in (self.steady if walk.meets_users_code else ()))
 
 
 def _runs_unknown_code(entry: Graph) -> bool:

@@ -35,7 +35,7 @@ class Outside:
         outside, world = cls(engine.world), engine.world
         if not isinstance(world, LiveWorld):
             return outside
-        for method in world.graphs:
+        for method in {**world.graphs, **world.exposer.functions}:
             if "." in method.__qualname__ and locate(method):
                 module = world.module_for(method.__globals__)
                 for name in _globals_reached(method):

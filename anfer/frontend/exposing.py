@@ -43,6 +43,17 @@ def rebinds(reach: Reach, home: LiveModule | LiveClass, name: str) -> bool:
     )
 
 
+def reads(reach: Reach, home: LiveModule | LiveClass, name: str) -> bool:
+    if isinstance(home, LiveClass):
+        return id(home.real) in reach.objects
+    return id(home.contents[name]) in reach.objects if home.outer else reach.may_read_in(home.contents, name)
+
+
+def refutes(reach: Reach, home: LiveModule | LiveClass, slot: Slot) -> bool:
+    """Whether unknown code can rebind the variable, or sees what the analysed code binds to it and is not known to."""
+    return rebinds(reach, home, slot.name) or (slot.volatile and not slot.shared and reads(reach, home, slot.name))
+
+
 def is_definition(real: Any) -> bool:
     return callable(real) or isinstance(real, types.ModuleType | property | classmethod | staticmethod)
 
@@ -54,6 +65,7 @@ class Exposer:
     world: LiveWorld
     objects: dict[int, Any] = Factory(dict)
     unmodelled: dict[int, Any] = Factory(dict)  # an instance's `__dict__` that is also met as a dict, and the instance
+    functions: dict[types.FunctionType, None] = Factory(dict)  # the user's, which unknown code may run
     everything: bool = False  # a walk ran out of its budget
     reshaped: list[Array] | None = None  # set if unknown code may reshape the arrays that it reaches
 
@@ -90,7 +102,7 @@ class Exposer:
             learnt, self.everything = learnt or not self.everything, True
             walks.append(Reach(is_users, list(self._all_code()), limits.LIBRARY_OBJECTS))
         for walk in walks:
-            learnt |= self._learn(walk, tracked)
+            learnt |= self._learn(walk, tracked) | self._learn_variables(walk, engine.transforms)
         if learnt:
             raise Restart
 
@@ -98,15 +110,23 @@ class Exposer:
         reached = {id(tracked[key]): tracked[key] for key in tracked.keys() & walk.objects.keys()}
         is_new = not reached.keys() <= self.objects.keys()
         self.objects |= reached
-        steady = self.variables(wild=False) if walk.may_rebind else []
-        rebound = [slot for home, slot in steady if rebinds(walk, home, slot.name)]
-        for slot in rebound:
-            slot.volatile = slot.wild = True
+        self.functions |= dict.fromkeys(walk.functions)
         reshapes = walk.reshapes and self.reshaped is None
         if walk.reshapes:
             arrays = (real for real in walk.objects.values() if type(real) is np.ndarray)
             self.reshaped = [*(self.reshaped or ()), *(Array(each.dtype, each.shape) for each in arrays)]
-        return is_new or reshapes or bool(rebound)
+        return is_new or reshapes
+
+    def _learn_variables(self, walk: Reach, differentiating: bool) -> bool:
+        learnt = False
+        for home, slot in self.variables(wild=False) if walk.meets_users_code else ():
+            # Writing to an array keeps its type, but a gradient would have to pass through the write.
+            is_array = type(home.current(slot.name)) is np.ndarray
+            if rebinds(walk, home, slot.name) or (differentiating and is_array and reads(walk, home, slot.name)):
+                learnt = slot.volatile = slot.wild = True
+            elif refutes(walk, home, slot):
+                learnt = slot.shared = True
+        return learnt
 
     def _separate_fields(self, engine: Engine) -> bool:
         """The store keeps an instance's fields apart from any dict, and from those of any other instance."""

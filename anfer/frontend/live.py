@@ -17,7 +17,7 @@ import numpy as np
 from anfer import limits
 from anfer.analysis.core_rules import is_exact_key
 from anfer.analysis.faults import Unknown
-from anfer.analysis.functions import Closure, Partial
+from anfer.analysis.functions import Closure, Partial, PrimitiveFunction
 from anfer.analysis.lattice import erase, join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.namespaces import Namespace, Slot
@@ -47,10 +47,12 @@ from anfer.frontend.live_scopes import ClosureCells, LiveModule
 from anfer.frontend.sources import SourceFinder
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph
-from anfer.ir.primitive import primitive_for
+from anfer.ir.primitive import Primitive, primitive_for
+from anfer.ops.declare import member
 from anfer.ops.python.data_model import decides_for_itself
 from anfer.ops.python.library import ANY_NAME, PythonWorld, library_value
 from anfer.ops.python.wrappers import Wrapping, kind_of_wrapper, wrapped
+from anfer.ops.spelling import Method
 
 
 @functools.cache
@@ -207,6 +209,8 @@ class LiveWorld(PythonWorld):
             return Partial(callee, tuple(bound), tuple(real.keywords), False)
         if kind is types.MethodType and (function := self.describe(machine, real.__func__, True)).tracked:
             return Partial(function, self._each(machine, [real.__self__], pinned, depth), (), True)
+        if (method := container_method(real)) is not None:
+            return Partial(PrimitiveFunction(method), self._each(machine, [real.__self__], pinned, depth), (), True)
         if kind is property:
             return Opaque(property, self._each(machine, [real.fget, real.fset, real.fdel], True, depth))
         if kind is staticmethod or kind is classmethod:
@@ -290,6 +294,15 @@ def is_container(real: Any) -> bool:
     """One of Python's mutable containers, with no attributes of its own."""
     kind = type(real)
     return kind in _CONTAINERS and not (kind in MAPPINGS and getattr(real, "__dict__", None))
+
+
+def container_method(real: Any) -> Primitive | None:
+    """The op of a bound method such as `log.append`."""
+    if type(real) is not types.BuiltinMethodType or not is_container(real.__self__):
+        return None
+    library_value(type(real.__self__))  # declares its methods
+    found = member(type(real.__self__), real.__name__)
+    return found if found and isinstance(found.spelling, Method) else None
 
 
 def contents_of(real: Any) -> Any:

@@ -44,6 +44,8 @@ class Reach:
         self.is_users = is_users
         self.objects: dict[int, Any] = {}
         self.names: set[str] = set()
+        self.functions: list[types.FunctionType] = []  # the user's
+        self.globals: set[str] = set()
         self.variables: set[str] = set()
         self.attributes: set[str] = set()
         self._modules: dict[int, dict[str, Any]] = {}  # the user's, which are entered only by name
@@ -52,12 +54,17 @@ class Reach:
         self._has_globals = any(type(each) is dict and "__builtins__" in each for each in self._opened)
 
     @property
-    def may_rebind(self) -> bool:
+    def meets_users_code(self) -> bool:
         """Whether it has met any of the user's code, or the globals of one of the user's modules."""
         return bool(self.names or self._has_globals)
 
+    def may_read_in(self, module: object, name: str) -> bool:
+        """Whether a global may be read. The module is given as its dict of globals."""
+        by_attribute = id(module) in self._modules and name in self.names
+        return by_attribute or name in self.globals or id(module) in self.objects
+
     def may_assign_in(self, module: object, name: str) -> bool:
-        """Whether a variable may be bound from outside its module, which is given as its dict of globals."""
+        """Whether a variable may be bound from outside its module."""
         return id(module) in self.objects or (id(module) in self._modules and self._assigns(name))
 
     def rebinds_attribute(self, name: str, cls: type) -> bool:
@@ -133,6 +140,8 @@ class Reach:
             return parts
         found = mentions_of(code)
         self.names |= found.names
+        self.functions.append(function)
+        self.globals |= found.globals
         self.variables |= found.variables
         self.attributes |= found.attributes
         self._opened.append(contents)

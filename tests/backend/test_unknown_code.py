@@ -177,6 +177,15 @@ def main():
     before = read()
     a.go()
     return read() - before
+--- a new object in a global
+CURRENT = None
+class A(dict):
+    def go(self): CURRENT.append(1)
+def main():
+    global CURRENT
+    CURRENT = items = []
+    A().go()
+    return len(items)
 --- class attribute
 class Stats: count = 0
 class A(dict):
@@ -439,3 +448,8 @@ def test_a_nested_function_that_cannot_be_lowered_may_write_what_it_captures():
         return len(seen), count
 
     assert includes(anfer.infer(main).result, anfer.const(main()))
+
+
+def test_a_bound_method_of_a_container_is_followed(case_of):
+    module = case_of("record = LOG.append\ndef main():\n    LOG.clear()\n    record(np.ones(2))\n    return LOG[0]")
+    assert str(anfer.infer(module.main).result) == "f64[2]"
