@@ -7,7 +7,7 @@ import numpy as np
 
 from anfer.gradients import grad
 from anfer.ir.errors import refusal
-from anfer.ops.cotangents import leaves, rebuilt
+from anfer.ops.nests import leaves, rebuilt
 
 _DIRECTIONS = 2
 

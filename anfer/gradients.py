@@ -12,8 +12,12 @@ import numpy as np
 from attrs import evolve
 
 from anfer import limits
+from anfer.analysis.control import result_type
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine
+from anfer.analysis.functions import Backward
+from anfer.analysis.lattice import erase
+from anfer.backend.module import graph_of
 from anfer.compiling import build
 from anfer.ir import core
 from anfer.ir.errors import refusal
@@ -22,6 +26,7 @@ from anfer.ir.primitive import BY_KEY, Primitive, register
 from anfer.jitting import Jitted
 from anfer.locks import TABLE_LOCK
 from anfer.ops import cotangents, derivatives
+from anfer.ops.nests import leaves, rebuilt, remade
 from anfer.program import Program
 from anfer.reopening import as_function
 from anfer.subjects import Subject
@@ -136,18 +141,31 @@ def vjp(fun: Function, *args: Any, has_aux: bool = False) -> Any:
     """`(result, backward)`, and then `aux` if `has_aux`. `backward` maps a cotangent of the result to a tuple with one
     for each argument, and may be called many times."""
     result, backward, *aux = vjp_at(fun, None, has_aux, *args)
-    outline = cotangents.rebuilt(result, cotangents.leaves(result, result))
+    return result, BackwardFunction(backward, rebuilt(result, leaves(result, result))), *aux
 
-    def checked(cotangent: Any) -> Any:
-        _check_fits(cotangent, outline)
-        return backward(cotangent)
 
-    return result, checked, *aux
+class BackwardFunction:
+    """Checks its cotangent. Analysed code knows it by its graph, and so can differentiate it."""
+
+    __name__ = "backward"
+
+    def __init__(self, compiled: Function, result: Any) -> None:
+        self._compiled, self._result = compiled, result
+        self.__closure__ = compiled.__closure__  # a program reads what it captured, as of any compiled closure
+
+    def __call__(self, cotangent: Any) -> Any:
+        _check_fits(cotangent, self._result)
+        return self._compiled(cotangent)
+
+    @property
+    def __anfer_model__(self) -> Backward:
+        graph = graph_of(self._compiled)
+        return Backward((graph.parameters[-1].type,), erase(result_type(graph)), frozenset(), graph)
 
 
 def _check_fits(cotangent: Any, result: Any) -> None:
     try:
-        pairs = list(zip(cotangents.leaves(cotangent, result), cotangents.leaves(result, result)))
+        pairs = list(zip(leaves(cotangent, result), leaves(result, result)))
     except (LookupError, ValueError, TypeError, AttributeError):
         raise refusal("usage", "the cotangent must have the structure of the result") from None
     for g, y in pairs:
@@ -171,15 +189,22 @@ def hessian(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Funct
 @_means(derivatives.stop_gradient)
 def stop_gradient(value: Any) -> Any:
     """A copy of a number, an array or a nest of them, through which no gradient passes."""
-    return cotangents.rebuilt(value, cotangents.fresh(cotangents.leaves(value, value)))
+    return rebuilt(value, cotangents.fresh(leaves(value, value)))
 
 
 @_means(derivatives.custom_gradient_at)
 def custom_gradient_at(fun: Function, like: int | None, /, *args: Any, **kwargs: Any) -> Any:
-    value = fun(*args, **kwargs)[0]
+    value = fun(*map(_own_copy, args), **kwargs)[0]
     return stop_gradient(
         value if like is None else cotangents.gradient_like(cotangents.conformed(value, args[like]), args[like])
     )
+
+
+def _own_copy(arg: Any) -> Any:
+    """As in analysed code, a function with a custom gradient gets copies of its arrays and its tuples of them."""
+    if isinstance(arg, tuple):
+        return remade(arg, map(_own_copy, arg))
+    return arg.copy("K") if type(arg) is np.ndarray else arg
 
 
 class CustomGradient(_Partial):

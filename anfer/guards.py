@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from anfer.analysis import sizes
-from anfer.analysis.functions import Closure, Function, Partial, PrimitiveFunction, TypedPrimitive
+from anfer.analysis.functions import Backward, Closure, Function, Partial, PrimitiveFunction, TypedPrimitive
 from anfer.analysis.values import (
     ANY,
     NEVER,
@@ -37,10 +37,11 @@ from anfer.analysis.values import (
     concrete,
     members,
 )
-from anfer.frontend.live import MAPPINGS, container_method, contents_of, instance_fields, is_container
+from anfer.frontend.live import MAPPINGS, container_method, contents_of, is_container
 from anfer.ir import core
-from anfer.ir.graph import Imported
+from anfer.ir.graph import Graph, Imported
 from anfer.ir.primitive import primitive_for
+from anfer.ops.nests import instance_fields
 from anfer.ops.python.wrappers import Wrapping, kind_of_wrapper
 
 # What one call has met so far: sizes by name or by expression, and objects by id and by `Ref`.
@@ -223,6 +224,8 @@ class Checks:
             case Partial(PrimitiveFunction(method), (owner,), _, True):
                 is_owner = self.of(owner)
                 return lambda real, notes: container_method(real) is method and is_owner(real.__self__, notes)
+            case Backward(maker=Graph()):
+                return lambda real, notes: _modelled(real) is value
             case Partial(_, _, _, True):
                 parts = self.each(value.parts)
                 return lambda real, notes: (

@@ -9,10 +9,10 @@ from anfer.analysis.facts import facts_of, without_facts
 from anfer.analysis.values import ANY, Array, Instance, Items, Record, Ref, Value, concrete
 from anfer.api import const, typeof
 from anfer.backend.definitions import parameter_names
-from anfer.frontend.live import instance_fields
 from anfer.guards import Checks, Notes, formulas_hold
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Graph
+from anfer.ops.nests import instance_fields
 from anfer.reliance import Reliance
 
 

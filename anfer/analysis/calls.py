@@ -9,6 +9,7 @@ from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
 from anfer.analysis.functions import (
+    Backward,
     Closure,
     MetaGraph,
     NeverCalled,
@@ -181,5 +182,6 @@ def _call_declared(
     if isinstance(function, TypedPrimitive):
         node = yield from engine.apply(function.primitive, args)
         return engine.retyped(node, engine.materialise(result)) if node.type is ANY else node
-    engine.escape(*[arg.type for arg in args])
+    if not isinstance(function, Backward):
+        engine.escape(*[arg.type for arg in args])
     return engine.keep(core.call, [callee, *args], engine.materialise(result))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from anfer.analysis.values import Value, record
 from anfer.ir.graph import Graph
 from anfer.ir.primitive import Primitive
+from anfer.ir.source import Span
 
 
 class Function(Value):
@@ -83,6 +84,16 @@ class Virtual(Function):
     parameters: tuple[Value, ...]
     result: Value
     generic: frozenset[str] = frozenset()
+
+
+@record
+class Backward(Virtual):
+    """The backward function that a call of `J(f)` gives. Its code is written only after the analysis.
+
+    `maker` is the place of that call, or the function's graph if another program made it.
+    """
+
+    maker: Span | Graph | None = None
 
 
 @record

@@ -51,6 +51,7 @@ class Summary:
     raised: Outcome | None = None
     findings: Sequence[Finding] = ()
     read: Cells = Factory(dict)  # other old objects and slots, with what they held on entry
+    written: Sequence[int] = ()  # which of the inputs it writes, even if their types stay the same
     pinned: bool = False
     assumes: float = math.inf
     running: bool = True
@@ -130,7 +131,7 @@ def _summarise(engine: Engine, summary: Summary, operands: Sequence[Node]) -> St
     del variants[_VARIANTS:]
     engine.running.setdefault(graph, []).append(summary)
     engine.contexts[graph] = engine.contexts.get(graph, 0) + 1
-    mark = len(engine.provisional)
+    mark, version = len(engine.provisional), heap.version
     names: dict[Hashable, Ref] = {}
     answers: list[State | None] = [None, None]
     escaping, engine.escaping = engine.escaping, []
@@ -162,6 +163,7 @@ def _summarise(engine: Engine, summary: Summary, operands: Sequence[Node]) -> St
         _discard(engine, mark)
     if summary.pinned and frame.pinned:
         engine.refute(("objects follow recursion", graph))
+    summary.written = [i for i, ref in enumerate(summary.inputs) if heap.written.get(ref, 0) > version]
     _finish(engine, summary, frame, store, mark)
     engine.frame, engine.region, engine.span, engine.store, engine.trips = caller, region, span, store, trips
     engine.doubt, engine.escaping = summary.doubt, escaping + engine.escaping
@@ -225,6 +227,9 @@ def _replay(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> Value:
     frame.assumes = min(frame.assumes, summary.depth if summary.running else summary.assumes)
     frame.pinned |= summary.pinned and not summary.running
     engine.events += 1
+    if summary.written:
+        engine.heap.version += 1
+        engine.heap.written.update({inputs[position]: engine.heap.version for position in summary.written})
     if frame.caller is not None:
         frame.touched.update(summary.read, inputs)
     for finding in summary.findings:

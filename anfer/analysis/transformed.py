@@ -3,7 +3,8 @@
 A call becomes `call(J(instance, chosen, has_aux, deferred), f, *args)`. The instance is a typed graph that calls its
 first parameter on the others, and `chosen` are the positions of the arguments to differentiate by. The call gives the
 result, and with it the backward function if `deferred`, or else what that function gives for a cotangent of 1. With
-`has_aux`, only the first item of the result is differentiated. `anfer.autodiff` expands these calls.
+`has_aux`, only the first item of the result is differentiated. `loans.py` says when there is a fifth operand.
+`anfer.autodiff` expands these calls.
 """
 
 from collections.abc import Sequence
@@ -12,11 +13,12 @@ from attrs import evolve
 
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.frames import Finding, Step
-from anfer.analysis.functions import Transformed, Virtual
+from anfer.analysis.functions import Backward, Transformed
 from anfer.analysis.lattice import erase, join_all
+from anfer.analysis.loans import Loan, varying
 from anfer.analysis.resumable import keep_native
 from anfer.analysis.summaries import invoke
-from anfer.analysis.values import ANY, Array, Const, Items, Value, abstract, members, tuple_of
+from anfer.analysis.values import ANY, Items, abstract, members, tuple_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 
@@ -44,14 +46,13 @@ def differentiate(
 ) -> Step[Apply]:
     engine.transforms = True
     engine.dispatching |= engine.building and not engine.steps  # nothing need be analysed again
-    args, types = list(args), [varying(engine.export(args[position].type)) for position in chosen]
-    for position, value in zip(chosen, types):  # the function gets containers of its own, and no constant
-        args[position] = engine.retyped(args[position], engine.materialise(value))
-    before = engine.store.fork()
-    with engine.reversing(engine.dispatching):
-        forward = yield from applied(engine, function, args, keywords)
-    keep_native(engine, *engine.reach(forward.type, *engine.store.changes(before).values()))
-    instance, options = forward.args[0], (tuple(chosen), has_aux, deferred)
+    types, before = [varying(engine.export(args[position].type)) for position in chosen], engine.store.fork()
+    loan = Loan.of(engine, function, args, chosen)
+    with loan.given(types) as given, engine.reversing(engine.dispatching):
+        forward = yield from applied(engine, function, given, keywords)
+        keep_native(engine, *engine.reach(forward.type, *engine.store.changes(before).values()))
+        loan.keep_result(forward)
+    instance, options = forward.args[0], (tuple(chosen), has_aux, deferred, *filter(None, [loan.kind]))
     operands = [instance, *[Constant(option, abstract(option)) for option in options]]
     forward.args[0] = transform = Apply(core.J, operands, (), engine.span, engine.region, Transformed(instance.type))
     engine.region.body.insert(-1, transform)
@@ -59,7 +60,8 @@ def differentiate(
     if has_aux:
         result = join_all(each.items[0] if type(each) is Items and each.items else ANY for each in members(result))
     gradients = erase(tuple_of(*types))
-    second = Virtual((erase(result),), gradients) if deferred else engine.materialise(gradients)
+    maker = engine.span if engine.building else None
+    second = Backward((erase(result),), gradients, frozenset(), maker) if deferred else engine.materialise(gradients)
     forward.type = tuple_of(forward.type, second)
     engine.note_contents(forward)
     return forward
@@ -83,14 +85,6 @@ def applied(engine: Engine, function: Node, args: Sequence[Node], keywords: Keyw
 def _without_applier(finding: Finding) -> Finding:
     chain = tuple(call for call in finding.diagnostic.chain if call.callee != _APPLIER and call.span.line)
     return evolve(finding, diagnostic=evolve(finding.diagnostic, chain=chain))
-
-
-def varying(value: Value) -> Value:
-    """The value without its real constants, which would be folded, and their gradient with them."""
-    real = type(value) is Const and type(value.value) is float
-    if real or (type(value) is Array and value.dtype is not None and value.dtype.kind == "f"):
-        return erase(value)
-    return value.map(varying)
 
 
 def _applier(engine: Engine, names: Sequence[str | None], keywords: Keywords) -> Graph:

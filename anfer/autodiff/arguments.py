@@ -66,9 +66,10 @@ class Argument:
     """Where the function only reads items under constant keys, each number is an input. Otherwise the function gets
     a copy, and the one input is the list of that copy's numbers."""
 
-    parameter: Parameter
+    parameter: Node
     inputs: list[Apply]
     whole: bool
+    copied: bool = True
 
     @classmethod
     def of(cls, parameter: Parameter, start: Writer, skipped: set[Node], replaced: dict[Node, Node]) -> Argument:
@@ -91,10 +92,22 @@ class Argument:
                 replaced[node] = inputs[path]
         return cls(parameter, list(inputs.values()), False)
 
+    @classmethod
+    def in_place(cls, parameter: Parameter, start: Writer, skipped: set[Node], replaced: dict[Node, Node]) -> Argument:
+        """The function works on the argument itself, whose numbers the caller has made ready to be told apart."""
+        leaves = start.leaves(parameter)
+        assert isinstance(leaves, Apply)
+        outline = start.emit(keys.REBUILT, [parameter, leaves], parameter.type)  # the function may add to it
+        if is_leaf(parameter.type):
+            replaced[parameter] = outline  # the same object, but one that comes out of the input
+        else:
+            skipped.add(outline)
+        return cls(outline, [leaves], True, copied=False)
+
     def isolate(self, sweep: Sweep) -> None:
         """Copy an input if its identity or its memory will matter, since it may be the same as another value."""
         sharing = sweep.sharing
-        for node in self.inputs:
+        for node in self.inputs if self.copied else ():
             changes = kind_of(node.type).array and (sharing.group(node).changed or sharing.outside_changes)
             if changes or sweep.activity.needs_book:
                 node.primitive = BY_KEY[keys.FRESH]

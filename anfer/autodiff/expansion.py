@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import functools
+from collections import defaultdict
+
 from attrs import frozen
 
 from anfer.analysis.engine import working
-from anfer.analysis.functions import Closure
+from anfer.analysis.functions import Backward
 from anfer.analysis.values import NONE, Array, Items, Value, members
-from anfer.autodiff import obstacles
+from anfer.autodiff import aliasing, obstacles
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
 from anfer.autodiff.arguments import Argument, is_leaf
+from anfer.autodiff.backward import backward_closure, call_directly, graph_made_by
 from anfer.autodiff.exits import jump_once, return_once, returns_early
 from anfer.autodiff.flattening import called_from, flattened
 from anfer.autodiff.kinds import kind_of
@@ -19,17 +23,16 @@ from anfer.autodiff.roles import constant_for, origin_of
 from anfer.autodiff.sharing import Sharing
 from anfer.autodiff.sweep import BOOK, Reversal, Sweep
 from anfer.autodiff.unknowns import resolve_arithmetic
-from anfer.autodiff.writer import Writer, constant, hidden, substitute
+from anfer.autodiff.writer import Writer, constant
 from anfer.ir import core
-from anfer.ir.errors import refusal
-from anfer.ir.graph import Apply, Constant, Graph, Node, Signature, functions, link_users
+from anfer.ir.errors import AnferError, refusal
+from anfer.ir.graph import Apply, Constant, Graph, Node, functions, link_users
 from anfer.ir.primitive import WORLD, Primitive
 
 _OUTPUTS = Primitive(
     "outputs", "outputs", effects=WORLD, inert=True
 )  # keeps them in sight while the graph is simplified
-_BACKWARD = Signature(("cotangent",))
-_MARKERS = (keys.CUSTOM, core.J.key, core.primal.key)
+_MARKERS = (keys.CUSTOM, keys.CALL_SHARED, core.J.key, core.primal.key)
 
 
 @frozen
@@ -40,12 +43,13 @@ class _Site:
     chosen: tuple[int, ...]
     has_aux: bool
     deferred: bool
+    lent: str = ""
 
 
 def expand(entry: Graph) -> None:
     """Rewrite the program in place, so that no `J` is left. Raises `AnferError` where a gradient cannot pass."""
     with working():
-        _Expander().expand_within(entry)
+        _Expander(entry).expand_within(entry)
         found = functions(entry)
         _remove_markers([node for function in found for node in function.walk() if node.primitive.key in _MARKERS])
         for function in found:
@@ -58,6 +62,8 @@ def _remove_markers(nodes: list[Apply]) -> None:
     for node in nodes:
         if node.primitive.key == keys.CUSTOM:
             node.primitive, node.args = core.assume, node.args[:1]
+        elif node.primitive.key == keys.CALL_SHARED:
+            node.primitive = core.call
         elif is_carried:
             reads = node.primitive is core.primal
             node.primitive, node.args = (
@@ -66,109 +72,145 @@ def _remove_markers(nodes: list[Apply]) -> None:
 
 
 class _Expander:
-    def __init__(self) -> None:
+    def __init__(self, entry: Graph) -> None:
         self.gradients: dict[_Site, Graph | None] = {}  # None while it is being made
+        self.backwards: dict[_Site, list[Graph]] = defaultdict(list)
+        self.partial: set[_Site] = set()  # made before a backward function that they may call, and so not reused
+        self.calls = [(_site_of(call), call) for function in functions(entry) for call in _transform_calls(function)]
 
     def expand_within(self, entry: Graph) -> None:
         """Inner transforms come first, so an outer one sees only ordinary code, and the two cannot be confused."""
         for function in functions(entry):
-            calls = [node for node in function.walk() if node.primitive is core.call and _is_transform(node.args[0])]
-            for call in calls:
+            for call in _transform_calls(function):
                 if _is_transform(transform := call.args[0]):
                     assert isinstance(transform, Apply)
-                    call.args[0] = constant_for(self.gradient(transform, call.type))
+                    if (gradient := self.gradient(_site_of(call), call.type)) is None:
+                        problem = "a function that takes its own gradient has no highest order"
+                        raise refusal("unsupported", problem, transform.span)
+                    call.args[0] = constant_for(gradient)
                     transform.primitive, transform.args, transform.type = core.assume, [constant(None)], NONE
 
-    def gradient(self, transform: Apply, value: Value) -> Graph:
-        site = _Site(*[arg.value for arg in transform.args])  # type: ignore[attr-defined]
-        if site not in self.gradients:
-            self.gradients[site] = None
-            self.expand_within(site.function)
-            self.gradients[site] = _differentiated(site, value)
-        if (found := self.gradients[site]) is None:
-            raise refusal("unsupported", "a function that takes its own gradient has no highest order", transform.span)
-        return found
+    def gradient(self, site: _Site, value: Value) -> Graph | None:
+        if site in self.gradients:
+            return self.gradients[site]
+        self.gradients[site] = None
+        self.expand_within(site.function)
+        made = self.gradients[site] = self._for_any_aliasing(site, value)
+        if site in self.partial:
+            del self.gradients[site]
+        return made
+
+    def backward_graphs(self, caller: _Site, backward: Backward) -> list[Graph | None]:
+        makers = {site: call.type for site, call in self.calls if backward in call.type.parts[1:]}
+        graphs: list[Graph | None] = []
+        for site, value in makers.items():
+            is_final = self.gradient(site, value) and site not in self.partial
+            graphs += self.backwards[site] if is_final else [*self.backwards[site], None]
+        if None in graphs:
+            self.partial.add(caller)
+        return graphs
+
+    def _for_any_aliasing(self, site: _Site, value: Value) -> Graph:
+        """The version for shared arguments is made only if the function may write where that shows."""
+        apart, overlap = (None, None) if site.lent else self._differentiated(site, value, False)
+        if apart and not overlap:
+            return apart
+        shared: Graph | AnferError | None
+        try:
+            shared = None if overlap and not overlap.written else self._differentiated(site, value, True)[0]
+        except AnferError as error:
+            if not apart:
+                raise
+            shared = error
+        return aliasing.entry_for(site.function, site.chosen, site.lent, apart, shared, overlap, value)
+
+    def _differentiated(self, site: _Site, value: Value, shared: bool) -> tuple[Graph, aliasing.Overlap | None]:
+        """If `shared`, it works on the arguments that it is given, and not on copies."""
+        function = self._prepared(site)
+        if function.exit.primitive is not core.return_:
+            return function, None
+        marker = next(node for node in reversed(function.body) if node.primitive is _OUTPUTS)
+        function.body.remove(marker)
+        start, skipped, replaced = Writer(span=function.span), set[Node](), dict[Node, Node]()
+        link_users(function)
+        parameters = [function.parameters[1 + i] for i in site.chosen]
+        take = Argument.in_place if shared else Argument.of
+        arguments = [take(parameter, start, skipped, replaced) for parameter in parameters]
+        function.body.insert(-1, marker)
+        for node in function.walk():
+            node.args = _as_given(node, function) or [replaced.get(arg, arg) for arg in node.args]
+        function.body[:0] = start.emitted
+        function.body = [node for node in function.body if node not in replaced or node in start.emitted]
+        inputs = [node for argument in arguments for node in argument.inputs]
+
+        def analysed() -> Activity:
+            called = called_from(function)
+            for each in called:
+                link_users(each)
+            return Activity(Sharing(called, inputs, skipped, site.deferred, shared), inputs, marker.args)
+
+        activity = analysed()
+        if resolve_arithmetic(activity):
+            activity = analysed()
+        obstacles.check(activity)
+        function.body.remove(marker)
+        overlap = None if shared else aliasing.overlap_in(activity.sharing, parameters)
+        reversal = Reversal(activity)
+        reversal.write_twins()
+        if graph := graph_made_by(_go_back(site, function, reversal, arguments, marker.args, value)):
+            self.backwards[site].append(graph)
+        return function, overlap
+
+    def _prepared(self, site: _Site) -> Graph:
+        """A copy of the function in the forms that the sweep knows, which ends by marking its outputs."""
+        function = flattened(site.function)
+        if function.exit.primitive is core.return_:
+            end = function.body.pop()
+            writer = Writer(function.body, end.span)
+            result = writer.op("operator.getitem", end.args[0], 0) if site.has_aux else end.args[0]
+            writer.emit(_OUTPUTS, _outputs(writer, result), NONE)
+            function.body.append(end)
+        function = self._simplified(site, function)
+        for each in called_from(function):
+            if returns_early(each):
+                return_once(each)
+            jump_once(each)
+        return function
+
+    def _simplified(self, site: _Site, function: Graph) -> Graph:
+        from anfer.optimizer import simplify
+
+        while True:
+            for each in called_from(function):
+                restate(each)
+                link_users(each)
+            simplify(function)
+            if not call_directly(function, functools.partial(self.backward_graphs, site)):
+                break
+            function = flattened(function)
+        for each in called_from(function):
+            restate(each)
+        return function
+
+
+def _as_given(node: Apply, function: Graph) -> list[Node] | None:
+    """The operands of a test such as `a is b` on arguments, which their copies would answer otherwise."""
+    if node.primitive.key not in keys.TESTS_IDENTITY:
+        return None
+    operands = list(map(origin_of, node.args))
+    return operands if all(type(each) is Constant or each in function.parameters for each in operands) else None
+
+
+def _transform_calls(function: Graph) -> list[Apply]:
+    return [node for node in function.walk() if node.primitive is core.call and _is_transform(node.args[0])]
 
 
 def _is_transform(node: Node) -> bool:
     return type(node) is Apply and node.primitive is core.J and len(node.args) > 1
 
 
-def _differentiated(site: _Site, value: Value) -> Graph:
-    function = _prepared(site)
-    if function.exit.primitive is not core.return_:
-        return function
-    marker = next(node for node in reversed(function.body) if node.primitive is _OUTPUTS)
-    function.body.remove(marker)
-    start, skipped, replaced = Writer(span=function.span), set[Node](), dict[Node, Node]()
-    link_users(function)
-    arguments = [Argument.of(function.parameters[1 + i], start, skipped, replaced) for i in site.chosen]
-    function.body.insert(-1, marker)
-    for node in function.walk():
-        node.args = [replaced.get(arg, arg) for arg in node.args]
-    function.body[:0] = start.emitted
-    function.body = [node for node in function.body if node not in replaced or node in start.emitted]
-    inputs = [node for argument in arguments for node in argument.inputs]
-
-    def analysed() -> Activity:
-        called = called_from(function)
-        for each in called:
-            link_users(each)
-        return Activity(Sharing(called, inputs, skipped, site.deferred), inputs, marker.args)
-
-    activity = analysed()
-    if resolve_arithmetic(activity):
-        activity = analysed()
-    obstacles.check(activity)
-    function.body.remove(marker)
-    reversal = Reversal(activity)
-    reversal.write_twins()
-    _go_back(site, function, reversal, arguments, marker.args, value)
-    return function
-
-
-def _prepared(site: _Site) -> Graph:
-    """A copy of the function in the forms that the sweep knows, which ends by marking its outputs."""
-    function = flattened(site.function)
-    if function.exit.primitive is core.return_:
-        end = function.body.pop()
-        writer = Writer(function.body, end.span)
-        result = writer.op("operator.getitem", end.args[0], 0) if site.has_aux else end.args[0]
-        writer.emit(_OUTPUTS, _outputs(writer, result), NONE)
-        function.body.append(end)
-    function = _simplified(function)
-    for each in called_from(function):
-        if returns_early(each):
-            return_once(each)
-        jump_once(each)
-    return function
-
-
-def _simplified(function: Graph) -> Graph:
-    from anfer.optimizer import simplify
-
-    while True:
-        for each in called_from(function):
-            restate(each)
-            link_users(each)
-        simplify(function)
-        if not _call_backward_functions_directly(function):
-            break
-        function = flattened(function)
-    for each in called_from(function):
-        restate(each)
-    return function
-
-
-def _call_backward_functions_directly(entry: Graph) -> bool:
-    """The analysis knew only their signatures. Whether there was such a call."""
-    found = False
-    for node in [node for function in called_from(entry) for node in function.walk() if node.primitive is core.call]:
-        made = origin_of(node.args[0])
-        if type(made) is Apply and made.primitive is core.closure and made.args[0].value.signature is _BACKWARD:  # type: ignore[attr-defined]
-            node.args, node.doubtful = [made.args[0].value.body[0].args[0], *made.args[1:], *node.args[1:]], False  # type: ignore[attr-defined]
-            found = True
-    return found
+def _site_of(call: Apply) -> _Site:
+    return _Site(*[arg.value for arg in call.args[0].args])  # type: ignore[attr-defined]
 
 
 def _outputs(writer: Writer, result: Node) -> list[Node]:
@@ -182,7 +224,8 @@ def _outputs(writer: Writer, result: Node) -> list[Node]:
 
 def _go_back(
     site: _Site, function: Graph, reversal: Reversal, arguments: list[Argument], outputs: list[Node], value: Value
-) -> None:
+) -> Node:
+    """Gives the second half of what the function now returns."""
     backward, opening = Graph(f"{function.name}_back", span=function.span), Writer(span=function.exit.span)
     book = opening.emit("anfer.new_book", [], BOOK) if reversal.activity.needs_book else constant(None)
     book.name = "book" if reversal.activity.needs_book else None
@@ -207,11 +250,12 @@ def _go_back(
     if site.deferred:
         back.emit(core.return_, [gradients])
         backward.body = back.emitted
-        second = _closure(there, function, backward, value.parts[1])
+        second = backward_closure(there, function, backward, value.parts[1])
     else:
         function.body += back.emitted
         second = gradients
     there.emit(core.return_, [there.packed([end.args[0], second])])
+    return second
 
 
 def _seed_with(sweep: Sweep, given: Node, outputs: list[Node]) -> None:
@@ -226,17 +270,3 @@ def _seed_with(sweep: Sweep, given: Node, outputs: list[Node]) -> None:
                 sweep.give(part, sweep.conformed(slope, part))
     elif parts[0] in sweep.activity:
         sweep.give_leaves(parts[0], slopes, from_user=True)
-
-
-def _closure(there: Writer, function: Graph, backward: Graph, value: Value) -> Node:
-    """The backward function as a value, which hands what it captures to the graph that does the work."""
-    needed = hidden(function, backward)
-    (cotangent,) = backward.parameters
-    backward.parameters = []
-    substitute(backward, {node: backward.add_parameter(node.name, node.type) for node in needed})
-    backward.parameters.append(cotangent)
-    outer = Graph("backward", span=function.span, captures=len(needed), signature=_BACKWARD)
-    writer = Writer(outer.body, there.span)
-    operands = [outer.add_parameter(parameter.name, parameter.type) for parameter in backward.parameters]
-    writer.emit(core.return_, [writer.emit(core.call, [constant_for(backward), *operands], backward.exit.args[0].type)])
-    return there.emit(core.closure, [Constant(outer, Closure(outer)), *needed], value)

@@ -7,6 +7,7 @@ and a large function that is called from many places, which is then transformed 
 from collections import Counter
 
 from anfer import limits
+from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.exits import return_once, returns_early
 from anfer.autodiff.roles import callee_of, constant_for
 from anfer.autodiff.writer import Writer
@@ -100,6 +101,10 @@ class _Flattener:
                     self.kept[callee] = Graph(callee.name, span=callee.span, origin=callee.origin)
                     self.waiting.append((callee, self.kept[callee]))
                 args[0] = constant_for(self.kept[callee])
+            if node.primitive.key == keys.CALL_SHARED and depth is not None:  # it saves and restores its arguments
+                writer = Writer(target.body, node.span)
+                writer.end_with(core.yield_, writer.refusal("another, of a write to an argument that is shared", node))
+                return
             copies[node] = copy = Apply(node.primitive, args, node.keywords, span, target, node.type, node.name)
             copy.doubtful = node.doubtful
             if node.regions:

@@ -46,7 +46,7 @@ def _is_inexact(value: Value) -> bool:
 
 
 def _is_container(value: Value) -> bool:
-    hidden = value is ANY or type(value) is Virtual or (type(value) is Closure and value.captured is None)
+    hidden = value is ANY or isinstance(value, Virtual) or (type(value) is Closure and value.captured is None)
     return hidden or value.mutable or _may_be_filled(value) or any(kind_of(part) != Kind() for part in value.parts)
 
 

@@ -2,13 +2,14 @@
 
 import enum
 from collections.abc import Hashable
+from types import SimpleNamespace
 
 from attrs import frozen
 
 from anfer.analysis.caches import new_table
 from anfer.analysis.effects import effects_of
 from anfer.analysis.functions import Closure, Partial
-from anfer.analysis.values import ANY, FLOAT, Array, Instance, Value, members
+from anfer.analysis.values import ANY, FLOAT, Array, Instance, Opaque, Value, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import kind_of
 from anfer.ir import core
@@ -129,6 +130,10 @@ def gives_its_own_items(iterable: Value) -> bool:
     return not any(o is ANY or type(o) is Instance or (type(o) is Array and kind_of(o).inexact) for o in options)
 
 
+def _is_namespace(value: Value) -> bool:
+    return all(type(option) is Opaque and option.kind is SimpleNamespace for option in members(value))
+
+
 def _moves(node: Apply) -> bool:
     key = node.primitive.key
     if not all(gives_its_own_items(node.args[position].type) for position in iterated(node)):
@@ -142,6 +147,8 @@ def _moves(node: Apply) -> bool:
         return plain and kind_of(node.type if len(subjects) > 1 else subjects[0].type).container
     if key == "collections.defaultdict":
         return not any(kind_of(arg.type).varies for arg in node.args)
+    if key.startswith(("attribute.", "set_attribute.")) and _is_namespace(node.args[0].type):
+        return node.type is not ANY
     if key.startswith("attribute."):
         return all(type(option) is Partial and option.method for option in members(node.type))
     if key.startswith(keys.MOVING_FAMILIES) or key in keys.ITERATES:

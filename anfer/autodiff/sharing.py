@@ -38,9 +38,14 @@ class Group:
 
 
 class Sharing:
-    """`inputs` are the values to differentiate by, and `skipped` the applications that only fetch them."""
+    """`inputs` are the values to differentiate by, and `skipped` the applications that only fetch them.
 
-    def __init__(self, functions: Sequence[Graph], inputs: Sequence[Node], skipped: set[Node], deferred: bool) -> None:
+    If `shared`, the inputs are no copies, and so may be any of the other values from outside.
+    """
+
+    def __init__(
+        self, functions: Sequence[Graph], inputs: Sequence[Node], skipped: set[Node], deferred: bool, shared: bool
+    ) -> None:
         self.functions, self.inputs = functions, set(inputs)
         self.facts: dict[Apply, Facts] = {}
         self.flows: list[tuple[Node, Node]] = []  # from a value to a parameter or a result that receives it
@@ -64,6 +69,8 @@ class Sharing:
             self._visit(function, None if function is functions[0] else function)
         for value in functions[0].parameters:
             self.group(value).outside = True
+        if shared:
+            self._merge_all([*map(self.group, inputs), *[group for group in self._keys if group.outside]])
         self._settle(deferred)
 
     # Groups.

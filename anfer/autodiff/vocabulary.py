@@ -14,6 +14,8 @@ LEAVES = "anfer.leaves"
 REBUILT = "anfer.rebuilt"
 ROWS = "anfer.rows"
 CUSTOM = "anfer.with_gradient"
+CALL_SHARED = "anfer.call_shared"
+OVERLAPPING = "anfer.overlapping"
 ADD = "operator.add"
 
 # `a += b` and its like, each with the operator that it applies.
@@ -47,7 +49,7 @@ MOVES = frozenset(
         *("make_dict", "make_record", "new_object", "dict_spread", "builtins.super"),
         *("closure", "captured", "partial", "partial_callee", "partial_argument", "receiver", "J", "primal"),
         *("make_cell", "cell_get", "cell_set", "load_global", "store_global"),
-        *(LEAVES, REBUILT, "anfer.new_book"),
+        *(LEAVES, REBUILT, "anfer.branches", "anfer.remade", "anfer.new_book"),
     }
 )
 MOVING_FAMILIES = (
@@ -74,6 +76,7 @@ WRITES_FILE = frozenset(
     }
 )
 CHANGES_OPERAND = ("operator.setitem", "set_attribute.", "method.resize", *IN_PLACE)
+TESTS_IDENTITY = frozenset({"operator.is", "operator.is_not", "numpy.shares_memory", "numpy.may_share_memory"})
 QUIET_MANAGERS = frozenset({"errstate", "printoptions", "catch_warnings", "nullcontext", "TextIOWrapper"})
 REARRANGING_VIEWS = frozenset({"transpose", "matrix_transpose", "swapaxes", "moveaxis", "squeeze", "expand_dims"})
 # Their rules do not compute with a constant operand, and treat all finite ones alike but 0 and 1.

@@ -12,6 +12,7 @@ from anfer.analysis.values import FLOAT, NEVER, NONE, Array, Items, Many, Opaque
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import cotangent_type, fixed_shape, only_dtype
 from anfer.ir import core
+from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ir.source import NOWHERE, Span
@@ -23,7 +24,7 @@ def constant(real: Any) -> Constant:
     return Constant(real, abstract(real))
 
 
-def place_of(node: Node) -> Constant:
+def place_of(node: Node | Diagnostic) -> Constant:
     """For a check that the program makes, the file and the line to blame."""
     return constant((node.span.source.path, node.span.line))
 
@@ -77,6 +78,13 @@ class Writer(Tracer):
     def region(self, exit: Primitive, values: Sequence[Node] = ()) -> Graph:
         """A region that only leaves."""
         return Graph(body=[Apply(exit, list(values), (), self.span, _UNPLACED, NEVER)])
+
+    def refusal(self, what: str, at: Node | Diagnostic) -> Node:
+        """Raises at run time: a gradient cannot pass through this."""
+        return self.emit("anfer.refuse", [constant(f"a gradient cannot pass through {what}"), place_of(at)], NEVER)
+
+    def end_with(self, exit: Primitive, value: Node) -> None:
+        self.emit(core.unreachable, []) if value.type is NEVER else self.emit(exit, [value])
 
     def retyped(self, node: Node, value: Value) -> Node:
         if node.type is value:

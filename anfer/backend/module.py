@@ -35,7 +35,14 @@ from anfer.ops.python.classes import Class
 from anfer.ops.python.library import MISSING
 from anfer.ops.python.wrappers import Wrapping, kind_of_wrapper
 
+GRAPHS = "__anfer_graphs__"  # in the namespace of a compiled program
 _BUILTINS = frozenset(vars(builtins))
+
+
+def graph_of(function: Any) -> Graph:
+    """What a compiled program made this function or closure from."""
+    graph: Graph = function.__globals__[GRAPHS][function.__code__.co_qualname.partition(".")[0]]
+    return graph
 
 
 class Module:
@@ -79,6 +86,7 @@ class Module:
         runs = self.namespace[EMITTED] = {}
         code = compile(self.write(), f"<anfer program {self.name}>", "exec", dont_inherit=True)
         exec(relocated(code, self.definitions.listings, runs), self.namespace)
+        self.namespace[GRAPHS] = {name: graph for graph, name in self.definitions.names.items()}
         return self.namespace[self.name]
 
     def refuse(self, what: str) -> AnferError:
@@ -231,6 +239,8 @@ class Module:
         raise self.refuse(f"the primitive {primitive.name}, which has no name to import it by,")
 
     def _copy(self, function: Any) -> str:
+        if known := self.known.get(id(function)):
+            return known[1]
         tree, outside = copy.deepcopy(_definition(function)), function.__globals__
         names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
         local = {node.id for node in names if not isinstance(node.ctx, ast.Load)}
@@ -240,7 +250,8 @@ class Module:
         for node in names:
             if node.id not in local:
                 real = outside[node.id] if node.id in outside else getattr(builtins, node.id)
-                node.id = text(self.expression(real, node.id).parts)
+                is_sibling = type(real) is types.FunctionType and real.__module__.startswith("anfer.ops")
+                node.id = self._copy(real) if is_sibling else text(self.expression(real, node.id).parts)
         self.helpers.append(ast.unparse(tree))
         return tree.name
 

@@ -49,6 +49,7 @@ from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph
 from anfer.ir.primitive import Primitive, primitive_for
 from anfer.ops.declare import member
+from anfer.ops.nests import instance_fields
 from anfer.ops.python.data_model import decides_for_itself
 from anfer.ops.python.library import ANY_NAME, PythonWorld, library_value
 from anfer.ops.python.wrappers import Wrapping, kind_of_wrapper, wrapped
@@ -329,18 +330,6 @@ def _model_of(real: Any) -> Any:
     """Only anfer's own callables count, since `functools.wraps` copies the attribute to a user's wrapper."""
     home = real.__globals__.get("__name__", "") if type(real) is types.FunctionType else type(real).__module__
     return getattr(real, "__anfer_model__", None) if home.partition(".")[0] == "anfer" else None
-
-
-def instance_fields(instance: Any) -> dict[str, Any]:
-    slots = (
-        name
-        for cls in type(instance).__mro__
-        for name, member in vars(cls).items()
-        if isinstance(member, types.MemberDescriptorType)
-    )
-    return {name: getattr(instance, name) for name in slots if hasattr(instance, name)} | getattr(
-        instance, "__dict__", {}
-    )
 
 
 @functools.lru_cache(limits.CACHED_APPLICATIONS)

@@ -20,11 +20,11 @@ from anfer.analysis.values import ANY, Value, is_constant, is_numeric
 from anfer.backend.locating import locate
 from anfer.backend.outside import Outside
 from anfer.backend.recipes import Memories, Recipe, recipe_of
-from anfer.frontend.live import instance_fields
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature, functions
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir_text.names import FORMAT, written
+from anfer.ops.nests import instance_fields
 from anfer.ops.python.definitions import Definition
 
 _DEEPEST = 40  # Python's parser allows 100 levels, so deeper regions are printed at the top of their function

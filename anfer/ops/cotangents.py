@@ -7,19 +7,13 @@ import numpy as np
 from anfer.analysis.lattice import join_all
 from anfer.analysis.sizes import UNKNOWN
 from anfer.analysis.values import (
-    ANY,
     FLOAT,
+    NEVER,
     NONE,
     Array,
-    Instance,
-    Items,
     Many,
     Opaque,
-    Record,
-    Table,
-    Union,
     Value,
-    members,
     scalar_kind,
 )
 from anfer.ir.errors import AnferError, refusal
@@ -33,91 +27,6 @@ from anfer.ops.spelling import Helper
 
 _SAFE: dict[str, Any] = {"raises": never, "inert": True}
 _UNKNOWN_ARRAY = Array(None, None, None)
-
-
-# Nests: tuples, lists, dicts and instances, to any depth. Their leaves are the numbers and arrays. What has a name
-# (a function, a class, a module, a member of an enum) is no instance here.
-
-
-def _leaves(nest: Any, like: Any) -> list[Any]:
-    """What `nest` has where `like` has its numbers and arrays."""
-    if isinstance(like, (np.ndarray, float, np.generic, int, complex)):
-        return [nest]
-    if isinstance(like, dict):
-        return [leaf for key, item in like.items() for leaf in _leaves(nest[key], item)]
-    if isinstance(like, (tuple, list)):
-        return [leaf for part, item in zip(nest, like, strict=True) for leaf in _leaves(part, item)]
-    if hasattr(like, "_name_") or hasattr(like, "__name__"):
-        return []
-    names = sorted(getattr(like, "__dict__", None) or getattr(like, "__slots__", ()))
-    return [leaf for name in names for leaf in _leaves(getattr(nest, name), getattr(like, name))]
-
-
-def _rebuilt(nest: Any, leaves: Any) -> Any:
-    """A new nest like this one, with other leaves."""
-    leaves = iter(leaves)
-    if isinstance(nest, (np.ndarray, float, np.generic, int, complex)):
-        return next(leaves)
-    if isinstance(nest, dict):
-        copy = nest.copy()
-        for key, item in nest.items():
-            copy[key] = _rebuilt(item, leaves)
-        return copy
-    if isinstance(nest, (tuple, list)):
-        return getattr(nest, "_make", type(nest))([_rebuilt(item, leaves) for item in nest])
-    names = getattr(nest, "__dict__", None) or getattr(nest, "__slots__", ())
-    if not names or hasattr(nest, "_name_") or hasattr(nest, "__name__"):
-        return nest
-    copy = object.__new__(type(nest))
-    for name in sorted(names):
-        object.__setattr__(copy, name, _rebuilt(getattr(nest, name), leaves))
-    return copy
-
-
-def is_leaf(value: Value) -> bool:
-    return all(type(each) is Array or scalar_kind(each) in (bool, int, float, complex) for each in members(value))
-
-
-def _leaf_types(value: Value) -> tuple[list[Value], bool]:
-    """The types of the leaves, and whether there is exactly one leaf for each."""
-    if is_leaf(value):
-        return [value], True
-    if value is ANY:
-        return [ANY], False
-    if not isinstance(value, Items | Record | Instance | Many | Table | Union):
-        return [], True
-    found = [_leaf_types(part) for part in (value.parts[1:] if type(value) is Table else value.parts)]
-    types = [leaf for leaves, _ in found for leaf in leaves]
-    return types, all(exact for _, exact in found) and not (types and isinstance(value, Many | Table | Union))
-
-
-@helper(_leaves, effects=VIEW, kind="update", splits=(), inert=True, raises=lambda types: types[0] is not types[1])
-def leaves(engine: Any, nest: Value, like: Value) -> Value:
-    own = engine.export(nest)
-    types, exact = _leaf_types(engine.export(like))
-    if nest is not like:
-        given, fits = _leaf_types(own)
-        types = (
-            given if fits and exact and len(given) == len(types) else [join_all(given) if given else ANY] * len(types)
-        )
-    return Items(list, tuple(types)) if exact else Many(list, join_all(types))
-
-
-@helper(_rebuilt, effects=Effects(aliases=(0, 1)), kind="update", splits=(), **_SAFE)
-def rebuilt(engine: Any, nest: Value, new: Value) -> Value:
-    nest, new = engine.export(nest), engine.export(new)
-    types, exact = _leaf_types(nest)
-    in_order = iter(new.parts) if exact and type(new) is Items and len(new.items) == len(types) else None
-    item = join_all(new.parts) if isinstance(new, Items | Many) else ANY
-
-    def visit(part: Value) -> Value:
-        if is_leaf(part):
-            return next(in_order) if in_order else item
-        if type(part) is Table:
-            return Table(part.key, visit(part.value))
-        return part.map(visit) if isinstance(part, Items | Record | Instance | Many | Union) else part
-
-    return visit(nest)
 
 
 def _fresh(value: Any) -> Any:
@@ -252,6 +161,15 @@ def check_real(value: Value, place: Value) -> Value:
     return NONE
 
 
+def _refuse(message: str, place: Any) -> None:
+    raise RuntimeError(message, *place)
+
+
+@helper(_refuse, effects=WORLD, inert=True, raises=always)
+def refuse(message: Value, place: Value) -> Value:
+    return NEVER
+
+
 def _numeric(value: Any, place: Any) -> Any:
     is_number = type(value) in (float, int, bool) or type(value) is np.ndarray or isinstance(value, np.generic)
     if not is_number or np.asarray(value).dtype.kind not in "biuf":
@@ -353,8 +271,6 @@ for _op in (cast, cast_like, conformed, gradient_like):
     differentiates(_op)(lambda g, out, x, like: g)
 for _op in (cast_like, conformed, gradient_like):
     differentiates(_op, 1)(lambda g, out, x, like: np.zeros_like(g))
-without_gradient("it depends on no value", [zero_cotangent, check_unchanged, check_real], constant=True)
+without_gradient("it depends on no value", [zero_cotangent, check_unchanged, check_real, refuse], constant=True)
 without_gradient("it stops the gradient", [detached], constant=True)
-without_gradient(
-    "the transform reverses it itself", [leaves, rebuilt, new_book, shadow, take_out, numeric, with_gradient]
-)
+without_gradient("the transform reverses it itself", [new_book, shadow, take_out, numeric, with_gradient])

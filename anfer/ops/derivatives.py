@@ -14,14 +14,16 @@ from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
 from anfer.analysis.functions import Closure, Function, PrimitiveFunction
+from anfer.analysis.loans import varying
 from anfer.analysis.notation import describe
-from anfer.analysis.transformed import applied, differentiate, varying
+from anfer.analysis.transformed import applied, differentiate
 from anfer.analysis.values import (
     ANY,
     Array,
     Items,
     Record,
     Table,
+    Union,
     Value,
     concrete,
     inside,
@@ -33,9 +35,9 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Signature
 from anfer.ir.primitive import OPAQUE, Primitive, always
 from anfer.ir.source import NOWHERE, Span
-from anfer.ops import cotangents
-from anfer.ops.cotangents import leaves, rebuilt
+from anfer.ops import cotangents, lending  # noqa: F401
 from anfer.ops.declare import primitive
+from anfer.ops.nests import branches_of, is_leaf, leaves, rebuilt
 from anfer.ops.spelling import Function as Spelled
 
 Expansion = Callable[[Engine, Sequence[Node], Keywords], Step[Node]]
@@ -102,10 +104,12 @@ def _is_real(value: Value) -> bool:
 
 def _obstacle(value: Value) -> Value | None:
     """A part of an argument that is a number but no real one, or is unknown, or may hide numbers."""
-    if cotangents.is_leaf(value):
+    if is_leaf(value):
         return None if any(map(_is_real, members(value))) else value
     if value is ANY or (isinstance(value, Function) and value.parts):
         return value
+    if type(value) is not Union and not branches_of(value) and any(map(_is_real, inside(value))):
+        return value  # a set or an iterator has no place for the gradient of a number
     return next(filter(None, map(_obstacle, value.parts[1:] if type(value) is Table else value.parts)), None)
 
 
@@ -118,7 +122,7 @@ def _check_argument(engine: Engine, function: Node, arg: Node, position: int) ->
     if found is not None:
         what = "an object that anfer does not model" if found is ANY else describe(found)
         problem = f"a gradient needs real floats, but argument {position} {'is' if found is value else 'holds'} {what}"
-        advice = "; make it a float, as in 3.0 or x.astype(float)" if cotangents.is_leaf(found) else ""
+        advice = "; make it a float, as in 3.0 or x.astype(float)" if is_leaf(found) else ""
         raise _fault(engine, "not-differentiable", problem + advice, _span_of(function.type))
 
 

@@ -37,7 +37,7 @@ class Operator:
 
 @frozen
 class Helper:
-    """A call of a function whose source is copied into the emitted code. It may use `np` and builtins only."""
+    """A call of a function whose source is copied into the emitted code. It may call others like it."""
 
     function: Callable[..., Any]
 

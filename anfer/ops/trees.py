@@ -1,58 +1,117 @@
 """`tree_map`, whose graph follows from the types of its arguments, and `typed`, which declares a signature."""
 
+import dataclasses
 import functools
+import sys
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
+
+from attrs import evolve, frozen
 
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import MetaGraph, PrimitiveFunction, TypedPrimitive, Virtual
+from anfer.analysis.functions import Function, MetaGraph, PrimitiveFunction, TypedPrimitive, Virtual
 from anfer.analysis.lattice import as_many
 from anfer.analysis.notation import describe
 from anfer.analysis.reading import parse
-from anfer.analysis.values import ANY, NONE, Const, Items, Many, Record, Table, Union, Value, concrete
+from anfer.analysis.values import (
+    ANY,
+    NONE,
+    UNBOUND,
+    Const,
+    Instance,
+    Items,
+    Many,
+    Record,
+    Scope,
+    Table,
+    Union,
+    Value,
+    concrete,
+    inside,
+    members,
+    scalar_kind,
+)
 from anfer.ir import Builder, core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import HOLDS, OPAQUE, always
 from anfer.ops.declare import function
+from anfer.ops.nests import branches, branches_of, is_leaf, leaves, remade
 from anfer.ops.python.callbacks import each
 from anfer.ops.python.library import library_value
 from anfer.ops.python.subscripts import getitem, setitem
 
+_DIFFER = "the trees given to tree_map() differ in structure"
+_CONTAINERS = (
+    tuple,
+    list,
+    dict,
+    deque,
+    OrderedDict,
+    defaultdict,
+    Counter,
+    SimpleNamespace,
+)
+_ARRAY_PROTOCOLS = ("__array__", "__array_ufunc__", "__array_priority__")
+
 
 def tree_map(f: Callable[..., Any], tree: Any, /, *others: Any) -> Any:
-    """Apply `f` to each leaf of a nest of tuples, lists and dicts, and to what the other nests have in its place.
+    """Apply `f` to each leaf of a nest, and to what the other nests have in its place. Each part keeps its class.
 
-    Named tuples keep their class, and `None` is a nest with no leaves.
+    `None` is a nest with no leaves. Of an instance only the numbers and arrays are leaves. A string or a function
+    beside numbers is passed through if there are several nests and each has one there, as a nest and its gradient do.
     """
-    kind = type(tree)
-    named = isinstance(tree, tuple) and hasattr(kind, "_fields")
-    if not (named or tree is None or kind in (tuple, list, dict)):
-        return f(tree, *others)
-    for other in others:
-        if type(other) is not kind or (
-            other.keys() != tree.keys() if kind is dict else len(other or ()) != len(tree or ())
-        ):
-            raise ValueError("the trees given to tree_map() differ in structure")
-    if kind is dict:
-        return {key: tree_map(f, value, *[other[key] for other in others]) for key, value in tree.items()}
-    if tree is None:
+
+    def unless_labels(*found: Any) -> Any:
+        are_labels = others and all(type(each) is str or callable(each) for each in found)
+        return found[0] if are_labels and leaves(tree, tree) else f(*found)
+
+    return _map(unless_labels, [tree, *others], False)
+
+
+def _map(f: Callable[..., Any], trees: Sequence[Any], in_instance: bool) -> Any:
+    first, kind = trees[0], type(trees[0])
+    if first is not None and not (_is_nest_class(kind) and branches(first) is not None):
+        is_mapped = not in_instance or isinstance(first, int | float | complex) or _is_array_class(kind)
+        return f(*trees) if is_mapped else first
+    if any(type(other) is not kind for other in trees):
+        raise ValueError(_DIFFER)
+    if first is None:
         return None
-    items = [tree_map(f, *row) for row in zip(tree, *others)]
-    return kind(*items) if named else kind(items)
+    parts = list(map(branches, trees))
+    keys = [each.keys() if type(each) is dict else range(len(each)) for each in parts]
+    if any(other != keys[0] for other in keys):
+        raise ValueError(_DIFFER)
+    in_instance |= kind is SimpleNamespace or not issubclass(kind, _CONTAINERS)
+    mapped = {key: _map(f, [each[key] for each in parts], in_instance) for key in keys[0]}
+    return remade(first, mapped if type(parts[0]) is dict else list(mapped.values()))
+
+
+def _is_array_class(kind: type) -> bool:
+    return any(hasattr(kind, name) for name in _ARRAY_PROTOCOLS)
+
+
+def _is_nest_class(kind: type) -> bool:
+    """A sparse matrix, a fraction or a path is a leaf, though it has attributes."""
+    if issubclass(kind, _CONTAINERS):
+        return kind in _CONTAINERS or hasattr(kind, "_fields")
+    is_library = kind.__module__.partition(".")[0] in (*sys.stdlib_module_names, "numpy", "anfer")
+    return dataclasses.is_dataclass(kind) or not (is_library or _is_array_class(kind))
 
 
 def _nest_kind(value: Value) -> object:
     """The class of a nest, or None for a leaf."""
-    if value is ANY or (isinstance(value, Union) and any(map(_nest_kind, value.members))):
+    if value is ANY or value is UNBOUND or (isinstance(value, Union) and any(map(_nest_kind, value.members))):
         raise Unknown("the structure of the tree is not known")
     if isinstance(value, Record | Table):
         return dict
-    if isinstance(value, Items | Many) and (isinstance(value, Items) or value.kind in (tuple, list)):
-        return value.kind
-    return type(None) if value is NONE else None
+    if type(value) is Instance and isinstance(real := value.kind.real, type) and not _is_nest_class(real):
+        return None
+    return type(None) if value is NONE else getattr(value, "kind", None) if branches_of(value) else None
 
 
 def _outline(nest: Value) -> object:
@@ -60,60 +119,92 @@ def _outline(nest: Value) -> object:
     return set(nest.keys) if isinstance(nest, Record) else len(nest.parts)
 
 
-def _mapped(builder: Builder, f: Node, nodes: Sequence[Node], trees: Sequence[Value]) -> Any:
-    first, kind = trees[0], _nest_kind(trees[0])
-    if kind is None:
-        return builder.call(f, *nodes)
-    listed = not any(isinstance(tree, Many | Table) for tree in trees)
-    for other in trees[1:]:
-        if _nest_kind(other) is not kind or (listed and _outline(other) != _outline(first)):
-            problem = f"the trees differ in structure: {describe(first)} and {describe(other)}"
-            raise Fault(ValueError, "value", problem)
-    if first is NONE:
-        return None
-    if not listed:
-        return _mapped_in_loop(builder, f, nodes, trees)
-    keys = first.keys if isinstance(first, Record) else [Const(i) for i in range(len(first.parts))]
-    results = []
-    for position, key in enumerate(keys):
-        parts = [tree.parts[tree.keys.index(key) if isinstance(tree, Record) else position] for tree in trees]
-        results.append(_mapped(builder, f, [builder.apply(getitem, node, concrete(key)) for node in nodes], parts))
-    if kind is dict:
-        return builder.apply(core.make_dict, *[part for entry in zip(map(concrete, keys), results) for part in entry])
-    if kind in (tuple, list):
-        return builder.apply(core.make_tuple if kind is tuple else core.make_list, *results)
-    return builder.call(builder.apply(type, nodes[0]), *results)
+def _is_label(value: Value) -> bool:
+    is_class = type(value) is Const and callable(value.value)
+    return scalar_kind(value) is str or isinstance(value, Function | Scope) or is_class
 
 
-def _mapped_in_loop(builder: Builder, f: Node, nodes: Sequence[Node], trees: Sequence[Value]) -> Node:
-    first = trees[0]
-    if isinstance(first, Table) and len(trees) == 1:
-        entries = builder.apply(core.make_dict)
+@frozen
+class _Mapper:
+    """Builds what `_map` does for trees of known types."""
 
-        def store(key: Node) -> None:
-            value = _mapped(builder, f, [builder.apply(getitem, nodes[0], key)], [first.value])
-            builder.apply(setitem, entries, key, value)
+    builder: Builder
+    f: Node
+    has_labels: bool
+    in_instance: bool = False
 
-        each(builder, nodes[0], store)
-        return entries
-    sequences = [as_many(tree) for tree in trees if isinstance(tree, Items | Many)]
-    if not sequences:
-        raise Unknown("the keys of the trees are not known")
-    results = builder.apply(core.make_list)
+    def mapped(self, nodes: Sequence[Node], trees: Sequence[Value]) -> Any:
+        builder, first, kind = self.builder, trees[0], _nest_kind(trees[0])
+        if kind is None:
+            return self._leaf(nodes, trees)
+        listed = not any(isinstance(tree, Many | Table) for tree in trees)
+        is_plain = isinstance(first, Items | Record | Table) or kind in (tuple, list)
+        for other in trees[1:]:
+            if _nest_kind(other) is not kind or (listed and is_plain and _outline(other) != _outline(first)):
+                problem = f"the trees differ in structure: {describe(first)} and {describe(other)}"
+                raise Fault(ValueError, "value", problem)
+        if first is NONE:
+            return None
+        if not is_plain:
+            inner = evolve(self, in_instance=self.in_instance or type(first) is Instance or kind is SimpleNamespace)
+            parts = [builder.apply(branches, node) for node in nodes]
+            return builder.apply(remade, nodes[0], inner.mapped(parts, [branches_of(tree) or ANY for tree in trees]))
+        return self._listed(nodes, trees, kind) if listed else self._in_loop(nodes, trees)
 
-    def append(row: Node) -> None:
-        items = [builder.apply(core.tuple_getitem, row, i) for i in range(len(nodes))]
-        builder.apply(list.append, results, _mapped(builder, f, items, [sequence.item for sequence in sequences]))
+    def _leaf(self, nodes: Sequence[Node], trees: Sequence[Value]) -> Node:
+        builder, first = self.builder, nodes[0]
+        if self.in_instance:
+            if len(kinds := {is_leaf(each) or type(each) is Instance for each in members(trees[0])}) > 1:
+                raise Unknown("an attribute may or may not be a number")
+            return builder.call(self.f, *nodes) if True in kinds else first
+        if self.has_labels and all(_is_label(each) for tree in trees for each in members(tree)):
+            return first
+        return builder.call(self.f, *nodes)
 
-    each(builder, builder.apply(zip, *nodes, strict=True), append)
-    return results if sequences[0].kind is list else builder.apply(tuple, results)
+    def _listed(self, nodes: Sequence[Node], trees: Sequence[Value], kind: object) -> Node:
+        builder, first = self.builder, trees[0]
+        keys = first.keys if isinstance(first, Record) else [Const(i) for i in range(len(first.parts))]
+        results = []
+        for position, key in enumerate(keys):
+            parts = [tree.parts[tree.keys.index(key) if isinstance(tree, Record) else position] for tree in trees]
+            results.append(self.mapped([builder.apply(getitem, node, concrete(key)) for node in nodes], parts))
+        if kind is dict:
+            flat = [part for entry in zip(map(concrete, keys), results) for part in entry]
+            return builder.apply(core.make_dict, *flat)
+        if kind in (tuple, list):
+            return builder.apply(core.make_tuple if kind is tuple else core.make_list, *results)
+        return builder.call(builder.apply(type, nodes[0]), *results)
+
+    def _in_loop(self, nodes: Sequence[Node], trees: Sequence[Value]) -> Node:
+        builder, first = self.builder, trees[0]
+        if isinstance(first, Table) and len(trees) == 1:
+            entries = builder.apply(core.make_dict)
+
+            def store(key: Node) -> None:
+                value = self.mapped([builder.apply(getitem, nodes[0], key)], [first.value])
+                builder.apply(setitem, entries, key, value)
+
+            each(builder, nodes[0], store)
+            return entries
+        sequences = [as_many(tree) for tree in trees if isinstance(tree, Items | Many)]
+        if not sequences:
+            raise Unknown("the keys of the trees are not known")
+        results = builder.apply(core.make_list)
+
+        def append(row: Node) -> None:
+            items = [builder.apply(core.tuple_getitem, row, i) for i in range(len(nodes))]
+            builder.apply(list.append, results, self.mapped(items, [sequence.item for sequence in sequences]))
+
+        each(builder, builder.apply(zip, *nodes, strict=True), append)
+        return results if sequences[0].kind is list else builder.apply(tuple, results)
 
 
 def _build(types: Sequence[Value]) -> Graph:
     if len(types) < 2:
         raise Fault(TypeError, "arity", "tree_map() takes a function and at least one tree")
+    has_labels = len(types) > 2 and any(map(is_leaf, inside(types[1])))
     builder, names = Builder(), ["f", "tree", *["other"] * (len(types) - 2)]
-    return builder.graph("tree_map", names, lambda f, *nodes: _mapped(builder, f, nodes, types[1:]))
+    return builder.graph("tree_map", names, lambda f, *nodes: _Mapper(builder, f, has_labels).mapped(nodes, types[1:]))
 
 
 _TREE_MAP = vars(tree_map)["__anfer_model__"] = MetaGraph("tree_map", _build)

@@ -93,7 +93,8 @@ RULES = [
     Identity(lambda x, after: depend(x, after), lambda match: match["x"], name="depend"),
     Identity(
         lambda f, i, *values: captured(closure(f, *values), i),
-        lambda match: match["values"][match["i"].value],
+        # A branch that `is_callee` rules out may ask for what another closure would have captured.
+        lambda match: match["values"][match["i"].value] if match["i"].value < len(match["values"]) else None,
         name="captured",
     ),
     Identity(

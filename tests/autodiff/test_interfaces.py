@@ -67,6 +67,17 @@ def _erf(x):
 erf = custom_gradient(_erf, like=0)
 
 
+@custom_gradient
+def doubled_in_place(x):
+    x *= 2
+    return x, lambda g: 2 * g
+
+
+def after_a_custom_write():
+    x = X.copy()
+    return doubled_in_place(x) + x
+
+
 def pulled_twice():
     y, backward = vjp(lambda a, b: {"sum": a + b, "both": (a * b, a)}, X, 2.0)
     y["sum"][:] = 0
@@ -125,6 +136,7 @@ CASES = {
     "a custom gradient of two": (lambda: grad(lambda x: scaled(x, x))(3.0), 3.0),
     "a custom gradient's value": (lambda: scaled(X, 2.0), 2 * X),
     "a custom gradient of unknown code": (lambda: grad(grad(erf))(1.0), float(-4 / np.sqrt(np.pi) / np.e)),
+    "a custom gradient's write": (after_a_custom_write, 3 * X),
     "nested apart": (lambda: grad(lambda x: x * grad(lambda y: x * y * y)(x))(3.0), 54.0),
     "fourth order": (lambda: grad(grad(grad(grad(np.sin))))(1.0), float(np.sin(1.0))),
     "J chosen late": (lambda: (anfer.ops.J(cube) if X[0] < 0 else anfer.ops.J(np.sin))(0.0)[1](2.0), (2.0,)),

@@ -5,7 +5,7 @@ import pytest
 
 import anfer
 from anfer.ir.primitive import BY_KEY
-from anfer.ops.cotangents import leaves
+from anfer.ops.nests import leaves
 from tests.ops import oracle
 from tests.ops.test_numpy_gradients import is_smooth, rule_for
 

@@ -5,7 +5,7 @@ import pytest
 
 import anfer
 from anfer.ir.verify import verify
-from anfer.ops.cotangents import leaves
+from anfer.ops.nests import leaves
 from tests.autodiff.programs import PROGRAMS
 
 OF_ARRAYS = [

@@ -5,6 +5,7 @@ next, and Python's own iterators are asked as `next(zip(iterable), None)`.
 """
 
 import operator
+import types
 from collections.abc import Sequence
 from typing import Any
 
@@ -77,7 +78,7 @@ def is_indexed(engine: Engine, value: Value) -> bool:
 
 
 def _source(iterable: Any) -> Any:
-    return zip(iterable)
+    return iterable if type(iterable) is types.FunctionType else zip(iterable)
 
 
 @helper(_source, **_ITERATING)
@@ -89,6 +90,8 @@ def source(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Nod
 
 
 def _advance(source: Any, position: int) -> Any:
+    if type(source) is types.FunctionType:
+        return source()
     if isinstance(source, zip):
         return next(source, None)
     return (source[position],) if position < len(source) else None

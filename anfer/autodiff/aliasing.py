@@ -1,0 +1,229 @@
+"""Arguments that share memory with another value, in a function that writes to it.
+
+A function that works on copies would not see such a write under the other name. So its gradient has two versions, and
+an entry that looks at the arrays and picks one. The second works on the caller's memory, and is slower.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+
+from attrs import define
+
+from anfer.analysis.loans import RESTORED
+from anfer.analysis.values import ANY, INT, NONE, Many, Value, concrete, is_constant
+from anfer.autodiff import vocabulary as keys
+from anfer.autodiff.arguments import is_leaf
+from anfer.autodiff.kinds import kind_of
+from anfer.autodiff.roles import WRITING, Role, constant_for, facts_of
+from anfer.autodiff.sharing import Sharing
+from anfer.autodiff.writer import Writer, constant, place_of
+from anfer.ir import core
+from anfer.ir.errors import AnferError
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
+
+Place = tuple[Node, tuple[Hashable, ...]]  # a value that exists on entry, and the keys that lead on from it
+_TAKE_APART = (core.captured, core.receiver, core.partial_callee, core.partial_argument)
+
+
+@define(eq=False)
+class Overlap:
+    """What the entry must look at."""
+
+    parameters: Sequence[Parameter]
+    others: list[Node]  # what the function reaches besides the arguments that it is differentiated by
+    written: list[Place]
+    unknown: Node | None  # code that may write to any of those, unseen
+    write: Node  # to blame
+
+
+def overlap_in(sharing: Sharing, own: Sequence[Parameter]) -> Overlap | None:
+    """None if the function writes to no array that its arguments could share memory with."""
+    if not sharing.has_changes or not any(kind_of(each.type).shared for each in own):
+        return None
+    inputs = set(map(sharing.group, sharing.inputs))
+    targets = {
+        array: write
+        for array, write in _writes(sharing)
+        if sharing.group(array).outside or sharing.group(array) in inputs
+    }
+    unknown = next((node for node, facts in sharing.facts.items() if facts.role is Role.UNKNOWN), None)
+    if not (write := next(iter(targets.values()), unknown)):
+        return None
+    entry, origins = sharing.functions[0], _Origins(sharing)
+    given = [each for each in entry.parameters if each not in own and each.users]
+    constants = {id(arg.value): arg for node in sharing.facts for arg in node.args if type(arg) is Constant}
+    loads = {node.args[0].type: node for node in sharing.facts if node in origins.first_loads}
+    others = [each for each in (*given, *constants.values(), *loads.values()) if _may_hold_array(each)]
+    is_alone = not others and len(own) == 1 and is_leaf(own[0].type)
+    written = [] if is_alone else origins.of(targets)
+    return Overlap(entry.parameters, others, written, unknown, write) if written or unknown else None
+
+
+def _may_hold_array(node: Node) -> bool:
+    return kind_of(node.type).shared and not (type(node) is Constant and type(node.value) is Graph)
+
+
+def _writes(sharing: Sharing) -> Iterable[tuple[Node, Apply]]:
+    """The arrays that are written, here or by a function whose gradient is taken here, each with the write."""
+    for node, facts in sharing.facts.items():
+        if node.primitive.key == keys.OVERLAPPING:
+            yield from ((each, node) for each in node.args[4:])
+        elif facts.role in WRITING or facts.role is Role.NO_RULE:
+            operands = sharing.leaves([node.args[at] for at in facts.writes])
+            yield from ((each, node) for each in operands if kind_of(each.type).array)
+
+
+class _Origins:
+    """Follows values back to the places where their memory may have been on entry."""
+
+    def __init__(self, sharing: Sharing) -> None:
+        self.sharing, self.entry = sharing, sharing.functions[0]
+        self.sources: dict[Hashable, list[Node]] = defaultdict(list)  # of a value, or of what a group's containers hold
+        self.first_loads: set[Node] = set()
+        assigned: set[Value] = set()
+        for source, target in sharing.flows:
+            self.sources[target].append(source)
+        for node, facts in sharing.facts.items():
+            if node.primitive is core.store_global:
+                assigned.add(node.args[0].type)
+            elif node.primitive is core.load_global and node.args[0].type not in assigned:
+                self.first_loads.add(node)
+            if facts.role is Role.MOVE and (facts.writes or node.primitive is core.store_global):
+                self.sources[sharing.group(node)] += node.args[1:]
+            if node.primitive is core.for_each:
+                self.sources[node.regions[0].parameters[0]].append(node.args[0])
+
+    def of(self, nodes: Iterable[Node]) -> list[Place]:
+        pending, places = list(dict.fromkeys(nodes)), list[Place]()
+        seen = set(pending)
+        for node in pending:  # it grows
+            earlier = list(self.sources.get(node, ()))
+            if type(node) is Apply and facts_of(node).role is Role.MOVE:
+                earlier += self.sources.get(self.sharing.group(node), ())
+            if place := self.place_of(node):
+                places.append(place)
+            elif type(node) is Apply:
+                earlier += [node.args[at] for at in facts_of(node).aliases]
+            fresh = [each for each in dict.fromkeys(earlier) if each not in seen and _may_hold_array(each)]
+            seen.update(fresh)
+            pending += fresh
+        return list(dict.fromkeys(places))
+
+    def place_of(self, node: Node) -> Place | None:
+        if type(node) is Constant or node in self.first_loads or node in self.entry.parameters:
+            return node, ()
+        if type(node) is not Apply or not node.args:
+            return None
+        key, source = node.primitive.key, node.args[0]
+        if key == keys.REBUILT and node.args[1] in self.sharing.inputs:
+            return source, ()  # the function's own copy of an argument
+        is_item = key in keys.READS_ITEM and is_constant(node.args[1].type)
+        if not (is_item or key.startswith("field.") or node.primitive in (core.assume, *_TAKE_APART)):
+            return None
+        if (outer := self.place_of(source)) is None or node.primitive is core.assume:
+            return outer
+        if node.primitive in _TAKE_APART:
+            return (node, ()) if outer == (source, ()) else outer
+        step = concrete(node.args[1].type) if is_item else key.removeprefix("field.")
+        is_shifted = key == "list_getitem" and self.sharing.group(source).resized and self._moves_items(source)
+        return outer if is_shifted else (outer[0], (*outer[1], step))
+
+    def _moves_items(self, items: Node) -> bool:
+        group = self.sharing.group(items)
+        changes = (node for node, facts in self.sharing.facts.items() if facts.writes and facts.role is Role.MOVE)
+        return any(node.primitive.key.startswith("list.") and self.sharing.group(node) is group for node in changes)
+
+
+def entry_for(
+    function: Graph,
+    chosen: Sequence[int],
+    lent: str,
+    apart: Graph | None,
+    shared: Graph | AnferError | None,
+    overlap: Overlap | None,
+    value: Value,
+) -> Graph:
+    """A function that calls the right version. With `lent` containers there is only the shared one."""
+    entry, writer, args = _like(function)
+    own = [args[1 + position] for position in chosen]
+    if apart is None or overlap is None:
+        assert isinstance(shared, Graph)
+        callee = _lending_containers(shared, chosen, lent == RESTORED, value)
+        writer.emit(core.return_, [writer.emit(keys.CALL_SHARED, [constant_for(callee), *args], value)])
+        return entry
+    if shared:
+        writer.span = overlap.write.span
+        on_entry = dict[Node, Node](zip(overlap.parameters, args))
+        others = writer.packed([_again(writer, each, on_entry) for each in overlap.others])
+        roots = [_again(writer, root, on_entry) for root, _ in overlap.written]
+        paths = constant(tuple(path for _, path in overlap.written))
+        found = writer.emit(
+            keys.OVERLAPPING, [writer.packed(own), others, paths, place_of(overlap.write), *roots], _IDS
+        )
+        taken = Graph()
+        with writer.into(taken.body):
+            writer.end_with(core.return_, _call_shared(writer, shared, chosen, overlap, [*args, found], value))
+        writer.structured(core.cond, [found], [taken, writer.region(core.yield_)])
+    watched = writer.leaves(writer.packed(own)) if overlap.unknown else None
+    before = watched and writer.copied(watched, False)
+    pair = writer.emit(core.call, [constant_for(apart), *args], value)
+    if watched and before and overlap.unknown:
+        writer.emit("anfer.check_unchanged", [watched, before, place_of(overlap.unknown)], NONE)
+    writer.emit(core.return_, [pair])
+    return entry
+
+
+_IDS = Many(list, INT)
+
+
+def _like(function: Graph) -> tuple[Graph, Writer, list[Node]]:
+    """An empty function with the same parameters."""
+    graph = Graph(function.name, span=function.span)
+    parameters: list[Node] = [graph.add_parameter(each.name, each.type, each.span) for each in function.parameters]
+    return graph, Writer(graph.body, function.span), parameters
+
+
+def _again(writer: Writer, node: Node, on_entry: dict[Node, Node]) -> Node:
+    if type(node) is Apply and node not in on_entry:
+        on_entry[node] = writer.emit(node.primitive, [_again(writer, arg, on_entry) for arg in node.args], node.type)
+    return on_entry.get(node, node)
+
+
+def _call_shared(
+    writer: Writer, shared: Graph | AnferError, chosen: Sequence[int], overlap: Overlap, args: list[Node], value: Value
+) -> Node:
+    if isinstance(shared, AnferError):
+        reason = shared.diagnostics[0]
+        return writer.refusal(f"a write to an argument that is shared, since then {reason.message}", reason)
+    callee, inner, given = _like(shared)
+    found = callee.add_parameter("overlapping", _IDS)
+    for position in chosen:
+        arg = given[1 + position]
+        leaves = inner.leaves(arg)
+        given[1 + position] = inner.emit(
+            keys.REBUILT, [arg, inner.emit("anfer.separated", [leaves, found], leaves.type)], arg.type
+        )
+    written = {overlap.parameters.index(root) - 1 for root, _ in overlap.written if root in overlap.parameters}
+    _call_and_restore(inner, shared, given, [at for at in chosen if at in written], value)
+    return writer.emit(keys.CALL_SHARED, [constant_for(callee), *args], value)
+
+
+def _lending_containers(shared: Graph, chosen: Sequence[int], restores: bool, value: Value) -> Graph:
+    callee, writer, args = _like(shared)
+    for position in chosen:
+        args[1 + position] = writer.emit("anfer.lent", [args[1 + position]], args[1 + position].type)
+    _call_and_restore(writer, shared, args, chosen if restores else (), value)
+    return callee
+
+
+def _call_and_restore(writer: Writer, shared: Graph, args: list[Node], restored: Sequence[int], value: Value) -> None:
+    """A write through the name of an argument that is being differentiated never reaches the caller."""
+    saved = restored and writer.emit("anfer.saved", [writer.packed([args[1 + at] for at in restored])], ANY)
+    pair: Node = writer.emit(core.call, [constant_for(shared), *args], value)
+    if isinstance(saved, Node):
+        result, second = writer.unpacked(pair)
+        pair = writer.packed([writer.copied(result, True), second])
+        writer.emit("anfer.restore", [saved], NONE)
+    writer.emit(core.return_, [pair])

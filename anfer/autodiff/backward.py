@@ -1,0 +1,82 @@
+"""Backward functions as values: making one, and calling it directly so that it can be differentiated in its turn."""
+
+from collections.abc import Callable, Sequence
+
+from anfer.analysis.functions import Backward, Closure
+from anfer.analysis.values import BOOL, Value, members
+from anfer.autodiff.flattening import called_from
+from anfer.autodiff.roles import constant_for, origin_of
+from anfer.autodiff.writer import Writer, constant, hidden, substitute
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node, Signature
+
+_BACKWARD = Signature(("cotangent",))
+
+
+def backward_closure(there: Writer, function: Graph, backward: Graph, value: Value) -> Node:
+    """The backward function as a value, which hands what it captures to the graph that does the work."""
+    needed = hidden(function, backward)
+    (cotangent,) = backward.parameters
+    backward.parameters = []
+    substitute(backward, {node: backward.add_parameter(node.name, node.type) for node in needed})
+    backward.parameters.append(cotangent)
+    outer = Graph("backward", span=function.span, captures=len(needed), signature=_BACKWARD)
+    writer = Writer(outer.body, there.span)
+    operands = [outer.add_parameter(parameter.name, parameter.type) for parameter in backward.parameters]
+    writer.emit(core.return_, [writer.emit(core.call, [constant_for(backward), *operands], backward.exit.args[0].type)])
+    return there.emit(core.closure, [Constant(outer, Closure(outer)), *needed], value)
+
+
+def graph_made_by(node: Node) -> Graph | None:
+    """The graph of the backward function, if the node makes one."""
+    made = origin_of(node)
+    graph = made.args[0].value if type(made) is Apply and made.primitive is core.closure else None  # type: ignore[attr-defined]
+    return graph if graph and graph.signature is _BACKWARD else None
+
+
+def call_directly(entry: Graph, graphs_for: Callable[[Backward], Sequence[Graph | None]]) -> bool:
+    """The analysis knew only the signatures of backward functions. Whether there was a call of one to resolve.
+
+    `graphs_for` gives the graphs that a function of this type may have, and None for one that is still being written.
+    """
+    found = False
+    for node in [node for function in called_from(entry) for node in function.walk() if node.primitive is core.call]:
+        callee, *args = node.args
+        if graph := graph_made_by(callee):
+            node.args = [_worker(graph), *origin_of(callee).args[1:], *args]  # type: ignore[attr-defined]
+        elif any(graphs := _candidates(callee.type, graphs_for)):
+            writer = Writer(span=node.span)
+            node.primitive, node.args = core.assume, [_dispatch(writer, graphs, node)]
+            position = node.graph.body.index(node)
+            node.graph.body[position:position] = writer.emitted
+        else:
+            continue
+        node.doubtful, found = False, True
+    return found
+
+
+def _candidates(callee: Value, graphs_for: Callable[[Backward], Sequence[Graph | None]]) -> Sequence[Graph | None]:
+    if type(callee) is Backward and type(callee.maker) is Graph:
+        return [callee.maker]
+    own = [each for each in members(callee) if type(each) is Backward and type(each.maker) is not Graph]
+    graphs = [graph for each in own for graph in graphs_for(each)] if len(own) == len(members(callee)) else []
+    return sorted(dict.fromkeys(graphs), key=lambda graph: graph is None)
+
+
+def _worker(backward: Graph) -> Node:
+    return backward.body[0].args[0]
+
+
+def _dispatch(writer: Writer, graphs: Sequence[Graph | None], call: Apply) -> Node:
+    (graph, *others), (callee, *args) = graphs, call.args
+    if graph is None:
+        return writer.refusal("a backward function that its own function uses", call)
+    if others:
+        test, regions = writer.emit(core.is_callee, [callee, constant_for(graph)], BOOL), [Graph(), Graph()]
+        for region, options in zip(regions, (graphs[:1], graphs[1:])):
+            with writer.into(region.body):
+                writer.end_with(core.yield_, _dispatch(writer, options, call))
+        return writer.structured(core.cond, [test], regions, [call.type])[0]
+    parameters = graph.parameters[: graph.captures]
+    captured = [writer.emit(core.captured, [callee, constant(i)], each.type) for i, each in enumerate(parameters)]
+    return writer.emit(core.call, [_worker(graph), *captured, *args], call.type)
