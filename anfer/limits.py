@@ -58,6 +58,7 @@ PATH_EDIT_CALLS = 6  # and the calls inside one another
 IMPORTING_FILES = 32  # files that import a module, directly or not, among which its scripts are looked for
 HOST_SCRIPTS = 4  # those of them under which a module that fails by itself is checked again
 FOLLOWED_LINES = 10_000  # lines in a module's imports, beyond which calls into them are followed only with shapes
+ESCAPE_STEPS = 100_000  # applications evaluated in one module for the functions that unknown code is given
 FUNCTION_STEPS = 20_000  # applications evaluated for one function that nothing calls
 FUNCTION_SECONDS = 10  # then `check` gives up on a function that nothing calls
 FILE_SECONDS = 60  # then `check` gives up on a file

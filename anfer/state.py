@@ -20,6 +20,7 @@ from anfer.analysis.values import ANY, Ref, Value
 from anfer.frontend.exposing import address_of
 from anfer.frontend.live import LiveWorld
 from anfer.frontend.live_classes import LiveClass
+from anfer.frontend.live_libraries import LiveLibrary
 from anfer.ir.graph import Constant
 from anfer.ops.python.library import MISSING
 from anfer.reliance import Watch
@@ -43,6 +44,8 @@ class State:
         assert home is not None
         if isinstance(home, LiveClass):
             return (world.class_for(home.real) or home).slot(watch.name)
+        if isinstance(home, LiveLibrary):
+            return world.libraries.of(home.real).slot(watch.name)
         if home.outer is None:
             return world.module_for(home.contents).slot(watch.name)  # type: ignore[arg-type]
         world.namespaces.append(cells := evolve(home, slots={}, relied={}))

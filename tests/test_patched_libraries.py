@@ -106,6 +106,7 @@ PROGRAMS = {
         def g(name):
             setattr(math, name, 2)
             return math.e
+        anfer.typeof((agree, f))
         agree(anfer.jit(f), x)
         assert anfer.jit(g)("e") == 2
     """,

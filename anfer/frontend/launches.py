@@ -38,8 +38,9 @@ def launches(file: File, extra: Sequence[Path], neighbours: Neighbours) -> Itera
 
 def direct_launches(file: File, extra: Sequence[Path]) -> list[Launch]:
     """By its path, by its name, in a notebook or under pytest."""
-    folder, (root, package) = Path(os.path.abspath(file.path)).parent, package_of(file.path)
-    others = tuple(map(os.path.abspath, extra))
+    path = file.path.resolve() if file.path.is_symlink() else Path(os.path.abspath(file.path))  # as Python does
+    folder, (root, package) = path.parent, package_of(path)
+    top, others = package.partition(".")[0], tuple(map(os.path.abspath, extra))
     if is_notebook(file.path):  # IPython puts the folder after the standard library
         return [Launch((*others, Elsewhere.LIBRARIES, *dict.fromkeys([str(folder), str(root)])), (folder,))]
     working = folder, root, *root.parents[: limits.WORKING_FOLDERS]
@@ -49,10 +50,14 @@ def direct_launches(file: File, extra: Sequence[Path]) -> list[Launch]:
         found = [each / "conftest.py" for each in _project_folders(folder)][::-1]
         conftests = tuple(each for each in found if each.is_file() and each != folder / file.path.name)
         ways = [evolve(each, conftests=conftests) for each in ways]
-    if package and _imports_a_sibling(file, folder, package):
-        by_name = evolve(ways[-1], path=(*plain.path, str(folder)))
-        return [evolve(ways[0], path=(str(folder), *plain.path)), by_name]
-    return ways
+    imported = _imported_names(file) - {file.path.stem} if package else set()
+    if not any(isinstance(find(name, [str(folder)]), Location) for name in imported - {"", top}):
+        return ways
+    # A file in a package finds its siblings by their bare names if it is run by its path.
+    by_path = evolve(ways[0], path=(str(folder), *plain.path))
+    if "" in imported or (top in imported and not file.mentions("sys.path")):
+        return [*ways, by_path]
+    return [by_path, evolve(ways[-1], path=(*plain.path, str(folder)))]
 
 
 def _project_folders(folder: Path) -> Iterator[Path]:
@@ -62,14 +67,10 @@ def _project_folders(folder: Path) -> Iterator[Path]:
             return
 
 
-def _imports_a_sibling(file: File, folder: Path, package: str) -> bool:
-    """A file in a package finds its siblings by their bare names if it is run by its path."""
+def _imported_names(file: File) -> set[str]:
+    """The top-level ones. A relative import has the empty name."""
     found = [pair for part in file.parts for pair in _IMPORTED.findall(part.source.text)]
-    names = {each.split()[0].partition(".")[0] for pair in found for each in "".join(pair).split(",") if each.strip()}
-    if "" in names:  # a relative import would fail
-        return False
-    names -= {file.path.stem, package.partition(".")[0]}
-    return any(isinstance(find(name, [str(folder)]), Location) for name in names)
+    return {each.split()[0].partition(".")[0] for pair in found for each in "".join(pair).split(",") if each.strip()}
 
 
 @define(eq=False)

@@ -94,9 +94,10 @@ class Libraries:
             return
         for slot in slots:
             slot.volatile, slot.wild = True, slot.wild or wild
-        self.world.graphs.clear()
-        for namespace in self.world.namespaces:
-            if isinstance(namespace, LiveModule):
-                namespace.meanings.clear()
-                namespace.relied.clear()
-        raise Restart
+        modules = [each for each in self.world.namespaces if isinstance(each, LiveModule)]
+        if any(each.meanings or each.relied for each in modules):
+            self.world.graphs.clear()
+            for each in modules:
+                each.meanings.clear()
+                each.relied.clear()
+            raise Restart

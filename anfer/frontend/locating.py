@@ -23,6 +23,7 @@ _HARMLESS = frozenset(
         *("numpy.exceptions", "numpy.polynomial", "numpy.polynomial.polynomial", "numpy.random", "numpy.typing"),
     }
 )
+_ARCHIVES = (".egg", ".pyz", ".whl", ".zip")
 _INSTALLED = ("site-packages", "dist-packages")
 
 
@@ -71,8 +72,8 @@ def find(name: str, entries: Iterable[Entry], own: str = "") -> Location | Elsew
     found: set[Location | Elsewhere] = set()
     portions: list[Entry] = []
     for entry in entries:
-        if entry is Elsewhere.UNKNOWN:
-            found.add(entry)
+        if entry is Elsewhere.UNKNOWN or _folder(entry).endswith(_ARCHIVES):
+            found.add(Elsewhere.UNKNOWN)
         elif entry is Elsewhere.LIBRARIES:
             if is_library(name):
                 return entry if found <= {Elsewhere.UNKNOWN} else Elsewhere.UNKNOWN

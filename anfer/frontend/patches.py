@@ -23,7 +23,7 @@ from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute, library
 
 MAY_PATCH = re.compile(
     r"(?<!self)\.__dict__(?:\[|\.update|\.setdefault| \|=)|vars\(\w+\)[\[.]|__builtins__|\bpatch[.(]"
-    r"|\.setattr\(|\.setitem\(|\binstall\(|modules\[|import_module\(|__import__\(|async def"
+    r"|\.setattr\(|\.setitem\(|\binstall\(|modules\[|import_module\(|__import__\(|exec\(|async def|import __main__"
 )
 _GETTEXT_NAMES = ("gettext", "ngettext", "npgettext", "pgettext")  # which `install` adds if it is asked to
 _MOCKS = ("patch", "object", "setattr")  # of `unittest.mock` and of pytest's `monkeypatch`
@@ -98,6 +98,8 @@ class _Scan:
         match last_name(function), function, args:
             case "update", ast.Attribute(entries), _:
                 yield from self._members(self._owner_of(entries), [*named, *(k for each in args for k in _keys(each))])
+            case "exec", _, [_, entries, *_]:
+                yield from self._members(self._owner_of(entries), [ANY_NAME])
             case ("setdefault", ast.Attribute(entries), [key, *_]) | ("setitem", _, [entries, key, _]):
                 yield from self._members(self._owner_of(entries), [_text(key)])
             case "dict", _, [entries, *given]:
@@ -121,7 +123,7 @@ class _Scan:
 
     def _is_indirect(self, owner: ast.expr) -> bool:
         """Whether the engine may not know which module this is."""
-        return last_name(owner) == "__builtins__" or isinstance(owner, ast.Subscript | ast.Call)
+        return last_name(owner) in ("__builtins__", "__main__") or isinstance(owner, ast.Subscript | ast.Call)
 
     def _dotted(self, node: ast.expr) -> str | None:
         match node:

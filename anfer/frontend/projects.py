@@ -15,6 +15,7 @@ from typing import Any
 
 from attrs import define
 
+from anfer import limits
 from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
 from anfer.analysis.entry import diagnostics_of
@@ -56,11 +57,15 @@ class ModuleEngine(CautiousEngine):
     vague: bool = False
 
     def settle_escapes(self) -> Step[None]:
-        if self.module.is_large:
+        if self.module.is_large or self.module.escape_steps > limits.ESCAPE_STEPS:
             self.vague, self.escaping = True, []
             self.may_raise_here()
         else:
-            yield super().settle_escapes()
+            start, spent = self.steps, self.module.escape_steps
+            try:
+                yield super().settle_escapes()
+            finally:  # a restart counts too
+                self.module.escape_steps = spent + self.steps - start
 
     def read_slot(self, slot: Slot) -> Value:
         value = super().read_slot(slot)
@@ -139,7 +144,7 @@ class Project(PythonWorld):
         name = package if path.name == "__init__.py" else f"{package}.{path.stem}".lstrip(".")
         location = Location(path, (os.path.abspath(path.parent),) if name == package else ())
         while True:
-            self.start(path, direct_launches(self.read(path), self.folders)[-1])
+            self.start(path, direct_launches(self.read(path), self.folders)[0])
             module = self.new_module(location, name)
             self.process.modules[name] = Scope(module)
             self.run(module)

@@ -64,6 +64,7 @@ class SourceModule(Module):
     errors: list[Diagnostic] = Factory(list)  # what it found
     skipped: list[Diagnostic] = Factory(list)  # statements that cannot be lowered
     imports: set[SourceModule] = Factory(set)  # directly or not
+    escape_steps: int = 0  # spent on functions that unknown code was given
     is_large: bool = False  # its imports are too many to follow everywhere
     functions: dict[Span, tuple[Graph, FunctionNode]] = Factory(dict)  # those whose definitions have been lowered
     counts: dict[str, int] = Factory(dict)  # how often the top level binds each name
@@ -236,6 +237,8 @@ class SourceModule(Module):
         if name in self.libraries and value is not Const(self.libraries[name]):
             project.unfix(_LOADED, name)
         self.apply_patches(engine, name)
+        if self.is_script and any(dotted.startswith("__main__.") for each in self.imports for dotted in each.patches):
+            self.complete = False  # what it imports gives it names
         return Constant(value.value if type(value) is Const else Imported(name), value)
 
     def apply_patches(self, machine: Machine, imported: str = "") -> None:

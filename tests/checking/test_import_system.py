@@ -179,6 +179,50 @@ SEARCHES = {
         def far(x):
             pass
     """,
+    "a sibling has the name of an installed package": """
+        import pkg.backends.first
+        --- pkg/__init__.py
+        --- pkg/backends/__init__.py
+        --- pkg/backends/click.py
+        --- pkg/backends/first.py
+        import click
+        click.echo
+        --- pkg/backends/second.py
+        import click, pkg
+        click.echo
+    """,
+    "a script that is also a module": """
+        --- pkg/script.py
+        try:
+            from .util import near
+        except ImportError:
+            from util import near
+        --- pkg/__init__.py
+        --- pkg/util.py
+        near = 1
+        --- util.py
+    """,
+    "an archive": """
+        import sys, zipfile
+        with zipfile.ZipFile("lib.zip", "w") as archive:
+            archive.writestr("utils.py", "far = 1")
+        sys.path.insert(0, "lib.zip")
+        from utils import far
+        --- utils.py
+    """,
+    "modules that edit the path and import each other": """
+        import a
+        --- a.py
+        import sys, b
+        from b import *
+        sys.path.append(b.FOLDER)
+        --- b.py
+        import sys
+        FOLDER = "lib"
+        from a import *
+        import a
+        sys.path.append(a.__name__)
+    """,
     "modules that Python starts with": """
         from io import StringIO
         from os.path import join
@@ -527,6 +571,98 @@ PATCHES = {
         from math import sqrt
         def f():
             return sqrt(-1) * sum(np.ones(2), axis=0) * WEIGHT
+    """,
+    "names are put into the script": """
+        import helper
+        print(EXTRA)
+        --- helper.py
+        import __main__
+        __main__.EXTRA = 1
+    """,
+    "names are put into a module's dict": """
+        import sys, a, b, c, d
+        a.__dict__.update(EXTRA=1)
+        exec("EXTRA = 1", vars(b))
+        sys.modules["c"].EXTRA = 1
+        d.EXTRA = np.EXTRA = 1
+        from a import EXTRA
+        print(b.EXTRA, c.EXTRA, d.EXTRA, np.EXTRA)
+        --- a.py
+        --- b.py
+        --- c.py
+        --- d.py
+    """,
+    "a patch is undone": """
+        original = np.ones
+        np.ones = lambda: 1
+        np.ones()
+        np.ones = original
+        np.ones(2) + np.ones(3)  # ! broadcast
+    """,
+    "a patch depends on the version": """
+        if np.lib.NumpyVersion(np.__version__) >= "1.24.0":
+            np.int, np.object = int, object
+        try:
+            np.float
+        except AttributeError:
+            np.float = np.float64
+        def later():
+            return np.int(1), np.object
+        np.zeros(2, np.float) + np.ones(3)  # ! broadcast
+    """,
+    "a patch is made by a context manager": """
+        import contextlib, math
+        @contextlib.contextmanager
+        def swapped(owner, name, value):
+            old = getattr(owner, name)
+            setattr(owner, name, value)
+            yield
+            setattr(owner, name, old)
+        class Swap:
+            def __enter__(self):
+                np.zeros = print
+            def __exit__(self, *rest):
+                pass
+        with swapped(math, "sqrt", abs), Swap():
+            math.sqrt(-1), np.zeros(1, 2, 3, 4, 5)
+    """,
+    "a patch is made by unknown code": """
+        import threading
+        def patch():
+            np.float = float
+        threading.Thread(target=patch).run()
+        np.float(1)
+    """,
+    "a star import gives what is patched": """
+        import math
+        math.sqrt, math.extra = abs, 1
+        from math import *
+        sqrt(-1), extra
+    """,
+    "a package restores an alias for its modules": """
+        from pkg.old import ROW
+        ROW + np.ones(3)  # ! broadcast
+        --- pkg/__init__.py
+        from . import _compat
+        --- pkg/_compat.py
+        import numpy
+        numpy.int = int
+        --- pkg/old.py
+        ROW = np.ones(np.int(2))
+    """,
+    "a fallback for a builtin": """
+        import builtins
+        try:
+            profile
+        except NameError:
+            builtins.profile = lambda f: f
+        if not hasattr(builtins, "trace"):
+            builtins.__dict__.setdefault("trace", print)
+        @profile
+        def f():
+            trace()
+        f()
+        del builtins.profile
     """,
     "a value that is made anew on each analysis": """
         import enum, config

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis import sizes
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.integers import WIDE
@@ -50,6 +48,7 @@ from anfer.ops.numpy.outputs import ask, check_cast, flag, position_of
 from anfer.ops.numpy.pullbacks import arranged_like, shape_of
 from anfer.ops.numpy.reducing import Real
 from anfer.ops.numpy.ufuncs import CASTINGS, I64, WEAK, index_scalar, sample
+from anfer.ops.originals import np
 
 UNSAFE = Const("unsafe")
 

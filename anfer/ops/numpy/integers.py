@@ -1,7 +1,6 @@
 """When to drop the presumption that an unknown `int` gives int64. See `analysis.integers`."""
 
 import gc
-import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,6 +11,7 @@ from anfer.ir.graph import Apply, Graph, functions
 from anfer.ops.numpy.conventions import FLOAT64
 from anfer.ops.numpy.operands import is_dtype
 from anfer.ops.numpy.ufuncs import I64
+from anfer.ops.originals import math
 
 _LIMIT = 2**63
 _BITS = 64  # a larger exponent or shift can tell no more, and would be costly to compute
