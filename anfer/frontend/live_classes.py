@@ -9,7 +9,7 @@ import functools
 import inspect
 import types
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define
@@ -43,6 +43,10 @@ class LiveClass(Class):
 
     def current(self, name: str) -> Any:
         return self.real.__dict__.get(name, MISSING)
+
+    def reader(self, name: str) -> Callable[[], Any]:
+        """What a guard calls for `current(name)`. The view of a class's members stays up to date."""
+        return functools.partial(vars(self.real).get, name, MISSING)
 
     def is_intact(self) -> bool:
         """Whether it has the same bases, and no new member that the analysis would have used or not have modelled."""

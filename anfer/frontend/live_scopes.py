@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import functools
 import importlib.util
 import sys
 import types
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from attrs import Factory, define
@@ -33,6 +34,7 @@ class LiveModule(Module):
     outer: LiveModule | None = None
     world: Any = None
     relied: dict[str, Any] = Factory(dict)  # what each name held when it was read; a program is stale if that changes
+    members: dict[types.ModuleType, dict[str, Any]] = Factory(dict)  # the same, for the libraries that its code names
 
     def variable(self, name: str) -> Slot:
         if name in self.contents:
@@ -50,6 +52,12 @@ class LiveModule(Module):
         except ValueError:
             return MISSING
 
+    def reader(self, name: str) -> Callable[[], Any]:
+        """What a guard calls for `current(name)`. For a global that exists, it runs no Python code."""
+        if self.outer is None and name in self.contents and not hasattr(builtins, name):
+            return functools.partial(self.contents.get, name, MISSING)
+        return functools.partial(self.current, name)
+
     def fixed(self, name: str) -> Any:
         if self.outer and name not in self.contents:
             return self.outer.fixed(name)
@@ -63,7 +71,10 @@ class LiveModule(Module):
         return MISSING
 
     def member(self, library: types.ModuleType, name: str) -> Any:
-        return MISSING if self.world.patched(library, name) else super().member(library, name)
+        found = MISSING if self.world.patched(library, name) else super().member(library, name)
+        if found is not MISSING and name in vars(library):
+            self.members.setdefault(library, {})[name] = found
+        return found
 
     def initial(self, machine: Machine, name: str) -> Constant | None:
         real = self.relied[name] = self.current(name)

@@ -3,6 +3,7 @@
 import importlib
 import sys
 
+import numpy as np
 import pytest
 
 import anfer
@@ -134,13 +135,15 @@ def test_change_that_does_not_matter_needs_no_compilation(module_of, change):
     assert (compiled(), compiled.compilations) == ((1, False), 1)
 
 
+@pytest.mark.parametrize("name", ["statistics.fmean", "np.mean", "np.linalg.norm"])
 @pytest.mark.parametrize("make", FORMS)
-def test_patched_library_function_is_followed(module_of, make, monkeypatch):
-    module = module_of(SOURCE.format("statistics.fmean([1.0, 3.0])"))
-    compiled = make(module.main)
-    assert compiled() == 2.0
-    monkeypatch.setattr("statistics.fmean", len)
-    assert compiled() == 2
+def test_patched_library_function_is_followed(module_of, make, name, monkeypatch):
+    compiled = make(module_of(SOURCE.format(f"np.shape({name}([2.0]))")).main)
+    assert compiled() == ()
+    with monkeypatch.context() as patches:
+        patches.setattr(name.replace("np", "numpy"), np.asarray)
+        assert compiled() == (1,)
+    assert compiled() == ()
 
 
 def import_afresh(name):
