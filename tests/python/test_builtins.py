@@ -1,5 +1,7 @@
 """Builtins, containers, strings and `math`."""
 
+import pytest
+
 from tests.python.expressions import judge, table
 
 
@@ -183,6 +185,7 @@ def test_subclasses_of_dict(text, expected, tmp_path):
     judge(text, expected, tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
 @table("""
     d = {"a": 1}; e = d; d |= [("b", v)]; d |= zip("c", x); d |= collections.OrderedDict(a=t); e
         => {'a': float, 'b': f32[4], 'c': f64[4]}
