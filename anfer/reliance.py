@@ -119,8 +119,6 @@ def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry:
             _watch_variables(reliance, engine, namespace)
             if isinstance(namespace, LiveClass) and namespace.is_known:
                 _watch_class(reliance, engine, namespace)
-            elif isinstance(namespace, LiveModule):
-                _watch_libraries(reliance, namespace)
         reliance.same += [(Watch(what, read), answer) for what, read, answer in engine.observed.values()]
         for cache in (cache for group in engine.world.caches.values() for cache in group.values() if cache.results):
             reliance.same.append((Watch(f"the cache of {cache.wrapper.__qualname__}", _cache_check(cache)), True))
@@ -165,13 +163,6 @@ def _watch_variables(reliance: Reliance, engine: Engine, namespace: LiveModule |
         else:
             reliance.same.append((watch, real))
             _watch_contents(reliance, engine, watch.what, real)
-
-
-def _watch_libraries(reliance: Reliance, module: LiveModule) -> None:
-    """A test may patch `np.random.rand`. One comparison of two views covers all that was used of a library."""
-    for library, members in module.members.items():
-        are_unpatched = functools.partial(operator.le, members.items(), vars(library).items())
-        reliance.same.append((Watch(f"the module {library.__name__}", are_unpatched), True))
 
 
 def _watch_class(reliance: Reliance, engine: Engine, cls: LiveClass) -> None:

@@ -56,9 +56,10 @@ PROGRAMS = {
         import anfer
         total = np.sum
         f = anfer.jit(lambda x: total(x))
-        agree(f, x)
+        g = anfer.jit(lambda x: list(map(total, np.ones((1, len(x))) * x)))
+        agree(f, x), agree(g, x)
         np.sum = np.prod
-        agree(f, x)
+        agree(f, x), agree(g, x)
     """,
     "names in builtins": """
         import anfer

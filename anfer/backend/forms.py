@@ -14,7 +14,7 @@ from anfer.backend.code import ATOM, CHOICE, LITERAL, TUPLE, Expression, Part, i
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant
-from anfer.ir.primitive import Primitive, primitive_for
+from anfer.ir.primitive import Primitive
 from anfer.ops import spelling
 from anfer.ops.python.definitions import Definition
 
@@ -60,9 +60,7 @@ def spell(module: Module, node: Apply, operands: Operands) -> Expression:
     if kind is spelling.Operator:
         value = _operator(module, primitive, written.symbol, operands)
     elif kind is spelling.Function:
-        by_object = module.namespace is not None and primitive_for(primitive.run) is primitive  # a name may be patched
-        function = module.reference(primitive.run if by_object else primitive, primitive.name)
-        value = call(module, [function], operands, node.keywords)
+        value = call(module, [module.reference(primitive)], operands, node.keywords)
     elif kind is spelling.Method:
         value = call(module, attribute(module, operands[0], written.name).parts, operands[1:], node.keywords)
     elif kind is spelling.Attribute:

@@ -28,7 +28,7 @@ from anfer.frontend.sources import EMITTED
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Imported, Signature, functions
-from anfer.ir.primitive import Primitive
+from anfer.ir.primitive import Primitive, primitive_for
 from anfer.ir.source import NOWHERE, Span
 from anfer.ops import spelling
 from anfer.ops.python.classes import Class
@@ -223,6 +223,8 @@ class Module:
 
     def _primitive(self, primitive: Primitive) -> str:
         match primitive.spelling:
+            case spelling.Function(_, name) if self.namespace is not None and primitive_for(primitive.run) is primitive:
+                return self.reference(primitive.run, name.rpartition(".")[2])  # its name may be patched
             case spelling.Function(module, name):
                 return self.imported(module, name)
             case spelling.Helper(function) if self.namespace is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +28,9 @@ class LiveLibrary(LiveModule):
 
     def current(self, name: str) -> Any:
         return self.contents.get(name, MISSING)
+
+    def reader(self, name: str) -> Callable[[], Any]:
+        return functools.partial(self.contents.get, name, MISSING)
 
     def assigned(self, name: str) -> Slot | None:
         if ANY_NAME in self.slots:

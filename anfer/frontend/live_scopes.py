@@ -34,7 +34,6 @@ class LiveModule(Module):
     outer: LiveModule | None = None
     world: Any = None
     relied: dict[str, Any] = Factory(dict)  # what each name held when it was read; a program is stale if that changes
-    members: dict[types.ModuleType, dict[str, Any]] = Factory(dict)  # the same, for the libraries that its code names
 
     def variable(self, name: str) -> Slot:
         if name in self.contents:
@@ -71,10 +70,7 @@ class LiveModule(Module):
         return MISSING
 
     def member(self, library: types.ModuleType, name: str) -> Any:
-        found = MISSING if self.world.patched(library, name) else super().member(library, name)
-        if found is not MISSING and name in vars(library):
-            self.members.setdefault(library, {})[name] = found
-        return found
+        return MISSING if self.world.patched(library, name) else super().member(library, name)
 
     def initial(self, machine: Machine, name: str) -> Constant | None:
         real = self.relied[name] = self.current(name)

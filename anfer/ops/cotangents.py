@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.lattice import join_all
 from anfer.analysis.sizes import UNKNOWN
 from anfer.analysis.values import (
@@ -23,6 +21,7 @@ from anfer.ops.declare import differentiates, helper, primitive, without_gradien
 from anfer.ops.numpy.indexing import array_getitem
 from anfer.ops.numpy.operands import as_array, as_dtype, result
 from anfer.ops.numpy.pullbacks import joined_like
+from anfer.ops.originals import np
 from anfer.ops.spelling import Helper
 
 _SAFE: dict[str, Any] = {"raises": never, "inert": True}

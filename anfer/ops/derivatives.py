@@ -7,8 +7,6 @@ import importlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.binding import bind
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.faults import Fault, Unknown
@@ -38,6 +36,7 @@ from anfer.ir.source import NOWHERE, Span
 from anfer.ops import cotangents, lending  # noqa: F401
 from anfer.ops.declare import primitive
 from anfer.ops.nests import branches_of, is_leaf, leaves, rebuilt
+from anfer.ops.originals import np
 from anfer.ops.spelling import Function as Spelled
 
 Expansion = Callable[[Engine, Sequence[Node], Keywords], Step[Node]]
