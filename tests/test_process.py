@@ -185,7 +185,7 @@ def count_alive(arrays):
     return sum(array() is not None for array in arrays)
 
 
-@pytest.mark.parametrize("holder", ["closure", "default", "method", "local_class"])
+@pytest.mark.parametrize("holder", ["closure", "default", "method", "local_class", "key"])
 def test_a_dropped_function_frees_its_arrays(module_of, holder, monkeypatch):
     monkeypatch.setattr(limits, "RECENT_DERIVATIVES", 0)
     monkeypatch.setattr("anfer.gradients._RECENT", {})

@@ -16,11 +16,20 @@ from attrs import define
 from anfer import limits
 from anfer.analysis.sizes import Expression
 from anfer.analysis.values import INTERNED, SCALAR_KINDS, Value, retire
+from anfer.ir import core
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.locks import TABLE_LOCK
 
 F = TypeVar("F", bound=Callable[..., Any])
-_SELF_CONTAINED = (*SCALAR_KINDS, types.NoneType, types.EllipsisType, types.ModuleType, np.dtype, Expression)
+_SELF_CONTAINED = (
+    *SCALAR_KINDS,
+    types.NoneType,
+    types.EllipsisType,
+    types.ModuleType,
+    np.dtype,
+    Expression,
+    core.Marker,
+)
 
 
 @define
@@ -35,15 +44,28 @@ _EMPTIERS: list[Callable[[], None]] = []
 _objects = 0
 
 
+class _Memo(dict[Any, Any]):
+    function: Callable[[Any], Any]
+
+    def __missing__(self, key: Any) -> Any:
+        self[key] = answer = self.function(key)
+        return answer
+
+
 def remembered(function: F) -> F:
-    """Cache a pure function that is cheap to compute again, and whose arguments may hold the user's objects."""
+    """Cache a pure function whose arguments may hold the user's objects."""
+    if function.__code__.co_argcount == 1:  # the quickest lookup, in a table that can be sifted
+        memo = _Memo()
+        memo.function = function
+        _TABLES.append(_Table(memo, memo.pop))
+        return cast(F, memo.__getitem__)
     cached = functools.lru_cache(limits.CACHED_APPLICATIONS)(function)
     _EMPTIERS.append(cached.cache_clear)
     return cast(F, cached)
 
 
 def new_table() -> dict[Any, Any]:
-    """For use inside jobs only. An entry may hold the user's objects only if its key does."""
+    """An entry may hold the user's objects only if its key does."""
     entries: dict[Any, Any] = {}
     _TABLES.append(_Table(entries, entries.pop))
     return entries
@@ -90,5 +112,5 @@ def _is_shared(known: dict[Value, bool], thing: Any) -> bool:
     if isinstance(thing, Primitive):
         return BY_KEY.get(thing.key) is thing
     if isinstance(thing, type):
-        return thing.__module__ in ("builtins", "numpy")
+        return thing.__module__.partition(".")[0] in ("builtins", "numpy", "anfer")
     return isinstance(thing, _SELF_CONTAINED)

@@ -22,9 +22,15 @@ def has_finalizer(value: Value | None) -> bool:
     )
 
 
+def has_finalizers(graphs: Iterable[Graph]) -> bool:
+    """Most programs have none, and then need none of the questions below."""
+    types = {value.type for graph in graphs for values in (graph.parameters, graph.walk()) for value in values}
+    return any(map(has_finalizer, types))
+
+
 def owns_finalizer(function: Graph) -> bool:
     """Whether it may come by the only reference to such a value, other than as an argument."""
-    return any(has_finalizer(node.type) and _acquires(node) for node in function.walk())
+    return any(map(_acquires, [node for node in function.walk() if has_finalizer(node.type)]))
 
 
 def _acquires(node: Apply) -> bool:

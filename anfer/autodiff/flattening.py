@@ -7,8 +7,10 @@ and a large function that is called from many places, which is then transformed 
 from collections import Counter
 
 from anfer import limits
+from anfer.analysis.lifetimes import ends_a_lifetime
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.exits import return_once, returns_early
+from anfer.autodiff.kinds import holds_inexact
 from anfer.autodiff.roles import callee_of, constant_for
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
@@ -92,7 +94,7 @@ class _Flattener:
             args = [copies.get(arg, arg) for arg in node.args]
             span = node.span if self.call is None or depth is None else inlined(node.span, self.call)
             if node.primitive is core.call and depth is not None and (callee := callee_of(node)):
-                if self.is_written_out(callee, depth):
+                if self.is_written_out(callee, node, depth):
                     outer, self.call = self.call, span
                     copies[node] = self.write_out(callee, node, args[1:], target, depth + 1)
                     self.call = outer
@@ -113,8 +115,10 @@ class _Flattener:
                 copies.update(zip(node.results, copy.results))
             target.body.append(copy)
 
-    def is_written_out(self, callee: Graph, depth: int) -> bool:
+    def is_written_out(self, callee: Graph, call: Apply, depth: int) -> bool:
         if callee in self.staying or depth >= limits.FLATTENED_DEPTH:
+            return False
+        if not holds_inexact(call.type) and ends_a_lifetime(callee, [call]):  # such as a helper that writes a log
             return False
         return self.returning_once(callee).exit.primitive is core.return_
 

@@ -51,6 +51,7 @@ class Lowering:
         self.rebound_globals: dict[str, None] = {}
         self.checked: set[Node] = set()  # reads of cells, with their checks, that Python itself checks
         self.picks: dict[Node, Statement] = {}
+        self.locates = module.namespace is not None  # compiled code is given the source's lines, from the next two
         self.origins: dict[Statement, Apply] = {}
         self.nested: dict[Apply, dict[Expression, Span]] = {}  # what was taken into each application, in order
         self.block: Block = []
@@ -81,7 +82,7 @@ class Lowering:
                 continue
             elif primitive is not core.tuple_getitem or not self.unpacks(region.body, position):
                 self.application(node, operands_of(node))
-            for statement in reversed(self.block):
+            for statement in reversed(self.block) if self.locates else ():
                 if self.origins.setdefault(statement, node) is not node:
                     break
 
@@ -139,7 +140,8 @@ class Lowering:
             short = len(value.parts) < limits.EXPRESSION_PARTS or node.span.line == user.span.line
             if plain and short and len(self.usage.users[node]) == 1 and value.depth < limits.EXPRESSION_DEPTH:
                 block.pop()
-                self.note_nested(user, [self.origins[last]])[value] = node.span
+                if self.locates:
+                    self.note_nested(user, [self.origins[last]])[value] = node.span
                 return value
         return Expression([variable])
 

@@ -6,14 +6,16 @@ the rest when an exception leaves the program.
 
 from __future__ import annotations
 
+import functools
 import itertools
+import operator
 import os
 import types
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import define
 
+from anfer import limits
 from anfer.backend.code import Expression, text
 from anfer.ir.graph import Apply
 from anfer.ir.source import Span, call_stack
@@ -23,11 +25,8 @@ _NO_COLUMNS = 0x80 | 13 << 3  # the kind of entry, as CPython's InternalDocs/cod
 _ENTRY_UNITS = 8
 
 
-class Run(NamedTuple):
-    """Instructions in a row that come from one place. A unit is two bytes of code."""
-
-    units: int
-    span: Span
+Run = tuple[int, Span]  # so many two-byte units of code in a row come from this place
+Place = tuple[Span, str, dict[bytes, Span]]  # of a line: its span, its text, and the pieces that come from elsewhere
 
 
 @define(eq=False)
@@ -45,33 +44,25 @@ class Listing:
         spans = itertools.chain([self.span], itertools.chain.from_iterable(stacks))
         return next((span for span in spans if span.line and not span.source.path.startswith(_OUR_FOLDER)), self.span)
 
-    def places(self) -> list[tuple[Span, bytes, dict[bytes, Span]]]:
-        """For each line of text: its place, the text, and the pieces of it that come from elsewhere."""
+    def places(self) -> list[Place]:
+        """One for each line of text."""
         found, span, pieces = [], self.home(), dict[bytes, Span]()
         for index, lines in enumerate(self.lines):
             if node := self.starts.get(index):
-                span, inner = node.span, self.nested.get(node, {}).items()
-                pieces = {text(value.parts).encode(): at for value, at in reversed(inner) if at[:2] != span[:2]}
-            found += [(span, line, pieces) for line in lines.encode().split(b"\n")]
+                span, pieces = node.span, {}
+                for value, at in self.nested.get(node, {}).items():
+                    if at.line != span.line or at.source is not span.source:
+                        pieces.setdefault(text(value.parts).encode(), at)
+            for line in lines.split("\n"):
+                found.append((span, line, pieces))
         return found
 
 
 def relocated(module: types.CodeType, listings: Mapping[str, Listing], runs: dict[int, list[Run]]) -> types.CodeType:
     """The module's code with each listed function moved. `runs` gains an entry for each, by the id of its code."""
 
-    def moved(code: types.CodeType, places: Sequence[tuple[Span, bytes, dict[bytes, Span]]], first: int) -> object:
-        found: list[Run] = []
-        units, span = 0, places[0][0]
-        for (line, _, start, stop), group in itertools.groupby(code.co_positions()):
-            at = span
-            if line is not None:
-                at, written, pieces = places[line - first]
-                at = pieces.get(written[start:stop], at) if pieces else at
-            if at is not span and units:
-                found.append(Run(units, span))
-                units = 0
-            units, span = units + len(list(group)), at
-        found.append(Run(units, span))
+    def moved(code: types.CodeType, places: Sequence[Place], first: int) -> object:
+        found = list(_runs_of(code, places, first))
         inner = [moved(each, places, first) if type(each) is types.CodeType else each for each in code.co_consts]
         code = placed(code.replace(co_consts=tuple(inner)), places[0][0], found)
         runs[id(code)] = found
@@ -86,18 +77,47 @@ def relocated(module: types.CodeType, listings: Mapping[str, Listing], runs: dic
     return module.replace(co_consts=tuple(constants))
 
 
+def _runs_of(code: types.CodeType, places: Sequence[Place], first: int) -> Iterator[Run]:
+    """Columns are slow to read, so only the lines that have pieces from elsewhere are taken apart by them."""
+    positions, read, begun, span = code.co_positions(), 0, 0, places[0][0]
+    for line, ranges in itertools.groupby(code.co_lines(), operator.itemgetter(2)):
+        if line is None:
+            continue
+        own, written, pieces = places[line - first]
+        unit, spans = (lead := next(ranges))[0] // 2, [(own, 1)]
+        if pieces:
+            end, encoded = [lead, *ranges][-1][1] // 2, written.encode()  # noqa: B031  (the rest of it)
+            groups, read = itertools.groupby(itertools.islice(positions, unit - read, end - read)), end
+            spans = [(pieces.get(encoded[at[2] : at[3]], own), len(list(group))) for at, group in groups]
+        for at, units in spans:
+            if at is not span:
+                yield unit - begun, span
+                begun, span = unit, at
+            unit += units
+    yield len(code.co_code) // 2 - begun, span
+
+
 def placed(code: types.CodeType, home: Span, runs: Iterable[Run]) -> types.CodeType:
     """The code as if it started at `home`. What was inlined from another file stands at the call that led there."""
-    table, last = bytearray(), home.line
+    table, last = [], home.line
     for units, span in runs:
         if span.source is not home.source:
             span = next((call for call in call_stack(span) if call.source is home.source), home)
-        for left in range(units, 0, -_ENTRY_UNITS):
-            table.append(_NO_COLUMNS | min(left, _ENTRY_UNITS) - 1)
-            step, last = span.line - last, span.line
-            varint = step << 1 if step >= 0 else -step << 1 | 1
-            while varint >= 64:
-                table.append(64 | varint & 63)
-                varint >>= 6
-            table.append(varint)
-    return code.replace(co_filename=home.source.path, co_firstlineno=home.line, co_linetable=bytes(table))
+        if units:
+            table.append(_entries(units, span.line - last))
+            last = span.line
+    return code.replace(co_filename=home.source.path, co_firstlineno=home.line, co_linetable=b"".join(table))
+
+
+@functools.lru_cache(limits.CACHED_APPLICATIONS)
+def _entries(units: int, step: int) -> bytes:
+    """The part of a line table that moves so many lines on, and stays there for so many units."""
+    table, varint = bytearray(), step << 1 if step >= 0 else -step << 1 | 1
+    for left in range(units, 0, -_ENTRY_UNITS):
+        table.append(_NO_COLUMNS | min(left, _ENTRY_UNITS) - 1)
+        while varint >= 64:
+            table.append(64 | varint & 63)
+            varint >>= 6
+        table.append(varint)
+        varint = 0
+    return bytes(table)

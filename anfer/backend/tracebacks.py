@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from anfer import limits
-from anfer.backend.positions import Run, placed
+from anfer.backend.positions import placed
 from anfer.frontend.sources import EMITTED
 from anfer.ir.source import Source, Span, call_stack
 
@@ -40,9 +40,9 @@ def _frames_for(entry: types.TracebackType) -> list[tuple[types.FrameType, int, 
     """Innermost first, each with its instruction and its line."""
     frame, unchanged = entry.tb_frame, [(entry.tb_frame, entry.tb_lasti, entry.tb_lineno)]
     code, unit = frame.f_code, entry.tb_lasti // 2
-    for run in frame.f_globals.get(EMITTED, {}).get(id(code), ()):
-        if (unit := unit - run.units) < 0:
-            codes = [(_code_at(span.source, span.line), span.line) for span in call_stack(run.span) if span.line]
+    for units, place in frame.f_globals.get(EMITTED, {}).get(id(code), ()):
+        if (unit := unit - units) < 0:
+            codes = [(_code_at(span.source, span.line), span.line) for span in call_stack(place) if span.line]
             shown = [(each.co_filename, each.co_name) for each, _ in codes]
             if shown not in ([], [(code.co_filename, code.co_name)]):
                 names = {"__name__": frame.f_globals["__name__"]}
@@ -64,7 +64,7 @@ def _code_at(source: Source, line: int) -> types.CodeType:
     name = getattr(function, "name", "<lambda>" if function else "<module>")
     code = _stand_in.__code__.replace(co_name=name, co_qualname=name)
     start, here = (Span(source, at, 0, at, 0) for at in (function.lineno if function else line, line))
-    return placed(code, start, [Run(len(code.co_code) // 2, here)])
+    return placed(code, start, [(len(code.co_code) // 2, here)])
 
 
 @functools.lru_cache(limits.TRACEBACK_FILES)

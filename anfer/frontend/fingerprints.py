@@ -14,12 +14,17 @@ from anfer.ir.source import Source
 _KINDS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR | inspect.CO_COROUTINE
 
 
-def fingerprint(constant: object) -> Hashable:
+def behave_alike(a: types.CodeType, b: types.CodeType) -> bool:
+    """Equality is quick, but it also counts columns, and no NaN is equal."""
+    return a == b or _fingerprint(a) == _fingerprint(b)
+
+
+def _fingerprint(constant: object) -> Hashable:
     """Equal for two constants, or two code objects, only if they behave alike. So 1, 1.0 and True differ."""
     if isinstance(constant, tuple):
-        return tuple, *map(fingerprint, constant)
+        return tuple, *map(_fingerprint, constant)
     if isinstance(constant, frozenset):
-        return frozenset(map(fingerprint, constant))
+        return frozenset(map(_fingerprint, constant))
     if not isinstance(code := constant, types.CodeType):
         return type(constant), repr(constant) if isinstance(constant, float | complex) else constant
     return (
@@ -27,12 +32,12 @@ def fingerprint(constant: object) -> Hashable:
         tuple(code.co_positions()) if code.co_name == "<lambda>" else (),  # only columns tell a line's lambdas apart
         (code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags & _KINDS),
         (code.co_names, code.co_varnames, code.co_cellvars, code.co_freevars),
-        (code.co_code, code.co_exceptiontable, fingerprint(code.co_consts)),
+        (code.co_code, code.co_exceptiontable, _fingerprint(code.co_consts)),
     )
 
 
-def fingerprints_in(source: Source, tree: ast.Module, like: types.FunctionType) -> Iterator[set[Hashable]]:
-    """Those of all the code in the text, for each way in which `like` may have been compiled, the usual one first."""
+def compilations(source: Source, tree: ast.Module, like: types.FunctionType) -> Iterator[list[types.CodeType]]:
+    """All the code objects of the text, for each way in which `like` may have been compiled, the usual one first."""
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | like.__code__.co_flags & __future__.annotations.compiler_flag
     yield _compiled([tree], flags)
     if pytest := like.__globals__.get("@pytest_ar"):  # the module that rewrote its assertions
@@ -44,12 +49,12 @@ def fingerprints_in(source: Source, tree: ast.Module, like: types.FunctionType) 
     yield _compiled([ast.Module([statement], []) for statement in tree.body], flags)
 
 
-def _compiled(trees: list[ast.Module], flags: int) -> set[Hashable]:
+def _compiled(trees: list[ast.Module], flags: int) -> list[types.CodeType]:
     try:
         with warnings.catch_warnings(action="ignore"):
             codes = [compile(tree, "<text>", "exec", flags, dont_inherit=True) for tree in trees]
     except SyntaxError:  # such as a `return` outside a function, which the parser lets through
-        return set()
+        return []
     for code in codes:
         codes += [constant for constant in code.co_consts if isinstance(constant, types.CodeType)]
-    return set(map(fingerprint, codes[len(trees) :]))
+    return codes[len(trees) :]

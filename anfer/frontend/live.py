@@ -190,8 +190,8 @@ class LiveWorld(PythonWorld):
     def _contents(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value:
         if type(real) is dict:
             values = self._each(machine, real.values(), pinned, depth)
-            # The cache tells 1 from True, but not inside a tuple.
-            exact_keys = _exact_keys.__wrapped__ if tuple in map(type, real) else _exact_keys
+            # The cache would keep other keys alive, and does not tell 1 from True inside a tuple.
+            exact_keys = _exact_keys if SCALAR_KINDS.issuperset(map(type, real)) else _exact_keys.__wrapped__
             if len(real) <= limits.FOLDED_ITEMS and (keys := exact_keys(*real)) is not None:
                 return Record(keys, values)
             return Table(join_all(self._each(machine, real, pinned, depth)), join_all(values))

@@ -4,12 +4,11 @@ import ast
 import linecache
 import os
 import types
-from collections.abc import Hashable
 from functools import cache, lru_cache
 
 from attrs import Factory, define
 
-from anfer.frontend.fingerprints import fingerprint, fingerprints_in
+from anfer.frontend.fingerprints import behave_alike, compilations
 from anfer.frontend.scopes import FunctionNode, parameter_names
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.source import Source
@@ -25,17 +24,22 @@ class ParsedFile:
     definitions: dict[int, list[FunctionNode]]  # by first line
     walrus: bool
     has_lambdas: bool = False
-    fingerprints: set[Hashable] = Factory(set)
+    codes: dict[int, set[types.CodeType]] = Factory(dict)  # what the text compiles to, by first line
 
     def defines(self, function: types.FunctionType) -> bool:
         """Whether the text compiles to the function's code. The first answer costs a compilation of the file."""
-        wanted = fingerprint(function.__code__)
-        if wanted not in self.fingerprints:
-            for more in fingerprints_in(self.source, self.tree, function):
-                self.fingerprints |= more
-                if wanted in more:
-                    break
-        return wanted in self.fingerprints
+        code = function.__code__
+        if self._has(code):
+            return True
+        for codes in compilations(self.source, self.tree, function):
+            for each in codes:
+                self.codes.setdefault(each.co_firstlineno, set()).add(each)
+            if self._has(code):
+                return True
+        return False
+
+    def _has(self, code: types.CodeType) -> bool:
+        return any(behave_alike(code, each) for each in self.codes.get(code.co_firstlineno, ()))
 
     def candidates(self, code: types.CodeType) -> list[FunctionNode]:
         if code.co_name == "<lambda>" and not self.has_lambdas:

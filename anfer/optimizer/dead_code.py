@@ -49,7 +49,8 @@ class _Needs:
         self.answering: set[Graph] = set()  # functions whose result is used
         self._slots: dict[Node, tuple[list[tuple[Apply, int]], int, Sequence[Node]]] = {}
         for function in calls.functions:
-            self._need(held_values(function))
+            if facts.has_finalizers:
+                self._need(held_values(function))
             if function in calls.pinned:
                 self._need([*function.parameters, *self._answers(function)])
 

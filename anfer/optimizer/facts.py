@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from anfer.analysis.effects import may_raise
+from anfer.analysis.lifetimes import has_finalizers
 from anfer.analysis.traps import has_traps, may_trap
 from anfer.analysis.values import NEVER, Array, Items, Many, Opaque, Record, Table, Value, members
 from anfer.ir import core
@@ -105,6 +106,10 @@ class Facts(dict[Apply, Conduct]):
     @cached_property
     def has_traps(self) -> bool:
         return has_traps(functions(self.entry))
+
+    @cached_property
+    def has_finalizers(self) -> bool:
+        return has_finalizers(functions(self.entry))
 
     @cached_property
     def tests_identity(self) -> bool:

@@ -59,7 +59,7 @@ def forward(facts: Facts) -> bool:
     for function in facts.call_graph().functions:
         nodes = list(function.walk())
         if made := [node for node in nodes if node.primitive.key in containers]:
-            _Forwarder(editor, nodes, owns_finalizer(function)).run(made)
+            _Forwarder(editor, nodes, facts.has_finalizers and owns_finalizer(function)).run(made)
             changed |= editor.flush()
             changed |= promote(function)
     return changed

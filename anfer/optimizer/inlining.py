@@ -33,7 +33,7 @@ def inline(facts: Facts, eager: bool = False) -> bool:
     absorbed = _absorb_main(calls, facts)
     if len(calls.functions) == 1:
         return absorbed
-    plan = _Plan(calls, eager)
+    plan = _Plan(calls, eager, facts.has_finalizers)
     for function in calls.functions:
         if plan.choose(function) and function not in plan.moved:
             plan.fill(function)
@@ -71,6 +71,7 @@ def _absorb_main(calls: CallGraph, facts: Facts) -> bool:
 class _Plan:
     calls: CallGraph
     eager: bool
+    has_finalizers: bool
     inlined: dict[Graph, tuple[int, int]] = Factory(dict)  # its size and its nesting, after inlining into it
     moved: set[Graph] = Factory(set)
     substitutes: dict[Node, Node] = Factory(dict)
@@ -86,7 +87,7 @@ class _Plan:
         repeats = len(sites) > 1 or (size > limits.INLINED_GROWTH and _is_in_loop(sites[0].graph))
         if size > limits.INLINED_SIZE and repeats and not (self.eager or any(map(_passes_a_carrier, sites))):
             return False
-        if ends_a_lifetime(function, sites):
+        if self.has_finalizers and ends_a_lifetime(function, sites):
             return False
         early = sum(node is not function.exit for node in returns(function)) if nesting else 0
         if nesting and nesting + early + max(_nesting_at(site.graph) for site in sites) > limits.INLINED_NESTING:

@@ -91,3 +91,12 @@ def test_the_log_is_the_same(module_of, tmp_path, name, make):
     main = module_of(f"{HEAD}\ndef helper(x, path, log):\n{textwrap.indent(BODIES[name], '    ')}\n{MAIN}").main
     (path := tmp_path / "file").touch()
     assert make(main, 1.0, str(path))(1.0, str(path)) == main(1.0, str(path))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["unused", "deleted", "a file"])
+def test_it_is_the_same_under_a_gradient(module_of, tmp_path, name):
+    helper = f"def helper(x, path, log):\n{textwrap.indent(BODIES[name], '    ')}"
+    main = module_of(f"{HEAD}\n{helper}\n{MAIN}\ndef loss(x, path):\n    return x * x, main(1.0, path)").loss
+    (path := tmp_path / "file").touch()
+    assert anfer.grad(main, has_aux=True)(3.0, str(path)) == (6.0, main(3.0, str(path))[1])
