@@ -1,5 +1,6 @@
 """Which values need a cotangent: those that depend on an input, and that an output depends on."""
 
+import bisect
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
@@ -88,9 +89,18 @@ class Activity:
         moments = sorted({-1, len(entry.body), *[order[node] for node in self._unknown if node in order]})
         for earlier, later in pairwise(moments):
             self._edge(earlier, later)
+        for node in filter(self._publishes, self.sharing.facts if self._unknown else ()):
+            self._link(node.args, moments[bisect.bisect_left(moments, order.get(node, -1))])
         for node in self._unknown:
             self._link(self.sharing.leaves(node.args), order.get(node, moments[0]))
             self._edge(order.get(node, moments[-1]), self.place(node))
+
+    def _publishes(self, node: Apply) -> bool:
+        """Whether it writes where unknown code may read: to a variable that such code has, or to an older array."""
+        if node.primitive is core.store_global:
+            slot = node.args[0].type.value
+            return bool(slot.shared or slot.wild)
+        return self.sharing.facts[node].role in WRITING and self.sharing.group(node.args[0]).outside
 
     def has_work(self, node: Apply) -> bool:
         """Whether the way back may have something to do for this application, its regions aside."""
