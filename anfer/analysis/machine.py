@@ -388,7 +388,8 @@ class Machine:
     def steady_value(self, slot: Slot) -> Constant | None:
         """The quick case of reading a variable: it is bound once, and reaches nothing that can change."""
         first = None if slot.volatile else self.first_value(slot)
-        return first if first and not (first.type.refs or slot.wild) else None
+        is_shared = self.frame.foreign and first and type(first.type) is Array  # which `read_slot` notes
+        return first if first and not (first.type.refs or slot.wild or is_shared) else None
 
     def read_slot(self, slot: Slot) -> Value:
         """What the variable holds, which may include `UNBOUND`."""

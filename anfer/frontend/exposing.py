@@ -119,10 +119,10 @@ class Exposer:
 
     def _learn_variables(self, walk: Reach, differentiating: bool) -> bool:
         learnt = False
-        for home, slot in self.variables(wild=False) if walk.meets_users_code else ():
+        for home, slot in self.variables(wild=False) if walk.meets_users_code or differentiating else ():
             # Writing to an array keeps its type, but a gradient would have to pass through the write.
-            is_array = type(home.current(slot.name)) is np.ndarray
-            if rebinds(walk, home, slot.name) or (differentiating and is_array and reads(walk, home, slot.name)):
+            matters = differentiating and type(home.current(slot.name)) is np.ndarray
+            if rebinds(walk, home, slot.name) or (matters and (slot.shared or reads(walk, home, slot.name))):
                 learnt = slot.volatile = slot.wild = True
             elif refutes(walk, home, slot):
                 learnt = slot.shared = True

@@ -139,6 +139,19 @@ SILENT = {
         thread.join()
         print(x + np.ones(6))
     """,
+    "one of two context managers": """
+        import contextlib, os
+        if "NO_SUCH_VARIABLE" in os.environ:
+            @contextlib.contextmanager
+            def mode():
+                yield 1
+        else:
+            @contextlib.contextmanager
+            def mode():
+                yield 2
+        with mode() as number:
+            print(number)
+    """,
     "a trap sets a fallback": """
         fallback = None
         with np.errstate(all="raise"):

@@ -84,6 +84,8 @@ def call_wrapper(engine: Engine, wrapper: Opaque, operands: Sequence[Node], keyw
     args = operands[1:]
     if wrapper.kind is Wrapping.CACHING:
         value = wrapped(Wrapping.CACHED, args[0].type if len(args) == 1 else ANY)
+    elif type(wrapper.fields[0]) is not Closure:
+        raise Unknown("the wrapped function is one of several")
     elif wrapper.kind is Wrapping.CACHED:
         value = yield from _call_cached(engine, wrapper.fields[0], args, keywords)
     else:

@@ -1,0 +1,120 @@
+"""A gradient that unknown code could carry through shared state is right, or it is refused."""
+
+import collections
+import functools
+import logging
+
+import numpy as np
+import pytest
+
+import anfer
+
+X = np.array([0.3, 0.7])
+WEIGHTS, BUFFER, TERMS, SCALES = np.zeros(2), np.zeros(2), [], {"k": np.ones(2)}
+LOG = logging.getLogger(__name__)
+
+
+class Layer:
+    def __init__(self):
+        self.w = np.ones(2)
+
+
+LAYER = Layer()
+UNMODELLED, ORDERED = collections.UserList([LAYER, BUFFER]), collections.OrderedDict(last=LAYER)
+
+
+class Unfollowed(dict):
+    def bind(self, x):
+        global WEIGHTS
+        WEIGHTS = x
+
+    def fill(self, x):
+        BUFFER[:] = x
+
+    def add(self, x):
+        TERMS.append(x)
+
+    def weights(self):
+        return WEIGHTS**2
+
+    def buffer(self):
+        return BUFFER**2
+
+
+def binds_a_global(x):
+    Unfollowed().bind(x)
+    return (WEIGHTS**2).sum() + x.sum()
+
+
+def fills_an_array(x):
+    Unfollowed().fill(x)
+    return (BUFFER**2).sum() + x.sum()
+
+
+def fills_a_list(x):
+    TERMS.clear()
+    Unfollowed().add((x**2).sum())
+    return sum(TERMS) + x.sum()
+
+
+def reads_a_global(x):
+    global WEIGHTS
+    WEIGHTS = x
+    return Unfollowed().weights().sum() + x.sum()
+
+
+def reads_an_array(x):
+    BUFFER[:] = x
+    return Unfollowed().buffer().sum() + x.sum()
+
+
+def reads_an_alias_of_an_array(x):
+    BUFFER[:] = x
+    return (UNMODELLED[1] ** 2).sum() + x.sum()
+
+
+def writes_through_an_alias(x):
+    UNMODELLED[0].w = 2 * x
+    return (LAYER.w**2).sum() + x.sum()
+
+
+def reads_through_an_alias(x):
+    LAYER.w = 2 * x
+    return (UNMODELLED[0].w ** 2).sum() + x.sum()
+
+
+def fill(x):
+    BUFFER[:] = x
+
+
+def callback_fills_an_array(x):
+    functools.singledispatch(fill)(x)
+    return (BUFFER**2).sum() + x.sum()
+
+
+def writes_through_an_ordered_dict(x):
+    ORDERED["last"].w = 2 * x
+    return (LAYER.w**2).sum() + x.sum()
+
+
+def logs(x):
+    LOG.debug("%s", x)
+    return (x * x * SCALES["k"]).sum()
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        *(binds_a_global, fills_an_array, fills_a_list, reads_a_global, reads_an_array, reads_an_alias_of_an_array),
+        *(writes_through_an_alias, reads_through_an_alias, callback_fills_an_array),
+    ],
+)
+def test_is_refused(function):
+    with pytest.raises(anfer.AnferError) as caught:
+        anfer.grad(function)(X)
+    assert caught.value.diagnostics[0].code in ("unknown-code", "unsupported-write")
+
+
+@pytest.mark.parametrize(("function", "gradient"), [(writes_through_an_ordered_dict, 8 * X + 1), (logs, 2 * X)])
+def test_is_right(function, gradient):
+    np.testing.assert_allclose(anfer.grad(function)(X), gradient)
