@@ -148,10 +148,10 @@ class BackwardFunction:
     """Checks its cotangent. Analysed code knows it by its graph, and so can differentiate it."""
 
     __name__ = "backward"
+    __closure__ = property(operator.attrgetter("_compiled.__closure__"))  # where programs read what it captured
 
     def __init__(self, compiled: Function, result: Any) -> None:
         self._compiled, self._result = compiled, result
-        self.__closure__ = compiled.__closure__  # a program reads what it captured, as of any compiled closure
 
     def __call__(self, cotangent: Any) -> Any:
         _check_fits(cotangent, self._result)

@@ -15,7 +15,7 @@ from attrs import define
 from anfer.analysis.engine import Engine
 from anfer.analysis.lattice import erase
 from anfer.analysis.store import Address, Store
-from anfer.analysis.values import Array, Const, Ref, Union, Value
+from anfer.analysis.values import Array, Const, Many, Ref, Table, Union, Value
 from anfer.ir.graph import Apply, Node
 
 KEPT, RESTORED = "kept", "restored"
@@ -94,7 +94,8 @@ class Loan:
         if not copy.refs:
             return
         if type(original) is type(copy) is not Union and len(original.parts) == len(copy.parts):
-            for parts in zip(original.parts, copy.parts):
+            repeats = 2 if type(original) in (Many, Table) else 1  # its items may be one object
+            for parts in list(zip(original.parts, copy.parts)) * repeats:
                 yield from self._pairs(*parts, store)
         else:
             copies = heap.snapshot(store, [copy])[1]

@@ -220,10 +220,17 @@ def _lending_containers(shared: Graph, chosen: Sequence[int], restores: bool, va
 
 def _call_and_restore(writer: Writer, shared: Graph, args: list[Node], restored: Sequence[int], value: Value) -> None:
     """A write through the name of an argument that is being differentiated never reaches the caller."""
-    saved = restored and writer.emit("anfer.saved", [writer.packed([args[1 + at] for at in restored])], ANY)
-    pair: Node = writer.emit(core.call, [constant_for(shared), *args], value)
-    if isinstance(saved, Node):
-        result, second = writer.unpacked(pair)
-        pair = writer.packed([writer.copied(result, True), second])
+    call: list[Node] = [constant_for(shared), *args]
+    if not restored:
+        writer.emit(core.return_, [writer.emit(core.call, call, value)])
+        return
+    saved = writer.emit("anfer.saved", [writer.packed([args[1 + at] for at in restored])], ANY)
+    body, cleanup = Graph(), Graph()
+    with writer.into(body.body):
+        result, second = writer.unpacked(writer.emit(core.call, call, value))
+        writer.emit(core.return_, [writer.packed([writer.copied(result, True), second])])
+    with writer.into(cleanup.body):
         writer.emit("anfer.restore", [saved], NONE)
-    writer.emit(core.return_, [pair])
+        writer.emit(core.yield_, [])
+    writer.structured(core.finally_, [], [body, cleanup])
+    writer.emit(core.unreachable, [])

@@ -257,6 +257,28 @@ def test_a_test_of_identity_sees_the_arguments_and_not_their_copies(make):
     assert anfer.value_and_grad(loss)(make(X), make(X))[0] == -1
 
 
+def test_one_dict_in_a_list_of_unknown_length():
+    def run(x, count):
+        return anfer.value_and_grad(rebinds_in_a_helper)([{"w": x}] * count)
+
+    value, gradient = anfer.jit(run)(X, 3)
+    assert value == np.sum(X**4)
+    assert np.allclose(gradient[2]["w"], 4 * X**3)
+
+
+def test_an_argument_is_restored_after_an_exception():
+    def fails(a, b):
+        a *= 2
+        if b[0] > 0:
+            raise ValueError
+        return a @ b
+
+    x = X.copy()
+    with pytest.raises(ValueError):
+        anfer.grad(fails)(x, x)
+    assert np.array_equal(x, X)
+
+
 def puts(a, b):
     np.put(b, [0], 3.0)
     return a @ a

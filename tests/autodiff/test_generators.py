@@ -25,6 +25,19 @@ def test_second_order(name):
     anfer.check_grads(FUNCTIONS[name], (X, WS), order=2)
 
 
+def test_one_program_serves_every_length():
+    def loss(x):
+        def products():
+            for i in range(1, len(x)):
+                yield x[i - 1] * x[i]
+
+        return sum(products(), 0.0)
+
+    program = anfer.optimize(anfer.grad(loss), anfer.spec("f64[N]"))
+    assert list(program(np.arange(4.0))) == [1, 2, 4, 2]
+    assert list(program(np.ones(1))) == [0]
+
+
 def test_prints_stay_in_order(capsys):
     def noisy(x):
         for i in range(30):
