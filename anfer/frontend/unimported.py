@@ -150,7 +150,8 @@ class SourceModule(Module):
         if origin := self.origins.get(name):
             module = self.libraries.get(origin.module)
             return MISSING if module is None else self.member(module, origin.name) if origin.name else module
-        return MISSING if self.has_stars or name in self.counts or name in self.rebound else self._builtin(name)
+        may_be_starred = self.has_stars and name != "super"  # only lowering can give `super()` its arguments
+        return MISSING if may_be_starred or name in self.counts or name in self.rebound else self._builtin(name)
 
     def member(self, library: ModuleType, name: str) -> Any:
         return super().member(library, name) if self.project.is_fixed(library.__name__, name) else MISSING

@@ -60,6 +60,16 @@ PROJECTS = {
         --- more.py
         N = 3
     """,
+    "super() beside a star import": """
+        from math import *
+        class Base:
+            def __init__(self):
+                self.row = np.ones(2)
+        class Derived(Base):
+            def __init__(self):
+                super().__init__()
+        Derived().row + np.ones(3)  # ! broadcast
+    """,
     "star import of an unknown library": """
         pi = None
         from scipy.constants import *
