@@ -1,425 +1,77 @@
 """Seeded, well-formed programs that mix what anfer must get right.
 
-Every variable keeps one sort for its whole life, so any statement is valid wherever its variables are in scope. A
-program defines `main(x, m, s, n, flag)`: a vector of N, a matrix of M by N, a float, a small int and a bool.
+A program defines `main(x, m, s, n, flag, ...)`: a vector of N, a matrix of M by N, a float, a small int and a bool.
+`call(function, x, m, s, n, flag)` calls it, or a compiled form of it, with any further arguments and in the
+surroundings that the program asks for. `state()` gives what the calls have left in the module.
 """
 
 import random
 import re
 
 import numpy as np
+from attrs import frozen
 
-PRELUDE = """\
-import contextlib
-import functools
-import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from tests.generated import ordinary
+from tests.generated.kinds import KINDS
+from tests.generated.writer import Writer
 
-import numpy as np
-
-SCALE = 0.75
-TABLE = np.array([0.5, -1.5, 2.0])
-
-
-class Box:
-    def __init__(self, v):
-        self.v = v
-        self.calls = 0
-
-    def push(self, w):
-        self.calls += 1
-        self.v = self.v * 0.5 + w
-        return self.v
-
-    @property
-    def total(self):
-        return self.v.sum()
-
-
-class Pair(NamedTuple):
-    v: np.ndarray
-    k: float
-
-
-@dataclass
-class Affine:
-    w: np.ndarray
-    b: float = 0.25
-
-    def __call__(self, v):
-        return self.w * v + self.b
-
-
-def twice(f, v):
-    return f(f(v))
-
-
-def blend(a, b, weight=0.5, *more, shift=0.0):
-    for extra in more:
-        a = a + extra
-    return a * weight + b + shift
-
-
-def halve_in_place(v):
-    v *= 0.5
-    return v
-
-
-def down(v, k):
-    return v if k <= 0 else np.sin(down(v * 0.5, k - 1)) + v
-
-
-def ping(v, k):
-    if k > 0:
-        return pong(v + 1.0, k - 1)
-    return v, k
-
-
-def pong(v, k):
-    return ping(v * 0.5, k - 1) if k > 0 else (v, k)
-
-
-def scaled(v, count):
-    for i in range(count):
-        yield v * i
-
-
-def gather(v, k, into):
-    if k > 0:
-        into.append(v * k)
-        gather(v, k - 1, into)
-    return into
-
-
-def noisy(items):
-    for item in items[:3]:
-        print("yield")
-        yield item
-        item[0] += 1.0
-
-
-def nested(value, k):
-    return value if k <= 0 else nested([value, k], k - 1)
-
-
-def with_state(a):
-    def update(b):
-        nonlocal a
-        a = a * 0.5 + b
-        return a
-
-    return update
-
-"""
-
-# Templates, by the sort that they give. {sort} is any expression of that sort, and {sort!s} a variable of it.
-SMOOTH = {
-    "vec": [
-        "({vec} + {vec})", "({vec} - {num})", "({vec} * {num})", "np.tanh({vec} * {vec})", "np.sin({vec})", "(-{vec})",
-        "({vec} / (2 + np.cos({vec})))", "{vec}[::-1]", "{vec}.copy()", "({vec} * 1)", "({vec} + 0.0)", "(-(-{vec}))",
-        "{mat}[0]", "{mat}[-1]", "{mat}.sum(axis=0)", "{mat}.mean(0)", "({mat}.T @ np.tanh({mat} @ {vec}))",
-        "{mat}.T[:, 0]", "np.roll({vec}, 1)", "np.cumsum({vec})", "{vec}.reshape(-1, 1).reshape(-1)",
-        "np.asarray({vec})", "np.concatenate([{vec}[1:], {vec}[:1]])",
-        "np.where(np.arange(len(x)) > {int}, {vec}, {num})", "np.zeros_like({vec})", "({vec} if {bool} else {vec})",
-        "{fun}({vec})", "twice({fun}, {vec})", "down({vec}, {int} % 3)", "ping({vec}, {int} % 4)[0]",
-        "blend({vec}, {vec})", "blend({vec}, b={vec}, shift={num})", "blend(*{pair}, 0.25, {vec})", "{pair}[0]",
-        "{pair}[-2]", "{list}[0]", "{list}[-1]", "{list!s}[{int} % len({same})]", "sum({list})",
-        "np.stack({list}).mean(axis=0)", "sum(each * 0.5 for each in {list})", "{dict}['v']", "{box!s}.v",
-        "{box!s}.push({vec})", "Pair({vec}, {num}).v", "Affine({vec})({vec})", "functools.reduce(np.add, {list})",
-        "({vec}, {vec})[{int} % 2]", "np.full(len(x), {num})", "np.einsum('ij,j->j', {mat}, {vec})", "{boxes}[-1].v",
-        "{grid}[0][-1]",
-    ],
-    "mat": [
-        "({mat} + {vec})", "np.tanh({mat} * {mat})", "{mat}[::-1]", "{mat}.T.T", "{mat}.copy()", "({mat} * {num})",
-        "np.outer({mat}[:, 0], {vec})", "({mat} - {mat}.mean(axis=1, keepdims=True))",
-        "{mat}.reshape(-1).reshape(m.shape)",
-    ],
-    "num": [
-        "0.5", "-2.0", "SCALE", "TABLE[{int} % 3]", "{vec}.sum()", "{vec}[0]", "{vec}[-1]", "np.tanh({vec} @ {vec})",
-        "{mat}[0, -1]", "np.mean({mat})", "({num} * 0.5 + {num})", "math.sin({num})", "float({num})", "{pair}[1]",
-        "{dict}['k']", "{box!s}.total", "({num} if {bool} else {num})", "({int} * 0.5)", "{dict}.get('other', {num})",
-        "{blob}.sum()",
-    ],
-    "int": [
-        "0", "1", "2", "len(x)", "m.shape[0]", "len({list})", "({int} + 1)", "({int} // 2)", "({int} * {int} % 5)",
-        "min({int}, 2)", "({int} if {bool} else {int})", "{box!s}.calls", "int({bool})", "{blob}.ndim",
-        "{blob}.size % 4", "len({boxes})",
-    ],
-    "bool": [
-        "True", "({int} > {int})", "({int} == {int})", "(not {bool})", "({bool} and {bool})", "({bool} or {bool})",
-        "(0 < {int} <= 2)", "({vec}.ndim == 1)", "('v' in {dict})", "({opt!s} is None)", "(np.cos({num}) > 0.31234)",
-        "isinstance({thing}, np.ndarray)", "({blob}.shape == x.shape)", "('other' in {dict})",
-    ],
-    "opt": [
-        "None", "{vec}", "({vec} if {bool} else None)",
-    ],
-    "pair": [
-        "({vec}, {num})", "Pair({vec}, {num})", "{pair}[::-1][::-1]", "({pair} if {bool} else {pair})",
-    ],
-    "list": [
-        "[{vec}]", "[{vec}, {vec}]", "({list} + [{vec}])", "[each * 0.5 for each in {list}]", "list({list})",
-        "{list}[::-1]", "[{vec} * j for j in range({int} % 3 + 1)]", "[*{list}, {vec}]", "[row for row in {mat}]",
-        "{list}[:2]", "{grid}[-1]", "gather({vec}, {int} % 3, {list})",
-    ],
-    "dict": [
-        "{{'v': {vec}, 'k': {num}}}", "dict(v={vec}, k={num})", "{{**{dict}, 'k': {num}}}",
-    ],
-    "box": [
-        "Box({vec})", "{boxes}[0]", "({box} if {bool} else {box})",
-    ],
-    "fun": [
-        "np.sin", "np.negative", "(lambda u: u * 0.5 + {vec!s})", "(lambda u, k={num}: np.tanh(u * k))",
-        "(lambda u: u)", "functools.partial(blend, {vec})", "({fun} if {bool} else {fun})", "Affine({vec}, {num})",
-    ],
-    "blob": [
-        "{vec}", "{mat}", "{blob}.T", "np.tanh({blob})", "{blob}.reshape(-1)[:9]",
-        "np.stack([{blob!s}, {same}]).sum(axis=0)", "({blob} if {bool} else {blob})", "np.asarray({blob}.sum())",
-        "np.append({blob}.reshape(-1)[:5], {num})", "{blob}.reshape(1, -1)", "({blob} * {num})",
-    ],
-    "boxes": [
-        "[{box}]", "[{box!s}, {same}]", "[Box(each) for each in {list}[:3]]", "{boxes}[:2] + [{box}]",
-    ],
-    "grid": [
-        "[{list}]", "[{list!s}, {same}]", "[[each] for each in {list}[:3]]", "{grid}[:2] + [{list}]",
-    ],
-    "thing": [
-        "{int}", "{num}", "None", "'text'", "{vec}", "({thing} if {bool} else {thing})",
-    ],
-}  # fmt: skip
-ROUGH = {
-    "vec": [
-        "{vec}.astype(np.float32)", "({vec} * np.float32(2))", "np.maximum({vec}, {num})", "np.abs({vec})",
-        "np.sort({vec})", "({vec} > {num}) * 1.0", "{vec}[np.argsort({vec})]", "np.clip({vec}, -1, 1)",
-        "halve_in_place({vec})", "({vec} ** 2 % 3)", "sum(scaled({vec}, {int} % 3 + 1))",
-        "np.add({vec}, {vec}, out={vec!s})", "({vec} - np.arange(len(x)))", "(0.0 - {vec})", "next(noisy({list}))",
-        "np.random.default_rng({int} % 3).normal(size=len(x))",
-    ],
-    "num": [
-        "-0.0", "{vec!s}[{same} > 0].sum()", "max({num}, {num})", "{vec}.max()", "np.float32({num})", "abs({num})",
-    ],
-    "int": [
-        "int(np.argmax({vec}))", "len({vec!s}[{same} > 0])", 'len(f"{{{int!s}}}")',
-    ],
-    "bool": [
-        "({num} > {num})", "({vec} > 0).any()", "({vec!s} is {vec!s})", "any(each[0] > 0 for each in {list})",
-        "({list!s} is {list!s})", "({box!s} is {box!s})",
-    ],
-    "list": [
-        "list(map({fun}, {list}))", "list(scaled({vec}, 2))", "([{vec}] * 2)", "sorted({list}, key=np.sum)",
-        "list(noisy({list}))",
-    ],
-    "fun": [
-        "with_state({vec})", "{box!s}.push", "halve_in_place",
-    ],
-    "blob": [
-        "{blob}.astype(np.float32)", "({blob} > 0).astype(np.int8)", "{blob!s}[{same} > 0]", "({blob} * 2)",
-        "{blob}[..., None][..., 0]",
-    ],
-    "thing": [
-        "({thing}, {int})[:{int} % 3]", "nested({num}, {int} % 3)", "{pair}", "str({int})", "{bool}",
-    ],
-}  # fmt: skip
-SMOOTH_STATEMENTS = [
-    "{list!s}.append({vec})", "{list!s}[0] = {vec}", "{dict!s}['v'] = {vec}", "{dict!s}['k'] = {num}",
-    "{box!s}.v = {vec}", "{num!s} += {num}", "{int!s} = ({same} + {int}) % 7", "{vec!s}, {num!s} = {pair}",
-    "{vec!s}, *_ = {list}", "if {opt!s} is not None: {vec!s} = {first} * 0.5", "{box!s}.push({vec})",
-    "{vec!s} = {same} * 1.0; {same}[0] = {num}", "{vec!s} = {same} * 1.0; {same} += {vec}",
-    "assert {vec}.shape == x.shape", "{grid!s}[0].append({vec})", "{boxes!s}.append({box})", "{boxes!s}[-1].v = {vec}",
-    "if isinstance({thing!s}, np.ndarray): {vec!s} = {first} * 0.5",
-]  # fmt: skip
-ROUGH_STATEMENTS = [
-    "{vec!s}[0] = {num}", "{vec!s} += {vec}", "{vec!s}[1:] = {vec}[:-1]", "{mat!s}[0] *= {num}",
-    "{mat!s}[:, -1] = {num}", "{vec!s}[{same} < 0] = 0.0", "{list!s}[-1] += {vec}", "{dict!s}['v'] *= 0.5",
-    "{box!s}.v -= {num}", "{list!s} += [{vec}]", "if len({list!s}) > 1: {vec!s} = {first}.pop()",
-    "{list!s}.insert(0, {vec})", "{list!s}.reverse()", "print({int}, {bool})", "{dict!s}['other'] = {num}",
-    "{dict!s}.pop('other', None)", "{dict!s}.update(k={num})", "{vec}[n]", "{int} // n",
-    "if {bool} and n == 3: raise ValueError('planned')", "{vec!s}.fill({num})", "{fun}({vec})",
-    'print(f"{{{num!s}:.3f}}")', "{grid!s}[-1] = {list}", "{grid!s}[0][0] += 1",
-    "for item in noisy({list}): item *= 0.5", "{boxes!s}[0].calls += {int}", "{blob!s} *= 2",
-    "{list!s}[:] = {list}[:3]", "{dict!s}.setdefault('other', {num})",
-]  # fmt: skip
-FAULTS = [
-    "{vec} + np.ones(11)", "{mat} @ {mat}", "{mat}.reshape(11, -1)", "{vec}[:, 0]", "{mat}.sum(axis=2)", "{vec}[50]",
-    "np.concatenate([{vec}, {mat}])", "{mat} + {mat}.T", "np.stack([{vec}, {vec}[1:]])", "{vec} @ {mat}",
-    "{fun}({vec})[0, 0]",
-]  # fmt: skip
-_START = {
-    "vec": ["x", "m[0] * s"], "mat": ["m"], "num": ["s", "0.25"], "int": ["n", "1"], "bool": ["flag"], "opt": ["None"],
-    "pair": ["(x, s)"], "list": ["[x]", "[x * 2, m[-1]]"], "dict": ["{'v': x, 'k': s}"], "box": ["Box(x)"],
-    "fun": ["np.cos"], "blob": ["x * 1.0"], "boxes": ["[box_0]"], "grid": ["[list_0]"], "thing": ["None"],
-}  # fmt: skip
-_MORE = "{blob!s}, {thing!s}, {grid!s}, {boxes!s}[-1].v"
 SYMBOLIC = ("f64[N]", "f64[M, N]", "float", "int", "bool")
-
-
-def inputs(seed):
-    rng = np.random.default_rng(seed)
-    return [(rng.normal(size=4), rng.normal(size=(3, 4)), float(rng.normal()), n, flag) for n, flag in _CASES]
-
-
+_PARAMETERS = ("x", "m", "s", "n", "flag")
 _CASES = [(2, True), (0, False), (3, True), (1, False), (5, False)]
 
 
-def program(seed, smooth=False, faulty=False):
+@frozen
+class Sample:
+    seed: int
+    text: str
+    edges: list
+
+    @property
+    def stands_alone(self):
+        """Whether `main` depends only on its five arguments, so that its source and text IR can take its place."""
+        return not any(e.arguments or e.changes or e.context or e.state or e.has_errors for e in self.edges)
+
+    def inputs(self):
+        rng = np.random.default_rng(self.seed)
+        return [(rng.normal(size=4), rng.normal(size=(3, 4)), float(rng.normal()), n, flag) for n, flag in _CASES]
+
+
+def kinds_for(seed):
+    """One program in four is ordinary throughout. The others mix in up to three kinds."""
+    pick = random.Random(f"kinds {seed}")
+    return pick.sample(list(KINDS), pick.choice([0, 0, 1, 1, 1, 2, 2, 3]))
+
+
+def program(seed, kinds=(), smooth=False, faulty=False):
     """A `smooth` program gives a float that can be differentiated. A `faulty` one has a line marked `# fault`."""
-    return _Writer(random.Random(seed), smooth).program(faulty)
+    pick = random.Random(seed)
+    usable = [[edge for edge in KINDS[kind] if edge.statements(smooth)] for kind in kinds]
+    edges = [pick.choice(choices) for choices in usable if choices]
+    parameters = ", ".join([*_PARAMETERS, *(name for edge in edges for name in edge.arguments)])
+    own = [
+        *(edge.definitions.strip() for edge in edges if edge.definitions),
+        "\n".join([f"def main({parameters}):", *Writer(pick, smooth, edges).body(faulty)]),
+        _caller(pick, edges),
+        f"def state():\n    return [{', '.join(part for edge in edges for part in edge.state)}]\n",
+    ]
+    return Sample(seed, _with_definitions("\n\n\n".join(own)), edges)
 
 
-def with_prelude(main):
-    """The function after those definitions of the prelude that it uses."""
-    imports, *definitions = PRELUDE.strip().split("\n\n\n")
-    names = {*re.findall(r"\w+", main), *(["pong"] if "ping" in main else [])}
-    used = [text for text in definitions if re.search(r"(?:def|class) (\w+)", text)[1] in names]
-    return "\n\n\n".join([imports, *used, main])
+def _caller(pick, edges):
+    lines = [edge.setup for edge in edges if edge.setup]
+    for edge in edges:
+        for n, _ in _CASES[1:]:
+            if edge.changes and pick.random() < 0.6:
+                lines.append(f"if n == {n}: {pick.choice(edge.changes)}")
+    arguments = ", ".join([*_PARAMETERS, *(value for edge in edges for value in edge.arguments.values())])
+    contexts = ", ".join(edge.context for edge in edges if edge.context)
+    lines.append((f"with {contexts}: " if contexts else "") + f"return function({arguments})")
+    return "\n    ".join([f"def call(function, {', '.join(_PARAMETERS)}):", *lines])
 
 
-class _Slot:
-    def __init__(self, writer, sort, depth, chosen):
-        self.writer, self.sort, self.depth, self.chosen = writer, sort, depth, chosen
-
-    def __format__(self, spec):
-        return self.writer.expression(self.sort, self.depth)
-
-    def __str__(self):
-        self.chosen.append(self.writer.variable(self.sort))
-        return self.chosen[-1]
-
-
-class _Slots(dict):
-    """{same} is the variable that was chosen last, and {first} the one that was chosen first."""
-
-    def __init__(self, writer, depth):
-        self.writer, self.depth, self.chosen = writer, depth, []
-
-    def __missing__(self, sort):
-        if sort in ("same", "first"):
-            return self.chosen[-1 if sort == "same" else 0]
-        return _Slot(self.writer, sort, self.depth, self.chosen)
-
-
-class _Writer:
-    def __init__(self, pick, smooth):
-        self.pick, self.smooth = pick, smooth
-        self.variables = {sort: [f"{sort}_{i}" for i in range(len(values))] for sort, values in _START.items()}
-        self.serial = 0
-        self.callable = True  # a function's body calls no function variable, which could be the function itself
-
-    def variable(self, sort):
-        return self.pick.choice(self.variables[sort])
-
-    def fill(self, template, depth):
-        return template.format_map(_Slots(self, depth))
-
-    def expression(self, sort, depth):
-        if depth <= 0 or self.pick.random() < 0.3:
-            return self.variable(sort) if sort != "fun" or self.callable else "np.sin"
-        rough = not self.smooth and sort in ROUGH and self.pick.random() < 0.25
-        return f"({self.fill(self.pick.choice((ROUGH if rough else SMOOTH)[sort]), depth - 1)})"
-
-    def fresh(self, stem):
-        self.serial += 1
-        return f"{stem}{self.serial}"
-
-    def block(self, depth, looping, returns, count=None, **visible):
-        for sort, name in visible.items():
-            self.variables[sort].append(name)
-        lines = [
-            line for _ in range(count or self.pick.randint(1, 3)) for line in self.statement(depth, looping, returns)
-        ]
-        for sort in visible:
-            self.variables[sort].pop()
-        return ["    " + line for line in lines]
-
-    def statement(self, depth, looping, returns):
-        roll = self.pick.random()
-        if roll < 0.35 and depth:
-            return self.compound(depth - 1, looping, returns)
-        if roll < 0.42 and looping:
-            return [self.fill("if {bool}: " + self.pick.choice(["break", "continue"]), 2)]
-        if roll < 0.44:
-            return [self.fill("if {bool}: return ", 2) + returns()]
-        if roll < 0.7:
-            rough = not self.smooth and self.pick.random() < 0.6
-            return [self.fill(self.pick.choice(ROUGH_STATEMENTS if rough else SMOOTH_STATEMENTS), 2)]
-        sort = self.pick.choice([*_START, "vec", "vec", "vec"])
-        return [f"{self.variable(sort)} = {self.expression(sort, 3)}"]
-
-    def compound(self, depth, looping, returns):
-        def body(looping=looping, **visible):
-            return self.block(depth, looping, returns, **visible)
-
-        i, row = self.fresh("i"), self.fresh("row")
-        match self.pick.randrange(9 if self.smooth else 12):
-            case 0 | 1:
-                return [self.fill("if {bool}:", 2), *body(), *(["else:", *body()] if self.pick.random() < 0.6 else [])]
-            case 2 | 3:
-                count = self.pick.choice(["n", "2", "5", "len(x)", "1, n", "23" if depth == 0 else "3"])
-                return [
-                    f"for {i} in range({count}):",
-                    *body(True, int=i),
-                    *(["else:", *body()] if self.pick.random() < 0.2 else []),
-                ]
-            case 4:
-                return [
-                    self.fill(f"for {row} in " + self.pick.choice(["{list}[:3]", "{mat}", "({vec}, {vec})"]) + ":", 1),
-                    *body(True, vec=row),
-                ]
-            case 5:
-                header = self.pick.choice(
-                    ["enumerate({list}[:3])", "zip(range(n), {mat})", "enumerate(reversed({list}[:4]))"]
-                )
-                return [self.fill(f"for {i}, {row} in {header}:", 1), *body(True, int=i, vec=row)]
-            case 6:
-                return [f"{i} = 0", f"while {i} < {self.pick.choice(['n', '3'])}:", f"    {i} += 1", *body(True)]
-            case 7 | 8:
-                return self.function(depth, row)
-            case 9:
-                caught = self.pick.choice(["IndexError", "(ValueError, ZeroDivisionError)", "Exception"])
-                extra = self.pick.choice([[], ["else:"], ["finally:"]])
-                risky = self.fill(self.pick.choice(["    {vec}[n]", "    {int} // n", "    {vec} + np.ones(n + 1)"]), 1)
-                handlers = [f"except {caught}:", *body(), *(extra and [*extra, *body()])]
-                return ["try:", *body(), risky, *body(), *handlers]
-            case 10:
-                manager = self.pick.choice(["np.errstate(all='ignore')", "contextlib.suppress(IndexError)"])
-                return [f"with {manager}:", *body(), self.fill("    {vec}[n]", 1), *body()]
-        return [
-            self.fill("match {int}, {opt}:", 1),
-            "    case (0 | 1, None):",
-            *("    " + line for line in body()),
-            f"    case (_, np.ndarray() as {row}):",
-            *("    " + line for line in body(vec=row)),
-        ]
-
-    def function(self, depth, parameter):
-        name, outer = self.fresh("inner"), self.callable
-        self.callable = False
-        shared = ", ".join(name for names in self.variables.values() for name in names)
-        self.variables["vec"].append(parameter)
-        body = self.block(depth, False, lambda: self.expression("vec", 1))
-        result = self.expression("vec", 2)
-        self.variables["vec"].pop()
-        self.callable = outer
-        return [
-            f"def {name}({parameter}):",
-            f"    nonlocal {shared}",
-            *body,
-            f"    return {result}",
-            self.fill(self.pick.choice([f"{{vec!s}} = {name}({{vec}})", f"{{vec!s}} = twice({name}, {{vec}})"]), 1),
-        ]
-
-    def program(self, faulty):
-        def returned():
-            if self.smooth:
-                return self.fill(
-                    "np.sum(np.sin({vec!s})) + np.sin({num!s}) + np.sum(np.sin({list!s}[-1] + {mat!s}))", 0
-                )
-            return self.fill(
-                "{vec!s}, {vec!s}, {mat!s}, {num!s}, {int!s}, {list!s}, {dict!s}, {opt!s}, {box!s}.v, " + _MORE, 0
-            )
-
-        lines = [f"    {sort}_{i} = {value}" for sort, values in _START.items() for i, value in enumerate(values)]
-        lines += self.block(2, False, returned, self.pick.randint(1, 6))
-        if faulty:
-            lines.append("    " + self.fill(self.pick.choice(FAULTS), 1) + "  # fault")
-        return with_prelude("\n".join(["def main(x, m, s, n, flag):", *lines, f"    return {returned()}", ""]))
+def _with_definitions(text):
+    """The text after those of the ordinary definitions that it uses."""
+    imports, *definitions = ordinary.DEFINITIONS.strip().split("\n\n\n")
+    names = {*re.findall(r"\w+", text), *(["pong"] if "ping" in text else [])}
+    used = [each for each in definitions if re.search(r"(?:def|class) (\w+)", each)[1] in names]
+    return "\n\n\n".join([imports, *used, text])
