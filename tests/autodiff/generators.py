@@ -233,6 +233,21 @@ def with_branches(x, ws):
 
 
 @case
+def yielding_in_both_branches(x, ws):
+    def picked(h):
+        for _ in range(30):
+            if h[0] > 0:
+                h = np.cos(h)
+                yield h
+            else:
+                yield h * x
+                h = np.sin(h)
+        yield h
+
+    return sum(a @ b for a, b in zip(picked(x), picked(x @ ws[0])))
+
+
+@case
 def in_a_pipeline(x, ws):
     rows = (row * x for w in ws for row in w)
     large = (np.exp(row) for row in rows if row.sum() > 0)

@@ -165,12 +165,21 @@ class Continuations:
             copy.results = tuple([Result(copy, each.name, None, each.span) for each in node.results])
             copies.update(zip(node.results, copy.results))
             target.body.append(copy)
+            if _never_completes(copy):  # each way through it has come to a yield
+                _add(target, span, core.unreachable)
+                break
         return target
 
     def _copy_region(self, region: Graph, copies: dict[Node, Node], entered: set[Apply]) -> Graph:
         target = Graph()
         copies.update({each: target.add_parameter(each.name, None, each.span) for each in region.parameters})
         return self._copy(region.body, target, copies, entered)
+
+
+def _never_completes(node: Apply) -> bool:
+    if node.primitive is core.loop:
+        return not any(exits_of(node.regions[0], core.break_))
+    return node.primitive is core.cond and all(region.exit.primitive is not core.yield_ for region in node.regions)
 
 
 def _left_by(node: Apply) -> Apply | None:
