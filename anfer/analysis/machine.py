@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -412,14 +413,15 @@ class Machine:
         return ANY if slot.wild else value
 
     def give_up_variables(self, namespace: Namespace, names: Collection[str | None]) -> None:
-        """Unknown code may rebind those of these that hold data. None stands for all."""
+        """Unknown code may rebind these; None stands for all. Only a running module's functions are ever replaced."""
+        is_module = type(namespace.real) is ModuleType
         slots = [
             namespace.slot(name) for name in (namespace.names() if names else ()) if None in names or name in names
         ]
         steady = False
         for slot in slots:
             first = self.first_value(slot)
-            if not slot.wild and (slot.volatile or (first and is_data(first.type))):
+            if not slot.wild and (slot.volatile or (first and (is_module or is_data(first.type)))):
                 self.escape(self.read_slot(slot))
                 steady |= not slot.volatile
                 slot.volatile = slot.wild = True

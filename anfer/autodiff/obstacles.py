@@ -1,6 +1,7 @@
 """Refusing a gradient at the first place that it cannot pass."""
 
 from anfer.analysis.effects import may_raise
+from anfer.analysis.exposure import arrays_in
 from anfer.analysis.functions import Closure
 from anfer.analysis.notation import describe
 from anfer.analysis.traps import has_traps, may_trap
@@ -15,7 +16,7 @@ from anfer.autodiff.roles import Role, callee_of, gives_its_own_items
 from anfer.autodiff.sharing import Group
 from anfer.ir import core
 from anfer.ir.errors import refusal
-from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.graph import Apply, Graph, Node, functions
 
 _ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
 
@@ -71,9 +72,22 @@ def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
     given = [(arg, part) for arg in activity.sharing.leaves(unknown.args) for part in inside(arg.type)]
     if any(arg in activity and (part.mutable or getattr(part, "kind", None) is Cell) for arg, part in given):
         return True
+    if any(type(part) is Closure and _may_write_to_captures(part) for _, part in given):
+        return True
     reads = (node for node in activity.sharing.facts if node.primitive is core.load_global)
     runs_users_code = any(type(part) in (Closure, Instance) for _, part in given)
     return runs_users_code and any(activity.place(node) in activity.useful for node in reads)
+
+
+def _may_write_to_captures(callback: Closure) -> bool:
+    """Unknown code may run it long after it got it, so the arrays that it holds cannot be checked around the call."""
+    nodes = (node for function in functions(callback.graph) for node in function.walk())
+    return bool(arrays_in(callback)) and any(
+        node.primitive.key in (keys.STORE, *keys.IN_PLACE)
+        or node.primitive.name in ("fill", "copyto", "put", "at")
+        or "out" in node.keywords
+        for node in nodes
+    )
 
 
 def _may_be_active_array(activity: Activity, node: Node) -> bool:

@@ -23,6 +23,7 @@ from anfer.analysis.namespaces import Slot
 from anfer.analysis.values import ANY, Array, Instance, Opaque, Ref, Value
 from anfer.frontend.live_classes import LiveClass
 from anfer.frontend.live_scopes import LiveModule
+from anfer.frontend.mentions import mentions_of
 from anfer.frontend.reach import Reach, hooks
 
 if TYPE_CHECKING:
@@ -37,10 +38,10 @@ def address_of(value: Value) -> Ref | None:
 
 def rebinds(reach: Reach, home: LiveModule | LiveClass, name: str) -> bool:
     if isinstance(home, LiveClass):
-        return reach.rebinds_attribute(name, home.real) and not is_definition(home.current(name))
-    return name in reach.variables or (
-        reach.may_assign_in(home.contents, name) and not is_definition(home.current(name))
-    )
+        assigned = name in reach.attributes or (reach.assigns_any_name and not is_definition(home.current(name)))
+        return assigned and id(home.real) in reach.objects
+    is_module = type(home.current(name)) is types.ModuleType  # lowering has already resolved most of those
+    return name in reach.variables or (reach.may_assign_in(home.contents, name) and not is_module)
 
 
 def reads(reach: Reach, home: LiveModule | LiveClass, name: str) -> bool:
@@ -95,6 +96,8 @@ class Exposer:
                 tracked[id(real)] = tracked[id(getattr(real, "__dict__", real))] = real
             elif is_foreign_constant(value):
                 constants.append(real)
+        if engine.exposure.has_run:
+            constants += [each.__globals__ for each in self.world.graphs if mentions_of(each.__code__).reflects]
         learnt = self._separate_fields(engine)
         is_users = self.world.is_users
         walks = [Reach(is_users, constants, limits.LIBRARY_OBJECTS), Reach(is_users, data, limits.REACHED_OBJECTS)]

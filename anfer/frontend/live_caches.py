@@ -42,12 +42,13 @@ class LiveCache:
         if info.currsize > limits.CACHED_RESULTS:
             return None
         parts = gc.get_referents(self.wrapper)
-        table = [part for part in parts if type(part) is dict and part is not vars(self.wrapper)][-1]
+        end = max(at for at, part in enumerate(parts) if type(part) is dict and part is not vars(self.wrapper))
+        table = parts[end]
         if info.maxsize is None:
             return list(table.items())
         # A bounded cache keeps its results in a linked list, and shows each between its key and the class of a link.
         link = next(map(type, table.values()), None)
-        entries = [(parts[at - 2], parts[at - 1]) for at, part in enumerate(parts) if link and part is link]
+        entries = [(parts[at - 2], parts[at - 1]) for at, part in enumerate(parts[:end]) if link and part is link]
         return entries if len(entries) == len(table) else None
 
 

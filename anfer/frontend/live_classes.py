@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import collections
+import copyreg
 import dataclasses
 import functools
 import inspect
@@ -96,6 +97,8 @@ def _has_subclasses(real: type) -> bool:
 def live_class(world: LiveWorld, real: type) -> LiveClass | None:
     """The class as a namespace, if it is the user's and all that it defines or inherits is modelled."""
     if type(real) not in (type, abc.ABCMeta) or is_immutable(real) or not world.is_users(real.__module__):
+        return None
+    if real in copyreg.dispatch_table:  # then `copy` runs a function that the class does not show
         return None
     is_tuple, own = issubclass(real, tuple), vars(real)
     ancestors = [base for base in real.__mro__ if base not in _PLAIN_BASES and base is not tuple]

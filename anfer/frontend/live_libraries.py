@@ -68,6 +68,7 @@ class Libraries:
         library = self.of(module)
         if name in library.contents and fixed_attribute(module, name) is MISSING and module.__name__ != "builtins":
             return None
+        library.slot(name).shared = True  # the library may call what it is given
         self._unfix([library.slot(name)], wild=False)
         return library.slot(name)
 

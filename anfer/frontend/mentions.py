@@ -9,6 +9,9 @@ from attrs import Factory, astuple, define
 
 EVALUATORS = frozenset({"globals", "exec", "eval"})
 
+# Each of these sets of names spells a way to find a module's globals, or its classes, at run time.
+_LOOKUPS = ({"sys", "modules"}, {"__globals__"}, {"f_globals"}, {"__subclasses__"}, {"patch", "__name__"})
+
 
 @define
 class Mentions:
@@ -23,8 +26,7 @@ class Mentions:
     @property
     def reflects(self) -> bool:
         """Whether it may read or rebind any global, without naming it."""
-        by_attribute = {"sys", "modules"} <= self.names or not self.names.isdisjoint(("__globals__", "f_globals"))
-        return by_attribute or not self.globals.isdisjoint(EVALUATORS)
+        return any(names <= self.names for names in _LOOKUPS) or not self.globals.isdisjoint(EVALUATORS)
 
 
 _KNOWN: weakref.WeakKeyDictionary[types.CodeType, Mentions] = weakref.WeakKeyDictionary()
@@ -55,7 +57,7 @@ def _scan(code: types.CodeType) -> Mentions:
                 found.attributes.add("shape")
     for inner in code.co_consts:
         if type(inner) is types.CodeType:
-            for ours, theirs in zip(astuple(found, False), astuple(mentions_of(inner), False)):
+            for ours, theirs in zip(astuple(found, recurse=False), astuple(mentions_of(inner), recurse=False)):
                 ours |= theirs
     return found
 

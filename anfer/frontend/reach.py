@@ -5,9 +5,13 @@ Data is followed as the garbage collector follows it, and the user's code by the
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # `signal` makes an enum of each answer, which is slow
+import contextvars
+import copyreg
 import gc
 import io
 import sys
+import threading
 import types
 import warnings
 import weakref
@@ -32,9 +36,14 @@ _ANY_ATTRIBUTE = frozenset({"getattr", "setattr", "delattr", "vars", "__dict__"}
 
 
 def hooks() -> list[Any]:
-    """What any library may call without being given it."""
-    handlers = getattr(sys.modules.get("logging"), "_handlerList", ())
-    return [sys.stdout, sys.stderr, sys.stdin, warnings.showwarning, np.geterrcall(), *handlers]
+    """What may run without being called, or be called by any library without being given to it."""
+    found = [sys.stdout, sys.stderr, sys.stdin, warnings.showwarning, np.geterrcall()]
+    found += filter(callable, map(_signal.getsignal, range(1, _signal.NSIG)))
+    if threading.active_count() > 1:
+        found += [thread for thread in threading.enumerate() if thread is not threading.current_thread()]
+    if logging := sys.modules.get("logging"):
+        found += [logging.getLogRecordFactory(), *logging._handlerList]
+    return found
 
 
 class Reach:
@@ -65,13 +74,11 @@ class Reach:
 
     def may_assign_in(self, module: object, name: str) -> bool:
         """Whether a variable may be bound from outside its module."""
-        return id(module) in self.objects or (id(module) in self._modules and self._assigns(name))
+        return id(module) in self.objects or (id(module) in self._modules and name in self.attributes)
 
-    def rebinds_attribute(self, name: str, cls: type) -> bool:
-        return id(cls) in self.objects and self._assigns(name)
-
-    def _assigns(self, name: str) -> bool:
-        return name in self.attributes or not self.names.isdisjoint(("setattr", "delattr"))
+    @property
+    def assigns_any_name(self) -> bool:
+        return not self.names.isdisjoint(("setattr", "delattr"))
 
     @property
     def reshapes(self) -> bool:
@@ -116,7 +123,10 @@ class Reach:
                 self._opened.append(contents)
             return ()
         if issubclass(kind, type):
-            return None if self.is_users(real.__module__, None) else ()
+            is_users = self.is_users(real.__module__, None)
+            return [copyreg.dispatch_table.get(real), *gc.get_referents(real)] if is_users else ()
+        if kind is contextvars.ContextVar:
+            return [real.get(None)]
         if issubclass(kind, np.ndarray):
             plain = np.ndarray.view(real, np.ndarray)
             return [*gc.get_referents(real), *(plain.ravel().tolist() if plain.dtype.hasobject else ())]

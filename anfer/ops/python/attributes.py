@@ -170,6 +170,9 @@ def _static(engine: Engine, owner: Value, name: str) -> Node | None:
 
 def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     (owner,) = args
+    if name == "resize" and (type(owner.type) is Array or owner.type is Const(np.ndarray)):
+        engine.exposure.reshapes = True
+        raise Unknown("resize is called out of sight")
     if name == "__dict__" and type(owner.type) is Scope:
         engine.assign_blindly(owner, None)
     if static := _static(engine, owner.type, name):
