@@ -181,7 +181,7 @@ class PathEditor:
             case ast.ClassDef(name, body=body):
                 members = Scope(scope.module, scope.source, {}, scope, scope.calls)
                 yield from self._block(body, members)
-                for method in members.variables.values():
+                for method in list(members.variables.values()):
                     self._call_blindly(method)
                 scope.variables[name] = UNKNOWN
             case _:

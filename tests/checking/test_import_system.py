@@ -202,6 +202,17 @@ SEARCHES = {
         near = 1
         --- util.py
     """,
+    "a method edits the path and rebinds a global": """
+        import sys
+        class Setup:
+            def run(self):
+                global done
+                done = sys.path.append("lib")
+        import helper
+        helper.ROW + np.ones(3)  # ! broadcast
+        --- helper.py
+        ROW = np.ones(2)
+    """,
     "an archive": """
         import sys, zipfile
         with zipfile.ZipFile("lib.zip", "w") as archive:
