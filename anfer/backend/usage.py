@@ -53,6 +53,8 @@ class Usage:
         users = self.users
         for node in region.body:
             primitive, args = node.primitive, self.operands(node)
+            for result in node.results:  # nothing flows into it if folding has removed a loop's only `break`
+                self._inflows.setdefault(result, [])
             if primitive in IDENTITIES:
                 value = self.same[node] = args[IDENTITIES[primitive]]
                 if node.name:

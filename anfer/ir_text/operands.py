@@ -74,6 +74,8 @@ def _has_right_operands(node: Apply) -> bool:
         return False
     if node.primitive is core.make_tuple and type(node.type) is Items and len(node.type.items) != len(node.args):
         return False
+    if _form(node.primitive) == "format" and node.args[1].type.value not in ("", "a", "r", "s"):
+        return False
     count = len(node.args) - len(node.keywords)
     if type(node.primitive.spelling) is spelling.Method and not count:
         return False

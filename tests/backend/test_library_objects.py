@@ -53,7 +53,6 @@ REBUILT = {
     "collections.deque([1, 2], maxlen=2)": "P.append(x), list(P)",
     "collections.defaultdict(list, a=[1])": "P['a'], P['b']",
     "collections.Counter('aab')": "P.most_common(1)",
-    "knot()": "P['self']['self']['size'] * x",
     "types.SimpleNamespace(a=2.0)": "P.a * x",
     "array.array('d', [1.5])": "P[0] * x",
     "bytearray(b'ab')": "P[0] * x",
@@ -88,6 +87,14 @@ def from_source(program):
 def test_it_is_made_again(module_of, made, read_back):
     program, original = program_for(module_of, made, REBUILT[made])
     assert repr(read_back(program)(1.0)) == repr(original(1.0))
+
+
+def test_only_source_can_hold_an_object_that_holds_itself(module_of):
+    program, _ = program_for(module_of, "knot()", "P")
+    node = from_source(program)(1.0)
+    assert node["self"] is node and node["size"] == 2
+    with pytest.raises(anfer.AnferError, match="no name"):
+        anfer.parse_ir(str(program))(1.0)
 
 
 @pytest.mark.parametrize("made", ["threading.Lock()", "(n for n in [1])", "np.vectorize(eval('lambda a: a'))"])

@@ -23,6 +23,7 @@ def test_mutated_texts():
         "tuple_getitem(x)",
         "make_slice(1, 2)",
         "make_dict(x)",
+        "format_value(x, 'z', '')",
         "unpack(x, x)",
         "load_global(x)",
         "list_spread(x, **('**',))",
@@ -31,3 +32,20 @@ def test_mutated_texts():
 def test_wrong_operands_are_refused_at_their_line(application):
     with pytest.raises(anfer.AnferError, match=r":4:.* cannot take the operands"):
         anfer.parse_ir(f"anfer_ir(1)\n\ndef main(x: f64[3]):\n    y: f64[3] = {application}\n    return_(y)\n")
+
+
+def test_a_loop_whose_only_break_is_folded_away():
+    text = """anfer_ir(1)
+def main(n: int):
+    def body(k: int):
+        def then():
+            yield_()
+        def otherwise():
+            break_(k)
+        cond(True)[then, otherwise]
+        continue_(k)
+    last: int
+    [last] = loop(n)[body]
+    return_(last)
+"""
+    assert not is_refused(text)
