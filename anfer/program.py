@@ -11,7 +11,7 @@ from typing import Any
 from attrs import evolve
 
 from anfer import limits
-from anfer.analysis.engine import working
+from anfer.analysis.jobs import note_held, working
 from anfer.analysis.values import Value
 from anfer.backend.definitions import parameter_names
 from anfer.backend.module import Module
@@ -56,6 +56,8 @@ class Program:
     ) -> None:
         self.graph, self.result, self.original = graph, result, original
         self.reliance = reliance or Reliance([parameter.type for parameter in graph.parameters])
+        if self.reliance.typed:
+            note_held([*[value for _, value in self.reliance.typed], *self.reliance.contents.values()])
         self.report: Any = None  # what the optimizer did
         self.several_results = several_results  # its IR returns the items of a tuple separately, where it can
         self._outside, self._remake = outside or Outside(), remake

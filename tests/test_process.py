@@ -207,3 +207,12 @@ def test_a_rebound_global_frees_its_arrays(module_of, wrap):
         arrays.append(weakref.ref(module.W))
         assert function(np.ones(3)) == 3 * size
     assert count_alive(arrays) <= 3
+
+
+def test_large_arrays_do_not_wait_for_the_collector(module_of, monkeypatch):
+    monkeypatch.setattr(limits, "UNCOLLECTED_BYTES", 20_000)
+    make, arrays = module_of(HOLDERS).closure, []
+    for _ in range(20):
+        arrays.append(weakref.ref(w := np.ones(1000)))
+        anfer.jit(make(w))(1.0)
+    assert sum(array() is not None for array in arrays) <= 4

@@ -2,18 +2,21 @@
 
 import contextlib
 import gc
+import math
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from anfer import limits
 from anfer.analysis import caches
+from anfer.analysis.values import Array, Value, inside
 from anfer.locks import around_fork
 
 _OLDEST_GENERATION = 2
 _lock = threading.RLock()
 _settings: list[tuple[bool, int]] = []  # for each nested job, whether the collector ran before, and the recursion limit
+_bytes_held = 0  # by the programs that were made since the last full collection
 
 
 @contextlib.contextmanager
@@ -30,6 +33,16 @@ def working() -> Iterator[None]:
             if len(_settings) == 1:
                 caches.job_ended(gc.get_count()[0] - objects)
             _restore_settings()
+    if _bytes_held > limits.UNCOLLECTED_BYTES and gc.isenabled():
+        gc.collect()
+
+
+def note_held(values: Iterable[Value]) -> None:
+    """A dropped program frees its arrays only in a full collection, which Python schedules with no regard to bytes."""
+    global _bytes_held
+    for part in (part for value in values for part in inside(value)):
+        if type(part) is Array and part.dtype is not None:
+            _bytes_held += math.prod([size for size in part.shape or () if isinstance(size, int)]) * part.dtype.itemsize
 
 
 def _restore_settings() -> None:
@@ -44,9 +57,11 @@ def _restore_settings() -> None:
 
 def _before_collection(phase: str, details: dict[str, Any]) -> None:
     """A full collection should find the functions that the user has dropped, and the arrays that they hold."""
+    global _bytes_held
     if phase == "start" and details["generation"] == _OLDEST_GENERATION and _lock.acquire(blocking=False):
         try:
             if not _settings:
+                _bytes_held = 0
                 caches.forget_users_objects()
         finally:
             _lock.release()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from anfer.analysis.namespaces import Slot
 from anfer.analysis.values import UNBOUND, members
 from anfer.backend import forms
 from anfer.backend.code import (
@@ -17,6 +18,7 @@ from anfer.backend.code import (
 )
 from anfer.backend.lowering import Lowering, is_heavy, lowers
 from anfer.ir import core
+from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ops.python.definitions import define_class
 from anfer.ops.python.releasing import release
@@ -101,14 +103,20 @@ def _release(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
         cx.block.append(Copy([(variable, Expression([variable]))], stored=True))
 
 
+def _slot(node: Apply) -> Slot:
+    if type(slot := getattr(node.args[0], "value", None)) is not Slot:  # text IR cannot name a closure's variable
+        raise refusal("unsupported", "a variable that has no name to import it by cannot be written", node.span)
+    return slot
+
+
 @lowers(core.load_global)
 def _load_global(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
-    cx.assign(node, Expression([cx.module.load(args[0].value, node.span)]))  # type: ignore[attr-defined]
+    cx.assign(node, Expression([cx.module.load(_slot(node), node.span)]))
 
 
 @lowers(core.store_global)
 def _store_global(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
-    place = cx.module.place(args[0].value, node.span)  # type: ignore[attr-defined]
+    place = cx.module.place(_slot(node), node.span)
     if place.isidentifier():
         cx.rebound_globals[place] = None
     if type(args[1]) is Constant and args[1].value is core.UNBOUND:
