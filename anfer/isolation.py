@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.exposure import is_foreign, is_foreign_constant, runs_unknown_code
 from anfer.analysis.values import ANY
-from anfer.frontend.exposing import is_definition, refutes
+from anfer.frontend.exposing import budgets, is_definition, refutes
 from anfer.frontend.live import LiveWorld
 from anfer.frontend.reach import Reach, hooks
 from anfer.guards import UNKNOWN_OBJECTS, Notes
@@ -23,6 +22,8 @@ class Isolation:
         self.is_users, self.fixed = world.is_users, fixed
         self.exposed = {*engine.exposure.objects, *(at for at, contents in engine.heap.base.items() if contents is ANY)}
         self.reshapes = engine.exposure.reshapes
+        fixed_budget, self.budget = budgets(engine)
+        self.fixed_budget = fixed_budget + self.budget  # the analysis counted some of these objects among the others
         self.steady, self.wild = world.exposer.variables(wild=False), world.exposer.variables(wild=True)
         self._latest: tuple[list[int], Reach] | None = None  # the walk from the fixed objects, and its links
 
@@ -40,14 +41,14 @@ class Isolation:
 
     def holds(self, notes: Notes) -> bool:
         roots = [*notes.get(UNKNOWN_OBJECTS, ()), *(home.current(slot.name) for home, slot in self.wild)]
-        walks = [self._fixed_walk(), *([Reach(self.is_users, roots, limits.REACHED_OBJECTS)] if roots else ())]
+        walks = [self._fixed_walk(), *([Reach(self.is_users, roots, self.budget)] if roots else ())]
         return all(self._allows(walk, notes) for walk in walks)
 
     def _fixed_walk(self) -> Reach:
         """A library's own state is large and seldom changes, so the walk is kept until one of its links does."""
         roots, latest = [*self.fixed, *hooks()], self._latest
         if latest is None or latest[0] != [*map(id, roots), *latest[1].links()]:
-            walk = Reach(self.is_users, roots, limits.LIBRARY_OBJECTS)
+            walk = Reach(self.is_users, roots, self.fixed_budget)
             latest = self._latest = [*map(id, roots), *walk.links()], walk
         return latest[1]
 

@@ -77,7 +77,9 @@ PYTHON_BLOCKS = 20
 # The walk from the objects that the analysis does not model, to what they can reach.
 REACHED_OBJECTS = 4000  # from data, at each call of a program. Past it, unknown code may change every older object
 LIBRARY_OBJECTS = 200_000  # from the state of libraries, which is walked again only when it changes
+GUARDED_OBJECTS = 1000  # both of those, for a program with no gradient, which loses little by knowing less
 REFERENCES_PER_OBJECT = 25  # on average, so that long lists of numbers and strings count too
+CONTAINED_OBJECTS = 500  # in a container of `collections` or a namespace that is modelled. Each call checks them all
 CACHED_RESULTS = 512  # entries of a `functools.cache` that are looked at
 
 # Compiled programs.

@@ -33,7 +33,7 @@ from anfer.analysis.lattice import erase, is_ragged, join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.store import State
 from anfer.analysis.traps import may_trap, sets_traps
-from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Scope, Union, Value, inside, members
+from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, inside, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Effects, Primitive
@@ -310,9 +310,8 @@ class Engine(Machine):
     def _give_up(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords, reason: str) -> Node:
         operands = [arg.type for arg in args]
         effects = primitive.effects
-        for arg in args[1:] if getattr(effects, "opaque", False) else ():
-            if type(arg.type) is Scope:
-                self.assign_blindly(arg, None)
+        if getattr(effects, "opaque", False):
+            self.hand_over_namespaces(operands[1:])
         if isinstance(effects, Effects) and not (effects.writes or effects.aliases or effects.world or keywords):
             # The operation leaves a container as it is, though its result may hold the items.
             operands = [self._contents_of_container(operand) for operand in operands]

@@ -25,6 +25,7 @@ from anfer.analysis.values import (
     UNBOUND,
     Array,
     Cell,
+    Const,
     Many,
     Opaque,
     Ref,
@@ -362,6 +363,13 @@ class Machine:
                 self.exposure.reshapes |= self.frame.foreign
                 self._blur_given_arrays()
 
+    def hand_over_namespaces(self, arguments: Sequence[Value]) -> None:
+        """Unknown code may assign the data of a class or a module that it is given, and any member named beside it."""
+        named = {each.value for each in arguments if type(each) is Const and type(each.value) is str}
+        for scope in (each for each in arguments if type(each) is Scope):
+            self.give_up_variables(scope.namespace, {None})
+            self.give_up_variables(scope.namespace, named, definitions=True)
+
     def _blur_given_arrays(self) -> None:
         self.events += 1
         for array in self.exposure.arrays:
@@ -412,16 +420,16 @@ class Machine:
             self.lose(f"{slot.name} may be rebound by code that is not followed")
         return ANY if slot.wild else value
 
-    def give_up_variables(self, namespace: Namespace, names: Collection[str | None]) -> None:
-        """Unknown code may rebind these; None stands for all. Only a running module's functions are ever replaced."""
-        is_module = type(namespace.real) is ModuleType
+    def give_up_variables(self, namespace: Namespace, names: Collection[str | None], definitions: bool = False) -> None:
+        """Unknown code may rebind these; None stands for all. Definitions stay, except in a running module."""
+        definitions |= type(namespace.real) is ModuleType
         slots = [
             namespace.slot(name) for name in (namespace.names() if names else ()) if None in names or name in names
         ]
         steady = False
         for slot in slots:
             first = self.first_value(slot)
-            if not slot.wild and (slot.volatile or (first and (is_module or is_data(first.type)))):
+            if not slot.wild and (slot.volatile or (first and (definitions or is_data(first.type)))):
                 self.escape(self.read_slot(slot))
                 steady |= not slot.volatile
                 slot.volatile = slot.wild = True

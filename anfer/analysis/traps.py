@@ -26,18 +26,20 @@ def _variable_of_seterr() -> contextvars.ContextVar[Any]:
 
 # NumPy keeps its settings in a context variable, which is ten times as quick to read as `np.geterr`.
 _SETTINGS = contextvars.Context().run(_variable_of_seterr)
-_harmless: tuple[object, list[Any]] = (None, [])  # the settings and the filters that were last found to be so
+_harmless: tuple[object, ...] = ()  # the settings and the filters that were last found to be so
 
 
 def traps_are_set() -> bool:
     """In the running thread. Every call of an optimized program asks this."""
     global _harmless
-    now = _SETTINGS.get(None), warnings.filters
+    now = _SETTINGS.get(None), warnings.showwarning, warnings.filters
     if now == _harmless:
         return False
     if not HARMLESS_MODES.issuperset(np.geterr().values()) or any(each[0] == "error" for each in warnings.filters):
         return True
-    _harmless = now[0], list(now[1])
+    if getattr(warnings.showwarning, "__module__", None) != "warnings":  # a hook may raise, or count the warnings
+        return True
+    _harmless = *now[:2], list(now[2])
     return False
 
 

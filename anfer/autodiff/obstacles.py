@@ -83,8 +83,8 @@ def _may_write_to_captures(callback: Closure) -> bool:
     """Unknown code may run it long after it got it, so the arrays that it holds cannot be checked around the call."""
     nodes = (node for function in functions(callback.graph) for node in function.walk())
     return bool(arrays_in(callback)) and any(
-        node.primitive.key in (keys.STORE, *keys.IN_PLACE)
-        or node.primitive.name in ("fill", "copyto", "put", "at")
+        node.primitive.key in keys.IN_PLACE
+        or node.primitive.name in ("setitem", "fill", "copyto", "put", "at")
         or "out" in node.keywords
         for node in nodes
     )

@@ -22,7 +22,7 @@ from anfer.backend.code import Expression, identifier, is_identifier, text
 from anfer.backend.data import Data, holds_stand_ins, literal
 from anfer.backend.definitions import Definitions, parameter_names
 from anfer.backend.locating import locate
-from anfer.backend.outside import Outside
+from anfer.backend.outside import Outside, attributes_of
 from anfer.backend.positions import relocated
 from anfer.frontend.sources import EMITTED
 from anfer.ir import core
@@ -178,7 +178,7 @@ class Module:
         if known := self.known.get(id(real)):
             return known[1]
         if type(real) is Graph:
-            return self.definitions.name_of(real)
+            return self._function(real)
         return self.remember(real, self._reference(real, name))
 
     def _reference(self, real: Any, name: str | None) -> str:
@@ -196,6 +196,8 @@ class Module:
             return name
         if id(real) in self.outside.shared:
             return self.define(name or "shared", self._shared(real))
+        if id(real) in self.outside.unnamed:
+            raise self.refuse(f"{name or 'an object'}, which unknown code shares and no name leads to,")
         if real is core.UNBOUND:
             return self.define("UNBOUND", f"{self.reference(object)}()")
         if hasattr(type(real), "__anfer_model__"):
@@ -206,10 +208,17 @@ class Module:
             if real.__module__ == runtime.__name__:
                 return self._copy(real)
             if graph := self.outside.general_body(real):
-                return self.definitions.name_of(graph)
+                return self._function(graph)
         if place := locate(real):
             return self.imported(*place)
         return self.data.write(real, name)
+
+    def _function(self, graph: Graph) -> str:
+        """With the attributes that the user has given to it."""
+        name = self.remember(graph, self.definitions.name_of(graph))
+        for attribute, real in attributes_of(graph).items() if self.namespace is None else ():
+            self.late.append(f"{self.reference(setattr)}({name}, {attribute!r}, {text(self.expression(real).parts)})")
+        return name
 
     def _rewrapped(self, real: Any, wrapper: Wrapping, inner: Graph) -> str:
         """A cache starts empty."""
@@ -271,6 +280,8 @@ class Module:
             return f"{self.reference(home.real)}.{name}"
         if self.namespace is None and id(slot) in self.outside.shared:
             return self._shared(slot)
+        if self.namespace is None and id(slot) in self.outside.unnamed:
+            raise self.refuse(f"the variable {name}, which unknown code shares and no name leads to,")
         if self.namespace is None or contents is None:
             own = self.remember(slot, self.fresh(name))
             if contents is not None and (first := home.current(name)) is not MISSING:  # type: ignore[attr-defined]
@@ -281,8 +292,10 @@ class Module:
         return f"{self.reference(contents, 'module')}[{name!r}]"
 
     def _shared(self, thing: object) -> str:
-        method, name = self.outside.shared[id(thing)]
-        return f"{self.define('module', self.imported(*locate(method) or ('',)) + '.__globals__')}[{name!r}]"
+        holder, name = self.outside.shared[id(thing)]
+        if type(holder) is not types.FunctionType:
+            return f"{self.reference(holder)}.{name}"
+        return f"{self.define('module', self.imported(*locate(holder) or ('',)) + '.__globals__')}[{name!r}]"
 
     def load(self, slot: Slot, span: Span) -> str:
         place, contents = self.place(slot, span), getattr(slot.namespace, "contents", {})

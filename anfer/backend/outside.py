@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import types
-from collections.abc import Collection
 from typing import Any
 
+import numpy as np
 from attrs import Factory, define
 
+from anfer import limits
 from anfer.analysis.engine import Engine
+from anfer.analysis.exposure import is_foreign_constant
 from anfer.analysis.functions import Closure
 from anfer.analysis.machine import World
 from anfer.analysis.specializer import finish
-from anfer.analysis.values import NEVER
+from anfer.analysis.values import ANY, NEVER, Ref, Value
 from anfer.backend.locating import locate
+from anfer.frontend.exposing import reads, rebinds
 from anfer.frontend.live import LiveWorld
+from anfer.frontend.live_classes import LiveClass
+from anfer.frontend.reach import Reach, hooks
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph
@@ -22,31 +27,41 @@ from anfer.ir.graph import Constant, Graph
 
 @define(eq=False)
 class Outside:
-    """Classes are imported, so their methods use the real globals. Where those change, the emitted code must too.
+    """Classes, and functions that cannot be written out, are imported, and their code uses the real variables and
+    objects. Where those change, the emitted code must use them too.
 
-    `shared` maps the id of such a slot or object to a method that has it among its globals, and its name there.
+    `shared` has such slots and objects by id. Each is found by a name in a class, a module, or the globals of a method.
     """
 
     world: World | None = None
-    shared: dict[int, tuple[types.FunctionType, str]] = Factory(dict)
+    shared: dict[int, tuple[Any, str]] = Factory(dict)
+    unnamed: set[int] = Factory(set)  # such slots and objects that no name leads to
 
     @classmethod
     def of(cls, engine: Engine) -> Outside:
         outside, world = cls(engine.world), engine.world
         if not isinstance(world, LiveWorld):
             return outside
-        for method in {**world.graphs, **world.exposer.functions}:
-            if "." in method.__qualname__ and locate(method):
-                module = world.module_for(method.__globals__)
-                for name in _globals_reached(method):
-                    slot, real = module.slots.get(name), method.__globals__[name]
-                    if slot and slot.volatile:
-                        outside.shared[id(slot)] = method, name
-                    elif id(real) in engine.objects:
-                        value = engine.objects[id(real)][1]
-                        if value.refs and any(part in engine.store.cells for part in engine.reach(value)):
-                            outside.shared[id(real)] = method, name
+        outside.unnamed.update(world.exposer.unmodelled)
+        if (imported := _imported_code(engine, world)) or world.exposer.functions:
+            outside._share(engine, world, Reach(world.is_users, [*imported, *hooks()], limits.LIBRARY_OBJECTS))
         return outside
+
+    def _share(self, engine: Engine, world: LiveWorld, reach: Reach) -> None:
+        methods = {id(each.__globals__): each for each in reach.functions if "." in each.__qualname__ and locate(each)}
+        changing = {
+            key for key, (_, value) in engine.objects.items() if key in reach.objects and _changes(engine, value)
+        }
+        for home, slot in (*world.exposer.variables(wild=False), *world.exposer.variables(wild=True)):
+            real, is_cell = home.current(slot.name), getattr(home, "outer", None)
+            is_used = slot.volatile and (rebinds(reach, home, slot.name) or reads(reach, home, slot.name))
+            is_array = type(real) is np.ndarray and id(real) in reach.objects and engine.exposure.has_run
+            keys = [*[id(slot)] * bool(is_used), *[id(real)] * (id(real) in changing or is_array)]
+            if not is_cell and (holder := methods.get(id(getattr(home, "contents", None))) or home.real):
+                self.shared.update(dict.fromkeys(keys, (holder, slot.name)))
+            else:
+                self.unnamed.update(keys)
+        self.unnamed |= changing
 
     @property
     def module_name(self) -> str:
@@ -72,15 +87,30 @@ class Outside:
         return body.value if type(body) is Constant and type(body.value) is Graph else None
 
 
-def _globals_reached(function: types.FunctionType) -> Collection[str]:
-    """The globals that it may name, itself or through the functions of its module."""
-    contents, codes = function.__globals__, [function.__code__]
-    found: dict[str, Any] = {}
-    for code in codes:
-        codes += [inner for inner in code.co_consts if isinstance(inner, types.CodeType)]
-        for name in code.co_names:
-            if name in contents and name not in found:
-                found[name] = real = contents[name]
-                if isinstance(real, types.FunctionType) and real.__globals__ is contents:
-                    codes.append(real.__code__)
-    return found
+def attributes_of(graph: Graph) -> dict[str, Any]:
+    """Those that the user has given to the function for which the graph stands as a value."""
+    own = vars(graph.origin) if type(graph.origin) is types.FunctionType else {}
+    return {name: real for name, real in own.items() if not name.startswith("__")}
+
+
+def _imported_code(engine: Engine, world: LiveWorld) -> list[Any]:
+    """The user's code that may run outside the emitted source, and the library objects that may lead to more."""
+    runs = [each for each, graph in world.graphs.items() if graph in engine.exposed] + list(world.exposer.functions)
+    code = [each for each in runs if "." in each.__qualname__ or not _can_be_written(world, each)]
+    classes = [each.real for each in engine.exposure.namespaces if isinstance(each, LiveClass)]
+    constants = [real for real, value in engine.objects.values() if is_foreign_constant(value)]
+    return [*classes, *filter(locate, [*code, *constants, *world.exposer.classes])]
+
+
+def _can_be_written(world: LiveWorld, function: types.FunctionType) -> bool:
+    try:
+        return bool(world.graph_for(function).open())
+    except AnferError:
+        return False
+
+
+def _changes(engine: Engine, value: Value) -> bool:
+    if value is ANY:
+        return True
+    parts = [part for part in engine.reach(value) if type(part) is Ref]
+    return any(part in engine.store.cells or engine.heap.base.get(part) is ANY for part in parts)

@@ -2,6 +2,7 @@
 
 import copyreg
 import inspect
+import weakref
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ class Recipe:
 
 
 def recipe_of(real: Any) -> Recipe | None:
+    if type(real) in weakref.ProxyTypes:  # it would answer for the object behind it
+        return None
     reducer = copyreg.dispatch_table.get(type(real))
     try:
         parts: Any = reducer(real) if reducer else real.__reduce_ex__(4)

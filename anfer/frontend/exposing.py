@@ -36,6 +36,13 @@ def address_of(value: Value) -> Ref | None:
     return holder if type(holder) is Ref else None
 
 
+def budgets(engine: Engine) -> tuple[int, int]:
+    """For the walk from the objects that stay in place, and for that from the others."""
+    if engine.building and engine.exposure.has_run and not engine.transforms:
+        return limits.GUARDED_OBJECTS, limits.GUARDED_OBJECTS
+    return limits.LIBRARY_OBJECTS, limits.REACHED_OBJECTS
+
+
 def rebinds(reach: Reach, home: LiveModule | LiveClass, name: str) -> bool:
     if isinstance(home, LiveClass):
         assigned = name in reach.attributes or (reach.assigns_any_name and not is_definition(home.current(name)))
@@ -67,6 +74,7 @@ class Exposer:
     objects: dict[int, Any] = Factory(dict)
     unmodelled: dict[int, Any] = Factory(dict)  # an instance's `__dict__` that is also met as a dict, and the instance
     functions: dict[types.FunctionType, None] = Factory(dict)  # the user's, which unknown code may run
+    classes: dict[type, None] = Factory(dict)  # likewise
     everything: bool = False  # a walk ran out of its budget
     reshaped: list[Array] | None = None  # set if unknown code may reshape the arrays that it reaches
 
@@ -100,7 +108,7 @@ class Exposer:
             constants += [each.__globals__ for each in self.world.graphs if mentions_of(each.__code__).reflects]
         learnt = self._separate_fields(engine)
         is_users = self.world.is_users
-        walks = [Reach(is_users, constants, limits.LIBRARY_OBJECTS), Reach(is_users, data, limits.REACHED_OBJECTS)]
+        walks = [Reach(is_users, roots, budget) for roots, budget in zip((constants, data), budgets(engine))]
         if not all(walk.is_complete for walk in walks):
             learnt, self.everything = learnt or not self.everything, True
             walks.append(Reach(is_users, list(self._all_code()), limits.LIBRARY_OBJECTS))
@@ -114,6 +122,7 @@ class Exposer:
         is_new = not reached.keys() <= self.objects.keys()
         self.objects |= reached
         self.functions |= dict.fromkeys(walk.functions)
+        self.classes |= dict.fromkeys(walk.classes)
         reshapes = walk.reshapes and self.reshaped is None
         if walk.reshapes:
             arrays = (real for real in walk.objects.values() if type(real) is np.ndarray)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import gc
 import itertools
 import sys
 import sysconfig
@@ -121,7 +122,9 @@ class LiveWorld(PythonWorld):
             return library_value(real) if pinned else erase(library_value(real))
         if depth > limits.VALUE_DEPTH // 2:
             return _unknown(machine, real, "an object lies too many links deep to follow")
-        if id(real) in self.exposer.unmodelled or (kind is dict and "__builtins__" in real):
+        if kind is dict and "__builtins__" in real:
+            self.exposer.unmodelled[id(real)] = real
+        if id(real) in self.exposer.unmodelled:
             return _unknown(machine, real, "a dict is also the namespace of an object or a module")
         if wrapper := kind_of_wrapper(real):
             with contextlib.suppress(Unknown):
@@ -133,6 +136,8 @@ class LiveWorld(PythonWorld):
             if type(value := self._code(machine, real)) is Const:
                 machine.objects[id(real)] = real, value
             return value
+        if kind not in (dict, list, set) and is_container(real) and _is_large(real):
+            return _unknown(machine, real, f"the {kind.__name__} holds too much to follow")
         if is_container(real) or ((cls := self.class_for(kind)) and not cls.is_tuple):
             return self._mutable(machine, real, pinned, depth)
         if isinstance(real, Value):
@@ -295,6 +300,16 @@ def is_container(real: Any) -> bool:
     """One of Python's mutable containers, with no attributes of its own."""
     kind = type(real)
     return kind in _CONTAINERS and not (kind in MAPPINGS and getattr(real, "__dict__", None))
+
+
+def _is_large(container: Any) -> bool:
+    """Arrays and plain values count as one object each, and code as none."""
+    found, room = [container], limits.CONTAINED_OBJECTS - (getattr(container, "maxlen", None) or 0) // 2
+    for each in found:
+        if len(found) > room:
+            return True
+        found += () if callable(each) or type(each) is types.ModuleType else gc.get_referents(each)
+    return False
 
 
 def container_method(real: Any) -> Primitive | None:

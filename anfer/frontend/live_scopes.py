@@ -77,7 +77,7 @@ class LiveModule(Module):
         return None if real is MISSING else Constant(real, machine.world.value_of(machine, real), name)
 
     def names(self) -> Iterable[str]:
-        return [name for name in self.contents if not name.startswith("__")]
+        return [name for name in self.contents if not name.startswith("__") or name == "__getattr__"]
 
     def import_module(self, engine: Engine, name: str, level: int) -> Node:
         package = (self.outer or self).contents.get("__package__")

@@ -54,6 +54,7 @@ class Reach:
         self.objects: dict[int, Any] = {}
         self.names: set[str] = set()
         self.functions: list[types.FunctionType] = []  # the user's
+        self.classes: list[type] = []  # likewise
         self.globals: set[str] = set()
         self.variables: set[str] = set()
         self.attributes: set[str] = set()
@@ -123,8 +124,10 @@ class Reach:
                 self._opened.append(contents)
             return ()
         if issubclass(kind, type):
-            is_users = self.is_users(real.__module__, None)
-            return [copyreg.dispatch_table.get(real), *gc.get_referents(real)] if is_users else ()
+            if not self.is_users(real.__module__, None):
+                return ()
+            self.classes.append(real)
+            return [copyreg.dispatch_table.get(real), *gc.get_referents(real)]
         if kind is contextvars.ContextVar:
             return [real.get(None)]
         if issubclass(kind, np.ndarray):

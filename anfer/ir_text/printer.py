@@ -18,7 +18,7 @@ from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.notation import show
 from anfer.analysis.values import ANY, Value, is_constant, is_numeric
 from anfer.backend.locating import locate
-from anfer.backend.outside import Outside
+from anfer.backend.outside import Outside, attributes_of
 from anfer.backend.recipes import Memories, Recipe, recipe_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature, functions
@@ -165,11 +165,18 @@ class IRPrinter:
         if id(real) not in self.shared.of:
             self.open.add(id(real))
             self.keep.append(real)
-            home = _home(real, hint) if self.shares_globals else None
-            text = f"imported({home!r}, {hint!r})" if home else self.datum(real)
+            text = self.by_name(real, hint) if self.shares_globals else None
+            if text is None and "UNNAMED" in (text := self.datum(real)):  # it holds itself, or what cannot be copied
+                text = self.by_name(real, hint) or text
             self.open.remove(id(real))
             self.data.append(f"{self.shared.give(id(real), hint or 'data')}: {self.types(value)} = {text}")
         return f"program.{self.shared.of[id(real)]}"
+
+    def by_name(self, real: Any, hint: str | None) -> str | None:
+        holder, name = self.outside.shared.get(id(real), (None, ""))
+        if isinstance(holder, type) and (place := locate(holder)):
+            return f"imported({place[0]!r}, {f'{place[1]}.{name}'!r})"
+        return f"imported({home!r}, {hint!r})" if (home := _home(real, hint)) else None
 
     def immediate(self, real: Any) -> str | None:
         kind = type(real)
@@ -198,7 +205,8 @@ class IRPrinter:
         if kind is types.FunctionType and not locate(real) and (body := self.bodies(real)) and not body.external:
             return self.immediate(body)
         if kind is Graph:
-            return self.constant(real.origin) if real.external else f"program.{self.function_name(real)}"
+            is_imported = real.external or (attributes_of(real) and locate(real.origin))
+            return self.constant(real.origin) if is_imported else f"program.{self.function_name(real)}"
         if (op := primitive_for(real)) and not isinstance(real, type) and BY_KEY.get(op.key) is op:
             return f"primitive({written(op.key)})"
         if kind is Definition:
@@ -229,7 +237,7 @@ class IRPrinter:
         if isinstance(real, tuple) and hasattr(real, "_fields"):
             return f"instance({self.constant(kind)}, {self.datum(dict(zip(real._fields, real)))})"
         ordinary = all(vars(base).keys().isdisjoint(_OWN_MAKING) for base in kind.__mro__[:-1])
-        if ordinary and kind.__module__ != "builtins" and kind is not Recipe:
+        if ordinary and kind.__module__ != "builtins" and kind not in (Recipe, np.ufunc):
             return f"instance({self.constant(kind)}, {self.datum(instance_fields(real))})"
         has_lost_its_name = callable(real) and hasattr(real, "__qualname__") and kind is not types.BuiltinMethodType
         recipe = real if kind is Recipe else None if has_lost_its_name else recipe_of(real)

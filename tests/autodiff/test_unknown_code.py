@@ -92,6 +92,16 @@ def callback_fills_an_array(x):
     return (BUFFER**2).sum() + x.sum()
 
 
+def callback_fills_a_local_array(x):
+    out = np.zeros(2)
+
+    def square(i):
+        out[i] = x[i] ** 2
+
+    list(map(functools.singledispatch(square), range(2)))
+    return out.sum() + x.sum()
+
+
 def writes_through_an_ordered_dict(x):
     ORDERED["last"].w = 2 * x
     return (LAYER.w**2).sum() + x.sum()
@@ -106,7 +116,7 @@ def logs(x):
     "function",
     [
         *(binds_a_global, fills_an_array, fills_a_list, reads_a_global, reads_an_array, reads_an_alias_of_an_array),
-        *(writes_through_an_alias, reads_through_an_alias, callback_fills_an_array),
+        *(writes_through_an_alias, reads_through_an_alias, callback_fills_an_array, callback_fills_a_local_array),
     ],
 )
 def test_is_refused(function):

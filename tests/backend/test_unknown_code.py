@@ -4,7 +4,9 @@ Each case is a module with a function `main`, and perhaps the arguments `ARGS`. 
 """
 
 import asyncio
+import contextlib
 import re
+import signal
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ import pytest
 import anfer
 from anfer import limits
 from anfer.analysis.lattice import includes
+from tests.judge import defined
 
 PRELUDE = """
     import asyncio, collections, contextlib, functools, heapq, io, itertools, json, logging, queue, statistics, sys
@@ -255,6 +258,64 @@ def main():
 def main():
     with np.errstate(all="call", call=bump):
         return counted(lambda: 1 / np.zeros(1))
+--- comprehension in a method
+class A(dict):
+    def go(self): return [bump() for _ in range(2)]
+def main(): return counted(lambda: A().go())
+--- method that is replaced
+class A:
+    def f(self): return 1
+class B(dict):
+    def go(self, value): A.f = lambda self: value
+def main(): return [B().go(value) or A().f() for value in (2, 3)]
+--- patched method
+from unittest import mock
+class A:
+    def f(self): return 1
+def main():
+    with mock.patch.object(A, "f", lambda self: 2):
+        return A().f()
+--- own module
+N = 1
+def put(name, value): setattr(sys.modules[__name__], name, value)
+def main():
+    put("N", 2)
+    before = N
+    put("N", 5)
+    return N - before
+--- subclasses
+class Base: pass
+class A(Base):
+    count = 0
+    @classmethod
+    def go(cls): cls.count += 1
+def main():
+    A.count = 0
+    Base.__subclasses__()[0].go()
+    return A.count
+--- context variable
+import contextvars
+held = contextvars.ContextVar("held", default=LOG)
+def main(): return counted(lambda: held.get().append(1))
+--- reducer
+import copy, copyreg
+copyreg.pickle(Box, lambda box: (float, (bump(),)))
+def main(): return counted(lambda: copy.deepcopy(Box()))
+--- hook for warnings
+def main():
+    with warnings.catch_warnings(action="always"):
+        warnings.showwarning = bump
+        return counted(lambda: warnings.warn("a")), counted(lambda: 1 / np.zeros(1))
+--- bound resize
+def main():
+    x = np.zeros(4)
+    functools.partial(x.resize, (2, 2))()
+    return x.ndim
+--- cache has both zeros
+import math
+@functools.cache
+def sign(a): return math.copysign(1, a)
+def main(): return sign(0.0), sign(-0.0)
 --- cache outlives a global
 N = 2
 @functools.cache
@@ -294,6 +355,17 @@ def test_writes_are_seen(case_of, name):
     assert jitted.compilations <= 3
     module = case_of(CASES[name])
     assert includes(anfer.infer(module.main, *module.ARGS).result, anfer.const(wanted[0]))
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if not name.startswith("cache")])
+@pytest.mark.parametrize(
+    "form", [lambda program: defined(program.source), lambda program: anfer.parse_ir(str(program))]
+)
+def test_source_and_text_share_the_same_state_or_refuse(case_of, name, form):
+    original, module = case_of(CASES[name]), case_of(CASES[name])
+    with contextlib.suppress(anfer.AnferError):
+        function = form(anfer.optimize(module.main, *module.ARGS))
+        assert [function(*module.ARGS) for _ in range(2)] == [original.main(*original.ARGS) for _ in range(2)]
 
 
 LATER = table("""
@@ -410,6 +482,16 @@ RESULT = "f64[2]"
 P = types.SimpleNamespace(n=4, w=np.ones(2))
 def main(): return np.ones((P.n, 2)) @ P.w
 RESULT = "f64[4]"
+--- a warm bounded cache
+@functools.lru_cache
+def grid(k): return np.zeros(k)
+grid(2), grid(3)
+def main(): return grid(3)
+RESULT = "f64[3]"
+--- a large container
+P, seen = {'w': np.ones(3)}, collections.Counter(range(2000))
+def main(): return P['w'], seen[7]
+RESULT = "(f64[3], Any)"
 --- a warm cache
 @functools.cache
 def grid(k): return np.zeros(k)
@@ -427,6 +509,28 @@ def test_what_cannot_be_reached_stays_known(case_of, name):
     for _ in range(4):
         np.testing.assert_equal(jitted(*module.ARGS), module.main(*module.ARGS))
     assert jitted.compilations <= 3
+
+
+def test_a_signal_handler_may_rebind_a_global(case_of):
+    module = case_of("import signal\ndef main(): return counted(lambda: signal.raise_signal(signal.SIGINT))")
+    earlier = signal.signal(signal.SIGINT, module.bump)
+    try:
+        assert anfer.jit(module.main)() == (1, 1)
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+
+
+def test_another_thread_may_write_to_a_global(case_of):
+    module = case_of("""
+jobs = queue.Queue()
+def work():
+    while jobs.get():
+        bump()
+        jobs.task_done()
+threading.Thread(target=work, daemon=True).start()
+def main(): return counted(lambda: (jobs.put(1), jobs.join()))""")
+    assert anfer.jit(module.main)() == (1, 1)
+    module.jobs.put(0)
 
 
 def test_an_unknown_result_has_its_loss(case_of):

@@ -78,9 +78,7 @@ def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -
         raise Fault(TypeError, "none" if contents is NONE else "type", f"{what} cannot be called")
     if callee.type is not ANY:
         engine.lose(f"{describe(contents)} is not modelled")
-    for arg in args:
-        if type(arg.type) is Scope:
-            engine.assign_blindly(arg, None)
+    engine.hand_over_namespaces([arg.type for arg in args])
     engine.run_unknown_code(*[node.type for node in operands])
     return engine.keep(core.call, operands, ANY, keywords)
 

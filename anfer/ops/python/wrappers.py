@@ -15,7 +15,7 @@ from anfer.analysis.faults import Unknown
 from anfer.analysis.frames import Step
 from anfer.analysis.functions import Closure
 from anfer.analysis.lattice import erase
-from anfer.analysis.values import ANY, INT, NONE, Opaque, Value, members, scalar_kind
+from anfer.analysis.values import ANY, INT, NONE, Const, Opaque, Value, inside, members, scalar_kind
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Node
@@ -105,6 +105,7 @@ def _call_cached(engine: Engine, inner: Any, args: Sequence[Node], keywords: Key
         for path, kind in _number_classes(value, (place,)):
             if engine.lessons.cache_keys.setdefault((inner.graph, path), kind) is not kind:
                 engine.refute(assumption)
+    args = [Constant(None, erase(arg.type)) if _holds_zero(arg.type) else arg for arg in args]
     with footprint(engine) as done:
         result = (yield from engine.aside(engine.call(Constant(None, inner), args, keywords))).type
     if done.changed:
@@ -112,6 +113,12 @@ def _call_cached(engine: Engine, inner: Any, args: Sequence[Node], keywords: Key
     watch(engine, assumption, ANY, done, [inner, *given])
     result = engine.forget(result)  # every caller gets the same object
     return engine.world.cached_result(engine, inner.graph, given[: len(args) - len(keywords)], result)
+
+
+def _holds_zero(value: Value) -> bool:
+    """0.0 and -0.0 are one key."""
+    constants = (part.value for part in inside(value) if type(part) is Const)
+    return any(type(each) in (float, complex) and not each for each in constants)
 
 
 def _number_classes(value: Value, path: tuple[object, ...]) -> list[tuple[object, Value]]:
