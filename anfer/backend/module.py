@@ -24,6 +24,7 @@ from anfer.backend.definitions import Definitions, parameter_names
 from anfer.backend.locating import locate
 from anfer.backend.outside import Outside, attributes_of
 from anfer.backend.positions import relocated
+from anfer.frontend.live_libraries import LiveLibrary
 from anfer.frontend.sources import EMITTED
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
@@ -274,7 +275,7 @@ class Module:
         if known := self.known.get(id(slot)):
             return known[1]
         contents = getattr(home, "contents", None)
-        if isinstance(home, Class) or (contents is None and home.real is not None):
+        if isinstance(home, Class | LiveLibrary) or (contents is None and home.real is not None):
             if home.real is None or not is_identifier(name):
                 raise self.refuse(f"the variable {slot}")
             return f"{self.reference(home.real)}.{name}"

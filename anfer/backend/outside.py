@@ -99,7 +99,11 @@ def _imported_code(engine: Engine, world: LiveWorld) -> list[Any]:
     code = [each for each in runs if "." in each.__qualname__ or not _can_be_written(world, each)]
     classes = [each.real for each in engine.exposure.namespaces if isinstance(each, LiveClass)]
     constants = [real for real, value in engine.objects.values() if is_foreign_constant(value)]
-    return [*classes, *filter(locate, [*code, *constants, *world.exposer.classes])]
+    return [
+        *classes,
+        *world.exposer.globals_found_by_name(engine),
+        *filter(locate, [*code, *constants, *world.exposer.classes]),
+    ]
 
 
 def _can_be_written(world: LiveWorld, function: types.FunctionType) -> bool:

@@ -104,8 +104,7 @@ class Exposer:
                 tracked[id(real)] = tracked[id(getattr(real, "__dict__", real))] = real
             elif is_foreign_constant(value):
                 constants.append(real)
-        if engine.exposure.has_run:
-            constants += [each.__globals__ for each in self.world.graphs if mentions_of(each.__code__).reflects]
+        constants += self.globals_found_by_name(engine)
         learnt = self._separate_fields(engine)
         is_users = self.world.is_users
         walks = [Reach(is_users, roots, budget) for roots, budget in zip((constants, data), budgets(engine))]
@@ -116,6 +115,11 @@ class Exposer:
             learnt |= self._learn(walk, tracked) | self._learn_variables(walk, engine.transforms)
         if learnt:
             raise Restart
+
+    def globals_found_by_name(self, engine: Engine) -> list[dict[str, Any]]:
+        """Those of the functions that hand their own module to unknown code, as through `sys.modules`."""
+        functions = self.world.graphs if engine.exposure.has_run else ()
+        return [each.__globals__ for each in functions if mentions_of(each.__code__).reflects]
 
     def _learn(self, walk: Reach, tracked: dict[int, Any]) -> bool:
         reached = {id(tracked[key]): tracked[key] for key in tracked.keys() & walk.objects.keys()}

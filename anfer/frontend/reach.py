@@ -129,7 +129,7 @@ class Reach:
             self.classes.append(real)
             return [copyreg.dispatch_table.get(real), *gc.get_referents(real)]
         if kind is contextvars.ContextVar:
-            return [real.get(None)]
+            return [real.get(None), *gc.get_referents(real)]
         if issubclass(kind, np.ndarray):
             plain = np.ndarray.view(real, np.ndarray)
             return [*gc.get_referents(real), *(plain.ravel().tolist() if plain.dtype.hasobject else ())]

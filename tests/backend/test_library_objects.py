@@ -89,12 +89,10 @@ def test_it_is_made_again(module_of, made, read_back):
     assert repr(read_back(program)(1.0)) == repr(original(1.0))
 
 
-def test_only_source_can_hold_an_object_that_holds_itself(module_of):
-    program, _ = program_for(module_of, "knot()", "P")
-    node = from_source(program)(1.0)
+@pytest.mark.parametrize("form", [from_source, lambda program: anfer.parse_ir(str(program))])
+def test_an_object_that_holds_itself(module_of, form):
+    node = form(program_for(module_of, "knot()", "P")[0])(1.0)
     assert node["self"] is node and node["size"] == 2
-    with pytest.raises(anfer.AnferError, match="no name"):
-        anfer.parse_ir(str(program))(1.0)
 
 
 @pytest.mark.parametrize("made", ["threading.Lock()", "(n for n in [1])", "np.vectorize(eval('lambda a: a'))"])
