@@ -10,7 +10,7 @@ from anfer.analysis.exposure import is_foreign, is_foreign_constant, runs_unknow
 from anfer.analysis.values import ANY
 from anfer.frontend.exposing import budgets, is_definition, refutes
 from anfer.frontend.live import LiveWorld
-from anfer.frontend.reach import Reach, hooks
+from anfer.frontend.reach import Reach, hooks, interruptions
 from anfer.guards import UNKNOWN_OBJECTS, Notes
 from anfer.ir.graph import Graph, functions
 
@@ -46,7 +46,7 @@ class Isolation:
 
     def _fixed_walk(self) -> Reach:
         """A library's own state is large and seldom changes, so the walk is kept until one of its links does."""
-        roots, latest = [*self.fixed, *hooks()], self._latest
+        roots, latest = [*self.fixed, *hooks(), *interruptions()], self._latest
         if latest is None or latest[0] != [*map(id, roots), *latest[1].links()]:
             walk = Reach(self.is_users, roots, self.fixed_budget)
             latest = self._latest = [*map(id, roots), *walk.links()], walk

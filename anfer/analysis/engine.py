@@ -218,7 +218,7 @@ class Engine(Machine):
         except Unknown as gap:
             node = self._give_up(primitive, args, keywords, str(gap))
         body = self.region.body
-        if type(node) is Apply and sets_traps(node):
+        if type(node) is Apply and (node.type is ANY or node.primitive.sets_traps) and sets_traps(node):
             self.expect_traps()
         if type(self.table) is _NoTable and any(map(self._runs_unknown_code, body[start:])):
             self.run_unknown_code()

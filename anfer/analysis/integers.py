@@ -22,7 +22,7 @@ def with_wide_integers(
     primitive: Primitive, types: Sequence[Value], keywords: tuple[str, ...], presumed: Value
 ) -> Value | None:
     """The result without the presumption, or None if the `presumed` result has the same dtypes."""
-    if not any(map(_holds_int, types)) or not _dtypes(presumed):
+    if not (INT in types or True in [each.depth > 1 and _holds_int(each) for each in types]) or not _dtypes(presumed):
         return None
     try:
         value, _ = rules.infer(primitive, [_replaced(each, INT, WIDE) for each in types], keywords)

@@ -45,7 +45,8 @@ def traps_are_set() -> bool:
 
 def has_traps(functions: Iterable[Graph]) -> bool:
     """Whether arithmetic may raise in these typed functions, if they run as the present code does."""
-    return traps_are_set() or any(sets_traps(node) for function in functions for node in function.walk())
+    suspects = [node for each in functions for node in each.walk() if node.type is ANY or node.primitive.sets_traps]
+    return traps_are_set() or any(map(sets_traps, suspects))
 
 
 def may_trap(node: Apply) -> bool:

@@ -103,7 +103,7 @@ class Context:
         return bool(self.region.body) and self.region.body[-1].primitive in core.EXITS
 
     def mangle(self, name: str) -> str:
-        return mangled(name, self.around.private)
+        return mangled(name, self.around.private) if self.around.private else name
 
     # Variables.
 

@@ -20,11 +20,11 @@ from anfer.analysis.exposure import is_foreign_constant
 from anfer.analysis.frames import Restart
 from anfer.analysis.machine import Machine
 from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import ANY, Array, Instance, Opaque, Ref, Value
+from anfer.analysis.values import ANY, Array, Const, Instance, Opaque, Ref, Value
 from anfer.frontend.live_classes import LiveClass
 from anfer.frontend.live_scopes import LiveModule
 from anfer.frontend.mentions import mentions_of
-from anfer.frontend.reach import Reach, hooks
+from anfer.frontend.reach import Reach, hooks, interruptions
 
 if TYPE_CHECKING:
     from anfer.frontend.live import LiveWorld
@@ -94,18 +94,24 @@ class Exposer:
 
     def review(self, engine: Engine) -> None:
         """Raises `Restart` if the analysis took anything for known that unknown code can change."""
-        tracked: dict[int, Any] = {}
-        data, constants = [home.current(slot.name) for home, slot in self.variables(wild=True)], hooks()
-        for real, value in engine.objects.values():
-            ref = address_of(value) if value.refs else None
-            if value is ANY or (ref and engine.heap.base[ref] is ANY):
-                data.append(real)
-            elif ref:
-                tracked[id(real)] = tracked[id(getattr(real, "__dict__", real))] = real
-            elif is_foreign_constant(value):
-                constants.append(real)
-        constants += self.globals_found_by_name(engine)
+        base, met = engine.heap.base, engine.objects.values()
+        lost = {ANY, *[ref for ref, contents in base.items() if contents is ANY]}
+        data = [real for real, value in met if value in lost or (type(value) is Opaque and address_of(value) in lost)]
+        data += [home.current(slot.name) for home, slot in self.variables(wild=True)]
+        constants = [real for real, value in met if type(value) is Const and is_foreign_constant(value)]
+        constants += [*interruptions(), *self.globals_found_by_name(engine)]
         learnt = self._separate_fields(engine)
+        if data or constants or engine.exposure.has_run or engine.traps:
+            learnt |= self._walk(engine, [*constants, *hooks()], data)
+        if learnt:
+            raise Restart
+
+    def _walk(self, engine: Engine, constants: list[Any], data: list[Any]) -> bool:
+        """Answers whether it has learnt anything."""
+        learnt, tracked = False, {}
+        for real, value in engine.objects.values():
+            if (ref := address_of(value)) and engine.heap.base[ref] is not ANY:
+                tracked[id(real)] = tracked[id(getattr(real, "__dict__", real))] = real
         is_users = self.world.is_users
         walks = [Reach(is_users, roots, budget) for roots, budget in zip((constants, data), budgets(engine))]
         if not all(walk.is_complete for walk in walks):
@@ -113,8 +119,7 @@ class Exposer:
             walks.append(Reach(is_users, list(self._all_code()), limits.LIBRARY_OBJECTS))
         for walk in walks:
             learnt |= self._learn(walk, tracked) | self._learn_variables(walk, engine.transforms)
-        if learnt:
-            raise Restart
+        return learnt
 
     def globals_found_by_name(self, engine: Engine) -> list[dict[str, Any]]:
         """Those of the functions that hand their own module to unknown code, as through `sys.modules`."""
@@ -149,6 +154,8 @@ class Exposer:
         base = engine.heap.base
         met = engine.objects.values()
         instances = [real for real, value in met if type(value) is Ref and type(base[value]) is Instance]
+        if not instances:
+            return False
         fields = [(real, vars(real)) for real in instances if hasattr(real, "__dict__")]
         counts = Counter(id(own) for _, own in fields)
         shared = [pair for pair in fields if id(pair[1]) in engine.objects or counts[id(pair[1])] > 1]
@@ -157,7 +164,7 @@ class Exposer:
 
     def variables(self, wild: bool) -> list[tuple[LiveModule | LiveClass, Slot]]:
         """Those that the analysis has read, and that unknown code may rebind, or may not."""
-        every = ((home, home.slot(name)) for home in self.world.namespaces for name in home.relied)
+        every = [(home, home.slot(name)) for home in self.world.namespaces for name in home.relied]
         return [(home, slot) for home, slot in every if slot.wild == wild]
 
     def _all_code(self) -> Iterator[Any]:

@@ -146,8 +146,10 @@ def at_name(node: ast.expr, name: ast.Attribute) -> ast.expr:
 def library_attribute(cx: Context, owner: Node, name: str) -> Constant | None:
     if type(owner) is not Constant or type(owner.value) is not ModuleType:
         return None
-    found = cx.around.module.member(owner.value, name)
-    return None if found is MISSING else literal(found)
+    module, key = cx.around.module, (owner.value, name)
+    if key not in module.meanings and (found := module.member(*key)) is not MISSING:
+        module.meanings[key] = literal(found)
+    return module.meanings.get(key)
 
 
 @lowers(ast.Attribute)

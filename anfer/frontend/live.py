@@ -136,10 +136,10 @@ class LiveWorld(PythonWorld):
             if type(value := self._code(machine, real)) is Const:
                 machine.objects[id(real)] = real, value
             return value
-        if kind not in (dict, list, set) and is_container(real) and _is_large(real):
-            return _unknown(machine, real, f"the {kind.__name__} holds too much to follow")
-        if is_container(real) or ((cls := self.class_for(kind)) and not cls.is_tuple):
+        if kind is dict or kind is list or kind is set or ((cls := self.class_for(kind)) and not cls.is_tuple):
             return self._mutable(machine, real, pinned, depth)
+        if is_container(real):
+            return self._library_container(machine, real, pinned, depth)
         if isinstance(real, Value):
             return machine.admit(self._adopted(machine, real))
         if kind is tuple or cls:
@@ -153,23 +153,28 @@ class LiveWorld(PythonWorld):
         return value
 
     def _mutable(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value:
-        kind, ref = type(real), machine.heap.fresh()
-        if kind is types.SimpleNamespace:
-            machine.objects[id(real)] = real, Opaque(kind, (ref,))
-            if (known := machine.objects.setdefault(id(vars(real)), (vars(real), ref))[1]) is not ref:
-                machine.objects[id(real)] = real, Opaque(kind, (known,))
-                return machine.objects[id(real)][1]
-        elif kind in MAPPINGS:
-            factory = self._each(machine, [real.default_factory], True, depth) if kind is defaultdict else ()
-            machine.objects[id(real)] = real, Opaque(kind, (*factory, ref))
-        else:
-            machine.objects[id(real)] = real, ref
-        if kind.__module__ == "collections":
-            library_value(kind)  # declares its methods
-        # The contents come last, since they may lead back to the object.
-        machine.heap.base[ref] = self._contents(machine, contents_of(real), pinned, depth)
+        ref = machine.heap.fresh()
+        machine.objects[id(real)] = real, ref  # before its contents, which may lead back to it
+        machine.heap.base[ref] = self._contents(machine, real, pinned, depth)
         self.exposer.admit(machine, real, ref)
-        return machine.objects[id(real)][1]
+        return ref
+
+    def _library_container(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value:
+        kind = type(real)
+        if _is_large(real):
+            return _unknown(machine, real, f"the {kind.__name__} holds too much to follow")
+        library_value(kind)  # declares its methods
+        if kind is deque:
+            return self._mutable(machine, real, pinned, depth)
+        if kind is types.SimpleNamespace:  # a link back to it ends at its dict, which is noted first
+            value = Opaque(kind, (self.describe(machine, vars(real), pinned, depth),))
+            return machine.objects.setdefault(id(real), (real, value))[1]
+        ref = machine.heap.fresh()
+        factory = self._each(machine, [real.default_factory], True, depth) if kind is defaultdict else ()
+        machine.objects[id(real)] = real, (value := Opaque(kind, (*factory, ref)))
+        machine.heap.base[ref] = self._contents(machine, dict(real), pinned, depth)
+        self.exposer.admit(machine, real, ref)
+        return value
 
     def _adopted(self, machine: Machine, value: Value) -> Value:
         """A value from `typeof` or from another analysis, with this world's classes and functions in it."""

@@ -6,7 +6,7 @@ import ast
 import functools
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define
@@ -14,7 +14,7 @@ from attrs import Factory, define
 from anfer.analysis.frames import Restart
 from anfer.analysis.namespaces import Slot
 from anfer.frontend.live_scopes import LiveModule
-from anfer.frontend.patches import MAY_PATCH, patches_in
+from anfer.frontend.patches import MAY_PATCH, PATCHING_NAMES, patches_in
 from anfer.ir.source import Source
 from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute
 
@@ -77,7 +77,11 @@ class Libraries:
 
     def scan(self, function: FunctionType, source: Source, node: ast.AST) -> None:
         """What the function patches through code that is not followed, such as `mock.patch`, is read at run time."""
-        lines = source.lines[function.__code__.co_firstlineno - 1 : getattr(node, "end_lineno", 0)]
+        code = function.__code__
+        is_flat = type(node) is not ast.AsyncFunctionDef and CodeType not in map(type, code.co_consts)
+        if is_flat and PATCHING_NAMES.isdisjoint(code.co_names):  # much quicker than the search
+            return
+        lines = source.lines[code.co_firstlineno - 1 : getattr(node, "end_lineno", 0)]
         if any(map(MAY_PATCH.search, lines)):
             modules = {name: real.__name__ for name, real in function.__globals__.items() if type(real) is ModuleType}
             for dotted in patches_in([node], modules):

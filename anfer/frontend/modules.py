@@ -15,7 +15,8 @@ from anfer.ops.python.library import MISSING, fixed_attribute
 
 @define(eq=False, repr=False)
 class Module(Namespace):
-    meanings: dict[str, Constant] = field(factory=dict, kw_only=True)  # `fixed` or `variable`, for the names met so far
+    # What `fixed`, `variable` and `member` have given so far.
+    meanings: dict[str | tuple[ModuleType, str], Constant] = field(factory=dict, kw_only=True)
 
     def variable(self, name: str) -> Slot:
         """The slot that a name means in code of this module."""

@@ -25,6 +25,11 @@ MAY_PATCH = re.compile(
     r"(?<!self)\.__dict__(?:\[|\.update|\.setdefault| \|=)|vars\(\w+\)[\[.]|__builtins__|\bpatch[.(]"
     r"|\.setattr\(|\.setitem\(|\binstall\(|modules\[|import_module\(|__import__\(|exec\(|async def|import __main__"
 )
+# Code that matches `MAY_PATCH` has one of these names, unless it defines a function or is one.
+PATCHING_NAMES = frozenset(
+    {"__dict__", "vars", "__builtins__", "patch", "setattr", "setitem", "install", "modules", "import_module"}
+    | {"__import__", "exec", "__main__"}
+)
 _GETTEXT_NAMES = ("gettext", "ngettext", "npgettext", "pgettext")  # which `install` adds if it is asked to
 _MOCKS = ("patch", "object", "setattr")  # of `unittest.mock` and of pytest's `monkeypatch`
 

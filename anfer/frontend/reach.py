@@ -35,15 +35,19 @@ _HOSTS = frozenset({"IPython", "ipykernel", "_pytest", "pluggy"})
 _ANY_ATTRIBUTE = frozenset({"getattr", "setattr", "delattr", "vars", "__dict__"})
 
 
+def interruptions() -> list[Any]:
+    """What may run at any moment: signal handlers and other threads."""
+    handlers = filter(callable, map(_signal.getsignal, range(1, _signal.NSIG)))
+    threads = threading.enumerate() if threading.active_count() > 1 else ()
+    own = (_signal.default_int_handler, threading.current_thread())
+    return [each for each in (*handlers, *threads) if each not in own]
+
+
 def hooks() -> list[Any]:
-    """What may run without being called, or be called by any library without being given to it."""
-    found = [sys.stdout, sys.stderr, sys.stdin, warnings.showwarning, np.geterrcall()]
-    found += filter(callable, map(_signal.getsignal, range(1, _signal.NSIG)))
-    if threading.active_count() > 1:
-        found += [thread for thread in threading.enumerate() if thread is not threading.current_thread()]
-    if logging := sys.modules.get("logging"):
-        found += [logging.getLogRecordFactory(), *logging._handlerList]
-    return found
+    """What any library may call without being given it."""
+    logging = sys.modules.get("logging")
+    of_logging = [logging.getLogRecordFactory(), *logging._handlerList] if logging else []
+    return [sys.stdout, sys.stderr, sys.stdin, warnings.showwarning, np.geterrcall(), *of_logging]
 
 
 class Reach:

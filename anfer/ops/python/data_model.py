@@ -57,7 +57,7 @@ def first_unmodelled(names: Iterable[str], is_tuple: bool = False) -> str | None
 
 def mangled(name: str, class_name: str | None) -> str:
     """What a name means in the body of a class: `__x` is private to it."""
-    prefix = (class_name or "").lstrip("_")
+    prefix = class_name and class_name.lstrip("_")
     return f"_{prefix}{name}" if prefix and name.startswith("__") and not name.endswith("__") else name
 
 
