@@ -4,6 +4,7 @@ from tests.generated.grammar import Grammar
 
 _DEFINITIONS = """
 import collections
+import itertools
 import types
 
 
@@ -37,6 +38,9 @@ _HOLDERS = [
     ("types.MappingProxyType(dict(rows=@))", "@['rows']"),
     ("in_object_array(@)", "@[0]"),
     ("functools.partial(max, @)", "@.args[0]"),
+    ("itertools.repeat(@)", "next(@)"),
+    ("dict(rows=@).values()", "list(@)[0]"),
+    ("ValueError(@)", "@.args[0]"),
     ("chained(@)", "@" + ".after" * 20),
 ]
 _METHODS = [
@@ -50,7 +54,7 @@ _ROWS = "[np.ones(4), np.arange(4.0)]"
 
 
 def _placed(make, writes, rough_writes=(), reads=()):
-    """The list and its holder as locals, as globals, as arguments, and as one of each."""
+    """The list and its holder as locals, as globals that may part and meet again, as one of each, and as arguments."""
 
     def grammar(rows, holder, definitions="", start=(), **more):
         def through(templates):
@@ -69,14 +73,32 @@ def _placed(make, writes, rough_writes=(), reads=()):
         )
 
     shared = f"\n\nROWS = {_ROWS}\nHOLDER = {make.replace('@', 'ROWS')}"
+    relinks = [f"ROWS = {_ROWS}", f"HOLDER = {make.replace('@', 'ROWS')}", f"HOLDER = {make.replace('@', _ROWS)}"]
     return [
         grammar("list_0", "holder_0", start={"holder": [make.replace("@", "list_0")]}),
         grammar("ROWS", "HOLDER", shared, state=["ROWS"]),
+        grammar("ROWS", "HOLDER", shared, state=["ROWS"], setup="global ROWS, HOLDER", changes=relinks),
         grammar("ROWS", "holder", shared, state=["ROWS"], arguments={"holder": "HOLDER"}),
         grammar(
             "rows", "holder", setup=f"rows = {_ROWS}", arguments={"rows": "rows", "holder": make.replace("@", "rows")}
         ),
     ]
+
+
+def _passing_through(make, get):
+    """Any mutable value goes into a holder and comes out again, so that ordinary statements write through the alias."""
+    trips = {sort: get.replace("@", make.replace("@", f"{{{sort}!s}}")) for sort in ("vec", "list", "dict", "box")}
+    return Grammar(
+        definitions=_DEFINITIONS,
+        smooth={sort: [trip] for sort, trip in trips.items()},
+        smooth_statements=[
+            *(f"{{{sort}!s}} = {trip}" for sort, trip in trips.items()),
+            trips["dict"] + "['other'] = {num}",
+            trips["box"] + ".push({vec})",
+        ],
+        rough_statements=[trips["vec"] + "[0] += 1"],
+        may_refuse=True,
+    )
 
 
 THROUGH_CONTAINERS = [
@@ -88,6 +110,7 @@ THROUGH_CONTAINERS = [
         )
     ),
     *(grammar for make, use in _METHODS for grammar in _placed(make, [use])),
+    *(_passing_through(make, get) for make, get in _HOLDERS),
 ]
 
 # `main` starts with a write. That makes the two arguments one variable for a gradient, as they are for differences.

@@ -27,6 +27,8 @@ _PLACES = [
     (_CELL, "put(v * 0.5)", "fetch()"),
 ]
 
+_HOOK = "        v = np.arange(4.0)\n        WRITE\n        return "
+
 # Definitions in which WRITE stands for that statement, and a statement that gets it run.
 _ROUTES = [
     ("class Model(dict):\n    def keep(self, v):\n        WRITE", "Model().keep({vec})"),
@@ -69,9 +71,31 @@ _ROUTES = [
     ),
     ("async def job(v):\n    WRITE", "with contextlib.suppress(StopIteration): job({vec}).send(None)"),
     ("def rank(v):\n    WRITE\n    return 0.0", "np.apply_along_axis(rank, 1, {mat})"),
+    ("class Source:\n    def __array__(self, dtype=None, copy=None):\n" + _HOOK + "v", "np.add({vec}, Source())"),
+    ("class Label(Exception):\n    def __str__(self):\n" + _HOOK + "''", "f'{{Label()}}'"),
+    ("class Key:\n    def __hash__(self):\n" + _HOOK + "1", "Key() in dict(a=1)"),
+    ("class Rank:\n    def __lt__(self, other):\n" + _HOOK + "True", "sorted([Rank(), Rank()])"),
+    ("class Gate(list):\n    def __bool__(self):\n" + _HOOK + "True\n\n\nGATE = Gate()", "if GATE: {num!s} += 1"),
+    ("class Lookup(dict):\n    def __missing__(self, key):\n" + _HOOK + "1\n\n\nLOOKUP = Lookup()", "LOOKUP[{int}]"),
+    (
+        "class Rows(tuple):\n    def __iter__(self):\n" + _HOOK + "iter([1])\n\n\nROUND = Rows()",
+        "for _ in ROUND:\n    ...",
+    ),
+    (
+        "class Meter(np.ndarray):\n    def __radd__(self, v):\n        WRITE\n\n\nMETER = np.ones(4).view(Meter)",
+        "np.ones(4) + METER",
+    ),
+    (
+        "def on_fault(kind, flags):\n    v = np.arange(4.0)\n    WRITE",
+        "with np.errstate(divide='call', call=on_fault): np.ones(2) / n",
+    ),
+    (
+        "def on_exit(v):\n    WRITE",
+        "with contextlib.ExitStack() as stack:\n    stack.callback(on_exit, {vec})\n    ...",
+    ),
 ]
 
-CALLBACKS = [
+_ON_MODULE = [
     Grammar(
         definitions=f"{place.strip()}\n\n\n{route.replace('WRITE', write)}",
         smooth={"vec": [read]},
@@ -83,3 +107,31 @@ CALLBACKS = [
     for place, write, read in _PLACES
     for route, run in _ROUTES
 ]
+
+# The callback is a closure of `main`. Each of these runs `hook(v)`.
+_RUNNERS = [
+    "np.apply_along_axis(hook, 1, {mat})",
+    "heapq.nsmallest(1, {list}[:3], key=hook)",
+    "list(itertools.starmap(hook, [({vec},)]))",
+    "functools.singledispatch(hook)({vec})",
+    "operator.methodcaller('__call__', {vec})(hook)",
+    "pending = itertools.takewhile(hook, {list}[:3])\n{vec!s} = {vec}\nnext(pending, None)",
+]
+_LOCAL_WRITES = [
+    "nonlocal vec_1; vec_1 = v * 0.5",
+    "nonlocal opt_0, int_1; opt_0, int_1 = v * 0.5, 2",
+    "{list!s}.append(v * 0.5)",
+    "{box!s}.push(v)",
+    "{dict!s}['other'] = v[0]",
+]
+_ON_LOCALS = [
+    Grammar(
+        definitions="import heapq\nimport itertools\nimport operator",
+        smooth_statements=[f"def hook(v):\n    {write}\n    return 1.0\n{run}" for write in _LOCAL_WRITES],
+        may_refuse=True,
+    )
+    for run in _RUNNERS
+]
+
+# A third of the programs take a closure.
+CALLBACKS = _ON_MODULE + _ON_LOCALS * (len(_ON_MODULE) // len(_ON_LOCALS) // 2)

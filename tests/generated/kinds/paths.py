@@ -45,6 +45,14 @@ _GUARDED = [
     "kept = [{num}] if flag else []\nif flag: {num!s} += max(kept)",
     "wide = {bool}\neither = {mat} if wide else {vec}\n{vec!s} = either[0, :] if wide else either",
     "table = dict()\nif flag: table['v'] = {vec}\nif flag: {vec!s} = table['v']",
+    "last, count = None, 0\nfor k in range(30):\n    if count: {vec!s} = last * 0.5\n"
+    "    last, count = {vec}, count + 1",
+    "todo, size = [], 0\nfor k in range(30):\n    if size == 2: {num!s} = todo.pop(); size -= 1\n"
+    "    todo.append(s); size += 1",
+    "for maybe, ok in [(None, False), ({vec}, True)] * n:\n    if ok: {vec!s} = maybe * 0.5",
+    "for case in [tagged(k, {vec}) for k in range(n)]:\n    if case[0] == 'some': {vec!s} = case[1] * 0.5",
+    "low = 0\nwhile low < len(x):\n    if np.cos(x[low]) > 0.31234: low += 1; continue\n"
+    "    {num!s} += max(k for k in range(low, len(x)))\n    low += 1",
     "steps = 0\nbest = None\nwhile steps < n:\n    steps += 1\n    best = {vec}\nif steps: {vec!s} = best[::-1]",
 ]
 GUARDS = [Grammar(definitions=_DEFINITIONS, smooth_statements=_GUARDED)]
