@@ -19,12 +19,16 @@ from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Graph, Node, functions
 
 _ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
+_SORTING = ("sorted", "sort", "max", "min", "nsmallest", "nlargest")
 
 
 def check(activity: Activity) -> None:
     for node, facts in activity.sharing.facts.items():
         if facts.role is Role.UNKNOWN:
             _check_unknown(activity, node)
+        elif facts.role is not Role.CALL and _has_writing_key(node) and activity.may_pass_on(node):
+            problem = f"a gradient cannot pass through the writes of the key function of {_name_of(node)}"
+            raise refusal("unsupported-write", problem, node.span)
         elif node in activity and is_complex(node.type):
             raise refusal("complex", "the gradient would pass through a complex value", node.span)
         elif facts.role is Role.NO_RULE:
@@ -81,12 +85,46 @@ def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
 
 def _may_write_to_captures(callback: Closure) -> bool:
     """Unknown code may run it long after it got it, so the arrays that it holds cannot be checked around the call."""
-    nodes = (node for function in functions(callback.graph) for node in function.walk())
-    return bool(arrays_in(callback)) and any(
+    writes = filter(_may_write_to_array, _applications_of(callback))
+    return any(arrays_in(callback) or _is_part_of_global(write.args[0]) for write in writes)
+
+
+def _is_part_of_global(node: Node) -> bool:
+    while type(node) is Apply and node.primitive.key.startswith(("operator.getitem", "attribute.")):
+        node = node.args[0]
+    return type(node) is Apply and node.primitive is core.load_global
+
+
+def _has_writing_key(node: Apply) -> bool:
+    """`sorted` and its like run their key function themselves, so the way back never sees what it stores."""
+    if "key" not in node.keywords:
+        return False
+    key = node.args[node.keywords.index("key") - len(node.keywords)]
+    return node.primitive.name in _SORTING and any(
+        _may_write_to_array(inner) or _may_store(inner)
+        for part in inside(key.type)
+        if type(part) is Closure
+        for inner in _applications_of(part)
+    )
+
+
+def _applications_of(callback: Closure) -> list[Apply]:
+    return [node for function in functions(callback.graph) for node in function.walk()]
+
+
+def _may_write_to_array(node: Apply) -> bool:
+    return (
         node.primitive.key in keys.IN_PLACE
         or node.primitive.name in ("setitem", "fill", "copyto", "put", "at")
         or "out" in node.keywords
-        for node in nodes
+    )
+
+
+def _may_store(node: Apply) -> bool:
+    return (
+        node.primitive in (core.cell_set, core.store_global)
+        or node.primitive.key.startswith("set_attribute.")
+        or node.primitive.name in ("append", "appendleft", "extend", "insert", "setdefault", "update")
     )
 
 

@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import heapq
 import logging
 
 import numpy as np
@@ -102,6 +103,45 @@ def callback_fills_a_local_array(x):
     return out.sum() + x.sum()
 
 
+def numpy_runs_the_callback(x):
+    def keep(row):
+        BUFFER[:] = row
+        return 0.0
+
+    np.apply_along_axis(keep, 0, x)
+    return (BUFFER**2).sum() + x.sum()
+
+
+def key_rebinds_a_variable(x):
+    last = np.zeros(2)
+
+    def size(v):
+        nonlocal last
+        last = v
+        return v.sum()
+
+    heapq.nsmallest(1, [x], key=size)
+    return last.sum()
+
+
+def key_fills_a_list(pick):
+    def function(x):
+        seen = [np.zeros(2)]
+
+        def size(v):
+            seen.append(v * 2)
+            return v.sum()
+
+        pick([x, -x], key=size)
+        return seen[-1].sum()
+
+    return function
+
+
+def key_only_reads(x):
+    return sorted([x * x, -x], key=lambda v: v.sum())[-1].sum()
+
+
 def writes_through_an_ordered_dict(x):
     ORDERED["last"].w = 2 * x
     return (LAYER.w**2).sum() + x.sum()
@@ -117,6 +157,7 @@ def logs(x):
     [
         *(binds_a_global, fills_an_array, fills_a_list, reads_a_global, reads_an_array, reads_an_alias_of_an_array),
         *(writes_through_an_alias, reads_through_an_alias, callback_fills_an_array, callback_fills_a_local_array),
+        *(numpy_runs_the_callback, key_rebinds_a_variable, *map(key_fills_a_list, (sorted, max, min, list.sort))),
     ],
 )
 def test_is_refused(function):
@@ -125,6 +166,8 @@ def test_is_refused(function):
     assert caught.value.diagnostics[0].code in ("unknown-code", "unsupported-write")
 
 
-@pytest.mark.parametrize(("function", "gradient"), [(writes_through_an_ordered_dict, 8 * X + 1), (logs, 2 * X)])
+@pytest.mark.parametrize(
+    ("function", "gradient"), [(writes_through_an_ordered_dict, 8 * X + 1), (logs, 2 * X), (key_only_reads, 2 * X)]
+)
 def test_is_right(function, gradient):
     np.testing.assert_allclose(anfer.grad(function)(X), gradient)
