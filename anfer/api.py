@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.domains import Domain
-from anfer.analysis.engine import Engine, working
+from anfer.analysis.engine import Engine
+from anfer.analysis.jobs import working
 from anfer.analysis.reading import parse
 from anfer.analysis.values import Value
 from anfer.frontend.live import LiveWorld

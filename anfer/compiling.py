@@ -10,8 +10,8 @@ from typing import Any
 
 from anfer import limits
 from anfer.analysis.control import result_type
-from anfer.analysis.engine import working
 from anfer.analysis.functions import Function
+from anfer.analysis.jobs import working
 from anfer.analysis.values import Value, inside
 from anfer.backend.outside import Outside
 from anfer.ir import core

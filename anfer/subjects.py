@@ -12,11 +12,12 @@ from attrs import define, frozen
 from anfer.analysis.domains import Domain
 from anfer.analysis.doubts import OPAQUE, is_about_shapes
 from anfer.analysis.driver import until_settled
-from anfer.analysis.engine import Engine, working
+from anfer.analysis.engine import Engine
 from anfer.analysis.entry import call_entry, diagnostics_of
 from anfer.analysis.facts import ask, domains_in
 from anfer.analysis.frames import Lessons
 from anfer.analysis.functions import Closure
+from anfer.analysis.jobs import working
 from anfer.analysis.lattice import holds_facts
 from anfer.analysis.machine import World
 from anfer.analysis.specializer import finish

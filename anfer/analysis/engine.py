@@ -28,7 +28,6 @@ from anfer.analysis.facts import without_facts
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Finding, PathEnds, Step
 from anfer.analysis.integers import SMALL_INTEGERS, with_wide_integers
-from anfer.analysis.jobs import working as working
 from anfer.analysis.lattice import erase, is_ragged, join_all
 from anfer.analysis.machine import Machine
 from anfer.analysis.store import State

@@ -96,6 +96,8 @@ class Machine:
     exposed: dict[Graph, None] = Factory(dict)  # functions whose own body may run in the typed program
     read_at: dict[Node, int] = Factory(dict)  # the heap version at which a union was computed
     rechecked: dict[Node, tuple[object, int, Value]] = Factory(dict)  # the latest export, with its cells and version
+    # For each value, the objects that its latest export read, what they held, and the export.
+    exported: dict[Value, tuple[list[Ref], object, Value]] = Factory(dict)
     exports: dict[Node, tuple[Value, int]] = Factory(dict)  # type by contents, and the heap version it was taken at
 
     # Nodes.
@@ -262,6 +264,20 @@ class Machine:
 
     def export(self, value: Value, store: Store | None = None) -> Value:
         """The value with each object replaced by its present contents. One that contains itself becomes `ANY`."""
+        store = store or self.store
+        if value.refs:
+            refs, contents, whole = self.exported.get(value) or (list[Ref](), None, ANY)
+            if contents == self.heap.read_all(store, refs):
+                self.events += 1
+                self.frame.touched.update(refs)
+            else:
+                whole = self._by_contents(value, store, refs := [])
+                self.exported[value] = refs, self.heap.read_all(store, refs), whole
+            value = whole
+        return store.lens.view(value) if store.lens else value
+
+    def _by_contents(self, value: Value, store: Store, refs: list[Ref]) -> Value:
+        """`refs` gains the objects that were read."""
         done: dict[Value, Value] = {}
 
         def visit(part: Value, depth: int) -> Value:
@@ -274,7 +290,8 @@ class Machine:
                     return ANY
                 if type(part) is Ref:
                     self.touch(part)
-                    contents = self.heap.read(store or self.store, part)
+                    refs.append(part)
+                    contents = self.heap.read(store, part)
                     whole = visit(as_table(contents) if type(contents) is Table else contents, depth)
                 else:
                     whole = part.rebuild([visit(inner, depth + 1) for inner in part.parts])
@@ -284,8 +301,7 @@ class Machine:
                     done[part] = whole
             return done[part]
 
-        lens = (store or self.store).lens
-        return lens.view(visit(value, 0)) if lens else visit(value, 0)
+        return visit(value, 0)
 
     def reach(self, *values: Value) -> Iterator[Value]:
         """Every tracked value that can be reached from these."""

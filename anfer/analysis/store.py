@@ -100,6 +100,9 @@ class Heap:
     def read(self, store: Store, address: Address) -> Value:
         return store.cells.get(address) or self.base.get(address) or (UNBOUND if type(address) is Slot else ANY)
 
+    def read_all(self, store: Store, refs: Sequence[Ref]) -> list[Value | None]:
+        return list(map(store.cells.get, refs, map(self.base.get, refs)))
+
     def is_young(self, address: Address, moment: int) -> bool:
         return type(address) is Ref and address.address >= moment and address not in self.base
 

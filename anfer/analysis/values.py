@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import struct
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -336,14 +336,17 @@ def members(value: Value) -> tuple[Value, ...]:
     return value.members if type(value) is Union else () if value is NEVER else (value,)
 
 
-def inside(value: Value) -> Iterator[Value]:
+def inside(value: Value) -> list[Value]:
     """The value and every distinct value within it."""
-    found, seen = [value], {value}
-    for each in found:
-        yield each
-        fresh = [part for part in dict.fromkeys(each.parts) if part not in seen]
-        seen.update(fresh)
-        found += fresh
+    found = [value]
+    if value.depth > 1:
+        seen = {value}
+        for each in found:
+            for part in each.parts if each.depth > 1 else ():
+                if part not in seen:
+                    seen.add(part)
+                    found.append(part)
+    return found
 
 
 def tuple_of(*items: Value) -> Items:
@@ -403,6 +406,8 @@ def concrete(value: Value) -> Any:
 
 
 def is_constant(value: Value) -> bool:
+    if type(value) is Const or (type(value) is Array and value.known is None):  # the common cases, quickly
+        return type(value) is Const
     try:
         concrete(value)
     except NotConstant:

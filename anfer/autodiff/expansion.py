@@ -7,8 +7,8 @@ from collections import defaultdict
 
 from attrs import frozen
 
-from anfer.analysis.engine import working
 from anfer.analysis.functions import Backward
+from anfer.analysis.jobs import working
 from anfer.analysis.values import NONE, Array, Items, Value, members
 from anfer.autodiff import aliasing, obstacles
 from anfer.autodiff import vocabulary as keys

@@ -9,8 +9,8 @@ from pathlib import Path
 from attrs import Factory, define, frozen
 
 from anfer import limits
-from anfer.analysis.engine import working
 from anfer.analysis.frames import Restart
+from anfer.analysis.jobs import working
 from anfer.analysis.values import ANY
 from anfer.checking.expectations import expected_to_raise, is_among
 from anfer.checking.ignores import is_ignored

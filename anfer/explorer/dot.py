@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import graphviz
 
-from anfer.analysis.engine import working
+from anfer.analysis.jobs import working
 from anfer.analysis.values import ANY
 from anfer.explorer.text import clipped, type_text
 from anfer.ir import core

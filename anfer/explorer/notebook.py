@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, tostring
 
 from anfer import limits
-from anfer.analysis.engine import working
+from anfer.analysis.jobs import working
 from anfer.explorer.listings import Lister
 from anfer.explorer.text import clipped, type_text
 from anfer.ir.errors import AnferError

@@ -15,7 +15,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from anfer.analysis.engine import working
+from anfer.analysis.jobs import working
 from anfer.explorer.causes import CauseRecorder
 from anfer.explorer.findings import findings
 from anfer.explorer.passes import passes_of

@@ -48,7 +48,8 @@ def rebinds(reach: Reach, home: LiveModule | LiveClass, name: str) -> bool:
         assigned = name in reach.attributes or (reach.assigns_any_name and not is_definition(home.current(name)))
         return assigned and id(home.real) in reach.objects
     is_module = type(home.current(name)) is types.ModuleType  # lowering has already resolved most of those
-    return name in reach.variables or (reach.may_assign_in(home.contents, name) and not is_module)
+    is_declared = (id((home.outer or home).contents), name) in reach.variables
+    return is_declared or (reach.may_assign_in(home.contents, name) and not is_module)
 
 
 def reads(reach: Reach, home: LiveModule | LiveClass, name: str) -> bool:

@@ -56,6 +56,8 @@ from anfer.ops.python.library import ANY_NAME, PythonWorld, library_value
 from anfer.ops.python.wrappers import Wrapping, kind_of_wrapper, wrapped
 from anfer.ops.spelling import Method
 
+_IMMUTABLE = (np.generic, slice, range)
+
 
 @functools.cache
 def _library_folders() -> tuple[str, ...]:
@@ -118,7 +120,7 @@ class LiveWorld(PythonWorld):
             return array
         if (known := machine.objects.get(id(real))) is not None:
             return known[1]
-        if kind is not dict and (kind in SCALAR_KINDS or isinstance(real, np.generic | slice | range)):
+        if kind in SCALAR_KINDS or issubclass(kind, _IMMUTABLE):
             return library_value(real) if pinned else erase(library_value(real))
         if depth > limits.VALUE_DEPTH // 2:
             return _unknown(machine, real, "an object lies too many links deep to follow")

@@ -59,8 +59,8 @@ class Reach:
         self.names: set[str] = set()
         self.functions: list[types.FunctionType] = []  # the user's
         self.classes: list[type] = []  # likewise
-        self.globals: set[str] = set()
-        self.variables: set[str] = set()
+        self.globals: set[tuple[int, str]] = set()  # that are read, each with the id of its module's dict
+        self.variables: set[tuple[int, str]] = set()  # the globals and nonlocals that are rebound, likewise
         self.attributes: set[str] = set()
         self._modules: dict[int, dict[str, Any]] = {}  # the user's, which are entered only by name
         self._opened: list[Any] = []
@@ -75,7 +75,7 @@ class Reach:
     def may_read_in(self, module: object, name: str) -> bool:
         """Whether a global may be read. The module is given as its dict of globals."""
         by_attribute = id(module) in self._modules and name in self.names
-        return by_attribute or name in self.globals or id(module) in self.objects
+        return by_attribute or (id(module), name) in self.globals or id(module) in self.objects
 
     def may_assign_in(self, module: object, name: str) -> bool:
         """Whether a variable may be bound from outside its module."""
@@ -158,8 +158,8 @@ class Reach:
         found = mentions_of(code)
         self.names |= found.names
         self.functions.append(function)
-        self.globals |= found.globals
-        self.variables |= found.variables
+        self.globals.update((id(contents), name) for name in found.globals)
+        self.variables.update((id(contents), name) for name in found.variables)
         self.attributes |= found.attributes
         self._opened.append(contents)
         named = [contents] if found.reflects else map(contents.get, found.globals)

@@ -133,6 +133,12 @@ class Graph:
 
     def walk(self) -> Iterator[Apply]:
         """Every application in order, each before those of its regions."""
+        for node in self.body:
+            if node.regions:
+                return self._walk_nested()
+        return iter(self.body)
+
+    def _walk_nested(self) -> Iterator[Apply]:
         stack = [iter(self.body)]
         while stack:
             for node in stack[-1]:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from anfer.analysis.effects import effects_of
-from anfer.analysis.engine import working
+from anfer.analysis.jobs import working
 from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.notation import show
 from anfer.analysis.values import ANY, Value, is_constant, is_numeric

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis.engine import working
 from anfer.analysis.functions import Closure, PrimitiveFunction
+from anfer.analysis.jobs import working
 from anfer.analysis.namespaces import Namespace, Slot
 from anfer.analysis.reading import NotationError, read
 from anfer.analysis.values import ANY, NEVER, Const, Items, Value

@@ -13,7 +13,7 @@ from typing import Any, Literal
 from attrs import define
 
 from anfer import limits
-from anfer.analysis.engine import working
+from anfer.analysis.jobs import working
 from anfer.analysis.values import NEVER
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal

@@ -104,12 +104,16 @@ class Facts(dict[Apply, Conduct]):
         )
 
     @cached_property
+    def _functions(self) -> list[Graph]:
+        return functions(self.entry)
+
+    @cached_property
     def has_traps(self) -> bool:
-        return has_traps(functions(self.entry))
+        return has_traps(self._functions)
 
     @cached_property
     def has_finalizers(self) -> bool:
-        return has_finalizers(functions(self.entry))
+        return has_finalizers(self._functions)
 
     @cached_property
     def tests_identity(self) -> bool:

@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.engine import working
+from anfer.analysis.jobs import working
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph
 from anfer.optimizer import structure_rules

@@ -6,7 +6,7 @@ from typing import Any
 from attrs import frozen
 
 from anfer import limits
-from anfer.analysis.engine import working
+from anfer.analysis.jobs import working
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.source import NOWHERE, Span

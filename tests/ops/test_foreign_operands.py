@@ -42,6 +42,10 @@ class Duck(Wrapper):
 DATA = (np.ndarray, np.generic, list, tuple, *oracle.NUMBERS)
 FOREIGN = (np.ma.array, np.matrix, Wrapper, Duck)
 
+# Given a matrix for a seed, NumPy recurses over its rows until the C stack overflows.
+SEEDED = {f"numpy.random.{name}" for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64", "SeedSequence")}
+SEEDED.add("numpy.random.default_rng")
+
 
 class Abstraction(oracle.Abstraction):
     def __call__(self, real):
@@ -68,7 +72,7 @@ def foreign_calls(key, real):
     """Calls with one foreign operand: in place of a given one, or for a parameter that was left out."""
     has_receiver = not key.startswith("numpy.")  # the rule is chosen by its class
     for position in range(has_receiver, len(real.operands)):
-        for foreign in FOREIGN:
+        for foreign in [each for each in FOREIGN if each is not np.matrix or key not in SEEDED]:
             for new in disguises(oracle.copied(real).operands[position], foreign):
                 operands = oracle.copied(real).operands
                 yield real.with_operands([*operands[:position], new, *operands[position + 1 :]])
