@@ -171,3 +171,10 @@ def test_is_refused(function):
 )
 def test_is_right(function, gradient):
     np.testing.assert_allclose(anfer.grad(function)(X), gradient)
+
+
+def test_reduce_is_followed_over_a_list_that_may_be_empty():
+    gradient = anfer.grad(lambda x, n: functools.reduce(np.multiply, [x for _ in range(n)]).sum())
+    np.testing.assert_allclose(gradient(X, 3), 3 * X**2)
+    with pytest.raises(TypeError, match="empty iterable"):
+        gradient(X, 0)

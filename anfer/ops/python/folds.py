@@ -115,6 +115,15 @@ def _folded_from_first(builder: Builder, function: Node, items: Node) -> Node:
     return _folded(builder, function, rest, first)
 
 
+def refuse_empty_reduce(builder: Builder) -> None:
+    builder.apply(core.raise_, builder.call(TypeError, "reduce() of empty iterable with no initial value"))
+
+
+def _folded_unless_empty(builder: Builder, function: Node, items: Node) -> Node:
+    fold = functools.partial(_folded_from_first, builder, function, items)
+    return builder.cond(builder.apply(len, items), fold, lambda: refuse_empty_reduce(builder))
+
+
 def _folded_map(builder: Builder, function: Node, total: Node, mapper: Node, *sources: Node) -> Node:
     def step(row: Node, total: Node) -> list[Node]:
         items = [builder.apply(core.tuple_getitem, row, i) for i in range(len(sources))] if sources[1:] else [row]
@@ -179,6 +188,8 @@ def reduce(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Nod
     gathered = yield from engine.aside(collect(engine, items.type, eager=False))
     if as_many(gathered).length == 0:
         raise Fault(TypeError, "value", "reduce() of an empty sequence needs an initial value")
+    if engine.differentiating and all(is_sequence(engine, option) for option in members(items.type)):
+        return (yield from call_model(engine, "reduce", _folded_unless_empty, function, items))
     total = yield from model_result(engine, "reduce", _folded_from_first, function.type, gathered)
     return engine.keep(reduce, args, total)
 

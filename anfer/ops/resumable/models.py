@@ -14,6 +14,7 @@ from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ops.python.attributes import method
 from anfer.ops.python.callbacks import Model, each, generator_model
+from anfer.ops.python.folds import refuse_empty_reduce
 from anfer.ops.python.iterators import Emit, filtered, mapped
 from anfer.ops.python.truth import is_
 from anfer.ops.python.unpacking import unpack
@@ -64,8 +65,7 @@ def _reduced(builder: Builder, function: Node, iterable: Node, *initial: Node) -
     def fold(total: Node) -> Node:
         return builder.for_each(iterable, lambda item, total: [builder.call(function, total, item)], total)[0]
 
-    message = "reduce() of empty iterable with no initial value"
-    return fold(*initial) if initial else _pull(builder, iterable, fold, lambda: _fail(builder, TypeError, message))
+    return fold(*initial) if initial else _pull(builder, iterable, fold, lambda: refuse_empty_reduce(builder))
 
 
 def _quantifier(stops_at: bool) -> Model:
