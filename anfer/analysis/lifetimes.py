@@ -30,7 +30,15 @@ def has_finalizers(graphs: Iterable[Graph]) -> bool:
 
 def owns_finalizer(function: Graph) -> bool:
     """Whether it may come by the only reference to such a value, other than as an argument."""
-    return any(map(_acquires, [node for node in function.walk() if has_finalizer(node.type)]))
+    found = [node for node in function.walk() if has_finalizer(node.type)]
+    return any(_acquires(node) or (node.type.loose and surely_has_finalizer(node.type)) for node in found)
+
+
+def surely_has_finalizer(value: Value) -> bool:
+    """The same without unknown values: it is or holds a file, or the like."""
+    return has_finalizer(value) and any(
+        part is not ANY and not part.parts and has_finalizer(part) for part in inside(value)
+    )
 
 
 def _acquires(node: Apply) -> bool:

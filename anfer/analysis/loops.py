@@ -14,6 +14,7 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Elements, Finding, Jumps, Step
 from anfer.analysis.lattice import as_many, erase, includes, sampled, widen
+from anfer.analysis.lifetimes import surely_has_finalizer
 from anfer.analysis.recursion import bounded_widening
 from anfer.analysis.resumable import holds_new_generator
 from anfer.analysis.rolling import is_as_exact
@@ -390,6 +391,8 @@ class _Loop:
     def roll(self, general: State | None) -> Step[Graph | None]:
         """A body typed for every trip, or None if the trips are better written out."""
         flat, walks_tuple = self.written_out, self.read is not None and type(self.args[0].type) is Items
+        if self.trips > 1 and not self.delegates and any(surely_has_finalizer(node.type) for node in self.carried):
+            flat = None  # only a loop rebinds the variable, and so closes a file, where the source does
         short = self.trips <= (limits.SHORT_TRIPS if walks_tuple else limits.UNROLLED_TRIPS)
         if flat is not None and (short or self.delegates):
             return None

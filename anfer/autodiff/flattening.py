@@ -7,7 +7,8 @@ and a large function that is called from many places, which is then transformed 
 from collections import Counter
 
 from anfer import limits
-from anfer.analysis.lifetimes import ends_a_lifetime
+from anfer.analysis.lifetimes import ends_a_lifetime, surely_has_finalizer
+from anfer.analysis.values import NONE
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.exits import return_once, returns_early
 from anfer.autodiff.kinds import holds_inexact
@@ -131,6 +132,10 @@ class _Flattener:
         copies: dict[Node, Node] = {p: writer.retyped(arg, p.type) for p, arg in zip(callee.parameters, args)}
         self.copy_nodes(callee.body[:-1], target, copies, depth)
         result = copies.get(callee.exit.args[0], callee.exit.args[0])
+        if not surely_has_finalizer(call.type):  # its return would have closed the files that it opened
+            for local in (node for node in callee.body if node.name and surely_has_finalizer(node.type)):
+                if local.primitive is not core.assume and not local.type.loose:
+                    writer.emit("release", [copies[local]], NONE)
         if call.name and type(result) is Apply:
             result.name = call.name
         return writer.retyped(result, call.type)

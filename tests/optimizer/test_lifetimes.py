@@ -47,6 +47,11 @@ BODIES = {
     "bound anew": "guard = Noisy(log, 'a')\nlog.append(1)\nguard = Noisy(log, 'b')\nlog.append(2)",
     "replaced by its part": "guard = Noisy(log)\nlog.append(1)\nguard = guard.name + '?'\nlog.append(guard)",
     "aliased": "a = Noisy(log)\nb = a\ndel a\nlog.append(1)\ndel b\nlog.append(2)",
+    "a file in an object": "box = Box(None)\nbox.item = open(path, 'w')\nbox.item.write('a')",
+    "a file in a loop": (
+        "open(path, 'w').close()\nfor _ in range(3):\n    file = open(path, 'a')\n    file.write('a')\n"
+        "    log.append(open(path).read())"
+    ),
     "in a branch": "if x > 0:\n    guard = Noisy(log)\nlog.append(1)",
     "chosen": "guard = Noisy(log) if x > 0 else None\nlog.append(1)",
     "dropped in a branch": "guard = Noisy(log)\nif x > 5:\n    guard = None\nlog.append(1)",
@@ -91,6 +96,19 @@ def test_the_log_is_the_same(module_of, tmp_path, name, make):
     main = module_of(f"{HEAD}\ndef helper(x, path, log):\n{textwrap.indent(BODIES[name], '    ')}\n{MAIN}").main
     (path := tmp_path / "file").touch()
     assert make(main, 1.0, str(path))(1.0, str(path)) == main(1.0, str(path))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_helper_on_the_way_of_a_gradient_closes_its_file(tmp_path):
+    def doubled(x, path):
+        file = open(path, "w")  # noqa: SIM115
+        file.write("abc")
+        return 2 * x
+
+    def loss(x, path):
+        return doubled(x, path) * len(open(path).read())
+
+    assert anfer.value_and_grad(loss)(1.0, str(tmp_path / "file")) == (6.0, 6.0)
 
 
 @pytest.mark.filterwarnings("ignore")
