@@ -188,7 +188,7 @@ def reduce(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Nod
     gathered = yield from engine.aside(collect(engine, items.type, eager=False))
     if as_many(gathered).length == 0:
         raise Fault(TypeError, "value", "reduce() of an empty sequence needs an initial value")
-    if engine.differentiating and all(is_sequence(engine, option) for option in members(items.type)):
+    if engine.differentiating and is_sequence(engine, items.type):
         return (yield from call_model(engine, "reduce", _folded_unless_empty, function, items))
     total = yield from model_result(engine, "reduce", _folded_from_first, function.type, gathered)
     return engine.keep(reduce, args, total)
