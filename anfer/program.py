@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-import operator
+import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
 
@@ -25,6 +25,7 @@ from anfer.mismatch import explain
 from anfer.reliance import Reliance, Watch
 
 Remake = Callable[[Sequence[Watch]], "Program"]
+_BEING_MADE: Any = object()
 _FIELDS = (
     *("graph", "result", "reliance", "report", "several_results", "original"),
     *("_outside", "_remake", "_retype", "_variants", "_keyword_only", "_transforms", "_source", "_function", "_model"),
@@ -88,16 +89,36 @@ class Program:
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Program:
-        twin = memo[id(self)] = self.copy()
+        function = self.original and self._remake and self.original[0]
+        if isinstance(self._remake, functools.partial) and copy.deepcopy(function, memo) is not function:
+            twin = object.__new__(Program)  # of a bound method, which is copied with its object
+            arguments = copy.deepcopy(function, memo), *self._remake.args[1:]
+            twin._remake = functools.partial(self._remake.func, *arguments, **self._remake.keywords)
+        else:
+            twin = self.copy()
+        memo[id(self)] = twin
         vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            """A copy is made when it is first used, since its function's object may hold it and not be whole yet."""
+            if name not in _FIELDS or name == "_remake":
+                raise AttributeError(f"'Program' object has no attribute {name!r}")
+            remake, self._remake = self._remake, _BEING_MADE
+            try:
+                self._become(remake(()))
+            finally:
+                self._remake = remake
+            return getattr(self, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It is made again from its function. A rewritten one travels as text IR, with its data by value."""
         from anfer.compiling import parse_ir
 
         if self._remake is not None and self.original is not None:
-            return operator.call, (self._remake, ()), vars(self)
+            return object.__new__, (Program,), (vars(self), {"_remake": self._remake})
         self._refresh()
         return parse_ir, (str(self),), (vars(self), {"_keyword_only": self._keyword_only})
 
@@ -162,10 +183,12 @@ class Program:
             raise
 
     @property
-    def __anfer_model__(self) -> Primitive:
+    def __anfer_model__(self) -> Primitive | None:
         """What analysed code calls in its place. It is a new one whenever code that saw the last is out of date."""
         from anfer.embedding import primitive_of
 
+        if self._remake is _BEING_MADE:
+            return None
         if self.original is None and not self.reliance.holds({}):
             self._model = None
             if self._remake is not None:

@@ -89,6 +89,16 @@ def test_a_copied_object_has_wrappers_of_its_own(module_of, duplicate):
 
 
 @pytest.mark.parametrize("duplicate", [pickled, copy.deepcopy])
+def test_a_copied_object_has_programs_of_its_own(module_of, duplicate):
+    model = module_of("class Scaler:\n    def total(self, x): return np.sum(self.w * x)").Scaler()
+    model.w = np.full(3, 3.0)
+    model.fast = anfer.optimize(model.total, X)
+    twin = duplicate(model)
+    twin.w *= 2
+    assert (model.fast(X), twin.fast(X)) == (9, 18)
+
+
+@pytest.mark.parametrize("duplicate", [pickled, copy.deepcopy])
 def test_a_copied_program_keeps_its_checks_and_attributes(module_of, duplicate):
     module = module_of(MODULE)
     program = anfer.optimize(module.loss, X, shift=1.0)
