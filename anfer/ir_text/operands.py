@@ -7,6 +7,7 @@ import re
 
 from anfer.analysis.caches import remembered
 from anfer.analysis.effects import effects_of, may_raise
+from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.namespaces import Slot
 from anfer.analysis.rules import misfit
 from anfer.analysis.values import NEVER, Const, Items
@@ -121,6 +122,6 @@ def _has_known_effects(node: Apply) -> bool:
         return True
     try:
         effects_of(node), may_raise(node)
-    except (IndexError, ValueError):
+    except (IndexError, ValueError, Fault, Unknown):
         return False
     return True

@@ -198,7 +198,7 @@ class IRPrinter:
             return "..." if real is ... else real.name
         if isinstance(real, np.generic) and is_numeric(real.dtype):
             return f"scalar({real.dtype.name!r}, {self.constant(real.item())})"
-        if isinstance(real, np.dtype) and real.names is None:
+        if isinstance(real, np.dtype) and real.names is None and real.subdtype is None:
             return f"dtype({str(real)!r})"
         if hasattr(kind, "__anfer_model__") and not locate(real):
             return self.constant(real.__anfer_model__)

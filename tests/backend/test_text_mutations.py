@@ -1,5 +1,6 @@
 """Text IR is refused with an `AnferError`, or can be printed, optimized and emitted."""
 
+import numpy as np
 import pytest
 
 import anfer
@@ -20,6 +21,7 @@ def test_mutated_texts():
         "operator.neg(x, axis=1)",
         "numpy.tril()",
         "ndarray.sum()",
+        "ndarray.reshape(x, (), 2)",
         "tuple_getitem(x)",
         "make_slice(1, 2)",
         "make_dict(x)",
@@ -32,6 +34,11 @@ def test_mutated_texts():
 def test_wrong_operands_are_refused_at_their_line(application):
     with pytest.raises(anfer.AnferError, match=r":4:.* cannot take the operands"):
         anfer.parse_ir(f"anfer_ir(1)\n\ndef main(x: f64[3]):\n    y: f64[3] = {application}\n    return_(y)\n")
+
+
+def test_a_subarray_dtype_reads_back():
+    program = anfer.optimize(lambda: np.full(2, 1.0, np.dtype((float, 3))))
+    assert anfer.parse_ir(str(program))().shape == (2, 3)
 
 
 def test_a_loop_whose_only_break_is_folded_away():
