@@ -17,6 +17,7 @@ CONVERSIONS = """
 """
 EXPRESSIONS = [each.strip() for line in CONVERSIONS.strip().splitlines() for each in line.split(";")]
 GROWN = [("2**n", 63), ("1 << n", 64), ("n * n", 2**32), ("n**3", 10**7), ("math.factorial(n)", 21), ("n + 2**63", 1)]
+GROWN += [("n * n * n", 3_000_000), ("1 << 21 * n", 3)]
 
 
 def function_of(body, folder):

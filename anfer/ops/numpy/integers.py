@@ -1,13 +1,14 @@
 """When to drop the presumption that an unknown `int` gives int64. See `analysis.integers`."""
 
 import gc
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.integers import SMALL_INTEGERS
-from anfer.analysis.values import Array, Const, Value, members, scalar_kind
-from anfer.ir.graph import Apply, Graph, functions
+from anfer.analysis.values import Array, Const, members, scalar_kind
+from anfer.ir.graph import Apply, Graph, Node, functions
 from anfer.ops.numpy.conventions import FLOAT64
 from anfer.ops.numpy.operands import is_dtype
 from anfer.ops.numpy.ufuncs import I64
@@ -43,12 +44,13 @@ def confirm_small_integers(engine: Engine, *examples: Any) -> None:
 
 
 def _meets_wide_integers(entry: Graph, examples: Iterable[Any]) -> bool:
-    """Whether an integer outside int64 is among the examples or the constants, or one operation away from them."""
+    """Whether an integer outside int64 is among the examples or the constants, or is computed straight from them."""
     numbers = [number for example in examples for number in (example, *gc.get_referents(example))]
     ends = [arg.type for node in _typed_nodes(entry) if node.primitive.name == "range" for arg in node.args]
     numbers += [end.value for end in ends if type(end) is Const]  # a loop's counter comes close to these
     largest = max((_magnitude(number) for number in numbers if type(number) is int), default=0)
-    return largest >= _LIMIT or any(_reach(node, largest) >= _LIMIT for node in _typed_nodes(entry))
+    bounds: dict[Node, int] = defaultdict(lambda: largest)
+    return largest >= _LIMIT or any(_reach(node, bounds) >= _LIMIT for node in _typed_nodes(entry))
 
 
 def _decides_by_dtype(entry: Graph) -> bool:
@@ -69,14 +71,12 @@ def _magnitude(number: int) -> int:
     return ~number if number < 0 else number
 
 
-def _reach(node: Apply, largest: int) -> int:
-    """The magnitude of the node's operands and result, if no unknown integer exceeds `largest`."""
-    sizes = [_bound(arg.type, largest) for arg in node.args if scalar_kind(arg.type) is int]
+def _reach(node: Apply, bounds: dict[Node, int]) -> int:
+    """The magnitude of the node's operands and result. That of the result is added to `bounds`."""
+    integers = [arg for arg in node.args if scalar_kind(arg.type) is int]
+    sizes = [_magnitude(arg.type.value) if type(arg.type) is Const else bounds[arg] for arg in integers]
     grow = _GROWTH.get(node.primitive.name)
     if grow and len(sizes) == len(node.args) and int in map(scalar_kind, members(node.type)):
-        sizes.append(grow(*sizes))
+        bounds[node] = grow(*sizes)
+        sizes.append(bounds[node])
     return max(sizes, default=0)
-
-
-def _bound(integer: Value, largest: int) -> int:
-    return _magnitude(integer.value) if type(integer) is Const else largest
