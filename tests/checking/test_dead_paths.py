@@ -8,6 +8,29 @@ from anfer import limits
 from tests.checking.trees import assert_agrees_with_python
 
 SILENT = {
+    "items that next never takes": """
+        next(shape for shape in [(2, 2), (3,)] if shape[1] == 2)
+    """,
+    "items that all never takes, after a star import": """
+        from collections import *
+        all(row.count(1) for row in [[2], None])
+    """,
+    "a generator that sees its consumer's write": """
+        class Source:
+            row = None
+            def items(self):
+                yield 1
+                yield self.row[0]
+        source = Source()
+        for item in source.items():
+            source.row = [1]
+    """,
+    "an array that is resized through its class": """
+        import numpy as np
+        x = np.ones(4)
+        np.ndarray.resize(x, 6, refcheck=False)
+        x[5]
+    """,
     "a count that guards a list": """
         def last_of(count, items):
             return items[-1] if count > 0 else None

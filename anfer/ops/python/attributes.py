@@ -4,7 +4,7 @@ import abc
 import functools
 import types
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -168,11 +168,15 @@ def _static(engine: Engine, owner: Value, name: str) -> Node | None:
     return None
 
 
+def _resize_out_of_sight(engine: Engine) -> NoReturn:
+    engine.exposure.reshapes = True
+    raise Unknown("resize is called out of sight")
+
+
 def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     (owner,) = args
     if name == "resize" and (type(owner.type) is Array or owner.type is Const(np.ndarray)):
-        engine.exposure.reshapes = True
-        raise Unknown("resize is called out of sight")
+        _resize_out_of_sight(engine)
     if name == "__dict__" and type(owner.type) is Scope:
         engine.assign_blindly(owner, None)
     if static := _static(engine, owner.type, name):
@@ -284,6 +288,8 @@ def _call(name: str, engine: Engine, operands: Sequence[Node], keywords: Keyword
             engine, owner.type, shape[0].type if len(shape) == 1 else Items(tuple, tuple(n.type for n in shape)), False
         )
         return engine.keep(method(name), operands, NONE, keywords)
+    if name == "resize" and owner.type is Const(np.ndarray):
+        _resize_out_of_sight(engine)
     if name == "resize" and owner.type is ANY and _is_statement(engine):
         engine.escape(*[arg.type for arg in args])
         engine.assign_blindly(owner, "shape")

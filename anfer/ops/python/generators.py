@@ -26,6 +26,7 @@ from anfer.ops.python.interleaving import footprint, watch
 from anfer.ops.spelling import Syntax
 
 PAUSES_UNSEEN = "no other code sees what a generator changes before it ends"
+_NEVER_FAILS = "a generator that is taken item by item has no error"
 _FIELDS: dict[str, Any] = {"kind": "update", "splits": (), "effects": OPAQUE, "raises": always}
 
 
@@ -72,7 +73,7 @@ def extend_yields(engine: Engine, yields: Value, more: Items | Many) -> Value:
     if engine.frame.foreign:
         engine.escape(more)
     frame = engine.frame
-    if may_not_finish(frame.typed.origin):
+    if _may_not_finish(engine, frame.typed.origin):
         frame.returns.append(State((yields,), engine.store.fork()))
         if frame.reached is None:  # later errors may lie beyond the items that anyone takes
             frame.reached = len(frame.findings)
@@ -86,9 +87,10 @@ def shows_pauses(engine: Engine, graph: Graph) -> bool:
     return (PAUSES_UNSEEN, graph) in engine.lessons.refuted
 
 
-def may_not_finish(graph: Graph) -> bool:
+def _may_not_finish(engine: Engine, graph: Graph) -> bool:
     """Then every yield counts as a way out, since the consumer may never see the end."""
-    return any(node.primitive in (core.loop, core.raise_) for node in graph.walk())
+    fails = (_NEVER_FAILS, graph) in engine.lessons.refuted
+    return fails or any(node.primitive in (core.loop, core.raise_) for node in graph.walk())
 
 
 def pending_call(engine: Engine, function: Any, args: Sequence[Node], keywords: Keywords) -> Partial:
@@ -127,6 +129,8 @@ def run_generator(engine: Engine, pending: Value, eager: bool, owner: Value) -> 
     if refuted:
         del frame.findings[found:]
     if not eager:  # the consumer may stop before the body fails
+        if len(frame.findings) > found and not _may_not_finish(engine, graph):
+            engine.refute((_NEVER_FAILS, graph))
         engine.store.doomed = done.before.doomed
     if done.changed and not eager:  # the consumer may see the store as it was at any yield, or before the first
         if not shows_pauses(engine, graph):
