@@ -209,7 +209,9 @@ class Checks:
         fields_of = vars if bases and not any("__slots__" in vars(base) for base in bases) else instance_fields
 
         def check(real: Any, notes: Notes) -> bool:
-            if not (is_kind(type(real)) and required <= (fields := fields_of(real)).keys() <= allowed):
+            if not (is_kind(type(real)) and type(fields := fields_of(real)) is dict):
+                return False
+            if not required <= fields.keys() <= allowed:
                 return False
             return values([fields.get(name, core.UNBOUND) for name in names], notes)
 

@@ -91,8 +91,8 @@ class Reach:
         return not ARRAY_FORM.isdisjoint(self.attributes)
 
     def links(self) -> list[int]:
-        """These stay the same for as long as a new walk would find nothing else."""
-        return list(map(id, gc.get_referents(*self._opened)))
+        """Those of the objects nearest to the roots. Registering a callback with a library changes one of them."""
+        return list(map(id, gc.get_referents(*self._opened[: limits.GUARDED_OBJECTS])))
 
     def _walk(self, pending: list[Any], budget: int) -> bool:
         objects, references = self.objects, budget * limits.REFERENCES_PER_OBJECT

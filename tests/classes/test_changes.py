@@ -24,6 +24,7 @@ SOURCE = """
     class Other:
         k = 2
     class Child(Base): pass
+    HELD = Child()
     class Plain:
         def __init__(self): self.x = 1
     class Adder:
@@ -77,6 +78,7 @@ CHANGES = [
     ("attempt(lambda: Child().size())", "del Base.size"),
     ("Child.__name__", "Child.__name__ = 'Heir'"),
     ("getattr(Child(), 'z', 0)", "Base.__getattr__ = lambda self, name: 1"),
+    ("HELD.k", "Base.__getattribute__ = lambda self, name: 3"),
     ("Child().k", "Child.__getattribute__ = lambda self, name: 7"),
     ("Plain().x", "Plain.__setattr__ = lambda self, name, value: vars(self).update({name: 7})"),
     ("Plain().x", "Plain.x = Doubling()"),
