@@ -17,6 +17,7 @@ from anfer.analysis.notation import describe
 from anfer.analysis.transformed import applied, differentiate
 from anfer.analysis.values import (
     ANY,
+    NEVER,
     Array,
     Items,
     Record,
@@ -103,6 +104,8 @@ def _is_real(value: Value) -> bool:
 
 def _obstacle(value: Value) -> Value | None:
     """A part of an argument that is a number but no real one, or is unknown, or may hide numbers."""
+    if value is NEVER:  # the items of an empty container
+        return None
     if is_leaf(value):
         return None if any(map(_is_real, members(value))) else value
     if value is ANY or (isinstance(value, Function) and value.parts):

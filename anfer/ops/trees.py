@@ -1,6 +1,7 @@
 """`tree_map`, whose graph follows from the types of its arguments, and `typed`, which declares a signature."""
 
 import dataclasses
+import enum
 import functools
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -62,15 +63,21 @@ _ARRAY_PROTOCOLS = ("__array__", "__array_ufunc__", "__array_priority__")
 def tree_map(f: Callable[..., Any], tree: Any, /, *others: Any) -> Any:
     """Apply `f` to each leaf of a nest, and to what the other nests have in its place. Each part keeps its class.
 
-    `None` is a nest with no leaves. Of an instance only the numbers and arrays are leaves. A string or a function
-    beside numbers is passed through if there are several nests and each has one there, as a nest and its gradient do.
+    `None` is a nest with no leaves. Of an instance only the numbers and arrays are leaves. A string, a function or
+    a member of an enum beside numbers is passed through if there are several nests and each has one there, as a nest
+    and its gradient do.
     """
 
     def unless_labels(*found: Any) -> Any:
-        are_labels = others and all(type(each) is str or callable(each) for each in found)
+        are_labels = others and all(map(_is_real_label, found))
         return found[0] if are_labels and leaves(tree, tree) else f(*found)
 
     return _map(unless_labels, [tree, *others], False)
+
+
+def _is_real_label(real: Any) -> bool:
+    is_member = isinstance(real, enum.Enum) and not isinstance(real, int | float)
+    return type(real) is str or is_member or callable(real)
 
 
 def _map(f: Callable[..., Any], trees: Sequence[Any], in_instance: bool) -> Any:
@@ -120,8 +127,8 @@ def _outline(nest: Value) -> object:
 
 
 def _is_label(value: Value) -> bool:
-    is_class = type(value) is Const and callable(value.value)
-    return scalar_kind(value) is str or isinstance(value, Function | Scope) or is_class
+    is_constant = type(value) is Const and _is_real_label(value.value)
+    return scalar_kind(value) is str or isinstance(value, Function | Scope) or is_constant
 
 
 @frozen

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import enum
 import fractions
 import types
 import typing
@@ -126,3 +127,15 @@ def test_nests_that_differ(other):
 def test_a_set_of_numbers_has_no_gradient():
     with pytest.raises(anfer.AnferError, match="not-differentiable"):
         anfer.grad(lambda nest: sum(nest["s"]))({"s": {1.0, 2.0}})
+
+
+def test_an_empty_deque_is_passed_through():
+    gradient = anfer.grad(lambda p: p["w"] ** 2)({"w": 3.0, "losses": collections.deque(maxlen=3)})
+    assert gradient == {"w": 6.0, "losses": collections.deque()}
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, anfer.jit])
+def test_tree_map_keeps_a_member_of_an_enum(wrap):
+    params = {"w": 3.0, "activation": enum.Enum("Activation", "TANH").TANH}
+    step = wrap(lambda p, g: anfer.tree_map(lambda a, b: a - 0.5 * b, p, g))
+    assert step(params, anfer.grad(lambda p: p["w"] ** 2)(params)) == params | {"w": 0.0}
