@@ -5,42 +5,65 @@ operation is known again, and so are those that follow from it.
 """
 
 from anfer.analysis.faults import Fault
-from anfer.analysis.values import ANY, members
+from anfer.analysis.values import ANY, Array, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
-from anfer.autodiff.roles import Role, facts_of
+from anfer.autodiff.kinds import is_number, only_dtype
+from anfer.autodiff.roles import Role, facts_of, origin_of
 from anfer.autodiff.writer import Writer, place_of, substitute
+from anfer.ir import core
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
+
+_INDEXING = ("operator.getitem", keys.ITEM)
 
 
 def resolve_arithmetic(activity: Activity) -> bool:
     """Whether it changed anything."""
     known: dict[Node, Node] = {}
+    data: set[Node] = set()  # what stays unknown. An operation on that alone needs no gradient, and so no check
     for node, facts in activity.sharing.facts.items():
-        if facts.role is Role.UNKNOWN and node in activity and _has_rules(node):
-            writer = Writer(span=node.span)
-            if result := _resolved(writer, node, [known.get(arg, arg) for arg in node.args]):
-                position = node.graph.body.index(node)
-                node.graph.body[position : position + 1] = writer.emitted
-                known[node] = result
+        if facts.role is not Role.UNKNOWN:
+            continue
+        varies = any(arg in activity and origin_of(arg) not in data for arg in activity.sharing.leaves(node.args))
+        writer = Writer(span=node.span)
+        if varies and node in activity and _has_rules(node) and (result := _resolved(writer, node, known)):
+            position = node.graph.body.index(node)
+            node.graph.body[position : position + 1] = writer.emitted
+            known[node] = result
+        else:
+            data.add(node)
     for function in activity.sharing.functions:
         substitute(function, known)
     return bool(known)
 
 
 def _has_rules(node: Apply) -> bool:
-    key = node.primitive.key
+    key = keys.ITEM if node.primitive.key in _INDEXING else node.primitive.key
     family, _, name = key.partition(".")
     meant = f"ndarray.{name}" if family in ("method", "attribute") else keys.IN_PLACE.get(key, key)
     gradient = BY_KEY[meant].gradient if meant in BY_KEY else None
     return bool(gradient and (gradient.rules or gradient.constant))
 
 
-def _resolved(writer: Writer, node: Apply, args: list[Node]) -> Node | None:
-    checked = [writer.op("anfer.numeric", arg, place_of(node)) if ANY in members(arg.type) else arg for arg in args]
-    try:
-        result = writer.apply(node.primitive, checked, node.keywords)
-    except Fault:
-        return None
+def _resolved(writer: Writer, node: Apply, known: dict[Node, Node]) -> Node | None:
+    def numeric(arg: Node) -> Node:
+        return writer.op("anfer.numeric", arg, place_of(node))
+
+    def checked(arg: Node) -> Node:
+        arg = known.get(arg, arg)
+        if type(arg) is Apply and arg.primitive is core.make_tuple:  # such as the subscript in `x[rows, labels]`
+            return writer.apply(core.make_tuple, list(map(checked, arg.args)))
+        return numeric(arg) if ANY in members(arg.type) else arg
+
+    args = list(map(checked, node.args))
+    subject = args[0].type
+    if node.primitive.key in _INDEXING and all(map(is_number, members(subject))) and only_dtype(subject) is None:
+        # To the analysis, an element of an array of unknown dtype may be any object.
+        result: Node = writer.emit(keys.ITEM, [numeric(args[0]), args[1]], Array(None, None, None))
+    else:
+        try:
+            result = writer.apply(node.primitive, args, node.keywords)
+        except Fault:
+            return None
     return None if any(facts_of(each).role is Role.UNKNOWN for each in writer.emitted) else result

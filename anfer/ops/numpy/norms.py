@@ -17,7 +17,8 @@ from anfer.ops.numpy.decompositions import Matrices, singular_slope
 from anfer.ops.numpy.operands import as_array, as_axis, as_sizes, check_not_foreign, constant_flag, result
 from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.products import TWO, transposed
-from anfer.ops.numpy.pullbacks import differentiates_arrays
+from anfer.ops.numpy.pullbacks import differentiates_arrays, has_known_rank
+from anfer.ops.numpy.reducing import restored
 from anfer.ops.originals import math, np
 
 FROBENIUS = Const("fro")
@@ -122,6 +123,8 @@ def _vector_slope(
 def _norm_slope(
     position: int, g: Any, out: Any, x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False
 ) -> Any:
+    if ord is None and not has_known_rank(x):
+        return x * restored(g / (out + (out == 0)), x, axis, keepdims)
     axes = _axes(x, axis)
     if ord is None or len(axes) != 2:
         return _vector_slope(0, g, out, x, axes, ord=ord)

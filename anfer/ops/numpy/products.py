@@ -26,7 +26,8 @@ from anfer.ops.numpy.operands import (
 )
 from anfer.ops.numpy.outputs import stored, writes_out
 from anfer.ops.numpy.probes import probed
-from anfer.ops.numpy.pullbacks import differentiates_arrays, is_size
+from anfer.ops.numpy.pullbacks import differentiates_arrays, has_known_rank, is_size
+from anfer.ops.numpy.slopes import dot_cotangent, matmul_cotangent
 from anfer.ops.originals import math, np
 
 TWO, FULL, VALID = Const(2), Const("full"), Const("valid")
@@ -82,6 +83,8 @@ matmul = _stacked_product("matmul")
 
 @differentiates_arrays(matmul, "x1", "x2", broadcasts=True)
 def matmul_slope(position: int, g: Any, out: Any, a: Any, b: Any, /, **options: Any) -> Any:
+    if not all(map(has_known_rank, (g, a, b))):
+        return matmul_cotangent(g, *((b, a) if position else (a, b)), position)
     if a.ndim == b.ndim == 1:
         return g * (a if position else b)
     if position == 0:
@@ -161,6 +164,8 @@ method_like(np.ndarray, "dot", dot)
 
 @differentiates_arrays(dot, "a", "b")
 def dot_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
+    if not all(map(has_known_rank, (g, a, b))):
+        return dot_cotangent(g, *((b, a) if position else (a, b)), position)
     if 0 < a.ndim <= 2 and 0 < b.ndim <= 2:
         return matmul_slope(position, g, out, a, b)
     return _tensordot_slope(position, g, out, a, b, (-1, max(b.ndim - 2, 0)) if a.ndim and b.ndim else 0)

@@ -122,6 +122,10 @@ def is_size(size: Any, number: int) -> bool:
     return isinstance(size, int) and size == number
 
 
+def has_known_rank(x: Any) -> bool:
+    return not isinstance(x, Term) or isinstance(x.ndim, int)
+
+
 def summed_to(g: Any, operand: Any) -> Any:
     """Undo the broadcasting of an operand, which may have lost leading axes of size 1."""
     shape = shape_of(operand)

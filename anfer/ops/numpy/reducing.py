@@ -13,7 +13,7 @@ from anfer.ops.declare import function, method_like
 from anfer.ops.numpy.conventions import axis_list, blurred, unless_ranked
 from anfer.ops.numpy.operands import DType, Shape, as_array, as_dtype, as_sizes, result
 from anfer.ops.numpy.outputs import ask, check_fits, flag, into, is_filled, writes_out
-from anfer.ops.numpy.pullbacks import at_axis, fixed
+from anfer.ops.numpy.pullbacks import at_axis, fixed, has_known_rank, is_size
 from anfer.ops.numpy.ufuncs import sample
 from anfer.ops.originals import math, np
 
@@ -148,7 +148,7 @@ def axes_of(a: Any, axis: Any) -> list[int]:
 
 def restored(reduced: Any, a: Any, axis: Any, keepdims: Any = False) -> Any:
     """A reduction of `a`, with the axes that it needs to broadcast against `a`."""
-    if axis is None or fixed(keepdims, "keepdims") or a.shape == ():
+    if axis is None or fixed(keepdims, "keepdims") or is_size(a.ndim, 0):
         return reduced
     if isinstance(axis, int):
         return reduced[at_axis(axis, None)] if axis else reduced
@@ -158,7 +158,7 @@ def restored(reduced: Any, a: Any, axis: Any, keepdims: Any = False) -> Any:
 def counted(a: Any, axis: Any, mask: Any = None) -> Any:
     """How many elements go into each result."""
     constant = axis is None or all(isinstance(at, int) for at in (axis if isinstance(axis, tuple) else (axis,)))
-    if mask is None and constant:
+    if mask is None and constant and (axis is None or has_known_rank(a)):
         return a.size if axis is None else math.prod(a.shape[at] for at in axes_of(a, axis))
     return masked(np.ones_like(a), mask).sum(axis, keepdims=True)
 

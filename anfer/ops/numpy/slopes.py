@@ -65,6 +65,27 @@ def _spread(g: Any, shape: Any) -> Any:
     return full
 
 
+def _matmul_cotangent(g: Any, own: Any, other: Any, position: int) -> Any:
+    """That of the factor `own` of a matrix product, for operands of any rank. A vector counts as a matrix."""
+    a, b = map(np.asarray, (other, own) if position else (own, other))
+    if b.ndim == 1:
+        g, b = np.expand_dims(g, -1), b[:, None]
+    if a.ndim == 1:
+        g, a = np.expand_dims(g, -2), a[None]
+    full = a.swapaxes(-1, -2) @ g if position else g @ b.swapaxes(-1, -2)
+    return _unbroadcast(full, (b if position else a).shape).reshape(np.shape(own))
+
+
+def _dot_cotangent(g: Any, own: Any, other: Any, position: int) -> Any:
+    """That of the factor `own` of `np.dot`, for operands of any rank."""
+    if not np.ndim(own) or not np.ndim(other):
+        return _unbroadcast(np.multiply(g, other), np.shape(own))
+    summed, kept = max(np.ndim(own if position else other) - 2, 0), np.ndim(other) - 1
+    if position:
+        return np.moveaxis(np.tensordot(np.moveaxis(other, -1, 0), g, kept), 0, summed)
+    return np.tensordot(g, np.moveaxis(other, summed, -1), kept)
+
+
 def _arithmetic(ufunc: np.ufunc, a: Value, b: Value) -> Value:
     return FLOAT if scalar_kind(a) and scalar_kind(b) else apply(ufunc, a, b)
 
@@ -98,6 +119,23 @@ def unbroadcast(g: Value, shape: Value) -> Value:
 @helper(_spread, raises=never)
 def spread(g: Value, shape: Value) -> Value:
     return Array(as_array(g).dtype, as_sizes(shape))
+
+
+def _declare_factor_cotangent(run: Any, product: Any) -> Any:
+    """It is linear in `g` and in the other factor, and takes only the shape of its own."""
+
+    @helper(run, raises=never)
+    def op(g: Value, own: Value, other: Value, position: Value) -> Value:
+        return result(None, as_array(own).shape)
+
+    differentiates(op, 0)(lambda h, out, g, own, other, position: product(other, h) if position else product(h, other))
+    differentiates(op, 1)(lambda h, out, g, own, other, position: np.zeros_like(h))
+    differentiates(op, 2)(lambda h, out, g, own, other, position: op(g, other, h, 1 - position))
+    return op
+
+
+matmul_cotangent = _declare_factor_cotangent(_matmul_cotangent, np.matmul)
+dot_cotangent = _declare_factor_cotangent(_dot_cotangent, np.dot)
 
 
 def times(g: Any, slope: Any) -> Any:
