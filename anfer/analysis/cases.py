@@ -22,7 +22,8 @@ class Cases:
         self, cases: Sequence[Sequence[Node]], regions: Sequence[Graph], results: Sequence[Node | None]
     ) -> Node | None:
         """Emit the common code on the real operands, and give its result. None if the cases differ."""
-        done = [(case, region.body, result) for case, region, result in zip(cases, regions, results) if result]
+        outcomes = zip(cases, regions, results)
+        done = [(case, _without_refreshes(region, result), result) for case, region, result in outcomes if result]
         bodies = [body for _, body, _ in done]
         plans = {self._plan(*each) for each in done}
         if len(plans) > 1 or None in plans or not bodies[0]:
@@ -81,6 +82,16 @@ class Cases:
 
 
 _AMBIGUOUS = Constant(None)
+
+
+def _without_refreshes(region: Graph, result: Node) -> list[Apply]:
+    """An `assume` that only shows an object's present contents is emitted anew wherever the merged code needs it."""
+    sources: dict[Node, Node] = {}
+    for node in region.body:
+        node.args = [sources.get(arg, arg) for arg in node.args]
+        if node.primitive is core.assume and node.type is node.args[0].type and node is not result:
+            sources[node] = node.args[0]
+    return [node for node in region.body if node not in sources]
 
 
 def _identity(node: Node) -> object:

@@ -25,7 +25,7 @@ from anfer.analysis.values import (
     scalar_kind,
 )
 from anfer.ir import Builder, core
-from anfer.ir.graph import Graph, Node
+from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import HOLDS, Primitive, always, never
 from anfer.ops.declare import Gradient, function
 from anfer.ops.python.callbacks import GATHERS, READS, call_model, mapped_list, may_call_methods, model_result
@@ -178,11 +178,17 @@ def sum_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]
     return fold_items(engine, sum_, operator.add, 0, args, keywords)
 
 
-@function(functools.reduce, path="functools:reduce", kind="expand", splits=(1,), effects=GATHERS, raises=always)
+@function(functools.reduce, path="functools:reduce", kind="expand", splits=(), effects=GATHERS, raises=always)
 def reduce(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if keywords or len(args) not in (2, 3):
         raise Unknown("this form of reduce() is not modelled")
     function, items, *start = args
+    if len(options := members(items.type)) > 1:
+        # Lists of different lengths would be written out differently, and a gradient needs one code for them all.
+        if engine.differentiating and all(is_sequence(engine, each) for each in options):
+            return (yield from call_model(engine, "reduce", _folded if start else _folded_unless_empty, *args))
+        cases = [[function, Constant(None, each), *start] for each in options]
+        return (yield from engine.in_each_case(reduce, args, keywords, cases))
     if start or (is_sequence(engine, items.type) and sizes.less(0, elements(engine, items.type).length)):
         return (yield from _fold_nodes(engine, "reduce", function, items, *start))
     gathered = yield from engine.aside(collect(engine, items.type, eager=False))
