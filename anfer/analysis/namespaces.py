@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define
@@ -46,6 +46,10 @@ class Namespace:
     def stand_in(self, name: str, value: Value) -> Any:
         """How a typed graph refers to the object that the analysed code bound to the name."""
         return None
+
+    def callees(self, name: str, attributes: Set[str]) -> Iterable[Graph]:
+        """The user's functions that code may call through what the name holds, if it reads only these attributes."""
+        return ()
 
     def names(self) -> Iterable[str]:
         """The names through which outside code could reach the user's functions and data."""

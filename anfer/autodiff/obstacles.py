@@ -1,12 +1,11 @@
 """Refusing a gradient at the first place that it cannot pass."""
 
 from anfer.analysis.effects import may_raise
-from anfer.analysis.exposure import arrays_in
 from anfer.analysis.functions import Closure
 from anfer.analysis.notation import describe
 from anfer.analysis.traps import has_traps, may_trap
 from anfer.analysis.values import ANY, TRUE, Array, Cell, Instance, inside, members
-from anfer.autodiff import encodings
+from anfer.autodiff import callbacks, encodings
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity, within
 from anfer.autodiff.exits import LOOPS
@@ -16,7 +15,7 @@ from anfer.autodiff.roles import Role, callee_of, gives_its_own_items
 from anfer.autodiff.sharing import Group
 from anfer.ir import core
 from anfer.ir.errors import refusal
-from anfer.ir.graph import Apply, Graph, Node, functions
+from anfer.ir.graph import Apply, Graph, Node
 
 _ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
 _SORTING = ("sorted", "sort", "max", "min", "nsmallest", "nlargest")
@@ -26,7 +25,7 @@ def check(activity: Activity) -> None:
     for node, facts in activity.sharing.facts.items():
         if facts.role is Role.UNKNOWN:
             _check_unknown(activity, node)
-        elif facts.role is not Role.CALL and _has_writing_key(node) and activity.may_pass_on(node):
+        elif facts.role is not Role.CALL and _may_store_through_key(activity, node):
             problem = f"a gradient cannot pass through the writes of the key function of {_name_of(node)}"
             raise refusal("unsupported-write", problem, node.span)
         elif node in activity and is_complex(node.type):
@@ -76,56 +75,20 @@ def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
     given = [(arg, part) for arg in activity.sharing.leaves(unknown.args) for part in inside(arg.type)]
     if any(arg in activity and (part.mutable or getattr(part, "kind", None) is Cell) for arg, part in given):
         return True
-    if any(type(part) is Closure and _may_write_to_captures(part) for _, part in given):
+    # Unknown code may run a callback long after it got it, so its arrays cannot be checked around the call.
+    if any(type(part) in (Closure, Instance) and callbacks.may_write_to_array(part) for _, part in given):
         return True
     reads = (node for node in activity.sharing.facts if node.primitive is core.load_global)
     runs_users_code = any(type(part) in (Closure, Instance) for _, part in given)
     return runs_users_code and any(activity.place(node) in activity.useful for node in reads)
 
 
-def _may_write_to_captures(callback: Closure) -> bool:
-    """Unknown code may run it long after it got it, so the arrays that it holds cannot be checked around the call."""
-    writes = filter(_may_write_to_array, _applications_of(callback))
-    return any(arrays_in(callback) or _is_part_of_global(write.args[0]) for write in writes)
-
-
-def _is_part_of_global(node: Node) -> bool:
-    while type(node) is Apply and node.primitive.key.startswith(("operator.getitem", "attribute.")):
-        node = node.args[0]
-    return type(node) is Apply and node.primitive is core.load_global
-
-
-def _has_writing_key(node: Apply) -> bool:
+def _may_store_through_key(activity: Activity, node: Apply) -> bool:
     """`sorted` and its like run their key function themselves, so the way back never sees what it stores."""
     if "key" not in node.keywords:
         return False
     key = node.args[node.keywords.index("key") - len(node.keywords)]
-    return node.primitive.name in _SORTING and any(
-        _may_write_to_array(inner) or _may_store(inner)
-        for part in inside(key.type)
-        if type(part) is Closure
-        for inner in _applications_of(part)
-    )
-
-
-def _applications_of(callback: Closure) -> list[Apply]:
-    return [node for function in functions(callback.graph) for node in function.walk()]
-
-
-def _may_write_to_array(node: Apply) -> bool:
-    return (
-        node.primitive.key in keys.IN_PLACE
-        or node.primitive.name in ("setitem", "fill", "copyto", "put", "at")
-        or "out" in node.keywords
-    )
-
-
-def _may_store(node: Apply) -> bool:
-    return (
-        node.primitive in (core.cell_set, core.store_global)
-        or node.primitive.key.startswith("set_attribute.")
-        or node.primitive.name in ("append", "appendleft", "extend", "insert", "setdefault", "update")
-    )
+    return node.primitive.name in _SORTING and activity.may_pass_on(node) and callbacks.may_store(key.type)
 
 
 def _may_be_active_array(activity: Activity, node: Node) -> bool:

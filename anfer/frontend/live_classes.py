@@ -10,7 +10,7 @@ import functools
 import inspect
 import types
 import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define
@@ -19,7 +19,8 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.machine import Machine
 from anfer.analysis.namespaces import Slot
 from anfer.analysis.values import Opaque
-from anfer.ir.graph import Constant
+from anfer.frontend.callees import callees_in
+from anfer.ir.graph import Constant, Graph
 from anfer.ops.python.classes import GENERATED, Class, Field
 from anfer.ops.python.constants import is_immutable
 from anfer.ops.python.data_model import DATA_DESCRIPTOR, DESCRIPTOR, NOTES, first_unmodelled
@@ -39,6 +40,7 @@ class LiveClass(Class):
     lacked: set[str] = Factory(set)  # names that were looked up in vain
     seen: frozenset[str] = frozenset()  # the names that it had, and those added since that do not matter
     ancestry: tuple[type, ...] = ()
+    world: Any = None
     constructor: Any = None  # the function, if it is generated
     defaults: dict[str, Any] = Factory(dict)  # the defaults and factories of the fields, by the names of their slots
 
@@ -78,6 +80,9 @@ class LiveClass(Class):
             return Constant(real, Opaque(functools.cached_property, (machine.constant(real.func).type,)), name)
         return Constant(real, machine.world.value_of(machine, real), name)
 
+    def callees(self, name: str, attributes: Set[str]) -> Iterable[Graph]:
+        return callees_in(self.world, inspect.getattr_static(self.real, name, None), attributes)
+
     def names(self) -> Iterable[str]:
         factories = [name for name in self.defaults if name.startswith("factory ")]
         return [*(name for name in vars(self.real) if name not in NOTES and name not in _OF_ABC), *factories]
@@ -109,7 +114,9 @@ def live_class(world: LiveWorld, real: type) -> LiveClass | None:
     if any(_is_descriptor_of_users(world, member) for member in own.values()):
         return None
     bases = [world.class_for(base) for base in ancestors[1:]]
-    cls = LiveClass(real.__name__, real=real, is_tuple=is_tuple, seen=frozenset(own), ancestry=real.__mro__)
+    cls = LiveClass(
+        real.__name__, real=real, is_tuple=is_tuple, seen=frozenset(own), ancestry=real.__mro__, world=world
+    )
     cls.mro = [cls, *filter(None, bases)]
     cls.stored = frozenset(name for name, member in own.items() if _is_storage(real, name, member))
     cls.adds_dict = bool(real.__dictoffset__)

@@ -8,7 +8,7 @@ import functools
 import importlib.util
 import sys
 import types
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 
 from attrs import Factory, define
@@ -19,9 +19,10 @@ from anfer.analysis.namespaces import Slot
 from anfer.analysis.values import (
     ANY,
 )
+from anfer.frontend.callees import callees_in
 from anfer.frontend.context import literal, token
 from anfer.frontend.modules import Module
-from anfer.ir.graph import Constant, Node
+from anfer.ir.graph import Constant, Graph, Node
 from anfer.ops.python.library import MISSING
 from anfer.ops.python.syntax import import_
 
@@ -75,6 +76,9 @@ class LiveModule(Module):
     def initial(self, machine: Machine, name: str) -> Constant | None:
         real = self.relied[name] = self.current(name)
         return None if real is MISSING else Constant(real, machine.world.value_of(machine, real), name)
+
+    def callees(self, name: str, attributes: Set[str]) -> Iterable[Graph]:
+        return callees_in(self.world, self.current(name), attributes)
 
     def names(self) -> Iterable[str]:
         return [name for name in self.contents if not name.startswith("__") or name == "__getattr__"]

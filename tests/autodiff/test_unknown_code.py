@@ -142,6 +142,91 @@ def key_only_reads(x):
     return sorted([x * x, -x], key=lambda v: v.sum())[-1].sum()
 
 
+def put(target, v):
+    target[:] = v
+
+
+def keep(v):
+    TERMS.append(v * 2)
+    return 0.0
+
+
+def squares(v):
+    total, parts = 0.0, []
+    for each in v:
+        total += each * each
+        parts.append(each)
+    scaled = np.zeros((1, 2))
+    if total > 0:
+        scaled[0][:] = v.copy()
+        total *= 2
+    total += scaled.sum()
+    return total
+
+
+def fill_last(v):
+    target = np.zeros(2)
+    for each in [BUFFER]:
+        target = each
+    target[:] = v
+
+
+class Recorder:
+    def __init__(self):
+        self.factor = 1.0
+
+    def __call__(self, v):
+        return self.record(v)
+
+    def record(self, v):
+        fill(v)
+        return 0.0
+
+
+class Judge(Layer):
+    def score(self, v):
+        return squares(v * Layer().w)
+
+    def train(self):
+        self.w -= 1.0
+        fill(self.w)
+
+
+RECORDER, JUDGE, HOOKS = Recorder(), Judge(), {"fill": fill}
+WRITERS = {
+    "function": lambda v: fill(v) or 0.0,
+    "argument": lambda v: put(BUFFER, v) or 0.0,
+    "rebound variable": lambda v: fill_last(v) or 0.0,
+    "method": lambda v: RECORDER.record(v),
+    "bound method": RECORDER.record,
+    "instance": RECORDER,
+    "new instance": lambda v: Recorder()(v),
+    "table": lambda v: HOOKS["fill"](v) or 0.0,
+    "out": lambda v: np.multiply(v, 2, out=BUFFER).sum(),
+}
+RUNNERS = {"key": lambda f, x: sorted([x], key=f), "library": lambda f, x: np.apply_along_axis(f, 0, x)}
+
+
+@pytest.mark.parametrize("run", RUNNERS.values(), ids=RUNNERS)
+@pytest.mark.parametrize("writer", WRITERS.values(), ids=WRITERS)
+def test_a_callback_that_writes_through_a_helper_is_refused(run, writer):
+    def function(x):
+        run(writer, x)
+        return (BUFFER * 1.0).sum()
+
+    with pytest.raises(anfer.AnferError, match=r"unknown-code|unsupported-write"):
+        anfer.grad(function)(X)
+
+
+def helper_of_key_fills_a_list(x):
+    max([x, -x], key=lambda v: keep(v))
+    return TERMS[-1].sum()
+
+
+def helpers_of_key_only_read(x):
+    return max([x * x, x / 9], key=lambda v: squares(v) + JUDGE.score(v)).sum()
+
+
 def writes_through_an_ordered_dict(x):
     ORDERED["last"].w = 2 * x
     return (LAYER.w**2).sum() + x.sum()
@@ -157,6 +242,7 @@ def logs(x):
     [
         *(binds_a_global, fills_an_array, fills_a_list, reads_a_global, reads_an_array, reads_an_alias_of_an_array),
         *(writes_through_an_alias, reads_through_an_alias, callback_fills_an_array, callback_fills_a_local_array),
+        helper_of_key_fills_a_list,
         *(numpy_runs_the_callback, key_rebinds_a_variable, *map(key_fills_a_list, (sorted, max, min, list.sort))),
     ],
 )
@@ -167,7 +253,13 @@ def test_is_refused(function):
 
 
 @pytest.mark.parametrize(
-    ("function", "gradient"), [(writes_through_an_ordered_dict, 8 * X + 1), (logs, 2 * X), (key_only_reads, 2 * X)]
+    ("function", "gradient"),
+    [
+        (writes_through_an_ordered_dict, 8 * X + 1),
+        (logs, 2 * X),
+        (key_only_reads, 2 * X),
+        (helpers_of_key_only_read, 2 * X),
+    ],
 )
 def test_is_right(function, gradient):
     np.testing.assert_allclose(anfer.grad(function)(X), gradient)
@@ -178,3 +270,25 @@ def test_reduce_is_followed_over_a_list_that_may_be_empty():
     np.testing.assert_allclose(gradient(X, 3), 3 * X**2)
     with pytest.raises(TypeError, match="empty iterable"):
         gradient(X, 0)
+
+
+@pytest.mark.parametrize("start", [(), (np.ones(2),)])
+def test_reduce_is_followed_over_either_of_two_lists(start):
+    def function(x, long):
+        one, two = [x], [x * 2, x]
+        return functools.reduce(np.multiply, two if long else one, *start).sum()
+
+    np.testing.assert_allclose(anfer.grad(function)(X, True), 4 * X)
+    np.testing.assert_allclose(anfer.grad(function)(X, False), 1)
+
+
+def test_an_object_is_appended_to_either_of_two_lists():
+    def function(x, first):
+        one, two, layer = [Layer()], [Layer(), Layer()], Layer()
+        chosen = one if first else two
+        layer.w = x * x
+        chosen.append(layer)
+        return one[-1].w.sum() + 2 * two[-1].w.sum()
+
+    np.testing.assert_allclose(anfer.grad(function)(X, True), 2 * X)
+    np.testing.assert_allclose(anfer.grad(function)(X, False), 4 * X)

@@ -1,0 +1,149 @@
+"""What a function may write when library code calls it, out of sight of the reverse pass.
+
+Such a function has no typed graph, so this judges its operations by their names, and those of the helpers it calls.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from anfer.analysis.exposure import arrays_in
+from anfer.analysis.functions import Closure
+from anfer.analysis.namespaces import Namespace
+from anfer.analysis.values import Instance, Scope, Value, inside
+from anfer.autodiff import vocabulary as keys
+from anfer.autodiff.exits import JUMPS, LOOPS, exits_of
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
+
+_READS_MEMBER = ("attribute.", "method.")
+_READS_PART = ("operator.getitem", *_READS_MEMBER)
+_WRITES_ARRAY = ("setitem", "fill", "copyto", "put", "at")
+_FILLS_CONTAINER = ("append", "appendleft", "extend", "insert", "setdefault", "update")
+_MAKES_ARRAY = ("array", "copy", "empty", "zeros", "ones", "full", "empty_like", "zeros_like")
+
+
+def may_write_to_array(callback: Value) -> bool:
+    """Whether it may write to an array that it captures or finds by name, or that it hands to a helper."""
+    own, helpers = _applications_of(callback)
+    captures = any(arrays_in(part) for part in inside(callback) if type(part) is Closure)
+    if any(captures or _is_part_of_global(_target(node)) for node in filter(_writes_array, own)):
+        return True
+    return any(_writes_array(node) and not _is_local(_target(node)) for node in helpers)
+
+
+def may_store(callback: Value) -> bool:
+    """Whether it may put a value anywhere that outlasts its call."""
+    own, helpers = _applications_of(callback)
+    lasting = (node for node in helpers if node.args and not _is_local(_target(node)))
+    return any(_writes_array(node) or _stores(node) for node in (*own, *lasting))
+
+
+def _applications_of(callback: Value) -> tuple[list[Apply], list[Apply]]:
+    """Those in the callback, and those in its helpers. Each helper may name more methods, so this is a fixpoint."""
+    parts = list(inside(callback))
+    graphs = dict.fromkeys(part.graph for part in parts if type(part) is Closure)
+    own = [node for graph in graphs for node in _walk(graph)]
+    scopes = [part.kind for part in parts if type(part) is Instance]
+    scopes += [part.namespace for part in parts if type(part) is Scope]
+    found = list(own)
+    while new := dict.fromkeys(graph for graph in _callees(found, scopes) if graph not in graphs):
+        graphs |= new
+        found += [node for graph in new for node in _walk(graph)]
+    return own, found[len(own) :]
+
+
+def _walk(function: Graph) -> Iterator[Apply]:
+    """Its applications, and those of the functions that are defined in it."""
+    graphs = [function]
+    for graph in graphs:
+        for node in graph.open().walk():
+            yield node
+            values = (arg.value for arg in node.args if type(arg) is Constant)
+            graphs += [value for value in values if type(value) is Graph and value not in graphs]
+
+
+def _callees(nodes: list[Apply], scopes: list[Namespace]) -> Iterator[Graph]:
+    members = {node.primitive.key.partition(".")[2] for node in nodes if node.primitive.key.startswith(_READS_MEMBER)}
+    for slot in {node.args[0].value for node in nodes if node.primitive is core.load_global}:  # type: ignore[attr-defined]
+        yield from slot.namespace.callees(slot.name, members)
+    for scope in scopes:
+        for name in {*members, "__call__"}:
+            yield from scope.callees(name, members)
+
+
+def _writes_array(node: Apply) -> bool:
+    return node.primitive.key in keys.IN_PLACE or node.primitive.name in _WRITES_ARRAY or "out" in node.keywords
+
+
+def _stores(node: Apply) -> bool:
+    return (
+        node.primitive in (core.cell_set, core.store_global)
+        or node.primitive.key.startswith("set_attribute.")
+        or node.primitive.name in _FILLS_CONTAINER
+    )
+
+
+def _target(write: Apply) -> Node:
+    return write.args[write.keywords.index("out") - len(write.keywords) if "out" in write.keywords else 0]
+
+
+def _is_part_of_global(node: Node) -> bool:
+    while type(node) is Apply and node.primitive.key.startswith(_READS_PART):
+        node = node.args[0]
+    return type(node) is Apply and node.primitive is core.load_global
+
+
+def _is_local(target: Node) -> bool:
+    """Whether the function made the object itself, so that a write to it shows only in what the function returns."""
+    found = [(target, False)]
+    for node, is_owner in found:  # an owner is what the target is a part of
+        if (sources := _sources(node)) is not None:
+            is_owner |= type(node) is Apply and node.primitive.key.startswith(_READS_PART)
+            found += [(source, is_owner) for source in sources if (source, is_owner) not in found]
+        elif not _is_new(node) or (is_owner and _is_container(node)):  # a new container may hold older objects
+            return False
+    return True
+
+
+def _sources(node: Node) -> Sequence[Node] | None:
+    """The values that this one may be, or be a part of. None if it starts here."""
+    if type(node) is Apply:
+        key = node.primitive.key
+        if node.primitive is core.make_tuple:
+            return node.args
+        hands_on = key.startswith(_READS_PART) or key in (*keys.IN_PLACE, "unpack", "tuple_getitem", "check_bound")
+        return node.args[:1] if hands_on and node.primitive.name != "copy" else None
+    statement = node.owner if type(node) is Result else node.graph.owner if type(node) is Parameter else None
+    if statement is None or statement.primitive not in (core.cond, *LOOPS):
+        return None
+    if statement.primitive is core.cond:
+        position = statement.results.index(node)
+        return [region.exit.args[position] for region in statement.regions if region.exit.primitive is core.yield_]
+    body, skip = statement.regions[0], statement.primitive is core.for_each
+    variables: Sequence[Node] = statement.results if type(node) is Result else body.parameters[skip:]
+    if node not in variables:  # the item of a `for`
+        return None
+    trips = [statement.args[skip:], *[region.exit.args for region in exits_of(body, *JUMPS)]]
+    return [values[variables.index(node)] for values in trips]
+
+
+def _is_new(node: Node) -> bool:
+    if type(node) is Constant:
+        return node.value is core.UNBOUND or type(node.value) in (int, float, str)
+    if type(node) is Parameter:
+        return node.graph.name in ("__init__", "__post_init__") and node is node.graph.parameters[0]
+    is_computed = type(node) is Apply and node.primitive.key.startswith("operator.")
+    return is_computed or _is_container(node) or _name_of_callee(node) in _MAKES_ARRAY
+
+
+def _is_container(node: Node) -> bool:
+    is_display = type(node) is Apply and node.primitive in (core.make_list, core.make_dict)
+    return is_display or _name_of_callee(node) in ("list", "dict", "set")
+
+
+def _name_of_callee(node: Node) -> str | None:
+    """That of the library function that gave the value."""
+    if type(node) is not Apply:
+        return None
+    if node.primitive is core.call:
+        return getattr(getattr(node.args[0], "value", None), "__name__", None)
+    return node.primitive.name

@@ -1,0 +1,38 @@
+"""The user's functions that code may call once it has an object: those in it, and its methods."""
+
+import contextlib
+import types
+from collections.abc import Iterable, Iterator, Set
+from typing import Any
+
+from anfer import limits
+from anfer.frontend.reach import IsUsers, Reach
+from anfer.ir.errors import AnferError
+from anfer.ir.graph import Graph
+
+
+def callees_in(world: Any, real: Any, attributes: Set[str]) -> Iterator[Graph]:
+    """The code reads only these `attributes` of modules and classes. A function without source has no graph."""
+    for function in _Callees(world.is_users, real, attributes).functions:
+        with contextlib.suppress(AnferError):
+            yield world.graph_for(function).open()
+
+
+class _Callees(Reach):
+    """A walk that stops at the user's functions."""
+
+    def __init__(self, is_users: IsUsers, root: Any, attributes: Set[str]) -> None:
+        self.read = attributes
+        super().__init__(is_users, [root], limits.REACHED_OBJECTS)
+
+    def _parts(self, real: Any) -> Iterable[Any] | None:
+        kind = type(real)
+        if kind is types.FunctionType and self.is_users(real.__globals__.get("__name__"), real.__code__.co_filename):
+            self.functions.append(real)
+            return [real.__defaults__, real.__kwdefaults__]
+        if issubclass(kind, types.ModuleType) and self._is_users_module(vars(real)):
+            return map(vars(real).get, self.read)
+        if issubclass(kind, type) and self.is_users(real.__module__, None):
+            members = (member for name, member in vars(real).items() if name in self.read or name.endswith("__"))
+            return [*real.__bases__, *members]
+        return super()._parts(real)
