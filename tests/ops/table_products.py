@@ -188,7 +188,20 @@ FFT = {
     **dict.fromkeys(["fftshift", "ifftshift"], shift),
     **dict.fromkeys(["fftfreq", "rfftfreq"], lambda d: call(d.integer(1, 7), **d.some(d=0.5))),
 }
+
+
+def factor_cotangent(product, stacks):
+    def generate(d):
+        shapes = [(3,), (3, 3), *stacks]
+        a, b, position = d.array(d.pick(*shapes), float), d.array(d.pick(*shapes), float), d.pick(0, 1)
+        return call(d.array(product(a, b).shape, float), *((b, a) if position else (a, b)), position)
+
+    return generate
+
+
 CASES = {
+    "anfer.matmul_cotangent": factor_cotangent(np.matmul, [(1, 3, 3), (2, 3, 3)]),
+    "anfer.dot_cotangent": factor_cotangent(np.dot, [(), (2, 3, 3)]),
     "numpy.matmul": with_out(stacked(), np.matmul),
     "numpy.matvec": stacked(2, 1),
     "numpy.vecmat": stacked(1, 2),

@@ -11,6 +11,7 @@ from anfer.analysis.values import FLOAT, Array, Value, scalar_kind
 from anfer.ir.primitive import VIEW, never
 from anfer.ops.declare import differentiates, helper
 from anfer.ops.numpy.operands import as_array, as_sizes, broadcast, result
+from anfer.ops.numpy.probes import probed
 from anfer.ops.numpy.ufuncs import apply
 from anfer.ops.originals import math, np
 
@@ -79,7 +80,7 @@ def _matmul_cotangent(g: Any, own: Any, other: Any, position: int) -> Any:
 def _dot_cotangent(g: Any, own: Any, other: Any, position: int) -> Any:
     """That of the factor `own` of `np.dot`, for operands of any rank."""
     if not np.ndim(own) or not np.ndim(other):
-        return _unbroadcast(np.multiply(g, other), np.shape(own))
+        return _unbroadcast(np.asarray(g) * np.asarray(other), np.shape(own))
     summed, kept = max(np.ndim(own if position else other) - 2, 0), np.ndim(other) - 1
     if position:
         return np.moveaxis(np.tensordot(np.moveaxis(other, -1, 0), g, kept), 0, summed)
@@ -126,7 +127,7 @@ def _declare_factor_cotangent(run: Any, product: Any) -> Any:
 
     @helper(run, raises=never)
     def op(g: Value, own: Value, other: Value, position: Value) -> Value:
-        return result(None, as_array(own).shape)
+        return result(probed(np.dot, as_array(g), as_array(other)), as_array(own).shape)
 
     differentiates(op, 0)(lambda h, out, g, own, other, position: product(other, h) if position else product(h, other))
     differentiates(op, 1)(lambda h, out, g, own, other, position: np.zeros_like(h))
