@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from anfer.checking.gitignore import IgnoreFiles, Rule, is_ignored_by
+from anfer.checking.gitignore import IgnoreFiles, Rule, alternatives, is_ignored_by
 from anfer.checking.settings import Exclude, Settings, settings_by_folder
 from anfer.ir.errors import refusal
 
@@ -15,7 +15,6 @@ _SUFFIXES = (".py", ".ipynb")
 _NOT_SOURCES = frozenset(
     {"__pycache__", "__pypackages__", "_build", "buck-out", "build", "dist", "node_modules", "site-packages", "venv"}
 )
-_CHOICE = re.compile(r"\{([^{}]*)\}|(?<![^/])\*\*/")
 
 
 def discover(paths: Sequence[Path], given: Settings, force_exclude: bool = False) -> list[Path]:
@@ -70,15 +69,11 @@ def _is_excluded(path: Path, settings: Settings) -> bool:
 def _globs(exclude: Exclude) -> list[tuple[str, str]]:
     """Each as an absolute path, and as it is written."""
     folder = re.sub(r"[*?[]", r"[\g<0>]", exclude.folder.as_posix())
-    globs = _alternatives(exclude.pattern.replace("[^", "[!"))
+    globs = alternatives(_for_fnmatch(exclude.pattern))
     return [(Path(os.path.normpath(os.path.join(folder, glob))).as_posix(), glob) for glob in globs]
 
 
-def _alternatives(pattern: str) -> list[str]:
-    """`fnmatch` knows neither `{a,b}`, nor `**/` for no folder at all."""
-    if not (found := _CHOICE.search(pattern)):
-        return [pattern]
-    options = ["", "*/"] if found[1] is None else found[1].split(",")
-    return [
-        each for option in options for each in _alternatives(pattern[: found.start()] + option + pattern[found.end() :])
-    ]
+def _for_fnmatch(pattern: str) -> str:
+    """It knows neither backslashes, nor `[^a]`, nor `**/` for no folder at all."""
+    pattern = re.sub(r"\\(.)", lambda found: f"[{found[1]}]" if found[1] in "*?[{" else found[1], pattern)
+    return re.sub(r"(?<![^/{,])\*\*/", "{,*/}", pattern.replace("[^", "[!"))

@@ -29,6 +29,7 @@ from anfer.ir.source import Span
 from anfer.plugins import PluginError
 
 _OF_THE_TEXT = ("read", "syntax")  # errors that do not depend on how a file is run
+Place = tuple[int | None, int, int]  # a cell, a line and an offset
 
 
 @frozen
@@ -38,6 +39,7 @@ class Report:
     diagnostics: list[Diagnostic]
     coverage: Coverage = Factory(Coverage)
     strict: bool = False
+    suspects: frozenset[Place] = frozenset()  # the functions in which something was found
 
     @property
     def fails(self) -> bool:
@@ -51,9 +53,13 @@ def check_file(project: Project, path: Path, neighbours: Neighbours, verbose: bo
     with working(), quietly():  # nothing refers to the graphs when the collector resumes, so it frees them at once
         deadline, reports = time.monotonic() + limits.FILE_SECONDS, list[Report]()
         for launch in launches(project.read(path), project.folders, neighbours):
+            if reports and time.monotonic() > deadline:
+                break
+            if best := min(reports, key=_misfit, default=None):  # a way that mends none of its errors is no better
+                trial = _check_launched(project, path, launch, deadline, verbose, only=best.suspects)
+                if trial is None or _misfit(trial) >= _misfit(best):
+                    continue
             report = _check_launched(project, path, launch, deadline, verbose)
-            while project.is_stale:
-                report = _check_launched(project, path, launch, deadline, verbose)
             if reports and time.monotonic() > deadline:
                 break
             reports += [report] if report else []
@@ -68,8 +74,19 @@ def _misfit(report: Report) -> tuple[int, int]:
     return sum(code in ("import", "name", "attribute") for code in codes), len(codes)
 
 
-def _check_launched(project: Project, path: Path, launch: Launch, deadline: float, verbose: bool) -> Report | None:
+def _check_launched(
+    project: Project, path: Path, launch: Launch, deadline: float, verbose: bool, only: frozenset[Place] | None = None
+) -> Report | None:
     """None if the launch's host does not import the file after all."""
+    while True:
+        is_imported = _launch(project, path, launch, deadline)
+        report = _Check(project.script(path), deadline, only).report(path, verbose) if is_imported else None
+        if not project.is_stale:
+            return report
+
+
+def _launch(project: Project, path: Path, launch: Launch, deadline: float) -> bool:
+    """Run what comes before the file. False if that is a host which does not import it."""
     project.start(path, launch)
     earlier = [project.script(each, each.stem) for each in launch.conftests]
     earlier += [project.importer_of(launch.package)] if launch.package else []
@@ -77,9 +94,7 @@ def _check_launched(project: Project, path: Path, launch: Launch, deadline: floa
     with contextlib.suppress(OutOfTime):  # the file's own check then says so
         for module in earlier:
             _Check(module, deadline).top_level()
-    if launch.host and not any(each.file is project.read(path) for each in earlier[-1].imports):
-        return None
-    return _Check(project.script(path), deadline).report(path, verbose)
+    return not launch.host or any(each.file is project.read(path) for each in earlier[-1].imports)
 
 
 def check_text_ir(path: Path) -> Report:
@@ -100,6 +115,8 @@ def our_fault(cause: str, span: Span) -> Diagnostic:
 class _Check:
     module: SourceModule
     deadline: float
+    only: frozenset[Place] | None = None  # the functions to check, if not all
+    suspects: set[Place] = Factory(set)
     found: list[Diagnostic] = Factory(list)
     observers: list[Observer] = Factory(list)
     called: set[Graph] = Factory(set)
@@ -119,7 +136,8 @@ class _Check:
         for each in (module, *module.imports):
             self.found += each.errors
         found = [diagnostic for diagnostic in self.found if not is_ignored(diagnostic)]
-        return Report(path, module.lines, found, coverage_of(self.observers) if verbose else Coverage())
+        coverage = coverage_of(self.observers) if verbose else Coverage()
+        return Report(path, module.lines, found, coverage, suspects=frozenset(self.suspects))
 
     def observer(self, foreign: bool) -> Observer:
         self.observers.append(Observer({part.source for part in self.module.file.parts}, self.deadline, foreign))
@@ -150,6 +168,7 @@ class _Check:
     def functions(self) -> None:
         annotations = Annotations(self.module.file)
         suspects = [each for each in self.definitions() if self.function(*each, annotations)]
+        self.suspects = {_place(graph) for graph, _ in suspects}
         # A later function may have shown that a global or a class attribute changes, so errors are confirmed last.
         self.engine = None
         expected = expected_to_raise(self.module.file) if suspects else set()
@@ -173,6 +192,8 @@ class _Check:
         try:
             graph.open()
         except AnferError:
+            return []
+        if self.only is not None and _place(graph) not in self.only:
             return []
         while True:
             if self.engine is None:
@@ -198,6 +219,10 @@ class _Check:
             if declared is not ANY and not graph.generator:
                 found += wrong_results(engine, frame, parameters, declared)
             return found
+
+
+def _place(graph: Graph) -> Place:
+    return graph.span.source.cell, graph.span.line, graph.span.offset
 
 
 def _skipped(problem: Diagnostic) -> Diagnostic:

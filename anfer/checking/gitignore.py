@@ -11,6 +11,8 @@ from attrs import Factory, define, frozen
 
 from anfer.ir.errors import refusal
 
+_CHOICE = re.compile(r"(?<![\[\\])\{([^{}]*)\}")
+
 
 @frozen
 class Rule:
@@ -25,6 +27,14 @@ class Rule:
         found = self.pattern.match_file(f"{text}/" if for_folders and os.path.isdir(path) else text)
         # The only group is the slash after a folder that matched.
         return bool(found) and (not found.match.lastindex or found.match.start(1) == len(text))
+
+
+def alternatives(pattern: str) -> list[str]:
+    """The patterns that one with `{a,b}` stands for."""
+    if not (found := _CHOICE.search(pattern)):
+        return [pattern]
+    before, after = pattern[: found.start()], pattern[found.end() :]
+    return [each for option in found[1].split(",") for each in alternatives(before + option + after)]
 
 
 def is_ignored_by(rules: Sequence[Rule], path: Path) -> bool:
@@ -58,7 +68,7 @@ def _rules(folder: Path, file: Path) -> Iterator[Rule]:
         lines = file.read_text("utf-8-sig", "surrogateescape").split("\n")
     except OSError as error:
         raise refusal("settings", f"cannot read {file}: {error.strerror}") from None
-    for line in lines:
+    for line in (each for written in lines for each in alternatives(written)):
         with contextlib.suppress(ValueError, re.error):  # git passes over a malformed line too
             patterns = GitIgnoreSpec.from_lines([line]).patterns
             yield from (Rule(folder, line.rstrip(), each) for each in patterns if each.include is not None)

@@ -12,6 +12,7 @@ from anfer.analysis.functions import PrimitiveFunction
 from anfer.frontend.comprehensions import comprehension, generate
 from anfer.frontend.context import Context, literal, token
 from anfer.frontend.expressions import OPERATORS, argument, at_name, library_attribute, lower, lowers, spread
+from anfer.frontend.unseen import run_unseen
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for
@@ -23,6 +24,13 @@ _TAKE_ALL = frozenset(map(id, (sum, min, max, list, tuple, set, frozenset, sorte
 
 @lowers(ast.Call)
 def _call(cx: Context, node: ast.Call) -> Node:
+    result = _application(cx, node)
+    if (in_main := cx.around.module.runs_unseen(node)) is not None:
+        cx.emit(run_unseen, [literal(in_main)], node)
+    return result
+
+
+def _application(cx: Context, node: ast.Call) -> Node:
     function, at = node.func, node
     if type(function) is ast.Attribute:
         owner = lower(cx, function.value)

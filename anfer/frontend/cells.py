@@ -36,6 +36,7 @@ class Session:
     bound: set[str] = Factory(set)  # the names that have been bound so far; `*` stands for any
     libraries: set[str] = Factory(set)  # those that `import a as b` bound, which other code binds in the same way
     hides_code: bool = False  # any variable may be bound at any time
+    written: set[str] = Factory(set)  # the names of the files that `%%writefile` makes
 
     def read(self, cell: Cell) -> ast.Module:
         statements = self.statements(cell, cell.lines, in_function=False)
@@ -88,6 +89,7 @@ class _Expander(ast.NodeTransformer):
         magic = Magic.of(statement)
         if magic is None:
             return self.generic_visit(statement)
+        self.session.written.update(magic.written_files())
         names, pieces = magic.bound_names(), self._code_under(magic)
         if names is None or pieces is None:
             return self._binding_anything(magic)

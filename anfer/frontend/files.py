@@ -29,6 +29,7 @@ class File:
     parts: tuple[Part, ...]
     problems: tuple[Diagnostic, ...] = ()  # parts that are left out, since they cannot be read
     hides_code: bool = False  # a notebook's magic may bind any name
+    written: frozenset[str] = frozenset()  # the names of the files that a notebook writes
 
     @property
     def lines(self) -> int:
@@ -77,7 +78,7 @@ def _read_notebook(path: Path) -> File:
                 raise
             problems += error.diagnostics
             session.hides_code = True
-    return File(path, tuple(parts), tuple(problems), session.hides_code)
+    return File(path, tuple(parts), tuple(problems), session.hides_code, frozenset(session.written))
 
 
 def read_text(path: Path) -> str:

@@ -17,6 +17,7 @@ from anfer.frontend.notebooks import is_notebook
 from anfer.ir.errors import AnferError
 
 _IMPORTED = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+_IMPORT = re.compile(r"\b(?:from|import)\b[^\n(]*(?:\([^)]*)?")
 _IS_TEST = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
 
 
@@ -79,6 +80,7 @@ class Neighbours:
 
     files: Sequence[Path] = ()
     _texts: dict[Path, str] = Factory(dict)
+    _words: dict[Path, set[str]] = Factory(dict)
 
     def hosts(self, path: Path) -> list[Path]:
         """Scripts whose text suggests that they import the file, directly or not."""
@@ -87,16 +89,19 @@ class Neighbours:
         files = sorted({Path(os.path.abspath(each)) for each in (*self.files, *beside)} - {path})
         reached, scripts = [path], []
         for each in reached:
-            importers = [file for file in files if file != each and self._mentions(file, each)]
+            name = each.parent.name if each.stem == "__init__" else each.stem
+            importers = [file for file in files if name in self._imported(file) and file != each]
             if each != path and (not importers or "__main__" in self._text(each)):
                 scripts.append(each)
             if len(reached) < limits.IMPORTING_FILES:
                 reached += [file for file in importers if file not in reached][: limits.IMPORTING_FILES]
         return scripts[: limits.HOST_SCRIPTS]
 
-    def _mentions(self, importer: Path, module: Path) -> bool:
-        name, text = module.parent.name if module.stem == "__init__" else module.stem, self._text(importer)
-        return name in text and bool(re.search(rf"\b(?:from|import)\b[^\n(]*(?:\([^)]*)?\b{re.escape(name)}\b", text))
+    def _imported(self, path: Path) -> set[str]:
+        """The words in what look like its imports."""
+        if path not in self._words:
+            self._words[path] = set(re.findall(r"\w+", " ".join(_IMPORT.findall(self._text(path)))))
+        return self._words[path]
 
     def _text(self, path: Path) -> str:
         if path not in self._texts:

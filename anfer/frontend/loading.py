@@ -51,6 +51,7 @@ class Loader:
         module = source_of(value)
         if (running := self.project.running) and name not in running[-1].needs:
             running[-1].needs |= {**(module.needs if module else {}), name: value}
+            running[-1].has_plugins |= bool(module and module.has_plugins)
         if module and module not in importer.imports:
             importer.imports |= {module, *module.imports}
             importer.is_large = importer.is_large or sum(m.lines for m in importer.imports) > limits.FOLLOWED_LINES

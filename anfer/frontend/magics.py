@@ -31,6 +31,9 @@ RUNS_CODE = {
     "time": re.compile(r"\s*"),
     "timeit": re.compile(r"\s*(?:-[tcqo]*[nrpv]\s*\S+\s*|-[tcqo]+(?:\s+|$))*"),
     "prun": re.compile(r"\s*(?:-[rq]*[DlsT]\s*\S+\s*|-[rq]+(?:\s+|$))*"),
+    "lprun": re.compile(r"\s*(?:-[rsz]*[fmDTu]\s*\S+\s*|-[rsz]+(?:\s+|$))*"),
+    "mprun": re.compile(r"\s*(?:-[rc]*[fT]\s*\S+\s*|-[rc]+(?:\s+|$))*"),
+    "memit": re.compile(r"\s*(?:-[coq]*[ti]\s*\S+\s*|-[coq]+(?:\s+|$))*"),  # without `-r`, which repeats the code
     "debug": re.compile(r"\s*(?:(?:-b|--breakpoint)[= ]*\S+\s*)?"),
 }
 _OTHERS = "alias alias_magic code_wrap ed edit load load_ext loadpy macro pylab recall reload_ext rep rerun reset run"
@@ -66,7 +69,7 @@ class Magic:
             return list(filter(str.isidentifier, words))
         if self.name == "store":
             return (list(filter(str.isidentifier, words)) or None) if "-r" in words else []
-        if self.name in RUNS_CODE and "--no-raise-error" not in words:
+        if self.name in RUNS_CODE and not self._has_other_options():
             return re.findall(r"-[tcqo]*v\s*(\w+)", self._options()) if self.name == "timeit" else []
         return None
 
@@ -74,6 +77,14 @@ class Magic:
     def shares_variables(self) -> bool:
         """Whether it defines functions whose globals are the notebook's, as `%run -i` and a `%run` of a notebook do."""
         return self.name == "run" and bool(re.search(r"(?<!\S)-[a-z]*i|\.ipy", self.argument))
+
+    def written_files(self) -> list[str]:
+        """Their names, without their folders."""
+        return re.findall(r"[\w-]+\.py\b", self.argument) if self.name in ("writefile", "file") else []
+
+    def _has_other_options(self) -> bool:
+        rest = self.argument.removeprefix(self._options())
+        return rest.startswith("--no-raise-error" if self.name == "time" else "-")
 
     def _options(self) -> str:
         found = RUNS_CODE[self.name].match(self.argument)

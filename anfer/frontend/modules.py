@@ -34,5 +34,9 @@ class Module(Namespace):
         """The module that `from ..name import` means here."""
         raise NotImplementedError
 
+    def runs_unseen(self, call: ast.Call) -> bool | None:
+        """If the call runs the user's code without being given it, whether that code can reach `__main__`."""
+        return None
+
     def defines(self, graph: Graph, node: ast.AST) -> None:
         """Told of each function that code of this module defines, when the definition is lowered."""

@@ -25,6 +25,7 @@ class Process:
     modules: dict[str, Value] = Factory(dict)  # `sys.modules`
     patches: dict[Address, Value] = Factory(dict)  # what modules have changed in other modules
     start: tuple[Entry, ...] = ()  # `sys.path` before any code ran
+    written: frozenset[str] = frozenset()  # the names of files whose text on disk may not be what is imported
 
     def copy(self) -> Process:
         paths = {package: list(entries) for package, entries in self.paths.items()}
@@ -41,7 +42,7 @@ class Process:
     def circumstances(self) -> Hashable:
         """All that a module's top level may depend on, besides the modules that are loaded."""
         paths = frozenset((package, tuple(self.entries(package))) for package in self.paths)
-        return paths, frozenset(self.patches.items())
+        return paths, frozenset(self.patches.items()), self.written
 
     def path_of(self, package: str) -> list[Entry]:
         """The list itself, to be edited."""
@@ -73,6 +74,8 @@ class Process:
         if not parent and is_built_in(name):
             return Elsewhere.LIBRARIES
         found = find(last, self.entries(parent), self.package)
+        if isinstance(found, Location) and found.file.name in self.written:
+            return Elsewhere.UNKNOWN
         if parent or not is_library(name) or isinstance(found, Elsewhere):
             return Elsewhere.UNKNOWN if parent and found is Elsewhere.LIBRARIES else found
         # By the time that a folder is added, any library may have loaded the standard module of this name.

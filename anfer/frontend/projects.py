@@ -44,6 +44,7 @@ from anfer.ops.python.definitions import DefinedClass, define_class
 from anfer.ops.python.library import ANY_NAME, MISSING, PythonWorld, fixed_attribute
 
 _OBJECTS_STAY = "the program changes no object of a module"
+_WARNING_HOOKS = ("showwarning", "formatwarning")  # any arithmetic may call them
 
 
 @define(eq=False)
@@ -69,6 +70,9 @@ class ModuleEngine(CautiousEngine):
 
     def read_slot(self, slot: Slot) -> Value:
         value = super().read_slot(slot)
+        if self.module.has_plugins and not self.vague:
+            self.escape(*[ref for ref in value.refs if ref in self.module.project.objects])
+            return ANY if slot.volatile and _home(slot.namespace) not in (self.module.name, None) else value
         if not self.vague:
             return value
         self.escape(*value.refs)
@@ -107,8 +111,8 @@ class Project(PythonWorld):
             self.loader, self.is_stale = Loader(self), False
         for slot in (slot for each in self._libraries.values() for slot in each.slots.values()):
             slot.volatile = slot.wild = False
-        package = package_of(path)[1].partition(".")[0]
-        self.process = Process({TOP: list(launch.path)}, launch.working, package, start=launch.path)
+        package, written = package_of(path)[1].partition(".")[0], self.read(path).written
+        self.process = Process({TOP: list(launch.path)}, launch.working, package, start=launch.path, written=written)
 
     def new_module(self, location: Location, name: str, package: str | None = None) -> SourceModule:
         file = self.read(location.file)
@@ -176,6 +180,8 @@ class Project(PythonWorld):
                 self.unfix(source.name, name)
             return super().patch(machine, module, name)
         real = module.value
+        if real is warnings and name in _WARNING_HOOKS:  # the value is handed to unknown code
+            return None
         if fixed_attribute(real, name) is not MISSING or real is builtins or name == ANY_NAME:
             self.unfix(real.__name__, name)
         elif name in vars(real):  # such as `sys.stdout`, which is unknown anyway

@@ -28,6 +28,7 @@ from anfer.frontend.modules import Module
 from anfer.frontend.patches import unfollowed_patches
 from anfer.frontend.path_interpreter import EDITS, Moment, PathEditor
 from anfer.frontend.scopes import FunctionNode, bindings
+from anfer.frontend.unseen import BINDS_IN_MAIN, imports_by_name, runs_string_in_main
 from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant, Graph, Imported, Node, link_users
@@ -39,7 +40,9 @@ if TYPE_CHECKING:
 
 _GLOBAL = re.compile(r"\bglobal[ \t]+((?:[\w \t,]|\\\n)+)")
 _REFLECTION = frozenset({"eval", "exec", "globals", "locals", "vars"})
-_BINDS_BY_NAME = re.compile(r"\b(?:exec\(|globals\(\)|locals\(\)(?:\[|\.update)|vars\(\)|sys\.modules\[)")
+_BINDS_BY_NAME = re.compile(
+    rf"\b(?:exec\(|globals\(\)|locals\(\)(?:\[|\.update)|vars\(\)|sys\.modules\[|{BINDS_IN_MAIN})"
+)
 _GIVES_ITS_NAME = re.compile(r", ?__name__\b|__name__,")  # to a function that may define things in the module
 # The builtins that libraries' star imports are known to replace.
 OFTEN_REPLACED = frozenset({"abs", "all", "any", "bool", "divmod", "max", "min", "open", "pow", "round", "sum"})
@@ -73,6 +76,7 @@ class SourceModule(Module):
     starred: list[Value] = Factory(list)  # the modules of the star imports that have run
     has_stars: bool = False
     binds_unseen: bool = False  # through `exec`, `globals()` or a notebook's magic
+    has_plugins: bool = False  # it or an import has loaded modules by name, which may have changed any others
 
     def prepare(self) -> Graph:
         """Find how each name is bound, and lower the top level."""
@@ -130,6 +134,13 @@ class SourceModule(Module):
         for name in names:
             if name in self.counts and name not in self.origins:
                 self.slot(name).volatile = self.slot(name).wild = True
+
+    def runs_unseen(self, call: ast.Call) -> bool | None:
+        if not self.project.lenient:
+            return None
+        if imports_by_name(call, lambda name: isinstance(self.project.process.find(name), Location)):
+            return False
+        return runs_string_in_main(call) or None
 
     def defines(self, graph: Graph, node: Any) -> None:
         self.functions[graph.span] = graph, node

@@ -182,6 +182,19 @@ PROGRAMS = {
         x - x.mean  # ! type
         x @ {"w": x}  # ! type
     """,
+    "members that the body binds by name": """
+        class Looped:
+            for name in "ab":
+                locals()[name] = 1
+        class Updated:
+            vars().update(z=1)
+        class Run:
+            exec("y = 1")
+        class Plain:
+            def show(self): return locals()
+        Looped.a, Updated().z, Run.y
+        Plain().z  # ! attribute
+    """,
     "context manager": """
         class Scope:
             def __enter__(self): return np.ones(2)

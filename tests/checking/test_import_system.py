@@ -675,6 +675,78 @@ PATCHES = {
         f()
         del builtins.profile
     """,
+    "plug-ins that a package loads": """
+        import plugins
+        from state import found
+        plugins.REGISTRY["a"], found[0]
+        sizes = [2]
+        sizes[1]  # ! index
+        --- state.py
+        found = []
+        --- plugins/__init__.py
+        import importlib, pkgutil
+        REGISTRY = {}
+        for each in pkgutil.iter_modules(__path__):
+            importlib.import_module("." + each.name, __name__)
+        --- plugins/a.py
+        import state
+        from . import REGISTRY
+        REGISTRY["a"] = 1
+        state.found.append(1)
+    """,
+    "plug-ins that a function loads": """
+        import registry
+        from registry import MODELS, load
+        load("model")
+        MODELS["a"], registry.latest[0]
+        sizes = [2]
+        sizes[1]  # ! index
+        --- registry.py
+        from importlib import import_module
+        MODELS, latest = {}, None
+        def load(name): return import_module(name)
+        def register(name):
+            global latest
+            MODELS[name] = latest = name
+        --- model.py
+        import registry
+        registry.register("a")
+    """,
+    "a library that is imported by name is no plug-in": """
+        import importlib, registry
+        importlib.import_module("json")
+        registry.MODELS["a"]  # ! key
+        --- registry.py
+        MODELS = {}
+    """,
+    "a profiled string calls a function": """
+        import cProfile
+        weights, x = None, np.ones(2)
+        def main():
+            global weights
+            weights = np.ones(3)
+        cProfile.run("main()", sort="time")
+        weights[0]
+        x[2]  # ! index
+    """,
+    "a profiled string binds a name": """
+        import cProfile
+        cProfile.run("result = 1")
+        print(result)
+    """,
+    "a timed string": """
+        from timeit import timeit
+        items = []
+        timeit("items.append(1)", "from __main__ import items", number=1)
+        items[0]
+    """,
+    "a hook for warnings": """
+        import warnings
+        seen = []
+        warnings.showwarning = lambda *details: seen.append(details)
+        np.log(np.zeros(1))
+        seen[0]
+    """,
     "a value that is made anew on each analysis": """
         import enum, config
         class Mode(enum.Enum):

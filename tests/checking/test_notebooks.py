@@ -94,6 +94,8 @@ NOT_RUN = {
     "matplotlib": ["%matplotlib inline\n%pip install -q a", "pip install numpy", "conda install -y b", "«x[2]»"],
     "R": ["%load_ext rpy2.ipython", "x = np.ones(2)", "%%R -o x -o y\nx <- 1:9", "x[5], y"],
     "cython": ["%%cython\ncpdef int f(int a): return a", "f(1)"],
+    "line profilers": ["%lprun -s -f np.sum -u 1e-6 y = x", "%mprun -r -f np.sum «y[2]»", "«x[2]»"],
+    "memit": ["%memit -q y = x", "%%memit\nz = y", "«z[2]»", "xs = []\n%memit -r 2 xs.append(1)", "xs[1]"],
     "timeit saves": ["%timeit -v t x", "t.best"],
     "ignore": ["x[2]  # anfer: ignore", "raise ValueError", "«x[3]»"],
     "ignore beside magics": ["!ls data/01_raw it's\nx[2]  # anfer: ignore", "%time x[2]  # anfer: ignore[index]"],
@@ -148,6 +150,13 @@ def failures(tmp_path_factory):
 @pytest.mark.parametrize("name", RUN)
 def test_ipython_fails_once_for_each_mark(name, failures):
     assert failures[name] == len(marks(RUN[name]))
+
+
+def test_a_module_that_the_notebook_writes_is_unknown(tmp_path):
+    (tmp_path / "helper.py").write_text("def f(): pass")
+    save(tmp_path / "a.ipynb", "%%writefile ./helper.py\ndef g(): pass", "from helper import g")
+    save(tmp_path / "b.ipynb", "from helper import g")
+    assert [(os.path.basename(each.file), each.code) for each in anfer.check(tmp_path)] == [("b.ipynb", "import")]
 
 
 @pytest.mark.parametrize("name", [*RUN, *NOT_RUN])

@@ -105,7 +105,7 @@ FILES = "a.py gen.py x_pb2.py gen/b.py gen/keep.py gen/in/c.py src/a.py src/gen/
 EXCLUDES = [
     *("gen", "gen/", "./gen", "/gen", "src/gen", "gen/*", "gen/**", "gen/*.py", "**/gen", "**/gen/**", "**/a.py"),
     *("src/**/a.py", "*/a.py", "a.py", "./a.py", "*_pb2.py", "ge?", "ge*", "{a,b}.py", "src/{gen,sub}", "[ab].py"),
-    *("[!ab].py", "in/c.py", "in/", "GEN", "src/../gen", "**/in/*.py"),
+    *("[!ab].py", "in/c.py", "in/", "GEN", "src/../gen", "**/in/*.py", r"\a.py", r"ge\*", r"\{a,b\}.py"),
 ]
 LAYOUTS = [
     *({"pyproject.toml": f"[tool.TOOL]\nexclude = ['{pattern}']"} for pattern in EXCLUDES),
@@ -120,6 +120,7 @@ LAYOUTS = [
         for text in (
             "gen/",
             "/gen",
+            "{a,b}.py",
             "gen/*\n!gen/keep.py",
             "gen\n!keep.py",
             "*\n!*/\n!a.py",

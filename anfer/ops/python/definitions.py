@@ -164,6 +164,8 @@ def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
             return Const(type(node.name, (concrete(bases[0]),), {}))
     if any(option is not Const(abc.ABCMeta) for option in options):
         raise Unknown(f"{node.name} has a metaclass or takes options")
+    if _binds_by_name(node):
+        raise Unknown(f"the body of {node.name} may bind any name")
     parents = [parent for base, source in zip(bases, node.bases) if (parent := _parent(base, source))]
     _check_members(engine, node.name, values, parents, Const(typing.NamedTuple) in bases)
     stored = _slots(engine, node.name, values)
@@ -185,6 +187,13 @@ def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
             raise Unknown(f"the fields of {node.name} are not known")
         cls.become_tuple(cls.annotations)
     return Scope(cls)
+
+
+def _binds_by_name(node: ast.ClassDef) -> bool:
+    """Whether the body runs `exec`, or takes its own namespace from `locals()` or `vars()`."""
+    parts = (part for each in node.body if not isinstance(each, ast.FunctionDef) for part in ast.walk(each))
+    calls = ((last_name(part.func), part.args) for part in parts if isinstance(part, ast.Call))
+    return any(name == "exec" or (name in ("locals", "vars") and not args) for name, args in calls)
 
 
 def _check_members(engine: Engine, title: str, values: dict[str, Value], parents: list[Class], is_tuple: bool) -> None:

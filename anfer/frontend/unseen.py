@@ -1,0 +1,45 @@
+"""Calls that run the user's code without being given it: they import it by its name, or take it as a string."""
+
+import ast
+import re
+from collections.abc import Callable
+
+from anfer.analysis.engine import Engine
+from anfer.analysis.values import NONE, Const, Value
+from anfer.ir.primitive import OPAQUE, never
+from anfer.ops.declare import primitive
+from anfer.ops.python.definitions import last_name
+from anfer.ops.spelling import Syntax
+
+_IMPORTERS = frozenset({"__import__", "import_module", "exec_module", "load_module", "run_module", "run_path"})
+_TIMERS = frozenset({"timeit", "repeat", "Timer"})
+_PROFILER = r"\b(?:c?[pP]rof\w*|pdb)"  # whose `run` executes a string in `__main__`
+BINDS_IN_MAIN = rf"{_PROFILER}\.run\([^()]*="
+
+
+def imports_by_name(call: ast.Call, is_users: Callable[[str], bool]) -> bool:
+    """Whether it may import a module of the user's. `is_users` is asked about a top-level name."""
+    if (name := last_name(call.func)) not in _IMPORTERS:
+        return False
+    match call.args:
+        case [ast.Constant(str(module))] if name != "run_path":
+            return is_users(module.partition(".")[0])
+    return True
+
+
+def runs_string_in_main(call: ast.Call) -> bool:
+    if (name := last_name(call.func)) in _TIMERS:
+        parts = (part for part in ast.walk(call) if isinstance(part, ast.Constant))
+        return any(isinstance(part.value, str) and "__main__" in part.value for part in parts)
+    return name == "run" and bool(re.search(rf"{_PROFILER}(?:\(\))?\.run$", ast.unparse(call.func)))
+
+
+@primitive("run_unseen", "run_unseen", None, Syntax("run_unseen"), kind="update", effects=OPAQUE, raises=never)
+def run_unseen(engine: Engine, in_main: Const) -> Value:
+    """Follows such a call. Only `check` lowers it, and nothing is compiled from what that analyses."""
+    engine.events += 1
+    for module in engine.world.running[-1:]:  # type: ignore[attr-defined]
+        if engine is module.runner:
+            module.has_plugins = True
+            engine.vague |= in_main.value or not module.is_script
+    return NONE
