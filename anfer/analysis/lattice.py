@@ -49,12 +49,11 @@ def join_all(values: Iterable[Value], keep: int = limits.UNION_MEMBERS) -> Value
         distinct = {member: None for member in distinct if member is ANY or _outlasts_any(member)}
     if len(distinct) < 2:
         return next(iter(distinct), NEVER)
-    if set(map(type, distinct)) == {Ref}:
-        return Union(tuple(sorted(distinct, key=_SERIAL)))
+    kept: list[Value] = []
     families: dict[Hashable, list[Value]] = {}
-    for member in distinct:
-        families.setdefault(_family(member), []).append(member)
-    kept = [member for family in families.values() for member in _reduce(family, keep)]
+    for member in distinct:  # references never merge, and there may be hundreds
+        (kept if type(member) is Ref else families.setdefault(_family(member), [])).append(member)
+    kept += [member for family in families.values() for member in _reduce(family, keep)]
     return kept[0] if len(kept) == 1 else Union(tuple(sorted(kept, key=_SERIAL)))
 
 
