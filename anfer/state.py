@@ -13,10 +13,10 @@ from attrs import evolve
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.functions import Closure
-from anfer.analysis.lattice import includes, widen
+from anfer.analysis.lattice import erase, includes, widen
 from anfer.analysis.namespaces import Slot
 from anfer.analysis.store import Store, rename
-from anfer.analysis.values import ANY, Ref, Value
+from anfer.analysis.values import ANY, Instance, Ref, Value
 from anfer.frontend.exposing import address_of
 from anfer.frontend.live import LiveWorld
 from anfer.frontend.live_classes import LiveClass
@@ -90,6 +90,11 @@ class State:
         first = not self.follows_raises and any(type(address) is Slot or address in reals for address in written)
         self.follows_raises |= first
         left = {address: value for address, value in cells.items() if type(address) is Slot or address in reals}
+        if engine.transforms:
+            # A gradient must see the methods of an instance that unknown code could reach, so only the values of its
+            # numbers are forgotten. If that code changed more, the guards notice at the next call.
+            reached = left.keys() & engine.exposure.objects
+            left |= {ref: erase(base[ref]) for ref in reached if type(base[ref]) is Instance}
 
         def lasting(value: Value) -> Value:
             """The next call cannot know the objects and closures that this one made, nor what they lead to."""

@@ -75,3 +75,25 @@ def test_products_of_any_rank_have_two_derivatives(product, shape):
         data.x = RANDOM.normal(size=other)
         np.testing.assert_allclose(slope(w), differences(function, w), atol=1e-6)
         np.testing.assert_allclose(anfer.grad(steepness)(w), differences(steepness, w), atol=1e-4)
+
+
+class Trainer(Data):
+    factor = 1.0
+
+    def stream(self):
+        while True:
+            self.x, self.factor = np.vstack([self.x, self.x]), self.factor + 1
+            yield self.x
+
+    def loss(self, w):
+        before = self.factor * (self.x @ w).sum()
+        logging.debug("step")
+        next(self.batches)
+        return before + (self.x @ w).sum()
+
+
+def test_a_method_is_followed_though_unknown_code_changes_its_object():
+    trainer = Trainer(np.eye(2))
+    gradient = anfer.grad(lambda w: trainer.loss(w))
+    for step in range(8):
+        np.testing.assert_allclose(gradient(np.ones(2)), 2**step * (step + 3))
