@@ -6,6 +6,7 @@ Such a function has no typed graph, so this judges its operations by their names
 from collections.abc import Iterator, Sequence
 
 from anfer.analysis.exposure import arrays_in
+from anfer.analysis.faults import Unknown
 from anfer.analysis.functions import Closure
 from anfer.analysis.namespaces import Namespace
 from anfer.analysis.values import Instance, Scope, Value, inside
@@ -23,7 +24,10 @@ _MAKES_ARRAY = ("array", "copy", "empty", "zeros", "ones", "full", "empty_like",
 
 def may_write_to_array(callback: Value) -> bool:
     """Whether it may write to an array that it captures or finds by name, or that it hands to a helper."""
-    own, helpers = _applications_of(callback)
+    try:
+        own, helpers = _applications_of(callback)
+    except Unknown:
+        return True
     captures = any(arrays_in(part) for part in inside(callback) if type(part) is Closure)
     if any(captures or _is_part_of_global(_target(node)) for node in filter(_writes_array, own)):
         return True
@@ -32,7 +36,10 @@ def may_write_to_array(callback: Value) -> bool:
 
 def may_store(callback: Value) -> bool:
     """Whether it may put a value anywhere that outlasts its call."""
-    own, helpers = _applications_of(callback)
+    try:
+        own, helpers = _applications_of(callback)
+    except Unknown:
+        return True
     lasting = (node for node in helpers if node.args and not _is_local(_target(node)))
     return any(_writes_array(node) or _stores(node) for node in (*own, *lasting))
 

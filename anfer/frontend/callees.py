@@ -1,21 +1,27 @@
 """The user's functions that code may call once it has an object: those in it, and its methods."""
 
-import contextlib
 import types
 from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
 from anfer import limits
+from anfer.analysis.faults import Unknown
 from anfer.frontend.reach import IsUsers, Reach
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Graph
 
 
 def callees_in(world: Any, real: Any, attributes: Set[str]) -> Iterator[Graph]:
-    """The code reads only these `attributes` of modules and classes. A function without source has no graph."""
-    for function in _Callees(world.is_users, real, attributes).functions:
-        with contextlib.suppress(AnferError):
+    """The code reads only these `attributes` of modules and classes. Raises `Unknown` if some cannot be read."""
+    walk = _Callees(world.is_users, real, attributes)
+    if not walk.is_complete:
+        raise Unknown("too many objects to search for functions")
+    for function in walk.functions:
+        try:
             yield world.graph_for(function).open()
+        except AnferError as error:
+            if not function.__name__.endswith("__"):  # `dataclass` and its like generate special methods
+                raise Unknown(f"{function.__name__} cannot be read") from error
 
 
 class _Callees(Reach):

@@ -218,6 +218,16 @@ def test_a_callback_that_writes_through_a_helper_is_refused(run, writer):
         anfer.grad(function)(X)
 
 
+def test_a_callback_whose_helpers_cannot_be_read_is_refused(monkeypatch):
+    def function(x):
+        sorted([x], key=lambda v: HOOKS["fill"](v) or 0.0)
+        return (BUFFER * 1.0).sum()
+
+    monkeypatch.setitem(HOOKS, "fill", eval("lambda v: fill(v)"))
+    with pytest.raises(anfer.AnferError, match=r"unknown-code|unsupported-write"):
+        anfer.grad(function)(X)
+
+
 def helper_of_key_fills_a_list(x):
     max([x, -x], key=lambda v: keep(v))
     return TERMS[-1].sum()
