@@ -8,8 +8,8 @@ from typing import Any
 from anfer.analysis.domains import Domain
 from anfer.analysis.engine import Engine
 from anfer.analysis.jobs import working
-from anfer.analysis.reading import parse
-from anfer.analysis.values import Value
+from anfer.analysis.lattice.reading import parse
+from anfer.analysis.lattice.values import Value
 from anfer.frontend.live import LiveWorld
 from anfer.results import Analysis
 from anfer.subjects import analyse, subject_of

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.control import result_type
-from anfer.analysis.functions import Function
+from anfer.analysis.control.branches import result_type
 from anfer.analysis.jobs import working
-from anfer.analysis.values import Value, inside
+from anfer.analysis.lattice.functions import Function
+from anfer.analysis.lattice.values import Value, inside
 from anfer.backend.outside import Outside
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal

@@ -10,14 +10,14 @@ import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from anfer.analysis import sizes
-from anfer.analysis.calls import prepare
+from anfer.analysis.calls.evaluators import prepare
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure
-from anfer.analysis.lattice import includes
-from anfer.analysis.values import ANY, Value
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.order import includes
+from anfer.analysis.lattice.values import ANY, Value
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.frontend.live import LiveWorld
 from anfer.ir import core
 from anfer.ir.errors import AnferError

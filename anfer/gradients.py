@@ -12,11 +12,11 @@ import numpy as np
 from attrs import evolve
 
 from anfer import limits
-from anfer.analysis.control import result_type
+from anfer.analysis.control.branches import result_type
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine
-from anfer.analysis.functions import Backward
-from anfer.analysis.lattice import erase
+from anfer.analysis.lattice.functions import Backward
+from anfer.analysis.lattice.order import erase
 from anfer.backend.module import graph_of
 from anfer.compiling import build
 from anfer.ir import core

@@ -14,9 +14,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from anfer.analysis import sizes
-from anfer.analysis.functions import Backward, Closure, Function, Partial, PrimitiveFunction, TypedPrimitive
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Backward, Closure, Function, Partial, PrimitiveFunction, TypedPrimitive
+from anfer.analysis.lattice.values import (
     ANY,
     NEVER,
     UNBOUND,

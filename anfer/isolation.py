@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.exposure import is_foreign, is_foreign_constant, runs_unknown_code
-from anfer.analysis.values import ANY
+from anfer.analysis.heap.exposure import is_foreign, is_foreign_constant, runs_unknown_code
+from anfer.analysis.lattice.values import ANY
 from anfer.frontend.exposing import budgets, is_definition, refutes
 from anfer.frontend.live import LiveWorld
 from anfer.frontend.reach import Reach, hooks, interruptions

@@ -1,10 +1,9 @@
 """What the author of a primitive's rule needs. docs/extending.md is the guide."""
 
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.lattice import join_all
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN, Size, maximum, minimum, product
-from anfer.analysis.values import (
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.sizes import UNKNOWN, Size, maximum, minimum, product
+from anfer.analysis.lattice.values import (
     ANY,
     BOOL,
     COMPLEX,
@@ -21,6 +20,7 @@ from anfer.analysis.values import (
     integer,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import Effects
 from anfer.ops.numpy.operands import (

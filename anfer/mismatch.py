@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.facts import facts_of, without_facts
-from anfer.analysis.values import ANY, Array, Instance, Items, Record, Ref, Value, concrete
+from anfer.analysis.lattice.facts import facts_of, without_facts
+from anfer.analysis.lattice.values import ANY, Array, Instance, Items, Record, Ref, Value, concrete
 from anfer.api import const, typeof
 from anfer.backend.definitions import parameter_names
 from anfer.guards import Checks, Notes, formulas_hold

@@ -12,7 +12,7 @@ from attrs import evolve
 
 from anfer import limits
 from anfer.analysis.jobs import note_held, working
-from anfer.analysis.values import Value
+from anfer.analysis.lattice.values import Value
 from anfer.backend.definitions import parameter_names
 from anfer.backend.module import Module
 from anfer.backend.outside import Outside

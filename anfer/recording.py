@@ -10,10 +10,10 @@ from typing import Any
 from attrs import Factory, define, frozen
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.lattice import join, join_all
-from anfer.analysis.lens import Lens
-from anfer.analysis.store import Address, Cells
-from anfer.analysis.values import ANY, NEVER, UNBOUND, Value, members
+from anfer.analysis.heap.path_facts import Lens
+from anfer.analysis.heap.store import Address, Cells
+from anfer.analysis.lattice.order import join, join_all
+from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Value, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.source import Span

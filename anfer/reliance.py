@@ -14,11 +14,11 @@ from attrs import Factory, define, evolve, frozen
 
 from anfer import limits
 from anfer.analysis.engine import Engine
-from anfer.analysis.exposure import is_foreign
-from anfer.analysis.functions import Partial, PrimitiveFunction
+from anfer.analysis.heap.exposure import is_foreign
+from anfer.analysis.lattice.functions import Partial, PrimitiveFunction
+from anfer.analysis.lattice.values import SCALAR_KINDS, UNBOUND, Array, Const, Ref, Value, inside
 from anfer.analysis.machine import World
 from anfer.analysis.traps import traps_are_set
-from anfer.analysis.values import SCALAR_KINDS, UNBOUND, Array, Const, Ref, Value, inside
 from anfer.frontend.live import LiveWorld
 from anfer.frontend.live_caches import LiveCache, found_by
 from anfer.frontend.live_classes import LiveClass

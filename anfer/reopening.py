@@ -9,13 +9,13 @@ from typing import Any
 from attrs import define, evolve
 
 from anfer.analysis.effects import effects_of
-from anfer.analysis.faults import Fault
-from anfer.analysis.functions import Closure, Function, MetaGraph, Virtual
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.notation import describe
-from anfer.analysis.reading import size_names
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.functions import Closure, Function, MetaGraph, Virtual
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.reading import size_names
+from anfer.analysis.lattice.values import ANY, Const, Items, Opaque, Record, Value, inside, is_constant
+from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.signatures import Matcher
-from anfer.analysis.values import ANY, Const, Items, Opaque, Record, Value, inside, is_constant
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions, link_users

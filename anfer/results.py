@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from anfer.analysis.lattice import join_all
-from anfer.analysis.values import NEVER, Value
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import NEVER, Value
 from anfer.ir.errors import Diagnostic, refusal
 from anfer.ir.source import Span
 from anfer.subjects import Run, Subject, analyse

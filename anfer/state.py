@@ -12,11 +12,11 @@ from typing import Any
 from attrs import evolve
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.functions import Closure
-from anfer.analysis.lattice import erase, includes, widen
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.store import Store, rename
-from anfer.analysis.values import ANY, Instance, Ref, Value
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.heap.store import Store, rename
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.order import erase, includes, widen
+from anfer.analysis.lattice.values import ANY, Instance, Ref, Value
 from anfer.frontend.exposing import address_of
 from anfer.frontend.live import LiveWorld
 from anfer.frontend.live_classes import LiveClass

@@ -10,18 +10,18 @@ from typing import Any
 from attrs import define, frozen
 
 from anfer.analysis.domains import Domain
-from anfer.analysis.doubts import OPAQUE, is_about_shapes
 from anfer.analysis.driver import until_settled
 from anfer.analysis.engine import Engine
 from anfer.analysis.entry import call_entry, diagnostics_of
-from anfer.analysis.facts import ask, domains_in
 from anfer.analysis.frames import Lessons
-from anfer.analysis.functions import Closure
 from anfer.analysis.jobs import working
-from anfer.analysis.lattice import holds_facts
+from anfer.analysis.lattice.facts import ask, domains_in
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.order import holds_facts
+from anfer.analysis.lattice.values import NEVER, Const, Value
 from anfer.analysis.machine import World
+from anfer.analysis.reporting.doubts import OPAQUE, is_about_shapes
 from anfer.analysis.specializer import finish
-from anfer.analysis.values import NEVER, Const, Value
 from anfer.frontend.live import LiveWorld
 from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic, refusal
@@ -82,7 +82,7 @@ def engine_for(domains: Sequence[Any], args: Sequence[Any]) -> Callable[..., Eng
     assumed = [domain for arg in args if isinstance(arg, Value) and holds_facts(arg) for domain in domains_in(arg)]
     if not (domains or assumed):
         return Engine
-    from anfer.analysis.enriched import EnrichedEngine
+    from anfer.analysis.reduced_product import EnrichedEngine
 
     for domain in domains:
         ask(domain, "__hash__")

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis import sizes
-from anfer.analysis.reading import parse
-from anfer.analysis.values import Array, Items, Record, Scalar, Value, concrete, is_constant
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.reading import parse
+from anfer.analysis.lattice.values import Array, Items, Record, Scalar, Value, concrete, is_constant
 from anfer.compiling import specialize
 from anfer.ir.errors import refusal
 from anfer.optimizer import explain, rewrite

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import anfer
-from anfer.analysis.lattice import includes
+from anfer.analysis.lattice.order import includes
 from anfer.ir.verify import verify
 from tests.judge import PROGRAMS, behaviours, inputs, judge, load, truth
 

@@ -14,8 +14,8 @@ import numpy as np
 from attrs import define
 
 from anfer import limits
-from anfer.analysis.sizes import Expression
-from anfer.analysis.values import INTERNED, SCALAR_KINDS, Value, retire
+from anfer.analysis.lattice.sizes import Expression
+from anfer.analysis.lattice.values import INTERNED, SCALAR_KINDS, Value, retire
 from anfer.ir import core
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.locks import TABLE_LOCK

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from anfer.analysis.lattice import join_all
+from anfer.analysis.heap.store import Store
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import NEVER, is_constant
 from anfer.analysis.machine import Machine
-from anfer.analysis.store import Store
-from anfer.analysis.values import NEVER, is_constant
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 

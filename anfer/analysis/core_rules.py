@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 
-from anfer.analysis import sizes
-from anfer.analysis.calls import captured_values
+from anfer.analysis.calls.evaluators import captured_values
 from anfer.analysis.effects import may_run_code
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure, Partial, Transformed
-from anfer.analysis.lattice import join, join_all
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import Size
-from anfer.analysis.values import (
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Closure, Partial, Transformed
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join, join_all
+from anfer.analysis.lattice.sizes import Size
+from anfer.analysis.lattice.values import (
     ANY,
     BOOL,
     NEVER,
@@ -34,6 +33,7 @@ from anfer.analysis.values import (
     size_of,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 

@@ -10,12 +10,24 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from attrs import frozen
 
-from anfer.analysis import sizes
-from anfer.analysis.facts import Facts, ask, blame, facts_of, joined, with_facts
-from anfer.analysis.lens import map_leaves
-from anfer.analysis.reading import parse
-from anfer.analysis.sizes import Size
-from anfer.analysis.values import NEVER, Array, Const, Items, Many, Record, Symbolic, Union, Value, inside, scalar_kind
+from anfer.analysis.heap.path_facts import map_leaves
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.facts import Facts, ask, blame, facts_of, joined, with_facts
+from anfer.analysis.lattice.reading import parse
+from anfer.analysis.lattice.sizes import Size
+from anfer.analysis.lattice.values import (
+    NEVER,
+    Array,
+    Const,
+    Items,
+    Many,
+    Record,
+    Symbolic,
+    Union,
+    Value,
+    inside,
+    scalar_kind,
+)
 from anfer.ir.errors import refusal
 from anfer.ir.primitive import Primitive
 

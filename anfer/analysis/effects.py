@@ -3,8 +3,21 @@
 from collections.abc import Sequence
 
 from anfer.analysis.caches import remembered
-from anfer.analysis.sizes import UNKNOWN, Size, names, symbol
-from anfer.analysis.values import ANY, Array, Instance, Many, Opaque, Ref, Scalar, Symbolic, Table, Union, Value, inside
+from anfer.analysis.lattice.sizes import UNKNOWN, Size, names, symbol
+from anfer.analysis.lattice.values import (
+    ANY,
+    Array,
+    Instance,
+    Many,
+    Opaque,
+    Ref,
+    Scalar,
+    Symbolic,
+    Table,
+    Union,
+    Value,
+    inside,
+)
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import OPAQUE, Effects
 

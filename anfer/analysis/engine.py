@@ -18,21 +18,21 @@ from attrs import Factory, define
 from anfer import limits
 from anfer.analysis import rules
 from anfer.analysis.caches import new_table
+from anfer.analysis.calls.dispatch import choice_among, dispatch
 from anfer.analysis.cases import Cases
-from anfer.analysis.dispatch import choice_among, dispatch
-from anfer.analysis.doubts import OPAQUE, asks_unknown_code, cause_of, may_be_dead
 from anfer.analysis.effects import may_raise
-from anfer.analysis.explain import diagnose
-from anfer.analysis.exposure import runs_unknown_code
-from anfer.analysis.facts import without_facts
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Finding, PathEnds, Step
+from anfer.analysis.heap.exposure import runs_unknown_code
+from anfer.analysis.heap.store import State
 from anfer.analysis.integers import SMALL_INTEGERS, with_wide_integers
-from anfer.analysis.lattice import erase, is_ragged, join_all
+from anfer.analysis.lattice.facts import without_facts
+from anfer.analysis.lattice.order import erase, is_ragged, join_all
+from anfer.analysis.lattice.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, inside, members
 from anfer.analysis.machine import Machine
-from anfer.analysis.store import State
+from anfer.analysis.reporting.doubts import OPAQUE, asks_unknown_code, cause_of, may_be_dead
+from anfer.analysis.reporting.explain import diagnose
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.traps import may_trap, sets_traps
-from anfer.analysis.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, inside, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Effects, Primitive
@@ -270,7 +270,7 @@ class Engine(Machine):
         """How much an undecided branch on this typed test adds to the doubt."""
         return OPAQUE if asks_unknown_code(test) else 1
 
-    # Hooks for users' domains, which `enriched.EnrichedEngine` fills.
+    # Hooks for users' domains, which `reduced_product.EnrichedEngine` fills.
 
     def argument(self, value: Value) -> Value:
         return value
@@ -338,7 +338,7 @@ class Engine(Machine):
         results = yield from self.either([self.apply(primitive, case, keywords) for case in cases], regions)
         merged = common.merge(cases, regions, results)
         if merged is None and self.dispatching and (call := common.common_call(cases, regions)):
-            from anfer.analysis.summaries import invoke
+            from anfer.analysis.calls.summaries import invoke
 
             self.store = common.entry
             del self.frame.findings[found:]
@@ -417,6 +417,6 @@ class Engine(Machine):
         return True if value is TRUE else False if value is FALSE else None
 
     def settle_escapes(self) -> Step[None]:
-        from anfer.analysis.escapes import settle
+        from anfer.analysis.calls.escapes import settle
 
         return settle(self)

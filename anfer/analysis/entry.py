@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from anfer.analysis import calls, control, core_rules, loops  # noqa: F401  (importing them attaches their rules)
+from anfer.analysis import core_rules  # noqa: F401  (importing them attaches their rules)
+from anfer.analysis.calls import evaluators  # noqa: F401  (importing them attaches their rules)
+from anfer.analysis.control import branches, loops  # noqa: F401  (importing them attaches their rules)
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine, resolved
-from anfer.analysis.faults import Fault
 from anfer.analysis.frames import Finding, PathEnds, Step
-from anfer.analysis.lattice import holds_facts
-from anfer.analysis.values import NEVER, Value
+from anfer.analysis.lattice.order import holds_facts
+from anfer.analysis.lattice.values import NEVER, Value
+from anfer.analysis.reporting.faults import Fault
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive
@@ -68,7 +70,7 @@ def resolve(
         return [node], node
     engine_class: Callable[..., Engine] = Engine
     if any(holds_facts(operand.type) for operand in operands):  # which must not pass to the result
-        from anfer.analysis.enriched import EnrichedEngine
+        from anfer.analysis.reduced_product import EnrichedEngine
 
         engine_class = EnrichedEngine
     engine = engine_class(by_contents=True, region=Graph(), span=span)

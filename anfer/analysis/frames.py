@@ -9,9 +9,9 @@ from typing import Any, TypeAlias, TypeVar
 
 from attrs import Factory, define, frozen
 
-from anfer.analysis.sizes import Size
-from anfer.analysis.store import Address, State, Store
-from anfer.analysis.values import Value
+from anfer.analysis.heap.store import Address, State, Store
+from anfer.analysis.lattice.sizes import Size
+from anfer.analysis.lattice.values import Value
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Graph, Node
 from anfer.ir.source import NOWHERE, Span

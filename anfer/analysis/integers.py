@@ -10,8 +10,8 @@ import numpy as np
 
 from anfer.analysis import rules
 from anfer.analysis.caches import remembered
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.values import ANY, INT, Const, Scalar, Value, inside
+from anfer.analysis.lattice.values import ANY, INT, Const, Scalar, Value, inside
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
 
 SMALL_INTEGERS = "an unknown int fits int64"  # the presumption, as `Machine.refute` knows it

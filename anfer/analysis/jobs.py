@@ -10,7 +10,7 @@ from typing import Any
 
 from anfer import limits
 from anfer.analysis import caches
-from anfer.analysis.values import Array, Value, inside
+from anfer.analysis.lattice.values import Array, Value, inside
 from anfer.locks import around_fork
 
 _OLDEST_GENERATION = 2

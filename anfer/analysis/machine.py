@@ -12,15 +12,14 @@ import numpy as np
 from attrs import Factory, define
 
 from anfer import limits
-from anfer.analysis.exposure import ARRAY_FORM, Exposure, arrays_in, is_data
 from anfer.analysis.frames import Finding, Frame, Lessons, Restart
-from anfer.analysis.functions import Closure, PrimitiveFunction
-from anfer.analysis.lattice import as_table, join
-from anfer.analysis.lens import Lens
-from anfer.analysis.namespaces import Namespace, Slot
-from anfer.analysis.store import Address, Heap, Store, rename
-from anfer.analysis.traps import traps_are_set
-from anfer.analysis.values import (
+from anfer.analysis.heap.exposure import ARRAY_FORM, Exposure, arrays_in, is_data
+from anfer.analysis.heap.namespaces import Namespace, Slot
+from anfer.analysis.heap.path_facts import Lens
+from anfer.analysis.heap.store import Address, Heap, Store, rename
+from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
+from anfer.analysis.lattice.order import as_table, join
+from anfer.analysis.lattice.values import (
     ANY,
     UNBOUND,
     Array,
@@ -38,6 +37,7 @@ from anfer.analysis.values import (
     is_constant,
     is_numeric,
 )
+from anfer.analysis.traps import traps_are_set
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Graph, Node

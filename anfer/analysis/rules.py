@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.lattice import join_all
-from anfer.analysis.values import ANY, Union, Value, members
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import ANY, Union, Value, members
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.primitive import Primitive
 

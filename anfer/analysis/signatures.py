@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault
-from anfer.analysis.functions import Virtual
-from anfer.analysis.lattice import as_table
-from anfer.analysis.lens import substitute
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import (
+from anfer.analysis.heap.path_facts import substitute
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Virtual
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import as_table
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     ANY,
     NEVER,
     Array,
@@ -24,6 +23,7 @@ from anfer.analysis.values import (
     scalar_kind,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault
 
 _NUMBERS = (bool, int, float, complex)
 

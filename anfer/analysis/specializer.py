@@ -7,8 +7,8 @@ source's signature: a general one if it is exposed to calls resolved at run time
 from attrs import evolve
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.functions import Closure, NeverCalled
-from anfer.analysis.values import ANY, NEVER, Const
+from anfer.analysis.lattice.functions import Closure, NeverCalled
+from anfer.analysis.lattice.values import ANY, NEVER, Const
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result, Signature, link_users

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 
-from anfer.analysis.values import ANY
+from anfer.analysis.lattice.values import ANY
 from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.roles import WRITING, Facts, Role, callee_of, facts_of
 from anfer.autodiff.sharing import Group, Sharing

@@ -11,8 +11,8 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from attrs import define
 
-from anfer.analysis.loans import RESTORED
-from anfer.analysis.values import ANY, INT, NONE, Many, Value, concrete, is_constant
+from anfer.analysis.calls.loans import RESTORED
+from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete, is_constant
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.arguments import is_leaf
 from anfer.autodiff.kinds import kind_of

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterator
 
 from attrs import define
 
-from anfer.analysis.lattice import erase, join_all
-from anfer.analysis.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant, members
+from anfer.analysis.lattice.order import erase, join_all
+from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import is_number, is_real, kind_of
 from anfer.autodiff.roles import Role, facts_of, origin_of

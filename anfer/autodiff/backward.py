@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from anfer.analysis.functions import Backward, Closure
-from anfer.analysis.values import BOOL, Value, members
+from anfer.analysis.lattice.functions import Backward, Closure
+from anfer.analysis.lattice.values import BOOL, Value, members
 from anfer.autodiff.flattening import called_from
 from anfer.autodiff.roles import constant_for, origin_of
 from anfer.autodiff.writer import Writer, constant, hidden, substitute

@@ -5,11 +5,11 @@ Such a function has no typed graph, so this judges its operations by their names
 
 from collections.abc import Iterator, Sequence
 
-from anfer.analysis.exposure import arrays_in
-from anfer.analysis.faults import Unknown
-from anfer.analysis.functions import Closure
-from anfer.analysis.namespaces import Namespace
-from anfer.analysis.values import Instance, Scope, Value, inside
+from anfer.analysis.heap.exposure import arrays_in
+from anfer.analysis.heap.namespaces import Namespace
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.values import Instance, Scope, Value, inside
+from anfer.analysis.reporting.faults import Unknown
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.exits import JUMPS, LOOPS, exits_of
 from anfer.ir import core

@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from anfer.analysis.values import Const, scalar_kind
+from anfer.analysis.lattice.values import Const, scalar_kind
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity, within
 from anfer.autodiff.exits import LOOPS

@@ -6,8 +6,8 @@ What follows a branch that jumps moves into the other branch. Where both may go 
 from collections.abc import Callable, Iterator, Sequence
 
 from anfer import limits
-from anfer.analysis.lattice import join, join_all
-from anfer.analysis.values import BOOL, NONE, Cell, Opaque, Value, tuple_of
+from anfer.analysis.lattice.order import join, join_all
+from anfer.analysis.lattice.values import BOOL, NONE, Cell, Opaque, Value, tuple_of
 from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.roles import Role, facts_of, origin_of
 from anfer.autodiff.writer import Writer, constant, hidden, substitute

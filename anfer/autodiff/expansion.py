@@ -7,9 +7,9 @@ from collections import defaultdict
 
 from attrs import frozen
 
-from anfer.analysis.functions import Backward
 from anfer.analysis.jobs import working
-from anfer.analysis.values import NONE, Array, Items, Value, members
+from anfer.analysis.lattice.functions import Backward
+from anfer.analysis.lattice.values import NONE, Array, Items, Value, members
 from anfer.autodiff import aliasing, obstacles
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
@@ -37,7 +37,7 @@ _MARKERS = (keys.CUSTOM, keys.CALL_SHARED, core.J.key, core.primal.key)
 
 @frozen
 class _Site:
-    """The operands of a `J` in a typed program; `anfer.analysis.transformed` describes them."""
+    """The operands of a `J` in a typed program; `anfer.analysis.calls.transformed` describes them."""
 
     function: Graph
     chosen: tuple[int, ...]

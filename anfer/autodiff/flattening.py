@@ -7,8 +7,8 @@ and a large function that is called from many places, which is then transformed 
 from collections import Counter
 
 from anfer import limits
-from anfer.analysis.lifetimes import ends_a_lifetime, surely_has_finalizer
-from anfer.analysis.values import NONE
+from anfer.analysis.heap.lifetimes import ends_a_lifetime, surely_has_finalizer
+from anfer.analysis.lattice.values import NONE
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.exits import return_once, returns_early
 from anfer.autodiff.kinds import holds_inexact

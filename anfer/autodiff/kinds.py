@@ -4,10 +4,10 @@ import numpy as np
 from attrs import frozen
 
 from anfer.analysis.caches import remembered
-from anfer.analysis.functions import Closure, Virtual
-from anfer.analysis.lattice import join_all
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import ANY, FLOAT, Array, Const, Opaque, Union, Value, inside, members, scalar_kind
+from anfer.analysis.lattice.functions import Closure, Virtual
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import ANY, FLOAT, Array, Const, Opaque, Union, Value, inside, members, scalar_kind
 
 DOUBLE = np.dtype(float)
 

@@ -1,10 +1,10 @@
 """Refusing a gradient at the first place that it cannot pass."""
 
 from anfer.analysis.effects import may_raise
-from anfer.analysis.functions import Closure
-from anfer.analysis.notation import describe
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.values import ANY, TRUE, Array, Cell, Instance, inside, members
 from anfer.analysis.traps import has_traps, may_trap
-from anfer.analysis.values import ANY, TRUE, Array, Cell, Instance, inside, members
 from anfer.autodiff import callbacks, encodings
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity, within

@@ -11,11 +11,11 @@ from attrs import frozen
 
 from anfer.analysis.caches import new_table
 from anfer.analysis.effects import effects_of
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.lattice import join_all
-from anfer.analysis.sizes import UNKNOWN
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import ANY, FLOAT, Array, Const, Value, concrete, is_constant, members, scalar_kind
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.terms import Term
-from anfer.analysis.values import ANY, FLOAT, Array, Const, Value, concrete, is_constant, members, scalar_kind
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import (
     DOUBLE,

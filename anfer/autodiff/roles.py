@@ -8,8 +8,8 @@ from attrs import frozen
 
 from anfer.analysis.caches import new_table
 from anfer.analysis.effects import effects_of
-from anfer.analysis.functions import Closure, Partial
-from anfer.analysis.values import ANY, FLOAT, Array, Instance, Opaque, Value, members
+from anfer.analysis.lattice.functions import Closure, Partial
+from anfer.analysis.lattice.values import ANY, FLOAT, Array, Instance, Opaque, Value, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import kind_of
 from anfer.ir import core

@@ -14,7 +14,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from attrs import Factory, define
 
 from anfer import limits
-from anfer.analysis.values import ANY, Array, Cell, Items, inside, is_constant, members
+from anfer.analysis.lattice.values import ANY, Array, Cell, Items, inside, is_constant, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.exits import JUMPS, LOOPS, exits_of
 from anfer.autodiff.kinds import fixed_shape, is_real_array, kind_of

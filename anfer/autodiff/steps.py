@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from attrs import Factory, define
 
-from anfer.analysis.control import result_type
+from anfer.analysis.control.branches import result_type
 from anfer.analysis.effects import may_run_code
-from anfer.analysis.lattice import join_all
-from anfer.analysis.values import NONE, Array, Items, Union, Value, concrete, members
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import NONE, Array, Items, Union, Value, concrete, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
 from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, is_number, kind_of, may_be_complex

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from anfer import limits
-from anfer.analysis.lattice import join, join_all
-from anfer.analysis.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
+from anfer.analysis.lattice.order import join, join_all
+from anfer.analysis.lattice.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
 from anfer.autodiff.activity import Activity
 from anfer.autodiff.exits import JUMPS, end_of_trip
 from anfer.autodiff.kinds import cotangent_type, kind_of

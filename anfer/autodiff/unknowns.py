@@ -4,8 +4,8 @@ The analysis had to treat that as unknown code. Once the program checks that the
 operation is known again, and so are those that follow from it.
 """
 
-from anfer.analysis.faults import Fault
-from anfer.analysis.values import ANY, Array, members
+from anfer.analysis.lattice.values import ANY, Array, members
+from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
 from anfer.autodiff.kinds import is_number, only_dtype

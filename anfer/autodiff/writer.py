@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.lattice import as_many, includes
+from anfer.analysis.lattice.order import as_many, includes
+from anfer.analysis.lattice.values import FLOAT, NEVER, NONE, Array, Items, Many, Opaque, Value, abstract, tuple_of
 from anfer.analysis.terms import Tracer
-from anfer.analysis.values import FLOAT, NEVER, NONE, Array, Items, Many, Opaque, Value, abstract, tuple_of
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import cotangent_type, fixed_shape, only_dtype
 from anfer.ir import core

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import UNBOUND, members
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.values import UNBOUND, members
 from anfer.backend import forms
 from anfer.backend.code import (
     COMPARISON,

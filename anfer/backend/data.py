@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis.namespaces import Namespace, Slot
+from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.backend import forms, runtime
 from anfer.backend.code import ATOM, CHOICE, LITERAL, NUMBER, SIGN, Expression, is_identifier, text
 from anfer.backend.recipes import Memories, Recipe, assigns_plainly, recipe_of

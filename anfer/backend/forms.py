@@ -8,7 +8,7 @@ import types
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from anfer.analysis.values import Const
+from anfer.analysis.lattice.values import Const
 from anfer.backend import code, runtime
 from anfer.backend.code import ATOM, CHOICE, LITERAL, TUPLE, Expression, Part, is_identifier, separated
 from anfer.ir import core

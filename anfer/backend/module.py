@@ -14,9 +14,9 @@ import types
 from collections import Counter
 from typing import Any
 
-from anfer.analysis.functions import PrimitiveFunction
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import Const, Value, inside, is_constant
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.functions import PrimitiveFunction
+from anfer.analysis.lattice.values import Const, Value, inside, is_constant
 from anfer.backend import forms, runtime
 from anfer.backend.code import Expression, identifier, is_identifier, text
 from anfer.backend.data import Data, holds_stand_ins, literal

@@ -10,11 +10,11 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.engine import Engine
-from anfer.analysis.exposure import is_foreign_constant
-from anfer.analysis.functions import Closure
+from anfer.analysis.heap.exposure import is_foreign_constant
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.values import ANY, NEVER, Ref, Value
 from anfer.analysis.machine import World
 from anfer.analysis.specializer import finish
-from anfer.analysis.values import ANY, NEVER, Ref, Value
 from anfer.backend.locating import locate
 from anfer.frontend.exposing import reads, rebinds
 from anfer.frontend.live import LiveWorld

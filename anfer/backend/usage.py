@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from anfer.analysis.lifetimes import held_values
+from anfer.analysis.heap.lifetimes import held_values
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ops.python.generators import close_generator

@@ -11,7 +11,7 @@ from attrs import Factory, define, frozen
 from anfer import limits
 from anfer.analysis.frames import Restart
 from anfer.analysis.jobs import working
-from anfer.analysis.values import ANY
+from anfer.analysis.lattice.values import ANY
 from anfer.checking.expectations import expected_to_raise, is_among
 from anfer.checking.ignores import is_ignored
 from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from anfer.analysis import sizes
-from anfer.analysis.notation import describe
-from anfer.analysis.values import Array, Const, Value
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.values import Array, Const, Value
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result

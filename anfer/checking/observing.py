@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from attrs import Factory, define, frozen
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.lattice import join
-from anfer.analysis.notation import describe, show
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import ANY, NEVER, Array, Value, members
+from anfer.analysis.lattice.notation import describe, show
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import ANY, NEVER, Array, Value, members
 from anfer.checking.lints import Lints
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic

@@ -11,13 +11,13 @@ from anfer import limits
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Frame, Step
-from anfer.analysis.lattice import join
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.notation import describe
-from anfer.analysis.reading import size_names
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.heap.store import Store
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.reading import size_names
+from anfer.analysis.lattice.values import ANY, NONE, STR, UNBOUND, Array, Many, Table, Value, inside, tuple_of
 from anfer.analysis.signatures import Matcher
-from anfer.analysis.store import Store
-from anfer.analysis.values import ANY, NONE, STR, UNBOUND, Array, Many, Table, Value, inside, tuple_of
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.caution import CautiousEngine, has_shape
 from anfer.frontend.functions import default_expressions

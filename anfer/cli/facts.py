@@ -9,7 +9,7 @@ import anfer
 from anfer.ir.errors import refusal
 
 if TYPE_CHECKING:
-    from anfer.analysis.values import Value
+    from anfer.analysis.lattice.values import Value
 
 DOMAINS = ("intervals", "strict-intervals", "units")
 

@@ -18,7 +18,7 @@ from anfer.cli.facts import read_type
 from anfer.ir.errors import refusal
 
 if TYPE_CHECKING:
-    from anfer.analysis.values import Value
+    from anfer.analysis.lattice.values import Value
     from anfer.program import Program
     from anfer.subjects import Subject
 

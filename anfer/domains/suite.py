@@ -14,9 +14,9 @@ import numpy as np
 
 from anfer import limits
 from anfer.analysis.domains import Domain
-from anfer.analysis.facts import NUMBERS, ask, joined
-from anfer.analysis.lattice import join
-from anfer.analysis.values import Array, Items, Record, Value, concrete, scalar_kind
+from anfer.analysis.lattice.facts import NUMBERS, ask, joined
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.values import Array, Items, Record, Value, concrete, scalar_kind
 from anfer.api import typeof
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.subjects import analyse, subject_of

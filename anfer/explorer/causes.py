@@ -12,9 +12,9 @@ from attrs import Factory, define, evolve, frozen
 
 from anfer import limits
 from anfer.analysis.engine import Engine
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.notation import describe
-from anfer.analysis.values import ANY, Array, Value, inside
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.values import ANY, Array, Value, inside
 from anfer.explorer.gaps import Gap, Gaps, gap_in
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Parameter, Result

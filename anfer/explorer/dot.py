@@ -9,7 +9,7 @@ from collections import defaultdict
 import graphviz
 
 from anfer.analysis.jobs import working
-from anfer.analysis.values import ANY
+from anfer.analysis.lattice.values import ANY
 from anfer.explorer.text import clipped, type_text
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions

@@ -10,8 +10,8 @@ import functools
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, TypeVar
 
-from anfer.analysis.functions import Closure, Partial
-from anfer.analysis.values import ANY, Instance, Scope, Value, members
+from anfer.analysis.lattice.functions import Closure, Partial
+from anfer.analysis.lattice.values import ANY, Instance, Scope, Value, members
 from anfer.explorer.causes import CauseRecorder, Loss, Trail
 from anfer.explorer.spots import Spot, bindings_of, definitions_in, spots_of
 from anfer.explorer.text import source_name, type_text

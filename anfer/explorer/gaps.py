@@ -2,9 +2,9 @@
 
 import enum
 
-from anfer.analysis.functions import Function
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import ANY, Array, Many, Scalar, Table, Union, Value, size_of
+from anfer.analysis.lattice.functions import Function
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import ANY, Array, Many, Scalar, Table, Union, Value, size_of
 
 
 class Gap(enum.IntEnum):

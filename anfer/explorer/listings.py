@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from anfer.analysis.notation import show
-from anfer.analysis.values import ANY
+from anfer.analysis.lattice.notation import show
+from anfer.analysis.lattice.values import ANY
 from anfer.explorer.text import abridged, clipped
 from anfer.ir.graph import Graph
 from anfer.ir_text.printer import IRPrinter, Names

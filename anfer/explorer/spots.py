@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from anfer.analysis.values import Value, abstract
+from anfer.analysis.lattice.values import Value, abstract
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.source import Source, Span

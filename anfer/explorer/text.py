@@ -1,8 +1,8 @@
 """Types and names, as every display writes them."""
 
 from anfer import limits
-from anfer.analysis.notation import describe, show
-from anfer.analysis.values import Array, Const, Items, Record, Symbolic, Union, Value, inside
+from anfer.analysis.lattice.notation import describe, show
+from anfer.analysis.lattice.values import Array, Const, Items, Record, Symbolic, Union, Value, inside
 from anfer.ir.source import Source
 
 

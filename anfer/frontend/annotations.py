@@ -5,11 +5,11 @@ import re
 
 import numpy as np
 
-from anfer.analysis import sizes
-from anfer.analysis.lattice import join_all
-from anfer.analysis.reading import NotationError, parse, read
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import ANY, NONE, SCALAR_KINDS, Array, Many, Scalar, Table, Value, inside, tuple_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.reading import NotationError, parse, read
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import ANY, NONE, SCALAR_KINDS, Array, Many, Scalar, Table, Value, inside, tuple_of
 from anfer.frontend.files import File
 from anfer.frontend.scopes import TYPE_STATEMENT
 from anfer.ir.errors import AnferError

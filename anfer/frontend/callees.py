@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.faults import Unknown
+from anfer.analysis.reporting.faults import Unknown
 from anfer.frontend.reach import IsUsers, Reach
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Graph

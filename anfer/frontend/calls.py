@@ -8,7 +8,7 @@ import math
 import sys
 from typing import Any
 
-from anfer.analysis.functions import PrimitiveFunction
+from anfer.analysis.lattice.functions import PrimitiveFunction
 from anfer.frontend.comprehensions import comprehension, generate
 from anfer.frontend.context import Context, literal, token
 from anfer.frontend.expressions import OPERATORS, argument, at_name, library_attribute, lower, lowers, spread

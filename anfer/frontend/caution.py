@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from attrs import define, field
 
 from anfer import limits
-from anfer.analysis.doubts import OPAQUE, is_about_shapes, sources_of
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Cause, Finding
-from anfer.analysis.values import ANY, Array, Scope, Value, inside, members, scalar_kind
+from anfer.analysis.lattice.values import ANY, Array, Scope, Value, inside, members, scalar_kind
+from anfer.analysis.reporting.doubts import OPAQUE, is_about_shapes, sources_of
 from anfer.frontend.unimported import SourceModule
 from anfer.ir.graph import Apply, Graph, Node, Result
 

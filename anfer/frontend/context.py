@@ -9,8 +9,8 @@ from typing import Any
 
 from attrs import Factory, define, evolve
 
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import ANY, UNBOUND, Const
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.values import ANY, UNBOUND, Const
 from anfer.frontend.modules import Module
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal

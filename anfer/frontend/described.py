@@ -9,10 +9,10 @@ from typing import Any
 
 from attrs import Factory, define, field
 
-from anfer.analysis.functions import PrimitiveFunction
+from anfer.analysis.heap.namespaces import Namespace, Slot
+from anfer.analysis.lattice.functions import PrimitiveFunction
+from anfer.analysis.lattice.values import ANY, Scope, Value
 from anfer.analysis.machine import Machine
-from anfer.analysis.namespaces import Namespace, Slot
-from anfer.analysis.values import ANY, Scope, Value
 from anfer.ir.graph import Constant, Imported
 from anfer.ir.primitive import Primitive
 

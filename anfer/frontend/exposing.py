@@ -16,11 +16,11 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.engine import Engine
-from anfer.analysis.exposure import is_foreign_constant
 from anfer.analysis.frames import Restart
+from anfer.analysis.heap.exposure import is_foreign_constant
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.values import ANY, Array, Const, Instance, Opaque, Ref, Value
 from anfer.analysis.machine import Machine
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import ANY, Array, Const, Instance, Opaque, Ref, Value
 from anfer.frontend.live_classes import LiveClass
 from anfer.frontend.live_scopes import LiveModule
 from anfer.frontend.mentions import mentions_of

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
-from anfer.analysis.values import Const, Items, Opaque, Value
+from anfer.analysis.lattice.values import Const, Items, Opaque, Value
 from anfer.frontend.context import Context, literal
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node

@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import evolve
 
-from anfer.analysis.functions import Closure
+from anfer.analysis.lattice.functions import Closure
 from anfer.frontend import calls, expressions, matching, statements  # noqa: F401  (importing attaches the rules)
 from anfer.frontend.context import NO_VALUE, Context, Surroundings, literal, token
 from anfer.frontend.expressions import lower

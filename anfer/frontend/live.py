@@ -17,12 +17,10 @@ import numpy as np
 
 from anfer import limits
 from anfer.analysis.core_rules import is_exact_key
-from anfer.analysis.faults import Unknown
-from anfer.analysis.functions import Closure, Partial, PrimitiveFunction
-from anfer.analysis.lattice import erase, join_all
-from anfer.analysis.machine import Machine
-from anfer.analysis.namespaces import Namespace, Slot
-from anfer.analysis.values import (
+from anfer.analysis.heap.namespaces import Namespace, Slot
+from anfer.analysis.lattice.functions import Closure, Partial, PrimitiveFunction
+from anfer.analysis.lattice.order import erase, join_all
+from anfer.analysis.lattice.values import (
     ANY,
     SCALAR_KINDS,
     Array,
@@ -37,6 +35,8 @@ from anfer.analysis.values import (
     Value,
     is_numeric,
 )
+from anfer.analysis.machine import Machine
+from anfer.analysis.reporting.faults import Unknown
 from anfer.frontend.context import Surroundings
 from anfer.frontend.described import Described
 from anfer.frontend.exposing import Exposer

@@ -13,10 +13,10 @@ from typing import Any
 from attrs import Factory, define
 
 from anfer import limits
-from anfer.analysis.faults import Unknown
-from anfer.analysis.lattice import join, join_all
+from anfer.analysis.lattice.order import join, join_all
+from anfer.analysis.lattice.values import NEVER, NONE, Const, Value, scalar_kind
 from anfer.analysis.machine import Machine
-from anfer.analysis.values import NEVER, NONE, Const, Value, scalar_kind
+from anfer.analysis.reporting.faults import Unknown
 
 Call = tuple[Value | None, ...]  # the leading arguments, with None for one that is not a plain constant
 

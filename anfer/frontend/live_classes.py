@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any
 from attrs import Factory, define
 
 from anfer.analysis.engine import Engine
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.values import Opaque
 from anfer.analysis.machine import Machine
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import Opaque
 from anfer.frontend.callees import callees_in
 from anfer.ir.graph import Constant, Graph
 from anfer.ops.python.classes import GENERATED, Class, Field

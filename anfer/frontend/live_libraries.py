@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import Factory, define
 
 from anfer.analysis.frames import Restart
-from anfer.analysis.namespaces import Slot
+from anfer.analysis.heap.namespaces import Slot
 from anfer.frontend.live_scopes import LiveModule
 from anfer.frontend.patches import MAY_PATCH, PATCHING_NAMES, patches_in
 from anfer.ir.source import Source

@@ -14,11 +14,11 @@ from typing import Any
 from attrs import Factory, define
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.machine import Machine
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import (
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.values import (
     ANY,
 )
+from anfer.analysis.machine import Machine
 from anfer.frontend.callees import callees_in
 from anfer.frontend.context import literal, token
 from anfer.frontend.modules import Module

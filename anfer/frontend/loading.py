@@ -10,10 +10,10 @@ from attrs import Factory, define, evolve, frozen
 
 from anfer import limits
 from anfer.analysis.frames import Restart
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.heap.store import Cells
+from anfer.analysis.lattice.values import ANY, Const, Ref, Scope, Value
 from anfer.analysis.machine import Machine
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.store import Cells
-from anfer.analysis.values import ANY, Const, Ref, Scope, Value
 from anfer.frontend.locating import Elsewhere, Location, find, library
 from anfer.frontend.processes import Process
 from anfer.frontend.unimported import SourceModule

@@ -8,7 +8,7 @@ from attrs import define, field
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Step
-from anfer.analysis.namespaces import Namespace, Slot
+from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ops.python.library import MISSING, fixed_attribute
 

@@ -13,9 +13,9 @@ from types import ModuleType
 
 from attrs import define, field
 
+from anfer.analysis.heap.namespaces import Namespace, Slot
+from anfer.analysis.lattice.values import ANY
 from anfer.analysis.machine import Machine
-from anfer.analysis.namespaces import Namespace, Slot
-from anfer.analysis.values import ANY
 from anfer.frontend.files import File
 from anfer.ir.graph import Constant, Imported
 from anfer.ops.python.definitions import last_name

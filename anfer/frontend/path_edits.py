@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from anfer.analysis.values import ANY
+from anfer.analysis.lattice.values import ANY
 from anfer.frontend.locating import Elsewhere, Entry, Perhaps
 from anfer.frontend.path_values import UNKNOWN, Named, as_entry, attempt, doubted, items_of
 from anfer.frontend.processes import TOP, Process

@@ -20,11 +20,11 @@ from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
 from anfer.analysis.entry import diagnostics_of
 from anfer.analysis.frames import Frame, Lessons, Step
-from anfer.analysis.lattice import join_all
+from anfer.analysis.heap.namespaces import Namespace, Slot
+from anfer.analysis.heap.store import Cells, Store, Watch, rename
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Const, Ref, Scope, Value, members
 from anfer.analysis.machine import Machine
-from anfer.analysis.namespaces import Namespace, Slot
-from anfer.analysis.store import Cells, Store, Watch, rename
-from anfer.analysis.values import ANY, NEVER, UNBOUND, Const, Ref, Scope, Value, members
 from anfer.frontend.caution import CautiousEngine, believed
 from anfer.frontend.described import Described
 from anfer.frontend.files import File, Part, read_file

@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis.exposure import ARRAY_FORM
+from anfer.analysis.heap.exposure import ARRAY_FORM
 from anfer.frontend.mentions import mentions_of
 
 IsUsers = Callable[[str | None, str | None], bool]  # by a module's name and its file

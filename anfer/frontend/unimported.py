@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING, Any, cast
 from attrs import Factory, define
 
 from anfer.analysis.engine import Engine
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.values import ANY, STR, UNBOUND, Const, Items, Ref, Scope, Value, concrete, is_constant
 from anfer.analysis.machine import Machine
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import ANY, STR, UNBOUND, Const, Items, Ref, Scope, Value, concrete, is_constant
 from anfer.frontend.context import Surroundings
 from anfer.frontend.files import File, Part
 from anfer.frontend.functions import module_graph

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.values import NONE, Const, Value
+from anfer.analysis.lattice.values import NONE, Const, Value
 from anfer.ir.primitive import OPAQUE, never
 from anfer.ops.declare import primitive
 from anfer.ops.python.definitions import last_name

@@ -7,7 +7,7 @@ binds an unknown value to every variable and attribute that it may assign.
 import ast
 from collections.abc import Sequence
 
-from anfer.analysis.values import ANY, Scope
+from anfer.analysis.lattice.values import ANY, Scope
 from anfer.frontend.context import Context, Surroundings, literal
 from anfer.frontend.mentions import EVALUATORS
 from anfer.frontend.scopes import FunctionNode, outer_names

@@ -7,10 +7,10 @@ import re
 
 from anfer.analysis.caches import remembered
 from anfer.analysis.effects import effects_of, may_raise
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.namespaces import Slot
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.values import NEVER, Const, Items
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.rules import misfit
-from anfer.analysis.values import NEVER, Const, Items
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from anfer.analysis.effects import effects_of
+from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.jobs import working
-from anfer.analysis.namespaces import Namespace, Slot
-from anfer.analysis.notation import show
-from anfer.analysis.values import ANY, Value, is_constant, is_numeric
+from anfer.analysis.lattice.notation import show
+from anfer.analysis.lattice.values import ANY, Value, is_constant, is_numeric
 from anfer.backend.locating import locate
 from anfer.backend.outside import Outside, attributes_of
 from anfer.backend.recipes import Memories, Recipe, recipe_of

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis.functions import Closure, PrimitiveFunction
+from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.jobs import working
-from anfer.analysis.namespaces import Namespace, Slot
-from anfer.analysis.reading import NotationError, read
-from anfer.analysis.values import ANY, NEVER, Const, Items, Value
+from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
+from anfer.analysis.lattice.reading import NotationError, read
+from anfer.analysis.lattice.values import ANY, NEVER, Const, Items, Value
 from anfer.backend.recipes import Recipe
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal

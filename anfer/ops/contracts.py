@@ -9,15 +9,15 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from anfer.analysis import sizes
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.functions import Function, Virtual
-from anfer.analysis.lattice import join_all
-from anfer.analysis.notation import describe
-from anfer.analysis.reading import parse, size_names
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Function, Virtual
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.reading import parse, size_names
+from anfer.analysis.lattice.values import ANY, Array, Instance, Opaque, Scope, Union, Value, inside
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.signatures import Matcher, apply_signature
-from anfer.analysis.values import ANY, Array, Instance, Opaque, Scope, Union, Value, inside
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, Primitive
 from anfer.ir.source import NOWHERE, Source

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from anfer.analysis.lattice import join_all
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import (
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import (
     FLOAT,
     NEVER,
     NONE,

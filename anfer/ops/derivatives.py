@@ -7,15 +7,14 @@ import importlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.analysis.binding import bind
+from anfer.analysis.calls.binding import bind
+from anfer.analysis.calls.loans import varying
+from anfer.analysis.calls.transformed import applied, differentiate
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure, Function, PrimitiveFunction
-from anfer.analysis.loans import varying
-from anfer.analysis.notation import describe
-from anfer.analysis.transformed import applied, differentiate
-from anfer.analysis.values import (
+from anfer.analysis.lattice.functions import Closure, Function, PrimitiveFunction
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.values import (
     ANY,
     NEVER,
     Array,
@@ -30,6 +29,7 @@ from anfer.analysis.values import (
     members,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Signature
 from anfer.ir.primitive import OPAQUE, Primitive, always

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.values import ANY, INT, NONE, Many, Value
+from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value
 from anfer.ir.primitive import OPAQUE, WORLD, always
 from anfer.ops.cotangents import _fresh
 from anfer.ops.declare import helper, primitive, without_gradient

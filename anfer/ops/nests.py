@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.faults import Unknown
-from anfer.analysis.lattice import join_all
-from anfer.analysis.values import (
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import (
     ANY,
     Array,
     Const,
@@ -26,6 +25,7 @@ from anfer.analysis.values import (
     members,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import VIEW, Effects, never
 from anfer.ops.declare import helper, without_gradient
 from anfer.ops.python.mappings import backing_dict

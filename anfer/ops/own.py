@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.functions import Closure, PrimitiveFunction
-from anfer.analysis.notation import describe
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.values import ANY, FALSE, NONE, TRUE, Const, Value, concrete, is_constant
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.terms import Term
-from anfer.analysis.values import ANY, FALSE, NONE, TRUE, Const, Value, concrete, is_constant
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph
 from anfer.ir.primitive import BY_KEY, OPAQUE, Effects, Primitive, always

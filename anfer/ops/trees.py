@@ -12,13 +12,12 @@ from typing import Any
 from attrs import evolve, frozen
 
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Function, MetaGraph, PrimitiveFunction, TypedPrimitive, Virtual
-from anfer.analysis.lattice import as_many
-from anfer.analysis.notation import describe
-from anfer.analysis.reading import parse
-from anfer.analysis.values import (
+from anfer.analysis.lattice.functions import Function, MetaGraph, PrimitiveFunction, TypedPrimitive, Virtual
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import as_many
+from anfer.analysis.lattice.reading import parse
+from anfer.analysis.lattice.values import (
     ANY,
     NONE,
     UNBOUND,
@@ -36,6 +35,7 @@ from anfer.analysis.values import (
     members,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import Builder, core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Node

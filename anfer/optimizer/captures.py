@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.analysis.faults import Fault
+from anfer.analysis.lattice.values import Array, Instance, Value, concrete, is_constant
+from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.terms import Term, Tracer, with_in_place_operators
-from anfer.analysis.values import Array, Instance, Value, concrete, is_constant
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node

@@ -6,8 +6,8 @@ from collections.abc import Hashable
 from functools import cached_property
 
 from anfer import limits
+from anfer.analysis.lattice.values import NEVER, Const, Symbolic, is_constant
 from anfer.analysis.traps import may_trap
-from anfer.analysis.values import NEVER, Const, Symbolic, is_constant
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.optimizer.conduct import is_load

@@ -7,8 +7,8 @@ recursion goes too.
 from collections.abc import Sequence
 from typing import TypeVar
 
-from anfer.analysis.lifetimes import held_values
-from anfer.analysis.values import NEVER, NONE
+from anfer.analysis.heap.lifetimes import held_values
+from anfer.analysis.lattice.values import NEVER, NONE
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result, link_users
 from anfer.optimizer.callgraph import CallGraph, callee_of

@@ -14,7 +14,7 @@ from attrs import define
 
 from anfer import limits
 from anfer.analysis.jobs import working
-from anfer.analysis.values import NEVER
+from anfer.analysis.lattice.values import NEVER
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Graph, Node

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from anfer.analysis.lifetimes import has_finalizer
-from anfer.analysis.values import Const, Value
+from anfer.analysis.heap.lifetimes import has_finalizer
+from anfer.analysis.lattice.values import Const, Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive

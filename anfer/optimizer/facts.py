@@ -3,9 +3,9 @@
 from functools import cached_property
 
 from anfer.analysis.effects import may_raise
-from anfer.analysis.lifetimes import has_finalizers
+from anfer.analysis.heap.lifetimes import has_finalizers
+from anfer.analysis.lattice.values import NEVER, Array, Items, Many, Opaque, Record, Table, Value, members
 from anfer.analysis.traps import has_traps, may_trap
-from anfer.analysis.values import NEVER, Array, Items, Many, Opaque, Record, Table, Value, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, functions
 from anfer.ir.primitive import EVERY

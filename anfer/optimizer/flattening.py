@@ -7,8 +7,8 @@ Closures that are passed to a function are taken apart in the same way.
 from collections.abc import Sequence
 
 from anfer import limits
-from anfer.analysis.functions import Closure
-from anfer.analysis.values import NEVER, Value, concrete, is_constant, tuple_of
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.values import NEVER, Value, concrete, is_constant, tuple_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
 from anfer.optimizer.callgraph import callee_of

@@ -4,7 +4,7 @@ import numpy as np
 
 from anfer import limits
 from anfer.analysis.caches import remembered
-from anfer.analysis.values import Array, Const, Items, Opaque, Value, concrete, inside, is_constant, scalar_kind
+from anfer.analysis.lattice.values import Array, Const, Items, Opaque, Value, concrete, inside, is_constant, scalar_kind
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, link_users
 from anfer.optimizer.callgraph import CallGraph

@@ -8,8 +8,8 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from anfer.analysis.lifetimes import has_finalizer, owns_finalizer
-from anfer.analysis.values import Cell, Opaque, Value
+from anfer.analysis.heap.lifetimes import has_finalizer, owns_finalizer
+from anfer.analysis.lattice.values import Cell, Opaque, Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result
 from anfer.optimizer.editing import GONE, Editor, is_gone, literal, make, without_assumptions

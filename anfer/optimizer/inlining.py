@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from attrs import Factory, define
 
 from anfer import limits
-from anfer.analysis.control import result_type
-from anfer.analysis.functions import Function
-from anfer.analysis.lifetimes import ends_a_lifetime
-from anfer.analysis.values import NEVER, is_constant
+from anfer.analysis.control.branches import result_type
+from anfer.analysis.heap.lifetimes import ends_a_lifetime
+from anfer.analysis.lattice.functions import Function
+from anfer.analysis.lattice.values import NEVER, is_constant
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result, link_users
 from anfer.ir.source import inlined

@@ -2,9 +2,9 @@
 
 from anfer import limits
 from anfer.analysis.caches import remembered
-from anfer.analysis.functions import Function
-from anfer.analysis.lattice import includes
-from anfer.analysis.values import (
+from anfer.analysis.lattice.functions import Function
+from anfer.analysis.lattice.order import includes
+from anfer.analysis.lattice.values import (
     ANY,
     Array,
     Const,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from attrs import Factory, define
 
-from anfer.analysis.values import Value
+from anfer.analysis.lattice.values import Value
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import Primitive
 from anfer.rulebooks import RULEBOOKS

@@ -13,9 +13,9 @@ from typing import Any
 from attrs import Factory, define
 
 from anfer.analysis.entry import type_of
-from anfer.analysis.faults import Fault
+from anfer.analysis.lattice.values import Items, Symbolic, Value, is_constant
 from anfer.analysis.machine import World
-from anfer.analysis.values import Items, Symbolic, Value, is_constant
+from anfer.analysis.reporting.faults import Fault
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Node
 from anfer.optimizer.editing import GONE, without_assumptions

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from anfer import limits
-from anfer.analysis.values import Array, Items
+from anfer.analysis.lattice.values import Array, Items
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.optimizer.editing import Editor

@@ -1,7 +1,7 @@
 """Cells that branches and loops assign become results and loop variables, if only loads and stores use them."""
 
-from anfer.analysis.lattice import join_all
-from anfer.analysis.values import Value
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result, link_users
 from anfer.optimizer.editing import literal, retyped_in, without_assumptions

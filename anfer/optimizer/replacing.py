@@ -5,10 +5,10 @@ from typing import Any
 
 from attrs import define
 
-from anfer.analysis.facts import without_facts
-from anfer.analysis.faults import Fault
-from anfer.analysis.lattice import includes
-from anfer.analysis.values import ANY
+from anfer.analysis.lattice.facts import without_facts
+from anfer.analysis.lattice.order import includes
+from anfer.analysis.lattice.values import ANY
+from anfer.analysis.reporting.faults import Fault
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Node

@@ -7,7 +7,7 @@ with a `Result` for each.
 
 from collections.abc import Callable
 
-from anfer.analysis.values import NEVER, Const, tuple_of
+from anfer.analysis.lattice.values import NEVER, Const, tuple_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result, functions, link_users
 from anfer.optimizer.callgraph import CallGraph, callee_of

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from attrs import Factory, define
 
-from anfer.analysis.values import Value
+from anfer.analysis.lattice.values import Value
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Graph, Node

@@ -9,8 +9,18 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
+from anfer.analysis.lattice.values import (
+    UNBOUND,
+    Instance,
+    Items,
+    Opaque,
+    Value,
+    concrete,
+    is_constant,
+    members,
+    tuple_of,
+)
 from anfer.analysis.machine import World
-from anfer.analysis.values import UNBOUND, Instance, Items, Opaque, Value, concrete, is_constant, members, tuple_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import BY_KEY, Primitive

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from anfer.analysis.functions import Partial
-from anfer.analysis.values import Items, size_of
+from anfer.analysis.lattice.functions import Partial
+from anfer.analysis.lattice.values import Items, size_of
 from anfer.ir import core
 from anfer.ir.core import J, assume, captured, closure, depend, make_tuple, switch, tuple_getitem, tuple_setitem
 from anfer.ir.graph import Apply, Constant, Node

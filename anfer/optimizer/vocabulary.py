@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.lattice import includes
-from anfer.analysis.reading import parse
-from anfer.analysis.values import Array, Value, members
+from anfer.analysis.lattice.order import includes
+from anfer.analysis.lattice.reading import parse
+from anfer.analysis.lattice.values import Array, Value, members
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Node
 from anfer.ir.primitive import primitive_for

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import anfer
-from anfer.analysis.lattice import includes
+from anfer.analysis.lattice.order import includes
 
 X = np.arange(12.0).reshape(3, 4)
 V = np.arange(4.0)
@@ -31,7 +31,7 @@ def judge(function, expected, examples):
     assert str(result) == expected
     program = anfer.specialize(function, *examples[0])
     for args in examples:
-        if not any(isinstance(arg, anfer.analysis.values.Value) for arg in args):
+        if not any(isinstance(arg, anfer.analysis.lattice.values.Value) for arg in args):
             real = anfer.const(function(*copy.deepcopy(args)))
             assert "Any" in expected or includes(result, real), real
             assert anfer.const(program(*copy.deepcopy(args))) is real

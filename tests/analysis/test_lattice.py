@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import anfer
-from anfer.analysis import sizes
-from anfer.analysis.functions import Closure, MetaGraph, NeverCalled, Partial, PrimitiveFunction, Transformed
-from anfer.analysis.lattice import includes, join, join_all, widen
-from anfer.analysis.notation import show
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Closure, MetaGraph, NeverCalled, Partial, PrimitiveFunction, Transformed
+from anfer.analysis.lattice.notation import show
+from anfer.analysis.lattice.order import includes, join, join_all, widen
+from anfer.analysis.lattice.values import (
     ANY,
     FLOAT,
     INT,

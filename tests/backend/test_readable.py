@@ -7,7 +7,7 @@ import pytest
 
 import anfer
 import anfer.gradients
-from anfer.analysis.values import ANY
+from anfer.analysis.lattice.values import ANY
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph
 from anfer.ir.primitive import BY_KEY

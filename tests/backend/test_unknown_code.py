@@ -13,7 +13,7 @@ import pytest
 
 import anfer
 from anfer import limits
-from anfer.analysis.lattice import includes
+from anfer.analysis.lattice.order import includes
 from tests.judge import defined
 
 PRELUDE = """

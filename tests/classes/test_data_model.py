@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import anfer
-from anfer.analysis.lattice import includes
+from anfer.analysis.lattice.order import includes
 from tests.judge import load, observe
 
 IMPORTS = """

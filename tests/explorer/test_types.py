@@ -14,7 +14,7 @@ import pytest
 
 import anfer
 from anfer.analysis.domains import Domain
-from anfer.analysis.lattice import includes
+from anfer.analysis.lattice.order import includes
 from anfer.explorer.spots import definitions_in, spots_of
 from tests.explorer import subjects
 from tests.explorer.pages import data_of, explored, foreign_graph, spots

@@ -7,7 +7,7 @@ import pytest
 
 import anfer
 from anfer.analysis import engine
-from anfer.analysis.values import Array
+from anfer.analysis.lattice.values import Array
 from anfer.ir.primitive import BY_KEY, PURE
 from anfer.optimizer import Rule
 from tests.generated.generator import program

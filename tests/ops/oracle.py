@@ -19,9 +19,9 @@ from pathlib import Path
 import numpy as np
 from attrs import Factory, define, evolve
 
-from anfer.analysis import sizes
-from anfer.analysis import values as v
-from anfer.analysis.sizes import UNKNOWN
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice import values as v
+from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.ir.primitive import BY_KEY, Effects
 from anfer.ops.numpy.layout import FLAGS
 

@@ -6,8 +6,8 @@ import operator
 import numpy as np
 import pytest
 
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.values import abstract
+from anfer.analysis.lattice.values import abstract
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ops.numpy.operators import BINARY, UNARY, array_operator, in_place, operator_may_fail
 from tests.ops import oracle

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import anfer
-from anfer.analysis.values import ANY, Array, inside
+from anfer.analysis.lattice.values import ANY, Array, inside
 from tests.ops import oracle
 
 ON_A_MATRIX = """

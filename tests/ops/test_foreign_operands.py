@@ -6,8 +6,8 @@ import inspect
 import numpy as np
 import pytest
 
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.values import ANY, Array, inside
+from anfer.analysis.lattice.values import ANY, Array, inside
+from anfer.analysis.reporting.faults import Fault, Unknown
 from tests.ops import oracle
 
 TRIALS = 6

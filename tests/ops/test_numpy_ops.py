@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.sizes import Expression
+from anfer.analysis.lattice.sizes import Expression
+from anfer.analysis.reporting.faults import Fault, Unknown
 from tests.ops import oracle
 
 TRIALS = 40

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from anfer.analysis.faults import Fault
-from anfer.analysis.reading import parse
+from anfer.analysis.lattice.reading import parse
+from anfer.analysis.reporting.faults import Fault
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.numpy import fft, random  # noqa: F401
 

@@ -3,7 +3,7 @@
 import pytest
 
 from anfer.analysis import rules
-from anfer.analysis.faults import Fault, Unknown
+from anfer.analysis.reporting.faults import Fault, Unknown
 from tests.ops import oracle
 from tests.python.spellings import respelled
 

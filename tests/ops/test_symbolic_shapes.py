@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from anfer.analysis import values as v
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.lattice import as_many, join
-from anfer.analysis.notation import describe
-from anfer.analysis.reading import parse
-from anfer.analysis.sizes import substitute, symbol
+from anfer.analysis.lattice import values as v
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import as_many, join
+from anfer.analysis.lattice.reading import parse
+from anfer.analysis.lattice.sizes import substitute, symbol
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.numpy.indexing import slice_length
 from tests.ops import oracle, table_creation, table_indexing, table_shapes

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import anfer
-from anfer.analysis.lattice import includes
+from anfer.analysis.lattice.order import includes
 
 PRELUDE = """
 import bisect, cmath, collections, collections.abc, copy, dataclasses, functools, heapq, itertools, math, numbers

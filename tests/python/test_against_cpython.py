@@ -15,7 +15,7 @@ import pytest
 
 import anfer
 from anfer.analysis.effects import effects_of, may_raise
-from anfer.analysis.lattice import includes
+from anfer.analysis.lattice.order import includes
 from anfer.ir import Builder, core
 from anfer.ir.graph import functions
 from anfer.ir.primitive import BY_KEY

@@ -15,7 +15,7 @@ from collections import Counter, OrderedDict, defaultdict, deque
 import pytest
 
 import anfer
-from anfer.analysis.lattice import includes
+from anfer.analysis.lattice.order import includes
 from anfer.ir import Builder
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.python.attributes import method

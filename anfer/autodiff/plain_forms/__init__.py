@@ -1,6 +1,6 @@
 """Restating some forms in others whose gradients are known, or cheaper. The values stay the same."""
 
-from anfer.analysis.values import NEVER, Items, Many, Union
+from anfer.analysis.lattice.values import NEVER, Items, Many, Union
 from anfer.autodiff.plain_forms import iteration  # noqa: F401
 from anfer.autodiff.plain_forms.operands import with_plain_operands
 from anfer.autodiff.plain_forms.table import FORMS

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from types import GeneratorType
 
 from anfer import limits
-from anfer.analysis.lattice import join, join_all
-from anfer.analysis.values import (
+from anfer.analysis.lattice.order import join, join_all
+from anfer.analysis.lattice.values import (
     FLOAT,
     INT,
     Items,

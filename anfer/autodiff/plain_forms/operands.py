@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from anfer import limits
-from anfer.analysis.faults import Fault
-from anfer.analysis.lattice import join_all
-from anfer.analysis.values import (
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import (
     BOOL,
     NEVER,
     Items,
@@ -18,6 +17,7 @@ from anfer.analysis.values import (
     members,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import as_array, holds_inexact, is_number, is_real_array, kind_of
 from anfer.autodiff.plain_forms.table import restates

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from anfer.analysis.faults import Fault
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import (
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import (
     ANY,
     NONE,
     Array,
     members,
 )
+from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import as_array, is_number, is_real_array, kind_of
 from anfer.autodiff.plain_forms.table import restates

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, dtype_name
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, dtype_name
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     ANY,
     INT,
     NONE,
@@ -19,6 +18,7 @@ from anfer.analysis.values import (
     integer,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import METADATA, VIEW, always, never
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
 from anfer.ops.numpy.conventions import (

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import FLOAT, NONE, Array, Const, Value, tuple_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import FLOAT, NONE, Array, Const, Value, tuple_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, always
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.conventions import (

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from anfer.analysis.values import FALSE, FLOAT, INT, Array, Const, Value, scalar_kind
+from anfer.analysis.lattice.values import FALSE, FLOAT, INT, Array, Const, Value, scalar_kind
 from anfer.ir.primitive import VIEW
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
 from anfer.ops.numpy.conventions import unless_ranked, viewing

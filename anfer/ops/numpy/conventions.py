@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named, unless_static
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     NONE,
     Array,
     Const,
@@ -21,6 +20,7 @@ from anfer.analysis.values import (
     members,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import EVERY, METADATA, PURE, VIEW, Effects
 from anfer.ops.numpy.operands import DType, Shape, as_axis, as_size, as_sizes
 from anfer.ops.numpy.outputs import check_cast

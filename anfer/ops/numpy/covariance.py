@@ -3,10 +3,10 @@
 from functools import cache, partial
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.lattice import join
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import FALSE, NONE, TRUE, Array, Value
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Value
 from anfer.ir.primitive import always
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.operands import DType, as_array, as_dtype, constant_flag, is_dtype, length, need_rank, same_size

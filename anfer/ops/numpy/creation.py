@@ -4,12 +4,11 @@ import contextlib
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.integers import WIDE
-from anfer.analysis.lattice import join
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.values import (
     ANY,
     FALSE,
     NONE,
@@ -26,6 +25,7 @@ from anfer.analysis.values import (
     scalar_kind,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, always
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.conventions import (

@@ -4,12 +4,12 @@ from typing import Any
 
 from numpy.linalg import LinAlgError
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.lattice import join
-from anfer.analysis.notation import show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import FALSE, TRUE, Array, Const, Items, Value, tuple_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import show_shape
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import FALSE, TRUE, Array, Const, Items, Value, tuple_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import check_option

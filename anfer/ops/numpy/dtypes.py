@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.integers import WIDE
-from anfer.analysis.lattice import join
-from anfer.analysis.notation import describe
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.values import (
     BOOL,
     NONE,
     TRUE,
@@ -24,6 +23,7 @@ from anfer.analysis.values import (
     is_numeric,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import METADATA, PURE, Effects, Primitive, always, never
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
 from anfer.ops.numpy.conventions import (

@@ -5,12 +5,12 @@ import string
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import FALSE, NONE, Array, Const, Items, Value, scalar_kind
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import show_shape
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Items, Value, scalar_kind
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Effects
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.operands import Shape, as_array, as_dtype, broadcast, constant, promoted, same_size

@@ -5,10 +5,9 @@ from functools import lru_cache, partial
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import (
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import (
     FLOAT,
     NONE,
     TRUE,
@@ -22,6 +21,7 @@ from anfer.analysis.values import (
     is_constant,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import EVERY, PURE, Effects, Primitive, always
 from anfer.ops.declare import differentiates, function, method, method_like, without_gradient
 from anfer.ops.numpy.conventions import INTP, ZERO, unless_ranked

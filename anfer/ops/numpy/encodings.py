@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import FLOAT, NONE, Array, Const, Value, scalar_kind
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import FLOAT, NONE, Array, Const, Value, scalar_kind
+from anfer.analysis.reporting.faults import Fault
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import LAST, along, with_size

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import ANY, NONE, Array, Const, Value, scalar_kind, tuple_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import ANY, NONE, Array, Const, Value, scalar_kind, tuple_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.conventions import FLOAT64, LAST, check_option

@@ -3,11 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Unknown
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import ANY, FALSE, NONE, Array, Const, Items, Many, Opaque, Value, scalar_kind, size_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
+    ANY,
+    FALSE,
+    NONE,
+    Array,
+    Const,
+    Items,
+    Many,
+    Opaque,
+    Value,
+    scalar_kind,
+    size_of,
+)
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import OPAQUE, PURE, Effects, always
 from anfer.ops.declare import differentiates, function, method, without_gradient
 from anfer.ops.numpy.conventions import FLOAT64, LAST, ZERO, viewing

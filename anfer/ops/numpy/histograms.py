@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.lattice import join
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import NONE, Array, Const, Items, Value, inside, scalar_kind, size_of, tuple_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, inside, scalar_kind, size_of, tuple_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, always
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.conventions import FLOAT64, INTP, ZERO, as_count

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.faults import Unknown
+from anfer.analysis.lattice.values import ANY, BOOL, INT, NONE, STR, Const, Opaque, Value
+from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.traps import HARMLESS_MODES
-from anfer.analysis.values import ANY, BOOL, INT, NONE, STR, Const, Opaque, Value
 from anfer.ir.primitive import WORLD, Effects, Primitive, always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.operands import check_not_foreign

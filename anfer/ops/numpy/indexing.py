@@ -4,9 +4,9 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe
-from anfer.analysis.values import NONE, Array, Value
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.values import NONE, Array, Value
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, VIEW, Effects, always
 from anfer.ops.declare import differentiates, helper, primitive, without_gradient
 from anfer.ops.numpy.operands import DType, as_array, as_shape

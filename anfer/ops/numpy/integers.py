@@ -7,7 +7,7 @@ from typing import Any
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.integers import SMALL_INTEGERS
-from anfer.analysis.values import Array, Const, members, scalar_kind
+from anfer.analysis.lattice.values import Array, Const, members, scalar_kind
 from anfer.ir.graph import Apply, Graph, Node, functions
 from anfer.ops.numpy.conventions import FLOAT64
 from anfer.ops.numpy.operands import is_dtype

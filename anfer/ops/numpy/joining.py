@@ -5,12 +5,12 @@ from typing import Any
 
 from attrs import frozen
 
-from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import NEVER, NONE, Array, Const, Items, Many, Value, members, scalar_kind, size_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import NEVER, NONE, Array, Const, Items, Many, Value, members, scalar_kind, size_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.conventions import SAME_KIND, ZERO, check_casting, is_fixed, with_size

@@ -3,9 +3,9 @@
 import operator
 from typing import Any
 
-from anfer.analysis.faults import Unknown
-from anfer.analysis.notation import describe
-from anfer.analysis.values import BOOL, NONE, Array, Opaque, Value, scalar_kind, size_of
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.values import BOOL, NONE, Array, Opaque, Value, scalar_kind, size_of
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import WORLD, Effects, always, never
 from anfer.ops.declare import attribute, function, primitive, without_gradient
 from anfer.ops.numpy.conventions import element_count, is_slice

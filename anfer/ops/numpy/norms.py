@@ -6,10 +6,10 @@ from typing import Any
 from numpy.linalg import LinAlgError
 
 from anfer.analysis.effects import unless_named
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import FALSE, INT, NONE, TRUE, Array, Const, Value, concrete, is_constant, tuple_of
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import FALSE, INT, NONE, TRUE, Array, Const, Value, concrete, is_constant, tuple_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import INTP, LAST

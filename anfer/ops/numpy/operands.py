@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-from anfer.analysis import sizes
 from anfer.analysis.effects import may_run_code
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.integers import WIDE
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     ANY,
     NEVER,
     NONE,
@@ -30,6 +29,7 @@ from anfer.analysis.values import (
     scalar_kind,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ops.originals import np
 
 DType = np.dtype[Any] | None

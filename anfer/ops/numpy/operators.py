@@ -6,12 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.functions import Closure, Partial, PrimitiveFunction
-from anfer.analysis.lattice import as_many, join
-from anfer.analysis.notation import describe
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Closure, Partial, PrimitiveFunction
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import as_many, join
+from anfer.analysis.lattice.values import (
     BOOL,
     COMPLEX,
     FLOAT,
@@ -30,6 +29,7 @@ from anfer.analysis.values import (
     scalar_kind,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import primitive_for
 from anfer.ops.numpy.operands import DType, as_array, is_dtype, result
 from anfer.ops.numpy.outputs import ask, check_cast, check_fits

@@ -4,10 +4,10 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, dtype_name, show_shape
-from anfer.analysis.values import FALSE, NONE, TRUE, Array, Const, Items, Value, scalar_kind
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, dtype_name, show_shape
+from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Const, Items, Value, scalar_kind
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects
 from anfer.ops.numpy.operands import DType, Shape, same_size
 from anfer.ops.originals import np

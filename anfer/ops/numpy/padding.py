@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import Array, Const, Items, Many, Value, scalar_kind
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import Array, Const, Items, Many, Value, scalar_kind
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.conventions import as_count, blurred, check_option, is_count, is_plain_array
 from anfer.ops.numpy.operands import any_array, as_array

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.lattice import join, join_all
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import FALSE, FLOAT, NONE, Array, Value, tuple_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import join, join_all
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import FALSE, FLOAT, NONE, Array, Value, tuple_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import FLOAT64, ONE, as_count, viewing

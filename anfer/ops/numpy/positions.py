@@ -1,10 +1,10 @@
 """Arrays of positions."""
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import FALSE, NONE, Array, Const, Many, Value, integer, size_of, tuple_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Many, Value, integer, size_of, tuple_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, method_like, without_gradient
 from anfer.ops.numpy.conventions import (

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from anfer.analysis import sizes
-from anfer.analysis.lattice import join
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.values import (
     BOOL,
     FALSE,
     FLOAT,

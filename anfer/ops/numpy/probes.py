@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.values import Array, is_numeric
+from anfer.analysis.lattice.values import Array, is_numeric
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ops.numpy.operands import DType
 from anfer.ops.originals import np
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.analysis.faults import Unknown
+from anfer.analysis.lattice.values import Array, Items, Many, Union, Value, scalar_kind
+from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.terms import Term, declared
-from anfer.analysis.values import Array, Items, Many, Union, Value, scalar_kind
 from anfer.ir.primitive import VIEW, Primitive, never, primitive_for
 from anfer.ops.declare import differentiates, helper, without_gradient
 from anfer.ops.numpy.indexing import scatter

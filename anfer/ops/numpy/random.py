@@ -7,12 +7,11 @@ from typing import Any
 
 from numpy.random import Generator, RandomState
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.lattice import join
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     ANY,
     FALSE,
     INT,
@@ -28,6 +27,7 @@ from anfer.analysis.values import (
     scalar_kind,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import WORLD, Effects, always
 from anfer.ops.declare import function, method, without_gradient
 from anfer.ops.numpy.conventions import FLOAT64, ZERO

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.integers import WIDE
-from anfer.analysis.lattice import join
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     FALSE,
     FLOAT,
     INT,
@@ -26,6 +25,7 @@ from anfer.analysis.values import (
     size_of,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, Primitive, always
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.conventions import (

@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
 from anfer.ops.declare import function, method_like
 from anfer.ops.numpy.conventions import axis_list, blurred, unless_ranked

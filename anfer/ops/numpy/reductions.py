@@ -5,10 +5,10 @@ from functools import partial, reduce
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import sizes
-from anfer.analysis.lattice import join
-from anfer.analysis.sizes import Size
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.sizes import Size
+from anfer.analysis.lattice.values import (
     FALSE,
     INT,
     NONE,

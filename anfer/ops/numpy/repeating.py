@@ -5,12 +5,12 @@ from typing import Any
 
 from numpy.lib import stride_tricks
 
-from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import FALSE, INT, NONE, TRUE, Array, Items, Many, Value, integer, size_of, tuple_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import FALSE, INT, NONE, TRUE, Array, Items, Many, Value, integer, size_of, tuple_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ops.declare import differentiates, function, method_like, without_gradient
 from anfer.ops.numpy.conventions import (

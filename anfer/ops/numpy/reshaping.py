@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.lattice import join_all
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import NONE, Array, Const, Items, Value, tuple_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, tuple_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
 from anfer.ops.declare import differentiates, function, method, method_like
 from anfer.ops.numpy.conventions import (

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.effects import effects_of, may_raise
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import Array, Const, Value, concrete, is_constant, members, scalar_kind
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import Array, Const, Value, concrete, is_constant, members, scalar_kind
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.numpy.ufuncs import UFUNCS

@@ -3,7 +3,7 @@
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.values import Array
+from anfer.analysis.lattice.values import Array
 from anfer.ir.graph import Apply, Node
 from anfer.ops.originals import math, np
 from anfer.optimizer.captures import RuleTracer

@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Any
 
-from anfer.analysis.faults import Fault
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import FALSE, NONE, Array, Value
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import FALSE, NONE, Array, Value
+from anfer.analysis.reporting.faults import Fault
 from anfer.ir.primitive import Primitive, never
 from anfer.ops.declare import differentiates, helper
 from anfer.ops.numpy.conventions import along, with_size

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, tuple_of
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, tuple_of
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.conventions import INTP, along, element_count, with_size

@@ -7,7 +7,7 @@ Masking with `where(g == 0, ...)` would do that too, but has the wrong derivativ
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.values import FLOAT, Array, Value, scalar_kind
+from anfer.analysis.lattice.values import FLOAT, Array, Value, scalar_kind
 from anfer.ir.primitive import VIEW, never
 from anfer.ops.declare import differentiates, helper
 from anfer.ops.numpy.operands import as_array, as_sizes, broadcast, result

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import FALSE, NONE, Array, Const, Value
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Value
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, method, method_like, without_gradient
 from anfer.ops.numpy.conventions import INTP, LAST, along, check_option, unless_ranked, viewing, writing

@@ -5,11 +5,10 @@ from itertools import pairwise
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     NONE,
     Array,
     Const,
@@ -22,6 +21,7 @@ from anfer.analysis.values import (
     is_constant,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.conventions import ZERO, blurred, sequence_of, unless_fixed, unless_ranked, viewing, with_size

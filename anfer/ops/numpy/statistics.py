@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.values import FALSE, NONE, Array, Const, Items, Value, scalar_kind, tuple_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Items, Value, scalar_kind, tuple_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Effects, Primitive, always, never
 from anfer.ops.declare import differentiates, function, helper, without_gradient
 from anfer.ops.numpy.operands import DType, as_array, constant, result, same_size

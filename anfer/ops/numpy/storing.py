@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Many, Value, scalar_kind
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Many, Value, scalar_kind
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ops.declare import function, method, without_gradient
 from anfer.ops.numpy.conventions import SAME_KIND, check_casting, element_count, writing

@@ -7,11 +7,10 @@ from itertools import pairwise, zip_longest
 from attrs import frozen
 
 from anfer import limits
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, OutOfBounds, Unknown
-from anfer.analysis.notation import describe, dtype_name, show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, dtype_name, show_shape
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     BOOL,
     NEVER,
     NONE,
@@ -29,6 +28,7 @@ from anfer.analysis.values import (
     scalar_kind,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault, OutOfBounds, Unknown
 from anfer.ops.numpy.conventions import is_fixed, is_slice
 from anfer.ops.numpy.operands import DType, Shape, as_array, as_size, broadcast
 from anfer.ops.originals import np

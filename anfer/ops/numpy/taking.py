@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe, show_shape
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import NONE, Array, Const, Items, Value, size_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, size_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ops.declare import differentiates, function, method, method_like
 from anfer.ops.numpy.conventions import (

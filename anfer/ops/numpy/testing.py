@@ -1,6 +1,6 @@
 """The assertions of `np.testing`, loaded lazily. Like `assert`, one that fails is the program's own doing."""
 
-from anfer.analysis.values import NONE
+from anfer.analysis.lattice.values import NONE
 from anfer.ops.numpy.housekeeping import giving
 from anfer.ops.originals import np
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import NONE, Array, Const, Value, tuple_of
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import NONE, Array, Const, Value, tuple_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import VIEW, never
 from anfer.ops.declare import attribute, function, method, method_like
 from anfer.ops.numpy.conventions import ONE, ZERO, axis_list, blurred, rearranged, unless_ranked, viewing

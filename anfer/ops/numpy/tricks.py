@@ -4,10 +4,10 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-from anfer.analysis.faults import Unknown
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import ANY, NONE, Array, Const, Items, Many, Value, abstract, scalar_kind, tuple_of
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import ANY, NONE, Array, Const, Items, Many, Value, abstract, scalar_kind, tuple_of
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import HOLDS, Primitive, always, never
 from anfer.ops.declare import differentiates, primitive, without_gradient
 from anfer.ops.numpy.conventions import LAST, ONE, ZERO, is_slice

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Effects, Primitive, always
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy import ufunc_gradients  # noqa: F401 (the methods' rules are made of the ufuncs')

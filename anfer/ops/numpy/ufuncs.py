@@ -6,13 +6,12 @@ from functools import lru_cache, partial
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import sizes
 from anfer.analysis.effects import unless_named
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.integers import WIDE
-from anfer.analysis.notation import describe, dtype_name
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe, dtype_name
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     FLOAT,
     INT,
     NONE,
@@ -31,6 +30,7 @@ from anfer.analysis.values import (
     size_of,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, Primitive
 from anfer.ops.declare import function
 from anfer.ops.numpy.operands import NUMPY_2_0, DType, Shape, as_array, as_dtype, broadcast, is_dtype, result

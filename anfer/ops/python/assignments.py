@@ -3,18 +3,18 @@
 import dataclasses
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Restart
-from anfer.analysis.functions import Closure
-from anfer.analysis.lattice import join_all
-from anfer.analysis.lens import Lens
-from anfer.analysis.values import (
+from anfer.analysis.heap.path_facts import Lens
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import (
     ANY,
     Array,
     Const,
     Value,
     members,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.numpy.operands import as_sizes

@@ -8,15 +8,14 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from anfer.analysis.control.narrowing import rebind_all
 from anfer.analysis.core_rules import load_slot
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure, Function, Partial, PrimitiveFunction
-from anfer.analysis.lattice import join
-from anfer.analysis.narrowing import rebind_all
-from anfer.analysis.notation import describe
-from anfer.analysis.values import (
+from anfer.analysis.lattice.functions import Closure, Function, Partial, PrimitiveFunction
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.values import (
     ANY,
     NONE,
     UNBOUND,
@@ -30,6 +29,7 @@ from anfer.analysis.values import (
     Value,
     concrete,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, Effects, Primitive, always, never, primitive_for, register

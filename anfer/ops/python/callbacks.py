@@ -9,13 +9,13 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from anfer.analysis import rules
-from anfer.analysis.calls import prepare
+from anfer.analysis.calls.evaluators import prepare
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure, Function
-from anfer.analysis.notation import describe
-from anfer.analysis.values import ANY, NONE, STR, Const, Instance, Items, Many, Opaque, Value, members
+from anfer.analysis.lattice.functions import Closure, Function
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.values import ANY, NONE, STR, Const, Instance, Items, Many, Opaque, Value, members
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import Builder, core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, Primitive

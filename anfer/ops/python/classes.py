@@ -7,15 +7,15 @@ from typing import Any
 
 from attrs import Factory, define, frozen
 
-from anfer.analysis.binding import bind
+from anfer.analysis.calls.binding import bind
 from anfer.analysis.core_rules import load_slot
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Restart, Step
-from anfer.analysis.functions import Closure
-from anfer.analysis.lattice import join_all
-from anfer.analysis.namespaces import Namespace, Slot
-from anfer.analysis.values import ANY, NONE, UNBOUND, Const, Instance, Items, Opaque, Scope, Value, members
+from anfer.analysis.heap.namespaces import Namespace, Slot
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import ANY, NONE, UNBOUND, Const, Instance, Items, Opaque, Scope, Value, members
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node, Signature
 from anfer.ir.primitive import HOLDS, METADATA, never

@@ -10,11 +10,10 @@ from typing import Any
 from anfer.analysis import rules
 from anfer.analysis.core_rules import index_of
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import as_many, as_table, join
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import (
+from anfer.analysis.lattice.order import as_many, as_table, join
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import (
     ANY,
     INT,
     NEVER,
@@ -29,6 +28,7 @@ from anfer.analysis.values import (
     members,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import BY_KEY, OPAQUE, VIEW, Primitive, always, never
 from anfer.ops.declare import function, member, method, primitive
 from anfer.ops.python.callbacks import GATHERS, check_hashable, consuming, may_call_methods

@@ -3,10 +3,10 @@
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import sizes
-from anfer.analysis.functions import Function
-from anfer.analysis.lattice import as_many, as_table, join, sampled, samples_of
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Function
+from anfer.analysis.lattice.order import as_many, as_table, join, sampled, samples_of
+from anfer.analysis.lattice.values import (
     Array,
     Const,
     Items,

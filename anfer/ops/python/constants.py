@@ -7,7 +7,7 @@ import types
 from typing import Any
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.functions import Closure
+from anfer.analysis.lattice.functions import Closure
 from anfer.ir.graph import Node
 from anfer.ops.python.data_model import decides_for_itself
 from anfer.ops.python.library import MISSING, fixed_attribute

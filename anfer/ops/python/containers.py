@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis import sizes
 from anfer.analysis.core_rules import index_of, item_of
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import as_many, join
-from anfer.analysis.notation import describe
-from anfer.analysis.values import FALSE, INT, NONE, Const, Items, Many, Value, members, size_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import as_many, join
+from anfer.analysis.lattice.values import FALSE, INT, NONE, Const, Items, Many, Value, members, size_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
 from anfer.ops.declare import method
 from anfer.ops.numpy.operands import as_size

@@ -4,7 +4,7 @@ import contextlib
 import io
 from collections.abc import Sequence
 
-from anfer.analysis.control import (
+from anfer.analysis.control.branches import (
     attempt,
     clean_up,
     controls,
@@ -16,10 +16,10 @@ from anfer.analysis.control import (
 )
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import PathEnds, Step
-from anfer.analysis.functions import Closure
-from anfer.analysis.lattice import as_many, join
-from anfer.analysis.store import Store
-from anfer.analysis.values import (
+from anfer.analysis.heap.store import Store
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.order import as_many, join
+from anfer.analysis.lattice.values import (
     ANY,
     NONE,
     Items,

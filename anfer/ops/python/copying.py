@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure
-from anfer.analysis.values import (
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.values import (
     ANY,
     UNBOUND,
     Array,
@@ -24,6 +23,7 @@ from anfer.analysis.values import (
     members,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.graph import Node
 from anfer.ir.primitive import OPAQUE, PURE, VIEW, Effects, always
 from anfer.ops.declare import differentiates, function

@@ -5,9 +5,9 @@ import functools
 from typing import Any
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Unknown
-from anfer.analysis.functions import Function
-from anfer.analysis.values import NONE, Opaque, Value
+from anfer.analysis.lattice.functions import Function
+from anfer.analysis.lattice.values import NONE, Opaque, Value
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import HOLDS, never
 from anfer.ops.declare import function, method
 

@@ -13,13 +13,11 @@ from attrs import Factory, define, frozen
 
 from anfer import limits
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import join_all
-from anfer.analysis.machine import Machine
-from anfer.analysis.namespaces import Namespace, Slot
-from anfer.analysis.store import rename
-from anfer.analysis.values import (
+from anfer.analysis.heap.namespaces import Namespace, Slot
+from anfer.analysis.heap.store import rename
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import (
     ANY,
     UNBOUND,
     Const,
@@ -32,6 +30,8 @@ from anfer.analysis.values import (
     is_constant,
     members,
 )
+from anfer.analysis.machine import Machine
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Imported, Node
 from anfer.ir.primitive import OPAQUE, Effects, always, never

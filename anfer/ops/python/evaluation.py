@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.values import (
     ANY,
     NONE,
     Array,
@@ -25,6 +24,7 @@ from anfer.analysis.values import (
     members,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Fault
 
 Errors = tuple[type[Exception], ...]
 _SAMPLES = {bool: True, int: 1, float: 0.5, complex: 0.5j, str: "1", bytes: b"1"}

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import sizes
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import as_many, erase
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import as_many, erase
+from anfer.analysis.lattice.values import (
     ANY,
     BOOL,
     NEVER,
@@ -24,6 +23,7 @@ from anfer.analysis.values import (
     members,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import Builder, core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import HOLDS, Primitive, always, never

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure, Partial, PrimitiveFunction
-from anfer.analysis.values import Value, concrete, integer, is_constant
+from anfer.analysis.lattice.functions import Closure, Partial, PrimitiveFunction
+from anfer.analysis.lattice.values import Value, concrete, integer, is_constant
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, HOLDS, Effects, always, never

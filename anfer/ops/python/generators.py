@@ -8,16 +8,16 @@ import types
 from collections.abc import Sequence
 from typing import Any, cast
 
-from anfer.analysis.binding import bind
-from anfer.analysis.calls import captured_values
+from anfer.analysis.calls.binding import bind
+from anfer.analysis.calls.evaluators import captured_values
+from anfer.analysis.calls.summaries import invoke
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Unknown
 from anfer.analysis.frames import PathEnds, Step
-from anfer.analysis.functions import Closure, Partial
-from anfer.analysis.lattice import as_many, join, join_all
-from anfer.analysis.store import State
-from anfer.analysis.summaries import invoke
-from anfer.analysis.values import ANY, NEVER, TRUE, Items, Many, Opaque, Value, members
+from anfer.analysis.heap.store import State
+from anfer.analysis.lattice.functions import Closure, Partial
+from anfer.analysis.lattice.order import as_many, join, join_all
+from anfer.analysis.lattice.values import ANY, NEVER, TRUE, Items, Many, Opaque, Value, members
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import OPAQUE, always

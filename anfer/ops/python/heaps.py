@@ -4,13 +4,13 @@ import bisect
 import heapq
 from typing import Any
 
-from anfer.analysis import sizes
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import as_many, join
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import FALSE, INT, NEVER, NONE, Array, Many, Value, size_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import as_many, join
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import FALSE, INT, NEVER, NONE, Array, Many, Value, size_of
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ops.declare import function
 from anfer.ops.python.callbacks import COMPARING, GATHERS, may_call_methods

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from attrs import Factory, define
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.functions import Closure
-from anfer.analysis.store import Address, Store, Watch
-from anfer.analysis.values import ANY, Instance, Ref, Value
+from anfer.analysis.heap.store import Address, Store, Watch
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.values import ANY, Instance, Ref, Value
 from anfer.ir.graph import Graph
 
 

@@ -12,18 +12,17 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis import sizes
 from anfer.analysis.caches import remembered
-from anfer.analysis.control import drop_handled
+from anfer.analysis.calls.resumable import keep_native
+from anfer.analysis.control.branches import drop_handled
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Elements, Step
-from anfer.analysis.lattice import as_table, join_all
-from anfer.analysis.notation import describe
-from anfer.analysis.resumable import keep_native
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.store import Watch
-from anfer.analysis.values import (
+from anfer.analysis.heap.store import Watch
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import as_table, join_all
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     ANY,
     FALSE,
     INT,
@@ -47,6 +46,7 @@ from anfer.analysis.values import (
     size_of,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import BY_KEY, EVERY, Effects

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from anfer.analysis import sizes
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import join
-from anfer.analysis.notation import describe
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.values import (
     NEVER,
     NONE,
     Array,
@@ -22,6 +21,7 @@ from anfer.analysis.values import (
     members,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, always, register

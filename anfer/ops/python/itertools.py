@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import sizes
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import as_many, erase, join, join_all
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import as_many, erase, join, join_all
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     INT,
     NEVER,
     NONE,
@@ -27,6 +26,7 @@ from anfer.analysis.values import (
     size_of,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, Primitive, always

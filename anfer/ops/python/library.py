@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.functions import Closure, Function, Partial, PrimitiveFunction
-from anfer.analysis.machine import Machine, World
-from anfer.analysis.namespaces import Slot
-from anfer.analysis.values import (
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.functions import Closure, Function, Partial, PrimitiveFunction
+from anfer.analysis.lattice.values import (
     ANY,
     SCALAR_KINDS,
     Array,
@@ -28,6 +27,7 @@ from anfer.analysis.values import (
     abstract,
     scalar_kind,
 )
+from anfer.analysis.machine import Machine, World
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.primitive import primitive_for

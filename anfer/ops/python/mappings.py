@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis import sizes
 from anfer.analysis.core_rules import is_exact_key
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import as_many, join, join_all
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import as_many, join, join_all
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import (
     ANY,
     BOOL,
     NEVER,
@@ -26,6 +25,7 @@ from anfer.analysis.values import (
     scalar_kind,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import EVERY, VIEW, Effects, always, never

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault
 from anfer.analysis.frames import Step
-from anfer.analysis.values import ANY, BOOL, COMPLEX, FLOAT, INT, Value, integer, size_of, tuple_of
+from anfer.analysis.lattice.values import ANY, BOOL, COMPLEX, FLOAT, INT, Value, integer, size_of, tuple_of
+from anfer.analysis.reporting.faults import Fault
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, always
 from anfer.ops.declare import differentiates, function

@@ -3,9 +3,9 @@
 import functools
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.functions import Closure, Function, Partial, PrimitiveFunction
-from anfer.analysis.values import ANY, NONE, Const, Opaque, Scope, Value, members
+from anfer.analysis.lattice.functions import Closure, Function, Partial, PrimitiveFunction
+from anfer.analysis.lattice.values import ANY, NONE, Const, Opaque, Scope, Value, members
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ops.python.classes import GENERATED, Class, class_of

@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import sizes
-from anfer.analysis.faults import Fault, Unknown
-from anfer.analysis.lattice import join, join_all
-from anfer.analysis.notation import describe
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join, join_all
+from anfer.analysis.lattice.values import (
     BOOL,
     COMPLEX,
     FLOAT,
@@ -25,6 +24,7 @@ from anfer.analysis.values import (
     scalar_kind,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.graph import Apply, Node
 
 _SAMPLES = {bool: True, int: 2, float: 2.0, complex: 2j, str: "a", bytes: b"a"}

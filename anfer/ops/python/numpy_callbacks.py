@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from anfer.analysis import rules, sizes
+from anfer.analysis import rules
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import as_many
-from anfer.analysis.values import INT, NEVER, NONE, Array, Items, Many, Opaque, Scalar, Value, members, tuple_of
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import as_many
+from anfer.analysis.lattice.values import INT, NEVER, NONE, Array, Items, Many, Opaque, Scalar, Value, members, tuple_of
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, always
 from anfer.ops.declare import function, primitive

@@ -8,11 +8,10 @@ from typing import Any
 
 from anfer.analysis.effects import may_run_code, unless_named
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import join
-from anfer.analysis.notation import describe
-from anfer.analysis.values import (
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.values import (
     ANY,
     BOOL,
     NONE,
@@ -38,6 +37,7 @@ from anfer.analysis.values import (
     scalar_kind,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.graph import Graph, Node
 from anfer.ir.primitive import BY_KEY, EVERY, PURE, Effects, Primitive, register
 from anfer.ops.declare import Gradient

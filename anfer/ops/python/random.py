@@ -5,12 +5,25 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-from anfer.analysis import rules, sizes
+from anfer.analysis import rules
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import as_many, join, join_all
-from anfer.analysis.values import FLOAT, INT, NEVER, NONE, Array, Const, Many, Opaque, Value, members, scalar_kind
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import as_many, join, join_all
+from anfer.analysis.lattice.values import (
+    FLOAT,
+    INT,
+    NEVER,
+    NONE,
+    Array,
+    Const,
+    Many,
+    Opaque,
+    Value,
+    members,
+    scalar_kind,
+)
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import EVERY, WORLD, Effects, always
 from anfer.ops.declare import function, method
 from anfer.ops.numpy.operands import as_size

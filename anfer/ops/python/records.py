@@ -12,9 +12,9 @@ from attrs import evolve
 
 from anfer import limits
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Unknown
-from anfer.analysis.functions import Partial, PrimitiveFunction
-from anfer.analysis.values import FALSE, NONE, TRUE, UNBOUND, Const, Items, Opaque, Scope, Value, abstract
+from anfer.analysis.lattice.functions import Partial, PrimitiveFunction
+from anfer.analysis.lattice.values import FALSE, NONE, TRUE, UNBOUND, Const, Items, Opaque, Scope, Value, abstract
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import HOLDS, OPAQUE, always, never
 from anfer.ir.source import Span
 from anfer.ops.declare import function

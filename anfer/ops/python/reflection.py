@@ -10,12 +10,11 @@ import numpy as np
 
 from anfer.analysis.effects import may_run_code
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure, Function
-from anfer.analysis.lattice import join, join_all
-from anfer.analysis.notation import describe
-from anfer.analysis.values import (
+from anfer.analysis.lattice.functions import Closure, Function
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join, join_all
+from anfer.analysis.lattice.values import (
     ANY,
     BOOL,
     NONE,
@@ -29,6 +28,7 @@ from anfer.analysis.values import (
     boolean,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.graph import Node
 from anfer.ir.primitive import METADATA, OPAQUE, WORLD, always, never
 from anfer.ops.declare import function

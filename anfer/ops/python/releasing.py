@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.lifetimes import has_finalizer
-from anfer.analysis.values import NONE
+from anfer.analysis.heap.lifetimes import has_finalizer
+from anfer.analysis.lattice.values import NONE
 from anfer.ir.graph import Node
 from anfer.ir.primitive import Effects, never
 from anfer.ops.declare import Gradient, primitive

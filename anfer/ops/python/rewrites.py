@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.core_rules import is_exact_key
-from anfer.analysis.values import Items, Record, Value, is_constant, scalar_kind
+from anfer.analysis.lattice.values import Items, Record, Value, is_constant, scalar_kind
 from anfer.ir import core
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY

@@ -4,14 +4,14 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.analysis import rules, sizes
+from anfer.analysis import rules
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Function
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN, Size
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Function
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
     ANY,
     COMPLEX,
     FALSE,
@@ -34,6 +34,7 @@ from anfer.analysis.values import (
     scalar_kind,
     size_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, WORLD, Primitive, always, never

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import join_all
-from anfer.analysis.values import (
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import (
     Items,
     Record,
     Table,
     members,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, always

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import join_all
-from anfer.analysis.notation import describe
-from anfer.analysis.values import (
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import (
     ANY,
     BOOL,
     INT,
@@ -32,6 +31,7 @@ from anfer.analysis.values import (
     scalar_kind,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault
 from anfer.ir.primitive import PURE, WORLD, Effects, always, never
 from anfer.ops.declare import function, method, primitive
 from anfer.ops.python.callbacks import CONVERTING, READS, SHOWING, honours, may_call_methods

@@ -7,11 +7,10 @@ from types import GeneratorType
 from anfer import limits
 from anfer.analysis.core_rules import index_may_fail, is_exact_key, item_of, with_item
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.lattice import as_many, as_table, join, join_all
-from anfer.analysis.notation import describe
-from anfer.analysis.values import (
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import as_many, as_table, join, join_all
+from anfer.analysis.lattice.values import (
     ANY,
     INT,
     NEVER,
@@ -32,6 +31,7 @@ from anfer.analysis.values import (
     members,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, HOLDS, OPAQUE, VIEW, Effects, never

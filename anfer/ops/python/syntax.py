@@ -17,12 +17,11 @@ from collections.abc import Sequence
 
 from anfer.analysis.core_rules import dict_of
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure
-from anfer.analysis.lattice import join_all
-from anfer.analysis.notation import describe
-from anfer.analysis.values import (
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import (
     ANY,
     NONE,
     Array,
@@ -35,6 +34,7 @@ from anfer.analysis.values import (
     Value,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, OPAQUE, always, never, primitive_for

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Unknown
 from anfer.analysis.frames import PathEnds, Step
-from anfer.analysis.values import FALSE, FLOAT, INT, NEVER, NONE, STR, Const, Many, Opaque, Scalar, Value
+from anfer.analysis.lattice.values import FALSE, FLOAT, INT, NEVER, NONE, STR, Const, Many, Opaque, Scalar, Value
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, WORLD, always, never
 from anfer.ops.declare import function, method

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis import sizes
 from anfer.analysis.core_rules import is_exact_key
 from anfer.analysis.engine import Engine
-from anfer.analysis.faults import Fault
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Function
-from anfer.analysis.notation import describe
-from anfer.analysis.sizes import UNKNOWN
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Function
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import (
     ANY,
     BOOL,
     FALSE,
@@ -38,6 +37,7 @@ from anfer.analysis.values import (
     is_constant,
     scalar_kind,
 )
+from anfer.analysis.reporting.faults import Fault
 from anfer.ir import core
 from anfer.ir.primitive import METADATA, Primitive, never
 from anfer.ops.declare import Gradient, primitive

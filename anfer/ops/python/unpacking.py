@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from anfer import limits
-from anfer.analysis import sizes
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Fault, Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.values import (
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.values import (
     NEVER,
     Array,
     Items,
     Many,
     tuple_of,
 )
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import Effects, always

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure
-from anfer.analysis.lattice import erase
-from anfer.analysis.values import ANY, INT, NONE, Const, Opaque, Value, inside, members, scalar_kind
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.order import erase
+from anfer.analysis.lattice.values import ANY, INT, NONE, Const, Opaque, Value, inside, members, scalar_kind
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Node

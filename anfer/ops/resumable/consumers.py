@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from anfer.analysis.calls import operands_for
+from anfer.analysis.calls.evaluators import operands_for
+from anfer.analysis.calls.resumable import RESUMABLE, Sites, keep_native, sites_of
 from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure
-from anfer.analysis.resumable import RESUMABLE, Sites, keep_native, sites_of
-from anfer.analysis.values import NONE, Instance, Items, Many, Value, inside, members
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.values import NONE, Instance, Items, Many, Value, inside, members
 from anfer.autodiff.kinds import is_real
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, link_users

@@ -9,15 +9,15 @@ import types
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.calls import prepare
-from anfer.analysis.dispatch import Choice, Tag, dispatch
+from anfer.analysis.calls.dispatch import Choice, Tag, dispatch
+from anfer.analysis.calls.evaluators import prepare
+from anfer.analysis.calls.resumable import Sites, keep_native, sites_of
 from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.faults import Unknown
 from anfer.analysis.frames import Step
-from anfer.analysis.functions import Closure
-from anfer.analysis.lattice import join_all
-from anfer.analysis.resumable import Sites, keep_native, sites_of
-from anfer.analysis.values import Opaque, Value, members
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import Opaque, Value, members
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import Builder, core
 from anfer.ir.graph import Graph, Node
 from anfer.ir.primitive import OPAQUE, VIEW, Primitive, always, never

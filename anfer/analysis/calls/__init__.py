@@ -1,0 +1,1 @@
+"""Abstract evaluation of calls, with one summary for each callee and context."""

@@ -1,0 +1,187 @@
+"""The evaluator of each kind of function value."""
+
+import functools
+from collections.abc import Sequence
+
+from anfer.analysis.calls.binding import bind
+from anfer.analysis.calls.dispatch import choice_among, dispatch
+from anfer.analysis.calls.summaries import invoke
+from anfer.analysis.calls.transformed import call_transformed
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.frames import Step
+from anfer.analysis.lattice.functions import (
+    Backward,
+    Closure,
+    MetaGraph,
+    NeverCalled,
+    Partial,
+    PrimitiveFunction,
+    Transformed,
+    TypedPrimitive,
+    Virtual,
+)
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import ANY, Const, Opaque, Union, Value, is_constant, members
+from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.signatures import apply_signature
+from anfer.ir import core
+from anfer.ir.errors import AnferError
+from anfer.ir.graph import Apply, Constant, Graph, Node, functions
+from anfer.ir.source import NOWHERE
+
+core.call.splits = ()
+
+
+@core.call.expands
+def call(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    callee, *args = operands
+    match function := callee.type:
+        case Closure():
+            return _call_closure(engine, callee, function, args, keywords)
+        case PrimitiveFunction(primitive):
+            if primitive.owner and args and _may_be_of_a_subclass(args[0].type, primitive.owner):
+                raise Unknown(f"{primitive.key} is called on an object that may override it")
+            return engine.apply(primitive, args, keywords)
+        case Partial():
+            return _call_partial(engine, callee, function, args, keywords)
+        case Union():
+            return _call_union(engine, callee, function, args, keywords)
+        case MetaGraph():
+            return _call_meta_graph(engine, function, args, keywords)
+        case Transformed():
+            return call_transformed(engine, callee, function, args, keywords)
+        case Virtual() | TypedPrimitive():
+            return _call_declared(engine, callee, function, args, keywords)
+        case NeverCalled(name):
+            raise Fault(TypeError, "type", f"{name} stands for a function that is never called")
+    return engine.apply(core.call_object, operands, keywords)
+
+
+def _may_be_of_a_subclass(receiver: Value, owner: type) -> bool:
+    """A method's primitive runs as `counter.update(x)`, which differs from `dict.update(counter, x)`."""
+    return any(each is ANY or (type(each) is Opaque and each.kind is not owner) for each in members(receiver))
+
+
+def captured_values(engine: Engine, closure: Closure) -> tuple[Value, ...]:
+    if closure.captured is not None:
+        return closure.captured
+    engine.consulted.add(closure.graph)
+    return engine.lessons.environments[closure.graph]
+
+
+def prepare(engine: Engine, graph: Graph) -> None:
+    """Lower the graph, or if a builder made it, type its constants."""
+    if graph.lower is not None:
+        try:
+            graph.open()
+        except AnferError as error:
+            raise Unknown(f"{graph.name} cannot be analysed: {error.diagnostics[0].message}") from None
+    elif graph not in engine.prepared and graph.signature is None:
+        for node in graph.walk():
+            for arg in node.args:
+                if type(arg) is Constant and (arg.type is None or arg.type.refs):
+                    arg.type = engine.world.value_of(engine, arg.value)
+    engine.prepared.add(graph)
+
+
+def _call_closure(engine: Engine, callee: Node, closure: Closure, args: list[Node], keywords: Keywords) -> Step[Node]:
+    graph = closure.graph
+    if graph not in engine.prepared:
+        prepare(engine, graph)
+    if graph.generator:
+        return engine.apply(core.call_object, [callee, *args], keywords)
+    return invoke(engine, graph, operands_for(engine, callee, args, keywords))
+
+
+def operands_for(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> list[Node]:
+    """One node for each parameter of a closure's graph."""
+    closure = callee.type
+    captured: Sequence[Node]
+    if not closure.graph.captures:
+        captured = ()
+    elif type(callee) is Apply and callee.primitive is core.closure:
+        captured = callee.args[1:]
+    elif type(callee) is Constant:
+        captured = [engine.node_for(value) for value in captured_values(engine, closure)]
+    else:
+        values = enumerate(captured_values(engine, closure))
+        captured = [engine.emit(core.captured, [callee, _index(i)], value) for i, value in values]
+    return [*captured, *bind(engine, closure.graph, captured, args, keywords)]
+
+
+@functools.cache
+def _index(position: int) -> Constant:
+    return Constant(position, Const(position))
+
+
+def _is_told_by_its_type(value: Value) -> bool:
+    return is_constant(value) or (type(value) is Closure and value.captured == ())
+
+
+def _call_partial(engine: Engine, callee: Node, partial: Partial, args: list[Node], keywords: Keywords) -> Step[Node]:
+    count = len(partial.args) - len(partial.keywords)
+    bound: Sequence[Node]
+    inner: Node
+    if partial.method:
+        inner, bound = engine.node_for(partial.callee), [engine.emit(core.receiver, [callee], partial.args[0])]
+    elif type(callee) is Apply and callee.primitive is core.partial and callee.args[0].type is partial.callee:
+        inner, *bound = callee.args
+    elif type(callee) is Constant and not partial.refs and all(map(_is_told_by_its_type, partial.args)):
+        inner, *bound = map(engine.node_for, partial.parts)
+    else:
+        places = [Constant(place, Const(place)) for place in (*range(count), *partial.keywords)]
+        inner = engine.emit(core.partial_callee, [callee], partial.callee)
+        bound = [engine.emit(core.partial_argument, [callee, at], value) for at, value in zip(places, partial.args)]
+    given = len(args) - len(keywords)
+    named = dict(zip(partial.keywords, bound[count:])) | dict(zip(keywords, args[given:]))
+    return engine.call(inner, [*bound[:count], *args[:given], *named.values()], tuple(named))
+
+
+def _call_union(engine: Engine, callee: Node, union: Union, args: list[Node], keywords: Keywords) -> Step[Node]:
+    if engine.dispatching and (merged := join_all(_spelled_out(engine, each) for each in union.members)) is not union:
+        return (yield from engine.call(engine.retyped(callee, merged), args, keywords))
+    if engine.dispatching and (choice := choice_among(engine, [callee])):
+        return (yield from dispatch(engine, choice, core.call, [callee, *args], keywords))
+    cases = [[Constant(None, member), *args] for member in union.members]
+    return (yield from engine.in_each_case(core.call, [callee, *args], keywords, cases))
+
+
+def _spelled_out(engine: Engine, function: Value) -> Value:
+    """With its summary environment written in, so that it merges with the other closures of its graph."""
+    if isinstance(function, Closure):
+        return Closure(function.graph, captured_values(engine, function))
+    return (
+        function.rebuild([_spelled_out(engine, function.callee), *function.args])
+        if isinstance(function, Partial)
+        else function
+    )
+
+
+def _call_meta_graph(engine: Engine, meta: MetaGraph, args: list[Node], keywords: Keywords) -> Step[Node]:
+    if keywords:
+        raise Fault(TypeError, "arity", f"{meta.name}() takes no keyword arguments")
+    types = tuple(engine.export(arg.type) for arg in args)
+    graphs = engine.lessons.meta_graphs
+    key = meta, types, engine.span
+    if key not in graphs:
+        graphs[key] = meta.build(types)
+        for node in (node for function in functions(graphs[key]) for node in function.walk() if node.span is NOWHERE):
+            node.span = engine.span
+    graph = graphs[key]
+    prepare(engine, graph)
+    return invoke(engine, graph, args)
+
+
+def _call_declared(
+    engine: Engine, callee: Node, function: Virtual | TypedPrimitive, args: list[Node], keywords: Keywords
+) -> Step[Node]:
+    if keywords:
+        raise Unknown("a declared signature has no parameter names")
+    signature = function.signature if isinstance(function, TypedPrimitive) else function
+    result = apply_signature(signature, [engine.export(arg.type) for arg in args])
+    if isinstance(function, TypedPrimitive):
+        node = yield from engine.apply(function.primitive, args)
+        return engine.retyped(node, engine.materialise(result)) if node.type is ANY else node
+    if not isinstance(function, Backward):
+        engine.escape(*[arg.type for arg in args])
+    return engine.keep(core.call, [callee, *args], engine.materialise(result))

@@ -1,0 +1,31 @@
+"""Recognising the closures that stand for generators in differentiated code. `anfer.ops.resumable` makes them."""
+
+from anfer.analysis.heap.store import Heap, Store
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.values import Value, inside, members
+from anfer.analysis.machine import Machine
+from anfer.ir.source import Span
+
+RESUMABLE = "only differentiated code that is written into the typed program uses the generator"
+
+
+class Sites(frozenset[Span]):
+    """The origin of such a closure's graph: where the generator was made, or those that it draws on."""
+
+
+def sites_of(value: Value) -> Sites | None:
+    return value.graph.origin if type(value) is Closure and type(value.graph.origin) is Sites else None
+
+
+def keep_native(machine: Machine, *values: Value) -> None:
+    """These go where a real generator is needed. If one is such a closure, start again without replacing it."""
+    for site in (site for value in values for option in members(value) for site in sites_of(option) or ()):
+        if (RESUMABLE, site) not in machine.lessons.refuted:
+            machine.refute((RESUMABLE, site))
+
+
+def holds_new_generator(heap: Heap, store: Store, earlier: Store, moment: int) -> bool:
+    """Whether an object that is older than the moment has come to hold such a closure, and that is younger."""
+    changed = [contents for at, contents in store.changes(earlier).items() if not heap.is_young(at, moment)]
+    closures = (part for contents in changed if contents.tracked for part in inside(contents) if sites_of(part))
+    return any(heap.is_young(cell, moment) for closure in closures for cell in closure.refs)

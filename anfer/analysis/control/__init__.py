@@ -1,0 +1,1 @@
+"""Abstract evaluation of branches, exceptions and loops."""

@@ -1,0 +1,202 @@
+"""What a branch learns from its test."""
+
+from collections.abc import Iterator, Sequence
+
+from anfer.analysis.engine import Engine
+from anfer.analysis.frames import PathEnds, Step
+from anfer.analysis.heap.path_facts import Lens
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import ANY, NEVER, Array, Const, Items, Many, Ref, Table, Value, members, size_of
+from anfer.analysis.reporting.faults import Fault
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node, Result
+from anfer.ir.primitive import VIEW, Effects
+
+_MEMBERS = 16  # a larger union is of many objects of one kind, and no test tells those apart
+_DEPTH = 5  # operations between a test and a value that it narrows
+
+
+def narrow(
+    engine: Engine, test: Node, truth: bool, version: int | None = None, closed: frozenset[Graph] = frozenset()
+) -> Step[None]:
+    """Narrow the environment, given the truth of an untyped node.
+
+    `version` is the heap's at the test, if the store is still as it was then. `closed` are regions that have been left.
+    """
+    if type(test) is Result and test.owner.primitive is core.cond:
+        # `a and b` is true only through one branch, whose test and result then hold too.
+        owner, index = test.owner, test.owner.results.index(test)
+        ways = [
+            (taken, region)
+            for taken, region in zip((True, False), owner.regions)
+            if _may_give(region, taken, index, truth)
+        ]
+        if len(ways) == 1:
+            taken, region = ways[0]
+            yield from narrow(engine, owner.args[0], taken, version, closed)
+            yield from narrow(engine, region.exit.args[index], truth, version, closed | {region})
+            return
+    if type(test) is Apply and test.primitive.name == "not":
+        yield from narrow(engine, test.args[0], not truth, version, closed)
+        return
+    env = engine.frame.env
+    for subject in dict.fromkeys(_leaves(test, _DEPTH)):
+        if subject in env and 1 < len(members(env[subject].type)) <= _MEMBERS and _is_visible(subject, closed):
+            kept = []
+            for member in env[subject].type.members:
+                if (yield from _possible(engine, test, truth, subject, member, closed)):
+                    kept.append(member)
+            if kept:
+                _narrow_in_store(engine, env[subject], join_all(kept), version)
+                _rebind(engine, subject, join_all(kept))
+    for source, value in engine.narrowed_facts(test, truth):
+        if _is_visible(source, closed):
+            _narrow_in_store(engine, env[source], value, version)
+            _rebind(engine, source, value)
+    if type(test) is Apply and test.primitive.name == ("equal" if truth else "not_equal") and len(test.args) == 2:
+        _equate(engine, test.args, closed)
+
+
+def _may_give(region: Graph, taken: bool, index: int, truth: bool) -> bool:
+    if region.exit.primitive is not core.yield_:
+        return False
+    result = region.exit.args[index]
+    assert region.owner is not None
+    return (
+        taken == truth
+        if result is region.owner.args[0]
+        else not (type(result) is Constant and result.value is (not truth))
+    )
+
+
+def _is_visible(node: Node, closed: frozenset[Graph]) -> bool:
+    return (node.owner if type(node) is Result else node).graph not in closed  # type: ignore[attr-defined]
+
+
+def _is_observation(node: Node) -> bool:
+    """Whether evaluating the node again changes nothing."""
+    if type(node) is not Apply or node.regions:
+        return False
+    if not isinstance(effects := node.primitive.effects, Effects):
+        return node.primitive.infer is not None
+    return not (effects.writes or effects.world) and node.primitive is not core.closure
+
+
+def _leaves(node: Node, depth: int) -> Iterator[Node]:
+    if type(node) is not Constant:
+        if depth and _is_observation(node):
+            for arg in node.args:  # type: ignore[attr-defined]
+                yield from _leaves(arg, depth - 1)
+        yield node
+
+
+def _rebind(engine: Engine, source: Node, value: Value) -> None:
+    frame = engine.frame
+    frame.narrowed.append((source, frame.env[source]))
+    frame.env[source] = engine.retyped(frame.env[source], value)
+
+
+def rebind_all(engine: Engine, typed: Node, value: Value) -> None:
+    """Give another type to every variable that holds this very node."""
+    viewed = typed.args[0] if type(typed) is Apply and typed.primitive is core.assume else typed
+    for source in [source for source, node in engine.frame.env.items() if node is typed or node is viewed]:
+        _rebind(engine, source, value)
+
+
+def _narrow_in_store(engine: Engine, node: Node, value: Value, version: int | None) -> None:
+    """If the union was just read from a field, a cell or a global, the next read will give no more than this."""
+    while type(node) is Apply and node.primitive in (core.assume, core.check_bound):
+        node = node.args[0]
+    if type(node) is not Apply or engine.read_at.get(node, -1) != version or node.doubtful or not node.args:
+        return
+    place, *keys = (arg.type for arg in node.args)
+    if node.primitive is core.load_global and not engine.frame.foreign:
+        engine.store.put(place.value, value)
+    elif node.primitive.inert and node.primitive.effects is VIEW and type(place) is Ref and not place.many:
+        contents = engine.load(place)
+        if (
+            type(contents) not in (Many, Table)
+            and all(type(key) is Const for key in keys)
+            and contents.parts.count(node.type) == 1
+        ):
+            engine.store.put(place, contents.map(lambda part: value if part is node.type else part))
+
+
+def _possible(
+    engine: Engine, test: Node, truth: bool, subject: Node, member: Value, closed: frozenset[Graph]
+) -> Step[bool]:
+    """Evaluate the test again, with one member in place of a union."""
+    env = engine.frame.env
+
+    def evaluate(node: Node, depth: int) -> Step[Value]:
+        if node is subject:
+            return member
+        if type(node) is Constant:
+            return node.type  # type: ignore[no-any-return]
+        if type(node) is Apply and (subject in _leaves(node, depth) or not _is_visible(node, closed)):
+            if not depth or not _is_observation(node):
+                return ANY
+            operands = []
+            for arg in node.args:
+                operands.append((yield from evaluate(arg, depth - 1)))
+            # An object may have changed since the test looked into it.
+            if getattr(node.primitive.effects, "reads", True) and any(value.tracked for value in operands):
+                return ANY
+            count = len(operands) - len(node.keywords)
+            named = dict(zip(node.keywords, operands[count:]))
+            return (yield from engine.apply_values(node.primitive, *operands[:count], **named))
+        return env[node].type if node in env and _is_visible(node, closed) else ANY
+
+    try:
+        value = yield from evaluate(test, _DEPTH)
+        return (
+            value is NEVER or (bool(value.refs) and bool(closed)) or (yield from engine.truth(value)) in (None, truth)
+        )
+    except (Fault, PathEnds):
+        return False
+
+
+def _equate(engine: Engine, sides: Sequence[Node], closed: frozenset[Graph]) -> None:
+    env = engine.frame.env
+    if not all(type(side) is Constant or side in env for side in sides):
+        return
+    left, right = (env.get(side, side).type for side in sides)
+    for side, other in ((sides[0], right), (sides[1], left)):
+        _learn_shape(engine, side, other, closed)
+    pairs = zip(left.items, right.items) if isinstance(left, Items) and isinstance(right, Items) else [(left, right)]
+    for pair in pairs:
+        lens = engine.store.lens or Lens()
+        a, b = (size_of(lens.view(value)) for value in pair)
+        if a is not None and b is not None and UNKNOWN not in (a, b) and (solution := sizes.solve(a, b)):
+            engine.store.lens = lens.equating(solution)
+
+
+def _learn_shape(engine: Engine, measure: Node, value: Value, closed: frozenset[Graph]) -> None:
+    """`x.ndim`, `x.shape`, `x.shape[i]` or `len(x)` equals the value: fill in what was unknown about `x`."""
+    env, axis = engine.frame.env, None
+    if type(measure) is Apply and measure.primitive.name == "getitem" and type(measure.args[1].type) is Const:
+        axis = size_of(measure.args[1].type)
+        measure = measure.args[0]
+    if type(measure) is not Apply or len(measure.args) != 1 or (subject := measure.args[0]) not in env:
+        return
+    array, name = env[subject].type, measure.primitive.name
+    if not isinstance(array, Array) or not _is_visible(subject, closed):
+        return
+    shape: list[Size] | None = None if array.shape is None else list(array.shape)
+    size = size_of(value)
+    learnt: dict[int, Size | None] = {}
+    if name == "ndim" and shape is None and isinstance(size, int) and 0 <= size <= 64:
+        shape = [UNKNOWN] * size
+    elif name == "shape" and axis is None and isinstance(value, Items):
+        shape = [UNKNOWN] * len(value.items) if shape is None else shape
+        learnt = dict(enumerate(map(size_of, value.items)))
+    elif (name == "shape" and isinstance(axis, int)) or (name == "len" and axis is None):
+        learnt = {axis or 0: size}
+    if shape is not None:
+        for position, known in learnt.items():
+            if known is not None and -len(shape) <= position < len(shape) and shape[position] is UNKNOWN:
+                shape[position] = known
+        scalar = False if shape else array.scalar
+        _rebind(engine, subject, Array(array.dtype, tuple(shape), scalar, array.known, array.facts))

@@ -1,0 +1,56 @@
+"""Named variables outside functions: those of modules and classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Set
+from typing import TYPE_CHECKING, Any
+
+from attrs import Factory, define
+
+from anfer.analysis.lattice.values import Value
+from anfer.ir.graph import Constant, Graph
+
+if TYPE_CHECKING:
+    from anfer.analysis.machine import Machine
+
+
+@define(eq=False, repr=False)
+class Slot:
+    """One variable. Unless it is volatile it is bound once, so reading it involves no store and folds."""
+
+    namespace: Namespace
+    name: str
+    volatile: bool = False
+    shared: bool = False  # code outside the analysis may read it
+    wild: bool = False  # code outside the analysis may rebind it
+
+    def __repr__(self) -> str:
+        return f"{self.namespace.name}.{self.name}"
+
+
+@define(eq=False, repr=False)
+class Namespace:
+    name: str
+    slots: dict[str, Slot] = Factory(dict)
+    real: Any = None  # the module or class itself, or its `Imported` name
+    body: Graph | None = None  # the code that defines its names, if that is analysed too
+    complete: bool = False  # a name that it lacks is an error
+
+    def slot(self, name: str) -> Slot:
+        return self.slots.get(name) or self.slots.setdefault(name, Slot(self, name))
+
+    def initial(self, machine: Machine, name: str) -> Constant | None:
+        """What the name holds before the analysed code binds it, typed; None if nothing."""
+        return None
+
+    def stand_in(self, name: str, value: Value) -> Any:
+        """How a typed graph refers to the object that the analysed code bound to the name."""
+        return None
+
+    def callees(self, name: str, attributes: Set[str]) -> Iterable[Graph]:
+        """The user's functions that code may call through what the name holds, if it reads only these attributes."""
+        return ()
+
+    def names(self) -> Iterable[str]:
+        """The names through which outside code could reach the user's functions and data."""
+        return list(self.slots)

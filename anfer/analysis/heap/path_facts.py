@@ -1,0 +1,100 @@
+"""What a path has learnt that changes how its values are read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any
+
+from attrs import evolve, frozen
+
+from anfer import limits
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import includes, join_all
+from anfer.analysis.lattice.sizes import Size
+from anfer.analysis.lattice.values import INT, Array, Many, Symbolic, Value, integer
+
+
+@frozen
+class Lens:
+    """Arrays have no address, so assigning to `shape` affects every array that had the old type."""
+
+    equalities: frozenset[tuple[str, Size]] = frozenset()
+    reshapes: frozenset[tuple[Array, Array]] = frozenset()
+    writes: frozenset[tuple[Hashable, Any]] = frozenset()  # a `facts.Stored` for each origin of memory
+
+    def equating(self, solution: Mapping[str, Size]) -> Lens:
+        earlier = {name: sizes.substitute(size, solution) for name, size in self.equalities}
+        return evolve(self, equalities=frozenset((earlier | dict(solution)).items()))
+
+    def reshaping(self, old: Array, new: Array) -> Lens:
+        if len(self.reshapes) > limits.UNION_CASES:
+            old = new = Array(old.dtype, None, None)
+        return evolve(self, reshapes=self.reshapes | {(old, new)})
+
+    def writing(self, origins: Iterable[Hashable], stored: Any) -> Lens:
+        return evolve(self, writes=_merge_writes(self.writes, [(origin, stored) for origin in origins]))
+
+    def view(self, value: Value) -> Value:
+        if self.equalities:
+            value = substitute(value, dict(self.equalities))
+        if self.writes:
+            value = map_leaves(value, self._written)
+        return map_leaves(value, self._reshaped) if self.reshapes else value
+
+    def _written(self, value: Value) -> Value:
+        if not isinstance(value, Array) or (facts := value.facts) is None:
+            return value
+        for origin, stored in self.writes if facts.known else ():
+            facts = stored.over(facts) if origin in facts.origins else facts
+        return Array(value.dtype, value.shape, value.scalar, value.known, facts)
+
+    def _reshaped(self, value: Value) -> Value:
+        if not isinstance(value, Array) or value.scalar:
+            return value
+        forms = [value]
+        for form in forms:
+            forms += [new for old, new in self.reshapes if new not in forms and _may_be_same(old, form)]
+        return value if all(includes(value, form) for form in forms) else join_all(forms)
+
+
+def _merge_writes(
+    earlier: Iterable[tuple[Hashable, Any]], later: Iterable[tuple[Hashable, Any]]
+) -> frozenset[tuple[Hashable, Any]]:
+    merged = dict(earlier)
+    for origin, stored in later:
+        merged[origin] = merged[origin].then(stored) if origin in merged else stored
+    return frozenset(merged.items())
+
+
+def _may_be_same(a: Array, b: Array) -> bool:
+    if a.dtype is not None and b.dtype is not None and a.dtype != b.dtype:
+        return False
+    if a.shape is None or b.shape is None:
+        return True
+    return len(a.shape) == len(b.shape) and all(sizes.equal(p, q) is not False for p, q in zip(a.shape, b.shape))
+
+
+def join_lenses(a: Lens | None, b: Lens | None) -> Lens | None:
+    if a is b:
+        return a
+    a, b = a or Lens(), b or Lens()
+    joined = Lens(a.equalities & b.equalities, a.reshapes | b.reshapes, _merge_writes(a.writes, b.writes))
+    return None if joined == Lens() else joined
+
+
+def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
+    return value.map(lambda part: map_leaves(part, change)) if value.parts else change(value)
+
+
+def substitute(value: Value, solution: Mapping[str, Size]) -> Value:
+    """The value with named sizes replaced."""
+    match value:
+        case Symbolic(size):
+            return integer(sizes.substitute(size, solution))
+        case Array(dtype, shape, scalar, known, facts):
+            number = known and substitute(known, solution)
+            shape = shape and tuple(sizes.substitute(size, solution) for size in shape)
+            return Array(dtype, shape, scalar, None if number is INT else number, facts)  # type: ignore[arg-type]
+        case Many(kind, item, length):
+            return Many(kind, substitute(item, solution), sizes.substitute(length, solution))
+    return value.map(lambda part: substitute(part, solution))

@@ -1,0 +1,1 @@
+"""Abstract values: their kinds, their order, and their notation."""

@@ -1,0 +1,341 @@
+"""The engine for an analysis with users' domains. The plain engine does none of this work."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from attrs import Factory, define, evolve
+
+from anfer import limits
+from anfer.analysis import rules
+from anfer.analysis.domains import Domain, Operation
+from anfer.analysis.effects import effects_of
+from anfer.analysis.engine import Engine, Keywords, Resolution
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.heap.path_facts import Lens, map_leaves
+from anfer.analysis.heap.store import Heap
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.facts import (
+    NO_FACTS,
+    OUTSIDE,
+    DomainError,
+    Facts,
+    Stored,
+    ask,
+    blame,
+    domains_in,
+    facts_of,
+    has_memory,
+    is_exact,
+    origins_in,
+    with_facts,
+    without_facts,
+)
+from anfer.analysis.lattice.order import erase, join_all
+from anfer.analysis.lattice.values import (
+    ANY,
+    NEVER,
+    NONE,
+    Array,
+    Items,
+    Opaque,
+    Ref,
+    Scalar,
+    Value,
+    inside,
+    members,
+    size_of,
+)
+from anfer.analysis.machine import Machine
+from anfer.analysis.product_heap import EnrichedHeap
+from anfer.ir import core
+from anfer.ir.errors import Diagnostic, refusal
+from anfer.ir.graph import Apply, Constant, Node, functions
+from anfer.ir.primitive import Effects, Primitive
+
+
+class _Forgetful(dict[Hashable, Resolution]):
+    def __setitem__(self, key: Hashable, value: Resolution) -> None:
+        """A transfer function may report, so it runs for every application."""
+
+
+@define(eq=False)
+class EnrichedEngine(Engine):
+    domains: Sequence[Domain[Any]] = ()
+    heap: Heap = Factory(lambda self: EnrichedHeap(domains=self.domains), takes_self=True)
+    table: dict[Hashable, Resolution] = Factory(_Forgetful)
+    history: dict[Hashable, Facts] = Factory(dict)  # what any path stored, by origin
+
+    # Values from outside.
+
+    def admit(self, value: Value) -> Value:
+        for stranger in domains_in(value):
+            if stranger not in self.domains:
+                raise refusal(
+                    "usage", f"an argument has a fact of a {type(stranger).__name__} that is not in `domains`"
+                )
+        return Machine.admit(self, value)
+
+    def argument(self, value: Value) -> Value:
+        """An analysis takes its arguments not to overlap. A program must be right even if they do."""
+
+        def place(leaf: Value) -> Value:
+            self.events += 1
+            origin = OUTSIDE if self.building else self.events
+            return with_facts(leaf, Facts(facts_of(leaf).known, frozenset({origin}))) if has_memory(leaf) else leaf
+
+        for ref in self.heap.snapshot(self.store, [value])[1]:
+            self.heap.base[ref] = map_leaves(self.heap.read(self.store, ref), place)
+        return map_leaves(value, place)
+
+    def first_value(self, slot: Slot) -> Constant | None:
+        """A program outlives the present contents of a global array, so only an analysis looks at them."""
+        if slot in self.bound or self.building or slot.volatile:
+            return super().first_value(slot)
+        first = super().first_value(slot)
+        if first and type(first.value) is np.ndarray and has_memory(first.type):
+            facts = Facts.make([(domain, ask(domain, "constant", first.value)) for domain in self.domains], [OUTSIDE])
+            self.bound[slot] = Constant(first.value, with_facts(first.type, facts), first.name)
+        return self.bound[slot]
+
+    # What the plain engine asks.
+
+    def infer(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> tuple[Value, bool]:
+        """A rule may hand back its operand's type for a different value, so it sees no facts."""
+        answer = super().infer(primitive, [without_facts(value) for value in types], keywords)
+        if _is_operator(primitive) and any(member.parts for member in members(answer[0])):
+            return rules.infer(primitive, types, keywords)
+        return answer
+
+    def bare(self, value: Value) -> Value:
+        return without_facts(value)
+
+    def blunted(self, value: Value) -> Value:
+        return map_leaves(erase(value), lambda leaf: with_facts(leaf, Facts(origins=facts_of(leaf).origins)))
+
+    def item_of(self, iterable: Value, item: Value) -> Value:
+        if not (type(iterable) is Opaque and iterable.kind is range):
+            whole = self.export(iterable)
+            known = [(domain, domain.of(whole)) for domain in self.domains if isinstance(whole, Array)]
+            return with_facts(item, Facts.make(known, origins_in(whole) if has_memory(item) else ()))
+        low, high = _range_bounds(*iterable.parts)
+        return with_facts(item, Facts.make((domain, ask(domain, "integers", low, high)) for domain in self.domains))
+
+    def escape(self, *values: Value) -> None:
+        reached = [self.heap.read(self.store, part) for part in self.reach(*values) if type(part) is Ref]
+        self._store(origins_in(*values, *reached), NO_FACTS)
+        super().escape(*values)
+
+    def unknown(self, reason: str, *operands: Value) -> Value:
+        self._store([OUTSIDE], NO_FACTS)
+        return super().unknown(reason, *operands)
+
+    def narrowed_facts(self, test: Node, truth: bool) -> Iterator[tuple[Node, Value]]:
+        env = self.frame.env
+        typed = env.get(test)
+        if typed is not None and _is_number(typed.type):
+            yield from self._narrowed(Apply(core.truth, [typed], (), self.span, self.region, ANY), [test], truth)
+        if isinstance(test, Apply) and isinstance(typed, Apply) and _computes(typed.primitive):
+            yield from self._narrowed(typed, [source for source in test.args if source in env], truth)
+
+    def _narrowed(self, test: Apply, sources: Sequence[Node], truth: bool) -> Iterator[tuple[Node, Value]]:
+        """Only numbers are narrowed, since an array may have been written since the test."""
+        env = self.frame.env
+        source_of = {_original(env[source]): source for source in sources}
+        args = [env[source_of[root]] if (root := _original(arg)) in source_of else arg for arg in test.args]
+        for arg, facts in zip(args, self._learnt(evolve(test, args=args), truth)):
+            narrowed = join_all(_marked(member, facts) for member in members(arg.type))
+            if _original(arg) in source_of and narrowed is not arg.type:
+                yield source_of[_original(arg)], narrowed
+
+    def _learnt(self, test: Apply, truth: bool) -> list[Facts]:
+        """The facts about each operand of a test on numbers, and nothing for any other test."""
+        if test.keywords or not all(_is_number(arg.type) for arg in test.args):
+            return []
+        found = [self._ask(domain, "narrow", test, test.type, (), truth) for domain in self.domains]
+        for domain, facts in zip(self.domains, found):
+            if len(facts) != len(test.args):
+                raise blame(domain, f"narrow must give a fact for each operand of {test.primitive.name}")
+        return [Facts.make(zip(self.domains, facts)) for facts in zip(*found)]
+
+    def _chosen(self, test: Node, options: Sequence[Node], value: Value) -> Value:
+        """A choice between the operands of a test, as `max` makes, is narrowed like a branch."""
+        if not (isinstance(test, Apply) and _computes(test.primitive) and set(options) <= set(test.args)):
+            return value
+        sides = [self._learnt(test, truth) for truth in (True, False)]
+        if not all(sides):
+            return value
+        yes, no = (side[test.args.index(option)] for side, option in zip(sides, options))
+        return join_all(_marked(member, yes.blurred(no)) for member in members(value))
+
+    # Transfer.
+
+    def emit(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords = ()) -> Apply:
+        if value is not NEVER and (_computes(primitive) or _may_compute(primitive, value)):
+            value = self._transfer(Apply(primitive, list(args), keywords, self.span, self.region, value))
+        elif primitive is core.switch:
+            value = self._chosen(args[0], args[1:], value)
+        node = super().emit(primitive, args, value, keywords)
+        if _is_number(value):
+            self.read_at[node] = self.heap.version  # so that a test of a field narrows the field
+        return node
+
+    def _transfer(self, node: Apply) -> Value:
+        types = [self.export(arg.type) for arg in node.args]
+        effects = effects_of(evolve(node, args=[Constant(None, value) for value in types], doubtful=True))
+        computes = _computes(node.primitive)
+        if effects.opaque and computes:
+            self._store([OUTSIDE, *origins_in(*types)], NO_FACTS)
+            return map_leaves(node.type, lambda leaf: with_facts(leaf, NO_FACTS))
+        written = [] if effects.opaque else [at for at in effects.writes if at < len(types) and _arrays(types[at])]
+        shared = origins_in(*[value for at, value in enumerate(types) if at in effects.aliases])
+        outputs = [at for at in written if at in effects.aliases and not _is_in_place(node.primitive)]
+
+        def facts_for(result: Value) -> Facts:
+            if "where" in node.keywords:  # some elements are left as they were
+                return NO_FACTS
+            return Facts.make((d, self._ask(d, "transfer", node, result, outputs)) for d in self.domains)
+
+        results = [
+            # An operator that joins or repeats containers only moves their items.
+            member
+            if _is_operator(node.primitive) and (member.parts or member.refs)
+            else self._result(node, member, facts_for(self.export(member)), shared, effects)
+            for member in members(node.type)
+            if member is not NONE
+        ]
+        for target in (array for at in written for array in _arrays(types[at])):
+            self._store(origins_in(target), facts_for(without_facts(target)))
+        if NONE in members(node.type):
+            results.append(NONE)
+            if not written:
+                facts_for(NONE)  # a primitive may be there only to be checked
+        return join_all(results)
+
+    def _result(self, node: Apply, result: Value, facts: Facts, shared: set[Hashable], effects: Effects) -> Value:
+        """One member of an application's type, with its facts."""
+        if not _computes(node.primitive):  # the rule saw the facts, and what it handed on keeps them
+            better = (dict(facts_of(result).known) | dict(facts.known)).items()
+            fresh = has_memory(result) and not facts_of(result).origins
+            return _marked(result, Facts.make(better, shared | {node.span} if fresh else facts_of(result).origins))
+        parts = list(inside(self.export(result)))
+        if any(part is ANY or (type(part) is Opaque and part.kind not in (range, slice)) for part in parts):
+            self._store(shared, NO_FACTS)  # a view that we cannot follow
+        origins = shared | {self._allocated(node, effects)} if any(map(has_memory, parts)) else set()
+
+        def mark(leaf: Value) -> Value:
+            return _marked(leaf, Facts.make(facts.known, origins if has_memory(leaf) else ()))
+
+        for ref in self.reach(*result.refs):
+            if type(ref) is Ref and self.heap.is_young(ref, 0) and not any(ref in a.type.refs for a in node.args):
+                self.store.put(ref, map_leaves(self.heap.read(self.store, ref), mark))
+        return map_leaves(result, mark)
+
+    def _allocated(self, node: Apply, effects: Effects) -> Hashable:
+        """The origin of a new array. Blank arrays are made to be filled, so the first few from one place stay apart."""
+        if self.by_contents or (effects.reads and origins_in(*[self.export(arg.type) for arg in node.args])):
+            return node.span
+        lens = self.store.lens or Lens()
+        taken = dict(lens.writes)
+        origin = next((o for i in range(limits.BLANK_ARRAYS) if (o := (node.span, i)) not in taken), node.span)
+        self.store.lens = lens.writing([origin], Stored(None))
+        return origin
+
+    def _store(self, origins: Iterable[Hashable], facts: Facts) -> None:
+        if origins := list(origins):
+            self.events += 1
+            self.store.lens = (self.store.lens or Lens()).writing(origins, Stored(facts))
+            self.history.update({at: self.history.get(at, facts).blurred(facts) for at in origins})
+
+    def _ask(
+        self, domain: Domain[Any], method: str, node: Apply, result: Value, outputs: Sequence[int], *extra: Any
+    ) -> Any:
+        def report(severity: Any, code: str, message: str) -> None:
+            self.report(Diagnostic(code, message, self.span, severity))
+
+        types = [self.export(arg.type) for arg in node.args]
+        count = len(types) - len(node.keywords)
+        named = dict(zip(node.keywords, types[count:])) | ({"out": types[outputs[0]]} if outputs else {})
+        given = tuple(value for at, value in enumerate(types[:count]) if at not in outputs)
+        name = node.primitive.name.removesuffix("_in_place") if _is_in_place(node.primitive) else node.primitive.name
+        repeats = len(given) > 1 and given[0] is given[1] and _original(node.args[0]) is _original(node.args[1])
+        try:
+            facts = tuple(map(domain.of, given))
+            reporters = partial(report, "warning"), partial(report, "error")
+            operation = Operation(name, node.primitive, facts, given, named, result, repeats, *reporters)
+            return ask(domain, method, operation, *extra)
+        except DomainError as error:
+            placed = evolve(error.diagnostics[0], span=self.span, notes=(f"the operation is {name}",))
+            raise DomainError([placed]) from error.__cause__
+
+    def conclude(self) -> None:
+        """Leave in the typed program only facts that hold at all times, since rewrites move code about."""
+        always = Lens(writes=frozenset((origin, Stored(facts)) for origin, facts in self.history.items()))
+
+        def settle(leaf: Value) -> Value:
+            return with_facts(leaf, NO_FACTS if self.transforms else Facts(facts_of(always.view(leaf)).known))
+
+        settled: dict[Value, Value] = {}
+        for function in functions(self.region):
+            applications = list(function.walk())
+            parameters = [p for node in applications for region in node.regions for p in region.parameters]
+            values = [value for node in applications for value in (node, *node.args, *node.results)]
+            for node in (*function.parameters, *parameters, *values):
+                if node.type is not None:
+                    if node.type not in settled:
+                        settled[node.type] = map_leaves(node.type, settle)
+                    node.type = settled[node.type]
+
+
+def _marked(leaf: Value, facts: Facts) -> Value:
+    return leaf if is_exact(leaf) else with_facts(leaf, facts)
+
+
+def _original(node: Node) -> Node:
+    while type(node) is Apply and node.primitive is core.assume:
+        node = node.args[0]
+    return node
+
+
+def _is_number(value: Value) -> bool:
+    return value is not NEVER and all(
+        (is_exact(member) or isinstance(member, Scalar | Array)) and not has_memory(member) for member in members(value)
+    )
+
+
+def _arrays(value: Value) -> list[Value]:
+    """The arrays that a write to this operand changes."""
+    items = [i for m in members(value) for i in (m.items if type(m) is Items and m.kind is tuple else [m])]
+    return list(filter(has_memory, items))
+
+
+def _is_operator(primitive: Primitive) -> bool:
+    return primitive.key.startswith("operator.")
+
+
+def _is_in_place(primitive: Primitive) -> bool:
+    return _is_operator(primitive) and primitive.name.endswith("_in_place")
+
+
+def _computes(primitive: Primitive) -> bool:
+    """Whether only a transfer function can tell the result's facts."""
+    return primitive.infer is not None or _is_in_place(primitive)
+
+
+def _may_compute(primitive: Primitive, result: Value) -> bool:
+    """Whether it is a library function such as `max`, and not one that only takes values apart or stores them."""
+    plain = all(isinstance(member, Scalar | Array) or is_exact(member) for member in members(result))
+    return plain and "." in primitive.key and not primitive.inert
+
+
+def _range_bounds(*bounds: Value) -> tuple[float, float]:
+    start, stop, step = (sizes.UNKNOWN if (size := size_of(bound)) is None else size for bound in bounds)
+    if not isinstance(step, int):
+        return -math.inf, math.inf
+    low, high = (start, stop - 1) if step > 0 else (stop + 1, start)
+    least = low if isinstance(low, int) else 1 if sizes.less(0, low) else -math.inf
+    return least, high if isinstance(high, int) else math.inf

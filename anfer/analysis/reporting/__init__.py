@@ -1,0 +1,1 @@
+"""From a rule's fault to the error that a user reads."""

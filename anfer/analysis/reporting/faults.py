@@ -1,0 +1,22 @@
+"""How an inference rule says that an application must fail, or that it cannot tell."""
+
+from anfer.analysis.lattice.sizes import Size
+
+
+class Fault(Exception):
+    """The application raises `exception` for all operands of these types.
+
+    `sizes` are the two that clash, if any; the engine adds where each came from.
+    """
+
+    def __init__(self, exception: type[BaseException], code: str, message: str, sizes: tuple[Size, ...] = ()) -> None:
+        super().__init__(message)
+        self.exception, self.code, self.message, self.sizes = exception, code, message, sizes
+
+
+class OutOfBounds(Fault):
+    """A position lies past the end of an array's axis."""
+
+
+class Unknown(Exception):
+    """The rule does not model these operands, so the result is `Any`. The argument is the reason."""
