@@ -134,7 +134,7 @@ class Program:
     def _shown(self) -> Graph:
         if not self.several_results:
             return self.graph
-        from anfer.optimizer.results import separable, separate_results
+        from anfer.optimizer.passes.results import separable, separate_results
 
         with working():
             if not separable(self.graph):

@@ -14,8 +14,8 @@ from anfer.analysis.lattice.values import Array, Items, Record, Scalar, Value, c
 from anfer.compiling import specialize
 from anfer.ir.errors import refusal
 from anfer.optimizer import explain, rewrite
-from anfer.optimizer.examples import example_graphs
-from anfer.optimizer.rules import as_rules
+from anfer.optimizer.rewriting.examples import example_graphs
+from anfer.optimizer.rewriting.rules import as_rules
 
 _SPECIAL = (np.nan, 0.0, -0.0, np.inf, -np.inf, 1.0, -1.0)
 

@@ -112,8 +112,8 @@ def opt(
 def with_primitives_of(options: dict[str, Any], plugins: Sequence[str]) -> list[Any]:
     """The source's primitives must be the very ones that the rules' patterns mention."""
     from anfer.ops.own import OwnPrimitive
-    from anfer.optimizer.patterns import Application, within
-    from anfer.optimizer.rules import as_rules
+    from anfer.optimizer.rewriting.patterns import Application, within
+    from anfer.optimizer.rewriting.rules import as_rules
 
     patterns = within(*[pattern for rule in as_rules(options["rules"]) for pattern in rule.patterns])
     heads = [pattern._head for pattern in patterns if type(pattern) is Application]

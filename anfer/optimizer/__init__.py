@@ -1,14 +1,14 @@
 """Rewrite rules, their matcher and driver, and the standard passes. docs/rules.md is the guide."""
 
-from anfer.optimizer.class_form import Pass, pattern
 from anfer.optimizer.cloning import clone
-from anfer.optimizer.driver import rewrite
 from anfer.optimizer.library import load_rulebooks
 from anfer.optimizer.pipeline import PASSES, optimize_graph, rounding_rules, simplify
 from anfer.optimizer.report import Report
-from anfer.optimizer.rules import Context, Match, Rule
-from anfer.optimizer.searching import explain, matches
-from anfer.optimizer.vocabulary import (
+from anfer.optimizer.rewriting.class_form import Pass, pattern
+from anfer.optimizer.rewriting.driver import rewrite
+from anfer.optimizer.rewriting.rules import Context, Match, Rule
+from anfer.optimizer.rewriting.searching import explain, matches
+from anfer.optimizer.rewriting.vocabulary import (
     anything,
     call,
     constant,

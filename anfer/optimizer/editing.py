@@ -8,8 +8,8 @@ from anfer.analysis.lattice.values import Const, Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive
-from anfer.optimizer.facts import Facts
-from anfer.optimizer.kinds import serves_as
+from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.kinds import serves_as
 
 GONE = Graph("gone")  # the graph of an application that has been removed
 _SHORT_LIST = 8

@@ -14,8 +14,8 @@ from anfer.ir.primitive import Primitive
 from anfer.rulebooks import RULEBOOKS
 
 if TYPE_CHECKING:
-    from anfer.optimizer.forwarding import Contents
-    from anfer.optimizer.rules import Rule
+    from anfer.optimizer.passes.forwarding import Contents
+    from anfer.optimizer.rewriting.rules import Rule
 
 Condition = Callable[[Sequence[Value]], bool]  # on the operands' types
 

@@ -9,19 +9,19 @@ from anfer import limits
 from anfer.analysis.jobs import working
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph
-from anfer.optimizer import structure_rules
-from anfer.optimizer.common import merge_common
-from anfer.optimizer.dead_code import remove_dead_code
-from anfer.optimizer.driver import Driver, Index, Witness
-from anfer.optimizer.facts import Facts
-from anfer.optimizer.flattening import flatten
-from anfer.optimizer.folding import fold
-from anfer.optimizer.forwarding import forward
-from anfer.optimizer.hoisting import hoist
-from anfer.optimizer.inlining import inline
+from anfer.optimizer.dataflow.facts import Facts
 from anfer.optimizer.library import load_rulebooks
+from anfer.optimizer.passes import structure_rules
+from anfer.optimizer.passes.cse import merge_common
+from anfer.optimizer.passes.dead_code import remove_dead_code
+from anfer.optimizer.passes.folding import fold
+from anfer.optimizer.passes.forwarding import forward
+from anfer.optimizer.passes.hoisting import hoist
+from anfer.optimizer.passes.inlining import inline
+from anfer.optimizer.passes.sroa import flatten
 from anfer.optimizer.report import Report, Tally
-from anfer.optimizer.rules import Rule, as_rules
+from anfer.optimizer.rewriting.driver import Driver, Index, Witness
+from anfer.optimizer.rewriting.rules import Rule, as_rules
 from anfer.rulebooks import ROUNDING_RULEBOOKS
 
 Watch = Callable[[str, Graph], None]

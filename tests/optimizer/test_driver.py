@@ -11,7 +11,7 @@ import pytest
 import anfer
 from anfer.optimizer import Pass, Report, Rule, call, explain, pattern, rewrite, rounding_rules
 from anfer.optimizer.library import LIBRARY
-from anfer.optimizer.structure_rules import RULES
+from anfer.optimizer.passes.structure_rules import RULES
 from anfer.testing import check_rule
 from tests.judge import load
 from tests.optimizer.harness import M, V, W, optimized, rewritten

@@ -11,8 +11,8 @@ from anfer.ir.primitive import BY_KEY
 from anfer.ops.numpy.ufuncs import UFUNCS
 from anfer.ops.originals import np
 from anfer.optimizer.library import LIBRARY
-from anfer.optimizer.rules import Match, StandardRule
-from anfer.optimizer.vocabulary import call, either, var, with_extras
+from anfer.optimizer.rewriting.rules import Match, StandardRule
+from anfer.optimizer.rewriting.vocabulary import call, either, var, with_extras
 
 _NEUTRAL = frozenset(map(Const, (0, 0.0, 1, 1.0)))
 _NUMBERS = (bool, int, float, complex)

@@ -6,10 +6,10 @@ from anfer import limits
 from anfer.analysis.lattice.values import Array
 from anfer.ir.graph import Apply, Node
 from anfer.ops.originals import math, np
-from anfer.optimizer.captures import RuleTracer
 from anfer.optimizer.library import LIBRARY
-from anfer.optimizer.rules import Match, StandardRule
-from anfer.optimizer.vocabulary import constant, either, var
+from anfer.optimizer.rewriting.captures import RuleTracer
+from anfer.optimizer.rewriting.rules import Match, StandardRule
+from anfer.optimizer.rewriting.vocabulary import constant, either, var
 
 
 def _is_float(x: Any) -> bool:

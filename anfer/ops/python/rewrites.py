@@ -10,13 +10,13 @@ from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.python.attributes import attribute, field
 from anfer.ops.python.classes import make_record
+from anfer.optimizer.dataflow.kinds import is_tuple
 from anfer.optimizer.editing import literal, make, without_assumptions
-from anfer.optimizer.forwarding import Contents
-from anfer.optimizer.kinds import is_tuple
 from anfer.optimizer.library import LIBRARY
-from anfer.optimizer.rules import Identity, Match
-from anfer.optimizer.structure_rules import slot
-from anfer.optimizer.vocabulary import constant, rest, var, with_extras
+from anfer.optimizer.passes.forwarding import Contents
+from anfer.optimizer.passes.structure_rules import slot
+from anfer.optimizer.rewriting.rules import Identity, Match
+from anfer.optimizer.rewriting.vocabulary import constant, rest, var, with_extras
 
 
 def _compares_objects(operands: Sequence[Value]) -> bool:

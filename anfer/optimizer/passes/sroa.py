@@ -11,12 +11,12 @@ from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import NEVER, Value, concrete, is_constant, tuple_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
-from anfer.optimizer.callgraph import callee_of
+from anfer.optimizer.dataflow.callgraph import callee_of
+from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.joins import arrivals, carried, returns
+from anfer.optimizer.dataflow.kinds import is_tuple
 from anfer.optimizer.editing import Editor, literal, make, without_assumptions
-from anfer.optimizer.facts import Facts
-from anfer.optimizer.joins import arrivals, carried, returns
-from anfer.optimizer.kinds import is_tuple
-from anfer.optimizer.structure_rules import slot
+from anfer.optimizer.passes.structure_rules import slot
 
 _PICKS = {core.make_tuple: core.tuple_getitem, core.closure: core.captured}
 

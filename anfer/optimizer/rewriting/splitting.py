@@ -24,11 +24,20 @@ from anfer.analysis.machine import World
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import BY_KEY, Primitive
-from anfer.optimizer.callgraph import callee_of
-from anfer.optimizer.captures import IMAGINED
+from anfer.optimizer.dataflow.callgraph import callee_of
 from anfer.optimizer.editing import without_assumptions
 from anfer.optimizer.library import LIBRARY
-from anfer.optimizer.patterns import ANY_CONSTANT, Application, Call, Compound, Display, Literal, Optional, Rest
+from anfer.optimizer.rewriting.captures import IMAGINED
+from anfer.optimizer.rewriting.patterns import (
+    ANY_CONSTANT,
+    Application,
+    Call,
+    Compound,
+    Display,
+    Literal,
+    Optional,
+    Rest,
+)
 
 Split = Callable[[Node], Sequence[Sequence[Any]]]  # each way to take the node apart; none if it does not fit
 ABSENT = Constant(None)  # an optional operand that was left out

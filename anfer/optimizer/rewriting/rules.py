@@ -14,11 +14,11 @@ from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.source import Span
-from anfer.optimizer.captures import IMAGINED, RuleTracer
 from anfer.optimizer.editing import without_assumptions
-from anfer.optimizer.matcher import Matcher, Registers
-from anfer.optimizer.patterns import Compound, Pattern, captured_name, within
-from anfer.optimizer.tracing import as_function, trace_pattern
+from anfer.optimizer.rewriting.captures import IMAGINED, RuleTracer
+from anfer.optimizer.rewriting.matcher import Matcher, Registers
+from anfer.optimizer.rewriting.patterns import Compound, Pattern, captured_name, within
+from anfer.optimizer.rewriting.tracing import as_function, trace_pattern
 
 Action = Callable[["Match", RuleTracer], Any]
 

@@ -10,11 +10,11 @@ from anfer.analysis.lattice.values import NEVER, Const, Symbolic, is_constant
 from anfer.analysis.traps import may_trap
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.optimizer.conduct import is_load
+from anfer.optimizer.dataflow.conduct import is_load
+from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.kinds import holds_memory, is_data, is_small
+from anfer.optimizer.dataflow.memory import ESCAPES, Memory
 from anfer.optimizer.editing import Editor, is_gone
-from anfer.optimizer.facts import Facts
-from anfer.optimizer.kinds import holds_memory, is_data, is_small
-from anfer.optimizer.memory import ESCAPES, Memory
 
 _DISPLAYS = frozenset({core.passing_list, core.make_tuple})  # these cost less to repeat than to name
 _NEVER_MERGED = _DISPLAYS | core.EXITS | {core.assume, core.check_bound}

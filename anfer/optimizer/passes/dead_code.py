@@ -11,10 +11,10 @@ from anfer.analysis.heap.lifetimes import held_values
 from anfer.analysis.lattice.values import NEVER, NONE
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result, link_users
-from anfer.optimizer.callgraph import CallGraph, callee_of
+from anfer.optimizer.dataflow.callgraph import CallGraph, callee_of
+from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.joins import arrivals, carried, returns
 from anfer.optimizer.editing import literal
-from anfer.optimizer.facts import Facts
-from anfer.optimizer.joins import arrivals, carried, returns
 
 T = TypeVar("T")
 

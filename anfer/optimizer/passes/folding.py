@@ -7,9 +7,9 @@ from anfer.analysis.caches import remembered
 from anfer.analysis.lattice.values import Array, Const, Items, Opaque, Value, concrete, inside, is_constant, scalar_kind
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, link_users
-from anfer.optimizer.callgraph import CallGraph
+from anfer.optimizer.dataflow.callgraph import CallGraph
+from anfer.optimizer.dataflow.facts import Facts
 from anfer.optimizer.editing import Editor, retyped_in
-from anfer.optimizer.facts import Facts
 
 
 def fold(facts: Facts) -> bool:

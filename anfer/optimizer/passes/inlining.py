@@ -16,12 +16,12 @@ from anfer.analysis.lattice.values import NEVER, is_constant
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result, link_users
 from anfer.ir.source import inlined
-from anfer.optimizer.callgraph import CallGraph, callee_of
 from anfer.optimizer.cloning import copy_graph
-from anfer.optimizer.conduct import is_load
+from anfer.optimizer.dataflow.callgraph import CallGraph, callee_of
+from anfer.optimizer.dataflow.conduct import is_load
+from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.joins import LOOPS, returns
 from anfer.optimizer.editing import Editor, make, retyped_in, without_assumptions
-from anfer.optimizer.facts import Facts
-from anfer.optimizer.joins import LOOPS, returns
 
 # These cost nothing at run time, or are about to go.
 _FREE = frozenset({core.assume, core.make_tuple, core.tuple_getitem, core.captured, core.closure, *core.EXITS})

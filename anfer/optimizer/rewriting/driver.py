@@ -19,15 +19,15 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.primitive import Primitive
+from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import GONE, Editor
-from anfer.optimizer.facts import Facts
 from anfer.optimizer.library import LIBRARY
-from anfer.optimizer.matcher import ROOT, Registers, is_measure
-from anfer.optimizer.memory import Memory
-from anfer.optimizer.patterns import Application, Call, heads
-from anfer.optimizer.replacing import Rewrite, commit, plan
 from anfer.optimizer.report import Report, Tally
-from anfer.optimizer.rules import Context, Match, Rule, as_rules
+from anfer.optimizer.rewriting.matcher import ROOT, Registers, is_measure
+from anfer.optimizer.rewriting.patterns import Application, Call, heads
+from anfer.optimizer.rewriting.replacing import Rewrite, commit, plan
+from anfer.optimizer.rewriting.rules import Context, Match, Rule, as_rules
 
 Witness = Callable[[str, Apply, Sequence[Apply]], None]  # the rule's name, the node replaced, the new applications
 

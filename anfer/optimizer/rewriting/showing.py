@@ -1,8 +1,8 @@
 """Patterns and nodes as text."""
 
 from anfer.ir.graph import Apply, Constant, Node
-from anfer.optimizer.callgraph import callee_of
-from anfer.optimizer.patterns import (
+from anfer.optimizer.dataflow.callgraph import callee_of
+from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
     Anything,
     Application,

@@ -47,7 +47,7 @@ class Pattern(Operand):
         raise refusal("rule", "a pattern cannot be unpacked; index it, or use `outputs(pattern, count)`")
 
     def __repr__(self) -> str:
-        from anfer.optimizer.showing import show_pattern
+        from anfer.optimizer.rewriting.showing import show_pattern
 
         return show_pattern(self)
 

@@ -4,9 +4,9 @@ from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result, link_users
+from anfer.optimizer.dataflow.joins import LOOPS
+from anfer.optimizer.dataflow.kinds import holds_objects
 from anfer.optimizer.editing import literal, retyped_in, without_assumptions
-from anfer.optimizer.joins import LOOPS
-from anfer.optimizer.kinds import holds_objects
 
 Held = dict[Node, Node]  # the present value of each cell
 _TRANSPARENT = LOOPS | {core.cond}

@@ -12,8 +12,8 @@ from anfer.analysis.lattice.values import Array, Value, members
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Node
 from anfer.ir.primitive import primitive_for
-from anfer.optimizer.captures import holds_for
-from anfer.optimizer.patterns import (
+from anfer.optimizer.rewriting.captures import holds_for
+from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
     Anything,
     Application,

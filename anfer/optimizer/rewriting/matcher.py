@@ -19,7 +19,7 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Node
 from anfer.optimizer.editing import GONE, without_assumptions
-from anfer.optimizer.patterns import (
+from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
     Application,
     Call,
@@ -36,7 +36,7 @@ from anfer.optimizer.patterns import (
     children,
     within,
 )
-from anfer.optimizer.splitting import ABSENT, literal_test, normalised, splitter
+from anfer.optimizer.rewriting.splitting import ABSENT, literal_test, normalised, splitter
 
 Registers = list[Any]
 Step = Callable[[Registers], bool]

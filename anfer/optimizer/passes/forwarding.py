@@ -12,10 +12,10 @@ from anfer.analysis.heap.lifetimes import has_finalizer, owns_finalizer
 from anfer.analysis.lattice.values import Cell, Opaque, Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result
+from anfer.optimizer.dataflow.facts import Facts
 from anfer.optimizer.editing import GONE, Editor, is_gone, literal, make, without_assumptions
-from anfer.optimizer.facts import Facts
 from anfer.optimizer.library import LIBRARY
-from anfer.optimizer.promotion import promote
+from anfer.optimizer.passes.mem2reg import promote
 
 
 class Contents:

@@ -9,9 +9,9 @@ from anfer.analysis.traps import has_traps, may_trap
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, functions
 from anfer.ir.primitive import EVERY
-from anfer.optimizer.callgraph import CallGraph, callee_of
-from anfer.optimizer.conduct import EVERYTHING, IDLE, Conduct, binds_method, conduct_of
-from anfer.optimizer.memory import Aliases
+from anfer.optimizer.dataflow.callgraph import CallGraph, callee_of
+from anfer.optimizer.dataflow.conduct import EVERYTHING, IDLE, Conduct, binds_method, conduct_of
+from anfer.optimizer.dataflow.memory import Aliases
 
 
 class Facts(dict[Apply, Conduct]):

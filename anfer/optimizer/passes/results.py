@@ -10,8 +10,8 @@ from collections.abc import Callable
 from anfer.analysis.lattice.values import NEVER, Const, tuple_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result, functions, link_users
-from anfer.optimizer.callgraph import CallGraph, callee_of
-from anfer.optimizer.kinds import is_tuple
+from anfer.optimizer.dataflow.callgraph import CallGraph, callee_of
+from anfer.optimizer.dataflow.kinds import is_tuple
 
 Step = Callable[[Apply, dict[Node, Node]], list[Apply]]
 

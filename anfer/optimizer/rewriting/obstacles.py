@@ -7,11 +7,11 @@ from anfer import limits
 from anfer.analysis.lattice.values import Array, Items
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
+from anfer.optimizer.dataflow.kinds import holds_memory
+from anfer.optimizer.dataflow.memory import ESCAPES, Memory, operands_at
 from anfer.optimizer.editing import Editor
-from anfer.optimizer.kinds import holds_memory
 from anfer.optimizer.library import LIBRARY
-from anfer.optimizer.memory import ESCAPES, Memory, operands_at
-from anfer.optimizer.rules import Match
+from anfer.optimizer.rewriting.rules import Match
 
 
 class Obstacle(NamedTuple):

@@ -11,9 +11,19 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import primitive_for
-from anfer.optimizer.callgraph import callee_of
-from anfer.optimizer.patterns import Anything, Application, Call, Named, Optional, Pattern, Rest, as_pattern, heads
-from anfer.optimizer.vocabulary import call, either
+from anfer.optimizer.dataflow.callgraph import callee_of
+from anfer.optimizer.rewriting.patterns import (
+    Anything,
+    Application,
+    Call,
+    Named,
+    Optional,
+    Pattern,
+    Rest,
+    as_pattern,
+    heads,
+)
+from anfer.optimizer.rewriting.vocabulary import call, either
 
 _LIBRARIES = ("anfer", "numpy")
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, TypeVar
 
 from anfer.ir.errors import refusal
-from anfer.optimizer.captures import RuleTracer
-from anfer.optimizer.rules import Match, Rule
-from anfer.optimizer.tracing import outputs_of, traced
-from anfer.optimizer.vocabulary import var
+from anfer.optimizer.rewriting.captures import RuleTracer
+from anfer.optimizer.rewriting.rules import Match, Rule
+from anfer.optimizer.rewriting.tracing import outputs_of, traced
+from anfer.optimizer.rewriting.vocabulary import var
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -10,17 +10,17 @@ from anfer.analysis.jobs import working
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.source import NOWHERE, Span
-from anfer.optimizer.callgraph import CallGraph
-from anfer.optimizer.driver import Index, graph_of
+from anfer.optimizer.dataflow.callgraph import CallGraph
+from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import Editor
-from anfer.optimizer.facts import Facts
-from anfer.optimizer.matcher import Matcher, Registers
-from anfer.optimizer.memory import Memory
-from anfer.optimizer.obstacles import Obstacle, Site
-from anfer.optimizer.patterns import Guarded, Named, Pattern
-from anfer.optimizer.replacing import admit, plan
-from anfer.optimizer.rules import Context, Match, Rule, as_rules
-from anfer.optimizer.showing import show_node, show_pattern
+from anfer.optimizer.rewriting.driver import Index, graph_of
+from anfer.optimizer.rewriting.matcher import Matcher, Registers
+from anfer.optimizer.rewriting.obstacles import Obstacle, Site
+from anfer.optimizer.rewriting.patterns import Guarded, Named, Pattern
+from anfer.optimizer.rewriting.replacing import admit, plan
+from anfer.optimizer.rewriting.rules import Context, Match, Rule, as_rules
+from anfer.optimizer.rewriting.showing import show_node, show_pattern
 
 
 def _rules(given: Any) -> list[Rule]:

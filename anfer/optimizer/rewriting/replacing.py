@@ -12,14 +12,14 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Node
-from anfer.optimizer.captures import RuleTracer, Undecided
+from anfer.optimizer.dataflow.kinds import serves_as
+from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import GONE, Editor, make
-from anfer.optimizer.kinds import serves_as
 from anfer.optimizer.library import LIBRARY
-from anfer.optimizer.matcher import ROOT
-from anfer.optimizer.memory import Memory
-from anfer.optimizer.obstacles import Obstacle, Site
-from anfer.optimizer.rules import Action, Match
+from anfer.optimizer.rewriting.captures import RuleTracer, Undecided
+from anfer.optimizer.rewriting.matcher import ROOT
+from anfer.optimizer.rewriting.obstacles import Obstacle, Site
+from anfer.optimizer.rewriting.rules import Action, Match
 
 
 @define(eq=False)

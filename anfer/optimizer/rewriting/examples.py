@@ -8,7 +8,7 @@ from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ir.source import NOWHERE
-from anfer.optimizer.patterns import (
+from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
     Anything,
     Application,
@@ -23,7 +23,7 @@ from anfer.optimizer.patterns import (
     heads,
     within,
 )
-from anfer.optimizer.rules import Rule
+from anfer.optimizer.rewriting.rules import Rule
 
 
 def example_graphs(rule: Rule, types: Sequence[Any]) -> list[Graph]:

@@ -13,7 +13,7 @@ from anfer.analysis.lattice.values import Const, Opaque, Scope, Union, Value, in
 from anfer.ir import core
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import EVERY
-from anfer.optimizer.kinds import holds_memory, is_array, is_data, is_library_object
+from anfer.optimizer.dataflow.kinds import holds_memory, is_array, is_data, is_library_object
 from anfer.optimizer.library import LIBRARY
 
 # What can be read or written. Sets of these are bit masks.

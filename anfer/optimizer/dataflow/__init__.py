@@ -1,0 +1,1 @@
+"""What the passes know of a typed program: calls, effects and aliases."""

@@ -1,0 +1,1 @@
+"""The standard passes, one to a module. `anfer.optimizer.pipeline` orders them."""

@@ -1,0 +1,1 @@
+"""Rewrite rules: their patterns, the matcher, and the driver that applies them."""
