@@ -10,7 +10,7 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.values import Value
-from anfer.frontend.live import LiveWorld
+from anfer.frontend.live.objects import LiveWorld
 from anfer.results import Analysis
 from anfer.subjects import analyse, subject_of
 

@@ -18,7 +18,7 @@ from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import includes
 from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.frontend.live import LiveWorld
+from anfer.frontend.live.objects import LiveWorld
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Node, functions

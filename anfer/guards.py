@@ -37,7 +37,7 @@ from anfer.analysis.lattice.values import (
     concrete,
     members,
 )
-from anfer.frontend.live import MAPPINGS, container_method, contents_of, is_container
+from anfer.frontend.live.objects import MAPPINGS, container_method, contents_of, is_container
 from anfer.ir import core
 from anfer.ir.graph import Graph, Imported
 from anfer.ir.primitive import primitive_for

@@ -8,9 +8,9 @@ from typing import Any
 from anfer.analysis.engine import Engine
 from anfer.analysis.heap.exposure import is_foreign, is_foreign_constant, runs_unknown_code
 from anfer.analysis.lattice.values import ANY
-from anfer.frontend.exposing import budgets, is_definition, refutes
-from anfer.frontend.live import LiveWorld
-from anfer.frontend.reach import Reach, hooks, interruptions
+from anfer.frontend.live.exposing import budgets, is_definition, refutes
+from anfer.frontend.live.objects import LiveWorld
+from anfer.frontend.live.reach import Reach, hooks, interruptions
 from anfer.guards import UNKNOWN_OBJECTS, Notes
 from anfer.ir.graph import Graph, functions
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from anfer.frontend.described import Described
-from anfer.frontend.locating import library
+from anfer.frontend.static.described import Described
+from anfer.frontend.static.locating import library
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.primitive import EVERY, Effects, Primitive
 

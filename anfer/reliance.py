@@ -19,10 +19,10 @@ from anfer.analysis.lattice.functions import Partial, PrimitiveFunction
 from anfer.analysis.lattice.values import SCALAR_KINDS, UNBOUND, Array, Const, Ref, Value, inside
 from anfer.analysis.machine import World
 from anfer.analysis.traps import traps_are_set
-from anfer.frontend.live import LiveWorld
-from anfer.frontend.live_caches import LiveCache, found_by
-from anfer.frontend.live_classes import LiveClass
-from anfer.frontend.live_scopes import LiveModule
+from anfer.frontend.live.caches import LiveCache, found_by
+from anfer.frontend.live.classes import LiveClass
+from anfer.frontend.live.objects import LiveWorld
+from anfer.frontend.live.scopes import LiveModule
 from anfer.guards import Check, Checks, Notes, formulas_hold
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, functions

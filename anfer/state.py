@@ -17,10 +17,10 @@ from anfer.analysis.heap.store import Store, rename
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import erase, includes, widen
 from anfer.analysis.lattice.values import ANY, Instance, Ref, Value
-from anfer.frontend.exposing import address_of
-from anfer.frontend.live import LiveWorld
-from anfer.frontend.live_classes import LiveClass
-from anfer.frontend.live_libraries import LiveLibrary
+from anfer.frontend.live.classes import LiveClass
+from anfer.frontend.live.exposing import address_of
+from anfer.frontend.live.libraries import LiveLibrary
+from anfer.frontend.live.objects import LiveWorld
 from anfer.ir.graph import Constant
 from anfer.ops.python.library import MISSING
 from anfer.reliance import Watch

@@ -22,7 +22,7 @@ from anfer.analysis.lattice.values import NEVER, Const, Value
 from anfer.analysis.machine import World
 from anfer.analysis.reporting.doubts import OPAQUE, is_about_shapes
 from anfer.analysis.specializer import finish
-from anfer.frontend.live import LiveWorld
+from anfer.frontend.live.objects import LiveWorld
 from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.graph import Constant

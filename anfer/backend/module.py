@@ -24,8 +24,8 @@ from anfer.backend.definitions import Definitions, parameter_names
 from anfer.backend.locating import locate
 from anfer.backend.outside import Outside, attributes_of
 from anfer.backend.positions import relocated
-from anfer.frontend.live_libraries import LiveLibrary
-from anfer.frontend.sources import EMITTED
+from anfer.frontend.live.libraries import LiveLibrary
+from anfer.frontend.live.sources import EMITTED
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Imported, Signature, functions

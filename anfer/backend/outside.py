@@ -16,10 +16,10 @@ from anfer.analysis.lattice.values import ANY, NEVER, Ref, Value
 from anfer.analysis.machine import World
 from anfer.analysis.specializer import finish
 from anfer.backend.locating import locate
-from anfer.frontend.exposing import reads, rebinds
-from anfer.frontend.live import LiveWorld
-from anfer.frontend.live_classes import LiveClass
-from anfer.frontend.reach import Reach, hooks
+from anfer.frontend.live.classes import LiveClass
+from anfer.frontend.live.exposing import reads, rebinds
+from anfer.frontend.live.objects import LiveWorld
+from anfer.frontend.live.reach import Reach, hooks
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph

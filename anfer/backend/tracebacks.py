@@ -11,7 +11,7 @@ from typing import Any
 
 from anfer import limits
 from anfer.backend.positions import placed
-from anfer.frontend.sources import EMITTED
+from anfer.frontend.live.sources import EMITTED
 from anfer.ir.source import Source, Span, call_stack
 
 

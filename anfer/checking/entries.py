@@ -16,9 +16,9 @@ from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.reporting.faults import Fault
 from anfer.checking.settings import settings_for
 from anfer.frontend.annotations import Annotations
-from anfer.frontend.live import LiveWorld
-from anfer.frontend.projects import Project, quietly
-from anfer.frontend.unimported import SourceModule
+from anfer.frontend.live.objects import LiveWorld
+from anfer.frontend.static.projects import Project, quietly
+from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant
 from anfer.ops.python.attributes import attribute

@@ -2,8 +2,8 @@
 
 import ast
 
-from anfer.frontend.files import File
-from anfer.frontend.scopes import FunctionNode
+from anfer.frontend.lowering.scopes import FunctionNode
+from anfer.frontend.static.files import File
 
 
 def expected_to_raise(file: File) -> set[ast.AST | str]:

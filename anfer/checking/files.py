@@ -17,12 +17,12 @@ from anfer.checking.ignores import is_ignored
 from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of
 from anfer.checking.uncalled import ForeignEngine, parameter_types, wrong_results
 from anfer.frontend.annotations import Annotations
-from anfer.frontend.caution import believed, has_shape
-from anfer.frontend.files import read_text, start_of
-from anfer.frontend.launches import Launch, Neighbours, launches
-from anfer.frontend.projects import Project, quietly
-from anfer.frontend.scopes import FunctionNode
-from anfer.frontend.unimported import SourceModule
+from anfer.frontend.lowering.scopes import FunctionNode
+from anfer.frontend.static.files import read_text, start_of
+from anfer.frontend.static.launches import Launch, Neighbours, launches
+from anfer.frontend.static.projects import Project, quietly
+from anfer.frontend.static.reporting_policy import believed, has_shape
+from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Graph
 from anfer.ir.source import Span

@@ -6,7 +6,7 @@ import io
 import re
 import tokenize
 
-from anfer.frontend.notebooks import Cell
+from anfer.frontend.static.notebooks import Cell
 from anfer.ir.errors import Diagnostic
 from anfer.ir.source import Span
 

@@ -51,7 +51,7 @@ class _Layout:
 
     @staticmethod
     def read(path: Path) -> "_Layout":
-        from anfer.frontend.notebooks import notebook_text
+        from anfer.frontend.static.notebooks import notebook_text
 
         text = notebook_text(path)
         offsets = json.loads(_STRING.sub(lambda found: found[0] if found[1] else str(found.start()), text))

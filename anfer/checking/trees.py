@@ -10,8 +10,8 @@ from attrs import evolve
 
 from anfer.checking.files import Report, check_file, check_text_ir
 from anfer.checking.settings import Settings, folder_of, settings_by_folder
-from anfer.frontend.launches import Neighbours
-from anfer.frontend.projects import Project
+from anfer.frontend.static.launches import Neighbours
+from anfer.frontend.static.projects import Project
 from anfer.ir.errors import Diagnostic
 from anfer.plugins import described_by
 

@@ -19,9 +19,9 @@ from anfer.analysis.lattice.reading import size_names
 from anfer.analysis.lattice.values import ANY, NONE, STR, UNBOUND, Array, Many, Table, Value, inside, tuple_of
 from anfer.analysis.signatures import Matcher
 from anfer.frontend.annotations import Annotations
-from anfer.frontend.caution import CautiousEngine, has_shape
-from anfer.frontend.functions import default_expressions
-from anfer.frontend.scopes import FunctionNode
+from anfer.frontend.lowering.functions import default_expressions
+from anfer.frontend.lowering.scopes import FunctionNode
+from anfer.frontend.static.reporting_policy import CautiousEngine, has_shape
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Constant, Graph, Node

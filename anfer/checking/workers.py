@@ -14,8 +14,8 @@ from typing import Any
 
 from anfer.checking.files import Report, our_fault
 from anfer.checking.trees import SearchFolders, checker
-from anfer.frontend.files import start_of
-from anfer.frontend.projects import shortest
+from anfer.frontend.static.files import start_of
+from anfer.frontend.static.projects import shortest
 
 
 def in_processes(tasks: Mapping[Path, SearchFolders], plugins: Any, verbose: bool, jobs: int) -> Iterator[Report]:

@@ -70,7 +70,7 @@ def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = ()
 
 
 def _text_ir(path: Path, args: Sequence[Value], kwargs: dict[str, Value], plugins: Sequence[Any]) -> Target:
-    from anfer.frontend.files import read_text
+    from anfer.frontend.static.files import read_text
     from anfer.plugins import described_by
     from anfer.subjects import subject_of
 

@@ -10,8 +10,8 @@ from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.reading import NotationError, parse, read
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import ANY, NONE, SCALAR_KINDS, Array, Many, Scalar, Table, Value, inside, tuple_of
-from anfer.frontend.files import File
-from anfer.frontend.scopes import TYPE_STATEMENT
+from anfer.frontend.lowering.scopes import TYPE_STATEMENT
+from anfer.frontend.static.files import File
 from anfer.ir.errors import AnferError
 from anfer.ops.python.definitions import last_name
 

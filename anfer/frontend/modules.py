@@ -1,4 +1,4 @@
-"""The namespace through which a function's global names resolve. `live` and `unimported` provide it."""
+"""The namespace through which a function's global names resolve. `live` and `static` provide it."""
 
 import ast
 from types import ModuleType

@@ -4,7 +4,7 @@ import ast
 import sys
 from collections.abc import Iterable
 
-from anfer.frontend.versions import excused
+from anfer.frontend.static.versions import excused
 from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.source import Source, Span
 

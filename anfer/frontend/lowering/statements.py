@@ -4,9 +4,9 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.frontend.context import NO_VALUE, Context, literal, token, typing_object
-from anfer.frontend.expressions import SYMBOLS, argument, lower, store
-from anfer.frontend.scopes import TYPE_STATEMENT, bindings
+from anfer.frontend.lowering.context import NO_VALUE, Context, literal, token, typing_object
+from anfer.frontend.lowering.expressions import SYMBOLS, argument, lower, store
+from anfer.frontend.lowering.scopes import TYPE_STATEMENT, bindings
 from anfer.ir import core
 from anfer.ir.graph import Graph, Node
 from anfer.ops.python import attributes, definitions, generators, operators, syntax

@@ -16,7 +16,7 @@ from attrs import define, field
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.values import ANY
 from anfer.analysis.machine import Machine
-from anfer.frontend.files import File
+from anfer.frontend.static.files import File
 from anfer.ir.graph import Constant, Imported
 from anfer.ops.python.definitions import last_name
 from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute, library_value

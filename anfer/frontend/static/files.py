@@ -9,8 +9,8 @@ from pathlib import Path
 from attrs import frozen
 
 from anfer import limits
-from anfer.frontend.notebooks import GIVEN_NAMES, cells_of, is_notebook
 from anfer.frontend.parsing import confirm_compiles, parse
+from anfer.frontend.static.notebooks import GIVEN_NAMES, cells_of, is_notebook
 from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.source import Source, Span
 
@@ -60,7 +60,7 @@ def read_file(path: Path) -> File:
 
 
 def _read_notebook(path: Path) -> File:
-    from anfer.frontend.cells import Session
+    from anfer.frontend.static.cells import Session
 
     with _reading(path, limits.NOTEBOOK_BYTES):
         try:

@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 
 from attrs import Factory, define
 
-from anfer.frontend.fingerprints import behave_alike, compilations
-from anfer.frontend.scopes import FunctionNode, parameter_names
+from anfer.frontend.live.fingerprints import behave_alike, compilations
+from anfer.frontend.lowering.scopes import FunctionNode, parameter_names
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.source import Source
 

@@ -7,12 +7,12 @@ from typing import Any
 from attrs import evolve
 
 from anfer.analysis.lattice.functions import Closure
-from anfer.frontend import calls, expressions, matching, statements  # noqa: F401  (importing attaches the rules)
-from anfer.frontend.context import NO_VALUE, Context, Surroundings, literal, token
-from anfer.frontend.expressions import lower
-from anfer.frontend.scopes import FunctionNode, bindings, body_of, outer_names, parameter_names
-from anfer.frontend.statements import block, leave
-from anfer.frontend.worst_case import worst_case
+from anfer.frontend.live.worst_case import worst_case
+from anfer.frontend.lowering import calls, expressions, matching, statements  # noqa: F401  (importing attaches the rules)
+from anfer.frontend.lowering.context import NO_VALUE, Context, Surroundings, literal, token
+from anfer.frontend.lowering.expressions import lower
+from anfer.frontend.lowering.scopes import FunctionNode, bindings, body_of, outer_names, parameter_names
+from anfer.frontend.lowering.statements import block, leave
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node, Signature
 from anfer.ir.source import Span

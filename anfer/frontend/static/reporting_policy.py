@@ -9,7 +9,7 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Cause, Finding
 from anfer.analysis.lattice.values import ANY, Array, Scope, Value, inside, members, scalar_kind
 from anfer.analysis.reporting.doubts import OPAQUE, is_about_shapes, sources_of
-from anfer.frontend.unimported import SourceModule
+from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.graph import Apply, Graph, Node, Result
 
 _COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")

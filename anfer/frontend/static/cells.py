@@ -13,11 +13,11 @@ from typing import Any
 from attrs import Factory, define, evolve
 
 from anfer import limits
-from anfer.frontend import magics
-from anfer.frontend.magics import Magic
-from anfer.frontend.notebooks import Cell
+from anfer.frontend.lowering.scopes import bindings
 from anfer.frontend.parsing import confirm_compiles, parse
-from anfer.frontend.scopes import bindings
+from anfer.frontend.static import magics
+from anfer.frontend.static.magics import Magic
+from anfer.frontend.static.notebooks import Cell
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.source import Source
 

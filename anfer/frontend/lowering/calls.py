@@ -9,10 +9,10 @@ import sys
 from typing import Any
 
 from anfer.analysis.lattice.functions import PrimitiveFunction
-from anfer.frontend.comprehensions import comprehension, generate
-from anfer.frontend.context import Context, literal, token
-from anfer.frontend.expressions import OPERATORS, argument, at_name, library_attribute, lower, lowers, spread
-from anfer.frontend.unseen import run_unseen
+from anfer.frontend.lowering.comprehensions import comprehension, generate
+from anfer.frontend.lowering.context import Context, literal, token
+from anfer.frontend.lowering.expressions import OPERATORS, argument, at_name, library_attribute, lower, lowers, spread
+from anfer.frontend.static.unseen import run_unseen
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for

@@ -11,9 +11,9 @@ from pathlib import Path
 from attrs import Factory, define, evolve, frozen
 
 from anfer import limits
-from anfer.frontend.files import File, read_file, read_text
-from anfer.frontend.locating import Elsewhere, Entry, Location, find, package_of
-from anfer.frontend.notebooks import is_notebook
+from anfer.frontend.static.files import File, read_file, read_text
+from anfer.frontend.static.locating import Elsewhere, Entry, Location, find, package_of
+from anfer.frontend.static.notebooks import is_notebook
 from anfer.ir.errors import AnferError
 
 _IMPORTED = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([\w., \t]+))", re.MULTILINE)

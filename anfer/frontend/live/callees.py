@@ -6,7 +6,7 @@ from typing import Any
 
 from anfer import limits
 from anfer.analysis.reporting.faults import Unknown
-from anfer.frontend.reach import IsUsers, Reach
+from anfer.frontend.live.reach import IsUsers, Reach
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Graph
 

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from anfer.analysis.lattice.values import Const, Items, Opaque, Value
-from anfer.frontend.context import Context, literal
+from anfer.frontend.lowering.context import Context, literal
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from anfer.analysis.lattice.values import ANY
-from anfer.frontend.locating import Elsewhere, Entry, Perhaps
-from anfer.frontend.path_values import UNKNOWN, Named, as_entry, attempt, doubted, items_of
-from anfer.frontend.processes import TOP, Process
+from anfer.frontend.static.locating import Elsewhere, Entry, Perhaps
+from anfer.frontend.static.path_values import UNKNOWN, Named, as_entry, attempt, doubted, items_of
+from anfer.frontend.static.processes import TOP, Process
 
 MODULES, _FINDERS = Named("sys.modules"), Named("sys.meta_path")
 _OF_LISTS = ("append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from anfer.frontend.notebooks import Cell
+from anfer.frontend.static.notebooks import Cell
 from anfer.ir.errors import Diagnostic
 from anfer.ir.source import Source
 

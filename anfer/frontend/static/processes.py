@@ -10,7 +10,7 @@ from attrs import Factory, define, evolve
 
 from anfer.analysis.heap.store import Address
 from anfer.analysis.lattice.values import Value
-from anfer.frontend.locating import Elsewhere, Entry, Location, Perhaps, find, is_built_in, is_library, may_hold
+from anfer.frontend.static.locating import Elsewhere, Entry, Location, Perhaps, find, is_built_in, is_library, may_hold
 
 TOP = ""  # the package of top-level modules, whose `__path__` is `sys.path`
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from attrs import frozen
 
-from anfer.frontend.locating import Elsewhere, Entry, Perhaps
+from anfer.frontend.static.locating import Elsewhere, Entry, Perhaps
 
 UNKNOWN = Elsewhere.UNKNOWN
 # Stands for the current folder, which is not known. It is deep, so that `dirname` has parents to give.

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.frontend.context import NO_VALUE, Context
-from anfer.frontend.expressions import call_builtin, lower, lowers, store
-from anfer.frontend.scopes import bindings, target_names
+from anfer.frontend.lowering.context import NO_VALUE, Context
+from anfer.frontend.lowering.expressions import call_builtin, lower, lowers, store
+from anfer.frontend.lowering.scopes import bindings, target_names
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ops.python import attributes

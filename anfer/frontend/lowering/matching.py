@@ -4,9 +4,9 @@ import ast
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from anfer.frontend.context import Context, literal
-from anfer.frontend.expressions import call_builtin, lower
-from anfer.frontend.statements import block, lowers
+from anfer.frontend.lowering.context import Context, literal
+from anfer.frontend.lowering.expressions import call_builtin, lower
+from anfer.frontend.lowering.statements import block, lowers
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ops.python import attributes, operators, truth

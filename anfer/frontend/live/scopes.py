@@ -19,8 +19,8 @@ from anfer.analysis.lattice.values import (
     ANY,
 )
 from anfer.analysis.machine import Machine
-from anfer.frontend.callees import callees_in
-from anfer.frontend.context import literal, token
+from anfer.frontend.live.callees import callees_in
+from anfer.frontend.lowering.context import literal, token
 from anfer.frontend.modules import Module
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ops.python.library import MISSING

@@ -18,16 +18,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from attrs import Factory, define, evolve, field, frozen
 
 from anfer import limits
-from anfer.frontend import path_values
-from anfer.frontend.locating import Elsewhere, Entry, Location
-from anfer.frontend.path_edits import MODULES, edit, either, extended, hide_all, is_edit, replace
-from anfer.frontend.path_values import UNKNOWN, Named, as_entry, doubted, is_known, items_of
-from anfer.frontend.processes import TOP, Process
-from anfer.frontend.scopes import bindings, parameter_names
+from anfer.frontend.lowering.scopes import bindings, parameter_names
+from anfer.frontend.static import path_values
+from anfer.frontend.static.locating import Elsewhere, Entry, Location
+from anfer.frontend.static.path_edits import MODULES, edit, either, extended, hide_all, is_edit, replace
+from anfer.frontend.static.path_values import UNKNOWN, Named, as_entry, doubted, is_known, items_of
+from anfer.frontend.static.processes import TOP, Process
 from anfer.ir.source import Source
 
 if TYPE_CHECKING:
-    from anfer.frontend.unimported import SourceModule
+    from anfer.frontend.static.unimported import SourceModule
 
 # The cell, line and column of a place in the code, after those of the calls that lead to it. Later ones are greater.
 Moment: TypeAlias = tuple[tuple[int, int, int], ...]

@@ -37,15 +37,15 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.machine import Machine
 from anfer.analysis.reporting.faults import Unknown
-from anfer.frontend.context import Surroundings
-from anfer.frontend.described import Described
-from anfer.frontend.exposing import Exposer
-from anfer.frontend.functions import function_graph
-from anfer.frontend.live_caches import LiveCache
-from anfer.frontend.live_classes import LiveClass, live_class
-from anfer.frontend.live_libraries import Libraries
-from anfer.frontend.live_scopes import ClosureCells, LiveModule
-from anfer.frontend.sources import SourceFinder
+from anfer.frontend.live.caches import LiveCache
+from anfer.frontend.live.classes import LiveClass, live_class
+from anfer.frontend.live.exposing import Exposer
+from anfer.frontend.live.libraries import Libraries
+from anfer.frontend.live.scopes import ClosureCells, LiveModule
+from anfer.frontend.live.sources import SourceFinder
+from anfer.frontend.lowering.context import Surroundings
+from anfer.frontend.lowering.functions import function_graph
+from anfer.frontend.static.described import Described
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph
 from anfer.ir.primitive import Primitive, primitive_for

@@ -20,15 +20,15 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import ANY, STR, UNBOUND, Const, Items, Ref, Scope, Value, concrete, is_constant
 from anfer.analysis.machine import Machine
-from anfer.frontend.context import Surroundings
-from anfer.frontend.files import File, Part
-from anfer.frontend.functions import module_graph
-from anfer.frontend.locating import Elsewhere, Location, library
+from anfer.frontend.lowering.context import Surroundings
+from anfer.frontend.lowering.functions import module_graph
+from anfer.frontend.lowering.scopes import FunctionNode, bindings
 from anfer.frontend.modules import Module
-from anfer.frontend.patches import unfollowed_patches
-from anfer.frontend.path_interpreter import EDITS, Moment, PathEditor
-from anfer.frontend.scopes import FunctionNode, bindings
-from anfer.frontend.unseen import BINDS_IN_MAIN, imports_by_name, runs_string_in_main
+from anfer.frontend.static.files import File, Part
+from anfer.frontend.static.locating import Elsewhere, Location, library
+from anfer.frontend.static.patches import unfollowed_patches
+from anfer.frontend.static.path_interpreter import EDITS, Moment, PathEditor
+from anfer.frontend.static.unseen import BINDS_IN_MAIN, imports_by_name, runs_string_in_main
 from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant, Graph, Imported, Node, link_users
@@ -36,7 +36,7 @@ from anfer.ir.source import Span
 from anfer.ops.python.library import MISSING, fixed_attribute, library_value
 
 if TYPE_CHECKING:
-    from anfer.frontend.projects import Project
+    from anfer.frontend.static.projects import Project
 
 _GLOBAL = re.compile(r"\bglobal[ \t]+((?:[\w \t,]|\\\n)+)")
 _REFLECTION = frozenset({"eval", "exec", "globals", "locals", "vars"})

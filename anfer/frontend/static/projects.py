@@ -25,16 +25,16 @@ from anfer.analysis.heap.store import Cells, Store, Watch, rename
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Const, Ref, Scope, Value, members
 from anfer.analysis.machine import Machine
-from anfer.frontend.caution import CautiousEngine, believed
-from anfer.frontend.described import Described
-from anfer.frontend.files import File, Part, read_file
-from anfer.frontend.launches import Launch, direct_launches
-from anfer.frontend.loading import Loader, source_of
-from anfer.frontend.locating import Location, package_of
-from anfer.frontend.patches import LibraryModule
-from anfer.frontend.path_interpreter import PathEditor
-from anfer.frontend.processes import TOP, Process
-from anfer.frontend.unimported import OFTEN_REPLACED, SourceModule
+from anfer.frontend.static.described import Described
+from anfer.frontend.static.files import File, Part, read_file
+from anfer.frontend.static.launches import Launch, direct_launches
+from anfer.frontend.static.loading import Loader, source_of
+from anfer.frontend.static.locating import Location, package_of
+from anfer.frontend.static.patches import LibraryModule
+from anfer.frontend.static.path_interpreter import PathEditor
+from anfer.frontend.static.processes import TOP, Process
+from anfer.frontend.static.reporting_policy import CautiousEngine, believed
+from anfer.frontend.static.unimported import OFTEN_REPLACED, SourceModule
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant, Graph, Imported

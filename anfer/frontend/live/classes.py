@@ -19,7 +19,7 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import Opaque
 from anfer.analysis.machine import Machine
-from anfer.frontend.callees import callees_in
+from anfer.frontend.live.callees import callees_in
 from anfer.ir.graph import Constant, Graph
 from anfer.ops.python.classes import GENERATED, Class, Field
 from anfer.ops.python.constants import is_immutable
@@ -27,7 +27,7 @@ from anfer.ops.python.data_model import DATA_DESCRIPTOR, DESCRIPTOR, NOTES, firs
 from anfer.ops.python.library import MISSING
 
 if TYPE_CHECKING:
-    from anfer.frontend.live import LiveWorld
+    from anfer.frontend.live.objects import LiveWorld
 
 _PLAIN_BASES = (object, abc.ABC, typing.Generic)
 _OF_ABC = frozenset({"__abstractmethods__", "_abc_impl"})

@@ -13,13 +13,13 @@ from attrs import Factory, define
 
 from anfer.analysis.frames import Restart
 from anfer.analysis.heap.namespaces import Slot
-from anfer.frontend.live_scopes import LiveModule
-from anfer.frontend.patches import MAY_PATCH, PATCHING_NAMES, patches_in
+from anfer.frontend.live.scopes import LiveModule
+from anfer.frontend.static.patches import MAY_PATCH, PATCHING_NAMES, patches_in
 from anfer.ir.source import Source
 from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute
 
 if TYPE_CHECKING:
-    from anfer.frontend.live import LiveWorld
+    from anfer.frontend.live.objects import LiveWorld
 
 
 @define(eq=False, repr=False)

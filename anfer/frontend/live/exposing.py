@@ -21,13 +21,13 @@ from anfer.analysis.heap.exposure import is_foreign_constant
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import ANY, Array, Const, Instance, Opaque, Ref, Value
 from anfer.analysis.machine import Machine
-from anfer.frontend.live_classes import LiveClass
-from anfer.frontend.live_scopes import LiveModule
-from anfer.frontend.mentions import mentions_of
-from anfer.frontend.reach import Reach, hooks, interruptions
+from anfer.frontend.live.classes import LiveClass
+from anfer.frontend.live.mentions import mentions_of
+from anfer.frontend.live.reach import Reach, hooks, interruptions
+from anfer.frontend.live.scopes import LiveModule
 
 if TYPE_CHECKING:
-    from anfer.frontend.live import LiveWorld
+    from anfer.frontend.live.objects import LiveWorld
 
 
 def address_of(value: Value) -> Ref | None:

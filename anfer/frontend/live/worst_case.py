@@ -8,9 +8,9 @@ import ast
 from collections.abc import Sequence
 
 from anfer.analysis.lattice.values import ANY, Scope
-from anfer.frontend.context import Context, Surroundings, literal
-from anfer.frontend.mentions import EVALUATORS
-from anfer.frontend.scopes import FunctionNode, outer_names
+from anfer.frontend.live.mentions import EVALUATORS
+from anfer.frontend.lowering.context import Context, Surroundings, literal
+from anfer.frontend.lowering.scopes import FunctionNode, outer_names
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph
 from anfer.ops.python import attributes

@@ -22,7 +22,7 @@ import numpy as np
 
 from anfer import limits
 from anfer.analysis.heap.exposure import ARRAY_FORM
-from anfer.frontend.mentions import mentions_of
+from anfer.frontend.live.mentions import mentions_of
 
 IsUsers = Callable[[str | None, str | None], bool]  # by a module's name and its file
 

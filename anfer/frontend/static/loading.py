@@ -14,13 +14,13 @@ from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.heap.store import Cells
 from anfer.analysis.lattice.values import ANY, Const, Ref, Scope, Value
 from anfer.analysis.machine import Machine
-from anfer.frontend.locating import Elsewhere, Location, find, library
-from anfer.frontend.processes import Process
-from anfer.frontend.unimported import SourceModule
+from anfer.frontend.static.locating import Elsewhere, Location, find, library
+from anfer.frontend.static.processes import Process
+from anfer.frontend.static.unimported import SourceModule
 from anfer.ops.python.library import library_value
 
 if TYPE_CHECKING:
-    from anfer.frontend.projects import Project
+    from anfer.frontend.static.projects import Project
 
 
 @frozen

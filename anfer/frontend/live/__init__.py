@@ -1,0 +1,1 @@
+"""The objects of a running program, as the analysis sees them."""

@@ -1,0 +1,1 @@
+"""Files and notebooks that are analysed without ever being imported."""
