@@ -17,7 +17,7 @@ from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.functions import Backward
 from anfer.analysis.lattice.order import erase
-from anfer.backend.module import graph_of
+from anfer.backend.python.module import graph_of
 from anfer.compiling import build
 from anfer.ir import core
 from anfer.ir.errors import refusal

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.backend.tracebacks import restore_frames
+from anfer.backend.python.tracebacks import restore_frames
 from anfer.compiling import build
 from anfer.guards import Notes
 from anfer.locks import TABLE_LOCK

@@ -8,7 +8,7 @@ import numpy as np
 from anfer.analysis.lattice.facts import facts_of, without_facts
 from anfer.analysis.lattice.values import ANY, Array, Instance, Items, Record, Ref, Value, concrete
 from anfer.api import const, typeof
-from anfer.backend.definitions import parameter_names
+from anfer.backend.python.definitions import parameter_names
 from anfer.guards import Checks, Notes, formulas_hold
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Graph

@@ -13,10 +13,10 @@ from attrs import evolve
 from anfer import limits
 from anfer.analysis.jobs import note_held, working
 from anfer.analysis.lattice.values import Value
-from anfer.backend.definitions import parameter_names
-from anfer.backend.module import Module
 from anfer.backend.outside import Outside
-from anfer.backend.tracebacks import restore_frames
+from anfer.backend.python.definitions import parameter_names
+from anfer.backend.python.module import Module
+from anfer.backend.python.tracebacks import restore_frames
 from anfer.guards import Notes
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant, Graph, functions

@@ -7,18 +7,18 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from anfer.backend import cells, control, forms  # noqa: F401  (importing attaches the rules)
-from anfer.backend.code import CHOICE, Variable, identifier, text
 from anfer.backend.locating import locate
-from anfer.backend.lowering import Lowering
-from anfer.backend.naming import Naming
-from anfer.backend.positions import Listing
-from anfer.backend.printing import INDENT, Printer
+from anfer.backend.python import cells, control, forms  # noqa: F401  (importing attaches the rules)
+from anfer.backend.python.code import CHOICE, Variable, identifier, text
+from anfer.backend.python.lowering import Lowering
+from anfer.backend.python.naming import Naming
+from anfer.backend.python.positions import Listing
+from anfer.backend.python.printing import INDENT, Printer
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Imported, Signature
 
 if TYPE_CHECKING:
-    from anfer.backend.module import Module
+    from anfer.backend.python.module import Module
 
 
 class Definitions:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from anfer.backend.code import (
+from anfer.backend.python.code import (
     Assign,
     Block,
     Copy,

@@ -13,13 +13,13 @@ import numpy as np
 
 from anfer import limits
 from anfer.analysis.heap.namespaces import Namespace, Slot
-from anfer.backend import forms, runtime
-from anfer.backend.code import ATOM, CHOICE, LITERAL, NUMBER, SIGN, Expression, is_identifier, text
+from anfer.backend.python import forms, runtime
+from anfer.backend.python.code import ATOM, CHOICE, LITERAL, NUMBER, SIGN, Expression, is_identifier, text
 from anfer.backend.recipes import Memories, Recipe, assigns_plainly, recipe_of
 from anfer.ir.graph import Graph, Imported, Rebuilt
 
 if TYPE_CHECKING:
-    from anfer.backend.module import Module
+    from anfer.backend.python.module import Module
 
 _DISPLAYS = (tuple, list, set, frozenset)
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import UNBOUND, members
-from anfer.backend import forms
-from anfer.backend.code import (
+from anfer.backend.python import forms
+from anfer.backend.python.code import (
     COMPARISON,
     Assign,
     Copy,
@@ -16,7 +16,7 @@ from anfer.backend.code import (
     If,
     Leave,
 )
-from anfer.backend.lowering import Lowering, is_heavy, lowers
+from anfer.backend.python.lowering import Lowering, is_heavy, lowers
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Node

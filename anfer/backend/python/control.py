@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from anfer import limits
-from anfer.backend import forms
-from anfer.backend.code import (
+from anfer.backend.python import forms
+from anfer.backend.python.code import (
     AND,
     CHOICE,
     OR,
@@ -24,8 +24,8 @@ from anfer.backend.code import (
     Pattern,
     Variable,
 )
-from anfer.backend.lowering import Lowering, lowers
-from anfer.backend.usage import carried_parameters
+from anfer.backend.python.lowering import Lowering, lowers
+from anfer.backend.python.usage import carried_parameters
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ops.python.unpacking import unpack

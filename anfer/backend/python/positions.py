@@ -16,11 +16,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from attrs import define
 
 from anfer import limits
-from anfer.backend.code import Expression, text
+from anfer.backend.python.code import Expression, text
 from anfer.ir.graph import Apply
 from anfer.ir.source import Span, call_stack
 
-_OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_OUR_FOLDER = os.path.dirname(limits.__file__) + os.sep
 _NO_COLUMNS = 0x80 | 13 << 3  # the kind of entry, as CPython's InternalDocs/code_objects.md has it
 _ENTRY_UNITS = 8
 

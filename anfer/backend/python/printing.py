@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from anfer import limits
-from anfer.backend.code import (
+from anfer.backend.python.code import (
     CHOICE,
     OR,
     TUPLE,

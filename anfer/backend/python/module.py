@@ -17,13 +17,13 @@ from typing import Any
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.functions import PrimitiveFunction
 from anfer.analysis.lattice.values import Const, Value, inside, is_constant
-from anfer.backend import forms, runtime
-from anfer.backend.code import Expression, identifier, is_identifier, text
-from anfer.backend.data import Data, holds_stand_ins, literal
-from anfer.backend.definitions import Definitions, parameter_names
 from anfer.backend.locating import locate
 from anfer.backend.outside import Outside, attributes_of
-from anfer.backend.positions import relocated
+from anfer.backend.python import forms, runtime
+from anfer.backend.python.code import Expression, identifier, is_identifier, text
+from anfer.backend.python.data import Data, holds_stand_ins, literal
+from anfer.backend.python.definitions import Definitions, parameter_names
+from anfer.backend.python.positions import relocated
 from anfer.frontend.live.libraries import LiveLibrary
 from anfer.frontend.live.sources import EMITTED
 from anfer.ir import core

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from anfer import limits
-from anfer.backend.positions import placed
+from anfer.backend.python.positions import placed
 from anfer.frontend.live.sources import EMITTED
 from anfer.ir.source import Source, Span, call_stack
 

@@ -16,8 +16,8 @@ from anfer.analysis.effects import may_raise
 from anfer.analysis.heap.lifetimes import has_finalizer
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.values import ANY, Array, Const, Items, Many, Table, Value, inside
-from anfer.backend import forms
-from anfer.backend.code import (
+from anfer.backend.python import forms
+from anfer.backend.python.code import (
     TUPLE,
     Assign,
     Block,
@@ -29,7 +29,7 @@ from anfer.backend.code import (
     Target,
     Variable,
 )
-from anfer.backend.usage import IDENTITIES, Usage
+from anfer.backend.python.usage import IDENTITIES, Usage
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
 from anfer.ir.primitive import Primitive
@@ -37,7 +37,7 @@ from anfer.ir.source import Span
 from anfer.ops.python.generators import open_generator
 
 if TYPE_CHECKING:
-    from anfer.backend.module import Module
+    from anfer.backend.python.module import Module
 
 _PICKS = frozenset({core.tuple_getitem, core.captured, core.receiver, core.partial_callee, core.partial_argument})
 _IDLE = _PICKS - {core.tuple_getitem} | {core.closure}  # not worth a line if unused

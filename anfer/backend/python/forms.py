@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from anfer.analysis.lattice.values import Const
-from anfer.backend import code, runtime
-from anfer.backend.code import ATOM, CHOICE, LITERAL, TUPLE, Expression, Part, is_identifier, separated
+from anfer.backend.python import code, runtime
+from anfer.backend.python.code import ATOM, CHOICE, LITERAL, TUPLE, Expression, Part, is_identifier, separated
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant
@@ -19,7 +19,7 @@ from anfer.ops import spelling
 from anfer.ops.python.definitions import Definition
 
 if TYPE_CHECKING:
-    from anfer.backend.module import Module
+    from anfer.backend.python.module import Module
 
 Operands = Sequence[Expression]
 Form = Callable[["Module", Apply, Operands], Expression]
