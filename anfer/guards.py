@@ -42,7 +42,7 @@ from anfer.ir import core
 from anfer.ir.graph import Graph, Imported
 from anfer.ir.primitive import primitive_for
 from anfer.ops.nests import instance_fields
-from anfer.ops.python.wrappers import Wrapping, kind_of_wrapper
+from anfer.ops.python.stdlib.wrappers import Wrapping, kind_of_wrapper
 
 # What one call has met so far: sizes by name or by expression, and objects by id and by `Ref`.
 Notes: TypeAlias = dict[Any, Any]

@@ -17,8 +17,8 @@ from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Value, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.source import Span
-from anfer.ops.python.strings import format_value
-from anfer.ops.python.unpacking import unpack
+from anfer.ops.python.builtins.strings import format_value
+from anfer.ops.python.protocols.unpacking import unpack
 
 # These share their place with an expression, but what they give is not its value.
 _STATEMENTS = frozenset({"make_cell", "cell_set", "store_global", "setitem", "delitem", "setattr", "delattr"})

@@ -29,7 +29,7 @@ from anfer.ir.graph import Constant, Graph, functions
 from anfer.isolation import Isolation
 from anfer.locks import computed_once
 from anfer.ops.python.library import MISSING
-from anfer.ops.python.truth import is_, is_not
+from anfer.ops.python.protocols.truth import is_, is_not
 from anfer.reopening import Reopening
 
 

@@ -21,7 +21,7 @@ from anfer.frontend.static.projects import Project, quietly
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant
-from anfer.ops.python.attributes import attribute
+from anfer.ops.python.objects.attributes import attribute
 from anfer.plugins import Plugin, described_by
 from anfer.subjects import Subject
 

@@ -15,7 +15,7 @@ from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Imported
 from anfer.ir.source import Source, Span
-from anfer.ops.python.definitions import reveal_type
+from anfer.ops.python.objects.definitions import reveal_type
 
 _LONGEST_TYPE = 2000
 

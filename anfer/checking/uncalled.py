@@ -25,7 +25,7 @@ from anfer.frontend.static.reporting_policy import CautiousEngine, has_shape
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Constant, Graph, Node
-from anfer.ops.python.classes import Class
+from anfer.ops.python.objects.classes import Class
 
 
 @define(eq=False)

@@ -13,7 +13,7 @@ from anfer.analysis.lattice.values import ANY, NONE, SCALAR_KINDS, Array, Many, 
 from anfer.frontend.lowering.scopes import TYPE_STATEMENT
 from anfer.frontend.static.files import File
 from anfer.ir.errors import AnferError
-from anfer.ops.python.definitions import last_name
+from anfer.ops.python.objects.definitions import last_name
 
 _SCALARS = {kind.__name__: Scalar(kind) for kind in SCALAR_KINDS}
 _WIDTHS = {"int": (8, 16, 32, 64), "uint": (8, 16, 32, 64), "float": (16, 32, 64), "complex": (64, 128)}

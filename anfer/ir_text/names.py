@@ -9,7 +9,7 @@ from typing import Any
 
 from anfer import ops
 from anfer.ir.primitive import BY_KEY, OPAQUE, Primitive
-from anfer.ops.python.attributes import FAMILIES
+from anfer.ops.python.objects.attributes import FAMILIES
 from anfer.ops.spelling import Function
 
 FORMAT = 1

@@ -16,7 +16,7 @@ from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive
 from anfer.ops import spelling
-from anfer.ops.python.generators import open_generator
+from anfer.ops.python.protocols.generators import open_generator
 
 # Regular expressions with a letter for each operand, as `_letter` gives it. `v` is any letter but `g`.
 _OPERANDS: dict[Primitive | str, str] = {

@@ -25,7 +25,7 @@ from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Sign
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir_text.names import FORMAT, written
 from anfer.ops.nests import instance_fields
-from anfer.ops.python.definitions import Definition
+from anfer.ops.python.objects.definitions import Definition
 
 _DEEPEST = 40  # Python's parser allows 100 levels, so deeper regions are printed at the top of their function
 _REGION_NAMES = {core.cond: ("then", "otherwise"), core.finally_: ("body", "cleanup")}

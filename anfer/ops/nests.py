@@ -28,7 +28,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import VIEW, Effects, never
 from anfer.ops.declare import helper, without_gradient
-from anfer.ops.python.mappings import backing_dict
+from anfer.ops.python.builtins.mappings import backing_dict
 
 _MOVES: dict[str, Any] = {"kind": "update", "splits": (), "inert": True}
 _HOLDS_BOTH = Effects(aliases=(0, 1))

@@ -44,6 +44,6 @@ class Helper:
 
 @frozen
 class Syntax:
-    """A form of its own, which the back end knows by this name. `anfer.ops.python.syntax` lists them."""
+    """A form of its own, which the back end knows by this name. `anfer.ops.python.protocols.syntax` lists them."""
 
     form: str

@@ -18,8 +18,8 @@ import anfer
 from anfer.analysis.lattice.order import includes
 from anfer.ir import Builder
 from anfer.ir.primitive import BY_KEY
-from anfer.ops.python.attributes import method
 from anfer.ops.python.library import declare_module
+from anfer.ops.python.objects.attributes import method
 from tests.python.spellings import respelled
 from tests.python.test_against_cpython import BUILTINS
 

@@ -20,8 +20,8 @@ from anfer.backend.python.lowering import Lowering, is_heavy, lowers
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Node
-from anfer.ops.python.definitions import define_class
-from anfer.ops.python.releasing import release
+from anfer.ops.python.objects.definitions import define_class
+from anfer.ops.python.protocols.releasing import release
 
 
 @lowers(core.make_cell)

@@ -28,7 +28,7 @@ from anfer.backend.python.lowering import Lowering, lowers
 from anfer.backend.python.usage import carried_parameters
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
-from anfer.ops.python.unpacking import unpack
+from anfer.ops.python.protocols.unpacking import unpack
 
 
 @lowers(core.return_)

@@ -16,7 +16,7 @@ from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant
 from anfer.ir.primitive import Primitive
 from anfer.ops import spelling
-from anfer.ops.python.definitions import Definition
+from anfer.ops.python.objects.definitions import Definition
 
 if TYPE_CHECKING:
     from anfer.backend.python.module import Module

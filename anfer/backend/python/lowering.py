@@ -34,7 +34,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Span
-from anfer.ops.python.generators import open_generator
+from anfer.ops.python.protocols.generators import open_generator
 
 if TYPE_CHECKING:
     from anfer.backend.python.module import Module

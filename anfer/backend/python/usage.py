@@ -5,7 +5,7 @@ from collections import defaultdict
 from anfer.analysis.heap.lifetimes import held_values
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.ops.python.generators import close_generator
+from anfer.ops.python.protocols.generators import close_generator
 
 # Applications whose result is one of their operands, with its position.
 IDENTITIES = {core.assume: 0, core.depend: 0, close_generator: 1, core.check_bound: 0}

@@ -21,10 +21,10 @@ from anfer.analysis.lattice.values import Opaque
 from anfer.analysis.machine import Machine
 from anfer.frontend.live.callees import callees_in
 from anfer.ir.graph import Constant, Graph
-from anfer.ops.python.classes import GENERATED, Class, Field
-from anfer.ops.python.constants import is_immutable
-from anfer.ops.python.data_model import DATA_DESCRIPTOR, DESCRIPTOR, NOTES, first_unmodelled
 from anfer.ops.python.library import MISSING
+from anfer.ops.python.objects.classes import GENERATED, Class, Field
+from anfer.ops.python.objects.constants import is_immutable
+from anfer.ops.python.objects.data_model import DATA_DESCRIPTOR, DESCRIPTOR, NOTES, first_unmodelled
 
 if TYPE_CHECKING:
     from anfer.frontend.live.objects import LiveWorld

@@ -24,7 +24,7 @@ from anfer.frontend.lowering.context import literal, token
 from anfer.frontend.modules import Module
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ops.python.library import MISSING
-from anfer.ops.python.syntax import import_
+from anfer.ops.python.protocols.syntax import import_
 
 
 @define(eq=False, repr=False)

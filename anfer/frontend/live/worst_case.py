@@ -13,7 +13,7 @@ from anfer.frontend.lowering.context import Context, Surroundings, literal
 from anfer.frontend.lowering.scopes import FunctionNode, outer_names
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph
-from anfer.ops.python import attributes
+from anfer.ops.python.objects import attributes
 
 _UNKNOWN = Constant(core.UNNAMED, ANY)
 

@@ -16,7 +16,8 @@ from anfer.frontend.static.unseen import run_unseen
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for
-from anfer.ops.python import attributes, spreading, syntax
+from anfer.ops.python.objects import attributes
+from anfer.ops.python.protocols import spreading, syntax
 
 # These take every item of a generator expression at once, so a list serves as well.
 _TAKE_ALL = frozenset(map(id, (sum, min, max, list, tuple, set, frozenset, sorted, dict, math.fsum, math.prod)))

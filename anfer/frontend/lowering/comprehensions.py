@@ -11,8 +11,8 @@ from anfer.frontend.lowering.expressions import call_builtin, lower, lowers, sto
 from anfer.frontend.lowering.scopes import bindings, target_names
 from anfer.ir import core
 from anfer.ir.graph import Node
-from anfer.ops.python import attributes
-from anfer.ops.python.subscripts import dict_setitem
+from anfer.ops.python.objects import attributes
+from anfer.ops.python.protocols.subscripts import dict_setitem
 
 
 def generate(cx: Context, node: Any, innermost: Callable[[], object], assigned: Sequence[str] = ()) -> None:

@@ -17,9 +17,9 @@ from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Source, Span
-from anfer.ops.python.data_model import mangled
 from anfer.ops.python.library import MISSING, library_value
-from anfer.ops.python.releasing import release
+from anfer.ops.python.objects.data_model import mangled
+from anfer.ops.python.protocols.releasing import release
 
 NO_VALUE = Constant(core.UNBOUND, UNBOUND)
 _new_span = tuple.__new__

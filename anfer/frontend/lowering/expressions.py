@@ -12,10 +12,12 @@ from anfer.frontend.lowering.context import Context, literal
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for
-from anfer.ops.python import attributes, generators, operators, spreading, strings, syntax, truth
+from anfer.ops.python.builtins import strings
 from anfer.ops.python.library import MISSING
-from anfer.ops.python.subscripts import getitem, make_slice, setitem
-from anfer.ops.python.unpacking import unpack
+from anfer.ops.python.objects import attributes
+from anfer.ops.python.protocols import generators, operators, spreading, syntax, truth
+from anfer.ops.python.protocols.subscripts import getitem, make_slice, setitem
+from anfer.ops.python.protocols.unpacking import unpack
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+",

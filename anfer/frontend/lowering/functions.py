@@ -16,8 +16,9 @@ from anfer.frontend.lowering.statements import block, leave
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node, Signature
 from anfer.ir.source import Span
-from anfer.ops.python import definitions, generators
-from anfer.ops.python.data_model import mangled
+from anfer.ops.python.objects import definitions
+from anfer.ops.python.objects.data_model import mangled
+from anfer.ops.python.protocols import generators
 
 Captures = Sequence[tuple[str, bool]]  # each name, and whether it is a cell
 

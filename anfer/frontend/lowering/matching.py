@@ -9,9 +9,10 @@ from anfer.frontend.lowering.expressions import call_builtin, lower
 from anfer.frontend.lowering.statements import block, lowers
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
-from anfer.ops.python import attributes, operators, truth
-from anfer.ops.python.subscripts import delitem, getitem
-from anfer.ops.python.unpacking import unpack
+from anfer.ops.python.objects import attributes
+from anfer.ops.python.protocols import operators, truth
+from anfer.ops.python.protocols.subscripts import delitem, getitem
+from anfer.ops.python.protocols.unpacking import unpack
 
 Test = Callable[[], Node]
 _MATCH_THEMSELVES = (bool, bytearray, bytes, dict, float, frozenset, int, list, set, str, tuple)

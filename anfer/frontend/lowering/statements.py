@@ -9,8 +9,9 @@ from anfer.frontend.lowering.expressions import SYMBOLS, argument, lower, store
 from anfer.frontend.lowering.scopes import TYPE_STATEMENT, bindings
 from anfer.ir import core
 from anfer.ir.graph import Graph, Node
-from anfer.ops.python import attributes, definitions, generators, operators, syntax
-from anfer.ops.python.subscripts import delitem, getitem, setitem
+from anfer.ops.python.objects import attributes, definitions
+from anfer.ops.python.protocols import generators, operators, syntax
+from anfer.ops.python.protocols.subscripts import delitem, getitem, setitem
 
 Rule = Callable[[Context, Any], None]
 RULES: dict[type, Rule] = {}

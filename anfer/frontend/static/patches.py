@@ -18,8 +18,8 @@ from anfer.analysis.lattice.values import ANY
 from anfer.analysis.machine import Machine
 from anfer.frontend.static.files import File
 from anfer.ir.graph import Constant, Imported
-from anfer.ops.python.definitions import last_name
 from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute, library_value
+from anfer.ops.python.objects.definitions import last_name
 
 MAY_PATCH = re.compile(
     r"(?<!self)\.__dict__(?:\[|\.update|\.setdefault| \|=)|vars\(\w+\)[\[.]|__builtins__|\bpatch[.(]"

@@ -40,8 +40,8 @@ from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant, Graph, Imported
 from anfer.ir.source import Source
 from anfer.ops.numpy.integers import confirm_small_integers
-from anfer.ops.python.definitions import DefinedClass, define_class
 from anfer.ops.python.library import ANY_NAME, MISSING, PythonWorld, fixed_attribute
+from anfer.ops.python.objects.definitions import DefinedClass, define_class
 
 _OBJECTS_STAY = "the program changes no object of a module"
 _WARNING_HOOKS = ("showwarning", "formatwarning")  # any arithmetic may call them

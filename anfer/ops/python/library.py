@@ -39,7 +39,7 @@ _CONSTANT_MODULES = frozenset({"numpy", "math", "cmath", "string", "anfer"})
 _CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, np.ufunc)
 _ATOMS = (types.UnionType, np.dtype, enum.Enum, type(None), type(...), type(NotImplemented))
 _LAZY = {
-    module: f"anfer.ops.python.{ours}"
+    module: f"anfer.ops.python.stdlib.{ours}"
     for ours, modules in {
         "collections": ("collections",),
         "copying": ("copy", "dataclasses"),

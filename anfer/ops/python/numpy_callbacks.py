@@ -15,9 +15,9 @@ from anfer.ops.declare import function, primitive
 from anfer.ops.numpy import files
 from anfer.ops.numpy.operands import Shape, as_array, as_axis, as_dtype, as_shape, broadcast, element, result
 from anfer.ops.originals import np
-from anfer.ops.python.callbacks import CONVERTING, call_repeatedly, may_call_methods
-from anfer.ops.python.iteration import collect, iterator
-from anfer.ops.python.unpacking import spread_items
+from anfer.ops.python.builtins.callbacks import CONVERTING, call_repeatedly, may_call_methods
+from anfer.ops.python.protocols.iteration import collect, iterator
+from anfer.ops.python.protocols.unpacking import spread_items
 from anfer.ops.spelling import Syntax
 
 

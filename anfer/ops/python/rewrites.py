@@ -8,8 +8,8 @@ from anfer.analysis.lattice.values import Items, Record, Value, is_constant, sca
 from anfer.ir import core
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
-from anfer.ops.python.attributes import attribute, field
-from anfer.ops.python.classes import make_record
+from anfer.ops.python.objects.attributes import attribute, field
+from anfer.ops.python.objects.classes import make_record
 from anfer.optimizer.dataflow.kinds import is_tuple
 from anfer.optimizer.editing import literal, make, without_assumptions
 from anfer.optimizer.library import LIBRARY

@@ -13,12 +13,12 @@ from anfer.autodiff.kinds import is_real
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, link_users
 from anfer.ir.primitive import Primitive
-from anfer.ops.python.attributes import method
-from anfer.ops.python.callbacks import Model, call_model, model_function
-from anfer.ops.python.folds import withdraw_map
-from anfer.ops.python.iteration import zip_
-from anfer.ops.python.iterators import mapped
-from anfer.ops.python.unpacking import unpack
+from anfer.ops.python.builtins.callbacks import Model, call_model, model_function
+from anfer.ops.python.builtins.folds import withdraw_map
+from anfer.ops.python.builtins.iterators import mapped
+from anfer.ops.python.objects.attributes import method
+from anfer.ops.python.protocols.iteration import zip_
+from anfer.ops.python.protocols.unpacking import unpack
 from anfer.ops.resumable.continuations import Continuations, can_split, to_plain_loop
 from anfer.ops.resumable.models import EAGER, GATHERING, LAZY, Consumer
 from anfer.ops.resumable.protocol import is_indexed, may_be_resumable, resumable, source, split_by_kind

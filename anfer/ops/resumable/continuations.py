@@ -13,9 +13,9 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result, link_users
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ir.source import Span
-from anfer.ops.python.generators import close_generator, open_generator, yield_value
-from anfer.ops.python.syntax import yield_from
-from anfer.ops.python.truth import is_
+from anfer.ops.python.protocols.generators import close_generator, open_generator, yield_value
+from anfer.ops.python.protocols.syntax import yield_from
+from anfer.ops.python.protocols.truth import is_
 from anfer.ops.resumable.protocol import advance, source
 from anfer.optimizer.cloning import clone
 

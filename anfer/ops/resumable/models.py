@@ -12,12 +12,12 @@ from attrs import Factory, frozen
 
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
-from anfer.ops.python.attributes import method
-from anfer.ops.python.callbacks import Model, each, generator_model
-from anfer.ops.python.folds import refuse_empty_reduce
-from anfer.ops.python.iterators import Emit, filtered, mapped
-from anfer.ops.python.truth import is_
-from anfer.ops.python.unpacking import unpack
+from anfer.ops.python.builtins.callbacks import Model, each, generator_model
+from anfer.ops.python.builtins.folds import refuse_empty_reduce
+from anfer.ops.python.builtins.iterators import Emit, filtered, mapped
+from anfer.ops.python.objects.attributes import method
+from anfer.ops.python.protocols.truth import is_
+from anfer.ops.python.protocols.unpacking import unpack
 from anfer.ops.resumable.protocol import advance, source
 
 Branch = Callable[..., Any]

@@ -1,0 +1,143 @@
+"""Methods of lists and tuples."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from anfer.analysis.core_rules import index_of, item_of
+from anfer.analysis.engine import Engine
+from anfer.analysis.frames import Step
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import as_many, join
+from anfer.analysis.lattice.values import FALSE, INT, NONE, Const, Items, Many, Value, members, size_of
+from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
+from anfer.ops.declare import method
+from anfer.ops.numpy.operands import as_size
+from anfer.ops.python.builtins.callbacks import consuming, may_call_methods
+from anfer.ops.python.builtins.combining import concatenation, equality
+from anfer.ops.python.builtins.iterators import may_not_iterate
+from anfer.ops.python.builtins.ordering import sorted_contents
+from anfer.ops.python.builtins.scalars import FLAT
+from anfer.ops.python.protocols.iteration import collect
+
+STORES = Effects(writes=(0,), aliases=EVERY)
+MOVES: dict[str, Any] = {"kind": "update", "effects": STORES, "inert": True}
+_LAST = Const(-1)
+
+
+def sequence_in(engine: Engine, value: Value) -> Items | Many:
+    contents = engine.load(value)
+    if not isinstance(contents, Items | Many):
+        raise Unknown("the contents of the container are not known")
+    return contents
+
+
+@method(list, "append", raises=never, **MOVES)
+def append(engine: Engine, items: Value, item: Value, /) -> Value:
+    engine.write(items, concatenation(list, sequence_in(engine, items), Items(list, (item,))))
+    return NONE
+
+
+@method(list, "extend", kind="update", effects=consuming(STORES), raises=may_not_iterate)
+def extend(engine: Engine, items: Value, iterable: Value, /) -> Step[Value]:
+    engine.expose(iterable)
+    more = yield from collect(engine, iterable)
+    engine.write(items, concatenation(list, sequence_in(engine, items), more))
+    return NONE
+
+
+@method(list, "insert", raises=lambda operands: not isinstance(size_of(operands[1]), int), **MOVES)
+def insert(engine: Engine, items: Value, index: Value, item: Value, /) -> Value:
+    contents, position = sequence_in(engine, items), as_size(index, "an index")
+    if isinstance(contents, Items) and isinstance(position, int):
+        engine.write(items, Items(list, (*contents.items[:position], item, *contents.items[position:])))
+    else:
+        many = as_many(contents)
+        engine.write(items, Many(list, join(many.item, item), many.length + 1))
+    return NONE
+
+
+def _without(contents: Items | Many, position: object) -> Value:
+    if isinstance(contents, Items) and isinstance(position, int):
+        return Items(list, contents.items[:position] + contents.items[position + 1 :])
+    many = as_many(contents)
+    return Many(list, many.item, many.length - 1)
+
+
+def _pop_may_fail(operands: Sequence[Value]) -> bool:
+    lengths = [as_many(x).length if isinstance(x, Items | Many) else 0 for x in members(operands[0])]
+    position = size_of(operands[1]) if len(operands) > 1 else -1
+    return not isinstance(position, int) or not all(sizes.less(max(position, -position - 1), n) for n in lengths)
+
+
+@method(list, "pop", raises=_pop_may_fail, **MOVES)
+def pop(engine: Engine, items: Value, index: Value = _LAST, /) -> Value:
+    contents = sequence_in(engine, items)
+    length = as_many(contents).length
+    if length == 0:
+        raise Fault(IndexError, "index", "pop() from an empty list")
+    item = item_of(contents, index)
+    engine.write(items, _without(contents, index_of(index, length, "list")))
+    return item
+
+
+def _matches(engine: Engine, items: Value, item: Value) -> Step[list[bool | None]]:
+    """Whether each item equals this one; a single None if they are not known one by one."""
+    engine.expose(items, item)
+    yield from may_call_methods(engine, [items, item], ("__eq__",))
+    contents = sequence_in(engine, items)
+    return [equality(each, item) for each in contents.items] if isinstance(contents, Items) else [None]
+
+
+def _first_match(engine: Engine, items: Value, item: Value) -> Step[int | None]:
+    for position, answer in enumerate((yield from _matches(engine, items, item))):
+        if answer is not False:
+            return position if answer else None
+    raise Fault(ValueError, "value", f"{describe(engine.export(item))} is not in the sequence")
+
+
+@method(list, "remove", kind="update", effects=Effects(writes=(0,)), raises=always)
+def remove(engine: Engine, items: Value, item: Value, /) -> Step[Value]:
+    position = yield from _first_match(engine, items, item)
+    engine.write(items, _without(sequence_in(engine, items), position))
+    return NONE
+
+
+def _index(engine: Engine, items: Value, item: Value, /, *bounds: Value) -> Step[Value]:
+    position = yield from _first_match(engine, items, item)
+    return INT if bounds or position is None else Const(position)
+
+
+def _count(engine: Engine, items: Value, item: Value, /) -> Step[Value]:
+    answers = yield from _matches(engine, items, item)
+    return INT if None in answers else Const(answers.count(True))
+
+
+for _owner in (list, tuple):
+    method(_owner, "index", kind="update", raises=always, gradient=FLAT)(_index)
+    method(_owner, "count", kind="update", raises=always, gradient=FLAT)(_count)
+
+
+@method(list, "reverse", raises=never, **MOVES)
+def reverse(engine: Engine, items: Value, /) -> Value:
+    contents = sequence_in(engine, items)
+    engine.write(items, contents.rebuild(contents.parts[::-1]))
+    return NONE
+
+
+@method(list, "clear", raises=never, **MOVES)
+def clear(engine: Engine, items: Value, /) -> Value:
+    engine.write(items, Items(list, ()))
+    return NONE
+
+
+@method(list, "copy", kind="update", effects=VIEW, inert=True, raises=never)
+def copy(engine: Engine, items: Value, /) -> Value:
+    return sequence_in(engine, items)
+
+
+@method(list, "sort", kind="update", effects=consuming(STORES), raises=always)
+def sort(engine: Engine, items: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Step[Value]:
+    engine.write(items, (yield from sorted_contents(engine, sequence_in(engine, items), key, reverse)))
+    return NONE

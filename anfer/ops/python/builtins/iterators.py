@@ -1,0 +1,92 @@
+"""`iter`, `next`, `map` and `filter`."""
+
+from collections.abc import Callable, Sequence
+
+from anfer.analysis.engine import Engine
+from anfer.analysis.frames import Step
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.values import (
+    NEVER,
+    NONE,
+    Array,
+    Const,
+    Items,
+    Many,
+    Opaque,
+    Record,
+    Table,
+    Value,
+    members,
+    scalar_kind,
+)
+from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.ir import Builder, core
+from anfer.ir.graph import Node
+from anfer.ir.primitive import EVERY, OPAQUE, Effects, always, register
+from anfer.ops.declare import function
+from anfer.ops.python.builtins.callbacks import each, each_row, generator_model, lazily
+from anfer.ops.python.library import position_of
+from anfer.ops.python.objects.attributes import special_method
+from anfer.ops.python.protocols.iteration import ITERATORS, elements, take, taken_so_far
+
+Emit = Callable[[Node], Node]
+WRAPS = Effects(aliases=EVERY)
+
+register(core.make_iterator, iter)
+
+
+@function(next, kind="update", effects=OPAQUE, raises=always)
+def next_(engine: Engine, source: Value, default: Value = NEVER, /) -> Step[Value]:
+    contents = engine.load(source)
+    if advance := special_method(engine, source, "__next__"):
+        if default is not NEVER:
+            raise Unknown("next() of the user's own iterator, with a default")
+        return (yield from engine.call_values(advance.type, source))
+    if isinstance(contents, Items | Many | Record | Table | Array) or scalar_kind(contents) or contents is NONE:
+        raise Fault(TypeError, "type", f"{describe(engine.export(source))} is not an iterator")
+    if type(contents) is not Opaque or contents.kind not in ITERATORS:
+        raise Unknown(f"next() of {describe(contents)}")
+    engine.expose(source)
+    found = elements(engine, (yield from take(engine, source)))
+    engine.heap.release(position_of(source))
+    if sizes.less(0, found.length):
+        if (
+            found.listed
+            and (count := taken_so_far(contents.fields[0])) is not None
+            and not getattr(source, "many", True)
+        ):
+            engine.write(source, Opaque(contents.kind, (Const(count + 1), *contents.fields[1:])))
+        return found.at(0)
+    if join(found.item, default) is NEVER:
+        raise Unknown("next() of an iterator that has no items")
+    return join(found.item, default)
+
+
+def may_not_iterate(operands: Sequence[Value]) -> bool:
+    return not all(type(x) in (Items, Many) or (type(x) is Array and x.shape) for v in operands for x in members(v))
+
+
+def _may_not_start(operands: Sequence[Value]) -> bool:
+    return may_not_iterate(operands[1:])
+
+
+@generator_model
+def mapped(builder: Builder, emit: Emit, function: Node, *iterables: Node) -> None:
+    each_row(builder, iterables, lambda *row: emit(builder.call(function, *row)))
+
+
+@generator_model
+def filtered(builder: Builder, emit: Emit, test: Node, iterable: Node) -> None:
+    each(builder, iterable, lambda item: builder.cond(builder.call(test, item), lambda: emit(item), lambda: None))
+
+
+@function(map, kind="update", splits=(), effects=WRAPS, raises=_may_not_start)
+def map_(engine: Engine, function: Value, first: Value, /, *others: Value) -> Value:
+    return lazily(engine, "map", mapped, function, first, *others)
+
+
+@function(filter, kind="update", effects=WRAPS, raises=_may_not_start)
+def filter_(engine: Engine, test: Value, iterable: Value, /) -> Value:
+    return lazily(engine, "filter", filtered, engine.constant(bool).type if test is NONE else test, iterable)

@@ -1,0 +1,285 @@
+"""Dicts and sets: their constructors and methods."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from anfer.analysis.core_rules import is_exact_key
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.frames import Step
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import as_many, join, join_all
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import (
+    ANY,
+    BOOL,
+    NEVER,
+    NONE,
+    Const,
+    Items,
+    Many,
+    Opaque,
+    Record,
+    Table,
+    Value,
+    members,
+    scalar_kind,
+    tuple_of,
+)
+from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.ir import core
+from anfer.ir.graph import Constant, Node
+from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
+from anfer.ops.declare import function, method
+from anfer.ops.python.builtins.callbacks import GATHERS, HASHING, READS, check_hashable, consuming, may_call_methods
+from anfer.ops.python.builtins.combining import merged
+from anfer.ops.python.builtins.containers import MOVES, STORES, sequence_in
+from anfer.ops.python.builtins.folds import item_nodes
+from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.iteration import collect
+from anfer.ops.python.protocols.subscripts import dict_getitem, lookup, missing_key, with_entry, without_entry
+from anfer.ops.python.protocols.unpacking import unpack
+
+_NO_ENTRIES, _NO_ITEMS = Record((), ()), tuple_of()
+
+
+def mapping_in(engine: Engine, value: Value) -> Record | Table:
+    contents = engine.load(value)
+    if not isinstance(contents, Record | Table):
+        raise Unknown("the contents of the dict are not known")
+    return contents
+
+
+def backing_dict(value: Value) -> Value:
+    """An object of a library's subclass of `dict` keeps its entries in a plain dict, which is its last field."""
+    wraps = type(value) is Opaque and isinstance(value.kind, type) and issubclass(value.kind, dict)
+    return value.parts[-1] if wraps else value
+
+
+def _key_may_not_hash(operands: Sequence[Value]) -> bool:
+    return not all(scalar_kind(key) or is_exact_key(key) for key in members(operands[1]))
+
+
+def entries_of(engine: Engine, source: Value) -> Step[Record | Table]:
+    """What `dict(source)` holds."""
+    options = [engine.load(backing_dict(option)) for option in members(source)]
+    if isinstance(whole := join_all(options), Record | Table):
+        return whole
+    if any(option is ANY or class_of(option) or isinstance(option, Record | Table) for option in options):
+        engine.escape(source)
+        return Table(ANY, ANY)
+    engine.expose(source)
+    pairs = yield from collect(engine, source)
+    entries: Any = _NO_ENTRIES if isinstance(pairs, Items) else Table(NEVER, NEVER)
+    for pair in pairs.parts:
+        if pair is not NEVER:
+            parts = yield from engine.apply_values(unpack, pair, Const(2))
+            key, value = parts.parts if isinstance(parts, Items) else (ANY, ANY)
+            yield from check_hashable(engine, key)
+            entries = with_entry(entries, key, value)
+    return entries  # type: ignore[no-any-return]
+
+
+def _keyword_entries(named: dict[str, Value]) -> Record:
+    return Record(tuple(map(Const, named)), tuple(named.values()))
+
+
+@function(dict, kind="expand", effects=GATHERS, raises=always)
+def dict_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    sources, values = args[: len(args) - len(keywords)], args[len(args) - len(keywords) :]
+    if len(sources) > 1:
+        raise Fault(TypeError, "arity", "dict() takes at most one positional argument")
+    flat = (yield from _entry_nodes(engine, sources[0])) if sources else []
+    if flat is not None:
+        flat += [node for name, value in zip(keywords, values) for node in (Constant(name, Const(name)), value)]
+        return (yield from engine.apply(core.make_dict, flat))
+    entries = yield from engine.aside(entries_of(engine, sources[0].type))
+    contents = merged(entries, _keyword_entries({name: value.type for name, value in zip(keywords, values)}))
+    return engine.keep(dict_, args, engine.materialise(contents), keywords)
+
+
+def _entry_nodes(engine: Engine, source: Node) -> Step[list[Node] | None]:
+    """Keys and values in turn, if they can be had one by one."""
+    contents = engine.load(source.type)
+    if isinstance(contents, Table) or (nodes := (yield from item_nodes(engine, source))) is None:
+        return None
+    flat = []
+    for node in nodes:
+        if isinstance(contents, Record):
+            flat += [node, (yield from engine.apply(dict_getitem, [source, node]))]
+            continue
+        pair = yield from engine.apply(unpack, [node, engine.constant(2)])
+        for i in range(2):
+            flat.append((yield from engine.apply(core.tuple_getitem, [pair, engine.constant(i)])))
+    return flat
+
+
+@method(dict, "get", kind="update", splits=(0, 1), effects=Effects(aliases=EVERY), raises=_key_may_not_hash)
+def get(engine: Engine, mapping: Value, key: Value, default: Value = NONE, /) -> Step[Value]:
+    yield from check_hashable(engine, key)
+    value, may_miss = lookup(mapping_in(engine, mapping), key)
+    return join(value, default) if may_miss else value
+
+
+@method(dict, "setdefault", kind="update", effects=STORES, raises=_key_may_not_hash)
+def setdefault(engine: Engine, mapping: Value, key: Value, default: Value = NONE, /) -> Step[Value]:
+    yield from check_hashable(engine, key)
+    contents = mapping_in(engine, mapping)
+    value, may_miss = lookup(contents, key)
+    if may_miss:
+        value = join(value, default)
+        engine.write(mapping, with_entry(contents, key, value))
+    return value
+
+
+def _pop_may_fail(operands: Sequence[Value]) -> bool:
+    return _key_may_not_hash(operands) if len(operands) > 2 else dict_getitem.raises(operands)
+
+
+@method(dict, "pop", kind="update", effects=STORES, raises=_pop_may_fail)
+def pop(engine: Engine, mapping: Value, key: Value, default: Value = NEVER, /) -> Step[Value]:
+    yield from may_call_methods(engine, [key], HASHING)  # an empty dict does not hash the key
+    contents = mapping_in(engine, mapping)
+    value, may_miss = lookup(contents, key)
+    if value is NEVER and default is NEVER:
+        raise missing_key(contents, key) if is_exact_key(key) else Unknown("no key of the dict is known to match")
+    engine.write(mapping, without_entry(contents, key))
+    return join(value, default) if may_miss else value
+
+
+@method(dict, "popitem", raises=lambda operands: not getattr(operands[0], "keys", None), **MOVES)
+def popitem(engine: Engine, mapping: Value, /) -> Value:
+    return pop_entry(engine, mapping, -1)
+
+
+def pop_entry(engine: Engine, mapping: Value, position: int) -> Value:
+    contents = mapping_in(engine, mapping)
+    if contents is _NO_ENTRIES:
+        raise Fault(KeyError, "key", "popitem() from an empty dict")
+    if isinstance(contents, Record):
+        engine.write(mapping, without_entry(contents, contents.keys[position]))
+        return tuple_of(contents.keys[position], contents.values[position])
+    if NEVER in contents.parts:
+        raise Unknown("the dict has no entry yet")
+    return tuple_of(*contents.parts)
+
+
+@method(dict, "update", kind="update", effects=consuming(STORES), raises=always)
+def update(engine: Engine, mapping: Value, other: Value = _NO_ENTRIES, /, **named: Value) -> Step[Value]:
+    entries = yield from entries_of(engine, other)
+    for more in (entries, _keyword_entries(named)):
+        engine.write(mapping, merged(mapping_in(engine, mapping), more))
+    return NONE
+
+
+@method(dict, "copy", kind="update", effects=VIEW, inert=True, raises=never)
+def copy(engine: Engine, mapping: Value, /) -> Value:
+    return mapping_in(engine, mapping)
+
+
+@function(dict.fromkeys, path="builtins:dict.fromkeys", kind="update", effects=GATHERS, raises=always)
+def fromkeys(engine: Engine, iterable: Value, value: Value = NONE, /) -> Step[Value]:
+    keys = yield from collect(engine, iterable)
+    key = yield from hashed_items(engine, keys)
+    if isinstance(keys, Items) and all(map(is_exact_key, keys.items)):
+        distinct = tuple(dict.fromkeys(keys.items))
+        return Record(distinct, (value,) * len(distinct))
+    return Table(key, value)
+
+
+@method(dict, "clear", raises=never, **MOVES)
+def clear(engine: Engine, mapping: Value, /) -> Value:
+    engine.write(mapping, _NO_ENTRIES)
+    return NONE
+
+
+# A set is always a `Many`, since its order is not known.
+
+
+def hashed_items(engine: Engine, *iterables: Value) -> Step[Value]:
+    """Any item of the iterables, each of which is hashed."""
+    engine.expose(*iterables)
+    found = []
+    for iterable in iterables:
+        items = as_many((yield from collect(engine, iterable)))
+        certain = sizes.less(0, items.length)
+        yield from check_hashable(engine, items.item) if certain else may_call_methods(engine, [items], HASHING)
+        found.append(items.item)
+    return join_all(found)
+
+
+def _item_of_set(engine: Engine, value: Value) -> Value:
+    return as_many(sequence_in(engine, value)).item
+
+
+def _declare_set(kind: type) -> None:
+    @function(kind, kind="update", effects=GATHERS, raises=lambda operands: bool(operands))
+    def make(engine: Engine, iterable: Value = _NO_ITEMS, /) -> Step[Value]:
+        source = engine.load(iterable)
+        exact = isinstance(source, Items) and not class_of(source) and all(map(is_exact_key, source.items))
+        length = len(set(source.parts)) if exact else UNKNOWN
+        if type(source) is Const and type(source.value) is str:
+            length = len(set(source.value))
+        return Many(kind, (yield from hashed_items(engine, iterable)), length)
+
+    def combined(engine: Engine, items: Value, /, *others: Value) -> Step[Value]:
+        # Of two equal items, such as 1 and 1.0, even an intersection may keep either.
+        return Many(kind, (yield from hashed_items(engine, items, *others)))
+
+    def difference(engine: Engine, items: Value, /, *others: Value) -> Step[Value]:
+        yield from hashed_items(engine, items, *others)
+        return Many(kind, _item_of_set(engine, items))
+
+    def compared(engine: Engine, items: Value, other: Value, /) -> Step[Value]:
+        yield from hashed_items(engine, items, other)
+        return BOOL
+
+    for name in ("union", "intersection", "symmetric_difference", "difference", "copy"):
+        rule = difference if name in ("difference", "copy") else combined
+        method(kind, name, kind="update", effects=GATHERS, raises=always)(rule)
+    for name in ("issubset", "issuperset", "isdisjoint"):
+        method(kind, name, kind="update", effects=READS, raises=always)(compared)
+
+
+_declare_set(set)
+_declare_set(frozenset)
+
+
+@method(set, "add", kind="update", effects=STORES, raises=_key_may_not_hash)
+def add(engine: Engine, items: Value, item: Value, /) -> Step[Value]:
+    yield from check_hashable(engine, item)
+    engine.write(items, Many(set, join(_item_of_set(engine, items), item)))
+    return NONE
+
+
+def _discard(engine: Engine, items: Value, item: Value, /) -> Step[Value]:
+    yield from may_call_methods(engine, [item], HASHING)
+    engine.write(items, Many(set, _item_of_set(engine, items)))
+    return NONE
+
+
+def _update_set(engine: Engine, items: Value, /, *others: Value) -> Step[Value]:
+    engine.write(items, Many(set, (yield from hashed_items(engine, items, *others))))
+    return NONE
+
+
+method(set, "discard", kind="update", effects=STORES, raises=_key_may_not_hash)(_discard)
+method(set, "remove", kind="update", effects=STORES, raises=always)(_discard)
+for _name in ("update", "intersection_update", "difference_update", "symmetric_difference_update"):
+    method(set, _name, kind="update", effects=consuming(STORES), raises=always)(_update_set)
+
+
+@method(set, "pop", raises=always, **MOVES)
+def pop_member(engine: Engine, items: Value, /) -> Value:
+    contents = as_many(sequence_in(engine, items))
+    if contents.length == 0:
+        raise Fault(KeyError, "key", "pop() from an empty set")
+    if contents.item is NEVER:
+        raise Unknown("the set has no item yet")
+    engine.write(items, Many(set, contents.item, contents.length - 1))
+    return contents.item
+
+
+@method(set, "clear", raises=never, **MOVES)
+def clear_set(engine: Engine, items: Value, /) -> Value:
+    engine.write(items, Many(set, NEVER, 0))
+    return NONE

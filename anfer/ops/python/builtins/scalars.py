@@ -1,0 +1,238 @@
+"""The builtins that make or take numbers, and `len`."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from anfer.analysis import rules
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.frames import Step
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Function
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
+    ANY,
+    COMPLEX,
+    FALSE,
+    FLOAT,
+    INT,
+    NONE,
+    STR,
+    Array,
+    Const,
+    Items,
+    Many,
+    Opaque,
+    Record,
+    Symbolic,
+    Table,
+    Value,
+    boolean,
+    integer,
+    members,
+    scalar_kind,
+    size_of,
+)
+from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.ir import core
+from anfer.ir.graph import Node
+from anfer.ir.primitive import BY_KEY, WORLD, Primitive, always, never
+from anfer.ops.declare import Gradient, differentiates, function, method, primitive
+from anfer.ops.numpy.operands import may_be_any_object
+from anfer.ops.numpy.operators import array_operator
+from anfer.ops.numpy.subscripts import range_length
+from anfer.ops.python.builtins.callbacks import CONVERTING, check_hashable, honours
+from anfer.ops.python.evaluation import are_small, evaluate, unless_folded, unless_real
+from anfer.ops.python.objects.attributes import special_method
+from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.iteration import ITEMS, ITERATORS, KEYS, VALUES, elements
+from anfer.ops.python.protocols.operators import BINARY
+from anfer.ops.spelling import Function as Call
+
+FLAT = Gradient(constant=True)
+
+
+def folding(run: Callable[..., Any], result: Value, grows: bool = False) -> Callable[..., Value]:
+    """The rule of a function with one type of result. `grows` says that a large integer makes it costly."""
+
+    def rule(*operands: Value, **named: Value) -> Value:
+        if grows and not are_small(*operands, *named.values()):
+            return result
+        return evaluate(f"{run.__name__}()", run, operands, named) or result
+
+    return rule
+
+
+def declare_folding(run: Any, result: Value, grows: bool = False, **fields: Any) -> Primitive:
+    fields = {"raises": unless_folded, **fields}
+    return honours(function(run, **fields)(folding(run, result, grows)), CONVERTING)
+
+
+def _as_python(value: Value) -> Value:
+    return value.known if type(value) is Array and value.known is not None else value
+
+
+def _is_integer(operands: Sequence[Value]) -> bool:
+    return len(operands) == 1 and size_of(operands[0]) is not None
+
+
+@function(int, raises=lambda operands: not _is_integer(operands) and unless_folded(operands), gradient=FLAT)
+def int_(*operands: Value, **named: Value) -> Value:
+    if not named and len(operands) == 1 and (size := size_of(operands[0])) is not None:
+        return integer(size)
+    return evaluate("int()", int, [*map(_as_python, operands)], named) or INT
+
+
+@function(float, raises=unless_real)
+def float_(x: Value = FALSE, /) -> Value:
+    return evaluate("float()", float, [_as_python(x)]) or FLOAT
+
+
+@differentiates(float_, broadcasts=True)
+def _(g: Any, out: Any, x: Any) -> Any:
+    return g
+
+
+honours(int_, CONVERTING)
+honours(float_, CONVERTING)
+declare_folding(complex, COMPLEX)
+declare_folding(ord, INT)
+for _text in (chr, bin, hex, oct):
+    declare_folding(_text, STR)
+for _owner, _name, _result in [
+    (int, "bit_length", INT),
+    (int, "bit_count", INT),
+    (float, "is_integer", boolean(None)),
+    (float, "hex", STR),
+    (complex, "conjugate", COMPLEX),
+]:
+    method(_owner, _name, raises=never)(folding(getattr(_owner, _name), _result))
+
+
+@function(bool, kind="update", raises=lambda operands: bool(operands) and core.truth.raises(operands), gradient=FLAT)
+def bool_(engine: Engine, x: Value = FALSE, /) -> Step[Value]:
+    return boolean((yield from engine.truth(x)))
+
+
+def _by_special_method(
+    op: Primitive, name: str, engine: Engine, args: Sequence[Node], keywords: Keywords
+) -> Step[Node]:
+    if args and not keywords and (found := special_method(engine, args[0].type, name)):
+        return (yield from engine.call(found, args))
+    value, _ = rules.infer(op, [engine.export(arg.type) for arg in args], keywords)
+    if value is ANY:
+        raise Unknown(f"{op.name}() of an object")
+    return engine.keep(op, args, value, keywords)
+
+
+def _abs_may_fail(operands: Sequence[Value]) -> bool:
+    return not all(type(x) is Array or scalar_kind(x) in (bool, int, float) for x in members(operands[0]))
+
+
+@function(abs, name="absolute", raises=_abs_may_fail, gradient=BY_KEY["numpy.absolute"].gradient)
+def abs_(x: Value, /) -> Value:
+    if type(x) is Array:
+        return array_operator("abs", x)
+    if type(x) is Symbolic:
+        return integer(sizes.maximum(x.size, -x.size))
+    kind = scalar_kind(x)
+    return evaluate("abs()", abs, [x]) or (INT if kind in (bool, int) else FLOAT if kind else ANY)
+
+
+@function(round, raises=unless_folded, gradient=FLAT)
+def round_(number: Value, ndigits: Value = NONE) -> Value:
+    if are_small(ndigits) and (folded := evaluate("round()", round, [number, ndigits])):
+        return folded
+    if ndigits is ANY or may_be_any_object(number) or not (type(number) is Array or scalar_kind(number)):
+        return ANY
+    if ndigits is NONE:
+        return INT if (size := size_of(number)) is None else integer(size)
+    if isinstance(number, Array):
+        return Array(number.dtype, (), True)
+    return FLOAT if scalar_kind(number) is float else INT
+
+
+abs_.expand = functools.partial(_by_special_method, abs_, "__abs__")
+round_.expand = functools.partial(_by_special_method, round_, "__round__")
+
+
+@function(pow, kind="expand", splits=(), raises=always)
+def pow_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    types = [arg.type for arg in args]
+    if len(args) == 2 and not keywords:
+        return (yield from engine.apply(BINARY["**"], args))
+    if keywords or not all(scalar_kind(value) in (bool, int) for value in types):
+        raise Unknown("this form of pow() is not modelled")
+    return engine.emit(pow_, args, evaluate("pow()", pow, types) or INT)
+
+
+@function(divmod, kind="expand", splits=(), raises=always)
+def divmod_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    numbers = [x for arg in args for x in members(arg.type)]
+    if len(args) != 2 or not all(type(x) is Array or scalar_kind(x) in (bool, int, float) for x in numbers):
+        raise Unknown("divmod() of these operands")
+    quotient = yield from engine.apply(BINARY["//"], args)
+    remainder = yield from engine.apply(BINARY["%"], args)
+    return (yield from engine.apply(core.make_tuple, [quotient, remainder]))
+
+
+def _length(value: Value) -> Size:
+    match value:
+        case Array(_, shape) if shape != () or may_be_any_object(value):
+            return shape[0] if shape else UNKNOWN
+        case Items(_, items) | Record(items) | Const(str(items) | bytes(items)):
+            return len(items)
+        case Many(_, _, length):
+            return length
+        case Opaque(kind, fields) if kind is range:
+            return range_length(*[UNKNOWN if (size := size_of(bound)) is None else size for bound in fields])
+    number = scalar_kind(value) in (bool, int, float, complex) or type(value) is Array
+    if number or value is NONE or isinstance(value, Function) or (type(value) is Opaque and value.kind in ITERATORS):
+        raise Fault(TypeError, "none" if value is NONE else "type", f"{describe(value)} has no length")
+    return UNKNOWN
+
+
+def _may_lack_length(operands: Sequence[Value]) -> bool:
+    return not all(
+        isinstance(x, Items | Many | Record | Table) or scalar_kind(x) is str or (type(x) is Array and x.shape)
+        for x in members(operands[0])
+    )
+
+
+@function(len, raises=_may_lack_length, gradient=FLAT)
+def len_(obj: Value, /) -> Value:
+    return integer(_length(obj))
+
+
+@primitive("len", "container_len", len, Call("builtins", "len"), kind="update", inert=True, raises=never, gradient=FLAT)
+def _container_length(engine: Engine, container: Value, /) -> Value:
+    """The length of a builtin container, which does not look at the items."""
+    return integer(elements(engine, container).length)
+
+
+@len_.expands
+def _(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    if len(args) != 1 or keywords:
+        raise Fault(TypeError, "arity", "len() takes one argument")
+    owner = args[0].type
+    contents = engine.load(owner)
+    if found := special_method(engine, owner, "__len__"):
+        size = size_of((yield from engine.call_values(found.type, owner)))
+        return engine.keep(len_, args, integer(UNKNOWN if size is None else size))
+    if isinstance(contents, Items | Many | Record | Table) or getattr(contents, "kind", None) in (KEYS, VALUES, ITEMS):
+        return (yield from engine.apply(_container_length, args))
+    if cls := class_of(contents):
+        raise Fault(TypeError, "type", f"{cls.name} has no length")
+    return engine.keep(len_, args, integer(_length(contents)))
+
+
+@function(id, kind="update", splits=(), effects=WORLD, raises=never, gradient=FLAT)
+def id_(engine: Engine, obj: Value, /) -> Value:
+    return INT
+
+
+@function(hash, kind="update", raises=always, gradient=FLAT)
+def hash_(engine: Engine, obj: Value, /) -> Step[Value]:
+    yield from check_hashable(engine, obj)
+    return INT

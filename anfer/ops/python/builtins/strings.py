@@ -1,0 +1,231 @@
+"""Strings and formatting."""
+
+import functools
+import operator
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.frames import Step
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import (
+    ANY,
+    BOOL,
+    INT,
+    NONE,
+    STR,
+    Array,
+    Const,
+    Instance,
+    Items,
+    Many,
+    NotConstant,
+    Record,
+    Scalar,
+    Table,
+    Value,
+    inside,
+    members,
+    scalar_kind,
+    tuple_of,
+)
+from anfer.analysis.reporting.faults import Fault
+from anfer.ir.primitive import PURE, WORLD, Effects, always, never
+from anfer.ops.declare import function, method, primitive
+from anfer.ops.python.builtins.callbacks import CONVERTING, READS, SHOWING, honours, may_call_methods
+from anfer.ops.python.builtins.scalars import FLAT, folding
+from anfer.ops.python.evaluation import are_small, evaluate, is_data, sample_of, unless_folded, value_of
+from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.iteration import collect
+from anfer.ops.spelling import Operator, Syntax
+
+EMPTY = Const("")
+_WIDE = re.compile(r"\d{4}")  # a width or a precision that would make a long string
+_CONVERSIONS = {"r": repr, "s": str, "a": ascii}
+_BAD_FORMAT = (TypeError, ValueError, KeyError)
+
+
+def _showing(types: Sequence[Value], keywords: Keywords) -> Effects:
+    """The text of an array depends on NumPy's print options."""
+    return WORLD if any(type(part) is Array and not part.scalar for value in types for part in inside(value)) else PURE
+
+
+def _may_not_show(operands: Sequence[Value]) -> bool:
+    """Python refuses to write out a very long `int`."""
+    return any(part is ANY or part is INT or type(part) is Instance for value in operands for part in inside(value))
+
+
+_TEXT: dict[str, Any] = {"effects": _showing, "gradient": FLAT}
+
+
+def _text_of(value: Value) -> str | None:
+    return value.value if type(value) is Const and type(value.value) is str else None
+
+
+def _format(value: object, conversion: str, spec: str) -> str:
+    return format(_CONVERSIONS[conversion](value) if conversion else value, spec)
+
+
+def _formatted(value: Value, conversion: str, spec: Value) -> Value:
+    text = _text_of(spec)
+    if text is None or _WIDE.search(text) or not (text or is_data(value)):
+        return STR
+    several = isinstance(value, Items | Many | Record | Table) or (type(value) is Array and value.shape)
+    if text and not conversion and ((several and not class_of(value)) or value is NONE):
+        problem = f"the format {text!r} does not apply to {describe(value)}"
+        raise Fault(TypeError, "none" if value is NONE else "type", problem)
+    run = functools.partial(_format, conversion=conversion, spec=text)
+    return evaluate("formatting", run, [value], by_class=_BAD_FORMAT) or STR
+
+
+def _format_may_fail(operands: Sequence[Value]) -> bool:
+    value, spec = operands[0], _text_of(operands[-1])
+    if spec == "":
+        return _may_not_show([value])
+    return spec is None or bool(_WIDE.search(spec)) or not (scalar_kind(value) in (float, str) or is_data(value))
+
+
+@primitive("format", "format_value", _format, Syntax("format"), raises=_format_may_fail, **_TEXT)
+def format_value(value: Value, conversion: Const, spec: Value) -> Value:
+    return _formatted(value, conversion.value, spec)
+
+
+@function(format, raises=always, **_TEXT)
+def format_(value: Value, format_spec: Value = EMPTY, /) -> Value:
+    return _formatted(value, "", format_spec)
+
+
+@primitive(
+    "join_strings",
+    "join_strings",
+    lambda *parts: "".join(parts),
+    Syntax("join_strings"),
+    kind="update",
+    splits=(),
+    raises=never,
+    gradient=FLAT,
+)
+def join_strings(engine: Engine, *parts: Value) -> Value:
+    texts = [text for text in map(_text_of, parts) if text is not None]
+    return value_of("".join(texts)) if len(texts) == len(parts) else STR
+
+
+def _declare_conversion(run: Any) -> None:
+    @function(run, raises=lambda operands: len(operands) > 1 or _may_not_show(operands), **_TEXT)
+    def conversion(*operands: Value, **named: Value) -> Value:
+        folds = is_data(*operands, *named.values())
+        return (folds and evaluate(f"{run.__name__}()", run, operands, named)) or STR
+
+    honours(conversion, SHOWING)
+
+
+for _conversion in _CONVERSIONS.values():
+    _declare_conversion(_conversion)
+
+
+def _or_any_number(value: Value) -> Value:
+    """Every `%` code takes an `int`, so one can stand for a value that has no sample."""
+    try:
+        sample_of(value)
+    except NotConstant:
+        return INT
+    return value
+
+
+@primitive("remainder", "str.__mod__", operator.mod, Operator("%"), raises=always, **_TEXT)
+def percent(template: Value, values: Value) -> Value:
+    text = _text_of(template)
+    if text is None or re.search(r"%[^a-zA-Z%]*\d{4}", text) or ("*" in text and not are_small(values)):
+        return STR
+    if (type(values) is Items and values.kind is tuple) or type(values) is Record:
+        values = values.map(_or_any_number)
+    return evaluate("% formatting", operator.mod, [template, values], by_class=_BAD_FORMAT) or STR
+
+
+def _check_field(value: Value, conversion: str, spec: str) -> Value:
+    """An error only if no member of the value can be formatted."""
+    texts, faults = [], []
+    for option in members(value):
+        try:
+            texts.append(_formatted(option, conversion, Const(spec)))
+        except Fault as fault:
+            faults.append(fault)
+    if faults and not texts:
+        raise faults[0]
+    return join_all(texts)
+
+
+@method(str, "format", kind="update", raises=always, **_TEXT)
+def str_format(engine: Engine, template: Value, /, *args: Value, **named: Value) -> Step[Value]:
+    from string import Formatter  # it is slow to import
+
+    operands = [*args, *named.values()]
+    engine.expose(*operands)
+    text = _text_of(template)
+    try:
+        fields = list(Formatter().parse(text or ""))
+    except ValueError as error:
+        raise Fault(ValueError, "value", f"the format string is not valid: {error}") from None
+    if any(
+        name and ("." in name or "[" in name) for _, name, _, _ in fields
+    ):  # it may call a property or `__getitem__`
+        engine.escape(*[value for value in operands if type(engine.load(value)) is Instance])
+    yield from may_call_methods(engine, operands, SHOWING)
+    pieces: list[Value] = [STR] if text is None else []
+    unnumbered = 0
+    for literal, name, spec, conversion in fields:
+        pieces.append(Const(literal))
+        if name is None or spec is None:
+            continue
+        if "{" in spec or "." in name or "[" in name or (conversion or "s") not in _CONVERSIONS:
+            return STR
+        if name == "":
+            name, unnumbered = str(unnumbered), unnumbered + 1
+        if name.isdecimal() and int(name) >= len(args):
+            raise Fault(IndexError, "index", f"the format string needs more than {len(args)} arguments")
+        if not name.isdecimal() and name not in named:
+            raise Fault(KeyError, "key", f"the format string needs the argument {name!r}")
+        value = args[int(name)] if name.isdecimal() else named[name]
+        pieces.append(_check_field(engine.export(value), conversion or "", spec))
+    texts = [piece for piece in map(_text_of, pieces) if piece is not None]
+    return value_of("".join(texts)) if len(texts) == len(pieces) else STR
+
+
+honours(format_value, SHOWING)
+honours(format_, SHOWING)
+honours(percent, (*SHOWING, *CONVERTING))
+
+
+@method(str, "join", kind="update", effects=READS, raises=always)
+def join(engine: Engine, separator: Value, iterable: Value, /) -> Step[Value]:
+    items = engine.export((yield from collect(engine, iterable)))
+    certain = items.parts if isinstance(items, Items) else ()
+    for item in certain:
+        if all(type(x) is Array or x is NONE or scalar_kind(x) not in (str, None) for x in members(item)):
+            raise Fault(TypeError, "type", f"join() takes strings, not {describe(item)}")
+    return (is_data(separator, items) and evaluate("join()", str.join, [separator, items])) or STR
+
+
+_METHODS: dict[Value, str] = {
+    STR: "capitalize casefold lower upper swapcase title strip lstrip rstrip removeprefix removesuffix replace "
+    "center ljust rjust zfill expandtabs translate",
+    INT: "count find rfind index rindex",
+    BOOL: "startswith endswith isalnum isalpha isascii isdecimal isdigit isidentifier islower isnumeric isprintable "
+    "isspace istitle isupper",
+    Many(list, STR): "split rsplit splitlines",
+    tuple_of(STR, STR, STR): "partition rpartition",
+    Scalar(bytes): "encode",
+}
+
+
+def _method_may_fail(operands: Sequence[Value]) -> bool:
+    return unless_folded(operands) and list(operands) != [STR]
+
+
+for _result, _names in _METHODS.items():
+    for _name in _names.split():
+        _rule = folding(getattr(str, _name), _result, grows=True)
+        honours(method(str, _name, raises=always if _name == "encode" else _method_may_fail)(_rule), CONVERTING)
+method(bytes, "decode", raises=always)(folding(bytes.decode, STR))

@@ -1,0 +1,80 @@
+"""What it takes to assign or delete an attribute, and what that does beyond the one field."""
+
+import dataclasses
+
+from anfer.analysis.engine import Engine
+from anfer.analysis.frames import Restart
+from anfer.analysis.heap.path_facts import Lens
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import (
+    ANY,
+    Array,
+    Const,
+    Value,
+    members,
+)
+from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.ir.graph import Node
+from anfer.ir.primitive import BY_KEY
+from anfer.ops.numpy.operands import as_sizes
+from anfer.ops.python.library import real_class
+from anfer.ops.python.objects.classes import Class, defines_any
+from anfer.ops.python.objects.constants import note_assignment
+from anfer.ops.python.objects.data_model import DESCRIPTOR, first_unmodelled, is_special
+
+
+def check_storable(engine: Engine, cls: Class, name: str) -> None:
+    """Go on only if assigning or deleting the attribute comes to a field."""
+    found = cls.find(engine, name)
+    if is_special(name) or (found and any(map(_may_intercept, members(found.type)))):
+        raise Unknown(f"{name} may not be a plain field")
+    if not cls.has_dict and (found or not cls.stores(name)):
+        raise Fault(AttributeError, "attribute", f"{name!r} is not among the __slots__ of {cls.name}")
+
+
+def _may_intercept(member: Value) -> bool:
+    return member is ANY or real_class(member) is property
+
+
+def check_not_frozen(cls: Class, name: str) -> None:
+    """A subclass of a frozen dataclass may have further attributes."""
+    if cls.is_known and any(each.is_frozen and (each is cls or name in (each.field_names or ())) for each in cls.mro):
+        problem = f"{cls.name} is frozen, so {name!r} cannot be changed"
+        raise Fault(dataclasses.FrozenInstanceError, "attribute", problem)
+
+
+def stays_modelled(engine: Engine, cls: Class, name: str, value: Value) -> bool:
+    """Whether the class can be followed once it has this member."""
+    unusual = first_unmodelled([name], cls.is_tuple) or defines_any(engine, value, DESCRIPTOR)
+    return cls.is_known and not (unusual or name in cls.stored or name in (cls.abstract or ()))
+
+
+def abandon_function(function: Closure) -> None:
+    if not function.graph.abandoned:
+        function.graph.abandoned = True
+        raise Restart
+
+
+def change_unseen(engine: Engine, owner: Node, name: str) -> None:
+    """An unknown object may be a member of an enumeration. Unless it is a method's `self`, it may be a class too."""
+    if owner.type is ANY or type(owner.type) is Const:
+        note_assignment(engine, name)
+    engine.assign_blindly(owner, name)
+
+
+def reshape_in_place(engine: Engine, array: Array, shape: Value, same_size: bool) -> Value:
+    reshape = BY_KEY["numpy.reshape"].infer
+    assert reshape is not None
+    if same_size:
+        new = join_all(reshape(array, option) for option in members(shape))
+    else:
+        new = Array(array.dtype, as_sizes(shape))
+    for option in members(new):
+        blur(engine, array, option)  # type: ignore[arg-type]
+    return new
+
+
+def blur(engine: Engine, old: Array, new: Array) -> None:
+    engine.events += 1
+    engine.store.lens = (engine.store.lens or Lens()).reshaping(old, new)

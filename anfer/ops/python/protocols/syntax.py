@@ -1,0 +1,122 @@
+"""Python's remaining forms: calls of objects, starred arguments, `with`, `super`, imports and `yield from`.
+
+Besides the core primitives, a back end must know these `Syntax` forms:
+
+    getitem (x, index)          setitem (x, index, value)       delitem (x, index)      slice (start, stop, step)
+    set_attribute (x, value) and delete_attribute (x), with the name after the first dot of the primitive's key
+    call (callee, *args)        new_object (class)              unpack (iterable, before[, after])
+    call_spread (callee, *args), where `keywords` has "", "*", "**" or a name for every argument
+    list_spread (*items) and dict_spread (key, value, ...), marked in the same way; a "**" entry has one operand
+    make_set (*items)           format (value, conversion, spec)                        join_strings (*parts)
+    import (namespace, name, level), whose value is the module of that full name
+    open_generator (), which is nothing         close_generator (nothing, value), which is the value
+    yield (nothing, value)                      yield_from (nothing, iterable)
+"""
+
+from collections.abc import Sequence
+
+from anfer.analysis.core_rules import dict_of
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.frames import Step
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import (
+    ANY,
+    NONE,
+    Array,
+    Const,
+    Items,
+    Many,
+    Opaque,
+    Record,
+    Scope,
+    Value,
+    scalar_kind,
+)
+from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.ir import core
+from anfer.ir.graph import Node
+from anfer.ir.primitive import HOLDS, OPAQUE, always, never, primitive_for
+from anfer.ops.declare import function, member, primitive
+from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
+from anfer.ops.python.library import real_class
+from anfer.ops.python.objects.attributes import special_method
+from anfer.ops.python.objects.classes import Class, class_of, construct
+from anfer.ops.python.protocols.generators import extend_yields, start_generator
+from anfer.ops.python.protocols.iteration import collect
+from anfer.ops.python.stdlib.wrappers import call_wrapper, is_wrapper
+from anfer.ops.spelling import Syntax
+
+core.call_object.splits = ()
+
+
+@core.call_object.expands
+def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    callee, *args = operands
+    try:
+        match contents := engine.load(callee.type):
+            case Closure():
+                return start_generator(engine, callee, args, keywords)
+            case Opaque() if is_wrapper(contents):
+                return (yield from call_wrapper(engine, contents, operands, keywords))
+            case Scope(Class()):
+                return (yield from construct(engine, callee, args, keywords))
+            case Const(real) if op := primitive_for(real):
+                return (yield from engine.apply(op, args, keywords))
+            case Const(type() as error) if issubclass(error, BaseException):
+                engine.escape(*[arg.type for arg in args])
+                return engine.keep(core.call, operands, Opaque(error), keywords)
+        if function := special_method(engine, callee.type, "__call__"):
+            return (yield from engine.call(function, operands, keywords))
+        if type(contents) is Opaque and (op := member(real_class(contents) or object, "__call__")):
+            return (yield from engine.apply(op, operands, keywords))
+    except Unknown as gap:
+        return engine.keep(core.call, operands, engine.unknown(str(gap), *[node.type for node in operands]), keywords)
+    if contents is NONE or class_of(contents) or scalar_kind(contents) or isinstance(contents, Array | Items | Record):
+        what = cls.name if (cls := class_of(contents)) else describe(engine.export(contents))
+        raise Fault(TypeError, "none" if contents is NONE else "type", f"{what} cannot be called")
+    if callee.type is not ANY:
+        engine.lose(f"{describe(contents)} is not modelled")
+    engine.hand_over_namespaces([arg.type for arg in args])
+    engine.run_unknown_code(*[node.type for node in operands])
+    return engine.keep(core.call, operands, ANY, keywords)
+
+
+@primitive(
+    "make_set", "make_set", lambda *items: set(items), Syntax("make_set"), kind="update", splits=(), effects=HOLDS
+)
+def make_set(engine: Engine, *items: Value) -> Step[Value]:
+    yield from may_call_methods(engine, items, HASHING)
+    return Many(set, join_all(items))
+
+
+@core.make_dict.updates
+def _make_dict(engine: Engine, *flat: Value) -> Step[Value]:
+    """The core's rule, for keys that may have methods."""
+    yield from may_call_methods(engine, flat[::2], HASHING)
+    return dict_of(engine, *flat)
+
+
+@primitive(
+    "yield_from", "yield_from", None, Syntax("yield_from"), kind="update", splits=(), effects=OPAQUE, raises=always
+)
+def yield_from(engine: Engine, yields: Value, iterable: Value) -> Step[Value]:
+    return extend_yields(engine, yields, (yield from collect(engine, iterable, list, eager=False)))
+
+
+@primitive("import", "import", None, Syntax("import"), kind="expand", splits=(), effects=OPAQUE, raises=always)
+def import_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    importer, name, level = (arg.type.value for arg in args)
+    engine.events += 1
+    return importer.import_module(engine, name, level)  # type: ignore[no-any-return]
+
+
+@function(super, kind="update", splits=(1,), effects=HOLDS, raises=never)
+def super_(engine: Engine, owner: Value, instance: Value, /) -> Value:
+    """Its first field is where the search starts in the instance's method resolution order."""
+    cls = class_of(engine.load(instance))
+    for position, each in enumerate(cls.mro if cls else ()):
+        if Scope(each) is owner or (each.mark is not None and Const(each.mark) is owner):
+            return Opaque(super, (Const(position + 1), instance))
+    raise Unknown("super() of an unknown object")

@@ -1,0 +1,155 @@
+"""Truth, identity and membership."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from anfer.analysis.core_rules import is_exact_key
+from anfer.analysis.engine import Engine
+from anfer.analysis.frames import Step
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.functions import Function
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import (
+    ANY,
+    BOOL,
+    FALSE,
+    NEVER,
+    NONE,
+    TRUE,
+    Array,
+    Const,
+    Instance,
+    Items,
+    Many,
+    Opaque,
+    Record,
+    Ref,
+    Scope,
+    Symbolic,
+    Table,
+    Value,
+    boolean,
+    concrete,
+    is_constant,
+    scalar_kind,
+)
+from anfer.analysis.reporting.faults import Fault
+from anfer.ir import core
+from anfer.ir.primitive import METADATA, Primitive, never
+from anfer.ops.declare import Gradient, primitive
+from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
+from anfer.ops.python.builtins.combining import equality
+from anfer.ops.python.objects.attributes import special_method
+from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.numbers import negate, unsupported
+from anfer.ops.spelling import Operator
+
+
+def _identity(a: Value, b: Value) -> bool | None:
+    if ANY in (a, b):
+        return None
+    if type(a) is Ref and type(b) is Ref:  # two arguments may be one object in another call
+        return True if a is b and not a.many else None
+    if _is_singleton(a) and _is_singleton(b):
+        return a is b
+    if NONE in (a, b):
+        return False
+    singleton, other = (a, b) if _is_singleton(a) else (b, a)
+    vague = isinstance(other, Function | Opaque | Ref) or (other is BOOL and singleton in (TRUE, FALSE))
+    return False if _is_singleton(singleton) and not vague else None
+
+
+def _is_singleton(value: Value) -> bool:
+    """Equal numbers, strings and dtypes may be different objects."""
+    if type(value) is not Const:
+        return type(value) is Scope
+    return scalar_kind(value) in (None, bool) and not isinstance(value.value, np.dtype)
+
+
+def _declare_test(name: str, symbol: str, run: Any, **fields: Any) -> Callable[[Callable[..., Any]], Primitive]:
+    fields = {"gradient": Gradient(constant=True), "splits": (0, 1), **fields}
+    return primitive(name, f"operator.{name}", run, Operator(symbol), kind="update", **fields)
+
+
+@_declare_test("is", "is", operator.is_, effects=METADATA, raises=never)
+def is_(engine: Engine, a: Value, b: Value) -> Value:
+    return boolean(_identity(a, b))
+
+
+@_declare_test("is_not", "is not", operator.is_not, effects=METADATA, raises=never)
+def is_not(engine: Engine, a: Value, b: Value) -> Value:
+    return boolean(negate(_identity(a, b)))
+
+
+@_declare_test("not", "not", operator.not_, raises=core.truth.raises)
+def not_(engine: Engine, value: Value) -> Step[Value]:
+    return boolean(negate((yield from engine.truth(value))))
+
+
+@_declare_test("in", "in", lambda item, container: item in container)
+def in_(engine: Engine, item: Value, container: Value) -> Step[Value]:
+    if function := special_method(engine, container, "__contains__"):
+        return boolean((yield from engine.truth((yield from engine.call_values(function.type, container, item)))))
+    compared = [item] if isinstance(engine.load(container), Record | Table) else [item, container]
+    yield from may_call_methods(engine, compared, HASHING)
+    match contents := engine.load(container):
+        case Items(_, options) | Record(options):
+            if isinstance(contents, Record) and is_exact_key(item):
+                return boolean(item in options)
+            answers = {equality(item, option) for option in options}
+            return TRUE if True in answers else BOOL if None in answers else FALSE
+        case Const(str(text)) if type(item) is Const and isinstance(item.value, str):
+            return boolean(item.value in text)
+        case Opaque(kind) if kind is range:
+            return (
+                boolean(concrete(item) in concrete(contents))
+                if is_constant(contents) and scalar_kind(item) is int and is_constant(item)
+                else BOOL
+            )
+        case Const(None):
+            raise unsupported("in", item, contents)
+        case Instance() | Opaque() if type(container) is Ref:
+            engine.escape(container)
+    return BOOL
+
+
+@_declare_test("not_in", "not in", lambda item, container: item not in container)
+def not_in(engine: Engine, item: Value, container: Value) -> Step[Value]:
+    found = yield from engine.apply_values(in_, item, container)
+    return boolean(negate((yield from engine.truth(found))))
+
+
+@core.truth.updates
+def _truth(engine: Engine, value: Value) -> Step[Value]:
+    match contents := engine.load(value):
+        case Const(constant):
+            return boolean(bool(constant))
+        case Array(_, shape, _, known):
+            count = UNKNOWN if shape is None else sizes.product(shape)
+            if sizes.less(1, count):
+                problem = f"the truth of {describe(contents)} is ambiguous; use .any() or .all()"
+                raise Fault(ValueError, "truth", problem)
+            return BOOL if known is None else (yield from _truth(engine, known))
+        case Symbolic(size):
+            return boolean(negate(sizes.equal(size, 0)))
+        case _ if class_of(contents):
+            for name in ("__bool__", "__len__"):
+                if function := special_method(engine, value, name):
+                    yield from engine.call_values(function.type, value)
+                    engine.may_raise_here()  # if the result is of the wrong kind
+                    return BOOL
+            return boolean(bool(contents.parts) or type(contents) is Instance)
+        case Items(_, items) | Record(items):
+            return boolean(bool(items))
+        case Many(_, item, length):
+            return FALSE if item is NEVER else boolean(negate(sizes.equal(length, 0)))
+        case Function() | Scope():
+            return TRUE
+    return BOOL
+
+
+core.truth.gradient = Gradient(constant=True)

@@ -1,0 +1,87 @@
+"""Taking a known number of items out of an iterable."""
+
+from collections.abc import Sequence
+
+from anfer import limits
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.frames import Step
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.values import (
+    NEVER,
+    Array,
+    Items,
+    Many,
+    tuple_of,
+)
+from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.ir import core
+from anfer.ir.graph import Node
+from anfer.ir.primitive import Effects, always
+from anfer.ops.declare import primitive
+from anfer.ops.python.protocols.iteration import elements, item_at, take
+from anfer.ops.spelling import Syntax
+
+
+def spread_items(engine: Engine, iterable: Node) -> Step[list[Node] | None]:
+    """The nodes of the items of a tuple, a list or a short array, if their number is known."""
+    contents = engine.load(iterable.type)
+    length = elements(engine, contents).length if isinstance(contents, Items | Array) else None
+    if not isinstance(length, int) or (isinstance(contents, Array) and length > limits.COLLECTED_ITEMS):
+        return None
+    items = []
+    for i in range(length):
+        if (item := (yield from item_at(engine, iterable, engine.constant(i)))) is None:
+            return None
+        items.append(item)
+    return items
+
+
+def _unpack(iterable: object, before: int, after: int | None = None) -> tuple[object, ...]:
+    from itertools import islice
+
+    if after is None:
+        items = tuple(islice(iterable, before + 1))  # type: ignore[call-overload]
+        if len(items) != before:
+            raise ValueError(
+                f"{'too many' if len(items) > before else 'not enough'} values to unpack (expected {before})"
+            )
+        return items
+    items = tuple(iterable)  # type: ignore[arg-type]
+    if len(items) < before + after:
+        raise ValueError(f"not enough values to unpack (expected at least {before + after})")
+    return (*items[:before], list(items[before : len(items) - after]), *items[len(items) - after :])
+
+
+@primitive(
+    "unpack",
+    "unpack",
+    _unpack,
+    Syntax("unpack"),
+    kind="expand",
+    effects=Effects(writes=(0,), aliases=(0,)),
+    raises=always,
+)
+def unpack(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    """(iterable, targets before a starred one[, targets after it]): a tuple with one item for each target."""
+    source, before, after = args[0], args[1].type.value, args[2].type.value if len(args) > 2 else None
+    if after is None and type(source.type) is Items and source.type.kind is tuple and len(source.type.items) == before:
+        return source
+    found = elements(engine, (yield from engine.aside(take(engine, source.type, eager=True))))
+    length, least = found.length, before + (after or 0)
+    if sizes.less(length, least) or (after is None and sizes.equal(length, before) is False):
+        wanted = f"{'' if after is None else 'at least '}{least}"
+        raise Fault(ValueError, "unpack", f"{length} values cannot be unpacked into {wanted} targets")
+    if found.item is NEVER and least:
+        raise Unknown("nothing is known to be unpacked")
+    if (items := (yield from spread_items(engine, source))) is not None:
+        if after is not None:
+            middle = slice(before, len(items) - after)
+            items[middle] = [(yield from engine.apply(core.make_list, items[middle]))]
+        return (yield from engine.apply(core.make_tuple, items))
+    values = [found.at(i) for i in range(before)]
+    if after is not None:
+        values += [
+            engine.allocate(Many(list, found.item, length - least)),
+            *(found.at(length - after + i) for i in range(after)),
+        ]
+    return engine.keep(unpack, args, tuple_of(*values))

@@ -1,0 +1,128 @@
+"""`copy`, and the functions of `dataclasses` that copy."""
+
+import copy
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.frames import Step
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.values import (
+    ANY,
+    UNBOUND,
+    Array,
+    Const,
+    Instance,
+    Opaque,
+    Record,
+    Ref,
+    Scope,
+    Value,
+    inside,
+    members,
+    tuple_of,
+)
+from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.ir.graph import Node
+from anfer.ir.primitive import OPAQUE, PURE, VIEW, Effects, always
+from anfer.ops.declare import differentiates, function
+from anfer.ops.python.objects.attributes import attribute
+from anfer.ops.python.objects.classes import Class, class_of
+
+_CUSTOM = ("__copy__", "__deepcopy__", "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__")
+
+
+def _plain_contents(engine: Engine, value: Value) -> Value:
+    """The contents of an object that is copied in the ordinary way."""
+    contents = engine.load(value)
+    cls = class_of(contents)
+    if (cls and any(cls.find(engine, name) for name in _CUSTOM)) or (type(contents) is Opaque and value.tracked):
+        raise Unknown("the object copies itself in its own way")
+    return contents
+
+
+def _all_arrays(operands: Sequence[Value]) -> bool:
+    return all(type(option) is Array for option in members(operands[0]))
+
+
+def _shallow(types: Sequence[Value], keywords: Keywords) -> Effects:
+    return PURE if _all_arrays(types) else VIEW
+
+
+@function(copy.copy, kind="update", effects=_shallow, raises=lambda operands: not _all_arrays(operands))
+def shallow_copy(engine: Engine, x: Value) -> Value:
+    return _plain_contents(engine, x)
+
+
+@function(copy.deepcopy, kind="update", raises=lambda operands: not _all_arrays(operands))
+def deep_copy(engine: Engine, x: Value) -> Value:
+    copies: dict[Value, Value] = {}
+    pending: list[Ref] = []
+
+    def copied(value: Value) -> Value:
+        if not value.refs or isinstance(value, Closure):
+            return value
+        if type(value) is not Ref:
+            return value.map(copied)
+        if value not in copies:
+            copies[value] = engine.allocate(ANY, value.many)
+            pending.append(value)
+        return copies[value]
+
+    result = copied(x)
+    for original in pending:  # it grows, and so an object that contains itself is copied once
+        duplicate = copies[original]
+        assert isinstance(duplicate, Ref)
+        engine.overwrite(duplicate, _plain_contents(engine, original).map(copied))
+    return result
+
+
+@differentiates(shallow_copy)
+@differentiates(deep_copy)
+def _(g: Any, out: Any, x: Any) -> Any:
+    return g
+
+
+def _record_class(cls: Class | None) -> Class:
+    """The named tuple or the dataclass that gives the class its fields."""
+    owner = next((each for each in (cls.mro if cls else ()) if (each.field_names, each.fields) != (None, None)), None)
+    if owner is None or owner.fields is None:
+        raise Unknown("the fields of the object are not known")
+    return owner
+
+
+@function(dataclasses.replace, kind="expand", effects=OPAQUE, raises=always)
+def replace(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    if len(args) != len(keywords) + 1:
+        raise Fault(TypeError, "arity", "replace() takes one object, and its changes by name")
+    cls, given = class_of(engine.load(args[0].type)), dict(zip(keywords, args[1:]))
+    fields = _record_class(cls).fields or ()
+    if not all(field.is_stored and (field.is_parameter or field.name not in given) for field in fields):
+        raise Unknown("a field is not both given and stored")
+    for field in fields:
+        if field.is_parameter and field.name not in given:
+            given[field.name] = yield from engine.apply(attribute(field.name), args[:1])
+    return (yield from engine.call(engine.node_for(Scope(cls)), list(given.values()), tuple(given)))
+
+
+def _declare_conversion(run: Any, make: Callable[[list[str], list[Value]], Value]) -> None:
+    def converted(value: Value) -> Value:
+        if not isinstance(value, Instance):
+            return value.map(converted)
+        names, stored = list(_record_class(value.kind).field_names or ()), dict(zip(value.names, value.values))
+        if sorted(names) != list(value.names) or any(UNBOUND in members(each) for each in value.values):
+            raise Unknown("the object has other attributes than its constructor's")
+        return make(names, [converted(stored[name]) for name in names])
+
+    @function(run, kind="update", raises=always)
+    def conversion(engine: Engine, obj: Value) -> Value:
+        whole = engine.export(obj)
+        plain = not any(type(part) is Opaque or isinstance(part, Closure) for part in inside(whole))
+        if not isinstance(whole, Instance) or not plain:
+            raise Unknown(f"{run.__name__}() of an unknown object")
+        return converted(whole)
+
+
+_declare_conversion(dataclasses.asdict, lambda names, values: Record(tuple(map(Const, names)), tuple(values)))
+_declare_conversion(dataclasses.astuple, lambda names, values: tuple_of(*values))

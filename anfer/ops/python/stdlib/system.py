@@ -1,0 +1,113 @@
+"""The world outside the program: the console, files, clocks, warnings and exiting."""
+
+import builtins
+import contextlib
+import io
+import sys
+import time
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.frames import PathEnds, Step
+from anfer.analysis.lattice.values import FALSE, FLOAT, INT, NEVER, NONE, STR, Const, Many, Opaque, Scalar, Value
+from anfer.analysis.reporting.faults import Unknown
+from anfer.ir.graph import Node
+from anfer.ir.primitive import HOLDS, WORLD, always, never
+from anfer.ops.declare import function, method
+from anfer.ops.python.builtins.callbacks import SHOWING, consuming, honours, may_call_methods
+from anfer.ops.python.builtins.scalars import FLAT
+from anfer.ops.python.protocols.iteration import collect
+
+OUTSIDE: dict[str, Any] = {"effects": WORLD, "raises": always, "gradient": FLAT}
+_FILES = {io.TextIOWrapper: STR, io.BufferedReader: Scalar(bytes), io.BufferedWriter: Scalar(bytes)}
+_READING = Const("r")
+
+
+def giving(result: Value) -> Any:
+    """The rule of a function whose result has one type, whatever it is given."""
+    return lambda *operands, **named: result
+
+
+def _write_to_stream(engine: Engine, *operands: Value, **named: Value) -> Value:
+    """`sys.stdout`, or the function that shows warnings, may be the user's own."""
+    engine.events += 1
+    engine.run_unknown_code(*operands, *named.values())
+    return NONE
+
+
+@function(print, path="builtins:print", kind="update", splits=(), **OUTSIDE)
+def print_(
+    engine: Engine, /, *values: Value, sep: Value = NONE, end: Value = NONE, file: Value = NONE, flush: Value = FALSE
+) -> Step[Value]:
+    engine.expose(*values)
+    _write_to_stream(engine, file)
+    yield from may_call_methods(engine, values, SHOWING[1:])
+    return NONE
+
+
+honours(function(input, path="builtins:input", **OUTSIDE)(giving(STR)), SHOWING)
+
+
+@function(open, path="builtins:open", kind="update", splits=(), **OUTSIDE)
+def open_(engine: Engine, file: Value, mode: Value = _READING, **options: Value) -> Value:
+    letters = mode.value if type(mode) is Const else None
+    if not isinstance(letters, str) or options.keys() - {"encoding", "errors", "newline"} or {"b", "+"} <= {*letters}:
+        raise Unknown("the kind of file is not known")
+    engine.escape(file)
+    return Opaque(
+        io.TextIOWrapper if "b" not in letters else io.BufferedReader if "r" in letters else io.BufferedWriter
+    )
+
+
+def _write_lines(engine: Engine, file: Value, lines: Value, /) -> Step[Value]:
+    engine.expose(lines)
+    yield from collect(engine, lines)
+    return NONE
+
+
+def _declare_file(kind: type, text: Value) -> None:
+    results = {"read": text, "readline": text, "readlines": Many(list, text), "write": INT, "seek": INT, "tell": INT}
+    for name, result in (results | {"flush": NONE, "close": NONE}).items():
+        method(kind, name, **OUTSIDE)(giving(result))
+    method(kind, "__iter__", **OUTSIDE)(giving(Many(tuple, text)))
+    method(kind, "writelines", kind="update", effects=consuming(WORLD), raises=always)(_write_lines)
+
+
+for _kind, _text in _FILES.items():
+    _declare_file(_kind, _text)
+
+
+def _declare_exit(run: object, path: str) -> None:
+    @function(run, path=path, kind="expand", splits=(), **OUTSIDE)
+    def leave(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
+        engine.keep(leave, args, NEVER, keywords)
+        raise PathEnds
+
+
+_declare_exit(sys.exit, "sys:exit")
+for _name in ("exit", "quit"):
+    if hasattr(builtins, _name):  # `site` adds them
+        _declare_exit(getattr(builtins, _name), f"builtins:{_name}")
+
+_CLOCKS = ("time", "perf_counter", "monotonic", "process_time")
+_OF_TIME = {"sleep": NONE, "strftime": STR} | dict.fromkeys(_CLOCKS, FLOAT) | {f"{name}_ns": INT for name in _CLOCKS}
+for _name, _result in _OF_TIME.items():
+    function(getattr(time, _name), path=f"time:{_name}", **OUTSIDE)(giving(_result))
+function(warnings.warn, path="warnings:warn", kind="update", splits=(), **OUTSIDE)(_write_to_stream)
+
+
+def _may_make_errors(operands: Sequence[Value], keywords: Keywords) -> bool:
+    named = dict(zip(reversed(keywords), reversed(operands)))
+    action = named.get("action") or next(iter(operands), None)
+    return type(action) is not Const or action.value == "error"
+
+
+for _name in ("simplefilter", "filterwarnings"):
+    function(getattr(warnings, _name), path=f"warnings:{_name}", sets_traps=_may_make_errors, **OUTSIDE)(giving(NONE))
+
+
+@function(contextlib.suppress, effects=HOLDS, raises=never)
+def suppress(*exceptions: Value) -> Value:
+    return Opaque(contextlib.suppress, exceptions)
