@@ -23,7 +23,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import Effects
-from anfer.ops.numpy.operands import (
+from anfer.ops.numpy.common.operands import (
     as_array,
     as_axis,
     as_dtype,
@@ -34,7 +34,7 @@ from anfer.ops.numpy.operands import (
     promoted,
     same_size,
 )
-from anfer.ops.numpy.operands import result as array
+from anfer.ops.numpy.common.operands import result as array
 from anfer.ops.own import primitive
 
 __all__ = [

@@ -1,6 +1,6 @@
 import numpy as np
 
-from anfer.ops.numpy.dtypes import LIMITS
+from anfer.ops.numpy.pointwise.dtypes import LIMITS
 from tests.ops.oracle import call
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from anfer.ops.numpy.operands import NUMPY_2_0
+from anfer.ops.numpy.common.operands import NUMPY_2_0
 from tests.ops.oracle import call
 
 

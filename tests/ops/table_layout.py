@@ -1,6 +1,6 @@
 """`flat` and `flags`."""
 
-from anfer.ops.numpy.layout import FLAG_NAMES
+from anfer.ops.numpy.shapes.layout import FLAG_NAMES
 from tests.ops.oracle import call
 
 

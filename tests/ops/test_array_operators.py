@@ -9,7 +9,7 @@ import pytest
 from anfer.analysis.lattice.values import abstract
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
-from anfer.ops.numpy.operators import BINARY, UNARY, array_operator, in_place, operator_may_fail
+from anfer.ops.numpy.pointwise.operators import BINARY, UNARY, array_operator, in_place, operator_may_fail
 from tests.ops import oracle
 
 IN_PLACE = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", ">>"]

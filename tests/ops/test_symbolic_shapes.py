@@ -10,7 +10,7 @@ from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.sizes import substitute, symbol
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import BY_KEY
-from anfer.ops.numpy.indexing import slice_length
+from anfer.ops.numpy.selection.indexing import slice_length
 from tests.ops import oracle, table_creation, table_indexing, table_shapes
 
 TRIALS = 25

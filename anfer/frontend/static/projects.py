@@ -39,7 +39,7 @@ from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant, Graph, Imported
 from anfer.ir.source import Source
-from anfer.ops.numpy.integers import confirm_small_integers
+from anfer.ops.numpy.common.integers import confirm_small_integers
 from anfer.ops.python.library import ANY_NAME, MISSING, PythonWorld, fixed_attribute
 from anfer.ops.python.objects.definitions import DefinedClass, define_class
 

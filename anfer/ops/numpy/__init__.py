@@ -1,49 +1,22 @@
 """NumPy's operations, by family. Importing the package declares all but those in `LAZY`."""
 
-from anfer.ops.numpy import (  # noqa: F401
-    attributes,
-    calculus,
+from anfer.ops.numpy import attributes, creation, files, housekeeping, ranges, tricks  # noqa: F401
+from anfer.ops.numpy.aggregates import calculus, covariance, histograms, reductions, scans, sets, sorting, statistics  # noqa: F401
+from anfer.ops.numpy.algebra import decompositions, einsum, linalg, norms, polynomials, products  # noqa: F401
+from anfer.ops.numpy.common import slopes  # noqa: F401
+from anfer.ops.numpy.pointwise import (  # noqa: F401
     complex_parts,
-    covariance,
-    creation,
-    decompositions,
-    diagonals,
     dtypes,
-    einsum,
     elementwise,
     encodings,
-    files,
-    histograms,
-    housekeeping,
-    indexing,
-    joining,
-    layout,
-    linalg,
-    norms,
     operators,
-    padding,
-    polynomials,
-    positions,
     predicates,
-    products,
-    ranges,
-    reductions,
-    repeating,
-    reshaping,
-    scans,
-    sets,
-    slopes,
-    sorting,
-    splitting,
-    statistics,
-    storing,
-    taking,
-    transposing,
-    tricks,
     ufunc_gradients,
     ufunc_methods,
     ufuncs,
 )
+from anfer.ops.numpy.selection import indexing, positions, storing, taking  # noqa: F401
+from anfer.ops.numpy.shapes import diagonals, joining, layout, padding, repeating, reshaping, splitting, transposing  # noqa: F401
 
 # NumPy loads these on first use, and so do we.
 LAZY = {f"numpy.{name}": f"{__name__}.{name}" for name in ("fft", "random", "testing")}

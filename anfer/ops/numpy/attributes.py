@@ -21,7 +21,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import METADATA, VIEW, always, never
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
-from anfer.ops.numpy.conventions import (
+from anfer.ops.numpy.common.conventions import (
     axis_list,
     check_order,
     element_count,
@@ -32,10 +32,10 @@ from anfer.ops.numpy.conventions import (
     unless_fixed,
     unless_ranked,
 )
-from anfer.ops.numpy.indexing import scatter
-from anfer.ops.numpy.operands import ARRAY_DTYPE, DType, as_array, as_dtype
-from anfer.ops.numpy.pullbacks import call, count_of, pulls_back
-from anfer.ops.numpy.subscripts import select
+from anfer.ops.numpy.common.operands import ARRAY_DTYPE, DType, as_array, as_dtype
+from anfer.ops.numpy.common.pullbacks import call, count_of, pulls_back
+from anfer.ops.numpy.selection.indexing import scatter
+from anfer.ops.numpy.selection.subscripts import select
 from anfer.ops.originals import np
 
 _PYTHON_KINDS = {"b": bool, "i": int, "u": int, "f": float, "c": complex}

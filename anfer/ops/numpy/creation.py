@@ -28,7 +28,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, always
 from anfer.ops.declare import differentiates, function, without_gradient
-from anfer.ops.numpy.conventions import (
+from anfer.ops.numpy.common.conventions import (
     FLOAT64,
     ZERO,
     check_order,
@@ -39,7 +39,7 @@ from anfer.ops.numpy.conventions import (
     unless_ranked,
     viewing,
 )
-from anfer.ops.numpy.operands import (
+from anfer.ops.numpy.common.operands import (
     DType,
     Shape,
     any_array,
@@ -50,9 +50,9 @@ from anfer.ops.numpy.operands import (
     check_not_foreign,
     range_dtype,
 )
-from anfer.ops.numpy.pullbacks import is_collection, pulls_back, shape_of, summed_to, zeros_for
-from anfer.ops.numpy.reshaping import at_least
-from anfer.ops.numpy.subscripts import check_conversion, check_spread, range_length
+from anfer.ops.numpy.common.pullbacks import is_collection, pulls_back, shape_of, summed_to, zeros_for
+from anfer.ops.numpy.selection.subscripts import check_conversion, check_spread, range_length
+from anfer.ops.numpy.shapes.reshaping import at_least
 from anfer.ops.originals import np
 
 

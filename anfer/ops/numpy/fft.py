@@ -11,11 +11,11 @@ from anfer.analysis.lattice.values import ANY, NONE, Array, Const, Value, scalar
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import differentiates, function, without_gradient
-from anfer.ops.numpy.conventions import FLOAT64, LAST, check_option
-from anfer.ops.numpy.operands import as_array, as_size, as_sizes, broadcast, result
-from anfer.ops.numpy.outputs import stored, writes_out
-from anfer.ops.numpy.probes import probed
-from anfer.ops.numpy.pullbacks import differentiates_arrays
+from anfer.ops.numpy.common.conventions import FLOAT64, LAST, check_option
+from anfer.ops.numpy.common.operands import as_array, as_size, as_sizes, broadcast, result
+from anfer.ops.numpy.common.outputs import stored, writes_out
+from anfer.ops.numpy.common.probes import probed
+from anfer.ops.numpy.common.pullbacks import differentiates_arrays
 from anfer.ops.originals import np
 
 LAST_TWO, UNIT = tuple_of(Const(-2), LAST), Const(1.0)

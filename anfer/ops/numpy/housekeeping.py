@@ -8,7 +8,7 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.traps import HARMLESS_MODES
 from anfer.ir.primitive import WORLD, Effects, Primitive, always
 from anfer.ops.declare import function, without_gradient
-from anfer.ops.numpy.operands import check_not_foreign
+from anfer.ops.numpy.common.operands import check_not_foreign
 from anfer.ops.originals import np
 
 CALLBACKS = frozenset({"formatter", "override_repr", "call"})

@@ -30,8 +30,8 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import WORLD, Effects, always
 from anfer.ops.declare import function, method, without_gradient
-from anfer.ops.numpy.conventions import FLOAT64, ZERO
-from anfer.ops.numpy.operands import (
+from anfer.ops.numpy.common.conventions import FLOAT64, ZERO
+from anfer.ops.numpy.common.operands import (
     DType,
     Shape,
     as_array,
@@ -45,7 +45,7 @@ from anfer.ops.numpy.operands import (
     result,
     same_size,
 )
-from anfer.ops.numpy.outputs import is_filled, position_of, stored
+from anfer.ops.numpy.common.outputs import is_filled, position_of, stored
 from anfer.ops.originals import np
 
 Rule = Callable[..., Value]

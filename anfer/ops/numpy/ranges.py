@@ -28,7 +28,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, Primitive, always
 from anfer.ops.declare import differentiates, function, without_gradient
-from anfer.ops.numpy.conventions import (
+from anfer.ops.numpy.common.conventions import (
     FLOAT64,
     INTP,
     ONE,
@@ -43,7 +43,7 @@ from anfer.ops.numpy.conventions import (
     is_fixed,
     is_plain_array,
 )
-from anfer.ops.numpy.operands import (
+from anfer.ops.numpy.common.operands import (
     DType,
     any_array,
     as_array,
@@ -54,8 +54,8 @@ from anfer.ops.numpy.operands import (
     promoted,
     result,
 )
-from anfer.ops.numpy.pullbacks import arranged_like, call, fixed, pulls_back, shape_of, summed_to
-from anfer.ops.numpy.subscripts import range_length
+from anfer.ops.numpy.common.pullbacks import arranged_like, call, fixed, pulls_back, shape_of, summed_to
+from anfer.ops.numpy.selection.subscripts import range_length
 from anfer.ops.originals import math, np
 
 _FIFTY, _TEN, _XY = Const(50), Const(10.0), Const("xy")

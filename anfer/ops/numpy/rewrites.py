@@ -8,7 +8,7 @@ from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import Array, Const, Value, concrete, is_constant, members, scalar_kind
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
-from anfer.ops.numpy.ufuncs import UFUNCS
+from anfer.ops.numpy.pointwise.ufuncs import UFUNCS
 from anfer.ops.originals import np
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rewriting.rules import Match, StandardRule

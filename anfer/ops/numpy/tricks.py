@@ -10,11 +10,11 @@ from anfer.analysis.lattice.values import ANY, NONE, Array, Const, Items, Many, 
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import HOLDS, Primitive, always, never
 from anfer.ops.declare import differentiates, primitive, without_gradient
-from anfer.ops.numpy.conventions import LAST, ONE, ZERO, is_slice
-from anfer.ops.numpy.joining import Run, as_column, concatenated, cut
-from anfer.ops.numpy.operands import DType, Shape, as_array
+from anfer.ops.numpy.common.conventions import LAST, ONE, ZERO, is_slice
+from anfer.ops.numpy.common.operands import DType, Shape, as_array
 from anfer.ops.numpy.ranges import arange_length, stand_in
-from anfer.ops.numpy.reshaping import at_least
+from anfer.ops.numpy.shapes.joining import Run, as_column, concatenated, cut
+from anfer.ops.numpy.shapes.reshaping import at_least
 from anfer.ops.originals import np
 from anfer.ops.spelling import Syntax
 

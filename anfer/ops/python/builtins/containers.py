@@ -13,7 +13,7 @@ from anfer.analysis.lattice.values import FALSE, INT, NONE, Const, Items, Many, 
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
 from anfer.ops.declare import method
-from anfer.ops.numpy.operands import as_size
+from anfer.ops.numpy.common.operands import as_size
 from anfer.ops.python.builtins.callbacks import consuming, may_call_methods
 from anfer.ops.python.builtins.combining import concatenation, equality
 from anfer.ops.python.builtins.iterators import may_not_iterate

@@ -32,7 +32,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.graph import Node
 from anfer.ir.primitive import METADATA, OPAQUE, WORLD, always, never
 from anfer.ops.declare import function
-from anfer.ops.numpy.operands import may_be_any_object
+from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.python.builtins.scalars import FLAT
 from anfer.ops.python.library import real_class, world_of
 from anfer.ops.python.objects import attributes

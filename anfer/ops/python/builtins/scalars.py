@@ -39,9 +39,9 @@ from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, WORLD, Primitive, always, never
 from anfer.ops.declare import Gradient, differentiates, function, method, primitive
-from anfer.ops.numpy.operands import may_be_any_object
-from anfer.ops.numpy.operators import array_operator
-from anfer.ops.numpy.subscripts import range_length
+from anfer.ops.numpy.common.operands import may_be_any_object
+from anfer.ops.numpy.pointwise.operators import array_operator
+from anfer.ops.numpy.selection.subscripts import range_length
 from anfer.ops.python.builtins.callbacks import CONVERTING, check_hashable, honours
 from anfer.ops.python.evaluation import are_small, evaluate, unless_folded, unless_real
 from anfer.ops.python.objects.attributes import special_method

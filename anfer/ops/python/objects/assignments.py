@@ -17,7 +17,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY
-from anfer.ops.numpy.operands import as_sizes
+from anfer.ops.numpy.common.operands import as_sizes
 from anfer.ops.python.library import real_class
 from anfer.ops.python.objects.classes import Class, defines_any
 from anfer.ops.python.objects.constants import note_assignment

@@ -35,7 +35,7 @@ from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, Effects, Primitive, always, never, primitive_for, register
 from anfer.ops import declare
 from anfer.ops.declare import Gradient, member
-from anfer.ops.numpy.operands import may_be_any_object
+from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.python.library import MISSING, declare_module, library_value, real_class, world_of
 from anfer.ops.python.objects.assignments import (
     abandon_function,

@@ -41,9 +41,9 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.graph import Graph, Node
 from anfer.ir.primitive import BY_KEY, EVERY, PURE, Effects, Primitive, register
 from anfer.ops.declare import Gradient
-from anfer.ops.numpy.operands import check_not_foreign
-from anfer.ops.numpy.operators import array_operator, in_place, operator_may_fail
-from anfer.ops.numpy.ufuncs import B8
+from anfer.ops.numpy.common.operands import check_not_foreign
+from anfer.ops.numpy.pointwise.operators import array_operator, in_place, operator_may_fail
+from anfer.ops.numpy.pointwise.ufuncs import B8
 from anfer.ops.python.builtins.callbacks import COMPARING, may_call_methods
 from anfer.ops.python.builtins.combining import concatenation, equality, merged, repeated
 from anfer.ops.python.library import is_plain_function, real_class

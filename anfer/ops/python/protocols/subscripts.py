@@ -36,8 +36,8 @@ from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, HOLDS, OPAQUE, VIEW, Effects, never
 from anfer.ops.declare import member, primitive
-from anfer.ops.numpy import indexing
-from anfer.ops.numpy.subscripts import slice_length
+from anfer.ops.numpy.selection import indexing
+from anfer.ops.numpy.selection.subscripts import slice_length
 from anfer.ops.numpy.tricks import SUBSCRIPTED
 from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
 from anfer.ops.python.builtins.combining import equality

@@ -12,7 +12,7 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, always
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.operands import may_be_any_object
+from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.originals import math, np
 from anfer.ops.python.builtins.callbacks import CONVERTING, GATHERS, READS, honours, may_call_methods
 from anfer.ops.python.builtins.folds import fold_items

@@ -1,0 +1,242 @@
+"""Sums, products, means, spreads and extremes, and their variants that skip NaN."""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import Any
+
+from anfer import limits
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.sizes import Size
+from anfer.analysis.lattice.values import (
+    FALSE,
+    INT,
+    NONE,
+    TRUE,
+    Array,
+    Items,
+    Value,
+    abstract,
+    concrete,
+    is_constant,
+    size_of,
+)
+from anfer.ir.primitive import Primitive, always
+from anfer.ops.declare import without_gradient
+from anfer.ops.numpy.aggregates.reducing import (
+    Real,
+    axes_of,
+    counted,
+    declare,
+    masked,
+    one_axis,
+    reduction,
+    restored,
+    selection,
+    unless_filled,
+)
+from anfer.ops.numpy.aggregates.scans import product_of_others
+from anfer.ops.numpy.common.conventions import ZERO
+from anfer.ops.numpy.common.operands import as_array, check_not_foreign, is_dtype, result
+from anfer.ops.numpy.common.outputs import ask, flag
+from anfer.ops.numpy.common.pullbacks import differentiates_arrays
+from anfer.ops.numpy.common.slopes import over, spread, times
+from anfer.ops.numpy.pointwise.ufuncs import B8, I64, index_scalar
+from anfer.ops.originals import np
+
+_ON_SIZES: dict[Real, Callable[[Size, Size], Size]] = {
+    np.sum: sizes.OPERATIONS["+"],
+    np.prod: sizes.OPERATIONS["*"],
+    np.min: sizes.minimum,
+    np.max: sizes.maximum,
+}
+
+
+def _folded(real: Real, a: Value, typed: Array, *options: Value) -> Value:
+    """The value, for a short sequence of known numbers such as a shape. The options must all be absent."""
+    plain = all(option is NONE for option in options) and typed.shape == ()
+    if not plain or not isinstance(a, Items) or len(a.items) > limits.FOLDED_ITEMS:
+        return typed
+    if all(map(is_constant, a.items)):
+        return abstract(ask(real, [concrete(item) for item in a.items]))
+    known = [size for size in map(size_of, a.items) if size is not None]
+    if real in _ON_SIZES and len(known) == len(a.items) and is_dtype(typed.dtype, I64):
+        return index_scalar(reduce(_ON_SIZES[real], known))
+    return typed
+
+
+def _given(where: Value) -> Value:
+    return NONE if where is TRUE else where
+
+
+def _total(real: Real) -> Primitive:
+    def rule(
+        a: Value,
+        axis: Value = NONE,
+        dtype: Value = NONE,
+        out: Value = NONE,
+        keepdims: Value = FALSE,
+        initial: Value = NONE,
+        where: Value = TRUE,
+    ) -> Value:
+        typed = reduction(real, a, axis, dtype, out, keepdims, initial, where)
+        return _folded(real, a, typed, dtype, out, initial, _given(where))
+
+    return declare(real, rule, out=3)
+
+
+def sum_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, *rest: Any, **options: Any) -> Any:
+    options = _named(rest, options, "dtype out keepdims initial where")
+    g = restored(g, a, axis, options.get("keepdims", False))
+    return spread(masked(g, selection(a, options.get("where", True), skips_nan)), a.shape)
+
+
+def prod_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, *rest: Any, **options: Any) -> Any:
+    options = _named(rest, options, "dtype out keepdims initial where")
+    mask = selection(a, options.get("where", True), skips_nan)
+    slope = spread(times(restored(g, a, axis, options.get("keepdims", False)), options.get("initial", 1)), a.shape)
+    factors = masked(a, mask, 1)
+    for done, at in enumerate(axes := axes_of(a, axis)):
+        factors = factors.prod(axes[done - 1], keepdims=True) if done else factors
+        slope = times(slope, product_of_others(factors, at))
+    return masked(slope, mask)
+
+
+def _named(values: Sequence[Any], options: dict[str, Any], names: str) -> dict[str, Any]:
+    return dict(zip(names.split(), values)) | options
+
+
+def _mean(real: Real) -> Primitive:
+    def rule(
+        a: Value,
+        axis: Value = NONE,
+        dtype: Value = NONE,
+        out: Value = NONE,
+        keepdims: Value = FALSE,
+        *,
+        where: Value = TRUE,
+    ) -> Value:
+        return reduction(real, a, axis, dtype, out, keepdims, where=where)
+
+    return declare(real, rule, out=3)
+
+
+def _mean_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, *rest: Any, **options: Any) -> Any:
+    options = _named(rest, options, "dtype out keepdims")
+    mask = selection(a, options.get("where", True), skips_nan)
+    share = restored(g, a, axis, options.get("keepdims", False)) / counted(a, axis, mask)
+    return spread(masked(share, mask), a.shape)
+
+
+def _variance(real: Real) -> Primitive:
+    def rule(
+        a: Value,
+        axis: Value = NONE,
+        dtype: Value = NONE,
+        out: Value = NONE,
+        ddof: Value = ZERO,
+        keepdims: Value = FALSE,
+        *,
+        where: Value = TRUE,
+        correction: Value = ZERO,
+    ) -> Value:
+        check_not_foreign(ddof, correction)
+        return reduction(real, a, axis, dtype, out, keepdims, where=where)
+
+    return declare(real, rule, out=3)
+
+
+def _variance_slope(
+    skips_nan: bool, root: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, *rest: Any, **options: Any
+) -> Any:
+    options = _named(rest, options, "dtype out ddof keepdims")
+    mask = selection(a, options.get("where", True), skips_nan)
+    count = counted(a, axis, mask)
+    deviation = masked(a - masked(a, mask).sum(axis, keepdims=True) / count, mask)
+    g = restored(over(g, y) if root else g * 2, a, axis, options.get("keepdims", False))
+    return times(over(g, count - options.get("correction", options.get("ddof", 0))), deviation)
+
+
+def _extreme(real: Real, *synonyms: Real) -> Primitive:
+    def rule(
+        a: Value,
+        axis: Value = NONE,
+        out: Value = NONE,
+        keepdims: Value = FALSE,
+        initial: Value = NONE,
+        where: Value = TRUE,
+    ) -> Value:
+        typed = reduction(real, a, axis, NONE, out, keepdims, initial, where, needs_one=True)
+        return _folded(real, a, typed, out, initial, _given(where))
+
+    return declare(real, rule, *synonyms, out=2, raises=unless_filled)
+
+
+def extreme_slope(_: int, g: Any, y: Any, a: Any, axis: Any = None, *rest: Any, **options: Any) -> Any:
+    options = _named(rest, options, "out keepdims initial where")
+    g, y = (restored(each, a, axis, options.get("keepdims", False)) for each in (g, y))
+    hits = (a == y) & options["where"] if "where" in options else a == y
+    ties = hits.sum(axis, g.dtype, keepdims=True)
+    return np.where(hits, g / (ties + (y == options["initial"]) if "initial" in options else ties), 0)
+
+
+def _ptp(a: Value, axis: Value = NONE, out: Value = NONE, keepdims: Value = FALSE) -> Value:
+    return reduction(np.ptp, a, axis, NONE, out, keepdims, needs_one=True)
+
+
+@differentiates_arrays(declare(np.ptp, _ptp, out=2, raises=unless_filled), "a")
+def _(_: int, g: Any, y: Any, a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any:
+    ends = (a.max(axis, keepdims=keepdims), a.min(axis, keepdims=keepdims))
+    high, low = (extreme_slope(0, g, end, a, axis, keepdims=keepdims) for end in ends)
+    return high - low
+
+
+def _truth(real: Real) -> Primitive:
+    def rule(a: Value, axis: Value = NONE, *, out: Value = NONE, keepdims: Value = FALSE, where: Value = TRUE) -> Value:
+        typed = reduction(real, a, axis, NONE, out, keepdims, where=where)
+        return _folded(real, a, result(B8, typed.shape), _given(where)) if out is NONE else typed
+
+    return declare(real, rule)
+
+
+def _position(real: Real, raises: Any) -> Primitive:
+    def rule(a: Value, axis: Value = NONE, out: Value = NONE, *, keepdims: Value = FALSE) -> Value:
+        typed = reduction(real, a, one_axis(axis, real.__name__), NONE, out, keepdims, needs_one=True)
+        return result(np.dtype(np.intp), typed.shape) if out is NONE else typed
+
+    return declare(real, rule, out=2, raises=raises)
+
+
+def _count_nonzero(a: Value, axis: Value = NONE, *, keepdims: Value = FALSE) -> Value:
+    shape = reduction(np.count_nonzero, as_array(a), axis, keepdims=keepdims).shape
+    counts = result(np.dtype(np.intp), shape)
+    if isinstance(np.count_nonzero(0), int):  # before NumPy 2.3
+        whole = axis is NONE or (size_of(axis) is None and not isinstance(axis, Items))
+        if whole and not flag(keepdims):
+            return INT if shape == () and axis is NONE else join(INT, counts)
+    return counts
+
+
+for _skips_nan, _prefix in ((False, ""), (True, "nan")):
+    for _name, _family, _slope in (
+        ("sum", _total, partial(sum_slope, _skips_nan)),
+        ("prod", _total, partial(prod_slope, _skips_nan)),
+        ("mean", _mean, partial(_mean_slope, _skips_nan)),
+        ("var", _variance, partial(_variance_slope, _skips_nan, False)),
+        ("std", _variance, partial(_variance_slope, _skips_nan, True)),
+    ):
+        differentiates_arrays(_family(getattr(np, _prefix + _name)), "a")(_slope)
+
+for _op in (_extreme(np.min, np.amin), _extreme(np.max, np.amax), _extreme(np.nanmin), _extreme(np.nanmax)):
+    differentiates_arrays(_op, "a")(extreme_slope)
+
+without_gradient(
+    "its result is an integer or a truth value",
+    [
+        *map(_truth, (np.any, np.all)),
+        *[_position(real, unless_filled) for real in (np.argmin, np.argmax)],
+        *[_position(real, always) for real in (np.nanargmin, np.nanargmax)],
+        declare(np.count_nonzero, _count_nonzero),
+    ],
+    constant=True,
+)

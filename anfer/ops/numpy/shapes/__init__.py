@@ -1,0 +1,1 @@
+"""Operations that rearrange elements without computing any."""
