@@ -4,33 +4,33 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from anfer.api import const, infer, spec, typeof
     from anfer.checking import check
-    from anfer.compiling import optimize, parse_ir, specialize
-    from anfer.differences import check_grads
     from anfer.explorer.page import explore
-    from anfer.gradients import custom_gradient, grad, hessian, jacobian, stop_gradient, value_and_grad, vjp
     from anfer.ir.errors import AnferError, Diagnostic
-    from anfer.jitting import jit
     from anfer.ops.own import primitive
     from anfer.ops.trees import tree_map, typed
-    from anfer.program import Program
-    from anfer.results import Analysis
+    from anfer.runtime.compiling import optimize, parse_ir, specialize
+    from anfer.runtime.differences import check_grads
+    from anfer.runtime.gradients import custom_gradient, grad, hessian, jacobian, stop_gradient, value_and_grad, vjp
+    from anfer.runtime.inference import const, infer, spec, typeof
+    from anfer.runtime.jitting import jit
+    from anfer.runtime.program import Program
+    from anfer.runtime.results import Analysis
 
 # Each name is imported when it is first used.
 _HOMES = {
-    "api": ("const", "infer", "spec", "typeof"),
+    "runtime.inference": ("const", "infer", "spec", "typeof"),
     "checking": ("check",),
-    "compiling": ("optimize", "parse_ir", "specialize"),
-    "differences": ("check_grads",),
+    "runtime.compiling": ("optimize", "parse_ir", "specialize"),
+    "runtime.differences": ("check_grads",),
     "explorer.page": ("explore",),
-    "gradients": ("custom_gradient", "grad", "hessian", "jacobian", "stop_gradient", "value_and_grad", "vjp"),
+    "runtime.gradients": ("custom_gradient", "grad", "hessian", "jacobian", "stop_gradient", "value_and_grad", "vjp"),
     "ir.errors": ("AnferError", "Diagnostic"),
-    "jitting": ("jit",),
+    "runtime.jitting": ("jit",),
     "ops.own": ("primitive",),
     "ops.trees": ("tree_map", "typed"),
-    "program": ("Program",),
-    "results": ("Analysis",),
+    "runtime.program": ("Program",),
+    "runtime.results": ("Analysis",),
 }
 _PARTS = ("analysis", "autodiff", "ir", "kit", "ops", "optimizer")
 

@@ -11,11 +11,11 @@ from anfer import limits
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.values import Array, Items, Record, Scalar, Value, concrete, is_constant
-from anfer.compiling import specialize
 from anfer.ir.errors import refusal
 from anfer.optimizer import explain, rewrite
 from anfer.optimizer.rewriting.examples import example_graphs
 from anfer.optimizer.rewriting.rules import as_rules
+from anfer.runtime.compiling import specialize
 
 _SPECIAL = (np.nan, 0.0, -0.0, np.inf, -np.inf, 1.0, -1.0)
 

@@ -188,7 +188,7 @@ def count_alive(arrays):
 @pytest.mark.parametrize("holder", ["closure", "default", "method", "local_class", "key"])
 def test_a_dropped_function_frees_its_arrays(module_of, holder, monkeypatch):
     monkeypatch.setattr(limits, "RECENT_DERIVATIVES", 0)
-    monkeypatch.setattr("anfer.gradients._RECENT", {})
+    monkeypatch.setattr("anfer.runtime.gradients._RECENT", {})
     make, x, arrays = getattr(module_of(HOLDERS), holder), np.ones(3), []
     for use in (anfer.infer, anfer.optimize, lambda f, x: anfer.jit(f)(x), lambda f, x: anfer.grad(f)(x)):
         arrays.append(weakref.ref(w := np.ones(3)))

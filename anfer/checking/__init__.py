@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from anfer.ir.errors import Diagnostic
     from anfer.plugins import Plugin
-    from anfer.subjects import Subject
+    from anfer.runtime.entry_points import Subject
 
 
 def check(path: str | os.PathLike[str], plugins: Plugin | Iterable[Plugin] = ()) -> list[Diagnostic]:

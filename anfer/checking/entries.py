@@ -23,7 +23,7 @@ from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant
 from anfer.ops.python.objects.attributes import attribute
 from anfer.plugins import Plugin, described_by
-from anfer.subjects import Subject
+from anfer.runtime.entry_points import Subject
 
 
 @frozen

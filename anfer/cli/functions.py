@@ -16,7 +16,7 @@ from anfer.ir.errors import refusal
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from anfer.program import Program
+    from anfer.runtime.program import Program
 
 
 def _as_dot(program: Program) -> str:
@@ -59,8 +59,8 @@ def infer(function: str, types: Sequence[str], plugins: Sequence[str], verbose: 
     anfer infer model.py:forward 'f32[B, 784]' 'f32[784, 10]' train=False
     anfer infer motion.py:speed 'f64[N] @ m' 'float @ 0.1..5 @ s'
     """
-    from anfer.results import Analysis
-    from anfer.subjects import analyse
+    from anfer.runtime.entry_points import analyse
+    from anfer.runtime.results import Analysis
 
     target = read_target(function, types, plugins)
     request = target.subject, target.args, target.kwargs
@@ -99,7 +99,7 @@ def opt(
     anfer opt model.py:forward 'f32[B, 784]' --emit ir -o forward.ir
     anfer opt forward.ir --rules fusions.py --stats
     """
-    from anfer.compiling import build
+    from anfer.runtime.compiling import build
 
     options = optimizer_options(rules, passes)
     target = read_target(function, types, with_primitives_of(options, plugins))
@@ -158,7 +158,7 @@ def grad(
     \b
     anfer grad model.py:loss 'f64[D]' 'f64[B, D]' 'f64[B]'
     """
-    from anfer.gradients import gradient_program
+    from anfer.runtime.gradients import gradient_program
 
     target = read_target(function, types, plugins)
     if target.kwargs:

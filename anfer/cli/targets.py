@@ -19,8 +19,8 @@ from anfer.ir.errors import refusal
 
 if TYPE_CHECKING:
     from anfer.analysis.lattice.values import Value
-    from anfer.program import Program
-    from anfer.subjects import Subject
+    from anfer.runtime.entry_points import Subject
+    from anfer.runtime.program import Program
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _KEYWORD = re.compile(r"\s*(\w+)\s*=(.*)", re.DOTALL)
@@ -72,7 +72,7 @@ def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = ()
 def _text_ir(path: Path, args: Sequence[Value], kwargs: dict[str, Value], plugins: Sequence[Any]) -> Target:
     from anfer.frontend.static.files import read_text
     from anfer.plugins import described_by
-    from anfer.subjects import subject_of
+    from anfer.runtime.entry_points import subject_of
 
     described_by(plugins)  # the text finds the primitives that are loaded
     program = anfer.parse_ir(read_text(path), str(path))

@@ -17,9 +17,9 @@ from anfer.analysis.domains import Domain
 from anfer.analysis.lattice.facts import NUMBERS, ask, joined
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.values import Array, Items, Record, Value, concrete, scalar_kind
-from anfer.api import typeof
 from anfer.ir.errors import AnferError, Diagnostic
-from anfer.subjects import analyse, subject_of
+from anfer.runtime.entry_points import analyse, subject_of
+from anfer.runtime.inference import typeof
 
 _NUMBERS = (0, 1, -1, 2, 7, -(2**70), 0.0, -0.0, 0.1, 1.0, -2.5, 4.0, 1e-320, 1e308, math.inf, -math.inf, math.nan)
 _ARRAYS = (

@@ -19,7 +19,7 @@ from anfer.explorer.gaps import Gap, Gaps, gap_in
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Parameter, Result
 from anfer.ir.source import Span
-from anfer.recording import Context, Recorder
+from anfer.runtime.recording import Context, Recorder
 
 _LOOPS = (core.loop, core.for_each)
 

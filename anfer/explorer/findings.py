@@ -19,7 +19,7 @@ from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Graph
 from anfer.ir.source import NOWHERE, Source, Span
-from anfer.recording import Context
+from anfer.runtime.recording import Context
 
 Key = TypeVar("Key", bound=Hashable)
 Record = dict[str, Any]

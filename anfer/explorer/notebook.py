@@ -13,9 +13,9 @@ from anfer.explorer.text import clipped, type_text
 from anfer.ir.errors import AnferError
 
 if TYPE_CHECKING:
-    from anfer.program import Program
-    from anfer.recording import Context
-    from anfer.results import Analysis
+    from anfer.runtime.program import Program
+    from anfer.runtime.recording import Context
+    from anfer.runtime.results import Analysis
 
 
 def analysis_html(analysis: Analysis) -> str:

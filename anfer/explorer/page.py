@@ -20,7 +20,7 @@ from anfer.explorer.causes import CauseRecorder
 from anfer.explorer.findings import findings
 from anfer.explorer.passes import passes_of
 from anfer.ir.errors import AnferError, Diagnostic
-from anfer.subjects import analyse, subject_of
+from anfer.runtime.entry_points import analyse, subject_of
 
 _SCRIPTS = ("elements", "listing", "model", "source", "inspector", "calls", "passes", "main")
 

@@ -7,12 +7,12 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from anfer.compiling import build
 from anfer.explorer.listings import Line, Lister
 from anfer.explorer.text import clipped
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Graph, functions
 from anfer.optimizer import optimize_graph
+from anfer.runtime.compiling import build
 
 
 def passes_of(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:

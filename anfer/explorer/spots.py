@@ -18,7 +18,7 @@ from anfer.analysis.lattice.values import Value, abstract
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.source import Source, Span
-from anfer.recording import Context, expressions_of
+from anfer.runtime.recording import Context, expressions_of
 
 Definition = ast.FunctionDef | ast.Lambda | ast.GeneratorExp
 

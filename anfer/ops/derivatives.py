@@ -1,4 +1,4 @@
-"""`grad` and its relatives, as analysed code sees them. `anfer.gradients` has the functions themselves.
+"""`grad` and its relatives, as analysed code sees them. `anfer.runtime.gradients` has the functions themselves.
 
 `grad(f)` is a partial application of `grad_at`, and so on, so that it is a function value like any other.
 """
@@ -44,7 +44,7 @@ Expansion = Callable[[Engine, Sequence[Node], Keywords], Step[Node]]
 
 
 def _declare(name: str) -> Callable[[Expansion], Primitive]:
-    written = Spelled("anfer.gradients", name)
+    written = Spelled("anfer.runtime.gradients", name)
     return primitive(name, f"anfer.{name}", None, written, kind="expand", splits=(), effects=OPAQUE, raises=always)
 
 
@@ -229,8 +229,8 @@ def transformed_at(engine: Engine, operands: Sequence[Node], keywords: Keywords)
 
 
 # Outside analysed code, `J` needs the compiler, which stands above this package.
-core.J.run = lambda function: importlib.import_module("anfer.gradients").transformed(function)
-core.J.spelling = Spelled("anfer.gradients", "transformed")
+core.J.run = lambda function: importlib.import_module("anfer.runtime.gradients").transformed(function)
+core.J.spelling = Spelled("anfer.runtime.gradients", "transformed")
 
 
 def _load_rule_of(question: Primitive) -> None:

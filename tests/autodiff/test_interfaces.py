@@ -8,7 +8,7 @@ import scipy.special
 import anfer
 from anfer import custom_gradient, grad, hessian, jacobian, stop_gradient, value_and_grad, vjp
 from anfer.checking import subject_from_file
-from anfer.gradients import gradient_program
+from anfer.runtime.gradients import gradient_program
 
 X = np.array([0.5, -1.0, 2.0])
 A = np.arange(9.0).reshape(3, 3)

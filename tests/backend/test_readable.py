@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import anfer
-import anfer.gradients
+import anfer.runtime.gradients
 from anfer.analysis.lattice.values import ANY
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph

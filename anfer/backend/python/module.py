@@ -311,7 +311,7 @@ def _is_ours(constant: Constant) -> bool:
         return False
     primitive = constant.type.primitive
     home = getattr(primitive.run, "__module__", None) or ""
-    return home.count(".") == 1 and home.startswith("anfer.")
+    return home.startswith("anfer.runtime.")
 
 
 def _may_run(entry: Graph, function: Value) -> bool:

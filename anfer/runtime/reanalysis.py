@@ -27,7 +27,7 @@ def as_program(thing: Any) -> Any:
     is_text = isinstance(thing, str) and "anfer_ir(" in thing
     if not (is_text or (isinstance(thing, Graph) and thing.lower is None and thing.body and thing.exit.type)):
         return thing
-    from anfer.compiling import parse_ir, program_of
+    from anfer.runtime.compiling import parse_ir, program_of
 
     return parse_ir(thing) if is_text else program_of(thing)
 
@@ -35,7 +35,7 @@ def as_program(thing: Any) -> Any:
 def reopened(thing: Any) -> tuple[Any, Sequence[Value]]:
     """The function to analyse for a program in any form, and its argument types. Anything else is given back."""
     program = as_program(thing)
-    if type(program).__module__ != "anfer.program":  # that module is slow to import, and `infer` does not need it
+    if type(program).__module__ != "anfer.runtime.program":  # which is slow to import, and `infer` needs none
         return thing, ()
     declared = [parameter.type or ANY for parameter in program.graph.parameters]
     return MetaGraph(program.graph.name, Reopening(program, declared)), declared

@@ -17,12 +17,12 @@ from anfer.backend.outside import Outside
 from anfer.backend.python.definitions import parameter_names
 from anfer.backend.python.module import Module
 from anfer.backend.python.tracebacks import restore_frames
-from anfer.guards import Notes
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant, Graph, functions
 from anfer.ir.primitive import Primitive
-from anfer.mismatch import explain
-from anfer.reliance import Reliance, Watch
+from anfer.runtime.assumptions import Reliance, Watch
+from anfer.runtime.guards import Notes
+from anfer.runtime.mismatch import explain
 
 Remake = Callable[[Sequence[Watch]], "Program"]
 _BEING_MADE: Any = object()
@@ -115,7 +115,7 @@ class Program:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It is made again from its function. A rewritten one travels as text IR, with its data by value."""
-        from anfer.compiling import parse_ir
+        from anfer.runtime.compiling import parse_ir
 
         if self._remake is not None and self.original is not None:
             return object.__new__, (Program,), (vars(self), {"_remake": self._remake})
@@ -185,7 +185,7 @@ class Program:
     @property
     def __anfer_model__(self) -> Primitive | None:
         """What analysed code calls in its place. It is a new one whenever code that saw the last is out of date."""
-        from anfer.embedding import primitive_of
+        from anfer.runtime.embedding import primitive_of
 
         if self._remake is _BEING_MADE:
             return None

@@ -17,11 +17,11 @@ from anfer.backend.outside import Outside
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, functions, link_users
-from anfer.program import Program
-from anfer.reliance import Watch, reliance_of
-from anfer.reopening import as_program
-from anfer.state import State
-from anfer.subjects import analyse, subject_of
+from anfer.runtime.assumptions import Watch, reliance_of
+from anfer.runtime.entry_points import analyse, subject_of
+from anfer.runtime.program import Program
+from anfer.runtime.reanalysis import as_program
+from anfer.runtime.state import State
 
 
 def specialize(fn: Any, /, *args: Any, domains: Sequence[Any] = (), **kwargs: Any) -> Program:

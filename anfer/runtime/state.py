@@ -23,8 +23,8 @@ from anfer.frontend.live.libraries import LiveLibrary
 from anfer.frontend.live.objects import LiveWorld
 from anfer.ir.graph import Constant
 from anfer.ops.python.library import MISSING
-from anfer.reliance import Watch
-from anfer.subjects import Subject
+from anfer.runtime.assumptions import Watch
+from anfer.runtime.entry_points import Subject
 
 
 class State:

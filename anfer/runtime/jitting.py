@@ -11,12 +11,12 @@ import numpy as np
 
 from anfer import limits
 from anfer.backend.python.tracebacks import restore_frames
-from anfer.compiling import build
-from anfer.guards import Notes
 from anfer.locks import TABLE_LOCK
-from anfer.program import Program
-from anfer.reopening import as_function
-from anfer.wrappers import Wrapper
+from anfer.runtime.compiling import build
+from anfer.runtime.guards import Notes
+from anfer.runtime.program import Program
+from anfer.runtime.reanalysis import as_function
+from anfer.runtime.wrappers import Wrapper
 
 
 class Jitted(Wrapper):

@@ -11,8 +11,8 @@ from anfer.analysis.jobs import working
 from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.values import Value
 from anfer.frontend.live.objects import LiveWorld
-from anfer.results import Analysis
-from anfer.subjects import analyse, subject_of
+from anfer.runtime.entry_points import analyse, subject_of
+from anfer.runtime.results import Analysis
 
 
 def infer(fn: Any, /, *args: Any, domains: Sequence[Domain[Any]] = (), plugins: Any = (), **kwargs: Any) -> Analysis:

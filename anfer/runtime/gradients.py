@@ -18,19 +18,19 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.functions import Backward
 from anfer.analysis.lattice.order import erase
 from anfer.backend.python.module import graph_of
-from anfer.compiling import build
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph
 from anfer.ir.primitive import BY_KEY, Primitive, register
-from anfer.jitting import Jitted
 from anfer.locks import TABLE_LOCK
 from anfer.ops import cotangents, derivatives
 from anfer.ops.nests import leaves, rebuilt, remade
-from anfer.program import Program
-from anfer.reopening import as_function
-from anfer.subjects import Subject
-from anfer.wrappers import Wrapper
+from anfer.runtime.compiling import build
+from anfer.runtime.entry_points import Subject
+from anfer.runtime.jitting import Jitted
+from anfer.runtime.program import Program
+from anfer.runtime.reanalysis import as_function
+from anfer.runtime.wrappers import Wrapper
 
 Argnums = int | Sequence[int]
 Function = Callable[..., Any]

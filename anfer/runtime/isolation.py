@@ -11,8 +11,8 @@ from anfer.analysis.lattice.values import ANY
 from anfer.frontend.live.exposing import budgets, is_definition, refutes
 from anfer.frontend.live.objects import LiveWorld
 from anfer.frontend.live.reach import Reach, hooks, interruptions
-from anfer.guards import UNKNOWN_OBJECTS, Notes
 from anfer.ir.graph import Graph, functions
+from anfer.runtime.guards import UNKNOWN_OBJECTS, Notes
 
 
 class Isolation:

@@ -28,7 +28,7 @@ from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.graph import Constant
 from anfer.ir.source import NOWHERE
 from anfer.ops.numpy.common.integers import confirm_small_integers
-from anfer.reopening import as_function, reopened
+from anfer.runtime.reanalysis import as_function, reopened
 
 
 @define(eq=False)

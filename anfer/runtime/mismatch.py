@@ -7,13 +7,13 @@ import numpy as np
 
 from anfer.analysis.lattice.facts import facts_of, without_facts
 from anfer.analysis.lattice.values import ANY, Array, Instance, Items, Record, Ref, Value, concrete
-from anfer.api import const, typeof
 from anfer.backend.python.definitions import parameter_names
-from anfer.guards import Checks, Notes, formulas_hold
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Graph
 from anfer.ops.nests import instance_fields
-from anfer.reliance import Reliance
+from anfer.runtime.assumptions import Reliance
+from anfer.runtime.guards import Checks, Notes, formulas_hold
+from anfer.runtime.inference import const, typeof
 
 
 def explain(entry: Graph, reliance: Reliance, args: Sequence[Any]) -> AnferError:

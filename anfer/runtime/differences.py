@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from anfer.gradients import grad
 from anfer.ir.errors import refusal
 from anfer.ops.nests import leaves, rebuilt
+from anfer.runtime.gradients import grad
 
 _DIRECTIONS = 2
 

@@ -10,10 +10,10 @@ from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import NEVER, Value
 from anfer.ir.errors import Diagnostic, refusal
 from anfer.ir.source import Span
-from anfer.subjects import Run, Subject, analyse
+from anfer.runtime.entry_points import Run, Subject, analyse
 
 if TYPE_CHECKING:
-    from anfer.recording import Context
+    from anfer.runtime.recording import Context
 
 
 class Analysis:
@@ -29,7 +29,7 @@ class Analysis:
     @cached_property
     def contexts(self) -> list[Context]:
         """Every context, the entry's first."""
-        from anfer.recording import Recorder
+        from anfer.runtime.recording import Recorder
 
         recorder = Recorder()
         analyse(*self._request, recorder=recorder, domains=self._domains)

@@ -23,14 +23,14 @@ from anfer.frontend.live.caches import LiveCache, found_by
 from anfer.frontend.live.classes import LiveClass
 from anfer.frontend.live.objects import LiveWorld
 from anfer.frontend.live.scopes import LiveModule
-from anfer.guards import Check, Checks, Notes, formulas_hold
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, functions
-from anfer.isolation import Isolation
 from anfer.locks import computed_once
 from anfer.ops.python.library import MISSING
 from anfer.ops.python.protocols.truth import is_, is_not
-from anfer.reopening import Reopening
+from anfer.runtime.guards import Check, Checks, Notes, formulas_hold
+from anfer.runtime.isolation import Isolation
+from anfer.runtime.reanalysis import Reopening
 
 
 @frozen

@@ -23,11 +23,11 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Node, functions
 from anfer.ir.primitive import OPAQUE, Primitive
-from anfer.reopening import match_arguments, untyped_copy
-from anfer.state import State
+from anfer.runtime.reanalysis import match_arguments, untyped_copy
+from anfer.runtime.state import State
 
 if TYPE_CHECKING:
-    from anfer.program import Program
+    from anfer.runtime.program import Program
 
 
 def primitive_of(program: Program) -> Primitive:

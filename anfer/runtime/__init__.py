@@ -1,0 +1,1 @@
+"""What users call: `infer`, `optimize`, `jit` and `grad`, the `Program`, and the guards that keep it right."""
