@@ -59,7 +59,7 @@ partial_argument = _core(  # (partial, position or keyword)
     raises=never,
 )
 receiver = _core("receiver", lambda method: method.__self__, effects=_PART, raises=never)  # of a bound method
-# (value, *tag): whether it is that function or a closure of it, or as `analysis.dispatch` says for longer tags.
+# (value, *tag): whether it is that function or a closure of it, or as `analysis.calls.dispatch` says for longer tags.
 is_callee = _core("is_callee", effects=METADATA, raises=never)
 J = _core("J", effects=HOLDS, raises=never)  # (f): J(f)(*args) is (f(*args), backward function)
 primal = _core("primal", effects=_PART, raises=never)  # (J(f)) is f

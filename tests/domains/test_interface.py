@@ -123,7 +123,8 @@ def test_a_wrong_domain_is_named(domains, message):
 
 
 def test_a_plain_analysis_loads_no_domain():
-    script = "import anfer, numpy, sys; anfer.optimize(numpy.add, 1, 2); print('anfer.analysis.reduced_product' in sys.modules)"
+    script = "import anfer, numpy, sys; anfer.optimize(numpy.add, 1, 2)"
+    script += "; print('anfer.analysis.reduced_product' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"
 
 

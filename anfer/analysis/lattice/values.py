@@ -309,7 +309,7 @@ class Scope(Value):
 
 @record
 class Union(Value):
-    """Two or more values, none a union. Make one with `lattice.join`."""
+    """Two or more values, none a union. Make one with `order.join`."""
 
     members: tuple[Value, ...]
 
