@@ -61,6 +61,8 @@ class InlinedSpan(Span):
 
 
 def inlined(span: Span, call: Span) -> Span:
+    if call is NOWHERE:  # anfer made that call, so no traceback shows it
+        return span
     made = tuple.__new__(InlinedSpan, span)
     made.within, made.call = span, call
     return made

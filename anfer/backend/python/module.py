@@ -87,6 +87,7 @@ class Module:
         runs = self.namespace[EMITTED] = {}
         code = compile(self.write(), f"<anfer program {self.name}>", "exec", dont_inherit=True)
         exec(relocated(code, self.definitions.listings, runs), self.namespace)
+        self.definitions.listings.clear()  # they are large, and this object lives until the next garbage collection
         self.namespace[GRAPHS] = {name: graph for graph, name in self.definitions.names.items()}
         return self.namespace[self.name]
 

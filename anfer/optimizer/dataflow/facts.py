@@ -21,6 +21,7 @@ class Facts(dict[Apply, Conduct]):
         self.entry = entry
         self._summaries: dict[Graph, Conduct] = {}
         self._idle: dict[Graph | Apply, bool] = {}
+        self._calls: CallGraph | None = None
 
     def __missing__(self, node: Apply) -> Conduct:
         callee = callee_of(node) if node.primitive is core.call else None
@@ -33,10 +34,16 @@ class Facts(dict[Apply, Conduct]):
 
     def call_graph(self) -> CallGraph:
         """For a pass that edits callees first. A recursive function is summarised now, and not when half edited."""
-        calls = CallGraph(self.entry)
+        calls = self.calls()
         if calls.recursive and self.entry not in self._summaries:
             self._summarise(self.entry)
         return calls
+
+    def calls(self) -> CallGraph:
+        """A program that names no function is searched only once, since no standard pass adds one."""
+        if self._calls is None or self._calls.recursive or len(self._calls.sites) > 1:
+            self._calls = CallGraph(self.entry)
+        return self._calls
 
     def _summarise(self, function: Graph) -> None:
         """Summaries only grow, from that of a function that does nothing, so a recursion settles."""

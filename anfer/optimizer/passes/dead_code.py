@@ -23,7 +23,7 @@ _SPECIAL = _PASSING | {core.call, core.cond, core.loop, core.for_each}
 
 
 def remove_dead_code(facts: Facts) -> bool:
-    calls = CallGraph(facts.entry)
+    calls = facts.calls()
     needs = _Needs(calls, facts)
     for function in reversed(calls.functions):
         needs.scan(function)

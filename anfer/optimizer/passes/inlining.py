@@ -29,7 +29,7 @@ _FREE = frozenset({core.assume, core.make_tuple, core.tuple_getitem, core.captur
 
 def inline(facts: Facts, eager: bool = False) -> bool:
     """Unless `eager`, a function that is worth a name stays one where inlining would remove only the call."""
-    calls = CallGraph(facts.entry)
+    calls = facts.calls()
     absorbed = _absorb_main(calls, facts)
     if len(calls.functions) == 1:
         return absorbed
