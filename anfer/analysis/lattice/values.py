@@ -393,15 +393,15 @@ class NotConstant(Exception):
 
 def concrete(value: Value) -> Any:
     """The one immutable object that the value stands for. Raises `NotConstant` if there is none."""
+    if isinstance(value, Const):
+        return value.value
+    if isinstance(value, Items) and value.kind is tuple:
+        return tuple(map(concrete, value.items))
+    if isinstance(value, Opaque) and (value.kind is slice or value.kind is range):
+        return value.kind(*map(concrete, value.fields))
     match value:
-        case Const(constant):
-            return constant
         case Array(dtype, (), True, Const(number)) if dtype is not None:
             return dtype.type(number)
-        case Items(kind, items) if kind is tuple:
-            return tuple(map(concrete, items))
-        case Opaque(kind, fields) if kind is slice or kind is range:
-            return kind(*map(concrete, fields))
     raise NotConstant
 
 
