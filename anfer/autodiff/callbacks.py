@@ -5,7 +5,6 @@ Such a function has no typed graph, so this judges its operations by their names
 
 from collections.abc import Iterator, Sequence
 
-from anfer.analysis.heap.exposure import arrays_in
 from anfer.analysis.heap.namespaces import Namespace
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import Instance, Scope, Value, inside
@@ -20,18 +19,6 @@ _READS_PART = ("operator.getitem", *_READS_MEMBER)
 _WRITES_ARRAY = ("setitem", "fill", "copyto", "put", "at")
 _FILLS_CONTAINER = ("append", "appendleft", "extend", "insert", "setdefault", "update")
 _MAKES_ARRAY = ("array", "copy", "empty", "zeros", "ones", "full", "empty_like", "zeros_like")
-
-
-def may_write_to_array(callback: Value) -> bool:
-    """Whether it may write to an array that it captures or finds by name, or that it hands to a helper."""
-    try:
-        own, helpers = _applications_of(callback)
-    except Unknown:
-        return True
-    captures = any(arrays_in(part) for part in inside(callback) if type(part) is Closure)
-    if any(captures or _is_part_of_global(_target(node)) for node in filter(_writes_array, own)):
-        return True
-    return any(_writes_array(node) and not _is_local(_target(node)) for node in helpers)
 
 
 def may_store(callback: Value) -> bool:
@@ -91,12 +78,6 @@ def _stores(node: Apply) -> bool:
 
 def _target(write: Apply) -> Node:
     return write.args[write.keywords.index("out") - len(write.keywords) if "out" in write.keywords else 0]
-
-
-def _is_part_of_global(node: Node) -> bool:
-    while type(node) is Apply and node.primitive.key.startswith(_READS_PART):
-        node = node.args[0]
-    return type(node) is Apply and node.primitive is core.load_global
 
 
 def _is_local(target: Node) -> bool:

@@ -76,7 +76,7 @@ def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
     if any(arg in activity and (part.mutable or getattr(part, "kind", None) is Cell) for arg, part in given):
         return True
     # Unknown code may run a callback long after it got it, so its arrays cannot be checked around the call.
-    if any(type(part) in (Closure, Instance) and callbacks.may_write_to_array(part) for _, part in given):
+    if any(type(part) in (Closure, Instance) and callbacks.may_store(part) for _, part in given):
         return True
     reads = (node for node in activity.sharing.facts if node.primitive is core.load_global)
     runs_users_code = any(type(part) in (Closure, Instance) for _, part in given)

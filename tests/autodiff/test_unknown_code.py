@@ -228,6 +228,15 @@ def test_a_callback_whose_helpers_cannot_be_read_is_refused(monkeypatch):
         anfer.grad(function)(X)
 
 
+def test_a_librarys_callback_that_fills_a_list_is_refused():
+    def function(x):
+        np.apply_along_axis(keep, 0, x)
+        return np.sin(TERMS[-1]).sum() + x.sum()
+
+    with pytest.raises(anfer.AnferError, match="unknown-code"):
+        anfer.grad(function)(X)
+
+
 def helper_of_key_fills_a_list(x):
     max([x, -x], key=lambda v: keep(v))
     return TERMS[-1].sum()
