@@ -90,3 +90,8 @@ def test_gradient_through_an_array_of_integers(tmp_path):
 )
 def test_type_holds_for_wide_constants(expression, tmp_path):
     assert holds(function_of(f"return {expression}", tmp_path), 1)
+
+
+def test_a_test_of_the_dtype_rules_out_no_integer(tmp_path):
+    body = "big = 10 ** (7 * n)\n    if np.asarray(big).dtype == np.int64: return 0.0\n    return np.ones(3)[big % 3]"
+    assert holds(function_of(body, tmp_path), 1)

@@ -37,8 +37,9 @@ def confirm_small_integers(engine: Engine, *examples: Any) -> None:
     """Start the finished analysis again if it relied on the presumption, and should not have."""
     if not engine.presumes_small_integers:
         return
-    # A program serves later calls too, whatever their integers. But a gradient cannot do without the dtypes.
-    decides = engine.building and not engine.transforms and _decides_by_dtype(engine.region)
+    # A program serves later calls too, and an error must hold for any integer. But a gradient needs the dtypes.
+    decides = (engine.building or bool(engine.frame.findings)) and not engine.transforms
+    decides = decides and _decides_by_dtype(engine.region)
     if decides or _meets_wide_integers(engine.region, [*examples, *(real for real, _ in engine.objects.values())]):
         engine.refute(SMALL_INTEGERS)
 
