@@ -39,7 +39,7 @@ NUMPY_CLASSES = ("ndarray", "Generator", "RandomState", "finfo", "iinfo", "flags
 
 
 def declaring_module(op):
-    rule = op.infer or op.update or op.expand
+    rule = op.abstract_eval or op.stateful_eval or op.elaborate
     return (rule.func if isinstance(rule, functools.partial) else rule).__module__.rpartition(".")[2]
 
 

@@ -41,9 +41,9 @@ class Cases:
             machine.store = self.entry
             made[first] = node = machine.emit(first.primitive, args, NEVER, first.keywords)
             machine.store, node.type = after, join_all(each.type for each in nodes)
-            node.doubtful = failed or any(each.doubtful for each in nodes)
+            node.unresolved = failed or any(each.unresolved for each in nodes)
             machine.note_contents(node)
-            machine.expose(*[arg.type for arg in args if node.doubtful])
+            machine.expose(*[arg.type for arg in args if node.unresolved])
         return made[done[0][2]]
 
     def common_call(
@@ -56,7 +56,7 @@ class Cases:
             if (
                 len(region.body) != len(retypings) + 1
                 or (call := region.body[-1]).primitive is not core.call
-                or call.doubtful
+                or call.unresolved
             ):
                 return None
             callee, *args = (arg.args[0] if isinstance(arg, Apply) and arg in retypings else arg for arg in call.args)

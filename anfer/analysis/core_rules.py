@@ -44,18 +44,18 @@ for _primitive in (core.depend, core.assume, core.check_bound, core.make_cell, c
 core.tuple_getitem.splits = core.tuple_setitem.splits = (0, 1)
 
 
-@core.make_tuple.updates
+@core.make_tuple.stateful_rule
 def _make_tuple(engine: Engine, *items: Value) -> Value:
     return tuple_of(*items)
 
 
-@core.make_list.updates
-@core.passing_list.updates
+@core.make_list.stateful_rule
+@core.passing_list.stateful_rule
 def _make_list(engine: Engine, *items: Value) -> Value:
     return Items(list, items)
 
 
-@core.make_dict.updates
+@core.make_dict.stateful_rule
 def dict_of(engine: Engine, *flat: Value) -> Value:
     keys, values = flat[::2], flat[1::2]
     if not all(map(is_exact_key, keys)):
@@ -112,12 +112,12 @@ def with_item(sequence: Value, index: Value, value: Value) -> Value:
     return Items(sequence.kind, (*sequence.items[:position], value, *sequence.items[position + 1 :]))
 
 
-@core.tuple_getitem.updates
+@core.tuple_getitem.stateful_rule
 def _tuple_getitem(engine: Engine, items: Value, index: Value) -> Value:
     return item_of(items, index)
 
 
-@core.tuple_setitem.updates
+@core.tuple_setitem.stateful_rule
 def _tuple_setitem(engine: Engine, items: Value, index: Value, value: Value) -> Value:
     changed = with_item(engine.load(items), index, value)
     return Many(tuple, changed.item, changed.length) if isinstance(changed, Many) else tuple_of(*changed.parts)
@@ -141,23 +141,23 @@ def truth_may_fail(operands: Sequence[Value]) -> bool:
 core.truth.raises = core.switch.raises = truth_may_fail
 
 
-@core.depend.updates
+@core.depend.stateful_rule
 def _depend(engine: Engine, value: Value, after: Value) -> Value:
     return value
 
 
-@core.assume.updates
+@core.assume.stateful_rule
 def _assume(engine: Engine, value: Value) -> Value:
     return value
 
 
-@core.switch.updates
+@core.switch.stateful_rule
 def _switch(engine: Engine, test: Value, yes: Value, no: Value) -> Step[Value]:
     answer = yield from engine.truth(test)
     return join(yes, no) if answer is None else yes if answer else no
 
 
-@core.check_bound.expands
+@core.check_bound.elaboration
 def _check_bound(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
     node, name, *captured = args
     options = members(node.type)
@@ -170,17 +170,17 @@ def _check_bound(engine: Engine, args: Sequence[Node], keywords: Keywords) -> No
     return engine.emit(core.check_bound, args, join_all(option for option in options if option is not UNBOUND))
 
 
-@core.closure.updates
+@core.closure.stateful_rule
 def _closure(engine: Engine, function: Closure, *captured: Value) -> Value:
     return Closure(function.graph, captured)
 
 
-@core.captured.updates
+@core.captured.stateful_rule
 def _captured(engine: Engine, closure: Value, index: Const) -> Value:
     return captured_values(engine, closure)[index.value] if isinstance(closure, Closure) else ANY
 
 
-@core.partial.updates
+@core.partial.stateful_rule
 def _partial(engine: Engine, callee: Value, /, *args: Value, **named: Value) -> Value:
     # `functools.partial` flattens a partial of a partial, and the run-time object is taken apart by this structure.
     def bound(inner: Value) -> Value:
@@ -195,13 +195,13 @@ def _partial(engine: Engine, callee: Value, /, *args: Value, **named: Value) -> 
     return join_all(map(bound, members(callee)))
 
 
-@core.partial_callee.updates
-@core.primal.updates
+@core.partial_callee.stateful_rule
+@core.primal.stateful_rule
 def _inner_function(engine: Engine, function: Value) -> Value:
     return function.callee if isinstance(function, Partial | Transformed) else ANY
 
 
-@core.partial_argument.updates
+@core.partial_argument.stateful_rule
 def _partial_argument(engine: Engine, partial: Value, place: Const) -> Value:
     if not isinstance(partial, Partial):
         return ANY
@@ -209,33 +209,33 @@ def _partial_argument(engine: Engine, partial: Value, place: Const) -> Value:
     return partial.args[places.index(place.value)]
 
 
-@core.receiver.updates
+@core.receiver.stateful_rule
 def _receiver(engine: Engine, method: Value) -> Value:
     return method.args[0] if isinstance(method, Partial) else ANY
 
 
-@core.J.updates
+@core.J.stateful_rule
 def _transform(engine: Engine, function: Value) -> Value:
     return Transformed(function)
 
 
-@core.is_callee.updates
+@core.is_callee.stateful_rule
 def _is_callee(engine: Engine, *operands: Value) -> Value:
     return BOOL
 
 
-@core.make_cell.updates
+@core.make_cell.stateful_rule
 def _make_cell(engine: Engine, value: Value) -> Value:
     return engine.allocate(Opaque(Cell, (value,)))
 
 
-@core.cell_get.updates
+@core.cell_get.stateful_rule
 def _cell_get(engine: Engine, cell: Value) -> Value:
     contents = engine.load(cell)
     return contents.fields[0] if isinstance(contents, Opaque) else ANY
 
 
-@core.cell_set.updates
+@core.cell_set.stateful_rule
 def _cell_set(engine: Engine, cell: Value, value: Value) -> Value:
     engine.write(cell, Opaque(Cell, (value,)))
     return NONE
@@ -253,7 +253,7 @@ def load_slot(engine: Engine, slot: Slot) -> Node | None:
     return engine.emit(core.load_global, [Constant(slot, Const(slot))], known)
 
 
-@core.load_global.expands
+@core.load_global.elaboration
 def _load_global(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
     slot = args[0].type.value
     if node := load_slot(engine, slot):
@@ -263,7 +263,7 @@ def _load_global(engine: Engine, args: Sequence[Node], keywords: Keywords) -> No
     raise Unknown(f"{slot.name} is not defined here")
 
 
-@core.store_global.updates
+@core.store_global.stateful_rule
 def _store_global(engine: Engine, slot: Const, value: Value) -> Value:
     engine.expose(value)
     engine.write_slot(slot.value, value, defining=engine.frame.typed.origin is slot.value.namespace.body)

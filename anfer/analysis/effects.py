@@ -24,7 +24,7 @@ from anfer.ir.primitive import OPAQUE, Effects
 
 def effects_of(node: Apply) -> Effects:
     """The effects of an application that has no regions and is not a direct call."""
-    if node.doubtful and node.type is ANY:  # its rule gave up, perhaps on an option that writes
+    if node.unresolved and node.type is ANY:  # its rule gave up, perhaps on an option that writes
         return OPAQUE
     declared = node.primitive.effects
     if not isinstance(declared, Effects):
@@ -36,7 +36,7 @@ def effects_of(node: Apply) -> Effects:
 
 def may_raise(node: Apply) -> bool:
     """Whether an application that has no regions and is not a direct call may raise."""
-    return node.doubtful or node.primitive.raises([arg.type for arg in node.args])
+    return node.unresolved or node.primitive.raises([arg.type for arg in node.args])
 
 
 @remembered

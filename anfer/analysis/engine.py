@@ -29,9 +29,9 @@ from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.order import erase, is_ragged, join_all
 from anfer.analysis.lattice.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, inside, members
 from anfer.analysis.machine import Machine
-from anfer.analysis.reporting.doubts import OPAQUE, asks_unknown_code, cause_of, may_be_dead
 from anfer.analysis.reporting.explain import diagnose
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.reporting.reachability import OPAQUE, asks_unknown_code, cause_of, may_be_dead
 from anfer.analysis.traps import may_trap, sets_traps
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -93,17 +93,17 @@ class Engine(Machine):
                 primitive, keywords = node.primitive, node.keywords
                 args = [lookup(arg, arg) for arg in node.args]
                 known = table.get((primitive, keywords, *[arg.type for arg in args]))
-                if known is not None and not frame.guarded and self.store.lens is None:
+                if known is not None and not frame.guarded and self.store.path_facts is None:
                     typed = Apply(known[0], args, keywords, node.span, typed_region, known[1], node.name)
-                    typed.doubtful = known[2]
+                    typed.unresolved = known[2]
                     env[node] = typed
                     append(typed)
                     if observer is not None:
                         observer(typed)
                     continue
                 self.span = node.span
-                if self.store.lens is not None:
-                    args = [self._through_lens(arg) for arg in args]
+                if self.store.path_facts is not None:
+                    args = [self._with_path_facts(arg) for arg in args]
                 if primitive is core.yield_:
                     return args
                 if primitive is core.load_global and (first := self.steady_value(node.args[0].type.value)):
@@ -127,9 +127,9 @@ class Engine(Machine):
         self.emit(core.unreachable, (), NEVER)
         return None
 
-    def _through_lens(self, node: Node) -> Node:
-        assert self.store.lens is not None
-        return self.retyped(node, self.store.lens.view(node.type))
+    def _with_path_facts(self, node: Node) -> Node:
+        assert self.store.path_facts is not None
+        return self.retyped(node, self.store.path_facts.view(node.type))
 
     def retyped(self, node: Node, value: Value) -> Node:
         """The same run-time value, known here to have another type."""
@@ -142,10 +142,12 @@ class Engine(Machine):
     def fail(self, fault: Fault, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Node:
         """Report an application that must raise. Its result is `NEVER`, which spreads without further errors."""
         # A test of a ragged list's items is never decided, and may be what keeps the list from coming here.
-        if not (self.doubt and fault.code == "shape" and any(is_ragged(self.export(arg.type)) for arg in args)):
+        if not (
+            self.undecided_depth and fault.code == "shape" and any(is_ragged(self.export(arg.type)) for arg in args)
+        ):
             cause = cause_of(self, fault, primitive, args)
-            self.consider(Finding(diagnose(self, fault, primitive, args), fault.exception, self.doubt, cause))
-        node = self.keep(primitive, args, NEVER, keywords)
+            self.consider(Finding(diagnose(self, fault, primitive, args), fault.exception, self.undecided_depth, cause))
+        node = self.residualize(primitive, args, NEVER, keywords)
         if self.frame.guarded:
             self.may_raise_here()
             raise PathEnds
@@ -165,11 +167,11 @@ class Engine(Machine):
         if not isinstance(effects, Effects) or effects.writes:
             self.escape(*[ref for arg in args for ref in arg.type.refs])
 
-    def keep(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords = ()) -> Apply:
+    def residualize(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords = ()) -> Apply:
         """Emit an application as the source had it, to be resolved at run time."""
         self.expose(*[arg.type for arg in args])
         node = self.emit(primitive, args, value, keywords)
-        node.doubtful = True
+        node.unresolved = True
         self.may_raise_here()
         return node
 
@@ -178,40 +180,42 @@ class Engine(Machine):
         if self.frame.guarded or not (known := self.table.get((primitive, keywords, *[arg.type for arg in args]))):
             return (yield from self._resolve(primitive, args, keywords))
         again = self.emit(known[0], args, known[1], keywords)
-        again.doubtful = known[2]
+        again.unresolved = known[2]
         return again
 
     def _resolve(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         types = [arg.type for arg in args]
         if NEVER in types and primitive not in rules.SPREAD_NO_POISON:
             self._abandon(primitive, args)
-            return self.keep(primitive, args, NEVER, keywords)
+            return self.residualize(primitive, args, NEVER, keywords)
         events, start = self.events, len(self.region.body)
-        tracked = True in [value.tracked for value in types]
+        tracked = True in [value.holds_references for value in types]
         guarded = self.frame.guarded
         entry = self.store.fork() if guarded else None
         node: Node
         try:
-            if tracked and self.differentiating and (step := core.restate.expand(self, primitive, args, keywords)):  # type: ignore[misc]
+            if tracked and self.differentiating and (step := core.restate.elaborate(self, primitive, args, keywords)):  # type: ignore[misc]
                 node = yield from step
-            elif primitive.infer is not None and not (tracked and (primitive.update or primitive.expand)):
+            elif primitive.abstract_eval is not None and not (
+                tracked and (primitive.stateful_eval or primitive.elaborate)
+            ):
                 seen = [self.export(value) for value in types] if tracked else types
-                value, doubtful = self.infer(primitive, seen, keywords)
+                value, unresolved = self.infer(primitive, seen, keywords)
                 if type(value) is Union and primitive.refine is not None:
                     value, self.events = primitive.refine(args, value), self.events + 1
                 if tracked and value is ANY:
                     raise Unknown(f"{primitive.name} of these operands")
                 node = self._emit_result(primitive, args, value, keywords)
-                node.doubtful = doubtful
+                node.unresolved = unresolved
             elif Union in map(type, types) and (
                 unions := [i for i in primitive.splits if i < len(types) and type(types[i]) is Union]
             ):
                 node = yield from self._apply_to_members(primitive, args, keywords, unions)
-            elif primitive.expand is not None:
-                answer = primitive.expand(self, args, keywords)
+            elif primitive.elaborate is not None:
+                answer = primitive.elaborate(self, args, keywords)
                 node = (yield from answer) if type(answer) is GeneratorType else answer
             else:
-                answer = rules.call_rule(primitive, primitive.update, (self,), types, keywords)
+                answer = rules.call_rule(primitive, primitive.stateful_eval, (self,), types, keywords)
                 value = (yield from answer) if type(answer) is GeneratorType else answer
                 node = self._emit_result(primitive, args, value, keywords)
         except Unknown as gap:
@@ -229,10 +233,10 @@ class Engine(Machine):
             if (
                 node.args == args
                 and node.keywords == keywords
-                and not node.type.tracked
-                and not (self.by_contents and node.type.loose)
+                and not node.type.holds_references
+                and not (self.by_contents and node.type.holds_contents)
             ):
-                self.table[(primitive, keywords, *types)] = node.primitive, node.type, node.doubtful
+                self.table[(primitive, keywords, *types)] = node.primitive, node.type, node.unresolved
         return node
 
     def watch_unknown_code(self) -> None:
@@ -245,7 +249,7 @@ class Engine(Machine):
 
     def _may_raise_itself(self, node: Apply) -> bool:
         """A direct call has already said whether its callee may."""
-        if node.regions or (node.primitive is core.call and not node.doubtful):
+        if node.regions or (node.primitive is core.call and not node.unresolved):
             return False
         if may_raise(node):
             return True
@@ -254,19 +258,19 @@ class Engine(Machine):
         return computes and self.traps
 
     def infer(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> tuple[Value, bool]:
-        value, doubtful = rules.infer(primitive, types, keywords)
+        value, unresolved = rules.infer(primitive, types, keywords)
         if wide := with_wide_integers(primitive, types, keywords, value):
             self.events += 1
-            if SMALL_INTEGERS in self.lessons.refuted:
+            if SMALL_INTEGERS in self.restart_state.refuted:
                 return wide, True
             self.presumes_small_integers = True
-        return value, doubtful
+        return value, unresolved
 
     def follows(self, graph: Graph, operands: Sequence[Node]) -> bool:
         """Whether to analyse this call, or take it for unknown code."""
         return self.steps <= limits.TOTAL_STEPS
 
-    def doubt_of(self, test: Node) -> int:
+    def depth_of_test(self, test: Node) -> int:
         """How much an undecided branch on this typed test adds to the doubt."""
         return OPAQUE if asks_unknown_code(test) else 1
 
@@ -300,9 +304,9 @@ class Engine(Machine):
     def _emit_result(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords) -> Apply:
         if value.weight > limits.VALUE_WEIGHT or value.depth > limits.VALUE_DEPTH:
             value = self.unknown("the value is too large to follow", value)
-        elif value is ANY and primitive.infer and not any(ANY in inside(arg.type) for arg in args):
+        elif value is ANY and primitive.abstract_eval and not any(ANY in inside(arg.type) for arg in args):
             self.lose(f"the result of {primitive.name} is not modelled")
-        elif value.loose and primitive is not core.passing_list:
+        elif value.holds_contents and primitive is not core.passing_list:
             value = self.materialise(value)
         return self.emit(primitive, args, value, keywords)
 
@@ -314,7 +318,7 @@ class Engine(Machine):
         if isinstance(effects, Effects) and not (effects.writes or effects.aliases or effects.world or keywords):
             # The operation leaves a container as it is, though its result may hold the items.
             operands = [self._contents_of_container(operand) for operand in operands]
-        return self.keep(primitive, args, self.unknown(reason, *operands), keywords)
+        return self.residualize(primitive, args, self.unknown(reason, *operands), keywords)
 
     def _contents_of_container(self, value: Value) -> Value:
         return value if type(value) is not Ref or type(contents := self.load(value)) is Instance else contents
@@ -347,7 +351,7 @@ class Engine(Machine):
             self.store = common.entry
             del self.frame.findings[found:]
             return (yield from dispatch(self, choice, primitive, args, keywords))
-        return merged or self.keep(primitive, args, join_all(node.type for node in results if node), keywords)
+        return merged or self.residualize(primitive, args, join_all(node.type for node in results if node), keywords)
 
     def either(self, steps: Sequence[Step[T]], regions: Sequence[Graph] | None = None) -> Step[list[T | None]]:
         """Run alternatives from one store, and join the stores. An error counts only if all of them have one."""
@@ -357,7 +361,7 @@ class Engine(Machine):
         faults: list[Fault] = []
         states: list[State] = []
         failures = 0
-        self.doubt += 1
+        self.undecided_depth += 1
         self.steps += len(steps) ** 2  # each has a store of its own, and these are joined
         for i, step in enumerate(steps):
             self.store, self.span, found = entry.fork(), span, len(findings)
@@ -371,7 +375,7 @@ class Engine(Machine):
                 except PathEnds:
                     pass
             failures += outcomes[i] is None or any(finding.exception for finding in findings[found:])
-        self.doubt -= 1
+        self.undecided_depth -= 1
         self.span = span
         if failures < len(steps):
             findings[start:] = [finding for finding in findings[start:] if not finding.exception]

@@ -43,9 +43,9 @@ def without_echoes(findings: Sequence[Finding]) -> list[Finding]:
     """After an error in a branch, what only that branch would have set is missing. That is not a second error."""
     kept, deepest = [], -1
     for finding in findings:
-        if finding.diagnostic.code not in ("name", "none", "key") or finding.doubt >= deepest:
+        if finding.diagnostic.code not in ("name", "none", "key") or finding.undecided_depth >= deepest:
             kept.append(finding)
-            deepest = max(deepest, finding.doubt) if finding.exception else deepest
+            deepest = max(deepest, finding.undecided_depth) if finding.exception else deepest
     return kept
 
 
@@ -66,7 +66,7 @@ def resolve(
     Raises `Fault` if it must fail.
     """
     if known := resolved(primitive, operands, keywords):
-        node = Apply(known[0], list(operands), keywords, span, _NO_GRAPH, known[1], doubtful=known[2])
+        node = Apply(known[0], list(operands), keywords, span, _NO_GRAPH, known[1], unresolved=known[2])
         return [node], node
     engine_class: Callable[..., Engine] = Engine
     if any(holds_facts(operand.type) for operand in operands):  # which must not pass to the result

@@ -26,11 +26,11 @@ class PathEnds(Exception):
 
 
 class Restart(Exception):
-    """An assumption proved wrong. `Lessons` now say better, and the analysis begins again."""
+    """An assumption proved wrong. `RestartState` now say better, and the analysis begins again."""
 
 
 class Cause(enum.Enum):
-    """What an error depends on. `doubts` says which of these count on a path that may be dead."""
+    """What an error depends on. `reachability.py` says which of these count on a path that may be dead."""
 
     SHAPE = "ranks, sizes or dtypes that do not fit"
     EXTENT = "an array that is empty, or shorter than an index needs"
@@ -43,7 +43,7 @@ class Cause(enum.Enum):
 class Finding:
     diagnostic: Diagnostic
     exception: type[BaseException] | None
-    doubt: int  # undecided branches on the way to it
+    undecided_depth: int  # undecided branches on the way to it
     cause: Cause = Cause.VALUE
 
 
@@ -99,7 +99,7 @@ class Frame:
 
 
 @define(eq=False)
-class Lessons:
+class RestartState:
     """What survives a restart. It only grows, so restarts end."""
 
     environments: dict[Graph, tuple[Value, ...]] = Factory(dict)  # of closures that nest without bound

@@ -12,10 +12,10 @@ import numpy as np
 from attrs import Factory, define
 
 from anfer import limits
-from anfer.analysis.frames import Finding, Frame, Lessons, Restart
+from anfer.analysis.frames import Finding, Frame, Restart, RestartState
 from anfer.analysis.heap.exposure import ARRAY_FORM, Exposure, arrays_in, is_data
 from anfer.analysis.heap.namespaces import Namespace, Slot
-from anfer.analysis.heap.path_facts import Lens
+from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.heap.store import Address, Heap, Store, rename
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.order import as_table, join
@@ -73,7 +73,7 @@ class World:
 @define(eq=False)
 class Machine:
     world: World = Factory(World)
-    lessons: Lessons = Factory(Lessons)
+    restart_state: RestartState = Factory(RestartState)
     building: bool = False  # the typed graphs are wanted, and not only the types
     dispatching: bool = False  # a call of a union becomes a branch over direct calls
     by_contents: bool = False  # objects get no identity, as in a finished program
@@ -83,8 +83,8 @@ class Machine:
     region: Graph = Factory(Graph)  # typed applications are appended here
     frame: Frame = Factory(lambda self: Frame(self.region), takes_self=True)
     span: Span = NOWHERE
-    doubt: int = 0  # undecided branches on the way here
-    traps: bool = Factory(lambda self: NO_TRAPS in self.lessons.refuted or traps_are_set(), takes_self=True)
+    undecided_depth: int = 0  # undecided branches on the way here
+    traps: bool = Factory(lambda self: NO_TRAPS in self.restart_state.refuted or traps_are_set(), takes_self=True)
     trusts_arithmetic: bool = False  # it has taken guarded arithmetic not to raise, since there were no traps
     events: int = 0  # counts what makes an application depend on more than its operands
     losses: dict[Span, str] = Factory(dict)  # where precision was lost, and why
@@ -174,14 +174,14 @@ class Machine:
 
     def report(self, diagnostic: Diagnostic, exception: type[BaseException] | None = None) -> None:
         self.events += 1
-        self.frame.findings.append(Finding(diagnostic, exception, self.doubt))
+        self.frame.findings.append(Finding(diagnostic, exception, self.undecided_depth))
 
     def lose(self, reason: str) -> None:
         self.events += 1
         self.losses.setdefault(self.span, reason)
 
     def refute(self, assumption: Hashable) -> None:
-        self.lessons.refuted.add(assumption)
+        self.restart_state.refuted.add(assumption)
         raise Restart
 
     def expect_traps(self) -> None:
@@ -200,25 +200,25 @@ class Machine:
 
     # Objects.
 
-    def allocate(self, contents: Value, many: bool = False) -> Value:
+    def allocate(self, contents: Value, summary: bool = False) -> Value:
         self.events += 1
         if self.by_contents:
             return contents
-        ref = self.heap.fresh(many)
+        ref = self.heap.fresh(summary)
         self.store.put(ref, contents)
         return ref
 
-    def materialise(self, value: Value, many: bool = False, older: bool = False) -> Value:
+    def materialise(self, value: Value, summary: bool = False, older: bool = False) -> Value:
         """Give an identity to each mutable object that the value holds by its contents."""
-        if not value.loose or self.by_contents:
+        if not value.holds_contents or self.by_contents:
             return value
-        repeated = many or type(value) in (Many, Table)
+        repeated = summary or type(value) in (Many, Table)
         value = value.map(lambda part: self.materialise(part, repeated, older))
         if not value.mutable:
             return value
         if not older:
-            return self.allocate(value, many)
-        ref = self.heap.fresh(many)
+            return self.allocate(value, summary)
+        ref = self.heap.fresh(summary)
         self.heap.base[ref] = value
         return ref
 
@@ -238,11 +238,11 @@ class Machine:
         if type(ref) is not Ref or (old := self.load(ref)) is ANY:
             self.escape(contents)
             return
-        contents = contents.map(self.materialise) if any(part.loose for part in contents.parts) else contents
+        contents = contents.map(self.materialise) if any(part.holds_contents for part in contents.parts) else contents
         if contents.weight > limits.VALUE_WEIGHT or contents.depth > limits.VALUE_DEPTH:
             self.unknown("the object is too large to follow", ref, contents)
         else:
-            self.overwrite(ref, join(old, contents) if ref.many else contents)
+            self.overwrite(ref, join(old, contents) if ref.summary else contents)
 
     def overwrite(self, address: Address, contents: Value) -> None:
         heap = self.heap
@@ -274,7 +274,7 @@ class Machine:
                 whole = self._by_contents(value, store, refs := [])
                 self.exported[value] = refs, self.heap.read_all(store, refs), whole
             value = whole
-        return store.lens.view(value) if store.lens else value
+        return store.path_facts.view(value) if store.path_facts else value
 
     def _by_contents(self, value: Value, store: Store, refs: list[Ref]) -> Value:
         """`refs` gains the objects that were read."""
@@ -305,7 +305,7 @@ class Machine:
 
     def reach(self, *values: Value) -> Iterator[Value]:
         """Every tracked value that can be reached from these."""
-        found = [value for value in dict.fromkeys(values) if value.tracked]
+        found = [value for value in dict.fromkeys(values) if value.holds_references]
         seen = set(found)
         for value in found:
             parts = value.parts
@@ -313,10 +313,10 @@ class Machine:
                 self.touch(value)
                 parts = (self.heap.read(self.store, value),)
             elif type(value) is Closure and value.captured is None:
-                parts = self.lessons.environments[value.graph]
+                parts = self.restart_state.environments[value.graph]
             yield value
             for part in parts:
-                if part.tracked and part not in seen:
+                if part.holds_references and part not in seen:
                     seen.add(part)
                     found.append(part)
 
@@ -389,7 +389,7 @@ class Machine:
     def _blur_given_arrays(self) -> None:
         self.events += 1
         for array in self.exposure.arrays:
-            self.store.lens = (self.store.lens or Lens()).reshaping(array, Array(None, None))
+            self.store.path_facts = (self.store.path_facts or PathFacts()).reshaping(array, Array(None, None))
 
     def admit(self, value: Value) -> Value:
         """Bring in an abstract value from outside, as an argument that predates the analysis."""

@@ -16,7 +16,7 @@ from anfer.analysis.domains import Domain, Operation
 from anfer.analysis.effects import effects_of
 from anfer.analysis.engine import Engine, Keywords, Resolution
 from anfer.analysis.heap.namespaces import Slot
-from anfer.analysis.heap.path_facts import Lens, map_leaves
+from anfer.analysis.heap.path_facts import PathFacts, map_leaves
 from anfer.analysis.heap.store import Heap
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.facts import (
@@ -186,7 +186,7 @@ class EnrichedEngine(Engine):
 
     def _transfer(self, node: Apply) -> Value:
         types = [self.export(arg.type) for arg in node.args]
-        effects = effects_of(evolve(node, args=[Constant(None, value) for value in types], doubtful=True))
+        effects = effects_of(evolve(node, args=[Constant(None, value) for value in types], unresolved=True))
         computes = _computes(node.primitive)
         if effects.opaque and computes:
             self._store([OUTSIDE, *origins_in(*types)], NO_FACTS)
@@ -239,16 +239,16 @@ class EnrichedEngine(Engine):
         """The origin of a new array. Blank arrays are made to be filled, so the first few from one place stay apart."""
         if self.by_contents or (effects.reads and origins_in(*[self.export(arg.type) for arg in node.args])):
             return node.span
-        lens = self.store.lens or Lens()
-        taken = dict(lens.writes)
+        path_facts = self.store.path_facts or PathFacts()
+        taken = dict(path_facts.writes)
         origin = next((o for i in range(limits.BLANK_ARRAYS) if (o := (node.span, i)) not in taken), node.span)
-        self.store.lens = lens.writing([origin], Stored(None))
+        self.store.path_facts = path_facts.writing([origin], Stored(None))
         return origin
 
     def _store(self, origins: Iterable[Hashable], facts: Facts) -> None:
         if origins := list(origins):
             self.events += 1
-            self.store.lens = (self.store.lens or Lens()).writing(origins, Stored(facts))
+            self.store.path_facts = (self.store.path_facts or PathFacts()).writing(origins, Stored(facts))
             self.history.update({at: self.history.get(at, facts).blurred(facts) for at in origins})
 
     def _ask(
@@ -274,7 +274,7 @@ class EnrichedEngine(Engine):
 
     def conclude(self) -> None:
         """Leave in the typed program only facts that hold at all times, since rewrites move code about."""
-        always = Lens(writes=frozenset((origin, Stored(facts)) for origin, facts in self.history.items()))
+        always = PathFacts(writes=frozenset((origin, Stored(facts)) for origin, facts in self.history.items()))
 
         def settle(leaf: Value) -> Value:
             return with_facts(leaf, NO_FACTS if self.transforms else Facts(facts_of(always.view(leaf)).known))
@@ -323,7 +323,7 @@ def _is_in_place(primitive: Primitive) -> bool:
 
 def _computes(primitive: Primitive) -> bool:
     """Whether only a transfer function can tell the result's facts."""
-    return primitive.infer is not None or _is_in_place(primitive)
+    return primitive.abstract_eval is not None or _is_in_place(primitive)
 
 
 def _may_compute(primitive: Primitive, result: Value) -> bool:

@@ -20,7 +20,7 @@ SPREAD_NO_POISON = frozenset({core.store_global, core.cell_set, core.make_cell})
 def infer(primitive: Primitive, types: Sequence[Value], keywords: tuple[str, ...]) -> tuple[Value, bool]:
     """The join of the rule's answers over the members of unions, and whether it failed for some."""
     if Union not in map(type, types):
-        return call_rule(primitive, primitive.infer, (), types, keywords), False
+        return call_rule(primitive, primitive.abstract_eval, (), types, keywords), False
     options = [members(value) for value in types]
     if math.prod(map(len, options)) > limits.UNION_CASES:
         options = [members(join_all([value], keep=1)) for value in types]
@@ -30,7 +30,7 @@ def infer(primitive: Primitive, types: Sequence[Value], keywords: tuple[str, ...
     faults: list[Fault] = []
     for case in itertools.product(*options):
         try:
-            results.append(call_rule(primitive, primitive.infer, (), case, keywords))
+            results.append(call_rule(primitive, primitive.abstract_eval, (), case, keywords))
         except Fault as fault:
             faults.append(fault)
     if not results:

@@ -51,7 +51,7 @@ def call_directly(entry: Graph, graphs_for: Callable[[Backward], Sequence[Graph 
             node.graph.body[position:position] = writer.emitted
         else:
             continue
-        node.doubtful, found = False, True
+        node.unresolved, found = False, True
     return found
 
 

@@ -109,7 +109,7 @@ class _Flattener:
                 writer.end_with(core.yield_, writer.refusal("another, of a write to an argument that is shared", node))
                 return
             copies[node] = copy = Apply(node.primitive, args, node.keywords, span, target, node.type, node.name)
-            copy.doubtful = node.doubtful
+            copy.unresolved = node.unresolved
             if node.regions:
                 copy.regions = tuple([self.copy_region(region, Graph(), copies, depth) for region in node.regions])
                 copy.results = tuple(Result(copy, result.name, result.type, result.span) for result in node.results)
@@ -134,7 +134,7 @@ class _Flattener:
         result = copies.get(callee.exit.args[0], callee.exit.args[0])
         if not surely_has_finalizer(call.type):  # its return would have closed the files that it opened
             for local in (node for node in callee.body if node.name and surely_has_finalizer(node.type)):
-                if local.primitive is not core.assume and not local.type.loose:
+                if local.primitive is not core.assume and not local.type.holds_contents:
                     writer.emit("release", [copies[local]], NONE)
         if call.name and type(result) is Apply:
             result.name = call.name

@@ -68,7 +68,7 @@ class Template:
         values += self.constants
         for step, operands, measures in self.steps:
             copy = Apply(step.primitive, [values[i] for i in operands], step.keywords, span, _NO_GRAPH, step.type)
-            copy.doubtful = step.doubtful
+            copy.unresolved = step.unresolved
             values.append(copy)
             (early if measures else writer).emitted.append(copy)
         return [(position, values[result]) for position, result in self.results]

@@ -84,7 +84,7 @@ def facts_of(node: Apply) -> Facts:
     if node.primitive is core.call and callee_of(node):
         return _CALL
     types = [FLOAT if type(arg) is Constant and type(arg.value) is float else arg.type for arg in node.args]
-    key = node.primitive, node.keywords, node.doubtful, node.type, *types
+    key = node.primitive, node.keywords, node.unresolved, node.type, *types
     found = _KNOWN.get(key)
     if found is None:
         found = _KNOWN[key] = _BY_KEY.get(node.primitive.key) or _examine(node)

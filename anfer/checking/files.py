@@ -197,7 +197,7 @@ class _Check:
             return []
         while True:
             if self.engine is None:
-                self.engine = ForeignEngine(self.module.project, self.module.project.lessons, module=self.module)
+                self.engine = ForeignEngine(self.module.project, self.module.project.restart_state, module=self.module)
                 self.observer(foreign=True).attach(self.engine)
             engine, self.engine = self.engine, None  # it is put back unless it is left in the middle of something
             self.observers[-1].deadline = min(self.deadline, time.monotonic() + limits.FUNCTION_SECONDS)

@@ -56,7 +56,7 @@ class ForeignEngine(CautiousEngine):
         """Run a function's body, as if called from nowhere."""
         self.region, self.store = Graph(graph.name, span=graph.span, origin=graph), Store()
         self.frame = frame = Frame(self.region, self.heap.clock, Frame(Graph()), foreign=True)
-        self.steps, self.doubt, self.trips = limits.EXACT_STEPS - limits.FUNCTION_STEPS, 0, 1
+        self.steps, self.undecided_depth, self.trips = limits.EXACT_STEPS - limits.FUNCTION_STEPS, 0, 1
         for parameter, value in zip(graph.parameters, parameters):
             frame.env[parameter] = self.region.add_parameter(parameter.name, self.materialise(value), parameter.span)
         drive(self.run(graph))
@@ -88,8 +88,8 @@ def wrong_results(engine: Engine, frame: Frame, parameters: Sequence[Value], dec
     generic = frozenset(size_names(declared) - size_names(tuple_of(*parameters)))
     misfits: dict[Value, Value] = {}
     for state in frame.returns:
-        lens, result = state.store.lens, engine.export(state.values[0], state.store)
-        if Matcher(generic).may_fit(lens.view(declared) if lens else declared, result):
+        path_facts, result = state.store.path_facts, engine.export(state.values[0], state.store)
+        if Matcher(generic).may_fit(path_facts.view(declared) if path_facts else declared, result):
             if not has_shape(declared):
                 return
         elif result is not NONE:  # a stub, or the end of a chain of tests that covers every case

@@ -79,7 +79,7 @@ def _outline(entry: Graph) -> list[tuple[object, ...]]:
     for function in functions(entry):
         rows += [(parameter, parameter.type) for parameter in function.parameters]
         for node in function.walk():
-            rows.append((node, node.graph, node.primitive, node.type, node.doubtful, *node.keywords, *node.args))
+            rows.append((node, node.graph, node.primitive, node.type, node.unresolved, *node.keywords, *node.args))
             if node.regions:
                 inner = [parameter for region in node.regions for parameter in region.parameters]
                 rows += [(each, each.type) for each in (*node.results, *inner)]

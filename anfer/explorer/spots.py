@@ -41,7 +41,9 @@ class Spot:
             return self.node.type  # type: ignore[no-any-return]
         if self.user is None:
             value = context.values.get(self.node)
-            return context.variables.get(self.variable or "") if self.later and value and value.loose else value
+            return (
+                context.variables.get(self.variable or "") if self.later and value and value.holds_contents else value
+            )
         operands = context.operands.get(self.user)
         return operands[self.user.args.index(self.node)] if operands else None
 

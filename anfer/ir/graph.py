@@ -64,7 +64,7 @@ class Apply(Node):
     name: str | None = None
     regions: tuple[Graph, ...] = ()
     results: tuple[Result, ...] = ()
-    doubtful: bool = False  # its rule failed or gave up for some of the operands' possible types
+    unresolved: bool = False  # its rule failed or gave up for some of the operands' possible types
     users: list[Apply] = Factory(list)
 
     def __repr__(self) -> str:

@@ -47,11 +47,13 @@ class Primitive:
     name: str
     key: str
     run: Callable[..., Any] | None = None
-    infer: Callable[..., Any] | None = None  # (*values, **values) -> value
-    update: Callable[..., Any] | None = None  # (machine, *values, **values) -> value, with the store at hand
-    expand: Callable[..., Any] | None = None  # (machine, nodes, keywords) -> node, by applying other primitives
-    refine: Callable[..., Any] | None = None  # (nodes, union) -> value: narrows `infer` by how operands were made
-    splits: tuple[int, ...] = (0,)  # operands whose unions `update` and `expand` see member by member
+    abstract_eval: Callable[..., Any] | None = None  # (*values, **values) -> value
+    stateful_eval: Callable[..., Any] | None = None  # (machine, *values, **values) -> value, with the store at hand
+    elaborate: Callable[..., Any] | None = None  # (machine, nodes, keywords) -> node, by applying other primitives
+    refine: Callable[..., Any] | None = (
+        None  # (nodes, union) -> value: narrows `abstract_eval` by how operands were made
+    )
+    splits: tuple[int, ...] = (0,)  # operands whose unions `stateful_eval` and `elaborate` see member by member
     effects: Effects | Callable[[Sequence[Any], tuple[str, ...]], Effects] = PURE  # or from (types, keywords)
     inert: bool = False  # it only moves its operands about, and calls none of their methods
     raises: Callable[[Sequence[Any]], bool] = always  # whether it may raise on operands of these types
@@ -71,16 +73,16 @@ class Primitive:
     def __repr__(self) -> str:
         return f"<primitive {self.key}>"
 
-    def infers(self, rule: Rule) -> Rule:
-        self.infer = rule
+    def abstract_rule(self, rule: Rule) -> Rule:
+        self.abstract_eval = rule
         return rule
 
-    def updates(self, rule: Rule) -> Rule:
-        self.update = rule
+    def stateful_rule(self, rule: Rule) -> Rule:
+        self.stateful_eval = rule
         return rule
 
-    def expands(self, rule: Rule) -> Rule:
-        self.expand = rule
+    def elaboration(self, rule: Rule) -> Rule:
+        self.elaborate = rule
         return rule
 
 

@@ -83,7 +83,7 @@ def _has_right_operands(node: Apply) -> bool:
     if pattern is not None or _form(node.primitive) in _MARKS:
         return True
     # A call that does not fit is a program's own error, but `a + b` and its like cannot even be written.
-    may_misfit = _is_a_call(node.primitive) and (node.doubtful or node.type is NEVER)
+    may_misfit = _is_a_call(node.primitive) and (node.unresolved or node.type is NEVER)
     return may_misfit or _binds(node.primitive, count, node.keywords)
 
 
@@ -97,7 +97,7 @@ def _binds(primitive: Primitive, count: int, keywords: tuple[str, ...]) -> bool:
     """A compiled function may take more than its signature tells, so its rule's signature counts too."""
     takers = [(primitive.run, count)]
     if _is_a_call(primitive):
-        takers += [(primitive.infer, count), (primitive.update, count + 1)]
+        takers += [(primitive.abstract_eval, count), (primitive.stateful_eval, count + 1)]
     return (
         any(misfit(taker, [None] * n, dict.fromkeys(keywords)) is None for taker, n in takers if taker)
         or not primitive.run

@@ -137,7 +137,7 @@ class IRPrinter:
         else:
             operands.append(f"**{node.keywords!r}")
         text = f"{self.primitive(node.primitive)}({', '.join(operands)})"
-        return f"doubtful({text})" if node.doubtful else text
+        return f"doubtful({text})" if node.unresolved else text
 
     def primitive(self, primitive: Primitive) -> str:
         if BY_KEY.get(primitive.key) is primitive:
@@ -253,9 +253,9 @@ class IRPrinter:
 
 
 def _runs_unknown_code(node: Apply) -> bool:
-    if node.regions or node.primitive in core.EXITS or (node.primitive is core.call and not node.doubtful):
+    if node.regions or node.primitive in core.EXITS or (node.primitive is core.call and not node.unresolved):
         return node.primitive is core.with_
-    return node.doubtful and effects_of(node).opaque
+    return node.unresolved and effects_of(node).opaque
 
 
 def _home(real: Any, name: str | None) -> str | None:

@@ -155,13 +155,13 @@ class _Reader:
 
     def application(self, source: ast.expr, graph: Graph) -> Apply:
         regions: list[ast.expr] = []
-        call, doubtful = source, False
+        call, unresolved = source, False
         if isinstance(call, ast.Subscript):
             regions = call.slice.elts if isinstance(call.slice, ast.Tuple) else [call.slice]
             call = call.value
         match call:
             case ast.Call(ast.Name("doubtful"), [inner]):
-                call, doubtful = inner, True
+                call, unresolved = inner, True
         if not isinstance(call, ast.Call):
             raise self.flaw("expected an application", source)
         args = [self.operand(arg) for arg in (*call.args, *[word.value for word in call.keywords if word.arg])]
@@ -170,7 +170,7 @@ class _Reader:
             keywords = keywords if word.arg else self.real(word.value)
         if not (isinstance(keywords, tuple) and all(isinstance(word, str) for word in keywords)):
             raise self.flaw("keywords are a tuple of strings", call)
-        node = Apply(self.primitive(call.func), args, keywords, self.span(source), graph, doubtful=doubtful)
+        node = Apply(self.primitive(call.func), args, keywords, self.span(source), graph, unresolved=unresolved)
         for region in regions:
             if (definition := self.regions.pop(ast.unparse(region), None)) is None:
                 raise self.flaw("this is not a region that is defined and still unused", region)

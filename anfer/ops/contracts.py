@@ -123,7 +123,7 @@ class Contract:
         """The rule where there are objects or functions to keep track of. `body` gives the function itself."""
         operands, keywords = [*args, *named.values()], tuple(named)
         types = [engine.export(operand) for operand in operands]
-        result, _ = engine.infer(Primitive(self.name, self.name, infer=self.result), types, keywords)
+        result, _ = engine.infer(Primitive(self.name, self.name, abstract_eval=self.result), types, keywords)
         effects = self.effects_on(types, keywords)
         may_hold = any(part is ANY or part.mutable or isinstance(part, Opaque) for part in inside(result))
         reached = {*effects.writes, *(effects.aliases if may_hold else ())}

@@ -135,8 +135,8 @@ def _take_out(target: Any, index: Any) -> Any:
 
 @helper(_take_out, effects=Effects(writes=(0,)), **_SAFE)
 def take_out(target: Value, index: Value) -> Value:
-    assert array_getitem.infer is not None
-    return array_getitem.infer(target, index)  # type: ignore[no-any-return]
+    assert array_getitem.abstract_eval is not None
+    return array_getitem.abstract_eval(target, index)  # type: ignore[no-any-return]
 
 
 def _check_unchanged(now: Any, before: Any, place: Any) -> None:

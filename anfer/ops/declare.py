@@ -45,9 +45,9 @@ class Gradient:
 
 
 def primitive(
-    name: str, key: str, run: Any, written: Any, *synonyms: object, kind: str = "infer", **fields: Any
+    name: str, key: str, run: Any, written: Any, *synonyms: object, kind: str = "abstract_eval", **fields: Any
 ) -> Declare:
-    """Decorate a rule to declare a primitive. `kind` is "infer", "update" or "expand"; `fields` are `Primitive`'s."""
+    """Decorate a rule to declare a primitive. `kind` is the field of `Primitive` that the rule fills."""
     fields = {"raises": unless_static, "effects": PURE, "gradient": Gradient(), **fields}
 
     def declare(rule: Callable[..., Any]) -> Primitive:
@@ -78,9 +78,9 @@ def method(owner: type, name: str, **fields: Any) -> Declare:
 
 def method_like(owner: type, name: str, like: Primitive) -> Primitive:
     """The method that does what a function does, with the same parameters."""
-    assert like.infer is not None
+    assert like.abstract_eval is not None
     fields = {"effects": like.effects, "raises": like.raises, "gradient": like.gradient}
-    return method(owner, name, shown=like.name, **fields)(like.infer)
+    return method(owner, name, shown=like.name, **fields)(like.abstract_eval)
 
 
 def attribute(owner: type, name: str, **fields: Any) -> Declare:

@@ -45,7 +45,7 @@ Expansion = Callable[[Engine, Sequence[Node], Keywords], Step[Node]]
 
 def _declare(name: str) -> Callable[[Expansion], Primitive]:
     written = Spelled("anfer.runtime.gradients", name)
-    return primitive(name, f"anfer.{name}", None, written, kind="expand", splits=(), effects=OPAQUE, raises=always)
+    return primitive(name, f"anfer.{name}", None, written, kind="elaborate", splits=(), effects=OPAQUE, raises=always)
 
 
 def _bound(engine: Engine, name: str, args: Sequence[Node], keywords: Keywords, **defaults: Any) -> Sequence[Node]:
@@ -236,10 +236,10 @@ core.J.spelling = Spelled("anfer.runtime.gradients", "transformed")
 def _load_rule_of(question: Primitive) -> None:
     """The real rule replaces this one. It needs the transform, which a plain analysis never imports."""
 
-    @question.expands
+    @question.elaboration
     def first(*operands: Any) -> Any:
         importlib.import_module("anfer.ops.resumable")
-        return question.expand(*operands)  # type: ignore[misc]
+        return question.elaborate(*operands)  # type: ignore[misc]
 
 
 for _question in (core.restate, core.restate_loop):
@@ -324,7 +324,7 @@ def custom_gradient_at(engine: Engine, operands: Sequence[Node], keywords: Keywo
     function, like, *args = operands
     count, copies = len(args) - len(keywords), []
     for arg in args[:count]:
-        is_plain = not arg.type.tracked and not is_constant(arg.type)
+        is_plain = not arg.type.holds_references and not is_constant(arg.type)
         copies.append((yield from _copied(engine, cotangents.fresh, arg)) if is_plain else arg)
     pair = yield from engine.call(function, [*copies, *args[count:]], keywords)
     if not all(type(each) is Items and len(each.items) == 2 for each in members(engine.export(pair.type))):

@@ -30,7 +30,7 @@ from anfer.ir.primitive import VIEW, Effects, never
 from anfer.ops.declare import helper, without_gradient
 from anfer.ops.python.builtins.mappings import backing_dict
 
-_MOVES: dict[str, Any] = {"kind": "update", "splits": (), "inert": True}
+_MOVES: dict[str, Any] = {"kind": "stateful_eval", "splits": (), "inert": True}
 _HOLDS_BOTH = Effects(aliases=(0, 1))
 
 

@@ -47,8 +47,8 @@ class OwnPrimitive(Primitive):
         super().__init__(
             path if contract.name in _our_names() or contract.name.endswith("_in_place") else contract.name,
             f"own.{path}",
-            infer=None if contract.effects.world else contract.result,
-            update=functools.partial(contract.update, body),
+            abstract_eval=None if contract.effects.world else contract.result,
+            stateful_eval=functools.partial(contract.update, body),
             splits=(),
             effects=contract.effects_on,
             raises=always if raises else unless_named,
@@ -189,7 +189,7 @@ def _effects(*args: Value, **named: Value) -> Value:
         raise Fault(TypeError, "arity", str(error)) from None
 
 
-@declare.function(primitive, path="anfer:primitive", kind="update", splits=(), effects=OPAQUE, raises=always)
+@declare.function(primitive, path="anfer:primitive", kind="stateful_eval", splits=(), effects=OPAQUE, raises=always)
 def _primitive(
     engine: Engine,
     *signatures: Value,
@@ -209,7 +209,7 @@ def _primitive(
     contract = Contract("", declared, None, _complete(known) if isinstance(known, Effects) else OPAQUE)
     slopes = declare.Gradient(reason="its declaration gives none" if gradient is NONE else _NOT_RUN)
     rule = functools.partial(_decorate, contract, slopes, raises is not FALSE)
-    return PrimitiveFunction(Primitive("primitive", "own.primitive", update=rule, effects=OPAQUE))
+    return PrimitiveFunction(Primitive("primitive", "own.primitive", stateful_eval=rule, effects=OPAQUE))
 
 
 def _decorate(contract: Contract, slopes: declare.Gradient, raises: bool, engine: Engine, function: Value) -> Value:

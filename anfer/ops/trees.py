@@ -217,7 +217,7 @@ def _build(types: Sequence[Value]) -> Graph:
 _TREE_MAP = vars(tree_map)["__anfer_model__"] = MetaGraph("tree_map", _build)
 
 
-@function(tree_map, path="anfer:tree_map", kind="expand", splits=(), effects=OPAQUE, raises=always)
+@function(tree_map, path="anfer:tree_map", kind="elaborate", splits=(), effects=OPAQUE, raises=always)
 def _tree_map(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     return engine.call(Constant(tree_map, _TREE_MAP), args, keywords)
 
@@ -245,7 +245,7 @@ def typed(function: Callable[..., Any], signature: str) -> Callable[..., Any]:
     return declared
 
 
-@function(typed, path="anfer:typed", kind="update", splits=(), effects=HOLDS, raises=always)
+@function(typed, path="anfer:typed", kind="stateful_eval", splits=(), effects=HOLDS, raises=always)
 def _typed(engine: Engine, function: Value, signature: Value) -> Value:
     if type(signature) is not Const or not isinstance(signature.value, str):
         raise Unknown("the signature is not a constant")

@@ -14,7 +14,7 @@ def copy_graph(source: Graph, copies: dict[Node, Node], target: Graph | None = N
     for node in source.body:
         args = [find(arg, arg) for arg in node.args]
         copy = Apply(node.primitive, args, node.keywords, node.span, target, node.type, node.name)
-        copy.doubtful, copies[node] = node.doubtful, copy
+        copy.unresolved, copies[node] = node.unresolved, copy
         if node.regions:
             copy.regions = tuple([copy_graph(region, copies) for region in node.regions])
             copy.results = tuple([Result(copy, result.name, result.type, result.span) for result in node.results])

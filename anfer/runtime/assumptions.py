@@ -47,7 +47,7 @@ _NO_TRAPS = Watch("whether floating-point errors or warnings raise", traps_are_s
 
 
 @define(eq=False, slots=False)
-class Reliance:
+class Assumptions:
     parameters: Sequence[Value]
     contents: Mapping[Any, Value] = Factory(dict)
     strict: bool = False  # it matters which of the mutable objects are one object
@@ -79,7 +79,7 @@ class Reliance:
                 return False
         return True
 
-    def without_traps(self) -> Reliance:
+    def without_traps(self) -> Assumptions:
         """The same, for code that took arithmetic not to raise unless the traps that are set now make it."""
         return self if traps_are_set() or _NO_TRAPS in self.same else evolve(self, same=[*self.same, _NO_TRAPS])
 
@@ -107,39 +107,39 @@ class Reliance:
         return evolve(self, strict=False, isolation=None).accepts(args, {})
 
 
-def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry: Graph) -> Reliance:
+def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry: Graph) -> Assumptions:
     """`parameters` still have their `Ref`s."""
-    reliance, base = Reliance(parameters, engine.heap.base), engine.heap.base
-    _watch_contents(reliance, engine, "the function's own state", callee)
-    for key in engine.lessons.meta_graphs:
+    assumptions, base = Assumptions(parameters, engine.heap.base), engine.heap.base
+    _watch_contents(assumptions, engine, "the function's own state", callee)
+    for key in engine.restart_state.meta_graphs:
         if type(key) is tuple and type(opened := getattr(key[0], "build", None)) is Reopening:
-            reliance.same.append((Watch(f"the program {key[0].name}", opened.version), opened.version()))
+            assumptions.same.append((Watch(f"the program {key[0].name}", opened.version), opened.version()))
     if isinstance(engine.world, LiveWorld):
         for namespace in engine.world.namespaces:
-            _watch_variables(reliance, engine, namespace)
+            _watch_variables(assumptions, engine, namespace)
             if isinstance(namespace, LiveClass) and namespace.is_known:
-                _watch_class(reliance, engine, namespace)
-        reliance.same += [(Watch(what, read), answer) for what, read, answer in engine.observed.values()]
+                _watch_class(assumptions, engine, namespace)
+        assumptions.same += [(Watch(what, read), answer) for what, read, answer in engine.observed.values()]
         for cache in (cache for group in engine.world.caches.values() for cache in group.values() if cache.results):
-            reliance.same.append((Watch(f"the cache of {cache.wrapper.__qualname__}", _cache_check(cache)), True))
+            assumptions.same.append((Watch(f"the cache of {cache.wrapper.__qualname__}", _cache_check(cache)), True))
         for function, graph in engine.world.graphs.items():
             if not graph.abandoned:
-                _watch_function(reliance, engine, function)
-        reliance.isolation = Isolation.of(engine, engine.world, reliance.unknown, entry)
+                _watch_function(assumptions, engine, function)
+        assumptions.isolation = Isolation.of(engine, engine.world, assumptions.unknown, entry)
     if any(type(address) is Ref for address in base):
         writes = any(type(address) is Ref and address in base for address in engine.store.cells)
         # The final store does not show what was written on the way to a `raise`.
         writes = writes or (engine.heap.version > 0 and _raises(entry))
-        reliance.strict = writes or (_shares_objects(reliance) and _compares_identities(entry))
-    return reliance
+        assumptions.strict = writes or (_shares_objects(assumptions) and _compares_identities(entry))
+    return assumptions
 
 
-def _watch_contents(reliance: Reliance, engine: Engine, what: str, real: Any) -> None:
+def _watch_contents(assumptions: Assumptions, engine: Engine, what: str, real: Any) -> None:
     value = World.plain_value(real) if type(real) is np.ndarray else engine.objects.get(id(real), (None, None))[1]
     if value is not None and _may_change(value):
-        reliance.typed.append((Watch(what, lambda: real), value))
+        assumptions.typed.append((Watch(what, lambda: real), value))
     elif value is not None and is_foreign(value):
-        reliance.unknown.append(real)
+        assumptions.unknown.append(real)
 
 
 def _may_change(value: Value) -> bool:
@@ -151,24 +151,24 @@ def _may_change(value: Value) -> bool:
     )
 
 
-def _watch_variables(reliance: Reliance, engine: Engine, namespace: LiveModule | LiveClass) -> None:
+def _watch_variables(assumptions: Assumptions, engine: Engine, namespace: LiveModule | LiveClass) -> None:
     for name, real in namespace.relied.items():
         watch = Watch(f"{namespace.name}.{name}", namespace.reader(name), namespace, name)
         slot = namespace.slots.get(name)
         if slot and slot.volatile:
             if not slot.wild:
-                reliance.typed.append((watch, engine.heap.base.get(slot, UNBOUND)))
+                assumptions.typed.append((watch, engine.heap.base.get(slot, UNBOUND)))
         elif type(real) in SCALAR_KINDS:
-            reliance.typed.append((watch, Const(real)))
+            assumptions.typed.append((watch, Const(real)))
         else:
-            reliance.same.append((watch, real))
-            _watch_contents(reliance, engine, watch.what, real)
+            assumptions.same.append((watch, real))
+            _watch_contents(assumptions, engine, watch.what, real)
 
 
-def _watch_class(reliance: Reliance, engine: Engine, cls: LiveClass) -> None:
-    reliance.same.append((Watch(f"the class {cls.name}", cls.is_intact), True))
+def _watch_class(assumptions: Assumptions, engine: Engine, cls: LiveClass) -> None:
+    assumptions.same.append((Watch(f"the class {cls.name}", cls.is_intact), True))
     if cls.constructor and cls.knows_defaults:
-        _watch_function(reliance, engine, cls.constructor)
+        _watch_function(assumptions, engine, cls.constructor)
 
 
 def _cache_check(cache: LiveCache) -> Callable[[], bool]:
@@ -189,22 +189,22 @@ def _cache_check(cache: LiveCache) -> Callable[[], bool]:
     return holds
 
 
-def _watch_function(reliance: Reliance, engine: Engine, function: types.FunctionType) -> None:
+def _watch_function(assumptions: Assumptions, engine: Engine, function: types.FunctionType) -> None:
     what, named = f"the function {function.__qualname__}", function.__kwdefaults__ or {}
     defaults = [*(function.__defaults__ or ()), *named.values()]
     for part in ("__code__", "__defaults__", *["__kwdefaults__"] * bool(function.__code__.co_kwonlyargcount)):
-        reliance.same.append((Watch(what, functools.partial(getattr, function, part)), getattr(function, part)))
-    reliance.same += [(Watch(what, functools.partial(named.get, name)), real) for name, real in named.items()]
+        assumptions.same.append((Watch(what, functools.partial(getattr, function, part)), getattr(function, part)))
+    assumptions.same += [(Watch(what, functools.partial(named.get, name)), real) for name, real in named.items()]
     for real in defaults:
-        _watch_contents(reliance, engine, f"a default of {function.__qualname__}", real)
+        _watch_contents(assumptions, engine, f"a default of {function.__qualname__}", real)
 
 
 def _raises(entry: Graph) -> bool:
     return any(node.primitive is core.raise_ for function in functions(entry) for node in function.walk())
 
 
-def _shares_objects(reliance: Reliance) -> bool:
-    holders = [*reliance.parameters, *(value for _, value in reliance.typed), *reliance.contents.values()]
+def _shares_objects(assumptions: Assumptions) -> bool:
+    holders = [*assumptions.parameters, *(value for _, value in assumptions.typed), *assumptions.contents.values()]
     return any(count > 1 for count in Counter(ref for value in holders for ref in value.refs).values())
 
 

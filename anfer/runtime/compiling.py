@@ -77,12 +77,12 @@ def build(
         if isinstance(fn, Program) and not (args or kwargs):
             return _optimized(fn.copy(functools.partial(build, fn, (), {}, options)), options)
         counts = Counter(watch.what for watch in changed)
-        restless = {watch.what: watch for watch in changed if counts[watch.what] > 1 and not callable(watch.read())}
+        volatile = {watch.what: watch for watch in changed if counts[watch.what] > 1 and not callable(watch.read())}
         analysed = functools.partial(_analysed, fn, args, kwargs, options, changed, domains, for_call)
-        if restless:
+        if volatile:
             # Knowing less may hide that a branch is dead, or a value that a gradient needs to know.
             with contextlib.suppress(AnferError):
-                return _optimized(analysed([*restless.values()]), options)
+                return _optimized(analysed([*volatile.values()]), options)
         return _optimized(analysed(()), options)
 
 
@@ -95,7 +95,7 @@ def _optimized(program: Program, options: Mapping[str, Any] | None) -> Program:
         program.several_results |= "flatten" in program.report.passes
         if not program.report.passes.keys().isdisjoint(("rules", "rounding")):
             program.original = None
-        program.reliance = program.reliance.without_traps()
+        program.assumptions = program.assumptions.without_traps()
     return program
 
 
@@ -107,10 +107,10 @@ def _analysed(
     changed: Sequence[Watch],
     domains: Sequence[Any],
     for_call: bool,
-    restless: Sequence[Watch],
+    volatile: Sequence[Watch],
 ) -> Program:
     subject, examples = subject_of(fn), [*args, *kwargs.values()]
-    state = State(subject.examples, restless)
+    state = State(subject.examples, volatile)
     for _ in range(limits.STATE_ROUNDS):
         run = analyse(
             state.around(subject), args, kwargs, lambda run: for_call and run.may_return, building=True, domains=domains
@@ -121,12 +121,12 @@ def _analysed(
     else:
         raise refusal("limit", f"the types of the globals that {subject.name} changes do not settle")
     entry, in_order = _without_wrapper(run.engine.region)
-    reliance = reliance_of(run.engine, fn, parameters, entry)
-    reliance = reliance.without_traps() if run.engine.trusts_arithmetic else reliance
-    reliance.changed = changed
+    assumptions = reliance_of(run.engine, fn, parameters, entry)
+    assumptions = assumptions.without_traps() if run.engine.trusts_arithmetic else assumptions
+    assumptions.changed = changed
     # To be made again it needs only the types of plain data, and should not keep the arrays alive.
     kept = [
-        value if _is_plain(value) and not (reliance.strict and value.loose) else example
+        value if _is_plain(value) and not (assumptions.strict and value.holds_contents) else example
         for value, example in zip(run.parameters, examples)
     ]
     again = functools.partial(build, fn, domains=domains, for_call=True)
@@ -139,7 +139,7 @@ def _analysed(
     return Program(
         entry,
         run.result,
-        reliance,
+        assumptions,
         outside=Outside.of(run.engine),
         keyword_only=0 if in_order else len(kwargs),
         transforms=run.engine.transforms,
@@ -154,7 +154,7 @@ def _is_plain(value: Value) -> bool:
     parts = [
         part for part in inside(value) if isinstance(part, Function) or not isinstance(getattr(part, "kind", int), type)
     ]
-    return not (value.tracked or parts)
+    return not (value.holds_references or parts)
 
 
 def _without_wrapper(wrapper: Graph) -> tuple[Graph, bool]:

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 def primitive_of(program: Program) -> Primitive:
     name = program.graph.name
-    return Primitive(name, name, program, expand=functools.partial(_call, program), splits=(), effects=OPAQUE)
+    return Primitive(name, name, program, elaborate=functools.partial(_call, program), splits=(), effects=OPAQUE)
 
 
 def _call(program: Program, engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
@@ -48,7 +48,7 @@ def _call(program: Program, engine: Engine, operands: Sequence[Node], keywords: 
         return engine.call(engine.constant(function), args, names)
     if not _stands_alone(engine, program):
         raise Unknown(f"the rewritten program {program.graph.name} shares state with the code around it")
-    graphs = engine.lessons.meta_graphs
+    graphs = engine.restart_state.meta_graphs
     if program not in graphs:
         graphs[program] = untyped_copy(program)
     prepare(engine, graphs[program])
@@ -66,19 +66,19 @@ def _surely_fit(engine: Engine, program: Program, given: Sequence[Value]) -> boo
 
 def _adopted(engine: Engine, value: Value) -> Value:
     """The type with this analysis's own values for the user's classes and functions."""
-    return engine.export(engine.constant(value).type) if value.tracked or value.loose else value
+    return engine.export(engine.constant(value).type) if value.holds_references or value.holds_contents else value
 
 
 def _stands_alone(engine: Engine, program: Program) -> bool:
     """Whether what its graphs take for granted holds at this call, given that it held when the analysed code began."""
-    reliance, world = program.reliance, engine.world
-    if reliance.strict or not reliance.holds({}) or any(value.refs for _, value in reliance.typed):
+    assumptions, world = program.assumptions, engine.world
+    if assumptions.strict or not assumptions.holds({}) or any(value.refs for _, value in assumptions.typed):
         return False
     if any(node.primitive is core.store_global for function in functions(program.graph) for node in function.walk()):
         return False
     if not isinstance(world, LiveWorld):
         return False
-    slots = State(world, [watch for watch, _ in (*reliance.same, *reliance.typed)]).loose_slots
+    slots = State(world, [watch for watch, _ in (*assumptions.same, *assumptions.typed)]).loose_slots
     for slot in slots:
         engine.first_value(slot)  # so that the analysis starts again if it later finds an assignment
     return not any(slot.volatile or slot.wild for slot in slots)

@@ -13,14 +13,14 @@ from anfer.analysis.domains import Domain
 from anfer.analysis.driver import until_settled
 from anfer.analysis.engine import Engine
 from anfer.analysis.entry import call_entry, diagnostics_of
-from anfer.analysis.frames import Lessons
+from anfer.analysis.frames import RestartState
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.facts import ask, domains_in
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import holds_facts
 from anfer.analysis.lattice.values import NEVER, Const, Value
 from anfer.analysis.machine import World
-from anfer.analysis.reporting.doubts import OPAQUE, is_about_shapes
+from anfer.analysis.reporting.reachability import OPAQUE, is_about_shapes
 from anfer.analysis.specializer import finish
 from anfer.frontend.live.objects import LiveWorld
 from anfer.ir import core
@@ -98,10 +98,10 @@ def analyse(
 ) -> Run:
     """Analyse one call. `options` are the engine's. Raises `AnferError` for errors that it does not tolerate."""
     args = args or subject.arguments
-    lessons, make_engine = Lessons(), engine_for(options.pop("domains", ()), [*args, *kwargs.values()])
+    restart_state, make_engine = RestartState(), engine_for(options.pop("domains", ()), [*args, *kwargs.values()])
 
     def attempt() -> Run:
-        engine = make_engine(subject.world, lessons, **options)
+        engine = make_engine(subject.world, restart_state, **options)
         if engine.recorder:
             options["recorder"].attach(engine)
         subject.examples.exposer.prepare(engine)
@@ -132,7 +132,9 @@ def analyse(
             options["dispatching"] = True
             return attempt()
         findings = engine.frame.findings
-        findings[:] = [each for each in findings if each.doubt < OPAQUE or not each.exception or is_about_shapes(each)]
+        findings[:] = [
+            each for each in findings if each.undecided_depth < OPAQUE or not each.exception or is_about_shapes(each)
+        ]
         return Run(engine, parameters, tuple(kwargs), result, diagnostics_of(engine))
 
     with working():

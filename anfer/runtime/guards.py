@@ -177,7 +177,7 @@ class Checks:
     def _object(self, ref: Ref, view: Callable[[Any], Any] | None = None) -> Check:
         if ref in self.made:
             return self.made[ref]
-        strict, single = self.strict, not ref.many
+        strict, single = self.strict, not ref.summary
 
         def check(real: Any, notes: Notes) -> bool:
             earlier = notes.get(id(real))

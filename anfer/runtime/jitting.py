@@ -38,12 +38,12 @@ class Jitted(Wrapper):
         stale = []
         for program in self._groups.get(key, ()):
             notes: Notes = {}
-            if not program.reliance.holds(notes):
+            if not program.assumptions.holds(notes):
                 stale.append(program)
-            elif program.reliance.accepts(values, notes):
+            elif program.assumptions.accepts(values, notes):
                 break
         else:
-            changed = stale[0].reliance.history() if stale else ()
+            changed = stale[0].assumptions.history() if stale else ()
             program = build(self.__anfer_model__, args, kwargs, self._options, changed, for_call=True)
             program.changed()  # it is never made again from these arguments, so it need not keep them
             self._keep(key, program, stale)

@@ -11,22 +11,22 @@ from anfer.backend.python.definitions import parameter_names
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Graph
 from anfer.ops.nests import instance_fields
-from anfer.runtime.assumptions import Reliance
+from anfer.runtime.assumptions import Assumptions
 from anfer.runtime.guards import Checks, Notes, formulas_hold
 from anfer.runtime.inference import const, typeof
 
 
-def explain(entry: Graph, reliance: Reliance, args: Sequence[Any]) -> AnferError:
-    return refusal("signature", f"{entry.name}() {_problem(entry, reliance, args)}", entry.span)
+def explain(entry: Graph, assumptions: Assumptions, args: Sequence[Any]) -> AnferError:
+    return refusal("signature", f"{entry.name}() {_problem(entry, assumptions, args)}", entry.span)
 
 
-def _problem(entry: Graph, reliance: Reliance, args: Sequence[Any]) -> str:
+def _problem(entry: Graph, assumptions: Assumptions, args: Sequence[Any]) -> str:
     names = parameter_names(entry)
     if len(args) != len(names):
         return f"was made for {len(names)} argument{'s' * (len(names) != 1)} ({', '.join(names)}), and got {len(args)}"
-    checks = Checks(reliance.contents, strict=False)
+    checks = Checks(assumptions.contents, strict=False)
     notes: Notes = {}
-    for name, value, parameter, real in zip(names, reliance.parameters, entry.parameters, args):
+    for name, value, parameter, real in zip(names, assumptions.parameters, entry.parameters, args):
         if not checks.of(value)(real, attempt := dict(notes)):
             return _misfit(checks, name, value, parameter.type, real, notes)
         notes = attempt

@@ -20,14 +20,14 @@ from anfer.backend.python.tracebacks import restore_frames
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant, Graph, functions
 from anfer.ir.primitive import Primitive
-from anfer.runtime.assumptions import Reliance, Watch
+from anfer.runtime.assumptions import Assumptions, Watch
 from anfer.runtime.guards import Notes
 from anfer.runtime.mismatch import explain
 
 Remake = Callable[[Sequence[Watch]], "Program"]
 _BEING_MADE: Any = object()
 _FIELDS = (
-    *("graph", "result", "reliance", "report", "several_results", "original"),
+    *("graph", "result", "assumptions", "report", "several_results", "original"),
     *("_outside", "_remake", "_retype", "_variants", "_keyword_only", "_transforms", "_source", "_function", "_model"),
 )
 
@@ -45,7 +45,7 @@ class Program:
         self,
         graph: Graph,
         result: Value,
-        reliance: Reliance | None = None,
+        assumptions: Assumptions | None = None,
         *,
         outside: Outside | None = None,
         keyword_only: int = 0,
@@ -56,9 +56,9 @@ class Program:
         retype: Callable[[Sequence[Any]], Program] | None = None,
     ) -> None:
         self.graph, self.result, self.original = graph, result, original
-        self.reliance = reliance or Reliance([parameter.type for parameter in graph.parameters])
-        if self.reliance.typed:
-            note_held([*[value for _, value in self.reliance.typed], *self.reliance.contents.values()])
+        self.assumptions = assumptions or Assumptions([parameter.type for parameter in graph.parameters])
+        if self.assumptions.typed:
+            note_held([*[value for _, value in self.assumptions.typed], *self.assumptions.contents.values()])
         self.report: Any = None  # what the optimizer did
         self.several_results = several_results  # its IR returns the items of a tuple separately, where it can
         self._outside, self._remake = outside or Outside(), remake
@@ -174,7 +174,7 @@ class Program:
         if kwargs or self._keyword_only:
             args = self.bind(args, kwargs)
         notes = self._refresh()
-        fits = self.reliance.accepts(args, notes)
+        fits = self.assumptions.accepts(args, notes)
         function = (self._function or self.function) if fits else self._for_aliasing_of(args)
         try:
             return function(*args)
@@ -189,7 +189,7 @@ class Program:
 
         if self._remake is _BEING_MADE:
             return None
-        if self.original is None and not self.reliance.holds({}):
+        if self.original is None and not self.assumptions.holds({}):
             self._model = None
             if self._remake is not None:
                 self._refresh()
@@ -198,12 +198,12 @@ class Program:
 
     def _for_aliasing_of(self, args: Sequence[Any]) -> Callable[..., Any]:
         """Arguments of the right types get code of their own, if other ones among them are one object."""
-        reliance = self.reliance
-        if not (self._remake and self._retype and reliance.accepts_types(args)):
-            raise explain(self.graph, reliance, args)
+        assumptions = self.assumptions
+        if not (self._remake and self._retype and assumptions.accepts_types(args)):
+            raise explain(self.graph, assumptions, args)
         for variant in self._variants:
             notes: Notes = {}
-            if variant.reliance.holds(notes) and variant.reliance.accepts(args, notes):
+            if variant.assumptions.holds(notes) and variant.assumptions.accepts(args, notes):
                 return variant.function
         self._variants = [self._retype(args), *self._variants[: limits.JIT_PROGRAMS - 1]]
         return self._variants[0].function
@@ -226,15 +226,15 @@ class Program:
 
     def _refresh(self) -> Notes:
         notes: Notes = {}
-        if not self.reliance.holds(notes):
+        if not self.assumptions.holds(notes):
             if self._remake is None:
-                changes = self.reliance.changes()
+                changes = self.assumptions.changes()
                 what = changes[0].what if changes else "which globals are one object"
                 raise refusal(
                     "stale", f"{what} has changed, and a rewritten program cannot be made again", self.graph.span
                 )
-            self._become(self._remake(self.reliance.history()))
-            self.reliance.holds(notes := {})
+            self._become(self._remake(self.assumptions.history()))
+            self.assumptions.holds(notes := {})
         return notes
 
     def _become(self, other: Program) -> None:

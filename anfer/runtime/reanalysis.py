@@ -58,7 +58,7 @@ class Reopening:
 
     def version(self) -> object:
         """Another object once the program is stale, or has been rewritten."""
-        return self.program.reliance.holds({}) and self.program.__anfer_model__
+        return self.program.assumptions.holds({}) and self.program.__anfer_model__
 
 
 def untyped_copy(program: Any) -> Graph:
@@ -106,11 +106,11 @@ def _leaves_open(wanted: Value, found: Value) -> bool:
 
 
 def _may_change_objects(node: Apply) -> bool:
-    if node.regions or node.primitive in core.EXITS or (node.primitive is core.call and not node.doubtful):
+    if node.regions or node.primitive in core.EXITS or (node.primitive is core.call and not node.unresolved):
         return False
     types = [arg.type or ANY for arg in node.args]
     written = [value for at, value in enumerate(types) if node.type is None or at in effects_of(node).writes]
-    return any(value.loose or value is ANY for value in written)
+    return any(value.holds_contents or value is ANY for value in written)
 
 
 def _forget_types(function: Graph, changes: bool) -> None:
@@ -126,7 +126,9 @@ def _forget_types(function: Graph, changes: bool) -> None:
         if type(node.value) is Slot:
             return Constant(slot := evolve(node.value, volatile=True, wild=True), Const(slot))
         if node.type is not None and any(_is_of_its_analysis(part) for part in inside(node.type)):
-            return Constant(node.value, ANY if function.signature or (changes and node.type.loose) else None, node.name)
+            return Constant(
+                node.value, ANY if function.signature or (changes and node.type.holds_contents) else None, node.name
+            )
         return node
 
     def forget(region: Graph) -> None:
@@ -135,7 +137,7 @@ def _forget_types(function: Graph, changes: bool) -> None:
         for node in region.body:
             if BY_KEY.get(node.primitive.key) is not node.primitive and node.primitive.gradient is None:
                 node.primitive = _held_to_its_types(node, types)
-            node.args, node.type, node.doubtful = list(map(operand, node.args)), None, False
+            node.args, node.type, node.unresolved = list(map(operand, node.args)), None, False
             if node.primitive is core.assume:
                 same[node] = node.args[0]
             for result in node.results:
@@ -173,4 +175,4 @@ def _is_of_its_analysis(value: Value) -> bool:
     """Objects, and the user's functions and classes, get new abstract values in each analysis."""
     if type(value) is Opaque and isinstance(value.kind, str):  # text IR keeps only a label of these
         return True
-    return value.mutable or value.tracked or (isinstance(value, Function) and not hasattr(value, "primitive"))
+    return value.mutable or value.holds_references or (isinstance(value, Function) and not hasattr(value, "primitive"))

@@ -10,7 +10,7 @@ from typing import Any
 from attrs import Factory, define, frozen
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.heap.path_facts import Lens
+from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.heap.store import Address, Cells
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Value, members
@@ -71,7 +71,7 @@ class _Export:
     contents: Value
     read: set[Address]
     changed: Cells  # those of them that the store held, and not the heap's base
-    lens: Lens | None
+    path_facts: PathFacts | None
 
 
 class Recorder:
@@ -157,7 +157,7 @@ class Recorder:
     def is_adapter(self, typed: Graph) -> bool:
         """Whether the engine made this function up to carry out a call, as it does for a gradient."""
         graph = typed.origin
-        return graph.exit.span == graph.span and graph in self.engine.lessons.meta_graphs.values()
+        return graph.exit.span == graph.span and graph in self.engine.restart_state.meta_graphs.values()
 
     def seen(self, typed: Node) -> Value:
         value = self.export(typed.type or ANY)
@@ -170,12 +170,16 @@ class Recorder:
         if not value.refs:
             return engine.export(value)
         store, known = engine.store, self._exports.get(value)
-        if known is None or known.lens is not store.lens or known.changed != _part_of(store.cells, known.read):
+        if (
+            known is None
+            or known.path_facts is not store.path_facts
+            or known.changed != _part_of(store.cells, known.read)
+        ):
             read: set[Address] = set()
             touched, engine.frame.touched = engine.frame.touched, read
             contents = engine.export(value)
             engine.frame.touched = touched
-            known = self._exports[value] = _Export(contents, read, _part_of(store.cells, read), store.lens)
+            known = self._exports[value] = _Export(contents, read, _part_of(store.cells, read), store.path_facts)
         return known.contents
 
     def contexts(self) -> list[Context]:

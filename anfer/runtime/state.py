@@ -28,12 +28,12 @@ from anfer.runtime.entry_points import Subject
 
 
 class State:
-    """`restless` is what keeps changing from outside. It is read at run time, and known by type and not by value."""
+    """`volatile` is what keeps changing from outside. It is read at run time, and known by type and not by value."""
 
-    def __init__(self, world: LiveWorld, restless: Sequence[Watch]) -> None:
+    def __init__(self, world: LiveWorld, volatile: Sequence[Watch]) -> None:
         self.world = world
-        self.loose_slots = [self._slot(each) for each in restless if each.home is not None]
-        self.loose_objects = [each.read() for each in restless]
+        self.loose_slots = [self._slot(each) for each in volatile if each.home is not None]
+        self.loose_objects = [each.read() for each in volatile]
         self.follows_raises = False  # it is slower, so only a program that has state pays for it
         # Each wider type, with the real objects that its `Ref`s stood for. Objects are keyed by id.
         self.wider: dict[Any, tuple[Any, Value, dict[Ref, Any]]] = {}
@@ -98,7 +98,7 @@ class State:
 
         def lasting(value: Value) -> Value:
             """The next call cannot know the objects and closures that this one made, nor what they lead to."""
-            if value in reals or not value.tracked:
+            if value in reals or not value.holds_references:
                 return value
             if type(value) is Ref or (type(value) is Closure and value.graph.origin is None):
                 lost.extend(part for part in engine.reach(value) if part in reals)

@@ -16,7 +16,7 @@ CASES = oracle.generators() | oracle.generators("SMOOTH")
 
 
 def test_every_op_of_real_floats_has_a_rule_or_a_reason():
-    ours = [op for key, op in BY_KEY.items() if key.startswith(("numpy.", "ndarray.", "anfer.")) and op.infer]
+    ours = [op for key, op in BY_KEY.items() if key.startswith(("numpy.", "ndarray.", "anfer.")) and op.abstract_eval]
     assert [op.key for op in ours if not (op.gradient.rules or op.gradient.reason)] == []
 
 
@@ -65,7 +65,7 @@ def test_op(key):
             function = as_function(op, real, chosen)
             oracle.quietly(anfer.check_grads, function, point, order=2, eps=1e-7, rtol=1e-3, atol=1e-4)
         except Exception as error:
-            if real.loose and "[unknown-code]" in str(error):  # the analysis does not model this call
+            if real.holds_contents and "[unknown-code]" in str(error):  # the analysis does not model this call
                 continue
             error.add_note(f"{key}: {real}")
             raise

@@ -60,7 +60,7 @@ def test_odd_file(name, data, codes, tmp_path):
 
 
 def test_a_fault_of_ours_costs_one_function(tmp_path, monkeypatch):
-    monkeypatch.setattr(BY_KEY["numpy.tri"], "infer", lambda *operands: 1 / 0)
+    monkeypatch.setattr(BY_KEY["numpy.tri"], "abstract_eval", lambda *operands: 1 / 0)
     write(tmp_path, "def f(): np.tri(987)\ndef g(): np.ones(2)[2]\n--- a.py\nnp.tri(987)\n--- b.py\n(")
     wanted = {("main.py", 2, "internal"), ("main.py", 3, "index"), ("a.py", 2, "internal"), ("b.py", 2, "syntax")}
     assert reported(tmp_path) == wanted

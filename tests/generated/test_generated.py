@@ -52,7 +52,7 @@ def some_seed_fails(judge, complaint, **options):
 
 
 def test_a_wrong_type_is_noticed(sabotage):
-    sabotage(BY_KEY["numpy.sin"], "infer", lambda x: Array(np.dtype("f2"), getattr(x, "shape", ())))
+    sabotage(BY_KEY["numpy.sin"], "abstract_eval", lambda x: Array(np.dtype("f2"), getattr(x, "shape", ())))
     some_seed_fails(judge_program, "unsound")
 
 

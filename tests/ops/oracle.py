@@ -126,7 +126,10 @@ def loose_keys():
 
 def numpy_ops():
     """The NumPy primitives that a rule types without the engine."""
-    modules = {key: getattr(getattr(op.infer, "func", op.infer), "__module__", "") for key, op in BY_KEY.items()}
+    modules = {
+        key: getattr(getattr(op.abstract_eval, "func", op.abstract_eval), "__module__", "")
+        for key, op in BY_KEY.items()
+    }
     return {key: BY_KEY[key] for key in sorted(modules) if modules[key].startswith("anfer.ops.numpy")}
 
 

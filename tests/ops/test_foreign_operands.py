@@ -76,7 +76,7 @@ def foreign_calls(key, real):
             for new in disguises(oracle.copied(real).operands[position], foreign):
                 operands = oracle.copied(real).operands
                 yield real.with_operands([*operands[:position], new, *operands[position + 1 :]])
-    signature = inspect.signature(OPS[key].infer)
+    signature = inspect.signature(OPS[key].abstract_eval)
     for name in list(signature.parameters)[len(real.args) :]:
         if name not in real.kwargs:
             yield oracle.call(*oracle.copied(real).args, **oracle.copied(real).kwargs, **{name: Duck(1)})
@@ -89,7 +89,7 @@ def test_rule_holds_for_an_unknown_operand(key):
     for real in (each for _ in range(TRIALS) for each in foreign_calls(key, CASES[key](draw))):
         typed = real.with_operands([abstraction(operand) for operand in real.operands])
         try:
-            inferred = typed.to(op.infer)
+            inferred = typed.to(op.abstract_eval)
         except (Unknown, Fault, TypeError):
             continue
         if not isinstance(outcome := oracle.run(op, real), Exception):
@@ -98,10 +98,12 @@ def test_rule_holds_for_an_unknown_operand(key):
 
 @pytest.mark.parametrize("key", PLAIN.split())
 def test_function_that_always_makes_a_plain_array_says_so(key):
-    assert all(isinstance(part, Array) for part in inside(OPS[f"numpy.{key}"].infer(ANY)))
+    assert all(isinstance(part, Array) for part in inside(OPS[f"numpy.{key}"].abstract_eval(ANY)))
 
 
-@pytest.mark.parametrize("key", [key for key, op in OPS.items() if "dtype" in inspect.signature(op.infer).parameters])
+@pytest.mark.parametrize(
+    "key", [key for key, op in OPS.items() if "dtype" in inspect.signature(op.abstract_eval).parameters]
+)
 def test_unknown_dtype_may_add_axes(key):
     op, draw = OPS[key], oracle.draw_for(key)
     abstraction = Abstraction("exact", draw)
@@ -111,4 +113,4 @@ def test_unknown_dtype_may_add_axes(key):
         if not isinstance(outcome, Exception):
             named = {name: abstraction(operand) for name, operand in real.kwargs.items()} | {"dtype": ANY}
             with contextlib.suppress(Unknown):
-                assert abstraction.describes(op.infer(*map(abstraction, real.args), **named), outcome)
+                assert abstraction.describes(op.abstract_eval(*map(abstraction, real.args), **named), outcome)

@@ -51,7 +51,7 @@ def check_rule(op, typed, outcome, abstraction, strict):
     """Gives the rule's `Fault` or `Unknown`, if any."""
     failed = isinstance(outcome, Exception)
     try:
-        inferred = typed.to(op.infer)
+        inferred = typed.to(op.abstract_eval)
     except Fault as fault:
         # A name is rigid: it clashes even with the size that it happens to have.
         rigid = abstraction.mode == "named" and any(isinstance(size, Expression) for size in fault.sizes)

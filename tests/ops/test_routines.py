@@ -54,7 +54,7 @@ EDGES = [
 
 
 def inferred(name, operands):
-    return BY_KEY[f"numpy.{name}"].infer(*parse(f"({operands},)").items)
+    return BY_KEY[f"numpy.{name}"].abstract_eval(*parse(f"({operands},)").items)
 
 
 @pytest.mark.parametrize(("name", "operands", "expected"), TYPES)

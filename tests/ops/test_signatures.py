@@ -18,7 +18,7 @@ def test_every_spelling_that_numpy_takes_is_accepted(key):
     for given in (CASES[key](draw) for _ in range(TRIALS)):
         if isinstance(oracle.run(op, oracle.copied(given)), Exception):
             continue
-        for args, kwargs in respelled([op.run, op.infer], given.args, given.kwargs):
+        for args, kwargs in respelled([op.run, op.abstract_eval], given.args, given.kwargs):
             real = oracle.Call(args, kwargs)
             if isinstance(outcome := oracle.run(op, oracle.copied(real)), Exception):
                 continue

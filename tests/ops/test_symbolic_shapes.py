@@ -74,13 +74,13 @@ CASES = table_creation.CASES | table_indexing.CASES | table_shapes.CASES
 
 @pytest.mark.parametrize(("key", "operands", "expected"), TYPES)
 def test_type(key, operands, expected):
-    assert describe(BY_KEY[key].infer(*parse(f"({operands})").items)) == expected
+    assert describe(BY_KEY[key].abstract_eval(*parse(f"({operands})").items)) == expected
 
 
 @pytest.mark.parametrize(("key", "operands", "code"), FAULTS)
 def test_fault(key, operands, code):
     with pytest.raises(Fault) as caught:
-        BY_KEY[key].infer(*parse(f"({operands})").items)
+        BY_KEY[key].abstract_eval(*parse(f"({operands})").items)
     assert caught.value.code == code
 
 
@@ -116,7 +116,7 @@ def test_knowing_less_is_never_wrong(key):
         may_raise = op.raises(operands)
         oracle.effects(op, operands, typed.kwargs)
         try:
-            inferred = typed.to(op.infer)
+            inferred = typed.to(op.abstract_eval)
         except Unknown:
             continue
         except Fault as fault:

@@ -89,7 +89,7 @@ def check(key, operands, describe):
     plain = [node for node in nodes if not node.regions and node.primitive not in (core.call, *core.EXITS)]
     if isinstance(real, Exception):
         loops = any(node.primitive is core.for_each for node in nodes)
-        kept = any(node.primitive is core.call and node.doubtful for node in nodes)
+        kept = any(node.primitive is core.call and node.unresolved for node in nodes)
         assert loops or kept or any(map(may_raise, plain)), f"{real!r} is not declared"
         return
     if type(real[0]).__name__ not in UNDESCRIBED:

@@ -77,7 +77,7 @@ def dispatch(
     for region, outcome in zip(regions, outcomes):
         if outcome is None:
             with engine.writing_to(region):
-                engine.keep(primitive, args, NEVER, keywords)
+                engine.residualize(primitive, args, NEVER, keywords)
                 engine.emit(core.unreachable, [], NEVER)
     otherwise, results = regions[-1], []
     for i in reversed(range(len(regions) - 1)):

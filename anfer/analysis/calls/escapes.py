@@ -15,7 +15,7 @@ def settle(engine: Engine) -> Step[None]:
     frame, span = engine.frame, engine.span
     found, guarded, foreign = len(frame.findings), frame.guarded, frame.foreign
     frame.guarded, frame.foreign = False, True
-    engine.doubt += 1
+    engine.undecided_depth += 1
     seen: set[Value] = set()
     while engine.escaping:
         pending, engine.escaping = [value for value in dict.fromkeys(engine.escaping) if value not in seen], []
@@ -29,7 +29,7 @@ def settle(engine: Engine) -> Step[None]:
             later += engine.escaping
             engine.escaping = []
         engine.escaping = later
-    engine.doubt -= 1
+    engine.undecided_depth -= 1
     frame.guarded, frame.foreign, engine.span = guarded, foreign, span
     del frame.findings[found:]
     engine.may_raise_here()
@@ -47,7 +47,7 @@ def _share(engine: Engine, scope: Scope) -> None:
 
 def _body_of(engine: Engine, function: Graph) -> Graph:
     """The function, or its worst case if it cannot be lowered."""
-    stand_ins = engine.lessons.meta_graphs
+    stand_ins = engine.restart_state.meta_graphs
     if function in stand_ins:
         return stand_ins[function]
     try:

@@ -32,7 +32,7 @@ from anfer.ir.source import NOWHERE
 core.call.splits = ()
 
 
-@core.call.expands
+@core.call.elaboration
 def call(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     callee, *args = operands
     match function := callee.type:
@@ -66,7 +66,7 @@ def captured_values(engine: Engine, closure: Closure) -> tuple[Value, ...]:
     if closure.captured is not None:
         return closure.captured
     engine.consulted.add(closure.graph)
-    return engine.lessons.environments[closure.graph]
+    return engine.restart_state.environments[closure.graph]
 
 
 def prepare(engine: Engine, graph: Graph) -> None:
@@ -161,7 +161,7 @@ def _call_meta_graph(engine: Engine, meta: MetaGraph, args: list[Node], keywords
     if keywords:
         raise Fault(TypeError, "arity", f"{meta.name}() takes no keyword arguments")
     types = tuple(engine.export(arg.type) for arg in args)
-    graphs = engine.lessons.meta_graphs
+    graphs = engine.restart_state.meta_graphs
     key = meta, types, engine.span
     if key not in graphs:
         graphs[key] = meta.build(types)
@@ -184,4 +184,4 @@ def _call_declared(
         return engine.retyped(node, engine.materialise(result)) if node.type is ANY else node
     if not isinstance(function, Backward):
         engine.escape(*[arg.type for arg in args])
-    return engine.keep(core.call, [callee, *args], engine.materialise(result))
+    return engine.residualize(core.call, [callee, *args], engine.materialise(result))

@@ -41,7 +41,7 @@ class Loan:
     @classmethod
     def of(cls, engine: Engine, function: Node, args: Sequence[Node], chosen: Sequence[int]) -> Loan:
         call = engine.span, engine.heap.snapshot(engine.store, [node.type for node in (function, *args)])[0]
-        kind = next((kind for kind in (KEPT, RESTORED) if (kind, call) in engine.lessons.refuted), "")
+        kind = next((kind for kind in (KEPT, RESTORED) if (kind, call) in engine.restart_state.refuted), "")
         return cls(engine, function, args, chosen, call, kind)
 
     @contextmanager

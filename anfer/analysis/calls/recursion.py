@@ -25,11 +25,13 @@ def generalise(engine: Engine, running: Sequence[Summary], values: list[Value]) 
     the previous call's, so one of them repeats.
     """
     graph = running[-1].typed.origin
-    if ("objects follow recursion", graph) in engine.lessons.refuted:
+    if ("objects follow recursion", graph) in engine.restart_state.refuted:
         values = [engine.forget(value) for value in values]
     code = _code(engine, engine.store, values)
     nearest = next((s for s in reversed(running) if _code(engine, s.entry, s.arguments) == code), None)
-    if len(running) < limits.DECIDED_RECURSION and (nearest is None or engine.doubt <= nearest.doubt):
+    if len(running) < limits.DECIDED_RECURSION and (
+        nearest is None or engine.undecided_depth <= nearest.undecided_depth
+    ):
         return values, nearest.widenings if nearest else 0
     nearest = nearest or running[-1]
     pairs = list(zip(nearest.arguments, values))
@@ -87,7 +89,7 @@ def bounded_widening(engine: Engine) -> Combine:
     """`widen`, for values that may hold closures and objects."""
 
     def combine(old: Value, new: Value) -> Value:
-        if (new.tracked or (new.depth > limits.GROWING_DEPTH and old is not NEVER)) and not includes(old, new):
+        if (new.holds_references or (new.depth > limits.GROWING_DEPTH and old is not NEVER)) and not includes(old, new):
             new = _summarise_closures(engine, new)
             # A paused generator is a closure in a cell in a closure, and its own values have as much room below that.
             if new.depth > max(old.depth, limits.GROWING_DEPTH * (2 if engine.differentiating else 1)):
@@ -101,7 +103,7 @@ def bounded_widening(engine: Engine) -> Combine:
 
 def _summarise_closures(engine: Engine, value: Value, nested: frozenset[Graph] = frozenset()) -> Value:
     """Replace each closure that captures another of its own graph by that graph with its summary environment."""
-    if not value.tracked:
+    if not value.holds_references:
         return value
     if type(value) is not Closure or not value.captured:
         return value.map(lambda part: _summarise_closures(engine, part, nested))
@@ -111,7 +113,7 @@ def _summarise_closures(engine: Engine, value: Value, nested: frozenset[Graph] =
     ):
         return value.map(lambda part: _summarise_closures(engine, part, nested))
     captured = tuple(engine.forget(_summarise_closures(engine, part, nested | {graph})) for part in value.captured)
-    environments = engine.lessons.environments
+    environments = engine.restart_state.environments
     known = environments.get(graph)
     environments[graph] = tuple(map(widen, known, captured)) if known else captured
     if environments[graph] != known and graph in engine.consulted:

@@ -20,12 +20,14 @@ def sites_of(value: Value) -> Sites | None:
 def keep_native(machine: Machine, *values: Value) -> None:
     """These go where a real generator is needed. If one is such a closure, start again without replacing it."""
     for site in (site for value in values for option in members(value) for site in sites_of(option) or ()):
-        if (RESUMABLE, site) not in machine.lessons.refuted:
+        if (RESUMABLE, site) not in machine.restart_state.refuted:
             machine.refute((RESUMABLE, site))
 
 
 def holds_new_generator(heap: Heap, store: Store, earlier: Store, moment: int) -> bool:
     """Whether an object that is older than the moment has come to hold such a closure, and that is younger."""
     changed = [contents for at, contents in store.changes(earlier).items() if not heap.is_young(at, moment)]
-    closures = (part for contents in changed if contents.tracked for part in inside(contents) if sites_of(part))
+    closures = (
+        part for contents in changed if contents.holds_references for part in inside(contents) if sites_of(part)
+    )
     return any(heap.is_young(cell, moment) for closure in closures for cell in closure.refs)

@@ -11,7 +11,7 @@ from anfer import limits
 from anfer.analysis.calls.recursion import bounded_widening, generalise
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Finding, Frame, PathEnds, Step
-from anfer.analysis.heap.path_facts import Lens
+from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.heap.store import Cells, State, Store, rename
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import includes
@@ -31,7 +31,7 @@ class Outcome:
     value: Value
     changes: Cells
     born: Sequence[Ref]
-    lens: Lens | None
+    path_facts: PathFacts | None
     doomed: bool
 
 
@@ -43,7 +43,7 @@ class Summary:
     inputs: tuple[Ref, ...]  # the objects that the arguments reach
     entry: Store
     moment: int
-    doubt: int
+    undecided_depth: int
     foreign: bool
     depth: int
     widenings: int
@@ -76,7 +76,7 @@ def follow(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]
     elif engine.contexts.get(graph, 0) > limits.CONTEXTS:
         values = [engine.blunted(value) for value in values]
     form, inputs = heap.snapshot(engine.store, values)
-    key = graph, form, frame.guarded, frame.foreign, engine.differentiating, engine.store.lens
+    key = graph, form, frame.guarded, frame.foreign, engine.differentiating, engine.store.path_facts
     for summary in engine.summaries.get(key, ()):
         if _applies(engine, summary, inputs):
             break
@@ -84,7 +84,9 @@ def follow(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]
         typed = Graph(graph.name, span=graph.span, origin=graph)
         entry, depth = engine.store.fork(), frame.depth + 1
         entry.doomed = False
-        summary = Summary(typed, key, values, inputs, entry, heap.clock, engine.doubt, frame.foreign, depth, widenings)
+        summary = Summary(
+            typed, key, values, inputs, entry, heap.clock, engine.undecided_depth, frame.foreign, depth, widenings
+        )
         yield _summarise(engine, summary, operands)
     callee = Constant(summary.typed, Closure(summary.typed, ()) if engine.building else ANY)
     node = engine.emit(core.call, [callee, *operands], NEVER)
@@ -166,13 +168,18 @@ def _summarise(engine: Engine, summary: Summary, operands: Sequence[Node]) -> St
     summary.written = [i for i, ref in enumerate(summary.inputs) if heap.written.get(ref, 0) > version]
     _finish(engine, summary, frame, store, mark)
     engine.frame, engine.region, engine.span, engine.store, engine.trips = caller, region, span, store, trips
-    engine.doubt, engine.escaping = summary.doubt, escaping + engine.escaping
+    engine.undecided_depth, engine.escaping = summary.undecided_depth, escaping + engine.escaping
 
 
 def _enter(engine: Engine, summary: Summary, frame: Frame) -> None:
     typed = summary.typed
     typed.body, typed.parameters = [], []
-    engine.frame, engine.region, engine.store, engine.doubt = frame, typed, summary.entry.fork(), summary.doubt
+    engine.frame, engine.region, engine.store, engine.undecided_depth = (
+        frame,
+        typed,
+        summary.entry.fork(),
+        summary.undecided_depth,
+    )
     for parameter, value in zip(typed.origin.parameters, summary.arguments):
         frame.env[parameter] = node = Parameter(typed, parameter.name, value, parameter.span)
         typed.parameters.append(node)
@@ -185,10 +192,10 @@ def _outcome(engine: Engine, state: State | None, entry: Store, moment: int) -> 
         return None
     heap, (value,) = engine.heap, state.values
     if state.store.cells is entry.cells and not value.refs:
-        return Outcome(value, {}, (), state.store.lens, state.store.doomed)
+        return Outcome(value, {}, (), state.store.path_facts, state.store.doomed)
     changes = {at: contents for at, contents in state.store.changes(entry).items() if not heap.is_young(at, moment)}
     born = heap.reachable_young(state.store, [value, *changes.values()], moment) if changes or value.refs else {}
-    return Outcome(value, changes | born, list(born), state.store.lens, state.store.doomed)  # type: ignore[arg-type]
+    return Outcome(value, changes | born, list(born), state.store.path_facts, state.store.doomed)  # type: ignore[arg-type]
 
 
 def _finish(engine: Engine, summary: Summary, frame: Frame, entry: Store, mark: int) -> None:
@@ -201,7 +208,7 @@ def _finish(engine: Engine, summary: Summary, frame: Frame, entry: Store, mark: 
         distinct: dict[Hashable, Finding] = {}
         for finding in frame.findings[: frame.reached]:
             place = finding.diagnostic.span, finding.diagnostic.code
-            distinct[place] = min(distinct.get(place, finding), finding, key=lambda each: each.doubt)
+            distinct[place] = min(distinct.get(place, finding), finding, key=lambda each: each.undecided_depth)
         summary.findings = list(distinct.values())
     # A result that relied on an unfinished recursion stands only until that recursion goes round again.
     summary.assumes = frame.assumes if frame.assumes < summary.depth else math.inf
@@ -237,7 +244,13 @@ def _replay(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> Value:
         if frame.caller is not None or engine.span.line:
             chain += (Call(summary.typed.name, engine.span),)
         diagnostic = evolve(finding.diagnostic, chain=chain)
-        engine.consider(evolve(finding, diagnostic=diagnostic, doubt=finding.doubt - summary.doubt + engine.doubt))
+        engine.consider(
+            evolve(
+                finding,
+                diagnostic=diagnostic,
+                undecided_depth=finding.undecided_depth - summary.undecided_depth + engine.undecided_depth,
+            )
+        )
     if summary.raised:
         before = engine.store.fork()
         _take(engine, summary.raised, summary.inputs, inputs)
@@ -250,12 +263,12 @@ def _replay(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> Value:
 
 def _take(engine: Engine, outcome: Outcome, theirs: tuple[Ref, ...], ours: tuple[Ref, ...]) -> Value:
     """Apply an outcome to the present store. The objects born in the call get new addresses each time."""
-    engine.store.lens = outcome.lens
+    engine.store.path_facts = outcome.path_facts
     engine.store.doomed |= outcome.doomed
     if not outcome.changes and not outcome.value.refs:
         return outcome.value
     heap = engine.heap
-    fresh = {ref: heap.fresh(ref.many) for ref in outcome.born}
+    fresh = {ref: heap.fresh(ref.summary) for ref in outcome.born}
     renaming = dict(zip(theirs, ours)) | fresh
     for address, contents in outcome.changes.items():
         if address in fresh:

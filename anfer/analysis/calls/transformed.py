@@ -70,7 +70,7 @@ def differentiate(
 def applied(engine: Engine, function: Node, args: Sequence[Node], keywords: Keywords = ()) -> Step[Apply]:
     """A direct call of `lambda f, *args: f(*args)`, which gives any callee one typed graph."""
     names = tuple([arg.name for arg in args])
-    graphs, key = engine.lessons.meta_graphs, (engine.span, names, keywords)
+    graphs, key = engine.restart_state.meta_graphs, (engine.span, names, keywords)
     graph = graphs.get(key) or graphs.setdefault(key, _applier(engine, names, keywords))
     findings = engine.frame.findings
     found = len(findings)

@@ -83,7 +83,7 @@ def emit_structured(
 
 @controls(core.cond)
 def _cond(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
-    env, doubt = engine.frame.env, engine.doubt
+    env, undecided_depth = engine.frame.env, engine.undecided_depth
     try:
         answer = yield from engine.truth(args[0].type)
     except Fault as fault:
@@ -96,20 +96,20 @@ def _cond(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
         env.update(zip(node.results, results or ()))
         return results is not None
     engine.expose(args[0].type)
-    entry, jumps, step = engine.store, _jump_count(engine), engine.doubt_of(args[0])
+    entry, jumps, step = engine.store, _jump_count(engine), engine.depth_of_test(args[0])
     regions, states, version = [], {}, engine.heap.version
     frame, breaks = engine.frame, _break_count(engine)
     tests = len(frame.undecided)
     for taken, region in zip((True, False), node.regions):
-        engine.store, engine.doubt = entry.fork(), doubt + step
+        engine.store, engine.undecided_depth = entry.fork(), undecided_depth + step
         frame.undecided.append(args[0])
         with Branch(engine, Graph()) as typed:
             yield from narrow(engine, node.args[0], taken, version)
             if state := _close(engine, (yield engine.run(region))):
                 states[taken] = state
         regions.append(typed)
-    # What follows a branch that may jump away is as doubtful as the branch.
-    engine.doubt = doubt + step * (jumped := _jump_count(engine) > jumps)
+    # What follows a branch that may jump away is as unresolved as the branch.
+    engine.undecided_depth = undecided_depth + step * (jumped := _jump_count(engine) > jumps)
     if not (jumped or _break_count(engine) > breaks or (frame.guarded and len(states) < 2)):
         del frame.undecided[tests:]
     if not states:
@@ -142,7 +142,7 @@ def _exit(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
         frame.returns.append(State(values, engine.store.fork()))
     elif kind is core.raise_:
         engine.expose(*values)
-        if frame.guarded and any(value.tracked for value in values):
+        if frame.guarded and any(value.holds_references for value in values):
             engine.escape(*values)
             yield engine.settle_escapes()
         engine.may_raise_here()
@@ -209,31 +209,31 @@ def _may_catch(classes: Sequence[Value], exception: type[BaseException]) -> bool
 
 @controls(core.try_)
 def _try(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
-    frame, doubt = engine.frame, engine.doubt
+    frame, undecided_depth = engine.frame, engine.undecided_depth
     body = yield from attempt(engine, node, args)
     drop_handled(engine, body.found, [arg.type for arg in args])
     regions, states = [body.typed], [body.finished] if body.finished else []
     found = len(frame.findings)
     for handler in node.regions[1:] if body.raised else ():
         assert body.raised is not None
-        engine.store, engine.doubt = body.raised.fork(), doubt + 1
+        engine.store, engine.undecided_depth = body.raised.fork(), undecided_depth + 1
         engine.may_raise_here()
         typed, state = yield from run_region(engine, handler, [ANY])
         regions.append(typed)
         states += [state] if state else []
     if not (body.stores() or frame.guarded or engine.building) and _is_certain(
-        frame.findings[body.found : found], doubt
+        frame.findings[body.found : found], undecided_depth
     ):
         states = []  # no handler takes that error, so what follows would only miss what the body was to bind
     if body.stores() or len(regions) > 2:
         del frame.findings[found:]  # a handler is written for a failure that this context may never have
-    engine.doubt = doubt + any(len(exits) > start for exits, start in body.jumps)
+    engine.undecided_depth = undecided_depth + any(len(exits) > start for exits, start in body.jumps)
     emit_structured(engine, node, args[: len(regions) - 1], regions)
     return resume(engine, [state.store for state in states])
 
 
-def _is_certain(findings: Sequence[Finding], doubt: int) -> bool:
-    return any(finding.exception and finding.doubt <= doubt for finding in findings)
+def _is_certain(findings: Sequence[Finding], undecided_depth: int) -> bool:
+    return any(finding.exception and finding.undecided_depth <= undecided_depth for finding in findings)
 
 
 def resume(engine: Engine, stores: Sequence[Store]) -> bool:

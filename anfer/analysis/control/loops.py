@@ -48,12 +48,12 @@ _UNKNOWN_ITEMS = Elements(UNKNOWN, ANY, lambda index: ANY)
 def _loop(engine: Engine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     read: Callable[[], Elements] | None = None
     if node.primitive is core.for_each:
-        assert core.iterate.update is not None and core.restate_loop.expand is not None
-        if engine.differentiating and (restated := core.restate_loop.expand(engine, node, args)):
+        assert core.iterate.stateful_eval is not None and core.restate_loop.elaborate is not None
+        if engine.differentiating and (restated := core.restate_loop.elaborate(engine, node, args)):
             return (yield from restated)  # type: ignore[no-any-return]
         engine.expose(args[0].type)
         try:
-            read = yield from engine.aside(core.iterate.update(engine, args[0].type))
+            read = yield from engine.aside(core.iterate.stateful_eval(engine, args[0].type))
         except Fault as fault:
             engine.fail(fault, core.make_iterator, args[:1])
         except Unknown as gap:
@@ -72,7 +72,11 @@ class _Loop:
         self.engine, self.node, self.args, self.read = engine, node, args, read
         self.carried: Sequence[Node] = args[1:] if read else args
         self.entry = State(tuple([arg.type for arg in self.carried]), engine.store.fork())
-        self.moment, self.doubt, self.returns = engine.heap.clock, engine.doubt, len(engine.frame.returns)
+        self.moment, self.undecided_depth, self.returns = (
+            engine.heap.clock,
+            engine.undecided_depth,
+            len(engine.frame.returns),
+        )
         self.names: dict[Hashable, Ref] = {}
         self.counts = read is not None and getattr(args[0].type, "kind", None) is range
         self.exits: list[State] = []
@@ -99,7 +103,7 @@ class _Loop:
             general, rolled = yield from self.generalise(unfinished)
         if self.building and (self.trips or rolled is None):
             rolled = yield from self.roll(general)
-        engine.doubt = self.doubt + (len(engine.frame.returns) > self.returns)
+        engine.undecided_depth = self.undecided_depth + (len(engine.frame.returns) > self.returns)
         if len(engine.frame.returns) == self.returns:
             del engine.frame.undecided[tests:]
         final = engine.heap.merge_states(self.exits) if self.exits else None
@@ -132,8 +136,8 @@ class _Loop:
         return self._elements[1]
 
     def _is_reread(self, state: State) -> bool:
-        """Users' facts about an array's items change with the lens."""
-        return state.store.lens is not None and bool(state.store.lens.writes)
+        """Users' facts about an array's items change with the path facts."""
+        return state.store.path_facts is not None and bool(state.store.path_facts.writes)
 
     def trip(self, typed: Graph, inputs: Sequence[Node], kept: bool) -> Step[Jumps]:
         engine, frame, body = self.engine, self.engine.frame, self.node.regions[0]
@@ -148,7 +152,7 @@ class _Loop:
 
     def general_trip(self, state: State, item: Value | None, kept: bool = False) -> Step[tuple[Graph, Jumps]]:
         engine, typed = self.engine, Graph()
-        engine.store, engine.doubt = state.store.fork(), self.doubt + 1
+        engine.store, engine.undecided_depth = state.store.fork(), self.undecided_depth + 1
         values = state.values if item is None else (item, *state.values)
         for parameter, value in zip(self.node.regions[0].parameters, values):
             engine.note_contents(typed.add_parameter(parameter.name, value, parameter.span))
@@ -235,13 +239,15 @@ class _Loop:
 
     def single_trip(self, state: State, elements: Elements | None, certain: bool) -> Step[tuple[Jumps, Value | None]]:
         engine = self.engine
-        engine.doubt, engine.span = self.doubt + (not certain), self.node.span
+        engine.undecided_depth, engine.span = self.undecided_depth + (not certain), self.node.span
         item = elements.at(self.trips) if elements else None
         inputs: list[Node] = [] if item is None else [Constant(None, item)]
         if self.written_out is not None and item is not None:
-            assert core.take_item.expand is not None
+            assert core.take_item.elaborate is not None
             with engine.writing_to(self.written_out):
-                taken = yield from core.take_item.expand(engine, self.args[0], Constant(self.trips, Const(self.trips)))
+                taken = yield from core.take_item.elaborate(
+                    engine, self.args[0], Constant(self.trips, Const(self.trips))
+                )
             inputs, self.written_out = ([taken], self.written_out) if taken else (inputs, None)
         if self.written_out is None:
             # The nodes matter only for tracing a size to its source.
@@ -273,12 +279,12 @@ class _Loop:
 
     def sift(self, start: int, certain: bool, sets_up: bool) -> None:
         """Drop the errors of a single trip that come only of taking it singly."""
-        doubt = self.doubt + (not certain)
+        doubt = self.undecided_depth + (not certain)
 
         def stands(finding: Finding) -> bool:
             if self.trips == 0:  # a branch may be there for the trips after something has been set up
-                return finding.doubt <= doubt or not (sets_up or finding.diagnostic.code in _OF_POSITION)
-            return (certain and finding.doubt <= doubt) or finding.diagnostic.code not in _OF_POSITION
+                return finding.undecided_depth <= doubt or not (sets_up or finding.diagnostic.code in _OF_POSITION)
+            return (certain and finding.undecided_depth <= doubt) or finding.diagnostic.code not in _OF_POSITION
 
         findings = self.engine.frame.findings
         findings[start:] = [finding for finding in findings[start:] if stands(finding) or not finding.exception]
@@ -320,7 +326,8 @@ class _Loop:
             # Starting where the last visit ended keeps deeply nested loops from taking exponential time.
             pairs = zip(start.values, fixed_points[self.node])
             start = State(
-                tuple(new if new.tracked or old.tracked else widen(old, new) for new, old in pairs), start.store
+                tuple(new if new.holds_references or old.holds_references else widen(old, new) for new, old in pairs),
+                start.store,
             )
         state, typed, jumps = yield from self.converge(start, kept=not self.trips)
         fixed_points[self.node] = state.values
@@ -362,7 +369,9 @@ class _Loop:
                 return
             with self.probing() as findings:
                 typed, jumps = yield from self.general_trip(state, item)
-            engine.frame.findings += [f for f in findings if f.exception and f.doubt <= self.doubt + 1]
+            engine.frame.findings += [
+                f for f in findings if f.exception and f.undecided_depth <= self.undecided_depth + 1
+            ]
             if back == 1 and jumps.continues:
                 self.last_store = engine.heap.merge_states(jumps.continues).store
             if not any(type(node.type) is Array and 1 in (node.type.shape or ()) for node in typed.walk()):
@@ -376,7 +385,7 @@ class _Loop:
         for address, contents in state.store.changes(self.entry.store).items():
             before = heap.read(start.store, address)
             length = as_many(before).length if isinstance(before, Items | Many) and before.kind is list else UNKNOWN
-            if type(address) is Ref and not address.many and type(contents) is Many and length is not UNKNOWN:
+            if type(address) is Ref and not address.summary and type(contents) is Many and length is not UNKNOWN:
                 lengths[address] = length
                 probe.put(address, Many(list, contents.item, _LENGTH - 1))
         if not lengths:
@@ -415,7 +424,7 @@ class _Loop:
             return None
         typical = engine.export(elements.item)
         mixed = any(type(part) is Union or part is ANY for part in inside(typical))
-        return None if mixed or typical.tracked else engine.materialise(typical, older=True)
+        return None if mixed or typical.holds_references else engine.materialise(typical, older=True)
 
 
 def _all_doomed(jumps: Jumps) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import PathEnds, Step
-from anfer.analysis.heap.path_facts import Lens
+from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -80,7 +80,7 @@ def _is_observation(node: Node) -> bool:
     if type(node) is not Apply or node.regions:
         return False
     if not isinstance(effects := node.primitive.effects, Effects):
-        return node.primitive.infer is not None
+        return node.primitive.abstract_eval is not None
     return not (effects.writes or effects.world) and node.primitive is not core.closure
 
 
@@ -109,12 +109,12 @@ def _narrow_in_store(engine: Engine, node: Node, value: Value, version: int | No
     """If the union was just read from a field, a cell or a global, the next read will give no more than this."""
     while type(node) is Apply and node.primitive in (core.assume, core.check_bound):
         node = node.args[0]
-    if type(node) is not Apply or engine.read_at.get(node, -1) != version or node.doubtful or not node.args:
+    if type(node) is not Apply or engine.read_at.get(node, -1) != version or node.unresolved or not node.args:
         return
     place, *keys = (arg.type for arg in node.args)
     if node.primitive is core.load_global and not engine.frame.foreign:
         engine.store.put(place.value, value)
-    elif node.primitive.inert and node.primitive.effects is VIEW and type(place) is Ref and not place.many:
+    elif node.primitive.inert and node.primitive.effects is VIEW and type(place) is Ref and not place.summary:
         contents = engine.load(place)
         if (
             type(contents) not in (Many, Table)
@@ -142,7 +142,7 @@ def _possible(
             for arg in node.args:
                 operands.append((yield from evaluate(arg, depth - 1)))
             # An object may have changed since the test looked into it.
-            if getattr(node.primitive.effects, "reads", True) and any(value.tracked for value in operands):
+            if getattr(node.primitive.effects, "reads", True) and any(value.holds_references for value in operands):
                 return ANY
             count = len(operands) - len(node.keywords)
             named = dict(zip(node.keywords, operands[count:]))
@@ -167,10 +167,10 @@ def _equate(engine: Engine, sides: Sequence[Node], closed: frozenset[Graph]) -> 
         _learn_shape(engine, side, other, closed)
     pairs = zip(left.items, right.items) if isinstance(left, Items) and isinstance(right, Items) else [(left, right)]
     for pair in pairs:
-        lens = engine.store.lens or Lens()
-        a, b = (size_of(lens.view(value)) for value in pair)
+        path_facts = engine.store.path_facts or PathFacts()
+        a, b = (size_of(path_facts.view(value)) for value in pair)
         if a is not None and b is not None and UNKNOWN not in (a, b) and (solution := sizes.solve(a, b)):
-            engine.store.lens = lens.equating(solution)
+            engine.store.path_facts = path_facts.equating(solution)
 
 
 def _learn_shape(engine: Engine, measure: Node, value: Value, closed: frozenset[Graph]) -> None:

@@ -22,7 +22,7 @@ def is_as_exact(engine: Engine, rolled: Graph, flat: Graph, trips: int) -> bool:
 
 def _unresolved(region: Graph) -> set[object]:
     """The places where a callee is left to run time."""
-    return {node.span for node in region.walk() if node.doubtful}
+    return {node.span for node in region.walk() if node.unresolved}
 
 
 def _kinds(engine: Engine, region: Graph) -> set[Value]:
@@ -31,5 +31,5 @@ def _kinds(engine: Engine, region: Graph) -> set[Value]:
     types = {exports[n][0] if n in exports else n.type for node in region.walk() for n in (node, *node.args)}
     parts = {erase(part) for value in types if value for part in inside(without_facts(value))} - {NEVER, UNBOUND}
     # A gradient does better with the trips in a row than with a less exact callee.
-    leaves = {part for part in parts if part.depth == 1 and (engine.dispatching or not part.tracked)}
+    leaves = {part for part in parts if part.depth == 1 and (engine.dispatching or not part.holds_references)}
     return leaves | {part for part in parts if type(part) is Union and UNBOUND not in part.members}

@@ -28,7 +28,7 @@ class Exposure:
 def runs_unknown_code(node: Apply, operands: Sequence[Value]) -> bool:
     """The operands are given by their contents. A direct call runs only what its callee's applications do."""
     primitive = node.primitive
-    if node.doubtful and node.type is ANY:
+    if node.unresolved and node.type is ANY:
         return True
     if primitive is core.call:
         return type(operands[0]) is Virtual or is_foreign(operands[0])
@@ -53,7 +53,9 @@ def is_foreign_constant(value: Value) -> bool:
 
 def is_data(value: Value) -> bool:
     """Whether a variable holds state, and not a definition such as a function or a class."""
-    is_definition = isinstance(value, Function) or (value.tracked and not value.refs) or is_foreign_constant(value)
+    is_definition = (
+        isinstance(value, Function) or (value.holds_references and not value.refs) or is_foreign_constant(value)
+    )
     return value is not UNBOUND and not is_definition
 
 

@@ -31,7 +31,7 @@ def has_finalizers(graphs: Iterable[Graph]) -> bool:
 def owns_finalizer(function: Graph) -> bool:
     """Whether it may come by the only reference to such a value, other than as an argument."""
     found = [node for node in function.walk() if has_finalizer(node.type)]
-    return any(_acquires(node) or (node.type.loose and surely_has_finalizer(node.type)) for node in found)
+    return any(_acquires(node) or (node.type.holds_contents and surely_has_finalizer(node.type)) for node in found)
 
 
 def surely_has_finalizer(value: Value) -> bool:
@@ -55,7 +55,7 @@ def _held_locals(function: Graph) -> Iterator[Node]:
         for value in node.results if node.primitive is core.cond else (node,):
             if not value.name or value.type is None or UNBOUND in members(value.type):
                 continue
-            if has_finalizer(value.type) or value.type.loose or node.primitive is core.make_cell:
+            if has_finalizer(value.type) or value.type.holds_contents or node.primitive is core.make_cell:
                 yield value
 
 

@@ -15,23 +15,23 @@ from anfer.analysis.lattice.values import INT, Array, Many, Symbolic, Value, int
 
 
 @frozen
-class Lens:
+class PathFacts:
     """Arrays have no address, so assigning to `shape` affects every array that had the old type."""
 
     equalities: frozenset[tuple[str, Size]] = frozenset()
     reshapes: frozenset[tuple[Array, Array]] = frozenset()
     writes: frozenset[tuple[Hashable, Any]] = frozenset()  # a `facts.Stored` for each origin of memory
 
-    def equating(self, solution: Mapping[str, Size]) -> Lens:
+    def equating(self, solution: Mapping[str, Size]) -> PathFacts:
         earlier = {name: sizes.substitute(size, solution) for name, size in self.equalities}
         return evolve(self, equalities=frozenset((earlier | dict(solution)).items()))
 
-    def reshaping(self, old: Array, new: Array) -> Lens:
+    def reshaping(self, old: Array, new: Array) -> PathFacts:
         if len(self.reshapes) > limits.UNION_CASES:
             old = new = Array(old.dtype, None, None)
         return evolve(self, reshapes=self.reshapes | {(old, new)})
 
-    def writing(self, origins: Iterable[Hashable], stored: Any) -> Lens:
+    def writing(self, origins: Iterable[Hashable], stored: Any) -> PathFacts:
         return evolve(self, writes=_merge_writes(self.writes, [(origin, stored) for origin in origins]))
 
     def view(self, value: Value) -> Value:
@@ -74,12 +74,12 @@ def _may_be_same(a: Array, b: Array) -> bool:
     return len(a.shape) == len(b.shape) and all(sizes.equal(p, q) is not False for p, q in zip(a.shape, b.shape))
 
 
-def join_lenses(a: Lens | None, b: Lens | None) -> Lens | None:
+def join_lenses(a: PathFacts | None, b: PathFacts | None) -> PathFacts | None:
     if a is b:
         return a
-    a, b = a or Lens(), b or Lens()
-    joined = Lens(a.equalities & b.equalities, a.reshapes | b.reshapes, _merge_writes(a.writes, b.writes))
-    return None if joined == Lens() else joined
+    a, b = a or PathFacts(), b or PathFacts()
+    joined = PathFacts(a.equalities & b.equalities, a.reshapes | b.reshapes, _merge_writes(a.writes, b.writes))
+    return None if joined == PathFacts() else joined
 
 
 def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:

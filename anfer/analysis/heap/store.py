@@ -14,7 +14,7 @@ from attrs import Factory, define
 from anfer import limits
 from anfer.analysis.caches import remembered
 from anfer.analysis.heap.namespaces import Slot
-from anfer.analysis.heap.path_facts import Lens, join_lenses
+from anfer.analysis.heap.path_facts import PathFacts, join_lenses
 from anfer.analysis.lattice.order import includes, join
 from anfer.analysis.lattice.values import ANY, UNBOUND, Instance, Many, Opaque, Record, Ref, Table, Union, Value
 
@@ -26,13 +26,13 @@ Combine: TypeAlias = Callable[[Value, Value], Value]
 @define(eq=False)
 class Store:
     cells: Cells = Factory(dict)
-    lens: Lens | None = None
+    path_facts: PathFacts | None = None
     shared: bool = False
     doomed: bool = False  # the path has passed an error, and is followed only to find others
 
     def fork(self) -> Store:
         self.shared = True
-        return Store(self.cells, self.lens, True, self.doomed)
+        return Store(self.cells, self.path_facts, True, self.doomed)
 
     def put(self, address: Address, contents: Value) -> None:
         if self.shared:
@@ -93,9 +93,9 @@ class Heap:
                 return watch.assumption
         return None
 
-    def fresh(self, many: bool = False) -> Ref:
+    def fresh(self, summary: bool = False) -> Ref:
         self.clock += 1
-        return Ref(self.clock - 1, many)
+        return Ref(self.clock - 1, summary)
 
     def read(self, store: Store, address: Address) -> Value:
         return store.cells.get(address) or self.base.get(address) or (UNBOUND if type(address) is Slot else ANY)
@@ -113,7 +113,7 @@ class Heap:
     def merge(self, a: Store, b: Store, combine: Combine = join, covered: Store | None = None) -> Store:
         """If `a` is known to cover some store, only where `b` differs from that needs a look."""
         merged, like = a.fork(), covered or a
-        merged.lens, merged.doomed = join_lenses(a.lens, b.lens), a.doomed and b.doomed
+        merged.path_facts, merged.doomed = join_lenses(a.path_facts, b.path_facts), a.doomed and b.doomed
         if like.cells is not b.cells:
             for address in [*b.changes(like), *(at for at in like.cells if at not in b.cells and at in a.cells)]:
                 # An object that only one path allocated does not exist on the other.
@@ -137,7 +137,7 @@ class Heap:
     def covers(self, wide: State, narrow: State) -> bool:
         if wide.store.doomed != narrow.store.doomed:
             return narrow.store.doomed
-        if join_lenses(wide.store.lens, narrow.store.lens) != wide.store.lens:
+        if join_lenses(wide.store.path_facts, narrow.store.path_facts) != wide.store.path_facts:
             return False
         if not all(map(includes, wide.values, narrow.values)):
             return False
@@ -184,8 +184,8 @@ class Heap:
         groups = self._by_path(state.store, [*enumerate(state.values), *zip(old, old.values())], moment)
         renaming: dict[Ref, Ref] = {}
         for path, group in groups.items():
-            many = len(group) > 1 or group[0].many
-            name = names.get((path, many)) or names.setdefault((path, many), self.fresh(many))
+            summary = len(group) > 1 or group[0].summary
+            name = names.get((path, summary)) or names.setdefault((path, summary), self.fresh(summary))
             renaming.update(dict.fromkeys(group, name))
         self.watched.update({renaming[ref]: self.watched[ref] for ref in renaming if ref in self.watched})
         young: Cells = {}
@@ -195,7 +195,7 @@ class Heap:
         cells = entry.cells | {address: rename(contents, renaming) for address, contents in old.items()} | young
         return State(
             tuple(rename(value, renaming) for value in state.values),
-            Store(cells, state.store.lens, False, state.store.doomed),
+            Store(cells, state.store.path_facts, False, state.store.doomed),
         )
 
     def _by_path(self, store: Store, roots: Sequence[tuple[Hashable, Value]], moment: int) -> dict[Hashable, list[Ref]]:
@@ -219,7 +219,7 @@ class Heap:
 def skeleton(value: Value) -> Value:
     """Equal for values that differ only in their addresses."""
     if type(value) is Ref:
-        return Ref(-1, value.many)
+        return Ref(-1, value.summary)
     if not value.refs:
         return value
     parts = tuple(map(skeleton, value.parts))

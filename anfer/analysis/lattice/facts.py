@@ -1,7 +1,7 @@
 """How the facts of users' domains ride on numbers and arrays.
 
 A fact about an array must outlast writes through any of its views. So an array also carries its `origins`, the places
-that may have allocated its memory, and the path's `Lens` remembers what was stored at each origin.
+that may have allocated its memory, and the path's `PathFacts` remembers what was stored at each origin.
 """
 
 from __future__ import annotations

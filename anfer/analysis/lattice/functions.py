@@ -35,7 +35,7 @@ class Closure(Function):
 
     def measure(self) -> None:
         Value.measure(self)
-        self.tracked = True
+        self.holds_references = True
 
 
 @record

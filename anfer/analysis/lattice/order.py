@@ -60,7 +60,7 @@ def join_all(values: Iterable[Value], keep: int = limits.UNION_MEMBERS) -> Value
 @remembered
 def _outlasts_any(value: Value) -> bool:
     """An array whose writes users' domains follow stays too."""
-    if value.tracked or value is UNBOUND:
+    if value.holds_references or value is UNBOUND:
         return True
     return any(type(part) is Array and part.facts and part.facts.origins for part in inside(value))
 
@@ -274,7 +274,7 @@ def widen(old: Value, new: Value) -> Value:
         return old
     if old is NEVER:
         return new
-    if new.depth > max(old.depth, limits.GROWING_DEPTH) and not new.tracked:
+    if new.depth > max(old.depth, limits.GROWING_DEPTH) and not new.holds_references:
         return join(old, ANY)
     previous = {(_family(member), _widening_outline(member)): member for member in members(old)}
     for member in members(new):

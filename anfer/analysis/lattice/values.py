@@ -63,10 +63,10 @@ def retire(identity: tuple[Any, ...]) -> None:
 class Value(metaclass=_Interned):
     """A set of run-time values. Give constructors their fields by position."""
 
-    __slots__ = ("__weakref__", "depth", "identity", "loose", "refs", "serial", "tracked", "weight")
+    __slots__ = ("__weakref__", "depth", "holds_contents", "holds_references", "identity", "refs", "serial", "weight")
     refs: tuple[Ref, ...]  # the objects in the store that it mentions, in order
-    tracked: bool  # it holds an object or a function whose effects we must not lose sight of
-    loose: bool  # it holds a mutable object by its contents, and not by a `Ref`
+    holds_references: bool  # it holds an object or a function whose effects we must not lose sight of
+    holds_contents: bool  # it holds a mutable object by its contents, and not by a `Ref`
     weight: int
     depth: int
     serial: int
@@ -96,12 +96,18 @@ class Value(metaclass=_Interned):
             weight += part.weight
             if part.depth > depth:
                 depth = part.depth
-            if part.loose:
+            if part.holds_contents:
                 loose = True
-            if part.tracked:
+            if part.holds_references:
                 tracked = True
                 refs += part.refs
-        self.refs, self.tracked, self.loose, self.weight, self.depth = tuple(refs), tracked, loose, weight, depth + 1
+        self.refs, self.holds_references, self.holds_contents, self.weight, self.depth = (
+            tuple(refs),
+            tracked,
+            loose,
+            weight,
+            depth + 1,
+        )
         self.serial = next(_SERIALS)
 
     def __repr__(self) -> str:
@@ -141,7 +147,7 @@ class Const(Value, metaclass=_InternedByBits):
     value: Any
 
     def measure(self) -> None:
-        self.refs, self.tracked, self.loose, self.weight, self.depth = (), False, False, 1, 1
+        self.refs, self.holds_references, self.holds_contents, self.weight, self.depth = (), False, False, 1, 1
         self.serial = next(_SERIALS)
 
 
@@ -191,7 +197,7 @@ class Items(Value):
 
     def measure(self) -> None:
         Value.measure(self)
-        self.tracked |= not isinstance(self.kind, type | str)  # the user's class, whose methods it leads to
+        self.holds_references |= not isinstance(self.kind, type | str)  # the user's class, whose methods it leads to
 
 
 @record
@@ -289,10 +295,10 @@ class Ref(Value):
     """The identity of a mutable object, whose contents are in the store. Only the engine sees these."""
 
     address: int
-    many: bool = False  # it stands for several objects, so a write may leave the old contents
+    summary: bool = False  # it stands for several objects, so a write may leave the old contents
 
     def measure(self) -> None:
-        self.refs, self.tracked, self.loose, self.weight, self.depth = (self,), True, False, 1, 1
+        self.refs, self.holds_references, self.holds_contents, self.weight, self.depth = (self,), True, False, 1, 1
         self.serial = self.address - 2**62
 
 
@@ -304,7 +310,7 @@ class Scope(Value):
 
     def measure(self) -> None:
         Value.measure(self)
-        self.tracked = True
+        self.holds_references = True
 
 
 @record

@@ -122,7 +122,7 @@ def _branches(writer: Writer, node: Apply, position: int, cases: Sequence[tuple[
         result = writer.apply(node.primitive, args, node.keywords)
     except Fault:
         result = writer.emit(node.primitive, args, NEVER)
-        result.keywords, result.doubtful = node.keywords, True
+        result.keywords, result.unresolved = node.keywords, True
     if result is not writer.emitted[-1] or result.type is NEVER:
         return result
     last = writer.emitted.pop()

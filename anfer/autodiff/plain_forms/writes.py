@@ -77,7 +77,7 @@ def _filling_diagonal(writer: Writer, node: Apply) -> Node | None:
 def _in_place(writer: Writer, node: Apply) -> Node | None:
     """`a += b` is `a + b` if nothing else will see `a`."""
     target = node.args[0]
-    if type(target) is not Apply or target.graph is not node.graph or node.doubtful or type(target.type) is not Array:
+    if type(target) is not Apply or target.graph is not node.graph or node.unresolved or type(target.type) is not Array:
         return None
     facts = facts_of(target)
     is_new = facts.role in (Role.COMPUTE, Role.CONSTANT) and not facts.aliases

@@ -323,7 +323,7 @@ def _may_run(entry: Graph, function: Value) -> bool:
         for node in graph.walk():
             indirect = node.primitive is core.call and not isinstance(getattr(node.args[0], "value", None), Graph)
             leaves = node.primitive is core.store_global or (node.primitive is core.return_ and graph is entry)
-            if (node.doubtful or indirect or leaves) and any(function in inside(arg.type) for arg in node.args):
+            if (node.unresolved or indirect or leaves) and any(function in inside(arg.type) for arg in node.args):
                 return True
     return False
 

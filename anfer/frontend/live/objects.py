@@ -220,7 +220,7 @@ class LiveWorld(PythonWorld):
         if kind is functools.partial:
             callee, *bound = self._each(machine, (real.func, *real.args, *real.keywords.values()), True, depth)
             return Partial(callee, tuple(bound), tuple(real.keywords), False)
-        if kind is types.MethodType and (function := self.describe(machine, real.__func__, True)).tracked:
+        if kind is types.MethodType and (function := self.describe(machine, real.__func__, True)).holds_references:
             return Partial(function, self._each(machine, [real.__self__], pinned, depth), (), True)
         if (method := container_method(real)) is not None:
             return Partial(PrimitiveFunction(method), self._each(machine, [real.__self__], pinned, depth), (), True)

@@ -90,7 +90,7 @@ class LiveModule(Module):
             with contextlib.suppress(ImportError):
                 importlib.import_module(name)
         if sys.modules.get(name) is None:  # importing it would run its code
-            return engine.keep(import_, [token(self), literal(name), literal(0)], ANY)
+            return engine.residualize(import_, [token(self), literal(name), literal(0)], ANY)
         return engine.constant(engine.observe(f"the module {name}", sys.modules.get, name))
 
 

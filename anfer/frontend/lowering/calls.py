@@ -58,7 +58,7 @@ def _application(cx: Context, node: ast.Call) -> Node:
     if id(callee.value) in _TAKE_ALL:
         return cx.emit(op, [_taken_whole(cx, arg) for arg in sources], at, keywords)
     if op.key.startswith("numpy."):
-        return cx.emit(op, [argument(cx, arg, op.update is None) for arg in sources], at, keywords)
+        return cx.emit(op, [argument(cx, arg, op.stateful_eval is None) for arg in sources], at, keywords)
     return cx.emit(op, [lower(cx, arg) for arg in sources], at, keywords)
 
 

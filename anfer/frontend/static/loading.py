@@ -113,7 +113,7 @@ class Loader:
         for slot in slots:
             slot.volatile = True
             # A module runs only once, so the engine must not meet this import on another path as well.
-            slot.wild |= not at_top or bool(machine.doubt or machine.frame.guarded or machine.frame.jumps)
+            slot.wild |= not at_top or bool(machine.undecided_depth or machine.frame.guarded or machine.frame.jumps)
         self.project.process.patches |= patches
         if slots and running and (running[-1], cause) not in self._announced:
             self._announced.add((running[-1], cause))

@@ -19,7 +19,7 @@ from anfer import limits
 from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
 from anfer.analysis.entry import diagnostics_of
-from anfer.analysis.frames import Frame, Lessons, Step
+from anfer.analysis.frames import Frame, RestartState, Step
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.heap.store import Cells, Store, Watch, rename
 from anfer.analysis.lattice.order import join_all
@@ -87,7 +87,7 @@ class Project(PythonWorld):
         self.described = described or Described()
         self.folders, self.lenient = tuple(folders), lenient
         self.objects: Cells = {}  # what the modules' globals reach. The addresses are negative
-        self.lessons = Lessons()
+        self.restart_state = RestartState()
         self.process, self.loader = Process(), Loader(self)
         self.running: list[SourceModule] = []  # each is imported by the one before
         self.unfixed: dict[str, set[str]] = {}  # by module, the patched names, which lowering must not resolve
@@ -219,10 +219,10 @@ class Project(PythonWorld):
 
     def share(self, machine: Machine) -> None:
         """Let an engine see the objects of the modules that have run."""
-        machine.lessons.environments = self.lessons.environments
+        machine.restart_state.environments = self.restart_state.environments
         machine.heap.base.update(self.objects)
         if machine.building:  # a program runs many times, so it cannot rely on what its own runs change
-            if _OBJECTS_STAY in machine.lessons.refuted:
+            if _OBJECTS_STAY in machine.restart_state.refuted:
                 machine.heap.base.update(dict.fromkeys(self.objects, ANY))
             else:
                 machine.heap.watch(self.objects, Watch(_OBJECTS_STAY, exact=True))
@@ -241,7 +241,7 @@ class Project(PythonWorld):
         """Run a module's top level and keep what it leaves. `watch` is given each engine before it starts."""
 
         def attempt() -> ModuleEngine:
-            engine = module.runner = ModuleEngine(self, self.lessons, module=module)
+            engine = module.runner = ModuleEngine(self, self.restart_state, module=module)
             module.starred, module.needs, module.editor = [], {}, PathEditor(module)
             self.process.take(entry)
             self.process.modules = dict(entry.modules)
@@ -310,7 +310,7 @@ class Project(PythonWorld):
     def _adopt(self, engine: Engine, roots: Sequence[Value]) -> dict[Ref, Value]:
         """Move the objects that the roots reach out of the engine. Gives their new addresses."""
         own = [part for part in engine.reach(*roots) if type(part) is Ref and part not in self.objects]
-        names = {ref: Ref(next(self._addresses), ref.many) for ref in own}
+        names = {ref: Ref(next(self._addresses), ref.summary) for ref in own}
         renaming: dict[Ref, Value] = {**names}
         for ref, name in names.items():
             self.objects[name] = _settled(engine.heap.read(engine.store, ref), renaming, engine.store)
@@ -334,7 +334,9 @@ def _settled(value: Value, names: dict[Ref, Value], store: Store) -> Value:
     """The value as it is seen from outside the engine that made it."""
     value = rename(value, {ref: names.get(ref, ref if ref.address < 0 else ANY) for ref in value.refs})
     value = join_all(
-        option for option in members(store.lens.view(value) if store.lens else value) if option is not UNBOUND
+        option
+        for option in members(store.path_facts.view(value) if store.path_facts else value)
+        if option is not UNBOUND
     )
     return ANY if value is NEVER else value
 

@@ -8,7 +8,7 @@ from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Cause, Finding
 from anfer.analysis.lattice.values import ANY, Array, Scope, Value, inside, members, scalar_kind
-from anfer.analysis.reporting.doubts import OPAQUE, is_about_shapes, sources_of
+from anfer.analysis.reporting.reachability import OPAQUE, is_about_shapes, sources_of
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.graph import Apply, Graph, Node, Result
 
@@ -30,7 +30,7 @@ class CautiousEngine(Engine):
                 return False
         return super().follows(graph, operands)
 
-    def doubt_of(self, test: Node) -> int:
+    def depth_of_test(self, test: Node) -> int:
         return 1 if _looks_at_numbers(test, limits.TESTED_OPERATIONS) else OPAQUE
 
     def escape(self, *values: Value) -> None:
@@ -48,7 +48,7 @@ def believed(findings: Iterable[Finding], foreign: bool) -> list[Finding]:
     """Behind an opaque test only shapes count, and in a callee only if the script itself leads there."""
 
     def stands(finding: Finding) -> bool:
-        if finding.doubt < OPAQUE or finding.cause is Cause.CALL:
+        if finding.undecided_depth < OPAQUE or finding.cause is Cause.CALL:
             return True
         return is_about_shapes(finding) and not (foreign and finding.diagnostic.chain)
 

@@ -274,14 +274,16 @@ class SourceModule(Module):
 
     def import_all(self, engine: Engine, module: Value) -> None:
         """Names are looked up in the module when they are needed, unless this module already has them."""
-        if engine.doubt or engine.frame.guarded or self._exports(module) is None:
+        if engine.undecided_depth or engine.frame.guarded or self._exports(module) is None:
             module, self.complete = ANY, False
         self.starred.append(module)
         taken = {slot.name for slot in engine.bound if slot.namespace is self} | self.counts.keys()
         for name in sorted(taken - self.origins.keys()):
             slot, value = self.slot(name), cast(Value | None, None)
             if module is ANY:
-                data = slot in engine.bound and not (old := engine.read_slot(slot)).tracked and old is not UNBOUND
+                data = (
+                    slot in engine.bound and not (old := engine.read_slot(slot)).holds_references and old is not UNBOUND
+                )
                 value = ANY if data and name != "__name__" and not hasattr(builtins, name) else None
             else:
                 value = self._exported(engine, module, name)

@@ -34,7 +34,7 @@ def runs_string_in_main(call: ast.Call) -> bool:
     return name == "run" and bool(re.search(rf"{_PROFILER}(?:\(\))?\.run$", ast.unparse(call.func)))
 
 
-@primitive("run_unseen", "run_unseen", None, Syntax("run_unseen"), kind="update", effects=OPAQUE, raises=never)
+@primitive("run_unseen", "run_unseen", None, Syntax("run_unseen"), kind="stateful_eval", effects=OPAQUE, raises=never)
 def run_unseen(engine: Engine, in_main: Const) -> Value:
     """Follows such a call. Only `check` lowers it, and nothing is compiled from what that analyses."""
     engine.events += 1

@@ -41,7 +41,7 @@ _TRANSFERS: dict[str, Any] = {"effects": _transferring, "raises": always}
 
 def _check_passive(*operands: Value) -> None:
     for operand in operands:
-        if operand.tracked:
+        if operand.holds_references:
             raise Unknown(f"NumPy may run the code in {describe(operand)}")
 
 

@@ -106,7 +106,7 @@ def _is_dense_vector(match: Match) -> bool:
 
 def _order_of_axes(node: Node) -> list[int] | None:
     """The permutation that a transpose of any spelling applies, found by running it on an array with no elements."""
-    if not isinstance(node, Apply) or node.doubtful or (node.keywords and len(node.keywords) == len(node.args)):
+    if not isinstance(node, Apply) or node.unresolved or (node.keywords and len(node.keywords) == len(node.args)):
         return None
     x, *options = (arg.type for arg in node.args)
     if type(x) is not Array or x.shape is None or x.scalar is not False or not all(map(is_constant, options)):

@@ -78,7 +78,7 @@ class PythonWorld(World):
             if iterable.primitive.name in ("zip", "enumerate"):
                 for source in iterable.args:
                     self.finish_loop(machine, source)
-            elif iterable.primitive is core.call and iterable.doubtful and type(iterable.args[0].type) is Closure:
+            elif iterable.primitive is core.call and iterable.unresolved and type(iterable.args[0].type) is Closure:
                 machine.heap.release(iterable.type)
 
 

@@ -21,7 +21,7 @@ from anfer.ops.python.protocols.unpacking import spread_items
 from anfer.ops.spelling import Syntax
 
 
-@function(np.vectorize, path="numpy:vectorize", kind="update", splits=(), effects=HOLDS, raises=always)
+@function(np.vectorize, path="numpy:vectorize", kind="stateful_eval", splits=(), effects=HOLDS, raises=always)
 def vectorize(engine: Engine, pyfunc: Value, otypes: Value = NONE) -> Value:
     listed = engine.load(otypes)
     if otypes is not NONE and not (isinstance(listed, Items) and len(listed.items) == 1):
@@ -31,7 +31,13 @@ def vectorize(engine: Engine, pyfunc: Value, otypes: Value = NONE) -> Value:
 
 
 @primitive(
-    "call", "vectorize.__call__", np.vectorize.__call__, Syntax("call"), kind="update", effects=OPAQUE, raises=always
+    "call",
+    "vectorize.__call__",
+    np.vectorize.__call__,
+    Syntax("call"),
+    kind="stateful_eval",
+    effects=OPAQUE,
+    raises=always,
 )
 def call_vectorized(engine: Engine, vectorized: Opaque, first: Value, /, *others: Value) -> Step[Value]:
     callee, declared = vectorized.fields
@@ -50,7 +56,7 @@ def call_vectorized(engine: Engine, vectorized: Opaque, first: Value, /, *others
     return Array(dtype, shape)
 
 
-@function(np.apply_along_axis, kind="update", splits=(2,), effects=OPAQUE, raises=always)
+@function(np.apply_along_axis, kind="stateful_eval", splits=(2,), effects=OPAQUE, raises=always)
 def apply_along_axis(engine: Engine, func1d: Value, axis: Value, arr: Value, *args: Value) -> Step[Value]:
     array = as_array(engine.export(arr))
     if array.shape is None or (at := as_axis(axis, len(array.shape))) is None:
@@ -62,7 +68,7 @@ def apply_along_axis(engine: Engine, func1d: Value, axis: Value, arr: Value, *ar
     return Array(piece.dtype, (*array.shape[:at], *piece.shape, *array.shape[at + 1 :]))
 
 
-@function(np.fromfunction, kind="expand", splits=(), effects=OPAQUE, raises=always)
+@function(np.fromfunction, kind="elaborate", splits=(), effects=OPAQUE, raises=always)
 def fromfunction(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     given = dict(zip((*("function", "shape")[: len(args) - len(keywords)], *keywords), args))
     if len(given) < len(args) or not {"function", "shape"} <= given.keys() or "like" in given:
@@ -80,19 +86,19 @@ def _positions(shape: Shape) -> Many:
     return Many(tuple, tuple_of(*[INT] * len(shape)), sizes.product(shape))
 
 
-@function(np.ndindex, path="numpy:ndindex", kind="update", raises=always)
+@function(np.ndindex, path="numpy:ndindex", kind="stateful_eval", raises=always)
 def ndindex(engine: Engine, *shape: Value) -> Value:
     return iterator(engine, _positions(as_shape(engine.export(shape[0] if len(shape) == 1 else tuple_of(*shape)))))
 
 
-@function(np.ndenumerate, path="numpy:ndenumerate", kind="update", effects=VIEW, raises=always)
+@function(np.ndenumerate, path="numpy:ndenumerate", kind="stateful_eval", effects=VIEW, raises=always)
 def ndenumerate(engine: Engine, arr: Value) -> Value:
     array = as_array(engine.export(arr))
     positions = _positions(array.shape)
     return iterator(engine, Many(tuple, tuple_of(positions.item, element(array.dtype, ())), positions.length))
 
 
-@function(np.nditer, path="numpy:nditer", kind="update", effects=OPAQUE, raises=always)
+@function(np.nditer, path="numpy:nditer", kind="stateful_eval", effects=OPAQUE, raises=always)
 def nditer(engine: Engine, op: Value, *flags: Value, **options: Value) -> Value:
     """Only the plain form, which gives each element as an array of rank 0."""
     if flags or options or type(op) is not Array:
@@ -100,7 +106,7 @@ def nditer(engine: Engine, op: Value, *flags: Value, **options: Value) -> Value:
     return iterator(engine, Many(tuple, Array(op.dtype, ()), _positions(op.shape).length))
 
 
-@files.fromiter.updates
+@files.fromiter.stateful_rule
 def _fromiter(engine: Engine, iter: Value, dtype: Value, count: Value | None = None) -> Step[Value]:
     engine.expose(iter)
     items = as_many((yield from collect(engine, iter, eager=count is None)))

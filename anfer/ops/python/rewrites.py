@@ -140,7 +140,7 @@ def _field_of_named_tuple(match: Match) -> Node | None:
 
 
 def _joined(match: Match, left: Any, right: Any) -> Any:
-    return (*left, *right) if is_tuple(match.type) and not match.root.doubtful else None
+    return (*left, *right) if is_tuple(match.type) and not match.root.unresolved else None
 
 
 LIBRARY.rules += [

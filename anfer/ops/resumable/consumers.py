@@ -33,7 +33,7 @@ _INDIFFERENT = frozenset(
 )
 
 
-@core.restate.expands
+@core.restate.elaboration
 def _restate(engine: Engine, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node] | None:
     key = primitive.key
     if primitive is core.call_object and type(args[0].type) is Closure:
@@ -61,10 +61,10 @@ def _restate(engine: Engine, primitive: Primitive, args: Sequence[Node], keyword
 def _is_worth_splitting(engine: Engine, operands: Sequence[Node]) -> bool:
     """Python itself can run a generator of indices, which is given no real number and no object that could hold one."""
     function, *args = (operand.type for operand in operands)
-    if (RESUMABLE, engine.span) in engine.lessons.refuted:
+    if (RESUMABLE, engine.span) in engine.restart_state.refuted:
         return False
     parts = (part for value in (*function.parts, *args) for part in inside(value))
-    return any(part.tracked or is_real(part) for part in parts) and can_split(function.graph)
+    return any(part.holds_references or is_real(part) for part in parts) and can_split(function.graph)
 
 
 def _start(engine: Engine, function: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
@@ -73,7 +73,7 @@ def _start(engine: Engine, function: Node, args: Sequence[Node], keywords: Keywo
 
 
 def _generator(engine: Engine, graph: Graph, operands: Sequence[Node], sites: Sites) -> Step[Node]:
-    made: dict[Hashable, Any] = engine.lessons.meta_graphs
+    made: dict[Hashable, Any] = engine.restart_state.meta_graphs
     key = Continuations, graph
     if key not in made:
         made[key] = Continuations(graph)
@@ -87,7 +87,7 @@ def _modelled(engine: Engine, name: str, model: Model, operands: Sequence[Node],
 
 def _withdrawn(engine: Engine, iterable: Node) -> Step[Node] | None:
     """A generator in place of a `map` that was just made. `list` and `sum` have a quicker way of their own."""
-    operands = None if (RESUMABLE, iterable.span) in engine.lessons.refuted else withdraw_map(engine, iterable)
+    operands = None if (RESUMABLE, iterable.span) in engine.restart_state.refuted else withdraw_map(engine, iterable)
     return _modelled(engine, "map", mapped, operands, Sites([iterable.span])) if operands else None
 
 
@@ -112,11 +112,13 @@ def _has_own_iteration(engine: Engine, value: Value) -> bool:
     if type(contents) is not Instance or contents.kind.find(engine, "__next__"):
         return False
     found = contents.kind.find(engine, "__iter__")
-    return bool(found) and type(found.type) is Closure and ("__iter__", contents.kind) not in engine.lessons.refuted
+    return (
+        bool(found) and type(found.type) is Closure and ("__iter__", contents.kind) not in engine.restart_state.refuted
+    )
 
 
 def _is_restated(engine: Engine, value: Value) -> bool:
-    if not value.tracked:
+    if not value.holds_references:
         return False
     return may_be_resumable(value) or all(_has_own_iteration(engine, option) for option in members(value))
 
@@ -189,7 +191,7 @@ def _run_model(
     return (yield from _modelled(engine, primitive.name, consumer.model, operands, sites))
 
 
-@core.restate_loop.expands
+@core.restate_loop.elaboration
 def _restate_loop(engine: Engine, loop: Apply, args: Sequence[Node]) -> Step[bool] | None:
     if mapping := _withdrawn(engine, args[0]):
         return _run_loop(engine, loop, mapping)
@@ -198,7 +200,7 @@ def _restate_loop(engine: Engine, loop: Apply, args: Sequence[Node]) -> Step[boo
 
 def _run_loop(engine: Engine, loop: Apply, making: Step[Node]) -> Step[bool]:
     iterable = yield from making
-    graphs = engine.lessons.meta_graphs
+    graphs = engine.restart_state.meta_graphs
     region = graphs.get(loop) or graphs.setdefault(loop, _plain_copy(loop))
     engine.frame.env[region.parameters[0]] = yield from engine.apply(source, [iterable])
     results = yield engine.run(region)

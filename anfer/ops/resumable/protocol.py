@@ -27,7 +27,7 @@ from anfer.ops.python.builtins.folds import is_sequence
 from anfer.ops.python.builtins.iterators import next_
 from anfer.ops.python.protocols.truth import is_
 
-_ITERATING: dict[str, Any] = {"kind": "expand", "splits": (), "effects": OPAQUE, "raises": always}
+_ITERATING: dict[str, Any] = {"kind": "elaborate", "splits": (), "effects": OPAQUE, "raises": always}
 
 
 def may_be_resumable(value: Value) -> bool:
@@ -38,7 +38,7 @@ def _resumed(cell: Any) -> Any:
     return cell
 
 
-@helper(_resumed, kind="expand", splits=(), effects=VIEW, raises=never)
+@helper(_resumed, kind="elaborate", splits=(), effects=VIEW, raises=never)
 def resumed(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
     """Code that is not written into the typed program expects a real generator."""
     if not engine.differentiating:
@@ -61,7 +61,7 @@ def _resume(builder: Builder, cell: Node) -> Node:
 
 def resumable(engine: Engine, start: Graph, captured: Sequence[Node], sites: Sites) -> Step[Node]:
     """A new generator, from its first continuation."""
-    graphs, key = engine.lessons.meta_graphs, (start, sites)
+    graphs, key = engine.restart_state.meta_graphs, (start, sites)
     if key not in graphs:
         builder = Builder()
         with builder.at(engine.span):

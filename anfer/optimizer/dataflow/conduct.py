@@ -47,9 +47,9 @@ def conduct_of(node: Apply) -> Conduct:
     """For anything but a direct call. For a structured application, what it does outside its regions."""
     if node.regions:
         return _structured(node)
-    if node.doubtful and binds_method(node):
+    if node.unresolved and binds_method(node):
         return _BINDING
-    key = node.primitive, node.keywords, node.doubtful, *map(_TYPE_OF, node.args)
+    key = node.primitive, node.keywords, node.unresolved, *map(_TYPE_OF, node.args)
     return _KNOWN.get(key) or _learn(node, key)
 
 
@@ -71,7 +71,7 @@ def binds_method(node: Apply) -> bool:
 
 def is_load(node: Apply) -> bool:
     """Whether the application gives an object that its first operand holds, and makes nothing."""
-    return not node.doubtful and node.primitive.key.partition(".")[0] in LIBRARY.loads
+    return not node.unresolved and node.primitive.key.partition(".")[0] in LIBRARY.loads
 
 
 def _structured(node: Apply) -> Conduct:
@@ -98,7 +98,7 @@ def _plain(node: Apply) -> Conduct:
     effects, primitive = effects_of(node), node.primitive
     types = [arg.type for arg in node.args]
     looks_inside = (effects.reads or bool(effects.writes)) and not primitive.inert
-    if effects.opaque or (node.doubtful and not all(map(is_data, types))):
+    if effects.opaque or (node.unresolved and not all(map(is_data, types))):
         return UNKNOWN
     if looks_inside and any(map(_holds_code, types)):
         return UNKNOWN

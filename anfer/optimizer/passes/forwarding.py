@@ -131,7 +131,7 @@ class _Forwarder:
 
     @staticmethod
     def _is_subject(use: Apply, own: set[Apply]) -> bool:
-        return not use.doubtful and use.args[0] in own and own.isdisjoint(use.args[1:])
+        return not use.unresolved and use.args[0] in own and own.isdisjoint(use.args[1:])
 
     def _only_reads(self, use: Apply) -> bool:
         conduct = self.editor.facts[use]

@@ -147,7 +147,7 @@ ANY_CONSTANT = object()
 
 def application(primitive: Primitive, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Application:
     # A function takes a list as it takes a tuple, but an operator or a subscript tells them apart.
-    loose = not primitive.key.startswith("operator.") and primitive.infer is not None
+    loose = not primitive.key.startswith("operator.") and primitive.abstract_eval is not None
     return Application(primitive, tuple([as_pattern(arg, loose) for arg in (*args, *kwargs.values())]), tuple(kwargs))
 
 

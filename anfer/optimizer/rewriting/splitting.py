@@ -72,10 +72,10 @@ def _parameters_of(function: Any) -> _Parameters:
 @cache
 def _gathers_from(primitive: Primitive) -> int | None:
     """Where a method takes one by one what its namesake takes as a tuple, as `x.reshape(2, 3)` does."""
-    starred = _parameters_of(primitive.infer).starred
+    starred = _parameters_of(primitive.abstract_eval).starred
     if starred and starred[0] and primitive.key in LIBRARY.namesakes:
         namesakes = [BY_KEY[key] for key in LIBRARY.namesakes if BY_KEY[key].name == primitive.name]
-        if any(starred[1] in _parameters_of(other.infer).positions for other in namesakes):
+        if any(starred[1] in _parameters_of(other.abstract_eval).positions for other in namesakes):
             return starred[0]
     return None
 
@@ -91,7 +91,7 @@ def operands_by_place(node: Apply) -> dict[int | str, Node]:
         items = args[first:count]
         gathered = Apply(core.make_tuple, items, (), node.span, IMAGINED, tuple_of(*[item.type for item in items]))
         args = [*args[:first], gathered, *args[count:]]
-    return _by_place(_parameters_of(node.primitive.infer), args, node.keywords)
+    return _by_place(_parameters_of(node.primitive.abstract_eval), args, node.keywords)
 
 
 def normalised(pattern: Compound) -> Compound:
@@ -138,7 +138,7 @@ def _split_application(pattern: Compound, commute: bool) -> Split:
     plain = not (pattern._keywords or rests or _gathers_from(wanted))
     all_rest = rests == [0] and count == 1
     swaps = LIBRARY.commutes.get(wanted.key) if commute and count == 2 and plain else None
-    select = None if all_rest else _selector(pattern, _parameters_of(wanted.infer))
+    select = None if all_rest else _selector(pattern, _parameters_of(wanted.abstract_eval))
 
     related: dict[Primitive, bool] = {}
 

@@ -291,17 +291,17 @@ def _tensorsolve_slope(position: int, g: Any, out: Any, a: Any, b: Any, axes: An
 
 @function(np.linalg.matmul, raises=unless_plain(2))
 def matmul(x1: Value, x2: Value, /) -> Any:
-    return products.matmul.infer(x1, x2)
+    return products.matmul.abstract_eval(x1, x2)
 
 
 @function(np.linalg.vecdot, raises=unless_plain(2))
 def vecdot(x1: Value, x2: Value, /, *, axis: Value = LAST) -> Any:
-    return products.vecdot.infer(x1, x2, axis=axis)  # type: ignore[misc]
+    return products.vecdot.abstract_eval(x1, x2, axis=axis)  # type: ignore[misc]
 
 
 @function(np.linalg.tensordot)
 def tensordot(x1: Value, x2: Value, /, *, axes: Value = TWO) -> Any:
-    return products.tensordot.infer(x1, x2, axes)  # type: ignore[misc]
+    return products.tensordot.abstract_eval(x1, x2, axes)  # type: ignore[misc]
 
 
 @function(np.linalg.outer, name="linalg.outer", raises=unless_plain(2))
@@ -315,7 +315,7 @@ def cross(x1: Value, x2: Value, /, *, axis: Value = LAST) -> Any:
     for operand in (x1, x2):
         if shape := products.to_end(as_array(operand).shape, axis):
             same_size(shape[-1], 3, f"linalg.cross needs vectors of 3 components, not {shape[-1]}")
-    return products.cross.infer(x1, x2, axis=axis)  # type: ignore[misc]
+    return products.cross.abstract_eval(x1, x2, axis=axis)  # type: ignore[misc]
 
 
 for ours, theirs in [

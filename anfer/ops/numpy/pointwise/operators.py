@@ -156,7 +156,7 @@ def _matmul_primitive() -> Any:
 def _matmul(a: Value, b: Value) -> Value:
     if all(scalar_kind(x) or (isinstance(x, Array) and x.scalar) for x in (a, b)):
         raise Fault(TypeError, "type", f"@ needs arrays, not the scalars {describe(a)} and {describe(b)}")
-    product: Value = _matmul_primitive().infer(a, b)
+    product: Value = _matmul_primitive().abstract_eval(a, b)
     return product
 
 

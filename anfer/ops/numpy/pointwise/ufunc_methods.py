@@ -103,8 +103,8 @@ def _at(ufunc: np.ufunc, a: Value, indices: Value, b: Value | None = None, /) ->
 
 
 def _indexed_shape(a: Array, indices: Value) -> Shape:
-    assert array_getitem.infer is not None
-    return as_array(array_getitem.infer(a, indices)).shape
+    assert array_getitem.abstract_eval is not None
+    return as_array(array_getitem.abstract_eval(a, indices)).shape
 
 
 def _outer_slope(rules: Any, position: int, g: Any, y: Any, a: Any, b: Any, dtype: Any = None) -> Any:

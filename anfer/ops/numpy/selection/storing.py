@@ -98,8 +98,8 @@ def fill(a: Value, value: Value) -> Value:
 
 @method(np.ndarray, "put", **_WRITES)
 def put_method(a: Value, indices: Value, values: Value, mode: Value = RAISE) -> Value:
-    assert put.infer is not None
-    return put.infer(a, indices, values, mode)  # type: ignore[no-any-return]
+    assert put.abstract_eval is not None
+    return put.abstract_eval(a, indices, values, mode)  # type: ignore[no-any-return]
 
 
 without_gradient(

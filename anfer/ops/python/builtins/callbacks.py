@@ -50,7 +50,7 @@ def model_function(
     engine: Engine, name: str, model: Model, count: int, generator: bool = False, variant: Hashable = None
 ) -> Node:
     """There is one graph for each place, so that its errors are reported there. `variant` identifies a fresh model."""
-    graphs, key = engine.lessons.meta_graphs, (name, variant or model, count, engine.span)
+    graphs, key = engine.restart_state.meta_graphs, (name, variant or model, count, engine.span)
     if key not in graphs:
         builder = Builder()
         with builder.at(engine.span):
@@ -132,7 +132,7 @@ def call_repeatedly(engine: Engine, name: str, function: Value, *args: Value) ->
 
 def _objects_in(engine: Engine, values: Iterable[Value]) -> list[Value]:
     """The user's objects among the values, and in their containers and their dataclass fields."""
-    found = [value for value in dict.fromkeys(values) if value.tracked or value.depth > 1]
+    found = [value for value in dict.fromkeys(values) if value.holds_references or value.depth > 1]
     seen, objects = set(found), []
     for value in found:
         contents = engine.load(value)
@@ -140,7 +140,9 @@ def _objects_in(engine: Engine, values: Iterable[Value]) -> list[Value]:
             objects.append(value)
         if isinstance(contents, Function) or (cls and all(owner.fields is None for owner in cls.mro)):
             continue
-        fresh = [part for part in dict.fromkeys(contents.parts) if part not in seen and (part.tracked or part.parts)]
+        fresh = [
+            part for part in dict.fromkeys(contents.parts) if part not in seen and (part.holds_references or part.parts)
+        ]
         seen.update(fresh)
         found += fresh
     return objects
@@ -187,7 +189,7 @@ def honours(op: Primitive, names: Sequence[str]) -> Primitive:
             raise Unknown(f"{op.name}() of an object")
         return value
 
-    op.update = update
+    op.stateful_eval = update
     return op
 
 

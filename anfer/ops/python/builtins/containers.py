@@ -22,7 +22,7 @@ from anfer.ops.python.builtins.scalars import FLAT
 from anfer.ops.python.protocols.iteration import collect
 
 STORES = Effects(writes=(0,), aliases=EVERY)
-MOVES: dict[str, Any] = {"kind": "update", "effects": STORES, "inert": True}
+MOVES: dict[str, Any] = {"kind": "stateful_eval", "effects": STORES, "inert": True}
 _LAST = Const(-1)
 
 
@@ -39,7 +39,7 @@ def append(engine: Engine, items: Value, item: Value, /) -> Value:
     return NONE
 
 
-@method(list, "extend", kind="update", effects=consuming(STORES), raises=may_not_iterate)
+@method(list, "extend", kind="stateful_eval", effects=consuming(STORES), raises=may_not_iterate)
 def extend(engine: Engine, items: Value, iterable: Value, /) -> Step[Value]:
     engine.expose(iterable)
     more = yield from collect(engine, iterable)
@@ -97,7 +97,7 @@ def _first_match(engine: Engine, items: Value, item: Value) -> Step[int | None]:
     raise Fault(ValueError, "value", f"{describe(engine.export(item))} is not in the sequence")
 
 
-@method(list, "remove", kind="update", effects=Effects(writes=(0,)), raises=always)
+@method(list, "remove", kind="stateful_eval", effects=Effects(writes=(0,)), raises=always)
 def remove(engine: Engine, items: Value, item: Value, /) -> Step[Value]:
     position = yield from _first_match(engine, items, item)
     engine.write(items, _without(sequence_in(engine, items), position))
@@ -115,8 +115,8 @@ def _count(engine: Engine, items: Value, item: Value, /) -> Step[Value]:
 
 
 for _owner in (list, tuple):
-    method(_owner, "index", kind="update", raises=always, gradient=FLAT)(_index)
-    method(_owner, "count", kind="update", raises=always, gradient=FLAT)(_count)
+    method(_owner, "index", kind="stateful_eval", raises=always, gradient=FLAT)(_index)
+    method(_owner, "count", kind="stateful_eval", raises=always, gradient=FLAT)(_count)
 
 
 @method(list, "reverse", raises=never, **MOVES)
@@ -132,12 +132,12 @@ def clear(engine: Engine, items: Value, /) -> Value:
     return NONE
 
 
-@method(list, "copy", kind="update", effects=VIEW, inert=True, raises=never)
+@method(list, "copy", kind="stateful_eval", effects=VIEW, inert=True, raises=never)
 def copy(engine: Engine, items: Value, /) -> Value:
     return sequence_in(engine, items)
 
 
-@method(list, "sort", kind="update", effects=consuming(STORES), raises=always)
+@method(list, "sort", kind="stateful_eval", effects=consuming(STORES), raises=always)
 def sort(engine: Engine, items: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Step[Value]:
     engine.write(items, (yield from sorted_contents(engine, sequence_in(engine, items), key, reverse)))
     return NONE

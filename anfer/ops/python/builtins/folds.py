@@ -67,13 +67,13 @@ def withdraw_map(engine: Engine, iterable: Node) -> Sequence[Node] | None:
         return None
     found = [elements(engine, source.type) for source in sources]
     exact = all(scalar_kind(x) in (bool, int, str) for each in found for x in members(each.item))
-    if exact and not function.type.tracked and not all(each.listed for each in found):
+    if exact and not function.type.holds_references and not all(each.listed for each in found):
         return None  # a builtin on integers or strings is faster as it is, and has no gradient
     return body.pop().args
 
 
 def _declare_sequence(kind: type, make: Primitive) -> Primitive:
-    @function(kind, kind="expand", effects=GATHERS, raises=may_not_iterate)
+    @function(kind, kind="elaborate", effects=GATHERS, raises=may_not_iterate)
     def gather(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         if len(args) > 1 or keywords:
             raise Fault(TypeError, "arity", f"{kind.__name__}() takes at most one argument")
@@ -98,7 +98,7 @@ def _declare_sequence(kind: type, make: Primitive) -> Primitive:
 tuple_, list_ = _declare_sequence(tuple, core.make_tuple), _declare_sequence(list, core.make_list)
 
 
-@function(slice, kind="expand", splits=(), effects=HOLDS, raises=never)
+@function(slice, kind="elaborate", splits=(), effects=HOLDS, raises=never)
 def slice_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if keywords or not 1 <= len(args) <= 3:
         raise Fault(TypeError, "arity", "slice() takes 1 to 3 arguments")
@@ -157,7 +157,7 @@ def fold_items(
     if compensates and (mapping := withdraw_map(engine, items)):
         items = yield from call_model(engine, "map", mapped_list, *mapping)  # so that the items' types are known
         args = [items, *args[1:]]
-    if not items.type.tracked:
+    if not items.type.holds_references:
         yield from take(engine, items.type)  # a fault if it cannot be iterated
     found, function = elements(engine, items.type), engine.constant(combine)
     terms = (*members(found.item), *members(start.type))
@@ -170,15 +170,15 @@ def fold_items(
     if not corrected and not kinds <= {bool, int} and found.item not in (NEVER, ANY):
         return (yield from _fold_nodes(engine, op.name, function, items, start))
     total = yield from model_result(engine, op.name, _folded, function.type, items.type, start.type)
-    return engine.keep(op, args, erase(total) if corrected else total, keywords)
+    return engine.residualize(op, args, erase(total) if corrected else total, keywords)
 
 
-@function(sum, kind="expand", effects=GATHERS, raises=always)
+@function(sum, kind="elaborate", effects=GATHERS, raises=always)
 def sum_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     return fold_items(engine, sum_, operator.add, 0, args, keywords)
 
 
-@function(functools.reduce, path="functools:reduce", kind="expand", splits=(), effects=GATHERS, raises=always)
+@function(functools.reduce, path="functools:reduce", kind="elaborate", splits=(), effects=GATHERS, raises=always)
 def reduce(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if keywords or len(args) not in (2, 3):
         raise Unknown("this form of reduce() is not modelled")
@@ -197,11 +197,11 @@ def reduce(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Nod
     if engine.differentiating and is_sequence(engine, items.type):
         return (yield from call_model(engine, "reduce", _folded_unless_empty, function, items))
     total = yield from model_result(engine, "reduce", _folded_from_first, function.type, gathered)
-    return engine.keep(reduce, args, total)
+    return engine.residualize(reduce, args, total)
 
 
 def _declare_quantifier(run: Any, stops_at: bool) -> None:
-    @function(run, kind="update", effects=READS, raises=always, gradient=Gradient(constant=True))
+    @function(run, kind="stateful_eval", effects=READS, raises=always, gradient=Gradient(constant=True))
     def quantifier(engine: Engine, iterable: Value, /) -> Step[Value]:
         engine.expose(iterable)
         # It may stop early, so a generator's effects may not all happen.

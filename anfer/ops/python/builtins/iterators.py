@@ -37,7 +37,7 @@ WRAPS = Effects(aliases=EVERY)
 register(core.make_iterator, iter)
 
 
-@function(next, kind="update", effects=OPAQUE, raises=always)
+@function(next, kind="stateful_eval", effects=OPAQUE, raises=always)
 def next_(engine: Engine, source: Value, default: Value = NEVER, /) -> Step[Value]:
     contents = engine.load(source)
     if advance := special_method(engine, source, "__next__"):
@@ -55,7 +55,7 @@ def next_(engine: Engine, source: Value, default: Value = NEVER, /) -> Step[Valu
         if (
             found.listed
             and (count := taken_so_far(contents.fields[0])) is not None
-            and not getattr(source, "many", True)
+            and not getattr(source, "summary", True)
         ):
             engine.write(source, Opaque(contents.kind, (Const(count + 1), *contents.fields[1:])))
         return found.at(0)
@@ -82,11 +82,11 @@ def filtered(builder: Builder, emit: Emit, test: Node, iterable: Node) -> None:
     each(builder, iterable, lambda item: builder.cond(builder.call(test, item), lambda: emit(item), lambda: None))
 
 
-@function(map, kind="update", splits=(), effects=WRAPS, raises=_may_not_start)
+@function(map, kind="stateful_eval", splits=(), effects=WRAPS, raises=_may_not_start)
 def map_(engine: Engine, function: Value, first: Value, /, *others: Value) -> Value:
     return lazily(engine, "map", mapped, function, first, *others)
 
 
-@function(filter, kind="update", effects=WRAPS, raises=_may_not_start)
+@function(filter, kind="stateful_eval", effects=WRAPS, raises=_may_not_start)
 def filter_(engine: Engine, test: Value, iterable: Value, /) -> Value:
     return lazily(engine, "filter", filtered, engine.constant(bool).type if test is NONE else test, iterable)

@@ -83,7 +83,7 @@ def _keyword_entries(named: dict[str, Value]) -> Record:
     return Record(tuple(map(Const, named)), tuple(named.values()))
 
 
-@function(dict, kind="expand", effects=GATHERS, raises=always)
+@function(dict, kind="elaborate", effects=GATHERS, raises=always)
 def dict_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     sources, values = args[: len(args) - len(keywords)], args[len(args) - len(keywords) :]
     if len(sources) > 1:
@@ -94,7 +94,7 @@ def dict_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node
         return (yield from engine.apply(core.make_dict, flat))
     entries = yield from engine.aside(entries_of(engine, sources[0].type))
     contents = merged(entries, _keyword_entries({name: value.type for name, value in zip(keywords, values)}))
-    return engine.keep(dict_, args, engine.materialise(contents), keywords)
+    return engine.residualize(dict_, args, engine.materialise(contents), keywords)
 
 
 def _entry_nodes(engine: Engine, source: Node) -> Step[list[Node] | None]:
@@ -113,14 +113,14 @@ def _entry_nodes(engine: Engine, source: Node) -> Step[list[Node] | None]:
     return flat
 
 
-@method(dict, "get", kind="update", splits=(0, 1), effects=Effects(aliases=EVERY), raises=_key_may_not_hash)
+@method(dict, "get", kind="stateful_eval", splits=(0, 1), effects=Effects(aliases=EVERY), raises=_key_may_not_hash)
 def get(engine: Engine, mapping: Value, key: Value, default: Value = NONE, /) -> Step[Value]:
     yield from check_hashable(engine, key)
     value, may_miss = lookup(mapping_in(engine, mapping), key)
     return join(value, default) if may_miss else value
 
 
-@method(dict, "setdefault", kind="update", effects=STORES, raises=_key_may_not_hash)
+@method(dict, "setdefault", kind="stateful_eval", effects=STORES, raises=_key_may_not_hash)
 def setdefault(engine: Engine, mapping: Value, key: Value, default: Value = NONE, /) -> Step[Value]:
     yield from check_hashable(engine, key)
     contents = mapping_in(engine, mapping)
@@ -135,7 +135,7 @@ def _pop_may_fail(operands: Sequence[Value]) -> bool:
     return _key_may_not_hash(operands) if len(operands) > 2 else dict_getitem.raises(operands)
 
 
-@method(dict, "pop", kind="update", effects=STORES, raises=_pop_may_fail)
+@method(dict, "pop", kind="stateful_eval", effects=STORES, raises=_pop_may_fail)
 def pop(engine: Engine, mapping: Value, key: Value, default: Value = NEVER, /) -> Step[Value]:
     yield from may_call_methods(engine, [key], HASHING)  # an empty dict does not hash the key
     contents = mapping_in(engine, mapping)
@@ -163,7 +163,7 @@ def pop_entry(engine: Engine, mapping: Value, position: int) -> Value:
     return tuple_of(*contents.parts)
 
 
-@method(dict, "update", kind="update", effects=consuming(STORES), raises=always)
+@method(dict, "update", kind="stateful_eval", effects=consuming(STORES), raises=always)
 def update(engine: Engine, mapping: Value, other: Value = _NO_ENTRIES, /, **named: Value) -> Step[Value]:
     entries = yield from entries_of(engine, other)
     for more in (entries, _keyword_entries(named)):
@@ -171,12 +171,12 @@ def update(engine: Engine, mapping: Value, other: Value = _NO_ENTRIES, /, **name
     return NONE
 
 
-@method(dict, "copy", kind="update", effects=VIEW, inert=True, raises=never)
+@method(dict, "copy", kind="stateful_eval", effects=VIEW, inert=True, raises=never)
 def copy(engine: Engine, mapping: Value, /) -> Value:
     return mapping_in(engine, mapping)
 
 
-@function(dict.fromkeys, path="builtins:dict.fromkeys", kind="update", effects=GATHERS, raises=always)
+@function(dict.fromkeys, path="builtins:dict.fromkeys", kind="stateful_eval", effects=GATHERS, raises=always)
 def fromkeys(engine: Engine, iterable: Value, value: Value = NONE, /) -> Step[Value]:
     keys = yield from collect(engine, iterable)
     key = yield from hashed_items(engine, keys)
@@ -212,7 +212,7 @@ def _item_of_set(engine: Engine, value: Value) -> Value:
 
 
 def _declare_set(kind: type) -> None:
-    @function(kind, kind="update", effects=GATHERS, raises=lambda operands: bool(operands))
+    @function(kind, kind="stateful_eval", effects=GATHERS, raises=lambda operands: bool(operands))
     def make(engine: Engine, iterable: Value = _NO_ITEMS, /) -> Step[Value]:
         source = engine.load(iterable)
         exact = isinstance(source, Items) and not class_of(source) and all(map(is_exact_key, source.items))
@@ -235,16 +235,16 @@ def _declare_set(kind: type) -> None:
 
     for name in ("union", "intersection", "symmetric_difference", "difference", "copy"):
         rule = difference if name in ("difference", "copy") else combined
-        method(kind, name, kind="update", effects=GATHERS, raises=always)(rule)
+        method(kind, name, kind="stateful_eval", effects=GATHERS, raises=always)(rule)
     for name in ("issubset", "issuperset", "isdisjoint"):
-        method(kind, name, kind="update", effects=READS, raises=always)(compared)
+        method(kind, name, kind="stateful_eval", effects=READS, raises=always)(compared)
 
 
 _declare_set(set)
 _declare_set(frozenset)
 
 
-@method(set, "add", kind="update", effects=STORES, raises=_key_may_not_hash)
+@method(set, "add", kind="stateful_eval", effects=STORES, raises=_key_may_not_hash)
 def add(engine: Engine, items: Value, item: Value, /) -> Step[Value]:
     yield from check_hashable(engine, item)
     engine.write(items, Many(set, join(_item_of_set(engine, items), item)))
@@ -262,10 +262,10 @@ def _update_set(engine: Engine, items: Value, /, *others: Value) -> Step[Value]:
     return NONE
 
 
-method(set, "discard", kind="update", effects=STORES, raises=_key_may_not_hash)(_discard)
-method(set, "remove", kind="update", effects=STORES, raises=always)(_discard)
+method(set, "discard", kind="stateful_eval", effects=STORES, raises=_key_may_not_hash)(_discard)
+method(set, "remove", kind="stateful_eval", effects=STORES, raises=always)(_discard)
 for _name in ("update", "intersection_update", "difference_update", "symmetric_difference_update"):
-    method(set, _name, kind="update", effects=consuming(STORES), raises=always)(_update_set)
+    method(set, _name, kind="stateful_eval", effects=consuming(STORES), raises=always)(_update_set)
 
 
 @method(set, "pop", raises=always, **MOVES)

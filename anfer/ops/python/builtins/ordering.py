@@ -48,7 +48,7 @@ def _compared_keys(engine: Engine, name: str, items: Items | Many, key: Value) -
         if all(map(is_exact_key, firsts)) and len(set(firsts)) == len(firsts):  # then nothing after them is compared
             return list(map(data_of, firsts))
     many = as_many(keys)
-    if sizes.less(1, many.length) and not many.item.tracked:
+    if sizes.less(1, many.length) and not many.item.holds_references:
         first, second = keys.items[:2] if isinstance(keys, Items) else (many.item, many.item)
         yield from engine.truth((yield from engine.apply_values(BINARY["<"], second, first)))
     return None
@@ -72,7 +72,7 @@ def sorted_contents(engine: Engine, items: Items | Many, key: Value, reverse: Va
     )
 
 
-@function(sorted, kind="update", effects=GATHERS, raises=always)
+@function(sorted, kind="stateful_eval", effects=GATHERS, raises=always)
 def sorted_(engine: Engine, iterable: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Step[Value]:
     engine.expose(iterable)
     return (yield from sorted_contents(engine, (yield from collect(engine, iterable)), key, reverse))
@@ -107,7 +107,7 @@ def _extreme_may_fail(operands: Sequence[Value]) -> bool:
 
 
 def _declare_extreme(run: Any, beats: str) -> None:
-    @function(run, kind="expand", splits=(), effects=GATHERS, raises=_extreme_may_fail)
+    @function(run, kind="elaborate", splits=(), effects=GATHERS, raises=_extreme_may_fail)
     def extreme(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         given = args[: len(args) - len(keywords)]
         named = {name: arg.type for name, arg in zip(keywords, args[len(given) :])}

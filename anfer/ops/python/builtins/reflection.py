@@ -124,7 +124,7 @@ def _is_virtual_subclass(engine: Engine, cls: type | Class, base: type | Class) 
         assert isinstance(cls, Class)
         answer = _is_recognised(engine, cls, base)
     engine.events += 1
-    return answer or (answer if NOTHING_REGISTERS not in engine.lessons.refuted else None)
+    return answer or (answer if NOTHING_REGISTERS not in engine.restart_state.refuted else None)
 
 
 def _observed_subclass(engine: Engine, cls: type, base: type) -> bool:
@@ -177,13 +177,13 @@ def _may_not_be_classes(operands: Sequence[Value]) -> bool:
     return not all(type(x) is Scope or (type(x) is Const and isinstance(x.value, type)) for x in _targets(operands[1]))
 
 
-@function(isinstance, kind="update", splits=(0, 1), effects=METADATA, raises=_may_not_be_classes, gradient=FLAT)
+@function(isinstance, kind="stateful_eval", splits=(0, 1), effects=METADATA, raises=_may_not_be_classes, gradient=FLAT)
 def isinstance_(engine: Engine, obj: Value, classes: Value, /) -> Value:
     targets = _checked_targets(engine, "isinstance", classes)
     return boolean(_any_of(_is_instance(engine, obj, target) for target in targets))
 
 
-@function(issubclass, kind="update", splits=(0, 1), effects=METADATA, raises=always, gradient=FLAT)
+@function(issubclass, kind="stateful_eval", splits=(0, 1), effects=METADATA, raises=always, gradient=FLAT)
 def issubclass_(engine: Engine, cls: Value, classes: Value, /) -> Value:
     targets = _checked_targets(engine, "issubclass", classes)
     match cls:
@@ -192,7 +192,7 @@ def issubclass_(engine: Engine, cls: Value, classes: Value, /) -> Value:
     return BOOL
 
 
-@function(type, kind="update", effects=METADATA, raises=never, gradient=FLAT)
+@function(type, kind="stateful_eval", effects=METADATA, raises=never, gradient=FLAT)
 def type_(engine: Engine, obj: Value, /, *definition: Value) -> Value:
     if definition:
         raise Unknown("a class made by type()")
@@ -202,7 +202,7 @@ def type_(engine: Engine, obj: Value, /, *definition: Value) -> Value:
     return join_all(Scope(cls) if isinstance(cls, Class) else Const(cls) for cls in classes)
 
 
-@function(callable, kind="update", effects=METADATA, raises=never, gradient=FLAT)
+@function(callable, kind="stateful_eval", effects=METADATA, raises=never, gradient=FLAT)
 def callable_(engine: Engine, obj: Value, /) -> Value:
     if isinstance(obj, Scope):
         return boolean(isinstance(obj.namespace, Class))
@@ -259,7 +259,7 @@ def _hasattr_may_fail(operands: Sequence[Value]) -> bool:
     return may_run_code(operands[0]) or scalar_kind(operands[1]) is not str
 
 
-@function(hasattr, kind="update", raises=_hasattr_may_fail, gradient=FLAT)
+@function(hasattr, kind="stateful_eval", raises=_hasattr_may_fail, gradient=FLAT)
 def hasattr_(engine: Engine, obj: Value, name: Value, /) -> Value:
     return boolean(_has_attribute(engine, obj, _name_in(name)))
 
@@ -278,7 +278,7 @@ def _changed_attribute(args: Sequence[Node], keywords: Keywords, count: int) -> 
     return _named_attribute(args, keywords, (count,))
 
 
-@function(getattr, kind="expand", splits=(0, 1), effects=OPAQUE, raises=always)
+@function(getattr, kind="elaborate", splits=(0, 1), effects=OPAQUE, raises=always)
 def getattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     name = _named_attribute(args, keywords, (2, 3))
     read = attributes.attribute(name)
@@ -289,10 +289,10 @@ def getattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[N
         value = yield from engine.apply_values(read, args[0].type)
     except Fault:
         value = args[2].type
-    return engine.keep(getattr_, args, join(value, args[2].type))
+    return engine.residualize(getattr_, args, join(value, args[2].type))
 
 
-@function(setattr, kind="expand", splits=(0, 1), effects=OPAQUE, raises=always)
+@function(setattr, kind="elaborate", splits=(0, 1), effects=OPAQUE, raises=always)
 def setattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if len(args) == 3 and _name_in(args[1].type) is None:
         engine.assign_blindly(args[0], None)
@@ -301,6 +301,6 @@ def setattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[N
     return engine.constant(None)
 
 
-@function(delattr, kind="expand", effects=OPAQUE, raises=always)
+@function(delattr, kind="elaborate", effects=OPAQUE, raises=always)
 def delattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     return engine.apply(attributes.delete_attribute(_changed_attribute(args, keywords, 2)), args[:1])

@@ -110,7 +110,9 @@ for _owner, _name, _result in [
     method(_owner, _name, raises=never)(folding(getattr(_owner, _name), _result))
 
 
-@function(bool, kind="update", raises=lambda operands: bool(operands) and core.truth.raises(operands), gradient=FLAT)
+@function(
+    bool, kind="stateful_eval", raises=lambda operands: bool(operands) and core.truth.raises(operands), gradient=FLAT
+)
 def bool_(engine: Engine, x: Value = FALSE, /) -> Step[Value]:
     return boolean((yield from engine.truth(x)))
 
@@ -123,7 +125,7 @@ def _by_special_method(
     value, _ = rules.infer(op, [engine.export(arg.type) for arg in args], keywords)
     if value is ANY:
         raise Unknown(f"{op.name}() of an object")
-    return engine.keep(op, args, value, keywords)
+    return engine.residualize(op, args, value, keywords)
 
 
 def _abs_may_fail(operands: Sequence[Value]) -> bool:
@@ -153,11 +155,11 @@ def round_(number: Value, ndigits: Value = NONE) -> Value:
     return FLOAT if scalar_kind(number) is float else INT
 
 
-abs_.expand = functools.partial(_by_special_method, abs_, "__abs__")
-round_.expand = functools.partial(_by_special_method, round_, "__round__")
+abs_.elaborate = functools.partial(_by_special_method, abs_, "__abs__")
+round_.elaborate = functools.partial(_by_special_method, round_, "__round__")
 
 
-@function(pow, kind="expand", splits=(), raises=always)
+@function(pow, kind="elaborate", splits=(), raises=always)
 def pow_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     types = [arg.type for arg in args]
     if len(args) == 2 and not keywords:
@@ -167,7 +169,7 @@ def pow_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]
     return engine.emit(pow_, args, evaluate("pow()", pow, types) or INT)
 
 
-@function(divmod, kind="expand", splits=(), raises=always)
+@function(divmod, kind="elaborate", splits=(), raises=always)
 def divmod_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     numbers = [x for arg in args for x in members(arg.type)]
     if len(args) != 2 or not all(type(x) is Array or scalar_kind(x) in (bool, int, float) for x in numbers):
@@ -205,13 +207,15 @@ def len_(obj: Value, /) -> Value:
     return integer(_length(obj))
 
 
-@primitive("len", "container_len", len, Call("builtins", "len"), kind="update", inert=True, raises=never, gradient=FLAT)
+@primitive(
+    "len", "container_len", len, Call("builtins", "len"), kind="stateful_eval", inert=True, raises=never, gradient=FLAT
+)
 def _container_length(engine: Engine, container: Value, /) -> Value:
     """The length of a builtin container, which does not look at the items."""
     return integer(elements(engine, container).length)
 
 
-@len_.expands
+@len_.elaboration
 def _(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if len(args) != 1 or keywords:
         raise Fault(TypeError, "arity", "len() takes one argument")
@@ -219,20 +223,20 @@ def _(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     contents = engine.load(owner)
     if found := special_method(engine, owner, "__len__"):
         size = size_of((yield from engine.call_values(found.type, owner)))
-        return engine.keep(len_, args, integer(UNKNOWN if size is None else size))
+        return engine.residualize(len_, args, integer(UNKNOWN if size is None else size))
     if isinstance(contents, Items | Many | Record | Table) or getattr(contents, "kind", None) in (KEYS, VALUES, ITEMS):
         return (yield from engine.apply(_container_length, args))
     if cls := class_of(contents):
         raise Fault(TypeError, "type", f"{cls.name} has no length")
-    return engine.keep(len_, args, integer(_length(contents)))
+    return engine.residualize(len_, args, integer(_length(contents)))
 
 
-@function(id, kind="update", splits=(), effects=WORLD, raises=never, gradient=FLAT)
+@function(id, kind="stateful_eval", splits=(), effects=WORLD, raises=never, gradient=FLAT)
 def id_(engine: Engine, obj: Value, /) -> Value:
     return INT
 
 
-@function(hash, kind="update", raises=always, gradient=FLAT)
+@function(hash, kind="stateful_eval", raises=always, gradient=FLAT)
 def hash_(engine: Engine, obj: Value, /) -> Step[Value]:
     yield from check_hashable(engine, obj)
     return INT

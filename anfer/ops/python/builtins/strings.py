@@ -102,7 +102,7 @@ def format_(value: Value, format_spec: Value = EMPTY, /) -> Value:
     "join_strings",
     lambda *parts: "".join(parts),
     Syntax("join_strings"),
-    kind="update",
+    kind="stateful_eval",
     splits=(),
     raises=never,
     gradient=FLAT,
@@ -157,7 +157,7 @@ def _check_field(value: Value, conversion: str, spec: str) -> Value:
     return join_all(texts)
 
 
-@method(str, "format", kind="update", raises=always, **_TEXT)
+@method(str, "format", kind="stateful_eval", raises=always, **_TEXT)
 def str_format(engine: Engine, template: Value, /, *args: Value, **named: Value) -> Step[Value]:
     from string import Formatter  # it is slow to import
 
@@ -198,7 +198,7 @@ honours(format_, SHOWING)
 honours(percent, (*SHOWING, *CONVERTING))
 
 
-@method(str, "join", kind="update", effects=READS, raises=always)
+@method(str, "join", kind="stateful_eval", effects=READS, raises=always)
 def join(engine: Engine, separator: Value, iterable: Value, /) -> Step[Value]:
     items = engine.export((yield from collect(engine, iterable)))
     certain = items.parts if isinstance(items, Items) else ()

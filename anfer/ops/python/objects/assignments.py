@@ -4,7 +4,7 @@ import dataclasses
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Restart
-from anfer.analysis.heap.path_facts import Lens
+from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import (
@@ -64,7 +64,7 @@ def change_unseen(engine: Engine, owner: Node, name: str) -> None:
 
 
 def reshape_in_place(engine: Engine, array: Array, shape: Value, same_size: bool) -> Value:
-    reshape = BY_KEY["numpy.reshape"].infer
+    reshape = BY_KEY["numpy.reshape"].abstract_eval
     assert reshape is not None
     if same_size:
         new = join_all(reshape(array, option) for option in members(shape))
@@ -77,4 +77,4 @@ def reshape_in_place(engine: Engine, array: Array, shape: Value, same_size: bool
 
 def blur(engine: Engine, old: Array, new: Array) -> None:
     engine.events += 1
-    engine.store.lens = (engine.store.lens or Lens()).reshaping(old, new)
+    engine.store.path_facts = (engine.store.path_facts or PathFacts()).reshaping(old, new)

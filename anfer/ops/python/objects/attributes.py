@@ -61,7 +61,7 @@ def _family(prefix: str, label: str, name: str, run: Any, rule: Any, written: An
     key = f"{prefix}.{name}"
     if key not in BY_KEY:
         expand = functools.partial(rule, name)
-        register(Primitive(label, key, run, expand=expand, spelling=written, gradient=Gradient(), **fields))
+        register(Primitive(label, key, run, elaborate=expand, spelling=written, gradient=Gradient(), **fields))
     return BY_KEY[key]
 
 
@@ -185,14 +185,14 @@ def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
     if entries := _namespace_entries(engine, contents):
         if Const(name) not in entries.keys:
             raise Unknown(f"{name} is not modelled") if name.startswith("__") else _missing(engine, owner.type, name)
-        return engine.keep(attribute(name), args, entries.values[entries.keys.index(Const(name))])
+        return engine.residualize(attribute(name), args, entries.values[entries.keys.index(Const(name))])
     if type(contents) is Const and (getter := member_function(engine, contents.value, name, property)):
         return (yield from engine.call(getter, args))
     found, receiver, cls = class_member(engine, owner, name)
     if cls is not None and not cls.is_known:
         raise Unknown(f"{cls.name} is changed in a way that is not followed")
     if name == "__dict__" and isinstance(contents, Instance) and contents.kind.has_dict:
-        return engine.keep(attribute(name), args, Opaque(vars, (owner.type,)))
+        return engine.residualize(attribute(name), args, Opaque(vars, (owner.type,)))
     if found and receiver and is_a(property, found):
         return (yield from engine.call(accessor(engine, found, "getter", name), [receiver]))
     if isinstance(contents, Instance):
@@ -204,7 +204,7 @@ def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
         if value is not None:
             if found and binding(engine, found, receiver, contents.kind):
                 raise Unknown(f"{name} may be a field or a method")
-            return engine.keep(attribute(name), args, join(value, found.type) if found else value)
+            return engine.residualize(attribute(name), args, join(value, found.type) if found else value)
     if isinstance(contents, Items) and found is None and name in (names := _tuple_fields(contents)):
         position = names.index(name)
         return (yield from engine.apply(core.tuple_getitem, [owner, Constant(position, Const(position))]))
@@ -212,7 +212,7 @@ def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
         primitive = _library_member(engine, owner.type, name)
         if isinstance(primitive.spelling, Attribute):
             return (yield from engine.apply(primitive, args))
-        return engine.keep(attribute(name), args, Partial(PrimitiveFunction(primitive), (owner.type,), (), True))
+        return engine.residualize(attribute(name), args, Partial(PrimitiveFunction(primitive), (owner.type,), (), True))
     is_constructor = name == "__new__" if cls.is_tuple else name == "__init__" and found and found.type is GENERATED
     if is_constructor and not receiver:
         cls.forget_defaults()  # older code assigns the `__defaults__` of the constructor
@@ -220,7 +220,7 @@ def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
         return _provided(engine, owner, name, cls, receiver)
     match binding(engine, found, receiver, cls):
         case (function, [bound]):
-            return engine.keep(attribute(name), args, Partial(function.type, (bound.type,), (), True))
+            return engine.residualize(attribute(name), args, Partial(function.type, (bound.type,), (), True))
         case (function, _):
             return function
     return found
@@ -250,11 +250,11 @@ def _fill_cache(engine: Engine, owner: Node, name: str, compute: Value, cached: 
     if not isinstance(contents := engine.load(owner.type), Instance):
         raise Unknown("a cached property of an unknown object")
     engine.write(owner.type, with_fields(contents, {name: value}))
-    return engine.keep(attribute(name), [owner], value)
+    return engine.residualize(attribute(name), [owner], value)
 
 
 @declare.function(
-    types.SimpleNamespace, path="types:SimpleNamespace", kind="update", splits=(), effects=HOLDS, raises=always
+    types.SimpleNamespace, path="types:SimpleNamespace", kind="stateful_eval", splits=(), effects=HOLDS, raises=always
 )
 def simple_namespace(engine: Engine, /, *sources: Value, **fields: Value) -> Value:
     """Its one part is the dict of its attributes."""
@@ -287,7 +287,7 @@ def _call(name: str, engine: Engine, operands: Sequence[Node], keywords: Keyword
         reshape_in_place(
             engine, owner.type, shape[0].type if len(shape) == 1 else Items(tuple, tuple(n.type for n in shape)), False
         )
-        return engine.keep(method(name), operands, NONE, keywords)
+        return engine.residualize(method(name), operands, NONE, keywords)
     if name == "resize" and owner.type is Const(np.ndarray):
         _resize_out_of_sight(engine)
     if name == "resize" and owner.type is ANY and _is_statement(engine):
@@ -333,7 +333,7 @@ def _set_directly(engine: Engine, operands: Sequence[Node]) -> Node:
     if not (isinstance(instance, Instance) and type(name) is Const and type(name.value) is str):
         raise Unknown("the field that is assigned is not known")
     check_storable(engine, instance.kind, name.value)
-    node = engine.keep(method("__setattr__"), operands, NONE)
+    node = engine.residualize(method("__setattr__"), operands, NONE)
     engine.write(owner, with_fields(instance, {name.value: value}))
     return node
 
@@ -353,7 +353,7 @@ def _update_fields(engine: Engine, owner: Value, operands: Sequence[Node]) -> No
     names = [concrete(key) for key in entries.keys]
     if not all(isinstance(name, str) for name in names):
         raise Unknown("the name of a field is not a string")
-    node = engine.keep(method("update"), operands, NONE)
+    node = engine.residualize(method("update"), operands, NONE)
     engine.write(owner, with_fields(instance, dict(zip(names, entries.values))))
     return node
 
@@ -386,7 +386,7 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
             return engine.emit(core.store_global, [Constant(slot, Const(slot)), value], NONE)
         case Array() if name == "shape":
             new = reshape_in_place(engine, contents, engine.export(value.type), True)
-            node = engine.keep(set_attribute(name), args, NONE)
+            node = engine.residualize(set_attribute(name), args, NONE)
             rebind_all(engine, owner, new)
             return node
         case Array(_, shape) if name == "dtype":
@@ -395,7 +395,7 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
             pass
         case Opaque(_, (fields,)) if not name.startswith("__") and (entries := _namespace_entries(engine, contents)):
             changed = dict(zip(entries.keys, entries.values)) | {Const(name): value.type}
-            node = engine.keep(set_attribute(name), args, NONE)
+            node = engine.residualize(set_attribute(name), args, NONE)
             engine.write(fields, Record(tuple(changed), tuple(changed.values())))
             return node
         case Const(None):
@@ -403,7 +403,7 @@ def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
         case _:
             change_unseen(engine, owner, name)
             engine.escape(owner.type, value.type)
-    return engine.keep(set_attribute(name), args, NONE)
+    return engine.residualize(set_attribute(name), args, NONE)
 
 
 def _delete(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
@@ -417,7 +417,7 @@ def _delete(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords)
                 raise _missing(engine, args[0].type, name)
             kept = {n: v for n, v in zip(names, values) if n != name and v is not UNBOUND}
             engine.write(args[0].type, with_fields(Instance(contents.kind, (), ()), kept))
-            return engine.keep(delete_attribute(name), args, NONE)
+            return engine.residualize(delete_attribute(name), args, NONE)
         case Scope(Class() as cls):
             cls.abandon()
     change_unseen(engine, args[0], name)

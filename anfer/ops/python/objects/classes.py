@@ -120,7 +120,13 @@ def with_fields(instance: Instance, changed: dict[str, Value]) -> Instance:
 
 
 @primitive(
-    "new_object", "new_object", object.__new__, Syntax("new_object"), kind="update", effects=METADATA, raises=never
+    "new_object",
+    "new_object",
+    object.__new__,
+    Syntax("new_object"),
+    kind="stateful_eval",
+    effects=METADATA,
+    raises=never,
 )
 def new_object(engine: Engine, cls: Value) -> Value:
     return Instance(_known_class(cls), (), ())
@@ -136,7 +142,9 @@ def _make_record(cls: Any, /, **fields: Any) -> Any:
     return cls(**fields)
 
 
-@primitive("make_record", "make_record", _make_record, Syntax("call"), kind="update", effects=HOLDS, raises=never)
+@primitive(
+    "make_record", "make_record", _make_record, Syntax("call"), kind="stateful_eval", effects=HOLDS, raises=never
+)
 def make_record(engine: Engine, cls: Value, /, **fields: Value) -> Value:
     if (kind := _known_class(cls)).is_tuple:
         return Items(kind, tuple(fields.values()))
@@ -190,7 +198,7 @@ def _construct_record(engine: Engine, callee: Node, args: Sequence[Node], keywor
     if not finish and all(field.is_parameter and field.is_stored for field in fields):
         return (yield from run())
     made = yield from engine.aside(run())  # `make_record` runs the real constructor, which would do the rest again
-    return engine.keep(core.call, [callee, *args], made.type, keywords)
+    return engine.residualize(core.call, [callee, *args], made.type, keywords)
 
 
 def _is_taken_over(engine: Engine, cls: Class, name: str) -> bool:

@@ -42,7 +42,7 @@ def _is_stored(engine: Engine, owner: Any, name: str) -> bool:
     if name in ("name", "value") and static is vars(enum.Enum)[name]:
         return True
     is_plain = not hasattr(type(static), "__get__") or static is vars(type)["__name__"]
-    return static is not MISSING and is_plain and ("assigned", name) not in engine.lessons.refuted
+    return static is not MISSING and is_plain and ("assigned", name) not in engine.restart_state.refuted
 
 
 def member_function(engine: Engine, member: Any, name: str, kind: type) -> Node | None:
@@ -50,7 +50,7 @@ def member_function(engine: Engine, member: Any, name: str, kind: type) -> Node 
     if not isinstance(member, enum.Enum) or type(found := inspect.getattr_static(member, name, None)) is not kind:
         return None
     engine.observe(what := f"{type(member).__name__}.{name}", getattr, type(member), name, None)
-    if engine.observe(what, vars(member).__contains__, name) or ("assigned", name) in engine.lessons.refuted:
+    if engine.observe(what, vars(member).__contains__, name) or ("assigned", name) in engine.restart_state.refuted:
         return None
     function = engine.constant(getattr(found, "fget", found))
     return function if type(function.type) is Closure else None
@@ -58,12 +58,12 @@ def member_function(engine: Engine, member: Any, name: str, kind: type) -> Node 
 
 def note_assignment(engine: Engine, name: str) -> None:
     """An attribute of this name is assigned on an object that may be one of these."""
-    if ("assigned", name) not in engine.lessons.refuted:
+    if ("assigned", name) not in engine.restart_state.refuted:
         if any(what.endswith(f".{name}") for what, _, _ in engine.observed.values()):
             engine.refute(("assigned", name))
-        engine.lessons.refuted.add(("assigned", name))
+        engine.restart_state.refuted.add(("assigned", name))
 
 
 def note_registration(engine: Engine) -> None:
-    if NOTHING_REGISTERS not in engine.lessons.refuted:
+    if NOTHING_REGISTERS not in engine.restart_state.refuted:
         engine.refute(NOTHING_REGISTERS)

@@ -11,7 +11,7 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import HOLDS, never
 from anfer.ops.declare import function, method
 
-_WRAPS: dict[str, Any] = {"kind": "update", "effects": HOLDS, "raises": never}
+_WRAPS: dict[str, Any] = {"kind": "stateful_eval", "effects": HOLDS, "raises": never}
 
 
 def _wrapped(kind: type, *functions: Value) -> Value:

@@ -138,7 +138,7 @@ def _linearised(bases: Sequence[Class]) -> list[Class]:
     return [each.original for each in order[1:-1]]  # type: ignore[attr-defined]
 
 
-@primitive("define_class", "define_class", None, Syntax("define_class"), kind="update", **_FIELDS)
+@primitive("define_class", "define_class", None, Syntax("define_class"), kind="stateful_eval", **_FIELDS)
 def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
     """(definition, *bases, *keyword values, *members)"""
     if not isinstance(definition := getattr(token, "value", None), Definition):
@@ -151,7 +151,7 @@ def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
         if value is not UNBOUND
     }
     if "__set_name__" in values or "__set__" in values:
-        engine.lessons.refuted.add(_NO_OWN_DESCRIPTORS)
+        engine.restart_state.refuted.add(_NO_OWN_DESCRIPTORS)
     once = engine.frame.typed.origin is definition.module.body and engine.frame.jumps is None
     if engine.building and not once:
         raise Unknown("a local class has no name by which a program could refer to it")
@@ -202,7 +202,9 @@ def _check_members(engine: Engine, title: str, values: dict[str, Value], parents
     if special := first_unmodelled([*values, *inherited], is_tuple):
         raise Unknown(f"{title} defines {special}")
     for name, value in values.items():
-        if defines_any(engine, value, DESCRIPTOR) or (value is ANY and _NO_OWN_DESCRIPTORS in engine.lessons.refuted):
+        if defines_any(engine, value, DESCRIPTOR) or (
+            value is ANY and _NO_OWN_DESCRIPTORS in engine.restart_state.refuted
+        ):
             raise Unknown(f"{title}.{name} may be a descriptor")
 
 
@@ -285,7 +287,7 @@ def _enumeration(definition: Definition, values: dict[str, Value]) -> Value:
         raise Unknown(str(problem)) from None
 
 
-@primitive("import_name", "import_name", None, Syntax("import_name"), kind="expand", **_FIELDS)
+@primitive("import_name", "import_name", None, Syntax("import_name"), kind="elaborate", **_FIELDS)
 def import_name(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """(importing namespace, module, its name, level, name)"""
     module, (importer, path, level, name) = args[1], (arg.type.value for arg in (args[0], *args[2:]))
@@ -304,7 +306,7 @@ def import_name(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Ste
         return inner
 
 
-@primitive("import_all", "import_all", None, Syntax("import_all"), kind="update", **_FIELDS)
+@primitive("import_all", "import_all", None, Syntax("import_all"), kind="stateful_eval", **_FIELDS)
 def import_all(engine: Engine, importer: Const, module: Value) -> Value:
     """Only top-level code has these, so the importer is a module that is read from source."""
     engine.events += 1
@@ -312,7 +314,7 @@ def import_all(engine: Engine, importer: Const, module: Value) -> Value:
     return ANY
 
 
-@function(typing.reveal_type, kind="update", splits=(), effects=Effects(aliases=(0,), world=True), raises=never)
+@function(typing.reveal_type, kind="stateful_eval", splits=(), effects=Effects(aliases=(0,), world=True), raises=never)
 def reveal_type(engine: Engine, value: Value, /) -> Value:
     """`check` reports the operand's type."""
     return value

@@ -24,10 +24,10 @@ from anfer.ops.python.objects.definitions import DefinedClass, last_name, new_cl
 _ORDER = ("__lt__", "__le__", "__gt__", "__ge__")
 _METHODS = {"init": ["__init__"], "repr": ["__repr__"], "eq": ["__eq__"], "order": _ORDER}  # by option
 _DEFAULT_OPTIONS = {"init": TRUE, "repr": TRUE, "eq": TRUE, "match_args": TRUE}
-_CHANGES_CLASS: dict[str, Any] = {"kind": "update", "effects": OPAQUE, "raises": always}
+_CHANGES_CLASS: dict[str, Any] = {"kind": "stateful_eval", "effects": OPAQUE, "raises": always}
 
 
-@function(dataclasses.field, kind="update", effects=HOLDS, raises=never)
+@function(dataclasses.field, kind="stateful_eval", effects=HOLDS, raises=never)
 def field(
     engine: Engine,
     *,
@@ -138,7 +138,7 @@ def namedtuple(engine: Engine, typename: Value, field_names: Value, *, defaults:
     listed = engine.load(field_names)
     words = [typename, *(listed.items if isinstance(listed, Items) else [listed])]
     texts = [word.value for word in words if type(word) is Const and type(word.value) is str]
-    if len(texts) < len(words) or not isinstance(given, Items) or given.tracked:
+    if len(texts) < len(words) or not isinstance(given, Items) or given.holds_references:
         raise Unknown("the fields of a named tuple are not known")
     names = " ".join(texts[1:]).replace(",", " ").split()
     if len(set(names)) < len(names) or not all(n.isidentifier() and not keyword.iskeyword(n) for n in names):

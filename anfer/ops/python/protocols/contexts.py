@@ -79,7 +79,7 @@ def _with_generator(engine: Engine, node: Apply, args: Sequence[Node], pending: 
     """The whole generator is run on each side of the body, from a store that covers all that its halves may see."""
     graph = getattr(getattr(pending, "callee", None), "graph", None)
     swallows = graph is None or any(each.primitive in (core.try_, core.with_) for each in graph.walk())
-    engine.lessons.refuted.add((PAUSES_UNSEEN, graph))
+    engine.restart_state.refuted.add((PAUSES_UNSEEN, graph))
     entry, moment = engine.store.fork(), engine.heap.clock
 
     def run_whole(seen: Store) -> Step[Value]:

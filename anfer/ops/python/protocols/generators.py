@@ -27,7 +27,7 @@ from anfer.ops.spelling import Syntax
 
 PAUSES_UNSEEN = "no other code sees what a generator changes before it ends"
 _NEVER_FAILS = "a generator that is taken item by item has no error"
-_FIELDS: dict[str, Any] = {"kind": "update", "splits": (), "effects": OPAQUE, "raises": always}
+_FIELDS: dict[str, Any] = {"kind": "stateful_eval", "splits": (), "effects": OPAQUE, "raises": always}
 
 
 class Headed:
@@ -58,7 +58,7 @@ def _is_surely_reached(engine: Engine) -> bool:
     graph = engine.frame.typed.origin
     skips = any(node.primitive in (core.break_, core.try_, core.with_) for node in graph.walk())
     calls = engine.running.get(graph, [])  # none, if it is analysed on its own
-    return not skips and bool(calls) and engine.doubt == calls[-1].doubt
+    return not skips and bool(calls) and engine.undecided_depth == calls[-1].undecided_depth
 
 
 def extend_yields(engine: Engine, yields: Value, more: Items | Many) -> Value:
@@ -84,12 +84,12 @@ def extend_yields(engine: Engine, yields: Value, more: Items | Many) -> Value:
 
 def shows_pauses(engine: Engine, graph: Graph) -> bool:
     """Whether the store after the generator must cover the store at each of its yields."""
-    return (PAUSES_UNSEEN, graph) in engine.lessons.refuted
+    return (PAUSES_UNSEEN, graph) in engine.restart_state.refuted
 
 
 def _may_not_finish(engine: Engine, graph: Graph) -> bool:
     """Then every yield counts as a way out, since the consumer may never see the end."""
-    fails = (_NEVER_FAILS, graph) in engine.lessons.refuted
+    fails = (_NEVER_FAILS, graph) in engine.restart_state.refuted
     return fails or any(node.primitive in (core.loop, core.raise_) for node in graph.walk())
 
 
@@ -98,14 +98,14 @@ def pending_call(engine: Engine, function: Any, args: Sequence[Node], keywords: 
     captured = [Constant(None, value) for value in captured_values(engine, function)]
     with engine.writing_to(Graph()):
         bound = [*captured, *bind(engine, function.graph, captured, args, keywords)]
-    if ("generator", function.graph) in engine.lessons.refuted:
+    if ("generator", function.graph) in engine.restart_state.refuted:
         engine.unknown("a generator shares changing state with its consumer", function, *[arg.type for arg in args])
     return Partial(function, tuple(node.type for node in bound), (), False)
 
 
 def start_generator(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> Node:
     value = engine.allocate(Opaque(types.GeneratorType, (TRUE, pending_call(engine, callee.type, args, keywords))))
-    return engine.keep(core.call, [callee, *args], value, keywords)
+    return engine.residualize(core.call, [callee, *args], value, keywords)
 
 
 def run_generator(engine: Engine, pending: Value, eager: bool, owner: Value) -> Step[Value]:
@@ -114,7 +114,7 @@ def run_generator(engine: Engine, pending: Value, eager: bool, owner: Value) -> 
         return engine.unknown("one of several generators", pending)
     graph, frame = pending.callee.graph, engine.frame
     assumption, found = ("generator", graph), len(frame.findings)
-    refuted, foreign = assumption in engine.lessons.refuted, frame.foreign
+    refuted, foreign = assumption in engine.restart_state.refuted, frame.foreign
     frame.foreign, eager = foreign or refuted, eager or refuted  # then nothing is assumed about when it runs
     with footprint(engine) as done:
         try:
@@ -149,7 +149,7 @@ def run_generator(engine: Engine, pending: Value, eager: bool, owner: Value) -> 
     if isinstance(items, Items):
         return Items(tuple, items.items)
     every = Many(tuple, items.item, items.length)
-    return Opaque(Headed, (first, every)) if first and not first.tracked and not eager else every
+    return Opaque(Headed, (first, every)) if first and not first.holds_references and not eager else every
 
 
 def _rewrites_objects(graph: Graph) -> bool:

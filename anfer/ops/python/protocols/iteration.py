@@ -116,7 +116,7 @@ def _listed(items: tuple[Value, ...]) -> Elements:
 def _take_iterator(engine: Engine, source: Value, contents: Opaque, eager: bool, owner: Value) -> Step[Value]:
     untouched, *sources = contents.fields
     alone = "an iterator has one consumer at a time", engine.span
-    if not eager and alone in engine.lessons.refuted:
+    if not eager and alone in engine.restart_state.refuted:
         untouched = FALSE
     if contents.kind is types.GeneratorType:
         taken = Opaque(Iterator, (untouched, (yield from run_generator(engine, sources[0], eager, owner))))
@@ -134,7 +134,7 @@ def _stepped(engine: Engine, owner: Value, eager: bool, name: str, source: Value
 
     step, frame = special_method(engine, source, name), engine.frame
     assumption = "iterator", class_of(engine.load(source))
-    if step is None or assumption in engine.lessons.refuted:
+    if step is None or assumption in engine.restart_state.refuted:
         return engine.unknown("an iterator shares changing state with its consumer", source)
     guarded, raised, found = frame.guarded, frame.raised, len(frame.findings)
     frame.guarded, frame.raised = True, None
@@ -239,7 +239,7 @@ def _combined(engine: Engine, kind: type, sources: Sequence[Value]) -> Elements:
     return Elements(length, row([p.item for p in parts]), lambda i: row([p.at(i) for p in parts]), listed)
 
 
-@core.iterate.updates
+@core.iterate.stateful_rule
 def _iterate(engine: Engine, iterable: Value) -> Step[Callable[[], Elements]]:
     taken = ANY if iterable is NEVER else (yield from take(engine, iterable))
     return lambda: elements(engine, taken)
@@ -254,7 +254,7 @@ def collect(engine: Engine, iterable: Value, kind: type = tuple, eager: bool = T
     return Many(kind, found.item, found.length)
 
 
-@core.take_item.expands
+@core.take_item.elaboration
 def item_at(engine: Engine, iterable: Node, index: Node) -> Step[Node | None]:
     """Index an iterable, looking through a `zip` or the like that was written in place and so has no other user."""
     contents = engine.load(iterable.type)
@@ -304,7 +304,7 @@ def _may_not_be_iterable(operands: Sequence[Value]) -> bool:
     )
 
 
-_LAZY: dict[str, Any] = {"kind": "update", "splits": (), "effects": _WRAPS, "raises": _may_not_be_iterable}
+_LAZY: dict[str, Any] = {"kind": "stateful_eval", "splits": (), "effects": _WRAPS, "raises": _may_not_be_iterable}
 
 
 @function(zip, **_LAZY)
@@ -342,7 +342,7 @@ def range_(*bounds: Value) -> Value:
 
 
 def _declare_view(name: str, kind: type) -> object:
-    return method(dict, name, kind="update", effects=_WRAPS, raises=lambda operands: False)(
+    return method(dict, name, kind="stateful_eval", effects=_WRAPS, raises=lambda operands: False)(
         lambda engine, mapping: Opaque(kind, (mapping,))
     )
 
@@ -352,7 +352,7 @@ dict_keys, dict_values, dict_items = (
 )
 
 
-@core.make_iterator.updates
+@core.make_iterator.stateful_rule
 def _iter(engine: Engine, iterable: Value) -> Step[Value]:
     contents = engine.load(iterable)
     if type(contents) is Opaque and contents.kind in ITERATORS:

@@ -122,7 +122,7 @@ def _is_magnitude(node: Node, depth: int = 8) -> bool:
         return False
     name, args = node.primitive.name, node.args
     if name in ("abs", "absolute", "fabs", "len", "exp", "sqrt", "hypot"):
-        return not args[0].type.tracked or name == "len"
+        return not args[0].type.holds_references or name == "len"
     if (name == "multiply" and args[0] is args[1]) or (name == "power" and size_of(args[1].type) in (2, 4)):
         return True
     return name in ("add", "multiply", "divide", "float") and all(_is_magnitude(arg, depth - 1) for arg in args)

@@ -97,7 +97,7 @@ def _infer(symbol: str, run: Callable[..., Any], *operands: Value) -> Value:
     if ANY in operands:
         return STR if symbol == "%" and scalar_kind(operands[0]) is str else ANY
     if symbol == "%" and scalar_kind(operands[0]) is str:
-        return BY_KEY["str.__mod__"].infer(*operands)  # type: ignore[misc, no-any-return]
+        return BY_KEY["str.__mod__"].abstract_eval(*operands)  # type: ignore[misc, no-any-return]
     if symbol == "*" and len(operands) == 2 and (copies := repeated(*operands) or repeated(*operands[::-1])):
         return copies
     if Array in kinds:
@@ -171,13 +171,13 @@ def _expand(op: Primitive, dunder: str, engine: Engine, args: Sequence[Node], ke
     if ANY in contents or Instance in kinds:
         plain = ANY not in contents and Array not in kinds
         if compares and plain and not any(special_method(engine, arg.type, "__eq__") for arg in args):
-            return engine.keep(op, args, BOOL)
+            return engine.residualize(op, args, BOOL)
         raise Unknown(f"{op.name} of an object")
     repeats = dunder == "mul" and any(size_of(each) is not None for each in contents)
     if compares or (Array in kinds and not repeats):  # these look into the items, where the others move them
         contents = [engine.export(arg.type) for arg in args]
-    assert op.infer is not None
-    if (value := engine.infer(op, contents, ())[0] if Array in kinds else op.infer(*contents)) is ANY:
+    assert op.abstract_eval is not None
+    if (value := engine.infer(op, contents, ())[0] if Array in kinds else op.abstract_eval(*contents)) is ANY:
         raise Unknown(f"{op.name} of an object")
     return engine.emit(op, args, engine.materialise(value))
 
@@ -233,7 +233,7 @@ def _may_fail(symbol: str, operands: Sequence[Value]) -> bool:
 def _declare(symbol: str, dunder: str, name: str) -> Primitive:
     run = getattr(operator, f"__{dunder}__")
     op = Primitive(name, f"operator.{dunder}", run, functools.partial(_infer, symbol, run), splits=(0, 1))
-    op.expand, op.raises = functools.partial(_expand, op, dunder), functools.partial(_may_fail, symbol)
+    op.elaborate, op.raises = functools.partial(_expand, op, dunder), functools.partial(_may_fail, symbol)
     op.effects, op.spelling, op.gradient = _effects, Operator(symbol), BY_KEY[f"numpy.{name}"].gradient
     return register(op, run)
 
@@ -254,7 +254,7 @@ def _expand_in_place(symbol: str, engine: Engine, args: Sequence[Node], keywords
         if contents.scalar is False:
             return engine.emit(op, args, in_place(symbol, contents, other))
         rebound = array_operator(symbol, contents, other)
-        return engine.keep(
+        return engine.residualize(
             op, args, rebound if type(rebound) is Array and rebound.shape is None else join(contents, rebound)
         )
     if contents is ANY or type(contents) is Opaque:  # such as a Counter, which changes in place
@@ -274,13 +274,13 @@ def _expand_in_place(symbol: str, engine: Engine, args: Sequence[Node], keywords
     if real_class(engine.load(changed)) is not real_class(contents):
         raise Unknown(f"{symbol}= on {describe(contents)}")
     engine.write(target.type, engine.load(changed))
-    return engine.keep(op, args, target.type)
+    return engine.residualize(op, args, target.type)
 
 
 def _declare_in_place(symbol: str, dunder: str, name: str) -> Primitive:
     run = getattr(operator, f"__i{dunder}__")
     expand, written = functools.partial(_expand_in_place, symbol), Operator(symbol + "=")
-    op = Primitive(f"{name}_in_place", f"operator.i{dunder}", run, expand=expand, splits=(0, 1), spelling=written)
+    op = Primitive(f"{name}_in_place", f"operator.i{dunder}", run, elaborate=expand, splits=(0, 1), spelling=written)
     op.effects, op.raises, op.gradient = Effects(writes=(0,), aliases=(0,)), BINARY[symbol].raises, Gradient()
     return register(op, run)
 

@@ -16,7 +16,7 @@ from anfer.ops.spelling import Syntax
     "release",
     lambda value: None,
     Syntax("release"),
-    kind="expand",
+    kind="elaborate",
     splits=(),
     effects=Effects(reads=False, world=True),
     raises=never,
@@ -25,5 +25,5 @@ from anfer.ops.spelling import Syntax
 def release(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
     """It stays in the typed program only if the release could be seen."""
     if engine.building and has_finalizer(engine.export(args[0].type)):
-        return engine.keep(release, args, NONE)
+        return engine.residualize(release, args, NONE)
     return engine.node_for(NONE)

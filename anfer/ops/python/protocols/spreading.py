@@ -37,7 +37,9 @@ def _spread_entries(engine: Engine, mapping: Node) -> Step[list[tuple[Node, Node
     return entries
 
 
-@primitive("call", "call_spread", None, Syntax("call_spread"), kind="expand", splits=(), effects=OPAQUE, raises=always)
+@primitive(
+    "call", "call_spread", None, Syntax("call_spread"), kind="elaborate", splits=(), effects=OPAQUE, raises=always
+)
 def call_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
     positional: list[Node] = []
     named: dict[str, Node] = {}
@@ -65,13 +67,20 @@ def call_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> St
                         raise Fault(TypeError, "arity", f"the call has two values for {key.type.value!r}")
     call = engine.call(operands[0], [*positional, *named.values()], tuple(named))
     if not direct:
-        return engine.keep(call_spread, operands, (yield from engine.aside(call)).type, marks)
+        return engine.residualize(call_spread, operands, (yield from engine.aside(call)).type, marks)
     engine.region.body += spread.body
     return (yield from call)
 
 
 @primitive(
-    "make_list", "list_spread", None, Syntax("list_spread"), kind="expand", splits=(), effects=_CONSUMES, raises=always
+    "make_list",
+    "list_spread",
+    None,
+    Syntax("list_spread"),
+    kind="elaborate",
+    splits=(),
+    effects=_CONSUMES,
+    raises=always,
 )
 def list_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
     nodes: list[Node | None] = []
@@ -82,12 +91,19 @@ def list_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> St
         part = (yield from engine.aside(collect(engine, node.type))) if mark else Items(list, (node.type,))
         contents = concatenation(list, contents, part)
     if None in nodes:
-        return engine.keep(list_spread, operands, engine.allocate(contents), marks)
+        return engine.residualize(list_spread, operands, engine.allocate(contents), marks)
     return (yield from engine.apply(core.make_list, [node for node in nodes if node]))
 
 
 @primitive(
-    "make_dict", "dict_spread", None, Syntax("dict_spread"), kind="expand", splits=(), effects=_CONSUMES, raises=always
+    "make_dict",
+    "dict_spread",
+    None,
+    Syntax("dict_spread"),
+    kind="elaborate",
+    splits=(),
+    effects=_CONSUMES,
+    raises=always,
 )
 def dict_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
     flat: list[Node] | None = []
@@ -104,5 +120,5 @@ def dict_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> St
         contents = merged(contents, part)
         flat = None if flat is None or entries is None else [*flat, *(each for entry in entries for each in entry)]
     if flat is None:
-        return engine.keep(dict_spread, operands, engine.allocate(contents), marks)
+        return engine.residualize(dict_spread, operands, engine.allocate(contents), marks)
     return (yield from engine.apply(core.make_dict, flat))

@@ -51,7 +51,9 @@ _GET, _SET = Syntax("getitem"), Syntax("setitem")
 _STORES = Effects(writes=(0,), aliases=EVERY)
 
 
-@primitive("make_slice", "make_slice", slice, Syntax("slice"), kind="update", splits=(), effects=HOLDS, raises=never)
+@primitive(
+    "make_slice", "make_slice", slice, Syntax("slice"), kind="stateful_eval", splits=(), effects=HOLDS, raises=never
+)
 def make_slice(engine: Engine, start: Value, stop: Value, step: Value) -> Value:
     return Opaque(slice, (start, stop, step))
 
@@ -78,7 +80,7 @@ def _slice_may_fail(operands: Sequence[Value]) -> bool:
     "sequence_slice",
     operator.getitem,
     _GET,
-    kind="update",
+    kind="stateful_eval",
     effects=VIEW,
     inert=True,
     raises=_slice_may_fail,
@@ -93,7 +95,7 @@ def sequence_slice(engine: Engine, sequence: Value, index: Value) -> Value:
     "list_getitem",
     operator.getitem,
     _GET,
-    kind="update",
+    kind="stateful_eval",
     effects=VIEW,
     inert=True,
     raises=index_may_fail,
@@ -107,7 +109,7 @@ def list_getitem(engine: Engine, items: Value, index: Value) -> Value:
     "list_setitem",
     operator.setitem,
     _SET,
-    kind="update",
+    kind="stateful_eval",
     effects=_STORES,
     inert=True,
     raises=index_may_fail,
@@ -162,14 +164,14 @@ def _key_may_miss(operands: Sequence[Value]) -> bool:
     "dict_getitem",
     operator.getitem,
     _GET,
-    kind="update",
+    kind="stateful_eval",
     splits=(0, 1),
     effects=VIEW,
     inert=True,
     raises=_key_may_miss,
 )
 def dict_getitem(engine: Engine, mapping: Value, key: Value) -> Step[Value]:
-    if key.tracked:
+    if key.holds_references:
         yield from may_call_methods(engine, [key], HASHING)
     contents = engine.load(mapping)
     if not isinstance(contents, Record | Table):
@@ -185,13 +187,13 @@ def dict_getitem(engine: Engine, mapping: Value, key: Value) -> Step[Value]:
     "dict_setitem",
     operator.setitem,
     _SET,
-    kind="update",
+    kind="stateful_eval",
     effects=_STORES,
     inert=True,
     raises=lambda operands: not (scalar_kind(operands[1]) or is_exact_key(operands[1])),
 )
 def dict_setitem(engine: Engine, mapping: Value, key: Value, value: Value) -> Step[Value]:
-    if key.tracked:
+    if key.holds_references:
         yield from may_call_methods(engine, [key], HASHING)
     contents = engine.load(mapping)
     engine.write(mapping, with_entry(contents, key, value) if isinstance(contents, Record | Table) else value)
@@ -208,7 +210,14 @@ def _not_subscriptable(contents: Value, action: str) -> Exception:
 
 
 @primitive(
-    "getitem", "operator.getitem", operator.getitem, _GET, operator.getitem, kind="expand", splits=(0, 1), effects=VIEW
+    "getitem",
+    "operator.getitem",
+    operator.getitem,
+    _GET,
+    operator.getitem,
+    kind="elaborate",
+    splits=(0, 1),
+    effects=VIEW,
 )
 def getitem(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node] | Node:
     owner, index = args
@@ -229,7 +238,7 @@ def getitem(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[No
         case Const(real) if id(real) in SUBSCRIPTED:
             return engine.apply(SUBSCRIPTED[id(real)], args)
     if scalar_kind(contents) is str or real_class(contents) is range:
-        return engine.keep(getitem, args, _immutable_item(contents, index.type))
+        return engine.residualize(getitem, args, _immutable_item(contents, index.type))
     if declared := member(real_class(contents) or object, "__getitem__"):
         return engine.apply(declared, args)
     raise _not_subscriptable(contents, "indexing")
@@ -246,7 +255,7 @@ def _immutable_item(sequence: Value, index: Value) -> Value:
     return ANY if index is ANY else Opaque(range, (INT, INT, INT)) if _is_slice(index) else INT
 
 
-@primitive("setitem", "operator.setitem", operator.setitem, _SET, operator.setitem, kind="expand", effects=OPAQUE)
+@primitive("setitem", "operator.setitem", operator.setitem, _SET, operator.setitem, kind="elaborate", effects=OPAQUE)
 def setitem(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     owner, index, value = args
     if function := special_method(engine, owner.type, "__setitem__"):
@@ -264,7 +273,7 @@ def setitem(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[No
             engine.write(
                 owner.type, _spliced(contents, index.type, (yield from engine.aside(collect(engine, value.type))))
             )
-            return engine.keep(setitem, args, NONE)
+            return engine.residualize(setitem, args, NONE)
     if declared := member(real_class(contents) or object, "__setitem__"):
         return (yield from engine.apply(declared, args))
     raise _not_subscriptable(contents, "item assignment")
@@ -281,7 +290,7 @@ def _spliced(items: Items | Many, index: Value, new: Items | Many) -> Value:
     return Many(list, join(as_many(items).item, as_many(new).item))
 
 
-@primitive("delitem", "operator.delitem", operator.delitem, Syntax("delitem"), kind="update", effects=OPAQUE)
+@primitive("delitem", "operator.delitem", operator.delitem, Syntax("delitem"), kind="stateful_eval", effects=OPAQUE)
 def delitem(engine: Engine, owner: Value, index: Value) -> Value:
     match contents := engine.load(owner):
         case Record() | Table():

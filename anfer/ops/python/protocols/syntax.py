@@ -51,7 +51,7 @@ from anfer.ops.spelling import Syntax
 core.call_object.splits = ()
 
 
-@core.call_object.expands
+@core.call_object.elaboration
 def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     callee, *args = operands
     try:
@@ -66,13 +66,15 @@ def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -
                 return (yield from engine.apply(op, args, keywords))
             case Const(type() as error) if issubclass(error, BaseException):
                 engine.escape(*[arg.type for arg in args])
-                return engine.keep(core.call, operands, Opaque(error), keywords)
+                return engine.residualize(core.call, operands, Opaque(error), keywords)
         if function := special_method(engine, callee.type, "__call__"):
             return (yield from engine.call(function, operands, keywords))
         if type(contents) is Opaque and (op := member(real_class(contents) or object, "__call__")):
             return (yield from engine.apply(op, operands, keywords))
     except Unknown as gap:
-        return engine.keep(core.call, operands, engine.unknown(str(gap), *[node.type for node in operands]), keywords)
+        return engine.residualize(
+            core.call, operands, engine.unknown(str(gap), *[node.type for node in operands]), keywords
+        )
     if contents is NONE or class_of(contents) or scalar_kind(contents) or isinstance(contents, Array | Items | Record):
         what = cls.name if (cls := class_of(contents)) else describe(engine.export(contents))
         raise Fault(TypeError, "none" if contents is NONE else "type", f"{what} cannot be called")
@@ -80,18 +82,24 @@ def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -
         engine.lose(f"{describe(contents)} is not modelled")
     engine.hand_over_namespaces([arg.type for arg in args])
     engine.run_unknown_code(*[node.type for node in operands])
-    return engine.keep(core.call, operands, ANY, keywords)
+    return engine.residualize(core.call, operands, ANY, keywords)
 
 
 @primitive(
-    "make_set", "make_set", lambda *items: set(items), Syntax("make_set"), kind="update", splits=(), effects=HOLDS
+    "make_set",
+    "make_set",
+    lambda *items: set(items),
+    Syntax("make_set"),
+    kind="stateful_eval",
+    splits=(),
+    effects=HOLDS,
 )
 def make_set(engine: Engine, *items: Value) -> Step[Value]:
     yield from may_call_methods(engine, items, HASHING)
     return Many(set, join_all(items))
 
 
-@core.make_dict.updates
+@core.make_dict.stateful_rule
 def _make_dict(engine: Engine, *flat: Value) -> Step[Value]:
     """The core's rule, for keys that may have methods."""
     yield from may_call_methods(engine, flat[::2], HASHING)
@@ -99,20 +107,27 @@ def _make_dict(engine: Engine, *flat: Value) -> Step[Value]:
 
 
 @primitive(
-    "yield_from", "yield_from", None, Syntax("yield_from"), kind="update", splits=(), effects=OPAQUE, raises=always
+    "yield_from",
+    "yield_from",
+    None,
+    Syntax("yield_from"),
+    kind="stateful_eval",
+    splits=(),
+    effects=OPAQUE,
+    raises=always,
 )
 def yield_from(engine: Engine, yields: Value, iterable: Value) -> Step[Value]:
     return extend_yields(engine, yields, (yield from collect(engine, iterable, list, eager=False)))
 
 
-@primitive("import", "import", None, Syntax("import"), kind="expand", splits=(), effects=OPAQUE, raises=always)
+@primitive("import", "import", None, Syntax("import"), kind="elaborate", splits=(), effects=OPAQUE, raises=always)
 def import_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     importer, name, level = (arg.type.value for arg in args)
     engine.events += 1
     return importer.import_module(engine, name, level)  # type: ignore[no-any-return]
 
 
-@function(super, kind="update", splits=(1,), effects=HOLDS, raises=never)
+@function(super, kind="stateful_eval", splits=(1,), effects=HOLDS, raises=never)
 def super_(engine: Engine, owner: Value, instance: Value, /) -> Value:
     """Its first field is where the search starts in the instance's method resolution order."""
     cls = class_of(engine.load(instance))

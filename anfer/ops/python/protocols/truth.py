@@ -53,7 +53,7 @@ def _identity(a: Value, b: Value) -> bool | None:
     if ANY in (a, b):
         return None
     if type(a) is Ref and type(b) is Ref:  # two arguments may be one object in another call
-        return True if a is b and not a.many else None
+        return True if a is b and not a.summary else None
     if _is_singleton(a) and _is_singleton(b):
         return a is b
     if NONE in (a, b):
@@ -72,7 +72,7 @@ def _is_singleton(value: Value) -> bool:
 
 def _declare_test(name: str, symbol: str, run: Any, **fields: Any) -> Callable[[Callable[..., Any]], Primitive]:
     fields = {"gradient": Gradient(constant=True), "splits": (0, 1), **fields}
-    return primitive(name, f"operator.{name}", run, Operator(symbol), kind="update", **fields)
+    return primitive(name, f"operator.{name}", run, Operator(symbol), kind="stateful_eval", **fields)
 
 
 @_declare_test("is", "is", operator.is_, effects=METADATA, raises=never)
@@ -123,7 +123,7 @@ def not_in(engine: Engine, item: Value, container: Value) -> Step[Value]:
     return boolean(negate((yield from engine.truth(found))))
 
 
-@core.truth.updates
+@core.truth.stateful_rule
 def _truth(engine: Engine, value: Value) -> Step[Value]:
     match contents := engine.load(value):
         case Const(constant):

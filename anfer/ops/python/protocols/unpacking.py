@@ -57,7 +57,7 @@ def _unpack(iterable: object, before: int, after: int | None = None) -> tuple[ob
     "unpack",
     _unpack,
     Syntax("unpack"),
-    kind="expand",
+    kind="elaborate",
     effects=Effects(writes=(0,), aliases=(0,)),
     raises=always,
 )
@@ -84,4 +84,4 @@ def unpack(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Nod
             engine.allocate(Many(list, found.item, length - least)),
             *(found.at(length - after + i) for i in range(after)),
         ]
-    return engine.keep(unpack, args, tuple_of(*values))
+    return engine.residualize(unpack, args, tuple_of(*values))

@@ -57,11 +57,11 @@ def _member(owner: type, name: str, written: Any = None, **fields: Any) -> Calla
     def run(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         return getattr(self, name)(*args, **kwargs)
 
-    fields = {"kind": "update", "raises": always, **fields}
+    fields = {"kind": "stateful_eval", "raises": always, **fields}
     return primitive(name.strip("_"), f"{owner.__name__}.{name}", run, written or Method(name), **fields)
 
 
-@function(deque, kind="update", effects=GATHERS, raises=always)
+@function(deque, kind="stateful_eval", effects=GATHERS, raises=always)
 def deque_(engine: Engine, iterable: Value = _NOTHING, maxlen: Value = NONE) -> Step[Value]:
     engine.expose(iterable)
     return Many(deque, as_many((yield from collect(engine, iterable))).item)
@@ -85,11 +85,11 @@ def _any_item(engine: Engine, queue: Value, /) -> Value:
 
 for _end in ("", "left"):
     method(deque, f"append{_end}", raises=never, **MOVES)(_add)
-    method(deque, f"extend{_end}", kind="update", effects=consuming(STORES), raises=always)(_add_all)
+    method(deque, f"extend{_end}", kind="stateful_eval", effects=consuming(STORES), raises=always)(_add_all)
     method(deque, f"pop{_end}", raises=always, **MOVES)(_any_item)
 for _name in ("clear", "reverse", "rotate"):
     method(deque, _name, raises=always, **MOVES)(lambda engine, queue, *steps: _add(engine, queue, NEVER))
-method(deque, "copy", kind="update", effects=VIEW, inert=True, raises=never)(sequence_in)
+method(deque, "copy", kind="stateful_eval", effects=VIEW, inert=True, raises=never)(sequence_in)
 
 
 @_member(deque, "__getitem__", _GET, effects=VIEW)
@@ -106,16 +106,18 @@ def _filled(engine: Engine, sources: tuple[Value, ...], named: dict[str, Value])
     if engine.by_contents:
         raise Unknown("the entries need an identity")
     entries = engine.allocate(Record((), ()))
-    yield from rules.call_rule(update, update.update, (engine, entries), [*sources, *named.values()], tuple(named))
+    yield from rules.call_rule(
+        update, update.stateful_eval, (engine, entries), [*sources, *named.values()], tuple(named)
+    )
     return entries
 
 
-@function(OrderedDict, kind="update", effects=GATHERS, raises=always)
+@function(OrderedDict, kind="stateful_eval", effects=GATHERS, raises=always)
 def ordered_dict(engine: Engine, /, *sources: Value, **named: Value) -> Step[Value]:
     return Opaque(OrderedDict, ((yield from _filled(engine, sources, named)),))
 
 
-@function(defaultdict, kind="update", effects=GATHERS, raises=always)
+@function(defaultdict, kind="stateful_eval", effects=GATHERS, raises=always)
 def default_dict(engine: Engine, factory: Value = NONE, /, *sources: Value, **named: Value) -> Step[Value]:
     engine.expose(factory)
     return Opaque(defaultdict, (factory, (yield from _filled(engine, sources, named))))
@@ -150,7 +152,7 @@ def _counted(engine: Engine, iterable: Value) -> Step[Table]:
     return Table(NEVER if iterable is NONE else (yield from hashed_items(engine, iterable)), INT)
 
 
-@function(Counter, kind="update", effects=GATHERS, raises=always)
+@function(Counter, kind="stateful_eval", effects=GATHERS, raises=always)
 def counter(engine: Engine, iterable: Value = NONE, /, **counts: Value) -> Step[Value]:
     if counts:
         raise Unknown("the counts are given by name")
@@ -202,7 +204,7 @@ def _with_keywords(like: Primitive, absent: Value) -> None:
 
     @_member(OrderedDict, like.name, effects=like.effects)
     def rule(engine: Engine, mapping: Value, key: Value, default: Value = absent) -> Any:
-        return rules.call_rule(like, like.update, (engine,), [backing_dict(mapping), key, default], ())
+        return rules.call_rule(like, like.stateful_eval, (engine,), [backing_dict(mapping), key, default], ())
 
 
 _with_keywords(setdefault, NONE)
@@ -217,7 +219,7 @@ def _delegate(owner: type, name: str, like: Primitive, written: Any = None) -> N
     def rule(engine: Engine, mapping: Value, /, *args: Value, **named: Value) -> Any:
         entries = backing_dict(mapping)
         mapping_in(engine, entries)
-        return rules.call_rule(like, like.update, (engine, entries), [*args, *named.values()], tuple(named))
+        return rules.call_rule(like, like.stateful_eval, (engine, entries), [*args, *named.values()], tuple(named))
 
     _member(owner, name, written, effects=like.effects)(rule)
 

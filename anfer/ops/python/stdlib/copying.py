@@ -37,7 +37,9 @@ def _plain_contents(engine: Engine, value: Value) -> Value:
     """The contents of an object that is copied in the ordinary way."""
     contents = engine.load(value)
     cls = class_of(contents)
-    if (cls and any(cls.find(engine, name) for name in _CUSTOM)) or (type(contents) is Opaque and value.tracked):
+    if (cls and any(cls.find(engine, name) for name in _CUSTOM)) or (
+        type(contents) is Opaque and value.holds_references
+    ):
         raise Unknown("the object copies itself in its own way")
     return contents
 
@@ -50,12 +52,12 @@ def _shallow(types: Sequence[Value], keywords: Keywords) -> Effects:
     return PURE if _all_arrays(types) else VIEW
 
 
-@function(copy.copy, kind="update", effects=_shallow, raises=lambda operands: not _all_arrays(operands))
+@function(copy.copy, kind="stateful_eval", effects=_shallow, raises=lambda operands: not _all_arrays(operands))
 def shallow_copy(engine: Engine, x: Value) -> Value:
     return _plain_contents(engine, x)
 
 
-@function(copy.deepcopy, kind="update", raises=lambda operands: not _all_arrays(operands))
+@function(copy.deepcopy, kind="stateful_eval", raises=lambda operands: not _all_arrays(operands))
 def deep_copy(engine: Engine, x: Value) -> Value:
     copies: dict[Value, Value] = {}
     pending: list[Ref] = []
@@ -66,7 +68,7 @@ def deep_copy(engine: Engine, x: Value) -> Value:
         if type(value) is not Ref:
             return value.map(copied)
         if value not in copies:
-            copies[value] = engine.allocate(ANY, value.many)
+            copies[value] = engine.allocate(ANY, value.summary)
             pending.append(value)
         return copies[value]
 
@@ -92,7 +94,7 @@ def _record_class(cls: Class | None) -> Class:
     return owner
 
 
-@function(dataclasses.replace, kind="expand", effects=OPAQUE, raises=always)
+@function(dataclasses.replace, kind="elaborate", effects=OPAQUE, raises=always)
 def replace(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if len(args) != len(keywords) + 1:
         raise Fault(TypeError, "arity", "replace() takes one object, and its changes by name")
@@ -115,7 +117,7 @@ def _declare_conversion(run: Any, make: Callable[[list[str], list[Value]], Value
             raise Unknown("the object has other attributes than its constructor's")
         return make(names, [converted(stored[name]) for name in names])
 
-    @function(run, kind="update", raises=always)
+    @function(run, kind="stateful_eval", raises=always)
     def conversion(engine: Engine, obj: Value) -> Value:
         whole = engine.export(obj)
         plain = not any(type(part) is Opaque or isinstance(part, Closure) for part in inside(whole))

@@ -21,7 +21,7 @@ from anfer.ops.python.objects.attributes import attribute
 from anfer.ops.python.protocols.truth import in_
 
 
-@function(functools.update_wrapper, kind="update", effects=Effects(aliases=EVERY, world=True), raises=always)
+@function(functools.update_wrapper, kind="stateful_eval", effects=Effects(aliases=EVERY, world=True), raises=always)
 def update_wrapper(engine: Engine, wrapper: Value, wrapped: Value) -> Value:
     if not isinstance(wrapper, Closure):
         raise Unknown("the wrapper is not a plain function")
@@ -30,7 +30,7 @@ def update_wrapper(engine: Engine, wrapper: Value, wrapped: Value) -> Value:
     return wrapper
 
 
-@function(functools.wraps, kind="update", splits=(), effects=HOLDS, raises=never)
+@function(functools.wraps, kind="stateful_eval", splits=(), effects=HOLDS, raises=never)
 def wraps(engine: Engine, wrapped: Value) -> Value:
     return Partial(PrimitiveFunction(update_wrapper), (wrapped,), ("wrapped",), False)
 
@@ -44,7 +44,7 @@ honours(index, CONVERTING)
 
 
 def _declare_alias(run: Any, like: Any, order: int = 1) -> None:
-    @function(run, path=f"operator:{run.__name__}", kind="expand", splits=(), effects=like.effects, raises=always)
+    @function(run, path=f"operator:{run.__name__}", kind="elaborate", splits=(), effects=like.effects, raises=always)
     def alias(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         if keywords:
             raise Unknown(f"{run.__name__}() takes no keywords")
@@ -69,7 +69,7 @@ def _attribute(builder: Builder, owner: Node, path: object) -> Node:
 
 
 def _declare_getter(run: Any, read: Model) -> None:
-    @function(run, kind="expand", splits=(), effects=HOLDS, raises=never)
+    @function(run, kind="elaborate", splits=(), effects=HOLDS, raises=never)
     def getter(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
         """It is typed as the function that one would write in its place."""
         keys = tuple(arg.type for arg in args)
@@ -82,7 +82,7 @@ def _declare_getter(run: Any, read: Model) -> None:
 
         written = model_function(engine, run.__name__, model, 1, variant=keys)
         # Calls go straight to the model. A gradient tells functions apart by their code, so it takes the model itself.
-        return written if engine.dispatching else engine.keep(getter, args, written.type)
+        return written if engine.dispatching else engine.residualize(getter, args, written.type)
 
 
 _declare_getter(operator.itemgetter, _item)

@@ -36,7 +36,9 @@ def _rearranged(engine: Engine, items: Value, added: Value, gain: int) -> Step[V
 
 
 def _declare_change(module: Any, name: str, gain: int, gives_item: bool) -> None:
-    @function(getattr(module, name), path=f"{module.__name__}:{name}", kind="update", effects=STORES, raises=always)
+    @function(
+        getattr(module, name), path=f"{module.__name__}:{name}", kind="stateful_eval", effects=STORES, raises=always
+    )
     def change(engine: Engine, items: Value, item: Value = NEVER, /) -> Step[Value]:
         any_item = yield from _rearranged(engine, items, item, gain)
         return any_item if gives_item else NONE
@@ -66,8 +68,10 @@ def _position(engine: Engine, a: Value, x: Value, lo: Value = NONE, hi: Value = 
 
 
 for _run in (heapq.nsmallest, heapq.nlargest):
-    function(_run, kind="update", effects=GATHERS, raises=always)(_best)
+    function(_run, kind="stateful_eval", effects=GATHERS, raises=always)(_best)
 for _side in ("left", "right"):
     _declare_change(bisect, f"insort_{_side}", 1, False)
     _name = f"bisect_{_side}"
-    function(getattr(bisect, _name), path=f"bisect:{_name}", kind="update", raises=always, gradient=FLAT)(_position)
+    function(getattr(bisect, _name), path=f"bisect:{_name}", kind="stateful_eval", raises=always, gradient=FLAT)(
+        _position
+    )

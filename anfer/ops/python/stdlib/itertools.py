@@ -50,8 +50,8 @@ from anfer.ops.python.protocols.operators import BINARY
 from anfer.ops.python.protocols.spreading import call_spread
 
 _ONE, _ZERO = Const(1), Const(0)
-_EAGER: dict[str, Any] = {"kind": "update", "effects": GATHERS, "raises": always}
-_LAZY: dict[str, Any] = {"kind": "update", "splits": (), "effects": WRAPS, "raises": always}
+_EAGER: dict[str, Any] = {"kind": "stateful_eval", "effects": GATHERS, "raises": always}
+_LAZY: dict[str, Any] = {"kind": "stateful_eval", "splits": (), "effects": WRAPS, "raises": always}
 
 
 def _collect_all(engine: Engine, iterables: Iterable[Value], eager: bool) -> Step[list[Items | Many]]:
@@ -107,12 +107,12 @@ _declare_selection(itertools.combinations, math.comb)
 _declare_selection(itertools.combinations_with_replacement, lambda n, r: math.comb(max(n + r - 1, 0), r))
 
 
-@function(itertools.repeat, kind="update", splits=(), effects=HOLDS, raises=always)
+@function(itertools.repeat, kind="stateful_eval", splits=(), effects=HOLDS, raises=always)
 def repeat(engine: Engine, object: Value, times: Value | None = None) -> Value:
     return iterator(engine, Many(tuple, object, UNKNOWN if times is None else sizes.maximum(as_size(times), 0)))
 
 
-@function(itertools.count, kind="update", raises=always)
+@function(itertools.count, kind="stateful_eval", raises=always)
 def count(engine: Engine, start: Value = _ZERO, step: Value = _ONE) -> Step[Value]:
     if not (scalar_kind(start) and scalar_kind(step)):
         raise Unknown("count() of other than Python's numbers")
@@ -128,7 +128,7 @@ def _deferred(rule: Callable[..., Step[Items | Many]]) -> Model:
         items = yield from rule(engine, *operands)
         return Items(list, items.items) if isinstance(items, Items) else Many(list, items.item, items.length)
 
-    op = Primitive(rule.__name__.lstrip("_"), rule.__name__, update=listed, splits=())
+    op = Primitive(rule.__name__.lstrip("_"), rule.__name__, stateful_eval=listed, splits=())
     return lambda builder, *nodes: builder.apply(op, *nodes)
 
 

@@ -95,7 +95,7 @@ for _rounding in (math.floor, math.ceil, math.trunc):
 
 
 def _declare_float_of_items(run: Any) -> None:
-    @function(run, kind="update", effects=READS, raises=always)
+    @function(run, kind="stateful_eval", effects=READS, raises=always)
     def rule(engine: Engine, *iterables: Value) -> Step[Value]:
         gathered = []
         for iterable in iterables:
@@ -108,7 +108,7 @@ _declare_float_of_items(math.fsum)
 _declare_float_of_items(math.dist)
 
 
-@function(math.prod, kind="expand", effects=GATHERS, raises=always)
+@function(math.prod, kind="elaborate", effects=GATHERS, raises=always)
 def prod(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if len(args) - len(keywords) > 1:
         raise Fault(TypeError, "arity", "prod() takes its start by name")

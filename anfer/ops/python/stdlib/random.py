@@ -36,7 +36,7 @@ _ONE = Const(1)
 
 
 def _declare(name: str, effects: Effects, rule: Callable[..., Value]) -> None:
-    fields: dict[str, Any] = {"kind": "update", "effects": effects, "raises": always}
+    fields: dict[str, Any] = {"kind": "stateful_eval", "effects": effects, "raises": always}
     drawn = function(getattr(random, name), path=f"random:{name}", **fields)(rule)
 
     @method(random.Random, name, **fields)
@@ -79,7 +79,7 @@ def _choice(engine: Engine, seq: Value) -> Value:
 
 
 def _choices(engine: Engine, population: Value, weights: Value = NONE, *, k: Value = _ONE) -> Value:
-    if type(engine.load(weights)) is Opaque or engine.load(weights).tracked:
+    if type(engine.load(weights)) is Opaque or engine.load(weights).holds_references:
         engine.escape(weights)
     return Many(list, _population(engine, population).item, sizes.maximum(as_size(k), 0))
 
@@ -106,11 +106,11 @@ _declare("choice", _PICKS, _choice)
 _declare("choices", _PICKS, _choices)
 _declare("sample", _PICKS, _sample)
 _declare("shuffle", _SHUFFLES, _shuffle)
-function(random.Random, kind="update", effects=WORLD, raises=always)(_drawing(Opaque(random.Random)))
+function(random.Random, kind="stateful_eval", effects=WORLD, raises=always)(_drawing(Opaque(random.Random)))
 
 
 def _declare_statistic(name: str, result: Callable[[Value], Value]) -> None:
-    @function(getattr(statistics, name), kind="update", effects=READS, raises=always)
+    @function(getattr(statistics, name), kind="stateful_eval", effects=READS, raises=always)
     def statistic(engine: Engine, data: Value) -> Step[Value]:
         item = as_many((yield from collect(engine, data))).item
         if item is NEVER or not all(scalar_kind(option) in (int, float) for option in members(item)):

@@ -37,7 +37,7 @@ def _write_to_stream(engine: Engine, *operands: Value, **named: Value) -> Value:
     return NONE
 
 
-@function(print, path="builtins:print", kind="update", splits=(), **OUTSIDE)
+@function(print, path="builtins:print", kind="stateful_eval", splits=(), **OUTSIDE)
 def print_(
     engine: Engine, /, *values: Value, sep: Value = NONE, end: Value = NONE, file: Value = NONE, flush: Value = FALSE
 ) -> Step[Value]:
@@ -50,7 +50,7 @@ def print_(
 honours(function(input, path="builtins:input", **OUTSIDE)(giving(STR)), SHOWING)
 
 
-@function(open, path="builtins:open", kind="update", splits=(), **OUTSIDE)
+@function(open, path="builtins:open", kind="stateful_eval", splits=(), **OUTSIDE)
 def open_(engine: Engine, file: Value, mode: Value = _READING, **options: Value) -> Value:
     letters = mode.value if type(mode) is Const else None
     if not isinstance(letters, str) or options.keys() - {"encoding", "errors", "newline"} or {"b", "+"} <= {*letters}:
@@ -72,7 +72,7 @@ def _declare_file(kind: type, text: Value) -> None:
     for name, result in (results | {"flush": NONE, "close": NONE}).items():
         method(kind, name, **OUTSIDE)(giving(result))
     method(kind, "__iter__", **OUTSIDE)(giving(Many(tuple, text)))
-    method(kind, "writelines", kind="update", effects=consuming(WORLD), raises=always)(_write_lines)
+    method(kind, "writelines", kind="stateful_eval", effects=consuming(WORLD), raises=always)(_write_lines)
 
 
 for _kind, _text in _FILES.items():
@@ -80,9 +80,9 @@ for _kind, _text in _FILES.items():
 
 
 def _declare_exit(run: object, path: str) -> None:
-    @function(run, path=path, kind="expand", splits=(), **OUTSIDE)
+    @function(run, path=path, kind="elaborate", splits=(), **OUTSIDE)
     def leave(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
-        engine.keep(leave, args, NEVER, keywords)
+        engine.residualize(leave, args, NEVER, keywords)
         raise PathEnds
 
 
@@ -95,7 +95,7 @@ _CLOCKS = ("time", "perf_counter", "monotonic", "process_time")
 _OF_TIME = {"sleep": NONE, "strftime": STR} | dict.fromkeys(_CLOCKS, FLOAT) | {f"{name}_ns": INT for name in _CLOCKS}
 for _name, _result in _OF_TIME.items():
     function(getattr(time, _name), path=f"time:{_name}", **OUTSIDE)(giving(_result))
-function(warnings.warn, path="warnings:warn", kind="update", splits=(), **OUTSIDE)(_write_to_stream)
+function(warnings.warn, path="warnings:warn", kind="stateful_eval", splits=(), **OUTSIDE)(_write_to_stream)
 
 
 def _may_make_errors(operands: Sequence[Value], keywords: Keywords) -> bool:

@@ -36,7 +36,7 @@ class Wrapping(enum.Enum):
 
 _CACHE_WRAPPER = type(functools.cache(int))
 _FACTORY_CODE = contextlib.contextmanager(iter).__code__
-_MAKES: dict[str, Any] = {"kind": "update", "effects": Effects(aliases=EVERY, world=True), "raises": always}
+_MAKES: dict[str, Any] = {"kind": "stateful_eval", "effects": Effects(aliases=EVERY, world=True), "raises": always}
 
 
 def kind_of_wrapper(real: Any) -> Wrapping | None:
@@ -90,7 +90,7 @@ def call_wrapper(engine: Engine, wrapper: Opaque, operands: Sequence[Node], keyw
         value = yield from _call_cached(engine, wrapper.fields[0], args, keywords)
     else:
         value = Opaque(Wrapping.MANAGER, (pending_call(engine, wrapper.fields[0], args, keywords),))
-    return engine.keep(core.call, operands, value, keywords)
+    return engine.residualize(core.call, operands, value, keywords)
 
 
 def _call_cached(engine: Engine, inner: Any, args: Sequence[Node], keywords: Keywords) -> Step[Value]:
@@ -99,11 +99,11 @@ def _call_cached(engine: Engine, inner: Any, args: Sequence[Node], keywords: Key
     Equal keys may differ in type, as 1 and 1.0 do, so each parameter must keep to one class of number.
     """
     assumption, given = ("cache", inner.graph), [arg.type for arg in args]
-    if assumption in engine.lessons.refuted or engine.frame.foreign:
+    if assumption in engine.restart_state.refuted or engine.frame.foreign:
         raise Unknown("a cached result may come from another state, or from an equal argument of another type")
     for place, value in zip([*range(len(args) - len(keywords)), *keywords], given):
         for path, kind in _number_classes(value, (place,)):
-            if engine.lessons.cache_keys.setdefault((inner.graph, path), kind) is not kind:
+            if engine.restart_state.cache_keys.setdefault((inner.graph, path), kind) is not kind:
                 engine.refute(assumption)
     args = [Constant(None, erase(arg.type)) if _holds_zero(arg.type) else arg for arg in args]
     with footprint(engine) as done:
@@ -126,6 +126,6 @@ def _number_classes(value: Value, path: tuple[object, ...]) -> list[tuple[object
     for option in members(value):
         if scalar_kind(option) in (bool, int, float, complex) or hasattr(option, "dtype") or option is ANY:
             found.append((path, INT if scalar_kind(option) is int else erase(option)))
-        elif not option.tracked:
+        elif not option.holds_references:
             found += [each for i, part in enumerate(option.parts) for each in _number_classes(part, (*path, i))]
     return found
