@@ -27,7 +27,7 @@ from anfer.analysis.heap.store import State
 from anfer.analysis.integers import SMALL_INTEGERS, with_wide_integers
 from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.order import erase, is_ragged, join_all
-from anfer.analysis.lattice.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Union, Value, inside, members
+from anfer.analysis.lattice.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Sealed, Union, Value, inside, members
 from anfer.analysis.machine import Machine
 from anfer.analysis.reporting.explain import diagnose
 from anfer.analysis.reporting.faults import Fault, Unknown
@@ -190,11 +190,11 @@ class Engine(Machine):
             return self.residualize(primitive, args, NEVER, keywords)
         events, start = self.events, len(self.region.body)
         tracked = True in [value.holds_references for value in types]
-        guarded = self.frame.guarded
+        guarded, sealed = self.frame.guarded, tracked and self.world.has_sealed
         entry = self.store.fork() if guarded else None
         node: Node
         try:
-            if tracked and self.differentiating and (step := core.restate.elaborate(self, primitive, args, keywords)):  # type: ignore[misc]
+            if (sealed or (tracked and self.differentiating)) and (step := self._intercept(primitive, args, keywords)):
                 node = yield from step
             elif primitive.abstract_eval is not None and not (
                 tracked and (primitive.stateful_eval or primitive.elaborate)
@@ -223,6 +223,8 @@ class Engine(Machine):
         body = self.region.body
         if type(node) is Apply and (node.type is ANY or node.primitive.sets_traps) and sets_traps(node):
             self.expect_traps()
+        if sealed:
+            self._break_seals(body[start:])
         if type(self.table) is _NoTable and any(map(self._runs_unknown_code, body[start:])):
             self.run_unknown_code()
         if entry is not None and any(map(self._may_raise_itself, body[start:])):
@@ -238,6 +240,18 @@ class Engine(Machine):
             ):
                 self.table[(primitive, keywords, *types)] = node.primitive, node.type, node.unresolved
         return node
+
+    def _intercept(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node] | None:
+        """What takes the place of the primitive's own rule, for a sealed object or under a gradient."""
+        if self.world.has_sealed and (step := self.world.elaborate_sealed(self, primitive, args, keywords)):
+            return step  # type: ignore[no-any-return]
+        return core.restate.elaborate(self, primitive, args, keywords) if self.differentiating else None  # type: ignore[misc]
+
+    def _break_seals(self, nodes: Sequence[Apply]) -> None:
+        """A rule takes a sealed object for one that has escaped, so it must escape if the operation looks inside."""
+        given = [arg.type for node in nodes if self._runs_unknown_code(node) for arg in node.args]
+        refs = [part for part in self.reach(*given) if type(part) is Ref]
+        self.escape(*[ref for ref in refs if Sealed in map(type, members(self.heap.read(self.store, ref)))])
 
     def watch_unknown_code(self) -> None:
         """Look at every application from now on, since unknown code can reach objects that it is not given."""

@@ -29,6 +29,7 @@ from anfer.analysis.lattice.values import (
     Opaque,
     Ref,
     Scope,
+    Sealed,
     Table,
     Union,
     Value,
@@ -36,6 +37,7 @@ from anfer.analysis.lattice.values import (
     concrete,
     is_constant,
     is_numeric,
+    members,
 )
 from anfer.analysis.traps import traps_are_set
 from anfer.ir import core
@@ -50,6 +52,11 @@ NO_TRAPS = "no floating-point error or warning is turned into an exception"
 
 class World:
     """Where real objects get their abstract values. A language's front end refines it."""
+
+    has_sealed = False  # some objects may be `Sealed`
+
+    def elaborate_sealed(self, machine: Any, primitive: Primitive, args: Sequence[Node], keywords: Any) -> Any:
+        """The step that evaluates the application, if it uses such an object without letting it escape."""
 
     def value_of(self, machine: Machine, real: Any) -> Value:
         return self.plain_value(real)
@@ -228,7 +235,7 @@ class Machine:
             return value
         self.touch(value)
         contents = self.heap.read(self.store, value)
-        if type(contents) is Union:  # it escaped on some path
+        if type(contents) is Union or type(contents) is Sealed:  # a union has escaped on some path
             self.escape(value)
             return ANY
         return contents
@@ -292,6 +299,8 @@ class Machine:
                     self.touch(part)
                     refs.append(part)
                     contents = self.heap.read(store, part)
+                    if Sealed in map(type, members(contents)):
+                        return ANY
                     whole = visit(as_table(contents) if type(contents) is Table else contents, depth)
                 else:
                     whole = part.rebuild([visit(inner, depth + 1) for inner in part.parts])

@@ -37,6 +37,8 @@ def recipe_of(real: Any) -> Recipe | None:
     if state is not None and not hasattr(real, "__setstate__"):
         groups, state = state if type(state) is tuple else (state,), None  # its dict, and then its slots
         fields = {name: value for group in groups for name, value in (group or {}).items()}
+    if getattr(real, "__dict__", None) is real:  # a dict whose entries are its attributes
+        fields = {"__dict__": real}
     return Recipe(maker, args, state, fields, list(items or ()), list(entries or ()))
 
 

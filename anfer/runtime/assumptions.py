@@ -117,7 +117,7 @@ def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry:
     if isinstance(engine.world, LiveWorld):
         for namespace in engine.world.namespaces:
             _watch_variables(assumptions, engine, namespace)
-            if isinstance(namespace, LiveClass) and namespace.is_known:
+            if isinstance(namespace, LiveClass) and not any(each.abandoned for each in namespace.mro):
                 _watch_class(assumptions, engine, namespace)
         assumptions.same += [(Watch(what, read), answer) for what, read, answer in engine.observed.values()]
         for cache in (cache for group in engine.world.caches.values() for cache in group.values() if cache.results):

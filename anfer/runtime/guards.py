@@ -30,6 +30,7 @@ from anfer.analysis.lattice.values import (
     Ref,
     Scalar,
     Scope,
+    Sealed,
     Symbolic,
     Table,
     Union,
@@ -38,6 +39,7 @@ from anfer.analysis.lattice.values import (
     members,
 )
 from anfer.frontend.live.objects import MAPPINGS, container_method, contents_of, is_container
+from anfer.frontend.live.sealed import held_by, hides_no_member
 from anfer.ir import core
 from anfer.ir.graph import Graph, Imported
 from anfer.ir.primitive import primitive_for
@@ -95,6 +97,10 @@ class Checks:
                 return lambda real, notes: type(real) is dict and keys(real, notes) and values(real.values(), notes)
             case Instance():
                 return self._instance(value)
+            case Sealed(cls):
+                return lambda real, notes: (
+                    type(real) is cls.real and hides_no_member(real) and _note_unknown(held_by(real), notes)
+                )
             case Union(options):
                 return functools.partial(_any_of, [self.of(option) for option in options])
             case Opaque(kind, fields) if kind in (slice, range):

@@ -24,7 +24,7 @@ LAYER = Layer()
 UNMODELLED, ORDERED = collections.UserList([LAYER, BUFFER]), collections.OrderedDict(last=LAYER)
 
 
-class Unfollowed(dict):
+class Unfollowed(collections.UserDict):
     def bind(self, x):
         global WEIGHTS
         WEIGHTS = x

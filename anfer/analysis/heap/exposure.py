@@ -31,7 +31,7 @@ def runs_unknown_code(node: Apply, operands: Sequence[Value]) -> bool:
     if node.unresolved and node.type is ANY:
         return True
     if primitive is core.call:
-        return type(operands[0]) is Virtual or is_foreign(operands[0])
+        return node.unresolved and (type(operands[0]) is Virtual or is_foreign(operands[0]))
     looks_inside = getattr(primitive.effects, "reads", True) and not (primitive.inert or primitive in core.EXITS)
     return looks_inside and any(map(is_foreign, operands))
 

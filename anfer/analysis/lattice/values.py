@@ -276,6 +276,13 @@ class Instance(Value):
 
 
 @record
+class Sealed(Value):
+    """The contents of an object of which only the class is known. Looking at them lets the object escape."""
+
+    kind: Any  # a `Class`
+
+
+@record
 class Opaque(Value):
     """An object of exactly this library class, with whatever parts its rules keep: a slice, a range, a file."""
 

@@ -73,7 +73,7 @@ def rebuild(cls: Any, fields: dict[str, Any]) -> Any:
 def store_field(instance: Any, name: str, value: Any) -> None:
     """Past any property or `__setattr__`."""
     in_slot = any(isinstance(vars(base).get(name), types.MemberDescriptorType) for base in type(instance).__mro__)
-    if in_slot or not hasattr(instance, "__dict__"):
+    if in_slot or name == "__dict__" or not hasattr(instance, "__dict__"):
         object.__setattr__(instance, name, value)
     else:
         vars(instance)[name] = value

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from anfer.frontend.live.objects import LiveWorld
 
 _PLAIN_BASES = (object, abc.ABC, typing.Generic)
+_CONTAINERS = (collections.OrderedDict, collections.defaultdict, dict, list, set, collections.deque)
 _OF_ABC = frozenset({"__abstractmethods__", "_abc_impl"})
 _TUPLE_GETTER = type(vars(collections.namedtuple("Sample", "field"))["field"])
 
@@ -107,6 +108,9 @@ def live_class(world: LiveWorld, real: type) -> LiveClass | None:
         return None
     is_tuple, own = issubclass(real, tuple), vars(real)
     ancestors = [base for base in real.__mro__ if base not in _PLAIN_BASES and base is not tuple]
+    # It must come last, so that it hides no member of the user's classes.
+    container = next((c for c in _CONTAINERS if tuple(ancestors[1 - len(c.__mro__) :]) == c.__mro__[:-1]), None)
+    ancestors = [base for base in ancestors if not (container and issubclass(container, base))]
     if is_tuple and not any(_is_generated(_unwrapped(vars(each).get("__new__"))) for each in ancestors):
         return None
     if not all(_are_modelled(each, vars(each), is_tuple) for each in ancestors):
@@ -117,7 +121,7 @@ def live_class(world: LiveWorld, real: type) -> LiveClass | None:
     cls = LiveClass(
         real.__name__, real=real, is_tuple=is_tuple, seen=frozenset(own), ancestry=real.__mro__, world=world
     )
-    cls.mro = [cls, *filter(None, bases)]
+    cls.mro, cls.container = [cls, *filter(None, bases)], container
     cls.stored = frozenset(name for name, member in own.items() if _is_storage(real, name, member))
     cls.adds_dict = bool(real.__dictoffset__)
     if type(real) is abc.ABCMeta:

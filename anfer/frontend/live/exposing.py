@@ -19,7 +19,7 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Restart
 from anfer.analysis.heap.exposure import is_foreign_constant
 from anfer.analysis.heap.namespaces import Slot
-from anfer.analysis.lattice.values import ANY, Array, Const, Instance, Opaque, Ref, Value
+from anfer.analysis.lattice.values import ANY, Array, Const, Instance, Opaque, Ref, Sealed, Value
 from anfer.analysis.machine import Machine
 from anfer.frontend.live.classes import LiveClass
 from anfer.frontend.live.mentions import mentions_of
@@ -154,7 +154,7 @@ class Exposer:
         """The store keeps an instance's fields apart from any dict, and from those of any other instance."""
         base = engine.heap.base
         met = engine.objects.values()
-        instances = [real for real, value in met if type(value) is Ref and type(base[value]) is Instance]
+        instances = [real for real, value in met if type(value) is Ref and type(base[value]) in (Instance, Sealed)]
         if not instances:
             return False
         fields = [(real, vars(real)) for real in instances if hasattr(real, "__dict__")]

@@ -31,12 +31,14 @@ from anfer.analysis.lattice.values import (
     Opaque,
     Record,
     Scope,
+    Sealed,
     Table,
     Value,
     is_numeric,
 )
 from anfer.analysis.machine import Machine
 from anfer.analysis.reporting.faults import Unknown
+from anfer.frontend.live import sealed
 from anfer.frontend.live.caches import LiveCache
 from anfer.frontend.live.classes import LiveClass, live_class
 from anfer.frontend.live.exposing import Exposer
@@ -47,7 +49,7 @@ from anfer.frontend.lowering.context import Surroundings
 from anfer.frontend.lowering.functions import function_graph
 from anfer.frontend.static.described import Described
 from anfer.ir.errors import AnferError
-from anfer.ir.graph import Constant, Graph
+from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import Primitive, primitive_for
 from anfer.ops.declare import member
 from anfer.ops.nests import instance_fields
@@ -105,6 +107,9 @@ class LiveWorld(PythonWorld):
         if type(real) is types.ModuleType:
             self.libraries.write_blindly(real, name)
 
+    def elaborate_sealed(self, machine: Any, primitive: Primitive, args: Sequence[Node], keywords: Any) -> Any:
+        return sealed.elaborate(machine, primitive, args, keywords)
+
     def value_of(self, machine: Machine, real: Any) -> Value:
         return self.describe(machine, real, True)
 
@@ -139,6 +144,8 @@ class LiveWorld(PythonWorld):
                 machine.objects[id(real)] = real, value
             return value
         if kind is dict or kind is list or kind is set or ((cls := self.class_for(kind)) and not cls.is_tuple):
+            if kind not in _CONTAINERS and cls and cls.container and not sealed.hides_no_member(real):
+                return _unknown(machine, real, f"an attribute hides a member of the class {cls.name}")
             return self._mutable(machine, real, pinned, depth)
         if is_container(real):
             return self._library_container(machine, real, pinned, depth)
@@ -211,8 +218,11 @@ class LiveWorld(PythonWorld):
             return Many(deque, join_all(self._each(machine, real, pinned, depth)))
         if type(real) in (list, set):
             return _sequence(type(real), self._each(machine, real, pinned, depth))
+        if (cls := self.class_for(type(real))) and cls.container:
+            _unknown(machine, sealed.held_by(real), f"the contents of a {cls.name} are not modelled")
+            return Sealed(cls)
         fields = dict(sorted(instance_fields(real).items()))
-        return Instance(self.class_for(type(real)), tuple(fields), self._each(machine, fields.values(), pinned, depth))
+        return Instance(cls, tuple(fields), self._each(machine, fields.values(), pinned, depth))
 
     def _wrapper(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value | None:
         """An object that stands for a function in some role."""
@@ -296,6 +306,7 @@ class LiveWorld(PythonWorld):
         if id(real) in self._scopes:
             return self._scopes[id(real)]  # type: ignore[no-any-return]
         cls = live_class(self, real)
+        self.has_sealed |= bool(cls and cls.container)
         return cls and self._register(real, cls)
 
 

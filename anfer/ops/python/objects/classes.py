@@ -14,7 +14,20 @@ from anfer.analysis.frames import Restart, Step
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import ANY, NONE, UNBOUND, Const, Instance, Items, Opaque, Scope, Value, members
+from anfer.analysis.lattice.values import (
+    ANY,
+    NONE,
+    UNBOUND,
+    Const,
+    Instance,
+    Items,
+    Opaque,
+    Ref,
+    Scope,
+    Sealed,
+    Value,
+    members,
+)
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node, Signature
@@ -49,12 +62,13 @@ class Class(Namespace):
     adds_dict: bool = True  # it gives its instances a `__dict__`
     abstract: frozenset[str] | None = None  # its abstract methods, if its metaclass is `ABCMeta`
     is_tuple: bool = False
+    container: type | None = None  # the built-in one that it extends. Its instances are `Sealed`
     abandoned: bool = False  # the analysed code changes it in a way that is not modelled
     mark: Hashable = None  # identifies its definition to `super()`
 
     @property
     def is_known(self) -> bool:
-        return not any(owner.abandoned for owner in self.mro)
+        return not (self.container or any(owner.abandoned for owner in self.mro))
 
     @property
     def has_dict(self) -> bool:
@@ -98,6 +112,14 @@ def class_of(contents: Value) -> Class | None:
     """The user's class of an instance or a named tuple."""
     kind = getattr(contents, "kind", None)
     return kind if isinstance(kind, Class) else None
+
+
+def sealed_class(engine: Engine, value: Value) -> Class | None:
+    """The class of an object that is sealed. Unlike `load`, asking leaves it so."""
+    if type(value) is not Ref:
+        return None
+    engine.touch(value)
+    return contents.kind if type(contents := engine.heap.read(engine.store, value)) is Sealed else None
 
 
 def defines_any(engine: Engine, value: Value, names: Iterable[str]) -> bool:

@@ -9,26 +9,26 @@ from collections.abc import Iterable
 from types import FunctionType
 
 
-def _special(words: str, *prefixes: str) -> frozenset[str]:
+def special_names(words: str, *prefixes: str) -> frozenset[str]:
     return frozenset(f"__{prefix}{word}__" for word in words.split() for prefix in ("", *prefixes))
 
 
 # What Python and its standard library note about a class.
-NOTES = _special("""
+NOTES = special_names("""
     module qualname doc dict weakref slots slotnames annotations annotate_func annotations_cache firstlineno
     static_attributes type_params orig_bases parameters match_args final dataclass_fields dataclass_params
 """)
 # What only Python 2 or other libraries look up.
-_FOREIGN = _special("""
+_FOREIGN = special_names("""
     div rdiv idiv cmp nonzero unicode long getslice setslice delslice metaclass
     author version all test html rich rich_repr rich_console torch_function jax_array dlpack dlpack_device
 """)
 # What never takes part in deciding a test or a type.
-INERT = NOTES | _FOREIGN | _special("repr str format")
-_ARITHMETIC = _special("add sub mul matmul truediv floordiv mod divmod pow lshift rshift and xor or", "r", "i")
+INERT = NOTES | _FOREIGN | special_names("repr str format")
+_ARITHMETIC = special_names("add sub mul matmul truediv floordiv mod divmod pow lshift rshift and xor or", "r", "i")
 # Rules take a named tuple for a sequence of its fields, so it may not change how a sequence behaves.
-_OF_TUPLES = INERT | _ARITHMETIC | _special("neg pos abs invert round call class_getitem getnewargs replace")
-_OF_INSTANCES = _OF_TUPLES | _special("""
+_OF_TUPLES = INERT | _ARITHMETIC | special_names("neg pos abs invert round call class_getitem getnewargs replace")
+_OF_INSTANCES = _OF_TUPLES | special_names("""
     init post_init dir sizeof
     eq ne lt le gt ge hash bool
     int float complex index trunc floor ceil bytes fspath
@@ -38,7 +38,7 @@ _OF_INSTANCES = _OF_TUPLES | _special("""
     copy deepcopy reduce reduce_ex getstate setstate getnewargs_ex
     array array_ufunc array_function array_priority array_wrap array_interface
 """)
-_DECISIVE = _special("bool len eq ne lt le gt ge index int float getattribute instancecheck subclasscheck")
+_DECISIVE = special_names("bool len eq ne lt le gt ge index int float getattribute instancecheck subclasscheck")
 # A member with one of these takes over the field of its name.
 DATA_DESCRIPTOR = ("__set__", "__delete__")
 # A class that holds an instance of a user's class with one of these is unknown code too.

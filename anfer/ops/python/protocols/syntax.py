@@ -42,7 +42,7 @@ from anfer.ops.declare import function, member, primitive
 from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
 from anfer.ops.python.library import real_class
 from anfer.ops.python.objects.attributes import special_method
-from anfer.ops.python.objects.classes import Class, class_of, construct
+from anfer.ops.python.objects.classes import Class, class_of, construct, sealed_class
 from anfer.ops.python.protocols.generators import extend_yields, start_generator
 from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.stdlib.wrappers import call_wrapper, is_wrapper
@@ -127,10 +127,10 @@ def import_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[No
     return importer.import_module(engine, name, level)  # type: ignore[no-any-return]
 
 
-@function(super, kind="stateful_eval", splits=(1,), effects=HOLDS, raises=never)
+@function(super, kind="stateful_eval", splits=(1,), effects=HOLDS, inert=True, raises=never)
 def super_(engine: Engine, owner: Value, instance: Value, /) -> Value:
     """Its first field is where the search starts in the instance's method resolution order."""
-    cls = class_of(engine.load(instance))
+    cls = sealed_class(engine, instance) or class_of(engine.load(instance))
     for position, each in enumerate(cls.mro if cls else ()):
         if Scope(each) is owner or (each.mark is not None and Const(each.mark) is owner):
             return Opaque(super, (Const(position + 1), instance))
