@@ -89,7 +89,7 @@ JIT_PROGRAMS = 128  # kept for one function
 TRACEBACK_LINES, TRACEBACK_FILES = 256, 8  # kept, so that raising again at the same place parses nothing
 
 # Gradients.
-FLATTENED_DEPTH = 64  # nested calls that are written out before a function is differentiated
+FLATTENED_DEPTH = 64  # nested calls that are inlined before a function is differentiated
 SHARED_SIZE, SHARED_SAVING = 50, 500  # a function this large stays a call, if that saves so many applications
 RECENT_DERIVATIVES = 64  # results of `grad` that are kept, so that asking again compiles nothing
 NESTED_JUMPS = 12  # early exits in a row whose continuations nest, one in the other

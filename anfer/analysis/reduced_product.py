@@ -56,6 +56,7 @@ from anfer.ir import core
 from anfer.ir.errors import Diagnostic, refusal
 from anfer.ir.graph import Apply, Constant, Node, functions
 from anfer.ir.primitive import Effects, Primitive
+from anfer.ir.regions import without_assumptions
 
 
 class _Forgetful(dict[Hashable, Resolution]):
@@ -145,12 +146,12 @@ class EnrichedEngine(Engine):
     def _narrowed(self, test: Apply, sources: Sequence[Node], truth: bool) -> Iterator[tuple[Node, Value]]:
         """Only numbers are narrowed, since an array may have been written since the test."""
         env = self.frame.env
-        source_of = {_original(env[source]): source for source in sources}
-        args = [env[source_of[root]] if (root := _original(arg)) in source_of else arg for arg in test.args]
+        source_of = {without_assumptions(env[source]): source for source in sources}
+        args = [env[source_of[root]] if (root := without_assumptions(arg)) in source_of else arg for arg in test.args]
         for arg, facts in zip(args, self._learnt(evolve(test, args=args), truth)):
             narrowed = join_all(_marked(member, facts) for member in members(arg.type))
-            if _original(arg) in source_of and narrowed is not arg.type:
-                yield source_of[_original(arg)], narrowed
+            if without_assumptions(arg) in source_of and narrowed is not arg.type:
+                yield source_of[without_assumptions(arg)], narrowed
 
     def _learnt(self, test: Apply, truth: bool) -> list[Facts]:
         """The facts about each operand of a test on numbers, and nothing for any other test."""
@@ -262,7 +263,11 @@ class EnrichedEngine(Engine):
         named = dict(zip(node.keywords, types[count:])) | ({"out": types[outputs[0]]} if outputs else {})
         given = tuple(value for at, value in enumerate(types[:count]) if at not in outputs)
         name = node.primitive.name.removesuffix("_in_place") if _is_in_place(node.primitive) else node.primitive.name
-        repeats = len(given) > 1 and given[0] is given[1] and _original(node.args[0]) is _original(node.args[1])
+        repeats = (
+            len(given) > 1
+            and given[0] is given[1]
+            and without_assumptions(node.args[0]) is without_assumptions(node.args[1])
+        )
         try:
             facts = tuple(map(domain.of, given))
             reporters = partial(report, "warning"), partial(report, "error")
@@ -293,12 +298,6 @@ class EnrichedEngine(Engine):
 
 def _marked(leaf: Value, facts: Facts) -> Value:
     return leaf if is_exact(leaf) else with_facts(leaf, facts)
-
-
-def _original(node: Node) -> Node:
-    while type(node) is Apply and node.primitive is core.assume:
-        node = node.args[0]
-    return node
 
 
 def _is_number(value: Value) -> bool:

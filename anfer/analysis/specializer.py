@@ -4,14 +4,17 @@ Calls in a typed program are direct. A function that is also used as a value get
 source's signature: a general one if it is exposed to calls resolved at run time, and otherwise a placeholder.
 """
 
+from collections.abc import Iterable
+
 from attrs import evolve
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.functions import Closure, NeverCalled
 from anfer.analysis.lattice.values import ANY, NEVER, Const
 from anfer.ir import core
+from anfer.ir.cloning import Cloner
 from anfer.ir.errors import AnferError
-from anfer.ir.graph import Apply, Constant, Graph, Node, Result, Signature, link_users
+from anfer.ir.graph import Apply, Constant, Graph, Node, Signature, link_users
 
 
 def finish(engine: Engine, entry: Graph) -> None:
@@ -90,7 +93,7 @@ class _Linker:
             body.external = True
             return
         body.parameters, body.body, body.generator = [], [], source.generator
-        self.copy_region(source, body, {})
+        _GeneralCloner(self).graph(source, body)
         body.signature = source.signature or Signature(
             tuple(p.name or "_" for p in source.parameters[source.captures :])
         )
@@ -107,20 +110,34 @@ class _Linker:
             return self.as_value(Constant(constant.value, value, constant.name), exposed=True)
         return Constant(constant.value, ANY if value.refs else value, constant.name)
 
-    def copy_region(self, source: Graph, target: Graph, copies: dict[Node, Node]) -> Graph:
-        for parameter in source.parameters:
-            copies[parameter] = target.add_parameter(parameter.name, ANY, parameter.span)
-        for node in source.body:
-            if node.primitive is core.load_global and type(node.args[0].type) is Const:
-                slot = node.args[0].type.value
-                if not slot.volatile and (first := self.engine.first_value(slot)):
-                    copies[node] = self.copy_constant(first)
-                    continue
-            args = [self.copy_constant(arg) if type(arg) is Constant else copies[arg] for arg in node.args]
-            value = None if node.regions else NEVER if node.primitive in core.EXITS else ANY
-            copies[node] = copy = Apply(node.primitive, args, node.keywords, node.span, target, value, node.name)
-            copy.regions = tuple(self.copy_region(region, Graph(), copies) for region in node.regions)
-            copy.results = tuple(Result(copy, result.name, ANY, node.span) for result in node.results)
-            copies.update(zip(node.results, copy.results))
-            target.body.append(copy)
+
+class _GeneralCloner(Cloner):
+    """Copies an untyped function, and gives each value the type `Any`."""
+
+    def __init__(self, linker: _Linker) -> None:
+        super().__init__()
+        self.linker = linker
+
+    def graph(self, source: Graph, target: Graph) -> Graph:
+        for parameter in super().graph(source, target).parameters:
+            parameter.type = ANY
         return target
+
+    def body(self, nodes: Iterable[Apply], target: Graph) -> None:
+        for node in nodes:
+            if fixed := self._fixed_global(node):
+                self.copies[node] = self.linker.copy_constant(fixed)
+                continue
+            copy = self.application(node, target)
+            copy.type = None if node.regions else NEVER if node.primitive in core.EXITS else ANY
+            for result in copy.results:
+                result.type = ANY
+
+    def operands(self, node: Apply) -> list[Node]:
+        return [self.linker.copy_constant(arg) if type(arg) is Constant else self.copies[arg] for arg in node.args]
+
+    def _fixed_global(self, node: Apply) -> Constant | None:
+        if node.primitive is not core.load_global or type(node.args[0].type) is not Const:
+            return None
+        slot = node.args[0].type.value
+        return None if slot.volatile else self.linker.engine.first_value(slot)

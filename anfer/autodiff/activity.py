@@ -7,10 +7,12 @@ from itertools import pairwise
 
 from anfer.analysis.lattice.values import ANY
 from anfer.autodiff.kinds import kind_of
-from anfer.autodiff.roles import WRITING, Facts, Role, callee_of, facts_of
+from anfer.autodiff.roles import WRITING, Facts, Role, facts_of
 from anfer.autodiff.sharing import Group, Sharing
 from anfer.ir import core
+from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.regions import within
 
 
 class Activity:
@@ -142,11 +144,6 @@ class Activity:
 
     def may_pass_on(self, unknown: Apply) -> bool:
         return any(self.place(arg) in self.varied for arg in self.sharing.leaves(unknown.args))
-
-
-def within(node: Apply) -> Iterable[Apply]:
-    """The application, and all those in its regions."""
-    return Graph(body=[node]).walk()
 
 
 def _reached(starts: Iterable[Hashable], edges: dict[Hashable, list[Hashable]]) -> set[Hashable]:

@@ -16,12 +16,13 @@ from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete,
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.arguments import is_leaf
 from anfer.autodiff.kinds import kind_of
-from anfer.autodiff.roles import WRITING, Role, constant_for, facts_of
+from anfer.autodiff.roles import WRITING, Role, facts_of
 from anfer.autodiff.sharing import Sharing
-from anfer.autodiff.writer import Writer, constant, place_of
+from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
+from anfer.optimizer.writer import constant, constant_for
 
 Place = tuple[Node, tuple[Hashable, ...]]  # a value that exists on entry, and the keys that lead on from it
 _TAKE_APART = (core.captured, core.receiver, core.partial_callee, core.partial_argument)

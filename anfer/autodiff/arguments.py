@@ -10,12 +10,14 @@ from anfer.analysis.lattice.order import erase, join_all
 from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import is_number, is_real, kind_of
-from anfer.autodiff.roles import Role, facts_of, origin_of
+from anfer.autodiff.roles import Role, facts_of
 from anfer.autodiff.sweep import Sweep
-from anfer.autodiff.writer import Writer, constant
+from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node, Parameter
 from anfer.ir.primitive import BY_KEY
+from anfer.ir.regions import without_assumptions
+from anfer.optimizer.writer import constant
 
 Path = tuple[Hashable, ...]
 
@@ -185,7 +187,7 @@ def _finished(sweep: Sweep, node: Node, claimed: set[Node]) -> Node:
         if value.scalar and getattr(g.type, "scalar", None):
             return g
         if value.shape:
-            made = origin_of(g)
+            made = without_assumptions(g)
             is_new = type(made) is Apply and made not in claimed and made not in sweep.sharing.facts
             is_new = is_new and facts_of(made).role is not Role.CALL and not facts_of(made).aliases  # type: ignore[arg-type]
             claimed.add(made)

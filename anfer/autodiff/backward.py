@@ -4,18 +4,19 @@ from collections.abc import Callable, Sequence
 
 from anfer.analysis.lattice.functions import Backward, Closure
 from anfer.analysis.lattice.values import BOOL, Value, members
-from anfer.autodiff.flattening import called_from
-from anfer.autodiff.roles import constant_for, origin_of
-from anfer.autodiff.writer import Writer, constant, hidden, substitute
+from anfer.autodiff.writer import Writer
 from anfer.ir import core
+from anfer.ir.callgraph import called_from
 from anfer.ir.graph import Apply, Constant, Graph, Node, Signature
+from anfer.ir.regions import substitute, used_from, without_assumptions
+from anfer.optimizer.writer import constant, constant_for
 
 _BACKWARD = Signature(("cotangent",))
 
 
 def backward_closure(there: Writer, function: Graph, backward: Graph, value: Value) -> Node:
     """The backward function as a value, which hands what it captures to the graph that does the work."""
-    needed = hidden(function, backward)
+    needed = used_from(function, backward)
     (cotangent,) = backward.parameters
     backward.parameters = []
     substitute(backward, {node: backward.add_parameter(node.name, node.type) for node in needed})
@@ -29,7 +30,7 @@ def backward_closure(there: Writer, function: Graph, backward: Graph, value: Val
 
 def graph_made_by(node: Node) -> Graph | None:
     """The graph of the backward function, if the node makes one."""
-    made = origin_of(node)
+    made = without_assumptions(node)
     graph = made.args[0].value if type(made) is Apply and made.primitive is core.closure else None  # type: ignore[attr-defined]
     return graph if graph and graph.signature is _BACKWARD else None
 
@@ -43,7 +44,7 @@ def call_directly(entry: Graph, graphs_for: Callable[[Backward], Sequence[Graph 
     for node in [node for function in called_from(entry) for node in function.walk() if node.primitive is core.call]:
         callee, *args = node.args
         if graph := graph_made_by(callee):
-            node.args = [_worker(graph), *origin_of(callee).args[1:], *args]  # type: ignore[attr-defined]
+            node.args = [_worker(graph), *without_assumptions(callee).args[1:], *args]  # type: ignore[attr-defined]
         elif any(graphs := _candidates(callee.type, graphs_for)):
             writer = Writer(span=node.span)
             node.primitive, node.args = core.assume, [_dispatch(writer, graphs, node)]

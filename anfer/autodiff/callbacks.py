@@ -10,9 +10,9 @@ from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import Instance, Scope, Value, inside
 from anfer.analysis.reporting.faults import Unknown
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.exits import JUMPS, LOOPS, exits_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
+from anfer.ir.regions import JUMPS, LOOPS, exits_of
 
 _READS_MEMBER = ("attribute.", "method.")
 _READS_PART = ("operator.getitem", *_READS_MEMBER)

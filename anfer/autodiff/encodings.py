@@ -4,11 +4,11 @@ from pathlib import PurePath
 
 from anfer.analysis.lattice.values import Const, scalar_kind
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.activity import Activity, within
-from anfer.autodiff.exits import LOOPS
+from anfer.autodiff.activity import Activity
 from anfer.autodiff.kinds import kind_of
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Node
+from anfer.ir.regions import LOOPS, within
 
 
 def check(activity: Activity) -> None:

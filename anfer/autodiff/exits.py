@@ -1,58 +1,22 @@
-"""Leaving each function and each trip of a loop at its end only, so that the way back has one place to start.
+"""The form of loops that the reverse pass needs: an iteration that has done any work leaves at its end."""
 
-What follows a branch that jumps moves into the other branch. Where both may go on, a flag tells whether one jumped.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
-
-from anfer import limits
-from anfer.analysis.lattice.order import join, join_all
-from anfer.analysis.lattice.values import BOOL, NONE, Cell, Opaque, Value, tuple_of
+from anfer.analysis.effects import effects_of
+from anfer.analysis.lattice.order import join
 from anfer.autodiff.kinds import kind_of
-from anfer.autodiff.roles import Role, facts_of, origin_of
-from anfer.autodiff.writer import Writer, constant, hidden, substitute
 from anfer.ir import core
-from anfer.ir.graph import Apply, Graph, Node, Result
-from anfer.ir.primitive import Primitive
-
-LOOPS = (core.loop, core.for_each)
-JUMPS = (core.break_, core.continue_)
-_LEAVE = Primitive("leave", "leave")  # stands for the jumps that are being removed
-
-
-def exits_of(region: Graph, *kinds: Primitive) -> Iterator[Graph]:
-    """The regions in this one, but not in its loops, that end in one of these ways."""
-    for node in region.body:
-        for inner in () if node.primitive in LOOPS else node.regions:
-            yield from exits_of(inner, *kinds)
-    if region.exit.primitive in kinds:
-        yield region
+from anfer.ir.callgraph import callee_of
+from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.regions import JUMPS, LOOPS, exits_of, substitute, within, without_assumptions
+from anfer.optimizer.single_exit import jump_once, return_once
+from anfer.optimizer.writer import GraphWriter
 
 
-def returns_early(function: Graph) -> bool:
-    return any(node.primitive is core.return_ and node is not function.exit for node in function.walk())
-
-
-def return_once(function: Graph) -> None:
-    funnel = _Funnel()
-    result = join_all(node.args[0].type for node in function.walk() if node.primitive is core.return_)
-    funnel.break_instead_of_return(function, result)
-    for region in list(exits_of(function, core.return_)):
-        region.exit.primitive = _LEAVE
-    funnel.gather(function, [result])
-    if function.exit.primitive is core.yield_:
-        function.exit.primitive = core.return_
-    substitute(function, funnel.replaced)
-
-
-def jump_once(function: Graph) -> None:
-    """Afterwards a loop's body ends with `if stop: break` and `continue`, or one of them, on the same values."""
-    funnel, loops = _Funnel(), [node for node in function.walk() if node.primitive in LOOPS]
-    for loop in loops:
-        funnel.close_trip(loop.regions[0])
-    substitute(function, funnel.replaced)
-    for loop in loops:
-        _widen_carried(loop)
+def give_single_exits(function: Graph) -> None:
+    return_once(function)
+    if loops := [node for node in function.walk() if node.primitive in LOOPS]:
+        jump_once(function, _idle_prefix)
+        for loop in loops:
+            _widen_carried(loop)
 
 
 def end_of_trip(body: Graph) -> int:
@@ -67,7 +31,7 @@ def end_of_trip(body: Graph) -> int:
 
 def _widen_carried(loop: Apply) -> None:
     """The way back takes a `break` for one more `continue`, so a parameter must admit what only a `break` passes."""
-    body, start = loop.regions[0], Writer(span=loop.span)
+    body, start = loop.regions[0], GraphWriter(span=loop.span)
     narrow: dict[Node, Node] = {}
     for parameter, result in zip(reversed(body.parameters), reversed(loop.results)):
         own, wide = parameter.type, join(parameter.type, result.type)
@@ -83,150 +47,11 @@ def _idle_prefix(body: Graph) -> int:
     """The length of the start of a trip in which nothing changes. A jump from there has nothing to undo."""
 
     def is_idle(node: Apply) -> bool:
-        facts = facts_of(node)
         if node.primitive in JUMPS:
-            return list(map(origin_of, node.args)) == body.parameters[len(body.parameters) - len(node.args) :]
-        jumps_with_results = node.results and any(next(exits_of(inner, *JUMPS), None) for inner in node.regions)
-        return not (facts.writes or facts.role is Role.CALL or node.primitive in LOOPS or jumps_with_results)
+            return list(map(without_assumptions, node.args)) == body.parameters[len(body.parameters) - len(node.args) :]
+        if node.regions:
+            jumps_with_results = node.results and any(next(exits_of(inner, *JUMPS), None) for inner in node.regions)
+            return not (node.primitive in LOOPS or jumps_with_results)
+        return node.primitive in core.EXITS or not (callee_of(node) or effects_of(node).writes)
 
-    return next(
-        (i for i, node in enumerate(body.body[:-1]) if not all(map(is_idle, Graph(body=[node]).walk()))),
-        len(body.body) - 1,
-    )
-
-
-def _may_leave(node: Apply) -> bool:
-    return node.primitive not in LOOPS and any(next(exits_of(inner, _LEAVE), None) for inner in node.regions)
-
-
-class _Funnel:
-    def __init__(self) -> None:
-        self.replaced: dict[Node, Node] = {}
-
-    def break_instead_of_return(self, region: Graph, result: Value) -> None:
-        nodes, region.body = region.body, []
-        for node in nodes:
-            region.body.append(node)
-            for inner in node.regions:
-                self.break_instead_of_return(inner, result)
-            if node.primitive in LOOPS and next(exits_of(node.regions[0], core.return_), None):
-                self._carry_result(node, result, Writer(region.body, node.span))
-
-    def _carry_result(self, loop: Apply, result: Value, after: Writer) -> None:
-        body, nothing = loop.regions[0], [constant(False), constant(None)]
-        carried = body.parameters[len(body.parameters) - len(loop.results) :]
-        for region in list(exits_of(body, core.return_, *JUMPS)):
-            if region.exit.primitive is core.return_:
-                region.exit.primitive, region.exit.args = core.break_, [*carried, constant(True), *region.exit.args]
-            else:
-                region.exit.args += nothing
-        loop.args += nothing
-        body.add_parameter("returned", BOOL)
-        body.add_parameter("result", join(NONE, result))
-        earlier, types = loop.results, [join(p.type, r.type) for p, r in zip(carried, loop.results)]
-        loop.results = tuple(
-            Result(loop, parameter.name, value, loop.span)
-            for parameter, value in zip([*carried, *body.parameters[-2:]], [*types, BOOL, join(NONE, result)])
-        )
-        self._leave_if(after, loop.results[-2], core.return_, lambda: [after.retyped(loop.results[-1], result)])
-        self.replaced.update({old: after.retyped(new, old.type) for old, new in zip(earlier, loop.results)})
-
-    def close_trip(self, body: Graph) -> None:
-        start = _idle_prefix(body)
-        rest = Graph(body=body.body[start:])
-        jumps = [region.exit for region in exits_of(rest, *JUMPS)]
-        if all(jump is rest.exit for jump in jumps):
-            return
-        kinds = {jump.primitive for jump in jumps}
-        for jump in jumps:
-            jump.args += [constant(jump.primitive is core.break_)] if len(kinds) > 1 else []
-            jump.primitive = _LEAVE
-        self.gather(rest, [join_all(arg.type for arg in column) for column in zip(*[jump.args for jump in jumps])])
-        end = rest.body.pop()
-        writer = Writer(rest.body, end.span)
-        if len(kinds) > 1:
-            stop = end.args.pop()
-            stop.name = "stop"
-            self._leave_if(writer, stop, core.break_, lambda: end.args)
-        writer.emit(core.continue_ if core.continue_ in kinds else core.break_, end.args)
-        body.body[start:] = rest.body
-
-    def gather(self, region: Graph, types: Sequence[Value]) -> None:
-        """Make the region yield, at its end, the values with which it leaves from anywhere."""
-        leaving = [position for position, node in enumerate(region.body) if _may_leave(node)]
-        if len(leaving) > limits.NESTED_JUMPS:
-            self._enclose(region, leaving[len(leaving) // 2])
-        for position, node in enumerate(region.body):  # what is inserted after a node is met next
-            if not _may_leave(node):
-                continue
-            going_on = [inner for inner in node.regions if inner.exit.primitive is core.yield_]
-            after = Writer(span=node.span)
-            if node.primitive is not core.cond:
-                region.body.insert(position, self._note_in_cell(node, types, after))
-                position += 1
-            elif len(going_on) > 1:
-                self._note_in_results(node, types, after)
-            else:
-                for inner in going_on:
-                    outputs = inner.body.pop().args
-                    within = Writer(inner.body, node.span)
-                    self.replaced.update({r: within.retyped(new, r.type) for r, new in zip(node.results, outputs)})
-                    inner.body += region.body[position + 1 :]
-                for inner in node.regions:
-                    self.gather(inner, types)
-                node.results = tuple(Result(node, None, value, node.span) for value in types)
-                del region.body[position + 1 :]
-                after.emit(_LEAVE, node.results)
-            region.body[position + 1 : position + 1] = after.emitted
-        if region.exit.primitive is _LEAVE:
-            region.exit.primitive = core.yield_
-
-    def _enclose(self, region: Graph, count: int) -> None:
-        """Put the first applications in a branch that is always taken, so that nesting grows only by halvings."""
-        first, rest = Graph(body=region.body[:count]), Graph(body=region.body[count:])
-        substitute(rest, self.replaced)
-        needed, writer = hidden(first, rest), Writer(span=first.body[0].span)
-        first.body += writer.region(core.yield_, needed).body
-        never = writer.region(core.yield_, [constant(None)] * len(needed))
-        results = writer.structured(core.cond, [constant(True)], [first, never], [node.type for node in needed])
-        substitute(rest, dict(zip(needed, results)))
-        region.body = writer.emitted + rest.body
-
-    def _note_in_results(self, node: Apply, types: Sequence[Value], after: Writer) -> None:
-        earlier, blank = node.results, constant(None)
-        wider = [BOOL, *[join(NONE, value) for value in (*types, *[result.type for result in earlier])]]
-        for inner in node.regions:
-            for leaving in exits_of(inner, _LEAVE):
-                leaving.exit.args = [constant(True), *leaving.exit.args, *[blank] * len(earlier)]
-            inner.exit.primitive, inner.exit.args = _LEAVE, [constant(False), *[blank] * len(types), *inner.exit.args]
-            self.gather(inner, wider)
-        node.results = tuple(Result(node, None, value, node.span) for value in wider)
-        left, *values = node.results
-        left.name = "left"
-        self._leave_if(after, left, _LEAVE, lambda: list(map(after.retyped, values, types)))
-        self.replaced.update({old: after.retyped(new, old.type) for old, new in zip(earlier, values[len(types) :])})
-
-    def _note_in_cell(self, node: Apply, types: Sequence[Value], after: Writer) -> Apply:
-        """For `try` and `with`, which have no results. Gives the application that makes the cell."""
-        noted = tuple_of(BOOL, *types)
-        cell = Writer(span=node.span).emit(core.make_cell, [constant(None)], Opaque(Cell, (join(NONE, noted),)))
-        cell.name = "left"
-        for inner in node.regions:
-            for leaving in exits_of(inner, _LEAVE):
-                values = leaving.body.pop().args
-                with after.into(leaving.body):
-                    after.emit(core.cell_set, [cell, after.packed([constant(True), *values])], NONE)
-                    after.emit(_LEAVE, [])
-            if inner.exit.primitive is core.yield_:
-                inner.exit.primitive = _LEAVE
-            self.gather(inner, [])
-        left = after.emit(core.cell_get, [cell], join(NONE, noted))
-        self._leave_if(after, left, _LEAVE, lambda: after.unpacked(after.retyped(left, noted))[1:])
-        return cell
-
-    @staticmethod
-    def _leave_if(writer: Writer, test: Node, exit: Primitive, values: Callable[[], Sequence[Node]]) -> None:
-        leaving = Graph()
-        with writer.into(leaving.body):
-            writer.emit(exit, values())
-        writer.structured(core.cond, [test], [leaving, writer.region(core.yield_)])
+    return next((i for i, node in enumerate(body.body[:-1]) if not all(map(is_idle, within(node)))), len(body.body) - 1)

@@ -15,19 +15,21 @@ from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
 from anfer.autodiff.arguments import Argument, is_leaf
 from anfer.autodiff.backward import backward_closure, call_directly, graph_made_by
-from anfer.autodiff.exits import jump_once, return_once, returns_early
-from anfer.autodiff.flattening import called_from, flattened
+from anfer.autodiff.exits import give_single_exits
+from anfer.autodiff.flattening import flattened
 from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.plain_forms import restate
-from anfer.autodiff.roles import constant_for, origin_of
 from anfer.autodiff.sharing import Sharing
 from anfer.autodiff.sweep import BOOK, Reversal, Sweep
 from anfer.autodiff.unknowns import resolve_arithmetic
-from anfer.autodiff.writer import Writer, constant
+from anfer.autodiff.writer import Writer
 from anfer.ir import core
+from anfer.ir.callgraph import called_from
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions, link_users
 from anfer.ir.primitive import WORLD, Primitive
+from anfer.ir.regions import without_assumptions
+from anfer.optimizer.writer import constant, constant_for
 
 _OUTPUTS = Primitive(
     "outputs", "outputs", effects=WORLD, inert=True
@@ -172,9 +174,7 @@ class _Expander:
             function.body.append(end)
         function = self._simplified(site, function)
         for each in called_from(function):
-            if returns_early(each):
-                return_once(each)
-            jump_once(each)
+            give_single_exits(each)
         return function
 
     def _simplified(self, site: _Site, function: Graph) -> Graph:
@@ -197,7 +197,7 @@ def _as_given(node: Apply, function: Graph) -> list[Node] | None:
     """The operands of a test such as `a is b` on arguments, which their copies would answer otherwise."""
     if node.primitive.key not in keys.TESTS_IDENTITY:
         return None
-    operands = list(map(origin_of, node.args))
+    operands = list(map(without_assumptions, node.args))
     return operands if all(type(each) is Constant or each in function.parameters for each in operands) else None
 
 

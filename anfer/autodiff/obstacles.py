@@ -7,15 +7,15 @@ from anfer.analysis.lattice.values import ANY, TRUE, Array, Cell, Instance, insi
 from anfer.analysis.traps import has_traps, may_trap
 from anfer.autodiff import callbacks, encodings
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.activity import Activity, within
-from anfer.autodiff.exits import LOOPS
-from anfer.autodiff.flattening import called_from
+from anfer.autodiff.activity import Activity
 from anfer.autodiff.kinds import is_complex, is_real, is_window, kind_of
-from anfer.autodiff.roles import Role, callee_of, gives_its_own_items
+from anfer.autodiff.roles import Role, gives_its_own_items
 from anfer.autodiff.sharing import Group
 from anfer.ir import core
+from anfer.ir.callgraph import called_from, callee_of
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.regions import LOOPS, within
 
 _ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
 _SORTING = ("sorted", "sort", "max", "min", "nsmallest", "nlargest")

@@ -27,10 +27,12 @@ from anfer.autodiff.kinds import (
     only_dtype,
     real_part,
 )
-from anfer.autodiff.writer import Writer, constant
+from anfer.autodiff.writer import Writer
+from anfer.ir.cloning import copy_application
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
 from anfer.ir.primitive import Primitive
+from anfer.optimizer.writer import constant
 
 # An operand: the number of an input, or a class and the forms of its items.
 Form = int | tuple[type, tuple["Form", ...]]
@@ -67,8 +69,7 @@ class Template:
         span = writer.span
         values += self.constants
         for step, operands, measures in self.steps:
-            copy = Apply(step.primitive, [values[i] for i in operands], step.keywords, span, _NO_GRAPH, step.type)
-            copy.unresolved = step.unresolved
+            copy = copy_application(step, [values[i] for i in operands], span, _NO_GRAPH)
             values.append(copy)
             (early if measures else writer).emitted.append(copy)
         return [(position, values[result]) for position, result in self.results]

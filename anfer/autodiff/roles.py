@@ -8,12 +8,13 @@ from attrs import frozen
 
 from anfer.analysis.caches import new_table
 from anfer.analysis.effects import effects_of
-from anfer.analysis.lattice.functions import Closure, Partial
+from anfer.analysis.lattice.functions import Partial
 from anfer.analysis.lattice.values import ANY, FLOAT, Array, Instance, Opaque, Value, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import kind_of
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.callgraph import callee_of
+from anfer.ir.graph import Apply, Constant
 
 
 class Role(enum.Enum):
@@ -57,25 +58,6 @@ _BY_KEY = {
     keys.CUSTOM: Facts(Role.CUSTOM, (0,)),
 }
 _KNOWN: dict[Hashable, Facts] = new_table()
-
-
-def callee_of(node: Apply) -> Graph | None:
-    """The graph that the application calls directly."""
-    if node.primitive is not core.call or type(callee := node.args[0]) is not Constant:
-        return None
-    direct = type(callee.value) is Graph and callee.value.signature is None and not callee.value.external
-    return callee.value if direct else None
-
-
-def constant_for(graph: Graph) -> Constant:
-    return Constant(graph, Closure(graph))
-
-
-def origin_of(node: Node) -> Node:
-    """The node without the `assume`s around it."""
-    while type(node) is Apply and node.primitive is core.assume:
-        node = node.args[0]
-    return node
 
 
 def facts_of(node: Apply) -> Facts:

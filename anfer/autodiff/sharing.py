@@ -16,11 +16,12 @@ from attrs import Factory, define
 from anfer import limits
 from anfer.analysis.lattice.values import ANY, Array, Cell, Items, inside, is_constant, members
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.exits import JUMPS, LOOPS, exits_of
 from anfer.autodiff.kinds import fixed_shape, is_real_array, kind_of
-from anfer.autodiff.roles import READING, WRITING, Facts, Role, callee_of, facts_of, origin_of
+from anfer.autodiff.roles import READING, WRITING, Facts, Role, facts_of
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
+from anfer.ir.callgraph import callee_of
+from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.regions import JUMPS, LOOPS, exits_of, region_of, without_assumptions
 
 
 @define(eq=False)
@@ -148,7 +149,9 @@ class Sharing:
                 self.group(node).outside = True
                 self._lent.append(node)
             if repeated and region is not repeated and role is Role.COMPUTE:
-                self._picked += [arg for arg in node.args if _is_large(arg) and _is_outer(origin_of(arg), repeated)]
+                self._picked += [
+                    arg for arg in node.args if _is_large(arg) and _is_outer(without_assumptions(arg), repeated)
+                ]
             if node.primitive.key == keys.ITEM and _is_small_part(node):
                 (self._picked if repeated and _is_older(node.args[0], repeated) else self._read).append(node.args[0])
 
@@ -255,7 +258,7 @@ class Sharing:
         for node, facts in self.facts.items():
             epochs[node] = epoch
             epoch += bool(facts.writes) or facts.role in (Role.CONTROL, Role.CALL)
-        passing, picked = set[Node](), set(map(origin_of, self._picked))
+        passing, picked = set[Node](), set(map(without_assumptions, self._picked))
 
         def uses_up(user: Apply, view: Node) -> bool:
             if user in self.literals:
@@ -313,7 +316,7 @@ def _is_small_part(item: Apply) -> bool:
 
 def _is_older(array: Node, repeated: Graph) -> bool:
     """Whether it was not computed on this very trip, at a cost of its own size."""
-    source = origin_of(array)
+    source = without_assumptions(array)
     is_new = type(source) is Apply and not facts_of(source).aliases and facts_of(source).role is not Role.CALL
     return not is_new or _is_outer(source, repeated)
 
@@ -332,8 +335,3 @@ def _is_large(node: Node) -> bool:
 
 def _has_fixed_options(node: Apply) -> bool:
     return all(is_constant(option.type) for option in node.args[1:])
-
-
-def region_of(node: Node) -> Graph | None:
-    """Where the value is defined; None for a constant."""
-    return node.owner.graph if type(node) is Result else node.graph if isinstance(node, Apply | Parameter) else None

@@ -16,12 +16,14 @@ from anfer.autodiff.activity import Activity
 from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, is_number, kind_of, may_be_complex
 from anfer.autodiff.pullbacks import Form, template_for
 from anfer.autodiff.roles import Role
-from anfer.autodiff.sharing import is_basic, region_of
-from anfer.autodiff.writer import Writer, constant, place_of
+from anfer.autodiff.sharing import is_basic
+from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.ir.regions import region_of
+from anfer.optimizer.writer import constant
 
 WHOLE = constant(())  # the index of all of an array, of any rank
 

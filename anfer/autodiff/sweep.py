@@ -13,13 +13,16 @@ from anfer import limits
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
 from anfer.autodiff.activity import Activity
-from anfer.autodiff.exits import JUMPS, end_of_trip
+from anfer.autodiff.exits import end_of_trip
 from anfer.autodiff.kinds import cotangent_type, kind_of
-from anfer.autodiff.roles import Role, callee_of, constant_for
+from anfer.autodiff.roles import Role
 from anfer.autodiff.steps import Scope, Steps, slope_name
-from anfer.autodiff.writer import Writer, constant, hidden, iterator_over, substitute
+from anfer.autodiff.writer import Writer, iterator_over
 from anfer.ir import core
+from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Graph, Node, Result
+from anfer.ir.regions import JUMPS, substitute, used_from
+from anfer.optimizer.writer import constant, constant_for
 
 BOOK = Opaque(dict, (FLOAT,))
 
@@ -85,7 +88,7 @@ class Reversal:
 
 def _carry(there: Writer, forward: Graph, backward: Graph, arrival: Node) -> Node:
     """Pack what the way back needs of a region. `arrival` is that tuple on the other side."""
-    needed, start = hidden(forward, backward), Writer(span=there.span)
+    needed, start = used_from(forward, backward), Writer(span=there.span)
     packed = there.packed(needed)
     arrived = start.unpacked(
         start.retyped(arrival, packed.type) if arrival.type is ANY else _typed(arrival, packed.type)
@@ -193,7 +196,7 @@ class Sweep(Steps):
             self.scope.slopes[node], total.name = total, slope_name(node)
 
     def _carry_out(self, cond: Apply, region: Graph, backward: Graph) -> None:
-        needed, start = hidden(region, backward), Writer(span=cond.span)
+        needed, start = used_from(region, backward), Writer(span=cond.span)
         others = [other for other in cond.regions if other is not region and other.exit.primitive is core.yield_]
         if sum(type(each) is Result for each in needed) > limits.CARRIED_RESULTS:
             # One by one, a long `elif` chain would hand each of its tests through all the branches around it.

@@ -9,11 +9,12 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
 from anfer.autodiff.kinds import is_number, only_dtype
-from anfer.autodiff.roles import Role, facts_of, origin_of
-from anfer.autodiff.writer import Writer, place_of, substitute
+from anfer.autodiff.roles import Role, facts_of
+from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
+from anfer.ir.regions import substitute, without_assumptions
 
 _INDEXING = ("operator.getitem", keys.ITEM)
 
@@ -25,7 +26,9 @@ def resolve_arithmetic(activity: Activity) -> bool:
     for node, facts in activity.sharing.facts.items():
         if facts.role is not Role.UNKNOWN:
             continue
-        varies = any(arg in activity and origin_of(arg) not in data for arg in activity.sharing.leaves(node.args))
+        varies = any(
+            arg in activity and without_assumptions(arg) not in data for arg in activity.sharing.leaves(node.args)
+        )
         writer = Writer(span=node.span)
         if varies and node in activity and _has_rules(node) and (result := _resolved(writer, node, known)):
             position = node.graph.body.index(node)

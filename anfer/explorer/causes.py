@@ -18,10 +18,9 @@ from anfer.analysis.lattice.values import ANY, Array, Value, inside
 from anfer.explorer.gaps import Gap, Gaps, gap_in
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Parameter, Result
+from anfer.ir.regions import JUMPS, LOOPS
 from anfer.ir.source import Span
 from anfer.runtime.recording import Context, Recorder
-
-_LOOPS = (core.loop, core.for_each)
 
 
 @frozen
@@ -216,7 +215,7 @@ class CauseRecorder(Recorder):
         return [*activity.from_callees, *(trail for trails in activity.sources for trail in trails)]
 
     def _carried(self, context: Context, owner: Apply, index: int, parameter: Parameter, value: Value) -> Trails:
-        if owner.primitive in _LOOPS and (index := index - (owner.primitive is core.for_each)) >= 0:
+        if owner.primitive in LOOPS and (index := index - (owner.primitive is core.for_each)) >= 0:
             return self._joined(context, owner, index, parameter, value)
         if owner.primitive is core.try_:
             return self._inherit(context, parameter.span, value, (), lambda _: "exceptions are not modelled")
@@ -226,7 +225,7 @@ class CauseRecorder(Recorder):
 
     def _joined(self, context: Context, owner: Apply, index: int, node: Node, value: Value) -> Trails:
         arriving = self._activity(context).arriving.get((owner, index), {})
-        how = "changes from trip to trip" if owner.primitive in _LOOPS else "differs between the branches"
+        how = "changes from trip to trip" if owner.primitive in LOOPS else "differs between the branches"
         examples = ", ".join(map(describe, list(arriving)[: limits.EXPLAINED_CAUSES]))
         reason = f"{node.name or 'the value'} {how}: {examples}"
         sources = [trail for trails in arriving.values() for trail in trails if trail.part in self.gaps[value]]
@@ -234,12 +233,12 @@ class CauseRecorder(Recorder):
 
     def _target(self, node: Apply) -> Apply | None:
         """The branch or the loop to whose results an application hands its operands."""
-        if node.primitive in _LOOPS:
+        if node.primitive in LOOPS:
             return node
         owner = self._owners.get(node.graph)
-        if node.primitive not in (core.break_, core.continue_):
+        if node.primitive not in JUMPS:
             return owner if node.primitive is core.yield_ else None
-        while owner is not None and owner.primitive not in _LOOPS:
+        while owner is not None and owner.primitive not in LOOPS:
             owner = self._owners.get(owner.graph)
         return owner
 

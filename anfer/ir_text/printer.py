@@ -7,7 +7,6 @@ import math
 import struct
 import sys
 import types
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from anfer.backend.outside import Outside, attributes_of
 from anfer.backend.recipes import Memories, Recipe, recipe_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature, functions
+from anfer.ir.names import NameSupply
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir_text.names import FORMAT, written
 from anfer.ops.nests import instance_fields
@@ -41,17 +41,14 @@ def show_ir(entry: Graph, outside: Outside | None = None) -> str:
 class Names:
     def __init__(self) -> None:
         self.of: dict[object, str] = {}
-        self.used, self.counts = set(_RESERVED), Counter[str]()
+        self.supply = NameSupply(_RESERVED, temporary="v")
 
     def give(self, thing: object, hint: str | None) -> str:
-        stem = hint if hint and hint.isidentifier() and hint.isascii() and not keyword.iskeyword(hint) else ""
-        name = stem or None
-        while name is None or name in self.used:
-            self.counts[stem] += 1
-            name = f"{stem}_{self.counts[stem]}" if stem else f"v{self.counts[stem]}"
-        self.used.add(name)
-        self.of[thing] = name
-        return name
+        if hint and hint.isidentifier() and hint.isascii() and not keyword.iskeyword(hint):
+            self.of[thing] = self.supply.fresh(hint)
+        else:
+            self.of[thing] = self.supply.fresh("v", ("v",))  # always with a number
+        return self.of[thing]
 
 
 class IRPrinter:

@@ -1,6 +1,6 @@
 """Rewrite rules, their matcher and driver, and the standard passes. docs/rules.md is the guide."""
 
-from anfer.optimizer.cloning import clone
+from anfer.ir.cloning import clone
 from anfer.optimizer.library import load_rulebooks
 from anfer.optimizer.pipeline import PASSES, optimize_graph, rounding_rules, simplify
 from anfer.optimizer.report import Report

@@ -1,10 +1,9 @@
 """Changing graphs in constant time for each change, with use lists kept right."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from anfer.analysis.heap.lifetimes import has_finalizer
-from anfer.analysis.lattice.values import Const, Value
+from anfer.analysis.lattice.values import Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive
@@ -13,10 +12,6 @@ from anfer.optimizer.dataflow.kinds import serves_as
 
 GONE = Graph("gone")  # the graph of an application that has been removed
 _SHORT_LIST = 8
-
-
-def literal(value: Any) -> Constant:
-    return Constant(value, Const(value))
 
 
 def make(
@@ -32,12 +27,6 @@ def retyped_in(body: list[Apply], value: Node, like: Node, near: Apply) -> Node:
         return value
     body.append(make(core.assume, [value], like.type, near))
     return body[-1]
-
-
-def without_assumptions(value: Node) -> Node:
-    while type(value) is Apply and value.primitive is core.assume:
-        value = value.args[0]
-    return value
 
 
 def is_gone(value: Node) -> bool:

@@ -8,8 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from attrs import evolve
-
 from anfer import limits
 from anfer.analysis.jobs import note_held, working
 from anfer.analysis.lattice.values import Value
@@ -17,8 +15,9 @@ from anfer.backend.outside import Outside
 from anfer.backend.python.definitions import parameter_names
 from anfer.backend.python.module import Module
 from anfer.backend.python.tracebacks import restore_frames
+from anfer.ir.cloning import clone_program
 from anfer.ir.errors import refusal
-from anfer.ir.graph import Constant, Graph, functions
+from anfer.ir.graph import Graph, functions
 from anfer.ir.primitive import Primitive
 from anfer.runtime.assumptions import Assumptions, Watch
 from anfer.runtime.guards import Notes
@@ -76,7 +75,7 @@ class Program:
         """The same program in graphs of its own."""
         self._refresh()
         twin = copy.copy(self)
-        twin.graph = _copied(self.graph)
+        twin.graph = clone_program(self.graph)
         twin._source = twin._function = None
         twin._remake = self._remake and (remake or self._remake)
         return twin
@@ -139,7 +138,7 @@ class Program:
         with working():
             if not separable(self.graph):
                 return self.graph
-            separate_results(shown := _copied(self.graph))
+            separate_results(shown := clone_program(self.graph))
             return shown
 
     def __repr__(self) -> str:
@@ -248,15 +247,3 @@ class Program:
             given = ", ".join([*["_"] * len(args), *(f"{name}=_" for name in kwargs)])
             raise refusal("signature", f"{self!r} cannot be called as {self.graph.name}({given})", self.graph.span)
         return (*args, *[kwargs[name] for name in names[len(args) :]])  # type: ignore[index]
-
-
-def _copied(entry: Graph) -> Graph:
-    from anfer.optimizer.cloning import clone
-
-    twins = {function: clone(function) for function in functions(entry)}
-    for twin in twins.values():
-        for node in twin.walk():
-            for position, arg in enumerate(node.args):
-                if type(arg) is Constant and type(arg.value) is Graph:
-                    node.args[position] = evolve(arg, value=twins[arg.value])
-    return twins[entry]

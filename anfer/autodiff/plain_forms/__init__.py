@@ -5,8 +5,9 @@ from anfer.autodiff.plain_forms import iteration  # noqa: F401
 from anfer.autodiff.plain_forms.operands import with_plain_operands
 from anfer.autodiff.plain_forms.table import FORMS
 from anfer.autodiff.plain_forms.writes import with_out
-from anfer.autodiff.writer import Writer, substitute
+from anfer.autodiff.writer import Writer
 from anfer.ir.graph import Constant, Graph, Node, link_users
+from anfer.ir.regions import substitute
 
 _COMPOUND = frozenset({Union, Many, Items})
 

@@ -23,9 +23,11 @@ from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import is_real_array, kind_of
 from anfer.autodiff.plain_forms.table import restates
 from anfer.autodiff.roles import iterated
-from anfer.autodiff.writer import Writer, constant, iterator_over, substitute
+from anfer.autodiff.writer import Writer, iterator_over
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.regions import substitute
+from anfer.optimizer.writer import constant
 
 _FOLDS = {"builtins.sum": (keys.ADD, 0), "math.fsum": (keys.ADD, 0.0), "math.prod": ("operator.mul", 1)}
 # These round otherwise than a row of additions does.

@@ -13,10 +13,12 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import as_array, is_number, is_real_array, kind_of
 from anfer.autodiff.plain_forms.table import restates
-from anfer.autodiff.roles import READING, Role, facts_of, origin_of
-from anfer.autodiff.writer import Writer, constant
+from anfer.autodiff.roles import READING, Role, facts_of
+from anfer.autodiff.writer import Writer
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
+from anfer.ir.regions import without_assumptions
+from anfer.optimizer.writer import constant
 
 
 def with_out(writer: Writer, node: Apply) -> Node | None:
@@ -114,5 +116,5 @@ def _is_stored_back(node: Apply, part: Apply) -> bool:
     if part.primitive.key != keys.ITEM or part.users != [node] or len(node.users) != 1:
         return False
     store = node.users[0]
-    same_place = list(map(origin_of, store.args[:2])) == list(map(origin_of, part.args))
+    same_place = list(map(without_assumptions, store.args[:2])) == list(map(without_assumptions, part.args))
     return store.primitive.key == keys.STORE and same_place and store.span.line == part.span.line

@@ -25,8 +25,7 @@ from anfer.backend.python.code import (
     Variable,
 )
 from anfer.backend.python.lowering import Lowering, lowers
-from anfer.backend.python.usage import carried_parameters
-from anfer.ir import core
+from anfer.ir import core, regions
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ops.python.protocols.unpacking import unpack
 
@@ -55,7 +54,7 @@ def _jump(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     assert cx.loop is not None
     loop, carried = cx.loop
     breaks = node.primitive is core.break_
-    receivers = loop.results if breaks else carried_parameters(loop)
+    receivers = loop.results if breaks else regions.carried(loop)
     targets = [
         each.inside if each and receiver in cx.usage.needed else None for each, receiver in zip(carried, receivers)
     ]
@@ -101,7 +100,7 @@ def _switch(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
 
 @lowers(core.loop, core.for_each)
 def _loop(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
-    (region,), parameters, needed = node.regions, carried_parameters(node), cx.usage.needed
+    (region,), parameters, needed = node.regions, regions.carried(node), cx.usage.needed
     iterable = cx.take(args[0], node) if node.primitive is core.for_each else None
     carried: list[Carried | None] = []
     start, body = Copy([]), Block()

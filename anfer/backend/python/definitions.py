@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import types
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from anfer.backend.locating import locate
@@ -15,7 +15,8 @@ from anfer.backend.python.naming import Naming
 from anfer.backend.python.positions import Listing
 from anfer.backend.python.printing import INDENT, Printer
 from anfer.ir import core
-from anfer.ir.graph import Constant, Graph, Imported, Signature
+from anfer.ir.callgraph import CallGraph
+from anfer.ir.graph import Graph, Imported, Signature
 
 if TYPE_CHECKING:
     from anfer.backend.python.module import Module
@@ -32,8 +33,11 @@ class Definitions:
     def write(self, keyword_only: int) -> list[str]:
         """Callees come first. Typings of one function that come to the same text are written once."""
         entry, written, alike = self.module.entry, dict[str, str](), dict[object, str]()
-        for function in _callees_first(entry, self.module.reserve):
-            if function not in self.names:  # recursion has already named the others, and they are pending
+        calls = CallGraph(entry)
+        for function in calls.sites:
+            self.module.reserve(function.signature)
+        for function in calls.functions:
+            if not (function in self.names or _is_value(function)):  # one that a recursion has named is pending
                 rest = self._text(function, "", 0).removeprefix("def ")
                 if function in self.names:
                     continue
@@ -86,7 +90,7 @@ class Definitions:
         elif function is self.module.entry:
             for parameter, exact in zip(given, self.module.parameters):
                 parameter.name = exact
-        naming = Naming(self.module.taken, getattr(function.origin, "rebound", None))
+        naming = Naming(self.module.names.used, getattr(function.origin, "rebound", None))
         body = naming.run(parameters, body)
         printer, indent = Printer(naming.fresh, function.span), INDENT * (2 if captures else 1)
         environment = naming.fresh("captured")
@@ -164,28 +168,3 @@ def _is_placeholder(graph: Graph) -> bool:
 def _is_value(graph: Graph) -> bool:
     """Whether the graph is a function value's body, and not the callee of direct calls."""
     return graph.signature is not None or graph.captures > 0 or _is_placeholder(graph)
-
-
-def _callees_first(entry: Graph, meet: Callable[[Signature | None], None]) -> list[Graph]:
-    """The graphs that are called directly. `meet` is shown the signature of every graph."""
-    order, seen, called = [], {entry}, set()
-    stack = [(entry, _graphs_in(entry))]
-    while stack:
-        for graph, is_called in stack[-1][1]:
-            if is_called and not _is_value(graph):
-                called.add(graph)
-            if graph not in seen:
-                seen.add(graph)
-                meet(graph.signature)
-                stack.append((graph, _graphs_in(graph)))
-                break
-        else:
-            order.append(stack.pop()[0])
-    return [graph for graph in order if graph in called]
-
-
-def _graphs_in(function: Graph) -> Iterator[tuple[Graph, bool]]:
-    for node in function.walk():
-        for arg in node.args:
-            if type(arg) is Constant and type(arg.value) is Graph:
-                yield arg.value, node.primitive is core.call and arg is node.args[0]

@@ -11,7 +11,6 @@ import re
 import sys
 import textwrap
 import types
-from collections import Counter
 from typing import Any
 
 from anfer.analysis.heap.namespaces import Slot
@@ -29,6 +28,7 @@ from anfer.frontend.live.sources import EMITTED
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Imported, Signature, functions
+from anfer.ir.names import NameSupply
 from anfer.ir.primitive import Primitive, primitive_for
 from anfer.ir.source import NOWHERE, Span
 from anfer.ops import spelling
@@ -54,9 +54,8 @@ class Module:
         self.name = identifier(entry.name) if entry.name.isidentifier() else "main"
         self.parameters = parameter_names(entry)
         self.span: Span = NOWHERE
-        self.taken = {*_BUILTINS, self.name}  # no local variable may have one of these names
+        self.names = NameSupply({*_BUILTINS, self.name})  # no local variable may have one of these names
         self.reserved = {self.name, *self.parameters}  # names that must stay, even if they hide a builtin
-        self.serials: Counter[str] = Counter()
         self.imports: dict[tuple[str, str], str] = {}
         self.paths: dict[tuple[str, str], str] = {}
         self.operators: dict[str, str] = {}
@@ -71,7 +70,6 @@ class Module:
 
     def write(self, keyword_only: int = 0) -> str:
         """The last `keyword_only` parameters of the entry are passed by name."""
-        self.reserve(self.entry.signature)
         defined = self.definitions.write(keyword_only)
         body = [*self.helpers, "\n".join(self.early), *defined, "\n".join(self.late)]
         for name, alias in self.operators.items():
@@ -97,12 +95,8 @@ class Module:
     # Top-level names.
 
     def fresh(self, wanted: str) -> str:
-        name = base = identifier(wanted.strip("_") or "v") if wanted.startswith("__") else identifier(wanted)
-        while name in self.taken or name in self.reserved:
-            self.serials[base] += 1
-            name = f"{base.rstrip('_')}_{self.serials[base]}"
-        self.taken.add(name)
-        return name
+        stem = identifier(wanted.strip("_") or "v") if wanted.startswith("__") else identifier(wanted)
+        return self.names.fresh(stem, self.reserved)
 
     def reserve(self, signature: Signature | None) -> None:
         if signature:

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import heapq
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Collection, Container, Iterable, Sequence
 from typing import NamedTuple
 
@@ -32,6 +31,7 @@ from anfer.backend.python.code import (
     leaves,
     variables,
 )
+from anfer.ir.names import NameSupply
 
 _PROBES = 4  # numbered forms of a name that are tried before a new one is made
 _FOREVER = 2**62
@@ -116,8 +116,7 @@ class Naming:
         self.holders: dict[str, Variable] = {}
         self.trail: list[tuple[str, Variable | None]] = []
         self.exclusive: set[str] = set()
-        self.used: set[str] = set()
-        self.serials: Counter[str] = Counter()
+        self.names = NameSupply(temporary="t")
         self.position = 0
         self.ends: dict[int, int] = {}
         self.gap: _Gap | None = None
@@ -134,7 +133,7 @@ class Naming:
             parameter.name = parameter.name or self.choose(parameter, 0, chosen)
             parameter.heavy &= self.rebound is not None and parameter.wanted in self.rebound
             chosen.add(parameter.name)
-        self.used |= chosen
+        self.names.used |= chosen
         return self.block(body, parameters)
 
     # Names.
@@ -168,17 +167,12 @@ class Naming:
             if name and name not in avoided and self.is_free(name, after, variable):
                 return name
         for serial in range(1, _PROBES):
-            if (name := _numbered(base, serial)) not in avoided and self.is_free(name, after, variable):
+            if (name := self.names.numbered(base, serial)) not in avoided and self.is_free(name, after, variable):
                 return name
-        return self.fresh(base, avoided)
+        return self.names.fresh(base, self.taken, avoided)
 
-    def fresh(self, base: str, avoided: Collection[str] = ()) -> str:
-        name = base
-        while name in self.used or name in self.taken or name in avoided:
-            self.serials[base] += 1
-            name = _numbered(base, self.serials[base])
-        self.used.add(name)
-        return name
+    def fresh(self, wanted: str) -> str:
+        return self.names.fresh(identifier(wanted), self.taken)
 
     def hold(self, variable: Variable, frees: bool = True) -> None:
         name = variable.name
@@ -187,7 +181,7 @@ class Naming:
             earlier.unsure = True
         self.trail.append((name, earlier))
         self.holders[name] = variable
-        self.used.add(name)
+        self.names.used.add(name)
         if frees and variable.heavy and not self.lasts(variable):
             last = variable.uses[-1] if variable.uses else 0
             heapq.heappush(self.dying, (last, len(self.trail), variable))
@@ -255,7 +249,7 @@ class Naming:
                 for variable in variables(target):
                     self.define(variable)
             case Declare(variable):
-                variable.name = self.fresh(identifier(variable.wanted or "cell"))  # so that it starts unbound
+                variable.name = self.fresh(variable.wanted or "cell")  # so that it starts unbound
                 self.hold(variable)
                 return False
             case Copy():
@@ -274,7 +268,7 @@ class Naming:
                     bound = [] if clause.stored else variables(clause.target)
                     for caught in bound if clause.word == "except" else ():
                         # Python unbinds this name when the handler ends.
-                        caught.name, caught.heavy = self.fresh(identifier(caught.wanted or "error")), False
+                        caught.name, caught.heavy = self.fresh(caught.wanted or "error"), False
                         self.exclusive.add(caught.name)
                     clause.body = self.block(clause.body, bound)
                 self.horizon = horizon
@@ -285,7 +279,7 @@ class Naming:
         for result in statement.results:
             result.name = self.choose(result, end, chosen)
             chosen.add(result.name)
-        self.used |= chosen
+        self.names.used |= chosen
         named = []
         for branch in (statement.then, statement.otherwise):
             start = self.ends[id(branch)]
@@ -319,10 +313,6 @@ class Naming:
         for each in statement.carried:
             each.after.unsure = not each.after.uses
             self.hold(each.after)
-
-
-def _numbered(base: str, serial: int) -> str:
-    return f"t{serial}" if base == "t" else f"{base}_{serial}"
 
 
 def _drop_idle(copy: Copy) -> bool:

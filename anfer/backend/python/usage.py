@@ -1,15 +1,16 @@
 """Which values of a function are used, and how."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from anfer.analysis.heap.lifetimes import held_values
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.regions import JUMPS, carried
 from anfer.ops.python.protocols.generators import close_generator
 
 # Applications whose result is one of their operands, with its position.
 IDENTITIES = {core.assume: 0, core.depend: 0, close_generator: 1, core.check_bound: 0}
-_JUMPS = (core.break_, core.continue_)
 
 
 class Usage:
@@ -64,14 +65,14 @@ class Usage:
             elif primitive is core.yield_ and owner is not None:
                 self._flow(args, list(owner.results), node)
                 continue
-            elif primitive in _JUMPS and loop is not None:
-                inside = carried_parameters(loop)
+            elif primitive in JUMPS and loop is not None:
+                inside = carried(loop)
                 self._flow(args, list(loop.results) if primitive is core.break_ else inside, node)
                 if cleanup:
                     self.shielded.update(old for old, new in zip(inside, args) if old is not new)
                 continue
             elif primitive is core.loop or primitive is core.for_each:
-                inside = carried_parameters(node)
+                inside = carried(node)
                 first = len(args) - len(inside)
                 self._flow(args[first:], inside, node)
                 if primitive is core.for_each:
@@ -86,10 +87,6 @@ class Usage:
             for inner in node.regions:
                 self._scan(inner, node, loop, cleanup or primitive is core.finally_ or primitive is core.with_)
 
-    def _flow(self, sources: list[Node], targets: list[Node], user: Apply | None) -> None:
+    def _flow(self, sources: Sequence[Node], targets: Sequence[Node], user: Apply | None) -> None:
         for source, target in zip(sources, targets):
             self._inflows[target].append((source, user))
-
-
-def carried_parameters(loop: Apply) -> list[Node]:
-    return list(loop.regions[0].parameters[loop.primitive is core.for_each :])

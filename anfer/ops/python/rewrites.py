@@ -8,15 +8,17 @@ from anfer.analysis.lattice.values import Items, Record, Value, is_constant, sca
 from anfer.ir import core
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
+from anfer.ir.regions import without_assumptions
 from anfer.ops.python.objects.attributes import attribute, field
 from anfer.ops.python.objects.classes import make_record
 from anfer.optimizer.dataflow.kinds import is_tuple
-from anfer.optimizer.editing import literal, make, without_assumptions
+from anfer.optimizer.editing import make
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.passes.forwarding import Contents
 from anfer.optimizer.passes.structure_rules import slot
 from anfer.optimizer.rewriting.rules import Identity, Match
 from anfer.optimizer.rewriting.vocabulary import constant, rest, var, with_extras
+from anfer.optimizer.writer import constant as literal
 
 
 def _compares_objects(operands: Sequence[Value]) -> bool:

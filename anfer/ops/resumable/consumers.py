@@ -11,6 +11,7 @@ from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import NONE, Instance, Items, Many, Value, inside, members
 from anfer.autodiff.kinds import is_real
 from anfer.ir import core
+from anfer.ir.cloning import Cloner
 from anfer.ir.graph import Apply, Graph, Node, link_users
 from anfer.ir.primitive import Primitive
 from anfer.ops.python.builtins.callbacks import Model, call_model, model_function
@@ -22,7 +23,6 @@ from anfer.ops.python.protocols.unpacking import unpack
 from anfer.ops.resumable.continuations import Continuations, can_split, to_plain_loop
 from anfer.ops.resumable.models import EAGER, GATHERING, LAZY, Consumer
 from anfer.ops.resumable.protocol import is_indexed, may_be_resumable, resumable, source, split_by_kind
-from anfer.optimizer.cloning import copy_graph
 
 # These may have a generator as their first operand, and never ask what it is.
 _INDIFFERENT = frozenset(
@@ -211,7 +211,7 @@ def _run_loop(engine: Engine, loop: Apply, making: Step[Node]) -> Step[bool]:
 def _plain_copy(loop: Apply) -> Graph:
     """A region that takes the source, runs the loop, and yields its results. It uses the nodes around the original."""
     end = Apply(core.yield_, list(loop.results), (), loop.span, loop.graph)
-    region = copy_graph(Graph(body=[loop, end]), {})
+    region = Cloner().graph(Graph(body=[loop, end]), Graph())
     to_plain_loop(region.body[0], region.add_parameter())
     link_users(region)
     return region

@@ -4,20 +4,19 @@ A continuation is a closure that runs the body from some point on, and has captu
 Calling it gives `(item, the next continuation)`, or None if the body ends.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from anfer.autodiff.exits import JUMPS, LOOPS, exits_of
-from anfer.autodiff.roles import constant_for
-from anfer.autodiff.writer import constant, substitute
 from anfer.ir import core
+from anfer.ir.cloning import Cloner, clone
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result, link_users
 from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.ir.regions import JUMPS, LOOPS, exits_of, owners, substitute
 from anfer.ir.source import Span
 from anfer.ops.python.protocols.generators import close_generator, open_generator, yield_value
 from anfer.ops.python.protocols.syntax import yield_from
 from anfer.ops.python.protocols.truth import is_
 from anfer.ops.resumable.protocol import advance, source
-from anfer.optimizer.cloning import clone
+from anfer.optimizer.writer import constant, constant_for
 
 Point = tuple[Graph, int]  # a region, and a position in it
 _PAUSES = (yield_value, yield_from)
@@ -95,13 +94,6 @@ def _point_of(node: Apply, offset: int = 0) -> Point:
     return node.graph, node.graph.body.index(node) + offset
 
 
-def _owners(region: Graph) -> Iterator[Apply]:
-    """The structured applications around the region, innermost first."""
-    while region.owner:
-        yield region.owner
-        region = region.owner.graph
-
-
 class Continuations:
     """The graphs of one generator's continuations, each made when another first refers to it."""
 
@@ -134,46 +126,44 @@ class Continuations:
             graph = Graph(self.function.name, span=self.function.span, captures=len(live))
             self.graphs[point] = graph, live
             copies: dict[Node, Node] = {node: graph.add_parameter(node.name, None, node.span) for node in live}
-            self._copy(region.body[position:], graph, copies, {*_owners(region)})
+            _Resumption(self, copies, {*owners(region)}).body(region.body[position:], graph)
             link_users(graph)
         return self.graphs[point]
 
-    def _closure(self, target: Graph, span: Span, point: Point, copies: Mapping[Node, Node]) -> Node:
+    def closure(self, target: Graph, span: Span, point: Point, copies: Mapping[Node, Node]) -> Node:
         graph, live = self._from(point)
         return _add(target, span, core.closure, constant_for(graph), *[copies[node] for node in live])
 
-    def _copy(self, nodes: Sequence[Apply], target: Graph, copies: dict[Node, Node], entered: set[Apply]) -> Graph:
-        """`entered` are the applications in whose midst the continuation starts. Their exits become calls."""
-        for node in nodes:
-            args, span = [copies.get(arg, arg) for arg in node.args], node.span
-            result: Node | None = None
-            if node.primitive is yield_value:
-                rest = self._closure(target, span, _point_of(node, 1), copies)
-                result = _add(target, span, core.make_tuple, args[0], rest)
-            elif node.primitive is core.return_:
-                result = constant(None)
-            elif (left := _left_by(node)) in entered:
-                again = node.primitive is core.continue_
-                passed = dict(zip(left.args if again else left.results, args))
-                rest = self._closure(target, span, _point_of(left, not again), copies | passed)
-                result = _add(target, span, core.call, rest)
-            if result is not None:
-                _add(target, span, core.return_, result)
-                break
-            copies[node] = copy = Apply(node.primitive, args, node.keywords, span, target, None, node.name)
-            copy.regions = tuple([self._copy_region(region, copies, entered) for region in node.regions])
-            copy.results = tuple([Result(copy, each.name, None, each.span) for each in node.results])
-            copies.update(zip(node.results, copy.results))
-            target.body.append(copy)
-            if _never_completes(copy):  # each way through it has come to a yield
-                _add(target, span, core.unreachable)
-                break
-        return target
 
-    def _copy_region(self, region: Graph, copies: dict[Node, Node], entered: set[Apply]) -> Graph:
-        target = Graph()
-        copies.update({each: target.add_parameter(each.name, None, each.span) for each in region.parameters})
-        return self._copy(region.body, target, copies, entered)
+class _Resumption(Cloner):
+    """Copies a body up to its yields. It starts inside the applications `entered`, whose exits become calls."""
+
+    def __init__(self, continuations: Continuations, copies: dict[Node, Node], entered: set[Apply]) -> None:
+        super().__init__(copies)
+        self.closure, self.entered = continuations.closure, entered
+
+    def body(self, nodes: Iterable[Apply], target: Graph) -> None:
+        for node in nodes:
+            if result := self._returned_at(node, target):
+                _add(target, node.span, core.return_, result)
+                return
+            if _never_completes(self.application(node, target)):  # each way through it has come to a yield
+                _add(target, node.span, core.unreachable)
+                return
+
+    def _returned_at(self, node: Apply, target: Graph) -> Node | None:
+        """What the continuation gives, if it ends here."""
+        if node.primitive is yield_value:
+            rest = self.closure(target, node.span, _point_of(node, 1), self.copies)
+            return _add(target, node.span, core.make_tuple, self.operands(node)[0], rest)
+        if node.primitive is core.return_:
+            return constant(None)
+        if (left := _left_by(node)) not in self.entered:
+            return None
+        again = node.primitive is core.continue_
+        passed = dict(zip(left.args if again else left.results, self.operands(node)))
+        rest = self.closure(target, node.span, _point_of(left, not again), self.copies | passed)
+        return _add(target, node.span, core.call, rest)
 
 
 def _never_completes(node: Apply) -> bool:
@@ -185,5 +175,5 @@ def _never_completes(node: Apply) -> bool:
 def _left_by(node: Apply) -> Apply | None:
     """The structured application that an exit hands its values to."""
     if node.primitive in JUMPS:
-        return next(owner for owner in _owners(node.graph) if owner.primitive in LOOPS)
+        return next(owner for owner in owners(node.graph) if owner.primitive in LOOPS)
     return node.graph.owner if node.primitive is core.yield_ else None

@@ -7,9 +7,9 @@ from anfer.analysis.heap.lifetimes import has_finalizers
 from anfer.analysis.lattice.values import NEVER, Array, Items, Many, Opaque, Record, Table, Value, members
 from anfer.analysis.traps import has_traps, may_trap
 from anfer.ir import core
+from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.graph import Apply, Graph, functions
 from anfer.ir.primitive import EVERY
-from anfer.optimizer.dataflow.callgraph import CallGraph, callee_of
 from anfer.optimizer.dataflow.conduct import EVERYTHING, IDLE, Conduct, binds_method, conduct_of
 from anfer.optimizer.dataflow.memory import Aliases
 

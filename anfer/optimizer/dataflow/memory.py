@@ -10,8 +10,8 @@ from functools import cached_property
 
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.regions import LOOPS, region_of, sources
 from anfer.optimizer.dataflow.conduct import ELEMENTS, EVERYTHING, FORM, STRUCTURE, Conduct
-from anfer.optimizer.dataflow.joins import LOOPS, region_of, sources
 from anfer.optimizer.dataflow.kinds import holds_memory, is_data, may_be_nan, may_hold_nan
 
 _OUTSIDE = Constant(None)  # stands for all that predates the call: arguments may overlap one another and any global

@@ -10,11 +10,11 @@ from typing import TypeVar
 from anfer.analysis.heap.lifetimes import held_values
 from anfer.analysis.lattice.values import NEVER, NONE
 from anfer.ir import core
+from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result, link_users
-from anfer.optimizer.dataflow.callgraph import CallGraph, callee_of
+from anfer.ir.regions import arrivals, carried, returns
 from anfer.optimizer.dataflow.facts import Facts
-from anfer.optimizer.dataflow.joins import arrivals, carried, returns
-from anfer.optimizer.editing import literal
+from anfer.optimizer.writer import constant
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ def remove_dead_code(facts: Facts) -> bool:
         needs.scan(function)
     changed = {function for function in calls.functions if needs.sweep(function, function)}
     for function in calls.functions:
-        if function not in calls.pinned and (unused := needs.unused(function.parameters)):
+        if function not in calls.address_taken and (unused := needs.unused(function.parameters)):
             function.parameters = _without(function.parameters, unused)
             changed.add(function)
     for function in changed:
@@ -51,7 +51,7 @@ class _Needs:
         for function in calls.functions:
             if facts.has_finalizers:
                 self._need(held_values(function))
-            if function in calls.pinned:
+            if function in calls.address_taken:
                 self._need([*function.parameters, *self._answers(function)])
 
     def scan(self, region: Graph) -> None:
@@ -132,7 +132,7 @@ class _Needs:
         last = region.exit
         if last.primitive is core.return_ and function not in self.answering:
             changed |= type(last.args[0]) is not Constant
-            last.args = [literal(None)]
+            last.args = [constant(None)]
         return changed
 
     def _drop_results(self, node: Apply) -> bool:

@@ -12,10 +12,12 @@ from anfer.analysis.heap.lifetimes import has_finalizer, owns_finalizer
 from anfer.analysis.lattice.values import Cell, Opaque, Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result
+from anfer.ir.regions import without_assumptions
 from anfer.optimizer.dataflow.facts import Facts
-from anfer.optimizer.editing import GONE, Editor, is_gone, literal, make, without_assumptions
+from anfer.optimizer.editing import GONE, Editor, is_gone, make
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.passes.mem2reg import promote
+from anfer.optimizer.writer import constant
 
 
 class Contents:
@@ -45,7 +47,7 @@ class _CellContents(Contents):
         if node.primitive is not core.cell_set:
             return None
         self.value = node.args[1]
-        return literal(None)
+        return constant(None)
 
     def rebuild(self, made: Apply) -> tuple[list[Node], Value]:
         return [self.value], Opaque(Cell, (self.value.type,))

@@ -2,9 +2,9 @@
 
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph
+from anfer.ir.regions import LOOPS, region_of
 from anfer.optimizer.dataflow.conduct import is_load
 from anfer.optimizer.dataflow.facts import Facts
-from anfer.optimizer.dataflow.joins import LOOPS, region_of
 from anfer.optimizer.dataflow.kinds import holds_memory, is_data, is_small
 from anfer.optimizer.dataflow.memory import ESCAPES, FACTOR, Memory
 

@@ -4,12 +4,13 @@ from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result, link_users
-from anfer.optimizer.dataflow.joins import LOOPS
+from anfer.ir.regions import LOOPS, without_assumptions
 from anfer.optimizer.dataflow.kinds import holds_objects
-from anfer.optimizer.editing import literal, retyped_in, without_assumptions
+from anfer.optimizer.editing import retyped_in
+from anfer.optimizer.writer import constant
 
 Held = dict[Node, Node]  # the present value of each cell
-_TRANSPARENT = LOOPS | {core.cond}
+_TRANSPARENT = {*LOOPS, core.cond}
 
 
 def promote(function: Graph) -> bool:
@@ -66,7 +67,7 @@ class _Promoter:
                     self.substitutes[node] = cell
                 else:
                     held[cell] = node.args[-1]
-                    self.substitutes[node] = literal(None) if kind is core.cell_set else node
+                    self.substitutes[node] = constant(None) if kind is core.cell_set else node
                 continue
             if node.regions:
                 self._rewrite_structure(node, held, carried)

@@ -9,8 +9,9 @@ from collections.abc import Callable
 
 from anfer.analysis.lattice.values import NEVER, Const, tuple_of
 from anfer.ir import core
+from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result, functions, link_users
-from anfer.optimizer.dataflow.callgraph import CallGraph, callee_of
+from anfer.ir.regions import returns
 from anfer.optimizer.dataflow.kinds import is_tuple
 
 Step = Callable[[Apply, dict[Node, Node]], list[Apply]]
@@ -22,7 +23,7 @@ def separable(entry: Graph) -> set[Graph]:
 
     def qualifies(function: Graph) -> bool:
         sites = calls.sites[function]
-        given = [node.args[0] for node in function.walk() if node.primitive is core.return_]
+        given = [node.args[0] for node in returns(function)]
         if not given or not all(is_tuple(node.type) for node in (*given, *sites)):
             return False
         lengths = {len(node.type.items) for node in (*given, *sites)}
@@ -30,7 +31,7 @@ def separable(entry: Graph) -> set[Graph]:
         read = all(user.primitive is core.return_ or _is_pick(user, site) for site in sites for user in site.users)
         return built and read and len(lengths) == 1 and min(lengths) > 1
 
-    return {function for function in calls.functions if function not in calls.pinned and qualifies(function)}
+    return {function for function in calls.functions if function not in calls.address_taken and qualifies(function)}
 
 
 def _is_pick(node: Apply, whole: Node) -> bool:

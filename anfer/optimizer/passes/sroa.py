@@ -10,13 +10,14 @@ from anfer import limits
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import NEVER, Value, concrete, is_constant, tuple_of
 from anfer.ir import core
+from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
-from anfer.optimizer.dataflow.callgraph import callee_of
+from anfer.ir.regions import arrivals, carried, returns, without_assumptions
 from anfer.optimizer.dataflow.facts import Facts
-from anfer.optimizer.dataflow.joins import arrivals, carried, returns
 from anfer.optimizer.dataflow.kinds import is_tuple
-from anfer.optimizer.editing import Editor, literal, make, without_assumptions
+from anfer.optimizer.editing import Editor, make
 from anfer.optimizer.passes.structure_rules import slot
+from anfer.optimizer.writer import constant
 
 _PICKS = {core.make_tuple: core.tuple_getitem, core.closure: core.captured}
 
@@ -28,11 +29,11 @@ def flatten(facts: Facts) -> bool:
             flattener.return_from_branches(function)
     changed = flattener.editor.flush()
     for function in reversed(calls.functions):
-        if function not in calls.pinned:
+        if function not in calls.address_taken:
             flattener.parameters(function, calls.sites[function])
         flattener.structures(function)
     for function in calls.functions:
-        if function not in calls.pinned:
+        if function not in calls.address_taken:
             flattener.result(function, calls.sites[function])
     return flattener.editor.flush() or changed
 
@@ -74,7 +75,7 @@ class _Flattener:
             parts = [Constant(concrete(part), part) for part in whole.type.parts]
         else:
             pick = _PICKS[sample.primitive]
-            parts = [editor.add(pick, [whole, literal(i)], part, user) for i, part in enumerate(whole.type.parts)]
+            parts = [editor.add(pick, [whole, constant(i)], part, user) for i, part in enumerate(whole.type.parts)]
         editor.set_operands(user, [*user.args[:at], *parts, *user.args[at + 1 :]])
 
     def _split(self, whole: Parameter | Result, sample: Apply, before: Apply) -> list:  # type: ignore[type-arg]
@@ -158,7 +159,7 @@ class _Flattener:
             return
         for node in exits:
             whole = node.args[0]
-            items = [editor.add(core.tuple_getitem, [whole, literal(i)], whole.type.items[i], node) for i in used]
+            items = [editor.add(core.tuple_getitem, [whole, constant(i)], whole.type.items[i], node) for i in used]
             packed = tuple_of(*[item.type for item in items])
             editor.set_operands(
                 node, [items[0] if len(used) == 1 else editor.add(core.make_tuple, items, packed, node)]
@@ -168,7 +169,7 @@ class _Flattener:
         for read, place in zip(reads, places):
             assert place is not None
             if len(used) > 1:
-                editor.set_operands(read, [read.args[0], literal(used.index(place))])
+                editor.set_operands(read, [read.args[0], constant(used.index(place))])
             else:
                 editor.replace(read, read.args[0])
                 editor.remove(read)

@@ -18,7 +18,8 @@ from anfer.analysis.machine import World
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Node
-from anfer.optimizer.editing import GONE, without_assumptions
+from anfer.ir.regions import without_assumptions
+from anfer.optimizer.editing import GONE
 from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
     Application,

@@ -13,8 +13,8 @@ from anfer.analysis.lattice.values import Value
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.regions import without_assumptions
 from anfer.ir.source import Span
-from anfer.optimizer.editing import without_assumptions
 from anfer.optimizer.rewriting.captures import IMAGINED, RuleTracer
 from anfer.optimizer.rewriting.matcher import Matcher, Registers
 from anfer.optimizer.rewriting.patterns import Compound, Pattern, captured_name, within

@@ -1,7 +1,7 @@
 """Patterns and nodes as text."""
 
+from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Node
-from anfer.optimizer.dataflow.callgraph import callee_of
 from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
     Anything,

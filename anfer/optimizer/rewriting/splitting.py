@@ -22,10 +22,10 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.machine import World
 from anfer.ir import core
+from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import BY_KEY, Primitive
-from anfer.optimizer.dataflow.callgraph import callee_of
-from anfer.optimizer.editing import without_assumptions
+from anfer.ir.regions import without_assumptions
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rewriting.captures import IMAGINED
 from anfer.optimizer.rewriting.patterns import (

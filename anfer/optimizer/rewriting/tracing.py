@@ -8,10 +8,10 @@ from typing import Any
 
 from anfer.analysis.terms import Operand
 from anfer.ir import core
+from anfer.ir.callgraph import callee_of
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import primitive_for
-from anfer.optimizer.dataflow.callgraph import callee_of
 from anfer.optimizer.rewriting.patterns import (
     Anything,
     Application,

@@ -21,29 +21,39 @@ def callee_of(node: Apply) -> Graph | None:
 
 
 class CallGraph:
-    def __init__(self, entry: Graph) -> None:
+    """The functions that an entry refers to, or with `calls_only` those that direct calls lead to."""
+
+    def __init__(self, entry: Graph, calls_only: bool = False) -> None:
         self.entry = entry
         self.sites: dict[Graph, list[Apply]] = {entry: []}  # the direct calls of each function
-        self.pinned = {entry}  # called in other ways too, so its parameters and result must stay
+        self.address_taken = {entry}  # called in other ways too, so its parameters and result must stay
         self.recursive: set[Graph] = set()  # every cycle of calls passes through one of these
-        self.functions: list[Graph] = []  # the specialized ones, callees first
-        active, stack = {entry}, [(entry, self._references(entry))]
+        self.functions: list[Graph] = []  # the entry and the specialized ones, callees first
+        references = self._callees if calls_only else self._references
+        active, stack = {entry}, [(entry, references(entry))]
         while stack:
-            function, references = stack[-1]
-            for found, is_new in references:
+            for found, site in stack[-1][1]:
+                is_new = found not in self.sites
+                sites = self.sites.setdefault(found, [])
+                sites.append(site) if site else self.address_taken.add(found)
                 if is_new:
                     active.add(found)
-                    stack.append((found, self._references(found)))
+                    stack.append((found, references(found)))
                     break
                 if found in active:
                     self.recursive.add(found)
             else:
-                stack.pop()
-                active.remove(function)
+                active.remove(function := stack.pop()[0])
                 if function is entry or is_specialized(function):
                     self.functions.append(function)
 
-    def _references(self, function: Graph) -> Iterator[tuple[Graph, bool]]:
+    @staticmethod
+    def _callees(function: Graph) -> Iterator[tuple[Graph, Apply | None]]:
+        calls = [node for node in function.walk() if node.primitive is core.call]
+        return ((callee, node) for node in calls if (callee := callee_of(node)))
+
+    def _references(self, function: Graph) -> Iterator[tuple[Graph, Apply | None]]:
+        """Each function that it names, with the application if that is a direct call which a pass may edit."""
         editable = function is self.entry or is_specialized(function)
         uses = [
             (node, arg)
@@ -52,10 +62,10 @@ class CallGraph:
             if type(arg) is Constant and type(arg.value) is Graph
         ]
         for node, arg in uses:
-            is_new = arg.value not in self.sites
-            sites = self.sites.setdefault(arg.value, [])
-            if editable and callee_of(node) is arg.value and not any(other is arg for other in node.args[1:]):
-                sites.append(node)
-            else:
-                self.pinned.add(arg.value)
-            yield arg.value, is_new
+            is_site = editable and callee_of(node) is arg.value and not any(other is arg for other in node.args[1:])
+            yield arg.value, node if is_site else None
+
+
+def called_from(function: Graph) -> list[Graph]:
+    """The function, and then all that direct calls lead to from it."""
+    return list(CallGraph(function, calls_only=True).sites)

@@ -1,0 +1,115 @@
+"""Splicing the bodies of functions in at their direct calls.
+
+Functions are chosen from the callees up. One that has a single call is then moved there, from the callers down, so
+that a chain of calls is not copied once for each link. Any other is finished first, and copied.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from anfer.ir import core
+from anfer.ir.callgraph import CallGraph, callee_of
+from anfer.ir.cloning import Cloner
+from anfer.ir.graph import Apply, Graph, Node, Parameter, Result
+from anfer.ir.source import inlined
+
+# These cost nothing at run time, or are about to go.
+_FREE = frozenset({core.assume, core.make_tuple, core.tuple_getitem, core.captured, core.closure, *core.EXITS})
+
+# (body, value, like, near): the value as a stand-in for `like`. What gives it the right type is appended to the body.
+StandIn = Callable[[list[Apply], Node, Node, Apply], Node]
+
+
+class Extent(NamedTuple):
+    """Of a function, with the callees that were chosen inlined into it."""
+
+    size: int  # applications that cost something
+    nesting: int  # regions inside one another
+    depth: int  # inlined calls inside one another
+
+
+def inline_calls(calls: CallGraph, choose: Callable[[Graph, Extent], bool], stand_in: StandIn) -> list[Graph]:
+    """Inline, at all their calls, the functions that are not recursive and that `choose` accepts.
+
+    `choose` must leave such a function with no `return` but at its end, as `optimizer.single_exit` does.
+    Gives the functions that remain and have changed, whose use lists the caller must rebuild.
+    """
+    inliner = _Inliner(stand_in)
+    for function in calls.functions:
+        sites = calls.sites[function]
+        if function is calls.entry or function in calls.recursive or not sites:
+            continue
+        extent = inliner.measure(function)
+        if choose(function, extent):
+            inliner.chosen[function] = inliner.measure(function) if extent.nesting else extent  # its exits may nest
+            if len(sites) == 1 and function not in calls.address_taken:
+                inliner.moved.add(function)
+            else:
+                inliner.fill(function)
+    remaining = [each for each in calls.functions if each in calls.address_taken or each not in inliner.chosen]
+    for function in remaining if inliner.chosen else ():
+        inliner.fill(function)
+    return [each for each in remaining if each in inliner.changed or each in inliner.chosen]
+
+
+class _Inliner:
+    def __init__(self, stand_in: StandIn) -> None:
+        self.stand_in = stand_in
+        self.chosen: dict[Graph, Extent] = {}
+        self.moved: set[Graph] = set()
+        self.changed: set[Graph] = set()
+        self.substitutes: dict[Node, Node] = {}
+
+    def measure(self, region: Graph) -> Extent:
+        size = nesting = depth = 0
+        for node in region.body:
+            if node.primitive is core.call and (callee := callee_of(node)) in self.chosen:
+                inner = self.chosen[callee]
+                size, nesting, depth = size + inner.size, max(nesting, inner.nesting), max(depth, inner.depth + 1)
+            elif node.primitive not in _FREE:
+                size += 1
+                for inner in map(self.measure, node.regions) if node.regions else ():
+                    size, nesting, depth = size + inner.size, max(nesting, inner.nesting + 1), max(depth, inner.depth)
+        return Extent(size, nesting, depth)
+
+    def fill(self, function: Graph) -> None:
+        self._fill_region(function, function)
+
+    def _fill_region(self, region: Graph, function: Graph) -> None:
+        """The calls that are being inlined are kept on a stack of our own, since a chain of them may be very long."""
+        find = self.substitutes.get
+        stack: list[tuple[Iterator[Apply], Apply | None]] = [(iter(region.body), None)]
+        body: list[Apply] = []
+        region.body = body
+        while True:
+            nodes, call = stack[-1]
+            for node in nodes:
+                node.args = [find(arg, arg) for arg in node.args]
+                if node.primitive is core.call and (callee := callee_of(node)) in self.chosen:
+                    stack.append((self._enter(callee, node, body), node))
+                    self.changed.add(function)
+                    break
+                if node.primitive is core.return_ and call is not None:
+                    self._leave(call, node.args[0], body)
+                    stack.pop()
+                    break
+                body.append(node)
+                if node.primitive in core.EXITS:  # the region's own, or that of a callee that never returns
+                    return
+                for nested in node.regions:
+                    self._fill_region(nested, function)
+
+    def _enter(self, callee: Graph, call: Apply, body: list[Apply]) -> Iterator[Apply]:
+        source = callee if callee in self.moved else Cloner().graph(callee, Graph())
+        for node in source.walk():
+            node.span = inlined(node.span, call.span)
+        for parameter, arg in zip(source.parameters, call.args[1:]):
+            if type(arg) is Parameter:
+                arg.name = arg.name or parameter.name
+            self.substitutes[parameter] = self.stand_in(body, arg, parameter, call)
+        return iter(source.body)
+
+    def _leave(self, call: Apply, returned: Node, body: list[Apply]) -> None:
+        self.substitutes[call] = result = self.stand_in(body, returned, call, call)
+        if type(result) in (Apply, Result) and call.name:
+            result.name = call.name

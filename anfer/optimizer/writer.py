@@ -1,0 +1,77 @@
+"""Writing new typed applications."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.values import NEVER, Value, abstract, tuple_of
+from anfer.analysis.terms import Tracer
+from anfer.ir import core
+from anfer.ir.graph import Apply, Constant, Graph, Node, Result
+from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.ir.source import NOWHERE, Span
+
+_UNPLACED = Graph()
+
+
+def constant(real: Any) -> Constant:
+    return Constant(real, abstract(real))
+
+
+def constant_for(graph: Graph) -> Constant:
+    return Constant(graph, Closure(graph))
+
+
+class GraphWriter(Tracer):
+    """Appends to `emitted`. Use lists and parent links are set once a whole function is finished."""
+
+    def __init__(self, body: list[Apply] | None = None, span: Span = NOWHERE) -> None:
+        super().__init__(span)
+        self.emitted = [] if body is None else body
+
+    @contextmanager
+    def into(self, body: list[Apply]) -> Iterator[None]:
+        outer, self.emitted = self.emitted, body
+        try:
+            yield
+        finally:
+            self.emitted = outer
+
+    def op(self, key: str, *args: Any, **options: Any) -> Node:
+        """An application whose type is inferred."""
+        return self.apply(BY_KEY[key], [self.node(arg) for arg in (*args, *options.values())], tuple(options))
+
+    def emit(self, primitive: Primitive | str, args: Sequence[Node], value: Value | None = NEVER) -> Apply:
+        """An application whose type is known."""
+        primitive = BY_KEY[primitive] if isinstance(primitive, str) else primitive
+        self.emitted.append(Apply(primitive, list(args), (), self.span, _UNPLACED, value))
+        return self.emitted[-1]
+
+    def structured(
+        self, primitive: Primitive, args: Sequence[Node], regions: Sequence[Graph], types: Sequence[Value] = ()
+    ) -> tuple[Result, ...]:
+        node = self.emit(primitive, args, None)
+        node.regions, node.results = tuple(regions), tuple(Result(node, None, value, self.span) for value in types)
+        return node.results
+
+    def region(self, exit: Primitive, values: Sequence[Node] = ()) -> Graph:
+        """A region that only leaves."""
+        return Graph(body=[Apply(exit, list(values), (), self.span, _UNPLACED, NEVER)])
+
+    def end_with(self, exit: Primitive, value: Node) -> None:
+        self.emit(core.unreachable, []) if value.type is NEVER else self.emit(exit, [value])
+
+    def retyped(self, node: Node, value: Value) -> Node:
+        if node.type is value:
+            return node
+        assumed = self.emit(core.assume, [node], value)
+        assumed.name = node.name
+        return assumed
+
+    def packed(self, items: Sequence[Node]) -> Node:
+        return self.emit(core.make_tuple, items, tuple_of(*[item.type for item in items]))
+
+    def unpacked(self, items: Node) -> list[Node]:
+        read = "list_getitem" if items.type.kind is list else core.tuple_getitem
+        return [self.emit(read, [items, constant(i)], value) for i, value in enumerate(items.type.items)]
