@@ -12,6 +12,7 @@ from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.values import Array, Items, Record, Scalar, Value, concrete, is_constant
 from anfer.ir.errors import refusal
+from anfer.ops.nests import branches, leaves
 from anfer.optimizer import explain, rewrite
 from anfer.optimizer.rewriting.examples import example_graphs
 from anfer.optimizer.rewriting.rules import as_rules
@@ -71,29 +72,22 @@ def _observe(program: Callable[..., Any], given: Sequence[Any]) -> dict[str, Any
             result = program(*args)
         except Exception as error:
             raised = type(error).__name__
-    arrays = list(_arrays([result, args]))
+    arrays = [leaf for leaf in leaves([result, args], [result, args]) if isinstance(leaf, np.ndarray)]
     overlaps = [bool(np.shares_memory(a, b)) for a, b in itertools.combinations(arrays, 2)]
     return {"the exception": raised, "the result": result, "the arguments": args, "which arrays overlap": overlaps}
-
-
-def _arrays(value: Any) -> Iterator[Any]:
-    if isinstance(value, np.ndarray):
-        yield value
-    elif isinstance(value, tuple | list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _arrays(item)
 
 
 def _agree(a: Any, b: Any, rtol: float | None) -> bool:
     if type(a) is not type(b):
         return False
-    if isinstance(a, tuple | list):
-        return len(a) == len(b) and all(_agree(p, q, rtol) for p, q in zip(a, b))
     if isinstance(a, np.ndarray | np.inexact | float | complex):
         return _same_numbers(np.asarray(a), np.asarray(b), rtol)
-    if isinstance(a, dict):
-        return _agree(list(a.items()), list(b.items()), rtol)
-    return bool(a == b) or (hasattr(a, "__dict__") and _agree(vars(a), vars(b), rtol))
+    ours, theirs = branches(a), branches(b)
+    if ours is None or theirs is None:
+        return bool(a == b) or (hasattr(a, "__dict__") and _agree(vars(a), vars(b), rtol))
+    if type(ours) is dict:
+        ours, theirs = list(ours.items()), list(theirs.items())
+    return len(ours) == len(theirs) and all(_agree(p, q, rtol) for p, q in zip(ours, theirs))
 
 
 def _same_numbers(a: Any, b: Any, rtol: float | None) -> bool:

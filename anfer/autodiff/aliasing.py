@@ -14,8 +14,7 @@ from attrs import define
 from anfer.analysis.calls.loans import RESTORED
 from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete, is_constant
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.arguments import is_leaf
-from anfer.autodiff.kinds import kind_of
+from anfer.autodiff.kinds import is_leaf, kind_of
 from anfer.autodiff.roles import WRITING, Role, facts_of
 from anfer.autodiff.sharing import Sharing
 from anfer.autodiff.writer import Writer, place_of

@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterator
 from attrs import define
 
 from anfer.analysis.lattice.order import erase, join_all
-from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant, members
+from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.kinds import is_number, is_real, kind_of
+from anfer.autodiff.kinds import is_leaf, is_real, kind_of
 from anfer.autodiff.roles import Role, facts_of
 from anfer.autodiff.sweep import Sweep
 from anfer.autodiff.writer import Writer
@@ -41,10 +41,6 @@ def item_of(writer: Writer, nest: Node, key: Hashable, value: Value) -> Node:
         "dict_getitem" if type(nest.type) is Record else "list_getitem" if nest.type.kind is list else "tuple_getitem"
     )
     return writer.emit(read, [nest, constant(key)], value)
-
-
-def is_leaf(value: Value) -> bool:
-    return all(map(is_number, members(value)))
 
 
 def _is_fixed(value: Value) -> bool:

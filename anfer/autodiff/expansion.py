@@ -13,11 +13,11 @@ from anfer.analysis.lattice.values import NONE, Array, Items, Value, members
 from anfer.autodiff import aliasing, obstacles
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.activity import Activity
-from anfer.autodiff.arguments import Argument, is_leaf
+from anfer.autodiff.arguments import Argument
 from anfer.autodiff.backward import backward_closure, call_directly, graph_made_by
 from anfer.autodiff.exits import give_single_exits
 from anfer.autodiff.flattening import flattened
-from anfer.autodiff.kinds import kind_of
+from anfer.autodiff.kinds import is_leaf, kind_of
 from anfer.autodiff.plain_forms import restate
 from anfer.autodiff.sharing import Sharing
 from anfer.autodiff.sweep import BOOK, Reversal, Sweep

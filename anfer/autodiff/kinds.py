@@ -73,6 +73,11 @@ def is_number(value: Value) -> bool:
     return type(value) is Array or scalar_kind(value) in (bool, int, float, complex)
 
 
+def is_leaf(value: Value) -> bool:
+    """Whether it is certainly a leaf of a nest."""
+    return all(map(is_number, members(value)))
+
+
 def is_real(value: Value) -> bool:
     if type(value) is Array:
         return value.dtype is None or value.dtype.kind == "f"

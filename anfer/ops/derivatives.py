@@ -30,13 +30,14 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.autodiff.kinds import is_leaf
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Signature
 from anfer.ir.primitive import OPAQUE, Primitive, always
 from anfer.ir.source import NOWHERE, Span
 from anfer.ops import cotangents, lending  # noqa: F401
 from anfer.ops.declare import primitive
-from anfer.ops.nests import branches_of, is_leaf, leaves, rebuilt
+from anfer.ops.nests import branches_of, leaves, rebuilt
 from anfer.ops.originals import np
 from anfer.ops.spelling import Function as Spelled
 

@@ -1,9 +1,12 @@
 """Nests: tuples, lists, deques, dicts and instances, to any depth. Their leaves are the numbers and arrays.
 
-What has a name (a function, a class, a module, a member of an enum) is no instance here.
+What has a name (a function, a class, a module, a member of an enum) is no instance here, and neither is an object of
+the standard library, such as a logger or a path. `branches` and `remade` define this; whatever walks a nest uses them.
 """
 
 import collections
+import os
+import sys
 import types
 from typing import Any
 
@@ -12,7 +15,6 @@ import numpy as np
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import (
     ANY,
-    Array,
     Const,
     Instance,
     Items,
@@ -22,10 +24,9 @@ from anfer.analysis.lattice.values import (
     Table,
     Union,
     Value,
-    members,
-    scalar_kind,
 )
 from anfer.analysis.reporting.faults import Unknown
+from anfer.autodiff.kinds import is_leaf
 from anfer.ir.primitive import VIEW, Effects, never
 from anfer.ops.declare import helper, without_gradient
 from anfer.ops.python.builtins.mappings import backing_dict
@@ -45,6 +46,14 @@ def instance_fields(instance: Any) -> dict[str, Any]:
     return {name: getattr(instance, name) for name in slots} | getattr(instance, "__dict__", {})
 
 
+def _is_standard(kind: type) -> bool:
+    """The name alone does not tell, since the user's own `wave.py` hides the standard one."""
+    if kind.__module__.partition(".")[0] not in sys.stdlib_module_names:
+        return False
+    folder = os.path.dirname(os.__file__)
+    return getattr(sys.modules.get(kind.__module__), "__file__", folder).startswith(folder)
+
+
 def _branches(nest: Any) -> Any:
     """What a nest holds directly, in a plain dict or list. None if it is no nest."""
     if isinstance(nest, dict):
@@ -55,7 +64,7 @@ def _branches(nest: Any) -> Any:
         return dict(vars(nest))
     make: Any = type(nest).__new__
     is_plain = make is object.__new__ or type(make) is types.FunctionType
-    if not is_plain or nest is None or hasattr(nest, "_name_") or hasattr(nest, "__name__"):
+    if not is_plain or _is_standard(type(nest)) or hasattr(nest, "_name_") or hasattr(nest, "__name__"):
         return None
     fields = instance_fields(nest)
     return dict(sorted(fields.items())) if fields or hasattr(nest, "__dict__") else None
@@ -138,10 +147,6 @@ def remade(engine: Any, nest: Value, new: Value) -> Value:
     if type(nest) is Many and isinstance(new, Items | Many):
         return nest.rebuild([join_all(new.parts)])
     raise Unknown("the structure of the nest is not known")
-
-
-def is_leaf(value: Value) -> bool:
-    return all(type(each) is Array or scalar_kind(each) in (bool, int, float, complex) for each in members(value))
 
 
 def _leaf_types(value: Value) -> tuple[list[Value], bool]:

@@ -3,7 +3,6 @@
 import dataclasses
 import enum
 import functools
-import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
@@ -36,12 +35,13 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.autodiff.kinds import is_leaf
 from anfer.ir import Builder, core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import HOLDS, OPAQUE, always
 from anfer.ops.declare import function
-from anfer.ops.nests import branches, branches_of, is_leaf, leaves, remade
+from anfer.ops.nests import branches, branches_of, leaves, remade
 from anfer.ops.python.builtins.callbacks import each
 from anfer.ops.python.library import library_value
 from anfer.ops.python.protocols.subscripts import getitem, setitem
@@ -103,10 +103,10 @@ def _is_array_class(kind: type) -> bool:
 
 
 def _is_nest_class(kind: type) -> bool:
-    """A sparse matrix, a fraction or a path is a leaf, though it has attributes."""
+    """To the user's function a sparse matrix is one leaf, though a copy of it is made attribute by attribute."""
     if issubclass(kind, _CONTAINERS):
         return kind in _CONTAINERS or hasattr(kind, "_fields")
-    is_library = kind.__module__.partition(".")[0] in (*sys.stdlib_module_names, "numpy", "anfer")
+    is_library = kind.__module__.partition(".")[0] in ("numpy", "anfer")
     return dataclasses.is_dataclass(kind) or not (is_library or _is_array_class(kind))
 
 

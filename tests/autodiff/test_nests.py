@@ -4,6 +4,10 @@ import collections
 import dataclasses
 import enum
 import fractions
+import importlib.util
+import logging
+import queue
+import sys
 import types
 import typing
 
@@ -139,3 +143,21 @@ def test_tree_map_keeps_a_member_of_an_enum(wrap):
     params = {"w": 3.0, "activation": enum.Enum("Activation", "TANH").TANH}
     step = wrap(lambda p, g: anfer.tree_map(lambda a, b: a - 0.5 * b, p, g))
     assert step(params, anfer.grad(lambda p: p["w"] ** 2)(params)) == params | {"w": 0.0}
+
+
+@pytest.mark.parametrize("kept", [logging.getLogger("nests"), queue.Queue(), fractions.Fraction(1, 2)])
+def test_an_object_of_the_standard_library_is_passed_through_by_all(kept):
+    assert anfer.tree_map(lambda leaf: leaf, [W, kept])[1] is kept
+    assert anfer.stop_gradient([W, kept])[1] is kept
+    (_, same), backward = anfer.vjp(lambda x: (x * x, kept), W)
+    assert same is kept and backward((np.ones(2), None))[0].tolist() == [2.0, 4.0]
+
+
+def test_a_class_in_a_module_that_hides_a_standard_one_is_the_users(tmp_path, monkeypatch):
+    source = "class Field:\n    def __init__(self, u):\n        self.u = u\n"
+    (tmp_path / "wave.py").write_text(source + "def energy(field):\n    return (field.u**2).sum()\n")
+    spec = importlib.util.spec_from_file_location("wave", tmp_path / "wave.py")
+    monkeypatch.setitem(sys.modules, "wave", wave := importlib.util.module_from_spec(spec))
+    spec.loader.exec_module(wave)
+    gradient = anfer.grad(wave.energy)(wave.Field(W))
+    assert anfer.tree_map(np.negative, gradient).u.tolist() == [-2.0, -4.0]

@@ -1,5 +1,7 @@
 """Rewriting: fixed points, what keeps a user's rule safe, explanations, the class form and the rule tester."""
 
+import collections
+import dataclasses
 import re
 import runpy
 from functools import partial
@@ -265,3 +267,22 @@ def test_the_guide_runs(tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "rules.md").read_text(), re.DOTALL)
     (path := tmp_path / "guide.py").write_text("\n".join(blocks))
     assert load(path).FUSE.name == "layer_norm"
+
+
+class Slotted:
+    __slots__ = ("array",)
+
+    def __init__(self, array):
+        self.array = array
+
+
+@dataclasses.dataclass
+class Boxed:
+    array: np.ndarray
+
+
+@pytest.mark.parametrize("box", [Slotted, Boxed, lambda array: collections.deque([array])])
+def test_check_rule_looks_into_every_nest(box):
+    check_rule(Rule(lambda x: np.add(x, x), lambda x: x * 2.0), "f64[3]", function=lambda x: box(np.add(x, x)))
+    with pytest.raises(anfer.AnferError, match="changes the result"):
+        check_rule(Rule(lambda x: x * 0.0, lambda x: x - x), "f64[3]", function=lambda x: box(x * 0.0))
