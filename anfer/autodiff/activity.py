@@ -71,12 +71,9 @@ class Activity:
         elif role is Role.MOVE:
             self._link(node.args, sharing.group(node))
             self._edge(sharing.group(node), self.place(node))
-        elif role is Role.CONTROL:
-            for region in node.regions if node.primitive is not core.loop else ():
-                self._link(node.args[:1], self.place(region.parameters[0]) if region.parameters else None)
         elif role is Role.CUSTOM:
             self._link(node.args[3:], self.place(node))
-        elif role not in (Role.CALL, Role.CONSTANT, Role.SHADOW):
+        elif role not in (Role.CONTROL, Role.CALL, Role.CONSTANT, Role.SHADOW):
             written = sharing.leaves([node.args[at] for at in facts.writes])
             targets = [target for target in written if role is not Role.UNKNOWN or kind_of(target.type).container]
             for target in (node, *[each for each in targets if kind_of(each.type).shared]):

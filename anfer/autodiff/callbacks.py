@@ -11,8 +11,8 @@ from anfer.analysis.lattice.values import Instance, Scope, Value, inside
 from anfer.analysis.reporting.faults import Unknown
 from anfer.autodiff import vocabulary as keys
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
-from anfer.ir.regions import JUMPS, LOOPS, exits_of
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
+from anfer.ir.regions import inflows, owner_of
 
 _READS_MEMBER = ("attribute.", "method.")
 _READS_PART = ("operator.getitem", *_READS_MEMBER)
@@ -100,18 +100,8 @@ def _sources(node: Node) -> Sequence[Node] | None:
             return node.args
         hands_on = key.startswith(_READS_PART) or key in (*keys.IN_PLACE, "unpack", "tuple_getitem", "check_bound")
         return node.args[:1] if hands_on and node.primitive.name != "copy" else None
-    statement = node.owner if type(node) is Result else node.graph.owner if type(node) is Parameter else None
-    if statement is None or statement.primitive not in (core.cond, *LOOPS):
-        return None
-    if statement.primitive is core.cond:
-        position = statement.results.index(node)
-        return [region.exit.args[position] for region in statement.regions if region.exit.primitive is core.yield_]
-    body, skip = statement.regions[0], statement.primitive is core.for_each
-    variables: Sequence[Node] = statement.results if type(node) is Result else body.parameters[skip:]
-    if node not in variables:  # the item of a `for`
-        return None
-    trips = [statement.args[skip:], *[region.exit.args for region in exits_of(body, *JUMPS)]]
-    return [values[variables.index(node)] for values in trips]
+    arriving = inflows(owner).get(node) if (owner := owner_of(node)) else None
+    return None if arriving is None else [source for source, _ in arriving]
 
 
 def _is_new(node: Node) -> bool:

@@ -9,9 +9,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from attrs import Factory, define
+from attrs import define
 
 from anfer import limits
 from anfer.analysis.lattice.values import ANY, Array, Cell, Items, inside, is_constant, members
@@ -21,15 +21,14 @@ from anfer.autodiff.roles import READING, WRITING, Facts, Role, facts_of
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.ir.regions import JUMPS, LOOPS, exits_of, region_of, without_assumptions
+from anfer.ir.regions import LOOPS, carried, region_of, without_assumptions
+from anfer.optimizer.dataflow.aliases import AliasSet, AliasSets, operands_at, region_links
 
 
 @define(eq=False)
-class Group:
+class Group(AliasSet):
     """Values that may share memory, with the containers that may hold them. The flags are set once all are merged."""
 
-    members: list[Node] = Factory(list)
-    outside: bool = False  # some of them are older than the call
     written: bool = False  # the function itself writes into one of the arrays
     changed: bool = False  # an array may change after it was read, so the way back needs copies
     resized: bool = False  # a container may
@@ -53,8 +52,8 @@ class Sharing:
         self.literals: set[Node] = set()  # tuples and lists that are written only to be an operand
         self.bundles: set[Node] = set()  # results that are tuples or lists, and are only taken apart
         self.held: set[Node] = set()
-        self._groups: dict[Hashable, Group] = {}
-        self._keys: dict[Group, list[Hashable]] = {}
+        self._groups = AliasSets(Group, lambda value: kind_of(value).shared)
+        self.group, self._merge = self._groups.find, self._groups.unite
         self._carried: list[tuple[Node, Node]] = []
         self._written: list[Node] = []
         self._filled: list[Node] = []
@@ -71,31 +70,10 @@ class Sharing:
         for value in functions[0].parameters:
             self.group(value).outside = True
         if shared:
-            self._merge_all([*map(self.group, inputs), *[group for group in self._keys if group.outside]])
+            self._merge_all([*map(self.group, inputs), *[group for group in self._groups if group.outside]])
         self._settle(deferred)
 
     # Groups.
-
-    def group(self, node: Node) -> Group:
-        key = id(node.value) if type(node) is Constant else node
-        found = self._groups.get(key)
-        if found is None:
-            found = self._groups[key] = Group([node], outside=type(node) is Constant)
-            self._keys[found] = [key]
-        return found
-
-    def _merge(self, anchor: Node, others: Iterable[Node]) -> None:
-        for other in others:
-            if kind_of(other.type).shared:
-                self._merge_groups(self.group(anchor), self.group(other))
-
-    def _merge_groups(self, a: Group, b: Group) -> None:
-        if a is not b:
-            large, small = (a, b) if len(a.members) >= len(b.members) else (b, a)
-            large.members += small.members
-            large.outside |= small.outside
-            self._keys[large] += self._keys[small]
-            self._groups.update(dict.fromkeys(self._keys.pop(small), large))
 
     def leaves(self, nodes: Iterable[Node]) -> Iterator[Node]:
         """The operands, with each literal replaced by its items."""
@@ -135,11 +113,11 @@ class Sharing:
             elif role is Role.MOVE:
                 self._merge(node, node.args)
                 if node.primitive in (core.load_global, core.store_global):
-                    self._merge_groups(self.group(node), self.group(node.args[0]))
+                    self._groups.merge(self.group(node), self.group(node.args[0]))
             elif facts.aliases and kind_of(node.type).shared:
-                self._merge(node, self.leaves([node.args[at] for at in facts.aliases]))
+                self._merge(node, self.leaves(operands_at(node, facts.aliases)))
             if facts.writes:
-                targets = self.leaves([node.args[at] for at in facts.writes])
+                targets = self.leaves(operands_at(node, facts.writes))
                 (self._written if role in WRITING else self._filled if role is Role.MOVE else self._lent).extend(
                     targets
                 )
@@ -158,30 +136,19 @@ class Sharing:
     def _visit_structured(self, node: Apply, repeated: Graph | None) -> None:
         for inner in node.regions:
             self._visit(inner, inner if node.primitive in LOOPS else repeated)
-        if node.primitive is core.cond:
-            for inner in node.regions:
-                self._flow(inner.exit.args if inner.exit.primitive is core.yield_ else (), node.results)
-        elif node.primitive in LOOPS:
-            body, skip = node.regions[0], node.primitive is core.for_each
-            carried = body.parameters[skip:]
-            self._flow(node.args[skip:], carried)
-            for region in exits_of(body, *JUMPS):
-                self._flow(region.exit.args, carried)
-            self._flow(carried, node.results)
-            self._flow(node.results, carried)
-            self._carried += zip(carried, node.results)
-            if skip:
-                self._merge(body.parameters[0], node.args[:1])
-        else:
-            for inner in node.regions:
-                for parameter in inner.parameters:
-                    self._merge(parameter, node.args)
+        for target, sources in region_links(node):
+            self._flow(sources, [target] * len(sources))
+        # The reverse pass takes a `break` for one more `continue`, so a loop's parameter and its result are one.
+        parameters = carried(node)
+        self._flow(parameters, node.results)
+        self._flow(node.results, parameters)
+        self._carried += zip(parameters, node.results)
 
     # What follows from the groups.
 
     def _settle(self, deferred: bool) -> None:
         """Values from outside may be one and the same, so a write to one may reach any."""
-        outside = [group for group in self._keys if group.outside]
+        outside = [group for group in self._groups if group.outside]
         arrays = [node for node in self._written if kind_of(node.type).array]
         containers = [node for node in (*self._written, *self._filled, *self._lent) if kind_of(node.type).container]
         if any(self.group(node).outside for node in arrays):
@@ -192,7 +159,7 @@ class Sharing:
             self.group(node).resized = True
         for node in (*arrays, *self._lent):
             self.group(node).changed = True
-        outside = [group for group in self._keys if group.outside]
+        outside = [group for group in self._groups if group.outside]
         self.outside_changes = deferred or any(group.changed for group in outside)
         for group in outside if self.outside_changes else ():
             group.changed = group.resized = True
@@ -218,7 +185,7 @@ class Sharing:
 
     def _merge_all(self, groups: Sequence[Group]) -> None:
         for group in groups[1:]:
-            self._merge_groups(self.group(groups[0].members[0]), self.group(group.members[0]))
+            self._groups.merge(self.group(groups[0].members[0]), self.group(group.members[0]))
 
     def _hold(self, group: Group, lasting: Sequence[Node]) -> None:
         group.read_only_view = next(filter(self._is_read_only_view, lasting), None)

@@ -9,6 +9,9 @@ from anfer.ir.primitive import Primitive
 LOOPS = (core.loop, core.for_each)
 JUMPS = (core.break_, core.continue_)
 
+# A value, and the application that hands it over. None does so when a `for_each` runs out of items.
+Inflow = tuple[Node, Apply | None]
+
 
 def within(node: Apply) -> Iterator[Apply]:
     """The application, and all those in its regions."""
@@ -55,14 +58,22 @@ def arrivals(node: Apply) -> list[tuple[Apply, int]]:
     return [(region.exit, 0) for region in node.regions if region.exit.primitive is core.yield_]
 
 
-def sources(node: Apply) -> Iterator[tuple[Result | Parameter, list[Node]]]:
-    """Each result and carried parameter of a structured application, with the values that it may be."""
-    given, parameters = arrivals(node), carried(node)
-    for slot, result in enumerate(node.results):
-        values = [arrival.args[first + slot] for arrival, first in given]
-        yield result, values
-        if parameters:
-            yield parameters[slot], values
+def inflows(node: Apply) -> dict[Node, list[Inflow]]:
+    """What arrives at each result and each carried parameter of a structured application."""
+    parameters = carried(node)
+    found: dict[Node, list[Inflow]] = {each: [] for each in (*parameters, *node.results)}
+    for arrival, first in arrivals(node) if found else ():
+        targets = node.results if arrival.primitive in (core.yield_, core.break_) else parameters
+        for target, source in zip(targets, arrival.args[first:]):
+            found[target].append((source, arrival))
+    for result, parameter in zip(node.results, parameters) if node.primitive is core.for_each else ():
+        found[result].append((parameter, None))
+    return found
+
+
+def owner_of(value: Node) -> Apply | None:
+    """The structured application that has this result, or whose region has this parameter."""
+    return value.owner if type(value) is Result else value.graph.owner if type(value) is Parameter else None
 
 
 def used_from(defining: Graph, using: Graph) -> list[Node]:

@@ -1,4 +1,4 @@
-"""Which values of a function may share memory, when that memory is written, and who gets to see it."""
+"""When the memory of a function's values is written, and who gets to see it."""
 
 from __future__ import annotations
 
@@ -7,10 +7,14 @@ import math
 from bisect import bisect_left, insort
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Self
+
+from attrs import Factory, define
 
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.ir.regions import LOOPS, region_of, sources
+from anfer.ir.regions import LOOPS, region_of
+from anfer.optimizer.dataflow.aliases import AliasSet, AliasSets, operands_at, region_links
 from anfer.optimizer.dataflow.conduct import ELEMENTS, EVERYTHING, FORM, STRUCTURE, Conduct
 from anfer.optimizer.dataflow.kinds import holds_memory, is_data, may_be_nan, may_hold_nan
 
@@ -21,17 +25,10 @@ ESCAPES, LEFT_FACTOR, RIGHT_FACTOR = 1, 2, 4
 FACTOR = LEFT_FACTOR | RIGHT_FACTOR
 
 
-def operands_at(node: Apply, positions: tuple[int, ...]) -> list[Node]:
-    args = node.args
-    return args if len(positions) >= len(args) else [args[at] for at in positions if at < len(args)]
-
-
 def _links(node: Apply, conduct: Conduct) -> Iterator[tuple[Node, Sequence[Node]]]:
     """Each value that the application defines, with the values whose memory it may have."""
     if node.regions:
-        yield from sources(node)
-        if node.primitive is core.for_each:
-            yield node.regions[0].parameters[0], node.args[:1]
+        yield from region_links(node)
     elif conduct.aliases:
         yield node, operands_at(node, conduct.aliases)
 
@@ -41,16 +38,34 @@ def _stores(conduct: Conduct) -> bool:
     return bool(conduct.writes & STRUCTURE) or conduct.world
 
 
-class Aliases:
-    """Classes of values that may share memory. A container is in one class with what it holds."""
+@define(eq=False)
+class _WrittenSet(AliasSet):
+    writes: dict[int, list[int]] = Factory(dict)  # for each kind of write, its positions in order
+
+    def note(self, kinds: int, positions: list[int]) -> None:
+        shorter, longer = sorted((positions, self.writes.get(kinds, [])), key=len)
+        for position in shorter:
+            insort(longer, position)
+        self.writes[kinds] = longer
+
+    def absorb(self, other: Self) -> None:
+        super().absorb(other)
+        for kinds, positions in other.writes.items():
+            self.note(kinds, positions)
+
+
+class Aliases(AliasSets[_WrittenSet]):
+    """The alias sets of one function, with their writes. A call counts by the summary of its callee."""
 
     def __init__(self, function: Graph, nodes: Sequence[Apply], conducts: Sequence[Conduct]) -> None:
-        self._parent: dict[Node, Node] = {}
-        self._writes: dict[Node, dict[int, list[int]]] = {}  # for each class and kind of write, positions in order
+        super().__init__(_WrittenSet, holds_memory)
         self.unite(_OUTSIDE, function.parameters)
         for position, (node, conduct) in enumerate(zip(nodes, conducts)):
             if conduct.aliases or node.regions or not conduct.quiet:
                 self.add(node, conduct, position)
+
+    def find(self, value: Node) -> _WrittenSet:
+        return super().find(_OUTSIDE if type(value) is Constant else value)
 
     def add(self, node: Apply, conduct: Conduct, position: int) -> None:
         for value, origins in _links(node, conduct):
@@ -66,47 +81,19 @@ class Aliases:
             # A loop's iterator and a context manager also act between and after the regions.
             end = position + sum(1 for region in node.regions for _ in region.walk())
             for target in [*targets, _OUTSIDE] if conduct.outer else targets:
-                self._note_writes(self.find(target), {conduct.writes: [position, end]})
-
-    def _note_writes(self, root: Node, writes: dict[int, list[int]]) -> None:
-        for kinds, positions in writes.items():
-            known = self._writes.setdefault(root, {}).setdefault(kinds, [])
-            for position in positions:
-                insort(known, position)
-
-    def _write_count(self, root: Node) -> int:
-        return sum(map(len, self._writes[root].values())) if root in self._writes else 0
-
-    def find(self, value: Node) -> Node:
-        parent = self._parent
-        if type(value) is Constant:
-            value = _OUTSIDE
-        while (above := parent.get(value)) is not None:
-            parent[value] = higher = parent.get(above, above)
-            value = higher
-        return value
-
-    def unite(self, value: Node, others: Sequence[Node]) -> None:
-        for other in others:
-            if other.type is None or holds_memory(other.type):
-                a, b = self.find(value), self.find(other)
-                if a is not b:
-                    if self._write_count(a) < self._write_count(b):
-                        a, b = b, a
-                    self._parent[b] = a
-                    self._note_writes(a, self._writes.pop(b, {}))
+                self.find(target).note(conduct.writes, [position, end])
 
     def is_outer(self, value: Node) -> bool:
-        return holds_memory(value.type) and self.find(value) is self.find(_OUTSIDE)
+        return holds_memory(value.type) and self.find(value).outside
 
     def outer_writes(self) -> int:
         kinds = 0
-        for written in self._writes.get(self.find(_OUTSIDE), ()):
+        for written in self.find(_OUTSIDE).writes:
             kinds |= written
         return kinds
 
     def is_written(self, value: Node, kinds: int, first: float, last: float, but: Collection[int] = ()) -> bool:
-        for written, positions in self._writes.get(self.find(value), {}).items():
+        for written, positions in self.find(value).writes.items():
             at = bisect_left(positions, first)
             while at < len(positions) and positions[at] in but:
                 at += 1

@@ -1,8 +1,4 @@
-"""Removing applications, loop variables, results and parameters that nothing needs.
-
-Everything is dead until something that must run needs it, so a value that only feeds itself round a loop or a
-recursion goes too.
-"""
+"""Removing applications, loop variables, results and parameters that nothing needs, also across calls."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -11,9 +7,10 @@ from anfer.analysis.heap.lifetimes import held_values
 from anfer.analysis.lattice.values import NEVER, NONE
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph, callee_of
-from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result, link_users
-from anfer.ir.regions import arrivals, carried, returns
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, link_users
+from anfer.ir.regions import arrivals, carried, owner_of, returns
 from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.liveness import Liveness
 from anfer.optimizer.writer import constant
 
 T = TypeVar("T")
@@ -41,18 +38,18 @@ def _without(items: Sequence[T], positions: set[int], first: int = 0) -> list[T]
     return [item for at, item in enumerate(items) if at - first not in positions]
 
 
-class _Needs:
+class _Needs(Liveness):
     def __init__(self, calls: CallGraph, facts: Facts) -> None:
+        super().__init__()
         self.calls, self.facts = calls, facts
-        self.needed: set[Node] = set()  # values that are used
         self.running: set[Apply] = set()  # calls and structured applications that stay, even if their values go
         self.answering: set[Graph] = set()  # functions whose result is used
-        self._slots: dict[Node, tuple[list[tuple[Apply, int]], int, Sequence[Node]]] = {}
+        self._pairs: dict[Apply, dict[Node, Node]] = {}
         for function in calls.functions:
             if facts.has_finalizers:
-                self._need(held_values(function))
+                self.need(held_values(function))
             if function in calls.address_taken:
-                self._need([*function.parameters, *self._answers(function)])
+                self.need([*function.parameters, *self._answers(function)])
 
     def scan(self, region: Graph) -> None:
         """Going backwards, most applications are known to be needed before anyone asks whether they may raise."""
@@ -60,24 +57,26 @@ class _Needs:
         for node in reversed(region.body):
             undecided = node not in needed and node.primitive not in _PASSING and node not in self.running
             if undecided and (node.primitive in core.EXITS or not is_idle(node)):
-                self._need(self._run(node) if node.primitive in _SPECIAL else [node])
+                self.need(self._run(node) if node.primitive in _SPECIAL else [node])
             for inner in node.regions:
                 self.scan(inner)
 
-    def _need(self, waiting: list[Node]) -> None:
-        needed = self.needed
-        for value in waiting:
-            if value in needed or type(value) is Constant:
-                continue
-            needed.add(value)
-            if type(value) is not Apply:
-                waiting += self._inputs(value)
-            elif value.primitive not in _SPECIAL:
-                waiting += value.args
-            else:
-                waiting += self._run(value)
-                if (callee := callee_of(value)) is not None:
-                    waiting += self._answers(callee)
+    def needed_to_compute(self, node: Apply) -> Sequence[Node]:
+        if node.primitive not in _SPECIAL:
+            return node.args
+        return [*self._run(node), *(self._answers(callee) if (callee := callee_of(node)) else ())]
+
+    def needed_to_receive(self, value: Node) -> Sequence[Node]:
+        """A loop's parameter and its result share one operand, so they stay or go together."""
+        if (owner := owner_of(value)) is None:
+            assert isinstance(value, Parameter)
+            at = value.graph.parameters.index(value) + 1
+            return [site.args[at] for site in self.calls.sites[value.graph] if site in self.running]
+        if owner not in self._pairs:
+            parameters = carried(owner)
+            self._pairs[owner] = {**dict(zip(parameters, owner.results)), **dict(zip(owner.results, parameters))}
+        twin = self._pairs[owner].get(value, value)
+        return [*self._run(owner), twin, *super().needed_to_receive(value)]
 
     def _answers(self, function: Graph) -> list[Node]:
         if function in self.answering:
@@ -96,24 +95,6 @@ class _Needs:
         if callee is None:
             return list(node.args)
         return [arg for arg, parameter in zip(node.args[1:], callee.parameters) if parameter in self.needed]
-
-    def _inputs(self, value: Node) -> list[Node]:
-        """The values that a result or a parameter may be."""
-        assert isinstance(value, Result | Parameter)
-        owner = value.owner if isinstance(value, Result) else value.graph.owner
-        if owner is None:
-            assert isinstance(value, Parameter)
-            at = value.graph.parameters.index(value) + 1
-            return [site.args[at] for site in self.calls.sites[value.graph] if site in self.running]
-        if owner.results and owner.results[0] not in self._slots:
-            given, parameters = arrivals(owner), carried(owner)
-            for slot, result in enumerate(owner.results):
-                pair = (result, *parameters[slot : slot + 1])
-                self._slots.update(dict.fromkeys(pair, (given, slot, pair)))
-        if value not in self._slots:
-            return []
-        given, slot, twins = self._slots[value]
-        return [*self._run(owner), *twins, *[arrival.args[first + slot] for arrival, first in given]]
 
     def unused(self, values: Sequence[Node]) -> set[int]:
         return {at for at, value in enumerate(values) if value not in self.needed}

@@ -7,8 +7,9 @@ from anfer import limits
 from anfer.analysis.lattice.values import Array, Items
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
+from anfer.optimizer.dataflow.aliases import operands_at
 from anfer.optimizer.dataflow.kinds import holds_memory
-from anfer.optimizer.dataflow.memory import ESCAPES, Memory, operands_at
+from anfer.optimizer.dataflow.memory import ESCAPES, Memory
 from anfer.optimizer.editing import Editor
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rewriting.rules import Match
