@@ -19,8 +19,8 @@ def give_single_exits(function: Graph) -> None:
             _widen_carried(loop)
 
 
-def end_of_trip(body: Graph) -> int:
-    """The position at which a trip has done its work, before it decides whether to stop."""
+def end_of_iteration(body: Graph) -> int:
+    """The position at which an iteration has done its work, before it decides whether to stop."""
     last = len(body.body) - 1
     if last and body.body[-2].primitive is core.cond:
         stop = body.body[-2].regions[0].exit
@@ -30,7 +30,7 @@ def end_of_trip(body: Graph) -> int:
 
 
 def _widen_carried(loop: Apply) -> None:
-    """The way back takes a `break` for one more `continue`, so a parameter must admit what only a `break` passes."""
+    """The reverse pass takes a `break` for one more `continue`, so a parameter must admit what a `break` passes."""
     body, start = loop.regions[0], GraphWriter(span=loop.span)
     narrow: dict[Node, Node] = {}
     for parameter, result in zip(reversed(body.parameters), reversed(loop.results)):
@@ -44,7 +44,7 @@ def _widen_carried(loop: Apply) -> None:
 
 
 def _idle_prefix(body: Graph) -> int:
-    """The length of the start of a trip in which nothing changes. A jump from there has nothing to undo."""
+    """The length of the start of an iteration in which nothing changes. A jump from there has nothing to undo."""
 
     def is_idle(node: Apply) -> bool:
         if node.primitive in JUMPS:

@@ -1,4 +1,4 @@
-"""Replacing each call of `J(f)` by a call of a function that goes there and back."""
+"""Replacing each call of `J(f)` by a call of a function that runs a forward and a reverse pass."""
 
 from __future__ import annotations
 
@@ -10,17 +10,18 @@ from attrs import frozen
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Backward
 from anfer.analysis.lattice.values import NONE, Array, Items, Value, members
-from anfer.autodiff import aliasing, obstacles
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.activity import Activity
-from anfer.autodiff.arguments import Argument
-from anfer.autodiff.backward import backward_closure, call_directly, graph_made_by
+from anfer.autodiff.dataflow.activity import Activity
+from anfer.autodiff.dataflow.sharing import Sharing
 from anfer.autodiff.exits import give_single_exits
-from anfer.autodiff.flattening import flattened
 from anfer.autodiff.kinds import is_leaf, kind_of
 from anfer.autodiff.plain_forms import restate
-from anfer.autodiff.sharing import Sharing
-from anfer.autodiff.sweep import BOOK, Reversal, Sweep
+from anfer.autodiff.private_copy import inlined_copy
+from anfer.autodiff.refusals import obstacles
+from anfer.autodiff.reverse import aliasing
+from anfer.autodiff.reverse.arguments import Argument
+from anfer.autodiff.reverse.backward import backward_closure, call_directly, graph_made_by
+from anfer.autodiff.reverse.sweep import SHADOW_MAP, Reversal, Sweep
 from anfer.autodiff.unknowns import resolve_arithmetic
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
@@ -159,13 +160,13 @@ class _Expander:
         overlap = None if shared else aliasing.overlap_in(activity.sharing, parameters)
         reversal = Reversal(activity)
         reversal.write_twins()
-        if graph := graph_made_by(_go_back(site, function, reversal, arguments, marker.args, value)):
+        if graph := graph_made_by(_write_reverse_pass(site, function, reversal, arguments, marker.args, value)):
             self.backwards[site].append(graph)
         return function, overlap
 
     def _prepared(self, site: _Site) -> Graph:
         """A copy of the function in the forms that the sweep knows, which ends by marking its outputs."""
-        function = flattened(site.function)
+        function = inlined_copy(site.function)
         if function.exit.primitive is core.return_:
             end = function.body.pop()
             writer = Writer(function.body, end.span)
@@ -187,7 +188,7 @@ class _Expander:
             simplify(function)
             if not call_directly(function, functools.partial(self.backward_graphs, site)):
                 break
-            function = flattened(function)
+            function = inlined_copy(function)
         for each in called_from(function):
             restate(each)
         return function
@@ -222,14 +223,16 @@ def _outputs(writer: Writer, result: Node) -> list[Node]:
     return [result, writer.leaves(result)]
 
 
-def _go_back(
+def _write_reverse_pass(
     site: _Site, function: Graph, reversal: Reversal, arguments: list[Argument], outputs: list[Node], value: Value
 ) -> Node:
     """Gives the second half of what the function now returns."""
     backward, opening = Graph(f"{function.name}_back", span=function.span), Writer(span=function.exit.span)
-    book = opening.emit("anfer.new_book", [], BOOK) if reversal.activity.needs_book else constant(None)
-    book.name = "book" if reversal.activity.needs_book else None
-    sweep = Sweep(reversal, function, book)
+    shadow_map = (
+        opening.emit("anfer.new_book", [], SHADOW_MAP) if reversal.activity.needs_shadow_map else constant(None)
+    )
+    shadow_map.name = "shadow_map" if reversal.activity.needs_shadow_map else None
+    sweep = Sweep(reversal, function, shadow_map)
     back = sweep.back
     back.emitted += opening.emitted
     back.span = opening.span
@@ -246,15 +249,15 @@ def _go_back(
     for argument in arguments:
         argument.isolate(sweep)
     end = function.body.pop()
-    there = Writer(function.body, end.span)
+    forward = Writer(function.body, end.span)
     if site.deferred:
         back.emit(core.return_, [gradients])
         backward.body = back.emitted
-        second = backward_closure(there, function, backward, value.parts[1])
+        second = backward_closure(forward, function, backward, value.parts[1])
     else:
         function.body += back.emitted
         second = gradients
-    there.emit(core.return_, [there.packed([end.args[0], second])])
+    forward.emit(core.return_, [forward.packed([end.args[0], second])])
     return second
 
 
@@ -263,10 +266,10 @@ def _seed_with(sweep: Sweep, given: Node, outputs: list[Node]) -> None:
     if not parts:
         sweep.give(result, sweep.conformed(given, result))
         return
-    slopes = back.op(keys.LEAVES, given, result)
+    cotangents = back.op(keys.LEAVES, given, result)
     if is_leaf(parts[0].type):
-        for part, slope in zip(parts, back.unpacked(slopes)):
+        for part, cotangent in zip(parts, back.unpacked(cotangents)):
             if part in sweep.activity:
-                sweep.give(part, sweep.conformed(slope, part))
+                sweep.give(part, sweep.conformed(cotangent, part))
     elif parts[0] in sweep.activity:
-        sweep.give_leaves(parts[0], slopes, from_user=True)
+        sweep.give_leaves(parts[0], cotangents, from_user=True)

@@ -102,7 +102,7 @@ def may_be_complex(value: Value) -> bool:
 
 
 def real_part(value: Value) -> Value:
-    """A power of Python floats may be complex. The program checks that it is not, so the way back need not allow it."""
+    """A power of Python floats may be complex. The program checks that it is not, so cotangents need not allow it."""
     if type(value) is not Union or not may_be_complex(value):
         return value
     return join_all([option for option in value.members if not _is_complex(option)] or [value])

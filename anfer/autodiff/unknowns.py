@@ -7,7 +7,7 @@ operation is known again, and so are those that follow from it.
 from anfer.analysis.lattice.values import ANY, Array, members
 from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.activity import Activity
+from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.kinds import is_number, only_dtype
 from anfer.autodiff.roles import Role, facts_of
 from anfer.autodiff.writer import Writer, place_of

@@ -86,10 +86,10 @@ def new_book() -> Value:
     return Opaque(dict, (FLOAT,))
 
 
-def _shadow(book: dict[int, Any], value: Any) -> Any:
+def _shadow(shadow_map: dict[int, Any], value: Any) -> Any:
     """The array in which the cotangent of this very object gathers. Views of one array get views of one shadow."""
-    if id(value) in book:
-        return book[id(value)][0]
+    if id(value) in shadow_map:
+        return shadow_map[id(value)][0]
     if type(value) is not np.ndarray or value.dtype.kind != "f":
         found = np.zeros(getattr(value, "shape", ()), value.dtype if isinstance(value, np.floating) else float)
     elif value.base is None and value.flags.c_contiguous:
@@ -101,20 +101,20 @@ def _shadow(book: dict[int, Any], value: Any) -> Any:
         if repeats or not (value.size and value.flags.writeable and dense and owner.dtype == value.dtype):
             found = np.zeros(value.shape, value.dtype)
         else:
-            if id(owner) not in book:
+            if id(owner) not in shadow_map:
                 memory = np.zeros(owner.size, owner.dtype)
-                book[id(owner)] = np.ndarray(owner.shape, owner.dtype, memory, 0, owner.strides), owner
-            whole = book[id(owner)][0]
+                shadow_map[id(owner)] = np.ndarray(owner.shape, owner.dtype, memory, 0, owner.strides), owner
+            whole = shadow_map[id(owner)][0]
             start = value.ctypes.data - owner.ctypes.data
             found = np.ndarray(
                 value.shape, value.dtype, whole if whole.base is None else whole.base, start, value.strides
             )
-    book[id(value)] = found, value
+    shadow_map[id(value)] = found, value
     return found
 
 
 @helper(_shadow, effects=Effects(writes=(0,), aliases=(0,)), **_SAFE)
-def shadow(book: Value, value: Value) -> Value:
+def shadow(shadow_map: Value, value: Value) -> Value:
     return _UNKNOWN_ARRAY
 
 

@@ -1,4 +1,4 @@
-"""What a gradient runs if it may write to an argument that is shared. `anfer.autodiff.aliasing` emits these."""
+"""What a gradient runs if it may write to an argument that is shared. `anfer.autodiff.reverse.aliasing` emits these."""
 
 import gc
 import types
@@ -110,7 +110,7 @@ def _fill(container: Any, parts: Any) -> None:
 
 
 def _lent(nest: Any) -> Any:
-    """The nest itself, with each float replaced by a new one, since the book tells numbers by their identity."""
+    """The nest itself, with each float replaced by a new one, since the shadow map tells numbers by their identity."""
     if (parts := _branches(nest)) is None:
         return nest if isinstance(nest, np.ndarray) else _fresh(nest)
     for key in parts if type(parts) is dict else range(len(parts)):
@@ -156,7 +156,7 @@ def restore(saved: Value) -> Value:
 
 @primitive("call", "anfer.call_shared", None, None, **_CHANGES)
 def call_shared(*operands: Value) -> Value:
-    """A direct call that is never written out. It is an ordinary one once every gradient is expanded."""
+    """A direct call that is never inlined. It is an ordinary one once every gradient is expanded."""
     return ANY
 
 

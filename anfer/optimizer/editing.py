@@ -7,7 +7,7 @@ from anfer.analysis.lattice.values import Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive
-from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.kinds import serves_as
 
 GONE = Graph("gone")  # the graph of an application that has been removed
@@ -36,8 +36,8 @@ def is_gone(value: Node) -> bool:
 class Editor:
     """Bodies are brought up to date by `flush`. Until then a long use list may still name removed applications."""
 
-    def __init__(self, facts: Facts) -> None:
-        self.facts = facts
+    def __init__(self, effects: ProgramEffects) -> None:
+        self.effects = effects
         self._before: dict[Apply, list[Apply]] = {}
         self._touched: dict[Graph, None] = {}
         self._stale: dict[Node, int] = {}  # removed applications in each use list
@@ -109,7 +109,7 @@ class Editor:
         waiting, stale = list(values), self._stale
         for value in waiting:
             unused = type(value) is Apply and len(value.users) == stale.get(value, 0) and value.graph is not GONE
-            if unused and not (value.name and has_finalizer(value.type)) and self.facts.is_idle(value):  # type: ignore[arg-type]
+            if unused and not (value.name and has_finalizer(value.type)) and self.effects.is_idle(value):  # type: ignore[arg-type]
                 self.remove(value)  # type: ignore[arg-type]
                 waiting += value.args  # type: ignore[attr-defined]
 

@@ -9,7 +9,7 @@ from anfer import limits
 from anfer.analysis.jobs import working
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph
-from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.library import load_rulebooks
 from anfer.optimizer.passes import structure_rules
 from anfer.optimizer.passes.cse import merge_common
@@ -24,9 +24,9 @@ from anfer.optimizer.rewriting.driver import Driver, Index, Witness
 from anfer.optimizer.rewriting.rules import Rule, as_rules
 from anfer.rulebooks import ROUNDING_RULEBOOKS
 
-Watch = Callable[[str, Graph], None]
+AfterPass = Callable[[str, Graph], None]
 
-_SWEEPS: dict[str, Callable[[Facts], bool]] = {
+_SWEEPS: dict[str, Callable[[ProgramEffects], bool]] = {
     "fold": fold,
     "forward": forward,
     "flatten": flatten,
@@ -55,10 +55,12 @@ def _standard_index(name: str) -> Index:
 
 
 class _Run:
-    def __init__(self, entry: Graph, rules: Any, passes: Sequence[str], watch: Watch | None, witness: Witness | None):
+    def __init__(
+        self, entry: Graph, rules: Any, passes: Sequence[str], watch: AfterPass | None, witness: Witness | None
+    ):
         self.entry, self.passes, self.watch = entry, passes, watch
         self.report = Report()
-        self.driver = Driver(Facts(entry), self.report, witness)
+        self.driver = Driver(ProgramEffects(entry), self.report, witness)
         self.users_rules = Index(listed) if (listed := as_rules(rules)) else None
 
     def apply(self, name: str) -> bool:
@@ -67,9 +69,9 @@ class _Run:
             return False
         began, driver = perf_counter(), self.driver
         if name == "inline":  # rules and the gradient transform gain from seeing across calls
-            changed = inline(driver.facts, eager=self.users_rules is not None or self.passes is _SIMPLIFYING)
+            changed = inline(driver.effects, eager=self.users_rules is not None or self.passes is _SIMPLIFYING)
         elif name in _SWEEPS:
-            changed = _SWEEPS[name](driver.facts)
+            changed = _SWEEPS[name](driver.effects)
         elif name != "rules":
             changed = bool(driver.run(_standard_index(name)))
         else:
@@ -80,7 +82,7 @@ class _Run:
             "forward",
             "flatten",
         ):  # these may change what a function or a loop does
-            driver.facts = Facts(self.entry)
+            driver.effects = ProgramEffects(self.entry)
         tally = self.report.passes.setdefault(name, Tally())
         tally.count, tally.attempts = tally.count + changed, tally.attempts + 1
         tally.seconds += perf_counter() - began
@@ -122,7 +124,7 @@ def optimize_graph(
     entry: Graph,
     rules: Any = (),
     passes: Sequence[str] | None = None,
-    watch: Watch | None = None,
+    watch: AfterPass | None = None,
     witness: Witness | None = None,
 ) -> Report:
     """Run the user's rules and the standard passes, or only those named, on a typed program in place.

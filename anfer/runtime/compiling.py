@@ -21,7 +21,7 @@ from anfer.runtime.assumptions import Watch, reliance_of
 from anfer.runtime.entry_points import analyse, subject_of
 from anfer.runtime.program import Program
 from anfer.runtime.reanalysis import as_program
-from anfer.runtime.state import State
+from anfer.runtime.state import LastingState
 
 
 def specialize(fn: Any, /, *args: Any, domains: Sequence[Any] = (), **kwargs: Any) -> Program:
@@ -110,7 +110,7 @@ def _analysed(
     volatile: Sequence[Watch],
 ) -> Program:
     subject, examples = subject_of(fn), [*args, *kwargs.values()]
-    state = State(subject.examples, volatile)
+    state = LastingState(subject.examples, volatile)
     for _ in range(limits.STATE_ROUNDS):
         run = analyse(
             state.around(subject), args, kwargs, lambda run: for_call and run.may_return, building=True, domains=domains

@@ -24,7 +24,7 @@ from anfer.ir.errors import AnferError
 from anfer.ir.graph import Node, functions
 from anfer.ir.primitive import OPAQUE, Primitive
 from anfer.runtime.reanalysis import match_arguments, untyped_copy
-from anfer.runtime.state import State
+from anfer.runtime.state import LastingState
 
 if TYPE_CHECKING:
     from anfer.runtime.program import Program
@@ -78,7 +78,7 @@ def _stands_alone(engine: Engine, program: Program) -> bool:
         return False
     if not isinstance(world, LiveWorld):
         return False
-    slots = State(world, [watch for watch, _ in (*assumptions.same, *assumptions.typed)]).loose_slots
+    slots = LastingState(world, [watch for watch, _ in (*assumptions.same, *assumptions.typed)]).loose_slots
     for slot in slots:
         engine.first_value(slot)  # so that the analysis starts again if it later finds an assignment
     return not any(slot.volatile or slot.wild for slot in slots)

@@ -27,7 +27,7 @@ from anfer.runtime.assumptions import Watch
 from anfer.runtime.entry_points import Subject
 
 
-class State:
+class LastingState:
     """`volatile` is what keeps changing from outside. It is read at run time, and known by type and not by value."""
 
     def __init__(self, world: LiveWorld, volatile: Sequence[Watch]) -> None:

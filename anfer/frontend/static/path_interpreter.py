@@ -48,16 +48,16 @@ _OTHER_NAMES = {"os.sys": "sys", "os.path.os": "os", "os.path.sys": "sys", "posi
 @frozen(eq=False)
 class Function:
     node: ast.FunctionDef | ast.AsyncFunctionDef
-    scope: Scope
+    scope: Environment
     edits: bool  # its text speaks of the import system, or of a function that does
 
 
 @define(eq=False)
-class Scope:
+class Environment:
     module: SourceModule
     source: Source
     variables: dict[str, Any]
-    outer: Scope | None = None
+    outer: Environment | None = None
     calls: Moment = ()
 
     def moment(self, node: ast.stmt | ast.expr) -> Moment:
@@ -122,7 +122,7 @@ class PathEditor:
         self.variables |= {"__file__": os.path.abspath(module.file.path), "__name__": module.name}
         for part in module.file.parts:
             with contextlib.suppress(_Jump):
-                yield from self._block(part.tree.body, Scope(module, part.source, self.variables))
+                yield from self._block(part.tree.body, Environment(module, part.source, self.variables))
 
     def _hurry(self, walk: Walk) -> Any:
         """Run to the end without waiting for the engine. The path then covers what it was at each import on the way."""
@@ -138,13 +138,13 @@ class PathEditor:
 
     # Statements.
 
-    def _block(self, statements: Sequence[ast.stmt], scope: Scope) -> Walk:
+    def _block(self, statements: Sequence[ast.stmt], scope: Environment) -> Walk:
         for position, statement in enumerate(statements):
             if (yield from self._statement(statement, scope)):  # it may have jumped
                 return (yield from self._perhaps(self._block(statements[position + 1 :], scope), scope))
         return False
 
-    def _statement(self, node: ast.stmt, scope: Scope) -> Walk:
+    def _statement(self, node: ast.stmt, scope: Environment) -> Walk:
         self._steps += 1
         yield *scope.calls, (scope.source.cell or 0, node.lineno, node.col_offset)
         match node:
@@ -179,7 +179,7 @@ class PathEditor:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 self._define(node, scope)
             case ast.ClassDef(name, body=body):
-                members = Scope(scope.module, scope.source, {}, scope, scope.calls)
+                members = Environment(scope.module, scope.source, {}, scope, scope.calls)
                 yield from self._block(body, members)
                 for method in list(members.variables.values()):
                     self._call_blindly(method)
@@ -188,7 +188,7 @@ class PathEditor:
                 return (yield from self._compound(node, scope))
         return False
 
-    def _compound(self, node: ast.stmt, scope: Scope) -> Walk:
+    def _compound(self, node: ast.stmt, scope: Environment) -> Walk:
         uncertain: list[list[ast.stmt]] = []
         match node:
             case ast.If(test, body, orelse):
@@ -218,7 +218,7 @@ class PathEditor:
             may_jump |= yield from self._perhaps(self._block(block, scope), scope)
         return may_jump
 
-    def _loop(self, target: ast.expr, items: list[Any], body: list[ast.stmt], scope: Scope) -> Walk:
+    def _loop(self, target: ast.expr, items: list[Any], body: list[ast.stmt], scope: Environment) -> Walk:
         may_jump = False
         for each in items:
             self._assign(target, each, scope)
@@ -234,7 +234,7 @@ class PathEditor:
             self._assign(target, UNKNOWN, scope)
         return may_jump
 
-    def _perhaps(self, walk: Walk, scope: Scope) -> Walk:
+    def _perhaps(self, walk: Walk, scope: Environment) -> Walk:
         """Run code that may not run. Gives whether it may jump to somewhere that the program goes on from."""
         variables, paths = dict(scope.variables), {name: list(path) for name, path in self.process.paths.items()}
         lists = [
@@ -251,7 +251,7 @@ class PathEditor:
             path[:] = either(paths.get(name) or list(self.process.first_path(name)), path)
         return bool(may_jump)
 
-    def _import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
+    def _import(self, node: ast.Import | ast.ImportFrom, scope: Environment) -> None:
         for alias in node.names:
             if isinstance(node, ast.Import):
                 top = alias.name.partition(".")[0]
@@ -268,7 +268,7 @@ class PathEditor:
                 own = [name.rpartition(".")[2] for name in names if name.rpartition(".")[0] == origin]
                 scope.variables |= {name: self._attribute(Named(origin), name) for name in own}
 
-    def _assign(self, target: ast.expr | None, value: Any, scope: Scope) -> None:
+    def _assign(self, target: ast.expr | None, value: Any, scope: Environment) -> None:
         match target:
             case ast.Name("__path__"):
                 replace(self.process, self.process.path_of(scope.module.package or scope.module.name), value)
@@ -288,7 +288,7 @@ class PathEditor:
 
     # Functions.
 
-    def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef, scope: Scope) -> None:
+    def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef, scope: Environment) -> None:
         text = "\n".join(scope.source.lines[node.lineno - 1 : node.end_lineno])
         known = [name for name, each in scope.variables.items() if _edits(each) or self.process.is_path(each)]
         edits = bool(EDITS.search(text)) or not {*self._all_editors(), *known}.isdisjoint(_WORD.findall(text))
@@ -331,7 +331,7 @@ class PathEditor:
 
     # Expressions.
 
-    def _value(self, node: ast.expr, scope: Scope) -> Any:
+    def _value(self, node: ast.expr, scope: Environment) -> Any:
         def value(inner: ast.expr | None) -> Any:
             return inner and self._value(inner, scope)
 
@@ -374,7 +374,9 @@ class PathEditor:
                 | ast.GeneratorExp(element, [clause])
                 | ast.DictComp(element, _, [clause])
             ):
-                return self._comprehension(element, clause, Scope(scope.module, scope.source, {}, scope, scope.calls))
+                return self._comprehension(
+                    element, clause, Environment(scope.module, scope.source, {}, scope, scope.calls)
+                )
             case ast.Call():
                 return self._hurry(self._outermost(node, scope))
         for part in ast.iter_child_nodes(node):
@@ -382,7 +384,7 @@ class PathEditor:
                 self._hurry(self._perhaps(self._outermost(part, scope), scope))
         return UNKNOWN
 
-    def _values(self, nodes: Sequence[ast.expr], scope: Scope) -> list[Any]:
+    def _values(self, nodes: Sequence[ast.expr], scope: Environment) -> list[Any]:
         values: list[Any] = []
         for node in nodes:
             if isinstance(node, ast.Starred):
@@ -391,7 +393,7 @@ class PathEditor:
                 values.append(self._value(node, scope))
         return values
 
-    def _comprehension(self, element: ast.expr, clause: ast.comprehension, scope: Scope) -> list[Any]:
+    def _comprehension(self, element: ast.expr, clause: ast.comprehension, scope: Environment) -> list[Any]:
         made = []
         for each in items_of(self._value(clause.iter, scope)):
             self._assign(clause.target, each, scope)
@@ -401,7 +403,7 @@ class PathEditor:
                 made.append(result if is_known(tests) else doubted(as_entry(result)))
         return made
 
-    def _outermost(self, node: ast.expr, scope: Scope) -> Walk:
+    def _outermost(self, node: ast.expr, scope: Environment) -> Walk:
         """An expression that is a whole statement's. If it is a call, the imports in the callee are waited for."""
         if not isinstance(node, ast.Call):
             return self._value(node, scope)
@@ -442,7 +444,7 @@ class PathEditor:
     def _editor_of(self, name: str) -> PathEditor | None:
         return getattr(getattr(self.process.modules.get(name), "namespace", None), "editor", None)
 
-    def _library_call(self, name: str, args: list[Any], named: dict[str, Any], scope: Scope) -> Any:
+    def _library_call(self, name: str, args: list[Any], named: dict[str, Any], scope: Environment) -> Any:
         process = self.process
         match name, args:
             case "builtins.__import__" | "importlib.import_module", [str(module)]:

@@ -1,1 +1,1 @@
-"""What the passes know of a typed program: calls, effects and aliases."""
+"""What the passes know of a typed program: effects, aliases and liveness."""

@@ -15,8 +15,8 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.regions import LOOPS, region_of
 from anfer.optimizer.dataflow.aliases import AliasSet, AliasSets, operands_at, region_links
-from anfer.optimizer.dataflow.conduct import ELEMENTS, EVERYTHING, FORM, STRUCTURE, Conduct
 from anfer.optimizer.dataflow.kinds import holds_memory, is_data, may_be_nan, may_hold_nan
+from anfer.optimizer.dataflow.mod_ref import ELEMENTS, EVERYTHING, FORM, STRUCTURE, ModRef
 
 _OUTSIDE = Constant(None)  # stands for all that predates the call: arguments may overlap one another and any global
 
@@ -25,17 +25,17 @@ ESCAPES, LEFT_FACTOR, RIGHT_FACTOR = 1, 2, 4
 FACTOR = LEFT_FACTOR | RIGHT_FACTOR
 
 
-def _links(node: Apply, conduct: Conduct) -> Iterator[tuple[Node, Sequence[Node]]]:
+def _links(node: Apply, mod_ref: ModRef) -> Iterator[tuple[Node, Sequence[Node]]]:
     """Each value that the application defines, with the values whose memory it may have."""
     if node.regions:
         yield from region_links(node)
-    elif conduct.aliases:
-        yield node, operands_at(node, conduct.aliases)
+    elif mod_ref.aliases:
+        yield node, operands_at(node, mod_ref.aliases)
 
 
-def _stores(conduct: Conduct) -> bool:
+def _stores(mod_ref: ModRef) -> bool:
     """Whether an operand may be kept in another, or outside."""
-    return bool(conduct.writes & STRUCTURE) or conduct.world
+    return bool(mod_ref.writes & STRUCTURE) or mod_ref.world
 
 
 @define(eq=False)
@@ -57,31 +57,31 @@ class _WrittenSet(AliasSet):
 class Aliases(AliasSets[_WrittenSet]):
     """The alias sets of one function, with their writes. A call counts by the summary of its callee."""
 
-    def __init__(self, function: Graph, nodes: Sequence[Apply], conducts: Sequence[Conduct]) -> None:
+    def __init__(self, function: Graph, nodes: Sequence[Apply], mod_refs: Sequence[ModRef]) -> None:
         super().__init__(_WrittenSet, holds_memory)
         self.unite(_OUTSIDE, function.parameters)
-        for position, (node, conduct) in enumerate(zip(nodes, conducts)):
-            if conduct.aliases or node.regions or not conduct.quiet:
-                self.add(node, conduct, position)
+        for position, (node, mod_ref) in enumerate(zip(nodes, mod_refs)):
+            if mod_ref.aliases or node.regions or not mod_ref.quiet:
+                self.add(node, mod_ref, position)
 
     def find(self, value: Node) -> _WrittenSet:
         return super().find(_OUTSIDE if type(value) is Constant else value)
 
-    def add(self, node: Apply, conduct: Conduct, position: int) -> None:
-        for value, origins in _links(node, conduct):
+    def add(self, node: Apply, mod_ref: ModRef, position: int) -> None:
+        for value, origins in _links(node, mod_ref):
             if holds_memory(value.type):
-                self.unite(value, [*origins, _OUTSIDE] if conduct.outer else origins)
-        if _stores(conduct):
+                self.unite(value, [*origins, _OUTSIDE] if mod_ref.outer else origins)
+        if _stores(mod_ref):
             involved = [*node.args, *(region.parameters[0] for region in node.regions if region.parameters)]
-            self.unite(_OUTSIDE if conduct.outer else node, involved if node.regions else [*involved, node])
+            self.unite(_OUTSIDE if mod_ref.outer else node, involved if node.regions else [*involved, node])
         if node.primitive is core.raise_:
             self.unite(_OUTSIDE, node.args)
-        if conduct.writes:
-            targets = [arg for arg in operands_at(node, conduct.written) if holds_memory(arg.type)]
+        if mod_ref.writes:
+            targets = [arg for arg in operands_at(node, mod_ref.written) if holds_memory(arg.type)]
             # A loop's iterator and a context manager also act between and after the regions.
             end = position + sum(1 for region in node.regions for _ in region.walk())
-            for target in [*targets, _OUTSIDE] if conduct.outer else targets:
-                self.find(target).note(conduct.writes, [position, end])
+            for target in [*targets, _OUTSIDE] if mod_ref.outer else targets:
+                self.find(target).note(mod_ref.writes, [position, end])
 
     def is_outer(self, value: Node) -> bool:
         return holds_memory(value.type) and self.find(value).outside
@@ -109,8 +109,8 @@ class Memory:
     that it was put before, so every range includes both its ends.
     """
 
-    def __init__(self, function: Graph, facts: Mapping[Apply, Conduct]) -> None:
-        self.function, self.facts = function, facts
+    def __init__(self, function: Graph, effects: Mapping[Apply, ModRef]) -> None:
+        self.function, self.effects = function, effects
         self.nodes = list(function.walk())
         self.position: dict[Apply, int] = dict(zip(self.nodes, itertools.count()))
         # What has changed since `nodes` was listed. Each analysis catches up when it is next asked.
@@ -126,7 +126,7 @@ class Memory:
         self._added += added
         for node in added:
             self.position[node] = position
-            if self.facts[node].writes:
+            if self.effects[node].writes:
                 self.has_writes = True
                 self.added_writers.setdefault(position, []).append(node)
 
@@ -139,16 +139,16 @@ class Memory:
 
     @cached_property
     def has_writes(self) -> bool:
-        facts = self.facts
-        return any(facts[node].writes for node in self.nodes)
+        effects = self.effects
+        return any(effects[node].writes for node in self.nodes)
 
     @property
     def aliases(self) -> Aliases:
         if self._aliases is None:
-            self._aliases = Aliases(self.function, self.nodes, [self.facts[node] for node in self.nodes])
+            self._aliases = Aliases(self.function, self.nodes, [self.effects[node] for node in self.nodes])
         (added, replaced), self._seen_by_aliases = self._seen_by_aliases, (len(self._added), len(self.replaced))
         for node in self._added[added:]:
-            self._aliases.add(node, self.facts[node], self.position[node])
+            self._aliases.add(node, self.effects[node], self.position[node])
         for old, new in self.replaced[replaced:]:
             self._aliases.unite(old, [new])
         return self._aliases
@@ -166,9 +166,9 @@ class Memory:
         """Whether something that the application reads may be written in this range of positions."""
         if not self.has_writes:
             return False
-        conduct, aliases = self.facts[node], self.aliases
-        read = [arg for arg in node.args if holds_memory(arg.type)] + [_OUTSIDE] * conduct.outer
-        return any(aliases.is_written(value, conduct.reads, first, last, but) for value in read)
+        mod_ref, aliases = self.effects[node], self.aliases
+        read = [arg for arg in node.args if holds_memory(arg.type)] + [_OUTSIDE] * mod_ref.outer
+        return any(aliases.is_written(value, mod_ref.reads, first, last, but) for value in read)
 
     def loop_around(self, region: Graph, within: Graph | None = None) -> Apply | None:
         """The outermost loop that holds the region and lies inside `within`."""
@@ -192,20 +192,20 @@ class Memory:
         return self._fates.get(value, 0)
 
     def _trace(self, fates: dict[Node, int], nodes: Sequence[Apply]) -> None:
-        facts = self.facts
-        conducts = [(node, facts[node]) for node in nodes]
-        for node, conduct in conducts:
-            if conduct.aliases or node.regions:
-                self._origins.update(_links(node, conduct))
-        for node, conduct in conducts:
-            if conduct.world or conduct.writes & STRUCTURE or conduct.tests_identity or node.primitive is core.raise_:
+        effects = self.effects
+        mod_refs = [(node, effects[node]) for node in nodes]
+        for node, mod_ref in mod_refs:
+            if mod_ref.aliases or node.regions:
+                self._origins.update(_links(node, mod_ref))
+        for node, mod_ref in mod_refs:
+            if mod_ref.world or mod_ref.writes & STRUCTURE or mod_ref.tests_identity or node.primitive is core.raise_:
                 self._mark(fates, node.args, ESCAPES | FACTOR)
             elif node.primitive is core.return_:
                 self._mark(fates, node.args, ESCAPES)
-            elif conduct.multiplies and len(node.args) == 2 and not conduct.outer:
+            elif mod_ref.multiplies and len(node.args) == 2 and not mod_ref.outer:
                 self._mark(fates, node.args[:1], LEFT_FACTOR)
                 self._mark(fates, node.args[1:], RIGHT_FACTOR)
-            elif conduct.multiplies:
+            elif mod_ref.multiplies:
                 self._mark(fates, node.args, FACTOR)
 
     def _mark(self, fates: dict[Node, int], values: Sequence[Node], fate: int) -> None:
@@ -220,9 +220,9 @@ class Memory:
         """Whether it may be a NaN that ends up in a container, which tells one NaN from another by identity."""
 
         def keeps(user: Apply) -> bool:
-            if user.regions or user.primitive in core.EXITS or user.primitive is core.call or self.facts[user].world:
+            if user.regions or user.primitive in core.EXITS or user.primitive is core.call or self.effects[user].world:
                 return True
-            hands_on = bool(self.facts[user].aliases) and may_be_nan(user.type)
+            hands_on = bool(self.effects[user].aliases) and may_be_nan(user.type)
             return hands_on or any(may_hold_nan(each.type) for each in (user, *user.args))
 
         return may_be_nan(value.type) and any(map(keeps, users))
@@ -237,10 +237,10 @@ class Memory:
         ours = self.fate(old)
         if not ours:
             return True
-        if type(new) is not Apply or self.facts[new].aliases or self.facts[new].world:
+        if type(new) is not Apply or self.effects[new].aliases or self.effects[new].world:
             return False
         theirs = self.fate(new)
-        if loop is not None and (ours & ESCAPES or ours & FACTOR == FACTOR):  # each trip had memory of its own
+        if loop is not None and (ours & ESCAPES or ours & FACTOR == FACTOR):  # each iteration had memory of its own
             return False
         opposite = (ours & LEFT_FACTOR and theirs & RIGHT_FACTOR) or (ours & RIGHT_FACTOR and theirs & LEFT_FACTOR)
         return not (ours & theirs & ESCAPES or opposite)

@@ -10,19 +10,19 @@ from anfer.analysis.lattice.values import NEVER, Const, Symbolic, is_constant
 from anfer.analysis.traps import may_trap
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.optimizer.dataflow.conduct import is_load
-from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.kinds import holds_memory, is_data, is_small
 from anfer.optimizer.dataflow.memory import ESCAPES, Memory
+from anfer.optimizer.dataflow.mod_ref import is_load
 from anfer.optimizer.editing import Editor, is_gone
 
 _DISPLAYS = frozenset({core.passing_list, core.make_tuple})  # these cost less to repeat than to name
 _NEVER_MERGED = _DISPLAYS | core.EXITS | {core.assume, core.check_bound}
 
 
-def merge_common(facts: Facts) -> bool:
-    editor = Editor(facts)
-    for function in facts.call_graph().functions:
+def merge_common(effects: ProgramEffects) -> bool:
+    editor = Editor(effects)
+    for function in effects.call_graph().functions:
         _Merger(function, editor).visit(function)
     return editor.flush()
 
@@ -39,13 +39,13 @@ def _identity(value: Node) -> Hashable:
 
 class _Merger:
     def __init__(self, function: Graph, editor: Editor) -> None:
-        self.function, self.editor, self.facts = function, editor, editor.facts
+        self.function, self.editor, self.effects = function, editor, editor.effects
         self.available: dict[Hashable, Apply] = {}
         self._last_uses: dict[Apply, int] = {}
 
     @cached_property
     def memory(self) -> Memory:
-        return Memory(self.function, self.facts)
+        return Memory(self.function, self.effects)
 
     def visit(self, region: Graph) -> None:
         available, hidden = self.available, []
@@ -75,10 +75,10 @@ class _Merger:
             editor.replace(node, earlier)
             editor.release([node])
             return True
-        conduct = self.facts[node]
-        if not conduct.quiet or node.type is NEVER:
+        mod_ref = self.effects[node]
+        if not mod_ref.quiet or node.type is NEVER:
             return False
-        if (node.primitive is core.call or may_trap(node)) and self.facts.has_traps:  # which may differ between them
+        if (node.primitive is core.call or may_trap(node)) and self.effects.has_traps:  # which may differ between them
             return False
         # A load gives the very object again. Anything else makes a new one, which must be plain data.
         loads = is_load(node)
@@ -101,7 +101,7 @@ class _Merger:
 
     def _may_be_one(self, node: Apply, earlier: Apply) -> bool:
         memory = self.memory
-        if memory.fate(node) & ESCAPES and self.facts.tests_identity:
+        if memory.fate(node) & ESCAPES and self.effects.tests_identity:
             return False
         if all(memory.keeps_nan(each, self.editor.users(each)) for each in (node, earlier)):
             return False
@@ -109,7 +109,7 @@ class _Merger:
             return True
         if memory.is_written(earlier):
             return False
-        if not self.facts[node].aliases:
+        if not self.effects[node].aliases:
             return memory.may_share(node, earlier)
         # Two views are alike, but a reshape or a call may also have made two copies.
         return not (memory.fate(node) or memory.is_written(node))
@@ -123,7 +123,7 @@ class _Merger:
     def _allocates(self, node: Apply) -> bool:
         if node.regions or not holds_memory(node.type):
             return False
-        return node.primitive is core.call or not self.facts[node].aliases
+        return node.primitive is core.call or not self.effects[node].aliases
 
     def _is_near(self, node: Apply, earlier: Apply, loop: Apply | None) -> bool:
         """Keeping the earlier result until now must not add to the peak of memory."""

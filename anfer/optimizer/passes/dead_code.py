@@ -9,7 +9,7 @@ from anfer.ir import core
 from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, link_users
 from anfer.ir.regions import arrivals, carried, owner_of, returns
-from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.liveness import Liveness
 from anfer.optimizer.writer import constant
 
@@ -19,9 +19,9 @@ _PASSING = frozenset({core.yield_, core.break_, core.continue_, core.return_})  
 _SPECIAL = _PASSING | {core.call, core.cond, core.loop, core.for_each}
 
 
-def remove_dead_code(facts: Facts) -> bool:
-    calls = facts.calls()
-    needs = _Needs(calls, facts)
+def remove_dead_code(effects: ProgramEffects) -> bool:
+    calls = effects.calls()
+    needs = _Needs(calls, effects)
     for function in reversed(calls.functions):
         needs.scan(function)
     changed = {function for function in calls.functions if needs.sweep(function, function)}
@@ -39,21 +39,21 @@ def _without(items: Sequence[T], positions: set[int], first: int = 0) -> list[T]
 
 
 class _Needs(Liveness):
-    def __init__(self, calls: CallGraph, facts: Facts) -> None:
+    def __init__(self, calls: CallGraph, effects: ProgramEffects) -> None:
         super().__init__()
-        self.calls, self.facts = calls, facts
+        self.calls, self.effects = calls, effects
         self.running: set[Apply] = set()  # calls and structured applications that stay, even if their values go
         self.answering: set[Graph] = set()  # functions whose result is used
         self._pairs: dict[Apply, dict[Node, Node]] = {}
         for function in calls.functions:
-            if facts.has_finalizers:
+            if effects.has_finalizers:
                 self.need(held_values(function))
             if function in calls.address_taken:
                 self.need([*function.parameters, *self._answers(function)])
 
     def scan(self, region: Graph) -> None:
         """Going backwards, most applications are known to be needed before anyone asks whether they may raise."""
-        needed, is_idle = self.needed, self.facts.is_idle
+        needed, is_idle = self.needed, self.effects.is_idle
         for node in reversed(region.body):
             undecided = node not in needed and node.primitive not in _PASSING and node not in self.running
             if undecided and (node.primitive in core.EXITS or not is_idle(node)):

@@ -7,13 +7,13 @@ from anfer.analysis.caches import remembered
 from anfer.analysis.lattice.values import Array, Const, Items, Opaque, Value, concrete, inside, is_constant, scalar_kind
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, link_users
-from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.editing import Editor, retyped_in
 
 
-def fold(facts: Facts) -> bool:
-    editor, changed = Editor(facts), False
-    for function in facts.calls().functions:
+def fold(effects: ProgramEffects) -> bool:
+    editor, changed = Editor(effects), False
+    for function in effects.calls().functions:
         choices: list[Apply] = []
         changed |= _fold_region(function, editor, choices)
         editor.flush()

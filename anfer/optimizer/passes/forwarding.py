@@ -13,7 +13,7 @@ from anfer.analysis.lattice.values import Cell, Opaque, Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result
 from anfer.ir.regions import without_assumptions
-from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.editing import GONE, Editor, is_gone, make
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.passes.mem2reg import promote
@@ -56,12 +56,12 @@ class _CellContents(Contents):
 LIBRARY.containers[core.make_cell.key] = _CellContents
 
 
-def forward(facts: Facts) -> bool:
-    editor, changed, containers = Editor(facts), False, LIBRARY.containers
-    for function in facts.call_graph().functions:
+def forward(effects: ProgramEffects) -> bool:
+    editor, changed, containers = Editor(effects), False, LIBRARY.containers
+    for function in effects.call_graph().functions:
         nodes = list(function.walk())
         if made := [node for node in nodes if node.primitive.key in containers]:
-            _Forwarder(editor, nodes, facts.has_finalizers and owns_finalizer(function)).run(made)
+            _Forwarder(editor, nodes, effects.has_finalizers and owns_finalizer(function)).run(made)
             changed |= editor.flush()
             changed |= promote(function)
     return changed
@@ -136,8 +136,8 @@ class _Forwarder:
         return not use.unresolved and use.args[0] in own and own.isdisjoint(use.args[1:])
 
     def _only_reads(self, use: Apply) -> bool:
-        conduct = self.editor.facts[use]
-        return conduct.quiet and not (conduct.aliases or use.regions or use.primitive in core.EXITS)
+        mod_ref = self.editor.effects[use]
+        return mod_ref.quiet and not (mod_ref.aliases or use.regions or use.primitive in core.EXITS)
 
     def _place(self, node: Node, before: Apply) -> None:
         self.position[node] = (*self.position[before][:-1], len(self.position), math.inf)

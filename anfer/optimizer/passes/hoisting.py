@@ -3,32 +3,32 @@
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph
 from anfer.ir.regions import LOOPS, region_of
-from anfer.optimizer.dataflow.conduct import is_load
-from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.kinds import holds_memory, is_data, is_small
 from anfer.optimizer.dataflow.memory import ESCAPES, FACTOR, Memory
+from anfer.optimizer.dataflow.mod_ref import is_load
 
 
-def hoist(facts: Facts) -> bool:
+def hoist(effects: ProgramEffects) -> bool:
     changed = False
-    for function in facts.call_graph().functions:
+    for function in effects.call_graph().functions:
         if any(node.primitive in LOOPS for node in function.walk()):
-            changed |= _hoist_within(function, facts, Memory(function, facts))
+            changed |= _hoist_within(function, effects, Memory(function, effects))
     return changed
 
 
-def _hoist_within(region: Graph, facts: Facts, memory: Memory) -> bool:
+def _hoist_within(region: Graph, effects: ProgramEffects, memory: Memory) -> bool:
     body: list[Apply] = []
     changed = False
     for node in region.body:
         for inner in node.regions:
-            changed |= _hoist_within(inner, facts, memory)
-        if node.primitive in LOOPS and (invariant := _worth_moving(node, _invariant(node, facts, memory), facts)):
+            changed |= _hoist_within(inner, effects, memory)
+        if node.primitive in LOOPS and (invariant := _worth_moving(node, _invariant(node, effects, memory), effects)):
             node.regions[0].body = [each for each in node.regions[0].body if each not in invariant]
             for each in invariant:
                 each.graph = region
             # An iterable that is written in the loop's header stays next to it.
-            at = len(body) - _is_header(body[-1], node, facts) if body else 0
+            at = len(body) - _is_header(body[-1], node, effects) if body else 0
             body[at:at] = invariant
             changed = True
         body.append(node)
@@ -36,11 +36,11 @@ def _hoist_within(region: Graph, facts: Facts, memory: Memory) -> bool:
     return changed
 
 
-def _is_header(node: Apply, loop: Apply, facts: Facts) -> bool:
-    return not node.regions and node.users == [loop] and facts[node].quiet
+def _is_header(node: Apply, loop: Apply, effects: ProgramEffects) -> bool:
+    return not node.regions and node.users == [loop] and effects[node].quiet
 
 
-def _invariant(loop: Apply, facts: Facts, memory: Memory) -> dict[Apply, None]:
+def _invariant(loop: Apply, effects: ProgramEffects, memory: Memory) -> dict[Apply, None]:
     body, first, last = loop.regions[0], memory.position[loop], memory.end_of(loop)
     found: dict[Apply, None] = {}
     for node in body.body[:-1]:
@@ -48,9 +48,9 @@ def _invariant(loop: Apply, facts: Facts, memory: Memory) -> dict[Apply, None]:
             continue
         if any(region_of(arg) is body and arg not in found for arg in node.args):
             continue
-        if not facts.is_idle(node) or memory.is_disturbed(node, first, last):
+        if not effects.is_idle(node) or memory.is_disturbed(node, first, last):
             continue
-        if _is_borrowed(node) or _one_serves_all(node, facts, memory):
+        if _is_borrowed(node) or _one_serves_all(node, effects, memory):
             found[node] = None
     return found
 
@@ -60,19 +60,19 @@ def _is_borrowed(node: Apply) -> bool:
     return is_load(node) or node.primitive is core.passing_list
 
 
-def _one_serves_all(node: Apply, facts: Facts, memory: Memory) -> bool:
-    """Whether no trip can tell that it no longer has a result of its own."""
+def _one_serves_all(node: Apply, effects: ProgramEffects, memory: Memory) -> bool:
+    """Whether no iteration can tell that it no longer has a result of its own."""
     fate = memory.fate(node)
     if not holds_memory(node.type):
-        return not ((fate & ESCAPES and facts.tests_identity) or memory.keeps_nan(node, node.users))
+        return not ((fate & ESCAPES and effects.tests_identity) or memory.keeps_nan(node, node.users))
     return not (fate & ESCAPES or fate & FACTOR == FACTOR or memory.is_written(node))
 
 
-def _worth_moving(loop: Apply, invariant: dict[Apply, None], facts: Facts) -> dict[Apply, None]:
+def _worth_moving(loop: Apply, invariant: dict[Apply, None], effects: ProgramEffects) -> dict[Apply, None]:
     """A large result would live through the whole loop, so it stays unless it already does."""
     body = loop.regions[0].body
     order = {node: at for at, node in enumerate(body)}
-    allocating = [at for at, node in enumerate(body) if node not in invariant and _allocates(node, facts)]
+    allocating = [at for at, node in enumerate(body) if node not in invariant and _allocates(node, effects)]
 
     def spans_allocations(node: Apply) -> bool:
         last_use = max([order.get(user, len(body)) for user in node.users], default=0)
@@ -83,8 +83,8 @@ def _worth_moving(loop: Apply, invariant: dict[Apply, None], facts: Facts) -> di
             return False
         if node.primitive in (core.passing_list, core.make_tuple):
             return True
-        viewed = node.args if facts[node].aliases else ()  # a view keeps alive what it views
-        heavy = _allocates(node, facts) or any(arg in invariant and not is_small(arg.type) for arg in viewed)
+        viewed = node.args if effects[node].aliases else ()  # a view keeps alive what it views
+        heavy = _allocates(node, effects) or any(arg in invariant and not is_small(arg.type) for arg in viewed)
         return heavy and not spans_allocations(node)
 
     # What stays keeps its users with it, and then its operands have a user that stays.
@@ -100,7 +100,7 @@ def _worth_moving(loop: Apply, invariant: dict[Apply, None], facts: Facts) -> di
     return invariant
 
 
-def _allocates(node: Apply, facts: Facts) -> bool:
+def _allocates(node: Apply, effects: ProgramEffects) -> bool:
     if node.regions or node.primitive is core.call:
         return not (node.type and is_data(node.type) and is_small(node.type))
-    return holds_memory(node.type) and not facts[node].aliases and not is_small(node.type)
+    return holds_memory(node.type) and not effects[node].aliases and not is_small(node.type)

@@ -12,20 +12,20 @@ from anfer.ir.graph import Apply, Graph, link_users
 from anfer.ir.inlining import Extent, inline_calls
 from anfer.ir.regions import LOOPS, owners, returns, without_assumptions
 from anfer.ir.source import inlined
-from anfer.optimizer.dataflow.conduct import is_load
-from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.effects import ProgramEffects
+from anfer.optimizer.dataflow.mod_ref import is_load
 from anfer.optimizer.editing import Editor, retyped_in
 from anfer.optimizer.single_exit import needs_flag, return_once
 from anfer.optimizer.writer import GraphWriter
 
 
-def inline(facts: Facts, eager: bool = False) -> bool:
+def inline(effects: ProgramEffects, eager: bool = False) -> bool:
     """Unless `eager`, a function that is worth a name stays one where inlining would remove only the call."""
-    calls = facts.calls()
-    absorbed = _absorb_main(calls, facts)
+    calls = effects.calls()
+    absorbed = _absorb_main(calls, effects)
     if len(calls.functions) == 1:
         return absorbed
-    has_finalizers = facts.has_finalizers
+    has_finalizers = effects.has_finalizers
 
     def choose(function: Graph, extent: Extent) -> bool:
         sites = calls.sites[function]
@@ -74,7 +74,7 @@ def _release_locals(function: Graph) -> None:
         function.body[-1:-1] = writer.emitted
 
 
-def _absorb_main(calls: CallGraph, facts: Facts) -> bool:
+def _absorb_main(calls: CallGraph, effects: ProgramEffects) -> bool:
     """An entry that only makes a call takes over the callee's body as it is, early returns and all."""
     entry = calls.entry
     call, last = entry.body[0], entry.exit
@@ -83,7 +83,7 @@ def _absorb_main(calls: CallGraph, facts: Facts) -> bool:
         return False
     if last.args != [call] and last.primitive is not core.unreachable:
         return False
-    editor = Editor(facts)
+    editor = Editor(effects)
     for parameter in entry.parameters:
         parameter.users = []
     entry.body = main.body

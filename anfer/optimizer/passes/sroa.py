@@ -13,7 +13,7 @@ from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
 from anfer.ir.regions import arrivals, carried, returns, without_assumptions
-from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.kinds import is_tuple
 from anfer.optimizer.editing import Editor, make
 from anfer.optimizer.passes.structure_rules import slot
@@ -22,8 +22,8 @@ from anfer.optimizer.writer import constant
 _PICKS = {core.make_tuple: core.tuple_getitem, core.closure: core.captured}
 
 
-def flatten(facts: Facts) -> bool:
-    calls, flattener = facts.call_graph(), _Flattener(facts)
+def flatten(effects: ProgramEffects) -> bool:
+    calls, flattener = effects.call_graph(), _Flattener(effects)
     for function in calls.functions:
         if function in calls.recursive:
             flattener.return_from_branches(function)
@@ -48,8 +48,8 @@ def _is_short(value: Value) -> bool:
 
 
 class _Flattener:
-    def __init__(self, facts: Facts) -> None:
-        self.facts, self.editor = facts, Editor(facts)
+    def __init__(self, effects: ProgramEffects) -> None:
+        self.effects, self.editor = effects, Editor(effects)
 
     def _sample(self, targets: Sequence[Node], given: Sequence[Node]) -> Apply | None:
         """An application that builds one of the given values, if taking them all apart is possible and saves that."""
@@ -63,7 +63,7 @@ class _Flattener:
             and getattr(each.type, "graph", None) is getattr(first, "graph", None)
             for each in (*targets, *given)
         )
-        return sample if alike and not self.facts.tests_identity else None
+        return sample if alike and not self.effects.tests_identity else None
 
     def _spread(self, user: Apply, at: int, sample: Apply) -> None:
         """Replace one operand with its parts."""

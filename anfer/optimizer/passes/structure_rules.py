@@ -8,7 +8,7 @@ from anfer.ir import core
 from anfer.ir.core import J, assume, captured, closure, depend, make_tuple, switch, tuple_getitem, tuple_setitem
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.regions import without_assumptions
-from anfer.optimizer.dataflow.conduct import binds_method
+from anfer.optimizer.dataflow.mod_ref import binds_method
 from anfer.optimizer.rewriting.rules import Identity, Match
 from anfer.optimizer.rewriting.vocabulary import constant, var, with_extras
 

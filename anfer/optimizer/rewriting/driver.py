@@ -19,7 +19,7 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.primitive import Primitive
-from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import GONE, Editor
 from anfer.optimizer.library import LIBRARY
@@ -80,8 +80,8 @@ class _Descent:
 
 
 class Driver:
-    def __init__(self, facts: Facts, report: Report, witness: Witness | None = None) -> None:
-        self.facts, self.report, self.witness = facts, report, witness
+    def __init__(self, effects: ProgramEffects, report: Report, witness: Witness | None = None) -> None:
+        self.effects, self.report, self.witness = effects, report, witness
         self.notes: dict[Any, Any] = {}
         self.count = 0
         self._tallies: dict[Rule, Tally] = {}
@@ -90,8 +90,8 @@ class Driver:
     def run(self, index: Index) -> int:
         """Gives the number of rewrites."""
         before = self.count
-        for function in self.facts.call_graph().functions:
-            editor = Editor(self.facts)
+        for function in self.effects.call_graph().functions:
+            editor = Editor(self.effects)
             waiting: list[Apply] | None = None
             try:
                 while waiting is None or waiting:
@@ -103,7 +103,7 @@ class Driver:
 
     def _sweep(self, function: Graph, index: Index, editor: Editor, only: list[Apply] | None) -> list[Apply]:
         """Gives the applications that deserve another try."""
-        memory, context, start = Memory(function, self.facts), Context(function, self.notes), self.count
+        memory, context, start = Memory(function, self.effects), Context(function, self.notes), self.count
         stack = [node for node in reversed(only or memory.nodes) if index[node.primitive]]
         budget = start + limits.REWRITES_PER_NODE * len(memory.nodes) + limits.REWRITE_GENERATIONS
         obstructed, rule, tallies = dict[Apply, None](), None, self._tallies
@@ -194,7 +194,7 @@ def rewrite(program: Any, rules: Any, report: Report | None = None) -> int:
     """
     listed, entry = as_rules(rules), graph_of(program)
     with working():
-        driver = Driver(Facts(entry), report or Report())
+        driver = Driver(ProgramEffects(entry), report or Report())
         try:
             return driver.run(Index(listed))
         finally:

@@ -55,7 +55,7 @@ class Site:
             for node, position in zip(nodes, self.positions):
                 if self.memory.is_disturbed(node, position, self.last, own):
                     return Obstacle("what it reads may be written before the root", node)
-                if not editor.facts[node].quiet and self._others_after(position) != []:
+                if not editor.effects[node].quiet and self._others_after(position) != []:
                     return Obstacle("its effects would move past other work", node)
         return None
 
@@ -75,18 +75,18 @@ class Site:
 
     def may_drop(self, node: Apply) -> bool:
         """The replacement raises whatever a matched node did, but later: nothing between them may show the delay."""
-        facts = self.editor.facts
-        if facts.is_idle(node):
+        effects = self.editor.effects
+        if effects.is_idle(node):
             return True
         others = self._others_after(self.memory.position[node])
         return others is not None and all(
-            other.primitive not in core.EXITS and facts.is_idle(other) for other in others
+            other.primitive not in core.EXITS and effects.is_idle(other) for other in others
         )
 
     def lost_effects(self, added: Sequence[Apply]) -> Obstacle | None:
         """A replacement must do to the world, and to the match's inputs, what the match did, and no more."""
-        facts = self.editor.facts
-        loud = [node for node in (*self.nodes, *added) if not facts[node].quiet]
+        effects = self.editor.effects
+        loud = [node for node in (*self.nodes, *added) if not effects[node].quiet]
         if not loud:
             return None
         for node in loud:
@@ -101,10 +101,10 @@ class Site:
 
     def _effects(self, nodes: Collection[Apply]) -> set[Node | None]:
         """The outside values that these applications write, and None if they touch the world."""
-        facts = self.editor.facts
-        found: set[Node | None] = {None for node in nodes if facts[node].world}
+        effects = self.editor.effects
+        found: set[Node | None] = {None for node in nodes if effects[node].world}
         for node in nodes:
-            for target in operands_at(node, facts[node].written):
+            for target in operands_at(node, effects[node].written):
                 if not (target is node.args[0] and node.primitive is core.call):
                     found.update(self.bases(target, nodes, keep_used=True))
         return found
@@ -118,7 +118,7 @@ class Site:
                 continue
             if keep_used and each in self.nodes and each not in self.roots and self._has_other_users(each):
                 found.append(each)
-            if aliases := self.editor.facts[each].aliases:
+            if aliases := self.editor.effects[each].aliases:
                 fresh = [arg for arg in operands_at(each, aliases) if arg not in seen]
                 seen.update(fresh)
                 waiting += fresh
@@ -126,8 +126,8 @@ class Site:
 
     def sharing(self, old: Apply, new: Node, added: Collection[Apply]) -> tuple[Obstacle | None, bool]:
         """Whether the new value shares memory differently in a way that matters, and whether a copy would mend that."""
-        facts, memory = self.editor.facts, self.memory
-        if new in added and not facts[new].aliases and not facts[old].aliases:  # type: ignore[index]
+        effects, memory = self.editor.effects, self.memory
+        if new in added and not effects[new].aliases and not effects[old].aliases:  # type: ignore[index]
             return None, False
         if not holds_memory(old.type):
             return None, False
@@ -144,13 +144,13 @@ class Site:
         return None, False
 
     def _identity_shows(self, old: Apply) -> bool:
-        if not (self.editor.facts.tests_identity or self.memory.may_be_reshaped(old)):
+        if not (self.editor.effects.tests_identity or self.memory.may_be_reshaped(old)):
             return False
         return bool(self.memory.fate(old) & ESCAPES)
 
     def _layout_is_harmless(self, old: Apply, base: Node) -> bool:
         """A copy closes the gaps between elements, and the order of a sum or the choice of a routine may turn on it."""
-        if type(base) is Apply and base.primitive.key in LIBRARY.dense and not self.editor.facts[base].aliases:
+        if type(base) is Apply and base.primitive.key in LIBRARY.dense and not self.editor.effects[base].aliases:
             return True
         harmless = LIBRARY.exact if self.match.rule.strict else LIBRARY.elementwise
         return all(user.primitive.key in harmless for user in self.editor.users(old))
@@ -170,8 +170,8 @@ class Site:
     def _may_run_early(self, root: Apply) -> bool:
         first = self.memory.position[root]
         later = [node for node, position in zip(self.nodes, self.positions) if position > first]
-        facts = self.editor.facts
-        return all(facts.is_idle(node) and not self.memory.is_disturbed(node, first, self.last) for node in later)
+        effects = self.editor.effects
+        return all(effects.is_idle(node) and not self.memory.is_disturbed(node, first, self.last) for node in later)
 
 
 def _is_callee(value: Node) -> bool:

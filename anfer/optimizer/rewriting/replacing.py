@@ -100,7 +100,7 @@ def _used(tracer: RuleTracer, values: Sequence[Node], editor: Editor) -> list[Ap
     """Without what the replacement only looked at."""
     needed, kept = set(values), []
     for node in reversed(tracer.emitted):
-        if node in needed or not editor.facts[node].quiet:
+        if node in needed or not editor.effects[node].quiet:
             needed.update(node.args)
             kept.append(node)
     return kept[::-1]

@@ -11,7 +11,7 @@ from anfer.ir.callgraph import CallGraph
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.source import NOWHERE, Span
-from anfer.optimizer.dataflow.facts import Facts
+from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import Editor
 from anfer.optimizer.rewriting.driver import Index, graph_of
@@ -29,10 +29,10 @@ def _rules(given: Any) -> list[Rule]:
 
 
 def _candidates(rules: list[Rule], entry: Graph) -> Iterator[tuple[Rule, Apply, Context, Editor, Memory]]:
-    facts = Facts(entry)
-    editor, indexes = Editor(facts), [(rule, Index([rule])) for rule in rules]
+    effects = ProgramEffects(entry)
+    editor, indexes = Editor(effects), [(rule, Index([rule])) for rule in rules]
     for function in reversed(CallGraph(entry).functions):
-        memory, context = Memory(function, facts), Context(function)
+        memory, context = Memory(function, effects), Context(function)
         for node in memory.nodes:
             for rule, index in indexes:
                 if index[node.primitive]:

@@ -14,7 +14,7 @@ from anfer.optimizer.writer import constant, constant_for
 _BACKWARD = Signature(("cotangent",))
 
 
-def backward_closure(there: Writer, function: Graph, backward: Graph, value: Value) -> Node:
+def backward_closure(forward: Writer, function: Graph, backward: Graph, value: Value) -> Node:
     """The backward function as a value, which hands what it captures to the graph that does the work."""
     needed = used_from(function, backward)
     (cotangent,) = backward.parameters
@@ -22,10 +22,10 @@ def backward_closure(there: Writer, function: Graph, backward: Graph, value: Val
     substitute(backward, {node: backward.add_parameter(node.name, node.type) for node in needed})
     backward.parameters.append(cotangent)
     outer = Graph("backward", span=function.span, captures=len(needed), signature=_BACKWARD)
-    writer = Writer(outer.body, there.span)
+    writer = Writer(outer.body, forward.span)
     operands = [outer.add_parameter(parameter.name, parameter.type) for parameter in backward.parameters]
     writer.emit(core.return_, [writer.emit(core.call, [constant_for(backward), *operands], backward.exit.args[0].type)])
-    return there.emit(core.closure, [Constant(outer, Closure(outer)), *needed], value)
+    return forward.emit(core.closure, [Constant(outer, Closure(outer)), *needed], value)
 
 
 def graph_made_by(node: Node) -> Graph | None:

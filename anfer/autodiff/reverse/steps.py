@@ -1,4 +1,4 @@
-"""The way back through single applications. `sweep` adds regions and calls."""
+"""The reverse pass through single applications. `sweep` adds regions and calls."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from anfer.analysis.effects import may_run_code
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import NONE, Array, Items, Union, Value, concrete, members
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.activity import Activity
+from anfer.autodiff.dataflow.activity import Activity
+from anfer.autodiff.dataflow.sharing import is_basic
 from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, is_number, kind_of, may_be_complex
 from anfer.autodiff.pullbacks import Form, template_for
 from anfer.autodiff.roles import Role
-from anfer.autodiff.sharing import is_basic
 from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core
 from anfer.ir.errors import refusal
@@ -29,22 +29,22 @@ WHOLE = constant(())  # the index of all of an array, of any rank
 
 
 @define(eq=False)
-class Scope:
-    """A region on the way back. `slopes` has what has been found so far, also for values of outer regions."""
+class ReverseRegion:
+    """A region of the reverse pass. `cotangents` has what has been found so far, also for values of outer regions."""
 
     backward: list[Apply]
-    slopes: dict[Node, Node] = Factory(dict)
-    items: dict[Node, dict[int, Node]] = Factory(dict)  # the slopes of a bundle, by position
+    cotangents: dict[Node, Node] = Factory(dict)
+    items: dict[Node, dict[int, Node]] = Factory(dict)  # the cotangents of a bundle, by position
     shadows: dict[Node, Node] = Factory(dict)
 
 
 class Steps:
-    """`back` writes the way back. `before` and `after` add to the way there, around the application at hand."""
+    """`back` writes the reverse pass. `before` and `after` add to the forward pass, around the application at hand."""
 
-    def __init__(self, activity: Activity, function: Graph, book: Node) -> None:
-        self.activity, self.sharing, self.function, self.book = activity, activity.sharing, function, book
+    def __init__(self, activity: Activity, function: Graph, shadow_map: Node) -> None:
+        self.activity, self.sharing, self.function, self.shadow_map = activity, activity.sharing, function, shadow_map
         self.back, self.before, self.after = Writer(), Writer(), Writer()
-        self.scope = Scope(self.back.emitted)
+        self.scope = ReverseRegion(self.back.emitted)
         self.scopes = {function: self.scope}
 
     # Where cotangents are kept.
@@ -65,8 +65,8 @@ class Steps:
                     known = fixed_shape(node.type) and node.type.dtype is not None
                     made = self.back.filled(node) if known else self.back.op("numpy.zeros_like", node)
                 else:
-                    made = self.shadow_in_book(node)
-            made.name = made.name or slope_name(node)
+                    made = self.shadow_in_map(node)
+            made.name = made.name or cotangent_name(node)
             scope.shadows[node] = made
         return scope.shadows[node]
 
@@ -104,14 +104,14 @@ class Steps:
             if self.sharing.is_held(node):
                 self.deposit(node, g)
             else:
-                slopes = self.scope.slopes
-                slopes[node] = self.back.added(slopes.get(node), self.back.fitted(g, node.type), node.type)
+                cotangents = self.scope.cotangents
+                cotangents[node] = self.back.added(cotangents.get(node), self.back.fitted(g, node.type), node.type)
 
     def take(self, node: Node) -> Node | None:
         """The finished cotangent of a value that is not held."""
-        g = self.scope.slopes.pop(node, None)
+        g = self.scope.cotangents.pop(node, None)
         if type(g) is Apply and g.name is None:
-            g.name = slope_name(node)
+            g.name = cotangent_name(node)
         return g
 
     def release(self, node: Node) -> None:
@@ -126,24 +126,26 @@ class Steps:
         elif target in self.activity and self.sharing.is_held(target):
             self.release(source)
 
-    def shadow_in_book(self, node: Node) -> Node:
-        return self.back.emit(keys.SHADOW, [self.book, node], _shadow_type(node.type))
+    def shadow_in_map(self, node: Node) -> Node:
+        return self.back.emit(keys.SHADOW, [self.shadow_map, node], _shadow_type(node.type))
 
-    def give_leaves(self, leaves: Node, slopes: Node, from_user: bool = False) -> None:
-        with self.back.for_each(leaves, slopes) as (leaf, slope):
-            shadow = self.shadow_in_book(leaf)
-            self.back.emit("operator.iadd", [shadow, self.conformed(slope, leaf) if from_user else slope], shadow.type)
+    def give_leaves(self, leaves: Node, cotangents: Node, from_user: bool = False) -> None:
+        with self.back.for_each(leaves, cotangents) as (leaf, cotangent):
+            shadow = self.shadow_in_map(leaf)
+            self.back.emit(
+                "operator.iadd", [shadow, self.conformed(cotangent, leaf) if from_user else cotangent], shadow.type
+            )
 
     def withdraw_leaves(self, leaves: Node) -> Node:
         item = _taken_type(_shadow_type(join_all(leaves.type.parts)))
         taken = self.back.new_list(item)
         with self.back.for_each(leaves) as (leaf,):
-            shadow = self.shadow_in_book(leaf)
+            shadow = self.shadow_in_map(leaf)
             self.back.append(taken, self.back.emit(keys.TAKE_OUT, [shadow, WHOLE], item))
         return taken
 
     def primal(self, node: Node, writer: Writer) -> Node:
-        """The value as it is at this point of the way there."""
+        """The value as it is at this point of the forward pass."""
         kind = kind_of(node.type)
         if node in self.sharing.literals:
             assert isinstance(node, Apply)
@@ -205,7 +207,7 @@ class Steps:
         return arrays and alone and self.sharing.facts[node].aliases == (0,)
 
     def _pull_result(self, node: Apply) -> None:
-        sharing, g = self.sharing, self.result_slope(node)
+        sharing, g = self.sharing, self.result_cotangent(node)
         if g is None:
             return
         if node.primitive.key == keys.ITEM and sharing.is_held(node.args[0]):
@@ -226,7 +228,7 @@ class Steps:
         total = self.back.emit("operator.iadd" if g.type.shape else keys.ADD, [part, g], part.type)
         self.back.emit(keys.STORE, [shadow, index, total], NONE)
 
-    def result_slope(self, node: Apply) -> Node | list[Node] | None:
+    def result_cotangent(self, node: Apply) -> Node | list[Node] | None:
         if node in self.sharing.bundles:
             found = self.scope.items.pop(node, None)
             if found is None:
@@ -256,9 +258,9 @@ class Steps:
         wanted = tuple([i for i in range(1, primals) if inputs[i] in self.activity and holds_inexact(inputs[i].type)])
         if not wanted:
             return
-        slope = (list if node.type.mutable else tuple, self._forms(g, inputs)) if isinstance(g, list) else primals
+        cotangent = (list if node.type.mutable else tuple, self._forms(g, inputs)) if isinstance(g, list) else primals
         inputs += () if isinstance(g, list) else (g,)
-        template, values = template_for(node, primitive, keywords, inputs, slope, operands, wanted), inputs * 2
+        template, values = template_for(node, primitive, keywords, inputs, cotangent, operands, wanted), inputs * 2
         for position in template.read if self.sharing.has_changes else ():
             if position < primals:
                 values[position] = self.primal(inputs[position], self.before if position else self.after)
@@ -302,7 +304,7 @@ class Steps:
 
     def _take_out(self, node: Apply) -> None:
         target, index = node.args
-        g = self.result_slope(node) if node in self.activity else None
+        g = self.result_cotangent(node) if node in self.activity else None
         assert not isinstance(g, list)
         self.back.emit(keys.STORE, [self.shadow(target), self.primal(index, self.before), g or constant(0.0)], NONE)
 
@@ -324,25 +326,25 @@ class Steps:
 
     def _custom(self, node: Apply) -> None:
         _, instance, backward, _, *args = node.args
-        g = self.result_slope(node)
+        g = self.result_cotangent(node)
         if not isinstance(g, Node):
             return
         assert isinstance(instance, Constant)
         given = self.back.emit(core.call, [instance, backward, g], result_type(instance.value))
         is_row = type(given.type) is Items and len(given.type.items) == len(args)
         if len(args) == 1 and (kind_of(args[0].type).container or not is_row):
-            slopes: list[Node] = [given]
+            cotangents: list[Node] = [given]
         elif is_row:
-            slopes = self.back.unpacked(given)
+            cotangents = self.back.unpacked(given)
         else:
             problem = f"the backward function must give a tuple of {len(args)} cotangents, not {given.type}"
             raise refusal("custom-gradient", problem, node.span)
-        for arg, slope in zip(args, slopes):
-            if arg in self.activity and slope.type is not NONE:
+        for arg, cotangent in zip(args, cotangents):
+            if arg in self.activity and cotangent.type is not NONE:
                 if kind_of(arg.type).container:
-                    self.give_leaves(self.before.leaves(arg), self.back.op(keys.LEAVES, slope, arg), from_user=True)
+                    self.give_leaves(self.before.leaves(arg), self.back.op(keys.LEAVES, cotangent, arg), from_user=True)
                 else:
-                    self.give(arg, self.conformed(slope, arg))
+                    self.give(arg, self.conformed(cotangent, arg))
 
     def conformed(self, g: Node, node: Node) -> Node:
         """A cotangent that the user gave, checked against its value."""
@@ -367,7 +369,7 @@ class Steps:
             )
 
 
-def slope_name(node: Node) -> str | None:
+def cotangent_name(node: Node) -> str | None:
     return f"d_{node.name}" if node.name else None
 
 

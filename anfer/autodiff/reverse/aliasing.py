@@ -14,9 +14,9 @@ from attrs import define
 from anfer.analysis.calls.loans import RESTORED
 from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete, is_constant
 from anfer.autodiff import vocabulary as keys
+from anfer.autodiff.dataflow.sharing import Sharing
 from anfer.autodiff.kinds import is_leaf, kind_of
 from anfer.autodiff.roles import WRITING, Role, facts_of
-from anfer.autodiff.sharing import Sharing
 from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core
 from anfer.ir.errors import AnferError
@@ -92,8 +92,6 @@ class _Origins:
                 self.first_loads.add(node)
             if facts.role is Role.MOVE and (facts.writes or node.primitive is core.store_global):
                 self.sources[sharing.group(node)] += node.args[1:]
-            if node.primitive is core.for_each:
-                self.sources[node.regions[0].parameters[0]].append(node.args[0])
 
     def of(self, nodes: Iterable[Node]) -> list[Place]:
         pending, places = list(dict.fromkeys(nodes)), list[Place]()

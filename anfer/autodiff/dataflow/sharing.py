@@ -2,7 +2,7 @@
 
 A cotangent is an ordinary value wherever that is enough. That of an array which is written, or read piecemeal by a
 loop, is *held*: it is a shadow array, changed in place. A container has no cotangent at all. What goes in or comes out
-finds its shadow at run time, by identity, in the *book*.
+finds its shadow at run time, by identity, in the *shadow map*.
 """
 
 from __future__ import annotations
@@ -30,10 +30,10 @@ class Group(AliasSet):
     """Values that may share memory, with the containers that may hold them. The flags are set once all are merged."""
 
     written: bool = False  # the function itself writes into one of the arrays
-    changed: bool = False  # an array may change after it was read, so the way back needs copies
+    changed: bool = False  # an array may change after it was read, so the reverse pass needs copies
     resized: bool = False  # a container may
     in_memory: bool = False  # its arrays' cotangents are held
-    root: Node | None = None  # the one array of which all the others are plain views; its shadow needs no book
+    root: Node | None = None  # the one array of which all the others are plain views; its shadow needs no shadow map
     read_only_view: Node | None = None
 
 
@@ -58,7 +58,7 @@ class Sharing:
         self._written: list[Node] = []
         self._filled: list[Node] = []
         self._lent: list[Node] = []  # to code that writes in ways that we cannot reverse
-        self._picked: list[Node] = []  # arrays of which a trip of a loop may read little or nothing
+        self._picked: list[Node] = []  # arrays of which an iteration of a loop may read little or nothing
         self._read: list[Node] = []  # those of which a little is read once
         for function in functions:
             self.facts.update({node: facts_of(node) for node in function.walk() if node not in skipped})
@@ -282,7 +282,7 @@ def _is_small_part(item: Apply) -> bool:
 
 
 def _is_older(array: Node, repeated: Graph) -> bool:
-    """Whether it was not computed on this very trip, at a cost of its own size."""
+    """Whether it was not computed on this very iteration, at a cost of its own size."""
     source = without_assumptions(array)
     is_new = type(source) is Apply and not facts_of(source).aliases and facts_of(source).role is not Role.CALL
     return not is_new or _is_outer(source, repeated)

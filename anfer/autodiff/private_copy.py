@@ -20,7 +20,7 @@ from anfer.optimizer.passes.inlining import inline_all
 from anfer.optimizer.writer import constant_for
 
 
-def flattened(function: Graph) -> Graph:
+def inlined_copy(function: Graph) -> Graph:
     copy = _PrivateCloner().program(function)
     inline_all(CallGraph(copy, calls_only=True), _stays)
     return copy

@@ -1,7 +1,7 @@
 """One reverse sweep over a function, through its regions and calls.
 
-The way back refers to the values of the way there directly. Those that a region hides are then carried out of it:
-from a branch as results, from a loop on a tape with an entry for each trip, and from a call in a tuple.
+The reverse pass refers to the values of the forward pass directly. Those that a region hides are then carried out of
+it: from a branch as results, from a loop on a tape with an entry for each iteration, and from a call in a tuple.
 """
 
 from __future__ import annotations
@@ -12,11 +12,11 @@ from contextlib import contextmanager
 from anfer import limits
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
-from anfer.autodiff.activity import Activity
-from anfer.autodiff.exits import end_of_trip
+from anfer.autodiff.dataflow.activity import Activity
+from anfer.autodiff.exits import end_of_iteration
 from anfer.autodiff.kinds import cotangent_type, kind_of
+from anfer.autodiff.reverse.steps import ReverseRegion, Steps, cotangent_name
 from anfer.autodiff.roles import Role
-from anfer.autodiff.steps import Scope, Steps, slope_name
 from anfer.autodiff.writer import Writer, iterator_over
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
@@ -24,12 +24,12 @@ from anfer.ir.graph import Apply, Graph, Node, Result
 from anfer.ir.regions import JUMPS, substitute, used_from
 from anfer.optimizer.writer import constant, constant_for
 
-BOOK = Opaque(dict, (FLOAT,))
+SHADOW_MAP = Opaque(dict, (FLOAT,))
 
 
 class Reversal:
-    """The functions that stay as calls. Each comes to return `(result, saved)`, and gets a twin for the way back:
-    `twin(book, saved, cotangent)` gives a tuple of the cotangents of the parameters."""
+    """The functions that stay as calls. Each comes to return `(result, saved)`, and gets a twin for the reverse pass:
+    `twin(shadow_map, saved, cotangent)` gives a tuple of the cotangents of the parameters."""
 
     def __init__(self, activity: Activity) -> None:
         self.activity = activity
@@ -43,7 +43,7 @@ class Reversal:
             self._receive_pairs(function)
 
     def _receive_pairs(self, region: Graph) -> None:
-        """Each call becomes the first item of its pair, also on paths that have no way back."""
+        """Each call becomes the first item of its pair, also on paths that have no reverse pass."""
         writer = Writer()
         for node in region.body:
             if (callee := callee_of(node)) and callee in self.twins:
@@ -63,33 +63,33 @@ class Reversal:
 
     def write_twins(self) -> None:
         for function, twin in self.twins.items():
-            book, saved = (
-                twin.add_parameter("book", BOOK if self.activity.needs_book else NONE),
+            shadow_map, saved = (
+                twin.add_parameter("shadow_map", SHADOW_MAP if self.activity.needs_shadow_map else NONE),
                 twin.add_parameter("saved", ANY),
             )
-            sweep, result = Sweep(self, function, book), self.results[function]
+            sweep, result = Sweep(self, function, shadow_map), self.results[function]
             sweep.back.span = function.span
             if self.takes_cotangent(function):
                 sweep.give(result, twin.add_parameter("d_result", cotangent_type(result.type)))
             sweep.run(function)
-            slopes = [sweep.take(p) or sweep.back.filled(p) for p in function.parameters if self.is_plain(p)]
-            sweep.back.emit(core.return_, [sweep.back.packed(slopes)])
+            cotangents = [sweep.take(p) or sweep.back.filled(p) for p in function.parameters if self.is_plain(p)]
+            sweep.back.emit(core.return_, [sweep.back.packed(cotangents)])
             twin.body = sweep.back.emitted
             end = function.body.pop()
-            there = Writer(function.body, end.span)
-            there.emit(core.return_, [there.packed([result, _carry(there, function, twin, saved)])])
+            forward = Writer(function.body, end.span)
+            forward.emit(core.return_, [forward.packed([result, _carry(forward, function, twin, saved)])])
 
     def takes_cotangent(self, function: Graph) -> bool:
         return self.is_plain(self.results[function])
 
-    def slope_types(self, function: Graph) -> Value:
+    def cotangent_types(self, function: Graph) -> Value:
         return tuple_of(*[cotangent_type(p.type) for p in function.parameters if self.is_plain(p)])
 
 
-def _carry(there: Writer, forward: Graph, backward: Graph, arrival: Node) -> Node:
-    """Pack what the way back needs of a region. `arrival` is that tuple on the other side."""
-    needed, start = used_from(forward, backward), Writer(span=there.span)
-    packed = there.packed(needed)
+def _carry(forward: Writer, region: Graph, backward: Graph, arrival: Node) -> Node:
+    """Pack what the reverse pass needs of a region. `arrival` is that tuple on the other side."""
+    needed, start = used_from(region, backward), Writer(span=forward.span)
+    packed = forward.packed(needed)
     arrived = start.unpacked(
         start.retyped(arrival, packed.type) if arrival.type is ANY else _typed(arrival, packed.type)
     )
@@ -110,12 +110,12 @@ def _start_with(backward: Graph, start: Writer, needed: Sequence[Node], arrived:
 
 
 class Sweep(Steps):
-    def __init__(self, reversal: Reversal, function: Graph, book: Node) -> None:
-        super().__init__(reversal.activity, function, book)
+    def __init__(self, reversal: Reversal, function: Graph, shadow_map: Node) -> None:
+        super().__init__(reversal.activity, function, shadow_map)
         self.reversal = reversal
 
     def run(self, region: Graph) -> None:
-        """Write the way back through a region, whose exit has been dealt with."""
+        """Write the reverse pass through a region, whose exit has been dealt with."""
         outer = self.before, self.after
         before, after = self.before, self.after = Writer(), Writer()
         activity, facts, rebuilt = self.activity, self.sharing.facts, [region.exit]
@@ -140,16 +140,16 @@ class Sweep(Steps):
         self.before, self.after = outer
 
     @contextmanager
-    def entering(self, region: Graph, backward: Graph) -> Iterator[Scope]:
+    def entering(self, region: Graph, backward: Graph) -> Iterator[ReverseRegion]:
         outer, span = self.scope, self.back.span
-        self.scope = self.scopes[region] = Scope(backward.body)
+        self.scope = self.scopes[region] = ReverseRegion(backward.body)
         with self.back.into(backward.body):
             yield self.scope
         self.scope, self.back.span = outer, span
 
     def _call(self, node: Apply) -> None:
         callee, args, saved = self.reversal.calls[node]
-        result, given = self.reversal.results[callee], [self.book, saved]
+        result, given = self.reversal.results[callee], [self.shadow_map, saved]
         g = self.take(node)
         if self.reversal.takes_cotangent(callee):
             g = self.withdraw(node) if node in self.activity and self.sharing.is_held(node) else g
@@ -157,30 +157,32 @@ class Sweep(Steps):
         elif g is not None:
             self.deposit(node, g)
         twin = constant_for(self.reversal.twins[callee])
-        slopes = iter(self.back.unpacked(self.back.emit(core.call, [twin, *given], self.reversal.slope_types(callee))))
+        cotangents = iter(
+            self.back.unpacked(self.back.emit(core.call, [twin, *given], self.reversal.cotangent_types(callee)))
+        )
         for arg, parameter in zip(args, callee.parameters):
-            self.hand_over(arg, parameter, next(slopes) if self.reversal.is_plain(parameter) else None)
+            self.hand_over(arg, parameter, next(cotangents) if self.reversal.is_plain(parameter) else None)
 
     def _cond(self, node: Apply) -> None:
-        slopes = [self.take(result) for result in node.results]
+        cotangents = [self.take(result) for result in node.results]
         backwards, scopes = [Graph(), Graph()], []
         for region, backward in zip(node.regions, backwards):
             with self.entering(region, backward) as scope:
                 if region.exit.primitive is core.yield_:
-                    for source, result, g in zip(region.exit.args, node.results, slopes):
+                    for source, result, g in zip(region.exit.args, node.results, cotangents):
                         self.hand_over(source, result, g)
                     self.run(region)
             scopes.append(scope)
-        outer = list({each: None for scope in scopes for each in scope.slopes})
-        for each in [each for each in outer if scopes[0].slopes.get(each) is scopes[1].slopes.get(each)]:
-            self.give(each, scopes[0].slopes[each])  # both branches only pass it on
+        outer = list({each: None for scope in scopes for each in scope.cotangents})
+        for each in [each for each in outer if scopes[0].cotangents.get(each) is scopes[1].cotangents.get(each)]:
+            self.give(each, scopes[0].cotangents[each])  # both branches only pass it on
             outer.remove(each)
         if not outer and not any(backward.body for backward in backwards):
             return
-        earlier = [self.scope.slopes.get(each) for each in outer]
+        earlier = [self.scope.cotangents.get(each) for each in outer]
         for backward, scope in zip(backwards, scopes):
             with self.back.into(backward.body):
-                self.back.emit(core.yield_, list(map(self._total, outer, earlier, map(scope.slopes.get, outer))))
+                self.back.emit(core.yield_, list(map(self._total, outer, earlier, map(scope.cotangents.get, outer))))
         for region, backward in zip(node.regions, backwards):
             self._carry_out(node, region, backward)
         if kind_of(node.args[0].type).shared:
@@ -193,16 +195,16 @@ class Sweep(Steps):
 
     def _adopt(self, nodes: Sequence[Node], totals: Sequence[Node]) -> None:
         for node, total in zip(nodes, totals):
-            self.scope.slopes[node], total.name = total, slope_name(node)
+            self.scope.cotangents[node], total.name = total, cotangent_name(node)
 
     def _carry_out(self, cond: Apply, region: Graph, backward: Graph) -> None:
         needed, start = used_from(region, backward), Writer(span=cond.span)
         others = [other for other in cond.regions if other is not region and other.exit.primitive is core.yield_]
         if sum(type(each) is Result for each in needed) > limits.CARRIED_RESULTS:
             # One by one, a long `elif` chain would hand each of its tests through all the branches around it.
-            results, there = [Result(cond, "saved", ANY, cond.span)], Writer(span=cond.span)
-            needed = [_carry(there, region, backward, results[0])]
-            region.body[-1:-1] = there.emitted
+            results, forward = [Result(cond, "saved", ANY, cond.span)], Writer(span=cond.span)
+            needed = [_carry(forward, region, backward, results[0])]
+            region.body[-1:-1] = forward.emitted
         else:
             results = [
                 Result(cond, each.name, join(NONE, each.type) if others else each.type, cond.span) for each in needed
@@ -214,11 +216,11 @@ class Sweep(Steps):
             other.exit.args += [constant(None)] * len(needed)
 
     def _repeated(self, node: Apply) -> None:
-        """A region of a `try` or a `with` is like a loop of at most one trip."""
+        """A region of a `try` or a `with` is like a loop of at most one iteration."""
         for body in reversed(node.regions):
-            self._trips(node, body)
+            self._iterations(node, body)
 
-    def _trips(self, node: Apply, body: Graph) -> None:
+    def _iterations(self, node: Apply, body: Graph) -> None:
         skip = len(body.parameters) - len(node.results)
         carried, completes = body.parameters[skip:], body.exit.primitive in (*JUMPS, core.yield_)
         plain = [i for i, parameter in enumerate(carried) if self.reversal.is_plain(parameter)]
@@ -227,25 +229,27 @@ class Sweep(Steps):
         saved = backward.add_parameter("saved")
         types = {i: join_all([carried[i].type, node.results[i].type]) for i in plain}
         with self.entering(body, backward) as scope:
-            later = {i: backward.add_parameter(slope_name(carried[i]), cotangent_type(types[i])) for i in plain}
+            later = {i: backward.add_parameter(cotangent_name(carried[i]), cotangent_type(types[i])) for i in plain}
             if completes:
                 for i, parameter in enumerate(carried):
                     self.hand_over(body.exit.args[i], parameter, later.get(i))
                 self.run(body)
                 if skip and (g := self.take(body.parameters[0])):
                     self.deposit(body.parameters[0], g)
-            slopes = [self.back.fitted(self.take(carried[i]) or self.back.filled(carried[i]), types[i]) for i in plain]
-            outer = list(scope.slopes)
-            sums = [backward.add_parameter(slope_name(each), cotangent_type(each.type)) for each in outer]
-            self.back.emit(core.continue_, [*slopes, *map(self._total, outer, sums, scope.slopes.values())])
+            cotangents = [
+                self.back.fitted(self.take(carried[i]) or self.back.filled(carried[i]), types[i]) for i in plain
+            ]
+            outer = list(scope.cotangents)
+            sums = [backward.add_parameter(cotangent_name(each), cotangent_type(each.type)) for each in outer]
+            self.back.emit(core.continue_, [*cotangents, *map(self._total, outer, sums, scope.cotangents.values())])
         initial = final
         if completes and (len(backward.body) > 1 or plain):
             starts = [self.back.fitted(final[i] or self.back.filled(node.results[i]), types[i]) for i in plain]
-            starts += [self._total(each, self.scope.slopes.get(each), None) for each in outer]
+            starts += [self._total(each, self.scope.cotangents.get(each), None) for each in outer]
             tape = self._tape(body, backward, saved)
-            trips = self.back.emit("builtins.reversed", [tape], iterator_over(reversed, tape))
+            iterations = self.back.emit("builtins.reversed", [tape], iterator_over(reversed, tape))
             totals = self.back.structured(
-                core.for_each, [trips, *starts], [backward], [p.type for p in backward.parameters[1:]]
+                core.for_each, [iterations, *starts], [backward], [p.type for p in backward.parameters[1:]]
             )
             self._adopt(outer, totals[len(plain) :])
             initial = dict(zip(plain, totals))
@@ -253,11 +257,11 @@ class Sweep(Steps):
             self.hand_over(node.args[skip + i], parameter, initial.get(i))
 
     def _tape(self, body: Graph, backward: Graph, saved: Node) -> Node:
-        there = Writer(span=body.exit.span)
-        entry = _carry(there, body, backward, saved)
+        forward = Writer(span=body.exit.span)
+        entry = _carry(forward, body, backward, saved)
         tape = self.before.new_list(entry.type)
         tape.name = "tape"
-        there.append(tape, entry)
-        end = end_of_trip(body)
-        body.body[end:end] = there.emitted
+        forward.append(tape, entry)
+        end = end_of_iteration(body)
+        body.body[end:end] = forward.emitted
         return tape

@@ -1,10 +1,10 @@
-"""Text, bits and files have no slope, but a number that is read back from them would have one."""
+"""Text, bits and files have no derivative, but a number that is read back from them would have one."""
 
 from pathlib import PurePath
 
 from anfer.analysis.lattice.values import Const, scalar_kind
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.activity import Activity
+from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.kinds import kind_of
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Node

@@ -1,4 +1,4 @@
-"""What one application does besides giving its result, in the terms that the passes need."""
+"""What one application may modify and refer to, in the terms that the passes need."""
 
 from collections.abc import Hashable
 from operator import attrgetter
@@ -22,7 +22,7 @@ EVERYTHING = ELEMENTS | STRUCTURE | FORM
 
 
 @frozen
-class Conduct:
+class ModRef:
     """`written` and `aliases` are operand positions, as in `Effects`."""
 
     reads: int = 0
@@ -36,14 +36,14 @@ class Conduct:
     quiet: bool = Factory(lambda self: not (self.writes or self.world), takes_self=True)
 
 
-IDLE = Conduct()
-UNKNOWN = Conduct(EVERYTHING, EVERYTHING, EVERY, EVERY, world=True, outer=True, multiplies=True)
-_BINDING = Conduct(aliases=(0,))
+IDLE = ModRef()
+UNKNOWN = ModRef(EVERYTHING, EVERYTHING, EVERY, EVERY, world=True, outer=True, multiplies=True)
+_BINDING = ModRef(aliases=(0,))
 _TYPE_OF = attrgetter("type")
-_KNOWN: dict[Hashable, Conduct] = new_table()
+_KNOWN: dict[Hashable, ModRef] = new_table()
 
 
-def conduct_of(node: Apply) -> Conduct:
+def mod_ref_of(node: Apply) -> ModRef:
     """For anything but a direct call. For a structured application, what it does outside its regions."""
     if node.regions:
         return _structured(node)
@@ -53,7 +53,7 @@ def conduct_of(node: Apply) -> Conduct:
     return _KNOWN.get(key) or _learn(node, key)
 
 
-def _learn(node: Apply, key: tuple[object, ...]) -> Conduct:
+def _learn(node: Apply, key: tuple[object, ...]) -> ModRef:
     # Programs are full of different floats, and which one an operand is cannot matter.
     general = tuple([float if type(each) is Const and type(each.value) is float else each for each in key])
     known = _KNOWN.get(general) or (IDLE if node.primitive in core.EXITS else _plain(node))
@@ -74,17 +74,17 @@ def is_load(node: Apply) -> bool:
     return not node.unresolved and node.primitive.key.partition(".")[0] in LIBRARY.loads
 
 
-def _structured(node: Apply) -> Conduct:
+def _structured(node: Apply) -> ModRef:
     if node.primitive is core.with_:
         return UNKNOWN
     if node.primitive is not core.cond and node.primitive is not core.for_each:
         return IDLE
     subject = node.args[0].type
     if node.primitive is core.cond:
-        return UNKNOWN if may_run_code(subject) else Conduct(reads=EVERYTHING)
+        return UNKNOWN if may_run_code(subject) else ModRef(reads=EVERYTHING)
     if not is_data(subject) and _iteration_runs_code(subject):
         return UNKNOWN
-    return Conduct(EVERYTHING, STRUCTURE, (0,), world=True) if _has_state(subject) else Conduct(reads=EVERYTHING)
+    return ModRef(EVERYTHING, STRUCTURE, (0,), world=True) if _has_state(subject) else ModRef(reads=EVERYTHING)
 
 
 def _iteration_runs_code(iterable: Value) -> bool:
@@ -94,7 +94,7 @@ def _iteration_runs_code(iterable: Value) -> bool:
     return may_run_code(iterable) or _holds_code(iterable)
 
 
-def _plain(node: Apply) -> Conduct:
+def _plain(node: Apply) -> ModRef:
     effects, primitive = effects_of(node), node.primitive
     types = [arg.type for arg in node.args]
     looks_inside = (effects.reads or bool(effects.writes)) and not primitive.inert
@@ -113,7 +113,7 @@ def _plain(node: Apply) -> Conduct:
     test = LIBRARY.identity_tests.get(primitive.key)
     aliases = tuple([at for at in effects.aliases[: len(types)] if at < len(types)])
     multiplies = primitive.key in LIBRARY.products
-    return Conduct(reads, writes, written, aliases, world, effects.world, multiplies, bool(test and test(types)))
+    return ModRef(reads, writes, written, aliases, world, effects.world, multiplies, bool(test and test(types)))
 
 
 @remembered

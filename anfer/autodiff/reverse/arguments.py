@@ -10,8 +10,8 @@ from anfer.analysis.lattice.order import erase, join_all
 from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import is_leaf, is_real, kind_of
+from anfer.autodiff.reverse.sweep import Sweep
 from anfer.autodiff.roles import Role, facts_of
-from anfer.autodiff.sweep import Sweep
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node, Parameter
@@ -107,7 +107,7 @@ class Argument:
         sharing = sweep.sharing
         for node in self.inputs if self.copied else ():
             changes = kind_of(node.type).array and (sharing.group(node).changed or sharing.outside_changes)
-            if changes or sweep.activity.needs_book:
+            if changes or sweep.activity.needs_shadow_map:
                 node.primitive = BY_KEY[keys.FRESH]
 
     def gradient(self, sweep: Sweep, claimed: set[Node]) -> Node:
@@ -116,7 +116,7 @@ class Argument:
             (leaves,) = self.inputs
             found = back.new_list(erase(join_all(leaves.type.parts)))
             with back.for_each(leaves) as (leaf,):
-                g = sweep.shadow_in_book(leaf) if sweep.activity.needs_book else back.filled(leaf)
+                g = sweep.shadow_in_map(leaf) if sweep.activity.needs_shadow_map else back.filled(leaf)
                 back.append(found, back.emit("anfer.gradient_like", [g, leaf], erase(leaf.type)))
             return back.emit(keys.REBUILT, [self.parameter, found], value)
         gradients = [_finished(sweep, node, claimed) for node in self.inputs]

@@ -5,12 +5,12 @@ from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import ANY, TRUE, Array, Cell, Instance, inside, members
 from anfer.analysis.traps import has_traps, may_trap
-from anfer.autodiff import callbacks, encodings
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.activity import Activity
+from anfer.autodiff.dataflow.activity import Activity
+from anfer.autodiff.dataflow.sharing import Group
 from anfer.autodiff.kinds import is_complex, is_real, is_window, kind_of
+from anfer.autodiff.refusals import callbacks, encodings
 from anfer.autodiff.roles import Role, gives_its_own_items
-from anfer.autodiff.sharing import Group
 from anfer.ir import core
 from anfer.ir.callgraph import called_from, callee_of
 from anfer.ir.errors import refusal
@@ -84,7 +84,7 @@ def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
 
 
 def _may_store_through_key(activity: Activity, node: Apply) -> bool:
-    """`sorted` and its like run their key function themselves, so the way back never sees what it stores."""
+    """`sorted` and its like run their key function themselves, so the reverse pass never sees what it stores."""
     if "key" not in node.keywords:
         return False
     key = node.args[node.keywords.index("key") - len(node.keywords)]
@@ -125,7 +125,7 @@ def _may_swallow(statement: Apply) -> bool:
 
 
 def _check_all_or_nothing(activity: Activity, body: Graph) -> None:
-    """The way back is taken only if the body came to its end, so no exception may follow a write that matters."""
+    """The reverse pass is taken only if the body came to its end, so no exception may follow a write that matters."""
     traps = has_traps(activity.sharing.functions)
 
     def is_lasting(node: Apply) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 
 from anfer.analysis.lattice.values import ANY
+from anfer.autodiff.dataflow.sharing import Group, Sharing
 from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.roles import WRITING, Facts, Role, facts_of
-from anfer.autodiff.sharing import Group, Sharing
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -33,7 +33,7 @@ class Activity:
         self.varied = _reached(map(self.place, inputs), self._after)
         self.useful = _reached(map(self.place, outputs), self._before)
         self.places = self.varied & self.useful
-        self.needs_book = any(type(place) is Group and place.root is None for place in self.places)
+        self.needs_shadow_map = any(type(place) is Group and place.root is None for place in self.places)
         self.functions = self._involved_functions()
 
     def place(self, node: Node) -> Hashable:
@@ -102,7 +102,7 @@ class Activity:
         return self.sharing.facts[node].role in WRITING and self.sharing.group(node.args[0]).outside
 
     def has_work(self, node: Apply) -> bool:
-        """Whether the way back may have something to do for this application, its regions aside."""
+        """Whether the reverse pass may have something to do for this application, its regions aside."""
         facts = self.sharing.facts.get(node)
         if facts is None or node in self.sharing.literals:
             return False

@@ -1,4 +1,4 @@
-"""The conduct of every application in a program, with a summary of each function for its calls."""
+"""What every application in a program reads and writes, with a summary of each function for its calls."""
 
 from functools import cached_property
 
@@ -10,23 +10,23 @@ from anfer.ir import core
 from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.graph import Apply, Graph, functions
 from anfer.ir.primitive import EVERY
-from anfer.optimizer.dataflow.conduct import EVERYTHING, IDLE, Conduct, binds_method, conduct_of
 from anfer.optimizer.dataflow.memory import Aliases
+from anfer.optimizer.dataflow.mod_ref import EVERYTHING, IDLE, ModRef, binds_method, mod_ref_of
 
 
-class Facts(dict[Apply, Conduct]):
-    """`facts[node]` is its conduct. What is found stays true for as long as rewrites keep the program's meaning."""
+class ProgramEffects(dict[Apply, ModRef]):
+    """`effects[node]` is its `ModRef`. What is found stays true for as long as rewrites keep the program's meaning."""
 
     def __init__(self, entry: Graph) -> None:
         self.entry = entry
-        self._summaries: dict[Graph, Conduct] = {}
+        self._summaries: dict[Graph, ModRef] = {}
         self._idle: dict[Graph | Apply, bool] = {}
         self._calls: CallGraph | None = None
 
-    def __missing__(self, node: Apply) -> Conduct:
+    def __missing__(self, node: Apply) -> ModRef:
         callee = callee_of(node) if node.primitive is core.call else None
         if callee is None:
-            self[node] = found = conduct_of(node)
+            self[node] = found = mod_ref_of(node)
             return found
         if callee not in self._summaries:
             self._summarise(callee)
@@ -64,27 +64,27 @@ class Facts(dict[Apply, Conduct]):
         for each in fresh:
             self._idle[each] = each not in calls.recursive and self._is_idle_region(each, {core.return_})
 
-    def _summary(self, function: Graph) -> Conduct:
+    def _summary(self, function: Graph) -> ModRef:
         nodes = list(function.walk())
-        conducts = [self[node] for node in nodes]
-        aliases = Aliases(function, nodes, conducts)
+        mod_refs = [self[node] for node in nodes]
+        aliases = Aliases(function, nodes, mod_refs)
         writes = aliases.outer_writes()
         shares = any(aliases.is_outer(node.args[0]) for node in nodes if node.primitive is core.return_)
-        return Conduct(
+        return ModRef(
             EVERYTHING,
             writes,
             EVERY if writes else (),
             EVERY if shares else (),
-            world=any(conduct.world for conduct in conducts),
+            world=any(mod_ref.world for mod_ref in mod_refs),
             outer=True,
-            multiplies=any(conduct.multiplies for conduct in conducts),
-            tests_identity=any(conduct.tests_identity for conduct in conducts),
+            multiplies=any(mod_ref.multiplies for mod_ref in mod_refs),
+            tests_identity=any(mod_ref.tests_identity for mod_ref in mod_refs),
         )
 
     def is_idle(self, node: Apply) -> bool:
         """Whether the application certainly ends, raises nothing and changes nothing, so that it need not run."""
-        conduct = self[node]
-        if conduct.writes or conduct.world or node.type is NEVER:
+        mod_ref = self[node]
+        if mod_ref.writes or mod_ref.world or node.type is NEVER:
             return False
         if node.regions:
             if node not in self._idle:

@@ -1,0 +1,1 @@
+"""Finding what a gradient cannot pass through."""
