@@ -16,7 +16,7 @@ from typing import Any
 from anfer.frontend.static.described import Described
 from anfer.frontend.static.locating import library
 from anfer.ir.errors import AnferError, Diagnostic
-from anfer.ir.primitive import EVERY, Effects, Primitive
+from anfer.ir.primitive import EVERY, Effects, Gradient, Primitive
 
 Plugin = str | os.PathLike[str] | ModuleType | Mapping[str, Any]
 ENTRY_POINTS = "anfer.plugins"
@@ -71,7 +71,6 @@ def _attached(path: object, declared: Any) -> Primitive:
     from attrs import evolve
 
     from anfer.ops.contracts import Contract, read_signature
-    from anfer.ops.declare import Gradient
     from anfer.ops.own import OwnPrimitive
 
     if isinstance(declared, OwnPrimitive) and declared.path == path:

@@ -68,7 +68,7 @@ def page():
         if found := place(op):
             section, row, name = found
             names = sections[section][row]
-            names[name] = names.get(name) or bool(op.gradient and op.gradient.rules)
+            names[name] = names.get(name) or bool(op.gradient.rules)
     text = PAGE.read_text().partition(MARK)[0] + MARK + LEGEND
     for section, rows in sorted(sections.items()):
         text += f"\n### {section}\n\n| Family | Operations |\n|---|---|\n"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from anfer.analysis import core_rules  # noqa: F401  (importing them attaches their rules)
 from anfer.analysis.calls import evaluators  # noqa: F401  (importing them attaches their rules)
+from anfer.analysis.canonical import canonicalize
 from anfer.analysis.control import branches, loops  # noqa: F401  (importing them attaches their rules)
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine, resolved
@@ -67,6 +68,7 @@ def resolve(
     """
     if known := resolved(primitive, operands, keywords):
         node = Apply(known[0], list(operands), keywords, span, _NO_GRAPH, known[1], unresolved=known[2])
+        canonicalize(node)
         return [node], node
     engine_class: Callable[..., Engine] = Engine
     if any(holds_facts(operand.type) for operand in operands):  # which must not pass to the result
@@ -78,6 +80,8 @@ def resolve(
         result = drive(engine.apply(primitive, operands, keywords))
     except PathEnds:
         result = Constant(None, NEVER)
+    for node in engine.region.body:
+        canonicalize(node)
     return engine.region.body, result
 
 

@@ -12,6 +12,7 @@ from attrs import Factory, define, evolve
 
 from anfer import limits
 from anfer.analysis import rules
+from anfer.analysis.canonical import canonicalize
 from anfer.analysis.domains import Domain, Operation
 from anfer.analysis.effects import effects_of
 from anfer.analysis.engine import Engine, Keywords, Resolution
@@ -186,6 +187,7 @@ class EnrichedEngine(Engine):
         return node
 
     def _transfer(self, node: Apply) -> Value:
+        canonicalize(node)
         types = [self.export(arg.type) for arg in node.args]
         effects = effects_of(evolve(node, args=[Constant(None, value) for value in types], unresolved=True))
         computes = _computes(node.primitive)

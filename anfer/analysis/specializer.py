@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from attrs import evolve
 
+from anfer.analysis.canonical import canonicalize
 from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.functions import Closure, NeverCalled
 from anfer.analysis.lattice.values import ANY, NEVER, Const
@@ -57,6 +58,7 @@ class _Linker:
                     elif graph not in seen:
                         seen.add(graph)
                         self.typed.append(graph)
+            canonicalize(node)
             for inner in node.regions:
                 self.finish_region(inner, seen)
         for parameter in region.parameters:

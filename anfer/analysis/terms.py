@@ -18,6 +18,7 @@ from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir.source import NOWHERE, Span
+from anfer.ir.spelling import Attribute
 
 T = TypeVar("T")
 
@@ -160,7 +161,7 @@ class Term(Operand):
         member = BY_KEY.get(f"ndarray.{name}")
         if member is None or name.startswith("__"):
             raise AttributeError(name)
-        if type(member.spelling).__name__ == "Attribute":
+        if type(member.spelling) is Attribute:
             return self.__anfer_apply__(
                 BY_KEY.get(f"numpy.{name}", member) if name in ("ndim", "size") else member, (self,), {}
             )

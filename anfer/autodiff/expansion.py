@@ -7,6 +7,7 @@ from collections import defaultdict
 
 from attrs import frozen
 
+from anfer.analysis.canonical import canonicalize
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Backward
 from anfer.analysis.lattice.values import NONE, Array, Items, Value, members
@@ -54,7 +55,10 @@ def expand(entry: Graph) -> None:
     with working():
         _Expander(entry).expand_within(entry)
         found = functions(entry)
-        _remove_markers([node for function in found for node in function.walk() if node.primitive.key in _MARKERS])
+        nodes = [node for function in found for node in function.walk()]
+        _remove_markers([node for node in nodes if node.primitive.key in _MARKERS])
+        for node in nodes:
+            canonicalize(node)
         for function in found:
             link_users(function)
 

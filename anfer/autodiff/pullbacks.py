@@ -138,7 +138,7 @@ class _Tracing:
     def rule(self, operand: int | str) -> Callable[..., Any]:
         rules = self.request.primitive.gradient.rules
         if operand in rules:
-            return rules[operand]  # type: ignore[no-any-return]
+            return rules[operand]
         if isinstance(operand, int) and "*" in rules:
             return functools.partial(rules["*"], operand)
         raise Unknown(f"it has no rule for its argument {operand + 1 if isinstance(operand, int) else operand}")

@@ -84,12 +84,12 @@ def _examine(node: Apply) -> Facts:
         return Facts(Role.UNKNOWN, aliases, writes)
     if node.primitive.key in keys.IN_PLACE:
         return Facts(Role.IN_PLACE, aliases, writes)
-    written, is_flat = [kind_of(node.args[at].type) for at in writes], gradient and gradient.constant
+    written, is_flat = [kind_of(node.args[at].type) for at in writes], gradient.constant
     if any(kind.array or (kind.container and not is_flat) for kind in written):
         return Facts(Role.NO_RULE, aliases, writes)
     if is_flat or not kind_of(node.type).varies:
         return Facts(Role.CONSTANT, aliases, writes)
-    return Facts(Role.COMPUTE if gradient and gradient.rules else Role.NO_RULE, aliases, writes)
+    return Facts(Role.COMPUTE if gradient.rules else Role.NO_RULE, aliases, writes)
 
 
 def iterated(node: Apply) -> list[int]:

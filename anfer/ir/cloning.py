@@ -10,7 +10,9 @@ from anfer.ir.source import Span
 
 def copy_application(node: Apply, args: list[Node], span: Span, graph: Graph) -> Apply:
     """The same application on other operands, without its regions and results."""
-    return Apply(node.primitive, args, node.keywords, span, graph, node.type, node.name, (), (), node.unresolved)
+    copy = Apply(node.primitive, args, node.keywords, span, graph, node.type, node.name, (), (), node.unresolved)
+    copy.hint = node.hint
+    return copy
 
 
 class Cloner:

@@ -6,12 +6,13 @@ directly. A function captures them: they are its leading parameters, and `closur
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define, frozen
 
 from anfer.ir.primitive import Primitive
+from anfer.ir.schema import split_keywords
 from anfer.ir.source import NOWHERE, Span
 
 
@@ -51,6 +52,16 @@ class Parameter(Node):
         return f"Parameter({self.name})"
 
 
+@frozen
+class SpellingHint:
+    """How the source wrote an application of `op`. It is for printers, and never changes what a program computes."""
+
+    primitive: Primitive
+    op: Primitive
+    keywords: tuple[str, ...] = ()
+    args: tuple[int | Constant, ...] | None = None  # a number is a position among the node's own; None is all of them
+
+
 @define(eq=False, repr=False, weakref_slot=False)
 class Apply(Node):
     """An application. `keywords` names its last operands. A structured one has `regions`, and gives `results`."""
@@ -66,6 +77,25 @@ class Apply(Node):
     results: tuple[Result, ...] = ()
     unresolved: bool = False  # its rule failed or gave up for some of the operands' possible types
     users: list[Apply] = Factory(list)
+    hint: SpellingHint | None = None
+
+    @property
+    def operands(self) -> Sequence[Node]:
+        return split_keywords(self.args, self.keywords)[0]
+
+    @property
+    def attributes(self) -> dict[str, Node]:
+        """In a typed program, those that differ from their defaults."""
+        return split_keywords(self.args, self.keywords)[1]
+
+    def as_written(self) -> tuple[Primitive, list[Node], tuple[str, ...]]:
+        """The primitive, the arguments and the keywords that the source had."""
+        hint, args = self.hint, self.args
+        if hint is None or hint.op is not self.primitive:
+            return self.primitive, args, self.keywords
+        if hint.args is not None:
+            args = [args[at] if isinstance(at, int) else at for at in hint.args]
+        return hint.primitive, args, hint.keywords
 
     def __repr__(self) -> str:
         return f"Apply({self.primitive.key} at line {self.span.line})"

@@ -1,9 +1,15 @@
 """A primitive: everything that anfer knows about one operation."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence, Set
 from typing import Any, TypeVar
 
-from attrs import define, frozen
+from attrs import Factory, define, frozen
+
+from anfer.ir.schema import Schema
+from anfer.ir.spelling import Spelling
+from anfer.ir.traits import Trait
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 EVERY = tuple(range(1024))  # in `Effects`, all operands
@@ -36,12 +42,33 @@ def never(operands: Sequence[Any]) -> bool:
     return False
 
 
+@define
+class Gradient:
+    """`rules` maps an operand, by position or by parameter name, to its rule; "*" serves all positions as
+    `rule(position, g, out, ...)`. `reason` says why there are no rules, and `constant` that the derivative is zero."""
+
+    rules: dict[int | str, Callable[..., Any]] = Factory(dict)
+    broadcasts: bool = False
+    constant: bool = False
+    reason: str | None = None
+
+
+@frozen
+class Synonym:
+    """It says that a primitive is another way to write `op`. The conditions are on the arguments' types."""
+
+    op: Primitive
+    applies: Callable[[Sequence[Any]], bool] = always  # the two give the same bits
+    restate: Callable[..., dict[str, Any] | None] | None = None  # gives the op's arguments, if they are other ones
+    resembles: Callable[[Sequence[Any]], bool] = Factory(lambda self: self.applies, takes_self=True)  # for patterns
+
+
 @define(eq=False, repr=False)
 class Primitive:
     """An operation, typed by one of three kinds of rule (docs/architecture.md compares them).
 
-    `a + b` and `np.add(a, b)` are two primitives, since they differ on some operands. Each has its own `key`, and
-    both have the `name` "add", under which they are counted and matched.
+    `a + b` and `np.add(a, b)` start as two primitives, since they differ on some operands. Each has its own `key`, and
+    both have the `name` "add". Where they mean the same, a typed program has only the second.
     """
 
     name: str
@@ -59,8 +86,19 @@ class Primitive:
     raises: Callable[[Sequence[Any]], bool] = always  # whether it may raise on operands of these types
     sets_traps: Callable[[Sequence[Any], tuple[str, ...]], bool] | None = None  # makes later arithmetic raise
     owner: type | None = None  # of a method, whose first operand must be of exactly this class
-    gradient: Any = None  # see `anfer.ops.declare`
-    spelling: Any = None  # how a back end writes it
+    gradient: Gradient = Factory(Gradient)  # see `anfer.ops.declare`
+    spelling: Spelling | None = None
+    traits: Set[Trait] = frozenset()
+    synonym: Synonym | None = None
+    normalize: Callable[[dict[str, Any], Any], dict[str, Any]] | None = None  # (arguments, result's type) -> arguments
+    _schema: Schema | None = None
+
+    @property
+    def schema(self) -> Schema:
+        """Unless it was given one, that of its rule, which has the real function's parameters."""
+        if self._schema is None:
+            self._schema = Schema.of(self.abstract_eval, absent=None)
+        return self._schema
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Evaluate on real values, or add an application if an operand stands for a node."""

@@ -8,9 +8,12 @@ import sys
 from typing import Any
 
 from anfer import ops
+from anfer.analysis.canonical import same_arguments
+from anfer.ir.graph import Apply, SpellingHint
 from anfer.ir.primitive import BY_KEY, OPAQUE, Primitive
+from anfer.ir.spelling import Function
 from anfer.ops.python.objects.attributes import FAMILIES
-from anfer.ops.spelling import Function
+from anfer.ops.python.protocols.operators import BINARY, UNARY
 
 FORMAT = 1
 
@@ -46,3 +49,16 @@ def foreign_primitive(name: str, module: str, qualified: str) -> Primitive:
         return pkgutil.resolve_name(f"{module}:{qualified}")(*args, **kwargs)
 
     return Primitive(name, f"{module}.{qualified}", run, effects=OPAQUE, spelling=Function(module, qualified))
+
+
+_OPERATORS = {each.synonym.op: each for each in (*UNARY.values(), *BINARY.values()) if each.synonym}
+
+
+def operator_hint(node: Apply) -> SpellingHint | None:
+    """The text has only the meaning of an application. Where an operator means the same, Python code should use it."""
+    operator = _OPERATORS.get(node.primitive)
+    if operator is None or operator.synonym is None or node.unresolved or node.keywords:
+        return None
+    fits = len(node.args) == (1 if operator in UNARY.values() else 2)
+    applies = fits and operator.synonym.applies([arg.type for arg in node.args])
+    return same_arguments(operator, node.primitive) if applies else None

@@ -11,11 +11,10 @@ from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import NEVER, Const, Items
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.rules import misfit
-from anfer.ir import core
+from anfer.ir import core, spelling
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive
-from anfer.ops import spelling
 from anfer.ops.python.protocols.generators import open_generator
 
 # Regular expressions with a letter for each operand, as `_letter` gives it. `v` is any letter but `g`.

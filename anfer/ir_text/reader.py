@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
+from anfer.analysis.canonical import canonicalize
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
@@ -23,7 +24,7 @@ from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Resu
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Source, Span
 from anfer.ir.verify import verify
-from anfer.ir_text.names import FORMAT, foreign_primitive, primitive_named
+from anfer.ir_text.names import FORMAT, foreign_primitive, operator_hint, primitive_named
 from anfer.ir_text.operands import check_operands
 from anfer.ops.python.library import library_value
 
@@ -87,6 +88,9 @@ class _Reader:
         for graph in graphs:
             verify(graph, linked=False, alone=True)
             check_operands(graph)
+            for application in graph.walk():
+                canonicalize(application)
+                application.hint = application.hint or operator_hint(application)
             link_users(graph)
         return graphs[0]
 

@@ -17,12 +17,12 @@ from anfer.analysis.lattice.values import (
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import METADATA, VIEW, WORLD, Effects, always, never
 from anfer.ir.source import Source
+from anfer.ir.spelling import Helper
 from anfer.ops.declare import differentiates, helper, primitive, without_gradient
 from anfer.ops.numpy.common.operands import as_array, as_dtype, result
 from anfer.ops.numpy.common.pullbacks import joined_like
 from anfer.ops.numpy.selection.indexing import array_getitem
 from anfer.ops.originals import np
-from anfer.ops.spelling import Helper
 
 _SAFE: dict[str, Any] = {"raises": never, "inert": True}
 _UNKNOWN_ARRAY = Array(None, None, None)

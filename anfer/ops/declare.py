@@ -23,32 +23,26 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from attrs import Factory, define
-
 from anfer.analysis.effects import unless_static
-from anfer.ir.primitive import BY_KEY, PURE, Primitive, register
-from anfer.ops import spelling
+from anfer.analysis.lattice.values import Array, Value, members
+from anfer.ir import spelling
+from anfer.ir.primitive import BY_KEY, PURE, Primitive, Synonym, register
 from anfer.ops.originals import is_patch
 
 Declare = Callable[[Callable[..., Any]], Primitive]
 
 
-@define
-class Gradient:
-    """`rules` maps an operand, by position or by parameter name, to its rule; "*" serves all positions as
-    `rule(position, g, out, ...)`. `reason` says why there are no rules, and `constant` that the slope is zero."""
-
-    rules: dict[int | str, Callable[..., Any]] = Factory(dict)
-    broadcasts: bool = False
-    constant: bool = False
-    reason: str | None = None
-
-
 def primitive(
-    name: str, key: str, run: Any, written: Any, *synonyms: object, kind: str = "abstract_eval", **fields: Any
+    name: str,
+    key: str,
+    run: Any,
+    written: spelling.Spelling | None,
+    *synonyms: object,
+    kind: str = "abstract_eval",
+    **fields: Any,
 ) -> Declare:
     """Decorate a rule to declare a primitive. `kind` is the field of `Primitive` that the rule fills."""
-    fields = {"raises": unless_static, "effects": PURE, "gradient": Gradient(), **fields}
+    fields = {"raises": unless_static, "effects": PURE, **fields}
 
     def declare(rule: Callable[..., Any]) -> Primitive:
         fields[kind] = rule
@@ -79,8 +73,13 @@ def method(owner: type, name: str, **fields: Any) -> Declare:
 def method_like(owner: type, name: str, like: Primitive) -> Primitive:
     """The method that does what a function does, with the same parameters."""
     assert like.abstract_eval is not None
-    fields = {"effects": like.effects, "raises": like.raises, "gradient": like.gradient}
-    return method(owner, name, shown=like.name, **fields)(like.abstract_eval)
+    fields: dict[str, Any] = {"effects": like.effects, "raises": like.raises, "gradient": like.gradient}
+    synonym = Synonym(like, has_array_receiver)
+    return method(owner, name, shown=like.name, synonym=synonym, traits=like.traits, **fields)(like.abstract_eval)
+
+
+def has_array_receiver(operands: Sequence[Value]) -> bool:
+    return all(type(each) is Array for each in members(operands[0]))
 
 
 def attribute(owner: type, name: str, **fields: Any) -> Declare:

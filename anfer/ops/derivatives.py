@@ -35,11 +35,11 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Signature
 from anfer.ir.primitive import OPAQUE, Primitive, always
 from anfer.ir.source import NOWHERE, Span
+from anfer.ir.spelling import Function as Spelled
 from anfer.ops import cotangents, lending  # noqa: F401
 from anfer.ops.declare import primitive
 from anfer.ops.nests import branches_of, leaves, rebuilt
 from anfer.ops.originals import np
-from anfer.ops.spelling import Function as Spelled
 
 Expansion = Callable[[Engine, Sequence[Node], Keywords], Step[Node]]
 

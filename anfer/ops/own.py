@@ -22,10 +22,11 @@ from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import ANY, FALSE, NONE, TRUE, Const, Value, concrete, is_constant
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.terms import Term
+from anfer.ir import spelling
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph
-from anfer.ir.primitive import BY_KEY, OPAQUE, Effects, Primitive, always
-from anfer.ops import declare, spelling
+from anfer.ir.primitive import BY_KEY, OPAQUE, Effects, Gradient, Primitive, always
+from anfer.ops import declare
 from anfer.ops.contracts import MAY_ALIAS, Contract, failure_of, read_signature
 from anfer.ops.python.library import library_value
 
@@ -40,7 +41,7 @@ class OwnPrimitive(Primitive):
         self,
         contract: Contract,
         path: str,
-        gradient: declare.Gradient,
+        gradient: Gradient,
         raises: bool = True,
         body: Callable[[Engine], Value] = lambda engine: ANY,
     ) -> None:
@@ -136,10 +137,10 @@ def _checked(contract: Contract) -> Contract:
     return contract
 
 
-def _gradient(name: str, given: Any, real: inspect.Signature | None) -> declare.Gradient:
+def _gradient(name: str, given: Any, real: inspect.Signature | None) -> Gradient:
     """Each rule serves its parameter both by position and by keyword."""
     names = list(real.parameters) if real else []
-    gradient = declare.Gradient(broadcasts=True, reason=None if given else "its declaration gives none")
+    gradient = Gradient(broadcasts=True, reason=None if given else "its declaration gives none")
     for parameter, rule in (given if isinstance(given, Mapping) else {0: given} if given else {}).items():
         if not callable(rule) or not (parameter in names or isinstance(parameter, int)):
             problem = f"`gradient` maps the parameters of {name} to functions, and cannot map {parameter!r} to {rule!r}"
@@ -179,7 +180,7 @@ def _slope(
 # The same, on abstract values. Rules are code, so here they are left out.
 
 
-@declare.function(Effects, path="anfer.kit:Effects", gradient=declare.Gradient(reason="it holds no numbers"))
+@declare.function(Effects, path="anfer.kit:Effects", gradient=Gradient(reason="it holds no numbers"))
 def _effects(*args: Value, **named: Value) -> Value:
     if not all(map(is_constant, (*args, *named.values()))):
         raise Unknown("the effects are not constants")
@@ -207,12 +208,12 @@ def _primitive(
         raise Fault(AnferError, "signature", error.diagnostics[0].message) from None
     known = MAY_ALIAS if effects is NONE else getattr(effects, "value", None)
     contract = Contract("", declared, None, _complete(known) if isinstance(known, Effects) else OPAQUE)
-    slopes = declare.Gradient(reason="its declaration gives none" if gradient is NONE else _NOT_RUN)
+    slopes = Gradient(reason="its declaration gives none" if gradient is NONE else _NOT_RUN)
     rule = functools.partial(_decorate, contract, slopes, raises is not FALSE)
     return PrimitiveFunction(Primitive("primitive", "own.primitive", stateful_eval=rule, effects=OPAQUE))
 
 
-def _decorate(contract: Contract, slopes: declare.Gradient, raises: bool, engine: Engine, function: Value) -> Value:
+def _decorate(contract: Contract, slopes: Gradient, raises: bool, engine: Engine, function: Value) -> Value:
     engine.events += 1
     graph = function.graph if type(function) is Closure else None
     name = graph.name if graph else "function"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from attrs import Factory, define
@@ -26,7 +26,6 @@ class Library:
 
     rules: list[Rule] = Factory(list)
     rounding_rules: list[Rule] = Factory(list)
-    namesakes: dict[str, Condition] = Factory(dict)  # when it does the same as the others here that have its name
     commutes: dict[str, Condition] = Factory(dict)  # when its two operands may change places
     products: set[str] = Factory(set)  # its rounding depends on whether two operands share memory
     identity_tests: dict[str, Condition] = Factory(dict)  # when it can tell equal objects apart
@@ -39,10 +38,6 @@ class Library:
     copy: Primitive | None = None  # an array in memory of its own, in the same layout
     attribute: Callable[[str], Primitive] | None = None  # reads an attribute of any object
     field: Callable[[str], Primitive] | None = None  # reads a stored field of an instance
-
-    def family(self, primitive: Primitive) -> Hashable:
-        """Only primitives of one family can match one another."""
-        return primitive.name if primitive.key in self.namesakes else primitive.run or primitive
 
 
 LIBRARY = Library()

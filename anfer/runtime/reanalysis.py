@@ -19,7 +19,9 @@ from anfer.analysis.signatures import Matcher
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions, link_users
-from anfer.ir.primitive import BY_KEY, OPAQUE, Primitive
+from anfer.ir.primitive import BY_KEY, OPAQUE, Gradient, Primitive
+from anfer.ops.contracts import Contract
+from anfer.ops.own import OwnPrimitive
 
 
 def as_program(thing: Any) -> Any:
@@ -135,9 +137,10 @@ def _forget_types(function: Graph, changes: bool) -> None:
         for parameter in region.parameters:
             parameter.type = None
         for node in region.body:
-            if BY_KEY.get(node.primitive.key) is not node.primitive and node.primitive.gradient is None:
+            if BY_KEY.get(node.primitive.key) is not node.primitive and not isinstance(node.primitive, OwnPrimitive):
                 node.primitive = _held_to_its_types(node, types)
-            node.args, node.type, node.unresolved = list(map(operand, node.args)), None, False
+            node.primitive, args, node.keywords = node.as_written()
+            node.args, node.type, node.unresolved, node.hint = list(map(operand, args)), None, False, None
             if node.primitive is core.assume:
                 same[node] = node.args[0]
             for result in node.results:
@@ -153,10 +156,6 @@ def _forget_types(function: Graph, changes: bool) -> None:
 
 def _held_to_its_types(node: Apply, types: Mapping[Node, Value]) -> Primitive:
     """Of a user's primitive that is not loaded, text IR tells only the types of each application."""
-    from anfer.ops.contracts import Contract
-    from anfer.ops.declare import Gradient
-    from anfer.ops.own import OwnPrimitive
-
     foreign, operands, result = node.primitive, tuple(types[arg] for arg in node.args), node.type or ANY
     signature = Virtual(operands, result, frozenset().union(*map(size_names, (*operands, result))))
     kind, count = inspect.Parameter, len(operands) - len(node.keywords)

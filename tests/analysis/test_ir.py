@@ -42,14 +42,17 @@ def step(x: f64[B, 2]):
 """
 
 
+CANONICAL = FORMAT_1.replace("ndarray.sum", "numpy.sum").replace("operator.mul", "numpy.multiply")
+
+
 def test_format_1_reads_prints_and_runs():
-    assert show_ir(read_ir(FORMAT_1)) == FORMAT_1
+    assert show_ir(read_ir(FORMAT_1)) == show_ir(read_ir(CANONICAL)) == CANONICAL
     total, *rest = anfer.parse_ir(FORMAT_1)(np.ones((3, 2)), 2)
     assert (total.tolist(), rest) == ([3, 12], [np.inf, -0.0])
 
 
 def test_text_saved_on_windows_reads_the_same():
-    assert show_ir(read_ir("\ufeff" + FORMAT_1.replace("\n", "\r\n"))) == FORMAT_1
+    assert show_ir(read_ir("\ufeff" + FORMAT_1.replace("\n", "\r\n"))) == CANONICAL
 
 
 @pytest.mark.parametrize(

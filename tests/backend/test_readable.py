@@ -12,7 +12,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph
 from anfer.ir.primitive import BY_KEY
 from anfer.ir.source import NOWHERE
-from anfer.ops.spelling import Helper
+from anfer.ir.spelling import Helper
 from tests.judge import defined, standing_alone
 
 UNCHANGED = {

@@ -26,7 +26,7 @@ def with_out(writer: Writer, node: Apply) -> Node | None:
     named = dict(zip(node.keywords, node.args[count:]))
     target = named.pop("out")
     gradient, is_given = node.primitive.gradient, target.type is not NONE
-    if not (gradient and gradient.rules) or node.type is ANY:
+    if not gradient.rules or node.type is ANY:
         return None
     if is_given and (type(target.type) is not Array or not kind_of(target.type).inexact or "where" in named):
         return None

@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, Any
 from anfer.analysis.lattice.values import Const
 from anfer.backend.python import code, runtime
 from anfer.backend.python.code import ATOM, CHOICE, LITERAL, TUPLE, Expression, Part, is_identifier, separated
-from anfer.ir import core
+from anfer.ir import core, spelling
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant
 from anfer.ir.primitive import Primitive
-from anfer.ops import spelling
 from anfer.ops.python.objects.definitions import Definition
 
 if TYPE_CHECKING:
@@ -54,21 +53,20 @@ def skipped(node: Apply) -> int:
 
 
 def spell(module: Module, node: Apply, operands: Operands) -> Expression:
-    primitive, written = node.primitive, node.primitive.spelling
-    kind = type(written)
+    """The operands are those of the application as it was written."""
+    primitive, _, keywords = node.as_written()
+    written = primitive.spelling
     module.span = node.span
-    if kind is spelling.Operator:
+    if type(written) is spelling.Operator:
         value = _operator(module, primitive, written.symbol, operands)
-    elif kind is spelling.Function:
-        value = call(module, [module.reference(primitive)], operands, node.keywords)
-    elif kind is spelling.Method:
-        value = call(module, attribute(module, operands[0], written.name).parts, operands[1:], node.keywords)
-    elif kind is spelling.Attribute:
+    elif type(written) is spelling.Method:
+        value = call(module, attribute(module, operands[0], written.name).parts, operands[1:], keywords)
+    elif type(written) is spelling.Attribute:
         value = attribute(module, operands[0], written.name)
-    elif form := _FORMS.get(written.form if kind is spelling.Syntax else primitive):
+    elif form := _FORMS.get(written.form if type(written) is spelling.Syntax else primitive):
         value = form(module, node, operands)
     else:
-        value = call(module, [module.reference(primitive)], operands, node.keywords)
+        value = call(module, [module.reference(primitive)], operands, keywords)
     value.node, value.operands, value.depth = node, operands, 1
     for operand in operands:
         if operand.depth >= value.depth:
@@ -249,7 +247,7 @@ def _partial_argument(module: Module, node: Apply, operands: Operands) -> Expres
 
 @_spells("yield", "yield_from")
 def _yield(module: Module, node: Apply, operands: Operands) -> Expression:
-    word = "yield " if node.primitive.spelling.form == "yield" else "yield from "
+    word = "yield " if node.primitive.spelling == spelling.Syntax("yield") else "yield from "
     return Expression([word, *operands[0].within(CHOICE)], code.YIELD)
 
 
@@ -335,6 +333,6 @@ def is_yield(node: Apply) -> bool:
 
 
 def is_lookup(node: Apply) -> bool:
-    written = node.primitive.spelling
+    written = node.as_written()[0].spelling
     subscript = node.primitive is core.tuple_getitem or getattr(written, "form", None) == "getitem"
     return type(node.args[1].type) is Const if subscript else type(written) is spelling.Attribute

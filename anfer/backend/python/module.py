@@ -25,13 +25,12 @@ from anfer.backend.python.definitions import Definitions, parameter_names
 from anfer.backend.python.positions import relocated
 from anfer.frontend.live.libraries import LiveLibrary
 from anfer.frontend.live.sources import EMITTED
-from anfer.ir import core
+from anfer.ir import core, spelling
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Imported, Signature, functions
 from anfer.ir.names import NameSupply
 from anfer.ir.primitive import Primitive, primitive_for
 from anfer.ir.source import NOWHERE, Span
-from anfer.ops import spelling
 from anfer.ops.python.library import MISSING
 from anfer.ops.python.objects.classes import Class
 from anfer.ops.python.stdlib.wrappers import Wrapping, kind_of_wrapper

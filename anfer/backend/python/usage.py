@@ -37,8 +37,9 @@ class Usage(Liveness):
         return [self.same[node]] if node in self.same else ()
 
     def operands(self, node: Apply) -> list[Node]:
-        same = self.same
-        return [same.get(arg, arg) for arg in node.args] if same else node.args
+        """In the order in which they were written."""
+        same, args = self.same, node.args if node.hint is None else node.as_written()[1]
+        return [same.get(arg, arg) for arg in args] if same else args
 
     def is_kept(self, node: Node) -> bool:
         return bool(self.users.get(node)) or node in self.held

@@ -51,12 +51,12 @@ from anfer.frontend.static.described import Described
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import Primitive, primitive_for
+from anfer.ir.spelling import Method
 from anfer.ops.declare import member
 from anfer.ops.nests import instance_fields
 from anfer.ops.python.library import ANY_NAME, PythonWorld, library_value
 from anfer.ops.python.objects.data_model import decides_for_itself
 from anfer.ops.python.stdlib.wrappers import Wrapping, kind_of_wrapper, wrapped
-from anfer.ops.spelling import Method
 
 _IMMUTABLE = (np.generic, slice, range)
 

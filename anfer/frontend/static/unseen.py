@@ -7,9 +7,9 @@ from collections.abc import Callable
 from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.values import NONE, Const, Value
 from anfer.ir.primitive import OPAQUE, never
+from anfer.ir.spelling import Syntax
 from anfer.ops.declare import primitive
 from anfer.ops.python.objects.definitions import last_name
-from anfer.ops.spelling import Syntax
 
 _IMPORTERS = frozenset({"__import__", "import_module", "exec_module", "load_module", "run_module", "run_path"})
 _TIMERS = frozenset({"timeit", "repeat", "Timer"})

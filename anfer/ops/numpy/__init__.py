@@ -18,5 +18,8 @@ from anfer.ops.numpy.pointwise import (  # noqa: F401
 from anfer.ops.numpy.selection import indexing, positions, storing, taking  # noqa: F401
 from anfer.ops.numpy.shapes import diagonals, joining, layout, padding, repeating, reshaping, splitting, transposing  # noqa: F401
 
+# isort: split
+from anfer.ops.numpy import synonyms  # noqa: F401 (it ties the others together)
+
 # NumPy loads these on first use, and so do we.
 LAZY = {f"numpy.{name}": f"{__name__}.{name}" for name in ("fft", "random", "testing")}

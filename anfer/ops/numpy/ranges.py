@@ -27,6 +27,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, Primitive, always
+from anfer.ir.schema import Schema
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.common.conventions import (
     FLOAT64,
@@ -98,7 +99,10 @@ def _may_not_count(operands: Sequence[Value]) -> bool:
     return len(operands) > 1 and not all(is_constant(end) or sizes.less(0, _whole(end)) for end in operands)
 
 
-@function(np.arange, raises=_may_not_count)
+_BOUNDS = ("start", "stop", "step")  # operands, since a lone one by position is the stop
+
+
+@function(np.arange, raises=_may_not_count, schema=Schema(_BOUNDS, (*_BOUNDS, "dtype"), None, {"dtype": NONE}))
 def arange(start: Value = NONE, stop: Value = NONE, step: Value = NONE, dtype: Value = NONE) -> Value:
     if stop is NONE:
         start, stop = NONE, start

@@ -9,6 +9,7 @@ from anfer.analysis.lattice.values import Array, Const, Value, concrete, is_cons
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.numpy.pointwise.ufuncs import UFUNCS
+from anfer.ops.numpy.shapes.transposing import transpose
 from anfer.ops.originals import np
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rewriting.rules import Match, StandardRule
@@ -16,7 +17,6 @@ from anfer.optimizer.rewriting.vocabulary import call, either, var, with_extras
 
 _NEUTRAL = frozenset(map(Const, (0, 0.0, 1, 1.0)))
 _NUMBERS = (bool, int, float, complex)
-_UNLIKE_THEIR_FUNCTIONS = {"sort", "partition", "resize", "compress", "astype"}
 _PRODUCTS = ("matmul", "dot", "inner", "vdot", "tensordot", "einsum", "vecdot", "matvec", "vecmat", "multi_dot", "cov")
 _EXACT = {
     *("add", "subtract", "multiply", "divide", "negative", "positive", "sqrt", "square", "shape", "ndim", "size"),
@@ -26,15 +26,6 @@ _EXACT = {
 
 def _is_numeric(value: Value) -> bool:
     return all(type(each) is Array or scalar_kind(each) in _NUMBERS for each in members(value))
-
-
-def _is_array(value: Value) -> bool:
-    return all(type(each) is Array for each in members(value))
-
-
-def _on_arrays(types: Sequence[Value]) -> bool:
-    """Without an array among its operands an operator is Python's own, and with a list it may be."""
-    return all(map(_is_numeric, types)) and any(map(_is_array, types))
 
 
 def _commutes(types: Sequence[Value]) -> bool:
@@ -63,9 +54,7 @@ def _describe_primitives() -> None:
             LIBRARY.dense.add(key)
         if name in _EXACT:
             LIBRARY.exact.add(key)
-        if name not in _UNLIKE_THEIR_FUNCTIONS and key != "ndarray.copy":
-            conditions = {"operator": _on_arrays, "ndarray": lambda types: _is_array(types[0])}
-            LIBRARY.namesakes[key] = conditions.get(owner, lambda types: True)
+
         if name in ("add", "equal", "not_equal", "bitwise_and", "bitwise_or", "bitwise_xor", "multiply"):
             LIBRARY.commutes[key] = _commutes_if_real if name == "multiply" else _commutes
     LIBRARY.products |= {"operator.imatmul", "numpy.corrcoef"}
@@ -105,16 +94,12 @@ def _is_dense_vector(match: Match) -> bool:
 
 
 def _order_of_axes(node: Node) -> list[int] | None:
-    """The permutation that a transpose of any spelling applies, found by running it on an array with no elements."""
-    if not isinstance(node, Apply) or node.unresolved or (node.keywords and len(node.keywords) == len(node.args)):
+    if not isinstance(node, Apply) or node.primitive is not transpose or node.unresolved:
         return None
-    x, *options = (arg.type for arg in node.args)
-    if type(x) is not Array or x.shape is None or x.scalar is not False or not all(map(is_constant, options)):
+    x, axes = node.args[0].type, node.attributes.get("axes")
+    if type(x) is not Array or x.shape is None or x.scalar is not False or (axes and not is_constant(axes.type)):
         return None
-    rank, count = len(x.shape), len(options) - len(node.keywords)
-    given = list(map(concrete, options))
-    probe = np.lib.stride_tricks.as_strided(np.empty(1, np.int8), (1,) * rank, range(rank))
-    return list(node.primitive(probe, *given[:count], **dict(zip(node.keywords, given[count:]))).strides)
+    return list(reversed(range(len(x.shape))) if axes is None else concrete(axes.type))
 
 
 def _composed(match: Match, x: Any) -> Any:
@@ -131,11 +116,7 @@ def _leaves_axes(match: Match) -> bool:
 
 
 def _transposed(x: Any) -> Any:
-    return either(*[with_extras(call(f, x)) for f in (np.transpose, np.swapaxes, np.moveaxis, np.matrix_transpose)])
-
-
-def _cast(x: Any, dtype: Any, **options: Any) -> Any:
-    return either(x.astype(dtype, **options), call(np.astype, x, dtype, **options))
+    return with_extras(np.transpose(x))
 
 
 def _keeps_type(node: Apply) -> bool:
@@ -172,7 +153,7 @@ LIBRARY.rules += [
     _idle("idle squeeze", lambda x: with_extras(np.squeeze(x)), _keeps_shape),
     _idle("idle transpose", _transposed, _leaves_axes),
     StandardRule(lambda x: _transposed(_transposed(x)), _composed, name="two transposes", shared=True),
-    _idle("idle cast", lambda x, dtype: _cast(x, dtype, copy=var("copy")), _keeps_dtype),
+    _idle("idle cast", lambda x, dtype: x.astype(dtype, copy=var("copy")), _keeps_dtype),
     _idle("idle asarray", lambda x, dtype: call(np.asarray, x, dtype), _changes_nothing),
     # Not x + 0, which turns -0.0 into 0.0.
     _idle(

@@ -11,6 +11,7 @@ from anfer.analysis.lattice.values import INT, NEVER, NONE, Array, Items, Many, 
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, always
+from anfer.ir.spelling import Syntax
 from anfer.ops.declare import function, primitive
 from anfer.ops.numpy import files
 from anfer.ops.numpy.common.operands import Shape, as_array, as_axis, as_dtype, as_shape, broadcast, element, result
@@ -18,7 +19,6 @@ from anfer.ops.originals import np
 from anfer.ops.python.builtins.callbacks import CONVERTING, call_repeatedly, may_call_methods
 from anfer.ops.python.protocols.iteration import collect, iterator
 from anfer.ops.python.protocols.unpacking import spread_items
-from anfer.ops.spelling import Syntax
 
 
 @function(np.vectorize, path="numpy:vectorize", kind="stateful_eval", splits=(), effects=HOLDS, raises=always)

@@ -25,7 +25,7 @@ from anfer.optimizer.editing import GONE, Editor
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.report import Report, Tally
 from anfer.optimizer.rewriting.matcher import ROOT, Registers, is_measure
-from anfer.optimizer.rewriting.patterns import Application, Call, heads
+from anfer.optimizer.rewriting.patterns import Application, Call, family, heads
 from anfer.optimizer.rewriting.replacing import Rewrite, commit, plan
 from anfer.optimizer.rewriting.rules import Context, Match, Rule, as_rules
 
@@ -44,20 +44,20 @@ class Index(dict[Primitive, bool]):
                 self._heads.setdefault(_family(head), []).append((rule, head))
 
     def __missing__(self, primitive: Primitive) -> bool:
-        return self.setdefault(primitive, LIBRARY.family(primitive) in self._heads)
+        return self.setdefault(primitive, family(primitive) in self._heads)
 
     def rules_for(self, node: Apply) -> list[Rule]:
         """Those that fit the primitives of the application and of its first and last operands."""
         first, last = (node.args[0], node.args[-1]) if node.args else (None, None)
         key = node.primitive, type(first) is Apply and first.primitive, type(last) is Apply and last.primitive
         if (rules := self._chosen.get(key)) is None:
-            listed = self._heads[LIBRARY.family(node.primitive)]
+            listed = self._heads[family(node.primitive)]
             rules = self._chosen[key] = list({rule: None for rule, head in listed if _may_fit(head, *key[1:])})
         return rules
 
 
 def _family(head: Any) -> Hashable:
-    return LIBRARY.family(core.call if type(head) is Call else head._head)
+    return family(core.call if type(head) is Call else head._head)
 
 
 def _may_fit(head: Any, first: Primitive | Literal[False], last: Primitive | Literal[False]) -> bool:
@@ -67,7 +67,7 @@ def _may_fit(head: Any, first: Primitive | Literal[False], last: Primitive | Lit
     options = heads(head._parts[0])
     if core.assume in found or not all(isinstance(o, Application | Call) and not is_measure(o) for o in options):
         return True
-    return any(each and LIBRARY.family(each) == _family(option) for each in found for option in options)
+    return any(each and family(each) == _family(option) for each in found for option in options)
 
 
 @define(eq=False)
@@ -111,6 +111,9 @@ class Driver:
 
         def accept(registers: Registers) -> bool:
             assert rule is not None
+            descent = self._descents.get(registers[ROOT])
+            if descent and descent.rule is rule and not rule.fits_as_written(registers[ROOT]):
+                return False
             outcome = plan(Match(rule, registers, context), editor, memory)
             if type(outcome) is not Rewrite:
                 obstructed[registers[ROOT]] = None

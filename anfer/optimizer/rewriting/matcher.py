@@ -52,6 +52,7 @@ class Matcher:
     patterns: Sequence[Pattern]
     commute: bool = True
     observer: Observer | None = None
+    by_meaning: bool = True  # it also matches other spellings, by their canonical form
     size: int = 2
     names: dict[str, int] = Factory(dict)  # the register of each capture
     roots: list[int] = Factory(list)
@@ -132,7 +133,10 @@ class Matcher:
         for at, part in enumerate(pattern._parts):
             inside += self._compile(part, first + at, bound, depth + 1)
         places = slice(first, first + len(pattern._parts))
-        return [*observed, _splitting(source, register, splitter(pattern, self.commute), places, inside)]
+        return [
+            *observed,
+            _splitting(source, register, splitter(pattern, self.commute, self.by_meaning), places, inside),
+        ]
 
     def _search(self, pattern: Pattern, target: int, bound: set[int]) -> Link:
         """A further root is among the users of a node that is already matched, or their users."""

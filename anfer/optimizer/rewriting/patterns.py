@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from attrs import define
@@ -11,6 +11,7 @@ from anfer.analysis.terms import Operand, with_in_place_operators
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.ir.spelling import Method
 from anfer.optimizer.library import LIBRARY
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Pattern(Operand):
         if name.startswith("_"):
             raise AttributeError(name)
         member = BY_KEY.get(f"ndarray.{name}")
-        if member is not None and type(member.spelling).__name__ == "Method":
+        if member is not None and type(member.spelling) is Method:
             return lambda *args, **kwargs: application(member, (self, *args), kwargs)
         read = LIBRARY.attribute
         if member is None and read is None:
@@ -160,6 +161,12 @@ def as_pattern(value: Any, loose: bool = False) -> Pattern:
         kinds = (type(value), tuple, list) if loose else (type(value),)
         return Display(kinds, tuple([as_pattern(item, loose) for item in value]))
     return Literal(value)
+
+
+def family(primitive: Primitive) -> Hashable:
+    """Only primitives of one family can match one another: an op with its synonyms, or the forms of `x[i]`."""
+    op = primitive if primitive.synonym is None else primitive.synonym.op
+    return op.run or op
 
 
 def children(pattern: Pattern) -> tuple[Pattern, ...]:

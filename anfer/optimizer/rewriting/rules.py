@@ -78,6 +78,14 @@ class Rule:
     def matcher(self) -> Matcher:
         return Matcher(self.patterns, self.commute)
 
+    def fits_as_written(self, node: Apply) -> bool:
+        """A rule that turns one spelling into another must not take its own result for more work."""
+        return self._literal_matcher.attempt(node, lambda registers: True)
+
+    @cached_property
+    def _literal_matcher(self) -> Matcher:
+        return Matcher(self.patterns, self.commute, by_meaning=False)
+
     def _action(self, function: Any, role: str) -> Action:
         """Parameters are captures by name. If none is, they stand for the pattern's parameters in order."""
         if not callable(function) or isinstance(function, Pattern):

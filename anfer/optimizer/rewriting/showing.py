@@ -2,6 +2,8 @@
 
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Node
+from anfer.ir.schema import split_keywords
+from anfer.ir.spelling import Attribute, Method, Operator, Syntax
 from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
     Anything,
@@ -50,8 +52,8 @@ def show_pattern(pattern: Pattern, depth: int = _DEPTH_SHOWN) -> str:
 
 
 def _compound(pattern: Compound, parts: list[str]) -> str:
-    head, count = pattern._head, len(parts) - len(pattern._keywords)
-    listed = parts[:count] + [f"{name}={part}" for name, part in zip(pattern._keywords, parts[count:])]
+    head, (positional, named) = pattern._head, split_keywords(parts, pattern._keywords)
+    listed = [*positional, *[f"{name}={part}" for name, part in named.items()]]
     if type(pattern) is Display:
         if head[0] is slice:
             return ":".join("" if part == "None" else part for part in parts).removesuffix(":")
@@ -60,23 +62,22 @@ def _compound(pattern: Compound, parts: list[str]) -> str:
         return f"instance({', '.join([head.__name__, *listed])})"
     if type(pattern) is not Application:
         return f"{head.__qualname__.rpartition('<locals>.')[2]}({', '.join(listed)})"
-    written = head.spelling
     operands = [f"({text})" if _is_operator(part) else text for part, text in zip(pattern._parts, parts)]
-    match type(written).__name__:
-        case "Operator":
-            return f" {written.symbol} ".join(operands) if len(parts) == 2 else written.symbol + operands[0]
-        case "Attribute":
-            return f"{operands[0]}.{written.name}"
-        case "Method":
-            return f"{operands[0]}.{written.name}({', '.join(listed[1:])})"
-    if head.key == "operator.getitem":
+    match head.spelling:
+        case Operator(symbol):
+            return f" {symbol} ".join(operands) if len(parts) == 2 else symbol + operands[0]
+        case Attribute(name):
+            return f"{operands[0]}.{name}"
+        case Method(name):
+            return f"{operands[0]}.{name}({', '.join(listed[1:])})"
+    if head.spelling == Syntax("getitem"):
         bare = type(pattern._parts[1]) is Display and parts[1].startswith("(")
         return f"{operands[0]}[{parts[1][1:-1] if bare else parts[1]}]"
     return f"{head.name}({', '.join(listed)})"
 
 
 def _is_operator(pattern: Pattern) -> bool:
-    return type(pattern) is Application and type(pattern._head.spelling).__name__ == "Operator"
+    return type(pattern) is Application and type(pattern._head.spelling) is Operator
 
 
 def show_node(node: Node) -> str:
@@ -85,6 +86,7 @@ def show_node(node: Node) -> str:
     if type(node) is not Apply:
         return f"{node.name or 'a value'} of type {node.type}"
     callee = callee_of(node)
-    args, count = node.args[bool(callee) :], len(node.args) - bool(callee) - len(node.keywords)
-    names = [""] * count + [f"{name}=" for name in node.keywords]
-    return f"{callee.name if callee else node.primitive.name}({', '.join(f'{n}{a.type}' for n, a in zip(names, args))})"
+    primitive, args, keywords = node.as_written()
+    positional, named = split_keywords(args[bool(callee) :], keywords)
+    listed = [*[str(arg.type) for arg in positional], *[f"{name}={arg.type}" for name, arg in named.items()]]
+    return f"{callee.name if callee else primitive.name}({', '.join(listed)})"

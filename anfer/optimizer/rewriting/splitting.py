@@ -3,12 +3,12 @@
 import inspect
 import os
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
-from attrs import frozen
 
+from anfer.analysis.canonical import constant, is_same_operation
+from anfer.analysis.entry import resolve
 from anfer.analysis.lattice.values import (
     UNBOUND,
     Instance,
@@ -21,11 +21,14 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.machine import World
+from anfer.analysis.reporting.faults import Fault
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.ir.primitive import Primitive
 from anfer.ir.regions import without_assumptions
+from anfer.ir.schema import Schema, split_keywords
+from anfer.ir.traits import Trait
 from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rewriting.captures import IMAGINED
 from anfer.optimizer.rewriting.patterns import (
@@ -36,7 +39,9 @@ from anfer.optimizer.rewriting.patterns import (
     Display,
     Literal,
     Optional,
+    Pattern,
     Rest,
+    family,
 )
 
 Split = Callable[[Node], Sequence[Sequence[Any]]]  # each way to take the node apart; none if it does not fit
@@ -44,71 +49,47 @@ ABSENT = Constant(None)  # an optional operand that was left out
 _MAKERS = {"make_tuple": tuple, "make_list": list, "passing_list": list, "make_slice": slice}
 
 
-@frozen
-class _Parameters:
-    """Operands are compared by place: a position if the parameter has one, and otherwise its name."""
-
-    positions: dict[str, int]
-    defaults: dict[int | str, Constant]
-    starred: tuple[int, str] | None
+Places = dict[int | str, Any]  # arguments by `Schema.place`
 
 
-@cache
-def _parameters_of(function: Any) -> _Parameters:
-    try:
-        listed = list(inspect.signature(function).parameters.values())
-    except (TypeError, ValueError):
-        listed = []
-    positions = {p.name: at for at, p in enumerate(listed) if p.kind <= p.POSITIONAL_OR_KEYWORD}
-    defaults: dict[int | str, Constant] = {}
-    for parameter in listed:
-        value = parameter.default if isinstance(parameter.default, Value) else World.plain_value(parameter.default)
-        if parameter.default is not parameter.empty and is_constant(value):
-            defaults[positions.get(parameter.name, parameter.name)] = Constant(concrete(value), value)
-    starred = next(((at, p.name) for at, p in enumerate(listed) if p.kind is p.VAR_POSITIONAL), None)
-    return _Parameters(positions, defaults, starred)
+def _by_place(schema: Schema, args: Sequence[Any], keywords: Sequence[str]) -> Places:
+    positional, named = split_keywords(args, keywords)
+    return {**dict(enumerate(positional)), **{schema.place(name): arg for name, arg in named.items()}}
 
 
-@cache
-def _gathers_from(primitive: Primitive) -> int | None:
-    """Where a method takes one by one what its namesake takes as a tuple, as `x.reshape(2, 3)` does."""
-    starred = _parameters_of(primitive.abstract_eval).starred
-    if starred and starred[0] and primitive.key in LIBRARY.namesakes:
-        namesakes = [BY_KEY[key] for key in LIBRARY.namesakes if BY_KEY[key].name == primitive.name]
-        if any(starred[1] in _parameters_of(other.abstract_eval).positions for other in namesakes):
-            return starred[0]
-    return None
+def _defaults_of(schema: Schema) -> Places:
+    values = {name: d if isinstance(d, Value) else World.plain_value(d) for name, d in schema.defaults.items()}
+    return {schema.place(name): Constant(concrete(v), v) for name, v in values.items() if is_constant(v)}
 
 
-def _by_place(parameters: _Parameters, operands: Sequence[Any], keywords: Sequence[str]) -> dict[int | str, Any]:
-    places = [*range(len(operands) - len(keywords)), *[parameters.positions.get(name, name) for name in keywords]]
-    return dict(zip(places, operands))
+def _gathers(primitive: Primitive) -> bool:
+    return Trait.TUPLE_OR_ITEMS in primitive.traits
 
 
-def operands_by_place(node: Apply) -> dict[int | str, Node]:
-    args, first, count = node.args, _gathers_from(node.primitive), len(node.args) - len(node.keywords)
-    if first is not None and count > first + 1:
-        items = args[first:count]
+def _as_written(node: Apply) -> Places:
+    primitive, args, keywords = node.as_written()
+    positional, named = split_keywords(args, keywords)
+    if len(positional) > 2 and _gathers(primitive):
+        first, *items = positional
         gathered = Apply(core.make_tuple, items, (), node.span, IMAGINED, tuple_of(*[item.type for item in items]))
-        args = [*args[:first], gathered, *args[count:]]
-    return _by_place(_parameters_of(node.primitive.abstract_eval), args, node.keywords)
+        args = [first, gathered, *named.values()]
+    return _by_place(primitive.schema, args, keywords)
 
 
 def normalised(pattern: Compound) -> Compound:
     """The pattern with its operands gathered as a node's are."""
-    first = _gathers_from(pattern._head) if type(pattern) is Application else None
-    parts, count = pattern._parts, len(pattern._parts) - len(pattern._keywords)
-    if first is None or count <= first + 1:
+    parts, named = split_keywords(pattern._parts, pattern._keywords)
+    if type(pattern) is not Application or len(parts) <= 2 or not _gathers(pattern._head):
         return pattern
-    gathered = (*parts[:first], Display((tuple, list), parts[first:count]), *parts[count:])
+    gathered = (parts[0], Display((tuple, list), tuple(parts[1:])), *named.values())
     return Application(pattern._head, gathered, pattern._keywords, pattern._extras)
 
 
-def _selector(pattern: Compound, parameters: _Parameters) -> Callable[[dict[int | str, Node]], list[Any] | None]:
-    """Picks the operand for each part, from operands by place."""
-    wanted, defaults = _by_place(parameters, pattern._parts, pattern._keywords), parameters.defaults
+def _selector(pattern: Compound, schema: Schema) -> Callable[[Places], list[Any] | None]:
+    """Picks the argument for each part."""
+    wanted, defaults = _by_place(schema, pattern._parts, pattern._keywords), _defaults_of(schema)
 
-    def select(given: dict[int | str, Node]) -> list[Any] | None:
+    def select(given: Places) -> list[Any] | None:
         picked: list[Any] = []
         for place, part in wanted.items():
             if type(part) is Rest:
@@ -123,46 +104,79 @@ def _selector(pattern: Compound, parameters: _Parameters) -> Callable[[dict[int 
     return select
 
 
-def splitter(pattern: Compound, commute: bool) -> Split:
+def splitter(pattern: Compound, commute: bool, by_meaning: bool) -> Split:
     if type(pattern) is Application:
-        return _split_application(pattern, commute)
+        return _split_application(pattern, commute, by_meaning)
     return (_split_call if type(pattern) is Call else _split_display if type(pattern) is Display else _split_fields)(
         pattern
     )
 
 
-def _split_application(pattern: Compound, commute: bool) -> Split:
+def _split_application(pattern: Compound, commute: bool, by_meaning: bool) -> Split:
+    """Arguments are captured as the program wrote them. Failing that, the two are compared in canonical form."""
     wanted: Primitive = pattern._head
-    family, count = LIBRARY.family(wanted), len(pattern._parts)
+    op, count = wanted.synonym.op if wanted.synonym else wanted, len(pattern._parts)
     rests = [at for at, part in enumerate(pattern._parts) if type(part) is Rest]
-    plain = not (pattern._keywords or rests or _gathers_from(wanted))
+    plain = not (pattern._keywords or rests or _gathers(wanted))
     all_rest = rests == [0] and count == 1
     swaps = LIBRARY.commutes.get(wanted.key) if commute and count == 2 and plain else None
-    select = None if all_rest else _selector(pattern, _parameters_of(wanted.abstract_eval))
-
+    select = None if all_rest else _selector(pattern, wanted.schema)
+    constants = [_constant_for(part) for part in pattern._parts] if by_meaning and op.normalize and not rests else None
     related: dict[Primitive, bool] = {}
 
     def split(node: Node) -> Sequence[Sequence[Any]]:
         if type(node) is not Apply:
             return ()
         found = node.primitive
-        if found is not wanted:
+        if found is not op:
             if found is core.assume:
                 return split(node.args[0])
-            if found not in related:
-                related[found] = LIBRARY.family(found) == family
-            if not related[found] or not _does_the_same(found, wanted, node):
+            if not (related.get(found) or related.setdefault(found, family(found) == family(wanted))):
                 return ()
-        args: list[Any] | None = node.args
-        if select is None:
-            return () if node.keywords and not pattern._extras else ((args,),)
-        if not plain or node.keywords or len(node.args) != count:
-            args = select(operands_by_place(node))
+        written, given, keywords = node.as_written()
+        args: list[Any] | None = given
+        if written is not wanted and not _takes_the_same(written, wanted, given):
+            args = None
+        elif select is None:
+            return () if keywords and not pattern._extras else ((given,),)
+        elif not plain or keywords or len(given) != count:
+            args = select(_as_written(node))
+        if constants and (args is None or any(c and c.type is not arg.type for c, arg in zip(constants, args))):
+            args = _restated(pattern, constants, node) or args
         if args is None:
             return ()
         return _both_orders(args, swaps) if swaps else (args,)
 
     return split
+
+
+def _constant_for(part: Pattern) -> Constant | None:
+    if type(part) is Display and tuple in part._head:
+        items = [_constant_for(item) for item in part._parts]
+        return None if None in items else constant(tuple(item.value for item in items if item))
+    is_exact = type(part) is Literal and part._value is not ANY_CONSTANT and part._tolerance is None
+    return constant(part._value) if is_exact and is_constant(World.plain_value(part._value)) else None
+
+
+def _restated(pattern: Compound, constants: Sequence[Constant | None], node: Apply) -> list[Node] | None:
+    """Arguments for the pattern's spelling, with its own constants, that come to the node's canonical form."""
+    schema = pattern._head.schema
+    places, defaults = _by_place(schema, constants, pattern._keywords), _defaults_of(schema)
+    own = {schema.place(name): arg for name, arg in node.attributes.items()}
+    if pattern._head.name == node.primitive.name:
+        own = _by_place(node.primitive.schema, node.args, node.keywords)
+    own[0] = node.args[0]
+    args = [arg for place, given in places.items() if (arg := given or own.get(place) or defaults.get(place))]
+    if len(args) < len(places):
+        return None
+    extras = {
+        name: arg for name, arg in node.attributes.items() if pattern._extras and schema.place(name) not in places
+    }
+    try:
+        _, meant = resolve(pattern._head, [*args, *extras.values()], (*pattern._keywords, *extras))
+    except Fault:
+        return None
+    return args if type(meant) is Apply and is_same_operation(meant, node) else None
 
 
 def _both_orders(args: Sequence[Node], commutes: Callable[[Sequence[Value]], bool]) -> Any:
@@ -172,17 +186,17 @@ def _both_orders(args: Sequence[Node], commutes: Callable[[Sequence[Value]], boo
         yield b, a
 
 
-def _does_the_same(found: Primitive, wanted: Primitive, node: Apply) -> bool:
-    if found.key not in LIBRARY.namesakes:
-        return True
-    types = [arg.type for arg in node.args]
-    return LIBRARY.namesakes[found.key](types) and LIBRARY.namesakes[wanted.key](types)
+def _takes_the_same(written: Primitive, wanted: Primitive, args: Sequence[Node]) -> bool:
+    """Whether two primitives of a family do the same with these arguments."""
+    synonyms = [each.synonym for each in (written, wanted) if each.synonym]
+    types = [arg.type for arg in args]
+    return not synonyms or (written.name == wanted.name and all(each.resembles(types) for each in synonyms))
 
 
 def _split_call(pattern: Compound) -> Split:
     function = pattern._head
-    parameters = _parameters_of(function)
-    select = _selector(pattern, parameters)
+    schema = Schema.of(function)
+    select = _selector(pattern, schema)
     names = list(inspect.signature(function).parameters)
 
     def split(node: Node) -> Sequence[Sequence[Any]]:
@@ -192,10 +206,10 @@ def _split_call(pattern: Compound) -> Split:
         assert isinstance(node, Apply)
         given: dict[int | str, Node] = {}
         for parameter, arg in zip(callee.parameters, node.args[1:]):
-            if parameters.starred and parameter.name == parameters.starred[1]:
-                given.update(enumerate(_items_of(arg, (tuple,)) or (), parameters.starred[0]))
+            if schema.rest is not None and parameter.name == schema.rest:
+                given.update(enumerate(_items_of(arg, (tuple,)) or (), len(schema.positional)))
             elif parameter.name is not None and parameter.name in names:
-                given[parameters.positions.get(parameter.name, parameter.name)] = arg
+                given[schema.place(parameter.name)] = arg
         picked = select(given)
         return () if picked is None else (picked,)
 
@@ -224,7 +238,7 @@ def _items_of(node: Node, kinds: Sequence[type]) -> Sequence[Node] | None:
 
 
 def _split_display(pattern: Compound) -> Split:
-    select = _selector(pattern, _Parameters({}, {}, None))
+    select = _selector(pattern, Schema())
 
     def split(node: Node) -> Sequence[Sequence[Any]]:
         items = _items_of(node, pattern._head)

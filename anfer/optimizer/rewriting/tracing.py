@@ -12,6 +12,7 @@ from anfer.ir.callgraph import callee_of
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import primitive_for
+from anfer.ir.schema import split_keywords
 from anfer.optimizer.rewriting.patterns import (
     Anything,
     Application,
@@ -48,8 +49,10 @@ def as_function(given: Any) -> Any:
 def _replay(graph: Graph, args: Sequence[Any]) -> Any:
     values: dict[Node, Any] = dict(zip(graph.parameters, args))
     for node in graph.body:
-        operands = [arg.value if type(arg) is Constant else values[arg] for arg in node.args]
-        count = len(operands) - len(node.keywords)
+        primitive, given, keywords = node.as_written()  # `axis=-1` holds for other ranks too
+        operands, named = split_keywords(
+            [arg.value if type(arg) is Constant else values[arg] for arg in given], keywords
+        )
         if node.primitive is core.return_:
             return operands[0]
         if node.regions or node.primitive in core.EXITS:
@@ -59,7 +62,7 @@ def _replay(graph: Graph, args: Sequence[Any]) -> Any:
         elif node.primitive in (core.make_tuple, core.passing_list, core.assume):
             values[node] = node.primitive.run(*operands)  # type: ignore[misc]
         else:
-            values[node] = node.primitive(*operands[:count], **dict(zip(node.keywords, operands[count:])))
+            values[node] = primitive(*operands, **named)
     raise refusal("rule", f"the graph {graph.name} has control flow, so it cannot be part of a rule")
 
 

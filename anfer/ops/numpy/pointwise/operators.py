@@ -26,14 +26,15 @@ from anfer.analysis.lattice.values import (
     abstract,
     concrete,
     is_constant,
+    members,
     scalar_kind,
     size_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import primitive_for
+from anfer.ir.primitive import Primitive, Synonym, primitive_for
 from anfer.ops.numpy.common.operands import DType, as_array, is_dtype, result
 from anfer.ops.numpy.common.outputs import ask, check_cast, check_fits
-from anfer.ops.numpy.pointwise.ufuncs import B8, apply, apply_with, may_fail
+from anfer.ops.numpy.pointwise.ufuncs import B8, WEAK, apply, apply_with, may_fail
 from anfer.ops.originals import np
 
 # Each operator as a function, and the ufunc that it calls on arrays.
@@ -147,6 +148,35 @@ def operator_may_fail(symbol: str, operands: Sequence[Value]) -> bool:
     if scalar_kind(operands[0]) is complex and symbol in ("/", "**"):
         return True
     return may_fail((UNARY if len(operands) == 1 else BINARY)[symbol][1], operands)
+
+
+def as_synonym(symbol: str, ufunc: Primitive) -> Synonym:
+    """What an operator has to do with the ufunc of its name."""
+    return Synonym(ufunc, _calls_power if symbol == "**" else _calls_ufunc, None, _involves_array)
+
+
+def _calls_ufunc(operands: Sequence[Value]) -> bool:
+    """Scalars have arithmetic of their own, which rounds and overflows in other ways."""
+    a, b = operands[0], operands[-1]
+    if type(a) is Array and a.scalar is False and a.dtype is not None:
+        return _is_number(b)
+    return type(b) is Array and b.scalar is False and b.dtype is not None and _is_number(a)
+
+
+def _calls_power(operands: Sequence[Value]) -> bool:
+    exponent = operands[1]
+    is_general = type(exponent) is Const and exponent.value not in _SHORTCUT_EXPONENTS
+    return _calls_ufunc(operands) and (is_general or (type(exponent) is Array and bool(exponent.shape)))
+
+
+def _is_number(value: Value) -> bool:
+    return value.dtype is not None if type(value) is Array else scalar_kind(value) in (bool, *WEAK)
+
+
+def _involves_array(operands: Sequence[Value]) -> bool:
+    """Without an array among its operands an operator is Python's own, and with a list it may be."""
+    numeric = all(type(each) is Array or _is_number(each) for operand in operands for each in members(operand))
+    return numeric and any(all(type(each) is Array for each in members(operand)) for operand in operands)
 
 
 def _matmul_primitive() -> Any:

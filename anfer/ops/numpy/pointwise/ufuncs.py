@@ -32,6 +32,8 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, Primitive
+from anfer.ir.schema import Schema
+from anfer.ir.traits import Trait
 from anfer.ops.declare import function
 from anfer.ops.numpy.common.operands import NUMPY_2_0, DType, Shape, as_array, as_dtype, broadcast, is_dtype, result
 from anfer.ops.numpy.common.outputs import as_output, ask, check_cast, check_fits, is_filled
@@ -275,7 +277,10 @@ def may_fail(ufunc: np.ufunc, operands: Sequence[Value]) -> bool:
 
 def _declare(ufunc: np.ufunc) -> Primitive:
     fields: dict[str, Any] = {"effects": partial(_effects, ufunc.nin), "raises": partial(may_fail, ufunc)}
-    return function(ufunc, path=f"numpy:{ufunc.__name__}", **fields)(_rule(ufunc))
+    operands = ("x1", "x2") if ufunc.nin == 2 else ("x",)
+    if ufunc.nout == 1:
+        fields["schema"] = Schema(operands, (*operands, "out"), None, {"out": NONE, "where": TRUE, "dtype": NONE})
+    return function(ufunc, traits={Trait.ELEMENTWISE}, path=f"numpy:{ufunc.__name__}", **fields)(_rule(ufunc))
 
 
 UFUNCS: dict[np.ufunc, Primitive] = {

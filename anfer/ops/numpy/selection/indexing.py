@@ -8,11 +8,11 @@ from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import NONE, Array, Value
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, VIEW, Effects, always
+from anfer.ir.spelling import Syntax
 from anfer.ops.declare import differentiates, helper, primitive, without_gradient
 from anfer.ops.numpy.common.operands import DType, as_array, as_shape
 from anfer.ops.numpy.selection.subscripts import Selection, check_stored, select, slice_length
 from anfer.ops.originals import np
-from anfer.ops.spelling import Syntax
 
 __all__ = ["accumulate_at", "array_getitem", "array_setitem", "scatter", "selected", "slice_length"]
 

@@ -91,7 +91,7 @@ def fill_diagonal(a: Value, val: Value, wrap: Value = FALSE) -> Value:
 
 
 @method(np.ndarray, "fill", **_WRITES)
-def fill(a: Value, value: Value) -> Value:
+def fill(a: Value, value: Value, /) -> Value:
     check_stored(value, as_array(a).dtype, ())
     return NONE
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from anfer.analysis.entry import type_of
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import always
-from anfer.ops.declare import differentiates, function, method, method_like
+from anfer.ir.primitive import Synonym, always
+from anfer.ops.declare import differentiates, function, has_array_receiver, method, method_like
 from anfer.ops.numpy.common.conventions import (
     LAST,
     along,
@@ -186,7 +187,9 @@ def _(g: Any, out: Any, a: Any, choices: Any, *, mode: Any = "raise") -> Any:
     return type(choices)(map(arranged_like, slopes, choices))
 
 
-method_like(np.ndarray, "choose", choose)
+@method(np.ndarray, "choose", raises=always, gradient=choose.gradient, synonym=Synonym(choose, has_array_receiver))
+def choose_method(a: Value, choices: Value, /, *, mode: Value = RAISE) -> Value:
+    return type_of(choose, [a, choices, mode], ("mode",))
 
 
 @function(np.delete, raises=always)

@@ -7,13 +7,13 @@ from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import BOOL, NONE, Array, Opaque, Value, scalar_kind, size_of
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import WORLD, Effects, always, never
+from anfer.ir.spelling import Syntax
 from anfer.ops.declare import attribute, function, primitive, without_gradient
 from anfer.ops.numpy.common.conventions import element_count, is_slice
 from anfer.ops.numpy.common.operands import as_array
 from anfer.ops.numpy.selection.indexing import selected
 from anfer.ops.numpy.selection.subscripts import select
 from anfer.ops.originals import np
-from anfer.ops.spelling import Syntax
 
 FLAGS = type(np.empty(0).flags)
 FLAG_NAMES = ("aligned", "c_contiguous", "contiguous", "f_contiguous", "fortran", "owndata", "writeable")

@@ -12,6 +12,7 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
+from anfer.ir.traits import Trait
 from anfer.ops.declare import differentiates, function, method, method_like
 from anfer.ops.numpy.common.conventions import (
     LAST,
@@ -83,7 +84,7 @@ def reshape(a: Value, shape: Value, order: Value = NONE, *, copy: Value = NONE) 
     return reshaped(as_array(a), shape)
 
 
-@method(np.ndarray, "reshape", effects=viewing, raises=_may_not_fit)
+@method(np.ndarray, "reshape", effects=viewing, raises=_may_not_fit, traits={Trait.TUPLE_OR_ITEMS})
 def reshape_method(a: Value, *shape: Value, order: Value = NONE, copy: Value = NONE) -> Value:
     if not shape:
         raise Fault(TypeError, "arity", "reshape() needs a shape")

@@ -8,6 +8,7 @@ from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import NONE, Array, Const, Value, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import VIEW, never
+from anfer.ir.traits import Trait
 from anfer.ops.declare import attribute, function, method, method_like
 from anfer.ops.numpy.common.conventions import ONE, ZERO, axis_list, blurred, rearranged, unless_ranked, viewing
 from anfer.ops.numpy.common.operands import (
@@ -50,7 +51,7 @@ transpose = function(np.transpose, **_VIEWS)(_transposed)
 transpose_attribute = attribute(np.ndarray, "T", shown="transpose", effects=VIEW, raises=never)(_transposed)
 
 
-@method(np.ndarray, "transpose", **_VIEWS)
+@method(np.ndarray, "transpose", traits={Trait.TUPLE_OR_ITEMS}, **_VIEWS)
 def transpose_method(a: Value, *axes: Value) -> Value:
     return _transposed(a, NONE if not axes else axes[0] if len(axes) == 1 else tuple_of(*axes))
 

@@ -26,8 +26,8 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import Builder, core
 from anfer.ir.graph import Constant, Graph, Node
-from anfer.ir.primitive import HOLDS, Primitive, always, never
-from anfer.ops.declare import Gradient, function
+from anfer.ir.primitive import HOLDS, Gradient, Primitive, always, never
+from anfer.ops.declare import function
 from anfer.ops.python.builtins.callbacks import GATHERS, READS, call_model, mapped_list, may_call_methods, model_result
 from anfer.ops.python.builtins.iterators import map_, may_not_iterate
 from anfer.ops.python.protocols.iteration import collect, elements, item_at, take

@@ -37,10 +37,11 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
-from anfer.ir.primitive import BY_KEY, WORLD, Primitive, always, never
-from anfer.ops.declare import Gradient, differentiates, function, method, primitive
+from anfer.ir.primitive import BY_KEY, WORLD, Gradient, Primitive, always, never
+from anfer.ir.spelling import Function as Call
+from anfer.ops.declare import differentiates, function, method, primitive
 from anfer.ops.numpy.common.operands import may_be_any_object
-from anfer.ops.numpy.pointwise.operators import array_operator
+from anfer.ops.numpy.pointwise.operators import array_operator, as_synonym
 from anfer.ops.numpy.selection.subscripts import range_length
 from anfer.ops.python.builtins.callbacks import CONVERTING, check_hashable, honours
 from anfer.ops.python.evaluation import are_small, evaluate, unless_folded, unless_real
@@ -48,7 +49,6 @@ from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import class_of
 from anfer.ops.python.protocols.iteration import ITEMS, ITERATORS, KEYS, VALUES, elements
 from anfer.ops.python.protocols.operators import BINARY
-from anfer.ops.spelling import Function as Call
 
 FLAT = Gradient(constant=True)
 
@@ -240,3 +240,6 @@ def id_(engine: Engine, obj: Value, /) -> Value:
 def hash_(engine: Engine, obj: Value, /) -> Step[Value]:
     yield from check_hashable(engine, obj)
     return INT
+
+
+abs_.synonym = as_synonym("abs", BY_KEY["numpy.absolute"])

@@ -32,9 +32,21 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
-from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, Effects, Primitive, always, never, primitive_for, register
+from anfer.ir.primitive import (
+    BY_KEY,
+    HOLDS,
+    OPAQUE,
+    VIEW,
+    Effects,
+    Primitive,
+    always,
+    never,
+    primitive_for,
+    register,
+)
+from anfer.ir.spelling import Attribute, Method, Syntax
 from anfer.ops import declare
-from anfer.ops.declare import Gradient, member
+from anfer.ops.declare import member
 from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.python.library import MISSING, declare_module, library_value, real_class, world_of
 from anfer.ops.python.objects.assignments import (
@@ -50,7 +62,6 @@ from anfer.ops.python.objects.classes import GENERATED, Class, class_of, field_o
 from anfer.ops.python.objects.constants import constant_attribute, member_function, note_registration
 from anfer.ops.python.objects.data_model import is_special
 from anfer.ops.python.objects.members import accessor, binding, class_member, is_a
-from anfer.ops.spelling import Attribute, Method, Syntax
 
 _COMPLETE_MODULES = frozenset({"numpy", "numpy.linalg", "numpy.random", "numpy.fft", "math"})
 _DEFINE_A_FUNCTION = frozenset({"__code__", "__defaults__", "__kwdefaults__", "__name__"})
@@ -61,7 +72,7 @@ def _family(prefix: str, label: str, name: str, run: Any, rule: Any, written: An
     key = f"{prefix}.{name}"
     if key not in BY_KEY:
         expand = functools.partial(rule, name)
-        register(Primitive(label, key, run, elaborate=expand, spelling=written, gradient=Gradient(), **fields))
+        register(Primitive(label, key, run, elaborate=expand, spelling=written, **fields))
     return BY_KEY[key]
 
 

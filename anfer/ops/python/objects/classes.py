@@ -32,8 +32,8 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node, Signature
 from anfer.ir.primitive import HOLDS, METADATA, never
+from anfer.ir.spelling import Syntax
 from anfer.ops.declare import primitive
-from anfer.ops.spelling import Syntax
 
 GENERATED = Const(object())  # a method that `dataclass` wrote, which the fields describe
 

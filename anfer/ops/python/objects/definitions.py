@@ -35,12 +35,12 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Imported, Node
 from anfer.ir.primitive import OPAQUE, Effects, always, never
+from anfer.ir.spelling import Syntax
 from anfer.ops.declare import function, primitive
 from anfer.ops.python.objects import decorators  # noqa: F401  (importing declares them)
 from anfer.ops.python.objects.attributes import attribute
 from anfer.ops.python.objects.classes import Class, Field, defines_any
 from anfer.ops.python.objects.data_model import DESCRIPTOR, INERT, first_unmodelled, is_special, mangled
-from anfer.ops.spelling import Syntax
 
 _NO_OWN_DESCRIPTORS = "no unknown member of a class is one of the user's descriptors"
 _KEEP_A_METHOD_ABSTRACT = {"abstractmethod", "property", "classmethod", "staticmethod"}

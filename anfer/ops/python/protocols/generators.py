@@ -21,9 +21,9 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import OPAQUE, always
+from anfer.ir.spelling import Syntax
 from anfer.ops.declare import primitive
 from anfer.ops.python.protocols.interleaving import footprint, watch
-from anfer.ops.spelling import Syntax
 
 PAUSES_UNSEEN = "no other code sees what a generator changes before it ends"
 _NEVER_FAILS = "a generator that is taken item by item has no error"

@@ -40,9 +40,9 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.graph import Graph, Node
 from anfer.ir.primitive import BY_KEY, EVERY, PURE, Effects, Primitive, register
-from anfer.ops.declare import Gradient
+from anfer.ir.spelling import Operator
 from anfer.ops.numpy.common.operands import check_not_foreign
-from anfer.ops.numpy.pointwise.operators import array_operator, in_place, operator_may_fail
+from anfer.ops.numpy.pointwise.operators import array_operator, as_synonym, in_place, operator_may_fail
 from anfer.ops.numpy.pointwise.ufuncs import B8
 from anfer.ops.python.builtins.callbacks import COMPARING, may_call_methods
 from anfer.ops.python.builtins.combining import concatenation, equality, merged, repeated
@@ -57,7 +57,6 @@ from anfer.ops.python.protocols.numbers import (
     scalar_operator,
     unsupported,
 )
-from anfer.ops.spelling import Operator
 
 _BINARY = {
     "+": ("add", "add"),
@@ -234,7 +233,9 @@ def _declare(symbol: str, dunder: str, name: str) -> Primitive:
     run = getattr(operator, f"__{dunder}__")
     op = Primitive(name, f"operator.{dunder}", run, functools.partial(_infer, symbol, run), splits=(0, 1))
     op.elaborate, op.raises = functools.partial(_expand, op, dunder), functools.partial(_may_fail, symbol)
-    op.effects, op.spelling, op.gradient = _effects, Operator(symbol), BY_KEY[f"numpy.{name}"].gradient
+    ufunc = BY_KEY[f"numpy.{name}"]
+    op.effects, op.spelling, op.gradient = _effects, Operator(symbol), ufunc.gradient
+    op.synonym, op.traits = as_synonym(symbol, ufunc), ufunc.traits
     return register(op, run)
 
 
@@ -281,7 +282,7 @@ def _declare_in_place(symbol: str, dunder: str, name: str) -> Primitive:
     run = getattr(operator, f"__i{dunder}__")
     expand, written = functools.partial(_expand_in_place, symbol), Operator(symbol + "=")
     op = Primitive(f"{name}_in_place", f"operator.i{dunder}", run, elaborate=expand, splits=(0, 1), spelling=written)
-    op.effects, op.raises, op.gradient = Effects(writes=(0,), aliases=(0,)), BINARY[symbol].raises, Gradient()
+    op.effects, op.raises = Effects(writes=(0,), aliases=(0,)), BINARY[symbol].raises
     return register(op, run)
 
 

@@ -6,9 +6,9 @@ from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.heap.lifetimes import has_finalizer
 from anfer.analysis.lattice.values import NONE
 from anfer.ir.graph import Node
-from anfer.ir.primitive import Effects, never
-from anfer.ops.declare import Gradient, primitive
-from anfer.ops.spelling import Syntax
+from anfer.ir.primitive import Effects, Gradient, never
+from anfer.ir.spelling import Syntax
+from anfer.ops.declare import primitive
 
 
 @primitive(

@@ -17,12 +17,12 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, always
+from anfer.ir.spelling import Syntax
 from anfer.ops.declare import primitive
 from anfer.ops.python.builtins.combining import concatenation, merged
 from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.protocols.subscripts import dict_getitem, with_entry
 from anfer.ops.python.protocols.unpacking import spread_items
-from anfer.ops.spelling import Syntax
 
 _CONSUMES = Effects(writes=EVERY, aliases=EVERY)
 

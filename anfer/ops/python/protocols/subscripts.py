@@ -35,6 +35,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, HOLDS, OPAQUE, VIEW, Effects, never
+from anfer.ir.spelling import Syntax
 from anfer.ops.declare import member, primitive
 from anfer.ops.numpy.selection import indexing
 from anfer.ops.numpy.selection.subscripts import slice_length
@@ -45,7 +46,6 @@ from anfer.ops.python.library import is_plain_function, real_class
 from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import class_of
 from anfer.ops.python.protocols.iteration import ITEMS, KEYS, VALUES, collect
-from anfer.ops.spelling import Syntax
 
 _GET, _SET = Syntax("getitem"), Syntax("setitem")
 _STORES = Effects(writes=(0,), aliases=EVERY)

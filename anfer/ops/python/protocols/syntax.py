@@ -38,6 +38,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, OPAQUE, always, never, primitive_for
+from anfer.ir.spelling import Syntax
 from anfer.ops.declare import function, member, primitive
 from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
 from anfer.ops.python.library import real_class
@@ -46,7 +47,6 @@ from anfer.ops.python.objects.classes import Class, class_of, construct, sealed_
 from anfer.ops.python.protocols.generators import extend_yields, start_generator
 from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.stdlib.wrappers import call_wrapper, is_wrapper
-from anfer.ops.spelling import Syntax
 
 core.call_object.splits = ()
 

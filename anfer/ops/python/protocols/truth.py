@@ -39,14 +39,14 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir import core
-from anfer.ir.primitive import METADATA, Primitive, never
-from anfer.ops.declare import Gradient, primitive
+from anfer.ir.primitive import METADATA, Gradient, Primitive, never
+from anfer.ir.spelling import Operator
+from anfer.ops.declare import primitive
 from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
 from anfer.ops.python.builtins.combining import equality
 from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import class_of
 from anfer.ops.python.protocols.numbers import negate, unsupported
-from anfer.ops.spelling import Operator
 
 
 def _identity(a: Value, b: Value) -> bool | None:

@@ -17,9 +17,9 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import Effects, always
+from anfer.ir.spelling import Syntax
 from anfer.ops.declare import primitive
 from anfer.ops.python.protocols.iteration import elements, item_at, take
-from anfer.ops.spelling import Syntax
 
 
 def spread_items(engine: Engine, iterable: Node) -> Step[list[Node] | None]:

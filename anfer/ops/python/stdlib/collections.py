@@ -30,6 +30,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import BY_KEY, OPAQUE, VIEW, Primitive, always, never
+from anfer.ir.spelling import Method, Syntax
 from anfer.ops.declare import function, member, method, primitive
 from anfer.ops.python.builtins.callbacks import GATHERS, check_hashable, consuming, may_call_methods
 from anfer.ops.python.builtins.containers import MOVES, STORES, sequence_in
@@ -45,7 +46,6 @@ from anfer.ops.python.builtins.mappings import (
 from anfer.ops.python.objects.classes import class_of
 from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.protocols.subscripts import dict_getitem, dict_setitem, lookup, with_entry
-from anfer.ops.spelling import Method, Syntax
 
 _NOTHING = tuple_of()
 _GET, _SET = Syntax("getitem"), Syntax("setitem")

@@ -1,4 +1,4 @@
-"""How a primitive is written in Python."""
+"""How a primitive is written in source code."""
 
 from collections.abc import Callable
 from typing import Any
@@ -44,6 +44,9 @@ class Helper:
 
 @frozen
 class Syntax:
-    """A form of its own, which the back end knows by this name. `anfer.ops.python.protocols.syntax` lists them."""
+    """A form of its own, which the back end knows by this name."""
 
     form: str
+
+
+Spelling = Function | Method | Attribute | Operator | Helper | Syntax

@@ -1,0 +1,138 @@
+"""One op for one meaning: spellings come to one canonical form, and that form computes the very same bits."""
+
+import numpy as np
+import pytest
+
+import anfer
+from anfer.analysis import rules
+from anfer.analysis.canonical import canonicalize
+from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.domains import Intervals
+from anfer.ir import Apply, Constant, Graph
+from anfer.ir.source import NOWHERE
+from anfer.optimizer import Rule, matches, rewrite, var
+from tests.judge import fingerprint
+from tests.ops import oracle
+from tests.python.spellings import respelled
+
+TRIALS = 12
+OPS, CASES = oracle.numpy_ops(), oracle.generators()
+X = np.arange(12.0).reshape(3, 4) + 1
+
+SPELLINGS = {
+    "sum": [
+        lambda x: x.sum(0),
+        lambda x: np.sum(x, axis=-2),
+        lambda x: np.add.reduce(x),
+        lambda x: np.sum(a=x, keepdims=False, axis=(0,), dtype=None),
+    ],
+    "max": [lambda x: x.max(), lambda x: np.amax(x, (1, 0)), lambda x: np.maximum.reduce(x, None)],
+    "mean": [lambda x: x.mean(-1, keepdims=True), lambda x: np.mean(x, 1, None, None, True)],
+    "cumsum": [lambda x: x.cumsum(0), lambda x: np.add.accumulate(x), lambda x: np.cumsum(x, axis=-2)],
+    "transpose": [
+        lambda x: x.T,
+        lambda x: x.mT,
+        lambda x: x.transpose(1, 0),
+        lambda x: np.transpose(x, [-1, 0]),
+        lambda x: x.swapaxes(0, 1),
+        lambda x: np.moveaxis(x, 0, -1),
+    ],
+    "reshape": [lambda x: x.reshape(2, 6), lambda x: x.reshape((2, -1)), lambda x: np.reshape(x, (-1, 6), "C")],
+    "astype": [lambda x: x.astype("f4"), lambda x: x.astype(dtype=np.float32), lambda x: np.astype(x, np.dtype("f4"))],
+    "add": [lambda x: x + 2, lambda x: np.add(x, 2)],
+    "power": [lambda x: x**3, lambda x: np.power(x, 3)],
+    "absolute": [lambda x: abs(x), lambda x: np.abs(x)],
+    "clip": [lambda x: x.clip(max=5), lambda x: np.clip(x, None, 5)],
+    "sort": [lambda x: np.sort(x), lambda x: np.sort(x, 1), lambda x: np.sort(x, axis=-1)],
+    "concatenate": [lambda x: np.vstack((x, x)), lambda x: np.concatenate((x, x)), lambda x: np.concat((x, x), -2)],
+}
+
+
+def last_line(function):
+    return str(anfer.optimize(function, X)).splitlines()[-2]
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_spellings_of_one_meaning_are_one_application(name):
+    assert len({last_line(spelling) for spelling in SPELLINGS[name]}) == 1
+    assert all(anfer.specialize(spelling, X).counts()[name] == 1 for spelling in SPELLINGS[name])
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_a_pattern_matches_every_spelling(name):
+    for pattern in SPELLINGS[name]:
+        assert [len(matches(pattern, anfer.specialize(each, X))) for each in SPELLINGS[name]] == [1] * len(
+            SPELLINGS[name]
+        )
+
+
+@pytest.mark.parametrize(
+    "one, other",
+    [
+        (lambda x: x.sum(0), lambda x: x.sum(1)),
+        (lambda x: x.sum(0), lambda x: x.sum(0, initial=None)),
+        (lambda x: x.copy(), lambda x: np.copy(x)),  # their layouts differ
+        (lambda x: x.conj(), lambda x: np.conjugate(x)),  # the method gives a real array back
+        (lambda x: x**0.5, lambda x: np.power(x, 0.5)),  # the operator takes a square root
+        (lambda x: x[0, 0] * x[0, 1], lambda x: np.multiply(x[0, 0], x[0, 1])),  # scalars warn in other ways
+    ],
+)
+def test_what_may_differ_stays_apart(one, other):
+    assert last_line(one) != last_line(other)
+
+
+def test_emitted_code_keeps_the_spelling():
+    source = anfer.optimize(lambda x: np.add.reduce(x.T + 1).reshape(-1, 1).sum(axis=-1), X).source
+    assert "np.add.reduce(x.T + 1).reshape(-1, 1).sum(axis=-1)" in source
+
+
+def test_an_option_is_captured_as_it_was_written():
+    (match,) = matches(lambda a: np.sum(a, axis=var("axis")), anfer.specialize(lambda v: v.sum(-1), X[0]))
+    assert match["axis"].value == -1
+
+
+def test_a_rule_may_change_only_the_spelling():
+    program = anfer.specialize(lambda x: x.swapaxes(0, 1), X)
+    assert rewrite(program, [Rule(lambda a: np.swapaxes(a, 0, 1), lambda a: a.T)]) == 1
+    assert "x.T" in program.source
+
+
+def test_intervals_do_not_depend_on_the_spelling():
+    intervals = Intervals()
+    found = {intervals.of(anfer.infer(each, intervals.within("f64[3, 4]", 1, 2)).result) for each in SPELLINGS["sum"]}
+    assert len(found) == 1 and None not in found
+
+
+def canonical_call(op, real, abstraction):
+    args = [Constant(each, abstraction(each)) for each in real.operands]
+    value, unresolved = rules.infer(op, [arg.type for arg in args], tuple(real.kwargs))
+    canonicalize(node := Apply(op, args, tuple(real.kwargs), NOWHERE, Graph(), value, unresolved=unresolved))
+    given = {name: arg.value for name, arg in node.attributes.items()}
+    return node.primitive, oracle.Call(tuple(arg.value for arg in node.operands), given)
+
+
+def behaviour(op, real):
+    real, arrays = oracle.copied(real), []
+    outcome = oracle.run(op, real)
+    if isinstance(outcome, Exception):
+        return type(outcome)
+    return fingerprint(outcome, arrays), [(each.flags.c_contiguous, each.flags.f_contiguous) for each in arrays]
+
+
+_REPEATABLE = [key for key in OPS if "empty" not in key and key != "numpy.ndarray"]
+
+
+@pytest.mark.parametrize("key", _REPEATABLE)
+def test_the_canonical_form_gives_the_same_bits(key):
+    op, draw = OPS[key], oracle.draw_for(key)
+    for given in (CASES[key](draw) for _ in range(TRIALS)):
+        for args, kwargs in [(given.args, given.kwargs), *respelled([op.run], given.args, given.kwargs)]:
+            real = oracle.Call(args, kwargs)
+            try:
+                meant, call = canonical_call(op, real, oracle.Abstraction("exact", draw))
+            except (Fault, Unknown):
+                continue
+            if (meant is not op or list(call.kwargs) != list(kwargs)) and (wanted := behaviour(op, real)) == behaviour(
+                op, real
+            ):
+                assert behaviour(meant, call) == wanted, f"{real} became {meant.key} of {call}"
