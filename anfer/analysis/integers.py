@@ -15,6 +15,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
 
 SMALL_INTEGERS = "an unknown int fits int64"  # the presumption, as `Machine.refute` knows it
+STEADY_INTEGERS = "no int grows in a loop"  # once that is in doubt, loops get typed bodies in which to look
 WIDE = Scalar(int, "wide")  # an `int` that may not fit. Only rules see it, so the lattice need not know it
 
 

@@ -77,6 +77,7 @@ WRITES_FILE = frozenset(
 )
 CHANGES_OPERAND = ("operator.setitem", "set_attribute.", "method.resize", *IN_PLACE)
 TESTS_IDENTITY = frozenset({"operator.is", "operator.is_not", "numpy.shares_memory", "numpy.may_share_memory"})
+ERRSTATE = "numpy.errstate"
 QUIET_MANAGERS = frozenset({"errstate", "printoptions", "catch_warnings", "nullcontext", "TextIOWrapper"})
 REARRANGING_VIEWS = frozenset({"transpose", "matrix_transpose", "swapaxes", "moveaxis", "squeeze", "expand_dims"})
 # Their rules do not compute with a constant operand, and treat all finite ones alike but 0 and 1.

@@ -25,6 +25,7 @@ from anfer.ir.names import NameSupply
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir_text.names import FORMAT, written
 from anfer.ops.nests import instance_fields
+from anfer.ops.python.objects.constants import is_immutable
 from anfer.ops.python.objects.definitions import Definition
 
 _DEEPEST = 40  # Python's parser allows 100 levels, so deeper regions are printed at the top of their function
@@ -234,7 +235,7 @@ class IRPrinter:
         if isinstance(real, tuple) and hasattr(real, "_fields"):
             return f"instance({self.constant(kind)}, {self.datum(dict(zip(real._fields, real)))})"
         ordinary = all(vars(base).keys().isdisjoint(_OWN_MAKING) for base in kind.__mro__[:-1])
-        if ordinary and kind.__module__ != "builtins" and kind not in (Recipe, np.ufunc):
+        if ordinary and not is_immutable(kind) and kind.__module__ != "builtins" and kind not in (Recipe, np.ufunc):
             return f"instance({self.constant(kind)}, {self.datum(instance_fields(real))})"
         has_lost_its_name = callable(real) and hasattr(real, "__qualname__") and kind is not types.BuiltinMethodType
         recipe = real if kind is Recipe else None if has_lost_its_name else recipe_of(real)

@@ -16,7 +16,7 @@ from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.heap.exposure import is_foreign
 from anfer.analysis.lattice.functions import Partial, PrimitiveFunction
-from anfer.analysis.lattice.values import SCALAR_KINDS, UNBOUND, Array, Const, Ref, Value, inside
+from anfer.analysis.lattice.values import SCALAR_KINDS, UNBOUND, Array, Const, Items, Ref, Value, inside
 from anfer.analysis.machine import World
 from anfer.analysis.traps import traps_are_set
 from anfer.frontend.live.caches import LiveCache, found_by
@@ -146,6 +146,7 @@ def _may_change(value: Value) -> bool:
     return any(
         type(part) in (Ref, Partial)
         or (type(part) is Array and not part.scalar)
+        or (type(part) is Items and getattr(part.kind, "has_dict", False))
         or (type(part) is PrimitiveFunction and hasattr(type(part.primitive.run), "__anfer_model__"))  # a program
         for part in inside(value)
     )

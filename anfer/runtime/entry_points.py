@@ -27,7 +27,7 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.graph import Constant
 from anfer.ir.source import NOWHERE
-from anfer.ops.numpy.common.integers import confirm_small_integers
+from anfer.ops.numpy.common.integers import confirm_small_integers, demand_loop_bodies
 from anfer.runtime.reanalysis import as_function, reopened
 
 
@@ -128,6 +128,7 @@ def analyse(
             )
             engine.emit(core.return_ if node else core.unreachable, [node] if node else [], NEVER)
         confirm_small_integers(engine, *args, *kwargs.values())
+        demand_loop_bodies(engine)
         if engine.transforms and engine.building and not engine.dispatching:
             options["dispatching"] = True
             return attempt()

@@ -44,6 +44,7 @@ from anfer.ir import core
 from anfer.ir.graph import Graph, Imported
 from anfer.ir.primitive import primitive_for
 from anfer.ops.nests import instance_fields
+from anfer.ops.python.objects.classes import Class
 from anfer.ops.python.stdlib.wrappers import Wrapping, kind_of_wrapper
 
 # What one call has met so far: sizes by name or by expression, and objects by id and by `Ref`.
@@ -81,6 +82,9 @@ class Checks:
             case Symbolic(size):
                 fits = self._sizes([size])
                 return lambda real, notes: type(real) is int and fits((real,), notes)
+            case Items(Class(has_dict=True) as kind, items):
+                is_kind, each = _class_test(kind), self.each(items)
+                return lambda real, notes: is_kind(type(real)) and not vars(real) and each(real, notes)
             case Items(kind, items):
                 is_kind, each = _class_test(kind), self.each(items)
                 return lambda real, notes: is_kind(type(real)) and len(real) == len(items) and each(real, notes)

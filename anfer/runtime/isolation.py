@@ -53,7 +53,7 @@ class Isolation:
         return latest[1]
 
     def _allows(self, walk: Reach, notes: Notes) -> bool:
-        if not walk.is_complete or (walk.reshapes and not self.reshapes):
+        if not walk.is_all or (walk.reshapes and not self.reshapes):
             return False
         if any(notes[key] not in self.exposed for key in notes.keys() & walk.objects.keys()):
             return False

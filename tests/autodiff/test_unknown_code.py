@@ -311,3 +311,26 @@ def test_an_object_is_appended_to_either_of_two_lists():
 
     np.testing.assert_allclose(anfer.grad(function)(X, True), 2 * X)
     np.testing.assert_allclose(anfer.grad(function)(X, False), 4 * X)
+
+
+def writes_and_compares(p):
+    p["c"] += 1
+    return (p["a"] * (2.0 if p["a"] is p["b"] else 1.0)).sum()
+
+
+def compares_with_a_global(p):
+    p["c"] += 1
+    return (p["a"] * (2.0 if p["a"] is X else 1.0)).sum()
+
+
+@pytest.mark.parametrize("function", [writes_and_compares, compares_with_a_global])
+def test_parts_of_arguments_are_compared_as_given_or_refused(function):
+    both = anfer.value_and_grad(function)
+    assert both({"a": X + 0, "b": X + 0, "c": X + 0})[0] == X.sum()
+    with pytest.raises(anfer.AnferError, match="test of identity"):
+        both({"a": X, "b": X, "c": X + 0})
+
+
+def test_shared_parts_are_compared_where_nothing_is_copied():
+    tied = anfer.value_and_grad(lambda p: (p["a"] * (2.0 if p["a"] is p["b"] else 1.0)).sum())
+    assert tied({"a": X, "b": X})[0] == 2 * X.sum()

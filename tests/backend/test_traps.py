@@ -194,3 +194,21 @@ def test_gradient_follows_the_handler():
 
     assert anfer.grad(guarded_log)(ZEROS).tolist() == [3, 3]
     assert anfer.grad(guarded_log)(ZEROS + 2).tolist() == [0.5, 0.5]
+
+
+def test_what_errstate_ignores_is_ignored_in_the_reverse_pass():
+    def roots(x):
+        total = 0.0
+        for scale in (1.0, 4.0):
+            with np.errstate(divide="ignore", invalid="ignore"):
+                total = total + np.sqrt(scale * x).sum()
+        return total
+
+    gradient, x = anfer.grad(roots), np.array([0.0, 4.0])
+    with np.errstate(all="ignore"):
+        assert gradient(x).tolist() == [np.inf, 0.75]
+    with np.errstate(all="raise"):
+        assert gradient(x).tolist() == [np.inf, 0.75]
+        assert anfer.grad(lambda x: gradient(x).sum())(x + 1)[0] == -0.75
+        with pytest.raises(FloatingPointError):
+            anfer.grad(lambda x: np.sqrt(x).sum())(x)

@@ -5,8 +5,10 @@ Each case is a module with a function `main`, and perhaps the arguments `ARGS`. 
 
 import asyncio
 import contextlib
+import math
 import re
 import signal
+import sys
 
 import numpy as np
 import pytest
@@ -311,6 +313,61 @@ def main():
     x = np.zeros(4)
     functools.partial(x.resize, (2, 2))()
     return x.ndim
+--- callback in C memory
+import sqlite3
+database = sqlite3.connect(":memory:")
+database.create_function("f", 0, lambda: bump())
+def main(): return counted(lambda: database.execute("select f()").fetchall())
+--- class of a pickle
+import pickle
+class A:
+    def __setstate__(self, state): bump()
+(a := A()).n = 1
+DATA = pickle.dumps(a)
+def main(): return counted(lambda: pickle.loads(DATA))
+--- method of a pickled object
+from pickle import dumps, loads as read
+class A:
+    def go(self): bump()
+DATA = dumps(A())
+def main(): return counted(lambda: read(DATA).go())
+--- pickled array
+class A:
+    def go(self): bump()
+np.save(stream := io.BytesIO(), np.array([A()]))
+DATA = stream.getvalue()
+def main(): return counted(lambda: np.load(io.BytesIO(DATA), allow_pickle=True)[0].go())
+--- text of a subclass
+class Loud(str):
+    def upper(self): return 3
+class A:
+    def __str__(self): return Loud("a")
+def main(): return str(A()).upper(), *[type(text) is str for text in (f"{A()}", "%s" % A(), "{}".format(A()))]
+--- views of an OrderedDict
+def main(): return type(collections.OrderedDict().keys()) is type({}.keys())
+--- attribute of a named tuple
+class A(collections.namedtuple("A", "a")): pass
+(a := A(1)).log = LOG
+def main(): return counted(lambda: a.log.append(1))
+--- dict of a named tuple
+class A(collections.namedtuple("A", "a")):
+    def get(self): return 1
+class B(A): pass
+def main():
+    (a := A(1)).__dict__["get"] = vars(b := B(1))["get"] = lambda: 2
+    return a.get(), b.get()
+--- vars of a named tuple
+class A(collections.namedtuple("A", "a")):
+    def get(self): return 1
+def main():
+    vars(a := A(1))["get"] = lambda: 2
+    return a.get()
+--- cache with keywords
+K = 1
+def scaled(a, b=0, *, c=0): return K * (a + b + c)
+plain, typed = functools.lru_cache(4)(scaled), functools.lru_cache(None, typed=True)(scaled)
+def main(): return tuple(int(n) for f in (plain, typed) for n in (f(1), f(1.0, 2), f(1, b=2, c=3), f(a=4), f(5)))
+main(); K = 2
 --- cache has both zeros
 import math
 @functools.cache
@@ -357,7 +414,7 @@ def test_writes_are_seen(case_of, name):
     assert includes(anfer.infer(module.main, *module.ARGS).result, anfer.const(wanted[0]))
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if not name.startswith("cache")])
+@pytest.mark.parametrize("name", CASES)
 @pytest.mark.parametrize(
     "form", [lambda program: defined(program.source), lambda program: anfer.parse_ir(str(program))]
 )
@@ -377,6 +434,12 @@ def main(box, held):
     held[0].value = 3.0
     return box.value
 CHANGE = "held[0] = box"
+--- a named tuple gains an attribute
+class A(collections.namedtuple("A", "a")):
+    def get(self): return 1
+a = A(1)
+def main(): return a.get()
+CHANGE = "a.get = lambda: 2"
 --- a global gains a link
 held = collections.UserList([[]])
 def main(): return counted(lambda: held[0].append(1))
@@ -439,6 +502,13 @@ EXACT = table("""
 P = {'w': np.ones(3)}
 def main():
     statistics.mean([1])
+    return P['w']
+RESULT = "f64[3]"
+--- a pickle is written
+import pickle
+P = {'w': np.ones(3)}
+def main():
+    pickle.dumps(1)
     return P['w']
 RESULT = "f64[3]"
 --- a logger
@@ -509,6 +579,21 @@ def test_what_cannot_be_reached_stays_known(case_of, name):
     for _ in range(4):
         np.testing.assert_equal(jitted(*module.ARGS), module.main(*module.ARGS))
     assert jitted.compilations <= 3
+
+
+@pytest.mark.parametrize("load", ["import plugin.inner", "importlib.import_module('plugin.inner')"])
+def test_a_module_that_is_loaded_in_the_call_may_patch_and_register(case_of, tmp_path, monkeypatch, load):
+    module = case_of(f"import importlib, math\ndef main():\n    {load}\n    return math.tau, CALLS, len(LOG)")
+    (tmp_path / "plugin").mkdir()
+    (tmp_path / "plugin/inner.py").write_text(f"from . import patches\nimport {module.__name__} as host\nhost.bump()")
+    (tmp_path / "plugin/patches.py").write_text("import math\nmath.tau = 3")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(math, "tau", math.tau)
+    try:
+        assert anfer.jit(module.main)() == (3, 1, 1)
+    finally:
+        for name in ("plugin", "plugin.inner", "plugin.patches"):
+            sys.modules.pop(name, None)
 
 
 def test_a_signal_handler_may_rebind_a_global(case_of):

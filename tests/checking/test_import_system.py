@@ -712,6 +712,15 @@ PATCHES = {
         import registry
         registry.register("a")
     """,
+    "a plug-in that is imported by name patches": """
+        import importlib
+        importlib.import_module("compat")
+        np.int(LEVEL)
+        np.ones(2) + np.ones(3)  # ! broadcast
+        --- compat.py
+        import builtins
+        np.int, builtins.LEVEL = int, 2
+    """,
     "a library that is imported by name is no plug-in": """
         import importlib, registry
         importlib.import_module("json")

@@ -61,6 +61,38 @@ def test_program_is_right_for_an_integer_that_grows_in_a_loop(question, tmp_path
     assert [jitted(n) for n in (3, 63)] == [function(n) for n in (3, 63)]
 
 
+OUTGROWING = {
+    "for _ in range(n): p *= 3": 41,
+    "for i in range(1, n + 1): p *= i": 21,
+    "for _ in range(n): p, q = q, p + q": 100,
+    "for _ in range(n):\n        if q: p <<= 1": 64,
+    "while n > 0: p, n = p * 10, n - 1": 30,
+    "for _ in range(100): p += p": 0,
+}
+STAYING = [
+    "for i in range(n): p += i",
+    "for i in range(n): p += i * i + q",
+    "for i in range(n): p = (p * 31 + i) % 1000003",
+    "for i in range(n):\n        for j in range(n): p = i * n + j",
+    "while p < n: p *= 2",
+    "while n != 1: n, p = 3 * n + 1 if n % 2 else n // 2, p + 1",
+    "for _ in np.ones((5, n)): p *= 2",
+]
+
+
+@pytest.mark.parametrize("loop", OUTGROWING)
+def test_type_holds_for_an_integer_that_grows_wide_in_a_loop(loop, tmp_path):
+    function = function_of(f"p = q = 1\n    {loop}\n    return np.array([p])", tmp_path)
+    assert function(OUTGROWING[loop]).dtype != np.int64
+    assert holds(function, OUTGROWING[loop])
+
+
+@pytest.mark.parametrize("loop", STAYING)
+def test_ordinary_loop_keeps_the_dtype(loop, tmp_path):
+    function = function_of(f"p = q = 1\n    {loop}\n    return np.array([p, n])", tmp_path)
+    assert str(anfer.infer(function, 5000).result) == "i64[2]"
+
+
 @pytest.mark.parametrize("example", SMALL)
 def test_integer_that_fits_keeps_the_dtype(example, tmp_path):
     function = function_of("return np.array([n]), np.full(2, n)", tmp_path)

@@ -16,6 +16,7 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Elements, Finding, Jumps, Step
 from anfer.analysis.heap.lifetimes import surely_has_finalizer
 from anfer.analysis.heap.store import State, Store
+from anfer.analysis.integers import STEADY_INTEGERS
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import as_many, erase, includes, sampled, widen
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -101,7 +102,8 @@ class _Loop:
         if unfinished is not None:
             self.written_out = None
             general, rolled = yield from self.generalise(unfinished)
-        if self.building and (self.trips or rolled is None):
+        is_examined = rolled is None and STEADY_INTEGERS in engine.restart_state.refuted and not engine.frame.discarding
+        if is_examined or (self.building and (self.trips or rolled is None)):
             rolled = yield from self.roll(general)
         engine.undecided_depth = self.undecided_depth + (len(engine.frame.returns) > self.returns)
         if len(engine.frame.returns) == self.returns:

@@ -6,15 +6,16 @@ an entry that looks at the arrays and picks one. The second works on the caller'
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from attrs import define
 
 from anfer.analysis.calls.loans import RESTORED
 from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete, is_constant
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.dataflow.sharing import Sharing
+from anfer.autodiff.dataflow.sharing import Group, Sharing
 from anfer.autodiff.kinds import is_leaf, kind_of
 from anfer.autodiff.roles import WRITING, Role, facts_of
 from anfer.autodiff.writer import Writer, place_of
@@ -36,20 +37,25 @@ class Overlap:
     written: list[Place]
     unknown: Node | None  # code that may write to any of those, unseen
     write: Node  # to blame
+    test: Node | None  # such as `a is b` on parts of the arguments, which their copies would answer otherwise
+    inputs: Iterable[Node]
 
 
 def overlap_in(sharing: Sharing, own: Sequence[Parameter]) -> Overlap | None:
-    """None if the function writes to no array that its arguments could share memory with."""
-    if not sharing.has_changes or not any(kind_of(each.type).shared for each in own):
+    """None if the function writes to no array that its arguments could share memory with, and compares none."""
+    tests = [node for node in sharing.facts if node.primitive.key in keys.TESTS_IDENTITY]
+    if not (sharing.has_changes or tests) or not any(kind_of(each.type).shared for each in own):
         return None
     inputs = set(map(sharing.group, sharing.inputs))
+    test = next((node for node in tests if _compares_inputs(sharing, node, inputs)), None)
     targets = {
         array: write
         for array, write in _writes(sharing)
         if sharing.group(array).outside or sharing.group(array) in inputs
     }
     unknown = next((node for node, facts in sharing.facts.items() if facts.role is Role.UNKNOWN), None)
-    if not (write := next(iter(targets.values()), unknown)):
+    unknown = unknown if sharing.has_changes else None
+    if not (write := next(iter(targets.values()), unknown or test)):
         return None
     entry, origins = sharing.functions[0], _Origins(sharing)
     given = [each for each in entry.parameters if each not in own and each.users]
@@ -58,7 +64,17 @@ def overlap_in(sharing: Sharing, own: Sequence[Parameter]) -> Overlap | None:
     others = [each for each in (*given, *constants.values(), *loads.values()) if _may_hold_array(each)]
     is_alone = not others and len(own) == 1 and is_leaf(own[0].type)
     written = [] if is_alone else origins.of(targets)
-    return Overlap(entry.parameters, others, written, unknown, write) if written or unknown else None
+    if not (written or unknown or test):
+        return None
+    return Overlap(entry.parameters, others, written, unknown, write, test, sharing.inputs)
+
+
+def _compares_inputs(sharing: Sharing, test: Apply, inputs: set[Group]) -> bool:
+    """A test of whole arguments does not count, since it looks at them as they were given."""
+    operands = test.args[:2]
+    if all(type(each) is Constant or each in sharing.functions[0].parameters for each in operands):
+        return False
+    return all(kind_of(each.type).shared for each in operands) and not inputs.isdisjoint(map(sharing.group, operands))
 
 
 def _may_hold_array(node: Node) -> bool:
@@ -151,19 +167,25 @@ def entry_for(
         callee = _lending_containers(shared, chosen, lent == RESTORED, value)
         writer.emit(core.return_, [writer.emit(keys.CALL_SHARED, [constant_for(callee), *args], value)])
         return entry
-    if shared:
-        writer.span = overlap.write.span
-        on_entry = dict[Node, Node](zip(overlap.parameters, args))
+    on_entry = dict[Node, Node](zip(overlap.parameters, args))
+
+    def if_shared(places: Sequence[Place], blamed: Node, answer: Callable[[Node], Node]) -> None:
+        writer.span = blamed.span
         others = writer.packed([_again(writer, each, on_entry) for each in overlap.others])
-        roots = [_again(writer, root, on_entry) for root, _ in overlap.written]
-        paths = constant(tuple(path for _, path in overlap.written))
-        found = writer.emit(
-            keys.OVERLAPPING, [writer.packed(own), others, paths, place_of(overlap.write), *roots], _IDS
-        )
+        roots = [_again(writer, root, on_entry) for root, _ in places]
+        paths = constant(tuple(path for _, path in places))
+        found = writer.emit(keys.OVERLAPPING, [writer.packed(own), others, paths, place_of(blamed), *roots], _IDS)
         taken = Graph()
         with writer.into(taken.body):
-            writer.end_with(core.return_, _call_shared(writer, shared, chosen, overlap, [*args, found], value))
+            writer.end_with(core.return_, answer(found))
         writer.structured(core.cond, [found], [taken, writer.region(core.yield_)])
+
+    if (test := overlap.test) and any(type(n) is Apply and n.primitive.key == keys.FRESH for n in overlap.inputs):
+        problem = "a test of identity on an argument that shares an array"
+        if_shared([(each, ()) for each in own], test, lambda found: writer.refusal(problem, test))
+    if shared:
+        call = functools.partial(_call_shared, writer, shared, chosen, overlap, args, value)
+        if_shared(overlap.written, overlap.write, call)
     watched = writer.leaves(writer.packed(own)) if overlap.unknown else None
     before = watched and writer.copied(watched, False)
     pair = writer.emit(core.call, [constant_for(apart), *args], value)
@@ -190,7 +212,13 @@ def _again(writer: Writer, node: Node, on_entry: dict[Node, Node]) -> Node:
 
 
 def _call_shared(
-    writer: Writer, shared: Graph | AnferError, chosen: Sequence[int], overlap: Overlap, args: list[Node], value: Value
+    writer: Writer,
+    shared: Graph | AnferError,
+    chosen: Sequence[int],
+    overlap: Overlap,
+    args: list[Node],
+    value: Value,
+    ids: Node,
 ) -> Node:
     if isinstance(shared, AnferError):
         reason = shared.diagnostics[0]
@@ -205,7 +233,7 @@ def _call_shared(
         )
     written = {overlap.parameters.index(root) - 1 for root, _ in overlap.written if root in overlap.parameters}
     _call_and_restore(inner, shared, given, [at for at in chosen if at in written], value)
-    return writer.emit(keys.CALL_SHARED, [constant_for(callee), *args], value)
+    return writer.emit(keys.CALL_SHARED, [constant_for(callee), *args, ids], value)
 
 
 def _lending_containers(shared: Graph, chosen: Sequence[int], restores: bool, value: Value) -> Graph:

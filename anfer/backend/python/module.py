@@ -23,6 +23,7 @@ from anfer.backend.python.code import Expression, identifier, is_identifier, tex
 from anfer.backend.python.data import Data, holds_stand_ins, literal
 from anfer.backend.python.definitions import Definitions, parameter_names
 from anfer.backend.python.positions import relocated
+from anfer.frontend.live.caches import call_behind, entries_of
 from anfer.frontend.live.libraries import LiveLibrary
 from anfer.frontend.live.sources import EMITTED
 from anfer.ir import core, spelling
@@ -216,13 +217,20 @@ class Module:
         return name
 
     def _rewrapped(self, real: Any, wrapper: Wrapping, inner: Graph) -> str:
-        """A cache starts empty."""
+        """A cache starts with the entries that it has now, which its function may no longer give."""
         name = self.remember(real, self.fresh(real.__name__))
         decorator = self.imported("contextlib", "contextmanager") if wrapper is Wrapping.FACTORY else None
         if decorator is None:
             options = ", ".join(f"{key}={value!r}" for key, value in real.cache_parameters().items())
             decorator = f"{self.imported('functools', 'lru_cache')}({options})"
-        self.add(name, f"{name} = {decorator}({self.definitions.name_of(inner)})")
+        if wrapper is Wrapping.FACTORY or not real.cache_info().currsize:
+            self.add(name, f"{name} = {decorator}({self.definitions.name_of(inner)})")
+            return name
+        if (entries := entries_of(real)) is None:
+            raise self.refuse(f"the cache of {real.__name__}")
+        calls = [(*call_behind(key, real.cache_parameters()["typed"]), result) for key, result in entries]
+        operands = f"{decorator}, {self.definitions.name_of(inner)}, {self.reference(calls, f'{name}_entries')}"
+        self.add(name, f"{name} = {self.reference(runtime.filled_cache)}({operands})")
         return name
 
     def _primitive(self, primitive: Primitive) -> str:

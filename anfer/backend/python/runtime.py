@@ -79,6 +79,21 @@ def store_field(instance: Any, name: str, value: Any) -> None:
         vars(instance)[name] = value
 
 
+def filled_cache(decorator: Any, function: Any, entries: Any) -> Any:
+    """A cache can be filled only by calls, so those get their stored results in place of running the function."""
+    stored: list[Any] = []
+
+    def fill(*args: Any, **named: Any) -> Any:
+        return stored.pop() if stored else function(*args, **named)
+
+    cached = decorator(functools.wraps(function)(fill))
+    for args, named, result in entries:
+        stored[:] = [result]
+        cached(*args, **named)
+    stored.clear()
+    return cached
+
+
 def read_global(namespace: dict[str, Any], name: str) -> Any:
     for scope in (namespace, vars(builtins)):
         if name in scope:

@@ -6,6 +6,7 @@ the type of the function's body joined with the types of the entries that it may
 
 from __future__ import annotations
 
+import functools
 import gc
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -37,19 +38,40 @@ class LiveCache:
         return value
 
     def entries(self) -> list[tuple[Any, Any]] | None:
-        """Keys and results. Only the garbage collector is told of these."""
-        info = self.wrapper.cache_info()
-        if info.currsize > limits.CACHED_RESULTS:
-            return None
-        parts = gc.get_referents(self.wrapper)
-        end = max(at for at, part in enumerate(parts) if type(part) is dict and part is not vars(self.wrapper))
-        table = parts[end]
-        if info.maxsize is None:
-            return list(table.items())
-        # A bounded cache keeps its results in a linked list, and shows each between its key and the class of a link.
-        link = next(map(type, table.values()), None)
-        entries = [(parts[at - 2], parts[at - 1]) for at, part in enumerate(parts[:end]) if link and part is link]
-        return entries if len(entries) == len(table) else None
+        """None if there are too many to look at."""
+        return None if self.wrapper.cache_info().currsize > limits.CACHED_RESULTS else entries_of(self.wrapper)
+
+
+def entries_of(wrapper: Any) -> list[tuple[Any, Any]] | None:
+    """Keys and results, from the oldest on. Only the garbage collector is told of these."""
+    parts = gc.get_referents(wrapper)
+    end = max(at for at, part in enumerate(parts) if type(part) is dict and part is not vars(wrapper))
+    table = parts[end]
+    if wrapper.cache_info().maxsize is None:
+        return list(table.items())
+    # A bounded cache keeps its results in a linked list, and shows each between its key and the class of a link.
+    link = next(map(type, table.values()), None)
+    entries = [(parts[at - 2], parts[at - 1]) for at, part in enumerate(parts[:end]) if link and part is link]
+    return entries if len(entries) == len(table) else None
+
+
+def call_behind(key: Any, is_typed: bool) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """A key has the positional arguments, a mark, the others' names and values, and if typed all their classes."""
+    parts = key if type(key) is tuple else (key,)
+    mark = next((at for at, part in enumerate(parts) if part is _KEYWORD_MARK), None)
+    if mark is None:
+        return parts[: len(parts) // (1 + is_typed)], {}
+    count = (len(parts) - 1 - mark * (1 + is_typed)) // (2 + is_typed)
+    named = parts[mark + 1 :][: 2 * count]
+    return parts[:mark], dict(zip(named[::2], named[1::2]))
+
+
+def _keyword_mark() -> object:
+    (probe := functools.cache(lambda name: None))(name=None)
+    return (entries_of(probe) or [])[0][0][0]
+
+
+_KEYWORD_MARK = _keyword_mark()
 
 
 def found_by(call: Call, entries: Sequence[tuple[Any, Any]]) -> Iterator[Any]:

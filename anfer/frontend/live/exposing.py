@@ -22,6 +22,7 @@ from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import ANY, Array, Const, Instance, Opaque, Ref, Sealed, Value
 from anfer.analysis.machine import Machine
 from anfer.frontend.live.classes import LiveClass
+from anfer.frontend.live.loaders import loads_code
 from anfer.frontend.live.mentions import mentions_of
 from anfer.frontend.live.reach import Reach, hooks, interruptions
 from anfer.frontend.live.scopes import LiveModule
@@ -76,7 +77,8 @@ class Exposer:
     unmodelled: dict[int, Any] = Factory(dict)  # an instance's `__dict__` that is also met as a dict, and the instance
     functions: dict[types.FunctionType, None] = Factory(dict)  # the user's, which unknown code may run
     classes: dict[type, None] = Factory(dict)  # likewise
-    everything: bool = False  # a walk ran out of its budget
+    runs_any_code: bool = False  # the analysed code imports a module of the user's that has not run yet
+    everything: bool = False  # a walk ran out of its budget, or may have missed something
     reshaped: list[Array] | None = None  # set if unknown code may reshape the arrays that it reaches
 
     def prepare(self, engine: Engine) -> None:
@@ -115,7 +117,7 @@ class Exposer:
                 tracked[id(real)] = tracked[id(getattr(real, "__dict__", real))] = real
         is_users = self.world.is_users
         walks = [Reach(is_users, roots, budget) for roots, budget in zip((constants, data), budgets(engine))]
-        if not all(walk.is_complete for walk in walks):
+        if self.runs_any_code or not all(walk.is_all for walk in walks) or any(map(loads_code, self.world.graphs)):
             learnt, self.everything = learnt or not self.everything, True
             walks.append(Reach(is_users, list(self._all_code()), limits.LIBRARY_OBJECTS))
         for walk in walks:

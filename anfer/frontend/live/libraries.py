@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
+import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from importlib.machinery import PathFinder, SourceFileLoader
+from importlib.util import resolve_name
 from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +19,7 @@ from anfer.analysis.frames import Restart
 from anfer.analysis.heap.namespaces import Slot
 from anfer.frontend.live.scopes import LiveModule
 from anfer.frontend.static.patches import MAY_PATCH, PATCHING_NAMES, patches_in
+from anfer.frontend.static.unseen import imported_by
 from anfer.ir.source import Source
 from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute
 
@@ -84,11 +89,35 @@ class Libraries:
         lines = source.lines[code.co_firstlineno - 1 : getattr(node, "end_lineno", 0)]
         if any(map(MAY_PATCH.search, lines)):
             modules = {name: real.__name__ for name, real in function.__globals__.items() if type(real) is ModuleType}
-            for dotted in patches_in([node], modules):
-                start, *path, name = dotted.split(".")
-                owner = functools.reduce(lambda real, step: getattr(real, step, None), path, sys.modules.get(start))
-                if type(owner) is ModuleType:
-                    self.write_blindly(owner, name)
+            self._write_all_blindly(patches_in([node], modules))
+            for name in filter(None, map(imported_by, ast.walk(node))):
+                self.expect_import(name)
+
+    def expect_import(self, name: str) -> bool:
+        """The program will import a module, unseen. Answers whether that runs code of the user's, which may patch."""
+        pending, patches, is_users = _with_packages(name), [], False
+        folders: dict[str, Any] = {"": None}  # where each package has its modules
+        for each in pending:  # it grows
+            parent = each.rpartition(".")[0]
+            if each in sys.modules:
+                folders[each] = getattr(sys.modules[each], "__path__", [])
+            elif spec := PathFinder.find_spec(each, folders.get(parent, [])):
+                folders[each] = spec.submodule_search_locations or []
+                if isinstance(spec.loader, SourceFileLoader) and self.world.is_users(each, spec.origin):
+                    is_users = True
+                    with contextlib.suppress(SyntaxError, ImportError):  # the import itself will raise that
+                        tree = ast.parse(spec.loader.get_source(each) or "")
+                        patches += [resolve_name(dotted, spec.parent) for dotted in patches_in([tree], {}, ast.Module)]
+                        pending += [dotted for dotted in _imports_in(tree, spec.parent) if dotted not in pending]
+        self._write_all_blindly(patches)
+        return is_users
+
+    def _write_all_blindly(self, patches: Iterable[str]) -> None:
+        for dotted in patches:
+            start, *path, name = dotted.split(".")
+            owner = functools.reduce(lambda real, step: getattr(real, step, None), path, sys.modules.get(start))
+            if type(owner) is ModuleType:
+                self.write_blindly(owner, name)
 
     def _variables(self, module: ModuleType, name: str) -> Iterator[Slot]:
         if getattr(module, "__file__", None) and self.world.is_users(module.__name__):
@@ -109,3 +138,20 @@ class Libraries:
                 each.meanings.clear()
                 each.relied.clear()
             raise Restart
+
+
+def _imports_in(tree: ast.Module, package: str | None) -> list[str]:
+    """The names that may be those of the modules that it imports, each after those of its packages."""
+    names = []
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(aliases):
+                names += [each.name for each in aliases]
+            case ast.ImportFrom(module, aliases, level):
+                start = resolve_name("." * level + (module or ""), package)
+                names += [f"{start}.{each.name}" for each in aliases]
+    return list(dict.fromkeys(step for name in names for step in _with_packages(name)))
+
+
+def _with_packages(name: str) -> list[str]:
+    return list(itertools.accumulate(name.split("."), "{}.{}".format))

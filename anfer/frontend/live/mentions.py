@@ -56,7 +56,9 @@ def _scan(code: types.CodeType) -> Mentions:
             case ["POP", "TOP"], _ if each.positions and each.positions.lineno in resizes:
                 found.attributes.add("shape")
     for inner in code.co_consts:
-        if type(inner) is types.CodeType:
+        if type(inner) is tuple and any(type(each) is str and each == "allow_pickle" for each in inner):
+            found.names.add("allow_pickle")  # the keywords of a call are not among the code's names
+        elif type(inner) is types.CodeType:
             for ours, theirs in zip(astuple(found, recurse=False), astuple(mentions_of(inner), recurse=False)):
                 ours |= theirs
     return found

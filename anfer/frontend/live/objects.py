@@ -151,6 +151,8 @@ class LiveWorld(PythonWorld):
             return self._library_container(machine, real, pinned, depth)
         if isinstance(real, Value):
             return machine.admit(self._adopted(machine, real))
+        if cls and getattr(real, "__dict__", None):
+            return _unknown(machine, real, f"a tuple of the class {cls.name} has attributes")
         if kind is tuple or cls:
             value = _sequence(cls or tuple, self._each(machine, real, pinned, depth))
             value = value if value.weight <= limits.VALUE_WEIGHT else machine.unknown("the value is too large", value)

@@ -22,6 +22,7 @@ import numpy as np
 
 from anfer import limits
 from anfer.analysis.heap.exposure import ARRAY_FORM
+from anfer.frontend.live.loaders import hides_code, loads_code
 from anfer.frontend.live.mentions import mentions_of
 
 IsUsers = Callable[[str | None, str | None], bool]  # by a module's name and its file
@@ -64,8 +65,14 @@ class Reach:
         self.attributes: set[str] = set()
         self._modules: dict[int, dict[str, Any]] = {}  # the user's, which are entered only by name
         self._opened: list[Any] = []
+        self.hides_code = False  # it has met a way to code that it cannot follow
         self.is_complete = self._walk([*roots, *(part for root in roots for part in self._library_state(root))], budget)
         self._has_globals = any(type(each) is dict and "__builtins__" in each for each in self._opened)
+
+    @property
+    def is_all(self) -> bool:
+        """Whether the roots can lead to nothing else."""
+        return self.is_complete and not self.hides_code
 
     @property
     def meets_users_code(self) -> bool:
@@ -145,6 +152,7 @@ class Reach:
         if package == "anfer":
             return [getattr(real, "__anfer_model__", None)]
         is_host = package in _HOSTS or (issubclass(kind, io.IOBase) and not self.is_users(kind.__module__, None))
+        self.hides_code = self.hides_code or hides_code(kind)
         return () if is_host else None
 
     def _is_users_module(self, contents: dict[str, Any]) -> bool:
@@ -165,6 +173,7 @@ class Reach:
         named = [contents] if found.reflects else map(contents.get, found.globals)
         homes = [f"{contents.get('__package__')}.", ""]  # an import may be relative
         imported = [sys.modules.get(f"{home}{name}".rstrip(".")) for name in found.imports for home in homes]
+        self.hides_code = self.hides_code or loads_code(function)
         return [*parts, *named, *imported]
 
     def _library_state(self, root: Any) -> list[Any]:

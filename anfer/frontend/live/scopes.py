@@ -90,6 +90,9 @@ class LiveModule(Module):
             with contextlib.suppress(ImportError):
                 importlib.import_module(name)
         if sys.modules.get(name) is None:  # importing it would run its code
+            if self.world.libraries.expect_import(name):
+                self.world.exposer.runs_any_code = True
+                engine.run_unknown_code()
             return engine.residualize(import_, [token(self), literal(name), literal(0)], ANY)
         return engine.constant(engine.observe(f"the module {name}", sys.modules.get, name))
 

@@ -12,7 +12,7 @@ from anfer.analysis.lattice.functions import PrimitiveFunction
 from anfer.frontend.lowering.comprehensions import comprehension, generate
 from anfer.frontend.lowering.context import Context, literal, token
 from anfer.frontend.lowering.expressions import OPERATORS, argument, at_name, library_attribute, lower, lowers, spread
-from anfer.frontend.static.unseen import run_unseen
+from anfer.frontend.static.unseen import imported_by, run_unseen
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for
@@ -27,6 +27,8 @@ _TAKE_ALL = frozenset(map(id, (sum, min, max, list, tuple, set, frozenset, sorte
 def _call(cx: Context, node: ast.Call) -> Node:
     result = _application(cx, node)
     if (in_main := cx.around.module.runs_unseen(node)) is not None:
+        if name := imported_by(node):  # for the patches that the module makes
+            cx.emit(syntax.import_, [token(cx.around.module), literal(name), literal(0)], node)
         cx.emit(run_unseen, [literal(in_main)], node)
     return result
 

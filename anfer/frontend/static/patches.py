@@ -57,18 +57,22 @@ def unfollowed_patches(file: File) -> list[str]:
     has_hooks = file.path.name == "conftest.py"  # pytest calls its functions by their names
     if not (has_hooks or any(MAY_PATCH.search(part.source.text) for part in file.parts)):
         return []
-    return patches_in([part.tree for part in file.parts], {}, has_hooks)
+    return patches_in([part.tree for part in file.parts], {}, ast.FunctionDef if has_hooks else ast.AsyncFunctionDef)
 
 
-def patches_in(trees: Sequence[ast.AST], modules: Mapping[str, str], has_hooks: bool = False) -> list[str]:
+def patches_in(
+    trees: Sequence[ast.AST], modules: Mapping[str, str], unfollowed: type[ast.AST] = ast.AsyncFunctionDef
+) -> list[str]:
     """The dotted names of what the code may patch unseen. The last part is `ANY_NAME` if it is not spelt out.
 
-    `modules` are the dotted names behind its variables, besides those that it imports itself.
+    `modules` are the dotted names behind its variables, besides those that it imports itself. The engine runs nothing
+    that stands in an `async def`, or in a node of the class `unfollowed`.
     """
     nodes = [node for tree in trees for node in ast.walk(tree)]
     scan = _Scan({"__builtins__": "builtins", **modules, **dict(_aliases(nodes))})
-    unfollowed = ast.AsyncFunctionDef | ast.FunctionDef if has_hooks else ast.AsyncFunctionDef
-    hidden = {inner for node in nodes if isinstance(node, unfollowed) for inner in ast.walk(node)}
+    hidden = {
+        inner for node in nodes if isinstance(node, unfollowed | ast.AsyncFunctionDef) for inner in ast.walk(node)
+    }
     return list(dict.fromkeys(name for node in nodes for name in scan.patches(node, node in hidden)))
 
 

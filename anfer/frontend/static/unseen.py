@@ -11,7 +11,8 @@ from anfer.ir.spelling import Syntax
 from anfer.ops.declare import primitive
 from anfer.ops.python.objects.definitions import last_name
 
-_IMPORTERS = frozenset({"__import__", "import_module", "exec_module", "load_module", "run_module", "run_path"})
+_IMPORTS_MODULE = ("__import__", "import_module")
+_IMPORTERS = frozenset({*_IMPORTS_MODULE, "exec_module", "load_module", "run_module", "run_path"})
 _TIMERS = frozenset({"timeit", "repeat", "Timer"})
 _PROFILER = r"\b(?:c?[pP]rof\w*|pdb)"  # whose `run` executes a string in `__main__`
 BINDS_IN_MAIN = rf"{_PROFILER}\.run\([^()]*="
@@ -25,6 +26,14 @@ def imports_by_name(call: ast.Call, is_users: Callable[[str], bool]) -> bool:
         case [ast.Constant(str(module))] if name != "run_path":
             return is_users(module.partition(".")[0])
     return True
+
+
+def imported_by(call: ast.AST) -> str | None:
+    """The module that a call such as `import_module("plugin")` spells out."""
+    match call:
+        case ast.Call(function, [ast.Constant(str(module))], []) if last_name(function) in _IMPORTS_MODULE:
+            return module
+    return None
 
 
 def runs_string_in_main(call: ast.Call) -> bool:

@@ -14,6 +14,7 @@ from anfer.analysis.engine import Engine, Keywords
 from anfer.analysis.frames import Step
 from anfer.analysis.lattice.functions import Closure, Function
 from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import ANY, NONE, STR, Const, Instance, Items, Many, Opaque, Value, members
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import Builder, core
@@ -160,17 +161,22 @@ def _written_method(engine: Engine, owner: Value, name: str) -> Value | None:
     return None
 
 
-def may_call_methods(engine: Engine, values: Sequence[Value], names: Sequence[str]) -> Step[None]:
-    """Account for special methods that may run on objects within the values. No error in them is certain."""
+def may_call_methods(engine: Engine, values: Sequence[Value], names: Sequence[str]) -> Step[Value]:
+    """Account for special methods that may run on objects within the values. No error in them is certain.
+
+    Gives what those that show an object may return.
+    """
     objects, findings = _objects_in(engine, values), engine.frame.findings
-    found = len(findings)
+    found, texts = len(findings), []
     for owner in objects:
         for name in names:
             if function := _written_method(engine, owner, name):
                 second: list[Value] = objects if name in COMPARING else [STR] if name == "__format__" else []
                 for operands in [[owner, other] for other in second] or [[owner]]:
-                    yield from call_repeatedly(engine, name, function, *operands)
+                    result = yield from call_repeatedly(engine, name, function, *operands)
+                    texts += [result] * (name in SHOWING)
     del findings[found:]
+    return join_all(texts)
 
 
 COMPARING, HASHING = ("__eq__", "__lt__", "__gt__"), ("__hash__", "__eq__")
@@ -183,11 +189,11 @@ def honours(op: Primitive, names: Sequence[str]) -> Primitive:
     def update(engine: Engine, /, *operands: Value, **named: Value) -> Step[Value]:
         given = [*operands, *named.values()]
         engine.expose(*given)
-        yield from may_call_methods(engine, given, names)
+        texts = yield from may_call_methods(engine, given, names)
         value, _ = rules.infer(op, [engine.export(operand) for operand in given], tuple(named))
         if value is ANY:
             raise Unknown(f"{op.name}() of an object")
-        return value
+        return ANY if texts is ANY else value  # an instance of a subclass of `str` is handed on as it is
 
     op.stateful_eval = update
     return op

@@ -40,7 +40,7 @@ from anfer.ops.python.objects.classes import GENERATED, Class, class_of, field_o
 from anfer.ops.python.objects.constants import NOTHING_REGISTERS, is_immutable
 from anfer.ops.python.objects.data_model import NOTES, is_special
 from anfer.ops.python.objects.members import may_bind
-from anfer.ops.python.protocols.iteration import ITERATORS
+from anfer.ops.python.protocols.iteration import ITEMS, ITERATORS, KEYS, VALUES
 from anfer.ops.python.stdlib.wrappers import is_wrapper
 
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, np.ufunc)
@@ -78,7 +78,7 @@ def _possible_classes(engine: Engine, value: Value) -> Sequence[type | Class]:
         or issubclass(kind, BaseException)
     ):
         return []
-    return [kind]
+    return [kind, *kind.__subclasses__()] if kind in (KEYS, VALUES, ITEMS) else [kind]  # also an `OrderedDict`'s views
 
 
 def _targets(classes: Value) -> list[Value]:
@@ -274,6 +274,8 @@ def _changed_attribute(args: Sequence[Node], keywords: Keywords, count: int) -> 
     if len(args) > 1 and _name_in(args[1].type) is None:
         match args[0].type:
             case Scope(Class() as cls):
+                cls.abandon()
+            case Items(Class() as cls) if cls.has_dict:
                 cls.abandon()
     return _named_attribute(args, keywords, (count,))
 

@@ -172,7 +172,8 @@ def str_format(engine: Engine, template: Value, /, *args: Value, **named: Value)
         name and ("." in name or "[" in name) for _, name, _, _ in fields
     ):  # it may call a property or `__getitem__`
         engine.escape(*[value for value in operands if type(engine.load(value)) is Instance])
-    yield from may_call_methods(engine, operands, SHOWING)
+    if (yield from may_call_methods(engine, operands, SHOWING)) is ANY:
+        return ANY  # it may be of a subclass of `str`
     pieces: list[Value] = [STR] if text is None else []
     unnumbered = 0
     for literal, name, spec, conversion in fields:

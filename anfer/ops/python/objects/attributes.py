@@ -202,6 +202,8 @@ def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) ->
     found, receiver, cls = class_member(engine, owner, name)
     if cls is not None and not cls.is_known:
         raise Unknown(f"{cls.name} is changed in a way that is not followed")
+    if name == "__dict__" and isinstance(contents, Items) and cls and cls.has_dict:
+        cls.abandon()  # a tuple has no address, under which its attributes could be followed
     if name == "__dict__" and isinstance(contents, Instance) and contents.kind.has_dict:
         return engine.residualize(attribute(name), args, Opaque(vars, (owner.type,)))
     if found and receiver and is_a(property, found):

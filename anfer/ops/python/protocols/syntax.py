@@ -42,7 +42,7 @@ from anfer.ir.spelling import Syntax
 from anfer.ops.declare import function, member, primitive
 from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
 from anfer.ops.python.library import real_class
-from anfer.ops.python.objects.attributes import special_method
+from anfer.ops.python.objects.attributes import attribute, special_method
 from anfer.ops.python.objects.classes import Class, class_of, construct, sealed_class
 from anfer.ops.python.protocols.generators import extend_yields, start_generator
 from anfer.ops.python.protocols.iteration import collect
@@ -64,6 +64,8 @@ def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -
                 return (yield from construct(engine, callee, args, keywords))
             case Const(real) if op := primitive_for(real):
                 return (yield from engine.apply(op, args, keywords))
+            case Const(real) if real is vars and len(args) == 1 and type(args[0].type) is Items:
+                return (yield from engine.apply(attribute("__dict__"), args))
             case Const(type() as error) if issubclass(error, BaseException):
                 engine.escape(*[arg.type for arg in args])
                 return engine.residualize(core.call, operands, Opaque(error), keywords)
