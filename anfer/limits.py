@@ -20,13 +20,13 @@ FOLDED_ITEMS = 4096  # the longest string or container computed during analysis
 COLLECTED_ITEMS = 64  # the longest range or array whose items are kept one by one in a container
 
 # Loops and recursion.
-RANGE_TRIPS = 20  # a constant range or a decided `while` is followed trip by trip up to here
-RESHAPING_TRIPS = 128  # or up to here, if an array's shape changes from trip to trip
-CHEAP_TRIP_STEPS = 24  # so is a decided `while` that fills a list, or whose trips take no more applications
+RANGE_TRIPS = 20  # a constant range or a decided `while` is peeled up to this trip count
+RESHAPING_TRIPS = 128  # or up to here, if an array's shape changes in each iteration
+CHEAP_TRIP_STEPS = 24  # so is a decided `while` that fills a list, or whose iterations take no more applications
 CONTAINER_TRIPS = 2048
-NESTED_TRIPS = 400  # product of the trips of nested loops that are followed singly
-PEELED_TRIPS = 2  # trips examined singly before a longer loop is generalised
-UNROLLED_TRIPS = 3  # a loop this short is written out, even where it could stay a loop
+NESTED_TRIPS = 400  # product of the trip counts of nested loops that are peeled
+PEELED_TRIPS = 2  # iterations peeled from a longer loop, before its fixed point
+UNROLLED_TRIPS = 3  # a loop this short is unrolled, even where it could stay a loop
 SHORT_TRIPS = 8  # and one this short, if that lets a tuple or a run-time call go
 DECIDED_RECURSION = 48  # depth to which recursion on known values is followed
 GROWING_RECURSION = 6  # widenings of one recursion before its mutable arguments are given up
@@ -37,7 +37,7 @@ TESTED_OPERATIONS = 4  # to see whether it asks unknown code
 TRACED_OPERATIONS = 8  # to see whether it depends on the program's data
 
 # Applications evaluated for one entry point.
-EXACT_STEPS = 400_000  # then loops are no longer followed trip by trip
+EXACT_STEPS = 400_000  # then loops are no longer peeled
 TOTAL_STEPS = 1_500_000  # then calls are treated as unknown code
 
 # Entries in the tables that outlive an analysis.

@@ -11,7 +11,7 @@ from typing import Any
 
 from attrs import frozen
 
-from anfer.analysis.caches import new_table
+from anfer.analysis.lattice.caches import new_table
 from anfer.analysis.lattice.values import NEVER, Const, Items, NotConstant, abstract, concrete, is_constant
 from anfer.analysis.rules import misfit
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, SpellingHint

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from anfer.analysis.calls.evaluators import captured_values
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.effects import may_run_code
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
-from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Closure, Partial, Transformed
 from anfer.analysis.lattice.notation import describe
@@ -34,8 +32,9 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.variables import load_slot, write_slot
 from anfer.ir import core
-from anfer.ir.graph import Constant, Node
+from anfer.ir.graph import Node
 
 for _primitive in (core.make_tuple, core.make_list, core.passing_list, core.make_dict, core.closure, core.partial):
     _primitive.splits = ()
@@ -45,18 +44,18 @@ core.tuple_getitem.splits = core.tuple_setitem.splits = (0, 1)
 
 
 @core.make_tuple.stateful_rule
-def _make_tuple(engine: Engine, *items: Value) -> Value:
+def _make_tuple(context: RuleContext, *items: Value) -> Value:
     return tuple_of(*items)
 
 
 @core.make_list.stateful_rule
 @core.passing_list.stateful_rule
-def _make_list(engine: Engine, *items: Value) -> Value:
+def _make_list(context: RuleContext, *items: Value) -> Value:
     return Items(list, items)
 
 
 @core.make_dict.stateful_rule
-def dict_of(engine: Engine, *flat: Value) -> Value:
+def dict_of(context: RuleContext, *flat: Value) -> Value:
     keys, values = flat[::2], flat[1::2]
     if not all(map(is_exact_key, keys)):
         return Table(join_all(keys), join_all(values))
@@ -113,13 +112,13 @@ def with_item(sequence: Value, index: Value, value: Value) -> Value:
 
 
 @core.tuple_getitem.stateful_rule
-def _tuple_getitem(engine: Engine, items: Value, index: Value) -> Value:
+def _tuple_getitem(context: RuleContext, items: Value, index: Value) -> Value:
     return item_of(items, index)
 
 
 @core.tuple_setitem.stateful_rule
-def _tuple_setitem(engine: Engine, items: Value, index: Value, value: Value) -> Value:
-    changed = with_item(engine.load(items), index, value)
+def _tuple_setitem(context: RuleContext, items: Value, index: Value, value: Value) -> Value:
+    changed = with_item(context.load(items), index, value)
     return Many(tuple, changed.item, changed.length) if isinstance(changed, Many) else tuple_of(*changed.parts)
 
 
@@ -142,23 +141,23 @@ core.truth.raises = core.switch.raises = truth_may_fail
 
 
 @core.depend.stateful_rule
-def _depend(engine: Engine, value: Value, after: Value) -> Value:
+def _depend(context: RuleContext, value: Value, after: Value) -> Value:
     return value
 
 
 @core.assume.stateful_rule
-def _assume(engine: Engine, value: Value) -> Value:
+def _assume(context: RuleContext, value: Value) -> Value:
     return value
 
 
 @core.switch.stateful_rule
-def _switch(engine: Engine, test: Value, yes: Value, no: Value) -> Step[Value]:
-    answer = yield from engine.truth(test)
+def _switch(context: RuleContext, test: Value, yes: Value, no: Value) -> Step[Value]:
+    answer = yield from context.truth(test)
     return join(yes, no) if answer is None else yes if answer else no
 
 
 @core.check_bound.elaboration
-def _check_bound(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
+def _check_bound(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Node:
     node, name, *captured = args
     options = members(node.type)
     if UNBOUND not in options:
@@ -167,21 +166,21 @@ def _check_bound(engine: Engine, args: Sequence[Node], keywords: Keywords) -> No
         raise Fault(
             NameError if captured else UnboundLocalError, "name", f"{name.type.value} is read before it is assigned"
         )
-    return engine.emit(core.check_bound, args, join_all(option for option in options if option is not UNBOUND))
+    return context.emit(core.check_bound, args, join_all(option for option in options if option is not UNBOUND))
 
 
 @core.closure.stateful_rule
-def _closure(engine: Engine, function: Closure, *captured: Value) -> Value:
+def _closure(context: RuleContext, function: Closure, *captured: Value) -> Value:
     return Closure(function.graph, captured)
 
 
 @core.captured.stateful_rule
-def _captured(engine: Engine, closure: Value, index: Const) -> Value:
-    return captured_values(engine, closure)[index.value] if isinstance(closure, Closure) else ANY
+def _captured(context: RuleContext, closure: Value, index: Const) -> Value:
+    return captured_values(context, closure)[index.value] if isinstance(closure, Closure) else ANY
 
 
 @core.partial.stateful_rule
-def _partial(engine: Engine, callee: Value, /, *args: Value, **named: Value) -> Value:
+def _partial(context: RuleContext, callee: Value, /, *args: Value, **named: Value) -> Value:
     # `functools.partial` flattens a partial of a partial, and the run-time object is taken apart by this structure.
     def bound(inner: Value) -> Value:
         if not isinstance(inner, Partial) or inner.method:
@@ -197,12 +196,12 @@ def _partial(engine: Engine, callee: Value, /, *args: Value, **named: Value) -> 
 
 @core.partial_callee.stateful_rule
 @core.primal.stateful_rule
-def _inner_function(engine: Engine, function: Value) -> Value:
+def _inner_function(context: RuleContext, function: Value) -> Value:
     return function.callee if isinstance(function, Partial | Transformed) else ANY
 
 
 @core.partial_argument.stateful_rule
-def _partial_argument(engine: Engine, partial: Value, place: Const) -> Value:
+def _partial_argument(context: RuleContext, partial: Value, place: Const) -> Value:
     if not isinstance(partial, Partial):
         return ANY
     places = [*range(len(partial.args) - len(partial.keywords)), *partial.keywords]
@@ -210,53 +209,41 @@ def _partial_argument(engine: Engine, partial: Value, place: Const) -> Value:
 
 
 @core.receiver.stateful_rule
-def _receiver(engine: Engine, method: Value) -> Value:
+def _receiver(context: RuleContext, method: Value) -> Value:
     return method.args[0] if isinstance(method, Partial) else ANY
 
 
 @core.J.stateful_rule
-def _transform(engine: Engine, function: Value) -> Value:
+def _transform(context: RuleContext, function: Value) -> Value:
     return Transformed(function)
 
 
 @core.is_callee.stateful_rule
-def _is_callee(engine: Engine, *operands: Value) -> Value:
+def _is_callee(context: RuleContext, *operands: Value) -> Value:
     return BOOL
 
 
 @core.make_cell.stateful_rule
-def _make_cell(engine: Engine, value: Value) -> Value:
-    return engine.allocate(Opaque(Cell, (value,)))
+def _make_cell(context: RuleContext, value: Value) -> Value:
+    return context.allocate(Opaque(Cell, (value,)))
 
 
 @core.cell_get.stateful_rule
-def _cell_get(engine: Engine, cell: Value) -> Value:
-    contents = engine.load(cell)
+def _cell_get(context: RuleContext, cell: Value) -> Value:
+    contents = context.load(cell)
     return contents.fields[0] if isinstance(contents, Opaque) else ANY
 
 
 @core.cell_set.stateful_rule
-def _cell_set(engine: Engine, cell: Value, value: Value) -> Value:
-    engine.write(cell, Opaque(Cell, (value,)))
+def _cell_set(context: RuleContext, cell: Value, value: Value) -> Value:
+    context.write(cell, Opaque(Cell, (value,)))
     return NONE
 
 
-def load_slot(engine: Engine, slot: Slot) -> Node | None:
-    """The variable as a node: a constant if it is bound once. None if it is certainly unbound."""
-    value = engine.read_slot(slot)
-    first = engine.bound[slot]
-    if not slot.volatile and first is not None and first.type is value:
-        return first
-    if value is UNBOUND:
-        return None
-    known = join_all(option for option in members(value) if option is not UNBOUND)
-    return engine.emit(core.load_global, [Constant(slot, Const(slot))], known)
-
-
 @core.load_global.elaboration
-def _load_global(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
+def _load_global(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Node:
     slot = args[0].type.value
-    if node := load_slot(engine, slot):
+    if node := load_slot(context, slot):
         return node
     if slot.namespace.complete:
         raise Fault(NameError, "name", f"{slot.name} is not defined")
@@ -264,7 +251,7 @@ def _load_global(engine: Engine, args: Sequence[Node], keywords: Keywords) -> No
 
 
 @core.store_global.stateful_rule
-def _store_global(engine: Engine, slot: Const, value: Value) -> Value:
-    engine.expose(value)
-    engine.write_slot(slot.value, value, defining=engine.frame.typed.origin is slot.value.namespace.body)
+def _store_global(context: RuleContext, slot: Const, value: Value) -> Value:
+    context.expose(value)
+    write_slot(context, slot.value, value, defining=context.site().function is slot.value.namespace.body)
     return NONE

@@ -10,9 +10,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from attrs import frozen
 
-from anfer.analysis.heap.path_facts import map_leaves
 from anfer.analysis.lattice import sizes
-from anfer.analysis.lattice.facts import Facts, ask, blame, facts_of, joined, with_facts
+from anfer.analysis.lattice.facts import Facts, ask, blame, domains_in, facts_of, joined, with_facts
+from anfer.analysis.lattice.order import holds_facts
 from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.sizes import Size
 from anfer.analysis.lattice.values import (
@@ -26,6 +26,7 @@ from anfer.analysis.lattice.values import (
     Union,
     Value,
     inside,
+    map_leaves,
     scalar_kind,
 )
 from anfer.ir.errors import refusal
@@ -141,3 +142,13 @@ def dtype_of(value: Value) -> np.dtype[Any] | type | None:
 def size_bounds(size: Size) -> tuple[float, float]:
     """The least and the most that the length of an axis can be."""
     return (size, size) if isinstance(size, int) else (1 if sizes.less(0, size) else 0, math.inf)
+
+
+def checked_domains(domains: Any, args: Iterable[Any] = ()) -> tuple[Domain[Any], ...]:
+    """The domains that run are those given, and those that the arguments have facts of."""
+    if not isinstance(domains, list | tuple) or not all(isinstance(domain, Domain) for domain in domains):
+        raise refusal("usage", "`domains` takes a list of instances of Domain, such as [Intervals()]")
+    for domain in domains:
+        ask(domain, "__hash__")
+    assumed = [domain for arg in args if isinstance(arg, Value) and holds_facts(arg) for domain in domains_in(arg)]
+    return tuple(dict.fromkeys([*domains, *assumed]))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from anfer.analysis.frames import PathEnds, Restart, Step
+from anfer.analysis.context import Step
+from anfer.analysis.frames import PathEnds, Restart
 from anfer.analysis.reporting.faults import Fault, Unknown
 
 T = TypeVar("T")

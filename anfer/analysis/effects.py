@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from anfer.analysis.caches import remembered
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.sizes import UNKNOWN, Size, names, symbol
 from anfer.analysis.lattice.values import (
     ANY,

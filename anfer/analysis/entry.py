@@ -1,16 +1,19 @@
 """Starting an analysis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 from anfer.analysis import core_rules  # noqa: F401  (importing them attaches their rules)
 from anfer.analysis.calls import evaluators  # noqa: F401  (importing them attaches their rules)
 from anfer.analysis.canonical import canonicalize
-from anfer.analysis.control import branches, loops  # noqa: F401  (importing them attaches their rules)
+from anfer.analysis.context import Step
+from anfer.analysis.domains import Domain
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine, resolved
-from anfer.analysis.frames import Finding, PathEnds, Step
+from anfer.analysis.frames import Finding, PathEnds
 from anfer.analysis.lattice.order import holds_facts
 from anfer.analysis.lattice.values import NEVER, Value
+from anfer.analysis.policies import DomainPolicy
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -28,7 +31,7 @@ def call_entry(engine: Engine, callee: Node, args: Sequence[Node], keywords: tup
             result = yield from engine.call(callee, args, keywords)
         except Fault as fault:
             graph = getattr(callee.type, "graph", None)
-            engine.span = graph.span if graph else engine.span
+            engine.span = graph.span if graph else engine.span if engine.span.line else fault.fallback
             engine.report(Diagnostic(fault.code, fault.message, engine.span), fault.exception)
             return None
         except PathEnds:
@@ -38,6 +41,11 @@ def call_entry(engine: Engine, callee: Node, args: Sequence[Node], keywords: tup
         return result
 
     return drive(step())
+
+
+def keep_believed(engine: Engine) -> None:
+    """Drop the findings that the reporting policy does not believe."""
+    engine.frame.findings = list(filter(engine.reporting_policy.believes, engine.frame.findings))
 
 
 def without_echoes(findings: Sequence[Finding]) -> list[Finding]:
@@ -58,6 +66,17 @@ def diagnostics_of(engine: Engine) -> list[Diagnostic]:
     return sorted(distinct.values(), key=lambda d: (d.file, d.line, d.span.offset, d.code))
 
 
+def domain_policy(domains: Sequence[Domain[Any]]) -> DomainPolicy:
+    """The policy for one new engine."""
+    return _reduced_product(domains) if domains else DomainPolicy()
+
+
+def _reduced_product(domains: Sequence[Domain[Any]]) -> DomainPolicy:
+    from anfer.analysis.reduced_product.policy import ReducedProduct  # most runs never need it
+
+    return ReducedProduct(domains)
+
+
 def resolve(
     primitive: Primitive, operands: Sequence[Node], keywords: tuple[str, ...] = (), span: Span = NOWHERE
 ) -> tuple[list[Apply], Node]:
@@ -70,12 +89,10 @@ def resolve(
         node = Apply(known[0], list(operands), keywords, span, _NO_GRAPH, known[1], unresolved=known[2])
         canonicalize(node)
         return [node], node
-    engine_class: Callable[..., Engine] = Engine
+    policy = DomainPolicy()
     if any(holds_facts(operand.type) for operand in operands):  # which must not pass to the result
-        from anfer.analysis.reduced_product import EnrichedEngine
-
-        engine_class = EnrichedEngine
-    engine = engine_class(by_contents=True, region=Graph(), span=span)
+        policy = _reduced_product(())
+    engine = Engine(domain_policy=policy, by_contents=True, region=Graph(), span=span)
     try:
         result = drive(engine.apply(primitive, operands, keywords))
     except PathEnds:

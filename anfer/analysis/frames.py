@@ -1,24 +1,21 @@
-"""What the engine keeps about one activation of a function, and about a whole analysis."""
+"""What the engine keeps about one activation of a function, a finished call, and a whole analysis."""
 
 from __future__ import annotations
 
 import enum
 import math
-from collections.abc import Callable, Generator, Hashable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 from attrs import Factory, define, frozen
 
-from anfer.analysis.heap.store import Address, State, Store
+from anfer.analysis.heap.path_facts import PathFacts
+from anfer.analysis.heap.store import Address, Cells, State, Store
 from anfer.analysis.lattice.sizes import Size
-from anfer.analysis.lattice.values import Value
+from anfer.analysis.lattice.values import Ref, Value
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Graph, Node
 from anfer.ir.source import NOWHERE, Span
-
-T = TypeVar("T")
-# A piece of analysis. It hands a nested piece to the driver with `yield`, and so takes no Python stack for it.
-Step: TypeAlias = Generator[Any, Any, T]
 
 
 class PathEnds(Exception):
@@ -26,7 +23,7 @@ class PathEnds(Exception):
 
 
 class Restart(Exception):
-    """An assumption proved wrong. `RestartState` now say better, and the analysis begins again."""
+    """An assumption proved wrong. `RestartState` now says better, and the analysis begins again."""
 
 
 class Cause(enum.Enum):
@@ -59,14 +56,14 @@ class Elements:
 
 @define(eq=False)
 class Jumps:
-    """The exits that one trip of a loop reached, each with the typed nodes that it carries."""
+    """The exits that one iteration of a loop reached, each with the typed nodes that it carries."""
 
-    region: Graph | None  # where the trip is being written out, if it is
+    region: Graph | None  # where the iteration is being unrolled, if it is
     breaks: list[State] = Factory(list)
     continues: list[State] = Factory(list)
     nested: bool = False  # some jump was inside a region, and needs a loop to jump in
     latest: Sequence[Node] = ()  # what the last jump carried
-    carried: Sequence[Node] | None = None  # set if the trip ended by a jump directly in `region`
+    carried: Sequence[Node] | None = None  # set if the iteration ended by a jump directly in `region`
 
 
 @define(eq=False)
@@ -83,8 +80,8 @@ class Frame:
     undecided: list[Node] = Factory(list)  # the typed tests and iterables that decide whether control gets here
     counters: set[Node | Value] = Factory(set)  # typed parameters and slots that do take every value of a range
     jumps: Jumps | None = None
-    probing: bool = False  # running a trip that the analysis has already covered
-    discarding: int = 0  # enclosing trips whose typed applications will be thrown away
+    probing: bool = False  # running an iteration that the analysis has already covered
+    discarding: int = 0  # enclosing iterations whose typed applications will be thrown away
     fixed_points: dict[Node, tuple[Value, ...]] = Factory(dict)  # what each loop carried when it last converged
     returns: list[State] = Factory(list)
     pauses: list[State] = Factory(list)  # ways out that run no cleanup, because the function is only suspended
@@ -99,10 +96,46 @@ class Frame:
 
 
 @define(eq=False)
+class Outcome:
+    """One way out of a call. `changes` covers older objects, and the `born` ones that are still reachable."""
+
+    value: Value
+    changes: Cells
+    born: Sequence[Ref]
+    path_facts: PathFacts | None
+    doomed: bool
+
+
+@define(eq=False)
+class Summary:
+    """What a call of one graph does, for one key."""
+
+    typed: Graph
+    key: Hashable
+    arguments: Sequence[Value]
+    inputs: tuple[Ref, ...]  # the objects that the arguments reach
+    entry: Store
+    moment: int
+    undecided_depth: int
+    foreign: bool
+    depth: int
+    widenings: int
+    returned: Outcome | None = None
+    raised: Outcome | None = None
+    findings: Sequence[Finding] = ()
+    read: Cells = Factory(dict)  # other old objects and slots, with what they held on entry
+    written: Sequence[int] = ()  # which of the inputs it writes, even if their types stay the same
+    pinned: bool = False
+    assumes: float = math.inf
+    running: bool = True
+    reentered: bool = False
+    outgrown: bool = False  # a recursive call came with a store that `entry` did not cover
+
+
+@define(eq=False)
 class RestartState:
     """What survives a restart. It only grows, so restarts end."""
 
     environments: dict[Graph, tuple[Value, ...]] = Factory(dict)  # of closures that nest without bound
     refuted: set[Hashable] = Factory(set)
-    cache_keys: dict[Hashable, Value] = Factory(dict)  # the class of number in each place of a cached function's key
-    meta_graphs: dict[Hashable, Graph] = Factory(dict)
+    made: dict[Hashable, Any] = Factory(dict)  # generated graphs and the like, which assumptions may name

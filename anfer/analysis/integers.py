@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from anfer.analysis import rules
-from anfer.analysis.caches import remembered
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import ANY, INT, Const, Scalar, Value, inside
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from anfer import limits
-from anfer.analysis import caches
+from anfer.analysis.lattice import caches
 from anfer.analysis.lattice.values import Array, Value, inside
 from anfer.locks import around_fork
 

@@ -1,30 +1,27 @@
-"""The state of an analysis, and what rules may do with it. `engine.Engine` adds evaluation."""
+"""The state of an analysis, and the part of `RuleContext` that only reads and changes it. `Engine` adds evaluation."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
-import numpy as np
 from attrs import Factory, define
 
 from anfer import limits
-from anfer.analysis.frames import Finding, Frame, Restart, RestartState
-from anfer.analysis.heap.exposure import ARRAY_FORM, Exposure, arrays_in, is_data
+from anfer.analysis.context import Keywords, RuleContext, Site, Step
+from anfer.analysis.frames import Finding, Frame, Restart, RestartState, Summary
+from anfer.analysis.heap.exposure import Exposure, arrays_in
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.heap.path_facts import PathFacts
-from anfer.analysis.heap.store import Address, Heap, Store, rename
+from anfer.analysis.heap.store import Address, Heap, Store
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.order import as_table, join
 from anfer.analysis.lattice.values import (
     ANY,
-    UNBOUND,
     Array,
     Cell,
-    Const,
     Many,
     Opaque,
     Ref,
@@ -33,13 +30,13 @@ from anfer.analysis.lattice.values import (
     Table,
     Union,
     Value,
-    abstract,
     concrete,
     is_constant,
-    is_numeric,
     members,
 )
+from anfer.analysis.policies import CallPolicy, DomainPolicy, ReportingPolicy, UnknownCodePolicy
 from anfer.analysis.traps import traps_are_set
+from anfer.analysis.world import World
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -50,42 +47,26 @@ T = TypeVar("T")
 NO_TRAPS = "no floating-point error or warning is turned into an exception"
 
 
-class World:
-    """Where real objects get their abstract values. A language's front end refines it."""
-
-    has_sealed = False  # some objects may be `Sealed`
-
-    def elaborate_sealed(self, machine: Any, primitive: Primitive, args: Sequence[Node], keywords: Any) -> Any:
-        """The step that evaluates the application, if it uses such an object without letting it escape."""
-
-    def value_of(self, machine: Machine, real: Any) -> Value:
-        return self.plain_value(real)
-
-    def cached_result(self, machine: Machine, function: Graph, args: Sequence[Value], computed: Value) -> Value:
-        """What a memoized function gives, counting the results that it had stored before the analysis."""
-        return computed
-
-    def finish_loop(self, machine: Machine, iterable: Node) -> None:
-        """A loop over this typed node has ended."""
-
-    @staticmethod
-    def plain_value(real: Any) -> Value:
-        if type(real) is np.ndarray:
-            return Array(real.dtype, real.shape) if is_numeric(real.dtype) else ANY
-        if isinstance(real, Primitive):
-            return PrimitiveFunction(real)
-        return Closure(real) if isinstance(real, Graph) else abstract(real)
+class Recorder(Protocol):
+    def follow(self, region: Graph) -> Iterator[Apply]: ...
+    def call(self, callee: Graph, span: Span, result: Value) -> None: ...
 
 
 @define(eq=False)
-class Machine:
+class Machine(RuleContext):
     world: World = Factory(World)
     restart_state: RestartState = Factory(RestartState)
     building: bool = False  # the typed graphs are wanted, and not only the types
     dispatching: bool = False  # a call of a union becomes a branch over direct calls
     by_contents: bool = False  # objects get no identity, as in a finished program
     observer: Callable[[Apply], None] | None = None  # sees every typed application, provisional ones too
-    heap: Heap = Factory(Heap)
+    recorder: Recorder | None = None
+    call_policy: CallPolicy = Factory(CallPolicy)
+    reporting_policy: ReportingPolicy = Factory(ReportingPolicy)
+    unknown_code_policy: UnknownCodePolicy = Factory(UnknownCodePolicy)
+    domain_policy: DomainPolicy = Factory(DomainPolicy)
+    events: int = 0  # counts what makes an application depend on more than its operands
+    heap: Heap = Factory(lambda self: self.domain_policy.start(self), takes_self=True)
     store: Store = Factory(Store)
     region: Graph = Factory(Graph)  # typed applications are appended here
     frame: Frame = Factory(lambda self: Frame(self.region), takes_self=True)
@@ -93,7 +74,6 @@ class Machine:
     undecided_depth: int = 0  # undecided branches on the way here
     traps: bool = Factory(lambda self: NO_TRAPS in self.restart_state.refuted or traps_are_set(), takes_self=True)
     trusts_arithmetic: bool = False  # it has taken guarded arithmetic not to raise, since there were no traps
-    events: int = 0  # counts what makes an application depend on more than its operands
     losses: dict[Span, str] = Factory(dict)  # where precision was lost, and why
     bound: dict[Slot, Constant | None] = Factory(dict)  # first values of the slots met so far
     objects: dict[int, tuple[Any, Value]] = Factory(dict)  # real objects met so far, by id
@@ -106,21 +86,51 @@ class Machine:
     # For each value, the objects that its latest export read, what they held, and the export.
     exported: dict[Value, tuple[list[Ref], object, Value]] = Factory(dict)
     exports: dict[Node, tuple[Value, int]] = Factory(dict)  # type by contents, and the heap version it was taken at
+    steps: int = 0  # applications evaluated so far
+    repeats: int = 1  # how often the enclosing loops may have the present code analysed
+    summaries: dict[Hashable, list[Summary]] = Factory(dict)
+    running: dict[Graph, list[Summary]] = Factory(dict)
+    provisional: list[Summary] = Factory(list)
+    contexts: dict[Graph, int] = Factory(dict)
+    consulted: set[Graph] = Factory(set)  # whose summary environments have been read
+    prepared: set[Graph] = Factory(set)
+    first_yields: dict[Graph, Value] = Factory(dict)  # by typed generator
+    transforms: bool = False  # a J-transformed function was called
+    differentiating: bool = False  # the applications that are being written will be reversed
+    presumes_small_integers: bool = False
+
+    # What `Engine` adds, besides the rest of `RuleContext`.
+
+    @abstractmethod
+    def run(self, region: Graph) -> Step[list[Node] | None]:
+        """Evaluate a region or a function's body. Gives what it yields, or None if control leaves another way."""
+
+    @abstractmethod
+    def settle_escapes(self) -> Step[None]:
+        """Account for what unknown code may do with the functions and scopes in `escaping`."""
+
+    # The present application.
+
+    def site(self) -> Site:
+        self.events += 1
+        place = self.span, self.frame.typed.origin, self.frame.jumps is not None, self.frame.foreign
+        return Site(*place, self.building, self.dispatching, self.differentiating, self.by_contents)
+
+    @contextmanager
+    def reversing(self, differentiating: bool) -> Iterator[None]:
+        outer, self.differentiating = self.differentiating, differentiating
+        try:
+            yield
+        finally:
+            self.differentiating = outer
 
     # Nodes.
 
     def constant(self, real: Any) -> Constant:
+        self.events += 1
         return Constant(real, self.world.value_of(self, real))
 
-    def observe(self, what: str, read: Callable[..., T], *operands: Any) -> T:
-        """Ask about real objects. A program is stale once the answer is another object."""
-        self.events += 1
-        answer = read(*operands)
-        self.observed[what, *map(id, operands)] = what, functools.partial(read, *operands), answer
-        return answer
-
     def node_for(self, value: Value) -> Constant:
-        """A constant of this type, with the real value if the type tells it."""
         match value:
             case Closure(graph, ()):
                 return Constant(graph, value)
@@ -130,17 +140,25 @@ class Machine:
                 return Constant(namespace.real, value)
         return Constant(concrete(value) if is_constant(value) else core.UNNAMED, value)
 
-    def emit(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: tuple[str, ...] = ()) -> Apply:
-        """Append an application whose type is already known."""
+    def emit(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords = ()) -> Apply:
         node = Apply(primitive, list(args), keywords, self.span, self.region, value)
+        if self.domain_policy.has_facts:
+            self.domain_policy.transfer(node)
         if self.building:
             node.args = [self._up_to_date(arg) if arg.type.refs else arg for arg in args]
             self.note_contents(node)
-        if type(value) is Union:
+        if type(node.type) is Union:
             self.read_at[node] = self.heap.version
         self.region.body.append(node)
         if self.observer is not None:
             self.observer(node)
+        return node
+
+    def residualize(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords = ()) -> Apply:
+        self.expose(*[arg.type for arg in args])
+        node = self.emit(primitive, args, value, keywords)
+        node.unresolved = True
+        self.may_raise_here()
         return node
 
     def note_contents(self, node: Node) -> None:
@@ -177,7 +195,7 @@ class Machine:
         finally:
             self.region = outer
 
-    # Reports.
+    # Reports and assumptions.
 
     def report(self, diagnostic: Diagnostic, exception: type[BaseException] | None = None) -> None:
         self.events += 1
@@ -187,9 +205,15 @@ class Machine:
         self.events += 1
         self.losses.setdefault(self.span, reason)
 
-    def refute(self, assumption: Hashable) -> None:
+    def refute(self, assumption: Hashable, relied_on: bool = True) -> None:
+        self.events += 1
         self.restart_state.refuted.add(assumption)
-        raise Restart
+        if relied_on:
+            raise Restart
+
+    def is_refuted(self, assumption: Hashable) -> bool:
+        self.events += 1
+        return assumption in self.restart_state.refuted
 
     def expect_traps(self) -> None:
         self.events += 1
@@ -216,7 +240,6 @@ class Machine:
         return ref
 
     def materialise(self, value: Value, summary: bool = False, older: bool = False) -> Value:
-        """Give an identity to each mutable object that the value holds by its contents."""
         if not value.holds_contents or self.by_contents:
             return value
         repeated = summary or type(value) in (Many, Table)
@@ -230,7 +253,6 @@ class Machine:
         return ref
 
     def load(self, value: Value) -> Value:
-        """The contents of an object, which are `ANY` once it has escaped. Any other value is its own contents."""
         if type(value) is not Ref:
             return value
         self.touch(value)
@@ -241,7 +263,6 @@ class Machine:
         return contents
 
     def write(self, ref: Value, contents: Value) -> None:
-        """Change an object. An escaped one stays unknown, and passes on what it is given."""
         if type(ref) is not Ref or (old := self.load(ref)) is ANY:
             self.escape(contents)
             return
@@ -270,7 +291,6 @@ class Machine:
         self.frame.touched.add(address)
 
     def export(self, value: Value, store: Store | None = None) -> Value:
-        """The value with each object replaced by its present contents. One that contains itself becomes `ANY`."""
         store = store or self.store
         if value.refs:
             refs, contents, whole = self.exported.get(value) or (list[Ref](), None, ANY)
@@ -313,7 +333,6 @@ class Machine:
         return visit(value, 0)
 
     def reach(self, *values: Value) -> Iterator[Value]:
-        """Every tracked value that can be reached from these."""
         found = [value for value in dict.fromkeys(values) if value.holds_references]
         seen = set(found)
         for value in found:
@@ -329,13 +348,29 @@ class Machine:
                     seen.add(part)
                     found.append(part)
 
+    def item_of(self, iterable: Value, item: Value) -> Value:
+        return self.domain_policy.item_of(iterable, item)
+
+    def admit(self, value: Value) -> Value:
+        """Bring in an abstract value from outside, as an argument that predates the analysis."""
+        value = self.domain_policy.admit(value)
+        if type(value) is Opaque and isinstance(value.kind, str):
+            return ANY
+        return (
+            self.materialise(value.map(self.admit), older=True)
+            if type(value) not in (Many, Table)
+            else (self.materialise(value, older=True))
+        )
+
+    # Unknown code.
+
     def expose(self, *values: Value) -> None:
-        """The typed program hands these values to code that it did not specialize."""
         if self.building:
             self.exposed.update({part.graph: None for part in self.reach(*values) if type(part) is Closure})
 
     def escape(self, *values: Value) -> None:
-        """Unknown code has these values, and may change or call them from now on."""
+        self.unknown_code_policy.escape(values)
+        self.domain_policy.escape(values)
         for value in values:
             self.exposure.arrays |= arrays_in(value)
         for part in self.reach(*values):
@@ -353,13 +388,8 @@ class Machine:
             if isinstance(kind := getattr(contents if type(part) is Ref else part, "kind", None), Namespace):
                 self.escaping.append(Scope(kind))
 
-    def forget(self, value: Value) -> Value:
-        """The value without its objects, which escape."""
-        self.escape(*value.refs)
-        return rename(value, dict.fromkeys(value.refs, ANY))
-
     def unknown(self, reason: str, *operands: Value) -> Value:
-        """The result of running unknown code on the operands."""
+        self.domain_policy.run_unknown_code()
         known = [ref for value in operands for ref in value.refs if self.heap.read(self.store, ref) is not ANY]
         if known or ANY not in operands:  # otherwise the loss was earlier
             self.lose(reason)
@@ -373,108 +403,16 @@ class Machine:
         self.frame.pinned |= bool(exposure.objects)
         self.escape(*operands, *exposure.objects)
         if exposure.reshapes:
-            self._blur_given_arrays()
+            self.blur_given_arrays()
 
-    def assign_blindly(self, owner: Node, name: str | None) -> None:
-        """An attribute is assigned in a way that is not followed. Its name may be unknown too."""
-        self.events += 1
-        if type(owner.type) is Scope:
-            self.give_up_variables(owner.type.namespace, {name})
-        elif owner.type is ANY and owner.name != "self":  # which is never a class, a module or a plain array
-            self.exposure.assigned.add(name)
-            for namespace in list(self.exposure.namespaces):
-                self.give_up_variables(namespace, {name})
-            if name in ARRAY_FORM:
-                self.exposure.reshapes |= self.frame.foreign
-                self._blur_given_arrays()
-
-    def hand_over_namespaces(self, arguments: Sequence[Value]) -> None:
-        """Unknown code may assign the data of a class or a module that it is given, and any member named beside it."""
-        named = {each.value for each in arguments if type(each) is Const and type(each.value) is str}
-        for scope in (each for each in arguments if type(each) is Scope):
-            self.give_up_variables(scope.namespace, {None})
-            self.give_up_variables(scope.namespace, named, definitions=True)
-
-    def _blur_given_arrays(self) -> None:
+    def blur_given_arrays(self) -> None:
         self.events += 1
         for array in self.exposure.arrays:
             self.store.path_facts = (self.store.path_facts or PathFacts()).reshaping(array, Array(None, None))
 
-    def admit(self, value: Value) -> Value:
-        """Bring in an abstract value from outside, as an argument that predates the analysis."""
-        if type(value) is Opaque and isinstance(value.kind, str):
-            return ANY
-        return (
-            self.materialise(value.map(self.admit), older=True)
-            if type(value) not in (Many, Table)
-            else (self.materialise(value, older=True))
-        )
 
-    # Slots.
-
-    def first_value(self, slot: Slot) -> Constant | None:
-        if slot not in self.bound:
-            self.bound[slot] = first = slot.namespace.initial(self, slot.name)
-            if first is not None and slot.volatile:
-                self.heap.base[slot] = first.type
-        return self.bound[slot]
-
-    def steady_value(self, slot: Slot) -> Constant | None:
-        """The quick case of reading a variable: it is bound once, and reaches nothing that can change."""
-        first = None if slot.volatile else self.first_value(slot)
-        is_shared = self.frame.foreign and first and type(first.type) is Array  # which `read_slot` notes
-        return first if first and not (first.type.refs or slot.wild or is_shared) else None
-
-    def read_slot(self, slot: Slot) -> Value:
-        """What the variable holds, which may include `UNBOUND`."""
-        self.events += 1
-        first = self.first_value(slot)
-        if slot.volatile:
-            self.touch(slot)
-            value = self.heap.read(self.store, slot)
-        else:
-            value = first.type if first else UNBOUND
-        if value.refs:
-            self.frame.pinned = True
-        if self.frame.foreign:
-            # This code runs at a time that we do not know, so nothing that can change is known to it.
-            slot.shared = True
-            self.escape(value) if slot.volatile else self.escape(*value.refs)
-            return ANY if slot.volatile or value is UNBOUND else value
-        if slot.wild:
-            self.lose(f"{slot.name} may be rebound by code that is not followed")
-        return ANY if slot.wild else value
-
-    def give_up_variables(self, namespace: Namespace, names: Collection[str | None], definitions: bool = False) -> None:
-        """Unknown code may rebind these; None stands for all. Definitions stay, except in a running module."""
-        definitions |= type(namespace.real) is ModuleType
-        slots = [
-            namespace.slot(name) for name in (namespace.names() if names else ()) if None in names or name in names
-        ]
-        steady = False
-        for slot in slots:
-            first = self.first_value(slot)
-            if not slot.wild and (slot.volatile or (first and (definitions or is_data(first.type)))):
-                self.escape(self.read_slot(slot))
-                steady |= not slot.volatile
-                slot.volatile = slot.wild = True
-        if steady:
-            raise Restart
-
-    def write_slot(self, slot: Slot, value: Value, defining: bool = False) -> None:
-        """Bind a variable. `defining` marks the one binding of a slot that is not volatile."""
-        self.events += 1
-        if self.frame.foreign:
-            slot.wild = True
-        if slot.shared or slot.wild:
-            self.escape(value)
-        if not slot.volatile and defining:
-            self.bound[slot] = Constant(slot.namespace.stand_in(slot.name, value), value, slot.name)
-            return
-        if not slot.volatile:
-            slot.volatile = True
-            if slot in self.bound:
-                raise Restart
-        self.first_value(slot)
-        self.frame.pinned |= bool(value.refs)
-        self.overwrite(slot, ANY if slot.wild else value)
+def machine_of(context: RuleContext) -> Machine:
+    """The whole state, for a service or a front end. The present application may now depend on any of it."""
+    machine: Machine = context  # type: ignore[assignment]
+    machine.events += 1
+    return machine

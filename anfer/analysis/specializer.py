@@ -9,22 +9,23 @@ from collections.abc import Iterable
 from attrs import evolve
 
 from anfer.analysis.canonical import canonicalize
-from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.functions import Closure, NeverCalled
 from anfer.analysis.lattice.values import ANY, NEVER, Const
+from anfer.analysis.machine import Machine
+from anfer.analysis.services.variables import first_value
 from anfer.ir import core
 from anfer.ir.cloning import Cloner
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Constant, Graph, Node, Signature, link_users
 
 
-def finish(engine: Engine, entry: Graph) -> None:
-    _Linker(engine).link(entry)
+def finish(machine: Machine, entry: Graph) -> None:
+    _Linker(machine).link(entry)
 
 
 class _Linker:
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
         self.values: dict[Graph, Graph] = {}  # from an untyped function to the body that it has as a value
         self.general: list[tuple[Graph, Graph]] = []
         self.typed: list[Graph] = []
@@ -42,7 +43,7 @@ class _Linker:
                 self.fill(source, body)
 
     def finish_region(self, region: Graph, seen: set[Graph]) -> None:
-        exports = self.engine.exports
+        exports = self.machine.exports
         for position, node in enumerate(region.body):
             if node.type is NEVER and node.primitive not in core.EXITS and node is not region.body[-1]:
                 region.body[position + 1 :] = [Apply(core.unreachable, [], (), node.span, region, NEVER)]
@@ -70,7 +71,7 @@ class _Linker:
         source: Graph = constant.type.graph
         if constant.type.captured:  # a closure that predates the program is known only by name
             return constant
-        exposed = exposed or source in self.engine.exposed
+        exposed = exposed or source in self.machine.exposed
         if exposed and hasattr(type(constant.value), "__anfer_model__"):  # a wrapper has attributes of its own
             return constant
         if source not in self.values:
@@ -106,8 +107,8 @@ class _Linker:
         link_users(body)
 
     def copy_constant(self, constant: Constant) -> Constant:
-        engine = self.engine
-        value = constant.type or engine.world.value_of(engine, constant.value)
+        machine = self.machine
+        value = constant.type or machine.world.value_of(machine, constant.value)
         if type(value) is Closure:
             return self.as_value(Constant(constant.value, value, constant.name), exposed=True)
         return Constant(constant.value, ANY if value.refs else value, constant.name)
@@ -142,4 +143,4 @@ class _GeneralCloner(Cloner):
         if node.primitive is not core.load_global or type(node.args[0].type) is not Const:
             return None
         slot = node.args[0].type.value
-        return None if slot.volatile else self.linker.engine.first_value(slot)
+        return None if slot.volatile else first_value(self.linker.machine, slot)

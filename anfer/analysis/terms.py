@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from anfer.analysis.entry import resolve
 from anfer.analysis.lattice.values import Array, Items, concrete, is_constant
-from anfer.analysis.machine import World
+from anfer.analysis.world import World
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Node

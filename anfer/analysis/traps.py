@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.caches import remembered
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import ANY, Array, Const, Opaque, Value, inside
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph

@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import frozen
 
-from anfer.analysis.caches import remembered
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.functions import Closure, Virtual
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.sizes import UNKNOWN

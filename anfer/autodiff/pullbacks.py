@@ -9,8 +9,8 @@ from typing import Any
 
 from attrs import frozen
 
-from anfer.analysis.caches import new_table
 from anfer.analysis.effects import effects_of
+from anfer.analysis.lattice.caches import new_table
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import ANY, FLOAT, Array, Const, Value, concrete, is_constant, members, scalar_kind

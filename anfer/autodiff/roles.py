@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 from attrs import frozen
 
-from anfer.analysis.caches import new_table
 from anfer.analysis.effects import effects_of
+from anfer.analysis.lattice.caches import new_table
 from anfer.analysis.lattice.functions import Partial
 from anfer.analysis.lattice.values import ANY, FLOAT, Array, Instance, Opaque, Value, members
 from anfer.autodiff import vocabulary as keys

@@ -13,8 +13,8 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.heap.exposure import is_foreign_constant
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import ANY, NEVER, Ref, Value
-from anfer.analysis.machine import World
 from anfer.analysis.specializer import finish
+from anfer.analysis.world import World
 from anfer.backend.locating import locate
 from anfer.frontend.live.classes import LiveClass
 from anfer.frontend.live.exposing import reads, rebinds

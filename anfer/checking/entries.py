@@ -7,13 +7,13 @@ from pathlib import Path
 
 from attrs import frozen
 
-from anfer.analysis.core_rules import load_slot
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.reporting.faults import Fault
+from anfer.analysis.services.variables import load_slot
 from anfer.checking.settings import settings_for
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.live.objects import LiveWorld

@@ -9,19 +9,20 @@ from pathlib import Path
 from attrs import Factory, define, frozen
 
 from anfer import limits
+from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Restart
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.values import ANY
 from anfer.checking.expectations import expected_to_raise, is_among
 from anfer.checking.ignores import is_ignored
 from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of
-from anfer.checking.uncalled import ForeignEngine, parameter_types, wrong_results
+from anfer.checking.uncalled import UnknownCodeInFunctions, examine, parameter_types, wrong_results
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.lowering.scopes import FunctionNode
 from anfer.frontend.static.files import read_text, start_of
 from anfer.frontend.static.launches import Launch, Neighbours, launches
+from anfer.frontend.static.policies import engine_for, has_shape
 from anfer.frontend.static.projects import Project, quietly
-from anfer.frontend.static.reporting_policy import believed, has_shape
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Graph
@@ -120,7 +121,7 @@ class _Check:
     found: list[Diagnostic] = Factory(list)
     observers: list[Observer] = Factory(list)
     called: set[Graph] = Factory(set)
-    engine: ForeignEngine | None = None
+    engine: Engine | None = None
 
     def report(self, path: Path, verbose: bool) -> Report:
         module = self.module
@@ -197,12 +198,12 @@ class _Check:
             return []
         while True:
             if self.engine is None:
-                self.engine = ForeignEngine(self.module.project, self.module.project.restart_state, module=self.module)
+                self.engine = engine_for(UnknownCodeInFunctions(self.module), foreign=True)
                 self.observer(foreign=True).attach(self.engine)
             engine, self.engine = self.engine, None  # it is put back unless it is left in the middle of something
             self.observers[-1].deadline = min(self.deadline, time.monotonic() + limits.FUNCTION_SECONDS)
             try:
-                frame = engine.examine(graph, parameters)
+                frame = examine(engine, graph, parameters)
             except Restart:
                 continue
             except OutOfTime:
@@ -215,7 +216,7 @@ class _Check:
                 self.contain(error, self.observers[-1])
                 return []
             self.engine = engine
-            found = [] if is_called else [finding.diagnostic for finding in believed(frame.findings, foreign=True)]
+            found = [] if is_called else [finding.diagnostic for finding in frame.findings]
             if declared is not ANY and not graph.generator:
                 found += wrong_results(engine, frame, parameters, declared)
             return found

@@ -3,64 +3,59 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
-
-from attrs import define
+from collections.abc import Callable, Iterator, Sequence
 
 from anfer import limits
+from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Frame, Step
+from anfer.analysis.entry import keep_believed
+from anfer.analysis.frames import Frame
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.heap.store import Store
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.reading import size_names
 from anfer.analysis.lattice.values import ANY, NONE, STR, UNBOUND, Array, Many, Table, Value, inside, tuple_of
+from anfer.analysis.machine import machine_of
+from anfer.analysis.services.variables import first_value
 from anfer.analysis.signatures import Matcher
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.lowering.functions import default_expressions
 from anfer.frontend.lowering.scopes import FunctionNode
-from anfer.frontend.static.reporting_policy import CautiousEngine, has_shape
+from anfer.frontend.static.policies import UnknownCodeInFile, has_shape
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
-from anfer.ir.graph import Constant, Graph, Node
+from anfer.ir.graph import Constant, Graph
 from anfer.ops.python.objects.classes import Class
 
 
-@define(eq=False)
-class ForeignEngine(CautiousEngine):
+class UnknownCodeInFunctions(UnknownCodeInFile):
     """Every frame is foreign, so no global that can change is known, and unknown code has nothing more to change."""
 
-    def settle_escapes(self) -> Step[None]:
-        self.escaping = []
+    def settle_escapes(self, context: RuleContext, analyse: Step[None]) -> Step[None]:
+        machine_of(context).escaping = []
         yield from ()
 
-    def first_value(self, slot: Slot) -> Constant | None:
-        first = super().first_value(slot)
-        if first is not None and first.type is NONE:  # it waits for someone to set it
-            first = self.bound[slot] = Constant(None, ANY, slot.name)
-        return first
+    def first_value(self, slot: Slot, first: Constant) -> Constant:
+        return Constant(None, ANY, slot.name) if first.type is NONE else first  # it waits for someone to set it
 
-    def read_slot(self, slot: Slot) -> Value:
+    def read_slot(self, context: RuleContext, slot: Slot, read: Callable[[], Value]) -> Value:
         """Every class is finished by now, so a member that it lacks is not one that is yet to come."""
-        if isinstance(slot.namespace, Class) and not slot.volatile and self.first_value(slot) is None:
-            self.events += 1
-            return UNBOUND
-        return super().read_slot(slot)
+        is_steady_member = isinstance(slot.namespace, Class) and not slot.volatile
+        return UNBOUND if is_steady_member and first_value(machine_of(context), slot) is None else read()
 
-    def follows(self, graph: Graph, operands: Sequence[Node]) -> bool:
-        return self.steps <= limits.EXACT_STEPS and super().follows(graph, operands)
 
-    def examine(self, graph: Graph, parameters: Sequence[Value]) -> Frame:
-        """Run a function's body, as if called from nowhere."""
-        self.region, self.store = Graph(graph.name, span=graph.span, origin=graph), Store()
-        self.frame = frame = Frame(self.region, self.heap.clock, Frame(Graph()), foreign=True)
-        self.steps, self.undecided_depth, self.trips = limits.EXACT_STEPS - limits.FUNCTION_STEPS, 0, 1
-        for parameter, value in zip(graph.parameters, parameters):
-            frame.env[parameter] = self.region.add_parameter(parameter.name, self.materialise(value), parameter.span)
-        drive(self.run(graph))
-        return frame
+def examine(engine: Engine, graph: Graph, parameters: Sequence[Value]) -> Frame:
+    """Run a function's body, as if called from nowhere."""
+    engine.region, engine.store = Graph(graph.name, span=graph.span, origin=graph), Store()
+    engine.frame = frame = Frame(engine.region, engine.heap.clock, Frame(Graph()), foreign=True)
+    engine.steps, engine.undecided_depth, engine.repeats = limits.EXACT_STEPS - limits.FUNCTION_STEPS, 0, 1
+    for parameter, value in zip(graph.parameters, parameters):
+        frame.env[parameter] = engine.region.add_parameter(parameter.name, engine.materialise(value), parameter.span)
+    drive(engine.run(graph))
+    keep_believed(engine)
+    return frame
 
 
 def parameter_types(graph: Graph, node: FunctionNode, annotations: Annotations) -> list[Value]:

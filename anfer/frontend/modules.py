@@ -6,8 +6,7 @@ from typing import Any
 
 from attrs import define, field
 
-from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Step
+from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ops.python.library import MISSING, fixed_attribute
@@ -30,7 +29,7 @@ class Module(Namespace):
         """What an attribute of a library's module means for good, or `MISSING`."""
         return fixed_attribute(library, name)
 
-    def import_module(self, engine: Engine, name: str, level: int) -> Step[Node] | Node:
+    def import_module(self, context: RuleContext, name: str, level: int) -> Step[Node] | Node:
         """The module that `from ..name import` means here."""
         raise NotImplementedError
 

@@ -67,10 +67,11 @@ primal = _core("primal", effects=_PART, raises=never)  # (J(f)) is f
 # What the engine asks of a language, which gives these their rules. They do not appear in graphs.
 iterate = _core("ask_iterate")  # stateful_eval: value -> a function that reads its `Elements` from the present store
 take_item = _core("ask_item")  # elaborate: (iterable, index) -> the node of that item, or None if it cannot be indexed
+enter = _core("ask_enter")  # stateful_eval: a context manager -> the `Manager` that entering it gives
 call_object = _core("ask_call")  # elaborate: a call of something that is not a function value
 # In differentiated code, a language may give a step that does the same in a way that can be reversed, or None.
 restate = _core("ask_restate")  # elaborate: (primitive, operands, keywords)
-restate_loop = _core("ask_restate_loop")  # elaborate: (untyped `for_each`, operands)
+restate_loop = _core("ask_restate_loop")  # elaborate: (untyped `for_each`, operands) -> a region and its operand
 
 # Values.
 make_tuple = _core("make_tuple", lambda *items: items, effects=HOLDS, raises=never)

@@ -5,9 +5,9 @@ The passes and the back end take these for granted, since the engine writes no o
 
 import re
 
-from anfer.analysis.caches import remembered
 from anfer.analysis.effects import effects_of, may_raise
 from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import NEVER, Const, Items
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.rules import misfit

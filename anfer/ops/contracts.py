@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from anfer.analysis.engine import Engine
+from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Function, Virtual
 from anfer.analysis.lattice.notation import describe
@@ -119,18 +119,19 @@ class Contract:
 
         return evolve(self.effects, writes=operands(self.effects.writes), aliases=operands(self.effects.aliases))
 
-    def update(self, body: Callable[[Engine], Value], engine: Engine, /, *args: Value, **named: Value) -> Value:
+    def update(
+        self, body: Callable[[RuleContext], Value], context: RuleContext, /, *args: Value, **named: Value
+    ) -> Value:
         """The rule where there are objects or functions to keep track of. `body` gives the function itself."""
         operands, keywords = [*args, *named.values()], tuple(named)
-        types = [engine.export(operand) for operand in operands]
-        result, _ = engine.infer(Primitive(self.name, self.name, abstract_eval=self.result), types, keywords)
+        types = [context.export(operand) for operand in operands]
+        result, _ = context.infer(Primitive(self.name, self.name, abstract_eval=self.result), types, keywords)
         effects = self.effects_on(types, keywords)
         may_hold = any(part is ANY or part.mutable or isinstance(part, Opaque) for part in inside(result))
         reached = {*effects.writes, *(effects.aliases if may_hold else ())}
-        engine.escape(*[operand for position, operand in enumerate(operands) if position in reached])
+        context.escape(*[operand for position, operand in enumerate(operands) if position in reached])
         if self.effects.world:
-            engine.events += 1
-            engine.escape(body(engine))  # it may change the globals that it mentions
+            context.escape(body(context))  # it may change the globals that it mentions
         return result
 
 

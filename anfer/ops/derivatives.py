@@ -9,9 +9,8 @@ from typing import Any
 
 from anfer.analysis.calls.binding import bind
 from anfer.analysis.calls.loans import varying
-from anfer.analysis.calls.transformed import applied, differentiate
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.calls.transformed import differentiate, typed_backward
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Closure, Function, PrimitiveFunction
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import (
@@ -30,9 +29,10 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.nodes import retyped
 from anfer.autodiff.kinds import is_leaf
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Signature
+from anfer.ir.graph import Apply, Graph, Node, Parameter, Signature
 from anfer.ir.primitive import OPAQUE, Primitive, always
 from anfer.ir.source import NOWHERE, Span
 from anfer.ir.spelling import Function as Spelled
@@ -41,7 +41,7 @@ from anfer.ops.declare import primitive
 from anfer.ops.nests import branches_of, leaves, rebuilt
 from anfer.ops.originals import np
 
-Expansion = Callable[[Engine, Sequence[Node], Keywords], Step[Node]]
+Expansion = Callable[[RuleContext, Sequence[Node], Keywords], Step[Node]]
 
 
 def _declare(name: str) -> Callable[[Expansion], Primitive]:
@@ -49,33 +49,36 @@ def _declare(name: str) -> Callable[[Expansion], Primitive]:
     return primitive(name, f"anfer.{name}", None, written, kind="elaborate", splits=(), effects=OPAQUE, raises=always)
 
 
-def _bound(engine: Engine, name: str, args: Sequence[Node], keywords: Keywords, **defaults: Any) -> Sequence[Node]:
-    given = {name: engine.constant(default) for name, default in defaults.items()}
+def _bound(
+    context: RuleContext, name: str, args: Sequence[Node], keywords: Keywords, **defaults: Any
+) -> Sequence[Node]:
+    given = {name: context.constant(default) for name, default in defaults.items()}
     header = Graph(name, signature=Signature(("fun", *defaults), defaults=dict(given)))
     for parameter in header.signature.positional:  # type: ignore[union-attr]
         header.add_parameter(parameter)
-    return bind(engine, header, (), args, keywords)
+    return bind(context, header, (), args, keywords)
 
 
 def _declare_maker(name: str, call: Primitive, **defaults: Any) -> Primitive:
-    def make(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-        callee = engine.node_for(PrimitiveFunction(call))
-        return engine.apply(core.partial, [callee, *_bound(engine, name, args, keywords, **defaults)])
+    def make(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+        callee = context.node_for(PrimitiveFunction(call))
+        return context.apply(core.partial, [callee, *_bound(context, name, args, keywords, **defaults)])
 
     return _declare(name)(make)
 
 
-def _item(engine: Engine, items: Node, position: int) -> Step[Node]:
-    return engine.apply(core.tuple_getitem, [items, engine.constant(position)])
+def _item(context: RuleContext, items: Node, position: int) -> Step[Node]:
+    return context.apply(core.tuple_getitem, [items, context.constant(position)])
 
 
 # What may be differentiated.
 
 
-def _fault(engine: Engine, code: str, message: str, otherwise: Span) -> Fault:
+def _fault(code: str, message: str, otherwise: Span) -> Fault:
     """Outside any analysed code, there is only the function itself to point at."""
-    engine.span = engine.span if engine.span.line else otherwise
-    return Fault(TypeError, code, message)
+    fault = Fault(TypeError, code, message)
+    fault.fallback = otherwise
+    return fault
 
 
 def _span_of(function: Value) -> Span:
@@ -83,8 +86,8 @@ def _span_of(function: Value) -> Span:
     return next((part.graph.span for part in inside(function) if type(part) is Closure), NOWHERE)
 
 
-def _chosen(engine: Engine, function: Node, argnums: Value, count: int) -> list[int]:
-    given = engine.export(argnums)
+def _chosen(context: RuleContext, function: Node, argnums: Value, count: int) -> list[int]:
+    given = context.export(argnums)
     options = given.items if type(given) is Items else [given]
     if not all(map(is_constant, options)):
         raise Unknown("argnums is not a constant")
@@ -92,10 +95,10 @@ def _chosen(engine: Engine, function: Node, argnums: Value, count: int) -> list[
     if not all(isinstance(number, int | np.integer) and -count <= number < count for number in numbers):
         shown = tuple(numbers) if type(given) is Items else numbers[0]
         problem = f"argnums is {shown!r}, but the call has {count} positional argument{'s' * (count != 1)}"
-        raise _fault(engine, "argnums", problem, _span_of(function.type))
+        raise _fault("argnums", problem, _span_of(function.type))
     positions = [int(number) % count for number in numbers]
     if len(set(positions)) < len(positions):
-        raise _fault(engine, "argnums", "argnums names an argument twice", _span_of(function.type))
+        raise _fault("argnums", "argnums names an argument twice", _span_of(function.type))
     return positions
 
 
@@ -116,17 +119,17 @@ def _obstacle(value: Value) -> Value | None:
     return next(filter(None, map(_obstacle, value.parts[1:] if type(value) is Table else value.parts)), None)
 
 
-def _check_argument(engine: Engine, function: Node, arg: Node, position: int) -> None:
-    value = engine.export(arg.type)
+def _check_argument(context: RuleContext, function: Node, arg: Node, position: int) -> None:
+    value = context.export(arg.type)
     is_nest = value.parts or value.mutable or type(value) is Items
     found = _obstacle(value) or (None if is_nest or _is_real(value) else value)
-    if found is ANY and engine.span.line:
+    if found is ANY and context.site().span.line:
         raise Unknown("a gradient is asked of a value of unknown type")
     if found is not None:
         what = "an object that anfer does not model" if found is ANY else describe(found)
         problem = f"a gradient needs real floats, but argument {position} {'is' if found is value else 'holds'} {what}"
         advice = "; make it a float, as in 3.0 or x.astype(float)" if is_leaf(found) else ""
-        raise _fault(engine, "not-differentiable", problem + advice, _span_of(function.type))
+        raise _fault("not-differentiable", problem + advice, _span_of(function.type))
 
 
 def _return_span(call: Apply) -> Span:
@@ -138,13 +141,15 @@ def _return_span(call: Apply) -> Span:
     return next((node.span for node in reversed(list(body.walk())) if node.primitive is core.return_), body.span)
 
 
-def _check_result(engine: Engine, call: Apply, has_aux: bool, scalar: bool) -> None:
-    options = members(engine.export(call.type.items[0]))
+def _check_result(context: RuleContext, call: Apply, has_aux: bool, scalar: bool) -> None:
+    options = members(context.export(call.type.items[0]))
     if has_aux:
         pairs = [each for each in options if type(each) is Items and len(each.items) == 2]
         if len(pairs) < len(options):
-            problem = f"with has_aux the function must return a pair, not {describe(engine.export(call.type.items[0]))}"
-            raise _fault(engine, "not-scalar", problem, _return_span(call))
+            problem = (
+                f"with has_aux the function must return a pair, not {describe(context.export(call.type.items[0]))}"
+            )
+            raise _fault("not-scalar", problem, _return_span(call))
         options = tuple(option for pair in pairs for option in members(pair.items[0]))
     if (
         scalar
@@ -153,7 +158,7 @@ def _check_result(engine: Engine, call: Apply, has_aux: bool, scalar: bool) -> N
     ):
         advice = "; sum it, or use jacobian or vjp" if getattr(options[0], "shape", None) else ""
         problem = f"a gradient needs a real scalar result, but the function returns {describe(options[0])}{advice}"
-        raise _fault(engine, "not-scalar", problem, _return_span(call))
+        raise _fault("not-scalar", problem, _return_span(call))
 
 
 def _name_after(function: Value, args: Sequence[Node]) -> None:
@@ -167,66 +172,66 @@ def _name_after(function: Value, args: Sequence[Node]) -> None:
 
 
 def _transformed(
-    engine: Engine, operands: Sequence[Node], keywords: Keywords, deferred: bool
+    context: RuleContext, operands: Sequence[Node], keywords: Keywords, deferred: bool
 ) -> Step[tuple[Node, Node]]:
     """Operands are (function, argnums, has_aux, *args). Gives the two halves of the call of J."""
     function, argnums, aux, *args = operands
-    has_aux = yield from engine.truth(aux.type)
+    has_aux = yield from context.truth(aux.type)
     if has_aux is None:
         raise Unknown("has_aux is not a constant")
-    chosen = _chosen(engine, function, argnums.type, len(args) - len(keywords))
+    chosen = _chosen(context, function, argnums.type, len(args) - len(keywords))
     for position in chosen:
-        _check_argument(engine, function, args[position], position)
+        _check_argument(context, function, args[position], position)
     _name_after(function.type, args)
-    call = yield from differentiate(engine, function, args, keywords, chosen, has_aux, deferred)
-    _check_result(engine, call, has_aux, not deferred)
-    return (yield from _item(engine, call, 0)), (yield from _item(engine, call, 1))
+    call = yield from differentiate(context, function, args, keywords, chosen, has_aux, deferred)
+    _check_result(context, call, has_aux, not deferred)
+    return (yield from _item(context, call, 0)), (yield from _item(context, call, 1))
 
 
-def _is_single(engine: Engine, argnums: Node) -> bool:
-    return type(engine.export(argnums.type)) is not Items
+def _is_single(context: RuleContext, argnums: Node) -> bool:
+    return type(context.export(argnums.type)) is not Items
 
 
 # The calls.
 
 
 @_declare("value_and_grad_at")
-def value_and_grad_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    result, gradients = yield from _transformed(engine, operands, keywords, False)
-    if _is_single(engine, operands[1]):
-        gradients = yield from _item(engine, gradients, 0)
-    return (yield from engine.apply(core.make_tuple, [result, gradients]))
+def value_and_grad_at(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    result, gradients = yield from _transformed(context, operands, keywords, False)
+    if _is_single(context, operands[1]):
+        gradients = yield from _item(context, gradients, 0)
+    return (yield from context.apply(core.make_tuple, [result, gradients]))
 
 
 @_declare("grad_at")
-def grad_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    result, gradients = yield from _transformed(engine, operands, keywords, False)
-    if _is_single(engine, operands[1]):
-        gradients = yield from _item(engine, gradients, 0)
-    return (yield from _with_aux(engine, operands[2], result, gradients))
+def grad_at(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    result, gradients = yield from _transformed(context, operands, keywords, False)
+    if _is_single(context, operands[1]):
+        gradients = yield from _item(context, gradients, 0)
+    return (yield from _with_aux(context, operands[2], result, gradients))
 
 
-def _with_aux(engine: Engine, has_aux: Node, result: Node, answer: Node) -> Step[Node]:
-    if not (yield from engine.truth(has_aux.type)):
+def _with_aux(context: RuleContext, has_aux: Node, result: Node, answer: Node) -> Step[Node]:
+    if not (yield from context.truth(has_aux.type)):
         return answer
-    return (yield from engine.apply(core.make_tuple, [answer, (yield from _item(engine, result, 1))]))
+    return (yield from context.apply(core.make_tuple, [answer, (yield from _item(context, result, 1))]))
 
 
 @_declare("vjp_at")
-def vjp_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def vjp_at(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     function, _, has_aux, *args = operands
-    everything = engine.constant(tuple(range(len(args) - len(keywords))))
-    result, backward = yield from _transformed(engine, [function, everything, has_aux, *args], keywords, True)
-    if not (yield from engine.truth(has_aux.type)):
-        return (yield from engine.apply(core.make_tuple, [result, backward]))
-    parts = [(yield from _item(engine, result, 0)), backward, (yield from _item(engine, result, 1))]
-    return (yield from engine.apply(core.make_tuple, parts))
+    everything = context.constant(tuple(range(len(args) - len(keywords))))
+    result, backward = yield from _transformed(context, [function, everything, has_aux, *args], keywords, True)
+    if not (yield from context.truth(has_aux.type)):
+        return (yield from context.apply(core.make_tuple, [result, backward]))
+    parts = [(yield from _item(context, result, 0)), backward, (yield from _item(context, result, 1))]
+    return (yield from context.apply(core.make_tuple, parts))
 
 
 @_declare("transformed_at")
-def transformed_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def transformed_at(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     function, _, _, *args = operands
-    return (yield from engine.call((yield from engine.apply(core.J, [function])), args, keywords))
+    return (yield from context.call((yield from context.apply(core.J, [function])), args, keywords))
 
 
 # Outside analysed code, `J` needs the compiler, which stands above this package.
@@ -248,10 +253,10 @@ for _question in (core.restate, core.restate_loop):
 
 
 @_declare("vjp")
-def vjp(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def vjp(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     count = len(operands) - len(keywords)
-    function, has_aux = _bound(engine, "vjp", [*operands[: min(count, 1)], *operands[count:]], keywords, has_aux=False)
-    return engine.apply(vjp_at, [function, engine.constant(None), has_aux, *operands[1:count]])
+    function, has_aux = _bound(context, "vjp", [*operands[: min(count, 1)], *operands[count:]], keywords, has_aux=False)
+    return context.apply(vjp_at, [function, context.constant(None), has_aux, *operands[1:count]])
 
 
 def _jacobian(result: Any, backward: Any, points: Any, single: bool) -> Any:
@@ -278,21 +283,21 @@ for _model in (_jacobian, _unit):
 
 
 @_declare("jacobian_at")
-def jacobian_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def jacobian_at(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     function, argnums, has_aux, *args = operands
-    result, backward = yield from _transformed(engine, operands, keywords, True)
-    chosen = _chosen(engine, function, argnums.type, len(args) - len(keywords))
-    points = yield from engine.apply(core.make_tuple, [args[position] for position in chosen])
-    output = (yield from _item(engine, result, 0)) if (yield from engine.truth(has_aux.type)) else result
-    given = [output, backward, points, engine.constant(_is_single(engine, argnums))]
-    blocks = yield from engine.call(engine.constant(_jacobian), given)
-    return (yield from _with_aux(engine, has_aux, result, blocks))
+    result, backward = yield from _transformed(context, operands, keywords, True)
+    chosen = _chosen(context, function, argnums.type, len(args) - len(keywords))
+    points = yield from context.apply(core.make_tuple, [args[position] for position in chosen])
+    output = (yield from _item(context, result, 0)) if (yield from context.truth(has_aux.type)) else result
+    given = [output, backward, points, context.constant(_is_single(context, argnums))]
+    blocks = yield from context.call(context.constant(_jacobian), given)
+    return (yield from _with_aux(context, has_aux, result, blocks))
 
 
 @_declare("hessian_at")
-def hessian_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    slope = yield from engine.apply(core.partial, [engine.node_for(PrimitiveFunction(grad_at)), *operands[:3]])
-    return (yield from engine.apply(jacobian_at, [slope, *operands[1:]], keywords))
+def hessian_at(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    slope = yield from context.apply(core.partial, [context.node_for(PrimitiveFunction(grad_at)), *operands[:3]])
+    return (yield from context.apply(jacobian_at, [slope, *operands[1:]], keywords))
 
 
 grad, value_and_grad, jacobian, hessian = (
@@ -304,47 +309,45 @@ grad, value_and_grad, jacobian, hessian = (
 # Stopping a gradient, and giving one's own.
 
 
-def _copied(engine: Engine, copy: Primitive, nest: Node) -> Step[Node]:
-    value = engine.export(nest.type)
+def _copied(context: RuleContext, copy: Primitive, nest: Node) -> Step[Node]:
+    value = context.export(nest.type)
     if not any(each.parts or each is ANY for each in members(value)) and type(value) is not Record:
-        return (yield from engine.apply(copy, [nest]))
-    copies = yield from engine.apply(copy, [(yield from engine.apply(leaves, [nest, nest]))])
-    return (yield from engine.apply(rebuilt, [nest, copies]))
+        return (yield from context.apply(copy, [nest]))
+    copies = yield from context.apply(copy, [(yield from context.apply(leaves, [nest, nest]))])
+    return (yield from context.apply(rebuilt, [nest, copies]))
 
 
 @_declare("stop_gradient")
-def stop_gradient(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def stop_gradient(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if len(args) != 1:
         raise Fault(TypeError, "arity", f"stop_gradient() takes 1 argument, and got {len(args)}")
-    return _copied(engine, cotangents.detached, args[0])
+    return _copied(context, cotangents.detached, args[0])
 
 
 @_declare("custom_gradient_at")
-def custom_gradient_at(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def custom_gradient_at(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """The function gets copies, and its value is copied, so that no later write can reach what `backward` holds."""
     function, like, *args = operands
     count, copies = len(args) - len(keywords), []
     for arg in args[:count]:
         is_plain = not arg.type.holds_references and not is_constant(arg.type)
-        copies.append((yield from _copied(engine, cotangents.fresh, arg)) if is_plain else arg)
-    pair = yield from engine.call(function, [*copies, *args[count:]], keywords)
-    if not all(type(each) is Items and len(each.items) == 2 for each in members(engine.export(pair.type))):
+        copies.append((yield from _copied(context, cotangents.fresh, arg)) if is_plain else arg)
+    pair = yield from context.call(function, [*copies, *args[count:]], keywords)
+    if not all(type(each) is Items and len(each.items) == 2 for each in members(context.export(pair.type))):
         problem = "a function with a custom gradient must return its value and its backward function"
         raise _fault(
-            engine, "custom-gradient", f"{problem}, not {describe(engine.export(pair.type))}", _span_of(function.type)
+            "custom-gradient", f"{problem}, not {describe(context.export(pair.type))}", _span_of(function.type)
         )
-    value, backward = (yield from _item(engine, pair, 0)), (yield from _item(engine, pair, 1))
+    value, backward = (yield from _item(context, pair, 0)), (yield from _item(context, pair, 1))
     if type(position := concrete(like.type) if is_constant(like.type) else None) is int and position < count:
-        checked = yield from engine.apply(cotangents.conformed, [value, args[position]])
-        value = yield from engine.apply(cotangents.gradient_like, [checked, args[position]])
-        value = engine.retyped(value, varying(engine.export(args[position].type)))
-    value = yield from _copied(engine, cotangents.detached, value)
-    given = engine.materialise(varying(engine.export(value.type)))
-    with engine.writing_to(Graph()):
-        caller = (yield from applied(engine, backward, [Constant(None, given)])).args[0]
-    unmarked = yield from engine.apply(core.make_tuple, [function, *args[count:]])
-    engine.transforms = True
-    return engine.emit(cotangents.with_gradient, [value, caller, backward, unmarked, *args[:count]], given)
+        checked = yield from context.apply(cotangents.conformed, [value, args[position]])
+        value = yield from context.apply(cotangents.gradient_like, [checked, args[position]])
+        value = retyped(context, value, varying(context.export(args[position].type)))
+    value = yield from _copied(context, cotangents.detached, value)
+    given = context.materialise(varying(context.export(value.type)))
+    caller = yield from typed_backward(context, backward, given)
+    unmarked = yield from context.apply(core.make_tuple, [function, *args[count:]])
+    return context.emit(cotangents.with_gradient, [value, caller, backward, unmarked, *args[:count]], given)
 
 
 custom_gradient = _declare_maker("custom_gradient", custom_gradient_at, like=None)

@@ -130,16 +130,16 @@ def branches_of(nest: Value) -> Value | None:
 
 
 @helper(_branches, effects=VIEW, raises=never, **_MOVES)
-def branches(engine: Any, nest: Value) -> Value:
-    parts = engine.load(branches_of(engine.load(nest)))
+def branches(context: Any, nest: Value) -> Value:
+    parts = context.load(branches_of(context.load(nest)))
     if parts is None or parts is ANY:
         raise Unknown("the structure of the nest is not known")
     return parts  # type: ignore[no-any-return]
 
 
 @helper(_remade, effects=_HOLDS_BOTH, raises=never, **_MOVES)
-def remade(engine: Any, nest: Value, new: Value) -> Value:
-    nest, new = engine.load(nest), engine.load(new)
+def remade(context: Any, nest: Value, new: Value) -> Value:
+    nest, new = context.load(nest), context.load(new)
     if type(nest) is Opaque and isinstance(new, Record | Table):
         return nest.rebuild([*nest.fields[:-1], new])
     if type(nest) is Instance and type(new) is Record:
@@ -164,9 +164,9 @@ def _leaf_types(value: Value) -> tuple[list[Value], bool]:
 
 
 @helper(_leaves, effects=VIEW, raises=lambda types: types[0] is not types[1], **_MOVES)
-def leaves(engine: Any, nest: Value, like: Value) -> Value:
-    own = engine.export(nest)
-    types, exact = _leaf_types(engine.export(like))
+def leaves(context: Any, nest: Value, like: Value) -> Value:
+    own = context.export(nest)
+    types, exact = _leaf_types(context.export(like))
     if nest is not like:
         given, fits = _leaf_types(own)
         types = (
@@ -176,8 +176,8 @@ def leaves(engine: Any, nest: Value, like: Value) -> Value:
 
 
 @helper(_rebuilt, effects=_HOLDS_BOTH, raises=never, **_MOVES)
-def rebuilt(engine: Any, nest: Value, new: Value) -> Value:
-    nest, new = engine.export(nest), engine.export(new)
+def rebuilt(context: Any, nest: Value, new: Value) -> Value:
+    nest, new = context.export(nest), context.export(new)
     types, exact = _leaf_types(nest)
     in_order = iter(new.parts) if exact and type(new) is Items and len(new.items) == len(types) else None
     item = join_all(new.parts) if isinstance(new, Items | Many) else ANY

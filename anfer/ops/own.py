@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
+from anfer.analysis.context import RuleContext
 from anfer.analysis.effects import unless_named
-from anfer.analysis.engine import Engine
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import ANY, FALSE, NONE, TRUE, Const, Value, concrete, is_constant
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.unknown_code import forget
 from anfer.analysis.terms import Term
 from anfer.ir import spelling
 from anfer.ir.errors import AnferError, refusal
@@ -28,7 +29,7 @@ from anfer.ir.graph import Constant, Graph
 from anfer.ir.primitive import BY_KEY, OPAQUE, Effects, Gradient, Primitive, always
 from anfer.ops import declare
 from anfer.ops.contracts import MAY_ALIAS, Contract, failure_of, read_signature
-from anfer.ops.python.library import library_value
+from anfer.ops.python.library import library_value, world_of
 
 Function = Callable[..., Any]
 _NOT_RUN = "a gradient rule is code, which is run only if --plugin names its file"
@@ -43,7 +44,7 @@ class OwnPrimitive(Primitive):
         path: str,
         gradient: Gradient,
         raises: bool = True,
-        body: Callable[[Engine], Value] = lambda engine: ANY,
+        body: Callable[[RuleContext], Value] = lambda context: ANY,
     ) -> None:
         super().__init__(
             path if contract.name in _our_names() or contract.name.endswith("_in_place") else contract.name,
@@ -101,7 +102,7 @@ def primitive(
         contract = _checked(Contract(name, declared, infer, _complete(effects), real and _with_abstract_defaults(real)))
         path = f"{getattr(function, '__module__', 'compiled')}.{getattr(function, '__qualname__', name)}"
         slopes = _gradient(name, gradient, real)
-        made = OwnPrimitive(contract, path, slopes, raises, lambda engine: engine.world.value_of(engine, function))
+        made = OwnPrimitive(contract, path, slopes, raises, lambda context: context.constant(function).type)
         made.run = function
         return functools.update_wrapper(made, function, updated=())  # type: ignore[return-value]
 
@@ -192,15 +193,14 @@ def _effects(*args: Value, **named: Value) -> Value:
 
 @declare.function(primitive, path="anfer:primitive", kind="stateful_eval", splits=(), effects=OPAQUE, raises=always)
 def _primitive(
-    engine: Engine,
+    context: RuleContext,
     *signatures: Value,
     infer: Value = NONE,
     gradient: Value = NONE,
     effects: Value = NONE,
     raises: Value = TRUE,
 ) -> Value:
-    engine.events += 1  # the answer depends on the engine, so it is not to be shared
-    if engine.building or not all(type(each) is Const for each in signatures):
+    if context.site().building or not all(type(each) is Const for each in signatures):
         raise Unknown("a primitive that is declared while the program runs")
     try:
         declared = tuple(read_signature(concrete(each)) for each in signatures)
@@ -213,17 +213,16 @@ def _primitive(
     return PrimitiveFunction(Primitive("primitive", "own.primitive", stateful_eval=rule, effects=OPAQUE))
 
 
-def _decorate(contract: Contract, slopes: Gradient, raises: bool, engine: Engine, function: Value) -> Value:
-    engine.events += 1
+def _decorate(contract: Contract, slopes: Gradient, raises: bool, context: RuleContext, function: Value) -> Value:
     graph = function.graph if type(function) is Closure else None
     name = graph.name if graph else "function"
     try:
         contract = _checked(evolve(contract, name=name, parameters=_parameters_of(graph) if graph else None))
     except AnferError as error:
         raise Fault(AnferError, "signature", error.diagnostics[0].message) from None
-    module = getattr(engine, "module", None)
-    body = engine.forget(function) if contract.effects.world else ANY
-    made = OwnPrimitive(contract, f"{getattr(module, 'name', '')}.{name}", slopes, raises, lambda engine: body)
+    module = world_of(context).present_module(context)
+    body = forget(context, function) if contract.effects.world else ANY
+    made = OwnPrimitive(contract, f"{getattr(module, 'name', '')}.{name}", slopes, raises, lambda context: body)
     if module is None or graph is None or not module.exports(graph):
         return PrimitiveFunction(made)
     return PrimitiveFunction(module.project.described.named.get(made.path) or made.found_at(module.name, name))

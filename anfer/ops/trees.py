@@ -10,8 +10,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Function, MetaGraph, PrimitiveFunction, TypedPrimitive, Virtual
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import as_many
@@ -218,8 +217,8 @@ _TREE_MAP = vars(tree_map)["__anfer_model__"] = MetaGraph("tree_map", _build)
 
 
 @function(tree_map, path="anfer:tree_map", kind="elaborate", splits=(), effects=OPAQUE, raises=always)
-def _tree_map(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    return engine.call(Constant(tree_map, _TREE_MAP), args, keywords)
+def _tree_map(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    return context.call(Constant(tree_map, _TREE_MAP), args, keywords)
 
 
 def _declared(callee: Value, signature: str) -> Value:
@@ -246,10 +245,10 @@ def typed(function: Callable[..., Any], signature: str) -> Callable[..., Any]:
 
 
 @function(typed, path="anfer:typed", kind="stateful_eval", splits=(), effects=HOLDS, raises=always)
-def _typed(engine: Engine, function: Value, signature: Value) -> Value:
+def _typed(context: RuleContext, function: Value, signature: Value) -> Value:
     if type(signature) is not Const or not isinstance(signature.value, str):
         raise Unknown("the signature is not a constant")
-    engine.escape(function)
+    context.escape(function)
     try:
         return _declared(function, signature.value)
     except AnferError as error:

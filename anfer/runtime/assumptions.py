@@ -17,8 +17,8 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.heap.exposure import is_foreign
 from anfer.analysis.lattice.functions import Partial, PrimitiveFunction
 from anfer.analysis.lattice.values import SCALAR_KINDS, UNBOUND, Array, Const, Items, Ref, Value, inside
-from anfer.analysis.machine import World
 from anfer.analysis.traps import traps_are_set
+from anfer.analysis.world import World
 from anfer.frontend.live.caches import LiveCache, found_by
 from anfer.frontend.live.classes import LiveClass
 from anfer.frontend.live.objects import LiveWorld
@@ -111,7 +111,7 @@ def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry:
     """`parameters` still have their `Ref`s."""
     assumptions, base = Assumptions(parameters, engine.heap.base), engine.heap.base
     _watch_contents(assumptions, engine, "the function's own state", callee)
-    for key in engine.restart_state.meta_graphs:
+    for key in engine.restart_state.made:
         if type(key) is tuple and type(opened := getattr(key[0], "build", None)) is Reopening:
             assumptions.same.append((Watch(f"the program {key[0].name}", opened.version), opened.version()))
     if isinstance(engine.world, LiveWorld):

@@ -11,13 +11,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from anfer.analysis.calls.evaluators import prepare
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import includes
 from anfer.analysis.lattice.values import ANY, Value
+from anfer.analysis.machine import machine_of
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.assumptions import front_end, made_once
+from anfer.analysis.services.variables import first_value
 from anfer.frontend.live.objects import LiveWorld
 from anfer.ir import core
 from anfer.ir.errors import AnferError
@@ -35,43 +37,41 @@ def primitive_of(program: Program) -> Primitive:
     return Primitive(name, name, program, elaborate=functools.partial(_call, program), splits=(), effects=OPAQUE)
 
 
-def _call(program: Program, engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def _call(program: Program, context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     count = len(operands) - len(keywords)
     try:
         args = program.bind(operands[:count], dict(zip(keywords, operands[count:])))
     except AnferError as error:
         raise Fault(AnferError, "arity", error.diagnostics[0].message) from None
-    if not _surely_fit(engine, program, [engine.export(arg.type) for arg in args]):
+    if not _surely_fit(context, program, [context.export(arg.type) for arg in args]):
         raise Unknown(f"the arguments of the program {program.graph.name} are not known to fit its signature")
     if program.original is not None:
         function, names = program.original
-        return engine.call(engine.constant(function), args, names)
-    if not _stands_alone(engine, program):
+        return context.call(context.constant(function), args, names)
+    if not _stands_alone(context, program):
         raise Unknown(f"the rewritten program {program.graph.name} shares state with the code around it")
-    graphs = engine.restart_state.meta_graphs
-    if program not in graphs:
-        graphs[program] = untyped_copy(program)
-    prepare(engine, graphs[program])
-    return engine.call(engine.node_for(Closure(graphs[program])), args)
+    graph = made_once(context, program, lambda: untyped_copy(program))
+    prepare(context, graph)
+    return context.call(context.node_for(Closure(graph)), args)
 
 
-def _surely_fit(engine: Engine, program: Program, given: Sequence[Value]) -> bool:
+def _surely_fit(context: RuleContext, program: Program, given: Sequence[Value]) -> bool:
     """Raises `Fault` if they cannot."""
-    declared = [_adopted(engine, parameter.type or ANY) for parameter in program.graph.parameters]
+    declared = [_adopted(context, parameter.type or ANY) for parameter in program.graph.parameters]
     matcher = match_arguments(program.graph.name, declared, given, AnferError)
     if not all(sizes.less(0, matcher.solution.get(name, sizes.UNKNOWN)) for name in matcher.generic):
         return False
     return all(wanted is ANY or includes(matcher.instantiate(wanted), found) for wanted, found in zip(declared, given))
 
 
-def _adopted(engine: Engine, value: Value) -> Value:
+def _adopted(context: RuleContext, value: Value) -> Value:
     """The type with this analysis's own values for the user's classes and functions."""
-    return engine.export(engine.constant(value).type) if value.holds_references or value.holds_contents else value
+    return context.export(context.constant(value).type) if value.holds_references or value.holds_contents else value
 
 
-def _stands_alone(engine: Engine, program: Program) -> bool:
+def _stands_alone(context: RuleContext, program: Program) -> bool:
     """Whether what its graphs take for granted holds at this call, given that it held when the analysed code began."""
-    assumptions, world = program.assumptions, engine.world
+    assumptions, world = program.assumptions, front_end(context)
     if assumptions.strict or not assumptions.holds({}) or any(value.refs for _, value in assumptions.typed):
         return False
     if any(node.primitive is core.store_global for function in functions(program.graph) for node in function.walk()):
@@ -80,5 +80,5 @@ def _stands_alone(engine: Engine, program: Program) -> bool:
         return False
     slots = LastingState(world, [watch for watch, _ in (*assumptions.same, *assumptions.typed)]).loose_slots
     for slot in slots:
-        engine.first_value(slot)  # so that the analysis starts again if it later finds an assignment
+        first_value(machine_of(context), slot)  # so that the analysis starts again if it later finds an assignment
     return not any(slot.volatile or slot.wild for slot in slots)

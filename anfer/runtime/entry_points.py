@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
-import functools
 import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from attrs import define, frozen
 
-from anfer.analysis.domains import Domain
+from anfer.analysis.domains import checked_domains
 from anfer.analysis.driver import until_settled
 from anfer.analysis.engine import Engine
-from anfer.analysis.entry import call_entry, diagnostics_of
+from anfer.analysis.entry import call_entry, diagnostics_of, domain_policy, keep_believed
 from anfer.analysis.frames import RestartState
 from anfer.analysis.jobs import working
-from anfer.analysis.lattice.facts import ask, domains_in
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.order import holds_facts
 from anfer.analysis.lattice.values import NEVER, Const, Value
-from anfer.analysis.machine import World
-from anfer.analysis.reporting.reachability import OPAQUE, is_about_shapes
 from anfer.analysis.specializer import finish
+from anfer.analysis.world import World
+from anfer.frontend.integers import confirm_small_integers, demand_loop_bodies
 from anfer.frontend.live.objects import LiveWorld
 from anfer.ir import core
-from anfer.ir.errors import AnferError, Diagnostic, refusal
+from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant
 from anfer.ir.source import NOWHERE
-from anfer.ops.numpy.common.integers import confirm_small_integers, demand_loop_bodies
 from anfer.runtime.reanalysis import as_function, reopened
 
 
@@ -75,20 +71,6 @@ class Run:
         return self.result is not NEVER and not self.engine.store.doomed
 
 
-def engine_for(domains: Sequence[Any], args: Sequence[Any]) -> Callable[..., Engine]:
-    """The domains that run are those given, and those that the arguments have facts of."""
-    if not isinstance(domains, list | tuple) or not all(isinstance(domain, Domain) for domain in domains):
-        raise refusal("usage", "`domains` takes a list of instances of Domain, such as [Intervals()]")
-    assumed = [domain for arg in args if isinstance(arg, Value) and holds_facts(arg) for domain in domains_in(arg)]
-    if not (domains or assumed):
-        return Engine
-    from anfer.analysis.reduced_product import EnrichedEngine
-
-    for domain in domains:
-        ask(domain, "__hash__")
-    return functools.partial(EnrichedEngine, domains=tuple(dict.fromkeys([*domains, *assumed])))
-
-
 def analyse(
     subject: Subject,
     args: Sequence[Any],
@@ -98,10 +80,10 @@ def analyse(
 ) -> Run:
     """Analyse one call. `options` are the engine's. Raises `AnferError` for errors that it does not tolerate."""
     args = args or subject.arguments
-    restart_state, make_engine = RestartState(), engine_for(options.pop("domains", ()), [*args, *kwargs.values()])
+    restart_state, domains = RestartState(), checked_domains(options.pop("domains", ()), [*args, *kwargs.values()])
 
     def attempt() -> Run:
-        engine = make_engine(subject.world, restart_state, **options)
+        engine = Engine(subject.world, restart_state, domain_policy=domain_policy(domains), **options)
         if engine.recorder:
             options["recorder"].attach(engine)
         subject.examples.exposer.prepare(engine)
@@ -111,7 +93,9 @@ def analyse(
         outer.name = subject.name
         for name, example in [*((None, arg) for arg in args), *kwargs.items()]:
             engine.note_contents(
-                outer.add_parameter(name, engine.argument(subject.examples.describe(engine, example, False)))
+                outer.add_parameter(
+                    name, engine.domain_policy.argument(subject.examples.describe(engine, example, False))
+                )
             )
         given = [parameter.type for parameter in outer.parameters]
         parameters = tuple(map(engine.export, given)) if engine.building else ()
@@ -132,10 +116,7 @@ def analyse(
         if engine.transforms and engine.building and not engine.dispatching:
             options["dispatching"] = True
             return attempt()
-        findings = engine.frame.findings
-        findings[:] = [
-            each for each in findings if each.undecided_depth < OPAQUE or not each.exception or is_about_shapes(each)
-        ]
+        keep_believed(engine)
         return Run(engine, parameters, tuple(kwargs), result, diagnostics_of(engine))
 
     with working():
@@ -147,5 +128,5 @@ def analyse(
             raise AnferError(errors)
         if run.engine.building:
             finish(run.engine, run.engine.region)
-            run.engine.conclude()
+            run.engine.domain_policy.conclude()
         return run

@@ -157,7 +157,7 @@ class Recorder:
     def is_adapter(self, typed: Graph) -> bool:
         """Whether the engine made this function up to carry out a call, as it does for a gradient."""
         graph = typed.origin
-        return graph.exit.span == graph.span and graph in self.engine.restart_state.meta_graphs.values()
+        return graph.exit.span == graph.span and graph in self.engine.restart_state.made.values()
 
     def seen(self, typed: Node) -> Value:
         value = self.export(typed.type or ANY)

@@ -17,6 +17,7 @@ from anfer.analysis.heap.store import Store, rename
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import erase, includes, widen
 from anfer.analysis.lattice.values import ANY, Instance, Ref, Value
+from anfer.analysis.services.variables import first_value
 from anfer.frontend.live.classes import LiveClass
 from anfer.frontend.live.exposing import address_of
 from anfer.frontend.live.libraries import LiveLibrary
@@ -65,12 +66,12 @@ class LastingState:
             describe(engine, real, False)  # the engine remembers an object as it first meets it
         for slot in self.loose_slots:
             slot.volatile = True
-            if first := engine.first_value(slot):
+            if first := first_value(engine, slot):
                 base[slot] = describe(engine, first.value, False)
         for key, (real, value, held) in self.wider.items():
             address: Any = key if type(key) is Slot else address_of(describe(engine, real, True))
             if type(key) is Slot:
-                engine.first_value(key)
+                first_value(engine, key)
             base[address] = rename(
                 value, {ref: address_of(describe(engine, each, True)) or ANY for ref, each in held.items()}
             )

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 import anfer
-from anfer.analysis.heap.path_facts import map_leaves, substitute
+from anfer.analysis.heap.path_facts import substitute
 from anfer.analysis.lattice.order import includes
-from anfer.analysis.lattice.values import ANY, Array, Items
+from anfer.analysis.lattice.values import ANY, Array, Items, map_leaves
 from anfer.ir.verify import verify
 from anfer.optimizer import optimize_graph
 from tests import judge

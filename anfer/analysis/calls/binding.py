@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
+from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.values import Const, Record, tuple_of
-from anfer.analysis.machine import Machine
+from anfer.analysis.machine import machine_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
 
 
 def bind(
-    machine: Machine, graph: Graph, captured: Sequence[Node], args: Sequence[Node], keywords: tuple[str, ...]
+    context: RuleContext, graph: Graph, captured: Sequence[Node], args: Sequence[Node], keywords: tuple[str, ...]
 ) -> Sequence[Node]:
     """One node for each parameter after the captured ones."""
     if graph.abandoned:
@@ -50,20 +51,20 @@ def bind(
             return captured[default]
         if default.type is not None:
             return default
-        constant = machine.constant(default.value)
-        machine.frame.pinned |= bool(constant.type.refs)
+        constant = context.constant(default.value)
+        machine_of(context).frame.pinned |= bool(constant.type.refs)
         return constant
 
     bound = [operand(name) for name in signature.positional]
     if signature.rest is not None:
         rest = args[room:count]
-        bound.append(machine.emit(core.make_tuple, rest, tuple_of(*[arg.type for arg in rest])))
+        bound.append(context.emit(core.make_tuple, rest, tuple_of(*[arg.type for arg in rest])))
     bound += [operand(name) for name in signature.keyword_only]
     if signature.extra is not None:
         keys = [Constant(name, Const(name)) for name in extra]
         record = Record(tuple(key.type for key in keys), tuple(arg.type for arg in extra.values()))
         flat = [node for pair in zip(keys, extra.values()) for node in pair]
-        bound.append(machine.emit(core.make_dict, flat, machine.allocate(record)))
+        bound.append(context.emit(core.make_dict, flat, context.allocate(record)))
     return bound
 
 

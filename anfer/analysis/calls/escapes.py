@@ -1,53 +1,57 @@
 """What unknown code may do with the functions that it is given: call them at any time, with anything."""
 
+from collections.abc import Hashable
+
 from anfer.analysis.calls.evaluators import captured_values
 from anfer.analysis.calls.summaries import follow
-from anfer.analysis.engine import Engine
-from anfer.analysis.frames import PathEnds, Step
+from anfer.analysis.context import Step
+from anfer.analysis.frames import PathEnds
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import ANY, Scope, Value
+from anfer.analysis.machine import Machine
+from anfer.analysis.services.variables import give_up_variables, read_slot
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph
 
 
-def settle(engine: Engine) -> Step[None]:
+def settle(machine: Machine) -> Step[None]:
     """Analyse the escaped functions for what they let escape in turn. Their errors depend on calls we cannot see."""
-    frame, span = engine.frame, engine.span
+    frame, span = machine.frame, machine.span
     found, guarded, foreign = len(frame.findings), frame.guarded, frame.foreign
     frame.guarded, frame.foreign = False, True
-    engine.undecided_depth += 1
+    machine.undecided_depth += 1
     seen: set[Value] = set()
-    while engine.escaping:
-        pending, engine.escaping = [value for value in dict.fromkeys(engine.escaping) if value not in seen], []
+    while machine.escaping:
+        pending, machine.escaping = [value for value in dict.fromkeys(machine.escaping) if value not in seen], []
         seen.update(pending)
         later: list[Value] = []
         for value in pending:
             if type(value) is Scope:
-                _share(engine, value)
+                _share(machine, value)
             elif type(value) is Closure:
-                yield from _call_blindly(engine, value)
-            later += engine.escaping
-            engine.escaping = []
-        engine.escaping = later
-    engine.undecided_depth -= 1
-    frame.guarded, frame.foreign, engine.span = guarded, foreign, span
+                yield from _call_blindly(machine, value)
+            later += machine.escaping
+            machine.escaping = []
+        machine.escaping = later
+    machine.undecided_depth -= 1
+    frame.guarded, frame.foreign, machine.span = guarded, foreign, span
     del frame.findings[found:]
-    engine.may_raise_here()
+    machine.may_raise_here()
 
 
-def _share(engine: Engine, scope: Scope) -> None:
+def _share(machine: Machine, scope: Scope) -> None:
     for namespace in getattr(scope.namespace, "mro", [scope.namespace]):
-        engine.exposure.namespaces[namespace] = None
-        engine.give_up_variables(namespace, engine.exposure.assigned)
+        machine.exposure.namespaces[namespace] = None
+        give_up_variables(machine, namespace, machine.exposure.assigned)
         for name in namespace.names():
-            value = engine.read_slot(namespace.slot(name))
+            value = read_slot(machine, namespace.slot(name))
             if type(value) is not Scope:
-                engine.escape(value)
+                machine.escape(value)
 
 
-def _body_of(engine: Engine, function: Graph) -> Graph:
+def _body_of(machine: Machine, function: Graph) -> Graph:
     """The function, or its worst case if it cannot be lowered."""
-    stand_ins = engine.restart_state.meta_graphs
+    stand_ins: dict[Hashable, Graph] = machine.restart_state.made
     if function in stand_ins:
         return stand_ins[function]
     try:
@@ -57,18 +61,18 @@ def _body_of(engine: Engine, function: Graph) -> Graph:
         return stand_ins.setdefault(function, function.worst_case())
 
 
-def _call_blindly(engine: Engine, closure: Closure) -> Step[None]:
-    graph = _body_of(engine, closure.graph)
-    if any(summary.foreign for summary in engine.running.get(graph, ())):
+def _call_blindly(machine: Machine, closure: Closure) -> Step[None]:
+    graph = _body_of(machine, closure.graph)
+    if any(summary.foreign for summary in machine.running.get(graph, ())):
         return
-    values = [*captured_values(engine, closure), *[ANY] * (len(graph.parameters) - graph.captures)]
+    values = [*captured_values(machine, closure), *[ANY] * (len(graph.parameters) - graph.captures)]
     for default in closure.graph.signature.defaults.values() if closure.graph.signature else ():
         if isinstance(default, Constant):
-            engine.escape(default.type or engine.world.value_of(engine, default.value))
-    before = engine.store.fork()
+            machine.escape(default.type or machine.world.value_of(machine, default.value))
+    before = machine.store.fork()
     try:
-        node = yield from engine.aside(follow(engine, graph, [Constant(None, value) for value in values]))
-        engine.escape(node.type)
+        node = yield from machine.aside(follow(machine, graph, [Constant(None, value) for value in values]))
+        machine.escape(node.type)
     except PathEnds:
         pass
-    engine.store = engine.heap.merge(before, engine.store)
+    machine.store = machine.heap.merge(before, machine.store)

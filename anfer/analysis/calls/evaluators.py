@@ -4,11 +4,11 @@ import functools
 from collections.abc import Sequence
 
 from anfer.analysis.calls.binding import bind
+from anfer.analysis.calls.cases import in_each_case
 from anfer.analysis.calls.dispatch import choice_among, dispatch
 from anfer.analysis.calls.summaries import invoke
 from anfer.analysis.calls.transformed import call_transformed
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import (
     Backward,
     Closure,
@@ -22,7 +22,10 @@ from anfer.analysis.lattice.functions import (
 )
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import ANY, Const, Opaque, Union, Value, is_constant, members
+from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.assumptions import made_once
+from anfer.analysis.services.nodes import retyped
 from anfer.analysis.signatures import apply_signature
 from anfer.ir import core
 from anfer.ir.errors import AnferError
@@ -33,28 +36,28 @@ core.call.splits = ()
 
 
 @core.call.elaboration
-def call(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def call(machine: Machine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     callee, *args = operands
     match function := callee.type:
         case Closure():
-            return _call_closure(engine, callee, function, args, keywords)
+            return _call_closure(machine, callee, function, args, keywords)
         case PrimitiveFunction(primitive):
             if primitive.owner and args and _may_be_of_a_subclass(args[0].type, primitive.owner):
                 raise Unknown(f"{primitive.key} is called on an object that may override it")
-            return engine.apply(primitive, args, keywords)
+            return machine.apply(primitive, args, keywords)
         case Partial():
-            return _call_partial(engine, callee, function, args, keywords)
+            return _call_partial(machine, callee, function, args, keywords)
         case Union():
-            return _call_union(engine, callee, function, args, keywords)
+            return _call_union(machine, callee, function, args, keywords)
         case MetaGraph():
-            return _call_meta_graph(engine, function, args, keywords)
+            return _call_meta_graph(machine, function, args, keywords)
         case Transformed():
-            return call_transformed(engine, callee, function, args, keywords)
+            return call_transformed(machine, callee, function, args, keywords)
         case Virtual() | TypedPrimitive():
-            return _call_declared(engine, callee, function, args, keywords)
+            return _call_declared(machine, callee, function, args, keywords)
         case NeverCalled(name):
             raise Fault(TypeError, "type", f"{name} stands for a function that is never called")
-    return engine.apply(core.call_object, operands, keywords)
+    return machine.apply(core.call_object, operands, keywords)
 
 
 def _may_be_of_a_subclass(receiver: Value, owner: type) -> bool:
@@ -62,38 +65,40 @@ def _may_be_of_a_subclass(receiver: Value, owner: type) -> bool:
     return any(each is ANY or (type(each) is Opaque and each.kind is not owner) for each in members(receiver))
 
 
-def captured_values(engine: Engine, closure: Closure) -> tuple[Value, ...]:
+def captured_values(context: RuleContext, closure: Closure) -> tuple[Value, ...]:
     if closure.captured is not None:
         return closure.captured
-    engine.consulted.add(closure.graph)
-    return engine.restart_state.environments[closure.graph]
+    machine = machine_of(context)
+    machine.consulted.add(closure.graph)
+    return machine.restart_state.environments[closure.graph]
 
 
-def prepare(engine: Engine, graph: Graph) -> None:
+def prepare(context: RuleContext, graph: Graph) -> None:
     """Lower the graph, or if a builder made it, type its constants."""
+    machine = machine_of(context)
     if graph.lower is not None:
         try:
             graph.open()
         except AnferError as error:
             raise Unknown(f"{graph.name} cannot be analysed: {error.diagnostics[0].message}") from None
-    elif graph not in engine.prepared and graph.signature is None:
+    elif graph not in machine.prepared and graph.signature is None:
         for node in graph.walk():
             for arg in node.args:
                 if type(arg) is Constant and (arg.type is None or arg.type.refs):
-                    arg.type = engine.world.value_of(engine, arg.value)
-    engine.prepared.add(graph)
+                    arg.type = machine.world.value_of(machine, arg.value)
+    machine.prepared.add(graph)
 
 
-def _call_closure(engine: Engine, callee: Node, closure: Closure, args: list[Node], keywords: Keywords) -> Step[Node]:
+def _call_closure(machine: Machine, callee: Node, closure: Closure, args: list[Node], keywords: Keywords) -> Step[Node]:
     graph = closure.graph
-    if graph not in engine.prepared:
-        prepare(engine, graph)
+    if graph not in machine.prepared:
+        prepare(machine, graph)
     if graph.generator:
-        return engine.apply(core.call_object, [callee, *args], keywords)
-    return invoke(engine, graph, operands_for(engine, callee, args, keywords))
+        return machine.apply(core.call_object, [callee, *args], keywords)
+    return invoke(machine, graph, operands_for(machine, callee, args, keywords))
 
 
-def operands_for(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> list[Node]:
+def operands_for(context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords) -> list[Node]:
     """One node for each parameter of a closure's graph."""
     closure = callee.type
     captured: Sequence[Node]
@@ -102,11 +107,11 @@ def operands_for(engine: Engine, callee: Node, args: Sequence[Node], keywords: K
     elif type(callee) is Apply and callee.primitive is core.closure:
         captured = callee.args[1:]
     elif type(callee) is Constant:
-        captured = [engine.node_for(value) for value in captured_values(engine, closure)]
+        captured = [context.node_for(value) for value in captured_values(context, closure)]
     else:
-        values = enumerate(captured_values(engine, closure))
-        captured = [engine.emit(core.captured, [callee, _index(i)], value) for i, value in values]
-    return [*captured, *bind(engine, closure.graph, captured, args, keywords)]
+        values = enumerate(captured_values(context, closure))
+        captured = [context.emit(core.captured, [callee, _index(i)], value) for i, value in values]
+    return [*captured, *bind(context, closure.graph, captured, args, keywords)]
 
 
 @functools.cache
@@ -118,70 +123,71 @@ def _is_told_by_its_type(value: Value) -> bool:
     return is_constant(value) or (type(value) is Closure and value.captured == ())
 
 
-def _call_partial(engine: Engine, callee: Node, partial: Partial, args: list[Node], keywords: Keywords) -> Step[Node]:
+def _call_partial(machine: Machine, callee: Node, partial: Partial, args: list[Node], keywords: Keywords) -> Step[Node]:
     count = len(partial.args) - len(partial.keywords)
     bound: Sequence[Node]
     inner: Node
     if partial.method:
-        inner, bound = engine.node_for(partial.callee), [engine.emit(core.receiver, [callee], partial.args[0])]
+        inner, bound = machine.node_for(partial.callee), [machine.emit(core.receiver, [callee], partial.args[0])]
     elif type(callee) is Apply and callee.primitive is core.partial and callee.args[0].type is partial.callee:
         inner, *bound = callee.args
     elif type(callee) is Constant and not partial.refs and all(map(_is_told_by_its_type, partial.args)):
-        inner, *bound = map(engine.node_for, partial.parts)
+        inner, *bound = map(machine.node_for, partial.parts)
     else:
         places = [Constant(place, Const(place)) for place in (*range(count), *partial.keywords)]
-        inner = engine.emit(core.partial_callee, [callee], partial.callee)
-        bound = [engine.emit(core.partial_argument, [callee, at], value) for at, value in zip(places, partial.args)]
+        inner = machine.emit(core.partial_callee, [callee], partial.callee)
+        bound = [machine.emit(core.partial_argument, [callee, at], value) for at, value in zip(places, partial.args)]
     given = len(args) - len(keywords)
     named = dict(zip(partial.keywords, bound[count:])) | dict(zip(keywords, args[given:]))
-    return engine.call(inner, [*bound[:count], *args[:given], *named.values()], tuple(named))
+    return machine.call(inner, [*bound[:count], *args[:given], *named.values()], tuple(named))
 
 
-def _call_union(engine: Engine, callee: Node, union: Union, args: list[Node], keywords: Keywords) -> Step[Node]:
-    if engine.dispatching and (merged := join_all(_spelled_out(engine, each) for each in union.members)) is not union:
-        return (yield from engine.call(engine.retyped(callee, merged), args, keywords))
-    if engine.dispatching and (choice := choice_among(engine, [callee])):
-        return (yield from dispatch(engine, choice, core.call, [callee, *args], keywords))
+def _call_union(machine: Machine, callee: Node, union: Union, args: list[Node], keywords: Keywords) -> Step[Node]:
+    if machine.dispatching and (merged := join_all(_spelled_out(machine, each) for each in union.members)) is not union:
+        return (yield from machine.call(retyped(machine, callee, merged), args, keywords))
+    if machine.dispatching and (choice := choice_among(machine, [callee])):
+        return (yield from dispatch(machine, choice, core.call, [callee, *args], keywords))
     cases = [[Constant(None, member), *args] for member in union.members]
-    return (yield from engine.in_each_case(core.call, [callee, *args], keywords, cases))
+    return (yield from in_each_case(machine, core.call, [callee, *args], keywords, cases))
 
 
-def _spelled_out(engine: Engine, function: Value) -> Value:
+def _spelled_out(context: RuleContext, function: Value) -> Value:
     """With its summary environment written in, so that it merges with the other closures of its graph."""
     if isinstance(function, Closure):
-        return Closure(function.graph, captured_values(engine, function))
+        return Closure(function.graph, captured_values(context, function))
     return (
-        function.rebuild([_spelled_out(engine, function.callee), *function.args])
+        function.rebuild([_spelled_out(context, function.callee), *function.args])
         if isinstance(function, Partial)
         else function
     )
 
 
-def _call_meta_graph(engine: Engine, meta: MetaGraph, args: list[Node], keywords: Keywords) -> Step[Node]:
+def _call_meta_graph(machine: Machine, meta: MetaGraph, args: list[Node], keywords: Keywords) -> Step[Node]:
     if keywords:
         raise Fault(TypeError, "arity", f"{meta.name}() takes no keyword arguments")
-    types = tuple(engine.export(arg.type) for arg in args)
-    graphs = engine.restart_state.meta_graphs
-    key = meta, types, engine.span
-    if key not in graphs:
-        graphs[key] = meta.build(types)
-        for node in (node for function in functions(graphs[key]) for node in function.walk() if node.span is NOWHERE):
-            node.span = engine.span
-    graph = graphs[key]
-    prepare(engine, graph)
-    return invoke(engine, graph, args)
+    types = tuple(machine.export(arg.type) for arg in args)
+
+    def build() -> Graph:
+        built = meta.build(types)
+        for node in (node for function in functions(built) for node in function.walk() if node.span is NOWHERE):
+            node.span = machine.span
+        return built
+
+    graph = made_once(machine, (meta, types, machine.span), build)
+    prepare(machine, graph)
+    return invoke(machine, graph, args)
 
 
 def _call_declared(
-    engine: Engine, callee: Node, function: Virtual | TypedPrimitive, args: list[Node], keywords: Keywords
+    machine: Machine, callee: Node, function: Virtual | TypedPrimitive, args: list[Node], keywords: Keywords
 ) -> Step[Node]:
     if keywords:
         raise Unknown("a declared signature has no parameter names")
     signature = function.signature if isinstance(function, TypedPrimitive) else function
-    result = apply_signature(signature, [engine.export(arg.type) for arg in args])
+    result = apply_signature(signature, [machine.export(arg.type) for arg in args])
     if isinstance(function, TypedPrimitive):
-        node = yield from engine.apply(function.primitive, args)
-        return engine.retyped(node, engine.materialise(result)) if node.type is ANY else node
+        node = yield from machine.apply(function.primitive, args)
+        return retyped(machine, node, machine.materialise(result)) if node.type is ANY else node
     if not isinstance(function, Backward):
-        engine.escape(*[arg.type for arg in args])
-    return engine.residualize(core.call, [callee, *args], engine.materialise(result))
+        machine.escape(*[arg.type for arg in args])
+    return machine.residualize(core.call, [callee, *args], machine.materialise(result))

@@ -12,10 +12,11 @@ from contextlib import contextmanager
 
 from attrs import define
 
-from anfer.analysis.engine import Engine
 from anfer.analysis.heap.store import Address, Store
 from anfer.analysis.lattice.order import erase
 from anfer.analysis.lattice.values import Array, Const, Many, Ref, Table, Union, Value
+from anfer.analysis.machine import Machine
+from anfer.analysis.services.nodes import retyped
 from anfer.ir.graph import Apply, Node
 
 KEPT, RESTORED = "kept", "restored"
@@ -31,7 +32,7 @@ def varying(value: Value) -> Value:
 
 @define(eq=False)
 class Loan:
-    engine: Engine
+    machine: Machine
     function: Node
     args: Sequence[Node]
     chosen: Sequence[int]
@@ -39,55 +40,55 @@ class Loan:
     kind: str  # empty for copies
 
     @classmethod
-    def of(cls, engine: Engine, function: Node, args: Sequence[Node], chosen: Sequence[int]) -> Loan:
-        call = engine.span, engine.heap.snapshot(engine.store, [node.type for node in (function, *args)])[0]
-        kind = next((kind for kind in (KEPT, RESTORED) if (kind, call) in engine.restart_state.refuted), "")
-        return cls(engine, function, args, chosen, call, kind)
+    def of(cls, machine: Machine, function: Node, args: Sequence[Node], chosen: Sequence[int]) -> Loan:
+        call = machine.span, machine.heap.snapshot(machine.store, [node.type for node in (function, *args)])[0]
+        kind = next((kind for kind in (KEPT, RESTORED) if machine.is_refuted((kind, call))), "")
+        return cls(machine, function, args, chosen, call, kind)
 
     @contextmanager
     def given(self, types: Sequence[Value]) -> Iterator[list[Node]]:
         """The arguments for the call, without constants."""
-        engine, frame, args = self.engine, self.engine.frame, list(self.args)
-        before, version = engine.store.fork(), engine.heap.version
-        lent = engine.heap.snapshot(before, [args[position].type for position in self.chosen])[1] if self.kind else ()
+        machine, frame, args = self.machine, self.machine.frame, list(self.args)
+        before, version = machine.store.fork(), machine.heap.version
+        lent = machine.heap.snapshot(before, [args[position].type for position in self.chosen])[1] if self.kind else ()
         for ref in lent:
-            engine.overwrite(ref, varying(engine.load(ref)))
+            machine.overwrite(ref, varying(machine.load(ref)))
         for position, value in zip(self.chosen, types):
-            own = varying(args[position].type) if self.kind else engine.materialise(value)
-            args[position] = engine.retyped(args[position], own)
-        start, touched, frame.touched = engine.store.fork(), frame.touched, set()
+            own = varying(args[position].type) if self.kind else machine.materialise(value)
+            args[position] = retyped(machine, args[position], own)
+        start, touched, frame.touched = machine.store.fork(), frame.touched, set()
         try:
             yield args
         finally:
             read, frame.touched = frame.touched, touched | frame.touched
         if self.kind == RESTORED:
             for ref in lent:
-                engine.overwrite(ref, engine.heap.read(start, ref))
-        elif not self.kind and engine.heap.version > version:
+                machine.overwrite(ref, machine.heap.read(start, ref))
+        elif not self.kind and machine.heap.version > version:
             self._check_copies(args, start, version, read)
 
     def keep_result(self, call: Apply) -> None:
         """What it holds of the arguments is copied before they are restored."""
         if self.kind == RESTORED:
-            call.type = self.engine.materialise(self.engine.export(call.type))
+            call.type = self.machine.materialise(self.machine.export(call.type))
 
     def _check_copies(self, copies: Sequence[Node], start: Store, version: int, read: set[Address]) -> None:
         """Start again if the function changed a container or its copy, and can reach that container twice."""
-        engine, heap = self.engine, self.engine.heap
+        machine, heap = self.machine, self.machine.heap
         pairs = [pair for at in self.chosen for pair in self._pairs(self.args[at].type, copies[at].type, start)]
         changed = [ref for ref, copy in pairs if heap.written.get(copy, 0) > version]
         copied = Counter(ref for ref, _ in pairs)
         shared = {ref for ref, count in copied.items() if count > 1 or ref in read}
         if shared.intersection(changed):
-            engine.refute((RESTORED, self.call))
+            machine.refute((RESTORED, self.call))
         if any(heap.written.get(ref, 0) > version for ref in copied):
-            engine.refute((RESTORED if changed else KEPT, self.call))
+            machine.refute((RESTORED if changed else KEPT, self.call))
         for ref in changed:  # a program notes which containers are one object only if it writes to them
-            engine.overwrite(ref, engine.load(ref))
+            machine.overwrite(ref, machine.load(ref))
 
     def _pairs(self, original: Value, copy: Value, store: Store) -> Iterator[tuple[Ref, Ref]]:
         """Each container with its copy, once for each way to it."""
-        heap = self.engine.heap
+        heap = self.machine.heap
         if type(original) is Ref and type(copy) is Ref:
             yield original, copy
             original, copy = heap.read(store, original), heap.read(store, copy)

@@ -1,9 +1,9 @@
 """Recognising the closures that stand for generators in differentiated code. `anfer.ops.resumable` makes them."""
 
+from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.store import Heap, Store
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import Value, inside, members
-from anfer.analysis.machine import Machine
 from anfer.ir.source import Span
 
 RESUMABLE = "only differentiated code that is written into the typed program uses the generator"
@@ -17,11 +17,11 @@ def sites_of(value: Value) -> Sites | None:
     return value.graph.origin if type(value) is Closure and type(value.graph.origin) is Sites else None
 
 
-def keep_native(machine: Machine, *values: Value) -> None:
+def keep_native(context: RuleContext, *values: Value) -> None:
     """These go where a real generator is needed. If one is such a closure, start again without replacing it."""
     for site in (site for value in values for option in members(value) for site in sites_of(option) or ()):
-        if (RESUMABLE, site) not in machine.restart_state.refuted:
-            machine.refute((RESUMABLE, site))
+        if not context.is_refuted((RESUMABLE, site)):
+            context.refute((RESUMABLE, site))
 
 
 def holds_new_generator(heap: Heap, store: Store, earlier: Store, moment: int) -> bool:

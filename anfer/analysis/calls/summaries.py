@@ -5,18 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Sequence
 
-from attrs import Factory, define, evolve
+from attrs import evolve
 
 from anfer import limits
 from anfer.analysis.calls.recursion import bounded_widening, generalise
-from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Finding, Frame, PathEnds, Step
-from anfer.analysis.heap.path_facts import PathFacts
-from anfer.analysis.heap.store import Cells, State, Store, rename
+from anfer.analysis.context import Step
+from anfer.analysis.frames import Finding, Frame, Outcome, PathEnds, Summary
+from anfer.analysis.heap.store import State, Store, rename
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import includes
 from anfer.analysis.lattice.values import ANY, NEVER, Ref, Value
+from anfer.analysis.machine import Machine
 from anfer.analysis.reporting.faults import Unknown
+from anfer.analysis.services.errors import consider
+from anfer.analysis.services.unknown_code import forget
 from anfer.ir import core
 from anfer.ir.errors import Call
 from anfer.ir.graph import Constant, Graph, Node, Parameter
@@ -24,130 +26,95 @@ from anfer.ir.graph import Constant, Graph, Node, Parameter
 _VARIANTS = 8  # summaries kept under one key, which differ in the globals that they read
 
 
-@define(eq=False)
-class Outcome:
-    """One way out of a call. `changes` covers older objects, and the `born` ones that are still reachable."""
-
-    value: Value
-    changes: Cells
-    born: Sequence[Ref]
-    path_facts: PathFacts | None
-    doomed: bool
-
-
-@define(eq=False)
-class Summary:
-    typed: Graph
-    key: Hashable
-    arguments: Sequence[Value]
-    inputs: tuple[Ref, ...]  # the objects that the arguments reach
-    entry: Store
-    moment: int
-    undecided_depth: int
-    foreign: bool
-    depth: int
-    widenings: int
-    returned: Outcome | None = None
-    raised: Outcome | None = None
-    findings: Sequence[Finding] = ()
-    read: Cells = Factory(dict)  # other old objects and slots, with what they held on entry
-    written: Sequence[int] = ()  # which of the inputs it writes, even if their types stay the same
-    pinned: bool = False
-    assumes: float = math.inf
-    running: bool = True
-    reentered: bool = False
-    outgrown: bool = False  # a recursive call came with a store that `entry` did not cover
-
-
-def invoke(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]:
+def invoke(machine: Machine, graph: Graph, operands: Sequence[Node]) -> Step[Node]:
     """Call a graph with one operand for each parameter, and emit a direct call of its typed instance."""
-    if not engine.follows(graph, operands):
-        engine.lose(reason := f"the analysis is too long to follow the call of {graph.name}")
+    if not machine.call_policy.follows(machine, graph, operands, machine.steps):
+        machine.lose(reason := f"the analysis is too long to follow the call of {graph.name}")
         raise Unknown(reason)
-    return follow(engine, graph, operands)
+    return follow(machine, graph, operands)
 
 
-def follow(engine: Engine, graph: Graph, operands: Sequence[Node]) -> Step[Node]:
+def follow(machine: Machine, graph: Graph, operands: Sequence[Node]) -> Step[Node]:
     """The same, whatever is left of the budget."""
-    frame, heap = engine.frame, engine.heap
+    frame, heap = machine.frame, machine.heap
     values, widenings = [node.type for node in operands], 0
-    if engine.running.get(graph):
-        values, widenings = generalise(engine, engine.running[graph], values)
-    elif engine.contexts.get(graph, 0) > limits.CONTEXTS:
-        values = [engine.blunted(value) for value in values]
-    form, inputs = heap.snapshot(engine.store, values)
-    key = graph, form, frame.guarded, frame.foreign, engine.differentiating, engine.store.path_facts
-    for summary in engine.summaries.get(key, ()):
-        if _applies(engine, summary, inputs):
+    if machine.running.get(graph):
+        values, widenings = generalise(machine, machine.running[graph], values)
+    elif machine.contexts.get(graph, 0) > limits.CONTEXTS:
+        values = [machine.domain_policy.blunted(value) for value in values]
+    form, inputs = heap.snapshot(machine.store, values)
+    key = graph, form, frame.guarded, frame.foreign, machine.differentiating, machine.store.path_facts
+    for summary in machine.summaries.get(key, ()):
+        if _applies(machine, summary, inputs):
             break
     else:
         typed = Graph(graph.name, span=graph.span, origin=graph)
-        entry, depth = engine.store.fork(), frame.depth + 1
+        entry, depth = machine.store.fork(), frame.depth + 1
         entry.doomed = False
         summary = Summary(
-            typed, key, values, inputs, entry, heap.clock, engine.undecided_depth, frame.foreign, depth, widenings
+            typed, key, values, inputs, entry, heap.clock, machine.undecided_depth, frame.foreign, depth, widenings
         )
-        yield _summarise(engine, summary, operands)
-    callee = Constant(summary.typed, Closure(summary.typed, ()) if engine.building else ANY)
-    node = engine.emit(core.call, [callee, *operands], NEVER)
+        yield _summarise(machine, summary, operands)
+    callee = Constant(summary.typed, Closure(summary.typed, ()) if machine.building else ANY)
+    node = machine.emit(core.call, [callee, *operands], NEVER)
     try:
-        node.type = _replay(engine, summary, inputs)
+        node.type = _replay(machine, summary, inputs)
     finally:
-        if engine.recorder:
-            engine.recorder.call(summary.typed, engine.span, node.type)
-    engine.note_contents(node)
+        if machine.recorder:
+            machine.recorder.call(summary.typed, machine.span, node.type)
+    machine.note_contents(node)
     return node
 
 
-def _applies(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> bool:
+def _applies(machine: Machine, summary: Summary, inputs: tuple[Ref, ...]) -> bool:
     if summary.running:
-        _reenter(engine, summary, inputs)
+        _reenter(machine, summary, inputs)
         return True
     if inputs != summary.inputs and (summary.pinned or not summary.read.keys().isdisjoint(inputs)):
         return False
-    read, store = engine.heap.read, engine.store
+    read, store = machine.heap.read, machine.store
     return not summary.read or all(read(store, address) is contents for address, contents in summary.read.items())
 
 
-def _reenter(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> None:
+def _reenter(machine: Machine, summary: Summary, inputs: tuple[Ref, ...]) -> None:
     """A recursive call uses the answer so far, which must hold for the globals as they are now."""
     summary.reentered = True
-    heap = engine.heap
-    for address, contents in engine.store.changes(summary.entry).items():
+    heap = machine.heap
+    for address, contents in machine.store.changes(summary.entry).items():
         if not heap.is_young(address, summary.moment) and address not in summary.inputs:
             assumed = heap.read(summary.entry, address)
             if not includes(assumed, contents):
                 young = [ref for ref in contents.refs if heap.is_young(ref, summary.moment)]
-                widened = bounded_widening(engine)(assumed, engine.forget(contents) if young else contents)
+                widened = bounded_widening(machine)(assumed, forget(machine, contents) if young else contents)
                 summary.entry.put(address, widened)
                 summary.outgrown |= widened is not assumed
     summary.pinned |= inputs != summary.inputs  # here it marks a move, which `_summarise` checks
 
 
-def _summarise(engine: Engine, summary: Summary, operands: Sequence[Node]) -> Step[None]:
+def _summarise(machine: Machine, summary: Summary, operands: Sequence[Node]) -> Step[None]:
     """Run the body until the answer that recursive calls were given covers the answer that comes out."""
-    graph, heap = summary.typed.origin, engine.heap
-    caller, region, span, store, trips = engine.frame, engine.region, engine.span, engine.store, engine.trips
-    variants = engine.summaries.setdefault(summary.key, [])
+    graph, heap = summary.typed.origin, machine.heap
+    caller, region, span, store, repeats = machine.frame, machine.region, machine.span, machine.store, machine.repeats
+    variants = machine.summaries.setdefault(summary.key, [])
     variants.insert(0, summary)
     del variants[_VARIANTS:]
-    engine.running.setdefault(graph, []).append(summary)
-    engine.contexts[graph] = engine.contexts.get(graph, 0) + 1
-    mark, version = len(engine.provisional), heap.version
+    machine.running.setdefault(graph, []).append(summary)
+    machine.contexts[graph] = machine.contexts.get(graph, 0) + 1
+    mark, version = len(machine.provisional), heap.version
     names: dict[Hashable, Ref] = {}
     answers: list[State | None] = [None, None]
-    escaping, engine.escaping = engine.escaping, []
+    escaping, machine.escaping = machine.escaping, []
     while True:
         frame = Frame(summary.typed, summary.moment, caller, operands, span, caller.guarded, caller.foreign)
         frame.depth = summary.depth
         summary.reentered = summary.outgrown = False
-        _enter(engine, summary, frame)
-        yield from engine.run(graph)
-        if engine.escaping:
-            yield engine.settle_escapes()
+        _enter(machine, summary, frame)
+        yield from machine.run(graph)
+        if machine.escaping:
+            yield machine.settle_escapes()
         frame.returns += frame.pauses
         if len(frame.returns) == 1 and not (summary.reentered or frame.raised or answers[0]):
-            summary.returned = _outcome(engine, frame.returns[0], store, summary.moment)
+            summary.returned = _outcome(machine, frame.returns[0], store, summary.moment)
             break
         exits = [frame.returns, [State((NEVER,), frame.raised)] if frame.raised else []]
         settled = not summary.outgrown
@@ -157,24 +124,24 @@ def _summarise(engine: Engine, summary: Summary, operands: Sequence[Node]) -> St
             if states:
                 state, earlier = heap.merge_states(states), answers[i]
                 if earlier is None or not heap.covers(earlier, state):
-                    answers[i] = heap.merge_states([earlier, state], bounded_widening(engine)) if earlier else state
+                    answers[i] = heap.merge_states([earlier, state], bounded_widening(machine)) if earlier else state
                     settled &= earlier is not None and heap.covers(earlier, answers[i] or state)
-        summary.returned, summary.raised = (_outcome(engine, answer, store, summary.moment) for answer in answers)
+        summary.returned, summary.raised = (_outcome(machine, answer, store, summary.moment) for answer in answers)
         if settled or not summary.reentered:
             break
-        _discard(engine, mark)
+        _discard(machine, mark)
     if summary.pinned and frame.pinned:
-        engine.refute(("objects follow recursion", graph))
+        machine.refute(("objects follow recursion", graph))
     summary.written = [i for i, ref in enumerate(summary.inputs) if heap.written.get(ref, 0) > version]
-    _finish(engine, summary, frame, store, mark)
-    engine.frame, engine.region, engine.span, engine.store, engine.trips = caller, region, span, store, trips
-    engine.undecided_depth, engine.escaping = summary.undecided_depth, escaping + engine.escaping
+    _finish(machine, summary, frame, store, mark)
+    machine.frame, machine.region, machine.span, machine.store, machine.repeats = caller, region, span, store, repeats
+    machine.undecided_depth, machine.escaping = summary.undecided_depth, escaping + machine.escaping
 
 
-def _enter(engine: Engine, summary: Summary, frame: Frame) -> None:
+def _enter(machine: Machine, summary: Summary, frame: Frame) -> None:
     typed = summary.typed
     typed.body, typed.parameters = [], []
-    engine.frame, engine.region, engine.store, engine.undecided_depth = (
+    machine.frame, machine.region, machine.store, machine.undecided_depth = (
         frame,
         typed,
         summary.entry.fork(),
@@ -184,13 +151,13 @@ def _enter(engine: Engine, summary: Summary, frame: Frame) -> None:
         frame.env[parameter] = node = Parameter(typed, parameter.name, value, parameter.span)
         typed.parameters.append(node)
         if value.refs:
-            engine.note_contents(node)
+            machine.note_contents(node)
 
 
-def _outcome(engine: Engine, state: State | None, entry: Store, moment: int) -> Outcome | None:
+def _outcome(machine: Machine, state: State | None, entry: Store, moment: int) -> Outcome | None:
     if state is None:
         return None
-    heap, (value,) = engine.heap, state.values
+    heap, (value,) = machine.heap, state.values
     if state.store.cells is entry.cells and not value.refs:
         return Outcome(value, {}, (), state.store.path_facts, state.store.doomed)
     changes = {at: contents for at, contents in state.store.changes(entry).items() if not heap.is_young(at, moment)}
@@ -198,11 +165,11 @@ def _outcome(engine: Engine, state: State | None, entry: Store, moment: int) -> 
     return Outcome(value, changes | born, list(born), state.store.path_facts, state.store.doomed)  # type: ignore[arg-type]
 
 
-def _finish(engine: Engine, summary: Summary, frame: Frame, entry: Store, mark: int) -> None:
-    engine.running[summary.typed.origin].pop()
+def _finish(machine: Machine, summary: Summary, frame: Frame, entry: Store, mark: int) -> None:
+    machine.running[summary.typed.origin].pop()
     summary.running, summary.pinned = False, frame.pinned
     if frame.touched:
-        heap, others = engine.heap, frame.touched.difference(summary.inputs)
+        heap, others = machine.heap, frame.touched.difference(summary.inputs)
         summary.read = {at: heap.read(entry, at) for at in others if not heap.is_young(at, summary.moment)}
     if frame.findings:
         distinct: dict[Hashable, Finding] = {}
@@ -213,67 +180,68 @@ def _finish(engine: Engine, summary: Summary, frame: Frame, entry: Store, mark: 
     # A result that relied on an unfinished recursion stands only until that recursion goes round again.
     summary.assumes = frame.assumes if frame.assumes < summary.depth else math.inf
     if summary.read or summary.pinned:
-        _discard(engine, mark)  # they do not know what the recursive call read
-    for dependent in engine.provisional[mark:]:
+        _discard(machine, mark)  # they do not know what the recursive call read
+    for dependent in machine.provisional[mark:]:
         dependent.assumes = summary.assumes
     if summary.assumes == math.inf:
-        del engine.provisional[mark:]
+        del machine.provisional[mark:]
     else:
-        engine.provisional.append(summary)
+        machine.provisional.append(summary)
 
 
-def _discard(engine: Engine, mark: int) -> None:
-    for summary in engine.provisional[mark:]:
-        if summary in engine.summaries[summary.key]:
-            engine.summaries[summary.key].remove(summary)
-    del engine.provisional[mark:]
+def _discard(machine: Machine, mark: int) -> None:
+    for summary in machine.provisional[mark:]:
+        if summary in machine.summaries[summary.key]:
+            machine.summaries[summary.key].remove(summary)
+    del machine.provisional[mark:]
 
 
-def _replay(engine: Engine, summary: Summary, inputs: tuple[Ref, ...]) -> Value:
-    frame = engine.frame
+def _replay(machine: Machine, summary: Summary, inputs: tuple[Ref, ...]) -> Value:
+    frame = machine.frame
     frame.assumes = min(frame.assumes, summary.depth if summary.running else summary.assumes)
     frame.pinned |= summary.pinned and not summary.running
-    engine.events += 1
+    machine.events += 1
     if summary.written:
-        engine.heap.version += 1
-        engine.heap.written.update({inputs[position]: engine.heap.version for position in summary.written})
+        machine.heap.version += 1
+        machine.heap.written.update({inputs[position]: machine.heap.version for position in summary.written})
     if frame.caller is not None:
         frame.touched.update(summary.read, inputs)
     for finding in summary.findings:
         chain = finding.diagnostic.chain
-        if frame.caller is not None or engine.span.line:
-            chain += (Call(summary.typed.name, engine.span),)
+        if frame.caller is not None or machine.span.line:
+            chain += (Call(summary.typed.name, machine.span),)
         diagnostic = evolve(finding.diagnostic, chain=chain)
-        engine.consider(
+        consider(
+            machine,
             evolve(
                 finding,
                 diagnostic=diagnostic,
-                undecided_depth=finding.undecided_depth - summary.undecided_depth + engine.undecided_depth,
-            )
+                undecided_depth=finding.undecided_depth - summary.undecided_depth + machine.undecided_depth,
+            ),
         )
     if summary.raised:
-        before = engine.store.fork()
-        _take(engine, summary.raised, summary.inputs, inputs)
-        engine.may_raise_here()
-        engine.store = before
+        before = machine.store.fork()
+        _take(machine, summary.raised, summary.inputs, inputs)
+        machine.may_raise_here()
+        machine.store = before
     if summary.returned is None:
         raise PathEnds
-    return _take(engine, summary.returned, summary.inputs, inputs)
+    return _take(machine, summary.returned, summary.inputs, inputs)
 
 
-def _take(engine: Engine, outcome: Outcome, theirs: tuple[Ref, ...], ours: tuple[Ref, ...]) -> Value:
+def _take(machine: Machine, outcome: Outcome, theirs: tuple[Ref, ...], ours: tuple[Ref, ...]) -> Value:
     """Apply an outcome to the present store. The objects born in the call get new addresses each time."""
-    engine.store.path_facts = outcome.path_facts
-    engine.store.doomed |= outcome.doomed
+    machine.store.path_facts = outcome.path_facts
+    machine.store.doomed |= outcome.doomed
     if not outcome.changes and not outcome.value.refs:
         return outcome.value
-    heap = engine.heap
+    heap = machine.heap
     fresh = {ref: heap.fresh(ref.summary) for ref in outcome.born}
     renaming = dict(zip(theirs, ours)) | fresh
     for address, contents in outcome.changes.items():
         if address in fresh:
-            engine.store.put(fresh[address], rename(contents, renaming))
+            machine.store.put(fresh[address], rename(contents, renaming))
         else:
-            engine.overwrite(renaming.get(address, address), rename(contents, renaming))  # type: ignore[arg-type]
+            machine.overwrite(renaming.get(address, address), rename(contents, renaming))  # type: ignore[arg-type]
     heap.watched.update({renaming[ref]: heap.watched[ref] for ref in renaming if ref in heap.watched})
     return rename(outcome.value, renaming)

@@ -14,11 +14,14 @@ from attrs import evolve
 from anfer.analysis.calls.loans import Loan, varying
 from anfer.analysis.calls.resumable import keep_native
 from anfer.analysis.calls.summaries import invoke
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Finding, Step
+from anfer.analysis.context import Keywords, RuleContext, Step
+from anfer.analysis.frames import Finding
 from anfer.analysis.lattice.functions import Backward, Transformed
 from anfer.analysis.lattice.order import erase, join_all
-from anfer.analysis.lattice.values import ANY, Items, abstract, members, tuple_of
+from anfer.analysis.lattice.values import ANY, Items, Value, abstract, members, tuple_of
+from anfer.analysis.machine import Machine, machine_of
+from anfer.analysis.services.assumptions import made_once
+from anfer.analysis.services.nodes import drafting
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 
@@ -26,17 +29,17 @@ _APPLIER = "differentiated"
 
 
 def call_transformed(
-    engine: Engine, callee: Node, transformed: Transformed, args: list[Node], keywords: Keywords
+    machine: Machine, callee: Node, transformed: Transformed, args: list[Node], keywords: Keywords
 ) -> Step[Node]:
     if type(callee) is Apply and callee.primitive is core.J:
         inner = callee.args[0]
     else:
-        inner = engine.emit(core.primal, [callee], transformed.callee)
-    return differentiate(engine, inner, args, keywords, range(len(args)), has_aux=False, deferred=True)
+        inner = machine.emit(core.primal, [callee], transformed.callee)
+    return differentiate(machine, inner, args, keywords, range(len(args)), has_aux=False, deferred=True)
 
 
 def differentiate(
-    engine: Engine,
+    context: RuleContext,
     function: Node,
     args: Sequence[Node],
     keywords: Keywords,
@@ -44,38 +47,47 @@ def differentiate(
     has_aux: bool,
     deferred: bool,
 ) -> Step[Apply]:
-    engine.transforms = True
-    engine.dispatching |= engine.building and not engine.steps  # nothing need be analysed again
-    types, before = [varying(engine.export(args[position].type)) for position in chosen], engine.store.fork()
-    loan = Loan.of(engine, function, args, chosen)
-    with loan.given(types) as given, engine.reversing(engine.dispatching):
-        forward = yield from applied(engine, function, given, keywords)
-        keep_native(engine, *engine.reach(forward.type, *engine.store.changes(before).values()))
+    machine = machine_of(context)
+    machine.transforms = True
+    machine.dispatching |= machine.building and not machine.steps  # nothing need be analysed again
+    types, before = [varying(machine.export(args[position].type)) for position in chosen], machine.store.fork()
+    loan = Loan.of(machine, function, args, chosen)
+    with loan.given(types) as given, machine.reversing(machine.dispatching):
+        forward = yield from applied(machine, function, given, keywords)
+        keep_native(machine, *machine.reach(forward.type, *machine.store.changes(before).values()))
         loan.keep_result(forward)
     instance, options = forward.args[0], (tuple(chosen), has_aux, deferred, *filter(None, [loan.kind]))
     operands = [instance, *[Constant(option, abstract(option)) for option in options]]
-    forward.args[0] = transform = Apply(core.J, operands, (), engine.span, engine.region, Transformed(instance.type))
-    engine.region.body.insert(-1, transform)
-    result = engine.export(forward.type)
+    forward.args[0] = transform = Apply(core.J, operands, (), machine.span, machine.region, Transformed(instance.type))
+    machine.region.body.insert(-1, transform)
+    result = machine.export(forward.type)
     if has_aux:
         result = join_all(each.items[0] if type(each) is Items and each.items else ANY for each in members(result))
     gradients = erase(tuple_of(*types))
-    maker = engine.span if engine.building else None
-    second = Backward((erase(result),), gradients, frozenset(), maker) if deferred else engine.materialise(gradients)
+    maker = machine.span if machine.building else None
+    second = Backward((erase(result),), gradients, frozenset(), maker) if deferred else machine.materialise(gradients)
     forward.type = tuple_of(forward.type, second)
-    engine.note_contents(forward)
+    machine.note_contents(forward)
     return forward
 
 
-def applied(engine: Engine, function: Node, args: Sequence[Node], keywords: Keywords = ()) -> Step[Apply]:
+def typed_backward(context: RuleContext, backward: Node, cotangent: Value) -> Step[Node]:
+    """The typed graph by which the reverse pass will call a backward function that the user wrote."""
+    machine = machine_of(context)
+    with drafting(machine):
+        call = yield from applied(machine, backward, [Constant(None, cotangent)])
+    machine.transforms = True
+    return call.args[0]
+
+
+def applied(machine: Machine, function: Node, args: Sequence[Node], keywords: Keywords = ()) -> Step[Apply]:
     """A direct call of `lambda f, *args: f(*args)`, which gives any callee one typed graph."""
     names = tuple([arg.name for arg in args])
-    graphs, key = engine.restart_state.meta_graphs, (engine.span, names, keywords)
-    graph = graphs.get(key) or graphs.setdefault(key, _applier(engine, names, keywords))
-    findings = engine.frame.findings
+    graph = made_once(machine, (machine.span, names, keywords), lambda: _applier(machine, names, keywords))
+    findings = machine.frame.findings
     found = len(findings)
     try:
-        node = yield from invoke(engine, graph, [function, *args])
+        node = yield from invoke(machine, graph, [function, *args])
     finally:
         findings[found:] = map(_without_applier, findings[found:])
     assert isinstance(node, Apply)
@@ -87,9 +99,9 @@ def _without_applier(finding: Finding) -> Finding:
     return evolve(finding, diagnostic=evolve(finding.diagnostic, chain=chain))
 
 
-def _applier(engine: Engine, names: Sequence[str | None], keywords: Keywords) -> Graph:
-    graph = Graph(_APPLIER, span=engine.span)
+def _applier(machine: Machine, names: Sequence[str | None], keywords: Keywords) -> Graph:
+    graph = Graph(_APPLIER, span=machine.span)
     operands: list[Node] = [graph.add_parameter(name) for name in ("function", *names)]
-    result = Apply(core.call, operands, keywords, engine.span, graph)
-    graph.body = [result, Apply(core.return_, [result], (), engine.span, graph)]
+    result = Apply(core.call, operands, keywords, machine.span, graph)
+    graph.body = [result, Apply(core.return_, [result], (), machine.span, graph)]
     return graph

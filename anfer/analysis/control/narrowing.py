@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from anfer.analysis.engine import Engine
-from anfer.analysis.frames import PathEnds, Step
+from anfer.analysis.context import RuleContext, Step
+from anfer.analysis.frames import PathEnds
 from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import ANY, NEVER, Array, Const, Items, Many, Ref, Table, Value, members, size_of
+from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.faults import Fault
+from anfer.analysis.services.nodes import retyped
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result
 from anfer.ir.primitive import VIEW, Effects
@@ -19,7 +21,7 @@ _DEPTH = 5  # operations between a test and a value that it narrows
 
 
 def narrow(
-    engine: Engine, test: Node, truth: bool, version: int | None = None, closed: frozenset[Graph] = frozenset()
+    machine: Machine, test: Node, truth: bool, version: int | None = None, closed: frozenset[Graph] = frozenset()
 ) -> Step[None]:
     """Narrow the environment, given the truth of an untyped node.
 
@@ -35,28 +37,28 @@ def narrow(
         ]
         if len(ways) == 1:
             taken, region = ways[0]
-            yield from narrow(engine, owner.args[0], taken, version, closed)
-            yield from narrow(engine, region.exit.args[index], truth, version, closed | {region})
+            yield from narrow(machine, owner.args[0], taken, version, closed)
+            yield from narrow(machine, region.exit.args[index], truth, version, closed | {region})
             return
     if type(test) is Apply and test.primitive.name == "not":
-        yield from narrow(engine, test.args[0], not truth, version, closed)
+        yield from narrow(machine, test.args[0], not truth, version, closed)
         return
-    env = engine.frame.env
+    env = machine.frame.env
     for subject in dict.fromkeys(_leaves(test, _DEPTH)):
         if subject in env and 1 < len(members(env[subject].type)) <= _MEMBERS and _is_visible(subject, closed):
             kept = []
             for member in env[subject].type.members:
-                if (yield from _possible(engine, test, truth, subject, member, closed)):
+                if (yield from _possible(machine, test, truth, subject, member, closed)):
                     kept.append(member)
             if kept:
-                _narrow_in_store(engine, env[subject], join_all(kept), version)
-                _rebind(engine, subject, join_all(kept))
-    for source, value in engine.narrowed_facts(test, truth):
+                _narrow_in_store(machine, env[subject], join_all(kept), version)
+                _rebind(machine, subject, join_all(kept))
+    for source, value in machine.domain_policy.narrowed(test, truth):
         if _is_visible(source, closed):
-            _narrow_in_store(engine, env[source], value, version)
-            _rebind(engine, source, value)
+            _narrow_in_store(machine, env[source], value, version)
+            _rebind(machine, source, value)
     if type(test) is Apply and test.primitive.name == ("equal" if truth else "not_equal") and len(test.args) == 2:
-        _equate(engine, test.args, closed)
+        _equate(machine, test.args, closed)
 
 
 def _may_give(region: Graph, taken: bool, index: int, truth: bool) -> bool:
@@ -92,43 +94,44 @@ def _leaves(node: Node, depth: int) -> Iterator[Node]:
         yield node
 
 
-def _rebind(engine: Engine, source: Node, value: Value) -> None:
-    frame = engine.frame
+def _rebind(machine: Machine, source: Node, value: Value) -> None:
+    frame = machine.frame
     frame.narrowed.append((source, frame.env[source]))
-    frame.env[source] = engine.retyped(frame.env[source], value)
+    frame.env[source] = retyped(machine, frame.env[source], value)
 
 
-def rebind_all(engine: Engine, typed: Node, value: Value) -> None:
+def rebind_all(context: RuleContext, typed: Node, value: Value) -> None:
     """Give another type to every variable that holds this very node."""
+    machine = machine_of(context)
     viewed = typed.args[0] if type(typed) is Apply and typed.primitive is core.assume else typed
-    for source in [source for source, node in engine.frame.env.items() if node is typed or node is viewed]:
-        _rebind(engine, source, value)
+    for source in [source for source, node in machine.frame.env.items() if node is typed or node is viewed]:
+        _rebind(machine, source, value)
 
 
-def _narrow_in_store(engine: Engine, node: Node, value: Value, version: int | None) -> None:
+def _narrow_in_store(machine: Machine, node: Node, value: Value, version: int | None) -> None:
     """If the union was just read from a field, a cell or a global, the next read will give no more than this."""
     while type(node) is Apply and node.primitive in (core.assume, core.check_bound):
         node = node.args[0]
-    if type(node) is not Apply or engine.read_at.get(node, -1) != version or node.unresolved or not node.args:
+    if type(node) is not Apply or machine.read_at.get(node, -1) != version or node.unresolved or not node.args:
         return
     place, *keys = (arg.type for arg in node.args)
-    if node.primitive is core.load_global and not engine.frame.foreign:
-        engine.store.put(place.value, value)
+    if node.primitive is core.load_global and not machine.frame.foreign:
+        machine.store.put(place.value, value)
     elif node.primitive.inert and node.primitive.effects is VIEW and type(place) is Ref and not place.summary:
-        contents = engine.load(place)
+        contents = machine.load(place)
         if (
             type(contents) not in (Many, Table)
             and all(type(key) is Const for key in keys)
             and contents.parts.count(node.type) == 1
         ):
-            engine.store.put(place, contents.map(lambda part: value if part is node.type else part))
+            machine.store.put(place, contents.map(lambda part: value if part is node.type else part))
 
 
 def _possible(
-    engine: Engine, test: Node, truth: bool, subject: Node, member: Value, closed: frozenset[Graph]
+    machine: Machine, test: Node, truth: bool, subject: Node, member: Value, closed: frozenset[Graph]
 ) -> Step[bool]:
     """Evaluate the test again, with one member in place of a union."""
-    env = engine.frame.env
+    env = machine.frame.env
 
     def evaluate(node: Node, depth: int) -> Step[Value]:
         if node is subject:
@@ -146,36 +149,36 @@ def _possible(
                 return ANY
             count = len(operands) - len(node.keywords)
             named = dict(zip(node.keywords, operands[count:]))
-            return (yield from engine.apply_values(node.primitive, *operands[:count], **named))
+            return (yield from machine.apply_values(node.primitive, *operands[:count], **named))
         return env[node].type if node in env and _is_visible(node, closed) else ANY
 
     try:
         value = yield from evaluate(test, _DEPTH)
         return (
-            value is NEVER or (bool(value.refs) and bool(closed)) or (yield from engine.truth(value)) in (None, truth)
+            value is NEVER or (bool(value.refs) and bool(closed)) or (yield from machine.truth(value)) in (None, truth)
         )
     except (Fault, PathEnds):
         return False
 
 
-def _equate(engine: Engine, sides: Sequence[Node], closed: frozenset[Graph]) -> None:
-    env = engine.frame.env
+def _equate(machine: Machine, sides: Sequence[Node], closed: frozenset[Graph]) -> None:
+    env = machine.frame.env
     if not all(type(side) is Constant or side in env for side in sides):
         return
     left, right = (env.get(side, side).type for side in sides)
     for side, other in ((sides[0], right), (sides[1], left)):
-        _learn_shape(engine, side, other, closed)
+        _learn_shape(machine, side, other, closed)
     pairs = zip(left.items, right.items) if isinstance(left, Items) and isinstance(right, Items) else [(left, right)]
     for pair in pairs:
-        path_facts = engine.store.path_facts or PathFacts()
+        path_facts = machine.store.path_facts or PathFacts()
         a, b = (size_of(path_facts.view(value)) for value in pair)
         if a is not None and b is not None and UNKNOWN not in (a, b) and (solution := sizes.solve(a, b)):
-            engine.store.path_facts = path_facts.equating(solution)
+            machine.store.path_facts = path_facts.equating(solution)
 
 
-def _learn_shape(engine: Engine, measure: Node, value: Value, closed: frozenset[Graph]) -> None:
+def _learn_shape(machine: Machine, measure: Node, value: Value, closed: frozenset[Graph]) -> None:
     """`x.ndim`, `x.shape`, `x.shape[i]` or `len(x)` equals the value: fill in what was unknown about `x`."""
-    env, axis = engine.frame.env, None
+    env, axis = machine.frame.env, None
     if type(measure) is Apply and measure.primitive.name == "getitem" and type(measure.args[1].type) is Const:
         axis = size_of(measure.args[1].type)
         measure = measure.args[0]
@@ -199,4 +202,4 @@ def _learn_shape(engine: Engine, measure: Node, value: Value, closed: frozenset[
             if known is not None and -len(shape) <= position < len(shape) and shape[position] is UNKNOWN:
                 shape[position] = known
         scalar = False if shape else array.scalar
-        _rebind(engine, subject, Array(array.dtype, tuple(shape), scalar, array.known, array.facts))
+        _rebind(machine, subject, Array(array.dtype, tuple(shape), scalar, array.known, array.facts))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import Factory, define
 
-from anfer.analysis.caches import remembered
 from anfer.analysis.heap.namespaces import Namespace
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.functions import Function, Virtual
 from anfer.analysis.lattice.values import ANY, NONE, UNBOUND, Array, Const, Ref, Value, inside, scalar_kind
 from anfer.ir import core

@@ -6,8 +6,8 @@ CPython releases a value when the last variable lets go of it. Graphs have no va
 
 from collections.abc import Iterable, Iterator
 
-from anfer.analysis.caches import remembered
 from anfer.analysis.effects import effects_of
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import ANY, UNBOUND, Opaque, Value, inside, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Set
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import Factory, define
 
+from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.values import Value
 from anfer.ir.graph import Constant, Graph
-
-if TYPE_CHECKING:
-    from anfer.analysis.machine import Machine
 
 
 @define(eq=False, repr=False)
@@ -39,7 +37,7 @@ class Namespace:
     def slot(self, name: str) -> Slot:
         return self.slots.get(name) or self.slots.setdefault(name, Slot(self, name))
 
-    def initial(self, machine: Machine, name: str) -> Constant | None:
+    def initial(self, context: RuleContext, name: str) -> Constant | None:
         """What the name holds before the analysed code binds it, typed; None if nothing."""
         return None
 

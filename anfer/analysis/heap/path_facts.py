@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from attrs import evolve, frozen
@@ -11,7 +11,7 @@ from anfer import limits
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import includes, join_all
 from anfer.analysis.lattice.sizes import Size
-from anfer.analysis.lattice.values import INT, Array, Many, Symbolic, Value, integer
+from anfer.analysis.lattice.values import INT, Array, Many, Symbolic, Value, integer, map_leaves
 
 
 @frozen
@@ -80,10 +80,6 @@ def join_lenses(a: PathFacts | None, b: PathFacts | None) -> PathFacts | None:
     a, b = a or PathFacts(), b or PathFacts()
     joined = PathFacts(a.equalities & b.equalities, a.reshapes | b.reshapes, _merge_writes(a.writes, b.writes))
     return None if joined == PathFacts() else joined
-
-
-def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
-    return value.map(lambda part: map_leaves(part, change)) if value.parts else change(value)
 
 
 def substitute(value: Value, solution: Mapping[str, Size]) -> Value:

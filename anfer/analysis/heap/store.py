@@ -12,9 +12,9 @@ from typing import TypeAlias
 from attrs import Factory, define
 
 from anfer import limits
-from anfer.analysis.caches import remembered
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.heap.path_facts import PathFacts, join_lenses
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.order import includes, join
 from anfer.analysis.lattice.values import ANY, UNBOUND, Instance, Many, Opaque, Record, Ref, Table, Union, Value
 

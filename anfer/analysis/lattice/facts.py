@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Any
 from attrs import frozen
 
 from anfer import limits
-from anfer.analysis.heap.path_facts import map_leaves
 from anfer.analysis.lattice.order import holds_facts
-from anfer.analysis.lattice.values import Array, Const, Scalar, Symbolic, Value, inside, scalar_kind
+from anfer.analysis.lattice.values import Array, Const, Scalar, Symbolic, Value, inside, map_leaves, scalar_kind
 from anfer.ir.errors import AnferError, refusal
 
 if TYPE_CHECKING:
@@ -104,7 +103,7 @@ class Stored:
     changes: int = 0
 
     def then(self, later: Stored) -> Stored:
-        """It widens after a few changes, since a loop may write something new on each trip."""
+        """It widens after a few changes, since a loop may write something new on each iteration."""
         if self.facts is None or later.facts is None:
             return self if later.facts is None else later
         if self.facts.blurred(later.facts) == self.facts:

@@ -9,7 +9,7 @@ from functools import reduce
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.caches import remembered
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.functions import Closure, Partial, Transformed
 from anfer.analysis.lattice.sizes import UNKNOWN, Size, less
 from anfer.analysis.lattice.values import (

@@ -445,3 +445,7 @@ def abstract(constant: Any) -> Value:
 def is_numeric(dtype: np.dtype[Any]) -> bool:
     """Whether the notation has a name for the dtype. Arrays of other dtypes are `Any`."""
     return dtype.char in "?bBhHiIlLqQefdFD" and dtype.isnative
+
+
+def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
+    return value.map(lambda part: map_leaves(part, change)) if value.parts else change(value)

@@ -1,6 +1,7 @@
 """How an inference rule says that an application must fail, or that it cannot tell."""
 
 from anfer.analysis.lattice.sizes import Size
+from anfer.ir.source import NOWHERE, Span
 
 
 class Fault(Exception):
@@ -8,6 +9,8 @@ class Fault(Exception):
 
     `sizes` are the two that clash, if any; the engine adds where each came from.
     """
+
+    fallback: Span = NOWHERE  # where to point, if the application is in no source
 
     def __init__(self, exception: type[BaseException], code: str, message: str, sizes: tuple[Size, ...] = ()) -> None:
         super().__init__(message)

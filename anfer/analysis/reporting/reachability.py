@@ -11,10 +11,11 @@
 from collections.abc import Sequence
 
 from anfer import limits
+from anfer.analysis.context import RuleContext
 from anfer.analysis.frames import Cause, Finding, Frame
+from anfer.analysis.heap.store import Heap
 from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import ANY, Array, Items, Many, Symbolic, Union, Value, is_constant, members
-from anfer.analysis.machine import Machine
 from anfer.analysis.reporting.faults import Fault, OutOfBounds
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node, Parameter, Result
@@ -25,8 +26,8 @@ _ABOUT_SHAPES = frozenset({"shape", "broadcast", "axis", "cast"})
 _FOR_ANY_VALUES = frozenset({Cause.SHAPE, Cause.CALL, Cause.NAME})
 
 
-def cause_of(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[Node]) -> Cause:
-    operands = [machine.export(arg.type) for arg in args]
+def cause_of(context: RuleContext, fault: Fault, primitive: Primitive, args: Sequence[Node]) -> Cause:
+    operands = [context.export(arg.type) for arg in args]
     indexes_array = fault.code == "index" and any(
         type(each) is Array for value in operands[:1] for each in members(value)
     )
@@ -54,20 +55,19 @@ def is_about_shapes(finding: Finding) -> bool:
     return finding.cause in (Cause.SHAPE, Cause.EXTENT)
 
 
-def may_be_dead(machine: Machine, finding: Finding) -> bool:
+def may_be_dead(frame: Frame, heap: Heap, finding: Finding) -> bool:
     """Whether the error depends on values, and lies behind a test that merged values left undecided."""
     if not finding.exception or finding.cause in _FOR_ANY_VALUES:
         return False
-    frame = machine.frame
-    return not all(_comes_from_data(machine, frame, test, limits.TRACED_OPERATIONS) for test in frame.undecided)
+    return not all(_comes_from_data(heap, frame, test, limits.TRACED_OPERATIONS) for test in frame.undecided)
 
 
-def _comes_from_data(machine: Machine, frame: Frame, node: Node, depth: int) -> bool:
+def _comes_from_data(heap: Heap, frame: Frame, node: Node, depth: int) -> bool:
     """Whether the typed node is unknown because the program's input is, and not because precision was lost."""
     value = node.type
     if ANY in members(value) or type(value) is Symbolic or node in frame.counters:
         return True
-    if is_constant(value) or not depth or any(ref in machine.heap.written for ref in value.refs):
+    if is_constant(value) or not depth or any(ref in heap.written for ref in value.refs):
         return False
     if type(value) is Array:
         return value.shape is not None and UNKNOWN not in value.shape
@@ -75,18 +75,18 @@ def _comes_from_data(machine: Machine, frame: Frame, node: Node, depth: int) -> 
         if frame.caller is None or not frame.operands:
             return True
         given = frame.operands[frame.typed.parameters.index(node)]
-        return given.type is value and _comes_from_data(machine, frame.caller, given, depth - 1)
+        return given.type is value and _comes_from_data(heap, frame.caller, given, depth - 1)
     if type(value) is Union:
         return False
     if type(node) is Result and node.owner.primitive is core.cond:
         varying = [source for source in sources_of(node) if not is_constant(source.type)]
-        return all(_comes_from_data(machine, frame, source, depth - 1) for source in varying)
+        return all(_comes_from_data(heap, frame, source, depth - 1) for source in varying)
     if type(node) is not Apply or node.primitive in (core.call, core.cell_get):
         return False
     if node.primitive is core.load_global:
         return node.args[0].type in frame.counters
     draws = getattr(node.primitive.effects, "world", False)  # a random number, the time, a line of input
-    return draws or any(_comes_from_data(machine, frame, arg, depth - 1) for arg in node.args)
+    return draws or any(_comes_from_data(heap, frame, arg, depth - 1) for arg in node.args)
 
 
 def sources_of(result: Result) -> list[Node]:

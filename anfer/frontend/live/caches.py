@@ -14,10 +14,11 @@ from typing import Any
 from attrs import Factory, define
 
 from anfer import limits
+from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import NEVER, NONE, Const, Value, scalar_kind
-from anfer.analysis.machine import Machine
 from anfer.analysis.reporting.faults import Unknown
+from anfer.analysis.services.unknown_code import forget
 
 Call = tuple[Value | None, ...]  # the leading arguments, with None for one that is not a plain constant
 
@@ -27,13 +28,13 @@ class LiveCache:
     wrapper: Any
     results: dict[Call, Value] = Factory(dict)  # what the analysis took each call to give
 
-    def result_of(self, machine: Machine, args: Sequence[Value], computed: Value) -> Value:
+    def result_of(self, context: RuleContext, args: Sequence[Value], computed: Value) -> Value:
         """`args` are the positional ones, and `computed` is what the body gives for them."""
         if (entries := self.entries()) is None:
             raise Unknown("the cache holds too many results to look at")
         call = tuple(arg if type(arg) is Const and (arg is NONE or scalar_kind(arg)) else None for arg in args)
-        found = [machine.world.value_of(machine, result) for result in found_by(call, entries)]
-        value = machine.forget(join_all([computed, *found]))
+        found = [context.constant(result).type for result in found_by(call, entries)]
+        value = forget(context, join_all([computed, *found]))
         self.results[call] = join(self.results.get(call, NEVER), value)
         return value
 

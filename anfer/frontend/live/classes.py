@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define
 
-from anfer.analysis.engine import Engine
+from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import Opaque
-from anfer.analysis.machine import Machine
+from anfer.analysis.services.assumptions import observe
 from anfer.frontend.live.callees import callees_in
 from anfer.ir.graph import Constant, Graph
 from anfer.ops.python.library import MISSING
@@ -64,9 +64,9 @@ class LiveClass(Class):
             self.seen = self.seen.union(added)
         return harmless
 
-    def initial(self, machine: Machine, name: str) -> Constant | None:
+    def initial(self, context: RuleContext, name: str) -> Constant | None:
         if name in self.defaults:
-            return machine.constant(self.defaults[name])
+            return context.constant(self.defaults[name])
         real = self.current(name)
         if real is MISSING and not self.slot(name).volatile:
             self.lacked.add(name)
@@ -78,8 +78,8 @@ class LiveClass(Class):
         if _is_generated(real):
             return Constant(real, GENERATED, name)
         if type(real) is functools.cached_property and real.attrname == name:
-            return Constant(real, Opaque(functools.cached_property, (machine.constant(real.func).type,)), name)
-        return Constant(real, machine.world.value_of(machine, real), name)
+            return Constant(real, Opaque(functools.cached_property, (context.constant(real.func).type,)), name)
+        return Constant(real, context.constant(real).type, name)
 
     def callees(self, name: str, attributes: Set[str]) -> Iterable[Graph]:
         return callees_in(self.world, inspect.getattr_static(self.real, name, None), attributes)
@@ -88,8 +88,8 @@ class LiveClass(Class):
         factories = [name for name in self.defaults if name.startswith("factory ")]
         return [*(name for name in vars(self.real) if name not in NOTES and name not in _OF_ABC), *factories]
 
-    def may_have_subclasses(self, engine: Engine) -> bool:
-        return engine.observe(f"the subclasses of {self.name}", _has_subclasses, self.real)
+    def may_have_subclasses(self, context: RuleContext) -> bool:
+        return observe(context, f"the subclasses of {self.name}", _has_subclasses, self.real)
 
     def hold(self, role: str, name: str, real: Any) -> Slot:
         self.defaults[f"{role} {name}"] = real

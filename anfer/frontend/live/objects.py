@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
+from anfer.analysis.context import RuleContext
 from anfer.analysis.core_rules import is_exact_key
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.functions import Closure, Partial, PrimitiveFunction
@@ -36,7 +37,7 @@ from anfer.analysis.lattice.values import (
     Value,
     is_numeric,
 )
-from anfer.analysis.machine import Machine
+from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.faults import Unknown
 from anfer.frontend.live import sealed
 from anfer.frontend.live.caches import LiveCache
@@ -97,12 +98,12 @@ class LiveWorld(PythonWorld):
     def patched(self, module: types.ModuleType, name: str) -> Slot | None:
         return self.libraries.read(module, name)
 
-    def patch(self, machine: Machine, module: Value, name: str) -> Slot | None:
+    def patch(self, context: RuleContext, module: Value, name: str) -> Slot | None:
         return (
-            self.libraries.write(module.value, name) if type(module) is Const else super().patch(machine, module, name)
+            self.libraries.write(module.value, name) if type(module) is Const else super().patch(context, module, name)
         )
 
-    def patch_blindly(self, machine: Machine, module: Value, name: str = ANY_NAME) -> None:
+    def patch_blindly(self, context: RuleContext, module: Value, name: str = ANY_NAME) -> None:
         real = module.namespace.real if type(module) is Scope else getattr(module, "value", None)
         if type(real) is types.ModuleType:
             self.libraries.write_blindly(real, name)
@@ -110,12 +111,12 @@ class LiveWorld(PythonWorld):
     def elaborate_sealed(self, machine: Any, primitive: Primitive, args: Sequence[Node], keywords: Any) -> Any:
         return sealed.elaborate(machine, primitive, args, keywords)
 
-    def value_of(self, machine: Machine, real: Any) -> Value:
-        return self.describe(machine, real, True)
+    def value_of(self, context: RuleContext, real: Any) -> Value:
+        return self.describe(machine_of(context), real, True)
 
-    def cached_result(self, machine: Machine, function: Graph, args: Sequence[Value], computed: Value) -> Value:
+    def cached_result(self, context: RuleContext, function: Graph, args: Sequence[Value], computed: Value) -> Value:
         for cache in self.caches.get(Closure(function), {}).values():
-            computed = cache.result_of(machine, args, computed)
+            computed = cache.result_of(context, args, computed)
         return computed
 
     def describe(self, machine: Machine, real: Any, pinned: bool, depth: int = 0) -> Value:

@@ -13,12 +13,13 @@ from typing import Any
 
 from attrs import Factory, define
 
-from anfer.analysis.engine import Engine
+from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import (
     ANY,
 )
-from anfer.analysis.machine import Machine
+from anfer.analysis.services.assumptions import observe
+from anfer.analysis.services.unknown_code import run_hooks
 from anfer.frontend.live.callees import callees_in
 from anfer.frontend.lowering.context import literal, token
 from anfer.frontend.modules import Module
@@ -73,9 +74,9 @@ class LiveModule(Module):
     def member(self, library: types.ModuleType, name: str) -> Any:
         return MISSING if self.world.patched(library, name) else super().member(library, name)
 
-    def initial(self, machine: Machine, name: str) -> Constant | None:
+    def initial(self, context: RuleContext, name: str) -> Constant | None:
         real = self.relied[name] = self.current(name)
-        return None if real is MISSING else Constant(real, machine.world.value_of(machine, real), name)
+        return None if real is MISSING else Constant(real, context.constant(real).type, name)
 
     def callees(self, name: str, attributes: Set[str]) -> Iterable[Graph]:
         return callees_in(self.world, self.current(name), attributes)
@@ -83,7 +84,7 @@ class LiveModule(Module):
     def names(self) -> Iterable[str]:
         return [name for name in self.contents if not name.startswith("__") or name == "__getattr__"]
 
-    def import_module(self, engine: Engine, name: str, level: int) -> Node:
+    def import_module(self, context: RuleContext, name: str, level: int) -> Node:
         package = (self.outer or self).contents.get("__package__")
         name = importlib.util.resolve_name("." * level + name, package) if level else name
         if name.partition(".")[0] in ("numpy", "math"):
@@ -92,9 +93,9 @@ class LiveModule(Module):
         if sys.modules.get(name) is None:  # importing it would run its code
             if self.world.libraries.expect_import(name):
                 self.world.exposer.runs_any_code = True
-                engine.run_unknown_code()
-            return engine.residualize(import_, [token(self), literal(name), literal(0)], ANY)
-        return engine.constant(engine.observe(f"the module {name}", sys.modules.get, name))
+                run_hooks(context)
+            return context.residualize(import_, [token(self), literal(name), literal(0)], ANY)
+        return context.constant(observe(context, f"the module {name}", sys.modules.get, name))
 
 
 @define(eq=False, repr=False)

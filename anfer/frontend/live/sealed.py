@@ -8,12 +8,13 @@ import gc
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.core_rules import load_slot
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, Step
+from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.functions import Closure, Partial
 from anfer.analysis.lattice.values import ANY, NONE, Opaque, Scope, Sealed
 from anfer.analysis.reporting.faults import Unknown
+from anfer.analysis.services.nodes import retyped
+from anfer.analysis.services.variables import load_slot
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import Primitive
@@ -109,7 +110,7 @@ def _use_attribute(
     elif bound := binding(engine, found, receiver, cls, is_call):
         found, leading = bound
         if leading and not is_call:
-            hidden = engine.retyped(operands[0], ANY)
+            hidden = retyped(engine, operands[0], ANY)
             return engine.residualize(primitive, [hidden], Partial(found.type, (leading[0].type,), (), True))
         args = [*leading, *args]
     return (yield from engine.call(found, args, keywords)) if is_call else found
@@ -126,7 +127,7 @@ def _leave_to_container(
     """It is unknown code to the other operands, but does not pass the object on."""
     _check_no_hooks(engine, cls)
     position, operands = _ON_CONTENTS.get(primitive, 0), list(args)
-    operands[position] = engine.retyped(args[position], ANY)
+    operands[position] = retyped(engine, args[position], ANY)
     return (yield from engine.apply(primitive, operands, keywords))
 
 

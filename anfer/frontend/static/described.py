@@ -9,10 +9,10 @@ from typing import Any
 
 from attrs import Factory, define, field
 
+from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.functions import PrimitiveFunction
 from anfer.analysis.lattice.values import ANY, Scope, Value
-from anfer.analysis.machine import Machine
 from anfer.ir.graph import Constant, Imported
 from anfer.ir.primitive import Primitive
 
@@ -63,7 +63,7 @@ class _Library(Namespace):
             slot.volatile = slot.wild = True
         return slot
 
-    def initial(self, machine: Machine, name: str) -> Constant:
+    def initial(self, context: RuleContext, name: str) -> Constant:
         return self._member(name)
 
     def names(self) -> Iterable[str]:

@@ -14,6 +14,7 @@ from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.heap.store import Cells
 from anfer.analysis.lattice.values import ANY, Const, Ref, Scope, Value
 from anfer.analysis.machine import Machine
+from anfer.analysis.services.variables import write_slot
 from anfer.frontend.static.locating import Elsewhere, Location, find, library
 from anfer.frontend.static.processes import Process
 from anfer.frontend.static.unimported import SourceModule
@@ -119,7 +120,7 @@ class Loader:
             self._announced.add((running[-1], cause))
             raise Restart  # what it has analysed so far took these variables for constants
         for slot, value in slots.items():
-            machine.write_slot(slot, value)
+            write_slot(machine, slot, value)
         machine.escape(*[ref for ref in patches if isinstance(ref, Ref)])
 
 

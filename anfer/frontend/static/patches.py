@@ -13,9 +13,9 @@ from types import ModuleType
 
 from attrs import define, field
 
+from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.values import ANY
-from anfer.analysis.machine import Machine
 from anfer.frontend.static.files import File
 from anfer.ir.graph import Constant, Imported
 from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute, library_value
@@ -45,7 +45,7 @@ class LibraryModule(Namespace):
             self.slot(name).volatile = True
         return slot if (slot := self.slots.get(name)) and slot.volatile else None
 
-    def initial(self, machine: Machine, name: str) -> Constant | None:
+    def initial(self, context: RuleContext, name: str) -> Constant | None:
         real = MISSING if self.slot(ANY_NAME).volatile else fixed_attribute(self.module, name)
         if real is not MISSING:
             return Constant(real, library_value(real), name)

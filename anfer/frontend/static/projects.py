@@ -13,18 +13,18 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from attrs import define
-
-from anfer import limits
+from anfer.analysis.context import RuleContext
 from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
-from anfer.analysis.entry import diagnostics_of
-from anfer.analysis.frames import Frame, RestartState, Step
+from anfer.analysis.entry import diagnostics_of, keep_believed
+from anfer.analysis.frames import Frame, RestartState
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.heap.store import Cells, Store, Watch, rename
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Const, Ref, Scope, Value, members
-from anfer.analysis.machine import Machine
+from anfer.analysis.machine import Machine, machine_of
+from anfer.analysis.services.variables import first_value
+from anfer.frontend.integers import confirm_small_integers
 from anfer.frontend.static.described import Described
 from anfer.frontend.static.files import File, Part, read_file
 from anfer.frontend.static.launches import Launch, direct_launches
@@ -32,52 +32,18 @@ from anfer.frontend.static.loading import Loader, source_of
 from anfer.frontend.static.locating import Location, package_of
 from anfer.frontend.static.patches import LibraryModule
 from anfer.frontend.static.path_interpreter import PathEditor
+from anfer.frontend.static.policies import UnknownCodeAtTopLevel, UnknownCodeInFile, engine_for, home_of
 from anfer.frontend.static.processes import TOP, Process
-from anfer.frontend.static.reporting_policy import CautiousEngine, believed
 from anfer.frontend.static.unimported import OFTEN_REPLACED, SourceModule
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant, Graph, Imported
 from anfer.ir.source import Source
-from anfer.ops.numpy.common.integers import confirm_small_integers
 from anfer.ops.python.library import ANY_NAME, MISSING, PythonWorld, fixed_attribute
 from anfer.ops.python.objects.definitions import DefinedClass, define_class
 
 _OBJECTS_STAY = "the program changes no object of a module"
 _WARNING_HOOKS = ("showwarning", "formatwarning")  # any arithmetic may call them
-
-
-@define(eq=False)
-class ModuleEngine(CautiousEngine):
-    """Runs the top level of one module.
-
-    To learn what unknown code can change through a function that it is given, the engine analyses that function and
-    all that it calls. In a large project that is most of the project, so every global that can change is given up.
-    """
-
-    vague: bool = False
-
-    def settle_escapes(self) -> Step[None]:
-        if self.module.is_large or self.module.escape_steps > limits.ESCAPE_STEPS:
-            self.vague, self.escaping = True, []
-            self.may_raise_here()
-        else:
-            start, spent = self.steps, self.module.escape_steps
-            try:
-                yield super().settle_escapes()
-            finally:  # a restart counts too
-                self.module.escape_steps = spent + self.steps - start
-
-    def read_slot(self, slot: Slot) -> Value:
-        value = super().read_slot(slot)
-        if self.module.has_plugins and not self.vague:
-            self.escape(*[ref for ref in value.refs if ref in self.module.project.objects])
-            return ANY if slot.volatile and _home(slot.namespace) not in (self.module.name, None) else value
-        if not self.vague:
-            return value
-        self.escape(*value.refs)
-        only_top_level_binds = slot.namespace is self.module and slot.name not in self.module.rebound
-        return ANY if slot.volatile and not only_top_level_binds else value
 
 
 class Project(PythonWorld):
@@ -155,6 +121,16 @@ class Project(PythonWorld):
             if not self.is_stale:
                 return module
 
+    def present_module(self, context: RuleContext) -> SourceModule | None:
+        policy = machine_of(context).unknown_code_policy
+        return policy.module if isinstance(policy, UnknownCodeInFile) else None
+
+    def run_unseen(self, context: RuleContext, in_main: bool) -> None:
+        """A library runs code of the user's that it finds by name, perhaps in `__main__`."""
+        if isinstance(policy := machine_of(context).unknown_code_policy, UnknownCodeAtTopLevel):
+            policy.module.has_plugins = True
+            policy.vague |= in_main or not policy.module.is_script
+
     # Monkey patches.
 
     def library(self, module: ModuleType) -> LibraryModule:
@@ -174,7 +150,8 @@ class Project(PythonWorld):
     def patched(self, module: ModuleType, name: str) -> Slot | None:
         return self._libraries[module.__name__].patched(name) if module.__name__ in self._libraries else None
 
-    def patch(self, machine: Machine, module: Value, name: str) -> Slot | None:
+    def patch(self, context: RuleContext, module: Value, name: str) -> Slot | None:
+        machine = machine_of(context)
         if type(module) is not Const:
             if (source := source_of(module)) and source.fixed(name) is not MISSING:
                 self.unfix(source.name, name)
@@ -189,10 +166,11 @@ class Project(PythonWorld):
         if self.is_stale and not (self.lenient or self.running):
             raise refusal("unsupported", f"an assignment to {real.__name__}.{name} is not supported", machine.span)
         slot = self.library(real).slot(name)
-        machine.first_value(slot)  # so that the first write starts the analysis again
+        first_value(machine, slot)  # so that the first write starts the analysis again
         return slot
 
-    def patch_blindly(self, machine: Machine, module: Value, name: str = ANY_NAME) -> None:
+    def patch_blindly(self, context: RuleContext, module: Value, name: str = ANY_NAME) -> None:
+        machine = machine_of(context)
         if not (source_of(module) or (type(module) is Const and type(module.value) is ModuleType)):
             return
         names = [name]
@@ -209,7 +187,7 @@ class Project(PythonWorld):
         changed = {
             at: value
             for at, value in machine.store.cells.items()
-            if at in self.objects or (isinstance(at, Slot) and _home(at.namespace) not in (own, None))
+            if at in self.objects or (isinstance(at, Slot) and home_of(at.namespace) not in (own, None))
         }
         for at, value in changed.items():
             machine.escape(*([at] if isinstance(at, Ref) else [ref for ref in value.refs if ref not in self.objects]))
@@ -237,11 +215,12 @@ class Project(PythonWorld):
             if isinstance(address, Slot):
                 machine.bound[address] = Constant(core.UNNAMED, value, address.name)
 
-    def run(self, module: SourceModule, watch: Callable[[Engine], Any] | None = None) -> ModuleEngine:
+    def run(self, module: SourceModule, watch: Callable[[Engine], Any] | None = None) -> Engine:
         """Run a module's top level and keep what it leaves. `watch` is given each engine before it starts."""
 
-        def attempt() -> ModuleEngine:
-            engine = module.runner = ModuleEngine(self, self.restart_state, module=module)
+        def attempt() -> tuple[Engine, bool]:
+            unknown_code = UnknownCodeAtTopLevel(module)
+            engine = module.runner = engine_for(unknown_code, foreign=False)
             module.starred, module.needs, module.editor = [], {}, PathEditor(module)
             self.process.take(entry)
             self.process.modules = dict(entry.modules)
@@ -259,22 +238,22 @@ class Project(PythonWorld):
                 engine.store = frame.returns[-1].store
             else:
                 module.complete = False
-            return engine
+            return engine, unknown_code.vague
 
         entry = self.process.copy()
         self.running.append(module)
         try:
             body = module.prepare()
-            engine = until_settled(attempt)
-            engine.frame.findings = believed(engine.frame.findings, foreign=False)
+            engine, vague = until_settled(attempt)
+            keep_believed(engine)
             module.errors = diagnostics_of(engine)
-            self._keep(module, engine)
+            self._keep(module, engine, vague)
         finally:
             self.running.pop()
             module.runner = None
         return engine
 
-    def _keep(self, module: SourceModule, engine: ModuleEngine) -> None:
+    def _keep(self, module: SourceModule, engine: Engine, vague: bool) -> None:
         store, is_script = engine.store, module.is_script
         classes: dict[Namespace, DefinedClass] = {cls: cls for cls in _classes_of(module)}
         values: dict[str, Value] = {}
@@ -287,24 +266,24 @@ class Project(PythonWorld):
             elif slot.namespace in classes and value is not UNBOUND:
                 classes[slot.namespace].values[slot.name] = value
             elif slot in store.cells and not is_script and _is_patch(slot):
-                patches[slot] = ANY if engine.vague else value
+                patches[slot] = ANY if vague else value
             elif slot in store.cells and not is_script:
                 slot.wild = True
         if not is_script:  # nothing imports a script, so what it changes is changed for no one else
-            self._spoil(engine)
+            self._spoil(engine, vague)
         tables = [values, patches, *(cls.values for cls in classes.values())]
-        names = {} if engine.vague or is_script else self._adopt(engine, [v for t in tables for v in t.values()])
+        names = {} if vague or is_script else self._adopt(engine, [v for t in tables for v in t.values()])
         for table in tables:
             table.update({name: _settled(value, names, store) for name, value in table.items()})
         for name, slot in module.slots.items():
             slot.volatile &= is_script or name in module.rebound
-            slot.wild |= engine.vague and name in module.rebound
+            slot.wild |= vague and name in module.rebound
         module.values = values
         self.process.patches |= patches
 
-    def _spoil(self, engine: ModuleEngine) -> None:
+    def _spoil(self, engine: Engine, vague: bool) -> None:
         """Importers may come in any order, so an object that one of them changes is unknown from then on."""
-        changed = self.objects if engine.vague else [at for at in engine.store.cells if at in self.objects]
+        changed = self.objects if vague else [at for at in engine.store.cells if at in self.objects]
         self.objects.update(dict.fromkeys(changed, ANY))
 
     def _adopt(self, engine: Engine, roots: Sequence[Value]) -> dict[Ref, Value]:
@@ -315,11 +294,6 @@ class Project(PythonWorld):
         for ref, name in names.items():
             self.objects[name] = _settled(engine.heap.read(engine.store, ref), renaming, engine.store)
         return renaming
-
-
-def _home(namespace: Namespace) -> str | None:
-    """The name of the module that a class or a module is in, if it has one."""
-    return namespace.name if isinstance(namespace, LibraryModule) else getattr(namespace.real, "module", None)
 
 
 def _is_patch(slot: Slot) -> bool:

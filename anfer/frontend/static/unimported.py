@@ -16,10 +16,11 @@ from typing import TYPE_CHECKING, Any, cast
 
 from attrs import Factory, define
 
-from anfer.analysis.engine import Engine
+from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import ANY, STR, UNBOUND, Const, Items, Ref, Scope, Value, concrete, is_constant
-from anfer.analysis.machine import Machine
+from anfer.analysis.machine import Machine, machine_of
+from anfer.analysis.services.variables import read_slot, write_slot
 from anfer.frontend.lowering.context import Surroundings
 from anfer.frontend.lowering.functions import module_graph
 from anfer.frontend.lowering.scopes import FunctionNode, bindings
@@ -182,8 +183,8 @@ class SourceModule(Module):
             return MISSING
         return typing.reveal_type if name == "reveal_type" else getattr(builtins, name, MISSING)
 
-    def initial(self, machine: Machine, name: str) -> Constant | None:
-        value = self._initial_value(machine, name)
+    def initial(self, context: RuleContext, name: str) -> Constant | None:
+        value = self._initial_value(machine_of(context), name)
         return None if value is None else Constant(self.stand_in(name, value), value, name)
 
     def _initial_value(self, machine: Machine, name: str) -> Value | None:
@@ -240,15 +241,16 @@ class SourceModule(Module):
         names = [folder.name.replace(".", "_") or "_" for folder in folders[:level]]
         return folders[min(level, len(folders) - 1)], ".".join([*["_"] * (level - len(names)), *names[::-1]])
 
-    def import_module(self, engine: Engine, name: str, level: int) -> Node:
-        engine.may_raise_here()
+    def import_module(self, context: RuleContext, name: str, level: int) -> Node:
+        machine = machine_of(context)
+        machine.may_raise_here()
         project, root, name = self.project, self._anchor(level)[0], self.absolute_name(name, level)
         if project.running and (editor := project.running[-1].editor).may_edit():
-            editor.advance(_moment(engine))
-        value = project.loader.load(engine, name, self, root)
+            editor.advance(_moment(machine))
+        value = project.loader.load(machine, name, self, root)
         if name in self.libraries and value is not Const(self.libraries[name]):
             project.unfix(_LOADED, name)
-        self.apply_patches(engine, name)
+        self.apply_patches(machine, name)
         if self.is_script and any(dotted.startswith("__main__.") for each in self.imports for dotted in each.patches):
             self.complete = False  # what it imports gives it names
         return Constant(value.value if type(value) is Const else Imported(name), value)
@@ -272,23 +274,26 @@ class SourceModule(Module):
             if self.is_script:
                 self.editor.allow_any_call()
 
-    def import_all(self, engine: Engine, module: Value) -> None:
+    def import_all(self, context: RuleContext, module: Value) -> None:
         """Names are looked up in the module when they are needed, unless this module already has them."""
-        if engine.undecided_depth or engine.frame.guarded or self._exports(module) is None:
+        machine = machine_of(context)
+        if machine.undecided_depth or machine.frame.guarded or self._exports(module) is None:
             module, self.complete = ANY, False
         self.starred.append(module)
-        taken = {slot.name for slot in engine.bound if slot.namespace is self} | self.counts.keys()
+        taken = {slot.name for slot in machine.bound if slot.namespace is self} | self.counts.keys()
         for name in sorted(taken - self.origins.keys()):
             slot, value = self.slot(name), cast(Value | None, None)
             if module is ANY:
                 data = (
-                    slot in engine.bound and not (old := engine.read_slot(slot)).holds_references and old is not UNBOUND
+                    slot in machine.bound
+                    and not (old := read_slot(machine, slot)).holds_references
+                    and old is not UNBOUND
                 )
                 value = ANY if data and name != "__name__" and not hasattr(builtins, name) else None
             else:
-                value = self._exported(engine, module, name)
-            if value is not None and (slot in engine.bound and value is not engine.read_slot(slot)):
-                engine.write_slot(slot, value)
+                value = self._exported(machine, module, name)
+            if value is not None and (slot in machine.bound and value is not read_slot(machine, slot)):
+                write_slot(machine, slot, value)
             elif value is not None and name in self.counts:
                 slot.volatile = True
 
@@ -328,7 +333,7 @@ class SourceModule(Module):
             return library_value(real) if real is not MISSING else ANY if hasattr(module.value, name) else None
         source: SourceModule = module.namespace  # type: ignore[attr-defined]
         if name in source.counts or source.slot(name).volatile or exports is not True:
-            return ANY if (value := machine.read_slot(source.slot(name))) is UNBOUND else value
+            return ANY if (value := read_slot(machine, source.slot(name))) is UNBOUND else value
         return source._from_stars(machine, name)
 
 

@@ -4,8 +4,9 @@ import ast
 import re
 from collections.abc import Callable
 
-from anfer.analysis.engine import Engine
+from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.values import NONE, Const, Value
+from anfer.analysis.services.assumptions import front_end
 from anfer.ir.primitive import OPAQUE, never
 from anfer.ir.spelling import Syntax
 from anfer.ops.declare import primitive
@@ -44,11 +45,7 @@ def runs_string_in_main(call: ast.Call) -> bool:
 
 
 @primitive("run_unseen", "run_unseen", None, Syntax("run_unseen"), kind="stateful_eval", effects=OPAQUE, raises=never)
-def run_unseen(engine: Engine, in_main: Const) -> Value:
+def run_unseen(context: RuleContext, in_main: Const) -> Value:
     """Follows such a call. Only `check` lowers it, and nothing is compiled from what that analyses."""
-    engine.events += 1
-    for module in engine.world.running[-1:]:  # type: ignore[attr-defined]
-        if engine is module.runner:
-            module.has_plugins = True
-            engine.vague |= in_main.value or not module.is_script
+    front_end(context).run_unseen(context, in_main.value)  # type: ignore[attr-defined]
     return NONE

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.functions import Closure, Function, Partial, PrimitiveFunction
 from anfer.analysis.lattice.values import (
@@ -27,7 +28,9 @@ from anfer.analysis.lattice.values import (
     abstract,
     scalar_kind,
 )
-from anfer.analysis.machine import Machine, World
+from anfer.analysis.services.assumptions import front_end
+from anfer.analysis.services.interleaving import end_watches
+from anfer.analysis.world import World
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.primitive import primitive_for
@@ -55,36 +58,39 @@ _LAZY = {
 class PythonWorld(World):
     """Knows libraries and immutable data. The front end adds the user's own objects."""
 
-    def value_of(self, machine: Machine, real: Any) -> Value:
+    def value_of(self, context: RuleContext, real: Any) -> Value:
         return library_value(real)
 
     def patched(self, module: types.ModuleType, name: str) -> Slot | None:
         """The variable behind an attribute of a library's module, if the analysed code assigns it."""
         return None
 
-    def patch(self, machine: Machine, module: Value, name: str) -> Slot | None:
+    def patch(self, context: RuleContext, module: Value, name: str) -> Slot | None:
         """The analysed code assigns an attribute of a module. Gives its variable, unless that is not followed."""
         return module.namespace.slot(name) if type(module) is Scope else None
 
-    def patch_blindly(self, machine: Machine, module: Value, name: str = ANY_NAME) -> None:
+    def patch_blindly(self, context: RuleContext, module: Value, name: str = ANY_NAME) -> None:
         """The same, with a value that is not known."""
 
-    def finish_loop(self, machine: Machine, iterable: Node) -> None:
+    def present_module(self, context: RuleContext) -> Any:
+        """The file that is being run or checked, if it is read from source."""
+
+    def finish_loop(self, context: RuleContext, iterable: Node) -> None:
         """Nothing can resume a generator that was made in the head of the loop, or for it."""
-        machine.heap.release(position_of(iterable.type))
-        if type(machine.load(iterable.type)) is Instance:
-            machine.heap.release(iterable.type)
+        end_watches(context, position_of(iterable.type))
+        if type(context.load(iterable.type)) is Instance:
+            end_watches(context, iterable.type)
         elif type(iterable) is Apply and not iterable.name:
             if iterable.primitive.name in ("zip", "enumerate"):
                 for source in iterable.args:
-                    self.finish_loop(machine, source)
+                    self.finish_loop(context, source)
             elif iterable.primitive is core.call and iterable.unresolved and type(iterable.args[0].type) is Closure:
-                machine.heap.release(iterable.type)
+                end_watches(context, iterable.type)
 
 
-def world_of(machine: Machine) -> PythonWorld:
+def world_of(context: RuleContext) -> PythonWorld:
     """An engine that types one application by itself has a world that knows no language."""
-    return machine.world if isinstance(machine.world, PythonWorld) else PythonWorld()
+    return world if isinstance(world := front_end(context), PythonWorld) else PythonWorld()
 
 
 def position_of(iterator: Value) -> Value:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from anfer.analysis import rules
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import as_many
 from anfer.analysis.lattice.values import INT, NEVER, NONE, Array, Items, Many, Opaque, Scalar, Value, members, tuple_of
@@ -22,11 +21,11 @@ from anfer.ops.python.protocols.unpacking import spread_items
 
 
 @function(np.vectorize, path="numpy:vectorize", kind="stateful_eval", splits=(), effects=HOLDS, raises=always)
-def vectorize(engine: Engine, pyfunc: Value, otypes: Value = NONE) -> Value:
-    listed = engine.load(otypes)
+def vectorize(context: RuleContext, pyfunc: Value, otypes: Value = NONE) -> Value:
+    listed = context.load(otypes)
     if otypes is not NONE and not (isinstance(listed, Items) and len(listed.items) == 1):
         raise Unknown("the types of the results are not known")
-    engine.expose(pyfunc)
+    context.expose(pyfunc)
     return Opaque(np.vectorize, (pyfunc, NONE if otypes is NONE else listed.parts[0]))
 
 
@@ -39,45 +38,45 @@ def vectorize(engine: Engine, pyfunc: Value, otypes: Value = NONE) -> Value:
     effects=OPAQUE,
     raises=always,
 )
-def call_vectorized(engine: Engine, vectorized: Opaque, first: Value, /, *others: Value) -> Step[Value]:
+def call_vectorized(context: RuleContext, vectorized: Opaque, first: Value, /, *others: Value) -> Step[Value]:
     callee, declared = vectorized.fields
-    arrays = [as_array(engine.export(operand)) for operand in (first, *others)]
+    arrays = [as_array(context.export(operand)) for operand in (first, *others)]
     dtypes = [array.dtype for array in arrays if array.dtype is not None]
     if len(dtypes) < len(arrays):
         raise Unknown("the dtype of an operand is not known")
     shape = broadcast(*[array.shape for array in arrays])
     dtype = as_dtype(declared)
     if declared is NONE:  # a trial on NumPy scalars decides the dtype, and the real calls get Python's numbers
-        trial = yield from engine.call_values(callee, *[result(each, ()) for each in dtypes])
+        trial = yield from context.call_values(callee, *[result(each, ()) for each in dtypes])
         if any(as_array(option).shape != () for option in members(trial)):
             raise Unknown("the function does not give one number")
         dtype = as_array(trial).dtype
-    yield from call_repeatedly(engine, "vectorize", callee, *[Scalar(type(each.type(0).item())) for each in dtypes])
+    yield from call_repeatedly(context, "vectorize", callee, *[Scalar(type(each.type(0).item())) for each in dtypes])
     return Array(dtype, shape)
 
 
 @function(np.apply_along_axis, kind="stateful_eval", splits=(2,), effects=OPAQUE, raises=always)
-def apply_along_axis(engine: Engine, func1d: Value, axis: Value, arr: Value, *args: Value) -> Step[Value]:
-    array = as_array(engine.export(arr))
+def apply_along_axis(context: RuleContext, func1d: Value, axis: Value, arr: Value, *args: Value) -> Step[Value]:
+    array = as_array(context.export(arr))
     if array.shape is None or (at := as_axis(axis, len(array.shape))) is None:
         raise Unknown("the axis is not known")
-    line = engine.item_of(engine.load(arr), Array(array.dtype, (array.shape[at],)))
-    piece = as_array(engine.export((yield from call_repeatedly(engine, "apply_along_axis", func1d, line, *args))))
+    line = context.item_of(context.load(arr), Array(array.dtype, (array.shape[at],)))
+    piece = as_array(context.export((yield from call_repeatedly(context, "apply_along_axis", func1d, line, *args))))
     if piece.shape is None:
         return Array(piece.dtype, None)
     return Array(piece.dtype, (*array.shape[:at], *piece.shape, *array.shape[at + 1 :]))
 
 
 @function(np.fromfunction, kind="elaborate", splits=(), effects=OPAQUE, raises=always)
-def fromfunction(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def fromfunction(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     given = dict(zip((*("function", "shape")[: len(args) - len(keywords)], *keywords), args))
     if len(given) < len(args) or not {"function", "shape"} <= given.keys() or "like" in given:
         raise Unknown("this form of fromfunction() is not modelled")
-    callee, shape, dtype = given.pop("function"), given.pop("shape"), given.pop("dtype", engine.constant(float))
-    grids = yield from engine.apply(BY_KEY["numpy.indices"], [shape, dtype], ("dtype",))
-    if (indices := (yield from spread_items(engine, grids))) is None:
+    callee, shape, dtype = given.pop("function"), given.pop("shape"), given.pop("dtype", context.constant(float))
+    grids = yield from context.apply(BY_KEY["numpy.indices"], [shape, dtype], ("dtype",))
+    if (indices := (yield from spread_items(context, grids))) is None:
         raise Unknown("the rank is not known")
-    return (yield from engine.call(callee, [*indices, *given.values()], tuple(given)))
+    return (yield from context.call(callee, [*indices, *given.values()], tuple(given)))
 
 
 def _positions(shape: Shape) -> Many:
@@ -87,29 +86,29 @@ def _positions(shape: Shape) -> Many:
 
 
 @function(np.ndindex, path="numpy:ndindex", kind="stateful_eval", raises=always)
-def ndindex(engine: Engine, *shape: Value) -> Value:
-    return iterator(engine, _positions(as_shape(engine.export(shape[0] if len(shape) == 1 else tuple_of(*shape)))))
+def ndindex(context: RuleContext, *shape: Value) -> Value:
+    return iterator(context, _positions(as_shape(context.export(shape[0] if len(shape) == 1 else tuple_of(*shape)))))
 
 
 @function(np.ndenumerate, path="numpy:ndenumerate", kind="stateful_eval", effects=VIEW, raises=always)
-def ndenumerate(engine: Engine, arr: Value) -> Value:
-    array = as_array(engine.export(arr))
+def ndenumerate(context: RuleContext, arr: Value) -> Value:
+    array = as_array(context.export(arr))
     positions = _positions(array.shape)
-    return iterator(engine, Many(tuple, tuple_of(positions.item, element(array.dtype, ())), positions.length))
+    return iterator(context, Many(tuple, tuple_of(positions.item, element(array.dtype, ())), positions.length))
 
 
 @function(np.nditer, path="numpy:nditer", kind="stateful_eval", effects=OPAQUE, raises=always)
-def nditer(engine: Engine, op: Value, *flags: Value, **options: Value) -> Value:
+def nditer(context: RuleContext, op: Value, *flags: Value, **options: Value) -> Value:
     """Only the plain form, which gives each element as an array of rank 0."""
     if flags or options or type(op) is not Array:
         raise Unknown("this form of nditer() is not modelled")
-    return iterator(engine, Many(tuple, Array(op.dtype, ()), _positions(op.shape).length))
+    return iterator(context, Many(tuple, Array(op.dtype, ()), _positions(op.shape).length))
 
 
 @files.fromiter.stateful_rule
-def _fromiter(engine: Engine, iter: Value, dtype: Value, count: Value | None = None) -> Step[Value]:
-    engine.expose(iter)
-    items = as_many((yield from collect(engine, iter, eager=count is None)))
-    yield from may_call_methods(engine, [items], CONVERTING)
+def _fromiter(context: RuleContext, iter: Value, dtype: Value, count: Value | None = None) -> Step[Value]:
+    context.expose(iter)
+    items = as_many((yield from collect(context, iter, eager=count is None)))
+    yield from may_call_methods(context, [items], CONVERTING)
     operands = [Many(tuple, NEVER, items.length), dtype, *([count] if count else [])]
-    return rules.infer(files.fromiter, [engine.export(operand) for operand in operands], ())[0]
+    return rules.infer(files.fromiter, [context.export(operand) for operand in operands], ())[0]

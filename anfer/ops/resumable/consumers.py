@@ -1,14 +1,13 @@
 """Restating the applications that make or use a generator. The engine asks for each one in differentiated code."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from anfer.analysis.calls.evaluators import operands_for
 from anfer.analysis.calls.resumable import RESUMABLE, Sites, keep_native, sites_of
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import NONE, Instance, Items, Many, Value, inside, members
+from anfer.analysis.services.assumptions import made_once
 from anfer.autodiff.kinds import is_real
 from anfer.ir import core
 from anfer.ir.cloning import Cloner
@@ -34,178 +33,167 @@ _INDIFFERENT = frozenset(
 
 
 @core.restate.elaboration
-def _restate(engine: Engine, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node] | None:
+def _restate(context: RuleContext, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node] | None:
     key = primitive.key
     if primitive is core.call_object and type(args[0].type) is Closure:
-        return _start(engine, args[0], args[1:], keywords) if _is_worth_splitting(engine, args) else None
-    if primitive is core.make_iterator and len(args) == 1 and _is_restated(engine, args[0].type):
-        return _iterator(engine, args[0])
-    if key == "unpack" and (mapping := _withdrawn(engine, args[0])):
-        return _unpack(engine, mapping, args[1:])
+        return _start(context, args[0], args[1:], keywords) if _is_worth_splitting(context, args) else None
+    if primitive is core.make_iterator and len(args) == 1 and _is_restated(context, args[0].type):
+        return _iterator(context, args[0])
+    if key == "unpack" and (mapping := _withdrawn(context, args[0])):
+        return _unpack(context, mapping, args[1:])
     if consumer := GATHERING.get(key) or EAGER.get(key) or LAZY.get(key):
         positions = [
-            at for at in _iterated(engine, primitive, consumer, args, keywords) if _hides(engine, args[at], key)
+            at for at in _iterated(context, primitive, consumer, args, keywords) if _hides(context, args[at], key)
         ]
         if positions and key in GATHERING:
-            return _gather_first(engine, primitive, args, keywords, positions)
+            return _gather_first(context, primitive, args, keywords, positions)
         if positions and set(keywords) <= consumer.options.keys():
-            return _run_model(engine, primitive, consumer, args, keywords)
+            return _run_model(context, primitive, consumer, args, keywords)
     if args and key not in _INDIFFERENT:
-        keep_native(engine, args[0].type)
+        keep_native(context, args[0].type)
     return None
 
 
 # Making a generator.
 
 
-def _is_worth_splitting(engine: Engine, operands: Sequence[Node]) -> bool:
+def _is_worth_splitting(context: RuleContext, operands: Sequence[Node]) -> bool:
     """Python itself can run a generator of indices, which is given no real number and no object that could hold one."""
     function, *args = (operand.type for operand in operands)
-    if (RESUMABLE, engine.span) in engine.restart_state.refuted:
+    if context.is_refuted((RESUMABLE, context.site().span)):
         return False
     parts = (part for value in (*function.parts, *args) for part in inside(value))
     return any(part.holds_references or is_real(part) for part in parts) and can_split(function.graph)
 
 
-def _start(engine: Engine, function: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    operands = operands_for(engine, function, args, keywords)
-    return _generator(engine, function.type.graph, operands, Sites([engine.span]))
+def _start(context: RuleContext, function: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    operands = operands_for(context, function, args, keywords)
+    return _generator(context, function.type.graph, operands, Sites([context.site().span]))
 
 
-def _generator(engine: Engine, graph: Graph, operands: Sequence[Node], sites: Sites) -> Step[Node]:
-    made: dict[Hashable, Any] = engine.restart_state.meta_graphs
-    key = Continuations, graph
-    if key not in made:
-        made[key] = Continuations(graph)
-    start, captured = made[key].first(operands)
-    return resumable(engine, start, captured, sites)
+def _generator(context: RuleContext, graph: Graph, operands: Sequence[Node], sites: Sites) -> Step[Node]:
+    start, captured = made_once(context, (Continuations, graph), lambda: Continuations(graph)).first(operands)
+    return resumable(context, start, captured, sites)
 
 
-def _modelled(engine: Engine, name: str, model: Model, operands: Sequence[Node], sites: Sites) -> Step[Node]:
-    return _generator(engine, model_function(engine, name, model, len(operands), True).type.graph, operands, sites)
+def _modelled(context: RuleContext, name: str, model: Model, operands: Sequence[Node], sites: Sites) -> Step[Node]:
+    return _generator(context, model_function(context, name, model, len(operands), True).type.graph, operands, sites)
 
 
-def _withdrawn(engine: Engine, iterable: Node) -> Step[Node] | None:
+def _withdrawn(context: RuleContext, iterable: Node) -> Step[Node] | None:
     """A generator in place of a `map` that was just made. `list` and `sum` have a quicker way of their own."""
-    operands = None if (RESUMABLE, iterable.span) in engine.restart_state.refuted else withdraw_map(engine, iterable)
-    return _modelled(engine, "map", mapped, operands, Sites([iterable.span])) if operands else None
+    operands = None if context.is_refuted((RESUMABLE, iterable.span)) else withdraw_map(context, iterable)
+    return _modelled(context, "map", mapped, operands, Sites([iterable.span])) if operands else None
 
 
 # Finding the operands whose items come from one.
 
 
 def _iterated(
-    engine: Engine, primitive: Primitive, consumer: Consumer, args: Sequence[Node], keywords: Keywords
+    context: RuleContext, primitive: Primitive, consumer: Consumer, args: Sequence[Node], keywords: Keywords
 ) -> Sequence[int]:
     if primitive.key.endswith("_spread"):
         first = len(args) - len(keywords)
         return [first + position for position, mark in enumerate(keywords) if mark == "*"]
     count = len(args) - len(keywords)
     compares_operands = primitive.name in ("min", "max") and count > 1
-    adds_numbers = primitive.key == "operator.iadd" and getattr(engine.load(args[0].type), "kind", None) is not list
+    adds_numbers = primitive.key == "operator.iadd" and getattr(context.load(args[0].type), "kind", None) is not list
     return () if compares_operands or adds_numbers else range(count)[consumer.positions]
 
 
-def _has_own_iteration(engine: Engine, value: Value) -> bool:
+def _has_own_iteration(context: RuleContext, value: Value) -> bool:
     """Whether it is an instance whose `__iter__` makes a new iterator."""
-    contents = engine.load(value)
-    if type(contents) is not Instance or contents.kind.find(engine, "__next__"):
+    contents = context.load(value)
+    if type(contents) is not Instance or contents.kind.find(context, "__next__"):
         return False
-    found = contents.kind.find(engine, "__iter__")
-    return (
-        bool(found) and type(found.type) is Closure and ("__iter__", contents.kind) not in engine.restart_state.refuted
-    )
+    found = contents.kind.find(context, "__iter__")
+    return bool(found) and type(found.type) is Closure and not context.is_refuted(("__iter__", contents.kind))
 
 
-def _is_restated(engine: Engine, value: Value) -> bool:
+def _is_restated(context: RuleContext, value: Value) -> bool:
     if not value.holds_references:
         return False
-    return may_be_resumable(value) or all(_has_own_iteration(engine, option) for option in members(value))
+    return may_be_resumable(value) or all(_has_own_iteration(context, option) for option in members(value))
 
 
-def _hides(engine: Engine, iterable: Node, key: str) -> bool:
+def _hides(context: RuleContext, iterable: Node, key: str) -> bool:
     """Whether Python would run code of the user's to get its items."""
-    if key == "itertools.chain.from_iterable" and isinstance(contents := engine.load(iterable.type), Items | Many):
-        return any(_is_restated(engine, part) for part in contents.parts)
-    return _is_restated(engine, iterable.type)
+    if key == "itertools.chain.from_iterable" and isinstance(contents := context.load(iterable.type), Items | Many):
+        return any(_is_restated(context, part) for part in contents.parts)
+    return _is_restated(context, iterable.type)
 
 
-def _iterator(engine: Engine, iterable: Node) -> Step[Node]:
+def _iterator(context: RuleContext, iterable: Node) -> Step[Node]:
     """`iter` of what `_is_restated`."""
     if may_be_resumable(iterable.type):
-        if mixed := split_by_kind(engine, core.make_iterator, [iterable]):
+        if mixed := split_by_kind(context, core.make_iterator, [iterable]):
             return (yield from mixed)
         return iterable
-    made = yield from engine.apply(method("__iter__"), [iterable])
-    if any(type(engine.load(option)) is Instance for option in members(made.type)):
+    made = yield from context.apply(method("__iter__"), [iterable])
+    if any(type(context.load(option)) is Instance for option in members(made.type)):
         # Its consumer would ask it for an iterator once more.
-        engine.refute(("__iter__", engine.load(members(iterable.type)[0]).kind))  # type: ignore[attr-defined]
+        context.refute(("__iter__", context.load(members(iterable.type)[0]).kind))  # type: ignore[attr-defined]
     return made
 
 
-def source_for(engine: Engine, iterable: Node) -> Step[Node]:
+def source_for(context: RuleContext, iterable: Node) -> Step[Node]:
     """The rule of `source`."""
-    if mixed := split_by_kind(engine, source, [iterable]):
+    if mixed := split_by_kind(context, source, [iterable]):
         return (yield from mixed)
-    if _is_restated(engine, iterable.type):
-        iterable = yield from _iterator(engine, iterable)
+    if _is_restated(context, iterable.type):
+        iterable = yield from _iterator(context, iterable)
     if may_be_resumable(iterable.type):
         return iterable
-    if all(is_indexed(engine, option) for option in members(iterable.type)):
+    if all(is_indexed(context, option) for option in members(iterable.type)):
         return iterable
-    return (yield from engine.apply(zip_, [iterable]))
+    return (yield from context.apply(zip_, [iterable]))
 
 
 # The consumers.
 
 
 def _gather_first(
-    engine: Engine, primitive: Primitive, args: Sequence[Node], keywords: Keywords, positions: Sequence[int]
+    context: RuleContext, primitive: Primitive, args: Sequence[Node], keywords: Keywords, positions: Sequence[int]
 ) -> Step[Node]:
     operands = list(args)
     for at in positions:
-        operands[at] = yield from call_model(engine, primitive.name, GATHERING[primitive.key].model, args[at])
-    return (yield from engine.apply(primitive, operands, keywords))
+        operands[at] = yield from call_model(context, primitive.name, GATHERING[primitive.key].model, args[at])
+    return (yield from context.apply(primitive, operands, keywords))
 
 
-def _unpack(engine: Engine, making: Step[Node], counts: Sequence[Node]) -> Step[Node]:
-    return (yield from engine.apply(unpack, [(yield from making), *counts]))
+def _unpack(context: RuleContext, making: Step[Node], counts: Sequence[Node]) -> Step[Node]:
+    return (yield from context.apply(unpack, [(yield from making), *counts]))
 
 
 def _run_model(
-    engine: Engine, primitive: Primitive, consumer: Consumer, args: Sequence[Node], keywords: Keywords
+    context: RuleContext, primitive: Primitive, consumer: Consumer, args: Sequence[Node], keywords: Keywords
 ) -> Step[Node]:
     count = len(args) - len(keywords)
     operands, named = list(args[:count]), dict(zip(keywords, args[count:]))
     for at in range(count)[consumer.positions]:
-        if _is_restated(engine, args[at].type):
-            operands[at] = yield from _iterator(engine, args[at])
+        if _is_restated(context, args[at].type):
+            operands[at] = yield from _iterator(context, args[at])
     if primitive.key == "builtins.filter" and operands[0].type is NONE:
-        operands[0] = engine.constant(bool)
-    sites = Sites(site for part in engine.reach(*[each.type for each in operands]) for site in sites_of(part) or ())
-    if not any(_hides(engine, each, primitive.key) for each in operands):  # `__iter__` gave a built-in iterator
-        return (yield from engine.apply(primitive, [*operands, *args[count:]], keywords))
-    operands[:0] = [named.get(name) or engine.constant(default) for name, default in consumer.options.items()]
+        operands[0] = context.constant(bool)
+    sites = Sites(site for part in context.reach(*[each.type for each in operands]) for site in sites_of(part) or ())
+    if not any(_hides(context, each, primitive.key) for each in operands):  # `__iter__` gave a built-in iterator
+        return (yield from context.apply(primitive, [*operands, *args[count:]], keywords))
+    operands[:0] = [named.get(name) or context.constant(default) for name, default in consumer.options.items()]
     if primitive.key in EAGER:
-        return (yield from call_model(engine, primitive.name, consumer.model, *operands))
-    return (yield from _modelled(engine, primitive.name, consumer.model, operands, sites))
+        return (yield from call_model(context, primitive.name, consumer.model, *operands))
+    return (yield from _modelled(context, primitive.name, consumer.model, operands, sites))
 
 
 @core.restate_loop.elaboration
-def _restate_loop(engine: Engine, loop: Apply, args: Sequence[Node]) -> Step[bool] | None:
-    if mapping := _withdrawn(engine, args[0]):
-        return _run_loop(engine, loop, mapping)
-    return _run_loop(engine, loop, _iterator(engine, args[0])) if _is_restated(engine, args[0].type) else None
+def _restate_loop(context: RuleContext, loop: Apply, args: Sequence[Node]) -> Step[tuple[Graph, Node]] | None:
+    if mapping := _withdrawn(context, args[0]):
+        return _plain_loop(context, loop, mapping)
+    return _plain_loop(context, loop, _iterator(context, args[0])) if _is_restated(context, args[0].type) else None
 
 
-def _run_loop(engine: Engine, loop: Apply, making: Step[Node]) -> Step[bool]:
+def _plain_loop(context: RuleContext, loop: Apply, making: Step[Node]) -> Step[tuple[Graph, Node]]:
     iterable = yield from making
-    graphs = engine.restart_state.meta_graphs
-    region = graphs.get(loop) or graphs.setdefault(loop, _plain_copy(loop))
-    engine.frame.env[region.parameters[0]] = yield from engine.apply(source, [iterable])
-    results = yield engine.run(region)
-    engine.frame.env.update(zip(loop.results, results or ()))
-    return results is not None
+    return made_once(context, loop, lambda: _plain_copy(loop)), (yield from context.apply(source, [iterable]))
 
 
 def _plain_copy(loop: Apply) -> Graph:

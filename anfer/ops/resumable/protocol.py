@@ -12,12 +12,13 @@ from typing import Any
 from anfer.analysis.calls.dispatch import Choice, Tag, dispatch
 from anfer.analysis.calls.evaluators import prepare
 from anfer.analysis.calls.resumable import Sites, keep_native, sites_of
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
+from anfer.analysis.control.loops.loop import as_outermost
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import Opaque, Value, members
 from anfer.analysis.reporting.faults import Unknown
+from anfer.analysis.services.assumptions import made_once
 from anfer.ir import Builder, core
 from anfer.ir.graph import Graph, Node
 from anfer.ir.primitive import OPAQUE, VIEW, Primitive, always, never
@@ -39,10 +40,10 @@ def _resumed(cell: Any) -> Any:
 
 
 @helper(_resumed, kind="elaborate", splits=(), effects=VIEW, raises=never)
-def resumed(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
+def resumed(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Node:
     """Code that is not written into the typed program expects a real generator."""
-    if not engine.differentiating:
-        keep_native(engine, Closure(engine.frame.typed.origin))
+    if not context.site().differentiating:
+        keep_native(context, Closure(context.site().function))
     return args[0]
 
 
@@ -59,22 +60,25 @@ def _resume(builder: Builder, cell: Node) -> Node:
     return builder.cond(builder.apply(is_, step, None), lambda: None, pause)
 
 
-def resumable(engine: Engine, start: Graph, captured: Sequence[Node], sites: Sites) -> Step[Node]:
+def resumable(context: RuleContext, start: Graph, captured: Sequence[Node], sites: Sites) -> Step[Node]:
     """A new generator, from its first continuation."""
-    graphs, key = engine.restart_state.meta_graphs, (start, sites)
-    if key not in graphs:
+
+    def build() -> Graph:
         builder = Builder()
-        with builder.at(engine.span):
-            graphs[key] = builder.graph(start.name, ["state"], lambda cell: _resume(builder, cell))
-        graphs[key].captures, graphs[key].origin = 1, sites
-    prepare(engine, graphs[key])
-    first = yield from engine.apply(core.closure, [engine.node_for(Closure(start)), *captured])
-    cell = yield from engine.apply(core.make_cell, [first])
-    return (yield from engine.apply(core.closure, [engine.node_for(Closure(graphs[key])), cell]))
+        with builder.at(context.site().span):
+            built = builder.graph(start.name, ["state"], lambda cell: _resume(builder, cell))
+        built.captures, built.origin = 1, sites
+        return built
+
+    graph = made_once(context, (start, sites), build)
+    prepare(context, graph)
+    first = yield from context.apply(core.closure, [context.node_for(Closure(start)), *captured])
+    cell = yield from context.apply(core.make_cell, [first])
+    return (yield from context.apply(core.closure, [context.node_for(Closure(graph)), cell]))
 
 
-def is_indexed(engine: Engine, value: Value) -> bool:
-    return is_sequence(engine, value) or (type(value) is Opaque and value.kind is range)
+def is_indexed(context: RuleContext, value: Value) -> bool:
+    return is_sequence(context, value) or (type(value) is Opaque and value.kind is range)
 
 
 def _source(iterable: Any) -> Any:
@@ -82,11 +86,11 @@ def _source(iterable: Any) -> Any:
 
 
 @helper(_source, **_ITERATING)
-def source(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def source(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """(iterable): what `advance` takes."""
     from anfer.ops.resumable.consumers import source_for  # which is built on this module
 
-    return source_for(engine, args[0])
+    return source_for(context, args[0])
 
 
 def _advance(source: Any, position: int) -> Any:
@@ -105,30 +109,26 @@ def _item_at(builder: Builder, sequence: Node, position: Node) -> Node:
 
 
 @helper(_advance, **_ITERATING)
-def advance(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def advance(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """(source, the number of items taken so far): the next box."""
-    if mixed := split_by_kind(engine, advance, args):
+    if mixed := split_by_kind(context, advance, args):
         return (yield from mixed)
     if not may_be_resumable(args[0].type):
-        indexed = {is_indexed(engine, option) for option in members(args[0].type)}
+        indexed = {is_indexed(context, option) for option in members(args[0].type)}
         if len(indexed) > 1:
             raise Unknown("one of several kinds of iterable")
         if True in indexed:
-            return (yield from call_model(engine, "iterate", _item_at, *args))
-        return (yield from engine.apply(next_, [args[0], engine.constant(None)]))
+            return (yield from call_model(context, "iterate", _item_at, *args))
+        return (yield from context.apply(next_, [args[0], context.constant(None)]))
     # The loops in a continuation mostly end at once, with a yield, so the loops around it do not multiply their cost.
-    trips, engine.trips = engine.trips, 1
-    try:
-        return (yield from engine.call(args[0], []))
-    finally:
-        engine.trips = trips
+    return (yield from as_outermost(context, context.call(args[0], [])))
 
 
-def split_by_kind(engine: Engine, op: Primitive, args: Sequence[Node]) -> Step[Node] | None:
+def split_by_kind(context: RuleContext, op: Primitive, args: Sequence[Node]) -> Step[Node] | None:
     """A branch for each generator, if the first operand may also be another iterable."""
     options = members(args[0].type)
     groups: list[tuple[Tag, Value]] = [((Closure(each.graph),), each) for each in options if type(each) is Closure]
     if not groups or len(groups) == len(options):
         return None
     others = join_all(each for each in options if type(each) is not Closure)
-    return dispatch(engine, Choice(0, [*groups, ((), others)]), op, args, ())
+    return dispatch(context, Choice(0, [*groups, ((), others)]), op, args, ())

@@ -1,7 +1,7 @@
 """What the type of a value tells the optimizer."""
 
 from anfer import limits
-from anfer.analysis.caches import remembered
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.order import includes
 from anfer.analysis.lattice.values import (

@@ -6,8 +6,8 @@ from types import GeneratorType
 
 from attrs import Factory, frozen
 
-from anfer.analysis.caches import new_table, remembered
 from anfer.analysis.effects import effects_of, may_run_code
+from anfer.analysis.lattice.caches import new_table, remembered
 from anfer.analysis.lattice.functions import Function, Partial
 from anfer.analysis.lattice.values import Const, Opaque, Scope, Union, Value, inside
 from anfer.ir import core

@@ -3,7 +3,7 @@
 import numpy as np
 
 from anfer import limits
-from anfer.analysis.caches import remembered
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import Array, Const, Items, Opaque, Value, concrete, inside, is_constant, scalar_kind
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, link_users

@@ -14,8 +14,8 @@ from attrs import Factory, define
 
 from anfer.analysis.entry import type_of
 from anfer.analysis.lattice.values import Items, Symbolic, Value, is_constant
-from anfer.analysis.machine import World
 from anfer.analysis.reporting.faults import Fault
+from anfer.analysis.world import World
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Node
 from anfer.ir.regions import without_assumptions

@@ -20,8 +20,8 @@ from anfer.analysis.lattice.values import (
     members,
     tuple_of,
 )
-from anfer.analysis.machine import World
 from anfer.analysis.reporting.faults import Fault
+from anfer.analysis.world import World
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node

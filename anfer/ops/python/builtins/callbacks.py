@@ -10,13 +10,15 @@ from typing import Any
 
 from anfer.analysis import rules
 from anfer.analysis.calls.evaluators import prepare
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Closure, Function
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import ANY, NONE, STR, Const, Instance, Items, Many, Opaque, Value, members
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.assumptions import made_once
+from anfer.analysis.services.errors import unreported
+from anfer.analysis.services.nodes import drafting
 from anfer.ir import Builder, core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, Primitive
@@ -48,28 +50,32 @@ READS = consuming(Effects())
 
 
 def model_function(
-    engine: Engine, name: str, model: Model, count: int, generator: bool = False, variant: Hashable = None
+    context: RuleContext, name: str, model: Model, count: int, generator: bool = False, variant: Hashable = None
 ) -> Node:
     """There is one graph for each place, so that its errors are reported there. `variant` identifies a fresh model."""
-    graphs, key = engine.restart_state.meta_graphs, (name, variant or model, count, engine.span)
-    if key not in graphs:
+    span = context.site().span
+
+    def build() -> Graph:
         builder = Builder()
-        with builder.at(engine.span):
+        with builder.at(span):
             parameters = [*model.__code__.co_varnames[1 : model.__code__.co_argcount], *["items"] * count][:count]
-            graphs[key] = builder.graph(name, parameters, functools.partial(model, builder))
-        graphs[key].generator = generator
-    prepare(engine, graphs[key])
-    return engine.node_for(Closure(graphs[key]))
+            built = builder.graph(name, parameters, functools.partial(model, builder))
+        built.generator = generator
+        return built
+
+    graph = made_once(context, (name, variant or model, count, span), build)
+    prepare(context, graph)
+    return context.node_for(Closure(graph))
 
 
-def call_model(engine: Engine, name: str, model: Model, *args: Node) -> Step[Node]:
-    return engine.call(model_function(engine, name, model, len(args)), args)
+def call_model(context: RuleContext, name: str, model: Model, *args: Node) -> Step[Node]:
+    return context.call(model_function(context, name, model, len(args)), args)
 
 
-def model_result(engine: Engine, name: str, model: Model, *operands: Value) -> Step[Value]:
+def model_result(context: RuleContext, name: str, model: Model, *operands: Value) -> Step[Value]:
     """Analyse the model for a function that stays in the typed program."""
-    engine.expose(*operands)
-    node = yield from engine.aside(call_model(engine, name, model, *[Constant(None, value) for value in operands]))
+    context.expose(*operands)
+    node = yield from context.aside(call_model(context, name, model, *[Constant(None, value) for value in operands]))
     value: Value = node.type
     return value
 
@@ -85,12 +91,12 @@ def generator_model(body: Model) -> Model:
     return model
 
 
-def lazily(engine: Engine, name: str, model: Model, *operands: Value) -> Value:
+def lazily(context: RuleContext, name: str, model: Model, *operands: Value) -> Value:
     """An iterator that runs a `generator_model` when it is consumed."""
-    engine.expose(*operands)
-    callee = model_function(engine, name, model, len(operands), generator=True)
-    with engine.writing_to(Graph()):
-        value: Value = start_generator(engine, callee, [Constant(None, value) for value in operands], ()).type
+    context.expose(*operands)
+    callee = model_function(context, name, model, len(operands), generator=True)
+    with drafting(context):
+        value: Value = start_generator(context, callee, [Constant(None, value) for value in operands], ()).type
     return value
 
 
@@ -117,26 +123,26 @@ def mapped_list(builder: Builder, function: Node, *iterables: Node) -> Node:
     return results
 
 
-def map_values(engine: Engine, name: str, function: Value, *iterables: Value) -> Step[Items | Many]:
+def map_values(context: RuleContext, name: str, function: Value, *iterables: Value) -> Step[Items | Many]:
     """The results of calling the function on all the items."""
-    results = engine.load((yield from model_result(engine, name, mapped_list, function, *iterables)))
+    results = context.load((yield from model_result(context, name, mapped_list, function, *iterables)))
     if not isinstance(results, Items | Many):
         raise Unknown(f"the results of {name}() are not known")
     return results
 
 
-def call_repeatedly(engine: Engine, name: str, function: Value, *args: Value) -> Step[Value]:
+def call_repeatedly(context: RuleContext, name: str, function: Value, *args: Value) -> Step[Value]:
     """What a function gives when it is called any number of times."""
-    results = yield from map_values(engine, name, function, *[Many(tuple, arg) for arg in args])
+    results = yield from map_values(context, name, function, *[Many(tuple, arg) for arg in args])
     return results.item if isinstance(results, Many) else ANY
 
 
-def _objects_in(engine: Engine, values: Iterable[Value]) -> list[Value]:
+def _objects_in(context: RuleContext, values: Iterable[Value]) -> list[Value]:
     """The user's objects among the values, and in their containers and their dataclass fields."""
     found = [value for value in dict.fromkeys(values) if value.holds_references or value.depth > 1]
     seen, objects = set(found), []
     for value in found:
-        contents = engine.load(value)
+        contents = context.load(value)
         if cls := class_of(contents):
             objects.append(value)
         if isinstance(contents, Function) or (cls and all(owner.fields is None for owner in cls.mro)):
@@ -149,33 +155,32 @@ def _objects_in(engine: Engine, values: Iterable[Value]) -> list[Value]:
     return objects
 
 
-def _written_method(engine: Engine, owner: Value, name: str) -> Value | None:
+def _written_method(context: RuleContext, owner: Value, name: str) -> Value | None:
     """The special method if the user wrote it. Those that a dataclass generates only visit its fields."""
-    cls = class_of(engine.load(owner))
-    if cls is None or (found := cls.find(engine, name)) is None or found.type is NONE:
+    cls = class_of(context.load(owner))
+    if cls is None or (found := cls.find(context, name)) is None or found.type is NONE:
         return None
     if isinstance(found.type, Closure):
         return found.type
     if type(found.type) is not Const or all(each.fields is None for each in cls.mro):
-        engine.escape(owner)
+        context.escape(owner)
     return None
 
 
-def may_call_methods(engine: Engine, values: Sequence[Value], names: Sequence[str]) -> Step[Value]:
+def may_call_methods(context: RuleContext, values: Sequence[Value], names: Sequence[str]) -> Step[Value]:
     """Account for special methods that may run on objects within the values. No error in them is certain.
 
     Gives what those that show an object may return.
     """
-    objects, findings = _objects_in(engine, values), engine.frame.findings
-    found, texts = len(findings), []
+    objects, texts = _objects_in(context, values), []
     for owner in objects:
         for name in names:
-            if function := _written_method(engine, owner, name):
+            if function := _written_method(context, owner, name):
                 second: list[Value] = objects if name in COMPARING else [STR] if name == "__format__" else []
                 for operands in [[owner, other] for other in second] or [[owner]]:
-                    result = yield from call_repeatedly(engine, name, function, *operands)
+                    with unreported(context):
+                        result = yield from call_repeatedly(context, name, function, *operands)
                     texts += [result] * (name in SHOWING)
-    del findings[found:]
     return join_all(texts)
 
 
@@ -186,11 +191,11 @@ SHOWING, CONVERTING = ("__format__", "__str__", "__repr__"), ("__index__", "__in
 def honours(op: Primitive, names: Sequence[str]) -> Primitive:
     """Extend an `infer` rule to operands whose special methods of these names the function may call."""
 
-    def update(engine: Engine, /, *operands: Value, **named: Value) -> Step[Value]:
+    def update(context: RuleContext, /, *operands: Value, **named: Value) -> Step[Value]:
         given = [*operands, *named.values()]
-        engine.expose(*given)
-        texts = yield from may_call_methods(engine, given, names)
-        value, _ = rules.infer(op, [engine.export(operand) for operand in given], tuple(named))
+        context.expose(*given)
+        texts = yield from may_call_methods(context, given, names)
+        value, _ = rules.infer(op, [context.export(operand) for operand in given], tuple(named))
         if value is ANY:
             raise Unknown(f"{op.name}() of an object")
         return ANY if texts is ANY else value  # an instance of a subclass of `str` is handed on as it is
@@ -199,11 +204,11 @@ def honours(op: Primitive, names: Sequence[str]) -> Primitive:
     return op
 
 
-def check_hashable(engine: Engine, key: Value) -> Step[None]:
+def check_hashable(context: RuleContext, key: Value) -> Step[None]:
     """Hash a value, as a set or a dict does."""
-    contents = [engine.load(option) for option in members(key)]
+    contents = [context.load(option) for option in members(key)]
     if contents and all(
         (each.mutable and type(each) is not Instance) or getattr(each, "scalar", None) is False for each in contents
     ):
-        raise Fault(TypeError, "type", f"{describe(engine.export(key))} cannot be hashed")
-    yield from may_call_methods(engine, [key], HASHING)
+        raise Fault(TypeError, "type", f"{describe(context.export(key))} cannot be hashed")
+    yield from may_call_methods(context, [key], HASHING)

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.core_rules import index_of, item_of
-from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Step
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import as_many, join
@@ -26,35 +25,35 @@ MOVES: dict[str, Any] = {"kind": "stateful_eval", "effects": STORES, "inert": Tr
 _LAST = Const(-1)
 
 
-def sequence_in(engine: Engine, value: Value) -> Items | Many:
-    contents = engine.load(value)
+def sequence_in(context: RuleContext, value: Value) -> Items | Many:
+    contents = context.load(value)
     if not isinstance(contents, Items | Many):
         raise Unknown("the contents of the container are not known")
     return contents
 
 
 @method(list, "append", raises=never, **MOVES)
-def append(engine: Engine, items: Value, item: Value, /) -> Value:
-    engine.write(items, concatenation(list, sequence_in(engine, items), Items(list, (item,))))
+def append(context: RuleContext, items: Value, item: Value, /) -> Value:
+    context.write(items, concatenation(list, sequence_in(context, items), Items(list, (item,))))
     return NONE
 
 
 @method(list, "extend", kind="stateful_eval", effects=consuming(STORES), raises=may_not_iterate)
-def extend(engine: Engine, items: Value, iterable: Value, /) -> Step[Value]:
-    engine.expose(iterable)
-    more = yield from collect(engine, iterable)
-    engine.write(items, concatenation(list, sequence_in(engine, items), more))
+def extend(context: RuleContext, items: Value, iterable: Value, /) -> Step[Value]:
+    context.expose(iterable)
+    more = yield from collect(context, iterable)
+    context.write(items, concatenation(list, sequence_in(context, items), more))
     return NONE
 
 
 @method(list, "insert", raises=lambda operands: not isinstance(size_of(operands[1]), int), **MOVES)
-def insert(engine: Engine, items: Value, index: Value, item: Value, /) -> Value:
-    contents, position = sequence_in(engine, items), as_size(index, "an index")
+def insert(context: RuleContext, items: Value, index: Value, item: Value, /) -> Value:
+    contents, position = sequence_in(context, items), as_size(index, "an index")
     if isinstance(contents, Items) and isinstance(position, int):
-        engine.write(items, Items(list, (*contents.items[:position], item, *contents.items[position:])))
+        context.write(items, Items(list, (*contents.items[:position], item, *contents.items[position:])))
     else:
         many = as_many(contents)
-        engine.write(items, Many(list, join(many.item, item), many.length + 1))
+        context.write(items, Many(list, join(many.item, item), many.length + 1))
     return NONE
 
 
@@ -72,45 +71,45 @@ def _pop_may_fail(operands: Sequence[Value]) -> bool:
 
 
 @method(list, "pop", raises=_pop_may_fail, **MOVES)
-def pop(engine: Engine, items: Value, index: Value = _LAST, /) -> Value:
-    contents = sequence_in(engine, items)
+def pop(context: RuleContext, items: Value, index: Value = _LAST, /) -> Value:
+    contents = sequence_in(context, items)
     length = as_many(contents).length
     if length == 0:
         raise Fault(IndexError, "index", "pop() from an empty list")
     item = item_of(contents, index)
-    engine.write(items, _without(contents, index_of(index, length, "list")))
+    context.write(items, _without(contents, index_of(index, length, "list")))
     return item
 
 
-def _matches(engine: Engine, items: Value, item: Value) -> Step[list[bool | None]]:
+def _matches(context: RuleContext, items: Value, item: Value) -> Step[list[bool | None]]:
     """Whether each item equals this one; a single None if they are not known one by one."""
-    engine.expose(items, item)
-    yield from may_call_methods(engine, [items, item], ("__eq__",))
-    contents = sequence_in(engine, items)
+    context.expose(items, item)
+    yield from may_call_methods(context, [items, item], ("__eq__",))
+    contents = sequence_in(context, items)
     return [equality(each, item) for each in contents.items] if isinstance(contents, Items) else [None]
 
 
-def _first_match(engine: Engine, items: Value, item: Value) -> Step[int | None]:
-    for position, answer in enumerate((yield from _matches(engine, items, item))):
+def _first_match(context: RuleContext, items: Value, item: Value) -> Step[int | None]:
+    for position, answer in enumerate((yield from _matches(context, items, item))):
         if answer is not False:
             return position if answer else None
-    raise Fault(ValueError, "value", f"{describe(engine.export(item))} is not in the sequence")
+    raise Fault(ValueError, "value", f"{describe(context.export(item))} is not in the sequence")
 
 
 @method(list, "remove", kind="stateful_eval", effects=Effects(writes=(0,)), raises=always)
-def remove(engine: Engine, items: Value, item: Value, /) -> Step[Value]:
-    position = yield from _first_match(engine, items, item)
-    engine.write(items, _without(sequence_in(engine, items), position))
+def remove(context: RuleContext, items: Value, item: Value, /) -> Step[Value]:
+    position = yield from _first_match(context, items, item)
+    context.write(items, _without(sequence_in(context, items), position))
     return NONE
 
 
-def _index(engine: Engine, items: Value, item: Value, /, *bounds: Value) -> Step[Value]:
-    position = yield from _first_match(engine, items, item)
+def _index(context: RuleContext, items: Value, item: Value, /, *bounds: Value) -> Step[Value]:
+    position = yield from _first_match(context, items, item)
     return INT if bounds or position is None else Const(position)
 
 
-def _count(engine: Engine, items: Value, item: Value, /) -> Step[Value]:
-    answers = yield from _matches(engine, items, item)
+def _count(context: RuleContext, items: Value, item: Value, /) -> Step[Value]:
+    answers = yield from _matches(context, items, item)
     return INT if None in answers else Const(answers.count(True))
 
 
@@ -120,24 +119,24 @@ for _owner in (list, tuple):
 
 
 @method(list, "reverse", raises=never, **MOVES)
-def reverse(engine: Engine, items: Value, /) -> Value:
-    contents = sequence_in(engine, items)
-    engine.write(items, contents.rebuild(contents.parts[::-1]))
+def reverse(context: RuleContext, items: Value, /) -> Value:
+    contents = sequence_in(context, items)
+    context.write(items, contents.rebuild(contents.parts[::-1]))
     return NONE
 
 
 @method(list, "clear", raises=never, **MOVES)
-def clear(engine: Engine, items: Value, /) -> Value:
-    engine.write(items, Items(list, ()))
+def clear(context: RuleContext, items: Value, /) -> Value:
+    context.write(items, Items(list, ()))
     return NONE
 
 
 @method(list, "copy", kind="stateful_eval", effects=VIEW, inert=True, raises=never)
-def copy(engine: Engine, items: Value, /) -> Value:
-    return sequence_in(engine, items)
+def copy(context: RuleContext, items: Value, /) -> Value:
+    return sequence_in(context, items)
 
 
 @method(list, "sort", kind="stateful_eval", effects=consuming(STORES), raises=always)
-def sort(engine: Engine, items: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Step[Value]:
-    engine.write(items, (yield from sorted_contents(engine, sequence_in(engine, items), key, reverse)))
+def sort(context: RuleContext, items: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Step[Value]:
+    context.write(items, (yield from sorted_contents(context, sequence_in(context, items), key, reverse)))
     return NONE

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Step
+from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
@@ -22,6 +21,7 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.interleaving import end_watches
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, always, register
@@ -38,26 +38,26 @@ register(core.make_iterator, iter)
 
 
 @function(next, kind="stateful_eval", effects=OPAQUE, raises=always)
-def next_(engine: Engine, source: Value, default: Value = NEVER, /) -> Step[Value]:
-    contents = engine.load(source)
-    if advance := special_method(engine, source, "__next__"):
+def next_(context: RuleContext, source: Value, default: Value = NEVER, /) -> Step[Value]:
+    contents = context.load(source)
+    if advance := special_method(context, source, "__next__"):
         if default is not NEVER:
             raise Unknown("next() of the user's own iterator, with a default")
-        return (yield from engine.call_values(advance.type, source))
+        return (yield from context.call_values(advance.type, source))
     if isinstance(contents, Items | Many | Record | Table | Array) or scalar_kind(contents) or contents is NONE:
-        raise Fault(TypeError, "type", f"{describe(engine.export(source))} is not an iterator")
+        raise Fault(TypeError, "type", f"{describe(context.export(source))} is not an iterator")
     if type(contents) is not Opaque or contents.kind not in ITERATORS:
         raise Unknown(f"next() of {describe(contents)}")
-    engine.expose(source)
-    found = elements(engine, (yield from take(engine, source)))
-    engine.heap.release(position_of(source))
+    context.expose(source)
+    found = elements(context, (yield from take(context, source)))
+    end_watches(context, position_of(source))
     if sizes.less(0, found.length):
         if (
             found.listed
             and (count := taken_so_far(contents.fields[0])) is not None
             and not getattr(source, "summary", True)
         ):
-            engine.write(source, Opaque(contents.kind, (Const(count + 1), *contents.fields[1:])))
+            context.write(source, Opaque(contents.kind, (Const(count + 1), *contents.fields[1:])))
         return found.at(0)
     if join(found.item, default) is NEVER:
         raise Unknown("next() of an iterator that has no items")
@@ -83,10 +83,10 @@ def filtered(builder: Builder, emit: Emit, test: Node, iterable: Node) -> None:
 
 
 @function(map, kind="stateful_eval", splits=(), effects=WRAPS, raises=_may_not_start)
-def map_(engine: Engine, function: Value, first: Value, /, *others: Value) -> Value:
-    return lazily(engine, "map", mapped, function, first, *others)
+def map_(context: RuleContext, function: Value, first: Value, /, *others: Value) -> Value:
+    return lazily(context, "map", mapped, function, first, *others)
 
 
 @function(filter, kind="stateful_eval", effects=WRAPS, raises=_may_not_start)
-def filter_(engine: Engine, test: Value, iterable: Value, /) -> Value:
-    return lazily(engine, "filter", filtered, engine.constant(bool).type if test is NONE else test, iterable)
+def filter_(context: RuleContext, test: Value, iterable: Value, /) -> Value:
+    return lazily(context, "filter", filtered, context.constant(bool).type if test is NONE else test, iterable)

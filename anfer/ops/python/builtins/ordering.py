@@ -4,9 +4,8 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.core_rules import is_exact_key
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import as_many, join, join_all
 from anfer.analysis.lattice.values import (
@@ -36,11 +35,11 @@ from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.protocols.operators import BINARY
 
 
-def _compared_keys(engine: Engine, name: str, items: Items | Many, key: Value) -> Step[list[Any] | None]:
+def _compared_keys(context: RuleContext, name: str, items: Items | Many, key: Value) -> Step[list[Any] | None]:
     """Compute and compare the keys of the items. Gives them if all are constants."""
-    keys = items if key is NONE else (yield from map_values(engine, name, key, items))
-    engine.expose(items, keys)
-    yield from may_call_methods(engine, [keys], COMPARING)
+    keys = items if key is NONE else (yield from map_values(context, name, key, items))
+    context.expose(items, keys)
+    yield from may_call_methods(context, [keys], COMPARING)
     if isinstance(keys, Items) and isinstance(items, Items) and is_data(*keys.items):
         return list(map(data_of, keys.items))
     if isinstance(keys, Items) and all(type(row) is Items and row.items for row in keys.items):
@@ -50,7 +49,7 @@ def _compared_keys(engine: Engine, name: str, items: Items | Many, key: Value) -
     many = as_many(keys)
     if sizes.less(1, many.length) and not many.item.holds_references:
         first, second = keys.items[:2] if isinstance(keys, Items) else (many.item, many.item)
-        yield from engine.truth((yield from engine.apply_values(BINARY["<"], second, first)))
+        yield from context.truth((yield from context.apply_values(BINARY["<"], second, first)))
     return None
 
 
@@ -61,9 +60,9 @@ def _by_keys(run: Any, keys: list[Any], **options: Any) -> Any:
         raise as_fault(error, f"{run.__name__}()", ()) from None
 
 
-def sorted_contents(engine: Engine, items: Items | Many, key: Value, reverse: Value) -> Step[Items | Many]:
+def sorted_contents(context: RuleContext, items: Items | Many, key: Value, reverse: Value) -> Step[Items | Many]:
     source = tuple_of(*items.items) if isinstance(items, Items) else Many(tuple, items.item, items.length)
-    keys = yield from _compared_keys(engine, "sorted", source, key)
+    keys = yield from _compared_keys(context, "sorted", source, key)
     if keys is not None and isinstance(items, Items) and reverse in (TRUE, FALSE):
         return Items(list, tuple(items.parts[i] for i in _by_keys(sorted, keys, reverse=reverse is TRUE)))
     many = as_many(items)
@@ -73,12 +72,12 @@ def sorted_contents(engine: Engine, items: Items | Many, key: Value, reverse: Va
 
 
 @function(sorted, kind="stateful_eval", effects=GATHERS, raises=always)
-def sorted_(engine: Engine, iterable: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Step[Value]:
-    engine.expose(iterable)
-    return (yield from sorted_contents(engine, (yield from collect(engine, iterable)), key, reverse))
+def sorted_(context: RuleContext, iterable: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Step[Value]:
+    context.expose(iterable)
+    return (yield from sorted_contents(context, (yield from collect(context, iterable)), key, reverse))
 
 
-def _extreme_value(engine: Engine, run: Any, items: Items | Many, key: Value, default: Value) -> Step[Value]:
+def _extreme_value(context: RuleContext, run: Any, items: Items | Many, key: Value, default: Value) -> Step[Value]:
     many = as_many(items)
     if many.length == 0 and default is NEVER:
         raise Fault(ValueError, "value", f"{run.__name__}() of an empty sequence")
@@ -86,7 +85,7 @@ def _extreme_value(engine: Engine, run: Any, items: Items | Many, key: Value, de
         if default is NEVER:
             raise Unknown("the sequence has no item yet")
         return default
-    if (keys := (yield from _compared_keys(engine, run.__name__, items, key))) and isinstance(items, Items):
+    if (keys := (yield from _compared_keys(context, run.__name__, items, key))) and isinstance(items, Items):
         return items.parts[_by_keys(run, keys)]  # type: ignore[no-any-return]
     if key is NONE and isinstance(items, Items) and all(scalar_kind(item) is int for item in items.items):
         known = [size for size in map(size_of, items.items) if size is not None]
@@ -108,26 +107,26 @@ def _extreme_may_fail(operands: Sequence[Value]) -> bool:
 
 def _declare_extreme(run: Any, beats: str) -> None:
     @function(run, kind="elaborate", splits=(), effects=GATHERS, raises=_extreme_may_fail)
-    def extreme(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    def extreme(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         given = args[: len(args) - len(keywords)]
         named = {name: arg.type for name, arg in zip(keywords, args[len(given) :])}
         if not given or named.keys() - ({"key", "default"} if len(given) == 1 else {"key"}):
             raise Fault(TypeError, "arity", f"{run.__name__}() cannot take these arguments")
-        engine.expose(*[arg.type for arg in args])
+        context.expose(*[arg.type for arg in args])
         items: Items | Many = tuple_of(*[arg.type for arg in given])
         if len(given) == 1:
-            items = yield from engine.aside(collect(engine, given[0].type))
+            items = yield from context.aside(collect(context, given[0].type))
         if not named and isinstance(items, Items) and _are_floats(items.items):
-            nodes = list(given) if len(given) > 1 else (yield from item_nodes(engine, given[0]))
+            nodes = list(given) if len(given) > 1 else (yield from item_nodes(context, given[0]))
             if nodes:  # choices pass a gradient on, and treat ties and NaN as the builtin does
                 best = nodes[0]
                 for node in nodes[1:]:
-                    test = yield from engine.apply(BINARY[beats], [node, best])
-                    best = yield from engine.apply(core.switch, [test, node, best])
+                    test = yield from context.apply(BINARY[beats], [node, best])
+                    best = yield from context.apply(core.switch, [test, node, best])
                 return best
         key, default = named.get("key", NONE), named.get("default", NEVER)
-        value = yield from engine.aside(_extreme_value(engine, run, items, key, default))
-        return engine.emit(extreme, args, value, keywords)
+        value = yield from context.aside(_extreme_value(context, run, items, key, default))
+        return context.emit(extreme, args, value, keywords)
 
 
 _declare_extreme(min, "<")

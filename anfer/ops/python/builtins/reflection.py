@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.effects import may_run_code
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
 from anfer.analysis.lattice.functions import Closure, Function
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join, join_all
@@ -29,6 +28,8 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.assumptions import observe
+from anfer.analysis.services.unknown_code import assign_blindly
 from anfer.ir.graph import Node
 from anfer.ir.primitive import METADATA, OPAQUE, WORLD, always, never
 from anfer.ops.declare import function
@@ -58,9 +59,9 @@ def _agreed(answers: Iterable[bool | None]) -> bool | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
-def _possible_classes(engine: Engine, value: Value) -> Sequence[type | Class]:
+def _possible_classes(context: RuleContext, value: Value) -> Sequence[type | Class]:
     """Every class that the value may have exactly; none if they are not known."""
-    contents = engine.load(value)
+    contents = context.load(value)
     if may_be_any_object(contents):
         return []
     if isinstance(contents, Array):
@@ -91,52 +92,51 @@ def _targets(classes: Value) -> list[Value]:
     return [classes]
 
 
-def _is_subclass(engine: Engine, cls: type | Class, target: Value) -> bool | None:
+def _is_subclass(context: RuleContext, cls: type | Class, target: Value) -> bool | None:
     if isinstance(cls, Class) and not cls.is_known:
         return None
     match target:
         case Scope(Class() as base) if base.is_known:
             if isinstance(cls, Class) and base in cls.mro:
                 return True
-            return False if base.abstract is None else _is_virtual_subclass(engine, cls, base)
+            return False if base.abstract is None else _is_virtual_subclass(context, cls, base)
         case Const(type() as real) if type(real) is abc.ABCMeta:
             is_standard = real.__module__.partition(".")[0] in sys.stdlib_module_names  # others' hooks are not followed
-            return _is_virtual_subclass(engine, cls, real) if is_standard else None
+            return _is_virtual_subclass(context, cls, real) if is_standard else None
         case Const(type() as real) if type(real) is type:  # any other metaclass runs its own code
             if not isinstance(cls, Class):
-                return issubclass(cls, real) if is_immutable(cls) else _observed_subclass(engine, cls, real)
+                return issubclass(cls, real) if is_immutable(cls) else _observed_subclass(context, cls, real)
             if issubclass(tuple if cls.is_tuple else object, real):
                 return True
             return False if real.__module__ in ("builtins", "numpy") else None
     return None
 
 
-def _is_virtual_subclass(engine: Engine, cls: type | Class, base: type | Class) -> bool | None:
+def _is_virtual_subclass(context: RuleContext, cls: type | Class, base: type | Class) -> bool | None:
     """An abstract class also accepts the classes that are registered with it, and those that its hook recognises."""
     real, real_base = (each.real if isinstance(each, Class) else each for each in (cls, base))
     if isinstance(real, type) and isinstance(real_base, type):
         if is_immutable(real) and issubclass(real, real_base):
             return True  # a registration cannot be undone
-        answer: bool | None = _observed_subclass(engine, real, real_base)
+        answer: bool | None = _observed_subclass(context, real, real_base)
     elif isinstance(base, Class):
         answer = None if not base.complete and not isinstance(real_base, type) else False
     else:
         assert isinstance(cls, Class)
-        answer = _is_recognised(engine, cls, base)
-    engine.events += 1
-    return answer or (answer if NOTHING_REGISTERS not in engine.restart_state.refuted else None)
+        answer = _is_recognised(context, cls, base)
+    return None if context.is_refuted(NOTHING_REGISTERS) and not answer else answer
 
 
-def _observed_subclass(engine: Engine, cls: type, base: type) -> bool:
-    return engine.observe(f"whether {cls.__name__} is a {base.__name__}", issubclass, cls, base)
+def _observed_subclass(context: RuleContext, cls: type, base: type) -> bool:
+    return observe(context, f"whether {cls.__name__} is a {base.__name__}", issubclass, cls, base)
 
 
-def _is_recognised(engine: Engine, cls: Class, base: type) -> bool | None:
+def _is_recognised(context: RuleContext, cls: Class, base: type) -> bool | None:
     """Whether an abstract class of the standard library accepts a class that is read from source."""
     if issubclass(tuple if cls.is_tuple else object, base) and base is not collections.abc.Hashable:
         return True
     if base in _BY_METHOD:
-        found = cls.find(engine, _BY_METHOD[base])
+        found = cls.find(context, _BY_METHOD[base])
         return found is not None and found.type is not NONE and (found.type is not ANY or None)
     return False if base.__module__ == "numbers" else None
 
@@ -146,12 +146,12 @@ def _any_of(answers: Iterable[bool | None]) -> bool | None:
     return True if True in distinct else None if None in distinct else False
 
 
-def _is_instance(engine: Engine, value: Value, target: Value) -> bool | None:
+def _is_instance(context: RuleContext, value: Value, target: Value) -> bool | None:
     if target is Const(object):
         return True
-    if classes := _possible_classes(engine, value):
-        return _agreed(_is_subclass(engine, cls, target) for cls in classes)
-    contents = engine.load(value)
+    if classes := _possible_classes(context, value):
+        return _agreed(_is_subclass(context, cls, target) for cls in classes)
+    contents = context.load(value)
     real = target.value if type(target) is Const and type(target.value) in (type, abc.ABCMeta) else None
     is_data = real is not None and real.__module__ in ("builtins", "numpy", "numbers") and real not in _FUNCTIONS
     if isinstance(contents, Function):
@@ -163,12 +163,12 @@ def _is_instance(engine: Engine, value: Value, target: Value) -> bool | None:
     return True if type(contents) is Scope and isinstance(contents.namespace, Class) and real is type else None
 
 
-def _checked_targets(engine: Engine, name: str, classes: Value) -> list[Value]:
-    contents = engine.load(classes)
+def _checked_targets(context: RuleContext, name: str, classes: Value) -> list[Value]:
+    contents = context.load(classes)
     if scalar_kind(contents) or contents is NONE or contents.mutable or type(contents) is Array:
-        problem = f"{name}() needs a class or a tuple of classes, not {describe(engine.export(classes))}"
+        problem = f"{name}() needs a class or a tuple of classes, not {describe(context.export(classes))}"
         raise Fault(TypeError, "type", problem)
-    if engine.building and ANY in _targets(classes):
+    if ANY in _targets(classes) and context.site().building:
         raise Unknown("the metaclass of an unknown class may look at anything")
     return _targets(classes)
 
@@ -178,37 +178,37 @@ def _may_not_be_classes(operands: Sequence[Value]) -> bool:
 
 
 @function(isinstance, kind="stateful_eval", splits=(0, 1), effects=METADATA, raises=_may_not_be_classes, gradient=FLAT)
-def isinstance_(engine: Engine, obj: Value, classes: Value, /) -> Value:
-    targets = _checked_targets(engine, "isinstance", classes)
-    return boolean(_any_of(_is_instance(engine, obj, target) for target in targets))
+def isinstance_(context: RuleContext, obj: Value, classes: Value, /) -> Value:
+    targets = _checked_targets(context, "isinstance", classes)
+    return boolean(_any_of(_is_instance(context, obj, target) for target in targets))
 
 
 @function(issubclass, kind="stateful_eval", splits=(0, 1), effects=METADATA, raises=always, gradient=FLAT)
-def issubclass_(engine: Engine, cls: Value, classes: Value, /) -> Value:
-    targets = _checked_targets(engine, "issubclass", classes)
+def issubclass_(context: RuleContext, cls: Value, classes: Value, /) -> Value:
+    targets = _checked_targets(context, "issubclass", classes)
     match cls:
         case Scope(Class() as known) | Const(type() as known):
-            return boolean(_any_of(_is_subclass(engine, known, target) for target in targets))
+            return boolean(_any_of(_is_subclass(context, known, target) for target in targets))
     return BOOL
 
 
 @function(type, kind="stateful_eval", effects=METADATA, raises=never, gradient=FLAT)
-def type_(engine: Engine, obj: Value, /, *definition: Value) -> Value:
+def type_(context: RuleContext, obj: Value, /, *definition: Value) -> Value:
     if definition:
         raise Unknown("a class made by type()")
-    classes = _possible_classes(engine, obj)
+    classes = _possible_classes(context, obj)
     if not classes:
-        return engine.unknown("the class is not known", obj)
+        return context.unknown("the class is not known", obj)
     return join_all(Scope(cls) if isinstance(cls, Class) else Const(cls) for cls in classes)
 
 
 @function(callable, kind="stateful_eval", effects=METADATA, raises=never, gradient=FLAT)
-def callable_(engine: Engine, obj: Value, /) -> Value:
+def callable_(context: RuleContext, obj: Value, /) -> Value:
     if isinstance(obj, Scope):
         return boolean(isinstance(obj.namespace, Class))
-    if (cls := class_of(engine.load(obj))) and cls.is_known:
-        return boolean(cls.find(engine, "__call__") is not None)
-    return boolean(_is_instance(engine, obj, Const(collections.abc.Callable)))
+    if (cls := class_of(context.load(obj))) and cls.is_known:
+        return boolean(cls.find(context, "__call__") is not None)
+    return boolean(_is_instance(context, obj, Const(collections.abc.Callable)))
 
 
 @function(object, effects=WORLD, raises=never)
@@ -221,27 +221,26 @@ def _name_in(value: Value) -> str | None:
     return value.value if type(value) is Const and type(value.value) is str and value.value.isidentifier() else None
 
 
-def _has_attribute(engine: Engine, owner: Value, name: str | None) -> bool | None:
-    contents = engine.load(owner)
+def _has_attribute(context: RuleContext, owner: Value, name: str | None) -> bool | None:
+    contents = context.load(owner)
     if cls := class_of(contents):
-        return _instance_has(engine, owner, cls, name)
+        return _instance_has(context, owner, cls, name)
     if name is None:
         return None
     if contents is Const(np):
-        engine.events += 1
-        return None if world_of(engine).patched(np, name) else hasattr(np, name)
+        return None if world_of(context).patched(np, name) else hasattr(np, name)
     if type(contents) is Const and isinstance(contents.value, type):
         real = contents.value
         return hasattr(real, name) if is_immutable(real) else None
-    classes = _possible_classes(engine, owner)
+    classes = _possible_classes(context, owner)
     plain = [cls for cls in classes if isinstance(cls, type) and is_immutable(cls) and not cls.__dictoffset__]
     return _agreed(hasattr(cls, name) for cls in plain) if len(plain) == len(classes) else None
 
 
-def _instance_has(engine: Engine, owner: Value, cls: Class, name: str | None) -> bool | None:
-    found, contents = cls.find(engine, name) if name else None, engine.load(owner)
+def _instance_has(context: RuleContext, owner: Value, cls: Class, name: str | None) -> bool | None:
+    found, contents = cls.find(context, name) if name else None, context.load(owner)
     if name is None or (found and _may_run_getter(found.type)):
-        engine.escape(owner)  # a getter runs, and may raise
+        context.escape(owner)  # a getter runs, and may raise
         return None
     if found or not isinstance(contents, Instance):
         return True if found or cls.stores(name) else None
@@ -260,8 +259,8 @@ def _hasattr_may_fail(operands: Sequence[Value]) -> bool:
 
 
 @function(hasattr, kind="stateful_eval", raises=_hasattr_may_fail, gradient=FLAT)
-def hasattr_(engine: Engine, obj: Value, name: Value, /) -> Value:
-    return boolean(_has_attribute(engine, obj, _name_in(name)))
+def hasattr_(context: RuleContext, obj: Value, name: Value, /) -> Value:
+    return boolean(_has_attribute(context, obj, _name_in(name)))
 
 
 def _named_attribute(args: Sequence[Node], keywords: Keywords, counts: tuple[int, ...]) -> str:
@@ -281,28 +280,28 @@ def _changed_attribute(args: Sequence[Node], keywords: Keywords, count: int) -> 
 
 
 @function(getattr, kind="elaborate", splits=(0, 1), effects=OPAQUE, raises=always)
-def getattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def getattr_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     name = _named_attribute(args, keywords, (2, 3))
     read = attributes.attribute(name)
-    present = len(args) == 2 or _has_attribute(engine, args[0].type, name)
+    present = len(args) == 2 or _has_attribute(context, args[0].type, name)
     if present is not None:
-        return (yield from engine.apply(read, args[:1])) if present else args[2]
+        return (yield from context.apply(read, args[:1])) if present else args[2]
     try:
-        value = yield from engine.apply_values(read, args[0].type)
+        value = yield from context.apply_values(read, args[0].type)
     except Fault:
         value = args[2].type
-    return engine.residualize(getattr_, args, join(value, args[2].type))
+    return context.residualize(getattr_, args, join(value, args[2].type))
 
 
 @function(setattr, kind="elaborate", splits=(0, 1), effects=OPAQUE, raises=always)
-def setattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def setattr_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if len(args) == 3 and _name_in(args[1].type) is None:
-        engine.assign_blindly(args[0], None)
-        world_of(engine).patch_blindly(engine, args[0].type)
-    yield from engine.apply(attributes.set_attribute(_changed_attribute(args, keywords, 3)), [args[0], args[2]])
-    return engine.constant(None)
+        assign_blindly(context, args[0], None)
+        world_of(context).patch_blindly(context, args[0].type)
+    yield from context.apply(attributes.set_attribute(_changed_attribute(args, keywords, 3)), [args[0], args[2]])
+    return context.constant(None)
 
 
 @function(delattr, kind="elaborate", effects=OPAQUE, raises=always)
-def delattr_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    return engine.apply(attributes.delete_attribute(_changed_attribute(args, keywords, 2)), args[:1])
+def delattr_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    return context.apply(attributes.delete_attribute(_changed_attribute(args, keywords, 2)), args[:1])

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer.analysis import rules
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.notation import describe
@@ -113,19 +112,19 @@ for _owner, _name, _result in [
 @function(
     bool, kind="stateful_eval", raises=lambda operands: bool(operands) and core.truth.raises(operands), gradient=FLAT
 )
-def bool_(engine: Engine, x: Value = FALSE, /) -> Step[Value]:
-    return boolean((yield from engine.truth(x)))
+def bool_(context: RuleContext, x: Value = FALSE, /) -> Step[Value]:
+    return boolean((yield from context.truth(x)))
 
 
 def _by_special_method(
-    op: Primitive, name: str, engine: Engine, args: Sequence[Node], keywords: Keywords
+    op: Primitive, name: str, context: RuleContext, args: Sequence[Node], keywords: Keywords
 ) -> Step[Node]:
-    if args and not keywords and (found := special_method(engine, args[0].type, name)):
-        return (yield from engine.call(found, args))
-    value, _ = rules.infer(op, [engine.export(arg.type) for arg in args], keywords)
+    if args and not keywords and (found := special_method(context, args[0].type, name)):
+        return (yield from context.call(found, args))
+    value, _ = rules.infer(op, [context.export(arg.type) for arg in args], keywords)
     if value is ANY:
         raise Unknown(f"{op.name}() of an object")
-    return engine.residualize(op, args, value, keywords)
+    return context.residualize(op, args, value, keywords)
 
 
 def _abs_may_fail(operands: Sequence[Value]) -> bool:
@@ -160,23 +159,23 @@ round_.elaborate = functools.partial(_by_special_method, round_, "__round__")
 
 
 @function(pow, kind="elaborate", splits=(), raises=always)
-def pow_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def pow_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     types = [arg.type for arg in args]
     if len(args) == 2 and not keywords:
-        return (yield from engine.apply(BINARY["**"], args))
+        return (yield from context.apply(BINARY["**"], args))
     if keywords or not all(scalar_kind(value) in (bool, int) for value in types):
         raise Unknown("this form of pow() is not modelled")
-    return engine.emit(pow_, args, evaluate("pow()", pow, types) or INT)
+    return context.emit(pow_, args, evaluate("pow()", pow, types) or INT)
 
 
 @function(divmod, kind="elaborate", splits=(), raises=always)
-def divmod_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def divmod_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     numbers = [x for arg in args for x in members(arg.type)]
     if len(args) != 2 or not all(type(x) is Array or scalar_kind(x) in (bool, int, float) for x in numbers):
         raise Unknown("divmod() of these operands")
-    quotient = yield from engine.apply(BINARY["//"], args)
-    remainder = yield from engine.apply(BINARY["%"], args)
-    return (yield from engine.apply(core.make_tuple, [quotient, remainder]))
+    quotient = yield from context.apply(BINARY["//"], args)
+    remainder = yield from context.apply(BINARY["%"], args)
+    return (yield from context.apply(core.make_tuple, [quotient, remainder]))
 
 
 def _length(value: Value) -> Size:
@@ -210,35 +209,35 @@ def len_(obj: Value, /) -> Value:
 @primitive(
     "len", "container_len", len, Call("builtins", "len"), kind="stateful_eval", inert=True, raises=never, gradient=FLAT
 )
-def _container_length(engine: Engine, container: Value, /) -> Value:
+def _container_length(context: RuleContext, container: Value, /) -> Value:
     """The length of a builtin container, which does not look at the items."""
-    return integer(elements(engine, container).length)
+    return integer(elements(context, container).length)
 
 
 @len_.elaboration
-def _(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def _(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if len(args) != 1 or keywords:
         raise Fault(TypeError, "arity", "len() takes one argument")
     owner = args[0].type
-    contents = engine.load(owner)
-    if found := special_method(engine, owner, "__len__"):
-        size = size_of((yield from engine.call_values(found.type, owner)))
-        return engine.residualize(len_, args, integer(UNKNOWN if size is None else size))
+    contents = context.load(owner)
+    if found := special_method(context, owner, "__len__"):
+        size = size_of((yield from context.call_values(found.type, owner)))
+        return context.residualize(len_, args, integer(UNKNOWN if size is None else size))
     if isinstance(contents, Items | Many | Record | Table) or getattr(contents, "kind", None) in (KEYS, VALUES, ITEMS):
-        return (yield from engine.apply(_container_length, args))
+        return (yield from context.apply(_container_length, args))
     if cls := class_of(contents):
         raise Fault(TypeError, "type", f"{cls.name} has no length")
-    return engine.residualize(len_, args, integer(_length(contents)))
+    return context.residualize(len_, args, integer(_length(contents)))
 
 
 @function(id, kind="stateful_eval", splits=(), effects=WORLD, raises=never, gradient=FLAT)
-def id_(engine: Engine, obj: Value, /) -> Value:
+def id_(context: RuleContext, obj: Value, /) -> Value:
     return INT
 
 
 @function(hash, kind="stateful_eval", raises=always, gradient=FLAT)
-def hash_(engine: Engine, obj: Value, /) -> Step[Value]:
-    yield from check_hashable(engine, obj)
+def hash_(context: RuleContext, obj: Value, /) -> Step[Value]:
+    yield from check_hashable(context, obj)
     return INT
 
 

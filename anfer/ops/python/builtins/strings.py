@@ -6,8 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import (
@@ -107,7 +106,7 @@ def format_(value: Value, format_spec: Value = EMPTY, /) -> Value:
     raises=never,
     gradient=FLAT,
 )
-def join_strings(engine: Engine, *parts: Value) -> Value:
+def join_strings(context: RuleContext, *parts: Value) -> Value:
     texts = [text for text in map(_text_of, parts) if text is not None]
     return value_of("".join(texts)) if len(texts) == len(parts) else STR
 
@@ -158,11 +157,11 @@ def _check_field(value: Value, conversion: str, spec: str) -> Value:
 
 
 @method(str, "format", kind="stateful_eval", raises=always, **_TEXT)
-def str_format(engine: Engine, template: Value, /, *args: Value, **named: Value) -> Step[Value]:
+def str_format(context: RuleContext, template: Value, /, *args: Value, **named: Value) -> Step[Value]:
     from string import Formatter  # it is slow to import
 
     operands = [*args, *named.values()]
-    engine.expose(*operands)
+    context.expose(*operands)
     text = _text_of(template)
     try:
         fields = list(Formatter().parse(text or ""))
@@ -171,8 +170,8 @@ def str_format(engine: Engine, template: Value, /, *args: Value, **named: Value)
     if any(
         name and ("." in name or "[" in name) for _, name, _, _ in fields
     ):  # it may call a property or `__getitem__`
-        engine.escape(*[value for value in operands if type(engine.load(value)) is Instance])
-    if (yield from may_call_methods(engine, operands, SHOWING)) is ANY:
+        context.escape(*[value for value in operands if type(context.load(value)) is Instance])
+    if (yield from may_call_methods(context, operands, SHOWING)) is ANY:
         return ANY  # it may be of a subclass of `str`
     pieces: list[Value] = [STR] if text is None else []
     unnumbered = 0
@@ -189,7 +188,7 @@ def str_format(engine: Engine, template: Value, /, *args: Value, **named: Value)
         if not name.isdecimal() and name not in named:
             raise Fault(KeyError, "key", f"the format string needs the argument {name!r}")
         value = args[int(name)] if name.isdecimal() else named[name]
-        pieces.append(_check_field(engine.export(value), conversion or "", spec))
+        pieces.append(_check_field(context.export(value), conversion or "", spec))
     texts = [piece for piece in map(_text_of, pieces) if piece is not None]
     return value_of("".join(texts)) if len(texts) == len(pieces) else STR
 
@@ -200,8 +199,8 @@ honours(percent, (*SHOWING, *CONVERTING))
 
 
 @method(str, "join", kind="stateful_eval", effects=READS, raises=always)
-def join(engine: Engine, separator: Value, iterable: Value, /) -> Step[Value]:
-    items = engine.export((yield from collect(engine, iterable)))
+def join(context: RuleContext, separator: Value, iterable: Value, /) -> Step[Value]:
+    items = context.export((yield from collect(context, iterable)))
     certain = items.parts if isinstance(items, Items) else ()
     for item in certain:
         if all(type(x) is Array or x is NONE or scalar_kind(x) not in (str, None) for x in members(item)):

@@ -2,9 +2,8 @@
 
 import dataclasses
 
-from anfer.analysis.engine import Engine
+from anfer.analysis.context import RuleContext
 from anfer.analysis.frames import Restart
-from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import (
@@ -15,6 +14,8 @@ from anfer.analysis.lattice.values import (
     members,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.objects import retype_arrays
+from anfer.analysis.services.unknown_code import assign_blindly
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.numpy.common.operands import as_sizes
@@ -24,9 +25,9 @@ from anfer.ops.python.objects.constants import note_assignment
 from anfer.ops.python.objects.data_model import DESCRIPTOR, first_unmodelled, is_special
 
 
-def check_storable(engine: Engine, cls: Class, name: str) -> None:
+def check_storable(context: RuleContext, cls: Class, name: str) -> None:
     """Go on only if assigning or deleting the attribute comes to a field."""
-    found = cls.find(engine, name)
+    found = cls.find(context, name)
     if is_special(name) or (found and any(map(_may_intercept, members(found.type)))):
         raise Unknown(f"{name} may not be a plain field")
     if not cls.has_dict and (found or not cls.stores(name)):
@@ -44,9 +45,9 @@ def check_not_frozen(cls: Class, name: str) -> None:
         raise Fault(dataclasses.FrozenInstanceError, "attribute", problem)
 
 
-def stays_modelled(engine: Engine, cls: Class, name: str, value: Value) -> bool:
+def stays_modelled(context: RuleContext, cls: Class, name: str, value: Value) -> bool:
     """Whether the class can be followed once it has this member."""
-    unusual = first_unmodelled([name], cls.is_tuple) or defines_any(engine, value, DESCRIPTOR)
+    unusual = first_unmodelled([name], cls.is_tuple) or defines_any(context, value, DESCRIPTOR)
     return cls.is_known and not (unusual or name in cls.stored or name in (cls.abstract or ()))
 
 
@@ -56,14 +57,14 @@ def abandon_function(function: Closure) -> None:
         raise Restart
 
 
-def change_unseen(engine: Engine, owner: Node, name: str) -> None:
+def change_unseen(context: RuleContext, owner: Node, name: str) -> None:
     """An unknown object may be a member of an enumeration. Unless it is a method's `self`, it may be a class too."""
     if owner.type is ANY or type(owner.type) is Const:
-        note_assignment(engine, name)
-    engine.assign_blindly(owner, name)
+        note_assignment(context, name)
+    assign_blindly(context, owner, name)
 
 
-def reshape_in_place(engine: Engine, array: Array, shape: Value, same_size: bool) -> Value:
+def reshape_in_place(context: RuleContext, array: Array, shape: Value, same_size: bool) -> Value:
     reshape = BY_KEY["numpy.reshape"].abstract_eval
     assert reshape is not None
     if same_size:
@@ -71,10 +72,5 @@ def reshape_in_place(engine: Engine, array: Array, shape: Value, same_size: bool
     else:
         new = Array(array.dtype, as_sizes(shape))
     for option in members(new):
-        blur(engine, array, option)  # type: ignore[arg-type]
+        retype_arrays(context, array, option)  # type: ignore[arg-type]
     return new
-
-
-def blur(engine: Engine, old: Array, new: Array) -> None:
-    engine.events += 1
-    engine.store.path_facts = (engine.store.path_facts or PathFacts()).reshaping(old, new)

@@ -8,10 +8,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.control.narrowing import rebind_all
-from anfer.analysis.core_rules import load_slot
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
 from anfer.analysis.lattice.functions import Closure, Function, Partial, PrimitiveFunction
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
@@ -30,6 +28,10 @@ from anfer.analysis.lattice.values import (
     concrete,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.assumptions import observe
+from anfer.analysis.services.objects import retype_arrays
+from anfer.analysis.services.unknown_code import assign_blindly, expect_reshapes
+from anfer.analysis.services.variables import load_slot, write_slot
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import (
@@ -51,7 +53,6 @@ from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.python.library import MISSING, declare_module, library_value, real_class, world_of
 from anfer.ops.python.objects.assignments import (
     abandon_function,
-    blur,
     change_unseen,
     check_not_frozen,
     check_storable,
@@ -122,16 +123,16 @@ def delete_attribute(name: str) -> Primitive:
 FAMILIES = {f.__name__: f for f in (attribute, field, method, set_attribute, set_field, delete_attribute)}
 
 
-def _missing(engine: Engine, owner: Value, name: str) -> Fault:
+def _missing(context: RuleContext, owner: Value, name: str) -> Fault:
     if owner is NONE:
         return Fault(AttributeError, "none", f"the value is None, which has no attribute {name!r}")
-    contents = engine.load(owner)
-    what = cls.name if (cls := class_of(contents)) else describe(engine.export(owner))
+    contents = context.load(owner)
+    what = cls.name if (cls := class_of(contents)) else describe(context.export(owner))
     return Fault(AttributeError, "attribute", f"{what} has no attribute {name!r}")
 
 
-def _library_member(engine: Engine, owner: Value, name: str) -> Primitive:
-    contents = engine.load(owner)
+def _library_member(context: RuleContext, owner: Value, name: str) -> Primitive:
+    contents = context.load(owner)
     kind = np.ndarray if isinstance(contents, Array) else real_class(contents)
     if kind is None or isinstance(contents, Function):
         raise Unknown(f"the attribute {name} of {describe(contents)}")
@@ -145,142 +146,144 @@ def _library_member(engine: Engine, owner: Value, name: str) -> Primitive:
     )
     may_have = scalar_has or may_be_any_object(contents) or issubclass(kind, BaseException)
     if plain and not (hasattr(kind, name) or may_have):
-        raise _missing(engine, owner, name)
+        raise _missing(context, owner, name)
     raise Unknown(f"{kind.__name__}.{name} is not modelled")
 
 
-def _static(engine: Engine, owner: Value, name: str) -> Node | None:
+def _static(context: RuleContext, owner: Value, name: str) -> Node | None:
     """An attribute that needs no binding and that the typed program need not look up."""
     match owner:
-        case Const(types.ModuleType() as real) if slot := world_of(engine).patched(real, name):
-            if (patched := load_slot(engine, slot)) is None:
+        case Const(types.ModuleType() as real) if slot := world_of(context).patched(real, name):
+            if (patched := load_slot(context, slot)) is None:
                 raise Fault(AttributeError, "attribute", f"the module {real.__name__} has no attribute {name!r}")
             return patched
         case Const(real):
-            if (found := constant_attribute(engine, real, name)) is not MISSING:
+            if (found := constant_attribute(context, real, name)) is not MISSING:
                 return Constant(found, library_value(found))
             if (constructor := primitive_for(real)) and (op := BY_KEY.get(f"{constructor.key}.{name}")):
-                return engine.node_for(PrimitiveFunction(op))
+                return context.node_for(PrimitiveFunction(op))
             if isinstance(real, types.ModuleType) and real.__name__ in _COMPLETE_MODULES and not hasattr(real, name):
                 raise Fault(AttributeError, "attribute", f"the module {real.__name__} has no attribute {name!r}")
         case Closure(graph) if name == "__name__" and type(graph.origin) is types.FunctionType and not graph.abandoned:
-            return engine.constant(engine.observe(f"the name of {graph.name}", getattr, graph.origin, name))
+            return context.constant(observe(context, f"the name of {graph.name}", getattr, graph.origin, name))
         case Closure() if name == "__kwdefaults__":  # a dict, which may be changed in place
             abandon_function(owner)
         case Scope(Class() as cls) if name == "register" and cls.abstract is not None:
-            note_registration(engine)
+            note_registration(context)
         case PrimitiveFunction(primitive) if f"{primitive.key}.{name}" in BY_KEY:
-            return engine.node_for(PrimitiveFunction(BY_KEY[f"{primitive.key}.{name}"]))
+            return context.node_for(PrimitiveFunction(BY_KEY[f"{primitive.key}.{name}"]))
         case Scope(namespace) if not isinstance(namespace, Class):
-            found = load_slot(engine, namespace.slot(name))
+            found = load_slot(context, namespace.slot(name))
             if found is None and namespace.complete and namespace.body is not None:
                 raise Fault(AttributeError, "attribute", f"the module {namespace.name} has no attribute {name!r}")
             return found
     return None
 
 
-def _resize_out_of_sight(engine: Engine) -> NoReturn:
-    engine.exposure.reshapes = True
+def _resize_out_of_sight(context: RuleContext) -> NoReturn:
+    expect_reshapes(context)
     raise Unknown("resize is called out of sight")
 
 
-def _get(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def _get(name: str, context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     (owner,) = args
     if name == "resize" and (type(owner.type) is Array or owner.type is Const(np.ndarray)):
-        _resize_out_of_sight(engine)
+        _resize_out_of_sight(context)
     if name == "__dict__" and type(owner.type) is Scope:
-        engine.assign_blindly(owner, None)
-    if static := _static(engine, owner.type, name):
+        assign_blindly(context, owner, None)
+    if static := _static(context, owner.type, name):
         return static
-    contents = engine.load(owner.type)
-    if entries := _namespace_entries(engine, contents):
+    contents = context.load(owner.type)
+    if entries := _namespace_entries(context, contents):
         if Const(name) not in entries.keys:
-            raise Unknown(f"{name} is not modelled") if name.startswith("__") else _missing(engine, owner.type, name)
-        return engine.residualize(attribute(name), args, entries.values[entries.keys.index(Const(name))])
-    if type(contents) is Const and (getter := member_function(engine, contents.value, name, property)):
-        return (yield from engine.call(getter, args))
-    found, receiver, cls = class_member(engine, owner, name)
+            raise Unknown(f"{name} is not modelled") if name.startswith("__") else _missing(context, owner.type, name)
+        return context.residualize(attribute(name), args, entries.values[entries.keys.index(Const(name))])
+    if type(contents) is Const and (getter := member_function(context, contents.value, name, property)):
+        return (yield from context.call(getter, args))
+    found, receiver, cls = class_member(context, owner, name)
     if cls is not None and not cls.is_known:
         raise Unknown(f"{cls.name} is changed in a way that is not followed")
     if name == "__dict__" and isinstance(contents, Items) and cls and cls.has_dict:
         cls.abandon()  # a tuple has no address, under which its attributes could be followed
     if name == "__dict__" and isinstance(contents, Instance) and contents.kind.has_dict:
-        return engine.residualize(attribute(name), args, Opaque(vars, (owner.type,)))
+        return context.residualize(attribute(name), args, Opaque(vars, (owner.type,)))
     if found and receiver and is_a(property, found):
-        return (yield from engine.call(accessor(engine, found, "getter", name), [receiver]))
+        return (yield from context.call(accessor(context, found, "getter", name), [receiver]))
     if isinstance(contents, Instance):
         value, may_miss = field_of(contents, name)
         if value is not None and not may_miss:
-            return engine.emit(field(name), args, value)
+            return context.emit(field(name), args, value)
         if found and is_a(functools.cached_property, found) and contents.kind.has_dict:
-            return (yield from _fill_cache(engine, owner, name, found.type.fields[0], value))
+            return (yield from _fill_cache(context, owner, name, found.type.fields[0], value))
         if value is not None:
-            if found and binding(engine, found, receiver, contents.kind):
+            if found and binding(context, found, receiver, contents.kind):
                 raise Unknown(f"{name} may be a field or a method")
-            return engine.residualize(attribute(name), args, join(value, found.type) if found else value)
+            return context.residualize(attribute(name), args, join(value, found.type) if found else value)
     if isinstance(contents, Items) and found is None and name in (names := _tuple_fields(contents)):
         position = names.index(name)
-        return (yield from engine.apply(core.tuple_getitem, [owner, Constant(position, Const(position))]))
+        return (yield from context.apply(core.tuple_getitem, [owner, Constant(position, Const(position))]))
     if cls is None:
-        primitive = _library_member(engine, owner.type, name)
+        primitive = _library_member(context, owner.type, name)
         if isinstance(primitive.spelling, Attribute):
-            return (yield from engine.apply(primitive, args))
-        return engine.residualize(attribute(name), args, Partial(PrimitiveFunction(primitive), (owner.type,), (), True))
+            return (yield from context.apply(primitive, args))
+        return context.residualize(
+            attribute(name), args, Partial(PrimitiveFunction(primitive), (owner.type,), (), True)
+        )
     is_constructor = name == "__new__" if cls.is_tuple else name == "__init__" and found and found.type is GENERATED
     if is_constructor and not receiver:
         cls.forget_defaults()  # older code assigns the `__defaults__` of the constructor
     if found is None or (not receiver and name in ("__annotations__", "__dict__")):
-        return _provided(engine, owner, name, cls, receiver)
-    match binding(engine, found, receiver, cls):
+        return _provided(context, owner, name, cls, receiver)
+    match binding(context, found, receiver, cls):
         case (function, [bound]):
-            return engine.residualize(attribute(name), args, Partial(function.type, (bound.type,), (), True))
+            return context.residualize(attribute(name), args, Partial(function.type, (bound.type,), (), True))
         case (function, _):
             return function
     return found
 
 
-def _provided(engine: Engine, owner: Node, name: str, cls: Class, receiver: Node | None) -> Node:
+def _provided(context: RuleContext, owner: Node, name: str, cls: Class, receiver: Node | None) -> Node:
     """An attribute that the user's classes do not define."""
     if name == "__class__" and receiver is owner:
-        return engine.node_for(Scope(cls))
+        return context.node_for(Scope(cls))
     if name == "__name__" and not receiver:
         is_live = isinstance(cls.real, type)
-        return engine.constant(
-            engine.observe(f"the name of {cls.name}", getattr, cls.real, name) if is_live else cls.name
+        return context.constant(
+            observe(context, f"the name of {cls.name}", getattr, cls.real, name) if is_live else cls.name
         )
     of_tuple = cls.is_tuple and (name.startswith("_") or hasattr(tuple, name) or cls.has_dict)
     of_class = not receiver and (hasattr(type if cls.abstract is None else abc.ABCMeta, name) or cls.stores(name))
     of_super = receiver and receiver is not owner and cls.stores(name)
     if is_special(name) or of_tuple or of_class or of_super or cls.may_have_unseen_members():
         raise Unknown(f"{name} is not modelled")
-    raise _missing(engine, owner.type, name)
+    raise _missing(context, owner.type, name)
 
 
-def _fill_cache(engine: Engine, owner: Node, name: str, compute: Value, cached: Value | None) -> Step[Node]:
+def _fill_cache(context: RuleContext, owner: Node, name: str, compute: Value, cached: Value | None) -> Step[Node]:
     """Read a cached property whose field may be missing."""
-    computed = yield from engine.call_values(compute, owner.type)
+    computed = yield from context.call_values(compute, owner.type)
     value = computed if cached is None else join(cached, computed)
-    if not isinstance(contents := engine.load(owner.type), Instance):
+    if not isinstance(contents := context.load(owner.type), Instance):
         raise Unknown("a cached property of an unknown object")
-    engine.write(owner.type, with_fields(contents, {name: value}))
-    return engine.residualize(attribute(name), [owner], value)
+    context.write(owner.type, with_fields(contents, {name: value}))
+    return context.residualize(attribute(name), [owner], value)
 
 
 @declare.function(
     types.SimpleNamespace, path="types:SimpleNamespace", kind="stateful_eval", splits=(), effects=HOLDS, raises=always
 )
-def simple_namespace(engine: Engine, /, *sources: Value, **fields: Value) -> Value:
+def simple_namespace(context: RuleContext, /, *sources: Value, **fields: Value) -> Value:
     """Its one part is the dict of its attributes."""
     if sources:
         raise Unknown("a namespace made from a mapping")
     entries = Record(tuple(map(Const, fields)), tuple(fields.values()))
-    return Opaque(types.SimpleNamespace, (engine.allocate(entries),))
+    return Opaque(types.SimpleNamespace, (context.allocate(entries),))
 
 
-def _namespace_entries(engine: Engine, value: Value) -> Record | None:
+def _namespace_entries(context: RuleContext, value: Value) -> Record | None:
     if type(value) is not Opaque or value.kind is not types.SimpleNamespace or not value.fields:
         return None
-    return entries if isinstance(entries := engine.load(value.fields[0]), Record) else None
+    return entries if isinstance(entries := context.load(value.fields[0]), Record) else None
 
 
 def _tuple_fields(items: Items) -> Sequence[str]:
@@ -289,158 +292,159 @@ def _tuple_fields(items: Items) -> Sequence[str]:
     return getattr(items.kind, "_fields", ())
 
 
-def _call(name: str, engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def _call(name: str, context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     owner, *args = operands
     if type(owner.type) is Array and name != "resize":
-        callee = _library_member(engine, owner.type, name)
+        callee = _library_member(context, owner.type, name)
         if isinstance(callee.spelling, Method):
-            return (yield from engine.apply(callee, operands, keywords))
+            return (yield from context.apply(callee, operands, keywords))
     elif type(owner.type) is Array:
         shape = args[: len(args) - len(keywords)]
         reshape_in_place(
-            engine, owner.type, shape[0].type if len(shape) == 1 else Items(tuple, tuple(n.type for n in shape)), False
+            context, owner.type, shape[0].type if len(shape) == 1 else Items(tuple, tuple(n.type for n in shape)), False
         )
-        return engine.residualize(method(name), operands, NONE, keywords)
+        return context.residualize(method(name), operands, NONE, keywords)
     if name == "resize" and owner.type is Const(np.ndarray):
-        _resize_out_of_sight(engine)
-    if name == "resize" and owner.type is ANY and _is_statement(engine):
-        engine.escape(*[arg.type for arg in args])
-        engine.assign_blindly(owner, "shape")
-    if static := _static(engine, owner.type, name):
-        return (yield from engine.call(static, args, keywords))
-    contents = engine.load(owner.type)
+        _resize_out_of_sight(context)
+    if name == "resize" and owner.type is ANY and _is_statement(context):
+        context.escape(*[arg.type for arg in args])
+        assign_blindly(context, owner, "shape")
+    if static := _static(context, owner.type, name):
+        return (yield from context.call(static, args, keywords))
+    contents = context.load(owner.type)
     if name == "update" and type(contents) is Opaque and contents.kind is vars and len(args) == 1 and not keywords:
-        return _update_fields(engine, contents.fields[0], operands)
+        return _update_fields(context, contents.fields[0], operands)
     if name == "__setattr__" and contents is Const(object) and len(args) == 3 and not keywords:
-        return _set_directly(engine, operands)
-    if type(contents) is Const and (function := member_function(engine, contents.value, name, types.FunctionType)):
-        return (yield from engine.call(function, operands, keywords))
-    found, receiver, cls = class_member(engine, owner, name)
-    if cls is None and not _namespace_entries(engine, contents):
-        callee = _library_member(engine, owner.type, name)
+        return _set_directly(context, operands)
+    if type(contents) is Const and (function := member_function(context, contents.value, name, types.FunctionType)):
+        return (yield from context.call(function, operands, keywords))
+    found, receiver, cls = class_member(context, owner, name)
+    if cls is None and not _namespace_entries(context, contents):
+        callee = _library_member(context, owner.type, name)
         if isinstance(callee.spelling, Method):
-            return (yield from engine.apply(callee, operands, keywords))
+            return (yield from context.apply(callee, operands, keywords))
     elif cls is None:
         pass
     elif (found is None or type(found.type) is Const) and name == "_replace" and cls.is_tuple:
         declare_module("dataclasses")
-        return (yield from engine.apply(BY_KEY["dataclasses.replace"], operands, keywords))
+        return (yield from context.apply(BY_KEY["dataclasses.replace"], operands, keywords))
     elif found is None and name == "__init__" and receiver and not args:
-        return engine.constant(None)  # `object.__init__`
+        return context.constant(None)  # `object.__init__`
     elif found and not (_is_computed(found) or name in getattr(contents, "names", ())):
-        bound = binding(engine, found, receiver, cls, calling=True)
+        bound = binding(context, found, receiver, cls, calling=True)
         if bound is not None:
-            return (yield from engine.call(bound[0], [*bound[1], *args], keywords))
-    function = yield from _get(name, engine, [owner], ())
-    return (yield from engine.call(function, args, keywords))
+            return (yield from context.call(bound[0], [*bound[1], *args], keywords))
+    function = yield from _get(name, context, [owner], ())
+    return (yield from context.call(function, args, keywords))
 
 
 def _is_computed(found: Node) -> bool:
     return is_a(property, found) or is_a(functools.cached_property, found)
 
 
-def _set_directly(engine: Engine, operands: Sequence[Node]) -> Node:
+def _set_directly(context: RuleContext, operands: Sequence[Node]) -> Node:
     """`object.__setattr__(owner, name, value)`, by which a frozen dataclass finishes itself."""
     _, owner, name, value = (node.type for node in operands)
-    instance = engine.load(owner)
+    instance = context.load(owner)
     if not (isinstance(instance, Instance) and type(name) is Const and type(name.value) is str):
         raise Unknown("the field that is assigned is not known")
-    check_storable(engine, instance.kind, name.value)
-    node = engine.residualize(method("__setattr__"), operands, NONE)
-    engine.write(owner, with_fields(instance, {name.value: value}))
+    check_storable(context, instance.kind, name.value)
+    node = context.residualize(method("__setattr__"), operands, NONE)
+    context.write(owner, with_fields(instance, {name.value: value}))
     return node
 
 
-def _is_statement(engine: Engine) -> bool:
+def _is_statement(context: RuleContext) -> bool:
     """Whether the result of the present call is thrown away, as that of `ndarray.resize` is and an image's is not."""
-    nodes = list(engine.frame.typed.origin.walk()) if engine.frame.typed.origin else []
-    here = {node for node in nodes if node.span == engine.span}
+    site = context.site()
+    nodes = list(site.function.walk()) if site.function else []
+    here = {node for node in nodes if node.span == site.span}
     return here.isdisjoint(arg for node in nodes for arg in node.args)
 
 
-def _update_fields(engine: Engine, owner: Value, operands: Sequence[Node]) -> Node:
+def _update_fields(context: RuleContext, owner: Value, operands: Sequence[Node]) -> Node:
     """`owner.__dict__.update(entries)`"""
-    instance, entries = engine.load(owner), engine.load(operands[1].type)
+    instance, entries = context.load(owner), context.load(operands[1].type)
     if not (isinstance(instance, Instance) and isinstance(entries, Record)):
         raise Unknown("the names of the fields are not known")
     names = [concrete(key) for key in entries.keys]
     if not all(isinstance(name, str) for name in names):
         raise Unknown("the name of a field is not a string")
-    node = engine.residualize(method("update"), operands, NONE)
-    engine.write(owner, with_fields(instance, dict(zip(names, entries.values))))
+    node = context.residualize(method("update"), operands, NONE)
+    context.write(owner, with_fields(instance, dict(zip(names, entries.values))))
     return node
 
 
-def _set(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def _set(name: str, context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     owner, value = args
-    match contents := engine.load(owner.type):
+    match contents := context.load(owner.type):
         case Instance(cls):
             check_not_frozen(cls, name)
-            if (found := cls.find(engine, name)) and is_a(property, found):
-                return (yield from engine.call(accessor(engine, found, "setter", name), args))
-            check_storable(engine, cls, name)
-            node = engine.emit(set_field(name), args, NONE)
-            engine.write(owner.type, with_fields(contents, {name: value.type}))
+            if (found := cls.find(context, name)) and is_a(property, found):
+                return (yield from context.call(accessor(context, found, "setter", name), args))
+            check_storable(context, cls, name)
+            node = context.emit(set_field(name), args, NONE)
+            context.write(owner.type, with_fields(contents, {name: value.type}))
             return node
         case Items(Class() as cls):
-            if cls.find(engine, name) is None and (cls.stores(name) or not cls.has_dict):
+            if cls.find(context, name) is None and (cls.stores(name) or not cls.has_dict):
                 raise Fault(AttributeError, "attribute", f"{cls.name} is a tuple, so {name!r} cannot be assigned")
             cls.abandon()
-            engine.escape(owner.type, value.type)
-        case Scope(Class() as cls) if not stays_modelled(engine, cls, name, value.type):
+            context.escape(owner.type, value.type)
+        case Scope(Class() as cls) if not stays_modelled(context, cls, name, value.type):
             cls.abandon()
-            engine.escape(owner.type, value.type)
+            context.escape(owner.type, value.type)
         case Closure() if name in _DEFINE_A_FUNCTION:
             abandon_function(contents)
-            engine.escape(owner.type, value.type)
-        case Scope() | Const(types.ModuleType()) if slot := world_of(engine).patch(engine, contents, name):
-            engine.expose(value.type)
-            engine.write_slot(slot, value.type)
-            return engine.emit(core.store_global, [Constant(slot, Const(slot)), value], NONE)
+            context.escape(owner.type, value.type)
+        case Scope() | Const(types.ModuleType()) if slot := world_of(context).patch(context, contents, name):
+            context.expose(value.type)
+            write_slot(context, slot, value.type)
+            return context.emit(core.store_global, [Constant(slot, Const(slot)), value], NONE)
         case Array() if name == "shape":
-            new = reshape_in_place(engine, contents, engine.export(value.type), True)
-            node = engine.residualize(set_attribute(name), args, NONE)
-            rebind_all(engine, owner, new)
+            new = reshape_in_place(context, contents, context.export(value.type), True)
+            node = context.residualize(set_attribute(name), args, NONE)
+            rebind_all(context, owner, new)
             return node
         case Array(_, shape) if name == "dtype":
-            blur(engine, contents, Array(None, None, None) if shape else Array(None, shape))
+            retype_arrays(context, contents, Array(None, None, None) if shape else Array(None, shape))
         case Array():
             pass
-        case Opaque(_, (fields,)) if not name.startswith("__") and (entries := _namespace_entries(engine, contents)):
+        case Opaque(_, (fields,)) if not name.startswith("__") and (entries := _namespace_entries(context, contents)):
             changed = dict(zip(entries.keys, entries.values)) | {Const(name): value.type}
-            node = engine.residualize(set_attribute(name), args, NONE)
-            engine.write(fields, Record(tuple(changed), tuple(changed.values())))
+            node = context.residualize(set_attribute(name), args, NONE)
+            context.write(fields, Record(tuple(changed), tuple(changed.values())))
             return node
         case Const(None):
-            raise _missing(engine, NONE, name)
+            raise _missing(context, NONE, name)
         case _:
-            change_unseen(engine, owner, name)
-            engine.escape(owner.type, value.type)
-    return engine.residualize(set_attribute(name), args, NONE)
+            change_unseen(context, owner, name)
+            context.escape(owner.type, value.type)
+    return context.residualize(set_attribute(name), args, NONE)
 
 
-def _delete(name: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    match contents := engine.load(args[0].type):
+def _delete(name: str, context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    match contents := context.load(args[0].type):
         case Instance(cls, names, values):
             check_not_frozen(cls, name)
-            if (found := cls.find(engine, name)) and is_a(property, found):
-                return (yield from engine.call(accessor(engine, found, "deleter", name), args))
-            check_storable(engine, cls, name)
+            if (found := cls.find(context, name)) and is_a(property, found):
+                return (yield from context.call(accessor(context, found, "deleter", name), args))
+            check_storable(context, cls, name)
             if name not in names and not cls.may_have_unseen_members():
-                raise _missing(engine, args[0].type, name)
+                raise _missing(context, args[0].type, name)
             kept = {n: v for n, v in zip(names, values) if n != name and v is not UNBOUND}
-            engine.write(args[0].type, with_fields(Instance(contents.kind, (), ()), kept))
-            return engine.residualize(delete_attribute(name), args, NONE)
+            context.write(args[0].type, with_fields(Instance(contents.kind, (), ()), kept))
+            return context.residualize(delete_attribute(name), args, NONE)
         case Scope(Class() as cls):
             cls.abandon()
-    change_unseen(engine, args[0], name)
+    change_unseen(context, args[0], name)
     raise Unknown(f"{name} is deleted")
 
 
-def special_method(engine: Engine, value: Value, name: str) -> Node | None:
+def special_method(context: RuleContext, value: Value, name: str) -> Node | None:
     """A method such as `__add__` that the user wrote for the class of the value."""
-    cls = class_of(engine.load(value))
-    found = cls.find(engine, name) if cls else None
+    cls = class_of(context.load(value))
+    found = cls.find(context, name) if cls else None
     if found is None or (found.type is GENERATED and name == "__eq__"):
         return None
     if type(found.type) is not Closure:

@@ -8,9 +8,8 @@ from typing import Any
 from attrs import Factory, define, frozen
 
 from anfer.analysis.calls.binding import bind
-from anfer.analysis.core_rules import load_slot
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Restart, Step
+from anfer.analysis.context import Keywords, RuleContext, Step
+from anfer.analysis.frames import Restart
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import join_all
@@ -29,6 +28,8 @@ from anfer.analysis.lattice.values import (
     members,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.objects import peek
+from anfer.analysis.services.variables import load_slot, read_slot
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node, Signature
 from anfer.ir.primitive import HOLDS, METADATA, never
@@ -77,22 +78,22 @@ class Class(Namespace):
     def stores(self, name: str) -> bool:
         return any(name in owner.stored for owner in self.mro)
 
-    def find(self, engine: Engine, name: str, after: int = 0) -> Node | None:
+    def find(self, context: RuleContext, name: str, after: int = 0) -> Node | None:
         """The member of the class. None if there is none, or if it only gives access to a stored field."""
         if not self.is_known:
             return Constant(core.UNNAMED, ANY)
         for owner in self.mro[after:]:
             slot = owner.slot(name)
-            if slot.volatile and UNBOUND in members(value := engine.read_slot(slot)) and value is not UNBOUND:
-                return Constant(core.UNNAMED, engine.unknown(f"{owner.name}.{name} may be missing", value))
-            if (node := load_slot(engine, slot)) or name in owner.stored:
+            if slot.volatile and UNBOUND in members(value := read_slot(context, slot)) and value is not UNBOUND:
+                return Constant(core.UNNAMED, context.unknown(f"{owner.name}.{name} may be missing", value))
+            if (node := load_slot(context, slot)) or name in owner.stored:
                 return node
         return None
 
     def may_have_unseen_members(self) -> bool:
         return False
 
-    def may_have_subclasses(self, engine: Engine) -> bool:
+    def may_have_subclasses(self, context: RuleContext) -> bool:
         return True
 
     def abandon(self) -> None:
@@ -114,18 +115,17 @@ def class_of(contents: Value) -> Class | None:
     return kind if isinstance(kind, Class) else None
 
 
-def sealed_class(engine: Engine, value: Value) -> Class | None:
+def sealed_class(context: RuleContext, value: Value) -> Class | None:
     """The class of an object that is sealed. Unlike `load`, asking leaves it so."""
     if type(value) is not Ref:
         return None
-    engine.touch(value)
-    return contents.kind if type(contents := engine.heap.read(engine.store, value)) is Sealed else None
+    return contents.kind if type(contents := peek(context, value)) is Sealed else None
 
 
-def defines_any(engine: Engine, value: Value, names: Iterable[str]) -> bool:
+def defines_any(context: RuleContext, value: Value, names: Iterable[str]) -> bool:
     """Whether the value may be an instance of a user's class that has one of these members."""
-    classes = filter(None, (class_of(engine.load(option)) for option in members(value)))
-    return any(cls.find(engine, name) for cls in classes for name in names)
+    classes = filter(None, (class_of(context.load(option)) for option in members(value)))
+    return any(cls.find(context, name) for cls in classes for name in names)
 
 
 def field_of(instance: Instance, name: str) -> tuple[Value | None, bool]:
@@ -150,7 +150,7 @@ def with_fields(instance: Instance, changed: dict[str, Value]) -> Instance:
     effects=METADATA,
     raises=never,
 )
-def new_object(engine: Engine, cls: Value) -> Value:
+def new_object(context: RuleContext, cls: Value) -> Value:
     return Instance(_known_class(cls), (), ())
 
 
@@ -167,33 +167,33 @@ def _make_record(cls: Any, /, **fields: Any) -> Any:
 @primitive(
     "make_record", "make_record", _make_record, Syntax("call"), kind="stateful_eval", effects=HOLDS, raises=never
 )
-def make_record(engine: Engine, cls: Value, /, **fields: Value) -> Value:
+def make_record(context: RuleContext, cls: Value, /, **fields: Value) -> Value:
     if (kind := _known_class(cls)).is_tuple:
         return Items(kind, tuple(fields.values()))
     return with_fields(Instance(kind, (), ()), fields)
 
 
-def construct(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def construct(context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     cls: Class = callee.type.namespace
-    initialiser = cls.find(engine, "__init__")
+    initialiser = cls.find(context, "__init__")
     if cls.abstract and not cls.is_tuple and cls.is_known and not cls.may_have_unseen_members():
         raise Fault(TypeError, "type", f"{cls.name} is abstract: it does not define {', '.join(sorted(cls.abstract))}")
     if initialiser.type is GENERATED if initialiser else cls.is_tuple:
-        return (yield from _construct_record(engine, callee, args, keywords))
+        return (yield from _construct_record(context, callee, args, keywords))
     if initialiser and type(initialiser.type) is not Closure:
         raise Unknown(f"the constructor of {cls.name} is not followed")
     if args and not initialiser:
         problem = f"{cls.name}() takes no arguments"
         raise Unknown(problem) if cls.may_have_unseen_members() else Fault(TypeError, "arity", problem)
-    instance = yield from engine.apply(new_object, [callee])
+    instance = yield from context.apply(new_object, [callee])
     if initialiser:
-        result = yield from engine.call(initialiser, [instance, *args], keywords)
+        result = yield from context.call(initialiser, [instance, *args], keywords)
         if result.type is not ANY and members(result.type) and NONE not in members(result.type):
             raise Fault(TypeError, "type", f"{cls.name}.__init__() must return None")
     return instance
 
 
-def _construct_record(engine: Engine, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def _construct_record(context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     cls: Class = callee.type.namespace
     owner = next((each for each in cls.mro if each.fields is not None), None)
     if owner is None or owner.fields is None:
@@ -201,40 +201,45 @@ def _construct_record(engine: Engine, callee: Node, args: Sequence[Node], keywor
     # A default that is no parameter's is left in the class, unless a slot has taken its place there.
     fields = [f for f in owner.fields if f.is_parameter or f.factory or (f.default and f.name in owner.stored)]
     stored = tuple(field.name for field in fields if field.is_stored)
-    if any(_is_taken_over(engine, cls, name) for name in stored):
+    if any(_is_taken_over(context, cls, name) for name in stored):
         raise Unknown(f"the fields of {cls.name} are not stored in the ordinary way")
-    finish = cls.find(engine, "__post_init__") if owner.calls_post_init else None
+    finish = cls.find(context, "__post_init__") if owner.calls_post_init else None
     if owner.calls_post_init and (finish is None or type(finish.type) is not Closure):
         raise Unknown("__post_init__ is not a plain method")
 
     def run() -> Step[Node]:
-        given = _bind_fields(engine, cls.name, fields, owner.knows_defaults, args, keywords)
+        given = _bind_fields(context, cls.name, fields, owner.knows_defaults, args, keywords)
         for field in fields:
             if field.name not in given:
-                given[field.name] = yield from _default(engine, field if owner.knows_defaults else Field(field.name))
-        record = yield from engine.apply(make_record, [callee, *[given[name] for name in stored]], stored)
+                given[field.name] = yield from _default(context, field if owner.knows_defaults else Field(field.name))
+        record = yield from context.apply(make_record, [callee, *[given[name] for name in stored]], stored)
         if finish:
-            yield from engine.call(finish, [record, *[given[field.name] for field in fields if not field.is_stored]])
+            yield from context.call(finish, [record, *[given[field.name] for field in fields if not field.is_stored]])
         return record
 
     if not finish and all(field.is_parameter and field.is_stored for field in fields):
         return (yield from run())
-    made = yield from engine.aside(run())  # `make_record` runs the real constructor, which would do the rest again
-    return engine.residualize(core.call, [callee, *args], made.type, keywords)
+    made = yield from context.aside(run())  # `make_record` runs the real constructor, which would do the rest again
+    return context.residualize(core.call, [callee, *args], made.type, keywords)
 
 
-def _is_taken_over(engine: Engine, cls: Class, name: str) -> bool:
+def _is_taken_over(context: RuleContext, cls: Class, name: str) -> bool:
     """Whether a dataclass's constructor fails to store the field, or calls a property."""
     if cls.is_tuple:
         return False
-    found = cls.find(engine, name)
+    found = cls.find(context, name)
     if not cls.has_dict:
         return found is not None or not cls.stores(name)
     return found is not None and any(type(each) is Opaque and each.kind is property for each in members(found.type))
 
 
 def _bind_fields(
-    engine: Engine, title: str, fields: Sequence[Field], knows_defaults: bool, args: Sequence[Node], keywords: Keywords
+    context: RuleContext,
+    title: str,
+    fields: Sequence[Field],
+    knows_defaults: bool,
+    args: Sequence[Node],
+    keywords: Keywords,
 ) -> dict[str, Node]:
     """The arguments of a generated constructor, by name."""
     taken, absent = [field for field in fields if field.is_parameter], Constant(None, NONE)
@@ -243,13 +248,13 @@ def _bind_fields(
     constructor = Graph(title, signature=Signature(positional, None, named, defaults=dict.fromkeys(optional, absent)))
     for name in (*positional, *named):
         constructor.add_parameter(name)
-    given = zip((*positional, *named), bind(engine, constructor, (), args, keywords))
+    given = zip((*positional, *named), bind(context, constructor, (), args, keywords))
     return {name: node for name, node in given if node is not absent}
 
 
-def _default(engine: Engine, field: Field) -> Step[Node]:
-    if (slot := field.default or field.factory) and (source := load_slot(engine, slot)):
-        return source if field.default else (yield from engine.call(source, []))
-    if engine.building:
+def _default(context: RuleContext, field: Field) -> Step[Node]:
+    if (slot := field.default or field.factory) and (source := load_slot(context, slot)):
+        return source if field.default else (yield from context.call(source, []))
+    if context.site().building:
         raise Unknown(f"the default of {field.name} is not known")
     return Constant(core.UNNAMED, ANY)

@@ -12,8 +12,7 @@ from typing import Any
 from attrs import Factory, define, frozen
 
 from anfer import limits
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.heap.store import rename
 from anfer.analysis.lattice.order import join_all
@@ -30,8 +29,9 @@ from anfer.analysis.lattice.values import (
     is_constant,
     members,
 )
-from anfer.analysis.machine import Machine
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.unknown_code import forget
+from anfer.analysis.services.variables import read_slot
 from anfer.ir import core
 from anfer.ir.graph import Constant, Imported, Node
 from anfer.ir.primitive import OPAQUE, Effects, always, never
@@ -70,11 +70,11 @@ class DefinedClass(Class):
     declared: dict[str, Field] | None = None  # a dataclass's fields, even if it has a constructor of its own
     is_inherited: bool = False
 
-    def initial(self, machine: Machine, name: str) -> Constant | None:
+    def initial(self, context: RuleContext, name: str) -> Constant | None:
         if name not in self.values:
             absent = self.complete or name.startswith("__") or name in self.stored
             return None if absent else Constant(core.UNNAMED, ANY)
-        node = machine.node_for(ANY if machine.building and self.slot(name).volatile else self.values[name])
+        node = context.node_for(ANY if self.slot(name).volatile and context.site().building else self.values[name])
         holder = name.removeprefix("default ")  # a dataclass keeps a field's default under the field's name too
         if (
             node.value is core.UNNAMED
@@ -92,7 +92,7 @@ class DefinedClass(Class):
         """Unknown code that gets the class can add them."""
         return not all(each.complete for each in self.lineage)
 
-    def may_have_subclasses(self, engine: Engine) -> bool:
+    def may_have_subclasses(self, context: RuleContext) -> bool:
         return self.is_inherited or not self.complete
 
     @property
@@ -139,7 +139,7 @@ def _linearised(bases: Sequence[Class]) -> list[Class]:
 
 
 @primitive("define_class", "define_class", None, Syntax("define_class"), kind="stateful_eval", **_FIELDS)
-def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
+def define_class(context: RuleContext, token: Const, *operands: Value) -> Value:
     """(definition, *bases, *keyword values, *members)"""
     if not isinstance(definition := getattr(token, "value", None), Definition):
         raise Unknown("text IR gives only the outline of a class")
@@ -151,26 +151,27 @@ def define_class(engine: Engine, token: Const, *operands: Value) -> Value:
         if value is not UNBOUND
     }
     if "__set_name__" in values or "__set__" in values:
-        engine.restart_state.refuted.add(_NO_OWN_DESCRIPTORS)
-    once = engine.frame.typed.origin is definition.module.body and engine.frame.jumps is None
-    if engine.building and not once:
+        context.refute(_NO_OWN_DESCRIPTORS, relied_on=False)
+    site = context.site()
+    once = site.function is definition.module.body and not site.in_loop
+    if site.building and not once:
         raise Unknown("a local class has no name by which a program could refer to it")
     # A real class may stand for the user's only where no program will be written that has to name it.
     if once and not options and getattr(definition.module, "takes_doubles", False):
         if bases == (Const(enum.Enum),):
             return _enumeration(definition, values)
         if len(bases) == 1 and _is_exception(bases[0]) and _suits_a_double(values):
-            engine.escape(*values.values())  # the double lacks them, so they run as unknown code
+            context.escape(*values.values())  # the double lacks them, so they run as unknown code
             return Const(type(node.name, (concrete(bases[0]),), {}))
     if any(option is not Const(abc.ABCMeta) for option in options):
         raise Unknown(f"{node.name} has a metaclass or takes options")
     if _binds_by_name(node):
         raise Unknown(f"the body of {node.name} may bind any name")
     parents = [parent for base, source in zip(bases, node.bases) if (parent := _parent(base, source))]
-    _check_members(engine, node.name, values, parents, Const(typing.NamedTuple) in bases)
-    stored = _slots(engine, node.name, values)
+    _check_members(context, node.name, values, parents, Const(typing.NamedTuple) in bases)
+    stored = _slots(context, node.name, values)
     if not once:  # a class is shared by all its evaluations, and their objects are not
-        values = {name: engine.forget(value) for name, value in values.items()}
+        values = {name: forget(context, value) for name, value in values.items()}
     key = bases, tuple((name, rename(value, dict.fromkeys(value.refs, ANY))) for name, value in values.items())
     if key not in definition.classes:
         if len(definition.classes) >= limits.CLASS_VARIANTS:
@@ -196,22 +197,22 @@ def _binds_by_name(node: ast.ClassDef) -> bool:
     return any(name == "exec" or (name in ("locals", "vars") and not args) for name, args in calls)
 
 
-def _check_members(engine: Engine, title: str, values: dict[str, Value], parents: list[Class], is_tuple: bool) -> None:
+def _check_members(
+    context: RuleContext, title: str, values: dict[str, Value], parents: list[Class], is_tuple: bool
+) -> None:
     is_tuple = is_tuple or any(parent.is_tuple for parent in parents)
     inherited = [name for parent in parents for owner in parent.mro for name in owner.names()] if is_tuple else []
     if special := first_unmodelled([*values, *inherited], is_tuple):
         raise Unknown(f"{title} defines {special}")
     for name, value in values.items():
-        if defines_any(engine, value, DESCRIPTOR) or (
-            value is ANY and _NO_OWN_DESCRIPTORS in engine.restart_state.refuted
-        ):
+        if defines_any(context, value, DESCRIPTOR) or (value is ANY and context.is_refuted(_NO_OWN_DESCRIPTORS)):
             raise Unknown(f"{title}.{name} may be a descriptor")
 
 
-def _slots(engine: Engine, title: str, values: dict[str, Value]) -> frozenset[str] | None:
+def _slots(context: RuleContext, title: str, values: dict[str, Value]) -> frozenset[str] | None:
     if "__slots__" not in values:
         return None
-    listed = engine.load(values["__slots__"])
+    listed = context.load(values["__slots__"])
     names = listed.items if isinstance(listed, Items) else [listed]
     if not all(type(name) is Const and type(name.value) is str for name in names):
         raise Unknown(f"the __slots__ of {title} are not known")
@@ -288,33 +289,31 @@ def _enumeration(definition: Definition, values: dict[str, Value]) -> Value:
 
 
 @primitive("import_name", "import_name", None, Syntax("import_name"), kind="elaborate", **_FIELDS)
-def import_name(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def import_name(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """(importing namespace, module, its name, level, name)"""
     module, (importer, path, level, name) = args[1], (arg.type.value for arg in (args[0], *args[2:]))
-    engine.events += 1
     if module.type is ANY and type(module) is Constant and type(module.value) is Imported:
         return Constant(Imported(module.value.module, name), ANY)
     namespace = module.type.namespace if type(module.type) is Scope else None
-    if namespace and namespace.complete and engine.read_slot(namespace.slot(name)) is UNBOUND:
+    if namespace and namespace.complete and read_slot(context, namespace.slot(name)) is UNBOUND:
         raise Fault(ImportError, "import", f"the module {namespace.name} has no {name!r} to import")
     try:
-        return (yield from engine.apply(attribute(name), [module]))
+        return (yield from context.apply(attribute(name), [module]))
     except Fault as fault:
-        inner: Node = importer.import_module(engine, f"{path}.{name}", level)
+        inner: Node = importer.import_module(context, f"{path}.{name}", level)
         if inner.type is ANY:
             raise Fault(ImportError, "import", fault.message) from None
         return inner
 
 
 @primitive("import_all", "import_all", None, Syntax("import_all"), kind="stateful_eval", **_FIELDS)
-def import_all(engine: Engine, importer: Const, module: Value) -> Value:
+def import_all(context: RuleContext, importer: Const, module: Value) -> Value:
     """Only top-level code has these, so the importer is a module that is read from source."""
-    engine.events += 1
-    importer.value.import_all(engine, module)
+    importer.value.import_all(context, module)
     return ANY
 
 
 @function(typing.reveal_type, kind="stateful_eval", splits=(), effects=Effects(aliases=(0,), world=True), raises=never)
-def reveal_type(engine: Engine, value: Value, /) -> Value:
+def reveal_type(context: RuleContext, value: Value, /) -> Value:
     """`check` reports the operand's type."""
     return value

@@ -2,7 +2,7 @@
 
 import functools
 
-from anfer.analysis.engine import Engine
+from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.functions import Closure, Function, Partial, PrimitiveFunction
 from anfer.analysis.lattice.values import ANY, NONE, Const, Opaque, Scope, Value, members
 from anfer.analysis.reporting.faults import Fault, Unknown
@@ -15,18 +15,18 @@ from anfer.ops.python.stdlib.wrappers import is_wrapper
 ACCESSORS = "getter", "setter", "deleter"  # the parts of a property
 
 
-def class_member(engine: Engine, owner: Node, name: str) -> tuple[Node | None, Node | None, Class | None]:
+def class_member(context: RuleContext, owner: Node, name: str) -> tuple[Node | None, Node | None, Class | None]:
     """What the class says about the name, the object to bind it to (None for the class itself), and the class."""
-    match engine.load(owner.type):
+    match context.load(owner.type):
         case Scope(Class() as cls):
-            return cls.find(engine, name), None, cls
+            return cls.find(context, name), None, cls
         case Opaque(kind, (Const(int(after)), value)) if kind is super:
-            receiver = owner.args[-1] if hasattr(owner, "args") else engine.emit(core.receiver, [owner], value)
-            if actual := class_of(engine.load(value)):
-                return actual.find(engine, name, after), receiver, actual
+            receiver = owner.args[-1] if hasattr(owner, "args") else context.emit(core.receiver, [owner], value)
+            if actual := class_of(context.load(value)):
+                return actual.find(context, name, after), receiver, actual
             raise Unknown("super() of an unknown object")
         case contents if found := class_of(contents):
-            return found.find(engine, name), owner, found
+            return found.find(context, name), owner, found
     return None, None, None
 
 
@@ -34,36 +34,38 @@ def is_a(kind: type, found: Node | None) -> bool:
     return found is not None and type(found.type) is Opaque and found.type.kind is kind
 
 
-def accessor(engine: Engine, found: Node, role: str, name: str) -> Node:
+def accessor(context: RuleContext, found: Node, role: str, name: str) -> Node:
     """One of the functions of a property."""
     function = found.type.fields[ACCESSORS.index(role)]
     if function is NONE:
         raise Fault(AttributeError, "attribute", f"the property {name!r} has no {role}")
-    return _inner(engine, function)
+    return _inner(context, function)
 
 
-def _inner(engine: Engine, function: Value) -> Node:
-    node = engine.node_for(function)
-    if function is ANY or (node.value is core.UNNAMED and engine.building):
+def _inner(context: RuleContext, function: Value) -> Node:
+    node = context.node_for(function)
+    if function is ANY or (node.value is core.UNNAMED and context.site().building):
         raise Unknown("a member wraps an unknown function")
     return node
 
 
 def binding(
-    engine: Engine, found: Node, receiver: Node | None, cls: Class, calling: bool = False
+    context: RuleContext, found: Node, receiver: Node | None, cls: Class, calling: bool = False
 ) -> tuple[Node, list[Node]] | None:
     """The function behind a class's member, and the operands that it is bound to. None if it is plain data."""
     match found.type:
         case Closure():
             return found, [receiver] if receiver else []
         case Opaque() if is_wrapper(found.type):
-            if not (calling and receiver) or (getattr(found, "value", None) is core.UNNAMED and engine.building):
+            if not (calling and receiver) or (
+                getattr(found, "value", None) is core.UNNAMED and context.site().building
+            ):
                 raise Unknown("a wrapped method is used as a value")
             return found, [receiver]
         case Opaque(kind, (function,)) if kind is staticmethod:
-            return _inner(engine, function), []
+            return _inner(context, function), []
         case Opaque(kind, (function,)) if kind is classmethod:
-            return _inner(engine, function), [engine.node_for(Scope(cls))]
+            return _inner(context, function), [context.node_for(Scope(cls))]
         case Opaque(kind) if kind is property and not receiver:
             return None
     if may_bind(found.type):

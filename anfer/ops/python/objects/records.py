@@ -11,7 +11,7 @@ from typing import Any
 from attrs import evolve
 
 from anfer import limits
-from anfer.analysis.engine import Engine
+from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.functions import Partial, PrimitiveFunction
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, UNBOUND, Const, Items, Opaque, Scope, Value, abstract
 from anfer.analysis.reporting.faults import Unknown
@@ -29,7 +29,7 @@ _CHANGES_CLASS: dict[str, Any] = {"kind": "stateful_eval", "effects": OPAQUE, "r
 
 @function(dataclasses.field, kind="stateful_eval", effects=HOLDS, raises=never)
 def field(
-    engine: Engine,
+    context: RuleContext,
     *,
     default: Value = UNBOUND,
     default_factory: Value = UNBOUND,
@@ -41,7 +41,7 @@ def field(
 
 
 @function(dataclasses.dataclass, **_CHANGES_CLASS)
-def dataclass(engine: Engine, cls: Value = NONE, /, **options: Value) -> Value:
+def dataclass(context: RuleContext, cls: Value = NONE, /, **options: Value) -> Value:
     if cls is NONE:
         return Partial(PrimitiveFunction(dataclass), tuple(options.values()), tuple(options), False)
     made = _defined(cls)
@@ -49,7 +49,7 @@ def dataclass(engine: Engine, cls: Value = NONE, /, **options: Value) -> Value:
         raise Unknown("a dataclass with unknown fields or options")
     chosen = {name for name, option in (_DEFAULT_OPTIONS | options).items() if option is TRUE}
     made.declared = _inherited_fields(made)
-    _declare_fields(engine, made, made.declared, made.annotations, "kw_only" in chosen)
+    _declare_fields(context, made, made.declared, made.annotations, "kw_only" in chosen)
     fields = tuple(made.declared.values())
     if "init" in chosen and "__init__" not in made.values:
         made.fields, made.calls_post_init = fields, any("__post_init__" in each.names() for each in made.mro)
@@ -87,7 +87,11 @@ def _inherited_fields(cls: DefinedClass) -> dict[str, Field]:
 
 
 def _declare_fields(
-    engine: Engine, cls: DefinedClass, fields: dict[str, Field], annotations: dict[str, ast.expr], keyword_only: bool
+    context: RuleContext,
+    cls: DefinedClass,
+    fields: dict[str, Field],
+    annotations: dict[str, ast.expr],
+    keyword_only: bool,
 ) -> None:
     for name, annotation in annotations.items():
         role = _role(annotation)
@@ -95,7 +99,7 @@ def _declare_fields(
         if role == "ClassVar":
             fields.pop(name, None)
         elif role != "KW_ONLY":
-            fields[name] = evolve(_take_field(engine, cls, name, keyword_only), is_stored=role != "InitVar")
+            fields[name] = evolve(_take_field(context, cls, name, keyword_only), is_stored=role != "InitVar")
 
 
 def _generate(cls: DefinedClass, names: Iterable[str]) -> None:
@@ -103,7 +107,7 @@ def _generate(cls: DefinedClass, names: Iterable[str]) -> None:
 
 
 @function(functools.total_ordering, **_CHANGES_CLASS)
-def total_ordering(engine: Engine, cls: Value) -> Value:
+def total_ordering(context: RuleContext, cls: Value) -> Value:
     made = _defined(cls)
     _generate(made, [name for name in _ORDER if not any(name in each.names() for each in made.mro)])
     return cls
@@ -115,11 +119,11 @@ def _role(annotation: ast.expr) -> str | None:
     return last_name(annotation.value if isinstance(annotation, ast.Subscript) else annotation)
 
 
-def _take_field(engine: Engine, cls: DefinedClass, name: str, keyword_only: bool) -> Field:
+def _take_field(context: RuleContext, cls: DefinedClass, name: str, keyword_only: bool) -> Field:
     """Replace a `field(...)` in the class by its default."""
     declared = cls.values.get(name)
     if type(declared) is not Opaque or declared.kind is not dataclasses.Field:
-        inherited = cls.find(engine, name, 1) if declared is None else None
+        inherited = cls.find(context, name, 1) if declared is None else None
         return Field(name, cls.hold("default", name, inherited.type if inherited else declared), None, keyword_only)
     default, factory, init, by_keyword = declared.fields
     if by_keyword not in (UNBOUND, TRUE, FALSE) or init not in (TRUE, FALSE):
@@ -133,9 +137,9 @@ def _take_field(engine: Engine, cls: DefinedClass, name: str, keyword_only: bool
 
 
 @function(collections.namedtuple, **_CHANGES_CLASS)
-def namedtuple(engine: Engine, typename: Value, field_names: Value, *, defaults: Value = NONE) -> Value:
-    given = Items(tuple, ()) if defaults is NONE else engine.load(defaults)
-    listed = engine.load(field_names)
+def namedtuple(context: RuleContext, typename: Value, field_names: Value, *, defaults: Value = NONE) -> Value:
+    given = Items(tuple, ()) if defaults is NONE else context.load(defaults)
+    listed = context.load(field_names)
     words = [typename, *(listed.items if isinstance(listed, Items) else [listed])]
     texts = [word.value for word in words if type(word) is Const and type(word.value) is str]
     if len(texts) < len(words) or not isinstance(given, Items) or given.holds_references:
@@ -143,7 +147,7 @@ def namedtuple(engine: Engine, typename: Value, field_names: Value, *, defaults:
     names = " ".join(texts[1:]).replace(",", " ").split()
     if len(set(names)) < len(names) or not all(n.isidentifier() and not keyword.iskeyword(n) for n in names):
         raise Unknown("the fields of a named tuple are not valid")
-    return Scope(_tuple_class(engine.span, texts[0], tuple(names), given.items))
+    return Scope(_tuple_class(context.site().span, texts[0], tuple(names), given.items))
 
 
 @functools.lru_cache(limits.CONTEXTS)

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis.caches import remembered
 from anfer.analysis.calls.resumable import keep_native
-from anfer.analysis.control.branches import drop_handled
-from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Elements, Step
+from anfer.analysis.context import RuleContext, Step
+from anfer.analysis.control.exceptions import catching
+from anfer.analysis.frames import Elements
 from anfer.analysis.heap.store import Watch
 from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import as_table, join_all
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -47,6 +47,7 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.interleaving import assume_unchanged, footprint
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import BY_KEY, EVERY, Effects
@@ -57,7 +58,7 @@ from anfer.ops.python.library import is_plain_function, position_of, real_class
 from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import class_of
 from anfer.ops.python.protocols.generators import Headed, run_generator
-from anfer.ops.python.protocols.interleaving import footprint, watch
+from anfer.ops.python.protocols.interleaving import watch
 
 _EMPTY: dict[object, object] = {}
 KEYS, VALUES, ITEMS = type(_EMPTY.keys()), type(_EMPTY.values()), type(_EMPTY.items())
@@ -67,28 +68,28 @@ _ZERO = Const(0)
 _WRAPS = Effects(reads=False, aliases=EVERY)
 
 
-def iterator(engine: Engine, *sources: Value, kind: type = Iterator) -> Value:
-    return engine.allocate(Opaque(kind, (TRUE, *sources)))
+def iterator(context: RuleContext, *sources: Value, kind: type = Iterator) -> Value:
+    return context.allocate(Opaque(kind, (TRUE, *sources)))
 
 
-def take(engine: Engine, iterable: Value, eager: bool = False, owner: Value | None = None) -> Step[Value]:
+def take(context: RuleContext, iterable: Value, eager: bool = False, owner: Value | None = None) -> Step[Value]:
     """Start iterating. Gives a value for `elements`; an iterator counts as used from here on.
 
     `eager` promises that no other code runs before the last item has been taken.
     """
     if type(iterable) is Union:
-        options = yield from engine.either([take(engine, member, eager) for member in iterable.members])
+        options = yield from context.either([take(context, member, eager) for member in iterable.members])
         return join_all(option for option in options if option)
-    contents = engine.load(iterable)
-    if start := special_method(engine, iterable, "__iter__"):
-        made = yield from engine.call_values(start.type, iterable)
-        if class_of(engine.load(made)):
-            return (yield from _stepped(engine, iterable, eager, "__next__", made))
-        return (yield from take(engine, made, eager, iterable))
-    if type(contents) is Instance and special_method(engine, iterable, "__getitem__"):
-        return (yield from _stepped(engine, iterable, eager, "__getitem__", iterable, INT))
+    contents = context.load(iterable)
+    if start := special_method(context, iterable, "__iter__"):
+        made = yield from context.call_values(start.type, iterable)
+        if class_of(context.load(made)):
+            return (yield from _stepped(context, iterable, eager, "__next__", made))
+        return (yield from take(context, made, eager, iterable))
+    if type(contents) is Instance and special_method(context, iterable, "__getitem__"):
+        return (yield from _stepped(context, iterable, eager, "__getitem__", iterable, INT))
     if type(contents) is Opaque and contents.kind in ITERATORS and type(iterable) in (Ref, Opaque):
-        return (yield from _take_iterator(engine, iterable, contents, eager, owner or iterable))
+        return (yield from _take_iterator(context, iterable, contents, eager, owner or iterable))
     if isinstance(contents, Items | Many | Record | Table) or scalar_kind(contents) in (str, bytes):
         return iterable
     if type(contents) is Array:
@@ -98,13 +99,13 @@ def take(engine: Engine, iterable: Value, eager: bool = False, owner: Value | No
     if type(contents) is Opaque and contents.kind in (range, KEYS, VALUES, ITEMS):
         return iterable
     if type(contents) is Opaque and contents.kind is np.flatiter and contents.fields:
-        return Many(tuple, elements(engine, contents.fields[0]).item)  # its position is not followed
+        return Many(tuple, elements(context, contents.fields[0]).item)  # its position is not followed
     if declared := member(real_class(contents) or object, "__iter__"):
-        return (yield from take(engine, (yield from engine.apply_values(declared, iterable)), eager))
-    keep_native(engine, contents)
+        return (yield from take(context, (yield from context.apply_values(declared, iterable)), eager))
+    keep_native(context, contents)
     if contents is NONE or scalar_kind(contents) or is_plain_function(contents):
         raise Fault(TypeError, "none" if contents is NONE else "type", f"{describe(contents)} cannot be iterated")
-    return engine.unknown(f"the items of {describe(contents)} are not known", iterable)
+    return context.unknown(f"the items of {describe(contents)} are not known", iterable)
 
 
 @remembered
@@ -113,41 +114,34 @@ def _listed(items: tuple[Value, ...]) -> Elements:
     return Elements(len(items), general, lambda i: items[i] if isinstance(i, int) and i < len(items) else general, True)
 
 
-def _take_iterator(engine: Engine, source: Value, contents: Opaque, eager: bool, owner: Value) -> Step[Value]:
+def _take_iterator(context: RuleContext, source: Value, contents: Opaque, eager: bool, owner: Value) -> Step[Value]:
     untouched, *sources = contents.fields
-    alone = "an iterator has one consumer at a time", engine.span
-    if not eager and alone in engine.restart_state.refuted:
+    alone = "an iterator has one consumer at a time", context.site().span
+    if not eager and context.is_refuted(alone):
         untouched = FALSE
     if contents.kind is types.GeneratorType:
-        taken = Opaque(Iterator, (untouched, (yield from run_generator(engine, sources[0], eager, owner))))
+        taken = Opaque(Iterator, (untouched, (yield from run_generator(context, sources[0], eager, owner))))
     else:
         taken = Opaque(contents.kind, (untouched, *sources))
-    engine.write(source, Opaque(contents.kind, (FALSE, *sources)))
+    context.write(source, Opaque(contents.kind, (FALSE, *sources)))
     if not eager and untouched is not FALSE and type(source) is Ref:
-        engine.heap.watch([source], Watch(alone, position_of(source), exact=True))
+        assume_unchanged(context, [source], Watch(alone, position_of(source), exact=True))
     return taken
 
 
-def _stepped(engine: Engine, owner: Value, eager: bool, name: str, source: Value, *args: Value) -> Step[Value]:
+def _stepped(context: RuleContext, owner: Value, eager: bool, name: str, source: Value, *args: Value) -> Step[Value]:
     """The items of an object whose method is called until it raises. The store covers any number of calls."""
     from anfer.ops.python.builtins.callbacks import call_repeatedly  # which is built on this module
 
-    step, frame = special_method(engine, source, name), engine.frame
-    assumption = "iterator", class_of(engine.load(source))
-    if step is None or assumption in engine.restart_state.refuted:
-        return engine.unknown("an iterator shares changing state with its consumer", source)
-    guarded, raised, found = frame.guarded, frame.raised, len(frame.findings)
-    frame.guarded, frame.raised = True, None
-    try:
-        with footprint(engine) as done:
-            item = yield from call_repeatedly(engine, name, step.type, source, *args)
-            engine.store = engine.heap.merge(engine.store, frame.raised or engine.store)
-    finally:
-        frame.guarded, frame.raised = guarded, raised
-    engine.may_raise_here()
-    drop_handled(engine, found, [Const(LookupError)])
+    step = special_method(context, source, name)
+    assumption = "iterator", class_of(context.load(source))
+    if step is None or context.is_refuted(assumption):
+        return context.unknown("an iterator shares changing state with its consumer", source)
+    with footprint(context) as done:
+        calls = call_repeatedly(context, name, step.type, source, *args)
+        item = yield from catching(context, calls, [Const(LookupError)])
     if not eager:
-        watch(engine, assumption, owner, done, [source])
+        watch(context, assumption, owner, done, [source])
     return Many(tuple, item)
 
 
@@ -155,9 +149,9 @@ def _alike(length: Size, item: Value) -> Elements:
     return Elements(length, item, lambda index: item)
 
 
-def elements(engine: Engine, taken: Value) -> Elements:
+def elements(context: RuleContext, taken: Value) -> Elements:
     """The items of what `take` gave, as the store has them now."""
-    match contents := engine.load(taken):
+    match contents := context.load(taken):
         case Items(_, items) | Record(items):
             return _listed(items)
         case Many(_, item, length):
@@ -165,12 +159,12 @@ def elements(engine: Engine, taken: Value) -> Elements:
         case Table(key):
             return _alike(UNKNOWN, key)
         case Array(dtype, shape):
-            item = engine.item_of(contents, element(dtype, shape[1:] if shape else None))
+            item = context.item_of(contents, element(dtype, shape[1:] if shape else None))
             return _alike(shape[0] if shape else UNKNOWN, item)
         case Const(str(text)) if len(text) <= limits.RANGE_TRIPS:
             return _listed(tuple(map(Const, text)))
         case Union(options):
-            each = [elements(engine, option) for option in options]
+            each = [elements(context, option) for option in options]
             length = each[0].length if len({e.length for e in each}) == 1 else UNKNOWN
 
             def at(index: Size) -> Value:
@@ -179,14 +173,14 @@ def elements(engine: Engine, taken: Value) -> Elements:
             return Elements(length, join_all(e.item for e in each), at, any(e.listed for e in each))
         case Opaque(kind, fields) if kind is range:
             numbers = _range(*fields)
-            return Elements(numbers.length, engine.item_of(contents, numbers.item), numbers.at)
+            return Elements(numbers.length, context.item_of(contents, numbers.item), numbers.at)
         case Opaque(kind, (first, rest)) if kind is Headed:
-            every = elements(engine, rest)
+            every = elements(context, rest)
             return Elements(every.length, every.item, lambda index: first if index == 0 else every.item)
         case Opaque(kind, (mapping,)) if kind in (KEYS, VALUES, ITEMS):
-            return _view(kind, engine.load(mapping))
+            return _view(kind, context.load(mapping))
         case Opaque(kind, (untouched, *sources)) if kind in ITERATORS:
-            found = _combined(engine, kind, sources)
+            found = _combined(context, kind, sources)
             if (skipped := taken_so_far(untouched)) and isinstance(found.length, int) and found.listed:
                 return _listed(tuple(map(found.at, range(skipped, found.length))))
             return found if untouched is TRUE else _alike(UNKNOWN, found.item)
@@ -214,16 +208,16 @@ def _view(kind: type, mapping: Value) -> Elements:
     return _listed(tuple(items)) if isinstance(mapping, Record) else _alike(UNKNOWN, NEVER if empty else items[0])
 
 
-def _combined(engine: Engine, kind: type, sources: Sequence[Value]) -> Elements:
+def _combined(context: RuleContext, kind: type, sources: Sequence[Value]) -> Elements:
     if kind is enumerate:
         first = size_of(sources[1])
         parts = [
             Elements(UNKNOWN, INT, lambda i: integer(UNKNOWN if first is None else first + i)),
-            elements(engine, sources[0]),
+            elements(context, sources[0]),
         ]
         length = parts[1].length
     else:
-        parts = [elements(engine, source) for source in sources]
+        parts = [elements(context, source) for source in sources]
         length = parts[0].length if parts else 0
         for part in parts[1:]:
             length = sizes.minimum(length, part.length)
@@ -240,14 +234,14 @@ def _combined(engine: Engine, kind: type, sources: Sequence[Value]) -> Elements:
 
 
 @core.iterate.stateful_rule
-def _iterate(engine: Engine, iterable: Value) -> Step[Callable[[], Elements]]:
-    taken = ANY if iterable is NEVER else (yield from take(engine, iterable))
-    return lambda: elements(engine, taken)
+def _iterate(context: RuleContext, iterable: Value) -> Step[Callable[[], Elements]]:
+    taken = ANY if iterable is NEVER else (yield from take(context, iterable))
+    return lambda: elements(context, taken)
 
 
-def collect(engine: Engine, iterable: Value, kind: type = tuple, eager: bool = True) -> Step[Items | Many]:
+def collect(context: RuleContext, iterable: Value, kind: type = tuple, eager: bool = True) -> Step[Items | Many]:
     """All the items, as the contents of a tuple or a list."""
-    found = elements(engine, (yield from take(engine, iterable, eager)))
+    found = elements(context, (yield from take(context, iterable, eager)))
     limit = limits.FOLDED_ITEMS if found.listed else limits.COLLECTED_ITEMS
     if isinstance(found.length, int) and found.length <= limit:
         return Items(kind, tuple([found.at(i) for i in range(found.length)]))
@@ -255,45 +249,45 @@ def collect(engine: Engine, iterable: Value, kind: type = tuple, eager: bool = T
 
 
 @core.take_item.elaboration
-def item_at(engine: Engine, iterable: Node, index: Node) -> Step[Node | None]:
+def item_at(context: RuleContext, iterable: Node, index: Node) -> Step[Node | None]:
     """Index an iterable, looking through a `zip` or the like that was written in place and so has no other user."""
-    contents = engine.load(iterable.type)
+    contents = context.load(iterable.type)
     if type(contents) is Record and type(index) is Constant:
-        return engine.node_for(contents.keys[index.value])
+        return context.node_for(contents.keys[index.value])
     if type(contents) is Opaque and contents.kind is range and type(index) is Constant:
         item = _range(*contents.fields).at(index.value)
-        return engine.node_for(item) if type(item) is Const else None
+        return context.node_for(item) if type(item) is Const else None
     if (
         type(contents) in (Items, Array)
         or getattr(contents, "kind", None) in (tuple, list)
         or scalar_kind(contents) is str
     ):
-        if special_method(engine, iterable.type, "__iter__") or special_method(engine, iterable.type, "__getitem__"):
+        if special_method(context, iterable.type, "__iter__") or special_method(context, iterable.type, "__getitem__"):
             return None
-        return (yield from engine.apply(BY_KEY["operator.getitem"], [iterable, index]))
+        return (yield from context.apply(BY_KEY["operator.getitem"], [iterable, index]))
     if type(iterable) is not Apply or iterable.name or iterable.keywords or type(index) is not Constant:
         return None
     source, position = iterable.primitive, index.value
-    if source is reversed_ and isinstance(length := elements(engine, contents).length, int):
-        index = engine.constant(length - 1 - position)
+    if source is reversed_ and isinstance(length := elements(context, contents).length, int):
+        index = context.constant(length - 1 - position)
     elif source not in (zip_, enumerate_, dict_keys, dict_values, dict_items):
         return None
     parts = []
     for arg in iterable.args[: None if source is zip_ else 1]:
-        if (part := (yield from item_at(engine, arg, index))) is None:
+        if (part := (yield from item_at(context, arg, index))) is None:
             return None
         parts.append(part)
     if source is enumerate_:
-        count = _combined(engine, enumerate, contents.parts[1:]).at(position).parts[0]
+        count = _combined(context, enumerate, contents.parts[1:]).at(position).parts[0]
         if type(count) is not Const:
             return None
-        parts.insert(0, engine.node_for(count))
+        parts.insert(0, context.node_for(count))
     elif source in (dict_values, dict_items):
-        parts.append((yield from engine.apply(BY_KEY["operator.getitem"], [iterable.args[0], parts[0]])))
+        parts.append((yield from context.apply(BY_KEY["operator.getitem"], [iterable.args[0], parts[0]])))
     return (
         parts[-1]
         if source in (reversed_, dict_keys, dict_values)
-        else (yield from engine.apply(core.make_tuple, parts))
+        else (yield from context.apply(core.make_tuple, parts))
     )
 
 
@@ -308,23 +302,23 @@ _LAZY: dict[str, Any] = {"kind": "stateful_eval", "splits": (), "effects": _WRAP
 
 
 @function(zip, **_LAZY)
-def zip_(engine: Engine, *iterables: Value, strict: Value = FALSE) -> Step[Value]:
+def zip_(context: RuleContext, *iterables: Value, strict: Value = FALSE) -> Step[Value]:
     sources = []
     for iterable in iterables:
-        sources.append((yield from take(engine, iterable)))
-    return iterator(engine, *sources, kind=zip)
+        sources.append((yield from take(context, iterable)))
+    return iterator(context, *sources, kind=zip)
 
 
 @function(enumerate, **_LAZY)
-def enumerate_(engine: Engine, iterable: Value, start: Value = _ZERO) -> Step[Value]:
-    return iterator(engine, (yield from take(engine, iterable)), start, kind=enumerate)
+def enumerate_(context: RuleContext, iterable: Value, start: Value = _ZERO) -> Step[Value]:
+    return iterator(context, (yield from take(context, iterable)), start, kind=enumerate)
 
 
 @function(reversed, **_LAZY)
-def reversed_(engine: Engine, sequence: Value, /) -> Step[Value]:
-    if class_of(engine.load(sequence)):
+def reversed_(context: RuleContext, sequence: Value, /) -> Step[Value]:
+    if class_of(context.load(sequence)):
         raise Unknown("reversed() of an object")
-    return iterator(engine, (yield from take(engine, sequence)), kind=reversed)
+    return iterator(context, (yield from take(context, sequence)), kind=reversed)
 
 
 @function(
@@ -343,7 +337,7 @@ def range_(*bounds: Value) -> Value:
 
 def _declare_view(name: str, kind: type) -> object:
     return method(dict, name, kind="stateful_eval", effects=_WRAPS, raises=lambda operands: False)(
-        lambda engine, mapping: Opaque(kind, (mapping,))
+        lambda context, mapping: Opaque(kind, (mapping,))
     )
 
 
@@ -353,9 +347,9 @@ dict_keys, dict_values, dict_items = (
 
 
 @core.make_iterator.stateful_rule
-def _iter(engine: Engine, iterable: Value) -> Step[Value]:
-    contents = engine.load(iterable)
+def _iter(context: RuleContext, iterable: Value) -> Step[Value]:
+    contents = context.load(iterable)
     if type(contents) is Opaque and contents.kind in ITERATORS:
         return iterable
-    taken = yield from take(engine, iterable)
-    return ANY if taken is ANY else iterator(engine, taken)
+    taken = yield from take(context, iterable)
+    return ANY if taken is ANY else iterator(context, taken)

@@ -6,9 +6,8 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.effects import may_run_code, unless_named
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.values import (
@@ -38,7 +37,8 @@ from anfer.analysis.lattice.values import (
     size_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.graph import Graph, Node
+from anfer.analysis.services.nodes import drafting, keep_draft
+from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, EVERY, PURE, Effects, Primitive, register
 from anfer.ir.spelling import Operator
 from anfer.ops.numpy.common.operands import check_not_foreign
@@ -157,55 +157,55 @@ def _folded(symbol: str, run: Callable[..., Any], operands: Sequence[Value]) -> 
         raise unsupported(symbol, *operands) from None
 
 
-def _expand(op: Primitive, dunder: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def _expand(op: Primitive, dunder: str, context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """The operator on tracked values: the user's special methods, then containers."""
-    contents = [engine.load(arg.type) for arg in args]
+    contents = [context.load(arg.type) for arg in args]
     if dunder == "mod" and scalar_kind(contents[0]) is str:
-        return (yield from engine.apply(BY_KEY["str.__mod__"], args))
-    if found := _special_operator(engine, dunder, args):
-        return (yield from _call_special(engine, *found))
+        return (yield from context.apply(BY_KEY["str.__mod__"], args))
+    if found := _special_operator(context, dunder, args):
+        return (yield from _call_special(context, *found))
     kinds, compares = set(map(type, contents)), dunder in ("eq", "ne")
     if dunder in _MIRRORED:  # containers and dataclasses compare what they hold
-        yield from may_call_methods(engine, [arg.type for arg in args], COMPARING)
+        yield from may_call_methods(context, [arg.type for arg in args], COMPARING)
     if ANY in contents or Instance in kinds:
         plain = ANY not in contents and Array not in kinds
-        if compares and plain and not any(special_method(engine, arg.type, "__eq__") for arg in args):
-            return engine.residualize(op, args, BOOL)
+        if compares and plain and not any(special_method(context, arg.type, "__eq__") for arg in args):
+            return context.residualize(op, args, BOOL)
         raise Unknown(f"{op.name} of an object")
     repeats = dunder == "mul" and any(size_of(each) is not None for each in contents)
     if compares or (Array in kinds and not repeats):  # these look into the items, where the others move them
-        contents = [engine.export(arg.type) for arg in args]
+        contents = [context.export(arg.type) for arg in args]
     assert op.abstract_eval is not None
-    if (value := engine.infer(op, contents, ())[0] if Array in kinds else op.abstract_eval(*contents)) is ANY:
+    if (value := context.infer(op, contents, ())[0] if Array in kinds else op.abstract_eval(*contents)) is ANY:
         raise Unknown(f"{op.name} of an object")
-    return engine.emit(op, args, engine.materialise(value))
+    return context.emit(op, args, context.materialise(value))
 
 
-def _call_special(engine: Engine, function: Node, args: Sequence[Node]) -> Step[Node]:
+def _call_special(context: RuleContext, function: Node, args: Sequence[Node]) -> Step[Node]:
     """If the method may decline, which other one Python tries next is left to run time."""
-    with engine.writing_to(Graph()) as tried:
-        result = yield from engine.call(function, args)
+    with drafting(context) as tried:
+        result = yield from context.call(function, args)
     if Const(NotImplemented) in members(result.type):
         raise Unknown("a special method may return NotImplemented")
-    engine.region.body += tried.body
+    keep_draft(context, tried)
     return result
 
 
-def _special_operator(engine: Engine, dunder: str, args: Sequence[Node]) -> tuple[Node, Sequence[Node]] | None:
+def _special_operator(context: RuleContext, dunder: str, args: Sequence[Node]) -> tuple[Node, Sequence[Node]] | None:
     """The user's method that Python tries first, with its operands."""
-    direct = special_method(engine, args[0].type, f"__{dunder}__")
-    left, right = (engine.load(arg.type) for arg in (args[0], args[-1]))
+    direct = special_method(context, args[0].type, f"__{dunder}__")
+    left, right = (context.load(arg.type) for arg in (args[0], args[-1]))
     own, other = class_of(left), class_of(right)
     if len(args) == 1:
         return (direct, args) if direct else None
-    if own and right is ANY and own.may_have_subclasses(engine):
+    if own and right is ANY and own.may_have_subclasses(context):
         raise Unknown("the right operand may be of a subclass, which goes first")
     name = f"__{_MIRRORED.get(dunder, 'r' + dunder)}__"
-    mirrored = special_method(engine, args[1].type, name) if own is not other or dunder in _MIRRORED else None
+    mirrored = special_method(context, args[1].type, name) if own is not other or dunder in _MIRRORED else None
     if mirrored and not (direct or _declines(left, dunder)):
         raise Unknown(f"the left operand may handle __{dunder}__ itself")
     if mirrored and direct and other and own in other.mro[1:]:  # a subclass goes first, if it differs
-        direct = None if dunder in _MIRRORED or mirrored is not special_method(engine, args[0].type, name) else direct
+        direct = None if dunder in _MIRRORED or mirrored is not special_method(context, args[0].type, name) else direct
     return (direct, args) if direct else (mirrored, args[::-1]) if mirrored else None
 
 
@@ -244,38 +244,38 @@ UNARY = {symbol: _declare(symbol, *names) for symbol, names in _UNARY.items()}
 BINARY["**"].refine = real_power
 
 
-def _expand_in_place(symbol: str, engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def _expand_in_place(symbol: str, context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     target, operand = args
-    op, contents = IN_PLACE[symbol], engine.load(target.type)
-    if function := special_method(engine, target.type, f"__i{_BINARY[symbol][0]}__"):
-        return (yield from _call_special(engine, function, args))
+    op, contents = IN_PLACE[symbol], context.load(target.type)
+    if function := special_method(context, target.type, f"__i{_BINARY[symbol][0]}__"):
+        return (yield from _call_special(context, function, args))
     if type(contents) is Array and not contents.scalar:
-        other = engine.export(operand.type)
+        other = context.export(operand.type)
         check_not_foreign(other)
         if contents.scalar is False:
-            return engine.emit(op, args, in_place(symbol, contents, other))
+            return context.emit(op, args, in_place(symbol, contents, other))
         rebound = array_operator(symbol, contents, other)
-        return engine.residualize(
+        return context.residualize(
             op, args, rebound if type(rebound) is Array and rebound.shape is None else join(contents, rebound)
         )
     if contents is ANY or type(contents) is Opaque:  # such as a Counter, which changes in place
         raise Unknown(f"{symbol}= on an unknown value")
     if not contents.mutable or type(contents) is Instance:
-        return (yield from engine.apply(BINARY[symbol], args))
+        return (yield from context.apply(BINARY[symbol], args))
     # The operand's reflected method goes before a list's own: `items += array` gives an array.
-    if operand.type is ANY or special_method(engine, operand.type, f"__r{_BINARY[symbol][0]}__"):
+    if operand.type is ANY or special_method(context, operand.type, f"__r{_BINARY[symbol][0]}__"):
         raise Unknown(f"{symbol}= with an object that may handle it")
     if symbol == "+" and real_class(contents) is list and type(operand.type) is not Array:
-        yield from engine.apply(BY_KEY["list.extend"], args)
+        yield from context.apply(BY_KEY["list.extend"], args)
         return target
     if symbol == "|" and real_class(contents) is dict:  # unlike `|`, it takes whatever `update` does
-        yield from engine.apply(BY_KEY["dict.update"], args)
+        yield from context.apply(BY_KEY["dict.update"], args)
         return target
-    changed = yield from engine.apply_values(BINARY[symbol], target.type, operand.type)
-    if real_class(engine.load(changed)) is not real_class(contents):
+    changed = yield from context.apply_values(BINARY[symbol], target.type, operand.type)
+    if real_class(context.load(changed)) is not real_class(contents):
         raise Unknown(f"{symbol}= on {describe(contents)}")
-    engine.write(target.type, engine.load(changed))
-    return engine.residualize(op, args, target.type)
+    context.write(target.type, context.load(changed))
+    return context.residualize(op, args, target.type)
 
 
 def _declare_in_place(symbol: str, dunder: str, name: str) -> Primitive:

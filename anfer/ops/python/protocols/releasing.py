@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from anfer.analysis.engine import Engine, Keywords
+from anfer.analysis.context import Keywords, RuleContext
 from anfer.analysis.heap.lifetimes import has_finalizer
 from anfer.analysis.lattice.values import NONE
 from anfer.ir.graph import Node
@@ -22,8 +22,8 @@ from anfer.ops.declare import primitive
     raises=never,
     gradient=Gradient(constant=True),
 )
-def release(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
+def release(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Node:
     """It stays in the typed program only if the release could be seen."""
-    if engine.building and has_finalizer(engine.export(args[0].type)):
-        return engine.residualize(release, args, NONE)
-    return engine.node_for(NONE)
+    if context.site().building and has_finalizer(context.export(args[0].type)):
+        return context.residualize(release, args, NONE)
+    return context.node_for(NONE)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import (
     Items,
@@ -14,8 +13,9 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.nodes import drafting, keep_draft
 from anfer.ir import core
-from anfer.ir.graph import Constant, Graph, Node
+from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, always
 from anfer.ir.spelling import Syntax
 from anfer.ops.declare import primitive
@@ -27,29 +27,29 @@ from anfer.ops.python.protocols.unpacking import spread_items
 _CONSUMES = Effects(writes=EVERY, aliases=EVERY)
 
 
-def _spread_entries(engine: Engine, mapping: Node) -> Step[list[tuple[Node, Node]] | None]:
-    contents = engine.load(mapping.type)
+def _spread_entries(context: RuleContext, mapping: Node) -> Step[list[tuple[Node, Node]] | None]:
+    contents = context.load(mapping.type)
     if not isinstance(contents, Record):
         return None
     entries: list[tuple[Node, Node]] = []
-    for key in map(engine.node_for, contents.keys):
-        entries.append((key, (yield from engine.apply(dict_getitem, [mapping, key]))))
+    for key in map(context.node_for, contents.keys):
+        entries.append((key, (yield from context.apply(dict_getitem, [mapping, key]))))
     return entries
 
 
 @primitive(
     "call", "call_spread", None, Syntax("call_spread"), kind="elaborate", splits=(), effects=OPAQUE, raises=always
 )
-def call_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
+def call_spread(context: RuleContext, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
     positional: list[Node] = []
     named: dict[str, Node] = {}
     direct = True
-    with engine.writing_to(Graph()) as spread:
+    with drafting(context) as spread:
         for mark, node in zip(marks, operands[1:]):
             if mark == "*":
-                items = yield from spread_items(engine, node)
+                items = yield from spread_items(context, node)
                 if items is None:
-                    collected = yield from collect(engine, node.type)
+                    collected = yield from collect(context, node.type)
                     if not isinstance(collected, Items):
                         raise Unknown("the number of arguments is not known")
                     items, direct = [Constant(None, item) for item in collected.items], False
@@ -58,17 +58,17 @@ def call_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> St
                 positional.append(node)
             else:
                 entries = (
-                    (yield from _spread_entries(engine, node)) if mark == "**" else [(engine.constant(mark), node)]
+                    (yield from _spread_entries(context, node)) if mark == "**" else [(context.constant(mark), node)]
                 )
                 if entries is None or not all(scalar_kind(key.type) is str for key, _ in entries):
                     raise Unknown("the keyword arguments are not known")
                 for key, value in entries:
                     if named.setdefault(key.type.value, value) is not value:
                         raise Fault(TypeError, "arity", f"the call has two values for {key.type.value!r}")
-    call = engine.call(operands[0], [*positional, *named.values()], tuple(named))
+    call = context.call(operands[0], [*positional, *named.values()], tuple(named))
     if not direct:
-        return engine.residualize(call_spread, operands, (yield from engine.aside(call)).type, marks)
-    engine.region.body += spread.body
+        return context.residualize(call_spread, operands, (yield from context.aside(call)).type, marks)
+    keep_draft(context, spread)
     return (yield from call)
 
 
@@ -82,17 +82,17 @@ def call_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> St
     effects=_CONSUMES,
     raises=always,
 )
-def list_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
+def list_spread(context: RuleContext, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
     nodes: list[Node | None] = []
     contents: Any = Items(list, ())
     for mark, node in zip(marks, operands):
-        items = (yield from spread_items(engine, node)) if mark else [node]
+        items = (yield from spread_items(context, node)) if mark else [node]
         nodes += [None] if items is None else items
-        part = (yield from engine.aside(collect(engine, node.type))) if mark else Items(list, (node.type,))
+        part = (yield from context.aside(collect(context, node.type))) if mark else Items(list, (node.type,))
         contents = concatenation(list, contents, part)
     if None in nodes:
-        return engine.residualize(list_spread, operands, engine.allocate(contents), marks)
-    return (yield from engine.apply(core.make_list, [node for node in nodes if node]))
+        return context.residualize(list_spread, operands, context.allocate(contents), marks)
+    return (yield from context.apply(core.make_list, [node for node in nodes if node]))
 
 
 @primitive(
@@ -105,13 +105,13 @@ def list_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> St
     effects=_CONSUMES,
     raises=always,
 )
-def dict_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
+def dict_spread(context: RuleContext, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
     flat: list[Node] | None = []
     contents: Any = Record((), ())
     remaining = iter(zip(marks, operands))
     for mark, node in remaining:
         if mark:
-            entries, part = (yield from _spread_entries(engine, node)), join_all(map(engine.load, members(node.type)))
+            entries, part = (yield from _spread_entries(context, node)), join_all(map(context.load, members(node.type)))
         else:
             entries = [(node, next(remaining)[1])]
             part = with_entry(Record((), ()), node.type, entries[0][1].type)
@@ -120,5 +120,5 @@ def dict_spread(engine: Engine, operands: Sequence[Node], marks: Keywords) -> St
         contents = merged(contents, part)
         flat = None if flat is None or entries is None else [*flat, *(each for entry in entries for each in entry)]
     if flat is None:
-        return engine.residualize(dict_spread, operands, engine.allocate(contents), marks)
-    return (yield from engine.apply(core.make_dict, flat))
+        return context.residualize(dict_spread, operands, context.allocate(contents), marks)
+    return (yield from context.apply(core.make_dict, flat))

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from types import GeneratorType
 
 from anfer import limits
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.core_rules import index_may_fail, is_exact_key, item_of, with_item
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import as_many, as_table, join, join_all
 from anfer.analysis.lattice.values import (
@@ -54,7 +53,7 @@ _STORES = Effects(writes=(0,), aliases=EVERY)
 @primitive(
     "make_slice", "make_slice", slice, Syntax("slice"), kind="stateful_eval", splits=(), effects=HOLDS, raises=never
 )
-def make_slice(engine: Engine, start: Value, stop: Value, step: Value) -> Value:
+def make_slice(context: RuleContext, start: Value, stop: Value, step: Value) -> Value:
     return Opaque(slice, (start, stop, step))
 
 
@@ -85,8 +84,8 @@ def _slice_may_fail(operands: Sequence[Value]) -> bool:
     inert=True,
     raises=_slice_may_fail,
 )
-def sequence_slice(engine: Engine, sequence: Value, index: Value) -> Value:
-    contents = engine.load(sequence)
+def sequence_slice(context: RuleContext, sequence: Value, index: Value) -> Value:
+    contents = context.load(sequence)
     return _sliced(contents, index) if isinstance(contents, Items | Many) else ANY
 
 
@@ -100,8 +99,8 @@ def sequence_slice(engine: Engine, sequence: Value, index: Value) -> Value:
     inert=True,
     raises=index_may_fail,
 )
-def list_getitem(engine: Engine, items: Value, index: Value) -> Value:
-    return item_of(engine.load(items), index)
+def list_getitem(context: RuleContext, items: Value, index: Value) -> Value:
+    return item_of(context.load(items), index)
 
 
 @primitive(
@@ -114,8 +113,8 @@ def list_getitem(engine: Engine, items: Value, index: Value) -> Value:
     inert=True,
     raises=index_may_fail,
 )
-def list_setitem(engine: Engine, items: Value, index: Value, value: Value) -> Value:
-    engine.write(items, with_item(engine.load(items), index, value))
+def list_setitem(context: RuleContext, items: Value, index: Value, value: Value) -> Value:
+    context.write(items, with_item(context.load(items), index, value))
     return NONE
 
 
@@ -170,10 +169,10 @@ def _key_may_miss(operands: Sequence[Value]) -> bool:
     inert=True,
     raises=_key_may_miss,
 )
-def dict_getitem(engine: Engine, mapping: Value, key: Value) -> Step[Value]:
+def dict_getitem(context: RuleContext, mapping: Value, key: Value) -> Step[Value]:
     if key.holds_references:
-        yield from may_call_methods(engine, [key], HASHING)
-    contents = engine.load(mapping)
+        yield from may_call_methods(context, [key], HASHING)
+    contents = context.load(mapping)
     if not isinstance(contents, Record | Table):
         raise Unknown("the dict has escaped")
     value, _ = lookup(contents, key)
@@ -192,11 +191,11 @@ def dict_getitem(engine: Engine, mapping: Value, key: Value) -> Step[Value]:
     inert=True,
     raises=lambda operands: not (scalar_kind(operands[1]) or is_exact_key(operands[1])),
 )
-def dict_setitem(engine: Engine, mapping: Value, key: Value, value: Value) -> Step[Value]:
+def dict_setitem(context: RuleContext, mapping: Value, key: Value, value: Value) -> Step[Value]:
     if key.holds_references:
-        yield from may_call_methods(engine, [key], HASHING)
-    contents = engine.load(mapping)
-    engine.write(mapping, with_entry(contents, key, value) if isinstance(contents, Record | Table) else value)
+        yield from may_call_methods(context, [key], HASHING)
+    contents = context.load(mapping)
+    context.write(mapping, with_entry(contents, key, value) if isinstance(contents, Record | Table) else value)
     return NONE
 
 
@@ -219,28 +218,28 @@ def _not_subscriptable(contents: Value, action: str) -> Exception:
     splits=(0, 1),
     effects=VIEW,
 )
-def getitem(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node] | Node:
+def getitem(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node] | Node:
     owner, index = args
-    contents = engine.load(owner.type)
+    contents = context.load(owner.type)
     if type(contents) is Array:
-        return engine.apply(indexing.array_getitem, args)
-    if function := special_method(engine, owner.type, "__getitem__"):
-        return engine.call(function, args)
+        return context.apply(indexing.array_getitem, args)
+    if function := special_method(context, owner.type, "__getitem__"):
+        return context.call(function, args)
     match contents:
         case Record() | Table():
-            return engine.apply(dict_getitem, args)
+            return context.apply(dict_getitem, args)
         case Items(kind) | Many(kind) if kind is list or kind is tuple or type(contents) is Items:
             if _is_slice(index.type):
-                return engine.apply(sequence_slice, args)
+                return context.apply(sequence_slice, args)
             if index.type is ANY:  # it may be a slice
                 raise Unknown("an index is unknown")
-            return engine.apply(list_getitem if kind is list else core.tuple_getitem, args)
+            return context.apply(list_getitem if kind is list else core.tuple_getitem, args)
         case Const(real) if id(real) in SUBSCRIPTED:
-            return engine.apply(SUBSCRIPTED[id(real)], args)
+            return context.apply(SUBSCRIPTED[id(real)], args)
     if scalar_kind(contents) is str or real_class(contents) is range:
-        return engine.residualize(getitem, args, _immutable_item(contents, index.type))
+        return context.residualize(getitem, args, _immutable_item(contents, index.type))
     if declared := member(real_class(contents) or object, "__getitem__"):
-        return engine.apply(declared, args)
+        return context.apply(declared, args)
     raise _not_subscriptable(contents, "indexing")
 
 
@@ -256,26 +255,26 @@ def _immutable_item(sequence: Value, index: Value) -> Value:
 
 
 @primitive("setitem", "operator.setitem", operator.setitem, _SET, operator.setitem, kind="elaborate", effects=OPAQUE)
-def setitem(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def setitem(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     owner, index, value = args
-    if function := special_method(engine, owner.type, "__setitem__"):
-        return (yield from engine.call(function, args))
-    match contents := engine.load(owner.type):
+    if function := special_method(context, owner.type, "__setitem__"):
+        return (yield from context.call(function, args))
+    match contents := context.load(owner.type):
         case Array():
-            return (yield from engine.apply(indexing.array_setitem, args))
+            return (yield from context.apply(indexing.array_setitem, args))
         case Record() | Table():
-            return (yield from engine.apply(dict_setitem, args))
+            return (yield from context.apply(dict_setitem, args))
         case Items(kind) | Many(kind) if kind is list:
             if any(option is ANY for option in members(index.type)):
                 raise Unknown("an index is unknown")
             if not _is_slice(index.type):
-                return (yield from engine.apply(list_setitem, args))
-            engine.write(
-                owner.type, _spliced(contents, index.type, (yield from engine.aside(collect(engine, value.type))))
+                return (yield from context.apply(list_setitem, args))
+            context.write(
+                owner.type, _spliced(contents, index.type, (yield from context.aside(collect(context, value.type))))
             )
-            return engine.residualize(setitem, args, NONE)
+            return context.residualize(setitem, args, NONE)
     if declared := member(real_class(contents) or object, "__setitem__"):
-        return (yield from engine.apply(declared, args))
+        return (yield from context.apply(declared, args))
     raise _not_subscriptable(contents, "item assignment")
 
 
@@ -291,20 +290,20 @@ def _spliced(items: Items | Many, index: Value, new: Items | Many) -> Value:
 
 
 @primitive("delitem", "operator.delitem", operator.delitem, Syntax("delitem"), kind="stateful_eval", effects=OPAQUE)
-def delitem(engine: Engine, owner: Value, index: Value) -> Value:
-    match contents := engine.load(owner):
+def delitem(context: RuleContext, owner: Value, index: Value) -> Value:
+    match contents := context.load(owner):
         case Record() | Table():
             if is_exact_key(index) and lookup(contents, index)[0] is NEVER:
                 raise missing_key(contents, index)
-            engine.write(owner, without_entry(contents, index))
+            context.write(owner, without_entry(contents, index))
         case Items(kind, items) if kind is list and is_constant(index):
             if not _is_slice(index):
                 item_of(contents, index)
             changed = list(items)
             del changed[concrete(index)]
-            engine.write(owner, Items(list, tuple(changed)))
+            context.write(owner, Items(list, tuple(changed)))
         case Items(kind) | Many(kind) if kind is list:
-            engine.write(owner, Many(list, as_many(contents).item))
+            context.write(owner, Many(list, as_many(contents).item))
         case Instance():
             raise Unknown("an item of an object is deleted")
         case _:

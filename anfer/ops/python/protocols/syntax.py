@@ -15,9 +15,9 @@ Besides the core primitives, a back end must know these `Syntax` forms:
 
 from collections.abc import Sequence
 
+from anfer.analysis.calls.generators import extend_yields
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.core_rules import dict_of
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join_all
@@ -44,7 +44,7 @@ from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
 from anfer.ops.python.library import real_class
 from anfer.ops.python.objects.attributes import attribute, special_method
 from anfer.ops.python.objects.classes import Class, class_of, construct, sealed_class
-from anfer.ops.python.protocols.generators import extend_yields, start_generator
+from anfer.ops.python.protocols.generators import start_generator
 from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.stdlib.wrappers import call_wrapper, is_wrapper
 
@@ -52,39 +52,35 @@ core.call_object.splits = ()
 
 
 @core.call_object.elaboration
-def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def _call_object(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     callee, *args = operands
     try:
-        match contents := engine.load(callee.type):
+        match contents := context.load(callee.type):
             case Closure():
-                return start_generator(engine, callee, args, keywords)
+                return start_generator(context, callee, args, keywords)
             case Opaque() if is_wrapper(contents):
-                return (yield from call_wrapper(engine, contents, operands, keywords))
+                return (yield from call_wrapper(context, contents, operands, keywords))
             case Scope(Class()):
-                return (yield from construct(engine, callee, args, keywords))
+                return (yield from construct(context, callee, args, keywords))
             case Const(real) if op := primitive_for(real):
-                return (yield from engine.apply(op, args, keywords))
+                return (yield from context.apply(op, args, keywords))
             case Const(real) if real is vars and len(args) == 1 and type(args[0].type) is Items:
-                return (yield from engine.apply(attribute("__dict__"), args))
+                return (yield from context.apply(attribute("__dict__"), args))
             case Const(type() as error) if issubclass(error, BaseException):
-                engine.escape(*[arg.type for arg in args])
-                return engine.residualize(core.call, operands, Opaque(error), keywords)
-        if function := special_method(engine, callee.type, "__call__"):
-            return (yield from engine.call(function, operands, keywords))
+                context.escape(*[arg.type for arg in args])
+                return context.residualize(core.call, operands, Opaque(error), keywords)
+        if function := special_method(context, callee.type, "__call__"):
+            return (yield from context.call(function, operands, keywords))
         if type(contents) is Opaque and (op := member(real_class(contents) or object, "__call__")):
-            return (yield from engine.apply(op, operands, keywords))
+            return (yield from context.apply(op, operands, keywords))
     except Unknown as gap:
-        return engine.residualize(
-            core.call, operands, engine.unknown(str(gap), *[node.type for node in operands]), keywords
+        return context.residualize(
+            core.call, operands, context.unknown(str(gap), *[node.type for node in operands]), keywords
         )
     if contents is NONE or class_of(contents) or scalar_kind(contents) or isinstance(contents, Array | Items | Record):
-        what = cls.name if (cls := class_of(contents)) else describe(engine.export(contents))
+        what = cls.name if (cls := class_of(contents)) else describe(context.export(contents))
         raise Fault(TypeError, "none" if contents is NONE else "type", f"{what} cannot be called")
-    if callee.type is not ANY:
-        engine.lose(f"{describe(contents)} is not modelled")
-    engine.hand_over_namespaces([arg.type for arg in args])
-    engine.run_unknown_code(*[node.type for node in operands])
-    return engine.residualize(core.call, operands, ANY, keywords)
+    return context.call_unknown(operands, keywords)
 
 
 @primitive(
@@ -96,16 +92,16 @@ def _call_object(engine: Engine, operands: Sequence[Node], keywords: Keywords) -
     splits=(),
     effects=HOLDS,
 )
-def make_set(engine: Engine, *items: Value) -> Step[Value]:
-    yield from may_call_methods(engine, items, HASHING)
+def make_set(context: RuleContext, *items: Value) -> Step[Value]:
+    yield from may_call_methods(context, items, HASHING)
     return Many(set, join_all(items))
 
 
 @core.make_dict.stateful_rule
-def _make_dict(engine: Engine, *flat: Value) -> Step[Value]:
+def _make_dict(context: RuleContext, *flat: Value) -> Step[Value]:
     """The core's rule, for keys that may have methods."""
-    yield from may_call_methods(engine, flat[::2], HASHING)
-    return dict_of(engine, *flat)
+    yield from may_call_methods(context, flat[::2], HASHING)
+    return dict_of(context, *flat)
 
 
 @primitive(
@@ -118,21 +114,21 @@ def _make_dict(engine: Engine, *flat: Value) -> Step[Value]:
     effects=OPAQUE,
     raises=always,
 )
-def yield_from(engine: Engine, yields: Value, iterable: Value) -> Step[Value]:
-    return extend_yields(engine, yields, (yield from collect(engine, iterable, list, eager=False)))
+def yield_from(context: RuleContext, yields: Value, iterable: Value) -> Step[Value]:
+    extend_yields(context, yields, (yield from collect(context, iterable, list, eager=False)))
+    return ANY
 
 
 @primitive("import", "import", None, Syntax("import"), kind="elaborate", splits=(), effects=OPAQUE, raises=always)
-def import_(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def import_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     importer, name, level = (arg.type.value for arg in args)
-    engine.events += 1
-    return importer.import_module(engine, name, level)  # type: ignore[no-any-return]
+    return importer.import_module(context, name, level)  # type: ignore[no-any-return]
 
 
 @function(super, kind="stateful_eval", splits=(1,), effects=HOLDS, inert=True, raises=never)
-def super_(engine: Engine, owner: Value, instance: Value, /) -> Value:
+def super_(context: RuleContext, owner: Value, instance: Value, /) -> Value:
     """Its first field is where the search starts in the instance's method resolution order."""
-    cls = sealed_class(engine, instance) or class_of(engine.load(instance))
+    cls = sealed_class(context, instance) or class_of(context.load(instance))
     for position, each in enumerate(cls.mro if cls else ()):
         if Scope(each) is owner or (each.mark is not None and Const(each.mark) is owner):
             return Opaque(super, (Const(position + 1), instance))

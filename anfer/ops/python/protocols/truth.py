@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.core_rules import is_exact_key
-from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Step
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.notation import describe
@@ -76,27 +75,27 @@ def _declare_test(name: str, symbol: str, run: Any, **fields: Any) -> Callable[[
 
 
 @_declare_test("is", "is", operator.is_, effects=METADATA, raises=never)
-def is_(engine: Engine, a: Value, b: Value) -> Value:
+def is_(context: RuleContext, a: Value, b: Value) -> Value:
     return boolean(_identity(a, b))
 
 
 @_declare_test("is_not", "is not", operator.is_not, effects=METADATA, raises=never)
-def is_not(engine: Engine, a: Value, b: Value) -> Value:
+def is_not(context: RuleContext, a: Value, b: Value) -> Value:
     return boolean(negate(_identity(a, b)))
 
 
 @_declare_test("not", "not", operator.not_, raises=core.truth.raises)
-def not_(engine: Engine, value: Value) -> Step[Value]:
-    return boolean(negate((yield from engine.truth(value))))
+def not_(context: RuleContext, value: Value) -> Step[Value]:
+    return boolean(negate((yield from context.truth(value))))
 
 
 @_declare_test("in", "in", lambda item, container: item in container)
-def in_(engine: Engine, item: Value, container: Value) -> Step[Value]:
-    if function := special_method(engine, container, "__contains__"):
-        return boolean((yield from engine.truth((yield from engine.call_values(function.type, container, item)))))
-    compared = [item] if isinstance(engine.load(container), Record | Table) else [item, container]
-    yield from may_call_methods(engine, compared, HASHING)
-    match contents := engine.load(container):
+def in_(context: RuleContext, item: Value, container: Value) -> Step[Value]:
+    if function := special_method(context, container, "__contains__"):
+        return boolean((yield from context.truth((yield from context.call_values(function.type, container, item)))))
+    compared = [item] if isinstance(context.load(container), Record | Table) else [item, container]
+    yield from may_call_methods(context, compared, HASHING)
+    match contents := context.load(container):
         case Items(_, options) | Record(options):
             if isinstance(contents, Record) and is_exact_key(item):
                 return boolean(item in options)
@@ -113,19 +112,19 @@ def in_(engine: Engine, item: Value, container: Value) -> Step[Value]:
         case Const(None):
             raise unsupported("in", item, contents)
         case Instance() | Opaque() if type(container) is Ref:
-            engine.escape(container)
+            context.escape(container)
     return BOOL
 
 
 @_declare_test("not_in", "not in", lambda item, container: item not in container)
-def not_in(engine: Engine, item: Value, container: Value) -> Step[Value]:
-    found = yield from engine.apply_values(in_, item, container)
-    return boolean(negate((yield from engine.truth(found))))
+def not_in(context: RuleContext, item: Value, container: Value) -> Step[Value]:
+    found = yield from context.apply_values(in_, item, container)
+    return boolean(negate((yield from context.truth(found))))
 
 
 @core.truth.stateful_rule
-def _truth(engine: Engine, value: Value) -> Step[Value]:
-    match contents := engine.load(value):
+def _truth(context: RuleContext, value: Value) -> Step[Value]:
+    match contents := context.load(value):
         case Const(constant):
             return boolean(bool(constant))
         case Array(_, shape, _, known):
@@ -133,14 +132,14 @@ def _truth(engine: Engine, value: Value) -> Step[Value]:
             if sizes.less(1, count):
                 problem = f"the truth of {describe(contents)} is ambiguous; use .any() or .all()"
                 raise Fault(ValueError, "truth", problem)
-            return BOOL if known is None else (yield from _truth(engine, known))
+            return BOOL if known is None else (yield from _truth(context, known))
         case Symbolic(size):
             return boolean(negate(sizes.equal(size, 0)))
         case _ if class_of(contents):
             for name in ("__bool__", "__len__"):
-                if function := special_method(engine, value, name):
-                    yield from engine.call_values(function.type, value)
-                    engine.may_raise_here()  # if the result is of the wrong kind
+                if function := special_method(context, value, name):
+                    yield from context.call_values(function.type, value)
+                    context.may_raise_here()  # if the result is of the wrong kind
                     return BOOL
             return boolean(bool(contents.parts) or type(contents) is Instance)
         case Items(_, items) | Record(items):

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from anfer import limits
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.values import (
     NEVER,
@@ -22,15 +21,15 @@ from anfer.ops.declare import primitive
 from anfer.ops.python.protocols.iteration import elements, item_at, take
 
 
-def spread_items(engine: Engine, iterable: Node) -> Step[list[Node] | None]:
+def spread_items(context: RuleContext, iterable: Node) -> Step[list[Node] | None]:
     """The nodes of the items of a tuple, a list or a short array, if their number is known."""
-    contents = engine.load(iterable.type)
-    length = elements(engine, contents).length if isinstance(contents, Items | Array) else None
+    contents = context.load(iterable.type)
+    length = elements(context, contents).length if isinstance(contents, Items | Array) else None
     if not isinstance(length, int) or (isinstance(contents, Array) and length > limits.COLLECTED_ITEMS):
         return None
     items = []
     for i in range(length):
-        if (item := (yield from item_at(engine, iterable, engine.constant(i)))) is None:
+        if (item := (yield from item_at(context, iterable, context.constant(i)))) is None:
             return None
         items.append(item)
     return items
@@ -61,27 +60,27 @@ def _unpack(iterable: object, before: int, after: int | None = None) -> tuple[ob
     effects=Effects(writes=(0,), aliases=(0,)),
     raises=always,
 )
-def unpack(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def unpack(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """(iterable, targets before a starred one[, targets after it]): a tuple with one item for each target."""
     source, before, after = args[0], args[1].type.value, args[2].type.value if len(args) > 2 else None
     if after is None and type(source.type) is Items and source.type.kind is tuple and len(source.type.items) == before:
         return source
-    found = elements(engine, (yield from engine.aside(take(engine, source.type, eager=True))))
+    found = elements(context, (yield from context.aside(take(context, source.type, eager=True))))
     length, least = found.length, before + (after or 0)
     if sizes.less(length, least) or (after is None and sizes.equal(length, before) is False):
         wanted = f"{'' if after is None else 'at least '}{least}"
         raise Fault(ValueError, "unpack", f"{length} values cannot be unpacked into {wanted} targets")
     if found.item is NEVER and least:
         raise Unknown("nothing is known to be unpacked")
-    if (items := (yield from spread_items(engine, source))) is not None:
+    if (items := (yield from spread_items(context, source))) is not None:
         if after is not None:
             middle = slice(before, len(items) - after)
-            items[middle] = [(yield from engine.apply(core.make_list, items[middle]))]
-        return (yield from engine.apply(core.make_tuple, items))
+            items[middle] = [(yield from context.apply(core.make_list, items[middle]))]
+        return (yield from context.apply(core.make_tuple, items))
     values = [found.at(i) for i in range(before)]
     if after is not None:
         values += [
-            engine.allocate(Many(list, found.item, length - least)),
+            context.allocate(Many(list, found.item, length - least)),
             *(found.at(length - after + i) for i in range(after)),
         ]
-    return engine.residualize(unpack, args, tuple_of(*values))
+    return context.residualize(unpack, args, tuple_of(*values))

@@ -5,18 +5,15 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import (
-    ANY,
     UNBOUND,
     Array,
     Const,
     Instance,
     Opaque,
     Record,
-    Ref,
     Scope,
     Value,
     inside,
@@ -24,6 +21,7 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.objects import copy_reachable
 from anfer.ir.graph import Node
 from anfer.ir.primitive import OPAQUE, PURE, VIEW, Effects, always
 from anfer.ops.declare import differentiates, function
@@ -33,11 +31,11 @@ from anfer.ops.python.objects.classes import Class, class_of
 _CUSTOM = ("__copy__", "__deepcopy__", "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__")
 
 
-def _plain_contents(engine: Engine, value: Value) -> Value:
+def _plain_contents(context: RuleContext, value: Value) -> Value:
     """The contents of an object that is copied in the ordinary way."""
-    contents = engine.load(value)
+    contents = context.load(value)
     cls = class_of(contents)
-    if (cls and any(cls.find(engine, name) for name in _CUSTOM)) or (
+    if (cls and any(cls.find(context, name) for name in _CUSTOM)) or (
         type(contents) is Opaque and value.holds_references
     ):
         raise Unknown("the object copies itself in its own way")
@@ -53,31 +51,13 @@ def _shallow(types: Sequence[Value], keywords: Keywords) -> Effects:
 
 
 @function(copy.copy, kind="stateful_eval", effects=_shallow, raises=lambda operands: not _all_arrays(operands))
-def shallow_copy(engine: Engine, x: Value) -> Value:
-    return _plain_contents(engine, x)
+def shallow_copy(context: RuleContext, x: Value) -> Value:
+    return _plain_contents(context, x)
 
 
 @function(copy.deepcopy, kind="stateful_eval", raises=lambda operands: not _all_arrays(operands))
-def deep_copy(engine: Engine, x: Value) -> Value:
-    copies: dict[Value, Value] = {}
-    pending: list[Ref] = []
-
-    def copied(value: Value) -> Value:
-        if not value.refs or isinstance(value, Closure):
-            return value
-        if type(value) is not Ref:
-            return value.map(copied)
-        if value not in copies:
-            copies[value] = engine.allocate(ANY, value.summary)
-            pending.append(value)
-        return copies[value]
-
-    result = copied(x)
-    for original in pending:  # it grows, and so an object that contains itself is copied once
-        duplicate = copies[original]
-        assert isinstance(duplicate, Ref)
-        engine.overwrite(duplicate, _plain_contents(engine, original).map(copied))
-    return result
+def deep_copy(context: RuleContext, x: Value) -> Value:
+    return copy_reachable(context, x, lambda original: _plain_contents(context, original))
 
 
 @differentiates(shallow_copy)
@@ -95,17 +75,17 @@ def _record_class(cls: Class | None) -> Class:
 
 
 @function(dataclasses.replace, kind="elaborate", effects=OPAQUE, raises=always)
-def replace(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def replace(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if len(args) != len(keywords) + 1:
         raise Fault(TypeError, "arity", "replace() takes one object, and its changes by name")
-    cls, given = class_of(engine.load(args[0].type)), dict(zip(keywords, args[1:]))
+    cls, given = class_of(context.load(args[0].type)), dict(zip(keywords, args[1:]))
     fields = _record_class(cls).fields or ()
     if not all(field.is_stored and (field.is_parameter or field.name not in given) for field in fields):
         raise Unknown("a field is not both given and stored")
     for field in fields:
         if field.is_parameter and field.name not in given:
-            given[field.name] = yield from engine.apply(attribute(field.name), args[:1])
-    return (yield from engine.call(engine.node_for(Scope(cls)), list(given.values()), tuple(given)))
+            given[field.name] = yield from context.apply(attribute(field.name), args[:1])
+    return (yield from context.call(context.node_for(Scope(cls)), list(given.values()), tuple(given)))
 
 
 def _declare_conversion(run: Any, make: Callable[[list[str], list[Value]], Value]) -> None:
@@ -118,8 +98,8 @@ def _declare_conversion(run: Any, make: Callable[[list[str], list[Value]], Value
         return make(names, [converted(stored[name]) for name in names])
 
     @function(run, kind="stateful_eval", raises=always)
-    def conversion(engine: Engine, obj: Value) -> Value:
-        whole = engine.export(obj)
+    def conversion(context: RuleContext, obj: Value) -> Value:
+        whole = context.export(obj)
         plain = not any(type(part) is Opaque or isinstance(part, Closure) for part in inside(whole))
         if not isinstance(whole, Instance) or not plain:
             raise Unknown(f"{run.__name__}() of an unknown object")

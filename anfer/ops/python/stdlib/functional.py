@@ -5,8 +5,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Closure, Partial, PrimitiveFunction
 from anfer.analysis.lattice.values import Value, concrete, integer, is_constant
 from anfer.analysis.reporting.faults import Unknown
@@ -22,16 +21,16 @@ from anfer.ops.python.protocols.truth import in_
 
 
 @function(functools.update_wrapper, kind="stateful_eval", effects=Effects(aliases=EVERY, world=True), raises=always)
-def update_wrapper(engine: Engine, wrapper: Value, wrapped: Value) -> Value:
+def update_wrapper(context: RuleContext, wrapper: Value, wrapped: Value) -> Value:
     if not isinstance(wrapper, Closure):
         raise Unknown("the wrapper is not a plain function")
-    if wrapped not in engine.reach(wrapper):  # `__wrapped__` is one more way to it
-        engine.escape(wrapped)
+    if wrapped not in context.reach(wrapper):  # `__wrapped__` is one more way to it
+        context.escape(wrapped)
     return wrapper
 
 
 @function(functools.wraps, kind="stateful_eval", splits=(), effects=HOLDS, raises=never)
-def wraps(engine: Engine, wrapped: Value) -> Value:
+def wraps(context: RuleContext, wrapped: Value) -> Value:
     return Partial(PrimitiveFunction(update_wrapper), (wrapped,), ("wrapped",), False)
 
 
@@ -45,10 +44,10 @@ honours(index, CONVERTING)
 
 def _declare_alias(run: Any, like: Any, order: int = 1) -> None:
     @function(run, path=f"operator:{run.__name__}", kind="elaborate", splits=(), effects=like.effects, raises=always)
-    def alias(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    def alias(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         if keywords:
             raise Unknown(f"{run.__name__}() takes no keywords")
-        return engine.apply(like, args[::order])
+        return context.apply(like, args[::order])
 
 
 _declare_alias(operator.abs, abs_)
@@ -70,7 +69,7 @@ def _attribute(builder: Builder, owner: Node, path: object) -> Node:
 
 def _declare_getter(run: Any, read: Model) -> None:
     @function(run, kind="elaborate", splits=(), effects=HOLDS, raises=never)
-    def getter(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
+    def getter(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Node:
         """It is typed as the function that one would write in its place."""
         keys = tuple(arg.type for arg in args)
         if keywords or not keys or not all(map(is_constant, keys)):
@@ -80,9 +79,9 @@ def _declare_getter(run: Any, read: Model) -> None:
             parts = [read(builder, owner, concrete(key)) for key in keys]
             return parts[0] if len(parts) == 1 else builder.apply(core.make_tuple, *parts)
 
-        written = model_function(engine, run.__name__, model, 1, variant=keys)
+        written = model_function(context, run.__name__, model, 1, variant=keys)
         # Calls go straight to the model. A gradient tells functions apart by their code, so it takes the model itself.
-        return written if engine.dispatching else engine.residualize(getter, args, written.type)
+        return written if context.site().dispatching else context.residualize(getter, args, written.type)
 
 
 _declare_getter(operator.itemgetter, _item)

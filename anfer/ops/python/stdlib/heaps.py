@@ -4,8 +4,7 @@ import bisect
 import heapq
 from typing import Any
 
-from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Step
+from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import as_many, join
 from anfer.analysis.lattice.sizes import UNKNOWN
@@ -20,18 +19,18 @@ from anfer.ops.python.builtins.scalars import FLAT
 from anfer.ops.python.protocols.iteration import collect
 
 
-def _rearranged(engine: Engine, items: Value, added: Value, gain: int) -> Step[Value]:
+def _rearranged(context: RuleContext, items: Value, added: Value, gain: int) -> Step[Value]:
     """Give the list one more kind of item and a new length. The result is any of its items."""
-    engine.expose(items, added)
-    yield from may_call_methods(engine, [items, added], COMPARING)
-    old = as_many(sequence_in(engine, items))
+    context.expose(items, added)
+    yield from may_call_methods(context, [items, added], COMPARING)
+    old = as_many(sequence_in(context, items))
     if old.kind is not list:
         raise Unknown("the heap is not a list")
     if old.length == 0 and gain < 0:
         raise Fault(IndexError, "index", "the heap is empty")
     if join(old.item, added) is NEVER and gain < 0:
         raise Unknown("the heap has no item yet")
-    engine.write(items, Many(list, join(old.item, added), old.length + gain))
+    context.write(items, Many(list, join(old.item, added), old.length + gain))
     return join(old.item, added)
 
 
@@ -39,8 +38,8 @@ def _declare_change(module: Any, name: str, gain: int, gives_item: bool) -> None
     @function(
         getattr(module, name), path=f"{module.__name__}:{name}", kind="stateful_eval", effects=STORES, raises=always
     )
-    def change(engine: Engine, items: Value, item: Value = NEVER, /) -> Step[Value]:
-        any_item = yield from _rearranged(engine, items, item, gain)
+    def change(context: RuleContext, items: Value, item: Value = NEVER, /) -> Step[Value]:
+        any_item = yield from _rearranged(context, items, item, gain)
         return any_item if gives_item else NONE
 
 
@@ -51,19 +50,19 @@ _declare_change(heapq, "heappushpop", 0, True)
 _declare_change(heapq, "heapreplace", 0, True)
 
 
-def _best(engine: Engine, n: Value, iterable: Value, key: Value = NONE) -> Step[Value]:
-    engine.expose(iterable)
-    items = as_many((yield from collect(engine, iterable, eager=False)))
+def _best(context: RuleContext, n: Value, iterable: Value, key: Value = NONE) -> Step[Value]:
+    context.expose(iterable)
+    items = as_many((yield from collect(context, iterable, eager=False)))
     if (wanted := size_of(n)) != 0:
-        yield from sorted_contents(engine, Many(tuple, items.item), key, FALSE)
+        yield from sorted_contents(context, Many(tuple, items.item), key, FALSE)
     return Many(list, items.item, UNKNOWN if wanted is None else sizes.minimum(items.length, sizes.maximum(wanted, 0)))
 
 
-def _position(engine: Engine, a: Value, x: Value, lo: Value = NONE, hi: Value = NONE) -> Step[Value]:
+def _position(context: RuleContext, a: Value, x: Value, lo: Value = NONE, hi: Value = NONE) -> Step[Value]:
     if type(a) is not Array:
-        sequence_in(engine, a)
-    engine.expose(a, x)
-    yield from may_call_methods(engine, [a, x], COMPARING)
+        sequence_in(context, a)
+    context.expose(a, x)
+    yield from may_call_methods(context, [a, x], COMPARING)
     return INT
 
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Step
+from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.order import as_many, erase, join, join_all
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import (
@@ -27,6 +27,7 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.errors import unreported
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, Primitive, always
@@ -54,11 +55,11 @@ _EAGER: dict[str, Any] = {"kind": "stateful_eval", "effects": GATHERS, "raises":
 _LAZY: dict[str, Any] = {"kind": "stateful_eval", "splits": (), "effects": WRAPS, "raises": always}
 
 
-def _collect_all(engine: Engine, iterables: Iterable[Value], eager: bool) -> Step[list[Items | Many]]:
+def _collect_all(context: RuleContext, iterables: Iterable[Value], eager: bool) -> Step[list[Items | Many]]:
     pools = []
     for iterable in iterables:
-        engine.expose(iterable)
-        pools.append((yield from collect(engine, iterable, eager=eager)))
+        context.expose(iterable)
+        pools.append((yield from collect(context, iterable, eager=eager)))
     return pools
 
 
@@ -79,27 +80,27 @@ def _width(value: Value, what: str) -> int:
 
 
 @function(itertools.product, **_EAGER)
-def product(engine: Engine, *iterables: Value, repeat: Value = _ONE) -> Step[Value]:
-    pools = (yield from _collect_all(engine, iterables, True)) * _width(repeat, "repeat")
+def product(context: RuleContext, *iterables: Value, repeat: Value = _ONE) -> Step[Value]:
+    pools = (yield from _collect_all(context, iterables, True)) * _width(repeat, "repeat")
     listed = all(isinstance(pool, Items) for pool in pools)
     exact = (lambda: itertools.product(*[pool.parts for pool in pools])) if listed else None
     count = sizes.product(as_many(pool).length for pool in pools)
-    return iterator(engine, _rows(exact, [as_many(pool).item for pool in pools], count))
+    return iterator(context, _rows(exact, [as_many(pool).item for pool in pools], count))
 
 
 def _declare_selection(run: Any, how_many: Callable[[int, int], int]) -> None:
     @function(run, **_EAGER)
-    def selection(engine: Engine, iterable: Value, r: Value = NONE) -> Step[Value]:
-        (pool,) = yield from _collect_all(engine, [iterable], True)
+    def selection(context: RuleContext, iterable: Value, r: Value = NONE) -> Step[Value]:
+        (pool,) = yield from _collect_all(context, [iterable], True)
         many = as_many(pool)
         if r is NONE and run is not itertools.permutations:
             raise Fault(TypeError, "arity", f"{run.__name__}() needs the length of its tuples")
         if not isinstance(size := many.length if r is NONE else size_of(r), int):
-            return iterator(engine, Many(tuple, Many(tuple, many.item, UNKNOWN if size is None else size)))
+            return iterator(context, Many(tuple, Many(tuple, many.item, UNKNOWN if size is None else size)))
         width = _width(Const(size), "the length of the tuples")
         count = how_many(many.length, width) if isinstance(many.length, int) else UNKNOWN
         exact = (lambda: run(pool.parts, width)) if isinstance(pool, Items) else None
-        return iterator(engine, _rows(exact, [many.item] * width, count))
+        return iterator(context, _rows(exact, [many.item] * width, count))
 
 
 _declare_selection(itertools.permutations, math.perm)
@@ -108,24 +109,24 @@ _declare_selection(itertools.combinations_with_replacement, lambda n, r: math.co
 
 
 @function(itertools.repeat, kind="stateful_eval", splits=(), effects=HOLDS, raises=always)
-def repeat(engine: Engine, object: Value, times: Value | None = None) -> Value:
-    return iterator(engine, Many(tuple, object, UNKNOWN if times is None else sizes.maximum(as_size(times), 0)))
+def repeat(context: RuleContext, object: Value, times: Value | None = None) -> Value:
+    return iterator(context, Many(tuple, object, UNKNOWN if times is None else sizes.maximum(as_size(times), 0)))
 
 
 @function(itertools.count, kind="stateful_eval", raises=always)
-def count(engine: Engine, start: Value = _ZERO, step: Value = _ONE) -> Step[Value]:
+def count(context: RuleContext, start: Value = _ZERO, step: Value = _ONE) -> Step[Value]:
     if not (scalar_kind(start) and scalar_kind(step)):
         raise Unknown("count() of other than Python's numbers")
-    later = yield from engine.apply_values(BINARY["+"], start, step)
+    later = yield from context.apply_values(BINARY["+"], start, step)
     item = join_all(INT if type(x) is Symbolic else erase(x) for x in (start, later))
-    return iterator(engine, Many(tuple, engine.bare(item)))
+    return iterator(context, Many(tuple, without_facts(item)))
 
 
 def _deferred(rule: Callable[..., Step[Items | Many]]) -> Model:
     """The model of an iterator whose items the rule gives. The rule runs when they are first wanted."""
 
-    def listed(engine: Engine, *operands: Value) -> Step[Value]:
-        items = yield from rule(engine, *operands)
+    def listed(context: RuleContext, *operands: Value) -> Step[Value]:
+        items = yield from rule(context, *operands)
         return Items(list, items.items) if isinstance(items, Items) else Many(list, items.item, items.length)
 
     op = Primitive(rule.__name__.lstrip("_"), rule.__name__, stateful_eval=listed, splits=())
@@ -133,9 +134,9 @@ def _deferred(rule: Callable[..., Step[Items | Many]]) -> Model:
 
 
 @_deferred
-def _chained(engine: Engine, iterables: Value) -> Step[Items | Many]:
-    outer = yield from collect(engine, iterables, eager=False)
-    pools = yield from _collect_all(engine, [part for part in outer.parts if part is not NEVER], False)
+def _chained(context: RuleContext, iterables: Value) -> Step[Items | Many]:
+    outer = yield from collect(context, iterables, eager=False)
+    pools = yield from _collect_all(context, [part for part in outer.parts if part is not NEVER], False)
     if isinstance(outer, Many):
         inner = as_many(pools[0]) if pools else outer
         return Many(tuple, inner.item, outer.length * inner.length)
@@ -146,11 +147,9 @@ def _chained(engine: Engine, iterables: Value) -> Step[Items | Many]:
 
 
 @_deferred
-def _sliced(engine: Engine, iterable: Value, *bounds: Value) -> Step[Items | Many]:
-    findings = engine.frame.findings
-    found = len(findings)
-    pool = yield from collect(engine, iterable, eager=False)
-    del findings[found:]  # they may lie beyond the items that are taken
+def _sliced(context: RuleContext, iterable: Value, *bounds: Value) -> Step[Items | Many]:
+    with unreported(context):  # an error may lie beyond the items that are taken
+        pool = yield from collect(context, iterable, eager=False)
     if isinstance(pool, Items) and is_constant(tuple_of(*bounds)) and not any(hasattr(b, "dtype") for b in bounds):
         return Items(tuple, pool.items[slice(*map(data_of, bounds))])
     many = as_many(pool)
@@ -160,16 +159,16 @@ def _sliced(engine: Engine, iterable: Value, *bounds: Value) -> Step[Items | Man
 
 
 @_deferred
-def _paired(engine: Engine, iterable: Value) -> Step[Items | Many]:
-    pool = yield from collect(engine, iterable, eager=False)
+def _paired(context: RuleContext, iterable: Value) -> Step[Items | Many]:
+    pool = yield from collect(context, iterable, eager=False)
     many = as_many(pool)
     exact = (lambda: itertools.pairwise(pool.parts)) if isinstance(pool, Items) else None
     return _rows(exact, [many.item] * 2, sizes.maximum(many.length - 1, 0))
 
 
 @_deferred
-def _padded(engine: Engine, filler: Value, *iterables: Value) -> Step[Items | Many]:
-    pools = yield from _collect_all(engine, iterables, False)
+def _padded(context: RuleContext, filler: Value, *iterables: Value) -> Step[Items | Many]:
+    pools = yield from _collect_all(context, iterables, False)
     longest: Size = 0
     for pool in pools:
         longest = sizes.maximum(longest, as_many(pool).length)
@@ -180,18 +179,18 @@ def _padded(engine: Engine, filler: Value, *iterables: Value) -> Step[Items | Ma
 
 
 @_deferred
-def _some_of(engine: Engine, iterable: Value, *selectors: Value) -> Step[Items | Many]:
-    pool, *_ = yield from _collect_all(engine, [iterable, *selectors], False)
-    engine.escape(*[ref for selector in selectors for ref in engine.load(selector).refs])  # their truth is taken
+def _some_of(context: RuleContext, iterable: Value, *selectors: Value) -> Step[Items | Many]:
+    pool, *_ = yield from _collect_all(context, [iterable, *selectors], False)
+    context.escape(*[ref for selector in selectors for ref in context.load(selector).refs])  # their truth is taken
     return Many(tuple, as_many(pool).item)
 
 
 @_deferred
-def _tested(engine: Engine, test: Value, iterable: Value) -> Step[Items | Many]:
-    item = as_many((yield from collect(engine, iterable, eager=False))).item
+def _tested(context: RuleContext, test: Value, iterable: Value) -> Step[Items | Many]:
+    item = as_many((yield from collect(context, iterable, eager=False))).item
     if item is not NEVER:
-        verdict = item if test is NONE else (yield from call_repeatedly(engine, "test", test, item))
-        yield from call_repeatedly(engine, "test", Const(bool), verdict)
+        verdict = item if test is NONE else (yield from call_repeatedly(context, "test", test, item))
+        yield from call_repeatedly(context, "test", Const(bool), verdict)
     return Many(tuple, item)
 
 
@@ -208,8 +207,8 @@ def _running_totals(builder: Builder, function: Node, first: Node, rest: Node) -
 
 
 @_deferred
-def _accumulated(engine: Engine, iterable: Value, combine: Value, initial: Value) -> Step[Items | Many]:
-    pool: Any = yield from collect(engine, iterable, eager=False)
+def _accumulated(context: RuleContext, iterable: Value, combine: Value, initial: Value) -> Step[Items | Many]:
+    pool: Any = yield from collect(context, iterable, eager=False)
     if initial is not NONE:
         pool = concatenation(tuple, tuple_of(initial), pool)
     many = as_many(pool)
@@ -220,7 +219,7 @@ def _accumulated(engine: Engine, iterable: Value, combine: Value, initial: Value
     else:
         first = many.item if initial is NONE else initial
         rest = Many(tuple, many.item, sizes.maximum(many.length - 1, 0))  # type: ignore[assignment]
-    totals = engine.load((yield from model_result(engine, "accumulate", _running_totals, combine, first, rest)))
+    totals = context.load((yield from model_result(context, "accumulate", _running_totals, combine, first, rest)))
     if not isinstance(totals, Items | Many):
         raise Unknown("the running totals are not known")
     return totals if isinstance(pool, Items) else Many(tuple, as_many(totals).item, many.length)
@@ -232,58 +231,58 @@ def _star_mapped(builder: Builder, emit: Emit, function: Node, rows: Node) -> No
 
 
 @function(itertools.chain, **_LAZY)
-def chain(engine: Engine, *iterables: Value) -> Value:
-    return lazily(engine, "chain", _chained, tuple_of(*iterables))
+def chain(context: RuleContext, *iterables: Value) -> Value:
+    return lazily(context, "chain", _chained, tuple_of(*iterables))
 
 
 @function(itertools.chain.from_iterable, path="itertools:chain.from_iterable", **_LAZY)
-def from_iterable(engine: Engine, iterables: Value, /) -> Value:
-    return lazily(engine, "chain", _chained, iterables)
+def from_iterable(context: RuleContext, iterables: Value, /) -> Value:
+    return lazily(context, "chain", _chained, iterables)
 
 
 @function(itertools.islice, **_LAZY)
-def islice(engine: Engine, iterable: Value, first: Value, /, *others: Value) -> Value:
+def islice(context: RuleContext, iterable: Value, first: Value, /, *others: Value) -> Value:
     evaluate("islice()", lambda *bounds: itertools.islice((), *bounds), [first, *others], by_class=())
-    return lazily(engine, "islice", _sliced, iterable, first, *others)
+    return lazily(context, "islice", _sliced, iterable, first, *others)
 
 
 @function(itertools.pairwise, **_LAZY)
-def pairwise(engine: Engine, iterable: Value, /) -> Value:
-    return lazily(engine, "pairwise", _paired, iterable)
+def pairwise(context: RuleContext, iterable: Value, /) -> Value:
+    return lazily(context, "pairwise", _paired, iterable)
 
 
 @function(itertools.zip_longest, **_LAZY)
-def zip_longest(engine: Engine, *iterables: Value, fillvalue: Value = NONE) -> Value:
-    return lazily(engine, "zip_longest", _padded, fillvalue, *iterables)
+def zip_longest(context: RuleContext, *iterables: Value, fillvalue: Value = NONE) -> Value:
+    return lazily(context, "zip_longest", _padded, fillvalue, *iterables)
 
 
 @function(itertools.cycle, **_LAZY)
-def cycle(engine: Engine, iterable: Value, /) -> Value:
-    return lazily(engine, "cycle", _some_of, iterable)
+def cycle(context: RuleContext, iterable: Value, /) -> Value:
+    return lazily(context, "cycle", _some_of, iterable)
 
 
 @function(itertools.compress, **_LAZY)
-def compress(engine: Engine, data: Value, selectors: Value) -> Value:
-    return lazily(engine, "compress", _some_of, data, selectors)
+def compress(context: RuleContext, data: Value, selectors: Value) -> Value:
+    return lazily(context, "compress", _some_of, data, selectors)
 
 
 @function(itertools.accumulate, **_LAZY)
-def accumulate(engine: Engine, iterable: Value, func: Value = NONE, *, initial: Value = NONE) -> Value:
+def accumulate(context: RuleContext, iterable: Value, func: Value = NONE, *, initial: Value = NONE) -> Value:
     if initial is not NONE and join(initial, NONE) is initial:
         raise Unknown("the initial value may be None")
-    combine = engine.constant(operator.add).type if func is NONE else func
-    return lazily(engine, "accumulate", _accumulated, iterable, combine, initial)
+    combine = context.constant(operator.add).type if func is NONE else func
+    return lazily(context, "accumulate", _accumulated, iterable, combine, initial)
 
 
 @function(itertools.starmap, **_LAZY)
-def starmap(engine: Engine, function: Value, iterable: Value, /) -> Value:
-    return lazily(engine, "starmap", _star_mapped, function, iterable)
+def starmap(context: RuleContext, function: Value, iterable: Value, /) -> Value:
+    return lazily(context, "starmap", _star_mapped, function, iterable)
 
 
 def _declare_filter(run: Any) -> None:
     @function(run, **_LAZY)
-    def rule(engine: Engine, predicate: Value, iterable: Value, /) -> Value:
-        return lazily(engine, run.__name__, _tested, predicate, iterable)
+    def rule(context: RuleContext, predicate: Value, iterable: Value, /) -> Value:
+        return lazily(context, run.__name__, _tested, predicate, iterable)
 
 
 for _filter in (itertools.takewhile, itertools.dropwhile, itertools.filterfalse):

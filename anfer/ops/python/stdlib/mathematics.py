@@ -5,8 +5,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.values import ANY, BOOL, COMPLEX, FLOAT, INT, Value, integer, size_of, tuple_of
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir.graph import Node
@@ -96,11 +95,11 @@ for _rounding in (math.floor, math.ceil, math.trunc):
 
 def _declare_float_of_items(run: Any) -> None:
     @function(run, kind="stateful_eval", effects=READS, raises=always)
-    def rule(engine: Engine, *iterables: Value) -> Step[Value]:
+    def rule(context: RuleContext, *iterables: Value) -> Step[Value]:
         gathered = []
         for iterable in iterables:
-            gathered.append((yield from collect(engine, iterable)))
-        yield from may_call_methods(engine, gathered, CONVERTING)
+            gathered.append((yield from collect(context, iterable)))
+        yield from may_call_methods(context, gathered, CONVERTING)
         return evaluate(f"{run.__name__}()", run, gathered) or FLOAT
 
 
@@ -109,7 +108,7 @@ _declare_float_of_items(math.dist)
 
 
 @function(math.prod, kind="elaborate", effects=GATHERS, raises=always)
-def prod(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def prod(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if len(args) - len(keywords) > 1:
         raise Fault(TypeError, "arity", "prod() takes its start by name")
-    return fold_items(engine, prod, operator.mul, 1, args, keywords)
+    return fold_items(context, prod, operator.mul, 1, args, keywords)

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from anfer.analysis import rules
-from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Step
+from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import as_many, join, join_all
 from anfer.analysis.lattice.values import (
@@ -40,60 +39,60 @@ def _declare(name: str, effects: Effects, rule: Callable[..., Value]) -> None:
     drawn = function(getattr(random, name), path=f"random:{name}", **fields)(rule)
 
     @method(random.Random, name, **fields)
-    def _(engine: Engine, source: Value, /, *args: Value, **named: Value) -> Any:
-        return rules.call_rule(drawn, rule, (engine,), [*args, *named.values()], tuple(named))
+    def _(context: RuleContext, source: Value, /, *args: Value, **named: Value) -> Any:
+        return rules.call_rule(drawn, rule, (context,), [*args, *named.values()], tuple(named))
 
 
 def _are_real(*values: Value) -> bool:
     return all(scalar_kind(option) in (bool, int, float) for value in values for option in members(value))
 
 
-def _real_draw(engine: Engine, /, *args: Value, **named: Value) -> Value:
+def _real_draw(context: RuleContext, /, *args: Value, **named: Value) -> Value:
     if not _are_real(*args, *named.values()):
         raise Unknown("the draw takes the type of its parameters")
     return FLOAT
 
 
 def _drawing(result: Value) -> Callable[..., Value]:
-    def rule(engine: Engine, /, *args: Value, **named: Value) -> Value:
-        engine.escape(*args, *named.values())
+    def rule(context: RuleContext, /, *args: Value, **named: Value) -> Value:
+        context.escape(*args, *named.values())
         return result
 
     return rule
 
 
-def _population(engine: Engine, sequence: Value) -> Many:
-    contents = engine.load(sequence)
+def _population(context: RuleContext, sequence: Value) -> Many:
+    contents = context.load(sequence)
     known = isinstance(contents, Array) or scalar_kind(contents) is str or getattr(contents, "kind", None) is range
-    found = elements(engine, contents if known else sequence_in(engine, sequence))
+    found = elements(context, contents if known else sequence_in(context, sequence))
     if found.item is NEVER and found.length != 0:
         raise Unknown("the sequence has no item yet")
     return Many(tuple, found.item, found.length)
 
 
-def _choice(engine: Engine, seq: Value) -> Value:
-    population = _population(engine, seq)
+def _choice(context: RuleContext, seq: Value) -> Value:
+    population = _population(context, seq)
     if population.length == 0:
         raise Fault(IndexError, "index", "there is nothing to choose from")
     return population.item
 
 
-def _choices(engine: Engine, population: Value, weights: Value = NONE, *, k: Value = _ONE) -> Value:
-    if type(engine.load(weights)) is Opaque or engine.load(weights).holds_references:
-        engine.escape(weights)
-    return Many(list, _population(engine, population).item, sizes.maximum(as_size(k), 0))
+def _choices(context: RuleContext, population: Value, weights: Value = NONE, *, k: Value = _ONE) -> Value:
+    if type(context.load(weights)) is Opaque or context.load(weights).holds_references:
+        context.escape(weights)
+    return Many(list, _population(context, population).item, sizes.maximum(as_size(k), 0))
 
 
-def _sample(engine: Engine, population: Value, k: Value) -> Value:
-    items, count = _population(engine, population), as_size(k)
+def _sample(context: RuleContext, population: Value, k: Value) -> Value:
+    items, count = _population(context, population), as_size(k)
     if sizes.less(items.length, count):
         raise Fault(ValueError, "value", f"{count} items cannot be sampled from {items.length}")
     return Many(list, items.item, count)
 
 
-def _shuffle(engine: Engine, x: Value) -> Value:
+def _shuffle(context: RuleContext, x: Value) -> Value:
     if type(x) is not Array:
-        engine.write(x, as_many(sequence_in(engine, x)))
+        context.write(x, as_many(sequence_in(context, x)))
     return NONE
 
 
@@ -111,8 +110,8 @@ function(random.Random, kind="stateful_eval", effects=WORLD, raises=always)(_dra
 
 def _declare_statistic(name: str, result: Callable[[Value], Value]) -> None:
     @function(getattr(statistics, name), kind="stateful_eval", effects=READS, raises=always)
-    def statistic(engine: Engine, data: Value) -> Step[Value]:
-        item = as_many((yield from collect(engine, data))).item
+    def statistic(context: RuleContext, data: Value) -> Step[Value]:
+        item = as_many((yield from collect(context, data))).item
         if item is NEVER or not all(scalar_kind(option) in (int, float) for option in members(item)):
             raise Unknown(f"{name}() of other than Python's numbers")
         return result(join_all(INT if scalar_kind(option) is int else FLOAT for option in members(item)))

@@ -9,10 +9,11 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import PathEnds, Step
+from anfer.analysis.context import Keywords, RuleContext, Step
+from anfer.analysis.frames import PathEnds
 from anfer.analysis.lattice.values import FALSE, FLOAT, INT, NEVER, NONE, STR, Const, Many, Opaque, Scalar, Value
 from anfer.analysis.reporting.faults import Unknown
+from anfer.analysis.services.unknown_code import run_hooks
 from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, WORLD, always, never
 from anfer.ops.declare import function, method
@@ -30,20 +31,25 @@ def giving(result: Value) -> Any:
     return lambda *operands, **named: result
 
 
-def _write_to_stream(engine: Engine, *operands: Value, **named: Value) -> Value:
+def _write_to_stream(context: RuleContext, *operands: Value, **named: Value) -> Value:
     """`sys.stdout`, or the function that shows warnings, may be the user's own."""
-    engine.events += 1
-    engine.run_unknown_code(*operands, *named.values())
+    run_hooks(context, *operands, *named.values())
     return NONE
 
 
 @function(print, path="builtins:print", kind="stateful_eval", splits=(), **OUTSIDE)
 def print_(
-    engine: Engine, /, *values: Value, sep: Value = NONE, end: Value = NONE, file: Value = NONE, flush: Value = FALSE
+    context: RuleContext,
+    /,
+    *values: Value,
+    sep: Value = NONE,
+    end: Value = NONE,
+    file: Value = NONE,
+    flush: Value = FALSE,
 ) -> Step[Value]:
-    engine.expose(*values)
-    _write_to_stream(engine, file)
-    yield from may_call_methods(engine, values, SHOWING[1:])
+    context.expose(*values)
+    _write_to_stream(context, file)
+    yield from may_call_methods(context, values, SHOWING[1:])
     return NONE
 
 
@@ -51,19 +57,19 @@ honours(function(input, path="builtins:input", **OUTSIDE)(giving(STR)), SHOWING)
 
 
 @function(open, path="builtins:open", kind="stateful_eval", splits=(), **OUTSIDE)
-def open_(engine: Engine, file: Value, mode: Value = _READING, **options: Value) -> Value:
+def open_(context: RuleContext, file: Value, mode: Value = _READING, **options: Value) -> Value:
     letters = mode.value if type(mode) is Const else None
     if not isinstance(letters, str) or options.keys() - {"encoding", "errors", "newline"} or {"b", "+"} <= {*letters}:
         raise Unknown("the kind of file is not known")
-    engine.escape(file)
+    context.escape(file)
     return Opaque(
         io.TextIOWrapper if "b" not in letters else io.BufferedReader if "r" in letters else io.BufferedWriter
     )
 
 
-def _write_lines(engine: Engine, file: Value, lines: Value, /) -> Step[Value]:
-    engine.expose(lines)
-    yield from collect(engine, lines)
+def _write_lines(context: RuleContext, file: Value, lines: Value, /) -> Step[Value]:
+    context.expose(lines)
+    yield from collect(context, lines)
     return NONE
 
 
@@ -81,8 +87,8 @@ for _kind, _text in _FILES.items():
 
 def _declare_exit(run: object, path: str) -> None:
     @function(run, path=path, kind="elaborate", splits=(), **OUTSIDE)
-    def leave(engine: Engine, args: Sequence[Node], keywords: Keywords) -> Node:
-        engine.residualize(leave, args, NEVER, keywords)
+    def leave(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Node:
+        context.residualize(leave, args, NEVER, keywords)
         raise PathEnds
 
 

@@ -7,22 +7,24 @@ import contextlib
 import enum
 import functools
 import types
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
-from anfer.analysis.engine import Engine, Keywords
-from anfer.analysis.frames import Step
+from anfer.analysis.calls.generators import pending_call
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import erase
 from anfer.analysis.lattice.values import ANY, INT, NONE, Const, Opaque, Value, inside, members, scalar_kind
 from anfer.analysis.reporting.faults import Unknown
+from anfer.analysis.services.assumptions import front_end, made_once
+from anfer.analysis.services.interleaving import footprint
+from anfer.analysis.services.unknown_code import forget
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import EVERY, Effects, always
 from anfer.ops.declare import function
-from anfer.ops.python.protocols.generators import pending_call
-from anfer.ops.python.protocols.interleaving import footprint, watch
+from anfer.ops.python.protocols.interleaving import watch
 
 
 class Wrapping(enum.Enum):
@@ -55,14 +57,14 @@ def wrapped(kind: Wrapping, inner: Value) -> Value:
 
 
 @function(functools.cache, **_MAKES)
-def cache(engine: Engine, user_function: Value, /) -> Value:
-    engine.expose(user_function)
+def cache(context: RuleContext, user_function: Value, /) -> Value:
+    context.expose(user_function)
     return wrapped(Wrapping.CACHED, user_function)
 
 
 @function(functools.lru_cache, **_MAKES)
-def lru_cache(engine: Engine, maxsize: Value = NONE, typed: Value = NONE) -> Value:
-    engine.expose(maxsize)
+def lru_cache(context: RuleContext, maxsize: Value = NONE, typed: Value = NONE) -> Value:
+    context.expose(maxsize)
     return (
         Opaque(Wrapping.CACHING)
         if maxsize is NONE or scalar_kind(maxsize) is int
@@ -71,8 +73,8 @@ def lru_cache(engine: Engine, maxsize: Value = NONE, typed: Value = NONE) -> Val
 
 
 @function(contextlib.contextmanager, **_MAKES)
-def contextmanager(engine: Engine, func: Value) -> Value:
-    engine.expose(func)
+def contextmanager(context: RuleContext, func: Value) -> Value:
+    context.expose(func)
     return wrapped(Wrapping.FACTORY, func)
 
 
@@ -80,39 +82,43 @@ def is_wrapper(value: Value) -> bool:
     return type(value) is Opaque and value.kind in (Wrapping.CACHED, Wrapping.CACHING, Wrapping.FACTORY)
 
 
-def call_wrapper(engine: Engine, wrapper: Opaque, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def call_wrapper(context: RuleContext, wrapper: Opaque, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     args = operands[1:]
     if wrapper.kind is Wrapping.CACHING:
         value = wrapped(Wrapping.CACHED, args[0].type if len(args) == 1 else ANY)
     elif type(wrapper.fields[0]) is not Closure:
         raise Unknown("the wrapped function is one of several")
     elif wrapper.kind is Wrapping.CACHED:
-        value = yield from _call_cached(engine, wrapper.fields[0], args, keywords)
+        value = yield from _call_cached(context, wrapper.fields[0], args, keywords)
     else:
-        value = Opaque(Wrapping.MANAGER, (pending_call(engine, wrapper.fields[0], args, keywords),))
-    return engine.residualize(core.call, operands, value, keywords)
+        value = Opaque(Wrapping.MANAGER, (pending_call(context, wrapper.fields[0], args, keywords),))
+    return context.residualize(core.call, operands, value, keywords)
 
 
-def _call_cached(engine: Engine, inner: Any, args: Sequence[Node], keywords: Keywords) -> Step[Value]:
+def _call_cached(context: RuleContext, inner: Any, args: Sequence[Node], keywords: Keywords) -> Step[Value]:
     """A result from earlier in the call has the type of a new one, if nothing that the function reads has changed.
 
     Equal keys may differ in type, as 1 and 1.0 do, so each parameter must keep to one class of number.
     """
     assumption, given = ("cache", inner.graph), [arg.type for arg in args]
-    if assumption in engine.restart_state.refuted or engine.frame.foreign:
+    if context.is_refuted(assumption) or context.site().foreign:
         raise Unknown("a cached result may come from another state, or from an equal argument of another type")
     for place, value in zip([*range(len(args) - len(keywords)), *keywords], given):
         for path, kind in _number_classes(value, (place,)):
-            if engine.restart_state.cache_keys.setdefault((inner.graph, path), kind) is not kind:
-                engine.refute(assumption)
+            if _first_class(context, (assumption, path), kind) is not kind:
+                context.refute(assumption)
     args = [Constant(None, erase(arg.type)) if _holds_zero(arg.type) else arg for arg in args]
-    with footprint(engine) as done:
-        result = (yield from engine.aside(engine.call(Constant(None, inner), args, keywords))).type
+    with footprint(context) as done:
+        result = (yield from context.aside(context.call(Constant(None, inner), args, keywords))).type
     if done.changed:
-        engine.refute(assumption)
-    watch(engine, assumption, ANY, done, [inner, *given])
-    result = engine.forget(result)  # every caller gets the same object
-    return engine.world.cached_result(engine, inner.graph, given[: len(args) - len(keywords)], result)
+        context.refute(assumption)
+    watch(context, assumption, ANY, done, [inner, *given])
+    result = forget(context, result)  # every caller gets the same object
+    return front_end(context).cached_result(context, inner.graph, given[: len(args) - len(keywords)], result)
+
+
+def _first_class(context: RuleContext, place: Hashable, kind: Value) -> Value:
+    return made_once(context, place, lambda: kind)
 
 
 def _holds_zero(value: Value) -> bool:

@@ -1,13 +1,62 @@
 """When an application on a union comes to the same code for every member, that code serves for the union."""
 
+import itertools
+import math
 from collections.abc import Sequence
 
+from anfer import limits
+from anfer.analysis.calls.dispatch import choice_among, dispatch
+from anfer.analysis.calls.summaries import invoke
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.heap.store import Store
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import NEVER, is_constant
-from anfer.analysis.machine import Machine
+from anfer.analysis.lattice.values import NEVER, is_constant, members
+from anfer.analysis.machine import Machine, machine_of
+from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.primitive import Primitive
+
+
+def apply_to_members(
+    machine: Machine, primitive: Primitive, args: Sequence[Node], keywords: Keywords, unions: Sequence[int]
+) -> Step[Node]:
+    options = [members(arg.type) if i in unions else (None,) for i, arg in enumerate(args)]
+    if len(unions) > 1 and math.prod(map(len, options)) > limits.UNION_CASES:
+        raise Unknown("too many combinations of types")
+    cases = [
+        [arg if member is None else Constant(None, member) for arg, member in zip(args, choice)]
+        for choice in itertools.product(*options)
+    ]
+    return (yield from in_each_case(machine, primitive, args, keywords, cases))
+
+
+def in_each_case(
+    context: RuleContext,
+    primitive: Primitive,
+    args: Sequence[Node],
+    keywords: Keywords,
+    cases: Sequence[Sequence[Node]],
+) -> Step[Node]:
+    """Apply the primitive to each list of operands, in which constants stand for the members of unions."""
+    machine = machine_of(context)
+    regions, common, found = [Graph() for _ in cases], Cases(machine, args), len(machine.frame.findings)
+    results = yield from machine.either([machine.apply(primitive, case, keywords) for case in cases], regions)
+    merged = common.merge(cases, regions, results)
+    if merged is None and machine.dispatching and (call := common.common_call(cases, regions)):
+        machine.store = common.entry
+        del machine.frame.findings[found:]
+        return (yield from invoke(machine, *call))
+    if (
+        merged is None
+        and machine.dispatching
+        and primitive is not core.call
+        and (choice := choice_among(machine, args))
+    ):
+        machine.store = common.entry
+        del machine.frame.findings[found:]
+        return (yield from dispatch(machine, choice, primitive, args, keywords))
+    return merged or machine.residualize(primitive, args, join_all(node.type for node in results if node), keywords)
 
 
 class Cases:

@@ -1,23 +1,24 @@
-"""The engine for an analysis with users' domains. The plain engine does none of this work."""
+"""How facts enter an analysis, pass through applications, and are narrowed by tests."""
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-from attrs import Factory, define, evolve
+from attrs import Factory, define, evolve, field
 
 from anfer import limits
 from anfer.analysis import rules
 from anfer.analysis.canonical import canonicalize
+from anfer.analysis.context import Keywords, RuleContext
 from anfer.analysis.domains import Domain, Operation
 from anfer.analysis.effects import effects_of
-from anfer.analysis.engine import Engine, Keywords, Resolution
 from anfer.analysis.heap.namespaces import Slot
-from anfer.analysis.heap.path_facts import PathFacts, map_leaves
+from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.heap.store import Heap
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.facts import (
@@ -48,11 +49,13 @@ from anfer.analysis.lattice.values import (
     Scalar,
     Value,
     inside,
+    map_leaves,
     members,
     size_of,
 )
-from anfer.analysis.machine import Machine
-from anfer.analysis.product_heap import EnrichedHeap
+from anfer.analysis.machine import Machine, machine_of
+from anfer.analysis.policies import DomainPolicy, Inference, Inferred
+from anfer.analysis.reduced_product.heap import ProductHeap
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic, refusal
 from anfer.ir.graph import Apply, Constant, Node, functions
@@ -60,17 +63,19 @@ from anfer.ir.primitive import Effects, Primitive
 from anfer.ir.regions import without_assumptions
 
 
-class _Forgetful(dict[Hashable, Resolution]):
-    def __setitem__(self, key: Hashable, value: Resolution) -> None:
-        """A transfer function may report, so it runs for every application."""
-
-
 @define(eq=False)
-class EnrichedEngine(Engine):
+class ReducedProduct(DomainPolicy):
+    """It serves one engine."""
+
     domains: Sequence[Domain[Any]] = ()
-    heap: Heap = Factory(lambda self: EnrichedHeap(domains=self.domains), takes_self=True)
-    table: dict[Hashable, Resolution] = Factory(_Forgetful)
     history: dict[Hashable, Facts] = Factory(dict)  # what any path stored, by origin
+    arguments: Iterator[int] = Factory(itertools.count)  # the origins of the arrays among them
+    machine: Machine = field(init=False)
+    has_facts = True
+
+    def start(self, context: RuleContext) -> Heap:
+        self.machine = machine_of(context)
+        return ProductHeap(domains=self.domains)
 
     # Values from outside.
 
@@ -80,73 +85,70 @@ class EnrichedEngine(Engine):
                 raise refusal(
                     "usage", f"an argument has a fact of a {type(stranger).__name__} that is not in `domains`"
                 )
-        return Machine.admit(self, value)
+        return value
 
     def argument(self, value: Value) -> Value:
         """An analysis takes its arguments not to overlap. A program must be right even if they do."""
 
         def place(leaf: Value) -> Value:
-            self.events += 1
-            origin = OUTSIDE if self.building else self.events
+            origin = OUTSIDE if self.machine.building else next(self.arguments)
             return with_facts(leaf, Facts(facts_of(leaf).known, frozenset({origin}))) if has_memory(leaf) else leaf
 
-        for ref in self.heap.snapshot(self.store, [value])[1]:
-            self.heap.base[ref] = map_leaves(self.heap.read(self.store, ref), place)
+        for ref in self.machine.heap.snapshot(self.machine.store, [value])[1]:
+            self.machine.heap.base[ref] = map_leaves(self.machine.heap.read(self.machine.store, ref), place)
         return map_leaves(value, place)
 
-    def first_value(self, slot: Slot) -> Constant | None:
+    def first_value(self, slot: Slot, first: Constant) -> Constant:
         """A program outlives the present contents of a global array, so only an analysis looks at them."""
-        if slot in self.bound or self.building or slot.volatile:
-            return super().first_value(slot)
-        first = super().first_value(slot)
-        if first and type(first.value) is np.ndarray and has_memory(first.type):
-            facts = Facts.make([(domain, ask(domain, "constant", first.value)) for domain in self.domains], [OUTSIDE])
-            self.bound[slot] = Constant(first.value, with_facts(first.type, facts), first.name)
-        return self.bound[slot]
+        if self.machine.building or slot.volatile or type(first.value) is not np.ndarray or not has_memory(first.type):
+            return first
+        facts = Facts.make([(domain, ask(domain, "constant", first.value)) for domain in self.domains], [OUTSIDE])
+        return Constant(first.value, with_facts(first.type, facts), first.name)
 
-    # What the plain engine asks.
+    # What the engine asks.
 
-    def infer(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> tuple[Value, bool]:
+    def infer(self, rule: Inference, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> Inferred:
         """A rule may hand back its operand's type for a different value, so it sees no facts."""
-        answer = super().infer(primitive, [without_facts(value) for value in types], keywords)
+        answer = rule(primitive, [without_facts(value) for value in types], keywords)
         if _is_operator(primitive) and any(member.parts for member in members(answer[0])):
             return rules.infer(primitive, types, keywords)
         return answer
-
-    def bare(self, value: Value) -> Value:
-        return without_facts(value)
 
     def blunted(self, value: Value) -> Value:
         return map_leaves(erase(value), lambda leaf: with_facts(leaf, Facts(origins=facts_of(leaf).origins)))
 
     def item_of(self, iterable: Value, item: Value) -> Value:
         if not (type(iterable) is Opaque and iterable.kind is range):
-            whole = self.export(iterable)
+            whole = self.machine.export(iterable)
             known = [(domain, domain.of(whole)) for domain in self.domains if isinstance(whole, Array)]
             return with_facts(item, Facts.make(known, origins_in(whole) if has_memory(item) else ()))
         low, high = _range_bounds(*iterable.parts)
         return with_facts(item, Facts.make((domain, ask(domain, "integers", low, high)) for domain in self.domains))
 
-    def escape(self, *values: Value) -> None:
-        reached = [self.heap.read(self.store, part) for part in self.reach(*values) if type(part) is Ref]
+    def escape(self, values: Sequence[Value]) -> None:
+        reached = [
+            self.machine.heap.read(self.machine.store, part)
+            for part in self.machine.reach(*values)
+            if type(part) is Ref
+        ]
         self._store(origins_in(*values, *reached), NO_FACTS)
-        super().escape(*values)
 
-    def unknown(self, reason: str, *operands: Value) -> Value:
+    def run_unknown_code(self) -> None:
         self._store([OUTSIDE], NO_FACTS)
-        return super().unknown(reason, *operands)
 
-    def narrowed_facts(self, test: Node, truth: bool) -> Iterator[tuple[Node, Value]]:
-        env = self.frame.env
+    def narrowed(self, test: Node, truth: bool) -> Iterator[tuple[Node, Value]]:
+        env = self.machine.frame.env
         typed = env.get(test)
         if typed is not None and _is_number(typed.type):
-            yield from self._narrowed(Apply(core.truth, [typed], (), self.span, self.region, ANY), [test], truth)
+            yield from self._narrowed(
+                Apply(core.truth, [typed], (), self.machine.span, self.machine.region, ANY), [test], truth
+            )
         if isinstance(test, Apply) and isinstance(typed, Apply) and _computes(typed.primitive):
             yield from self._narrowed(typed, [source for source in test.args if source in env], truth)
 
     def _narrowed(self, test: Apply, sources: Sequence[Node], truth: bool) -> Iterator[tuple[Node, Value]]:
         """Only numbers are narrowed, since an array may have been written since the test."""
-        env = self.frame.env
+        env = self.machine.frame.env
         source_of = {without_assumptions(env[source]): source for source in sources}
         args = [env[source_of[root]] if (root := without_assumptions(arg)) in source_of else arg for arg in test.args]
         for arg, facts in zip(args, self._learnt(evolve(test, args=args), truth)):
@@ -176,19 +178,17 @@ class EnrichedEngine(Engine):
 
     # Transfer.
 
-    def emit(self, primitive: Primitive, args: Sequence[Node], value: Value, keywords: Keywords = ()) -> Apply:
-        if value is not NEVER and (_computes(primitive) or _may_compute(primitive, value)):
-            value = self._transfer(Apply(primitive, list(args), keywords, self.span, self.region, value))
-        elif primitive is core.switch:
-            value = self._chosen(args[0], args[1:], value)
-        node = super().emit(primitive, args, value, keywords)
-        if _is_number(value):
-            self.read_at[node] = self.heap.version  # so that a test of a field narrows the field
-        return node
+    def transfer(self, node: Apply) -> None:
+        if node.type is not NEVER and (_computes(node.primitive) or _may_compute(node.primitive, node.type)):
+            node.type = self._transfer(evolve(node, args=list(node.args)))  # which it makes canonical
+        elif node.primitive is core.switch:
+            node.type = self._chosen(node.args[0], node.args[1:], node.type)
+        if _is_number(node.type):
+            self.machine.read_at[node] = self.machine.heap.version  # so that a test of a field narrows the field
 
     def _transfer(self, node: Apply) -> Value:
         canonicalize(node)
-        types = [self.export(arg.type) for arg in node.args]
+        types = [self.machine.export(arg.type) for arg in node.args]
         effects = effects_of(evolve(node, args=[Constant(None, value) for value in types], unresolved=True))
         computes = _computes(node.primitive)
         if effects.opaque and computes:
@@ -207,7 +207,7 @@ class EnrichedEngine(Engine):
             # An operator that joins or repeats containers only moves their items.
             member
             if _is_operator(node.primitive) and (member.parts or member.refs)
-            else self._result(node, member, facts_for(self.export(member)), shared, effects)
+            else self._result(node, member, facts_for(self.machine.export(member)), shared, effects)
             for member in members(node.type)
             if member is not NONE
         ]
@@ -225,7 +225,7 @@ class EnrichedEngine(Engine):
             better = (dict(facts_of(result).known) | dict(facts.known)).items()
             fresh = has_memory(result) and not facts_of(result).origins
             return _marked(result, Facts.make(better, shared | {node.span} if fresh else facts_of(result).origins))
-        parts = list(inside(self.export(result)))
+        parts = list(inside(self.machine.export(result)))
         if any(part is ANY or (type(part) is Opaque and part.kind not in (range, slice)) for part in parts):
             self._store(shared, NO_FACTS)  # a view that we cannot follow
         origins = shared | {self._allocated(node, effects)} if any(map(has_memory, parts)) else set()
@@ -233,34 +233,41 @@ class EnrichedEngine(Engine):
         def mark(leaf: Value) -> Value:
             return _marked(leaf, Facts.make(facts.known, origins if has_memory(leaf) else ()))
 
-        for ref in self.reach(*result.refs):
-            if type(ref) is Ref and self.heap.is_young(ref, 0) and not any(ref in a.type.refs for a in node.args):
-                self.store.put(ref, map_leaves(self.heap.read(self.store, ref), mark))
+        for ref in self.machine.reach(*result.refs):
+            if (
+                type(ref) is Ref
+                and self.machine.heap.is_young(ref, 0)
+                and not any(ref in a.type.refs for a in node.args)
+            ):
+                self.machine.store.put(ref, map_leaves(self.machine.heap.read(self.machine.store, ref), mark))
         return map_leaves(result, mark)
 
     def _allocated(self, node: Apply, effects: Effects) -> Hashable:
         """The origin of a new array. Blank arrays are made to be filled, so the first few from one place stay apart."""
-        if self.by_contents or (effects.reads and origins_in(*[self.export(arg.type) for arg in node.args])):
+        if self.machine.by_contents or (
+            effects.reads and origins_in(*[self.machine.export(arg.type) for arg in node.args])
+        ):
             return node.span
-        path_facts = self.store.path_facts or PathFacts()
+        path_facts = self.machine.store.path_facts or PathFacts()
         taken = dict(path_facts.writes)
         origin = next((o for i in range(limits.BLANK_ARRAYS) if (o := (node.span, i)) not in taken), node.span)
-        self.store.path_facts = path_facts.writing([origin], Stored(None))
+        self.machine.store.path_facts = path_facts.writing([origin], Stored(None))
         return origin
 
     def _store(self, origins: Iterable[Hashable], facts: Facts) -> None:
         if origins := list(origins):
-            self.events += 1
-            self.store.path_facts = (self.store.path_facts or PathFacts()).writing(origins, Stored(facts))
+            self.machine.store.path_facts = (self.machine.store.path_facts or PathFacts()).writing(
+                origins, Stored(facts)
+            )
             self.history.update({at: self.history.get(at, facts).blurred(facts) for at in origins})
 
     def _ask(
         self, domain: Domain[Any], method: str, node: Apply, result: Value, outputs: Sequence[int], *extra: Any
     ) -> Any:
         def report(severity: Any, code: str, message: str) -> None:
-            self.report(Diagnostic(code, message, self.span, severity))
+            self.machine.report(Diagnostic(code, message, self.machine.span, severity))
 
-        types = [self.export(arg.type) for arg in node.args]
+        types = [self.machine.export(arg.type) for arg in node.args]
         count = len(types) - len(node.keywords)
         named = dict(zip(node.keywords, types[count:])) | ({"out": types[outputs[0]]} if outputs else {})
         given = tuple(value for at, value in enumerate(types[:count]) if at not in outputs)
@@ -276,7 +283,7 @@ class EnrichedEngine(Engine):
             operation = Operation(name, node.primitive, facts, given, named, result, repeats, *reporters)
             return ask(domain, method, operation, *extra)
         except DomainError as error:
-            placed = evolve(error.diagnostics[0], span=self.span, notes=(f"the operation is {name}",))
+            placed = evolve(error.diagnostics[0], span=self.machine.span, notes=(f"the operation is {name}",))
             raise DomainError([placed]) from error.__cause__
 
     def conclude(self) -> None:
@@ -284,10 +291,10 @@ class EnrichedEngine(Engine):
         always = PathFacts(writes=frozenset((origin, Stored(facts)) for origin, facts in self.history.items()))
 
         def settle(leaf: Value) -> Value:
-            return with_facts(leaf, NO_FACTS if self.transforms else Facts(facts_of(always.view(leaf)).known))
+            return with_facts(leaf, NO_FACTS if self.machine.transforms else Facts(facts_of(always.view(leaf)).known))
 
         settled: dict[Value, Value] = {}
-        for function in functions(self.region):
+        for function in functions(self.machine.region):
             applications = list(function.walk())
             parameters = [p for node in applications for region in node.regions for p in region.parameters]
             values = [value for node in applications for value in (node, *node.args, *node.results)]

@@ -7,15 +7,14 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.domains import Domain
-from anfer.analysis.heap.path_facts import map_leaves
 from anfer.analysis.heap.store import Combine, Heap, State, Store
 from anfer.analysis.lattice.facts import Facts, domains_in, is_exact, unsettled, with_facts, without_facts
 from anfer.analysis.lattice.order import join
-from anfer.analysis.lattice.values import Value, inside
+from anfer.analysis.lattice.values import Value, inside, map_leaves
 
 
 @define(eq=False)
-class EnrichedHeap(Heap):
+class ProductHeap(Heap):
     """Where paths meet, a constant that is about to be lost leaves its facts behind."""
 
     domains: Sequence[Domain[Any]] = ()

@@ -1,0 +1,82 @@
+"""Recording the errors that a path meets, and dropping those that are handled or uncertain."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from anfer.analysis.context import Keywords, RuleContext
+from anfer.analysis.frames import Finding, PathEnds
+from anfer.analysis.lattice.order import is_ragged
+from anfer.analysis.lattice.values import NEVER, Const, Items, Scope, Value
+from anfer.analysis.machine import Machine, machine_of
+from anfer.analysis.reporting.explain import diagnose
+from anfer.analysis.reporting.faults import Fault
+from anfer.analysis.reporting.reachability import cause_of, may_be_dead
+from anfer.ir.graph import Node
+from anfer.ir.primitive import Effects, Primitive
+
+
+def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Node:
+    """Report an application that must raise. Its result is `NEVER`, which spreads without further errors."""
+    # A test of a ragged list's items is never decided, and may be what keeps the list from coming here.
+    if not (
+        machine.undecided_depth and fault.code == "shape" and any(is_ragged(machine.export(arg.type)) for arg in args)
+    ):
+        cause = cause_of(machine, fault, primitive, args)
+        consider(
+            machine,
+            Finding(
+                diagnose(machine, machine.frame, machine.span, fault, primitive, args),
+                fault.exception,
+                machine.undecided_depth,
+                cause,
+            ),
+        )
+    node = machine.residualize(primitive, args, NEVER, keywords)
+    if machine.frame.guarded:
+        machine.may_raise_here()
+        raise PathEnds
+    machine.store.doomed = True
+    abandon(machine, primitive, args)
+    return node
+
+
+def consider(machine: Machine, finding: Finding) -> None:
+    """Report an error at the present point, unless only a loss of precision may have led here."""
+    machine.events += 1
+    if not may_be_dead(machine.frame, machine.heap, finding):
+        machine.frame.findings.append(finding)
+
+
+def abandon(machine: Machine, primitive: Primitive, args: Sequence[Node]) -> None:
+    """What a failed application would have changed is unknown, so that its absence causes no second error."""
+    effects = primitive.effects
+    if not isinstance(effects, Effects) or effects.writes:
+        machine.escape(*[ref for arg in args for ref in arg.type.refs])
+
+
+@contextmanager
+def unreported(context: RuleContext) -> Iterator[None]:
+    """For code that may never run, or not in this way: its effects count, and its errors do not."""
+    findings = machine_of(context).frame.findings
+    found = len(findings)
+    yield
+    del findings[found:]
+
+
+def drop_handled(machine: Machine, start: int, classes: Sequence[Value]) -> None:
+    findings = machine.frame.findings
+    findings[start:] = [f for f in findings[start:] if not (f.exception and _may_catch(classes, f.exception))]
+
+
+def _may_catch(classes: Sequence[Value], exception: type[BaseException]) -> bool:
+    for value in classes:
+        match value:
+            case Const(type() as caught):
+                if issubclass(exception, caught):
+                    return True
+            case Items(_, items):
+                if _may_catch(items, exception):
+                    return True
+            case _ if not isinstance(value, Scope):
+                return True
+    return False

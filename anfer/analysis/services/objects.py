@@ -1,0 +1,43 @@
+"""Uses of the store that go beyond one load or write."""
+
+from collections.abc import Callable
+from typing import cast
+
+from anfer.analysis.context import RuleContext
+from anfer.analysis.heap.path_facts import PathFacts
+from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.values import ANY, Array, Ref, Value
+from anfer.analysis.machine import machine_of
+
+
+def copy_reachable(context: RuleContext, value: Value, contents_of: Callable[[Ref], Value]) -> Value:
+    """Copy all that the value reaches, except through functions. What was shared is shared in the copy."""
+    machine, copies, pending = machine_of(context), dict[Value, Value](), list[Ref]()
+
+    def copied(part: Value) -> Value:
+        if not part.refs or isinstance(part, Closure):
+            return part
+        if type(part) is not Ref:
+            return part.map(copied)
+        if part not in copies:
+            copies[part] = machine.allocate(ANY, part.summary)
+            pending.append(part)
+        return copies[part]
+
+    result = copied(value)
+    for original in pending:  # it grows, and so an object that contains itself is copied once
+        machine.overwrite(cast(Ref, copies[original]), contents_of(original).map(copied))
+    return result
+
+
+def retype_arrays(context: RuleContext, old: Array, new: Array) -> None:
+    """An array changes its form in place. It has no address, so any array of the old type may have the new one."""
+    store = machine_of(context).store
+    store.path_facts = (store.path_facts or PathFacts()).reshaping(old, new)
+
+
+def peek(context: RuleContext, ref: Ref) -> Value:
+    """An object's contents as the store has them. Unlike `load`, this lets nothing escape."""
+    machine = machine_of(context)
+    machine.touch(ref)
+    return machine.heap.read(machine.store, ref)

@@ -1,0 +1,138 @@
+"""The engine's policies for files that are read from source, which meet much unknown code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from attrs import define, frozen
+
+from anfer import limits
+from anfer.analysis.context import RuleContext, Step
+from anfer.analysis.engine import Engine
+from anfer.analysis.frames import Cause, Finding
+from anfer.analysis.heap.namespaces import Namespace, Slot
+from anfer.analysis.lattice.values import ANY, Array, Scope, Value, inside, members, scalar_kind
+from anfer.analysis.machine import machine_of
+from anfer.analysis.policies import CallPolicy, ReportingPolicy, UnknownCodePolicy
+from anfer.analysis.reporting.reachability import OPAQUE, is_about_shapes, sources_of
+from anfer.frontend.static.patches import LibraryModule
+from anfer.frontend.static.unimported import SourceModule
+from anfer.ir.graph import Apply, Graph, Node, Result
+
+_COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
+_OF_NUMBERS = frozenset({*_COMPARISONS, "allclose", "array_equal", "isclose", "isnan", "isinf", "isfinite"})
+_NUMBERS = (int, float, complex)
+
+
+def engine_for(unknown_code: UnknownCodeInFile, foreign: bool) -> Engine:
+    """`foreign` if it is to analyse functions that nothing calls, and not the top level."""
+    module, project = unknown_code.module, unknown_code.module.project
+    return Engine(
+        project,
+        project.restart_state,
+        call_policy=CallsFromFile(module, limits.EXACT_STEPS if foreign else limits.TOTAL_STEPS),
+        reporting_policy=CautiousReporting(foreign),
+        unknown_code_policy=unknown_code,
+        traps=True,  # whoever runs the script may have set them
+    )
+
+
+@frozen
+class CallsFromFile(CallPolicy):
+    module: SourceModule  # the one being run or checked
+    budget: int
+
+    def follows(self, context: RuleContext, graph: Graph, operands: Sequence[Node], steps: int) -> bool:
+        """Given unknown data and no shape, a function of another file shows little that its own check does not."""
+        if steps > self.budget:
+            return False
+        if not self.module.is_large or graph.span.source.path == str(self.module.file.path):
+            return True
+        values = [context.export(node.type) for node in operands]
+        return any(map(has_shape, values)) or not any(ANY in inside(value) for value in values)
+
+
+@frozen
+class CautiousReporting(ReportingPolicy):
+    """Any test that is not about numbers is opaque."""
+
+    foreign: bool
+
+    def depth_of_test(self, test: Node) -> int:
+        return 1 if _looks_at_numbers(test, limits.TESTED_OPERATIONS) else OPAQUE
+
+    def believes(self, finding: Finding) -> bool:
+        """Behind an opaque test only shapes count, and in a callee only if the script itself leads there."""
+        if finding.undecided_depth < OPAQUE or finding.cause is Cause.CALL:
+            return True
+        return is_about_shapes(finding) and not (self.foreign and finding.diagnostic.chain)
+
+
+@define(eq=False)
+class UnknownCodeInFile(UnknownCodePolicy):
+    module: SourceModule
+
+    def escape(self, values: Sequence[Value]) -> None:
+        for value in values:
+            if type(value) is Scope:  # unknown code may give the class or the module more attributes
+                value.namespace.complete = False
+
+
+@define(eq=False)
+class UnknownCodeAtTopLevel(UnknownCodeInFile):
+    """To learn what unknown code can change through a function that it is given, the engine analyses that function and
+    all that it calls. In a large project that is most of the project, so every global that can change is given up.
+    """
+
+    vague: bool = False  # that has happened
+
+    def settle_escapes(self, context: RuleContext, analyse: Step[None]) -> Step[None]:
+        machine = machine_of(context)
+        if self.module.is_large or self.module.escape_steps > limits.ESCAPE_STEPS:
+            self.vague, machine.escaping = True, []
+            machine.may_raise_here()
+        else:
+            start, spent = machine.steps, self.module.escape_steps
+            try:
+                yield analyse
+            finally:  # a restart counts too
+                self.module.escape_steps = spent + machine.steps - start
+
+    def read_slot(self, context: RuleContext, slot: Slot, read: Callable[[], Value]) -> Value:
+        module, value = self.module, read()
+        if self.vague:
+            context.escape(*value.refs)
+            only_top_level_binds = slot.namespace is module and slot.name not in module.rebound
+            return ANY if slot.volatile and not only_top_level_binds else value
+        if module.has_plugins:
+            context.escape(*[ref for ref in value.refs if ref in module.project.objects])
+            return ANY if slot.volatile and home_of(slot.namespace) not in (module.name, None) else value
+        return value
+
+
+def home_of(namespace: Namespace) -> str | None:
+    """The name of the module that a class or a module is in, if it has one."""
+    return namespace.name if isinstance(namespace, LibraryModule) else getattr(namespace.real, "module", None)
+
+
+def has_shape(value: Value) -> bool:
+    return any(type(part) is Array and part.shape is not None for part in inside(value))
+
+
+def _looks_at_numbers(test: Node, depth: int) -> bool:
+    if _is_number(test):
+        return True
+    if not depth:
+        return False
+    if type(test) is Result:
+        sources = sources_of(test)
+        return len(sources) > len(test.owner.args) and all(_looks_at_numbers(each, depth - 1) for each in sources)
+    if type(test) is not Apply:
+        return False
+    if test.primitive.name in ("not", "bool", "assume"):
+        return _looks_at_numbers(test.args[0], depth - 1)
+    return test.primitive.name in _OF_NUMBERS and all(map(_is_number, test.args)) and test.type is not ANY
+
+
+def _is_number(node: Node) -> bool:
+    return all(type(option) is Array or scalar_kind(option) in _NUMBERS for option in members(node.type))
