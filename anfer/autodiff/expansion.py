@@ -31,6 +31,7 @@ from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions, link_users
 from anfer.ir.primitive import WORLD, Primitive
 from anfer.ir.regions import without_assumptions
+from anfer.optimizer.pipeline import simplify
 from anfer.optimizer.writer import constant, constant_for
 
 _OUTPUTS = Primitive(
@@ -183,10 +184,9 @@ class _Expander:
         return function
 
     def _simplified(self, site: _Site, function: Graph) -> Graph:
-        from anfer.optimizer import simplify
-
         while True:
             for each in called_from(function):
+                link_users(each)
                 restate(each)
                 link_users(each)
             simplify(function)

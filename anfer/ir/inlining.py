@@ -11,7 +11,7 @@ from anfer.ir import core
 from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.cloning import Cloner
 from anfer.ir.graph import Apply, Graph, Node, Parameter, Result
-from anfer.ir.source import inlined
+from anfer.ir.source import NOWHERE, Span, inlined
 
 # These cost nothing at run time, or are about to go.
 _FREE = frozenset({core.assume, core.make_tuple, core.tuple_getitem, core.captured, core.closure, *core.EXITS})
@@ -28,10 +28,10 @@ class Extent(NamedTuple):
     depth: int  # inlined calls inside one another
 
 
-def inline_calls(calls: CallGraph, choose: Callable[[Graph, Extent], bool], stand_in: StandIn) -> list[Graph]:
+def inline_calls(calls: CallGraph, choose: Callable[[Graph, Extent], Extent | None], stand_in: StandIn) -> list[Graph]:
     """Inline, at all their calls, the functions that are not recursive and that `choose` accepts.
 
-    `choose` must leave such a function with no `return` but at its end, as `optimizer.single_exit` does.
+    To accept one, `choose` leaves it with no `return` but at its end, and gives the extent that it then has.
     Gives the functions that remain and have changed, whose use lists the caller must rebuild.
     """
     inliner = _Inliner(stand_in)
@@ -39,9 +39,8 @@ def inline_calls(calls: CallGraph, choose: Callable[[Graph, Extent], bool], stan
         sites = calls.sites[function]
         if function is calls.entry or function in calls.recursive or not sites:
             continue
-        extent = inliner.measure(function)
-        if choose(function, extent):
-            inliner.chosen[function] = inliner.measure(function) if extent.nesting else extent  # its exits may nest
+        if extent := choose(function, inliner.measure(function)):
+            inliner.chosen[function] = extent
             if len(sites) == 1 and function not in calls.address_taken:
                 inliner.moved.add(function)
             else:
@@ -68,23 +67,25 @@ class _Inliner:
                 size, nesting, depth = size + inner.size, max(nesting, inner.nesting), max(depth, inner.depth + 1)
             elif node.primitive not in _FREE:
                 size += 1
-                for inner in map(self.measure, node.regions) if node.regions else ():
+                for each in node.regions:
+                    inner = self.measure(each)
                     size, nesting, depth = size + inner.size, max(nesting, inner.nesting + 1), max(depth, inner.depth)
         return Extent(size, nesting, depth)
 
     def fill(self, function: Graph) -> None:
-        self._fill_region(function, function)
+        self._fill_region(function, function, NOWHERE)
 
-    def _fill_region(self, region: Graph, function: Graph) -> None:
-        """The calls that are being inlined are kept on a stack of our own, since a chain of them may be very long."""
+    def _fill_region(self, region: Graph, function: Graph, site: Span) -> None:
+        """`site` is the call that brought the region here. The stack is our own, since a chain of calls may be long."""
         find = self.substitutes.get
         stack: list[tuple[Iterator[Apply], Apply | None]] = [(iter(region.body), None)]
         body: list[Apply] = []
         region.body = body
         while True:
             nodes, call = stack[-1]
+            within = call.span if call else site
             for node in nodes:
-                node.args = [find(arg, arg) for arg in node.args]
+                node.args, node.span = [find(arg, arg) for arg in node.args], inlined(node.span, within)
                 if node.primitive is core.call and (callee := callee_of(node)) in self.chosen:
                     stack.append((self._enter(callee, node, body), node))
                     self.changed.add(function)
@@ -97,12 +98,10 @@ class _Inliner:
                 if node.primitive in core.EXITS:  # the region's own, or that of a callee that never returns
                     return
                 for nested in node.regions:
-                    self._fill_region(nested, function)
+                    self._fill_region(nested, function, within)
 
     def _enter(self, callee: Graph, call: Apply, body: list[Apply]) -> Iterator[Apply]:
         source = callee if callee in self.moved else Cloner().graph(callee, Graph())
-        for node in source.walk():
-            node.span = inlined(node.span, call.span)
         for parameter, arg in zip(source.parameters, call.args[1:]):
             if type(arg) is Parameter:
                 arg.name = arg.name or parameter.name

@@ -2,7 +2,7 @@
 
 from anfer.ir.cloning import clone
 from anfer.optimizer.library import load_rulebooks
-from anfer.optimizer.pipeline import PASSES, optimize_graph, rounding_rules, simplify
+from anfer.optimizer.pipeline import PASSES, optimize_graph, rounding_rules
 from anfer.optimizer.report import Report
 from anfer.optimizer.rewriting.class_form import Pass, pattern
 from anfer.optimizer.rewriting.driver import rewrite
@@ -47,7 +47,6 @@ __all__ = [
     "rewrite",
     "rounding_rules",
     "shared",
-    "simplify",
     "var",
     "with_extras",
 ]

@@ -37,6 +37,7 @@ _SWEEPS: dict[str, Callable[[ProgramEffects], bool]] = {
 PASSES = ("inline", "fold", "tuples", "forward", "flatten", "dead", "idle", "common", "hoist")
 OPTIONAL_PASSES = ("rounding",)
 _SIMPLIFYING = ("inline", "fold", "tuples", "forward", "flatten", "dead")
+_CHANGING_EFFECTS = ("rules", "rounding", "forward", "flatten")  # they may change what a function or a loop does
 
 
 def rounding_rules() -> list[Rule]:
@@ -60,7 +61,8 @@ class _Run:
     ):
         self.entry, self.passes, self.watch = entry, passes, watch
         self.report = Report()
-        self.driver = Driver(ProgramEffects(entry), self.report, witness)
+        self.is_private = passes is _SIMPLIFYING
+        self.driver = Driver(ProgramEffects(entry, self.is_private), self.report, witness)
         self.users_rules = Index(listed) if (listed := as_rules(rules)) else None
 
     def apply(self, name: str) -> bool:
@@ -69,20 +71,17 @@ class _Run:
             return False
         began, driver = perf_counter(), self.driver
         if name == "inline":  # rules and the gradient transform gain from seeing across calls
-            changed = inline(driver.effects, eager=self.users_rules is not None or self.passes is _SIMPLIFYING)
+            changed = inline(driver.effects, eager=self.users_rules is not None or self.is_private)
         elif name in _SWEEPS:
             changed = _SWEEPS[name](driver.effects)
         elif name != "rules":
             changed = bool(driver.run(_standard_index(name)))
         else:
             changed = self.users_rules is not None and bool(driver.run(self.users_rules))
-        if changed and name in (
-            "rules",
-            "rounding",
-            "forward",
-            "flatten",
-        ):  # these may change what a function or a loop does
-            driver.effects = ProgramEffects(self.entry)
+        if changed and name in _CHANGING_EFFECTS:
+            driver.effects = ProgramEffects(self.entry, self.is_private)
+        elif changed:
+            driver.effects.note_change()
         tally = self.report.passes.setdefault(name, Tally())
         tally.count, tally.attempts = tally.count + changed, tally.attempts + 1
         tally.seconds += perf_counter() - began
@@ -140,6 +139,10 @@ def optimize_graph(
 
 
 def simplify(entry: Graph) -> None:
-    """Inline, fold, and take apart tuples, closures and private containers. The arithmetic stays as it is."""
+    """Inline, fold, and take apart tuples, closures and private containers. The arithmetic stays as it is.
+
+    The entry and the functions that direct calls lead to must be a private copy. A function that they only name, such
+    as a custom gradient's, also belongs to the program around them, and is left alone.
+    """
     with working():
         _Run(entry, (), _SIMPLIFYING, None, None).run()

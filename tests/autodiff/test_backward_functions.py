@@ -83,3 +83,21 @@ def test_a_program_is_not_reused_for_another_backward_function():
     for function, slope in (np.sin, np.cos), (np.exp, np.exp), (np.sin, np.cos):
         for x in X, 2 * X:
             assert np.allclose(transposed(V, anfer.vjp(function, x)[1]), slope(x) * V)
+
+
+def scaled(g, x):
+    return 2 * x * g
+
+
+@anfer.custom_gradient
+def square(x):
+    return x * x, lambda g: scaled(g, x)
+
+
+def test_two_gradients_in_one_program_share_a_custom_gradient():
+    def both(x):
+        cubic, quartic = anfer.grad(lambda x: np.sum(square(x) * x)), anfer.grad(lambda x: np.sum(square(x) ** 2))
+        return cubic(x) + quartic(x) + scaled(x + 1, x + 2)
+
+    x = np.array([1.0, 2.0])
+    assert anfer.jit(both)(x).tolist() == (3 * x**2 + 4 * x**3 + 2 * (x + 1) * (x + 2)).tolist()

@@ -6,14 +6,14 @@ from anfer.autodiff.plain_forms.operands import with_plain_operands
 from anfer.autodiff.plain_forms.table import FORMS
 from anfer.autodiff.plain_forms.writes import with_out
 from anfer.autodiff.writer import Writer
-from anfer.ir.graph import Constant, Graph, Node, link_users
+from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.regions import substitute
 
 _COMPOUND = frozenset({Union, Many, Items})
 
 
 def restate(function: Graph) -> None:
-    link_users(function)
+    """It reads the use lists, and leaves them for the caller to rebuild."""
     replaced: dict[Node, Node] = {}
     _restate_region(function, replaced)
     substitute(function, replaced)

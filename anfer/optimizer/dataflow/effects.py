@@ -17,8 +17,9 @@ from anfer.optimizer.dataflow.mod_ref import EVERYTHING, IDLE, ModRef, binds_met
 class ProgramEffects(dict[Apply, ModRef]):
     """`effects[node]` is its `ModRef`. What is found stays true for as long as rewrites keep the program's meaning."""
 
-    def __init__(self, entry: Graph) -> None:
-        self.entry = entry
+    def __init__(self, entry: Graph, calls_only: bool = False) -> None:
+        """With `calls_only`, passes edit no function but those that direct calls lead to."""
+        self.entry, self._calls_only = entry, calls_only
         self._summaries: dict[Graph, ModRef] = {}
         self._idle: dict[Graph | Apply, bool] = {}
         self._calls: CallGraph | None = None
@@ -40,14 +41,17 @@ class ProgramEffects(dict[Apply, ModRef]):
         return calls
 
     def calls(self) -> CallGraph:
-        """A program that names no function is searched only once, since no standard pass adds one."""
-        if self._calls is None or self._calls.recursive or len(self._calls.sites) > 1:
-            self._calls = CallGraph(self.entry)
+        self._calls = self._calls or CallGraph(self.entry, self._calls_only)
         return self._calls
+
+    def note_change(self) -> None:
+        """After a pass has edited the program. One that names no function stays so, since no standard pass adds one."""
+        if self._calls and (self._calls.recursive or len(self._calls.sites) > 1):
+            self._calls = None
 
     def _summarise(self, function: Graph) -> None:
         """Summaries only grow, from that of a function that does nothing, so a recursion settles."""
-        calls = CallGraph(function)
+        calls = CallGraph(function, self._calls_only)
         fresh = [each for each in calls.functions if each not in self._summaries]
         callers: dict[Graph | None, list[Graph]] = {}
         for each in fresh:

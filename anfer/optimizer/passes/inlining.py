@@ -27,17 +27,13 @@ def inline(effects: ProgramEffects, eager: bool = False) -> bool:
         return absorbed
     has_finalizers = effects.has_finalizers
 
-    def choose(function: Graph, extent: Extent) -> bool:
+    def choose(function: Graph, extent: Extent) -> Extent | None:
         sites = calls.sites[function]
         if function in calls.address_taken or not _is_worth_its_size(extent.size, sites, eager):
-            return False
+            return None
         if has_finalizers and ends_a_lifetime(function, sites):
-            return False
-        if extent.nesting:
-            if not _stays_readable(function, extent.nesting, sites):
-                return False
-            return_once(function)
-        return True
+            return None
+        return _with_one_return(function, extent, sites) if extent.nesting else extent
 
     changed = inline_calls(calls, choose, retyped_in)
     for function in changed:
@@ -51,13 +47,13 @@ def inline_all(calls: CallGraph, stays: Callable[[Graph, Extent, Sequence[Apply]
     Use lists are left for the caller to rebuild.
     """
 
-    def choose(function: Graph, extent: Extent) -> bool:
+    def choose(function: Graph, extent: Extent) -> Extent | None:
         if stays(function, extent, calls.sites[function]):
-            return False
+            return None
         if extent.nesting:
             return_once(function)
         _release_locals(function)
-        return True
+        return extent
 
     inline_calls(calls, choose, retyped_in)
 
@@ -108,13 +104,17 @@ def _is_worth_its_size(size: int, sites: Sequence[Apply], eager: bool) -> bool:
     return eager or not repeats or any(map(_passes_a_carrier, sites))
 
 
-def _stays_readable(function: Graph, nesting: int, sites: Sequence[Apply]) -> bool:
-    """Each early return becomes one more level of branches."""
+def _with_one_return(function: Graph, extent: Extent, sites: Sequence[Apply]) -> Extent | None:
+    """Each early return becomes one more level of branches. None, with nothing changed, if that would read badly."""
     early = sum(node is not function.exit for node in returns(function))
     around = max(len(list(owners(site.graph))) for site in sites)
-    if nesting + early + around > limits.INLINED_NESTING or early > limits.INLINED_RETURNS:
-        return False
-    return not (early and needs_flag(function.body))
+    if extent.nesting + early + around > limits.INLINED_NESTING or early > limits.INLINED_RETURNS:
+        return None
+    if early:
+        if needs_flag(function.body):
+            return None
+        return_once(function)
+    return extent._replace(nesting=extent.nesting + early)
 
 
 def _passes_a_carrier(call: Apply) -> bool:
