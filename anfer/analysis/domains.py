@@ -132,6 +132,9 @@ class Domain(Generic[F]):
         return functools.reduce(functools.partial(joined, self), list(facts) or [None])
 
 
+Domains = tuple[Domain[Any], ...]
+
+
 def dtype_of(value: Value) -> np.dtype[Any] | type | None:
     """The dtype of an array or a NumPy scalar, the class of a Python number, and otherwise None."""
     if isinstance(value, Array):
@@ -144,7 +147,7 @@ def size_bounds(size: Size) -> tuple[float, float]:
     return (size, size) if isinstance(size, int) else (1 if sizes.less(0, size) else 0, math.inf)
 
 
-def checked_domains(domains: Any, args: Iterable[Any] = ()) -> tuple[Domain[Any], ...]:
+def checked_domains(domains: Any, args: Iterable[Any] = ()) -> Domains:
     """The domains that run are those given, and those that the arguments have facts of."""
     if not isinstance(domains, list | tuple) or not all(isinstance(domain, Domain) for domain in domains):
         raise refusal("usage", "`domains` takes a list of instances of Domain, such as [Intervals()]")

@@ -4,26 +4,30 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
+    from anfer.analysis.domains import Domain
     from anfer.ir.errors import Diagnostic
     from anfer.plugins import Plugin
     from anfer.runtime.entry_points import Subject
 
 
-def check(path: str | os.PathLike[str], plugins: Plugin | Iterable[Plugin] = ()) -> list[Diagnostic]:
+def check(
+    path: str | os.PathLike[str], plugins: Plugin | Iterable[Plugin] = (), *, domains: Sequence[Domain[Any]] = ()
+) -> list[Diagnostic]:
     """What is wrong in a Python file, a notebook or a folder of them. None of the code is imported or run.
 
-    `plugins` describe libraries, and are run.
+    `plugins` describe libraries, and are run. `domains` add their own errors and warnings.
     """
+    from anfer.analysis.domains import checked_domains
     from anfer.checking.discovery import discover
     from anfer.checking.settings import Settings
     from anfer.checking.trees import check_files, diagnostics_in
 
-    settings = Settings(plugins=plugins)
+    settings = Settings(plugins=plugins, domains=checked_domains(domains))
     return diagnostics_in(check_files(discover([Path(path)], settings), settings))
 
 

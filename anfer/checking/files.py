@@ -9,9 +9,11 @@ from pathlib import Path
 from attrs import Factory, define, frozen
 
 from anfer import limits
+from anfer.analysis.domains import Domains
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Restart
 from anfer.analysis.jobs import working
+from anfer.analysis.lattice.facts import DomainError
 from anfer.analysis.lattice.values import ANY
 from anfer.checking.expectations import expected_to_raise, is_among
 from anfer.checking.ignores import is_ignored
@@ -98,12 +100,12 @@ def _launch(project: Project, path: Path, launch: Launch, deadline: float) -> bo
     return not launch.host or any(each.file is project.read(path) for each in earlier[-1].imports)
 
 
-def check_text_ir(path: Path) -> Report:
+def check_text_ir(path: Path, domains: Domains) -> Report:
     import anfer
 
     try:
         text = read_text(path)
-        return Report(path, text.count("\n"), anfer.infer(anfer.parse_ir(text, str(path))).diagnostics)
+        return Report(path, text.count("\n"), anfer.infer(anfer.parse_ir(text, str(path)), domains=domains).diagnostics)
     except AnferError as error:
         return Report(path, 0, error.diagnostics)
 
@@ -158,7 +160,7 @@ class _Check:
         self.found += map(_skipped, module.skipped)
 
     def contain(self, error: Exception, observer: Observer) -> None:
-        if isinstance(error, PluginError):
+        if isinstance(error, PluginError | DomainError):
             raise error
         place = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"

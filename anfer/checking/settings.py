@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
+from anfer.analysis.domains import Domains
 from anfer.checking.codes import CODES
 from anfer.ir.errors import refusal
 
@@ -29,6 +30,7 @@ class Settings:
     search_path: tuple[Path, ...] = ()
     strict: bool = False  # warnings fail a run too
     plugins: Any = ()  # these are run, so only the caller names them, and no file does
+    domains: Domains = ()  # nor these
 
     def added_to(self, base: "Settings") -> "Settings":
         """The caller's patterns count from the folder of the settings too, like those that are written there."""
@@ -39,6 +41,7 @@ class Settings:
             exclude=(*base.exclude, *self.exclude, *moved),
             strict=base.strict or self.strict,
             plugins=self.plugins,
+            domains=self.domains,
         )
 
 

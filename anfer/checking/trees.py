@@ -4,7 +4,6 @@ import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from attrs import evolve
 
@@ -24,25 +23,25 @@ def check_files(files: Sequence[Path], given: Settings, verbose: bool = False, j
     """A report for each file, as it is finished. `jobs` is the most processes to use."""
     settings_of = settings_by_folder(given)
     tasks = {file: settings_of(folder_of(file)).search_path for file in files}
-    check = checker(files, given.plugins, verbose)  # before any process starts, so that a bad plug-in is reported once
+    check = checker(files, given, verbose)  # before any process starts, so that a bad plug-in is reported once
     jobs = min(jobs, len(files), sum(map(os.path.getsize, files)) // _BYTES_PER_PROCESS)
     if jobs > 1:
         from anfer.checking.workers import in_processes
 
-        reports = in_processes(tasks, given.plugins, verbose, jobs)
+        reports = in_processes(tasks, given, verbose, jobs)
     else:
         reports = (check(*task) for task in tasks.items())
     return (_judged(report, settings_of) for report in reports)
 
 
-def checker(files: Sequence[Path], plugins: Any, verbose: bool) -> Callable[[Path, SearchFolders], Report]:
+def checker(files: Sequence[Path], given: Settings, verbose: bool) -> Callable[[Path, SearchFolders], Report]:
     """Files with the same search path share the modules that they import."""
-    described, neighbours = described_by(plugins), Neighbours(files)
-    project = functools.cache(lambda search_path: Project(search_path, described=described))
+    described, neighbours = described_by(given.plugins), Neighbours(files)
+    project = functools.cache(lambda search_path: Project(search_path, described=described, domains=given.domains))
 
     def check(file: Path, search_path: SearchFolders) -> Report:
         if file.suffix == ".ir":
-            return check_text_ir(file)
+            return check_text_ir(file, given.domains)
         return check_file(project(search_path), file, neighbours, verbose)
 
     return check

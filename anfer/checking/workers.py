@@ -10,21 +10,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
-from typing import Any
 
 from anfer.checking.files import Report, our_fault
+from anfer.checking.settings import Settings
 from anfer.checking.trees import SearchFolders, checker
 from anfer.frontend.static.files import start_of
 from anfer.frontend.static.projects import shortest
 
 
-def in_processes(tasks: Mapping[Path, SearchFolders], plugins: Any, verbose: bool, jobs: int) -> Iterator[Report]:
+def in_processes(tasks: Mapping[Path, SearchFolders], given: Settings, verbose: bool, jobs: int) -> Iterator[Report]:
     """A process keeps the modules that it has read, so its share is fixed beforehand and every run gives one answer."""
     running: dict[Future[Report], tuple[ProcessPoolExecutor, deque[Path]]] = {}
 
     def go_on(pool: ProcessPoolExecutor, share: deque[Path]) -> None:
         if share:
-            running[pool.submit(_check, share[0], tasks[share[0]], plugins, verbose)] = pool, share
+            running[pool.submit(_check, share[0], tasks[share[0]], given, verbose)] = pool, share
         else:
             pool.shutdown()
 
@@ -66,5 +66,5 @@ _files: list[Path] = []  # in a worker, all that are being checked
 _checker = functools.cache(functools.partial(checker, _files))
 
 
-def _check(file: Path, search_path: SearchFolders, plugins: Any, verbose: bool) -> Report:
-    return _checker(plugins, verbose)(file, search_path)
+def _check(file: Path, search_path: SearchFolders, given: Settings, verbose: bool) -> Report:
+    return _checker(given, verbose)(file, search_path)

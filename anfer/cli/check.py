@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from anfer.checking.formats import FORMATS, printable
+from anfer.cli.facts import DOMAINS, named_domains
 from anfer.cli.targets import takes_plugins
 from anfer.ir.errors import Diagnostic
 
@@ -30,6 +31,7 @@ _FILES_WITHOUT_BAR = 20
 @click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
 @click.option("--config", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The settings file.")
 @takes_plugins
+@click.option("--domain", multiple=True, type=click.Choice(DOMAINS), help="Also report what this finds.")
 @click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Use at most N processes.")
 @click.option("-v", "--verbose", is_flag=True, help="Say how many shapes were known, and where knowledge was lost.")
 def check(
@@ -41,6 +43,7 @@ def check(
     strict: bool,
     config: Path | None,
     plugins: Sequence[str],
+    domain: Sequence[str],
     jobs: int | None,
     verbose: bool,
 ) -> None:
@@ -48,13 +51,16 @@ def check(
 
     Exits with 0 if there is no error, 1 if there is, and 2 if the check itself failed.
     """
+    from anfer.analysis.domains import checked_domains
     from anfer.checking.discovery import discover
     from anfer.checking.settings import Exclude, Settings, known_codes, settings_in
     from anfer.checking.trees import check_files, diagnostics_in
 
     ignored = known_codes(" ".join(ignore).replace(",", " ").split(), "--ignore")
     excluded = tuple(Exclude(Path.cwd(), pattern) for pattern in exclude)
-    settings = Settings(ignore=ignored, exclude=excluded, strict=strict, plugins=plugins)
+    settings = Settings(
+        ignore=ignored, exclude=excluded, strict=strict, plugins=plugins, domains=checked_domains(named_domains(domain))
+    )
     if config:
         settings = settings.added_to(settings_in(config))
     files = discover(paths or [Path()], settings, force_exclude)

@@ -44,6 +44,11 @@ CASES = {
         x = np.sin(np.random.rand())
         if x > 0:
             np.log(x)
+            if x < 0.5:
+                np.log(x), np.log(1 - x)
+        else:
+            np.sqrt(x)  # ! interval
+        np.log(x)  # ! interval
     """,
     "with an ignore comment": """
         np.log(np.zeros(3))  # anfer: ignore[interval]

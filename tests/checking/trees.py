@@ -24,8 +24,8 @@ def marked(folder: Path) -> set[tuple[str, int, str]]:
     return {(path.name, number, code) for path, number, line in lines for code in re.findall(r"# ! ([\w-]+)", line)}
 
 
-def reported(path: Path) -> set[tuple[str, int, str]]:
-    return {(Path(found.file).name, found.line, found.code) for found in anfer.check(path)}
+def reported(path: Path, **options) -> set[tuple[str, int, str]]:
+    return {(Path(found.file).name, found.line, found.code) for found in anfer.check(path, **options)}
 
 
 def failing_line(main: Path) -> tuple[str, int] | None:

@@ -56,6 +56,7 @@ def narrow(
     for source, value in machine.domain_policy.narrowed(test, truth):
         if _is_visible(source, closed):
             _narrow_in_store(machine, env[source], value, version)
+            _narrow_steady_global(machine, source, value)
             _rebind(machine, source, value)
     if type(test) is Apply and test.primitive.name == ("equal" if truth else "not_equal") and len(test.args) == 2:
         _equate(machine, test.args, closed)
@@ -125,6 +126,15 @@ def _narrow_in_store(machine: Machine, node: Node, value: Value, version: int | 
             and contents.parts.count(node.type) == 1
         ):
             machine.store.put(place, contents.map(lambda part: value if part is node.type else part))
+
+
+def _narrow_steady_global(machine: Machine, source: Node, value: Value) -> None:
+    """A global that is bound once has no place in the store. Every read gives one constant, so that is rebound."""
+    if type(source) is Apply and source.primitive is core.load_global:
+        slot = source.args[0].type.value
+        if not slot.volatile and (first := machine.bound[slot]):
+            machine.frame.env.setdefault(first, first)
+            _rebind(machine, first, value)
 
 
 def _possible(

@@ -32,9 +32,9 @@ def blame(domain: Domain[Any], problem: str) -> DomainError:
     return DomainError(refusal("domain", f"{type(domain).__name__}.{problem}").diagnostics)
 
 
-def unsettled(domains: Iterable[Domain[Any]]) -> AnferError:
+def unsettled(domains: Iterable[Domain[Any]]) -> DomainError:
     names = " or ".join(sorted(f"{type(domain).__name__}.widen" for domain in domains))
-    return refusal("domain", f"{names} does not settle in {limits.FACT_WIDENINGS} steps")
+    return DomainError(refusal("domain", f"{names} does not settle in {limits.FACT_WIDENINGS} steps").diagnostics)
 
 
 def ask(domain: Domain[Any], method: str, *args: Any) -> Any:
@@ -154,3 +154,10 @@ def without_facts(value: Value) -> Value:
 def domains_in(value: Value) -> list[Domain[Any]]:
     found = {domain for part in inside(value) for domain, _ in facts_of(part).known}
     return sorted(found, key=lambda domain: type(domain).__name__)
+
+
+def without_array_facts(value: Value) -> Value:
+    """For a value that code out of sight may have written to. A number cannot change, so it keeps its facts."""
+    if not holds_facts(value):
+        return value
+    return map_leaves(value, lambda leaf: with_facts(leaf, NO_FACTS) if has_memory(leaf) else leaf)

@@ -27,7 +27,7 @@ def first_value(machine: Machine, slot: Slot) -> Constant | None:
 
 def steady_value(machine: Machine, slot: Slot) -> Constant | None:
     """The quick case of reading a variable: it is bound once, and reaches nothing that can change."""
-    first = None if slot.volatile else first_value(machine, slot)
+    first = None if slot.volatile or machine.domain_policy.has_facts else first_value(machine, slot)
     is_shared = machine.frame.foreign and first and type(first.type) is Array  # which `read_slot` notes
     return first if first and not (first.type.refs or slot.wild or is_shared) else None
 
@@ -40,14 +40,14 @@ def read_slot(context: RuleContext, slot: Slot) -> Value:
 
 def load_slot(context: RuleContext, slot: Slot) -> Node | None:
     """The variable as a node: a constant if it is bound once. None if it is certainly unbound."""
-    value = read_slot(context, slot)
-    first = machine_of(context).bound[slot]
+    machine = machine_of(context)
+    value, first = read_slot(machine, slot), machine.bound[slot]
     if not slot.volatile and first is not None and first.type is value:
-        return first
+        return machine.frame.env.get(first, first)  # a test may have narrowed its facts
     if value is UNBOUND:
         return None
     known = join_all(option for option in members(value) if option is not UNBOUND)
-    return context.emit(core.load_global, [Constant(slot, Const(slot))], known)
+    return machine.emit(core.load_global, [Constant(slot, Const(slot))], known)
 
 
 def _read(machine: Machine, slot: Slot) -> Value:
@@ -62,6 +62,7 @@ def _read(machine: Machine, slot: Slot) -> Value:
     if machine.frame.foreign:
         # This code runs at a time that we do not know, so nothing that can change is known to it.
         slot.shared = True
+        machine.domain_policy.escape([value])
         machine.escape(value) if slot.volatile else machine.escape(*value.refs)
         return ANY if slot.volatile or value is UNBOUND else value
     if slot.wild:

@@ -9,8 +9,10 @@ from attrs import define, frozen
 from anfer import limits
 from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.engine import Engine
+from anfer.analysis.entry import domain_policy
 from anfer.analysis.frames import Cause, Finding
 from anfer.analysis.heap.namespaces import Namespace, Slot
+from anfer.analysis.lattice.facts import without_array_facts
 from anfer.analysis.lattice.values import ANY, Array, Scope, Value, inside, members, scalar_kind
 from anfer.analysis.machine import machine_of
 from anfer.analysis.policies import CallPolicy, ReportingPolicy, UnknownCodePolicy
@@ -33,6 +35,7 @@ def engine_for(unknown_code: UnknownCodeInFile, foreign: bool) -> Engine:
         call_policy=CallsFromFile(module, limits.EXACT_STEPS if foreign else limits.TOTAL_STEPS),
         reporting_policy=CautiousReporting(foreign),
         unknown_code_policy=unknown_code,
+        domain_policy=domain_policy(project.domains),
         traps=True,  # whoever runs the script may have set them
     )
 
@@ -103,7 +106,7 @@ class UnknownCodeAtTopLevel(UnknownCodeInFile):
         if self.vague:
             context.escape(*value.refs)
             only_top_level_binds = slot.namespace is module and slot.name not in module.rebound
-            return ANY if slot.volatile and not only_top_level_binds else value
+            return ANY if slot.volatile and not only_top_level_binds else without_array_facts(value)
         if module.has_plugins:
             context.escape(*[ref for ref in value.refs if ref in module.project.objects])
             return ANY if slot.volatile and home_of(slot.namespace) not in (module.name, None) else value

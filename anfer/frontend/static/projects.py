@@ -14,12 +14,14 @@ from types import ModuleType
 from typing import Any
 
 from anfer.analysis.context import RuleContext
+from anfer.analysis.domains import Domains
 from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
 from anfer.analysis.entry import diagnostics_of, keep_believed
 from anfer.analysis.frames import Frame, RestartState
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.heap.store import Cells, Store, Watch, rename
+from anfer.analysis.lattice.facts import without_array_facts
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Const, Ref, Scope, Value, members
 from anfer.analysis.machine import Machine, machine_of
@@ -49,8 +51,14 @@ _WARNING_HOOKS = ("showwarning", "formatwarning")  # any arithmetic may call the
 class Project(PythonWorld):
     """`lenient` takes `eval` and its like for unknown functions, where a compiler has to refuse them."""
 
-    def __init__(self, folders: Sequence[Path] = (), lenient: bool = True, described: Described | None = None) -> None:
-        self.described = described or Described()
+    def __init__(
+        self,
+        folders: Sequence[Path] = (),
+        lenient: bool = True,
+        described: Described | None = None,
+        domains: Domains = (),
+    ) -> None:
+        self.described, self.domains = described or Described(), domains
         self.folders, self.lenient = tuple(folders), lenient
         self.objects: Cells = {}  # what the modules' globals reach. The addresses are negative
         self.restart_state = RestartState()
@@ -312,7 +320,7 @@ def _settled(value: Value, names: dict[Ref, Value], store: Store) -> Value:
         for option in members(store.path_facts.view(value) if store.path_facts else value)
         if option is not UNBOUND
     )
-    return ANY if value is NEVER else value
+    return ANY if value is NEVER else without_array_facts(value)
 
 
 def _classes_of(module: SourceModule) -> Iterator[DefinedClass]:
