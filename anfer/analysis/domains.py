@@ -11,7 +11,7 @@ import numpy as np
 from attrs import frozen
 
 from anfer.analysis.lattice import sizes
-from anfer.analysis.lattice.facts import Facts, ask, blame, domains_in, facts_of, joined, with_facts
+from anfer.analysis.lattice.facts import DomainFacts, ask, blame, domains_in, facts_of, joined, with_facts
 from anfer.analysis.lattice.order import holds_facts
 from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.sizes import Size
@@ -104,7 +104,7 @@ class Domain(Generic[F]):
             raise blame(self, f"assume needs a domain and a fact that are hashable: {error}") from None
 
         def mark(leaf: Value) -> Value:
-            return with_facts(leaf, Facts.make((dict(facts_of(leaf).known) | {self: fact}).items()))
+            return with_facts(leaf, DomainFacts.make((dict(facts_of(leaf).known) | {self: fact}).items()))
 
         marked = map_leaves(abstract, mark)
         if fact is not None and not any(facts_of(part).known for part in inside(marked)):

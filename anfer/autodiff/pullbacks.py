@@ -60,7 +60,7 @@ class Template:
 
     read: list[int]  # the inputs whose contents some step needs
     constants: list[Constant]
-    steps: list[tuple[Apply, list[int], bool]]  # the flag: it only measures a value of the way there
+    steps: list[tuple[Apply, list[int], bool]]  # the flag: it only measures a value of the forward pass
     results: list[tuple[int, int]]  # an input, and its cotangent
 
     def replay(self, writer: Writer, early: Writer, values: list[Node]) -> list[tuple[int, Node]]:
@@ -121,10 +121,10 @@ class _Tracing:
         g, out = self.seen(request.g, is_cotangent=True), self.term(self.inputs[0])
         for i in wanted:
             rule = self.rule(i if i < count else request.keywords[i - count])
-            slope = rule(g, out, *operands[:count], **dict(zip(request.keywords, operands[count:])))
+            cotangent = rule(g, out, *operands[:count], **dict(zip(request.keywords, operands[count:])))
             if request.primitive.gradient.broadcasts and type(operands[i]) is Term:
-                slope = self.term(self.unbroadcast(self.writer.node(slope), operands[i].node, operands))
-            self.deliver(request.operands[i], slope)
+                cotangent = self.term(self.unbroadcast(self.writer.node(cotangent), operands[i].node, operands))
+            self.deliver(request.operands[i], cotangent)
         return self.pruned()
 
     def is_given_as_array(self, form: Form, is_wanted: bool, is_positional: bool) -> bool:
@@ -157,12 +157,12 @@ class _Tracing:
             node = self.writer.op("anfer.cast", node, DOUBLE)
         return self.term(node)
 
-    def deliver(self, form: Form, slope: Any) -> None:
+    def deliver(self, form: Form, cotangent: Any) -> None:
         if not isinstance(form, int):
             for position, item in enumerate(form[1]):
-                self.deliver(item, slope[position])
+                self.deliver(item, cotangent[position])
         elif form in self.request.wanted:
-            g, operand = self.writer.node(slope), self.inputs[form]
+            g, operand = self.writer.node(cotangent), self.inputs[form]
             if g.type is ANY:
                 raise Unknown("the type of its cotangent is not known")
             if not kind_of(operand.type).container:

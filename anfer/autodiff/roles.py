@@ -23,7 +23,7 @@ class Role(enum.Enum):
     SAME = "gives its first operand"
     MOVE = "puts objects into containers or takes them out"
     COMPUTE = "has gradient rules"
-    CONSTANT = "has a slope of zero, and writes no array"
+    CONSTANT = "has a derivative of zero, and writes no array"
     STORE = "assigns to part of an array"
     ACCUMULATE = "adds to part of an array"
     TAKE_OUT = "gives part of an array, and clears it"
@@ -39,28 +39,31 @@ WRITING = (Role.STORE, Role.ACCUMULATE, Role.TAKE_OUT, Role.IN_PLACE)
 
 
 @frozen
-class Facts:
-    """Numbers are operand positions."""
+class Handling:
+    """The role of an application, and the positions of the operands that its primitive declares it aliases and writes.
+
+    The optimizer's `ModRef` adds the worst for iterators and callbacks. The transform follows or refuses those itself.
+    """
 
     role: Role
     aliases: tuple[int, ...] = ()
     writes: tuple[int, ...] = ()
 
 
-_CONTROL, _CALL = Facts(Role.CONTROL), Facts(Role.CALL)
+_CONTROL, _CALL = Handling(Role.CONTROL), Handling(Role.CALL)
 _BY_KEY = {
-    **dict.fromkeys(("assume", "check_bound", "depend", "anfer.numeric"), Facts(Role.SAME, (0,))),
-    **dict.fromkeys(("numpy.may_share_memory", "numpy.shares_memory"), Facts(Role.CONSTANT)),
-    keys.STORE: Facts(Role.STORE, (), (0,)),
-    keys.ACCUMULATE: Facts(Role.ACCUMULATE, (), (0,)),
-    keys.TAKE_OUT: Facts(Role.TAKE_OUT, (), (0,)),
-    keys.SHADOW: Facts(Role.SHADOW, (0,)),
-    keys.CUSTOM: Facts(Role.CUSTOM, (0,)),
+    **dict.fromkeys(("assume", "check_bound", "depend", "anfer.numeric"), Handling(Role.SAME, (0,))),
+    **dict.fromkeys(("numpy.may_share_memory", "numpy.shares_memory"), Handling(Role.CONSTANT)),
+    keys.STORE: Handling(Role.STORE, (), (0,)),
+    keys.ACCUMULATE: Handling(Role.ACCUMULATE, (), (0,)),
+    keys.TAKE_OUT: Handling(Role.TAKE_OUT, (), (0,)),
+    keys.SHADOW: Handling(Role.SHADOW, (0,)),
+    keys.CUSTOM: Handling(Role.CUSTOM, (0,)),
 }
-_KNOWN: dict[Hashable, Facts] = new_table()
+_KNOWN: dict[Hashable, Handling] = new_table()
 
 
-def facts_of(node: Apply) -> Facts:
+def handling_of(node: Apply) -> Handling:
     if node.regions or node.primitive in core.EXITS:
         return _CONTROL
     if node.primitive is core.call and callee_of(node):
@@ -73,23 +76,23 @@ def facts_of(node: Apply) -> Facts:
     return found
 
 
-def _examine(node: Apply) -> Facts:
+def _examine(node: Apply) -> Handling:
     effects, count, gradient = effects_of(node), len(node.args), node.primitive.gradient
     aliases, writes = (tuple(at for at in each[:count] if at < count) for each in (effects.aliases, effects.writes))
     if node.primitive in (core.cell_get, core.load_global) and ANY in members(node.type):
-        return Facts(Role.UNKNOWN, aliases)  # unknown code may have assigned the variable
+        return Handling(Role.UNKNOWN, aliases)  # unknown code may have assigned the variable
     if _moves(node):
-        return Facts(Role.MOVE, tuple(range(count)), writes)
+        return Handling(Role.MOVE, tuple(range(count)), writes)
     if effects.opaque:
-        return Facts(Role.UNKNOWN, aliases, writes)
+        return Handling(Role.UNKNOWN, aliases, writes)
     if node.primitive.key in keys.IN_PLACE:
-        return Facts(Role.IN_PLACE, aliases, writes)
+        return Handling(Role.IN_PLACE, aliases, writes)
     written, is_flat = [kind_of(node.args[at].type) for at in writes], gradient.constant
     if any(kind.array or (kind.container and not is_flat) for kind in written):
-        return Facts(Role.NO_RULE, aliases, writes)
+        return Handling(Role.NO_RULE, aliases, writes)
     if is_flat or not kind_of(node.type).varies:
-        return Facts(Role.CONSTANT, aliases, writes)
-    return Facts(Role.COMPUTE if gradient.rules else Role.NO_RULE, aliases, writes)
+        return Handling(Role.CONSTANT, aliases, writes)
+    return Handling(Role.COMPUTE if gradient.rules else Role.NO_RULE, aliases, writes)
 
 
 def iterated(node: Apply) -> list[int]:

@@ -9,7 +9,7 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.kinds import is_number, only_dtype
-from anfer.autodiff.roles import Role, facts_of
+from anfer.autodiff.roles import Role, handling_of
 from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Node
@@ -23,8 +23,8 @@ def resolve_arithmetic(activity: Activity) -> bool:
     """Whether it changed anything."""
     known: dict[Node, Node] = {}
     data: set[Node] = set()  # what stays unknown. An operation on that alone needs no gradient, and so no check
-    for node, facts in activity.sharing.facts.items():
-        if facts.role is not Role.UNKNOWN:
+    for node, handling in activity.sharing.handling.items():
+        if handling.role is not Role.UNKNOWN:
             continue
         varies = any(
             arg in activity and without_assumptions(arg) not in data for arg in activity.sharing.leaves(node.args)
@@ -69,4 +69,4 @@ def _resolved(writer: Writer, node: Apply, known: dict[Node, Node]) -> Node | No
             result = writer.apply(node.primitive, args, node.keywords)
         except Fault:
             return None
-    return None if any(facts_of(each).role is Role.UNKNOWN for each in writer.emitted) else result
+    return None if any(handling_of(each).role is Role.UNKNOWN for each in writer.emitted) else result

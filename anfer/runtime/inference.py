@@ -32,16 +32,16 @@ def spec(text: str) -> Value:
 
 def const(value: Any) -> Value:
     """The abstract value of exactly this number, string or container of them."""
-    return _describe(value, pinned=True)
+    return _describe(value, exact=True)
 
 
 def typeof(value: Any) -> Value:
     """The abstract value that an example stands for."""
-    return _describe(value, pinned=False)
+    return _describe(value, exact=False)
 
 
-def _describe(value: Any, pinned: bool) -> Value:
+def _describe(value: Any, exact: bool) -> Value:
     with working():
         world = LiveWorld()
         engine = Engine(world)
-        return engine.export(world.describe(engine, value, pinned))
+        return engine.export(world.describe(engine, value, exact))

@@ -60,21 +60,21 @@ def joined(domain: Domain[Any], a: Any, b: Any, widening: bool = False) -> Any:
 
 
 @frozen(cache_hash=True)
-class Facts:
+class DomainFacts:
     """What the domains know of one number or array."""
 
     known: frozenset[tuple[Domain[Any], Hashable]] = frozenset()
     origins: frozenset[Hashable] = frozenset()
 
     @staticmethod
-    def make(known: Known, origins: Iterable[Hashable] = ()) -> Facts:
-        return Facts(frozenset((domain, fact) for domain, fact in known if fact is not None), frozenset(origins))
+    def make(known: Known, origins: Iterable[Hashable] = ()) -> DomainFacts:
+        return DomainFacts(frozenset((domain, fact) for domain, fact in known if fact is not None), frozenset(origins))
 
-    def merged(self, a: Value, b: Value, widening: bool) -> Facts:
+    def merged(self, a: Value, b: Value, widening: bool) -> DomainFacts:
         """The facts of a join of two values, one of which has these."""
         domains = {domain for side in (a, b) for domain, _ in facts_of(side).known}
         known = [(domain, joined(domain, domain.of(a), domain.of(b), widening)) for domain in domains]
-        return Facts.make(known, _origins(a) | _origins(b))
+        return DomainFacts.make(known, _origins(a) | _origins(b))
 
     def covers(self, value: Value) -> bool:
         return _origins(value) <= (self.origins or {OUTSIDE}) and all(
@@ -82,24 +82,24 @@ class Facts:
             for domain, wide in self.known
         )
 
-    def blurred(self, other: Facts, widening: bool = False) -> Facts:
+    def blurred(self, other: DomainFacts, widening: bool = False) -> DomainFacts:
         theirs = dict(other.known)
         known = [(domain, joined(domain, fact, theirs.get(domain), widening)) for domain, fact in self.known]
-        return Facts.make(known, self.origins)
+        return DomainFacts.make(known, self.origins)
 
     def broken_by(self, real: Any) -> list[str]:
         """Those that do not hold for a real number or array, in words."""
         return sorted(f"{type(d).__name__} {fact}" for d, fact in self.known if not ask(d, "holds", fact, real))
 
 
-NO_FACTS = Facts()
+NO_FACTS = DomainFacts()
 
 
 @frozen
 class Stored:
     """All that was written at one origin. `facts` is None while the memory is as it was allocated."""
 
-    facts: Facts | None
+    facts: DomainFacts | None
     changes: int = 0
 
     def then(self, later: Stored) -> Stored:
@@ -113,11 +113,11 @@ class Stored:
             raise unsettled(domain for domain, _ in self.facts.known)
         return Stored(self.facts.blurred(later.facts, changes > limits.EXACT_WRITES), changes)
 
-    def over(self, facts: Facts) -> Facts:
+    def over(self, facts: DomainFacts) -> DomainFacts:
         return facts if self.facts is None else facts.blurred(self.facts)
 
 
-def facts_of(leaf: Value) -> Facts:
+def facts_of(leaf: Value) -> DomainFacts:
     return getattr(leaf, "facts", None) or NO_FACTS
 
 
@@ -138,7 +138,7 @@ def is_exact(leaf: Value) -> bool:
     return isinstance(leaf, Const | Symbolic) or (isinstance(leaf, Array) and leaf.known is not None)
 
 
-def with_facts(leaf: Value, facts: Facts) -> Value:
+def with_facts(leaf: Value, facts: DomainFacts) -> Value:
     """A number or an array with other facts. A Python constant that gets some is a constant no longer."""
     carried = facts if facts.known or facts.origins else None
     if isinstance(leaf, Array):

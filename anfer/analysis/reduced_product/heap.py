@@ -8,7 +8,7 @@ from attrs import Factory, define
 from anfer import limits
 from anfer.analysis.domains import Domain
 from anfer.analysis.heap.store import Combine, Heap, State, Store
-from anfer.analysis.lattice.facts import Facts, domains_in, is_exact, unsettled, with_facts, without_facts
+from anfer.analysis.lattice.facts import DomainFacts, domains_in, is_exact, unsettled, with_facts, without_facts
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.values import Value, inside, map_leaves
 
@@ -41,7 +41,7 @@ class ProductHeap(Heap):
             def lift(leaf: Value) -> Value:
                 if leaf in survivors or not is_exact(leaf):
                     return leaf
-                return with_facts(leaf, Facts.make((domain, domain.of(leaf)) for domain in self.domains))
+                return with_facts(leaf, DomainFacts.make((domain, domain.of(leaf)) for domain in self.domains))
 
             return combine(map_leaves(a, lift), map_leaves(b, lift))
 

@@ -25,7 +25,7 @@ from anfer.analysis.lattice.facts import (
     NO_FACTS,
     OUTSIDE,
     DomainError,
-    Facts,
+    DomainFacts,
     Stored,
     ask,
     blame,
@@ -68,7 +68,7 @@ class ReducedProduct(DomainPolicy):
     """It serves one engine."""
 
     domains: Sequence[Domain[Any]] = ()
-    history: dict[Hashable, Facts] = Factory(dict)  # what any path stored, by origin
+    history: dict[Hashable, DomainFacts] = Factory(dict)  # what any path stored, by origin
     arguments: Iterator[int] = Factory(itertools.count)  # the origins of the arrays among them
     machine: Machine = field(init=False)
     has_facts = True
@@ -92,7 +92,9 @@ class ReducedProduct(DomainPolicy):
 
         def place(leaf: Value) -> Value:
             origin = OUTSIDE if self.machine.building else next(self.arguments)
-            return with_facts(leaf, Facts(facts_of(leaf).known, frozenset({origin}))) if has_memory(leaf) else leaf
+            return (
+                with_facts(leaf, DomainFacts(facts_of(leaf).known, frozenset({origin}))) if has_memory(leaf) else leaf
+            )
 
         for ref in self.machine.heap.snapshot(self.machine.store, [value])[1]:
             self.machine.heap.base[ref] = map_leaves(self.machine.heap.read(self.machine.store, ref), place)
@@ -102,7 +104,7 @@ class ReducedProduct(DomainPolicy):
         """A program outlives the present contents of a global array, so only an analysis looks at them."""
         if self.machine.building or slot.volatile or type(first.value) is not np.ndarray or not has_memory(first.type):
             return first
-        facts = Facts.make([(domain, ask(domain, "constant", first.value)) for domain in self.domains], [OUTSIDE])
+        facts = DomainFacts.make([(domain, ask(domain, "constant", first.value)) for domain in self.domains], [OUTSIDE])
         return Constant(first.value, with_facts(first.type, facts), first.name)
 
     # What the engine asks.
@@ -115,15 +117,17 @@ class ReducedProduct(DomainPolicy):
         return answer
 
     def blunted(self, value: Value) -> Value:
-        return map_leaves(erase(value), lambda leaf: with_facts(leaf, Facts(origins=facts_of(leaf).origins)))
+        return map_leaves(erase(value), lambda leaf: with_facts(leaf, DomainFacts(origins=facts_of(leaf).origins)))
 
     def item_of(self, iterable: Value, item: Value) -> Value:
         if not (type(iterable) is Opaque and iterable.kind is range):
             whole = self.machine.export(iterable)
             known = [(domain, domain.of(whole)) for domain in self.domains if isinstance(whole, Array)]
-            return with_facts(item, Facts.make(known, origins_in(whole) if has_memory(item) else ()))
+            return with_facts(item, DomainFacts.make(known, origins_in(whole) if has_memory(item) else ()))
         low, high = _range_bounds(*iterable.parts)
-        return with_facts(item, Facts.make((domain, ask(domain, "integers", low, high)) for domain in self.domains))
+        return with_facts(
+            item, DomainFacts.make((domain, ask(domain, "integers", low, high)) for domain in self.domains)
+        )
 
     def escape(self, values: Sequence[Value]) -> None:
         reached = [
@@ -156,7 +160,7 @@ class ReducedProduct(DomainPolicy):
             if without_assumptions(arg) in source_of and narrowed is not arg.type:
                 yield source_of[without_assumptions(arg)], narrowed
 
-    def _learnt(self, test: Apply, truth: bool) -> list[Facts]:
+    def _learnt(self, test: Apply, truth: bool) -> list[DomainFacts]:
         """The facts about each operand of a test on numbers, and nothing for any other test."""
         if test.keywords or not all(_is_number(arg.type) for arg in test.args):
             return []
@@ -164,7 +168,7 @@ class ReducedProduct(DomainPolicy):
         for domain, facts in zip(self.domains, found):
             if len(facts) != len(test.args):
                 raise blame(domain, f"narrow must give a fact for each operand of {test.primitive.name}")
-        return [Facts.make(zip(self.domains, facts)) for facts in zip(*found)]
+        return [DomainFacts.make(zip(self.domains, facts)) for facts in zip(*found)]
 
     def _chosen(self, test: Node, options: Sequence[Node], value: Value) -> Value:
         """A choice between the operands of a test, as `max` makes, is narrowed like a branch."""
@@ -198,10 +202,10 @@ class ReducedProduct(DomainPolicy):
         shared = origins_in(*[value for at, value in enumerate(types) if at in effects.aliases])
         outputs = [at for at in written if at in effects.aliases and not _is_in_place(node.primitive)]
 
-        def facts_for(result: Value) -> Facts:
+        def facts_for(result: Value) -> DomainFacts:
             if "where" in node.keywords:  # some elements are left as they were
                 return NO_FACTS
-            return Facts.make((d, self._ask(d, "transfer", node, result, outputs)) for d in self.domains)
+            return DomainFacts.make((d, self._ask(d, "transfer", node, result, outputs)) for d in self.domains)
 
         results = [
             # An operator that joins or repeats containers only moves their items.
@@ -219,19 +223,21 @@ class ReducedProduct(DomainPolicy):
                 facts_for(NONE)  # a primitive may be there only to be checked
         return join_all(results)
 
-    def _result(self, node: Apply, result: Value, facts: Facts, shared: set[Hashable], effects: Effects) -> Value:
+    def _result(self, node: Apply, result: Value, facts: DomainFacts, shared: set[Hashable], effects: Effects) -> Value:
         """One member of an application's type, with its facts."""
         if not _computes(node.primitive):  # the rule saw the facts, and what it handed on keeps them
             better = (dict(facts_of(result).known) | dict(facts.known)).items()
             fresh = has_memory(result) and not facts_of(result).origins
-            return _marked(result, Facts.make(better, shared | {node.span} if fresh else facts_of(result).origins))
+            return _marked(
+                result, DomainFacts.make(better, shared | {node.span} if fresh else facts_of(result).origins)
+            )
         parts = list(inside(self.machine.export(result)))
         if any(part is ANY or (type(part) is Opaque and part.kind not in (range, slice)) for part in parts):
             self._store(shared, NO_FACTS)  # a view that we cannot follow
         origins = shared | {self._allocated(node, effects)} if any(map(has_memory, parts)) else set()
 
         def mark(leaf: Value) -> Value:
-            return _marked(leaf, Facts.make(facts.known, origins if has_memory(leaf) else ()))
+            return _marked(leaf, DomainFacts.make(facts.known, origins if has_memory(leaf) else ()))
 
         for ref in self.machine.reach(*result.refs):
             if (
@@ -254,7 +260,7 @@ class ReducedProduct(DomainPolicy):
         self.machine.store.path_facts = path_facts.writing([origin], Stored(None))
         return origin
 
-    def _store(self, origins: Iterable[Hashable], facts: Facts) -> None:
+    def _store(self, origins: Iterable[Hashable], facts: DomainFacts) -> None:
         if origins := list(origins):
             self.machine.store.path_facts = (self.machine.store.path_facts or PathFacts()).writing(
                 origins, Stored(facts)
@@ -291,7 +297,9 @@ class ReducedProduct(DomainPolicy):
         always = PathFacts(writes=frozenset((origin, Stored(facts)) for origin, facts in self.history.items()))
 
         def settle(leaf: Value) -> Value:
-            return with_facts(leaf, NO_FACTS if self.machine.transforms else Facts(facts_of(always.view(leaf)).known))
+            return with_facts(
+                leaf, NO_FACTS if self.machine.transforms else DomainFacts(facts_of(always.view(leaf)).known)
+            )
 
         settled: dict[Value, Value] = {}
         for function in functions(self.machine.region):
@@ -305,7 +313,7 @@ class ReducedProduct(DomainPolicy):
                     node.type = settled[node.type]
 
 
-def _marked(leaf: Value, facts: Facts) -> Value:
+def _marked(leaf: Value, facts: DomainFacts) -> Value:
     return leaf if is_exact(leaf) else with_facts(leaf, facts)
 
 

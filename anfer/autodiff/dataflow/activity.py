@@ -8,11 +8,12 @@ from itertools import pairwise
 from anfer.analysis.lattice.values import ANY
 from anfer.autodiff.dataflow.sharing import Group, Sharing
 from anfer.autodiff.kinds import kind_of
-from anfer.autodiff.roles import WRITING, Facts, Role, facts_of
+from anfer.autodiff.roles import WRITING, Handling, Role, handling_of
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.regions import within
+from anfer.optimizer.dataflow.aliases import operands_at
 
 
 class Activity:
@@ -26,9 +27,9 @@ class Activity:
         self._unknown: list[Apply] = []
         for source, target in sharing.flows:
             self._link([source], self.place(target))
-        for node, facts in sharing.facts.items():
+        for node, handling in sharing.handling.items():
             if node not in sharing.literals and node not in sharing.inputs:
-                self._connect(node, facts)
+                self._connect(node, handling)
         self._connect_unknown_code()
         self.varied = _reached(map(self.place, inputs), self._after)
         self.useful = _reached(map(self.place, outputs), self._before)
@@ -45,7 +46,7 @@ class Activity:
     def _place_of(self, node: Node) -> Hashable:
         if not kind_of(node.type).varies:
             return None
-        is_unknown = node.type is ANY and type(node) is Apply and facts_of(node).role is Role.UNKNOWN
+        is_unknown = node.type is ANY and type(node) is Apply and handling_of(node).role is Role.UNKNOWN
         if self.sharing.is_held(node) and not is_unknown:
             return self.sharing.group(node)
         return None if type(node) is Constant else node
@@ -62,8 +63,8 @@ class Activity:
             self._after[source].append(target)
             self._before[target].append(source)
 
-    def _connect(self, node: Apply, facts: Facts) -> None:
-        sharing, role = self.sharing, facts.role
+    def _connect(self, node: Apply, handling: Handling) -> None:
+        sharing, role = self.sharing, handling.role
         if role is Role.COMPUTE:
             self._link(sharing.leaves(node.args), self.place(node))
         elif role is Role.SAME or (role is Role.MOVE and node.args and node.args[0] in sharing.bundles):
@@ -74,7 +75,7 @@ class Activity:
         elif role is Role.CUSTOM:
             self._link(node.args[3:], self.place(node))
         elif role not in (Role.CONTROL, Role.CALL, Role.CONSTANT, Role.SHADOW):
-            written = sharing.leaves([node.args[at] for at in facts.writes])
+            written = sharing.leaves(operands_at(node, handling.writes))
             targets = [target for target in written if role is not Role.UNKNOWN or kind_of(target.type).container]
             for target in (node, *[each for each in targets if kind_of(each.type).shared]):
                 self._link(sharing.leaves(node.args), self.place(target))
@@ -88,7 +89,7 @@ class Activity:
         moments = sorted({-1, len(entry.body), *[order[node] for node in self._unknown if node in order]})
         for earlier, later in pairwise(moments):
             self._edge(earlier, later)
-        for node in filter(self._publishes, self.sharing.facts if self._unknown else ()):
+        for node in filter(self._publishes, self.sharing.handling if self._unknown else ()):
             self._link(node.args, moments[bisect.bisect_left(moments, order.get(node, -1))])
         for node in self._unknown:
             self._link(self.sharing.leaves(node.args), order.get(node, moments[0]))
@@ -99,18 +100,18 @@ class Activity:
         if node.primitive is core.store_global:
             slot = node.args[0].type.value
             return bool(slot.shared or slot.wild)
-        return self.sharing.facts[node].role in WRITING and self.sharing.group(node.args[0]).outside
+        return self.sharing.handling[node].role in WRITING and self.sharing.group(node.args[0]).outside
 
     def has_work(self, node: Apply) -> bool:
         """Whether the reverse pass may have something to do for this application, its regions aside."""
-        facts = self.sharing.facts.get(node)
-        if facts is None or node in self.sharing.literals:
+        handling = self.sharing.handling.get(node)
+        if handling is None or node in self.sharing.literals:
             return False
-        if facts.role is Role.CALL and callee_of(node) in self.functions:
+        if handling.role is Role.CALL and callee_of(node) in self.functions:
             return True
-        if facts.role is Role.MOVE and self.sharing.group(node) in self.places:
+        if handling.role is Role.MOVE and self.sharing.group(node) in self.places:
             return True
-        return node in self or (facts.role in WRITING and node.args[0] in self)
+        return node in self or (handling.role in WRITING and node.args[0] in self)
 
     def _involved_functions(self) -> set[Graph]:
         self.functions = set()
@@ -129,8 +130,8 @@ class Activity:
 
     def guarded_operands(self, node: Apply) -> list[Node]:
         """If it is unknown code, the operands into which it must not write."""
-        facts = self.sharing.facts.get(node)
-        if facts is None or facts.role is not Role.UNKNOWN or not self.may_pass_on(node):
+        handling = self.sharing.handling.get(node)
+        if handling is None or handling.role is not Role.UNKNOWN or not self.may_pass_on(node):
             return []
 
         def matters(operand: Node) -> bool:

@@ -17,7 +17,7 @@ from anfer import limits
 from anfer.analysis.lattice.values import ANY, Array, Cell, Items, inside, is_constant, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import fixed_shape, is_real_array, kind_of
-from anfer.autodiff.roles import READING, WRITING, Facts, Role, facts_of
+from anfer.autodiff.roles import READING, WRITING, Handling, Role, handling_of
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -47,7 +47,7 @@ class Sharing:
         self, functions: Sequence[Graph], inputs: Sequence[Node], skipped: set[Node], deferred: bool, shared: bool
     ) -> None:
         self.functions, self.inputs = functions, set(inputs)
-        self.facts: dict[Apply, Facts] = {}
+        self.handling: dict[Apply, Handling] = {}
         self.flows: list[tuple[Node, Node]] = []  # from a value to a parameter or a result that receives it
         self.literals: set[Node] = set()  # tuples and lists that are written only to be an operand
         self.bundles: set[Node] = set()  # results that are tuples or lists, and are only taken apart
@@ -61,8 +61,8 @@ class Sharing:
         self._picked: list[Node] = []  # arrays of which an iteration of a loop may read little or nothing
         self._read: list[Node] = []  # those of which a little is read once
         for function in functions:
-            self.facts.update({node: facts_of(node) for node in function.walk() if node not in skipped})
-        for node in reversed(self.facts):
+            self.handling.update({node: handling_of(node) for node in function.walk() if node not in skipped})
+        for node in reversed(self.handling):
             if node.primitive.key in keys.LISTS_ITEMS and all(self._only_reads(user, node) for user in node.users):
                 self.literals.add(node)
         for function in functions:
@@ -84,7 +84,7 @@ class Sharing:
                 yield node
 
     def _only_reads(self, user: Apply, operand: Node) -> bool:
-        role = self.facts[user].role
+        role = self.handling[user].role
         return user in self.literals or role in READING or (role in WRITING and user.args[0] is not operand)
 
     def _flow(self, sources: Sequence[Node], targets: Sequence[Node]) -> None:
@@ -96,13 +96,13 @@ class Sharing:
     def _visit(self, region: Graph, repeated: Graph | None) -> None:
         """`repeated` is the innermost loop body or function that may run many times."""
         for node in region.body:
-            facts = self.facts.get(node)
+            handling = self.handling.get(node)
             for arg in node.args:
                 if type(arg) is Constant and kind_of(arg.type).shared:
                     self.group(arg)
-            if facts is None or node in self.literals or node in self.inputs:
+            if handling is None or node in self.literals or node in self.inputs:
                 continue
-            role = facts.role
+            role = handling.role
             if role is Role.CONTROL:
                 self._visit_structured(node, repeated)
             elif role is Role.CALL:
@@ -114,10 +114,10 @@ class Sharing:
                 self._merge(node, node.args)
                 if node.primitive in (core.load_global, core.store_global):
                     self._groups.merge(self.group(node), self.group(node.args[0]))
-            elif facts.aliases and kind_of(node.type).shared:
-                self._merge(node, self.leaves(operands_at(node, facts.aliases)))
-            if facts.writes:
-                targets = self.leaves(operands_at(node, facts.writes))
+            elif handling.aliases and kind_of(node.type).shared:
+                self._merge(node, self.leaves(operands_at(node, handling.aliases)))
+            if handling.writes:
+                targets = self.leaves(operands_at(node, handling.writes))
                 (self._written if role in WRITING else self._filled if role is Role.MOVE else self._lent).extend(
                     targets
                 )
@@ -201,10 +201,10 @@ class Sharing:
         if len(roots) != 1 or group.outside or type(root := roots[0]) is not Apply:
             return None
         is_array = type(root.type) is Array and root.type.scalar is False
-        return root if is_array and self.facts[root].role is not Role.SHADOW else None
+        return root if is_array and self.handling[root].role is not Role.SHADOW else None
 
     def _is_read_only_view(self, node: Node) -> bool:
-        return type(node) is Apply and node.primitive.name in keys.READ_ONLY_VIEWS and bool(self.facts[node].aliases)
+        return type(node) is Apply and node.primitive.name in keys.READ_ONLY_VIEWS and bool(self.handling[node].aliases)
 
     def viewed(self, node: Node) -> Node | None:
         """The array that this one certainly is, or is a view of."""
@@ -213,7 +213,7 @@ class Sharing:
         source, key = node.args[0], node.primitive.key
         if type(source.type) is not Array or source.type.scalar is not False or node.type.scalar is not False:
             return None
-        same = self.facts[node].role in (Role.SAME, Role.IN_PLACE) or (
+        same = self.handling[node].role in (Role.SAME, Role.IN_PLACE) or (
             node.primitive.name in keys.REARRANGING_VIEWS and _has_fixed_options(node)
         )
         return source if same or (key == keys.ITEM and is_basic(node.args[1])) else None
@@ -222,19 +222,19 @@ class Sharing:
         """Views that are used up before anything is written. They are as good as copies."""
         epochs: dict[Apply, int] = {}
         epoch = 0
-        for node, facts in self.facts.items():
+        for node, handling in self.handling.items():
             epochs[node] = epoch
-            epoch += bool(facts.writes) or facts.role in (Role.CONTROL, Role.CALL)
+            epoch += bool(handling.writes) or handling.role in (Role.CONTROL, Role.CALL)
         passing, picked = set[Node](), set(map(without_assumptions, self._picked))
 
         def uses_up(user: Apply, view: Node) -> bool:
             if user in self.literals:
                 return all(uses_up(outer, view) for outer in user.users)
-            hands_on = self.facts[user].aliases and self.facts[user].role in READING and kind_of(user.type).shared
+            hands_on = self.handling[user].aliases and self.handling[user].role in READING and kind_of(user.type).shared
             return self._only_reads(user, view) and epochs[user] == epochs[view] and (not hands_on or user in passing)  # type: ignore[index]
 
-        for node, facts in reversed(self.facts.items()):
-            if facts.role is Role.COMPUTE and facts.aliases and type(node.type) is Array:
+        for node, handling in reversed(self.handling.items()):
+            if handling.role is Role.COMPUTE and handling.aliases and type(node.type) is Array:
                 indexed = any(user.primitive.key == keys.ITEM and kind_of(user.type).inexact for user in node.users)
                 lasts = indexed and (node in picked or self.viewed(node) is not None)
                 if not lasts and all(uses_up(user, node) for user in node.users):
@@ -242,8 +242,8 @@ class Sharing:
         return passing
 
     def _find_bundles(self) -> None:
-        for node, facts in self.facts.items():
-            if facts.role is Role.COMPUTE and type(node.type) is Items and not self.group(node).in_memory:
+        for node, handling in self.handling.items():
+            if handling.role is Role.COMPUTE and type(node.type) is Items and not self.group(node).in_memory:
                 flat = not any(kind_of(item).container for item in node.type.items)
                 if flat and all(self._takes_item(user, node) for user in node.users):
                     self.bundles.add(node)
@@ -284,7 +284,7 @@ def _is_small_part(item: Apply) -> bool:
 def _is_older(array: Node, repeated: Graph) -> bool:
     """Whether it was not computed on this very iteration, at a cost of its own size."""
     source = without_assumptions(array)
-    is_new = type(source) is Apply and not facts_of(source).aliases and facts_of(source).role is not Role.CALL
+    is_new = type(source) is Apply and not handling_of(source).aliases and handling_of(source).role is not Role.CALL
     return not is_new or _is_outer(source, repeated)
 
 

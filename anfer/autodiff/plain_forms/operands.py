@@ -21,7 +21,7 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import as_array, holds_inexact, is_number, is_real_array, kind_of
 from anfer.autodiff.plain_forms.table import restates
-from anfer.autodiff.roles import Role, facts_of
+from anfer.autodiff.roles import Role, handling_of
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
@@ -72,7 +72,7 @@ def _quotient_and_remainder(writer: Writer, node: Apply) -> Node:
 
 def with_plain_operands(writer: Writer, node: Apply) -> Node | None:
     """Rules take a sequence item by item, or as an array."""
-    if facts_of(node).role is not Role.COMPUTE or node.primitive.key.startswith("anfer."):
+    if handling_of(node).role is not Role.COMPUTE or node.primitive.key.startswith("anfer."):
         return None
     node.args = [_as_literal(writer, arg) for arg in node.args]
     first = node.args[0]

@@ -13,7 +13,7 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import as_array, is_number, is_real_array, kind_of
 from anfer.autodiff.plain_forms.table import restates
-from anfer.autodiff.roles import READING, Role, facts_of
+from anfer.autodiff.roles import READING, Role, handling_of
 from anfer.autodiff.writer import Writer
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY
@@ -81,8 +81,8 @@ def _in_place(writer: Writer, node: Apply) -> Node | None:
     target = node.args[0]
     if type(target) is not Apply or target.graph is not node.graph or node.unresolved or type(target.type) is not Array:
         return None
-    facts = facts_of(target)
-    is_new = facts.role in (Role.COMPUTE, Role.CONSTANT) and not facts.aliases
+    handling = handling_of(target)
+    is_new = handling.role in (Role.COMPUTE, Role.CONSTANT) and not handling.aliases
     if not ((is_new and _is_last_use(node, target)) or _is_stored_back(node, target)):
         return None
     trial = Writer(span=node.span)
@@ -107,7 +107,9 @@ def _has_same_shape(target: Node, operand: Node) -> bool:
 def _is_last_use(node: Apply, array: Apply) -> bool:
     """Use lists are in the order of the program."""
     *earlier, last = array.users
-    reads = all(user is node or (facts_of(user).role in READING and not facts_of(user).aliases) for user in earlier)
+    reads = all(
+        user is node or (handling_of(user).role in READING and not handling_of(user).aliases) for user in earlier
+    )
     return last is node and reads
 
 

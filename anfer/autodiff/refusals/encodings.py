@@ -14,7 +14,7 @@ from anfer.ir.regions import LOOPS, within
 def check(activity: Activity) -> None:
     encoded: set[Node] = set()
     stores: list[Apply] = []
-    for node in activity.sharing.facts:
+    for node in activity.sharing.handling:
         is_bits = node.primitive.name == "view" and not kind_of(node.type).inexact
         if is_bits and node.args[0] in activity and activity.sharing.group(node).written:
             raise refusal("unsupported-write", "a gradient cannot follow a write to the bits of a float", node.span)
@@ -31,7 +31,7 @@ def check(activity: Activity) -> None:
 
 
 def _check_files(activity: Activity, stores: list[Apply]) -> None:
-    nodes = list(activity.sharing.facts)
+    nodes = list(activity.sharing.handling)
     once = set(activity.sharing.functions[0].walk()).difference(*[within(n) for n in nodes if n.primitive in LOOPS])
     position = {node: i for i, node in enumerate(nodes)}
     parses = any(_parses(node) and _is_useful_number(activity, node) for node in nodes)

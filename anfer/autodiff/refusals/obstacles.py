@@ -16,23 +16,24 @@ from anfer.ir.callgraph import called_from, callee_of
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.regions import LOOPS, within
+from anfer.optimizer.dataflow.aliases import operands_at
 
 _ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
 _SORTING = ("sorted", "sort", "max", "min", "nsmallest", "nlargest")
 
 
 def check(activity: Activity) -> None:
-    for node, facts in activity.sharing.facts.items():
-        if facts.role is Role.UNKNOWN:
+    for node, handling in activity.sharing.handling.items():
+        if handling.role is Role.UNKNOWN:
             _check_unknown(activity, node)
-        elif facts.role is not Role.CALL and _may_store_through_key(activity, node):
+        elif handling.role is not Role.CALL and _may_store_through_key(activity, node):
             problem = f"a gradient cannot pass through the writes of the key function of {_name_of(node)}"
             raise refusal("unsupported-write", problem, node.span)
         elif node in activity and is_complex(node.type):
             raise refusal("complex", "the gradient would pass through a complex value", node.span)
-        elif facts.role is Role.NO_RULE:
+        elif handling.role is Role.NO_RULE:
             _check_without_rule(activity, node)
-        elif facts.role is Role.CUSTOM and node in activity and activity.place(node.args[3]) in activity.varied:
+        elif handling.role is Role.CUSTOM and node in activity and activity.place(node.args[3]) in activity.varied:
             problem = "a function with a custom gradient captures, or takes by keyword, what is being differentiated"
             raise refusal("custom-gradient", f"{problem}; pass that by position", node.span)
         elif node.primitive is core.with_ and (node.args[0] in activity or node.regions[0].parameters[0] in activity):
@@ -78,7 +79,7 @@ def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
     # Unknown code may run a callback long after it got it, so its arrays cannot be checked around the call.
     if any(type(part) in (Closure, Instance) and callbacks.may_store(part) for _, part in given):
         return True
-    reads = (node for node in activity.sharing.facts if node.primitive is core.load_global)
+    reads = (node for node in activity.sharing.handling if node.primitive is core.load_global)
     runs_users_code = any(type(part) in (Closure, Instance) for _, part in given)
     return runs_users_code and any(activity.place(node) in activity.useful for node in reads)
 
@@ -106,7 +107,7 @@ def _check_items(activity: Activity, loop: Apply) -> None:
 
 
 def _check_without_rule(activity: Activity, node: Apply) -> None:
-    written = list(activity.sharing.leaves([node.args[at] for at in activity.sharing.facts[node].writes]))
+    written = list(activity.sharing.leaves(operands_at(node, activity.sharing.handling[node].writes)))
     passes_on = activity.may_pass_on(node)
     if any((passes_on and target in activity) or _may_be_active_array(activity, target) for target in written):
         problem = f"a gradient cannot pass through the write that {_name_of(node)} makes"
@@ -134,8 +135,8 @@ def _check_all_or_nothing(activity: Activity, body: Graph) -> None:
             if (callee := callee_of(node))
             else []
         )
-        facts = activity.sharing.facts
-        return any(each in facts and facts[each].writes and activity.has_work(each) for each in (node, *called))
+        handling = activity.sharing.handling
+        return any(each in handling and handling[each].writes and activity.has_work(each) for each in (node, *called))
 
     def is_risky(node: Apply) -> bool:
         if node.regions or node.primitive in core.EXITS:

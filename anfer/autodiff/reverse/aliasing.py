@@ -17,11 +17,12 @@ from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete,
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.sharing import Group, Sharing
 from anfer.autodiff.kinds import is_leaf, kind_of
-from anfer.autodiff.roles import WRITING, Role, facts_of
+from anfer.autodiff.roles import WRITING, Role, handling_of
 from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
+from anfer.optimizer.dataflow.aliases import operands_at
 from anfer.optimizer.writer import constant, constant_for
 
 Place = tuple[Node, tuple[Hashable, ...]]  # a value that exists on entry, and the keys that lead on from it
@@ -43,7 +44,7 @@ class Overlap:
 
 def overlap_in(sharing: Sharing, own: Sequence[Parameter]) -> Overlap | None:
     """None if the function writes to no array that its arguments could share memory with, and compares none."""
-    tests = [node for node in sharing.facts if node.primitive.key in keys.TESTS_IDENTITY]
+    tests = [node for node in sharing.handling if node.primitive.key in keys.TESTS_IDENTITY]
     if not (sharing.has_changes or tests) or not any(kind_of(each.type).shared for each in own):
         return None
     inputs = set(map(sharing.group, sharing.inputs))
@@ -53,14 +54,14 @@ def overlap_in(sharing: Sharing, own: Sequence[Parameter]) -> Overlap | None:
         for array, write in _writes(sharing)
         if sharing.group(array).outside or sharing.group(array) in inputs
     }
-    unknown = next((node for node, facts in sharing.facts.items() if facts.role is Role.UNKNOWN), None)
+    unknown = next((node for node, handling in sharing.handling.items() if handling.role is Role.UNKNOWN), None)
     unknown = unknown if sharing.has_changes else None
     if not (write := next(iter(targets.values()), unknown or test)):
         return None
     entry, origins = sharing.functions[0], _Origins(sharing)
     given = [each for each in entry.parameters if each not in own and each.users]
-    constants = {id(arg.value): arg for node in sharing.facts for arg in node.args if type(arg) is Constant}
-    loads = {node.args[0].type: node for node in sharing.facts if node in origins.first_loads}
+    constants = {id(arg.value): arg for node in sharing.handling for arg in node.args if type(arg) is Constant}
+    loads = {node.args[0].type: node for node in sharing.handling if node in origins.first_loads}
     others = [each for each in (*given, *constants.values(), *loads.values()) if _may_hold_array(each)]
     is_alone = not others and len(own) == 1 and is_leaf(own[0].type)
     written = [] if is_alone else origins.of(targets)
@@ -83,11 +84,11 @@ def _may_hold_array(node: Node) -> bool:
 
 def _writes(sharing: Sharing) -> Iterable[tuple[Node, Apply]]:
     """The arrays that are written, here or by a function whose gradient is taken here, each with the write."""
-    for node, facts in sharing.facts.items():
+    for node, handling in sharing.handling.items():
         if node.primitive.key == keys.OVERLAPPING:
             yield from ((each, node) for each in node.args[4:])
-        elif facts.role in WRITING or facts.role is Role.NO_RULE:
-            operands = sharing.leaves([node.args[at] for at in facts.writes])
+        elif handling.role in WRITING or handling.role is Role.NO_RULE:
+            operands = sharing.leaves(operands_at(node, handling.writes))
             yield from ((each, node) for each in operands if kind_of(each.type).array)
 
 
@@ -101,12 +102,12 @@ class _Origins:
         assigned: set[Value] = set()
         for source, target in sharing.flows:
             self.sources[target].append(source)
-        for node, facts in sharing.facts.items():
+        for node, handling in sharing.handling.items():
             if node.primitive is core.store_global:
                 assigned.add(node.args[0].type)
             elif node.primitive is core.load_global and node.args[0].type not in assigned:
                 self.first_loads.add(node)
-            if facts.role is Role.MOVE and (facts.writes or node.primitive is core.store_global):
+            if handling.role is Role.MOVE and (handling.writes or node.primitive is core.store_global):
                 self.sources[sharing.group(node)] += node.args[1:]
 
     def of(self, nodes: Iterable[Node]) -> list[Place]:
@@ -114,12 +115,12 @@ class _Origins:
         seen = set(pending)
         for node in pending:  # it grows
             earlier = list(self.sources.get(node, ()))
-            if type(node) is Apply and facts_of(node).role is Role.MOVE:
+            if type(node) is Apply and handling_of(node).role is Role.MOVE:
                 earlier += self.sources.get(self.sharing.group(node), ())
             if place := self.place_of(node):
                 places.append(place)
             elif type(node) is Apply:
-                earlier += [node.args[at] for at in facts_of(node).aliases]
+                earlier += operands_at(node, handling_of(node).aliases)
             fresh = [each for each in dict.fromkeys(earlier) if each not in seen and _may_hold_array(each)]
             seen.update(fresh)
             pending += fresh
@@ -146,7 +147,9 @@ class _Origins:
 
     def _moves_items(self, items: Node) -> bool:
         group = self.sharing.group(items)
-        changes = (node for node, facts in self.sharing.facts.items() if facts.writes and facts.role is Role.MOVE)
+        changes = (
+            node for node, handling in self.sharing.handling.items() if handling.writes and handling.role is Role.MOVE
+        )
         return any(node.primitive.key.startswith("list.") and self.sharing.group(node) is group for node in changes)
 
 

@@ -11,7 +11,7 @@ from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record,
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import is_leaf, is_real, kind_of
 from anfer.autodiff.reverse.sweep import Sweep
-from anfer.autodiff.roles import Role, facts_of
+from anfer.autodiff.roles import Role, handling_of
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node, Parameter
@@ -146,7 +146,7 @@ def _trace_reads(nest: Node, path: Path, reads: dict[Node, Path]) -> bool:
             inner = (*path, index if type(nest.type) is Record else int(index) % len(items))
         elif key.startswith("field."):
             inner = (*path, key.removeprefix("field."))
-        elif facts_of(user).role is Role.CONSTANT and not kind_of(user.type).shared:
+        elif handling_of(user).role is Role.CONSTANT and not kind_of(user.type).shared:
             continue
         else:
             return False
@@ -184,8 +184,8 @@ def _finished(sweep: Sweep, node: Node, claimed: set[Node]) -> Node:
             return g
         if value.shape:
             made = without_assumptions(g)
-            is_new = type(made) is Apply and made not in claimed and made not in sweep.sharing.facts
-            is_new = is_new and facts_of(made).role is not Role.CALL and not facts_of(made).aliases  # type: ignore[arg-type]
+            is_new = type(made) is Apply and made not in claimed and made not in sweep.sharing.handling
+            is_new = is_new and handling_of(made).role is not Role.CALL and not handling_of(made).aliases  # type: ignore[arg-type]
             claimed.add(made)
             return back.retyped(g, value) if is_new else back.emit("ndarray.copy", [g], value)
     return back.emit("anfer.gradient_like", [g, node], value)

@@ -58,7 +58,7 @@ class Steps:
             with self.back.into(scope.backward):
                 if isinstance(node, Apply) and whole is not None:
                     made = whole
-                    if self.sharing.facts[node].role is Role.COMPUTE:
+                    if self.sharing.handling[node].role is Role.COMPUTE:
                         made = self.back.emit(node.primitive, [whole, *node.args[1:]], _shadow_type(node.type))
                         made.keywords = node.keywords
                 elif self.sharing.group(node).root is node:
@@ -204,7 +204,7 @@ class Steps:
         """If it is one, as a reshaped array mostly is, its cotangent is in its place already."""
         arrays = all(type(each.type) is Array and each in self.sharing.held for each in (node, node.args[0]))
         alone = not any(arg in self.activity for arg in self.sharing.leaves(node.args[1:]))
-        return arrays and alone and self.sharing.facts[node].aliases == (0,)
+        return arrays and alone and self.sharing.handling[node].aliases == (0,)
 
     def _pull_result(self, node: Apply) -> None:
         sharing, g = self.sharing, self.result_cotangent(node)

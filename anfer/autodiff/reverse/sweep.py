@@ -120,13 +120,13 @@ class Sweep(Steps):
         """Write the reverse pass through a region, whose exit has been dealt with."""
         outer = self.before, self.after
         before, after = self.before, self.after = Writer(), Writer()
-        activity, facts, rebuilt = self.activity, self.sharing.facts, [region.exit]
+        activity, handling, rebuilt = self.activity, self.sharing.handling, [region.exit]
         for node in reversed(region.body[:-1]):
             before.span = after.span = self.back.span = node.span
             if node.regions:
                 (self._cond if node.primitive is core.cond else self._repeated)(node)
-            elif node in facts and node not in self.sharing.inputs:
-                role = facts[node].role
+            elif node in handling and node not in self.sharing.inputs:
+                role = handling[node].role
                 if node in self.reversal.calls:
                     self._call(node)
                 elif role is not Role.CALL and activity.has_work(node):

@@ -119,15 +119,15 @@ class LiveWorld(PythonWorld):
             computed = cache.result_of(context, args, computed)
         return computed
 
-    def describe(self, machine: Machine, real: Any, pinned: bool, depth: int = 0) -> Value:
-        """The abstract value of an object. Unless `pinned`, its numbers stand for any of their class."""
+    def describe(self, machine: Machine, real: Any, exact: bool, depth: int = 0) -> Value:
+        """The abstract value of an object. Unless `exact`, its numbers stand for any of their class."""
         kind = type(real)
         if kind is np.ndarray and (array := _array(real.dtype, real.shape)):
             return array
         if (known := machine.objects.get(id(real))) is not None:
             return known[1]
         if kind in SCALAR_KINDS or issubclass(kind, _IMMUTABLE):
-            return library_value(real) if pinned else erase(library_value(real))
+            return library_value(real) if exact else erase(library_value(real))
         if depth > limits.VALUE_DEPTH // 2:
             return _unknown(machine, real, "an object lies too many links deep to follow")
         if kind is dict and "__builtins__" in real:
@@ -147,44 +147,44 @@ class LiveWorld(PythonWorld):
         if kind is dict or kind is list or kind is set or ((cls := self.class_for(kind)) and not cls.is_tuple):
             if kind not in _CONTAINERS and cls and cls.container and not sealed.hides_no_member(real):
                 return _unknown(machine, real, f"an attribute hides a member of the class {cls.name}")
-            return self._mutable(machine, real, pinned, depth)
+            return self._mutable(machine, real, exact, depth)
         if is_container(real):
-            return self._library_container(machine, real, pinned, depth)
+            return self._library_container(machine, real, exact, depth)
         if isinstance(real, Value):
             return machine.admit(self._adopted(machine, real))
         if cls and getattr(real, "__dict__", None):
             return _unknown(machine, real, f"a tuple of the class {cls.name} has attributes")
         if kind is tuple or cls:
-            value = _sequence(cls or tuple, self._each(machine, real, pinned, depth))
+            value = _sequence(cls or tuple, self._each(machine, real, exact, depth))
             value = value if value.weight <= limits.VALUE_WEIGHT else machine.unknown("the value is too large", value)
         else:
-            value = self._wrapper(machine, real, pinned, depth) or self._code(machine, real)
+            value = self._wrapper(machine, real, exact, depth) or self._code(machine, real)
         if value is ANY:
             return _unknown(machine, real, f"an object of the class {kind.__name__} is not modelled")
         machine.objects[id(real)] = real, value
         return value
 
-    def _mutable(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value:
+    def _mutable(self, machine: Machine, real: Any, exact: bool, depth: int) -> Value:
         ref = machine.heap.fresh()
         machine.objects[id(real)] = real, ref  # before its contents, which may lead back to it
-        machine.heap.base[ref] = self._contents(machine, real, pinned, depth)
+        machine.heap.base[ref] = self._contents(machine, real, exact, depth)
         self.exposer.admit(machine, real, ref)
         return ref
 
-    def _library_container(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value:
+    def _library_container(self, machine: Machine, real: Any, exact: bool, depth: int) -> Value:
         kind = type(real)
         if _is_large(real):
             return _unknown(machine, real, f"the {kind.__name__} holds too much to follow")
         library_value(kind)  # declares its methods
         if kind is deque:
-            return self._mutable(machine, real, pinned, depth)
+            return self._mutable(machine, real, exact, depth)
         if kind is types.SimpleNamespace:  # a link back to it ends at its dict, which is noted first
-            value = Opaque(kind, (self.describe(machine, vars(real), pinned, depth),))
+            value = Opaque(kind, (self.describe(machine, vars(real), exact, depth),))
             return machine.objects.setdefault(id(real), (real, value))[1]
         ref = machine.heap.fresh()
         factory = self._each(machine, [real.default_factory], True, depth) if kind is defaultdict else ()
         machine.objects[id(real)] = real, (value := Opaque(kind, (*factory, ref)))
-        machine.heap.base[ref] = self._contents(machine, dict(real), pinned, depth)
+        machine.heap.base[ref] = self._contents(machine, dict(real), exact, depth)
         self.exposer.admit(machine, real, ref)
         return value
 
@@ -202,41 +202,41 @@ class LiveWorld(PythonWorld):
                 return self.value_of(machine, graph.origin)
         return value
 
-    def _each(self, machine: Machine, items: Iterable[Any], pinned: bool, depth: int) -> tuple[Value, ...]:
+    def _each(self, machine: Machine, items: Iterable[Any], exact: bool, depth: int) -> tuple[Value, ...]:
         values = []
         for item in items:
             array = type(item) is np.ndarray and _array(item.dtype, item.shape)
-            values.append(array or self.describe(machine, item, pinned, depth + 1))
+            values.append(array or self.describe(machine, item, exact, depth + 1))
         return tuple(values)
 
-    def _contents(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value:
+    def _contents(self, machine: Machine, real: Any, exact: bool, depth: int) -> Value:
         if type(real) is dict:
-            values = self._each(machine, real.values(), pinned, depth)
+            values = self._each(machine, real.values(), exact, depth)
             # The cache would keep other keys alive, and does not tell 1 from True inside a tuple.
             exact_keys = _exact_keys if SCALAR_KINDS.issuperset(map(type, real)) else _exact_keys.__wrapped__
             if len(real) <= limits.FOLDED_ITEMS and (keys := exact_keys(*real)) is not None:
                 return Record(keys, values)
-            return Table(join_all(self._each(machine, real, pinned, depth)), join_all(values))
+            return Table(join_all(self._each(machine, real, exact, depth)), join_all(values))
         if type(real) is deque:
-            return Many(deque, join_all(self._each(machine, real, pinned, depth)))
+            return Many(deque, join_all(self._each(machine, real, exact, depth)))
         if type(real) in (list, set):
-            return _sequence(type(real), self._each(machine, real, pinned, depth))
+            return _sequence(type(real), self._each(machine, real, exact, depth))
         if (cls := self.class_for(type(real))) and cls.container:
             _unknown(machine, sealed.held_by(real), f"the contents of a {cls.name} are not modelled")
             return Sealed(cls)
         fields = dict(sorted(instance_fields(real).items()))
-        return Instance(cls, tuple(fields), self._each(machine, fields.values(), pinned, depth))
+        return Instance(cls, tuple(fields), self._each(machine, fields.values(), exact, depth))
 
-    def _wrapper(self, machine: Machine, real: Any, pinned: bool, depth: int) -> Value | None:
+    def _wrapper(self, machine: Machine, real: Any, exact: bool, depth: int) -> Value | None:
         """An object that stands for a function in some role."""
         kind = type(real)
         if kind is functools.partial:
             callee, *bound = self._each(machine, (real.func, *real.args, *real.keywords.values()), True, depth)
             return Partial(callee, tuple(bound), tuple(real.keywords), False)
         if kind is types.MethodType and (function := self.describe(machine, real.__func__, True)).holds_references:
-            return Partial(function, self._each(machine, [real.__self__], pinned, depth), (), True)
+            return Partial(function, self._each(machine, [real.__self__], exact, depth), (), True)
         if (method := container_method(real)) is not None:
-            return Partial(PrimitiveFunction(method), self._each(machine, [real.__self__], pinned, depth), (), True)
+            return Partial(PrimitiveFunction(method), self._each(machine, [real.__self__], exact, depth), (), True)
         if kind is property:
             return Opaque(property, self._each(machine, [real.fget, real.fset, real.fdel], True, depth))
         if kind is staticmethod or kind is classmethod:
