@@ -30,8 +30,10 @@ def call_entry(engine: Engine, callee: Node, args: Sequence[Node], keywords: tup
         try:
             result = yield from engine.call(callee, args, keywords)
         except Fault as fault:
-            graph = getattr(callee.type, "graph", None)
-            engine.span = graph.span if graph else engine.span if engine.span.line else fault.fallback
+            if graph := getattr(callee.type, "graph", None):
+                engine.span = graph.span
+            elif not engine.span.line:
+                engine.span = fault.fallback
             engine.report(Diagnostic(fault.code, fault.message, engine.span), fault.exception)
             return None
         except PathEnds:

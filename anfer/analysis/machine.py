@@ -356,11 +356,7 @@ class Machine(RuleContext):
         value = self.domain_policy.admit(value)
         if type(value) is Opaque and isinstance(value.kind, str):
             return ANY
-        return (
-            self.materialise(value.map(self.admit), older=True)
-            if type(value) not in (Many, Table)
-            else (self.materialise(value, older=True))
-        )
+        return self.materialise(value if type(value) in (Many, Table) else value.map(self.admit), older=True)
 
     # Unknown code.
 
@@ -389,7 +385,7 @@ class Machine(RuleContext):
                 self.escaping.append(Scope(kind))
 
     def unknown(self, reason: str, *operands: Value) -> Value:
-        self.domain_policy.run_unknown_code()
+        self.domain_policy.unknown()
         known = [ref for value in operands for ref in value.refs if self.heap.read(self.store, ref) is not ANY]
         if known or ANY not in operands:  # otherwise the loss was earlier
             self.lose(reason)

@@ -100,8 +100,8 @@ class DomainPolicy:
     def escape(self, values: Sequence[Value]) -> None:
         """Unknown code gets these values."""
 
-    def run_unknown_code(self) -> None:
-        """It may write to any array that is older than the analysis."""
+    def unknown(self) -> None:
+        """An operation is not modelled, so it may write to any array that is older than the analysis."""
 
     def conclude(self) -> None:
         """The typed program is finished."""

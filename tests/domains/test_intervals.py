@@ -151,3 +151,17 @@ def test_strict_warns_about_the_unknown():
 def test_bad_bounds(bounds):
     with pytest.raises(anfer.AnferError, match="two numbers in rising order"):
         INTERVALS.within("f64[3]", *bounds)
+
+
+COUNTS = np.zeros(3)
+
+
+def test_a_callback_may_write_to_a_global_array_any_number_of_times():
+    def bump():
+        COUNTS[:] = COUNTS + 1
+
+    def counts_after(run):
+        run(bump)
+        return COUNTS
+
+    assert INTERVALS.of(anfer.infer(counts_after, anfer.spec("Any"), domains=[INTERVALS]).result) is None

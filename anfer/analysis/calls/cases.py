@@ -42,21 +42,19 @@ def in_each_case(
     machine = machine_of(context)
     regions, common, found = [Graph() for _ in cases], Cases(machine, args), len(machine.frame.findings)
     results = yield from machine.either([machine.apply(primitive, case, keywords) for case in cases], regions)
-    merged = common.merge(cases, regions, results)
-    if merged is None and machine.dispatching and (call := common.common_call(cases, regions)):
-        machine.store = common.entry
-        del machine.frame.findings[found:]
-        return (yield from invoke(machine, *call))
-    if (
-        merged is None
-        and machine.dispatching
-        and primitive is not core.call
-        and (choice := choice_among(machine, args))
-    ):
-        machine.store = common.entry
-        del machine.frame.findings[found:]
-        return (yield from dispatch(machine, choice, primitive, args, keywords))
-    return merged or machine.residualize(primitive, args, join_all(node.type for node in results if node), keywords)
+    if merged := common.merge(cases, regions, results):
+        return merged
+    if machine.dispatching:
+        call = common.common_call(cases, regions)
+        choice = None if call or primitive is core.call else choice_among(machine, args)
+        if call or choice:  # the cases are analysed again, so that the typed program calls directly
+            machine.store = common.entry
+            del machine.frame.findings[found:]
+        if call:
+            return (yield from invoke(machine, *call))
+        if choice:
+            return (yield from dispatch(machine, choice, primitive, args, keywords))
+    return machine.residualize(primitive, args, join_all(node.type for node in results if node), keywords)
 
 
 class Cases:

@@ -9,13 +9,13 @@ from attrs import evolve
 
 from anfer import limits
 from anfer.analysis.calls.recursion import bounded_widening, generalise
-from anfer.analysis.context import Step
+from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.frames import Finding, Frame, Outcome, PathEnds, Summary
 from anfer.analysis.heap.store import State, Store, rename
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.order import includes
 from anfer.analysis.lattice.values import ANY, NEVER, Ref, Value
-from anfer.analysis.machine import Machine
+from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.services.errors import consider
 from anfer.analysis.services.unknown_code import forget
@@ -34,8 +34,9 @@ def invoke(machine: Machine, graph: Graph, operands: Sequence[Node]) -> Step[Nod
     return follow(machine, graph, operands)
 
 
-def follow(machine: Machine, graph: Graph, operands: Sequence[Node]) -> Step[Node]:
+def follow(context: RuleContext, graph: Graph, operands: Sequence[Node]) -> Step[Node]:
     """The same, whatever is left of the budget."""
+    machine = machine_of(context)
     frame, heap = machine.frame, machine.heap
     values, widenings = [node.type for node in operands], 0
     if machine.running.get(graph):
@@ -200,7 +201,6 @@ def _replay(machine: Machine, summary: Summary, inputs: tuple[Ref, ...]) -> Valu
     frame = machine.frame
     frame.assumes = min(frame.assumes, summary.depth if summary.running else summary.assumes)
     frame.pinned |= summary.pinned and not summary.running
-    machine.events += 1
     if summary.written:
         machine.heap.version += 1
         machine.heap.written.update({inputs[position]: machine.heap.version for position in summary.written})

@@ -96,8 +96,9 @@ class ReducedProduct(DomainPolicy):
                 with_facts(leaf, DomainFacts(facts_of(leaf).known, frozenset({origin}))) if has_memory(leaf) else leaf
             )
 
-        for ref in self.machine.heap.snapshot(self.machine.store, [value])[1]:
-            self.machine.heap.base[ref] = map_leaves(self.machine.heap.read(self.machine.store, ref), place)
+        heap, store = self.machine.heap, self.machine.store
+        for ref in heap.snapshot(store, [value])[1]:
+            heap.base[ref] = map_leaves(heap.read(store, ref), place)
         return map_leaves(value, place)
 
     def first_value(self, slot: Slot, first: Constant) -> Constant:
@@ -130,23 +131,18 @@ class ReducedProduct(DomainPolicy):
         )
 
     def escape(self, values: Sequence[Value]) -> None:
-        reached = [
-            self.machine.heap.read(self.machine.store, part)
-            for part in self.machine.reach(*values)
-            if type(part) is Ref
-        ]
+        machine = self.machine
+        reached = [machine.heap.read(machine.store, part) for part in machine.reach(*values) if type(part) is Ref]
         self._store(origins_in(*values, *reached), NO_FACTS)
 
-    def run_unknown_code(self) -> None:
+    def unknown(self) -> None:
         self._store([OUTSIDE], NO_FACTS)
 
     def narrowed(self, test: Node, truth: bool) -> Iterator[tuple[Node, Value]]:
-        env = self.machine.frame.env
+        env, region = self.machine.frame.env, self.machine.region
         typed = env.get(test)
         if typed is not None and _is_number(typed.type):
-            yield from self._narrowed(
-                Apply(core.truth, [typed], (), self.machine.span, self.machine.region, ANY), [test], truth
-            )
+            yield from self._narrowed(Apply(core.truth, [typed], (), test.span, region, ANY), [test], truth)
         if isinstance(test, Apply) and isinstance(typed, Apply) and _computes(typed.primitive):
             yield from self._narrowed(typed, [source for source in test.args if source in env], truth)
 
@@ -239,32 +235,27 @@ class ReducedProduct(DomainPolicy):
         def mark(leaf: Value) -> Value:
             return _marked(leaf, DomainFacts.make(facts.known, origins if has_memory(leaf) else ()))
 
+        heap, store = self.machine.heap, self.machine.store
         for ref in self.machine.reach(*result.refs):
-            if (
-                type(ref) is Ref
-                and self.machine.heap.is_young(ref, 0)
-                and not any(ref in a.type.refs for a in node.args)
-            ):
-                self.machine.store.put(ref, map_leaves(self.machine.heap.read(self.machine.store, ref), mark))
+            if type(ref) is Ref and heap.is_young(ref, 0) and not any(ref in arg.type.refs for arg in node.args):
+                store.put(ref, map_leaves(heap.read(store, ref), mark))
         return map_leaves(result, mark)
 
     def _allocated(self, node: Apply, effects: Effects) -> Hashable:
         """The origin of a new array. Blank arrays are made to be filled, so the first few from one place stay apart."""
-        if self.machine.by_contents or (
-            effects.reads and origins_in(*[self.machine.export(arg.type) for arg in node.args])
-        ):
+        machine = self.machine
+        if machine.by_contents or (effects.reads and origins_in(*[machine.export(arg.type) for arg in node.args])):
             return node.span
-        path_facts = self.machine.store.path_facts or PathFacts()
+        path_facts = machine.store.path_facts or PathFacts()
         taken = dict(path_facts.writes)
         origin = next((o for i in range(limits.BLANK_ARRAYS) if (o := (node.span, i)) not in taken), node.span)
-        self.machine.store.path_facts = path_facts.writing([origin], Stored(None))
+        machine.store.path_facts = path_facts.writing([origin], Stored(None))
         return origin
 
     def _store(self, origins: Iterable[Hashable], facts: DomainFacts) -> None:
         if origins := list(origins):
-            self.machine.store.path_facts = (self.machine.store.path_facts or PathFacts()).writing(
-                origins, Stored(facts)
-            )
+            store = self.machine.store
+            store.path_facts = (store.path_facts or PathFacts()).writing(origins, Stored(facts))
             self.history.update({at: self.history.get(at, facts).blurred(facts) for at in origins})
 
     def _ask(
@@ -278,11 +269,7 @@ class ReducedProduct(DomainPolicy):
         named = dict(zip(node.keywords, types[count:])) | ({"out": types[outputs[0]]} if outputs else {})
         given = tuple(value for at, value in enumerate(types[:count]) if at not in outputs)
         name = node.primitive.name.removesuffix("_in_place") if _is_in_place(node.primitive) else node.primitive.name
-        repeats = (
-            len(given) > 1
-            and given[0] is given[1]
-            and without_assumptions(node.args[0]) is without_assumptions(node.args[1])
-        )
+        repeats = len(given) > 1 and given[0] is given[1] and len(set(map(without_assumptions, node.args[:2]))) == 1
         try:
             facts = tuple(map(domain.of, given))
             reporters = partial(report, "warning"), partial(report, "error")

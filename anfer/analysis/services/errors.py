@@ -40,9 +40,9 @@ def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[No
     return node
 
 
-def consider(machine: Machine, finding: Finding) -> None:
+def consider(context: RuleContext, finding: Finding) -> None:
     """Report an error at the present point, unless only a loss of precision may have led here."""
-    machine.events += 1
+    machine = machine_of(context)
     if not may_be_dead(machine.frame, machine.heap, finding):
         machine.frame.findings.append(finding)
 
