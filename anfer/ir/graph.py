@@ -222,11 +222,16 @@ def link_users(function: Graph) -> None:
         for arg in node.args:
             if type(arg) is not Constant:
                 arg.users.append(node)
-        for region in node.regions:
-            region.owner = node
-            for inner in region.body:
-                inner.graph = region
-            for parameter in region.parameters:
-                parameter.users = []
-        for result in node.results:
-            result.users = []
+        if node.regions or node.results:
+            _link_regions(node)
+
+
+def _link_regions(node: Apply) -> None:
+    for region in node.regions:
+        region.owner = node
+        for inner in region.body:
+            inner.graph = region
+        for parameter in region.parameters:
+            parameter.users = []
+    for result in node.results:
+        result.users = []

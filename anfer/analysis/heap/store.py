@@ -155,10 +155,9 @@ class Heap:
             key.append(skeleton(value))
             for ref in value.refs:
                 if ref in order:
-                    key.append(order[ref])
+                    key.append((len(order), order[ref]))  # which place this is, and which earlier object
                 else:
                     order[ref] = len(order)
-                    key.append(None)
                     pending.append(cells.get(ref) or base.get(ref, ANY))
         return tuple(key), tuple(order)
 

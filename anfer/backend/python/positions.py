@@ -23,6 +23,10 @@ from anfer.ir.source import Span, call_stack
 _OUR_FOLDER = os.path.dirname(limits.__file__) + os.sep
 _NO_COLUMNS = 0x80 | 13 << 3  # the kind of entry, as CPython's InternalDocs/code_objects.md has it
 _ENTRY_UNITS = 8
+# Only the first byte of an entry has its highest bit set, and its lowest three count the entry's units from 1.
+_CONTINUING = bytes(range(0x80))
+_UNITS = bytes(byte % _ENTRY_UNITS + 1 for byte in range(0x100))
+_AS_ONE_UNIT = _CONTINUING + bytes(byte - byte % _ENTRY_UNITS for byte in range(0x80, 0x100))
 
 
 Run = tuple[int, Span]  # so many two-byte units of code in a row come from this place
@@ -78,23 +82,25 @@ def relocated(module: types.CodeType, listings: Mapping[str, Listing], runs: dic
 
 
 def _runs_of(code: types.CodeType, places: Sequence[Place], first: int) -> Iterator[Run]:
-    """Columns are slow to read, so only the lines that have pieces from elsewhere are taken apart by them."""
-    positions, read, begun, span = code.co_positions(), 0, 0, places[0][0]
-    for line, ranges in itertools.groupby(code.co_lines(), operator.itemgetter(2)):
-        if line is None:
-            continue
-        own, written, pieces = places[line - first]
-        unit, spans = (lead := next(ranges))[0] // 2, [(own, 1)]
+    """Python gives a position for each unit of code. To get just one for each entry, it is shown a shortened table."""
+    table = code.co_linetable
+    positions = code.replace(co_linetable=table.translate(_AS_ONE_UNIT)).co_positions()
+    starts = list(itertools.accumulate(table.translate(_UNITS, _CONTINUING), initial=0))
+    entry, begun, span = 0, 0, places[0][0]
+    for line, group in itertools.groupby(positions, operator.itemgetter(0)):
+        entries = list(group)
+        own, written, pieces = (span, "", None) if line is None else places[line - first]
         if pieces:
-            end, encoded = [lead, *ranges][-1][1] // 2, written.encode()  # noqa: B031  (the rest of it)
-            groups, read = itertools.groupby(itertools.islice(positions, unit - read, end - read)), end
-            spans = [(pieces.get(encoded[at[2] : at[3]], own), len(list(group))) for at, group in groups]
-        for at, units in spans:
-            if at is not span:
-                yield unit - begun, span
-                begun, span = unit, at
-            unit += units
-    yield len(code.co_code) // 2 - begun, span
+            encoded = written.encode()
+            for index, (_, _, column, end) in enumerate(entries, entry):
+                if (at := pieces.get(encoded[column:end], own)) is not span:
+                    yield starts[index] - begun, span
+                    begun, span = starts[index], at
+        elif own is not span:
+            yield starts[entry] - begun, span
+            begun, span = starts[entry], own
+        entry += len(entries)
+    yield starts[-1] - begun, span
 
 
 def placed(code: types.CodeType, home: Span, runs: Iterable[Run]) -> types.CodeType:

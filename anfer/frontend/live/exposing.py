@@ -19,7 +19,7 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Restart
 from anfer.analysis.heap.exposure import is_foreign_constant
 from anfer.analysis.heap.namespaces import Slot
-from anfer.analysis.lattice.values import ANY, Array, Const, Instance, Opaque, Ref, Sealed, Value
+from anfer.analysis.lattice.values import ANY, Array, Const, Instance, Opaque, Record, Ref, Sealed, Value
 from anfer.analysis.machine import Machine
 from anfer.frontend.live.classes import LiveClass
 from anfer.frontend.live.loaders import loads_code
@@ -97,13 +97,13 @@ class Exposer:
 
     def review(self, engine: Engine) -> None:
         """Raises `Restart` if the analysis took anything for known that unknown code can change."""
-        base, met = engine.heap.base, engine.objects.values()
-        lost = {ANY, *[ref for ref, contents in base.items() if contents is ANY]}
-        data = [real for real, value in met if value in lost or (type(value) is Opaque and address_of(value) in lost)]
+        base: dict[Any, Value] = engine.heap.base
+        met = [pair for pair in engine.objects.values() if type(base.get(pair[1])) is not Record]  # skips plain dicts
+        data = [real for real, value in met if value is ANY or base.get(address_of(value)) is ANY]
         data += [home.current(slot.name) for home, slot in self.variables(wild=True)]
         constants = [real for real, value in met if type(value) is Const and is_foreign_constant(value)]
         constants += [*interruptions(), *self.globals_found_by_name(engine)]
-        learnt = self._separate_fields(engine)
+        learnt = self._separate_fields(engine, met)
         if data or constants or engine.exposure.has_run or engine.traps:
             learnt |= self._walk(engine, [*constants, *hooks()], data)
         if learnt:
@@ -152,10 +152,9 @@ class Exposer:
                 learnt = slot.shared = True
         return learnt
 
-    def _separate_fields(self, engine: Engine) -> bool:
+    def _separate_fields(self, engine: Engine, met: list[tuple[Any, Value]]) -> bool:
         """The store keeps an instance's fields apart from any dict, and from those of any other instance."""
         base = engine.heap.base
-        met = engine.objects.values()
         instances = [real for real, value in met if type(value) is Ref and type(base[value]) in (Instance, Sealed)]
         if not instances:
             return False

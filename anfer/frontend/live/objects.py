@@ -126,7 +126,7 @@ class LiveWorld(PythonWorld):
             return array
         if (known := machine.objects.get(id(real))) is not None:
             return known[1]
-        if kind in SCALAR_KINDS or issubclass(kind, _IMMUTABLE):
+        if kind is not dict and (kind in SCALAR_KINDS or issubclass(kind, _IMMUTABLE)):
             return library_value(real) if exact else erase(library_value(real))
         if depth > limits.VALUE_DEPTH // 2:
             return _unknown(machine, real, "an object lies too many links deep to follow")
@@ -134,6 +134,8 @@ class LiveWorld(PythonWorld):
             self.exposer.unmodelled[id(real)] = real
         if id(real) in self.exposer.unmodelled:
             return _unknown(machine, real, "a dict is also the namespace of an object or a module")
+        if kind is dict or kind is list or kind is set:
+            return self._mutable(machine, real, exact, depth)
         if wrapper := kind_of_wrapper(real):
             with contextlib.suppress(Unknown):
                 value = wrapped(wrapper, inner := self.describe(machine, real.__wrapped__, True, depth + 1))
@@ -144,8 +146,8 @@ class LiveWorld(PythonWorld):
             if type(value := self._code(machine, real)) is Const:
                 machine.objects[id(real)] = real, value
             return value
-        if kind is dict or kind is list or kind is set or ((cls := self.class_for(kind)) and not cls.is_tuple):
-            if kind not in _CONTAINERS and cls and cls.container and not sealed.hides_no_member(real):
+        if (cls := self.class_for(kind)) and not cls.is_tuple:
+            if cls.container and not sealed.hides_no_member(real):
                 return _unknown(machine, real, f"an attribute hides a member of the class {cls.name}")
             return self._mutable(machine, real, exact, depth)
         if is_container(real):
@@ -168,7 +170,8 @@ class LiveWorld(PythonWorld):
         ref = machine.heap.fresh()
         machine.objects[id(real)] = real, ref  # before its contents, which may lead back to it
         machine.heap.base[ref] = self._contents(machine, real, exact, depth)
-        self.exposer.admit(machine, real, ref)
+        if self.exposer.objects or self.exposer.everything:  # seldom, and a large argument comes here often
+            self.exposer.admit(machine, real, ref)
         return ref
 
     def _library_container(self, machine: Machine, real: Any, exact: bool, depth: int) -> Value:
