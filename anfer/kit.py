@@ -1,5 +1,6 @@
 """What the author of a primitive's rule needs. docs/extending.md is the guide."""
 
+from anfer.analysis.lattice.dialects import DTYPES, DType
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.sizes import UNKNOWN, Size, maximum, minimum, product
@@ -16,6 +17,7 @@ from anfer.analysis.lattice.values import (
     Items,
     Many,
     Record,
+    Tensor,
     Value,
     integer,
     tuple_of,
@@ -23,17 +25,10 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import Effects
-from anfer.ops.numpy.common.operands import (
-    as_array,
-    as_axis,
-    as_dtype,
-    as_shape,
-    as_size,
-    broadcast,
-    constant,
-    promoted,
-    same_size,
-)
+from anfer.ops.array.shapes import broadcast, same_size
+from anfer.ops.array.tracing import number_class
+from anfer.ops.dialects import Dialect
+from anfer.ops.numpy.common.operands import as_array, as_axis, as_dtype, as_shape, as_size, constant, promoted
 from anfer.ops.numpy.common.operands import result as array
 from anfer.ops.own import primitive
 
@@ -41,6 +36,7 @@ __all__ = [
     "ANY",
     "BOOL",
     "COMPLEX",
+    "DTYPES",
     "FLOAT",
     "INT",
     "NONE",
@@ -49,12 +45,15 @@ __all__ = [
     "AnferError",
     "Array",
     "Const",
+    "DType",
+    "Dialect",
     "Effects",
     "Fault",
     "Items",
     "Many",
     "Record",
     "Size",
+    "Tensor",
     "Unknown",
     "Value",
     "array",
@@ -70,6 +69,7 @@ __all__ = [
     "join_all",
     "maximum",
     "minimum",
+    "number_class",
     "primitive",
     "product",
     "promoted",

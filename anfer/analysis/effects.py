@@ -6,17 +6,18 @@ from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.sizes import UNKNOWN, Size, names, symbol
 from anfer.analysis.lattice.values import (
     ANY,
-    Array,
     Instance,
     Many,
     Opaque,
     Ref,
     Scalar,
+    Shaped,
     Symbolic,
     Table,
     Union,
     Value,
     inside,
+    is_foreign_array,
 )
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import OPAQUE, Effects
@@ -42,7 +43,9 @@ def may_raise(node: Apply) -> bool:
 @remembered
 def may_run_code(value: Value) -> bool:
     """Whether looking into the value may call methods that a user or a library wrote."""
-    return any(part is ANY or type(part) is Instance or _is_labelled(part) for part in inside(value))
+    return any(
+        part is ANY or type(part) is Instance or _is_labelled(part) or is_foreign_array(part) for part in inside(value)
+    )
 
 
 def unless_static(operands: Sequence[Value]) -> bool:
@@ -58,7 +61,7 @@ def unless_named(operands: Sequence[Value]) -> bool:
 @remembered
 def _is_settled(value: Value, named: bool) -> bool:
     match value:
-        case Array(dtype, shape):
+        case Shaped(dtype, shape):
             return dtype is not None and shape is not None and all(_is_plain(size, named) for size in shape)
         case Scalar(kind):
             return kind in (bool, float, complex)

@@ -26,9 +26,22 @@ from anfer.analysis.frames import PathEnds
 from anfer.analysis.heap.exposure import runs_unknown_code
 from anfer.analysis.heap.store import State
 from anfer.analysis.integers import SMALL_INTEGERS, with_wide_integers
-from anfer.analysis.lattice.caches import new_table
+from anfer.analysis.lattice.caches import new_table, remembered
 from anfer.analysis.lattice.notation import describe
-from anfer.analysis.lattice.values import ANY, FALSE, NEVER, TRUE, Instance, Ref, Sealed, Union, Value, inside, members
+from anfer.analysis.lattice.values import (
+    ANY,
+    FALSE,
+    NEVER,
+    TRUE,
+    Instance,
+    Ref,
+    Sealed,
+    Union,
+    Value,
+    inside,
+    is_foreign_array,
+    members,
+)
 from anfer.analysis.machine import Machine
 from anfer.analysis.policies import Inferred
 from anfer.analysis.reporting.faults import Fault, Unknown
@@ -61,6 +74,12 @@ _RESOLVED: dict[Hashable, Resolution] = new_table()
 def resolved(primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Resolution | None:
     """What an application with these operand types came to before."""
     return _RESOLVED.get((primitive, keywords, *[arg.type for arg in args]))
+
+
+@remembered
+def _may_dispatch(value: Value) -> bool:
+    """Whether a dialect may have its own meaning for an operation on it."""
+    return any(map(is_foreign_array, members(value)))
 
 
 class _NoTable(dict[Hashable, Resolution]):
@@ -147,7 +166,7 @@ class Engine(Machine):
             if (sealed or (tracked and self.differentiating)) and (step := self._intercept(primitive, args, keywords)):
                 node = yield from step
             elif primitive.abstract_eval is not None and not (
-                tracked and (primitive.stateful_eval or primitive.elaborate)
+                (primitive.stateful_eval or primitive.elaborate) and (tracked or True in map(_may_dispatch, types))
             ):
                 seen = [self.export(value) for value in types] if tracked else types
                 value, unresolved = self.infer(primitive, seen, keywords)

@@ -17,6 +17,7 @@ from anfer.analysis.lattice.values import (
     Many,
     Opaque,
     Record,
+    Shaped,
     Table,
     Union,
     Value,
@@ -59,13 +60,15 @@ class Matcher:
         if isinstance(given, Union) or isinstance(declared, Union):
             return self._some_member_fits(declared, given)
         match declared, given:
-            case Array(), Array():
+            case Shaped(), Shaped():
+                if declared.dialect is not given.dialect:
+                    return False
                 if declared.dtype is not None and given.dtype is not None and declared.dtype != given.dtype:
                     return False
                 if declared.shape is None or given.shape is None:
                     return True
                 return len(declared.shape) == len(given.shape) and all(map(self._size, declared.shape, given.shape))
-            case Array(_, shape), _:
+            case Shaped(_, shape), _:
                 return not shape and scalar_kind(given) in _NUMBERS
             case Items(_, items), Items(_, others):
                 return len(items) == len(others) and all(map(self.may_fit, items, others))

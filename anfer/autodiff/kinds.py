@@ -7,7 +7,19 @@ from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.functions import Closure, Virtual
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.sizes import UNKNOWN
-from anfer.analysis.lattice.values import ANY, FLOAT, Array, Const, Opaque, Union, Value, inside, members, scalar_kind
+from anfer.analysis.lattice.values import (
+    ANY,
+    FLOAT,
+    Array,
+    Const,
+    Opaque,
+    Tensor,
+    Union,
+    Value,
+    inside,
+    members,
+    scalar_kind,
+)
 
 DOUBLE = np.dtype(float)
 
@@ -46,7 +58,7 @@ def _is_inexact(value: Value) -> bool:
 
 
 def _is_container(value: Value) -> bool:
-    hidden = value is ANY or isinstance(value, Virtual) or (type(value) is Closure and value.captured is None)
+    hidden = value is ANY or isinstance(value, Virtual | Tensor) or (type(value) is Closure and value.captured is None)
     return hidden or value.mutable or _may_be_filled(value) or any(kind_of(part) != Kind() for part in value.parts)
 
 

@@ -91,6 +91,7 @@ class Primitive:
     traits: Set[Trait] = frozenset()
     synonym: Synonym | None = None
     normalize: Callable[[dict[str, Any], Any], dict[str, Any]] | None = None  # (arguments, result's type) -> arguments
+    decomposition: Callable[..., Any] | None = None  # (result's type, *terms, **terms) -> terms; see `anfer.ops.array`
     _schema: Schema | None = None
 
     @property
@@ -142,8 +143,12 @@ def register(primitive: Primitive, *functions: object) -> Primitive:
     if BY_KEY.setdefault(primitive.key, primitive) is not primitive:
         raise ValueError(f"{primitive.key} is declared twice")
     for function in functions:
-        _BY_FUNCTION[id(function)] = function, primitive
+        stands_for(primitive, function)
     return primitive
+
+
+def stands_for(primitive: Primitive, function: object) -> None:
+    _BY_FUNCTION[id(function)] = function, primitive
 
 
 def primitive_for(function: object) -> Primitive | None:

@@ -23,6 +23,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature, functions
 from anfer.ir.names import NameSupply
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
+from anfer.ir.spelling import Attribute, Method
 from anfer.ir_text.names import FORMAT, written
 from anfer.ops.nests import instance_fields
 from anfer.ops.python.objects.constants import is_immutable
@@ -141,6 +142,8 @@ class IRPrinter:
         if BY_KEY.get(primitive.key) is primitive:
             return written(primitive.key)
         spelling = primitive.spelling
+        if isinstance(spelling, Method | Attribute):  # a dialect's, which the text leaves to be looked up by name
+            return written(f"{'method' if type(spelling) is Method else 'attribute'}.{spelling.name}")
         place = getattr(spelling, "function", primitive.run)
         module = getattr(spelling, "module", None) or getattr(place, "__module__", "")
         name = getattr(spelling, "name", None) or getattr(place, "__qualname__", "")

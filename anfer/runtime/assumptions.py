@@ -16,7 +16,7 @@ from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.heap.exposure import is_foreign
 from anfer.analysis.lattice.functions import Partial, PrimitiveFunction
-from anfer.analysis.lattice.values import SCALAR_KINDS, UNBOUND, Array, Const, Items, Ref, Value, inside
+from anfer.analysis.lattice.values import SCALAR_KINDS, UNBOUND, Array, Const, Items, Ref, Tensor, Value, inside
 from anfer.analysis.traps import traps_are_set
 from anfer.analysis.world import World
 from anfer.frontend.live.caches import LiveCache, found_by
@@ -144,7 +144,7 @@ def _watch_contents(assumptions: Assumptions, engine: Engine, what: str, real: A
 
 def _may_change(value: Value) -> bool:
     return any(
-        type(part) in (Ref, Partial)
+        type(part) in (Ref, Partial, Tensor)
         or (type(part) is Array and not part.scalar)
         or (type(part) is Items and getattr(part.kind, "has_dict", False))
         or (type(part) is PrimitiveFunction and hasattr(type(part.primitive.run), "__anfer_model__"))  # a program

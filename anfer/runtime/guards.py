@@ -33,6 +33,7 @@ from anfer.analysis.lattice.values import (
     Sealed,
     Symbolic,
     Table,
+    Tensor,
     Union,
     Value,
     concrete,
@@ -73,6 +74,8 @@ class Checks:
         match value:
             case Array():
                 return self._array(value)
+            case Tensor():
+                return self._tensor(value)
             case Ref():
                 return self._object(value)
             case Const(constant):
@@ -152,6 +155,18 @@ class Checks:
             if shape is not None and not (real.ndim == len(shape) and fits(real.shape, notes)):
                 return False
             return (dtype is None or real.dtype == dtype) and (known is None or known(real.item(), notes))
+
+        return check
+
+    def _tensor(self, value: Tensor) -> Check:
+        dialect, fits = value.dialect, self._sizes(value.shape or ())
+
+        def check(real: Any, notes: Notes) -> bool:
+            if type(real) is not dialect.array_class or dialect.type_of is None:
+                return False
+            dtype, shape = dialect.type_of(real)
+            has_shape = value.shape is None or (len(shape) == len(value.shape) and fits(shape, notes))
+            return has_shape and value.dtype in (None, dtype) and _note_unknown(real, notes)
 
         return check
 

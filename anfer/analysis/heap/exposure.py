@@ -8,7 +8,18 @@ from attrs import Factory, define
 from anfer.analysis.heap.namespaces import Namespace
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.functions import Function, Virtual
-from anfer.analysis.lattice.values import ANY, NONE, UNBOUND, Array, Const, Ref, Value, inside, scalar_kind
+from anfer.analysis.lattice.values import (
+    ANY,
+    NONE,
+    UNBOUND,
+    Array,
+    Const,
+    Ref,
+    Value,
+    inside,
+    is_foreign_array,
+    scalar_kind,
+)
 from anfer.ir import core
 from anfer.ir.graph import Apply
 
@@ -39,7 +50,7 @@ def runs_unknown_code(node: Apply, operands: Sequence[Value]) -> bool:
 @remembered
 def is_foreign(value: Value) -> bool:
     """Whether the value may be, or hold, an object whose methods and contents the analysis does not know."""
-    return any(part is ANY or is_foreign_constant(part) for part in inside(value))
+    return any(part is ANY or is_foreign_constant(part) or is_foreign_array(part) for part in inside(value))
 
 
 def is_foreign_constant(value: Value) -> bool:

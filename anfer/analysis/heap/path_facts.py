@@ -11,7 +11,7 @@ from anfer import limits
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import includes, join_all
 from anfer.analysis.lattice.sizes import Size
-from anfer.analysis.lattice.values import INT, Array, Many, Symbolic, Value, integer, map_leaves
+from anfer.analysis.lattice.values import INT, Array, Many, Symbolic, Tensor, Value, integer, map_leaves
 
 
 @frozen
@@ -91,6 +91,8 @@ def substitute(value: Value, solution: Mapping[str, Size]) -> Value:
             number = known and substitute(known, solution)
             shape = shape and tuple(sizes.substitute(size, solution) for size in shape)
             return Array(dtype, shape, scalar, None if number is INT else number, facts)  # type: ignore[arg-type]
+        case Tensor(_, shape):
+            return value.with_shape(shape and tuple(sizes.substitute(size, solution) for size in shape))
         case Many(kind, item, length):
             return Many(kind, substitute(item, solution), sizes.substitute(length, solution))
     return value.map(lambda part: substitute(part, solution))

@@ -14,6 +14,7 @@ import numpy as np
 from attrs import define
 
 from anfer import limits
+from anfer.analysis.lattice.dialects import Dialect, DType
 from anfer.analysis.lattice.sizes import Expression
 from anfer.analysis.lattice.values import INTERNED, SCALAR_KINDS, Value, retire
 from anfer.ir import core
@@ -27,6 +28,8 @@ _SELF_CONTAINED = (
     types.EllipsisType,
     types.ModuleType,
     np.dtype,
+    DType,
+    Dialect,
     Expression,
     core.Marker,
 )

@@ -50,6 +50,8 @@ class _Printer:
                 return name
             case v.Array():
                 return self.array(value)
+            case v.Tensor(dtype, shape, dialect):
+                return f"{dialect.name}.{dtype or 'array'}{'' if shape == () else show_shape(shape)}"
             case v.Const(constant):
                 return self.constant(constant)
             case v.Scalar(kind):

@@ -25,7 +25,9 @@ from anfer.analysis.lattice.values import (
     Record,
     Ref,
     Scalar,
+    Shaped,
     Table,
+    Tensor,
     Union,
     Value,
     inside,
@@ -75,6 +77,8 @@ def _family(value: Value) -> Hashable:
     match value:
         case Array(dtype):
             return Array, dtype
+        case Tensor(dtype, _, dialect):
+            return dialect, dtype
         case Items(kind) | Many(kind):
             return Items, kind
         case Record() | Table():
@@ -106,7 +110,7 @@ def _reduce(family: list[Value], keep: int) -> list[Value]:
         return apart
     if isinstance(apart[0], Partial):
         return apart if keep > 1 else [reduce(_merge, apart)]
-    if isinstance(apart[0], Array):
+    if isinstance(apart[0], Shaped):
         ranks: dict[int | None, Value] = {}
         for member in apart:
             shape = member.shape  # type: ignore[attr-defined]
@@ -120,7 +124,7 @@ def _reduce(family: list[Value], keep: int) -> list[Value]:
 def _outline(value: Value) -> Hashable:
     """Members of a family with one outline always merge."""
     match value:
-        case Array(_, shape):
+        case Shaped(_, shape):
             return shape
         case Items(kind, items) if kind is not list:
             return len(items)
@@ -135,10 +139,12 @@ def _merge(a: Any, b: Any, combine: Any = join) -> Value:
     """One value for two members of a family. `combine` merges their parts."""
     if kind := scalar_kind(a):
         return Scalar(kind, _merge_facts(a, b, combine))
-    if type(a) is Array:
+    if isinstance(a, Shaped):
         shape = None
         if a.shape is not None and b.shape is not None and len(a.shape) == len(b.shape):
             shape = tuple(map(_merge_sizes, a.shape, b.shape))
+        if not isinstance(a, Array):
+            return a.with_shape(shape)
         scalar = a.scalar if a.scalar == b.scalar else None
         return Array(a.dtype, shape, scalar, a.known if a.known is b.known else None, _merge_facts(a, b, combine))
     if type(a) is Instance and a.names != b.names:
@@ -228,6 +234,8 @@ def includes(wide: Value, narrow: Value) -> bool:
         case Array(_, shape, scalar, known, facts), Array():
             fits = scalar in (None, narrow.scalar) and known in (None, narrow.known)
             return fits and _includes_shape(shape, narrow.shape) and _covers(facts, narrow)
+        case Tensor(_, shape), Tensor():
+            return _includes_shape(shape, narrow.shape)
         case Many(_, item, length, samples), Items() | Many():
             if samples and not samples <= samples_of(narrow):
                 return False
@@ -285,7 +293,7 @@ def widen(old: Value, new: Value) -> Value:
 
 
 def _widening_outline(value: Value) -> Hashable:
-    if type(value) is Array:
+    if isinstance(value, Shaped):
         return None if value.shape is None else len(value.shape)
     return None if scalar_kind(value) else _outline(value)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice import dialects, sizes
 from anfer.analysis.lattice import values as v
 from anfer.analysis.lattice.functions import Virtual
 from anfer.analysis.lattice.notation import dtype_name
@@ -63,6 +63,10 @@ def read(node: ast.expr) -> Value:
             return v.Array(_DTYPES[name], (), None)
         case ast.Name(name):
             raise NotationError(f"{name} is not a type; a dtype is written like f32 or float32")
+        case ast.Attribute(ast.Name(dialect), dtype):
+            return _tensor(dialect, dtype, ())
+        case ast.Subscript(ast.Attribute(ast.Name(dialect), dtype), index):
+            return _tensor(dialect, dtype, _shape(index.elts if isinstance(index, ast.Tuple) else [index]))
         case ast.BinOp(left, ast.BitOr(), right):
             return join_all((read(left), read(right)), keep=limits.UNION_CASES)
         case ast.Tuple(items) | ast.List(items):
@@ -86,13 +90,9 @@ def read(node: ast.expr) -> Value:
 
 def _generic(name: str, parts: list[ast.expr], whole: ast.expr) -> Value:
     match name, parts:
-        case _, [ast.Constant(rank)] if name in _DTYPES and rank is ...:
-            return v.Array(_DTYPES[name], None, None)
         case _ if name in _DTYPES:
-            shape = tuple(map(_size, parts))
-            if any(sizes.less(size, 0) for size in shape):
-                raise NotationError("a size cannot be negative")
-            return v.Array(_DTYPES[name], shape)
+            shape = _shape(parts)
+            return v.Array(_DTYPES[name], shape, None if shape is None else False)
         case "tuple", [item, ast.Constant(rest)] if rest is ...:
             return v.Many(tuple, read(item))
         case "tuple", _:
@@ -119,6 +119,23 @@ def _generic(name: str, parts: list[ast.expr], whole: ast.expr) -> Value:
             parameters = tuple(map(read, items))
             return Virtual(parameters, read(result), frozenset().union(*map(size_names, parameters)))
     raise NotationError(f"{name}[{', '.join(map(ast.unparse, parts))}] is not a type")
+
+
+def _shape(parts: list[ast.expr]) -> tuple[Size, ...] | None:
+    if len(parts) == 1 and isinstance(parts[0], ast.Constant) and parts[0].value is ...:
+        return None
+    shape = tuple(map(_size, parts))
+    if any(sizes.less(size, 0) for size in shape):
+        raise NotationError("a size cannot be negative")
+    return shape
+
+
+def _tensor(dialect: str, dtype: str, shape: tuple[Size, ...] | None) -> Value:
+    if dialect not in dialects.BY_NAME:
+        raise NotationError(f"no dialect named {dialect} has been declared")
+    if dtype not in dialects.DTYPES and dtype != "array":
+        raise NotationError(f"{dtype} is not a dtype; the dtypes are {', '.join(dialects.DTYPES)}")
+    return v.Tensor(dialects.DTYPES.get(dtype), shape, dialects.BY_NAME[dialect])
 
 
 def _is_number(value: Value) -> bool:
@@ -153,6 +170,8 @@ def size_names(value: Value) -> set[str]:
         match part:
             case v.Array(_, shape, _, known):
                 found = found.union(*map(sizes.names, shape or ()), size_names(known) if known else ())
+            case v.Tensor(_, shape):
+                found = found.union(*map(sizes.names, shape or ()))
             case v.Symbolic(size) | v.Many(_, _, size):
                 found |= sizes.names(size)
     return found

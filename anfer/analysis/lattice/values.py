@@ -6,12 +6,13 @@ import itertools
 import struct
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from attrs import define
 from typing_extensions import dataclass_transform
 
+from anfer.analysis.lattice.dialects import CORE, DTYPES, NUMPY, Dialect, DType
 from anfer.analysis.lattice.sizes import UNKNOWN, Expression, Size
 from anfer.ir import core
 from anfer.locks import TABLE_LOCK
@@ -166,8 +167,39 @@ class Symbolic(Value):
     size: Expression
 
 
+class Shaped(Value):
+    """An array of any dialect. None stands for an unknown dtype or rank."""
+
+    __slots__ = ()
+    __match_args__ = ("dtype", "shape")
+    dtype: Any  # NumPy's own for NumPy's arrays; `element` is ours for all
+    shape: tuple[Size, ...] | None
+    dialect: Dialect
+
+    @property
+    def element(self) -> DType | None:
+        raise NotImplementedError
+
+    def with_shape(self, shape: tuple[Size, ...] | None) -> Self:
+        dtype, _, *others = self.arguments()
+        return type(self)(dtype, shape, *others)  # type: ignore[call-arg]
+
+
 @record
-class Array(Value):
+class Tensor(Shaped):
+    """An array of any dialect but NumPy's."""
+
+    dtype: DType | None
+    shape: tuple[Size, ...] | None
+    dialect: Dialect = CORE
+
+    @property
+    def element(self) -> DType | None:
+        return self.dtype
+
+
+@record
+class Array(Shaped):
     """An `ndarray` or a NumPy scalar. None stands for an unknown dtype, rank or answer."""
 
     dtype: np.dtype[Any] | None
@@ -175,6 +207,11 @@ class Array(Value):
     scalar: bool | None = False  # a NumPy scalar, which is immutable, and not an array of rank 0
     known: Const | Symbolic | None = None  # a scalar's value, as the Python number that it equals
     facts: Any = None
+    dialect = NUMPY
+
+    @property
+    def element(self) -> DType | None:
+        return None if self.dtype is None else DTYPES[f"{self.dtype.kind}{self.dtype.itemsize * 8}"]
 
 
 @record
@@ -362,6 +399,11 @@ def inside(value: Value) -> list[Value]:
     return found
 
 
+def is_foreign_array(value: Value) -> bool:
+    """Whether it belongs to a library other than NumPy."""
+    return type(value) is Tensor and value.dialect is not CORE
+
+
 def tuple_of(*items: Value) -> Items:
     return Items(tuple, items)
 
@@ -395,6 +437,8 @@ def size_of(value: Value) -> Size | None:
             return UNKNOWN
         case Array(dtype, (), _, known) if dtype is not None and dtype.kind in "iu":
             return UNKNOWN if known is None else size_of(known)
+        case Tensor(dtype, (), dialect) if dialect is CORE and dtype is not None and dtype.kind in "iu":
+            return UNKNOWN
         case Union(options) if all(size_of(option) is not None for option in options):
             return UNKNOWN
     return None

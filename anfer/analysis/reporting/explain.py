@@ -7,7 +7,7 @@ from anfer.analysis.frames import Frame
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import Size
-from anfer.analysis.lattice.values import Array, Const, Scope, Symbolic, Value, inside
+from anfer.analysis.lattice.values import Const, Scope, Shaped, Symbolic, Value, inside
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Node, Parameter, Result
@@ -39,7 +39,7 @@ def _mentions(context: RuleContext, node: Node, size: Size) -> bool:
 
 def _has(value: Value, size: Size) -> bool:
     match value:
-        case Array(_, shape):
+        case Shaped(_, shape):
             return size in (shape or ())
         case Const(number) | Symbolic(number):
             return type(number) is type(size) and bool(number == size)

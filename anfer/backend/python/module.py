@@ -234,14 +234,18 @@ class Module:
         return name
 
     def _primitive(self, primitive: Primitive) -> str:
-        match primitive.spelling:
+        written, run = primitive.spelling, forms.FUNCTIONS.get(primitive, primitive.run)
+        if run is None and primitive.key.startswith("array."):
+            from anfer.backend.python.array_ops import spelling_of  # only a lowered program needs these
+
+            run = getattr(written := spelling_of(primitive), "function", None)
+        match written:
             case spelling.Function(_, name) if self.namespace is not None and primitive_for(primitive.run) is primitive:
                 return self.reference(primitive.run, name.rpartition(".")[2])  # its name may be patched
             case spelling.Function(module, name):
                 return self.imported(module, name)
             case spelling.Helper(function) if self.namespace is None:
                 return self._copy(function)
-        run = forms.FUNCTIONS.get(primitive, primitive.run)
         if run is None:
             raise self.refuse(f"the primitive {primitive.name}")
         if type(primitive.spelling) is spelling.Method:
@@ -264,7 +268,9 @@ class Module:
         for node in names:
             if node.id not in local:
                 real = outside[node.id] if node.id in outside else getattr(builtins, node.id)
-                is_sibling = type(real) is types.FunctionType and real.__module__.startswith("anfer.ops")
+                is_sibling = type(real) is types.FunctionType and real.__module__.startswith(
+                    ("anfer.ops", "anfer.backend")
+                )
                 node.id = self._copy(real) if is_sibling else text(self.expression(real, node.id).parts)
         self.helpers.append(ast.unparse(tree))
         return tree.name

@@ -19,6 +19,7 @@ from anfer import limits
 from anfer.analysis.context import RuleContext
 from anfer.analysis.core_rules import is_exact_key
 from anfer.analysis.heap.namespaces import Namespace, Slot
+from anfer.analysis.lattice.dialects import BY_CLASS
 from anfer.analysis.lattice.functions import Closure, Partial, PrimitiveFunction
 from anfer.analysis.lattice.order import erase, join_all
 from anfer.analysis.lattice.values import (
@@ -34,6 +35,7 @@ from anfer.analysis.lattice.values import (
     Scope,
     Sealed,
     Table,
+    Tensor,
     Value,
     is_numeric,
 )
@@ -128,6 +130,9 @@ class LiveWorld(PythonWorld):
             return known[1]
         if kind is not dict and (kind in SCALAR_KINDS or issubclass(kind, _IMMUTABLE)):
             return library_value(real) if exact else erase(library_value(real))
+        if (dialect := BY_CLASS.get(kind)) and dialect.type_of:
+            machine.objects[id(real)] = real, Tensor(*dialect.type_of(real), dialect)
+            return machine.objects[id(real)][1]
         if depth > limits.VALUE_DEPTH // 2:
             return _unknown(machine, real, "an object lies too many links deep to follow")
         if kind is dict and "__builtins__" in real:

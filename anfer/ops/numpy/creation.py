@@ -27,6 +27,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, always
+from anfer.ops.array.shapes import Shape, range_length
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.common.conventions import (
     FLOAT64,
@@ -41,7 +42,6 @@ from anfer.ops.numpy.common.conventions import (
 )
 from anfer.ops.numpy.common.operands import (
     DType,
-    Shape,
     any_array,
     as_array,
     as_dtype,
@@ -51,7 +51,7 @@ from anfer.ops.numpy.common.operands import (
     range_dtype,
 )
 from anfer.ops.numpy.common.pullbacks import is_collection, pulls_back, shape_of, summed_to, zeros_for
-from anfer.ops.numpy.selection.subscripts import check_conversion, check_spread, range_length
+from anfer.ops.numpy.selection.subscripts import check_conversion, check_spread
 from anfer.ops.numpy.shapes.reshaping import at_least
 from anfer.ops.originals import np
 

@@ -10,9 +10,10 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import ANY, NONE, Array, Const, Value, scalar_kind, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive, always
+from anfer.ops.array.shapes import broadcast
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.common.conventions import FLOAT64, LAST, check_option
-from anfer.ops.numpy.common.operands import as_array, as_size, as_sizes, broadcast, result
+from anfer.ops.numpy.common.operands import as_array, as_size, as_sizes, result
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.common.pullbacks import differentiates_arrays

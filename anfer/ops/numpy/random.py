@@ -29,21 +29,19 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import WORLD, Effects, always
+from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import function, method, without_gradient
 from anfer.ops.numpy.common.conventions import FLOAT64, ZERO
 from anfer.ops.numpy.common.operands import (
     DType,
-    Shape,
     as_array,
     as_axis,
     as_dtype,
     as_shape,
     as_size,
-    broadcast,
     length,
     need_rank,
     result,
-    same_size,
 )
 from anfer.ops.numpy.common.outputs import is_filled, position_of, stored
 from anfer.ops.originals import np

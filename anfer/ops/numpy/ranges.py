@@ -28,6 +28,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, Primitive, always
 from anfer.ir.schema import Schema
+from anfer.ops.array.shapes import blurred, broadcast, range_length
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.common.conventions import (
     FLOAT64,
@@ -36,7 +37,6 @@ from anfer.ops.numpy.common.conventions import (
     VIEWS_ALL,
     ZERO,
     as_count,
-    blurred,
     check_option,
     clipped_size,
     element_count,
@@ -44,19 +44,8 @@ from anfer.ops.numpy.common.conventions import (
     is_fixed,
     is_plain_array,
 )
-from anfer.ops.numpy.common.operands import (
-    DType,
-    any_array,
-    as_array,
-    as_axis,
-    as_dtype,
-    broadcast,
-    constant,
-    promoted,
-    result,
-)
+from anfer.ops.numpy.common.operands import DType, any_array, as_array, as_axis, as_dtype, constant, promoted, result
 from anfer.ops.numpy.common.pullbacks import arranged_like, call, fixed, pulls_back, shape_of, summed_to
-from anfer.ops.numpy.selection.subscripts import range_length
 from anfer.ops.originals import math, np
 
 _FIFTY, _TEN, _XY = Const(50), Const(10.0), Const("xy")

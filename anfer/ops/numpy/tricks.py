@@ -10,9 +10,10 @@ from anfer.analysis.lattice.values import ANY, NONE, Array, Const, Items, Many, 
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import HOLDS, Primitive, always, never
 from anfer.ir.spelling import Syntax
+from anfer.ops.array.shapes import Shape
 from anfer.ops.declare import differentiates, primitive, without_gradient
 from anfer.ops.numpy.common.conventions import LAST, ONE, ZERO, is_slice
-from anfer.ops.numpy.common.operands import DType, Shape, as_array
+from anfer.ops.numpy.common.operands import DType, as_array
 from anfer.ops.numpy.ranges import arange_length, stand_in
 from anfer.ops.numpy.shapes.joining import Run, as_column, concatenated, cut
 from anfer.ops.numpy.shapes.reshaping import at_least

@@ -11,9 +11,10 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, always
 from anfer.ir.spelling import Syntax
+from anfer.ops.array.shapes import Shape, broadcast
 from anfer.ops.declare import function, primitive
 from anfer.ops.numpy import files
-from anfer.ops.numpy.common.operands import Shape, as_array, as_axis, as_dtype, as_shape, broadcast, element, result
+from anfer.ops.numpy.common.operands import as_array, as_axis, as_dtype, as_shape, element, result
 from anfer.ops.originals import np
 from anfer.ops.python.builtins.callbacks import CONVERTING, call_repeatedly, may_call_methods
 from anfer.ops.python.protocols.iteration import collect, iterator

@@ -12,9 +12,11 @@ from anfer.analysis.lattice.values import (
     Many,
     Opaque,
     Scope,
+    Shaped,
     Union,
     Value,
     inside,
+    is_foreign_array,
     members,
     scalar_kind,
 )
@@ -22,7 +24,7 @@ from anfer.analysis.lattice.values import (
 
 def is_library_object(value: Value) -> bool:
     """An iterator, a cell, a file, a random generator: something whose state its type does not show."""
-    return type(value) is Opaque and value.kind is not slice and value.kind is not range
+    return (type(value) is Opaque and value.kind is not slice and value.kind is not range) or is_foreign_array(value)
 
 
 @remembered
@@ -46,7 +48,8 @@ def is_data(value: Value) -> bool:
         return value.kind is tuple and all(map(is_data, value.parts))
     if type(value) is Union or (type(value) is Opaque and not is_library_object(value)):
         return all(map(is_data, value.parts))
-    return type(value) is Array or type(value) is Const or scalar_kind(value) is not None
+    is_array = isinstance(value, Shaped) and not is_foreign_array(value)
+    return is_array or type(value) is Const or scalar_kind(value) is not None
 
 
 @remembered

@@ -10,31 +10,12 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FLOAT, NONE, Array, Const, Value, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, always
+from anfer.ops.array.shapes import blurred, broadcast, same_size, with_size
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.aggregates.reducing import declare, operand_of, reduced_axes, reduced_dtype, restored
 from anfer.ops.numpy.aggregates.scans import part
-from anfer.ops.numpy.common.conventions import (
-    LAST,
-    ONE,
-    VIEWS_ALL,
-    ZERO,
-    as_count,
-    blurred,
-    element_count,
-    unless_ranked,
-    with_size,
-)
-from anfer.ops.numpy.common.operands import (
-    as_array,
-    as_axis,
-    as_size,
-    broadcast,
-    check_not_foreign,
-    need_rank,
-    promoted,
-    result,
-    same_size,
-)
+from anfer.ops.numpy.common.conventions import LAST, ONE, VIEWS_ALL, ZERO, as_count, element_count, unless_ranked
+from anfer.ops.numpy.common.operands import as_array, as_axis, as_size, check_not_foreign, need_rank, promoted, result
 from anfer.ops.numpy.common.outputs import ask, into, position_of
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, at_axis, call, differentiates_arrays, fixed
 from anfer.ops.numpy.common.slopes import times, unbroadcast

@@ -8,17 +8,9 @@ from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Value
 from anfer.ir.primitive import always
+from anfer.ops.array.shapes import same_size
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.common.operands import (
-    DType,
-    as_array,
-    as_dtype,
-    constant_flag,
-    is_dtype,
-    length,
-    need_rank,
-    same_size,
-)
+from anfer.ops.numpy.common.operands import DType, as_array, as_dtype, constant_flag, is_dtype, length, need_rank
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, is_size
 from anfer.ops.originals import np

@@ -11,6 +11,7 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, inside, scalar_kind, size_of, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, always
+from anfer.ops.array.shapes import same_size
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.common.conventions import FLOAT64, INTP, ZERO, as_count
 from anfer.ops.numpy.common.operands import (
@@ -22,7 +23,6 @@ from anfer.ops.numpy.common.operands import (
     length,
     need_rank,
     promoted,
-    same_size,
 )
 from anfer.ops.numpy.common.outputs import position_of
 from anfer.ops.numpy.common.probes import probed

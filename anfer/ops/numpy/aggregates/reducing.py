@@ -5,14 +5,15 @@ from functools import lru_cache
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
+from anfer.ops.array.shapes import Shape, blurred, check_fits, reduced
 from anfer.ops.declare import function, method_like
-from anfer.ops.numpy.common.conventions import axis_list, blurred, unless_ranked
-from anfer.ops.numpy.common.operands import DType, Shape, as_array, as_dtype, as_sizes, result
-from anfer.ops.numpy.common.outputs import ask, check_fits, flag, into, is_filled, writes_out
+from anfer.ops.numpy.common.conventions import axis_list, unless_ranked
+from anfer.ops.numpy.common.operands import DType, as_array, as_dtype, as_sizes, result
+from anfer.ops.numpy.common.outputs import ask, flag, into, is_filled, writes_out
 from anfer.ops.numpy.common.pullbacks import at_axis, fixed, has_known_rank, is_size
 from anfer.ops.numpy.pointwise.ufuncs import sample
 from anfer.ops.originals import math, np
@@ -63,11 +64,8 @@ def reduced_shape(real: Real, array: Array, axis: Value, keepdims: Value = FALSE
         if keep:
             return blurred(shape)
         return None if keep is None or given is None else blurred(shape[len(given) :])
-    if needs_one and any(shape[at] == 0 for at in axes):
-        raise Fault(ValueError, "value", f"{real.__name__} of no elements has no value: shape {show_shape(shape)}")
-    if keep is None:
-        return None
-    return tuple([1 if at in axes else size for at, size in enumerate(shape) if keep or at not in axes])
+    found = reduced(real.__name__, shape, axes, bool(keep), needs_one)
+    return None if keep is None else found
 
 
 @lru_cache(limits.CACHED_APPLICATIONS)

@@ -5,8 +5,9 @@ from typing import Any
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, tuple_of
 from anfer.ir.primitive import Primitive, always
+from anfer.ops.array.shapes import with_size
 from anfer.ops.declare import function, without_gradient
-from anfer.ops.numpy.common.conventions import INTP, along, element_count, with_size
+from anfer.ops.numpy.common.conventions import INTP, along, element_count
 from anfer.ops.numpy.common.operands import as_array, check_not_foreign, constant_flag, promoted
 from anfer.ops.numpy.common.probes import result_class
 from anfer.ops.originals import np

@@ -7,9 +7,10 @@ from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Value
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ops.array.shapes import Shape, same_size
 from anfer.ops.declare import function, method, method_like, without_gradient
 from anfer.ops.numpy.common.conventions import INTP, LAST, along, check_option, unless_ranked, viewing, writing
-from anfer.ops.numpy.common.operands import Shape, as_array, as_axis, as_size, as_sizes, length, result, same_size
+from anfer.ops.numpy.common.operands import as_array, as_axis, as_size, as_sizes, length, result
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.common.pullbacks import differentiates_arrays
 from anfer.ops.originals import np

@@ -9,6 +9,7 @@ from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Items, Value, scalar_kind, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Effects, Primitive, always, never
+from anfer.ops.array.shapes import same_size
 from anfer.ops.declare import differentiates, function, helper, without_gradient
 from anfer.ops.numpy.aggregates.reducing import (
     Real,
@@ -21,7 +22,7 @@ from anfer.ops.numpy.aggregates.reducing import (
     restored,
     selection,
 )
-from anfer.ops.numpy.common.operands import DType, as_array, constant, result, same_size
+from anfer.ops.numpy.common.operands import DType, as_array, constant, result
 from anfer.ops.numpy.common.outputs import EffectsRule, ask, flag, into, is_filled, position_of, writes_out
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, differentiates_arrays, fixed
 from anfer.ops.numpy.common.slopes import spread, times, unbroadcast

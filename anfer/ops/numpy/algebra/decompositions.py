@@ -11,10 +11,11 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, TRUE, Array, Const, Items, Value, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ops.array.shapes import Shape, same_size
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.algebra.products import transposed
 from anfer.ops.numpy.common.conventions import check_option
-from anfer.ops.numpy.common.operands import DType, Shape, as_array, constant, constant_flag, result, same_size
+from anfer.ops.numpy.common.operands import DType, as_array, constant, constant_flag, result
 from anfer.ops.numpy.common.probes import probed, result_class
 from anfer.ops.numpy.common.pullbacks import differentiates_arrays, identity_like
 from anfer.ops.originals import np

@@ -12,8 +12,9 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Items, Value, scalar_kind
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Effects
+from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.common.operands import Shape, as_array, as_dtype, broadcast, constant, promoted, same_size
+from anfer.ops.numpy.common.operands import as_array, as_dtype, constant, promoted
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, identity_like, is_size
 from anfer.ops.originals import np

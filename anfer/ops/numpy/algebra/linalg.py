@@ -12,23 +12,13 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import VIEW, always
+from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import differentiates, function, helper
 from anfer.ops.numpy.algebra import products
 from anfer.ops.numpy.algebra.decompositions import Matrices, singular_slope
 from anfer.ops.numpy.algebra.products import TWO, transposed
 from anfer.ops.numpy.common.conventions import LAST, ZERO, element_count, unless_plain, viewing
-from anfer.ops.numpy.common.operands import (
-    Shape,
-    as_array,
-    as_dtype,
-    as_size,
-    as_sizes,
-    broadcast,
-    length,
-    need_rank,
-    result,
-    same_size,
-)
+from anfer.ops.numpy.common.operands import as_array, as_dtype, as_size, as_sizes, length, need_rank, result
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, differentiates_arrays

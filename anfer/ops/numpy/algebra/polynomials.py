@@ -8,20 +8,12 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, FLOAT, NONE, Array, Value, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ops.array.shapes import broadcast, same_size
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.algebra.decompositions import real_or_complex
 from anfer.ops.numpy.algebra.products import padded
 from anfer.ops.numpy.common.conventions import FLOAT64, ONE, as_count, viewing
-from anfer.ops.numpy.common.operands import (
-    as_array,
-    broadcast,
-    constant_flag,
-    length,
-    need_rank,
-    promoted,
-    result,
-    same_size,
-)
+from anfer.ops.numpy.common.operands import as_array, constant_flag, length, need_rank, promoted, result
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.common.pullbacks import differentiates_arrays
 from anfer.ops.originals import np

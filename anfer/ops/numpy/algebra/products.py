@@ -9,21 +9,10 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import function, method_like
 from anfer.ops.numpy.common.conventions import LAST, element_count, unless_plain
-from anfer.ops.numpy.common.operands import (
-    DType,
-    Shape,
-    as_array,
-    as_axis,
-    as_dtype,
-    as_sizes,
-    broadcast,
-    constant,
-    length,
-    result,
-    same_size,
-)
+from anfer.ops.numpy.common.operands import DType, as_array, as_axis, as_dtype, as_sizes, constant, length, result
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.common.pullbacks import differentiates_arrays, has_known_rank, is_size

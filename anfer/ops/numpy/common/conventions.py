@@ -22,7 +22,8 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import EVERY, METADATA, PURE, VIEW, Effects
-from anfer.ops.numpy.common.operands import DType, Shape, as_axis, as_size, as_sizes
+from anfer.ops.array.shapes import Shape
+from anfer.ops.numpy.common.operands import DType, as_axis, as_size, as_sizes
 from anfer.ops.numpy.common.outputs import check_cast
 from anfer.ops.originals import np
 
@@ -115,15 +116,6 @@ def rearranged(array: Array, shape: Shape) -> Array:
 
 def element_count(array: Array) -> Size:
     return UNKNOWN if array.shape is None else sizes.product(array.shape)
-
-
-def blurred(shape: Shape, more: int = 0) -> Shape:
-    """A shape of which only the rank is known."""
-    return None if shape is None else (UNKNOWN,) * (len(shape) + more)
-
-
-def with_size(shape: tuple[Size, ...], axis: int | None, size: Size) -> Shape:
-    return blurred(shape) if axis is None else (*shape[:axis], size, *shape[axis + 1 :])
 
 
 def as_count(value: Value, what: str) -> Size:

@@ -30,10 +30,10 @@ from anfer.analysis.lattice.values import (
     size_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.ops.array.shapes import Shape, same_size
 from anfer.ops.originals import np
 
 DType = np.dtype[Any] | None
-Shape = tuple[Size, ...] | None
 ARRAY_DTYPE = Opaque(vars(np.ndarray)["dtype"])  # unknown, but that of some array, so it has no shape of its own
 NUMPY_2_0 = np.__version__.startswith("2.0.")  # it still accepts some calls that are errors from 2.1 on
 
@@ -161,36 +161,6 @@ def _common_dtype(values: Sequence[Value], items: Sequence[Array]) -> DType:
 def promoted(*arrays: Array) -> DType:
     dtypes = [array.dtype for array in arrays if array.dtype is not None]
     return np.result_type(*dtypes) if len(dtypes) == len(arrays) else None
-
-
-def same_size(a: Size, b: Size, problem: str, exception: type[Exception] = ValueError) -> Size:
-    """The better known of two sizes that must be equal."""
-    if sizes.clash(a, b):
-        raise Fault(exception, "shape", problem, (a, b))
-    return b if a is UNKNOWN or isinstance(b, int) else a
-
-
-def broadcast(*shapes: Shape) -> Shape:
-    known = [shape for shape in shapes if shape is not None]
-    merged: tuple[Size, ...] = ()
-    for shape in known:
-        if shape and shape != merged:
-            rank = max(len(merged), len(shape))
-            left, right = ((1,) * (rank - len(side)) + side for side in (merged, shape))
-            merged = tuple([_broadcast_sizes(a, b, known) for a, b in zip(left, right)])
-    return merged if len(known) == len(shapes) else None
-
-
-def _broadcast_sizes(a: Size, b: Size, shapes: Sequence[Shape]) -> Size:
-    if a == b or b == 1:
-        return a
-    if a == 1:
-        return b
-    if sizes.clash(a, b):
-        listed = " and ".join(show_shape(shape) for shape in shapes if shape)
-        raise Fault(ValueError, "broadcast", f"shapes {listed} do not broadcast: {a} is not {b}", (a, b))
-    # A size that cannot be 1 does not stretch.
-    return next((size for size in (a, b) if sizes.equal(size, 1) is False), UNKNOWN)
 
 
 def constant(value: Value, what: str) -> Any:

@@ -9,7 +9,8 @@ from anfer.analysis.lattice.notation import describe, dtype_name, show_shape
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Const, Items, Value, scalar_kind
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects
-from anfer.ops.numpy.common.operands import DType, Shape, same_size
+from anfer.ops.array.shapes import Shape, same_size
+from anfer.ops.numpy.common.operands import DType
 from anfer.ops.originals import np
 
 EffectsRule = Callable[[Sequence[Value], tuple[str, ...]], Effects]
@@ -48,16 +49,6 @@ def into(out: Value, computed: Array) -> Array:
     if isinstance(out, Array) and out.scalar is False:
         return Array(out.dtype, out.shape, False if out.shape else None)
     raise Unknown(f"the output is {describe(out)}")
-
-
-def check_fits(shape: Shape, target: Shape, what: str = "the output") -> None:
-    """Fault unless `shape` broadcasts to `target`, which does not stretch."""
-    if shape is None or target is None or shape == target:
-        return
-    clashes = [(a, b) for a, b in zip(shape[::-1], target[::-1]) if a != 1 and sizes.clash(a, b)]
-    if clashes or len(shape) > len(target):
-        problem = f"shape {show_shape(shape)} does not broadcast to {show_shape(target)}, the shape of {what}"
-        raise Fault(ValueError, "broadcast", problem, clashes[0] if clashes else ())
 
 
 def check_cast(dtype: DType, target: DType, casting: Any = "same_kind") -> None:

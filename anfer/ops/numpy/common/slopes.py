@@ -9,8 +9,9 @@ from typing import Any
 
 from anfer.analysis.lattice.values import FLOAT, Array, Value, scalar_kind
 from anfer.ir.primitive import VIEW, never
+from anfer.ops.array.shapes import broadcast
 from anfer.ops.declare import differentiates, helper
-from anfer.ops.numpy.common.operands import as_array, as_sizes, broadcast, result
+from anfer.ops.numpy.common.operands import as_array, as_sizes, result
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.pointwise.ufuncs import apply
 from anfer.ops.originals import math, np

@@ -7,9 +7,10 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FLOAT, NONE, Array, Const, Value, scalar_kind
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir.primitive import always
+from anfer.ops.array.shapes import Shape, with_size
 from anfer.ops.declare import function, without_gradient
-from anfer.ops.numpy.common.conventions import LAST, along, with_size
-from anfer.ops.numpy.common.operands import Shape, as_array, as_size
+from anfer.ops.numpy.common.conventions import LAST, along
+from anfer.ops.numpy.common.operands import as_array, as_size
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.common.pullbacks import differentiates_arrays
 from anfer.ops.originals import np

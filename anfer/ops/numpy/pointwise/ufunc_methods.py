@@ -10,13 +10,14 @@ from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Effects, Primitive, always
+from anfer.ops.array.shapes import Shape, check_fits, with_size
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.aggregates.reducing import axes_of, reduced_axes, reduced_dtype, reduction, restored
 from anfer.ops.numpy.aggregates.reductions import extreme_slope, prod_slope, sum_slope
 from anfer.ops.numpy.aggregates.scans import carried_back, delayed, flipped, part
-from anfer.ops.numpy.common.conventions import ZERO, with_size
-from anfer.ops.numpy.common.operands import Shape, as_array, as_axis, check_not_foreign, need_rank
-from anfer.ops.numpy.common.outputs import check_fits, into, writes_out
+from anfer.ops.numpy.common.conventions import ZERO
+from anfer.ops.numpy.common.operands import as_array, as_axis, check_not_foreign, need_rank
+from anfer.ops.numpy.common.outputs import into, writes_out
 from anfer.ops.numpy.common.pullbacks import array_term, at_axis, differentiates_arrays, fixed
 from anfer.ops.numpy.common.slopes import times, unbroadcast
 from anfer.ops.numpy.pointwise import ufunc_gradients  # noqa: F401 (the methods' rules are made of the ufuncs')

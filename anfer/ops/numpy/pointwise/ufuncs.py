@@ -34,9 +34,10 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, Primitive
 from anfer.ir.schema import Schema
 from anfer.ir.traits import Trait
+from anfer.ops.array.shapes import Shape, broadcast, check_fits
 from anfer.ops.declare import function
-from anfer.ops.numpy.common.operands import NUMPY_2_0, DType, Shape, as_array, as_dtype, broadcast, is_dtype, result
-from anfer.ops.numpy.common.outputs import as_output, ask, check_cast, check_fits, is_filled
+from anfer.ops.numpy.common.operands import NUMPY_2_0, DType, as_array, as_dtype, is_dtype, result
+from anfer.ops.numpy.common.outputs import as_output, ask, check_cast, is_filled
 from anfer.ops.originals import np
 
 B8, I64 = np.dtype(bool), np.dtype(np.int64)

@@ -6,6 +6,7 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Many, Value, integer, size_of, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ops.array.shapes import Shape, broadcast
 from anfer.ops.declare import function, method_like, without_gradient
 from anfer.ops.numpy.common.conventions import (
     INTP,
@@ -19,11 +20,9 @@ from anfer.ops.numpy.common.conventions import (
 )
 from anfer.ops.numpy.common.operands import (
     NUMPY_2_0,
-    Shape,
     as_array,
     as_dtype,
     as_shape,
-    broadcast,
     check_not_foreign,
     constant,
     need_rank,

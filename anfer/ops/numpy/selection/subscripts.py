@@ -1,7 +1,6 @@
 """What a subscript selects from an array, and whether a value can be stored there."""
 
 from collections.abc import Sequence
-from functools import reduce
 from itertools import pairwise, zip_longest
 
 from attrs import frozen
@@ -29,43 +28,18 @@ from anfer.analysis.lattice.values import (
     size_of,
 )
 from anfer.analysis.reporting.faults import Fault, OutOfBounds, Unknown
+from anfer.ops.array import shapes
+from anfer.ops.array.shapes import Shape, picked_shape, range_length
 from anfer.ops.numpy.common.conventions import is_fixed, is_slice
-from anfer.ops.numpy.common.operands import DType, Shape, as_array, as_size, broadcast
+from anfer.ops.numpy.common.operands import DType, as_array, as_size
 from anfer.ops.originals import np
 
 ELLIPSIS = Const(...)
 
 
 def slice_length(slice_value: Value, size: Size) -> Size:
-    """How many of `size` items a slice takes."""
     start, stop, step = (None if part is NONE else as_size(part, "a slice bound") for part in slice_value.parts)
-    if step == 0:
-        raise Fault(ValueError, "value", "the step of a slice must not be zero")
-    step = 1 if step is None else step
-    backward = sizes.less(step, 0)
-    if backward is None:
-        return 0 if size == 0 else UNKNOWN
-    low, high = (stop, start) if backward else (start, stop)
-    lows = [0] if low is None else [0, _from_start(low, size) + backward]
-    highs = [size] if high is None else [size, _from_start(high, size) + backward]
-    # Clamping once, at the end, gives x[2:], x[1:-1] and x[:-2] one form.
-    span = reduce(sizes.minimum, [end - begin for begin in reversed(lows) for end in highs])
-    return steps_within(span, -step if backward else step) if size != 0 else 0
-
-
-def _from_start(position: Size, size: Size) -> Size:
-    negative = sizes.less(position, 0)
-    return UNKNOWN if negative is None else position + size if negative else position
-
-
-def steps_within(span: Size, step: Size) -> Size:
-    return (sizes.maximum(span, 0) + step - 1) // step
-
-
-def range_length(start: Size, stop: Size, step: Size) -> Size:
-    if sizes.less(0, step):
-        return steps_within(stop - start, step)
-    return steps_within(start - stop, -step) if sizes.less(step, 0) else UNKNOWN
+    return shapes.slice_length(size, start, stop, step)
 
 
 @frozen
@@ -223,15 +197,6 @@ def _select(shape: tuple[Size, ...], entries: list[Picker | Value]) -> Selection
     safe &= len(arrays) < 2 or all(isinstance(size, int) for each in arrays for size in each)
     scalar = not selected and ELLIPSIS not in entries
     return Selection(selected, scalar, scalar or bool(arrays), safe)
-
-
-def picked_shape(shapes: Sequence[Shape]) -> tuple[Size, ...]:
-    try:
-        return broadcast(*shapes) or ()
-    except Fault as fault:
-        raise Fault(
-            IndexError, "index", f"the index arrays do not fit together: {fault.message}", fault.sizes
-        ) from None
 
 
 def check_position(position: Size, size: Size, axis: int) -> bool:

@@ -9,25 +9,10 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Synonym, always
+from anfer.ops.array.shapes import Shape, blurred, broadcast, picked_shape, with_size
 from anfer.ops.declare import differentiates, function, has_array_receiver, method, method_like
-from anfer.ops.numpy.common.conventions import (
-    LAST,
-    along,
-    blurred,
-    check_option,
-    element_count,
-    is_slice,
-    with_size,
-)
-from anfer.ops.numpy.common.operands import (
-    Shape,
-    any_array,
-    as_array,
-    broadcast,
-    check_not_foreign,
-    need_rank,
-    promoted,
-)
+from anfer.ops.numpy.common.conventions import LAST, along, check_option, element_count, is_slice
+from anfer.ops.numpy.common.operands import any_array, as_array, check_not_foreign, need_rank, promoted
 from anfer.ops.numpy.common.outputs import into, writes_out
 from anfer.ops.numpy.common.pullbacks import (
     arranged_like,
@@ -42,7 +27,7 @@ from anfer.ops.numpy.common.pullbacks import (
 )
 from anfer.ops.numpy.ranges import stand_in
 from anfer.ops.numpy.selection.indexing import scatter, selected
-from anfer.ops.numpy.selection.subscripts import Selection, check_position, check_stored, picked_shape, slice_length
+from anfer.ops.numpy.selection.subscripts import Selection, check_position, check_stored, slice_length
 from anfer.ops.numpy.shapes.joining import runs_of
 from anfer.ops.numpy.shapes.reshaping import at_least
 from anfer.ops.originals import np

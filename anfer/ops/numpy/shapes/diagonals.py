@@ -7,13 +7,13 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, Array, Value, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ops.array.shapes import blurred
 from anfer.ops.declare import function, method_like, without_gradient
 from anfer.ops.numpy.common.conventions import (
     FLOAT64,
     ONE,
     ZERO,
     as_count,
-    blurred,
     check_order,
     clipped_size,
     element_count,

@@ -12,19 +12,10 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NEVER, NONE, Array, Const, Items, Many, Value, members, scalar_kind, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive, always
+from anfer.ops.array.shapes import Shape, joinable, same_size, with_size
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.common.conventions import SAME_KIND, ZERO, check_casting, is_fixed, with_size
-from anfer.ops.numpy.common.operands import (
-    DType,
-    Shape,
-    as_array,
-    as_axis,
-    as_dtype,
-    as_size,
-    promoted,
-    same_size,
-    sample_arrays,
-)
+from anfer.ops.numpy.common.conventions import SAME_KIND, ZERO, check_casting, is_fixed
+from anfer.ops.numpy.common.operands import DType, as_array, as_axis, as_dtype, as_size, promoted, sample_arrays
 from anfer.ops.numpy.common.outputs import into, writes_out
 from anfer.ops.numpy.common.pullbacks import (
     arranged_like,
@@ -88,16 +79,8 @@ def concatenated(runs: Sequence[Run], axis: Value) -> Shape:
         return None
     if () in known:
         raise Fault(ValueError, "shape", "scalars cannot be concatenated, since they have no axis")
-    merged, joined = known[0], as_axis(axis, len(known[0]))
-    for shape in known[1:]:
-        problem = f"cannot join {show_shape(known[0])} and {show_shape(shape)}"
-        if len(shape) != len(merged):
-            raise Fault(ValueError, "shape", f"{problem}: their ranks differ")
-        if joined is not None:
-            problem += f" along axis {joined}: their other sizes must be equal"
-            merged = tuple(
-                a if at == joined else same_size(a, b, problem) for at, (a, b) in enumerate(zip(merged, shape))
-            )
+    joined = as_axis(axis, len(known[0]))
+    merged = joinable(known, joined)
     lengths = [UNKNOWN if shape is None or joined is None else shape[joined] for shape in shapes]
     return with_size(merged, joined, sum(length * run.count for length, run in zip(lengths, runs)))
 

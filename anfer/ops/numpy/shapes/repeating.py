@@ -12,22 +12,21 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, INT, NONE, TRUE, Array, Items, Many, Value, integer, size_of, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ops.array.shapes import blurred, broadcast, with_size
 from anfer.ops.declare import differentiates, function, method_like, without_gradient
 from anfer.ops.numpy.common.conventions import (
     VIEWS_ALL,
     along,
     as_count,
     axis_list,
-    blurred,
     is_count,
     is_fixed,
     is_plain_array,
     unless_constant,
     unless_fixed,
     viewing,
-    with_size,
 )
-from anfer.ops.numpy.common.operands import any_array, as_array, as_shape, broadcast, check_not_foreign, need_rank
+from anfer.ops.numpy.common.operands import any_array, as_array, as_shape, check_not_foreign, need_rank
 from anfer.ops.numpy.common.pullbacks import (
     arranged_like,
     fixed,

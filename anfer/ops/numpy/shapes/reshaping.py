@@ -6,19 +6,20 @@ from typing import Any
 
 from anfer import limits
 from anfer.analysis.lattice import sizes
-from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.sizes import Size
 from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
 from anfer.ir.traits import Trait
+from anfer.ops.array import shapes
+from anfer.ops.array.shapes import Shape, blurred
 from anfer.ops.declare import differentiates, function, method, method_like
 from anfer.ops.numpy.common.conventions import (
     LAST,
     VIEWS_ALL,
     axis_list,
-    blurred,
     check_order,
     element_count,
     is_count,
@@ -28,7 +29,7 @@ from anfer.ops.numpy.common.conventions import (
     unless_ranked,
     viewing,
 )
-from anfer.ops.numpy.common.operands import Shape, as_array, as_sizes
+from anfer.ops.numpy.common.operands import as_array, as_sizes
 from anfer.ops.numpy.common.pullbacks import arranged_like, fixed, pulls_back, shape_of
 from anfer.ops.originals import math, np
 
@@ -37,31 +38,7 @@ def reshaped(array: Array, shape: Value) -> Array:
     if shape is NONE:
         raise Unknown("the new shape is None")
     wanted = as_sizes(shape)
-    return rearranged(array, None if wanted is None else _resolved(array, wanted))
-
-
-def _resolved(array: Array, wanted: tuple[Size, ...]) -> Shape:
-    count = element_count(array)
-    problem = f"cannot reshape {show_shape(array.shape)} into {show_shape(wanted)}"
-    free = [axis for axis, size in enumerate(wanted) if sizes.less(size, 0)]
-    if len(free) > 1:
-        raise Fault(ValueError, "shape", f"{problem}: only one size can be left to work out")
-    # A size that may be negative comes out the same whether it was given or left to work out.
-    open_axes = free or [axis for axis, size in enumerate(wanted) if sizes.less(size, 0) is None]
-    rest = sizes.product(size for axis, size in enumerate(wanted) if axis not in open_axes)
-    if not open_axes:
-        if sizes.clash(count, rest):
-            raise Fault(ValueError, "shape", f"{problem}: {count} elements are not {rest}", (count, rest))
-        factor = sizes.product(size for size in array.shape or () if size is not UNKNOWN)
-        if factor != 0 and sizes.equal(rest % factor, 0) is False:
-            raise Fault(ValueError, "shape", f"{problem}: {rest} is not a multiple of {factor}", (rest, factor))
-        return wanted
-    if free and rest == 0:
-        raise Fault(ValueError, "shape", f"{problem}: beside a size of 0, the missing size could be anything")
-    if rest != 0 and sizes.equal(count % rest, 0) is False:
-        raise Fault(ValueError, "shape", f"{problem}: {count} elements do not divide by {rest}", (count, rest))
-    solved = count // rest if free or (len(open_axes) == 1 and sizes.less(0, rest)) else UNKNOWN
-    return tuple(solved if axis in open_axes else size for axis, size in enumerate(wanted))
+    return rearranged(array, None if wanted is None else shapes.reshaped(array.shape, wanted))
 
 
 def _may_not_fit(operands: Sequence[Value]) -> bool:

@@ -23,16 +23,9 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
+from anfer.ops.array.shapes import blurred, with_size
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.common.conventions import (
-    ZERO,
-    blurred,
-    sequence_of,
-    unless_fixed,
-    unless_ranked,
-    viewing,
-    with_size,
-)
+from anfer.ops.numpy.common.conventions import ZERO, sequence_of, unless_fixed, unless_ranked, viewing
 from anfer.ops.numpy.common.operands import as_axis, as_size, check_not_foreign, need_rank, result
 from anfer.ops.numpy.common.pullbacks import at_axis, call, fixed, is_listed
 from anfer.ops.numpy.selection.indexing import scatter

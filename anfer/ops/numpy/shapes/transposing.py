@@ -9,18 +9,10 @@ from anfer.analysis.lattice.values import NONE, Array, Const, Value, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import VIEW, never
 from anfer.ir.traits import Trait
+from anfer.ops.array.shapes import blurred, broadcast
 from anfer.ops.declare import attribute, function, method, method_like
-from anfer.ops.numpy.common.conventions import ONE, ZERO, axis_list, blurred, rearranged, unless_ranked, viewing
-from anfer.ops.numpy.common.operands import (
-    any_array,
-    as_array,
-    as_axis,
-    as_size,
-    as_sizes,
-    broadcast,
-    need_rank,
-    result,
-)
+from anfer.ops.numpy.common.conventions import ONE, ZERO, axis_list, rearranged, unless_ranked, viewing
+from anfer.ops.numpy.common.operands import any_array, as_array, as_axis, as_size, as_sizes, need_rank, result
 from anfer.ops.numpy.common.pullbacks import fixed, is_listed, pulls_back
 from anfer.ops.originals import np
 

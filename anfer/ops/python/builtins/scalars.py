@@ -26,6 +26,7 @@ from anfer.analysis.lattice.values import (
     Record,
     Symbolic,
     Table,
+    Tensor,
     Value,
     boolean,
     integer,
@@ -38,10 +39,10 @@ from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, WORLD, Gradient, Primitive, always, never
 from anfer.ir.spelling import Function as Call
+from anfer.ops.array.shapes import range_length
 from anfer.ops.declare import differentiates, function, method, primitive
 from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.numpy.pointwise.operators import array_operator, as_synonym
-from anfer.ops.numpy.selection.subscripts import range_length
 from anfer.ops.python.builtins.callbacks import CONVERTING, check_hashable, honours
 from anfer.ops.python.evaluation import are_small, evaluate, unless_folded, unless_real
 from anfer.ops.python.objects.attributes import special_method
@@ -182,6 +183,8 @@ def _length(value: Value) -> Size:
     match value:
         case Array(_, shape) if shape != () or may_be_any_object(value):
             return shape[0] if shape else UNKNOWN
+        case Tensor(_, (first, *_)):
+            return first
         case Items(_, items) | Record(items) | Const(str(items) | bytes(items)):
             return len(items)
         case Many(_, _, length):

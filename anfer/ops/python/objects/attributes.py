@@ -24,6 +24,7 @@ from anfer.analysis.lattice.values import (
     Opaque,
     Record,
     Scope,
+    Tensor,
     Value,
     concrete,
 )
@@ -133,6 +134,8 @@ def _missing(context: RuleContext, owner: Value, name: str) -> Fault:
 
 def _library_member(context: RuleContext, owner: Value, name: str) -> Primitive:
     contents = context.load(owner)
+    if type(contents) is Tensor and (op := contents.dialect.member(name)):
+        return op
     kind = np.ndarray if isinstance(contents, Array) else real_class(contents)
     if kind is None or isinstance(contents, Function):
         raise Unknown(f"the attribute {name} of {describe(contents)}")

@@ -51,9 +51,9 @@ from anfer.analysis.services.interleaving import assume_unchanged, footprint
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import BY_KEY, EVERY, Effects
+from anfer.ops.array.shapes import range_length
 from anfer.ops.declare import function, member, method
 from anfer.ops.numpy.common.operands import as_size, element
-from anfer.ops.numpy.selection.subscripts import range_length
 from anfer.ops.python.library import is_plain_function, position_of, real_class
 from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import class_of

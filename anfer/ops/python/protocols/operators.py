@@ -24,14 +24,17 @@ from anfer.analysis.lattice.values import (
     Record,
     Scalar,
     Scope,
+    Shaped,
     Symbolic,
     Table,
+    Tensor,
     Value,
     abstract,
     boolean,
     concrete,
     inside,
     is_constant,
+    is_foreign_array,
     members,
     scalar_kind,
     size_of,
@@ -93,7 +96,7 @@ def _infer(symbol: str, run: Callable[..., Any], *operands: Value) -> Value:
         raise Fault(ValueError if Array in kinds else TypeError, "none", "None is used as a matrix")
     if Array in kinds and _NUMERIC.issuperset(kinds) and symbol != "%":
         return array_operator(symbol, *operands)
-    if ANY in operands:
+    if ANY in operands or Tensor in kinds:
         return STR if symbol == "%" and scalar_kind(operands[0]) is str else ANY
     if symbol == "%" and scalar_kind(operands[0]) is str:
         return BY_KEY["str.__mod__"].abstract_eval(*operands)  # type: ignore[misc, no-any-return]
@@ -162,6 +165,8 @@ def _expand(op: Primitive, dunder: str, context: RuleContext, args: Sequence[Nod
     contents = [context.load(arg.type) for arg in args]
     if dunder == "mod" and scalar_kind(contents[0]) is str:
         return (yield from context.apply(BY_KEY["str.__mod__"], args))
+    if any(map(is_foreign_array, contents)):
+        return (yield from context.apply(_of_dialect(op, contents), args))
     if found := _special_operator(context, dunder, args):
         return (yield from _call_special(context, *found))
     kinds, compares = set(map(type, contents)), dunder in ("eq", "ne")
@@ -179,6 +184,14 @@ def _expand(op: Primitive, dunder: str, context: RuleContext, args: Sequence[Nod
     if (value := context.infer(op, contents, ())[0] if Array in kinds else op.abstract_eval(*contents)) is ANY:
         raise Unknown(f"{op.name} of an object")
     return context.emit(op, args, context.materialise(value))
+
+
+def _of_dialect(op: Primitive, operands: Sequence[Value]) -> Primitive:
+    """Python asks the left operand first, and a number declines."""
+    first, *others = (each for each in operands if scalar_kind(each) not in (bool, int, float, complex))
+    if type(first) is Tensor and op in first.dialect.ops and all(isinstance(each, Shaped) for each in others):
+        return first.dialect.ops[op]
+    raise Unknown(f"{op.name} of {' and '.join(map(describe, operands))} is not described")
 
 
 def _call_special(context: RuleContext, function: Node, args: Sequence[Node]) -> Step[Node]:
@@ -258,6 +271,8 @@ def _expand_in_place(symbol: str, context: RuleContext, args: Sequence[Node], ke
         return context.residualize(
             op, args, rebound if type(rebound) is Array and rebound.shape is None else join(contents, rebound)
         )
+    if type(contents) is Tensor and hasattr(contents.dialect.array_class, f"__i{_BINARY[symbol][0]}__"):
+        raise Unknown(f"{symbol}= on {describe(contents)} is not described")
     if contents is ANY or type(contents) is Opaque:  # such as a Counter, which changes in place
         raise Unknown(f"{symbol}= on an unknown value")
     if not contents.mutable or type(contents) is Instance:

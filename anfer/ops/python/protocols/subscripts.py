@@ -23,6 +23,7 @@ from anfer.analysis.lattice.values import (
     Opaque,
     Record,
     Table,
+    Tensor,
     Value,
     abstract,
     concrete,
@@ -223,6 +224,8 @@ def getitem(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> S
     contents = context.load(owner.type)
     if type(contents) is Array:
         return context.apply(indexing.array_getitem, args)
+    if type(contents) is Tensor and getitem in contents.dialect.ops:
+        return context.apply(contents.dialect.ops[getitem], args)
     if function := special_method(context, owner.type, "__getitem__"):
         return context.call(function, args)
     match contents:

@@ -31,9 +31,9 @@ from anfer.analysis.services.errors import unreported
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, Primitive, always
+from anfer.ops.array.shapes import range_length
 from anfer.ops.declare import function
 from anfer.ops.numpy.common.operands import as_size
-from anfer.ops.numpy.selection.subscripts import range_length
 from anfer.ops.python.builtins.callbacks import (
     GATHERS,
     Model,

@@ -1,0 +1,102 @@
+"""An array dialect from outside the package: examples/own_dialect.py, which imports only public names."""
+
+import copy
+
+import numpy as np
+import pytest
+
+import anfer
+from anfer import spec
+from examples.own_dialect import Grid, relu, score
+
+COUNTS, WEIGHTS = Grid(np.arange(12).reshape(2, 2, 3), "i64"), Grid(np.linspace(-1, 1, 24).reshape(6, 4), "f32")
+V = Grid([1, -2, 3], "f32")
+
+
+@pytest.mark.parametrize(
+    "function, types, result",
+    [
+        (score, ["grid.i64[B, 2, 3]", "grid.bf16[6, 4]"], "grid.bf16[B]"),
+        (lambda a, b: a + b, ["grid.i64[N, 1]", "grid.f32[M]"], "grid.f32[N, M]"),  # NumPy would give f64
+        (lambda a, k: k * a, ["grid.i64[3]", "float"], "grid.f32[3]"),
+        (lambda a: a * 2, ["grid.bf16[3] | grid.i64[2]"], "grid.bf16[3] | grid.i64[2]"),
+        (lambda a: a.total(along=0).total(0), ["grid.f64[N, 3]"], "grid.f64"),
+        (lambda a: np.zeros((len(a), a.shape[1] * 2)), ["grid.f32[N, M]"], "f64[N, 2 * M]"),
+        (lambda a, n: a if n else a.view(-1, 1), ["grid.f32[N]", "int"], "grid.f32[N, 1] | grid.f32[N]"),
+        (lambda a: a.total(0), ["grid.f32[...]"], "Any"),
+        (lambda a, b: a + b, ["f32[3]", "grid.f32[3]"], "Any"),  # NumPy is asked first
+        (lambda a: a.elements, ["grid.f32[3]"], "Any"),
+    ],
+)
+def test_types(function, types, result):
+    assert str(anfer.infer(function, *map(spec, types)).result) == result
+
+
+def test_sizes_widen_in_a_loop():
+    def grown(a, n):
+        for _ in range(n):
+            a = a.view(-1, 1) @ a.view(1, -1)
+        return a
+
+    assert str(anfer.infer(grown, spec("grid.f32[2, 1]"), spec("int")).result) == "grid.f32[_, _]"
+
+
+@pytest.mark.parametrize(
+    "function, says",
+    [
+        (lambda a: a @ a, "4 is not 6"),
+        (lambda a: a.view(5, -1), "cannot reshape"),
+        (lambda a: a.total(2), "a grid of rank 2 has no axis 2"),
+    ],
+)
+def test_errors(function, says):
+    with pytest.raises(anfer.AnferError, match=says):
+        anfer.infer(function, WEIGHTS)
+
+
+def test_notation_reads_back():
+    assert anfer.typeof(COUNTS) is spec("grid.i64[2, 2, 3]")
+    assert [str(spec(text)) for text in ("grid.bf16[...]", "grid.f32")] == ["grid.bf16[...]", "grid.f32"]
+    for text, says in (("mesh.f32[3]", "no dialect named mesh"), ("grid.f31[3]", "f31 is not a dtype")):
+        with pytest.raises(anfer.AnferError, match=says):
+            spec(text)
+
+
+def from_source(program):
+    exec(program.source, namespace := {})
+    return namespace["score"]
+
+
+@pytest.mark.parametrize("form", [lambda p: p, from_source, lambda p: anfer.parse_ir(str(p))])
+def test_a_program_calls_the_library(form):
+    got = form(anfer.optimize(score, spec("grid.i64[B, 2, 3]"), WEIGHTS))(COUNTS, WEIGHTS)
+    assert (got.dtype, got.elements.tolist()) == ("f32", score(COUNTS, WEIGHTS).elements.tolist())
+
+
+def test_a_program_checks_its_arguments():
+    with pytest.raises(anfer.AnferError, match=r"grid\.f32\[6, 4\]"):
+        anfer.optimize(score, COUNTS, WEIGHTS)(COUNTS, Grid(WEIGHTS.elements, "f64"))
+
+
+def changes_elements(a):
+    before = a.total(0)
+    a.elements[0] += 5
+    return before.elements, a.total(0).elements
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        changes_elements,
+        lambda a: (isinstance(a, Grid), isinstance(a, np.ndarray), type(a).__name__, hasattr(a, "total"), a is None),
+        lambda a: (np.asarray(a).tolist(), np.sum(a), bool(a), callable(a), a == a, a in [a], relu(a).dtype),
+        lambda a: (copy.copy(a).shape, f"{a.dtype}", [each.shape for each in (a, a + a)], {a: 1}[a]),
+    ],
+)
+def test_what_is_not_described_runs_as_it_is(function):
+    assert anfer.jit(function)(copy.deepcopy(V)) == function(copy.deepcopy(V))
+
+
+def test_a_gradient_through_the_library_is_refused():
+    with pytest.raises(anfer.AnferError):
+        anfer.grad(lambda x, a: np.asarray((a * x).total(0)) + x)(2.0, V)
