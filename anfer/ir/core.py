@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from anfer.ir.primitive import EVERY, HOLDS, METADATA, OPAQUE, VIEW, WORLD, Effects, Primitive, never, register
+from anfer.ir.traits import Trait
 
 
 class Marker(enum.Enum):
@@ -16,6 +17,8 @@ class Marker(enum.Enum):
 
 UNBOUND, UNNAMED = Marker.UNBOUND, Marker.UNNAMED
 _PART = Effects(reads=False, aliases=(0,))
+_MOVES, _LOADS = {Trait.MOVES}, {Trait.MOVES, Trait.LOADS}
+_DISPLAY, _IDENTITY = {Trait.MOVES, Trait.DISPLAY}, {Trait.IDENTITY}
 
 
 def _core(name: str, run: Callable[..., Any] | None = None, **fields: Any) -> Primitive:
@@ -48,21 +51,23 @@ with_ = _core("with")  # (manager)[body(entered value)]
 
 # Functions. In typed graphs a call of a constant graph is direct: one positional operand for each parameter.
 call = _core("call", operator.call, effects=OPAQUE)  # (callee, *args)
-closure = _core("closure", effects=HOLDS, raises=never)  # (graph, *captured)
-captured = _core("captured", effects=_PART, raises=never)  # (closure, index)
-partial = register(Primitive("partial", "partial", functools.partial, effects=HOLDS, raises=never), functools.partial)
-partial_callee = _core("partial_callee", lambda bound: bound.func, effects=_PART, raises=never)
+closure = _core("closure", effects=HOLDS, raises=never, traits=_MOVES)  # (graph, *captured)
+captured = _core("captured", effects=_PART, raises=never, traits=_LOADS)  # (closure, index)
+partial = register(_core("partial", functools.partial, effects=HOLDS, raises=never, traits=_MOVES), functools.partial)
+partial_callee = _core("partial_callee", lambda bound: bound.func, effects=_PART, raises=never, traits=_MOVES)
 partial_argument = _core(  # (partial, position or keyword)
     "partial_argument",
     lambda bound, at: bound.keywords[at] if isinstance(at, str) else bound.args[at],
     effects=_PART,
     raises=never,
+    traits=_MOVES,
 )
-receiver = _core("receiver", lambda method: method.__self__, effects=_PART, raises=never)  # of a bound method
+# That of a bound method.
+receiver = _core("receiver", lambda method: method.__self__, effects=_PART, raises=never, traits=_MOVES)
 # (value, *tag): whether it is that function or a closure of it, or as `analysis.calls.dispatch` says for longer tags.
 is_callee = _core("is_callee", effects=METADATA, raises=never)
-J = _core("J", effects=HOLDS, raises=never)  # (f): J(f)(*args) is (f(*args), backward function)
-primal = _core("primal", effects=_PART, raises=never)  # (J(f)) is f
+J = _core("J", effects=HOLDS, raises=never, traits=_MOVES)  # J(f)(*args) is (f(*args), backward function)
+primal = _core("primal", effects=_PART, raises=never, traits=_MOVES)  # (J(f)) is f
 
 # What the engine asks of a language, which gives these their rules. They do not appear in graphs.
 iterate = _core("ask_iterate")  # stateful_eval: value -> a function that reads its `Elements` from the present store
@@ -74,23 +79,29 @@ restate = _core("ask_restate")  # elaborate: (primitive, operands, keywords)
 restate_loop = _core("ask_restate_loop")  # elaborate: (untyped `for_each`, operands) -> a region and its operand
 
 # Values.
-make_tuple = _core("make_tuple", lambda *items: items, effects=HOLDS, raises=never)
-tuple_getitem = _core("tuple_getitem", operator.getitem, effects=_PART)
-tuple_setitem = _core("tuple_setitem", _tuple_setitem, effects=HOLDS)
-make_list = _core("make_list", lambda *items: list(items), effects=HOLDS, raises=never)
+make_tuple = _core("make_tuple", lambda *items: items, effects=HOLDS, raises=never, traits=_DISPLAY)
+tuple_getitem = _core("tuple_getitem", operator.getitem, effects=_PART, traits=_LOADS | {Trait.SUBSCRIPT})
+tuple_setitem = _core("tuple_setitem", _tuple_setitem, effects=HOLDS, traits=_MOVES)
+make_list = _core("make_list", lambda *items: list(items), effects=HOLDS, raises=never, traits=_DISPLAY)
 # A list that its only user reads and forgets, so that the analysis need not give it an identity.
-passing_list = register(Primitive("make_list", "passing_list", make_list.run, effects=HOLDS, raises=never))
-make_dict = _core("make_dict", lambda *flat: dict(zip(flat[::2], flat[1::2])), effects=HOLDS)  # (key, value, ...)
-truth = _core("truth", bool)  # its rule is the language's
-make_iterator = _core("iter", iter, effects=OPAQUE)  # likewise
-depend = _core("depend", lambda value, after: value, effects=_PART, raises=never)
-switch = _core("switch", lambda test, yes, no: yes if test else no, effects=Effects(aliases=(1, 2)))
-assume = _core("assume", lambda value: value, effects=_PART, raises=never)  # narrower here; must not move up
-check_bound = _core("check_bound", effects=_PART)  # (value, name[, it is captured]): raises on UNBOUND
+passing_list = register(
+    Primitive("make_list", "passing_list", make_list.run, effects=HOLDS, raises=never, traits=_DISPLAY)
+)
+# (key, value, ...)
+make_dict = _core("make_dict", lambda *flat: dict(zip(flat[::2], flat[1::2])), effects=HOLDS, traits=_MOVES)
+# The language gives these two their rules.
+truth = _core("truth", bool)
+make_iterator = _core("iter", iter, effects=OPAQUE, traits={Trait.CONTAINER, Trait.LAZY})
+depend = _core("depend", lambda value, after: value, effects=_PART, raises=never, traits=_IDENTITY)
+switch = _core("switch", lambda test, yes, no: yes if test else no, effects=Effects(aliases=(1, 2)), traits=_MOVES)
+# Its operand has a narrower type here, so it must not move up.
+assume = _core("assume", lambda value: value, effects=_PART, raises=never, traits=_IDENTITY)
+# (value, name[, it is captured]): raises on UNBOUND.
+check_bound = _core("check_bound", effects=_PART, traits=_IDENTITY)
 
-# Variables that are not in SSA form. A global is a constant `Slot`.
-make_cell = _core("make_cell", effects=HOLDS, raises=never)  # (initial value)
-cell_get = _core("cell_get", effects=VIEW, inert=True, raises=never)  # (cell); may give UNBOUND
-cell_set = _core("cell_set", effects=Effects(writes=(0,), aliases=EVERY), inert=True, raises=never)  # (cell, value)
-load_global = _core("load_global", effects=WORLD)  # (slot)
-store_global = _core("store_global", effects=WORLD, inert=True, raises=never)  # (slot, value)
+# Variables that are not in SSA form. A global is a constant `Slot`. The cell or the slot is the first operand.
+make_cell = _core("make_cell", effects=HOLDS, raises=never, traits=_MOVES)  # (initial value)
+cell_get = _core("cell_get", effects=VIEW, inert=True, raises=never, traits=_LOADS)  # may give UNBOUND
+cell_set = _core("cell_set", effects=Effects(writes=(0,), aliases=EVERY), inert=True, raises=never, traits=_MOVES)
+load_global = _core("load_global", effects=WORLD, traits=_MOVES)
+store_global = _core("store_global", effects=WORLD, inert=True, raises=never, traits=_MOVES)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence, Set
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import Factory, define, frozen
 
 from anfer.ir.schema import Schema
 from anfer.ir.spelling import Spelling
 from anfer.ir.traits import Trait
+
+if TYPE_CHECKING:
+    from anfer.ir.graph import Apply, Node
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 EVERY = tuple(range(1024))  # in `Effects`, all operands
@@ -51,6 +54,10 @@ class Gradient:
     broadcasts: bool = False
     constant: bool = False
     reason: str | None = None
+    takes_sequences: bool = False  # the rules get a list or a tuple as it is, and not as an array
+    passes_constants: bool = False  # they compute nothing from a constant, and treat finite ones but 0 and 1 alike
+    # (writer, node): writes the application in ops that can be reversed, and gives its result. None keeps it.
+    restate: Callable[[Any, Apply], Node | None] | None = None
 
 
 @frozen
@@ -89,6 +96,10 @@ class Primitive:
     gradient: Gradient = Factory(Gradient)  # see `anfer.ops.declare`
     spelling: Spelling | None = None
     traits: Set[Trait] = frozenset()
+    like: Primitive | None = None  # computes the same function of numbers: `+` for `+=`, `np.arcsin` for `math.asin`
+    fills: int | None = None  # the position of the operand whose elements fill the result, or are written
+    iterates: Callable[[Apply], Sequence[int]] | None = None  # the positions of the operands whose items it takes
+    tests_identity: Callable[[Sequence[Any]], bool] = never  # whether it may tell equal objects of these types apart
     synonym: Synonym | None = None
     normalize: Callable[[dict[str, Any], Any], dict[str, Any]] | None = None  # (arguments, result's type) -> arguments
     decomposition: Callable[..., Any] | None = None  # (result's type, *terms, **terms) -> terms; see `anfer.ops.array`

@@ -15,9 +15,10 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
 )
 from anfer.ir.errors import AnferError, refusal
-from anfer.ir.primitive import METADATA, VIEW, WORLD, Effects, always, never
+from anfer.ir.primitive import METADATA, VIEW, WORLD, Effects, Gradient, always, never
 from anfer.ir.source import Source
 from anfer.ir.spelling import Helper
+from anfer.ir.traits import Trait
 from anfer.ops.declare import differentiates, helper, primitive, without_gradient
 from anfer.ops.numpy.common.operands import as_array, as_dtype, result
 from anfer.ops.numpy.common.pullbacks import joined_like
@@ -38,15 +39,15 @@ def _fresh(value: Any) -> Any:
 
 
 # Two equal copies must stay two, so this counts as an effect.
-@helper(_fresh, effects=WORLD, **_SAFE)
+@helper(_fresh, effects=WORLD, gradient=Gradient(takes_sequences=True), **_SAFE)
 def fresh(value: Value) -> Value:
     return value
 
 
 differentiates(fresh)(lambda g, out, value: g)
-detached = primitive("stop_gradient", "anfer.detached", _fresh, Helper(_fresh), effects=WORLD, **_SAFE)(
-    lambda value: value
-)
+detached = primitive(
+    "stop_gradient", "anfer.detached", _fresh, Helper(_fresh), effects=WORLD, traits={Trait.REARRANGES}, **_SAFE
+)(lambda value: value)
 
 
 def _with_gradient(value: Any, *rule_and_operands: Any) -> Any:
@@ -81,7 +82,7 @@ def _new_book() -> dict[int, Any]:
     return {}
 
 
-@helper(_new_book, effects=WORLD, **_SAFE)
+@helper(_new_book, effects=WORLD, traits={Trait.MOVES}, **_SAFE)
 def new_book() -> Value:
     return Opaque(dict, (FLOAT,))
 
@@ -176,7 +177,7 @@ def _numeric(value: Any, place: Any) -> Any:
     return value
 
 
-@helper(_numeric, effects=VIEW, inert=True, raises=always)
+@helper(_numeric, effects=VIEW, inert=True, raises=always, traits={Trait.IDENTITY})
 def numeric(value: Value, place: Value) -> Value:
     return join_all([FLOAT, _UNKNOWN_ARRAY])
 

@@ -1,6 +1,6 @@
-"""Declaring an op: its evaluation, inference, effects, gradient and spelling, in one place.
+"""Declaring an op: its evaluation, inference, effects, traits, gradient and spelling, in one place.
 
-    @function(np.tril, raises=unless_named)
+    @function(np.tril, raises=unless_named, traits={Trait.PADS_WITH_ZEROS})
     def tril(m: Value, k: Value = ZERO) -> Value: ...       # the inference rule; the name becomes the primitive
 
     @differentiates(tril)
@@ -20,16 +20,20 @@ sums the cotangent back to the operand's shape if `broadcasts` is set, and casts
 from __future__ import annotations
 
 import sys
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer.analysis.effects import unless_static
 from anfer.analysis.lattice.values import Array, Value, members
 from anfer.ir import spelling
+from anfer.ir.graph import Apply
 from anfer.ir.primitive import BY_KEY, PURE, Primitive, Synonym, register
+from anfer.ir.traits import Trait
 from anfer.ops.originals import is_patch
 
 Declare = Callable[[Callable[..., Any]], Primitive]
+CONTAINERS = (list, dict, deque, OrderedDict, defaultdict)  # their methods only move items
 
 
 def primitive(
@@ -56,6 +60,8 @@ def function(real: Any, *synonyms: object, path: str | None = None, name: str | 
     module, dotted = path.split(":") if path else (real.__module__, real.__name__)
     written = spelling.Function(module, dotted)
     meant = [] if module in sys.stdlib_module_names and is_patch(real) else [real]
+    if module.partition(".")[0] == "numpy":
+        fields["traits"] = {Trait.ARRAY_LIKES, *fields.get("traits", ())}
     return primitive(name or dotted, f"{module}.{dotted}", real, written, *meant, *synonyms, **fields)
 
 
@@ -67,6 +73,8 @@ def method(owner: type, name: str, **fields: Any) -> Declare:
 
     run.__wrapped__ = getattr(owner, name)  # type: ignore[attr-defined]
     shown, written = fields.pop("shown", name), spelling.Method(name)
+    if owner in CONTAINERS:
+        fields["traits"] = {Trait.CONTAINER, *fields.get("traits", ())}
     return primitive(shown, f"{owner.__name__}.{name}", run, written, getattr(owner, name), owner=owner, **fields)
 
 
@@ -80,6 +88,14 @@ def method_like(owner: type, name: str, like: Primitive) -> Primitive:
 
 def has_array_receiver(operands: Sequence[Value]) -> bool:
     return all(type(each) is Array for each in members(operands[0]))
+
+
+def every_operand(node: Apply) -> Sequence[int]:
+    return range(len(node.operands))
+
+
+def first_operand(node: Apply) -> Sequence[int]:
+    return range(len(node.operands))[:1]
 
 
 def attribute(owner: type, name: str, **fields: Any) -> Declare:

@@ -28,10 +28,11 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Unknown
 from anfer.autodiff.kinds import is_leaf
 from anfer.ir.primitive import VIEW, Effects, never
+from anfer.ir.traits import Trait
 from anfer.ops.declare import helper, without_gradient
 from anfer.ops.python.builtins.mappings import backing_dict
 
-_MOVES: dict[str, Any] = {"kind": "stateful_eval", "splits": (), "inert": True}
+_MOVES: dict[str, Any] = {"kind": "stateful_eval", "splits": (), "inert": True, "traits": {Trait.MOVES}}
 _HOLDS_BOTH = Effects(aliases=(0, 1))
 
 

@@ -20,6 +20,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import METADATA, VIEW, always, never
+from anfer.ir.traits import Trait
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
 from anfer.ops.numpy.common.conventions import (
     axis_list,
@@ -74,34 +75,38 @@ def _strides(a: Value) -> Value:
     return Many(tuple, INT) if shape is None else tuple_of(*[INT] * len(shape))
 
 
-_FACTS = {
-    "shape": _shape,
-    "ndim": _ndim,
-    "size": _size,
-    "dtype": _dtype,
+_MEASURING = frozenset({Trait.MEASURES, Trait.EXACT})
+_MEASURES = {"shape": _shape, "ndim": _ndim, "size": _size, "dtype": _dtype}
+_LAYOUT = {
     "strides": _strides,
     "itemsize": lambda a: integer(_item_bytes(a)),
     "nbytes": lambda a: integer(_item_bytes(a) * element_count(as_array(a))),
 }
 without_gradient(
     "it does not depend on the elements",
-    [attribute(np.ndarray, name, effects=METADATA, raises=never)(rule) for name, rule in _FACTS.items()]
-    + [
-        function(getattr(np, name), effects=measuring, raises=unless_ranked)(_FACTS[name])
-        for name in ("shape", "ndim", "size")
+    [
+        *[attribute(np.ndarray, name, effects=METADATA, raises=never)(rule) for name, rule in _LAYOUT.items()],
+        *[
+            attribute(np.ndarray, name, effects=METADATA, raises=never, traits=_MEASURING)(rule)
+            for name, rule in _MEASURES.items()
+        ],
+        *[
+            function(getattr(np, name), effects=measuring, raises=unless_ranked, traits=_MEASURING)(_MEASURES[name])
+            for name in ("shape", "ndim", "size")
+        ],
     ],
     constant=True,
 )
 
 
-@function(np.copy, raises=unless_ranked)
+@function(np.copy, raises=unless_ranked, traits={Trait.REARRANGES, Trait.DENSE})
 def copy(a: Value, order: Value = NONE, subok: Value = NONE) -> Value:
     check_order(order)
     array = as_array(a)
     return Array(array.dtype, array.shape)
 
 
-@method(np.ndarray, "copy", raises=unless_ranked)
+@method(np.ndarray, "copy", raises=unless_ranked, traits={Trait.REARRANGES, Trait.DENSE})
 def copy_method(a: Value, order: Value = NONE) -> Value:
     check_order(order)
     array = as_array(a)
@@ -142,7 +147,9 @@ def _python_value(dtype: DType) -> Value:
     return ANY if dtype is None else Scalar(_PYTHON_KINDS[dtype.kind])
 
 
-@method(np.ndarray, "item", raises=lambda operands: len(operands) > 1 or unless_fixed(operands))
+@method(
+    np.ndarray, "item", raises=lambda operands: len(operands) > 1 or unless_fixed(operands), traits={Trait.REARRANGES}
+)
 def item(a: Value, *position: Value) -> Value:
     array = as_array(a)
     count = element_count(array)
@@ -165,7 +172,7 @@ def _(g: Any, out: Any, a: Any, *position: Any) -> Any:
     return scatter(g, index[0] if index else 0, (count_of(a),)).reshape(a.shape)
 
 
-@method(np.ndarray, "tolist", raises=lambda operands: not is_plain_array(operands[0]))
+@method(np.ndarray, "tolist", raises=lambda operands: not is_plain_array(operands[0]), traits={Trait.REARRANGES})
 def tolist(a: Value) -> Value:
     array = as_array(a)
     if array.shape is None:

@@ -26,7 +26,8 @@ from anfer.analysis.lattice.values import (
     size_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import PURE, Effects, always
+from anfer.ir.primitive import PURE, Effects, Gradient, always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, range_length
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.common.conventions import (
@@ -130,7 +131,13 @@ def _copying(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
     return PURE if copy is TRUE else _sharing(operands, keywords)
 
 
-@function(np.array, effects=_copying, raises=_may_not_convert)
+@function(
+    np.array,
+    effects=_copying,
+    raises=_may_not_convert,
+    traits={Trait.REARRANGES},
+    gradient=Gradient(takes_sequences=True),
+)
 def array(
     object: Value,
     dtype: Value = NONE,
@@ -147,7 +154,13 @@ def array(
     return _converted(object, dtype, rank) if isinstance(rank, int) else Array(_one_array(object, dtype, 0).dtype, None)
 
 
-@function(np.asarray, effects=_sharing, raises=_may_not_convert)
+@function(
+    np.asarray,
+    effects=_sharing,
+    raises=_may_not_convert,
+    traits={Trait.REARRANGES},
+    gradient=Gradient(takes_sequences=True),
+)
 def asarray(a: Value, dtype: Value = NONE, order: Value = NONE, *, copy: Value = NONE) -> Value:
     check_order(order)
     return _converted(a, dtype)
@@ -168,10 +181,16 @@ def _as_any_array(a: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
 
 
 _CONVERSIONS = [
-    function(np.asanyarray, effects=_sharing, raises=_may_not_convert)(_as_any_array),
+    function(
+        np.asanyarray,
+        effects=_sharing,
+        raises=_may_not_convert,
+        traits={Trait.REARRANGES},
+        gradient=Gradient(takes_sequences=True),
+    )(_as_any_array),
     function(np.asarray_chkfinite, effects=_sharing, raises=always)(_as_plain_array),
-    function(np.ascontiguousarray, effects=_sharing, raises=_may_not_convert)(_as_dense),
-    function(np.asfortranarray, effects=_sharing, raises=_may_not_convert)(_as_dense),
+    function(np.ascontiguousarray, effects=_sharing, raises=_may_not_convert, traits={Trait.REARRANGES})(_as_dense),
+    function(np.asfortranarray, effects=_sharing, raises=_may_not_convert, traits={Trait.REARRANGES})(_as_dense),
 ]
 
 
@@ -202,7 +221,9 @@ def _blank(shape: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
     return Array(as_dtype(dtype, FLOAT64), _new_shape(shape))
 
 
-zeros, ones, empty = (function(real, raises=_may_be_negative)(_blank) for real in (np.zeros, np.ones, np.empty))
+zeros, ones, empty = (
+    function(real, raises=_may_be_negative, traits={Trait.DENSE})(_blank) for real in (np.zeros, np.ones, np.empty)
+)
 
 
 @function(np.ndarray, raises=_may_be_negative)
@@ -252,7 +273,7 @@ def _may_not_fill(operands: Sequence[Value]) -> bool:
     return not (number or single) or not (is_count(model) or (is_plain_array(model) and size_of(model) is None))
 
 
-@function(np.full, raises=_may_not_fill)
+@function(np.full, raises=_may_not_fill, traits={Trait.DENSE}, fills=1)
 def full(shape: Value, fill_value: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
     check_order(order, "CF")
     filled = Array(as_dtype(dtype, any_array(fill_value).dtype), _new_shape(shape))
@@ -260,7 +281,7 @@ def full(shape: Value, fill_value: Value, dtype: Value = NONE, order: Value = NO
     return filled
 
 
-@function(np.full_like, raises=_may_not_fill)
+@function(np.full_like, raises=_may_not_fill, fills=1)
 def full_like(
     a: Value, fill_value: Value, dtype: Value = NONE, order: Value = NONE, subok: Value = TRUE, shape: Value = NONE
 ) -> Value:

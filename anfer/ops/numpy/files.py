@@ -21,6 +21,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import OPAQUE, PURE, Effects, always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import range_length
 from anfer.ops.declare import differentiates, function, method, without_gradient
 from anfer.ops.numpy.common.conventions import FLOAT64, LAST, ZERO, viewing
@@ -54,7 +55,7 @@ def _counted(count: Value, otherwise: Size = UNKNOWN) -> Size:
     return {True: otherwise, False: size, None: UNKNOWN}[sizes.less(size, 0)]
 
 
-@function(np.loadtxt, **_TRANSFERS)
+@function(np.loadtxt, traits={Trait.READS_FILE}, **_TRANSFERS)
 def loadtxt(
     fname: Value,
     dtype: Value = NONE,
@@ -74,7 +75,7 @@ def loadtxt(
     return Array(target, (UNKNOWN, len(columns) if columns else UNKNOWN))
 
 
-@function(np.genfromtxt, **_TRANSFERS)
+@function(np.genfromtxt, traits={Trait.READS_FILE}, **_TRANSFERS)
 def genfromtxt(fname: Value, dtype: Value = _FLOAT, **options: Value) -> Value:
     _check_passive(fname, *options.values())
     target = as_dtype(dtype)
@@ -85,7 +86,7 @@ def genfromtxt(fname: Value, dtype: Value = _FLOAT, **options: Value) -> Value:
     return Array(target, None)
 
 
-@function(np.load, **_TRANSFERS)
+@function(np.load, traits={Trait.READS_FILE}, **_TRANSFERS)
 def load(file: Value, *options: Value, **named: Value) -> Value:
     """It may be an array, an archive or any pickled object."""
     _check_passive(file)
@@ -98,7 +99,7 @@ def _saved(*operands: Value, **named: Value) -> Value:
     return NONE
 
 
-@function(np.fromfile, **_TRANSFERS)
+@function(np.fromfile, traits={Trait.READS_FILE}, **_TRANSFERS)
 def fromfile(file: Value, dtype: Value = NONE, count: Value = LAST, sep: Value = NONE, offset: Value = ZERO) -> Value:
     _check_passive(file)
     return _vector(dtype, UNKNOWN)
@@ -150,7 +151,10 @@ without_gradient(
     "the numbers pass through a file or through bytes",
     [
         *(loadtxt, genfromtxt, load, fromfile, fromstring, frombuffer),
-        *(function(real, **_TRANSFERS)(_saved) for real in (np.save, np.savez, np.savez_compressed, np.savetxt)),
-        method(np.ndarray, "tofile", **_TRANSFERS)(_saved),
+        *(
+            function(real, traits={Trait.WRITES_FILE}, **_TRANSFERS)(_saved)
+            for real in (np.save, np.savez, np.savez_compressed, np.savetxt)
+        ),
+        method(np.ndarray, "tofile", traits={Trait.WRITES_FILE}, **_TRANSFERS)(_saved),
     ],
 )

@@ -7,6 +7,7 @@ from anfer.analysis.lattice.values import ANY, BOOL, INT, NONE, STR, Const, Opaq
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.traps import HARMLESS_MODES
 from anfer.ir.primitive import WORLD, Effects, Primitive, always
+from anfer.ir.traits import Trait
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.common.operands import check_not_foreign
 from anfer.ops.originals import np
@@ -50,4 +51,4 @@ def _sets_traps(modes: Sequence[Value], keywords: tuple[str, ...]) -> bool:
 giving(ANY, np.seterr, "numpy:seterr").sets_traps = _sets_traps
 giving(Opaque(np.errstate), np.errstate, "numpy:errstate").sets_traps = _sets_traps
 for _name in ("shares_memory", "may_share_memory"):
-    giving(BOOL, getattr(np, _name), f"numpy:{_name}", OBSERVES_MEMORY)
+    giving(BOOL, getattr(np, _name), f"numpy:{_name}", OBSERVES_MEMORY).traits |= {Trait.TESTS_SHARING}

@@ -28,6 +28,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, Effects, Primitive, always
 from anfer.ir.schema import Schema
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import blurred, broadcast, range_length
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.common.conventions import (
@@ -262,6 +263,7 @@ def _grid_effects(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effec
     np.meshgrid,
     effects=_grid_effects,
     raises=lambda operands: not all(is_plain_array(each) or is_fixed(each) for each in operands),
+    traits={Trait.READ_ONLY},
 )
 def meshgrid(*xi: Value, copy: Value = TRUE, sparse: Value = FALSE, indexing: Value = _XY) -> Value:
     check_option(indexing, "indexing", "xy", "ij")

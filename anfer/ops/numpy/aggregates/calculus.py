@@ -39,7 +39,7 @@ def _trace(
     return into(out, result(reduced_dtype(np.sum, array, dtype), shape))
 
 
-@differentiates_arrays(declare(np.trace, _trace, out=5), "a")
+@differentiates_arrays(declare(np.trace, _trace, out=5, traits=()), "a")
 def _(_: int, g: Any, y: Any, a: Any, offset: Any = 0, axis1: Any = 0, axis2: Any = 1, dtype: Any = None) -> Any:
     axes = fixed((axis1, axis2), "the axes")
     diagonal = call(g, np.eye, a.shape[axes[0]], a.shape[axes[1]], offset, bool)

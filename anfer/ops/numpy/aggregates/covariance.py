@@ -8,6 +8,7 @@ from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Value
 from anfer.ir.primitive import always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import same_size
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.common.operands import DType, as_array, as_dtype, constant_flag, is_dtype, length, need_rank
@@ -54,7 +55,7 @@ def _matrix(tables: list[Array], rowvar: Value, weights: list[Value], dtype: DTy
     return join(square, single) if alone is None else single if alone else square
 
 
-@function(np.cov, raises=always)
+@function(np.cov, raises=always, traits={Trait.CONTRACTION})
 def cov(
     m: Value,
     y: Value = NONE,
@@ -74,7 +75,7 @@ def cov(
     return _matrix(tables, rowvar, weights, computed, scalar=False)
 
 
-@function(np.corrcoef, raises=always)
+@function(np.corrcoef, raises=always, traits={Trait.CONTRACTION})
 def corrcoef(x: Value, y: Value = NONE, rowvar: Value = TRUE, *, dtype: Value = NONE) -> Value:
     tables = [as_array(table) for table in ([x] if y is NONE else [x, y])]
     return _matrix(tables, rowvar, [], as_dtype(dtype, probed(np.cov, *tables, shape=(2,))), scalar=True)

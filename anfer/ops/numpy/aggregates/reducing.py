@@ -9,6 +9,7 @@ from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, blurred, check_fits, reduced
 from anfer.ops.declare import function, method_like
 from anfer.ops.numpy.common.conventions import axis_list, unless_ranked
@@ -23,7 +24,7 @@ Real = Callable[..., Any]
 
 def declare(real: Real, rule: Real, *synonyms: Real, out: int | None = None, **fields: Any) -> Primitive:
     """A function, and the `ndarray` method of its name if there is one. `out` is that parameter's position."""
-    fields = {"effects": writes_out(out), "raises": unless_ranked, **fields}
+    fields = {"effects": writes_out(out), "raises": unless_ranked, "traits": {Trait.REDUCTION}, **fields}
     op = function(real, *synonyms, **fields)(rule)
     # NumPy 2.0 still lists the method `ptp`, only to say that it is gone.
     if hasattr(np.ndarray, op.name) and op.name != "ptp":

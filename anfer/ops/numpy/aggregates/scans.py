@@ -78,7 +78,7 @@ def _scan(real: Real) -> Primitive:
     def rule(a: Value, axis: Value = NONE, dtype: Value = NONE, out: Value = NONE) -> Value:
         return _scanned(real, a, axis, dtype, out)
 
-    return declare(real, rule, out=3)
+    return declare(real, rule, out=3, traits=())
 
 
 def _standard_scan(real: Real) -> Primitive:
@@ -89,7 +89,7 @@ def _standard_scan(real: Real) -> Primitive:
             raise Fault(ValueError, "axis", f"{real.__name__} needs an axis for {describe(x)}")
         return _scanned(real, x, axis, dtype, out, include_initial)
 
-    return declare(real, rule)
+    return declare(real, rule, traits=())
 
 
 def scan_slope(

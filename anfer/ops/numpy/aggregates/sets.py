@@ -5,6 +5,7 @@ from typing import Any
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, tuple_of
 from anfer.ir.primitive import Primitive, always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import with_size
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.common.conventions import INTP, along, element_count
@@ -50,7 +51,7 @@ def unique(
     return tuple_of(*parts) if len(parts) > 1 else parts[0]
 
 
-@function(np.unique_values, raises=always)
+@function(np.unique_values, raises=always, traits={Trait.REARRANGES})
 def unique_values(x: Value, /) -> Value:
     return _unique_parts(x)["values"]
 

@@ -7,6 +7,7 @@ from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Value
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, same_size
 from anfer.ops.declare import function, method, method_like, without_gradient
 from anfer.ops.numpy.common.conventions import INTP, LAST, along, check_option, unless_ranked, viewing, writing
@@ -36,13 +37,13 @@ def _sort_raises(operands: Any) -> bool:
     )
 
 
-@function(np.sort, raises=_sort_raises)
+@function(np.sort, raises=_sort_raises, traits={Trait.REARRANGES})
 def sort(a: Value, axis: Value = LAST, kind: Value = NONE, order: Value = NONE, *, stable: Value = NONE) -> Value:
     array = as_array(a)
     return Array(array.dtype, _ordered(array, axis, order))
 
 
-@function(np.partition, raises=always)
+@function(np.partition, raises=always, traits={Trait.REARRANGES})
 def partition(a: Value, kth: Value, axis: Value = LAST, kind: Value = NONE, order: Value = NONE) -> Value:
     array = as_array(a)
     return Array(array.dtype, _ordered(array, axis, order, kth))
@@ -81,7 +82,7 @@ def argpartition(a: Value, kth: Value, axis: Value = LAST, kind: Value = NONE, o
     return Array(INTP, _ordered(_at_least_vector(a), axis, order, kth))
 
 
-@method(np.ndarray, "sort", effects=writing, raises=always)
+@method(np.ndarray, "sort", effects=writing, raises=always, traits={Trait.REARRANGES})
 def sort_in_place(
     a: Value, /, axis: Value = LAST, kind: Value = NONE, order: Value = NONE, *, stable: Value = NONE
 ) -> Value:
@@ -90,7 +91,7 @@ def sort_in_place(
     return NONE
 
 
-@method(np.ndarray, "partition", effects=writing, raises=always)
+@method(np.ndarray, "partition", effects=writing, raises=always, traits={Trait.REARRANGES})
 def partition_in_place(a: Value, kth: Value, /, axis: Value = LAST, kind: Value = NONE, order: Value = NONE) -> Value:
     as_size(axis, "an axis")
     _ordered(as_array(a), axis, order, kth)

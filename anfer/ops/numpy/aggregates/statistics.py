@@ -9,6 +9,7 @@ from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Items, Value, scalar_kind, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Effects, Primitive, always, never
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import same_size
 from anfer.ops.declare import differentiates, function, helper, without_gradient
 from anfer.ops.numpy.aggregates.reducing import (
@@ -32,7 +33,7 @@ from anfer.ops.originals import np
 LINEAR = Const("linear")
 
 
-@function(np.average, raises=always)
+@function(np.average, raises=always, traits={Trait.REDUCTION})
 def average(
     a: Value, axis: Value = NONE, weights: Value = NONE, returned: Value = FALSE, *, keepdims: Value = FALSE
 ) -> Value:
@@ -120,7 +121,7 @@ def _median(real: Real) -> Primitive:
         shape = reduced_shape(real, array, axis, keepdims)
         return into(out, _ranked_result(reduced_dtype(real, array), shape, keepdims))
 
-    return function(real, effects=_overwriting(2), raises=always)(rule)
+    return function(real, effects=_overwriting(2), raises=always, traits={Trait.REDUCTION})(rule)
 
 
 def _ranked_result(dtype: DType, shape: Any, keepdims: Value) -> Array:
@@ -150,7 +151,7 @@ def _quantile(real: Real, top: int) -> Primitive:
         whole = None if shape is None or levels.shape is None else levels.shape + shape
         return into(out, _ranked_result(dtype, whole, keepdims))
 
-    return function(real, effects=_overwriting(3), raises=always)(rule)
+    return function(real, effects=_overwriting(3), raises=always, traits={Trait.REDUCTION})(rule)
 
 
 def _quantile_dtype(real: Real, array: Array, q: Value, method: Value) -> DType:

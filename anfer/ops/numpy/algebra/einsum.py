@@ -12,6 +12,7 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Items, Value, scalar_kind
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Effects
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.common.operands import as_array, as_dtype, constant, promoted
@@ -123,7 +124,7 @@ def _raises(operands: Sequence[Value]) -> bool:
     return not plain or unless_named(operands)
 
 
-@function(np.einsum, effects=_effects, raises=_raises)
+@function(np.einsum, effects=_effects, raises=_raises, traits={Trait.CONTRACTION, Trait.READ_ONLY})
 def einsum(
     *operands: Value,
     out: Value = NONE,

@@ -11,13 +11,14 @@ from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import VIEW, always
+from anfer.ir.primitive import VIEW, Gradient, always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import differentiates, function, helper
 from anfer.ops.numpy.algebra import products
 from anfer.ops.numpy.algebra.decompositions import Matrices, singular_slope
-from anfer.ops.numpy.algebra.products import TWO, transposed
-from anfer.ops.numpy.common.conventions import LAST, ZERO, element_count, unless_plain, viewing
+from anfer.ops.numpy.algebra.products import INNER_PRODUCT, TWO, transposed
+from anfer.ops.numpy.common.conventions import LAST, READ_ONLY_VIEWS, VIEWS, ZERO, element_count, unless_plain, viewing
 from anfer.ops.numpy.common.operands import as_array, as_dtype, as_size, as_sizes, length, need_rank, result
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.probes import probed
@@ -184,7 +185,13 @@ def _matrix_power_slope(position: int, g: Any, out: Any, a: Any, n: Any) -> Any:
     return np.linalg.matrix_power(np.concatenate(rows, -2), n)[..., :size, size:]
 
 
-@function(np.linalg.multi_dot, effects=writes_out(None), raises=always)
+@function(
+    np.linalg.multi_dot,
+    effects=writes_out(None),
+    raises=always,
+    traits={Trait.CONTRACTION},
+    gradient=Gradient(takes_sequences=True),
+)
 def multi_dot(arrays: Value, *, out: Value = NONE) -> Value:
     if not isinstance(arrays, Items):
         raise Unknown("the number of factors is not known")
@@ -279,17 +286,17 @@ def _tensorsolve_slope(position: int, g: Any, out: Any, a: Any, b: Any, axes: An
 # The array API's spellings. Those that differ from their namesakes in `np` have names of their own.
 
 
-@function(np.linalg.matmul, raises=unless_plain(2))
+@function(np.linalg.matmul, raises=unless_plain(2), traits=INNER_PRODUCT)
 def matmul(x1: Value, x2: Value, /) -> Any:
     return products.matmul.abstract_eval(x1, x2)
 
 
-@function(np.linalg.vecdot, raises=unless_plain(2))
+@function(np.linalg.vecdot, raises=unless_plain(2), traits=INNER_PRODUCT)
 def vecdot(x1: Value, x2: Value, /, *, axis: Value = LAST) -> Any:
     return products.vecdot.abstract_eval(x1, x2, axis=axis)  # type: ignore[misc]
 
 
-@function(np.linalg.tensordot)
+@function(np.linalg.tensordot, traits={Trait.CONTRACTION})
 def tensordot(x1: Value, x2: Value, /, *, axes: Value = TWO) -> Any:
     return products.tensordot.abstract_eval(x1, x2, axes)  # type: ignore[misc]
 
@@ -324,7 +331,7 @@ def _last_two(name: str, array: Array) -> Shape:
     return array.shape
 
 
-@function(np.linalg.matrix_transpose, effects=VIEW, raises=unless_plain(1))
+@function(np.linalg.matrix_transpose, effects=VIEW, raises=unless_plain(1), traits=VIEWS)
 def matrix_transpose(x: Value, /) -> Value:
     array = as_array(x)
     shape = _last_two("matrix_transpose", array)
@@ -336,7 +343,7 @@ def _matrix_transpose_slope(position: int, g: Any, out: Any, x: Any) -> Any:
     return transposed(g)
 
 
-@function(np.linalg.diagonal, name="linalg.diagonal", effects=VIEW)
+@function(np.linalg.diagonal, name="linalg.diagonal", effects=VIEW, traits=READ_ONLY_VIEWS)
 def diagonal(x: Value, /, *, offset: Value = ZERO) -> Value:
     array, shift = as_array(x), as_size(offset, "the offset")
     if (shape := _last_two("diagonal", array)) is None:

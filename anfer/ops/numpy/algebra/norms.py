@@ -11,6 +11,7 @@ from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import FALSE, INT, NONE, TRUE, Array, Const, Value, concrete, is_constant, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ir.traits import Trait
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.aggregates.reducing import restored
 from anfer.ops.numpy.algebra.decompositions import Matrices, singular_slope
@@ -68,17 +69,17 @@ def _norm_raises(operands: Sequence[Value]) -> bool:
     return spectral or 0 in x.shape
 
 
-@function(np.linalg.norm, raises=_norm_raises)
+@function(np.linalg.norm, raises=_norm_raises, traits={Trait.REDUCTION})
 def norm(x: Value, ord: Value = NONE, axis: Value = NONE, keepdims: Value = FALSE) -> Value:
     return _norm(x, ord, axis, keepdims, flattens=axis is NONE and not (isinstance(ord, Const) and ord is not NONE))
 
 
-@function(np.linalg.vector_norm, raises=always)
+@function(np.linalg.vector_norm, raises=always, traits={Trait.REDUCTION})
 def vector_norm(x: Value, /, *, axis: Value = NONE, keepdims: Value = FALSE, ord: Value = TWO) -> Value:
     return _norm(x, ord, axis, keepdims, flattens=True)
 
 
-@function(np.linalg.matrix_norm, raises=always)
+@function(np.linalg.matrix_norm, raises=always, traits={Trait.REDUCTION})
 def matrix_norm(x: Value, /, *, keepdims: Value = FALSE, ord: Value = FROBENIUS) -> Value:
     return _norm(x, ord, tuple_of(Const(-2), LAST), keepdims, flattens=False)
 

@@ -9,6 +9,7 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import function, method_like
 from anfer.ops.numpy.common.conventions import LAST, element_count, unless_plain
@@ -21,6 +22,7 @@ from anfer.ops.originals import math, np
 
 TWO, FULL, VALID = Const(2), Const("full"), Const("valid")
 PLAIN = unless_plain(2)
+INNER_PRODUCT = frozenset({Trait.CONTRACTION, Trait.INNER_PRODUCT})
 
 
 def _contract(name: str, a: tuple[Size, ...], i: int, b: tuple[Size, ...], j: int) -> None:
@@ -58,7 +60,7 @@ def _ufunc_dtype(real: Any, a: Array, b: Array, dtype: Value) -> DType:
 def _stacked_product(name: str, *cores: int) -> Any:
     real = getattr(np, name)
 
-    @function(real, path=f"numpy:{name}", effects=writes_out(2), raises=PLAIN)
+    @function(real, path=f"numpy:{name}", effects=writes_out(2), raises=PLAIN, traits=INNER_PRODUCT | {Trait.DENSE})
     def product(x1: Value, x2: Value, /, out: Value = NONE, *, dtype: Value = NONE, order: Value = NONE) -> Value:
         a, b = as_array(x1), as_array(x2)
         shape = matrix_product_shape(a.shape, b.shape, name, cores)
@@ -113,7 +115,7 @@ def to_end(shape: Shape, axis: Value) -> Shape:
     return (UNKNOWN,) * len(shape) if index is None else (*shape[:index], *shape[index + 1 :], shape[index])
 
 
-@function(np.vecdot, path="numpy:vecdot", effects=writes_out(2), raises=PLAIN)
+@function(np.vecdot, path="numpy:vecdot", effects=writes_out(2), raises=PLAIN, traits=INNER_PRODUCT)
 def vecdot(x1: Value, x2: Value, /, out: Value = NONE, *, axis: Value = LAST, dtype: Value = NONE) -> Value:
     a, b = as_array(x1), as_array(x2)
     left, right = (x.shape and to_end(x.shape, axis) for x in (a, b))
@@ -147,7 +149,7 @@ def dot_type(a: Value, b: Value, out: Value = NONE) -> Value:
     return target if product.shape else product  # a result of rank 0 comes back as a scalar even from `out`
 
 
-dot = function(np.dot, effects=writes_out(2), raises=PLAIN)(dot_type)
+dot = function(np.dot, effects=writes_out(2), raises=PLAIN, traits=INNER_PRODUCT | {Trait.DENSE})(dot_type)
 method_like(np.ndarray, "dot", dot)
 
 
@@ -160,7 +162,7 @@ def dot_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     return _tensordot_slope(position, g, out, a, b, (-1, max(b.ndim - 2, 0)) if a.ndim and b.ndim else 0)
 
 
-@function(np.inner, raises=PLAIN)
+@function(np.inner, raises=PLAIN, traits=INNER_PRODUCT)
 def inner(a: Value, b: Value, /) -> Value:
     x, y = as_array(a), as_array(b)
     return result(probed(np.inner, x, y), _sum_product_shape("inner", x.shape, y.shape, -1))
@@ -173,7 +175,7 @@ def _inner_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     return _tensordot_slope(position, g, out, a, b, (-1, -1) if a.ndim and b.ndim else 0)
 
 
-@function(np.vdot)
+@function(np.vdot, traits=INNER_PRODUCT)
 def vdot(a: Value, b: Value, /) -> Value:
     x, y = as_array(a), as_array(b)
     same_size(
@@ -202,7 +204,7 @@ def outer_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     return (a.ravel() @ g).reshape(b.shape) if position else (g @ b.ravel()).reshape(a.shape)
 
 
-@function(np.tensordot)
+@function(np.tensordot, traits={Trait.CONTRACTION})
 def tensordot(a: Value, b: Value, axes: Value = TWO) -> Value:
     x, y = as_array(a), as_array(b)
     dtype = probed(np.dot, x, y)

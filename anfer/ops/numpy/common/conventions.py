@@ -22,6 +22,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import EVERY, METADATA, PURE, VIEW, Effects
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape
 from anfer.ops.numpy.common.operands import DType, as_axis, as_size, as_sizes
 from anfer.ops.numpy.common.outputs import check_cast
@@ -31,6 +32,9 @@ ZERO, ONE, LAST = Const(0), Const(1), Const(-1)
 INTP, FLOAT64 = np.dtype(np.intp), np.dtype(float)
 SAME_KIND = Const("same_kind")
 VIEWS_ALL = Effects(aliases=EVERY)
+VIEWS = frozenset({Trait.VIEW, Trait.REARRANGES})
+READ_ONLY_VIEWS = VIEWS | {Trait.READ_ONLY}
+CASTS = frozenset({Trait.ELEMENTWISE, Trait.REARRANGES})
 
 
 def viewing(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:

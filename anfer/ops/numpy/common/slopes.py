@@ -9,6 +9,7 @@ from typing import Any
 
 from anfer.analysis.lattice.values import FLOAT, Array, Value, scalar_kind
 from anfer.ir.primitive import VIEW, never
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import broadcast
 from anfer.ops.declare import differentiates, helper
 from anfer.ops.numpy.common.operands import as_array, as_sizes, result
@@ -93,17 +94,17 @@ def _arithmetic(ufunc: np.ufunc, a: Value, b: Value) -> Value:
 
 
 # The operands of these ops have already met in the forward pass, so they cannot fail.
-@helper(_absorbing_multiply, raises=never)
+@helper(_absorbing_multiply, raises=never, traits={Trait.ELEMENTWISE})
 def absorbing_multiply(a: Value, b: Value) -> Value:
     return _arithmetic(np.multiply, a, b)
 
 
-@helper(_absorbing_divide, raises=never)
+@helper(_absorbing_divide, raises=never, traits={Trait.ELEMENTWISE})
 def absorbing_divide(a: Value, b: Value) -> Value:
     return _arithmetic(np.divide, a, b)
 
 
-@helper(_larger_share, raises=never)
+@helper(_larger_share, raises=never, traits={Trait.ELEMENTWISE})
 def larger_share(g: Value, a: Value, b: Value) -> Value:
     return result(as_array(g).dtype, broadcast(*[as_array(operand).shape for operand in (g, a, b)]))
 

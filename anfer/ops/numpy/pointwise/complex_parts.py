@@ -5,8 +5,9 @@ from typing import Any
 
 from anfer.analysis.lattice.values import FALSE, FLOAT, INT, Array, Const, Value, scalar_kind
 from anfer.ir.primitive import VIEW
+from anfer.ir.traits import Trait
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
-from anfer.ops.numpy.common.conventions import unless_ranked, viewing
+from anfer.ops.numpy.common.conventions import CASTS, unless_ranked, viewing
 from anfer.ops.numpy.common.operands import as_array
 from anfer.ops.numpy.pointwise.elementwise import elementwise, numbers
 from anfer.ops.originals import np
@@ -30,20 +31,20 @@ def _identity(g: Any, out: Any, val: Any) -> Any:
     return g
 
 
-def _declare_part(name: str) -> list[Any]:
-    fields: dict[str, Any] = {"effects": viewing, "raises": unless_ranked}
+def _declare_part(name: str, *traits: Trait) -> list[Any]:
+    fields: dict[str, Any] = {"effects": viewing, "raises": unless_ranked, "traits": {Trait.ELEMENTWISE, *traits}}
     rule = partial(_part, name)
     return [function(getattr(np, name), **fields)(rule), attribute(np.ndarray, name, **fields)(rule)]
 
 
-for _op in _declare_part("real"):
+for _op in _declare_part("real", Trait.REARRANGES):
     differentiates(_op, 0, "val")(_identity)
 for _name in ("conj", "conjugate"):
-    _op = method(np.ndarray, _name, shown="conjugate", effects=VIEW, raises=unless_ranked)(_conjugate)
+    _op = method(np.ndarray, _name, shown="conjugate", effects=VIEW, raises=unless_ranked, traits=CASTS)(_conjugate)
     differentiates(_op)(_identity)
 
 
-@function(np.angle, raises=unless_ranked)
+@function(np.angle, raises=unless_ranked, traits={Trait.ELEMENTWISE})
 def angle(z: Value, deg: Value = FALSE) -> Value:
     array = numbers(z)
     return elementwise(np.angle, Array(array.dtype, array.shape))

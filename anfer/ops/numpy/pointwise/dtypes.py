@@ -28,6 +28,7 @@ from anfer.ir.primitive import METADATA, PURE, Effects, Primitive, always, never
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
 from anfer.ops.numpy.aggregates.reducing import Real
 from anfer.ops.numpy.common.conventions import (
+    CASTS,
     VIEWS_ALL,
     ZERO,
     check_order,
@@ -98,7 +99,7 @@ def _conversion_may_fail(kind: type[np.generic], operands: Sequence[Value]) -> b
 
 def _declare_scalar_type(kind: type[np.generic]) -> None:
     fields: dict[str, Any] = {"effects": _conversion_effects, "raises": partial(_conversion_may_fail, kind)}
-    op = function(kind, **fields)(partial(_converted, kind))
+    op = function(kind, traits=CASTS, **fields)(partial(_converted, kind))
     if issubclass(kind, np.floating):
         differentiates(op)(partial(_conversion_slope, kind))
     elif issubclass(kind, np.complexfloating):
@@ -127,7 +128,7 @@ def _cast_effects(copy: int | None, types: Sequence[Value], keywords: tuple[str,
     return PURE if at is None or flag(types[at]) else Effects(aliases=(0,))
 
 
-@method(np.ndarray, "astype", effects=partial(_cast_effects, 5), raises=unless_ranked)
+@method(np.ndarray, "astype", effects=partial(_cast_effects, 5), raises=unless_ranked, traits=CASTS)
 def astype(
     x: Value, dtype: Value, order: Value = NONE, casting: Value = UNSAFE, subok: Value = TRUE, copy: Value = TRUE
 ) -> Value:
@@ -140,6 +141,7 @@ def astype(
     effects=partial(_cast_effects, None),
     raises=always if NUMPY_2_0 else unless_ranked,
     gradient=astype.gradient,
+    traits=CASTS,
 )
 def astype_function(x: Value, dtype: Value, /, *, copy: Value = TRUE) -> Value:
     as_array(x)

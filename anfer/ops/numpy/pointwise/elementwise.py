@@ -22,7 +22,8 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import EVERY, PURE, Effects, Primitive, always
+from anfer.ir.primitive import EVERY, PURE, Effects, Gradient, Primitive, always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import broadcast, check_fits, same_size
 from anfer.ops.declare import differentiates, function, method, method_like, without_gradient
 from anfer.ops.numpy.aggregates.reducing import Real
@@ -65,7 +66,9 @@ def unless_broadcast(operands: Sequence[Value]) -> bool:
     return any(may_fail(np.add, (a, b)) for at, a in enumerate(given) for b in given[at + 1 :] or [FLOAT])
 
 
-@function(np.where, raises=lambda operands: len(operands) == 1 or unless_broadcast(operands))
+@function(
+    np.where, raises=lambda operands: len(operands) == 1 or unless_broadcast(operands), traits={Trait.ELEMENTWISE}
+)
 def where(condition: Value, x: Value | None = None, y: Value | None = None, /) -> Value:
     mask = as_array(condition)
     if x is None:
@@ -97,7 +100,12 @@ def _clipped(a: Value, low: Value, high: Value, out: Value) -> Value:
     return target
 
 
-@function(np.clip, effects=writes_out(3), raises=lambda operands: len(operands) != 3 or unless_broadcast(operands))
+@function(
+    np.clip,
+    effects=writes_out(3),
+    raises=lambda operands: len(operands) != 3 or unless_broadcast(operands),
+    traits={Trait.ELEMENTWISE},
+)
 def clip(
     a: Value,
     a_min: Value | None = None,
@@ -113,7 +121,9 @@ def clip(
     return _clipped(a, a_min or min, a_max or max, out)
 
 
-@method(np.ndarray, "clip", effects=clip.effects, raises=clip.raises, gradient=clip.gradient)
+@method(
+    np.ndarray, "clip", effects=clip.effects, raises=clip.raises, gradient=clip.gradient, traits={Trait.ELEMENTWISE}
+)
 def clip_method(a: Value, min: Value = NONE, max: Value = NONE, out: Value = NONE) -> Value:
     return _clipped(a, min, max, out)
 
@@ -143,7 +153,7 @@ def _round_effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects
     return writes_out(2, PURE if inexact else Effects(aliases=EVERY))(types, keywords)
 
 
-@function(np.round, np.around, effects=_round_effects, raises=unless_ranked)
+@function(np.round, np.around, effects=_round_effects, raises=unless_ranked, traits={Trait.ELEMENTWISE})
 def round_(a: Value, decimals: Value = ZERO, out: Value = NONE) -> Value:
     array = numbers(a)
     as_size(decimals, "the number of decimals")
@@ -158,7 +168,7 @@ def _perhaps_kept(typed: Array, array: Array) -> Array:
     return Array(typed.dtype, (), None) if typed.shape == () and not (array.scalar or typed.known) else typed
 
 
-@function(np.fix, effects=writes_out(1), raises=unless_ranked)
+@function(np.fix, effects=writes_out(1), raises=unless_ranked, traits={Trait.ELEMENTWISE})
 def fix(x: Value, out: Value = NONE) -> Value:
     return into(out, elementwise(np.fix, numbers(x)))
 
@@ -171,7 +181,12 @@ def _nan_to_num_effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Ef
     return PURE if at is None or flag(types[at]) else Effects(writes=(first,), aliases=(first,))
 
 
-@function(np.nan_to_num, effects=_nan_to_num_effects, raises=lambda x: len(x) > 1 or unless_ranked(x))
+@function(
+    np.nan_to_num,
+    effects=_nan_to_num_effects,
+    raises=lambda x: len(x) > 1 or unless_ranked(x),
+    traits={Trait.ELEMENTWISE},
+)
 def nan_to_num(x: Value, copy: Value = TRUE, nan: Value = FLOAT, posinf: Value = NONE, neginf: Value = NONE) -> Value:
     return result(as_array(x).dtype, as_array(x).shape)
 
@@ -187,7 +202,7 @@ def _unary(real: Real) -> Primitive:
         typed = elementwise(real, Array(array.dtype, array.shape))
         return Array(typed.dtype, typed.shape) if real is np.i0 else typed
 
-    return function(real, raises=unless_ranked)(rule)
+    return function(real, raises=unless_ranked, traits={Trait.ELEMENTWISE})(rule)
 
 
 without_gradient("its slope is a Bessel function that NumPy lacks", [_unary(np.i0)])
@@ -202,7 +217,7 @@ def _(_: int, g: Any, y: Any, x: Any) -> Any:
     return times(g, np.where(near, series, (np.cos(math.pi * x) - y) / np.where(near, 1, x)))
 
 
-@function(np.select, raises=always)
+@function(np.select, raises=always, gradient=Gradient(takes_sequences=True))
 def select(condlist: Value, choicelist: Value, default: Value = ZERO) -> Value:
     if not isinstance(condlist, Items) or not isinstance(choicelist, Items):
         raise Unknown("the number of choices is not known")

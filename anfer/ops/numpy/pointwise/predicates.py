@@ -20,6 +20,7 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
 )
 from anfer.ir.primitive import METADATA, Primitive, never
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import broadcast
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.aggregates.reducing import Real
@@ -31,7 +32,7 @@ from anfer.ops.numpy.pointwise.ufuncs import B8
 from anfer.ops.originals import np
 
 
-@function(np.isclose, raises=unless_broadcast)
+@function(np.isclose, raises=unless_broadcast, traits={Trait.ELEMENTWISE})
 def isclose(a: Value, b: Value, rtol: Value = FLOAT, atol: Value = FLOAT, equal_nan: Value = FALSE) -> Array:
     return result(B8, broadcast(*[as_array(operand).shape for operand in (a, b, rtol, atol)]))
 
@@ -66,15 +67,15 @@ def _infinite(real: Real) -> Primitive:
     def rule(x: Value, out: Value = NONE) -> Value:
         return into(out, result(B8, elementwise(real, numbers(x)).shape))
 
-    return function(real, effects=writes_out(1), raises=unless_ranked)(rule)
+    return function(real, effects=writes_out(1), raises=unless_ranked, traits={Trait.ELEMENTWISE})(rule)
 
 
-@function(np.iscomplex, raises=unless_ranked)
+@function(np.iscomplex, raises=unless_ranked, traits={Trait.ELEMENTWISE})
 def iscomplex(x: Value) -> Value:
     return result(B8, as_array(x).shape)
 
 
-@function(np.isreal, raises=unless_ranked)
+@function(np.isreal, raises=unless_ranked, traits={Trait.ELEMENTWISE})
 def isreal(x: Value) -> Value:
     typed = result(B8, as_array(x).shape)
     return join(BOOL, typed) if scalar_kind(x) else typed

@@ -10,6 +10,7 @@ from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Effects, Primitive, always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, check_fits, with_size
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.aggregates.reducing import axes_of, reduced_axes, reduced_dtype, reduction, restored
@@ -153,9 +154,11 @@ def _reduceat_slope(_: int, g: Any, y: Any, array: Any, indices: Any, axis: Any 
     return part(switches, axis, stop=-1).cumsum(axis)
 
 
-def _declare(ufunc: np.ufunc, name: str, rule: Rule, effects: Any) -> Primitive:
+def _declare(ufunc: np.ufunc, name: str, rule: Rule, effects: Any, *traits: Trait) -> Primitive:
     path = f"numpy:{ufunc.__name__}.{name}"
-    return function(getattr(ufunc, name), path=path, effects=effects, raises=always)(partial(rule, ufunc))
+    return function(getattr(ufunc, name), path=path, effects=effects, raises=always, traits=traits)(
+        partial(rule, ufunc)
+    )
 
 
 def _declare_methods(ufunc: np.ufunc, gradient: Any) -> None:
@@ -169,7 +172,7 @@ def _declare_methods(ufunc: np.ufunc, gradient: Any) -> None:
     if ufunc.nout > 1:
         differentiates_arrays(outer, *names)(partial(_outer_slope, gradient.rules))
         return
-    reduce = _declare(ufunc, "reduce", _reduce, writes_out(3))
+    reduce = _declare(ufunc, "reduce", _reduce, writes_out(3), Trait.REDUCTION)
     accumulate = _declare(ufunc, "accumulate", _accumulate, writes_out(3))
     reduceat = _declare(ufunc, "reduceat", _reduceat, writes_out(4))
     if len(names) < 2:

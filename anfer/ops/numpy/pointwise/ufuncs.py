@@ -31,7 +31,7 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import PURE, Effects, Primitive
+from anfer.ir.primitive import PURE, Effects, Gradient, Primitive
 from anfer.ir.schema import Schema
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, broadcast, check_fits
@@ -276,12 +276,35 @@ def may_fail(ufunc: np.ufunc, operands: Sequence[Value]) -> bool:
     return any(scalar_kind(x) is int and type(x) is not Const and not (roomy and type(x) is Symbolic) for x in operands)
 
 
+_TRAITS = {
+    Trait.COMPARISON: _COMPARISONS,
+    Trait.COMMUTATIVE: (np.add, np.equal, np.not_equal, np.bitwise_and, np.bitwise_or, np.bitwise_xor),
+    # A complex product may fuse one of its multiplications, and which one depends on the order.
+    Trait.COMMUTATIVE_ON_REALS: (np.multiply,),
+    Trait.EXACT: (
+        np.add,
+        np.subtract,
+        np.multiply,
+        np.divide,
+        np.negative,
+        np.positive,
+        np.sqrt,
+        np.square,
+        *_COMPARISONS,
+    ),
+    Trait.REARRANGES: (np.positive, np.conjugate),
+}
+_PASS_CONSTANTS = (np.add, np.subtract, np.multiply, np.divide, np.maximum, np.minimum)
+
+
 def _declare(ufunc: np.ufunc) -> Primitive:
     fields: dict[str, Any] = {"effects": partial(_effects, ufunc.nin), "raises": partial(may_fail, ufunc)}
     operands = ("x1", "x2") if ufunc.nin == 2 else ("x",)
     if ufunc.nout == 1:
         fields["schema"] = Schema(operands, (*operands, "out"), None, {"out": NONE, "where": TRUE, "dtype": NONE})
-    return function(ufunc, traits={Trait.ELEMENTWISE}, path=f"numpy:{ufunc.__name__}", **fields)(_rule(ufunc))
+    traits = {Trait.ELEMENTWISE, Trait.DENSE, *(trait for trait, ufuncs in _TRAITS.items() if ufunc in ufuncs)}
+    gradient = Gradient(passes_constants=ufunc in _PASS_CONSTANTS)
+    return function(ufunc, traits=traits, gradient=gradient, path=f"numpy:{ufunc.__name__}", **fields)(_rule(ufunc))
 
 
 UFUNCS: dict[np.ufunc, Primitive] = {
@@ -289,3 +312,4 @@ UFUNCS: dict[np.ufunc, Primitive] = {
     for ufunc in dict.fromkeys(each for each in vars(np).values() if isinstance(each, np.ufunc))
     if ufunc.signature is None
 }
+UFUNCS[np.fabs].like, UFUNCS[np.float_power].like = UFUNCS[np.absolute], UFUNCS[np.power]

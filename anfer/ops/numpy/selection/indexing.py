@@ -9,6 +9,7 @@ from anfer.analysis.lattice.values import NONE, Array, Value
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, VIEW, Effects, always
 from anfer.ir.spelling import Syntax
+from anfer.ir.traits import Trait
 from anfer.ops.declare import differentiates, helper, primitive, without_gradient
 from anfer.ops.numpy.common.operands import DType, as_array, as_shape
 from anfer.ops.numpy.selection.subscripts import Selection, check_stored, select, slice_length
@@ -42,6 +43,7 @@ def selected(dtype: DType, selection: Selection) -> Array:
     Syntax("getitem"),
     effects=lambda operands, keywords: PURE if _selection(operands).copies else VIEW,
     raises=lambda operands: not _selection(operands).safe,
+    traits={Trait.SUBSCRIPT, Trait.REARRANGES},
 )
 def array_getitem(x: Value, index: Value) -> Value:
     array = as_array(x)
@@ -54,7 +56,9 @@ def _(g: Any, out: Any, x: Any, index: Any) -> Any:
 
 
 # Any array may be read-only, so a write may always raise.
-@primitive("setitem", "ndarray.__setitem__", operator.setitem, Syntax("setitem"), effects=_WRITES_FIRST, raises=always)
+@primitive(
+    "setitem", "ndarray.__setitem__", operator.setitem, Syntax("setitem"), effects=_WRITES_FIRST, raises=always, fills=2
+)
 def array_setitem(x: Value, index: Value, value: Value) -> Value:
     array = as_array(x)
     if array.scalar and array.dtype is not None:

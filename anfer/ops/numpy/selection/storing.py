@@ -25,7 +25,7 @@ def _target(value: Value, name: str) -> Array:
     return value
 
 
-@function(np.put, **_WRITES)
+@function(np.put, fills=2, **_WRITES)
 def put(a: Value, ind: Value, v: Value, mode: Value = RAISE) -> Value:
     check_mode(mode)
     check_not_foreign(ind, v)
@@ -55,7 +55,7 @@ def _check_mask(array: Array, mask: Value, name: str) -> Value:
     return NONE
 
 
-@function(np.putmask, **_WRITES)
+@function(np.putmask, fills=2, **_WRITES)
 def putmask(a: Value, /, mask: Value, values: Value) -> Value:
     check_not_foreign(values)
     return _check_mask(_target(a, "putmask"), mask, "putmask")
@@ -67,7 +67,7 @@ def place(arr: Value, mask: Value, vals: Value) -> Value:
     return _check_mask(_target(arr, "place"), mask, "place")
 
 
-@function(np.copyto, **_WRITES)
+@function(np.copyto, fills=1, **_WRITES)
 def copyto(dst: Value, src: Value, casting: Value = SAME_KIND, where: Value = TRUE) -> Value:
     target, source = _target(dst, "copyto"), as_array(src)
     by_value = NUMPY_2_0 and not source.shape
@@ -80,7 +80,7 @@ def copyto(dst: Value, src: Value, casting: Value = SAME_KIND, where: Value = TR
     return NONE
 
 
-@function(np.fill_diagonal, **_WRITES)
+@function(np.fill_diagonal, fills=1, **_WRITES)
 def fill_diagonal(a: Value, val: Value, wrap: Value = FALSE) -> Value:
     if not isinstance(a, Array):
         raise Unknown(f"fill_diagonal writes into {describe(a)}")
@@ -90,13 +90,13 @@ def fill_diagonal(a: Value, val: Value, wrap: Value = FALSE) -> Value:
     return NONE
 
 
-@method(np.ndarray, "fill", **_WRITES)
+@method(np.ndarray, "fill", fills=1, **_WRITES)
 def fill(a: Value, value: Value, /) -> Value:
     check_stored(value, as_array(a).dtype, ())
     return NONE
 
 
-@method(np.ndarray, "put", **_WRITES)
+@method(np.ndarray, "put", fills=2, **_WRITES)
 def put_method(a: Value, indices: Value, values: Value, mode: Value = RAISE) -> Value:
     assert put.abstract_eval is not None
     return put.abstract_eval(a, indices, values, mode)  # type: ignore[no-any-return]

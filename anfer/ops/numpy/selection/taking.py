@@ -8,7 +8,8 @@ from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import Synonym, always
+from anfer.ir.primitive import Gradient, Synonym, always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, blurred, broadcast, picked_shape, with_size
 from anfer.ops.declare import differentiates, function, has_array_receiver, method, method_like
 from anfer.ops.numpy.common.conventions import LAST, along, check_option, element_count, is_slice
@@ -56,7 +57,7 @@ def _picked(array: Array, shape: Shape) -> Array:
     return selected(array.dtype, Selection(shape, None if shape is None else shape == ()))
 
 
-@function(np.take, effects=writes_out(3), raises=always)
+@function(np.take, effects=writes_out(3), raises=always, traits={Trait.REARRANGES})
 def take(a: Value, indices: Value, axis: Value = NONE, out: Value = NONE, mode: Value = RAISE) -> Value:
     return into(out, _taken(a, indices, axis, mode))
 
@@ -105,7 +106,7 @@ def along_axis_shape(arr: Value, indices: Value, axis: Value) -> Shape:
     return picked_shape([with_size(shape, at, 1), indices.shape])
 
 
-@function(np.take_along_axis, raises=always)
+@function(np.take_along_axis, raises=always, traits={Trait.REARRANGES})
 def take_along_axis(arr: Value, indices: Value, axis: Value = LAST) -> Value:
     return Array(as_array(arr).dtype, along_axis_shape(arr, indices, axis))
 
@@ -149,7 +150,7 @@ def _(g: Any, out: Any, condition: Any, arr: Any) -> Any:
     return traced_back(g, [arr], lambda numbers: extract(condition, numbers))[0]
 
 
-@function(np.choose, raises=always)
+@function(np.choose, raises=always, gradient=Gradient(takes_sequences=True))
 def choose(a: Value, choices: Value, *, mode: Value = RAISE) -> Value:
     check_mode(mode)
     picks = as_array(a)
@@ -177,7 +178,7 @@ def choose_method(a: Value, choices: Value, /, *, mode: Value = RAISE) -> Value:
     return type_of(choose, [a, choices, mode], ("mode",))
 
 
-@function(np.delete, raises=always)
+@function(np.delete, raises=always, traits={Trait.REARRANGES})
 def delete(arr: Value, obj: Value, axis: Value = NONE) -> Value:
     array = as_array(arr)
     shape, at = along(array, axis)

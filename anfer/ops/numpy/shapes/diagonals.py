@@ -7,11 +7,13 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, Array, Value, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import blurred
 from anfer.ops.declare import function, method_like, without_gradient
 from anfer.ops.numpy.common.conventions import (
     FLOAT64,
     ONE,
+    READ_ONLY_VIEWS,
     ZERO,
     as_count,
     check_order,
@@ -61,7 +63,7 @@ def _spread_out(array: Array, k: Value) -> Array:
     return Array(array.dtype, (element_count(array) + sizes.maximum(offset, -offset),) * 2)
 
 
-@function(np.diag, effects=viewing, raises=unless_ranked)
+@function(np.diag, effects=viewing, raises=unless_ranked, traits={Trait.PADS_WITH_ZEROS, Trait.READ_ONLY})
 def diag(v: Value, k: Value = ZERO) -> Value:
     need_rank(array := as_array(v), 1, "diag", 2)
     match array.shape:
@@ -77,7 +79,7 @@ def _(g: Any, out: Any, v: Any, k: Any = 0) -> Any:
     return g.diagonal(k) if g.ndim == 2 else _onto_diagonal(g, out, v, k)
 
 
-@function(np.diagflat, raises=unless_ranked)
+@function(np.diagflat, raises=unless_ranked, traits={Trait.PADS_WITH_ZEROS})
 def diagflat(v: Value, k: Value = ZERO) -> Value:
     return _spread_out(as_array(v), k)
 
@@ -85,7 +87,7 @@ def diagflat(v: Value, k: Value = ZERO) -> Value:
 pulls_back(diagflat)(lambda g, out, v, k=0: g.diagonal(k).reshape(shape_of(v)))
 
 
-@function(np.diagonal, effects=viewing, raises=unless_ranked)
+@function(np.diagonal, effects=viewing, raises=unless_ranked, traits=READ_ONLY_VIEWS)
 def diagonal(a: Value, offset: Value = ZERO, axis1: Value = ZERO, axis2: Value = ONE) -> Value:
     need_rank(array := as_array(a), 2, "diagonal")
     if array.shape is None:
@@ -124,7 +126,9 @@ def _triangle(m: Value, k: Value = ZERO) -> Value:
     return Array(array.dtype, array.shape and array.shape * (2 if len(array.shape) == 1 else 1))
 
 
-tril, triu = (function(real, raises=unless_ranked)(_triangle) for real in (np.tril, np.triu))
+tril, triu = (
+    function(real, raises=unless_ranked, traits={Trait.PADS_WITH_ZEROS})(_triangle) for real in (np.tril, np.triu)
+)
 pulls_back(tril)(lambda g, out, m, k=0: np.tril(g, k) if len(shape_of(m)) > 1 else np.tril(g, k).sum(0))
 pulls_back(triu)(lambda g, out, m, k=0: np.triu(g, k) if len(shape_of(m)) > 1 else np.triu(g, k).sum(0))
 

@@ -11,7 +11,8 @@ from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NEVER, NONE, Array, Const, Items, Many, Value, members, scalar_kind, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import Primitive, always
+from anfer.ir.primitive import Gradient, Primitive, always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, joinable, same_size, with_size
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.common.conventions import SAME_KIND, ZERO, check_casting, is_fixed
@@ -89,7 +90,13 @@ def _may_not_join(operands: Sequence[Value]) -> bool:
     return not operands or unless_named(operands[:1]) or not all(map(is_fixed, operands[1:]))
 
 
-@function(np.concatenate, effects=writes_out(2), raises=_may_not_join)
+@function(
+    np.concatenate,
+    effects=writes_out(2),
+    raises=_may_not_join,
+    traits={Trait.REARRANGES, Trait.DENSE},
+    gradient=Gradient(takes_sequences=True),
+)
 def concatenate(
     arrays: Value, /, axis: Value = ZERO, out: Value = NONE, *, dtype: Value = NONE, casting: Value = SAME_KIND
 ) -> Value:
@@ -116,7 +123,13 @@ def cut(g: Any, parts: Any, axis: Any) -> Any:
     return pieces if isinstance(parts, list) else tuple(pieces)
 
 
-@function(np.stack, effects=writes_out(2), raises=_may_not_join)
+@function(
+    np.stack,
+    effects=writes_out(2),
+    raises=_may_not_join,
+    traits={Trait.REARRANGES, Trait.DENSE},
+    gradient=Gradient(takes_sequences=True),
+)
 def stack(
     arrays: Value, axis: Value = ZERO, out: Value = NONE, *, dtype: Value = NONE, casting: Value = SAME_KIND
 ) -> Value:
@@ -151,7 +164,7 @@ def as_column(shape: Shape) -> Shape:
 def _declare_stacking(real: Any, lift: Callable[[Shape], Shape], axis: int) -> Primitive:
     """An op that lifts each array to some rank, and joins them along `axis`, or the only one."""
 
-    @function(real, raises=_may_not_join)
+    @function(real, raises=_may_not_join, traits={Trait.REARRANGES}, gradient=Gradient(takes_sequences=True))
     def op(tup: Value, *, dtype: Value = NONE, casting: Value = SAME_KIND) -> Value:
         if (dtype, casting) != (NONE, SAME_KIND) and real not in (np.hstack, np.vstack):
             raise Fault(TypeError, "arity", f"{real.__name__} takes no keywords")
@@ -203,7 +216,7 @@ def _block_shape(value: Value, depth: int, rank: int) -> Shape:
     return concatenated(runs, Const(-depth))
 
 
-@function(np.block, raises=always)
+@function(np.block, raises=always, traits={Trait.REARRANGES}, gradient=Gradient(takes_sequences=True))
 def block(arrays: Value) -> Value:
     leaves, depths = zip(*_block_leaves(arrays))
     if len(set(depths)) > 1:

@@ -8,6 +8,7 @@ from anfer.analysis.lattice.values import BOOL, NONE, Array, Opaque, Value, scal
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import WORLD, Effects, always, never
 from anfer.ir.spelling import Syntax
+from anfer.ir.traits import Trait
 from anfer.ops.declare import attribute, function, primitive, without_gradient
 from anfer.ops.numpy.common.conventions import element_count, is_slice
 from anfer.ops.numpy.common.operands import as_array
@@ -31,7 +32,9 @@ def flat(a: Value) -> Value:
     return Opaque(np.flatiter, (Array(array.dtype, (element_count(array),)),))
 
 
-@primitive("getitem", "flatiter.__getitem__", operator.getitem, _GET, effects=WORLD, raises=always)
+@primitive(
+    "getitem", "flatiter.__getitem__", operator.getitem, _GET, effects=WORLD, raises=always, traits={Trait.REARRANGES}
+)
 def flat_getitem(elements: Value, index: Value) -> Value:
     integers = isinstance(index, Array) and index.dtype is not None and index.dtype.kind in "iu" and index.shape
     plain = integers or is_slice(index) or (size_of(index) is not None and scalar_kind(index) is not bool)
@@ -41,7 +44,9 @@ def flat_getitem(elements: Value, index: Value) -> Value:
     return selected(array.dtype, select(array, index))
 
 
-@primitive("setitem", "flatiter.__setitem__", operator.setitem, _SET, effects=Effects(writes=(0,)), raises=always)
+@primitive(
+    "setitem", "flatiter.__setitem__", operator.setitem, _SET, effects=Effects(writes=(0,)), raises=always, fills=2
+)
 def flat_setitem(elements: Value, index: Value, value: Value) -> Value:
     """The value is repeated or cut to fit, so any shape will do."""
     if not elements.parts or as_array(elements.parts[0]).dtype is None:

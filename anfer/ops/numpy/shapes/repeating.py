@@ -12,9 +12,11 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, INT, NONE, TRUE, Array, Items, Many, Value, integer, size_of, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import blurred, broadcast, with_size
 from anfer.ops.declare import differentiates, function, method_like, without_gradient
 from anfer.ops.numpy.common.conventions import (
+    READ_ONLY_VIEWS,
     VIEWS_ALL,
     along,
     as_count,
@@ -48,7 +50,7 @@ def _may_not_stretch(operands: Sequence[Value]) -> bool:
     return not all(size == 1 or sizes.equal(size, room) for size, room in pairs)
 
 
-@function(np.broadcast_to, effects=viewing, raises=_may_not_stretch)
+@function(np.broadcast_to, effects=viewing, raises=_may_not_stretch, traits=READ_ONLY_VIEWS)
 def broadcast_to(array: Value, shape: Value, subok: Value = FALSE) -> Value:
     source, target = as_array(array), as_shape(shape)
     if source.shape is not None and target is not None:
@@ -62,7 +64,7 @@ def broadcast_to(array: Value, shape: Value, subok: Value = FALSE) -> Value:
 pulls_back(broadcast_to)(lambda g, out, array, shape, subok=False: summed_to(g, array))
 
 
-@function(np.broadcast_arrays, effects=VIEWS_ALL, raises=unless_named)
+@function(np.broadcast_arrays, effects=VIEWS_ALL, raises=unless_named, traits={Trait.VIEW, Trait.READ_ONLY})
 def broadcast_arrays(*args: Value, subok: Value = FALSE) -> Value:
     arrays = [as_array(arg) for arg in args]
     shape = broadcast(*[array.shape for array in arrays])
@@ -88,7 +90,9 @@ def _may_not_repeat(operands: Sequence[Value]) -> bool:
     return not (counted and all(map(is_fixed, operands[2:])))
 
 
-@function(np.repeat, raises=lambda operands: _may_not_repeat(operands) or bool(operands[1].parts))
+@function(
+    np.repeat, raises=lambda operands: _may_not_repeat(operands) or bool(operands[1].parts), traits={Trait.REARRANGES}
+)
 def repeat(a: Value, repeats: Value, axis: Value = NONE) -> Value:
     array = as_array(a)
     shape, at = along(Array(None, at_least(1, array.shape)), axis)
@@ -126,7 +130,7 @@ def _(g: Any, out: Any, a: Any, repeats: Any, axis: Any = None) -> Any:
 method_like(np.ndarray, "repeat", repeat)
 
 
-@function(np.tile, raises=_may_not_repeat)
+@function(np.tile, raises=_may_not_repeat, traits={Trait.REARRANGES})
 def tile(A: Value, reps: Value) -> Value:
     check_not_foreign(reps)
     array, counts = as_array(A), as_shape(reps)
@@ -162,6 +166,7 @@ def _(g: Any, out: Any, a: Any, new_shape: Any) -> Any:
     name="sliding_window_view",
     effects=viewing,
     raises=unless_fixed,
+    traits=READ_ONLY_VIEWS,
 )
 def sliding_window_view(
     x: Value, window_shape: Value, axis: Value = NONE, *, subok: Value = FALSE, writeable: Value = FALSE

@@ -18,6 +18,7 @@ from anfer.ops.array.shapes import Shape, blurred
 from anfer.ops.declare import differentiates, function, method, method_like
 from anfer.ops.numpy.common.conventions import (
     LAST,
+    VIEWS,
     VIEWS_ALL,
     axis_list,
     check_order,
@@ -55,13 +56,13 @@ def _may_not_fit(operands: Sequence[Value]) -> bool:
     return not (sizes.less(0, known) and (known == 1 or sizes.exact_quotient(count, known) is not None))
 
 
-@function(np.reshape, effects=viewing, raises=_may_not_fit)
+@function(np.reshape, effects=viewing, raises=_may_not_fit, traits={Trait.REARRANGES})
 def reshape(a: Value, shape: Value, order: Value = NONE, *, copy: Value = NONE) -> Value:
     check_order(order, "CFA")
     return reshaped(as_array(a), shape)
 
 
-@method(np.ndarray, "reshape", effects=viewing, raises=_may_not_fit, traits={Trait.TUPLE_OR_ITEMS})
+@method(np.ndarray, "reshape", effects=viewing, raises=_may_not_fit, traits={Trait.REARRANGES, Trait.TUPLE_OR_ITEMS})
 def reshape_method(a: Value, *shape: Value, order: Value = NONE, copy: Value = NONE) -> Value:
     if not shape:
         raise Fault(TypeError, "arity", "reshape() needs a shape")
@@ -87,8 +88,8 @@ def _flattened(a: Value, order: Value = NONE) -> Value:
     return Array(array.dtype, (element_count(array),))
 
 
-ravel = function(np.ravel, effects=viewing, raises=unless_ranked)(_flattened)
-flatten = method(np.ndarray, "flatten", raises=unless_ranked)(_flattened)
+ravel = function(np.ravel, effects=viewing, raises=unless_ranked, traits={Trait.REARRANGES})(_flattened)
+flatten = method(np.ndarray, "flatten", raises=unless_ranked, traits={Trait.REARRANGES})(_flattened)
 pulls_back(ravel, flatten)(lambda g, out, a, order=None: _restored(g, a, order))
 method_like(np.ndarray, "ravel", ravel)
 
@@ -103,7 +104,7 @@ def _squeezed(array: Array, shape: tuple[Size, ...]) -> Value:
     return join_all(rearranged(array, sum(kept, ())) for kept in itertools.product(*fates))
 
 
-@function(np.squeeze, effects=viewing, raises=unless_fixed)
+@function(np.squeeze, effects=viewing, raises=unless_fixed, traits=VIEWS)
 def squeeze(a: Value, axis: Value = NONE) -> Value:
     array = as_array(a)
     if array.shape is None:
@@ -121,7 +122,7 @@ def squeeze(a: Value, axis: Value = NONE) -> Value:
     return rearranged(array, tuple(size for each, size in enumerate(array.shape) if each not in axes))
 
 
-@function(np.expand_dims, effects=viewing, raises=unless_ranked)
+@function(np.expand_dims, effects=viewing, raises=unless_ranked, traits=VIEWS)
 def expand_dims(a: Value, axis: Value) -> Value:
     array, added = as_array(a), as_sizes(axis, "an axis")
     if array.shape is None or added is None:
@@ -148,7 +149,9 @@ def at_least_3d(shape: Shape) -> Shape:
 
 
 def _declare_at_least(real: Any, lifted: Callable[[Shape], Shape]) -> Primitive:
-    @function(real, effects=VIEWS_ALL, raises=lambda operands: not all(map(is_plain_array, operands)))
+    @function(
+        real, effects=VIEWS_ALL, raises=lambda operands: not all(map(is_plain_array, operands)), traits={Trait.VIEW}
+    )
     def op(*arys: Value) -> Value:
         arrays = [Array(array.dtype, lifted(array.shape)) for array in map(as_array, arys)]
         return arrays[0] if len(arrays) == 1 else tuple_of(*arrays)

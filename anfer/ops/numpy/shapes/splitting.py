@@ -23,9 +23,10 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import blurred, with_size
 from anfer.ops.declare import differentiates, function
-from anfer.ops.numpy.common.conventions import ZERO, sequence_of, unless_fixed, unless_ranked, viewing
+from anfer.ops.numpy.common.conventions import VIEWS, ZERO, sequence_of, unless_fixed, unless_ranked, viewing
 from anfer.ops.numpy.common.operands import as_axis, as_size, check_not_foreign, need_rank, result
 from anfer.ops.numpy.common.pullbacks import at_axis, call, fixed, is_listed
 from anfer.ops.numpy.selection.indexing import scatter
@@ -97,12 +98,12 @@ def _are_in_order(cuts: Sequence[Any]) -> bool:
     return len(cuts) < 2 or (all(isinstance(cut, int) and cut >= 0 for cut in cuts) and list(cuts) == sorted(cuts))
 
 
-@function(np.split, effects=viewing, raises=unless_fixed)
+@function(np.split, effects=viewing, raises=unless_fixed, traits=VIEWS)
 def split(ary: Value, indices_or_sections: Value, axis: Value = ZERO) -> Value:
     return _split(ary, indices_or_sections, axis, evenly=True)
 
 
-@function(np.array_split, effects=viewing, raises=unless_ranked)
+@function(np.array_split, effects=viewing, raises=unless_ranked, traits=VIEWS)
 def array_split(ary: Value, indices_or_sections: Value, axis: Value = ZERO) -> Value:
     return _split(ary, indices_or_sections, axis, evenly=False)
 
@@ -114,7 +115,7 @@ for _op in (split, array_split):
 
 
 def _declare_split(real: Any, least_rank: int, axis: int) -> Primitive:
-    @function(real, effects=viewing, raises=unless_fixed)
+    @function(real, effects=viewing, raises=unless_fixed, traits=VIEWS)
     def op(ary: Value, indices_or_sections: Value) -> Value:
         rank = least_rank
         if isinstance(ary, Array) and ary.shape is not None:
@@ -145,5 +146,5 @@ def _unstacked(x: Value, /, *, axis: Value = ZERO) -> Value:
 
 
 if hasattr(np, "unstack"):  # new in NumPy 2.1
-    unstack = function(np.unstack, effects=viewing, raises=unless_ranked)(_unstacked)
+    unstack = function(np.unstack, effects=viewing, raises=unless_ranked, traits={Trait.REARRANGES})(_unstacked)
     differentiates(unstack)(lambda g, out, x, axis=0: call(x, np.stack, g, axis))

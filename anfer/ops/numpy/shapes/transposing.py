@@ -11,12 +11,12 @@ from anfer.ir.primitive import VIEW, never
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import blurred, broadcast
 from anfer.ops.declare import attribute, function, method, method_like
-from anfer.ops.numpy.common.conventions import ONE, ZERO, axis_list, rearranged, unless_ranked, viewing
+from anfer.ops.numpy.common.conventions import ONE, VIEWS, ZERO, axis_list, rearranged, unless_ranked, viewing
 from anfer.ops.numpy.common.operands import any_array, as_array, as_axis, as_size, as_sizes, need_rank, result
 from anfer.ops.numpy.common.pullbacks import fixed, is_listed, pulls_back
 from anfer.ops.originals import np
 
-_VIEWS: dict[str, Any] = {"effects": viewing, "raises": unless_ranked}
+_VIEWS: dict[str, Any] = {"effects": viewing, "raises": unless_ranked, "traits": VIEWS}
 
 
 def _permuted(array: Array, order: Sequence[int] | None) -> Array:
@@ -40,10 +40,12 @@ def _transposed(a: Value, axes: Value = NONE) -> Value:
 
 
 transpose = function(np.transpose, **_VIEWS)(_transposed)
-transpose_attribute = attribute(np.ndarray, "T", shown="transpose", effects=VIEW, raises=never)(_transposed)
+transpose_attribute = attribute(np.ndarray, "T", shown="transpose", effects=VIEW, raises=never, traits=VIEWS)(
+    _transposed
+)
 
 
-@method(np.ndarray, "transpose", traits={Trait.TUPLE_OR_ITEMS}, **_VIEWS)
+@method(np.ndarray, "transpose", effects=viewing, raises=unless_ranked, traits=VIEWS | {Trait.TUPLE_OR_ITEMS})
 def transpose_method(a: Value, *axes: Value) -> Value:
     return _transposed(a, NONE if not axes else axes[0] if len(axes) == 1 else tuple_of(*axes))
 
@@ -190,7 +192,7 @@ def rot90(m: Value, k: Value = ONE, axes: Value = _FIRST_PLANE) -> Value:
 pulls_back(rot90)(lambda g, out, m, k=1, axes=(0, 1): np.rot90(g, -k, axes))
 
 
-@function(np.roll, raises=unless_ranked)
+@function(np.roll, raises=unless_ranked, traits={Trait.REARRANGES})
 def roll(a: Value, shift: Value, axis: Value = NONE) -> Value:
     array, shifts = as_array(a), any_array(shift)
     need_rank(shifts, 0, "the shift of roll", 1)

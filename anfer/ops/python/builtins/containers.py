@@ -1,6 +1,7 @@
 """Methods of lists and tuples."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from anfer.analysis.context import RuleContext, Step
@@ -11,7 +12,8 @@ from anfer.analysis.lattice.order import as_many, join
 from anfer.analysis.lattice.values import FALSE, INT, NONE, Const, Items, Many, Value, members, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
-from anfer.ops.declare import method
+from anfer.ir.traits import Trait
+from anfer.ops.declare import every_operand, method
 from anfer.ops.numpy.common.operands import as_size
 from anfer.ops.python.builtins.callbacks import consuming, may_call_methods
 from anfer.ops.python.builtins.combining import concatenation, equality
@@ -19,10 +21,12 @@ from anfer.ops.python.builtins.iterators import may_not_iterate
 from anfer.ops.python.builtins.ordering import sorted_contents
 from anfer.ops.python.builtins.scalars import FLAT
 from anfer.ops.python.protocols.iteration import collect
+from anfer.ops.python.protocols.truth import is_found_by_identity
 
 STORES = Effects(writes=(0,), aliases=EVERY)
 MOVES: dict[str, Any] = {"kind": "stateful_eval", "effects": STORES, "inert": True}
 _LAST = Const(-1)
+_SEARCHES = partial(is_found_by_identity, 1)
 
 
 def sequence_in(context: RuleContext, value: Value) -> Items | Many:
@@ -38,7 +42,7 @@ def append(context: RuleContext, items: Value, item: Value, /) -> Value:
     return NONE
 
 
-@method(list, "extend", kind="stateful_eval", effects=consuming(STORES), raises=may_not_iterate)
+@method(list, "extend", kind="stateful_eval", effects=consuming(STORES), raises=may_not_iterate, iterates=every_operand)
 def extend(context: RuleContext, items: Value, iterable: Value, /) -> Step[Value]:
     context.expose(iterable)
     more = yield from collect(context, iterable)
@@ -96,7 +100,7 @@ def _first_match(context: RuleContext, items: Value, item: Value) -> Step[int | 
     raise Fault(ValueError, "value", f"{describe(context.export(item))} is not in the sequence")
 
 
-@method(list, "remove", kind="stateful_eval", effects=Effects(writes=(0,)), raises=always)
+@method(list, "remove", kind="stateful_eval", effects=Effects(writes=(0,)), raises=always, tests_identity=_SEARCHES)
 def remove(context: RuleContext, items: Value, item: Value, /) -> Step[Value]:
     position = yield from _first_match(context, items, item)
     context.write(items, _without(sequence_in(context, items), position))
@@ -114,8 +118,8 @@ def _count(context: RuleContext, items: Value, item: Value, /) -> Step[Value]:
 
 
 for _owner in (list, tuple):
-    method(_owner, "index", kind="stateful_eval", raises=always, gradient=FLAT)(_index)
-    method(_owner, "count", kind="stateful_eval", raises=always, gradient=FLAT)(_count)
+    method(_owner, "index", kind="stateful_eval", raises=always, gradient=FLAT, tests_identity=_SEARCHES)(_index)
+    method(_owner, "count", kind="stateful_eval", raises=always, gradient=FLAT, tests_identity=_SEARCHES)(_count)
 
 
 @method(list, "reverse", raises=never, **MOVES)
@@ -136,7 +140,7 @@ def copy(context: RuleContext, items: Value, /) -> Value:
     return sequence_in(context, items)
 
 
-@method(list, "sort", kind="stateful_eval", effects=consuming(STORES), raises=always)
+@method(list, "sort", kind="stateful_eval", effects=consuming(STORES), raises=always, traits={Trait.SORTS})
 def sort(context: RuleContext, items: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Step[Value]:
     context.write(items, (yield from sorted_contents(context, sequence_in(context, items), key, reverse)))
     return NONE

@@ -25,7 +25,8 @@ from anfer.analysis.services.interleaving import end_watches
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, always, register
-from anfer.ops.declare import function
+from anfer.ir.traits import Trait
+from anfer.ops.declare import every_operand, first_operand, function
 from anfer.ops.python.builtins.callbacks import each, each_row, generator_model, lazily
 from anfer.ops.python.library import position_of
 from anfer.ops.python.objects.attributes import special_method
@@ -34,10 +35,10 @@ from anfer.ops.python.protocols.iteration import ITERATORS, elements, take, take
 Emit = Callable[[Node], Node]
 WRAPS = Effects(aliases=EVERY)
 
-register(core.make_iterator, iter)
+register(core.make_iterator, iter).iterates = first_operand
 
 
-@function(next, kind="stateful_eval", effects=OPAQUE, raises=always)
+@function(next, kind="stateful_eval", effects=OPAQUE, raises=always, traits={Trait.CONTAINER}, iterates=first_operand)
 def next_(context: RuleContext, source: Value, default: Value = NEVER, /) -> Step[Value]:
     contents = context.load(source)
     if advance := special_method(context, source, "__next__"):
@@ -87,6 +88,13 @@ def map_(context: RuleContext, function: Value, first: Value, /, *others: Value)
     return lazily(context, "map", mapped, function, first, *others)
 
 
-@function(filter, kind="stateful_eval", effects=WRAPS, raises=_may_not_start)
+@function(
+    filter,
+    kind="stateful_eval",
+    effects=WRAPS,
+    raises=_may_not_start,
+    traits={Trait.CONTAINER, Trait.LAZY},
+    iterates=every_operand,
+)
 def filter_(context: RuleContext, test: Value, iterable: Value, /) -> Value:
     return lazily(context, "filter", filtered, context.constant(bool).type if test is NONE else test, iterable)

@@ -28,7 +28,8 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
-from anfer.ops.declare import function, method
+from anfer.ir.traits import Trait
+from anfer.ops.declare import every_operand, first_operand, function, method
 from anfer.ops.python.builtins.callbacks import GATHERS, HASHING, READS, check_hashable, consuming, may_call_methods
 from anfer.ops.python.builtins.combining import merged
 from anfer.ops.python.builtins.containers import MOVES, STORES, sequence_in
@@ -82,7 +83,7 @@ def _keyword_entries(named: dict[str, Value]) -> Record:
     return Record(tuple(map(Const, named)), tuple(named.values()))
 
 
-@function(dict, kind="elaborate", effects=GATHERS, raises=always)
+@function(dict, kind="elaborate", effects=GATHERS, raises=always, traits={Trait.CONTAINER}, iterates=every_operand)
 def dict_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     sources, values = args[: len(args) - len(keywords)], args[len(args) - len(keywords) :]
     if len(sources) > 1:
@@ -162,7 +163,7 @@ def pop_entry(context: RuleContext, mapping: Value, position: int) -> Value:
     return tuple_of(*contents.parts)
 
 
-@method(dict, "update", kind="stateful_eval", effects=consuming(STORES), raises=always)
+@method(dict, "update", kind="stateful_eval", effects=consuming(STORES), raises=always, iterates=every_operand)
 def update(context: RuleContext, mapping: Value, other: Value = _NO_ENTRIES, /, **named: Value) -> Step[Value]:
     entries = yield from entries_of(context, other)
     for more in (entries, _keyword_entries(named)):
@@ -175,7 +176,15 @@ def copy(context: RuleContext, mapping: Value, /) -> Value:
     return mapping_in(context, mapping)
 
 
-@function(dict.fromkeys, path="builtins:dict.fromkeys", kind="stateful_eval", effects=GATHERS, raises=always)
+@function(
+    dict.fromkeys,
+    path="builtins:dict.fromkeys",
+    kind="stateful_eval",
+    effects=GATHERS,
+    raises=always,
+    traits={Trait.CONTAINER},
+    iterates=first_operand,
+)
 def fromkeys(context: RuleContext, iterable: Value, value: Value = NONE, /) -> Step[Value]:
     keys = yield from collect(context, iterable)
     key = yield from hashed_items(context, keys)

@@ -25,9 +25,10 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
-from anfer.ir.graph import Node
+from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import always
-from anfer.ops.declare import function
+from anfer.ir.traits import Trait
+from anfer.ops.declare import every_operand, function
 from anfer.ops.python.builtins.callbacks import COMPARING, GATHERS, map_values, may_call_methods
 from anfer.ops.python.builtins.folds import item_nodes
 from anfer.ops.python.evaluation import as_fault, data_of, is_data
@@ -71,7 +72,14 @@ def sorted_contents(context: RuleContext, items: Items | Many, key: Value, rever
     )
 
 
-@function(sorted, kind="stateful_eval", effects=GATHERS, raises=always)
+@function(
+    sorted,
+    kind="stateful_eval",
+    effects=GATHERS,
+    raises=always,
+    traits={Trait.CONTAINER, Trait.SORTS},
+    iterates=every_operand,
+)
 def sorted_(context: RuleContext, iterable: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Step[Value]:
     context.expose(iterable)
     return (yield from sorted_contents(context, (yield from collect(context, iterable)), key, reverse))
@@ -105,8 +113,20 @@ def _extreme_may_fail(operands: Sequence[Value]) -> bool:
     return len(operands) < 2 or not all(scalar_kind(x) in (bool, int, float) for v in operands for x in members(v))
 
 
+def _only_operand(node: Apply) -> Sequence[int]:
+    return [0] if len(node.operands) == 1 else []
+
+
 def _declare_extreme(run: Any, beats: str) -> None:
-    @function(run, kind="elaborate", splits=(), effects=GATHERS, raises=_extreme_may_fail)
+    @function(
+        run,
+        kind="elaborate",
+        splits=(),
+        effects=GATHERS,
+        raises=_extreme_may_fail,
+        traits={Trait.MOVES, Trait.SORTS},
+        iterates=_only_operand,
+    )
     def extreme(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         given = args[: len(args) - len(keywords)]
         named = {name: arg.type for name, arg in zip(keywords, args[len(given) :])}

@@ -30,6 +30,7 @@ from anfer.analysis.lattice.values import (
     Value,
     boolean,
     integer,
+    is_constant,
     members,
     scalar_kind,
     size_of,
@@ -39,6 +40,7 @@ from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, WORLD, Gradient, Primitive, always, never
 from anfer.ir.spelling import Function as Call
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import range_length
 from anfer.ops.declare import differentiates, function, method, primitive
 from anfer.ops.numpy.common.operands import may_be_any_object
@@ -77,14 +79,19 @@ def _is_integer(operands: Sequence[Value]) -> bool:
     return len(operands) == 1 and size_of(operands[0]) is not None
 
 
-@function(int, raises=lambda operands: not _is_integer(operands) and unless_folded(operands), gradient=FLAT)
+@function(
+    int,
+    raises=lambda operands: not _is_integer(operands) and unless_folded(operands),
+    gradient=FLAT,
+    traits={Trait.REARRANGES},
+)
 def int_(*operands: Value, **named: Value) -> Value:
     if not named and len(operands) == 1 and (size := size_of(operands[0])) is not None:
         return integer(size)
     return evaluate("int()", int, [*map(_as_python, operands)], named) or INT
 
 
-@function(float, raises=unless_real)
+@function(float, raises=unless_real, traits={Trait.REARRANGES})
 def float_(x: Value = FALSE, /) -> Value:
     return evaluate("float()", float, [_as_python(x)]) or FLOAT
 
@@ -159,7 +166,7 @@ abs_.elaborate = functools.partial(_by_special_method, abs_, "__abs__")
 round_.elaborate = functools.partial(_by_special_method, round_, "__round__")
 
 
-@function(pow, kind="elaborate", splits=(), raises=always)
+@function(pow, kind="elaborate", splits=(), raises=always, like=BY_KEY["numpy.power"])
 def pow_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     types = [arg.type for arg in args]
     if len(args) == 2 and not keywords:
@@ -204,13 +211,21 @@ def _may_lack_length(operands: Sequence[Value]) -> bool:
     )
 
 
-@function(len, raises=_may_lack_length, gradient=FLAT)
+@function(len, raises=_may_lack_length, gradient=FLAT, traits={Trait.MEASURES})
 def len_(obj: Value, /) -> Value:
     return integer(_length(obj))
 
 
 @primitive(
-    "len", "container_len", len, Call("builtins", "len"), kind="stateful_eval", inert=True, raises=never, gradient=FLAT
+    "len",
+    "container_len",
+    len,
+    Call("builtins", "len"),
+    kind="stateful_eval",
+    inert=True,
+    raises=never,
+    gradient=FLAT,
+    traits={Trait.MEASURES},
 )
 def _container_length(context: RuleContext, container: Value, /) -> Value:
     """The length of a builtin container, which does not look at the items."""
@@ -233,7 +248,15 @@ def _(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[No
     return context.residualize(len_, args, integer(_length(contents)))
 
 
-@function(id, kind="stateful_eval", splits=(), effects=WORLD, raises=never, gradient=FLAT)
+@function(
+    id,
+    kind="stateful_eval",
+    splits=(),
+    effects=WORLD,
+    raises=never,
+    gradient=FLAT,
+    tests_identity=lambda operands: not is_constant(operands[0]),
+)
 def id_(context: RuleContext, obj: Value, /) -> Value:
     return INT
 

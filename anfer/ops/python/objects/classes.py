@@ -34,6 +34,7 @@ from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node, Signature
 from anfer.ir.primitive import HOLDS, METADATA, never
 from anfer.ir.spelling import Syntax
+from anfer.ir.traits import Trait
 from anfer.ops.declare import primitive
 
 GENERATED = Const(object())  # a method that `dataclass` wrote, which the fields describe
@@ -149,6 +150,7 @@ def with_fields(instance: Instance, changed: dict[str, Value]) -> Instance:
     kind="stateful_eval",
     effects=METADATA,
     raises=never,
+    traits={Trait.MOVES},
 )
 def new_object(context: RuleContext, cls: Value) -> Value:
     return Instance(_known_class(cls), (), ())
@@ -165,7 +167,14 @@ def _make_record(cls: Any, /, **fields: Any) -> Any:
 
 
 @primitive(
-    "make_record", "make_record", _make_record, Syntax("call"), kind="stateful_eval", effects=HOLDS, raises=never
+    "make_record",
+    "make_record",
+    _make_record,
+    Syntax("call"),
+    kind="stateful_eval",
+    effects=HOLDS,
+    raises=never,
+    traits={Trait.MOVES},
 )
 def make_record(context: RuleContext, cls: Value, /, **fields: Value) -> Value:
     if (kind := _known_class(cls)).is_tuple:

@@ -51,8 +51,9 @@ from anfer.analysis.services.interleaving import assume_unchanged, footprint
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import BY_KEY, EVERY, Effects
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import range_length
-from anfer.ops.declare import function, member, method
+from anfer.ops.declare import every_operand, function, member, method
 from anfer.ops.numpy.common.operands import as_size, element
 from anfer.ops.python.library import is_plain_function, position_of, real_class
 from anfer.ops.python.objects.attributes import special_method
@@ -298,7 +299,14 @@ def _may_not_be_iterable(operands: Sequence[Value]) -> bool:
     )
 
 
-_LAZY: dict[str, Any] = {"kind": "stateful_eval", "splits": (), "effects": _WRAPS, "raises": _may_not_be_iterable}
+_LAZY: dict[str, Any] = {
+    "kind": "stateful_eval",
+    "splits": (),
+    "effects": _WRAPS,
+    "raises": _may_not_be_iterable,
+    "traits": {Trait.CONTAINER, Trait.LAZY},
+    "iterates": every_operand,
+}
 
 
 @function(zip, **_LAZY)

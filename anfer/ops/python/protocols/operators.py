@@ -44,6 +44,7 @@ from anfer.analysis.services.nodes import drafting, keep_draft
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, EVERY, PURE, Effects, Primitive, register
 from anfer.ir.spelling import Operator
+from anfer.ir.traits import Trait
 from anfer.ops.numpy.common.operands import check_not_foreign
 from anfer.ops.numpy.pointwise.operators import array_operator, as_synonym, in_place, operator_may_fail
 from anfer.ops.numpy.pointwise.ufuncs import B8
@@ -242,13 +243,17 @@ def _may_fail(symbol: str, operands: Sequence[Value]) -> bool:
     return unless_named(operands) or symbol in COMPARISONS
 
 
+def _own_traits(symbol: str) -> set[Trait]:
+    return {Trait.OPERATOR, Trait.CONTAINER} if symbol in ("+", "*", "|") else {Trait.OPERATOR}
+
+
 def _declare(symbol: str, dunder: str, name: str) -> Primitive:
     run = getattr(operator, f"__{dunder}__")
     op = Primitive(name, f"operator.{dunder}", run, functools.partial(_infer, symbol, run), splits=(0, 1))
     op.elaborate, op.raises = functools.partial(_expand, op, dunder), functools.partial(_may_fail, symbol)
     ufunc = BY_KEY[f"numpy.{name}"]
     op.effects, op.spelling, op.gradient = _effects, Operator(symbol), ufunc.gradient
-    op.synonym, op.traits = as_synonym(symbol, ufunc), ufunc.traits
+    op.synonym, op.traits = as_synonym(symbol, ufunc), ufunc.traits - {Trait.ARRAY_LIKES} | _own_traits(symbol)
     return register(op, run)
 
 
@@ -298,6 +303,10 @@ def _declare_in_place(symbol: str, dunder: str, name: str) -> Primitive:
     expand, written = functools.partial(_expand_in_place, symbol), Operator(symbol + "=")
     op = Primitive(f"{name}_in_place", f"operator.i{dunder}", run, elaborate=expand, splits=(0, 1), spelling=written)
     op.effects, op.raises = Effects(writes=(0,), aliases=(0,)), BINARY[symbol].raises
+    op.like, op.traits = (
+        BINARY[symbol],
+        {Trait.IN_PLACE, *_own_traits(symbol), *BINARY[symbol].traits & {Trait.CONTRACTION}},
+    )
     return register(op, run)
 
 

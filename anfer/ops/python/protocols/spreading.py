@@ -18,6 +18,7 @@ from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, always
 from anfer.ir.spelling import Syntax
+from anfer.ir.traits import Trait
 from anfer.ops.declare import primitive
 from anfer.ops.python.builtins.combining import concatenation, merged
 from anfer.ops.python.protocols.iteration import collect
@@ -81,6 +82,8 @@ def call_spread(context: RuleContext, operands: Sequence[Node], marks: Keywords)
     splits=(),
     effects=_CONSUMES,
     raises=always,
+    traits={Trait.CONTAINER},
+    iterates=lambda node: [position for position, mark in enumerate(node.keywords) if mark],
 )
 def list_spread(context: RuleContext, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
     nodes: list[Node | None] = []
@@ -104,6 +107,7 @@ def list_spread(context: RuleContext, operands: Sequence[Node], marks: Keywords)
     splits=(),
     effects=_CONSUMES,
     raises=always,
+    traits={Trait.MOVES},
 )
 def dict_spread(context: RuleContext, operands: Sequence[Node], marks: Keywords) -> Step[Node]:
     flat: list[Node] | None = []

@@ -33,9 +33,10 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
-from anfer.ir.graph import Node
+from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import EVERY, HOLDS, OPAQUE, VIEW, Effects, never
 from anfer.ir.spelling import Syntax
+from anfer.ir.traits import Trait
 from anfer.ops.declare import member, primitive
 from anfer.ops.numpy.selection import indexing
 from anfer.ops.numpy.selection.subscripts import slice_length
@@ -49,10 +50,19 @@ from anfer.ops.python.protocols.iteration import ITEMS, KEYS, VALUES, collect
 
 _GET, _SET = Syntax("getitem"), Syntax("setitem")
 _STORES = Effects(writes=(0,), aliases=EVERY)
+_SUBSCRIPT = frozenset({Trait.OPERATOR, Trait.SUBSCRIPT, Trait.CONTAINER})
 
 
 @primitive(
-    "make_slice", "make_slice", slice, Syntax("slice"), kind="stateful_eval", splits=(), effects=HOLDS, raises=never
+    "make_slice",
+    "make_slice",
+    slice,
+    Syntax("slice"),
+    kind="stateful_eval",
+    splits=(),
+    effects=HOLDS,
+    raises=never,
+    traits={Trait.MOVES},
 )
 def make_slice(context: RuleContext, start: Value, stop: Value, step: Value) -> Value:
     return Opaque(slice, (start, stop, step))
@@ -84,6 +94,7 @@ def _slice_may_fail(operands: Sequence[Value]) -> bool:
     effects=VIEW,
     inert=True,
     raises=_slice_may_fail,
+    traits={Trait.MOVES},
 )
 def sequence_slice(context: RuleContext, sequence: Value, index: Value) -> Value:
     contents = context.load(sequence)
@@ -99,6 +110,7 @@ def sequence_slice(context: RuleContext, sequence: Value, index: Value) -> Value
     effects=VIEW,
     inert=True,
     raises=index_may_fail,
+    traits={Trait.MOVES, Trait.LOADS, Trait.SUBSCRIPT},
 )
 def list_getitem(context: RuleContext, items: Value, index: Value) -> Value:
     return item_of(context.load(items), index)
@@ -113,6 +125,7 @@ def list_getitem(context: RuleContext, items: Value, index: Value) -> Value:
     effects=_STORES,
     inert=True,
     raises=index_may_fail,
+    traits={Trait.MOVES},
 )
 def list_setitem(context: RuleContext, items: Value, index: Value, value: Value) -> Value:
     context.write(items, with_item(context.load(items), index, value))
@@ -169,6 +182,7 @@ def _key_may_miss(operands: Sequence[Value]) -> bool:
     effects=VIEW,
     inert=True,
     raises=_key_may_miss,
+    traits={Trait.MOVES, Trait.LOADS, Trait.SUBSCRIPT},
 )
 def dict_getitem(context: RuleContext, mapping: Value, key: Value) -> Step[Value]:
     if key.holds_references:
@@ -191,6 +205,7 @@ def dict_getitem(context: RuleContext, mapping: Value, key: Value) -> Step[Value
     effects=_STORES,
     inert=True,
     raises=lambda operands: not (scalar_kind(operands[1]) or is_exact_key(operands[1])),
+    traits={Trait.MOVES},
 )
 def dict_setitem(context: RuleContext, mapping: Value, key: Value, value: Value) -> Step[Value]:
     if key.holds_references:
@@ -218,6 +233,7 @@ def _not_subscriptable(contents: Value, action: str) -> Exception:
     kind="elaborate",
     splits=(0, 1),
     effects=VIEW,
+    traits=_SUBSCRIPT,
 )
 def getitem(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node] | Node:
     owner, index = args
@@ -257,7 +273,24 @@ def _immutable_item(sequence: Value, index: Value) -> Value:
     return ANY if index is ANY else Opaque(range, (INT, INT, INT)) if _is_slice(index) else INT
 
 
-@primitive("setitem", "operator.setitem", operator.setitem, _SET, operator.setitem, kind="elaborate", effects=OPAQUE)
+def _assigned_items(node: Apply) -> Sequence[int]:
+    """An assignment to a slice of a list takes the items of the value."""
+    owner, index = (members(arg.type) for arg in node.args[:2])
+    is_slice = any(getattr(each, "kind", None) is slice for each in index)
+    return [2] if is_slice and all(getattr(each, "kind", None) is list for each in owner) else []
+
+
+@primitive(
+    "setitem",
+    "operator.setitem",
+    operator.setitem,
+    _SET,
+    operator.setitem,
+    kind="elaborate",
+    effects=OPAQUE,
+    traits=_SUBSCRIPT,
+    iterates=_assigned_items,
+)
 def setitem(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     owner, index, value = args
     if function := special_method(context, owner.type, "__setitem__"):
@@ -292,7 +325,15 @@ def _spliced(items: Items | Many, index: Value, new: Items | Many) -> Value:
     return Many(list, join(as_many(items).item, as_many(new).item))
 
 
-@primitive("delitem", "operator.delitem", operator.delitem, Syntax("delitem"), kind="stateful_eval", effects=OPAQUE)
+@primitive(
+    "delitem",
+    "operator.delitem",
+    operator.delitem,
+    Syntax("delitem"),
+    kind="stateful_eval",
+    effects=OPAQUE,
+    traits=_SUBSCRIPT,
+)
 def delitem(context: RuleContext, owner: Value, index: Value) -> Value:
     match contents := context.load(owner):
         case Record() | Table():

@@ -39,6 +39,7 @@ from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, OPAQUE, always, never, primitive_for
 from anfer.ir.spelling import Syntax
+from anfer.ir.traits import Trait
 from anfer.ops.declare import function, member, primitive
 from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
 from anfer.ops.python.library import real_class
@@ -125,7 +126,7 @@ def import_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> S
     return importer.import_module(context, name, level)  # type: ignore[no-any-return]
 
 
-@function(super, kind="stateful_eval", splits=(1,), effects=HOLDS, inert=True, raises=never)
+@function(super, kind="stateful_eval", splits=(1,), effects=HOLDS, inert=True, raises=never, traits={Trait.MOVES})
 def super_(context: RuleContext, owner: Value, instance: Value, /) -> Value:
     """Its first field is where the search starts in the instance's method resolution order."""
     cls = sealed_class(context, instance) or class_of(context.load(instance))

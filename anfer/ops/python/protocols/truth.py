@@ -1,7 +1,8 @@
 """Truth, identity and membership."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.ir import core
 from anfer.ir.primitive import METADATA, Gradient, Primitive, never
 from anfer.ir.spelling import Operator
+from anfer.ir.traits import Trait
 from anfer.ops.declare import primitive
 from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
 from anfer.ops.python.builtins.combining import equality
@@ -69,17 +71,30 @@ def _is_singleton(value: Value) -> bool:
     return scalar_kind(value) in (None, bool) and not isinstance(value.value, np.dtype)
 
 
+def _compares_objects(operands: Sequence[Value]) -> bool:
+    return not any(map(is_constant, operands))
+
+
+def is_found_by_identity(position: int, operands: Sequence[Value]) -> bool:
+    """A search for this operand tries `is` before `==`, which shows with an array or a NaN."""
+    return not is_constant(operands[position]) and scalar_kind(operands[position]) not in (int, bool, str, bytes)
+
+
+_COMPARES: dict[str, Any] = {"traits": {Trait.OPERATOR, Trait.TESTS_SHARING}, "tests_identity": _compares_objects}
+_SEARCHES = partial(is_found_by_identity, 0)
+
+
 def _declare_test(name: str, symbol: str, run: Any, **fields: Any) -> Callable[[Callable[..., Any]], Primitive]:
-    fields = {"gradient": Gradient(constant=True), "splits": (0, 1), **fields}
+    fields = {"gradient": Gradient(constant=True), "splits": (0, 1), "traits": {Trait.OPERATOR}, **fields}
     return primitive(name, f"operator.{name}", run, Operator(symbol), kind="stateful_eval", **fields)
 
 
-@_declare_test("is", "is", operator.is_, effects=METADATA, raises=never)
+@_declare_test("is", "is", operator.is_, effects=METADATA, raises=never, **_COMPARES)
 def is_(context: RuleContext, a: Value, b: Value) -> Value:
     return boolean(_identity(a, b))
 
 
-@_declare_test("is_not", "is not", operator.is_not, effects=METADATA, raises=never)
+@_declare_test("is_not", "is not", operator.is_not, effects=METADATA, raises=never, **_COMPARES)
 def is_not(context: RuleContext, a: Value, b: Value) -> Value:
     return boolean(negate(_identity(a, b)))
 
@@ -89,7 +104,7 @@ def not_(context: RuleContext, value: Value) -> Step[Value]:
     return boolean(negate((yield from context.truth(value))))
 
 
-@_declare_test("in", "in", lambda item, container: item in container)
+@_declare_test("in", "in", lambda item, container: item in container, tests_identity=_SEARCHES)
 def in_(context: RuleContext, item: Value, container: Value) -> Step[Value]:
     if function := special_method(context, container, "__contains__"):
         return boolean((yield from context.truth((yield from context.call_values(function.type, container, item)))))
@@ -116,7 +131,7 @@ def in_(context: RuleContext, item: Value, container: Value) -> Step[Value]:
     return BOOL
 
 
-@_declare_test("not_in", "not in", lambda item, container: item not in container)
+@_declare_test("not_in", "not in", lambda item, container: item not in container, tests_identity=_SEARCHES)
 def not_in(context: RuleContext, item: Value, container: Value) -> Step[Value]:
     found = yield from context.apply_values(in_, item, container)
     return boolean(negate((yield from context.truth(found))))

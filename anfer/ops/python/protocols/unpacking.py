@@ -17,7 +17,8 @@ from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import Effects, always
 from anfer.ir.spelling import Syntax
-from anfer.ops.declare import primitive
+from anfer.ir.traits import Trait
+from anfer.ops.declare import first_operand, primitive
 from anfer.ops.python.protocols.iteration import elements, item_at, take
 
 
@@ -59,6 +60,8 @@ def _unpack(iterable: object, before: int, after: int | None = None) -> tuple[ob
     kind="elaborate",
     effects=Effects(writes=(0,), aliases=(0,)),
     raises=always,
+    traits={Trait.CONTAINER},
+    iterates=first_operand,
 )
 def unpack(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """(iterable, targets before a starred one[, targets after it]): a tuple with one item for each target."""

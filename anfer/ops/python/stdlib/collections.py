@@ -30,7 +30,8 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import BY_KEY, OPAQUE, VIEW, Primitive, always, never
 from anfer.ir.spelling import Method, Syntax
-from anfer.ops.declare import function, member, method, primitive
+from anfer.ir.traits import Trait
+from anfer.ops.declare import CONTAINERS, every_operand, function, member, method, primitive
 from anfer.ops.python.builtins.callbacks import GATHERS, check_hashable, consuming, may_call_methods
 from anfer.ops.python.builtins.containers import MOVES, STORES, sequence_in
 from anfer.ops.python.builtins.mappings import (
@@ -57,10 +58,11 @@ def _member(owner: type, name: str, written: Any = None, **fields: Any) -> Calla
         return getattr(self, name)(*args, **kwargs)
 
     fields = {"kind": "stateful_eval", "raises": always, **fields}
+    fields["traits"] = {Trait.CONTAINER} if owner in CONTAINERS else frozenset()
     return primitive(name.strip("_"), f"{owner.__name__}.{name}", run, written or Method(name), **fields)
 
 
-@function(deque, kind="stateful_eval", effects=GATHERS, raises=always)
+@function(deque, kind="stateful_eval", effects=GATHERS, raises=always, traits={Trait.CONTAINER}, iterates=every_operand)
 def deque_(context: RuleContext, iterable: Value = _NOTHING, maxlen: Value = NONE) -> Step[Value]:
     context.expose(iterable)
     return Many(deque, as_many((yield from collect(context, iterable))).item)
@@ -84,7 +86,9 @@ def _any_item(context: RuleContext, queue: Value, /) -> Value:
 
 for _end in ("", "left"):
     method(deque, f"append{_end}", raises=never, **MOVES)(_add)
-    method(deque, f"extend{_end}", kind="stateful_eval", effects=consuming(STORES), raises=always)(_add_all)
+    method(
+        deque, f"extend{_end}", kind="stateful_eval", effects=consuming(STORES), raises=always, iterates=every_operand
+    )(_add_all)
     method(deque, f"pop{_end}", raises=always, **MOVES)(_any_item)
 for _name in ("clear", "reverse", "rotate"):
     method(deque, _name, raises=always, **MOVES)(lambda context, queue, *steps: _add(context, queue, NEVER))
@@ -111,7 +115,9 @@ def _filled(context: RuleContext, sources: tuple[Value, ...], named: dict[str, V
     return entries
 
 
-@function(OrderedDict, kind="stateful_eval", effects=GATHERS, raises=always)
+@function(
+    OrderedDict, kind="stateful_eval", effects=GATHERS, raises=always, traits={Trait.CONTAINER}, iterates=every_operand
+)
 def ordered_dict(context: RuleContext, /, *sources: Value, **named: Value) -> Step[Value]:
     return Opaque(OrderedDict, ((yield from _filled(context, sources, named)),))
 
@@ -220,7 +226,7 @@ def _delegate(owner: type, name: str, like: Primitive, written: Any = None) -> N
         mapping_in(context, entries)
         return rules.call_rule(like, like.stateful_eval, (context, entries), [*args, *named.values()], tuple(named))
 
-    _member(owner, name, written, effects=like.effects)(rule)
+    _member(owner, name, written, effects=like.effects, iterates=like.iterates)(rule)
 
 
 for _owner in (OrderedDict, defaultdict, Counter):

@@ -24,6 +24,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.objects import copy_reachable
 from anfer.ir.graph import Node
 from anfer.ir.primitive import OPAQUE, PURE, VIEW, Effects, always
+from anfer.ir.traits import Trait
 from anfer.ops.declare import differentiates, function
 from anfer.ops.python.objects.attributes import attribute
 from anfer.ops.python.objects.classes import Class, class_of
@@ -50,7 +51,13 @@ def _shallow(types: Sequence[Value], keywords: Keywords) -> Effects:
     return PURE if _all_arrays(types) else VIEW
 
 
-@function(copy.copy, kind="stateful_eval", effects=_shallow, raises=lambda operands: not _all_arrays(operands))
+@function(
+    copy.copy,
+    kind="stateful_eval",
+    effects=_shallow,
+    raises=lambda operands: not _all_arrays(operands),
+    traits={Trait.REARRANGES},
+)
 def shallow_copy(context: RuleContext, x: Value) -> Value:
     return _plain_contents(context, x)
 

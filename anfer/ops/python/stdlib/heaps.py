@@ -11,7 +11,8 @@ from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import FALSE, INT, NEVER, NONE, Array, Many, Value, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
-from anfer.ops.declare import function
+from anfer.ir.traits import Trait
+from anfer.ops.declare import every_operand, function
 from anfer.ops.python.builtins.callbacks import COMPARING, GATHERS, may_call_methods
 from anfer.ops.python.builtins.containers import STORES, sequence_in
 from anfer.ops.python.builtins.ordering import sorted_contents
@@ -36,7 +37,12 @@ def _rearranged(context: RuleContext, items: Value, added: Value, gain: int) -> 
 
 def _declare_change(module: Any, name: str, gain: int, gives_item: bool) -> None:
     @function(
-        getattr(module, name), path=f"{module.__name__}:{name}", kind="stateful_eval", effects=STORES, raises=always
+        getattr(module, name),
+        path=f"{module.__name__}:{name}",
+        kind="stateful_eval",
+        effects=STORES,
+        raises=always,
+        traits={Trait.CONTAINER},
     )
     def change(context: RuleContext, items: Value, item: Value = NEVER, /) -> Step[Value]:
         any_item = yield from _rearranged(context, items, item, gain)
@@ -67,7 +73,14 @@ def _position(context: RuleContext, a: Value, x: Value, lo: Value = NONE, hi: Va
 
 
 for _run in (heapq.nsmallest, heapq.nlargest):
-    function(_run, kind="stateful_eval", effects=GATHERS, raises=always)(_best)
+    function(
+        _run,
+        kind="stateful_eval",
+        effects=GATHERS,
+        raises=always,
+        traits={Trait.CONTAINER, Trait.SORTS},
+        iterates=every_operand,
+    )(_best)
 for _side in ("left", "right"):
     _declare_change(bisect, f"insort_{_side}", 1, False)
     _name = f"bisect_{_side}"

@@ -31,8 +31,9 @@ from anfer.analysis.services.errors import unreported
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, Primitive, always
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import range_length
-from anfer.ops.declare import function
+from anfer.ops.declare import every_operand, function
 from anfer.ops.numpy.common.operands import as_size
 from anfer.ops.python.builtins.callbacks import (
     GATHERS,
@@ -51,8 +52,15 @@ from anfer.ops.python.protocols.operators import BINARY
 from anfer.ops.python.protocols.spreading import call_spread
 
 _ONE, _ZERO = Const(1), Const(0)
-_EAGER: dict[str, Any] = {"kind": "stateful_eval", "effects": GATHERS, "raises": always}
+_EAGER: dict[str, Any] = {
+    "kind": "stateful_eval",
+    "effects": GATHERS,
+    "raises": always,
+    "traits": {Trait.CONTAINER},
+    "iterates": every_operand,
+}
 _LAZY: dict[str, Any] = {"kind": "stateful_eval", "splits": (), "effects": WRAPS, "raises": always}
+_HANDS_ON: dict[str, Any] = _LAZY | {"traits": {Trait.CONTAINER, Trait.LAZY}, "iterates": every_operand}
 
 
 def _collect_all(context: RuleContext, iterables: Iterable[Value], eager: bool) -> Step[list[Items | Many]]:
@@ -108,7 +116,7 @@ _declare_selection(itertools.combinations, math.comb)
 _declare_selection(itertools.combinations_with_replacement, lambda n, r: math.comb(max(n + r - 1, 0), r))
 
 
-@function(itertools.repeat, kind="stateful_eval", splits=(), effects=HOLDS, raises=always)
+@function(itertools.repeat, kind="stateful_eval", splits=(), effects=HOLDS, raises=always, traits={Trait.CONTAINER})
 def repeat(context: RuleContext, object: Value, times: Value | None = None) -> Value:
     return iterator(context, Many(tuple, object, UNKNOWN if times is None else sizes.maximum(as_size(times), 0)))
 
@@ -230,7 +238,7 @@ def _star_mapped(builder: Builder, emit: Emit, function: Node, rows: Node) -> No
     each(builder, rows, lambda row: emit(builder.apply(call_spread, function, **{"*": row})))
 
 
-@function(itertools.chain, **_LAZY)
+@function(itertools.chain, **_HANDS_ON)
 def chain(context: RuleContext, *iterables: Value) -> Value:
     return lazily(context, "chain", _chained, tuple_of(*iterables))
 
@@ -240,23 +248,23 @@ def from_iterable(context: RuleContext, iterables: Value, /) -> Value:
     return lazily(context, "chain", _chained, iterables)
 
 
-@function(itertools.islice, **_LAZY)
+@function(itertools.islice, **_HANDS_ON)
 def islice(context: RuleContext, iterable: Value, first: Value, /, *others: Value) -> Value:
     evaluate("islice()", lambda *bounds: itertools.islice((), *bounds), [first, *others], by_class=())
     return lazily(context, "islice", _sliced, iterable, first, *others)
 
 
-@function(itertools.pairwise, **_LAZY)
+@function(itertools.pairwise, **_HANDS_ON)
 def pairwise(context: RuleContext, iterable: Value, /) -> Value:
     return lazily(context, "pairwise", _paired, iterable)
 
 
-@function(itertools.zip_longest, **_LAZY)
+@function(itertools.zip_longest, **_HANDS_ON)
 def zip_longest(context: RuleContext, *iterables: Value, fillvalue: Value = NONE) -> Value:
     return lazily(context, "zip_longest", _padded, fillvalue, *iterables)
 
 
-@function(itertools.cycle, **_LAZY)
+@function(itertools.cycle, **_HANDS_ON)
 def cycle(context: RuleContext, iterable: Value, /) -> Value:
     return lazily(context, "cycle", _some_of, iterable)
 

@@ -31,7 +31,8 @@ _UFUNCS = {
 for _name in (*_UFUNCS, "log", "hypot", "erf", "erfc", "gamma", "lgamma", "remainder", "nextafter", "ulp"):
     _op = declare_folding(getattr(math, _name), FLOAT, raises=unless_real if _name in _TOTAL else unless_folded)
     if _name in _UFUNCS:
-        _op.gradient = BY_KEY[f"numpy.{_UFUNCS[_name]}"].gradient
+        _ufunc = BY_KEY[f"numpy.{_UFUNCS[_name]}"]
+        _op.gradient, _op.like = _ufunc.gradient, _ufunc.like or _ufunc
 for _test in (math.isnan, math.isinf, math.isfinite):
     declare_folding(_test, BOOL, raises=unless_real, gradient=FLAT)
 for _whole in (math.gcd, math.lcm, math.isqrt):
@@ -49,7 +50,7 @@ for _result, _names in {
     tuple_of(FLOAT, FLOAT): "polar",
 }.items():
     for _name in _names.split():
-        declare_folding(getattr(cmath, _name), _result)
+        declare_folding(getattr(cmath, _name), _result, like=BY_KEY.get(f"numpy.{_UFUNCS.get(_name, _name)}"))
 
 
 @differentiates(BY_KEY["math.log"], 0)

@@ -16,6 +16,7 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.services.unknown_code import run_hooks
 from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, WORLD, always, never
+from anfer.ir.traits import Trait
 from anfer.ops.declare import function, method
 from anfer.ops.python.builtins.callbacks import SHOWING, consuming, honours, may_call_methods
 from anfer.ops.python.builtins.scalars import FLAT
@@ -74,11 +75,14 @@ def _write_lines(context: RuleContext, file: Value, lines: Value, /) -> Step[Val
 
 
 def _declare_file(kind: type, text: Value) -> None:
-    results = {"read": text, "readline": text, "readlines": Many(list, text), "write": INT, "seek": INT, "tell": INT}
+    results = {"read": text, "readline": text, "readlines": Many(list, text), "seek": INT, "tell": INT}
     for name, result in (results | {"flush": NONE, "close": NONE}).items():
         method(kind, name, **OUTSIDE)(giving(result))
+    method(kind, "write", traits={Trait.WRITES_FILE}, **OUTSIDE)(giving(INT))
     method(kind, "__iter__", **OUTSIDE)(giving(Many(tuple, text)))
-    method(kind, "writelines", kind="stateful_eval", effects=consuming(WORLD), raises=always)(_write_lines)
+    method(
+        kind, "writelines", kind="stateful_eval", effects=consuming(WORLD), raises=always, traits={Trait.WRITES_FILE}
+    )(_write_lines)
 
 
 for _kind, _text in _FILES.items():
