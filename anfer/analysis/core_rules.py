@@ -35,6 +35,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.variables import load_slot, write_slot
 from anfer.ir import core
 from anfer.ir.graph import Node
+from anfer.ir.schema import places, split_keywords
 
 for _primitive in (core.make_tuple, core.make_list, core.passing_list, core.make_dict, core.closure, core.partial):
     _primitive.splits = ()
@@ -185,9 +186,9 @@ def _partial(context: RuleContext, callee: Value, /, *args: Value, **named: Valu
     def bound(inner: Value) -> Value:
         if not isinstance(inner, Partial) or inner.method:
             return Partial(inner, (*args, *named.values()), tuple(named), False)
-        count = len(inner.args) - len(inner.keywords)
-        merged = dict(zip(inner.keywords, inner.args[count:])) | named
-        return Partial(inner.callee, (*inner.args[:count], *args, *merged.values()), tuple(merged), False)
+        earlier, preset = split_keywords(inner.args, inner.keywords)
+        merged = preset | named
+        return Partial(inner.callee, (*earlier, *args, *merged.values()), tuple(merged), False)
 
     if ANY in members(callee):
         raise Unknown("a partial of an unknown function")
@@ -204,8 +205,7 @@ def _inner_function(context: RuleContext, function: Value) -> Value:
 def _partial_argument(context: RuleContext, partial: Value, place: Const) -> Value:
     if not isinstance(partial, Partial):
         return ANY
-    places = [*range(len(partial.args) - len(partial.keywords)), *partial.keywords]
-    return partial.args[places.index(place.value)]
+    return partial.args[places(partial.args, partial.keywords).index(place.value)]
 
 
 @core.receiver.stateful_rule

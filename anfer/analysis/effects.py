@@ -21,6 +21,13 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import OPAQUE, Effects
+from anfer.ir.schema import BoundArguments
+
+ArgumentTypes = BoundArguments[Value]
+
+
+def argument_types(node: Apply) -> ArgumentTypes:
+    return node.primitive.schema.locate([arg.type for arg in node.args], node.keywords)
 
 
 def effects_of(node: Apply) -> Effects:
@@ -29,7 +36,7 @@ def effects_of(node: Apply) -> Effects:
         return OPAQUE
     declared = node.primitive.effects
     if not isinstance(declared, Effects):
-        declared = declared([arg.type for arg in node.args], node.keywords)
+        declared = declared(argument_types(node))
     if declared.reads and not node.primitive.inert and any(may_run_code(arg.type) for arg in node.args):
         return OPAQUE
     return declared

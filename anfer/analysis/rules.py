@@ -12,6 +12,7 @@ from anfer.analysis.lattice.values import ANY, Union, Value, members
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.primitive import Primitive
+from anfer.ir.schema import split_keywords
 
 # A failed result is `NEVER`. These store it, so that reading it back causes no second error.
 SPREAD_NO_POISON = frozenset({core.store_global, core.cell_set, core.make_cell})
@@ -48,8 +49,7 @@ def call_rule(
 ) -> Any:
     if rule is None:
         raise Unknown(f"{primitive.name} has no inference rule")
-    count = len(operands) - len(keywords)
-    positional, named = operands[:count], dict(zip(keywords, operands[count:])) if keywords else {}
+    positional, named = split_keywords(operands, keywords)
     try:
         return rule(*leading, *positional, **named)
     except TypeError:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from anfer.analysis.effects import argument_types
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import ANY, Array, Const, Opaque, Value, inside
 from anfer.ir import core
@@ -66,7 +67,7 @@ def sets_traps(node: Apply) -> bool:
     """Whether the application may set a trap, or shows that the program expects its caller to."""
     primitive = node.primitive
     if primitive.sets_traps is not None:
-        return primitive.sets_traps([arg.type for arg in node.args], node.keywords)
+        return primitive.sets_traps(argument_types(node))
     return node.type is ANY and getattr(primitive.effects, "opaque", False)
 
 
@@ -80,5 +81,5 @@ def _may_be_strict(manager: Value) -> bool:
     return _names_trap(manager) or not (type(manager) is Opaque and isinstance(manager.kind, type))
 
 
-core.try_.sets_traps = lambda classes, keywords: any(map(_names_trap, classes))
-core.with_.sets_traps = lambda managers, keywords: _may_be_strict(managers[0])
+core.try_.sets_traps = lambda classes: any(map(_names_trap, classes.values))
+core.with_.sets_traps = lambda managers: _may_be_strict(managers.values[0])

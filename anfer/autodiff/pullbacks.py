@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from attrs import frozen
@@ -32,6 +32,7 @@ from anfer.ir.cloning import copy_application
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
 from anfer.ir.primitive import Primitive
+from anfer.ir.schema import places, positional_count, split_keywords
 from anfer.optimizer.writer import constant
 
 # An operand: the number of an input, or a class and the forms of its items.
@@ -95,6 +96,20 @@ def template_for(
     return found
 
 
+def run_gradient_rule(op: Primitive, at: int, g: Any, out: Any, args: Sequence[Any], keywords: Sequence[str]) -> Any:
+    """The cotangent of `args[at]`. The rule gets operands by position and attributes by name, however they came."""
+    schema, rules, given = op.schema, op.gradient.rules, places(args, keywords)[at]
+    rule = rules.get(schema.place(given) if isinstance(given, str) else given)
+    if rule is None and isinstance(given, int) and "*" in rules:
+        rule = functools.partial(rules["*"], given)
+    if rule is None or (bound := schema.bind(args, keywords)) is None:
+        raise Unknown(f"it has no rule for its argument {given + 1 if isinstance(given, int) else given}")
+    if "out" in schema.positional:
+        bound.pop("out", None)  # it is None, since a write has become an assignment by now
+    operands, attributes = split_keywords(*schema.arrange(bound))
+    return rule(g, out, *operands, **attributes)
+
+
 def _is_ordinary(number: object) -> bool:
     return type(number) is float and math.isfinite(number) and number not in (0, 1)
 
@@ -112,7 +127,7 @@ class _Tracing:
 
     def template(self) -> Template:
         request = self.request
-        count = len(request.operands) - len(request.keywords)
+        count = positional_count(request.operands, request.keywords)
         operands = [self.seen(form) for form in request.operands]
         wanted = [i for i, form in enumerate(request.operands) if set(_inputs_of(form)) & set(request.wanted)]
         for i, form in enumerate(request.operands):
@@ -120,8 +135,7 @@ class _Tracing:
                 operands[i] = self.term(self.writer.op("numpy.asarray", operands[i]))
         g, out = self.seen(request.g, is_cotangent=True), self.term(self.inputs[0])
         for i in wanted:
-            rule = self.rule(i if i < count else request.keywords[i - count])
-            cotangent = rule(g, out, *operands[:count], **dict(zip(request.keywords, operands[count:])))
+            cotangent = run_gradient_rule(request.primitive, i, g, out, operands, request.keywords)
             if request.primitive.gradient.broadcasts and type(operands[i]) is Term:
                 cotangent = self.term(self.unbroadcast(self.writer.node(cotangent), operands[i].node, operands))
             self.deliver(request.operands[i], cotangent)
@@ -134,14 +148,6 @@ class _Tracing:
             return primitive.name not in keys.TAKE_SEQUENCES and (is_wanted or (self.is_elementwise and is_positional))
         is_python_number = any(map(scalar_kind, members(self.request.types[form])))
         return is_python_number and is_wanted and primitive.key.startswith("numpy.") and not self.is_elementwise
-
-    def rule(self, operand: int | str) -> Callable[..., Any]:
-        rules = self.request.primitive.gradient.rules
-        if operand in rules:
-            return rules[operand]
-        if isinstance(operand, int) and "*" in rules:
-            return functools.partial(rules["*"], operand)
-        raise Unknown(f"it has no rule for its argument {operand + 1 if isinstance(operand, int) else operand}")
 
     def term(self, node: Node) -> Term:
         return Term(self.writer, node)

@@ -97,7 +97,7 @@ def _examine(node: Apply) -> Handling:
 
 def iterated(node: Apply) -> list[int]:
     """The positions of the operands that the application iterates over."""
-    key, count = node.primitive.key, len(node.args) - len(node.keywords)
+    key, count = node.primitive.key, len(node.operands)
     if key == "list_spread":
         return [position for position, mark in enumerate(node.keywords) if mark]
     if key == "operator.setitem":

@@ -47,7 +47,7 @@ class _Drawing:
         return frame
 
     def application(self, frame: graphviz.Digraph, node: Apply) -> None:
-        keywords = [""] * (len(node.args) - len(node.keywords)) + [f"{word}=" for word in node.keywords]
+        keywords = [""] * len(node.operands) + [f"{word}=" for word in node.keywords]
         operands = ", ".join(word + _operand(arg) for word, arg in zip(keywords, node.args))
         has_value = not node.regions and node.primitive not in core.EXITS
         lines = [f"{node.primitive.name}({operands})", *([_typed(node)] if has_value else [])]

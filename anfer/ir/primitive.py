@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import Factory, define, frozen
 
-from anfer.ir.schema import Schema
+from anfer.ir.schema import BoundArguments, Schema
 from anfer.ir.spelling import Spelling
 from anfer.ir.traits import Trait
 
@@ -47,7 +47,7 @@ def never(operands: Sequence[Any]) -> bool:
 
 @define
 class Gradient:
-    """`rules` maps an operand, by position or by parameter name, to its rule; "*" serves all positions as
+    """`rules` maps a parameter, by its `Schema.place`, to its rule; "*" serves all positions as
     `rule(position, g, out, ...)`. `reason` says why there are no rules, and `constant` that the derivative is zero."""
 
     rules: dict[int | str, Callable[..., Any]] = Factory(dict)
@@ -88,10 +88,10 @@ class Primitive:
         None  # (nodes, union) -> value: narrows `abstract_eval` by how operands were made
     )
     splits: tuple[int, ...] = (0,)  # operands whose unions `stateful_eval` and `elaborate` see member by member
-    effects: Effects | Callable[[Sequence[Any], tuple[str, ...]], Effects] = PURE  # or from (types, keywords)
+    effects: Effects | Callable[[BoundArguments[Any]], Effects] = PURE  # or from the arguments' types
     inert: bool = False  # it only moves its operands about, and calls none of their methods
     raises: Callable[[Sequence[Any]], bool] = always  # whether it may raise on operands of these types
-    sets_traps: Callable[[Sequence[Any], tuple[str, ...]], bool] | None = None  # makes later arithmetic raise
+    sets_traps: Callable[[BoundArguments[Any]], bool] | None = None  # makes later arithmetic raise
     owner: type | None = None  # of a method, whose first operand must be of exactly this class
     gradient: Gradient = Factory(Gradient)  # see `anfer.ops.declare`
     spelling: Spelling | None = None

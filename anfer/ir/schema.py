@@ -4,20 +4,44 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import takewhile
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
-from attrs import Factory, frozen
+from attrs import Factory, define, frozen
 
 T = TypeVar("T")
 
 
+def positional_count(args: Sequence[object], keywords: Sequence[str]) -> int:
+    """How many arguments are given by position. The keywords name the last ones."""
+    return len(args) - len(keywords)
+
+
+def places(args: Sequence[object], keywords: Sequence[str]) -> list[int | str]:
+    """For each argument, its position or its keyword."""
+    return [*range(positional_count(args, keywords)), *keywords]
+
+
 def split_keywords(args: Sequence[T], keywords: Sequence[str]) -> tuple[Sequence[T], dict[str, T]]:
-    """The arguments that are given by position, and those that are named. The keywords name the last ones."""
+    """The arguments that are given by position, and those that are named."""
     if not keywords:
         return args, {}
-    count = len(args) - len(keywords)
+    count = positional_count(args, keywords)
     return args[:count], dict(zip(keywords, args[count:]))
+
+
+@define(eq=False)
+class BoundArguments(Generic[T]):
+    """The arguments of a call as they stand in it, to be found by their parameters' names however they were given."""
+
+    values: Sequence[T]
+    count: int  # of those given by position
+    positions: Mapping[str, int]  # in `values`, of each parameter that is given
+    first: int  # that of the first parameter
+
+    def get(self, name: str, default: T) -> T:
+        return self.values[self.positions[name]] if name in self.positions else default
 
 
 @frozen(eq=False)
@@ -46,6 +70,12 @@ class Schema:
         """What identifies a parameter however it is given: its position, if it has one."""
         return self.positional.index(name) if name in self.positional else name
 
+    def locate(self, args: Sequence[T], keywords: Sequence[str]) -> BoundArguments[T]:
+        """Unlike `bind`, it takes a call that does not fit."""
+        count = positional_count(args, keywords)
+        positions = _positions(self.positional, count, tuple(keywords))
+        return BoundArguments(args, count, positions, positions.get(self.positional[0], 0) if self.positional else 0)
+
     def bind(self, args: Sequence[Any], keywords: Sequence[str]) -> dict[str, Any] | None:
         """The arguments by name, with a tuple for `rest`. None if the call does not fit."""
         given, named = split_keywords(args, keywords)
@@ -66,3 +96,8 @@ class Schema:
         operands += named.pop(self.rest or "", ())
         order = [name for name in self.defaults if name in named] + sorted(named.keys() - self.defaults.keys())
         return operands + [named[name] for name in order], tuple(order)
+
+
+@cache
+def _positions(parameters: tuple[str, ...], count: int, keywords: tuple[str, ...]) -> Mapping[str, int]:
+    return dict(zip(parameters, range(count))) | {name: at for at, name in enumerate(keywords, count)}

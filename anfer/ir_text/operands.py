@@ -48,7 +48,7 @@ _MARKS = {"list_spread": ("", "*"), "dict_spread": ("", "**")}
 def check_operands(function: Graph) -> None:
     for node in function.walk():
         if not (_has_right_operands(node) and _has_right_keywords(node) and _has_known_effects(node)):
-            given = ", ".join([*["_"] * (len(node.args) - len(node.keywords)), *(f"{k}=_" for k in node.keywords)])
+            given = ", ".join([*["_"] * len(node.operands), *(f"{k}=_" for k in node.keywords)])
             raise refusal(
                 "ir", f"in {function.name}: {node.primitive.key} cannot take the operands ({given})", node.span
             )
@@ -76,7 +76,7 @@ def _has_right_operands(node: Apply) -> bool:
         return False
     if _form(node.primitive) == "format" and node.args[1].type.value not in ("", "a", "r", "s"):
         return False
-    count = len(node.args) - len(node.keywords)
+    count = len(node.operands)
     if type(node.primitive.spelling) is spelling.Method and not count:
         return False
     if pattern is not None or _form(node.primitive) in _MARKS:

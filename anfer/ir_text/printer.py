@@ -131,7 +131,7 @@ class IRPrinter:
     def application(self, node: Apply) -> str:
         operands = [self.operand(arg) for arg in node.args]
         if all(word.isidentifier() and word.isascii() and not keyword.iskeyword(word) for word in node.keywords):
-            count = len(operands) - len(node.keywords)
+            count = len(node.operands)
             operands[count:] = [f"{word}={operand}" for word, operand in zip(node.keywords, operands[count:])]
         else:
             operands.append(f"**{node.keywords!r}")

@@ -10,6 +10,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from anfer.analysis.context import RuleContext
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Function, Virtual
 from anfer.analysis.lattice.notation import describe
@@ -20,6 +21,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.signatures import Matcher, apply_signature
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, Primitive
+from anfer.ir.schema import Schema
 from anfer.ir.source import NOWHERE, Source
 
 MAY_ALIAS = Effects(aliases=EVERY)
@@ -105,17 +107,18 @@ class Contract:
             raise refusal("rule", f"{what} must return an abstract value, not {type(result).__name__}")
         return result
 
-    def effects_on(self, types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+    def effects_on(self, arguments: ArgumentTypes) -> Effects:
         """The effects by operand. They are declared by parameter."""
-        if any(map(_holds_code, types)):
+        if any(map(_holds_code, arguments.values)):
             return OPAQUE
-        if not keywords:
+        if not arguments.positions:
             return self.effects
-        count, names = len(types) - len(keywords), list(self.parameters.parameters if self.parameters else ())
+        names = list(self.parameters.parameters if self.parameters else ())
 
         def operands(declared: tuple[int, ...]) -> tuple[int, ...]:
-            named = [bool(declared) if word not in names else names.index(word) in declared for word in keywords]
-            return (*(at for at in range(count) if at in declared), *(count + i for i, is_ in enumerate(named) if is_))
+            keywords = arguments.positions.items()
+            named = [at for word, at in keywords if (names.index(word) in declared if word in names else declared)]
+            return (*(at for at in range(arguments.count) if at in declared), *named)
 
         return evolve(self.effects, writes=operands(self.effects.writes), aliases=operands(self.effects.aliases))
 
@@ -126,7 +129,7 @@ class Contract:
         operands, keywords = [*args, *named.values()], tuple(named)
         types = [context.export(operand) for operand in operands]
         result, _ = context.infer(Primitive(self.name, self.name, abstract_eval=self.result), types, keywords)
-        effects = self.effects_on(types, keywords)
+        effects = self.effects_on(Schema().locate(types, keywords))
         may_hold = any(part is ANY or part.mutable or isinstance(part, Opaque) for part in inside(result))
         reached = {*effects.writes, *(effects.aliases if may_hold else ())}
         context.escape(*[operand for position, operand in enumerate(operands) if position in reached])

@@ -12,9 +12,13 @@ union at the top of an operand, and lists and dicts by their contents. It return
 `Unknown`. A call that the rule's signature does not fit is an error if it does not fit the real function either,
 and unknown code otherwise, so a rule may leave out parameters that it does not model.
 
-A gradient rule takes the result's cotangent, the result, and the operands, and gives one operand's cotangent. It is
-plain NumPy, run on `Term`s (and on real arrays by the tests); constant operands arrive as themselves. The transform
-sums the cotangent back to the operand's shape if `broadcasts` is set, and casts it to the operand's dtype.
+The rule's parameters are also the op's `Schema`: those that have a default are its attributes. If the effects depend on
+the arguments, `effects` is a function that finds their types by name, as in `arguments.get("copy", TRUE)`.
+
+A gradient rule takes the result's cotangent, the result, the operands, and by name the attributes that were given. It
+gives one argument's cotangent. It is plain NumPy, run on `Term`s (and on real arrays by the tests); constants arrive as
+themselves. The transform sums the cotangent back to the argument's shape if `broadcasts` is set, and casts it to the
+argument's dtype.
 """
 
 from __future__ import annotations
@@ -115,12 +119,12 @@ def member(owner: type, name: str) -> Primitive | None:
 
 
 def differentiates(
-    op: Primitive, *operands: int | str, broadcasts: bool = False
+    op: Primitive, parameter: int | str = 0, broadcasts: bool = False
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Decorate the gradient rule for an operand, by default the first. Give its position and its keyword, if any."""
+    """Decorate the gradient rule for a parameter, which is given by its position or by its name."""
 
     def attach(rule: Callable[..., Any]) -> Callable[..., Any]:
-        op.gradient.rules.update(dict.fromkeys(operands or (0,), rule))
+        op.gradient.rules[parameter if isinstance(parameter, int) else op.schema.place(parameter)] = rule
         op.gradient.broadcasts |= broadcasts
         return rule
 

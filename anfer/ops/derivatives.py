@@ -34,6 +34,7 @@ from anfer.autodiff.kinds import is_leaf
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Parameter, Signature
 from anfer.ir.primitive import OPAQUE, Primitive, always
+from anfer.ir.schema import positional_count, split_keywords
 from anfer.ir.source import NOWHERE, Span
 from anfer.ir.spelling import Function as Spelled
 from anfer.ops import cotangents, lending  # noqa: F401
@@ -179,7 +180,7 @@ def _transformed(
     has_aux = yield from context.truth(aux.type)
     if has_aux is None:
         raise Unknown("has_aux is not a constant")
-    chosen = _chosen(context, function, argnums.type, len(args) - len(keywords))
+    chosen = _chosen(context, function, argnums.type, positional_count(args, keywords))
     for position in chosen:
         _check_argument(context, function, args[position], position)
     _name_after(function.type, args)
@@ -220,7 +221,7 @@ def _with_aux(context: RuleContext, has_aux: Node, result: Node, answer: Node) -
 @_declare("vjp_at")
 def vjp_at(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     function, _, has_aux, *args = operands
-    everything = context.constant(tuple(range(len(args) - len(keywords))))
+    everything = context.constant(tuple(range(positional_count(args, keywords))))
     result, backward = yield from _transformed(context, [function, everything, has_aux, *args], keywords, True)
     if not (yield from context.truth(has_aux.type)):
         return (yield from context.apply(core.make_tuple, [result, backward]))
@@ -254,9 +255,9 @@ for _question in (core.restate, core.restate_loop):
 
 @_declare("vjp")
 def vjp(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    count = len(operands) - len(keywords)
-    function, has_aux = _bound(context, "vjp", [*operands[: min(count, 1)], *operands[count:]], keywords, has_aux=False)
-    return context.apply(vjp_at, [function, context.constant(None), has_aux, *operands[1:count]])
+    positional, named = split_keywords(operands, keywords)
+    function, has_aux = _bound(context, "vjp", [*positional[:1], *named.values()], keywords, has_aux=False)
+    return context.apply(vjp_at, [function, context.constant(None), has_aux, *positional[1:]])
 
 
 def _jacobian(result: Any, backward: Any, points: Any, single: bool) -> Any:
@@ -286,7 +287,7 @@ for _model in (_jacobian, _unit):
 def jacobian_at(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     function, argnums, has_aux, *args = operands
     result, backward = yield from _transformed(context, operands, keywords, True)
-    chosen = _chosen(context, function, argnums.type, len(args) - len(keywords))
+    chosen = _chosen(context, function, argnums.type, positional_count(args, keywords))
     points = yield from context.apply(core.make_tuple, [args[position] for position in chosen])
     output = (yield from _item(context, result, 0)) if (yield from context.truth(has_aux.type)) else result
     given = [output, backward, points, context.constant(_is_single(context, argnums))]
@@ -328,7 +329,7 @@ def stop_gradient(context: RuleContext, args: Sequence[Node], keywords: Keywords
 def custom_gradient_at(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """The function gets copies, and its value is copied, so that no later write can reach what `backward` holds."""
     function, like, *args = operands
-    count, copies = len(args) - len(keywords), []
+    count, copies = positional_count(args, keywords), []
     for arg in args[:count]:
         is_plain = not arg.type.holds_references and not is_constant(arg.type)
         copies.append((yield from _copied(context, cotangents.fresh, arg)) if is_plain else arg)

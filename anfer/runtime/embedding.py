@@ -25,6 +25,7 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Node, functions
 from anfer.ir.primitive import OPAQUE, Primitive
+from anfer.ir.schema import split_keywords
 from anfer.runtime.reanalysis import match_arguments, untyped_copy
 from anfer.runtime.state import LastingState
 
@@ -38,9 +39,8 @@ def primitive_of(program: Program) -> Primitive:
 
 
 def _call(program: Program, context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    count = len(operands) - len(keywords)
     try:
-        args = program.bind(operands[:count], dict(zip(keywords, operands[count:])))
+        args = program.bind(*split_keywords(operands, keywords))
     except AnferError as error:
         raise Fault(AnferError, "arity", error.diagnostics[0].message) from None
     if not _surely_fit(context, program, [context.export(arg.type) for arg in args]):

@@ -44,6 +44,7 @@ from anfer.frontend.live.sealed import held_by, hides_no_member
 from anfer.ir import core
 from anfer.ir.graph import Graph, Imported
 from anfer.ir.primitive import primitive_for
+from anfer.ir.schema import positional_count
 from anfer.ops.nests import instance_fields
 from anfer.ops.python.objects.classes import Class
 from anfer.ops.python.stdlib.wrappers import Wrapping, kind_of_wrapper
@@ -259,7 +260,7 @@ class Checks:
                     type(real := _modelled(real)) is types.MethodType and parts((real.__func__, real.__self__), notes)
                 )
             case Partial(_, args, keywords):
-                parts, count = self.each(value.parts), len(args) - len(keywords)
+                parts, count = self.each(value.parts), positional_count(args, keywords)
                 return lambda real, notes: (
                     type(real := _modelled(real)) is functools.partial
                     and (len(real.args), tuple(real.keywords)) == (count, keywords)

@@ -158,7 +158,7 @@ def _held_to_its_types(node: Apply, types: Mapping[Node, Value]) -> Primitive:
     """Of a user's primitive that is not loaded, text IR tells only the types of each application."""
     foreign, operands, result = node.primitive, tuple(types[arg] for arg in node.args), node.type or ANY
     signature = Virtual(operands, result, frozenset().union(*map(size_names, (*operands, result))))
-    kind, count = inspect.Parameter, len(operands) - len(node.keywords)
+    kind, count = inspect.Parameter, len(node.operands)
     listed = [kind(f"_{position}", kind.POSITIONAL_ONLY) for position in range(count)]
     try:
         parameters = inspect.Signature([*listed, *(kind(name, kind.KEYWORD_ONLY) for name in node.keywords)])

@@ -7,7 +7,7 @@ import anfer
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.nests import leaves
 from tests.ops import oracle
-from tests.ops.test_numpy_gradients import is_smooth, rule_for
+from tests.ops.test_numpy_gradients import has_rule, is_smooth
 
 CALLS = 1  # for each op; tests/ops tries the rules themselves on many more
 COARSE = {"numpy.float16", "numpy.float32"}  # too coarse for differences
@@ -57,7 +57,7 @@ def test_op(key):
     for _ in range(100):
         real = CASES[key](draw)
         names = [*range(len(real.args)), *real.kwargs]
-        chosen = [i for i, name in enumerate(names) if rule_for(op, name) and is_smooth(real.operands[i])]
+        chosen = [i for i, name in enumerate(names) if has_rule(op, name) and is_smooth(real.operands[i])]
         point = [real.operands[i] for i in chosen]
         if not is_usable(key, real, oracle.run(op, oracle.copied(real)), point):
             continue
@@ -65,7 +65,7 @@ def test_op(key):
             function = as_function(op, real, chosen)
             oracle.quietly(anfer.check_grads, function, point, order=2, eps=1e-7, rtol=1e-3, atol=1e-4)
         except Exception as error:
-            if real.holds_contents and "[unknown-code]" in str(error):  # the analysis does not model this call
+            if real.loose and "[unknown-code]" in str(error):  # the analysis does not model this call
                 continue
             error.add_note(f"{key}: {real}")
             raise

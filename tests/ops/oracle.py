@@ -161,7 +161,7 @@ def _copied(operand):
 
 
 def effects(op, types, keywords):
-    return op.effects if isinstance(op.effects, Effects) else op.effects(types, tuple(keywords))
+    return op.effects if isinstance(op.effects, Effects) else op.effects(op.schema.locate(types, tuple(keywords)))
 
 
 @define

@@ -113,6 +113,7 @@ def canonical_call(op, real, abstraction):
 
 def behaviour(op, real):
     real, arrays = oracle.copied(real), []
+    np.random.seed(0)
     outcome = oracle.run(op, real)
     if isinstance(outcome, Exception):
         return type(outcome)

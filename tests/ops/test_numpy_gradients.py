@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from anfer.autodiff.pullbacks import run_gradient_rule
 from tests.ops import oracle
 
 TRIALS, STEP = 12, 1e-6
@@ -25,9 +26,9 @@ def test_rule_agrees_with_finite_differences(key):
             continue
         g = over_floats(lambda leaf: draw.rng.normal(size=np.shape(leaf))[()] + np.float64(0), out)
         for position, name in enumerate([*range(len(real.args)), *real.kwargs]):
-            if (rule := rule_for(op, name)) and is_smooth(real.operands[position]):
+            if has_rule(op, name) and is_smooth(real.operands[position]):
                 try:
-                    check(op, rule, real, position, g, out, draw)
+                    check(op, real, position, g, out, draw)
                 except Exception as error:
                     error.add_note(f"{key}, operand {name}: {real}")
                     raise
@@ -37,14 +38,12 @@ def test_rule_agrees_with_finite_differences(key):
     assert checked, "the generator gives no call that can be differentiated"
 
 
-def rule_for(op, name):
+def has_rule(op, name):
     rules = op.gradient.rules
-    if name not in rules and "*" in rules and isinstance(name, int):
-        return lambda *args, **kwargs: rules["*"](name, *args, **kwargs)
-    return rules.get(name)
+    return op.schema.place(name) in rules if isinstance(name, str) else name in rules or "*" in rules
 
 
-def check(op, rule, real, position, g, out, draw):
+def check(op, real, position, g, out, draw):
     operand = real.operands[position]
     direction = over_floats(lambda leaf: draw.rng.normal(size=np.shape(leaf)), operand)
 
@@ -53,7 +52,7 @@ def check(op, rule, real, position, g, out, draw):
         operands[position] = over_floats(lambda leaf, way: same_class(leaf, leaf + step * way), operand, direction)
         return inner(g, oracle.quietly(real.with_operands(operands).to, op.run))
 
-    slope = oracle.quietly(oracle.copied(real).to, rule, g, out)
+    slope = oracle.quietly(run_gradient_rule, op, position, g, out, oracle.copied(real).operands, tuple(real.kwargs))
     if op.gradient.broadcasts and not isinstance(operand, tuple | list):
         assert np.broadcast_shapes(np.shape(slope), np.shape(operand)) == np.shape(slope)
     elif not isinstance(operand, tuple | list):

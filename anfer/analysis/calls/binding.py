@@ -8,6 +8,7 @@ from anfer.analysis.machine import machine_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
+from anfer.ir.schema import positional_count
 
 
 def bind(
@@ -23,9 +24,10 @@ def bind(
     def misfit(problem: str) -> Fault:
         return Fault(TypeError, "arity", f"{graph.name}() {problem}")
 
+    count = positional_count(args, keywords)
     if signature is None:
-        raise misfit(f"takes {_arguments(wanted)} by position, and got {len(args) - len(keywords)}")
-    count, room = len(args) - len(keywords), len(signature.positional)
+        raise misfit(f"takes {_arguments(wanted)} by position, and got {count}")
+    room = len(signature.positional)
     if count > room and signature.rest is None:
         raise misfit(f"takes at most {_arguments(room)} by position, and got {count}")
     given = dict(zip(signature.positional, args[:count]))

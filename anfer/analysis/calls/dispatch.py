@@ -16,6 +16,7 @@ from anfer.analysis.services.nodes import retyped
 from anfer.ir import core
 from anfer.ir.graph import Graph, Node, Result
 from anfer.ir.primitive import Primitive
+from anfer.ir.schema import positional_count
 
 Tag = tuple[Value, ...]  # the operands by which `is_callee` recognises a value
 
@@ -45,7 +46,7 @@ def _tag(machine: Machine, member: Value) -> Tag:
         case PrimitiveFunction() | Scope():
             return (member,)
         case Partial(Closure() | PrimitiveFunction() as callee, args, keywords, False):
-            return *_tag(machine, callee), Const("partial"), abstract((len(args) - len(keywords), *keywords))
+            return *_tag(machine, callee), Const("partial"), abstract((positional_count(args, keywords), *keywords))
         case Partial(Closure(graph), (receiver,), (), True):
             classes = {_class_of(machine, option) for option in members(receiver)}
             return (cls, Const("method"), Const(graph.name)) if len(classes) == 1 and (cls := classes.pop()) else ()

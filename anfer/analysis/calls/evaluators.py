@@ -30,6 +30,7 @@ from anfer.analysis.signatures import apply_signature
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions
+from anfer.ir.schema import places, split_keywords
 from anfer.ir.source import NOWHERE
 
 core.call.splits = ()
@@ -124,7 +125,6 @@ def _is_told_by_its_type(value: Value) -> bool:
 
 
 def _call_partial(machine: Machine, callee: Node, partial: Partial, args: list[Node], keywords: Keywords) -> Step[Node]:
-    count = len(partial.args) - len(partial.keywords)
     bound: Sequence[Node]
     inner: Node
     if partial.method:
@@ -134,12 +134,12 @@ def _call_partial(machine: Machine, callee: Node, partial: Partial, args: list[N
     elif type(callee) is Constant and not partial.refs and all(map(_is_told_by_its_type, partial.args)):
         inner, *bound = map(machine.node_for, partial.parts)
     else:
-        places = [Constant(place, Const(place)) for place in (*range(count), *partial.keywords)]
+        spots = [Constant(place, Const(place)) for place in places(partial.args, partial.keywords)]
         inner = machine.emit(core.partial_callee, [callee], partial.callee)
-        bound = [machine.emit(core.partial_argument, [callee, at], value) for at, value in zip(places, partial.args)]
-    given = len(args) - len(keywords)
-    named = dict(zip(partial.keywords, bound[count:])) | dict(zip(keywords, args[given:]))
-    return machine.call(inner, [*bound[:count], *args[:given], *named.values()], tuple(named))
+        bound = [machine.emit(core.partial_argument, [callee, at], value) for at, value in zip(spots, partial.args)]
+    (earlier, preset), (later, given) = split_keywords(bound, partial.keywords), split_keywords(args, keywords)
+    named = preset | given
+    return machine.call(inner, [*earlier, *later, *named.values()], tuple(named))
 
 
 def _call_union(machine: Machine, callee: Node, union: Union, args: list[Node], keywords: Keywords) -> Step[Node]:

@@ -35,7 +35,7 @@ class Attempt:
 def attempt(machine: Machine, node: Apply, args: Sequence[Node], parameters: Sequence[Value] = ()) -> Step[Attempt]:
     """Run the first region of a `try`, a `finally` or a `with`."""
     frame, region, sets_traps = machine.frame, node.regions[0], node.primitive.sets_traps
-    if sets_traps and sets_traps([arg.type for arg in args], ()):
+    if sets_traps and sets_traps(node.primitive.schema.locate([arg.type for arg in args], ())):
         machine.expect_traps()
     lists = [frame.returns, *([frame.jumps.breaks, frame.jumps.continues] if frame.jumps else [])]
     jumps, found = [(states, len(states)) for states in lists], len(frame.findings)

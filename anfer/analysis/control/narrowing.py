@@ -15,6 +15,7 @@ from anfer.analysis.services.nodes import retyped
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result
 from anfer.ir.primitive import VIEW, Effects
+from anfer.ir.schema import split_keywords
 
 _MEMBERS = 16  # a larger union is of many objects of one kind, and no test tells those apart
 _DEPTH = 5  # operations between a test and a value that it narrows
@@ -157,9 +158,8 @@ def _possible(
             # An object may have changed since the test looked into it.
             if getattr(node.primitive.effects, "reads", True) and any(value.holds_references for value in operands):
                 return ANY
-            count = len(operands) - len(node.keywords)
-            named = dict(zip(node.keywords, operands[count:]))
-            return (yield from machine.apply_values(node.primitive, *operands[:count], **named))
+            positional, named = split_keywords(operands, node.keywords)
+            return (yield from machine.apply_values(node.primitive, *positional, **named))
         return env[node].type if node in env and _is_visible(node, closed) else ANY
 
     try:

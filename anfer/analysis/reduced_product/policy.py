@@ -61,6 +61,7 @@ from anfer.ir.errors import Diagnostic, refusal
 from anfer.ir.graph import Apply, Constant, Node, functions
 from anfer.ir.primitive import Effects, Primitive
 from anfer.ir.regions import without_assumptions
+from anfer.ir.schema import split_keywords
 
 
 @define(eq=False)
@@ -265,9 +266,9 @@ class ReducedProduct(DomainPolicy):
             self.machine.report(Diagnostic(code, message, self.machine.span, severity))
 
         types = [self.machine.export(arg.type) for arg in node.args]
-        count = len(types) - len(node.keywords)
-        named = dict(zip(node.keywords, types[count:])) | ({"out": types[outputs[0]]} if outputs else {})
-        given = tuple(value for at, value in enumerate(types[:count]) if at not in outputs)
+        operands, named = split_keywords(types, node.keywords)
+        named |= {"out": types[outputs[0]]} if outputs else {}
+        given = tuple(value for at, value in enumerate(operands) if at not in outputs)
         name = node.primitive.name.removesuffix("_in_place") if _is_in_place(node.primitive) else node.primitive.name
         repeats = len(given) > 1 and given[0] is given[1] and len(set(map(without_assumptions, node.args[:2]))) == 1
         try:

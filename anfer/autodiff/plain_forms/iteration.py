@@ -98,7 +98,7 @@ def _sources(iterator: Node) -> Sequence[Node | None]:
     assert isinstance(iterator, Apply)
     if iterator.primitive.key == "builtins.enumerate":
         return [None, iterator.args[0]]
-    return iterator.args[: len(iterator.args) - len(iterator.keywords)]
+    return iterator.operands
 
 
 def _through_order(source: Node) -> Node:

@@ -22,15 +22,14 @@ from anfer.optimizer.writer import constant
 
 
 def with_out(writer: Writer, node: Apply) -> Node | None:
-    count = len(node.args) - len(node.keywords)
-    named = dict(zip(node.keywords, node.args[count:]))
+    named = node.attributes
     target = named.pop("out")
     gradient, is_given = node.primitive.gradient, target.type is not NONE
     if not gradient.rules or node.type is ANY:
         return None
     if is_given and (type(target.type) is not Array or not kind_of(target.type).inexact or "where" in named):
         return None
-    result = writer.apply(node.primitive, [*node.args[:count], *named.values()], tuple(named))
+    result = writer.apply(node.primitive, [*node.operands, *named.values()], tuple(named))
     if not is_given:
         return result
     writer.emit(keys.STORE, [target, constant(...), result], NONE)

@@ -77,7 +77,7 @@ def _stores(node: Apply) -> bool:
 
 
 def _target(write: Apply) -> Node:
-    return write.args[write.keywords.index("out") - len(write.keywords) if "out" in write.keywords else 0]
+    return write.attributes.get("out", write.args[0])
 
 
 def _is_local(target: Node) -> bool:

@@ -51,7 +51,7 @@ def _may_be_one_file(read: Apply, store: Apply) -> bool:
     """Folders and suffixes are ignored: two paths may lead to one file, and `np.save` adds a suffix."""
     place = 1 if store.primitive.name == "tofile" else 0
     paths = [read.args[0].type, store.args[place].type]
-    if len(read.keywords) == len(read.args) or len(store.keywords) >= len(store.args) - place:
+    if not read.operands or len(store.operands) <= place:
         return True
     names = [path.value for path in paths if type(path) is Const and type(path.value) is str]
     return len(names) < 2 or len({PurePath(name).name.partition(".")[0] for name in names}) == 1

@@ -88,7 +88,7 @@ def _may_store_through_key(activity: Activity, node: Apply) -> bool:
     """`sorted` and its like run their key function themselves, so the reverse pass never sees what it stores."""
     if "key" not in node.keywords:
         return False
-    key = node.args[node.keywords.index("key") - len(node.keywords)]
+    key = node.attributes["key"]
     return node.primitive.name in _SORTING and activity.may_pass_on(node) and callbacks.may_store(key.type)
 
 

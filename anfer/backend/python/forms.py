@@ -15,6 +15,7 @@ from anfer.ir import core, spelling
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant
 from anfer.ir.primitive import Primitive
+from anfer.ir.schema import positional_count
 from anfer.ops.python.objects.definitions import Definition
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def _unwarned(module: Module, operand: Expression) -> Expression:
 
 
 def call(module: Module, callee: list[Part], operands: Operands, keywords: Sequence[str] = ()) -> Expression:
-    parts, first_named = [*callee, "("], len(operands) - len(keywords)
+    parts, first_named = [*callee, "("], positional_count(operands, keywords)
     for i, operand in enumerate(operands):
         if i:
             parts.append(", ")

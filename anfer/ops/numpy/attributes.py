@@ -114,7 +114,7 @@ def copy_method(a: Value, order: Value = NONE) -> Value:
 
 
 @pulls_back(copy, copy_method)
-def _(g: Any, out: Any, a: Any, *options: Any, **named: Any) -> Any:
+def _(g: Any, out: Any, a: Any, **named: Any) -> Any:
     return g
 
 

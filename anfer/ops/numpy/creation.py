@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.effects import unless_named
+from anfer.analysis.effects import ArgumentTypes, unless_named
 from anfer.analysis.integers import WIDE
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import join
@@ -118,17 +118,15 @@ def _may_not_convert(operands: Sequence[Value]) -> bool:
     return unless_named(operands) if len(operands) == 1 else FALSE in operands or unless_ranked(operands)
 
 
-def _sharing(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+def _sharing(arguments: ArgumentTypes) -> Effects:
     """Numbers and sequences are copied; an array may be handed back."""
-    copied = len(keywords) < len(operands) and all(
-        isinstance(member, Items | Many) or scalar_kind(member) for member in members(operands[0])
-    )
-    return PURE if copied and ANY not in inside(operands[0]) else viewing(operands, keywords)
+    source = arguments.values[arguments.first] if arguments.values else ANY
+    copied = all(isinstance(member, Items | Many) or scalar_kind(member) for member in members(source))
+    return PURE if copied and ANY not in inside(source) else viewing(arguments)
 
 
-def _copying(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-    copy = dict(zip(reversed(keywords), reversed(operands))).get("copy", TRUE)
-    return PURE if copy is TRUE else _sharing(operands, keywords)
+def _copying(arguments: ArgumentTypes) -> Effects:
+    return PURE if arguments.get("copy", TRUE) is TRUE else _sharing(arguments)
 
 
 @function(
@@ -195,13 +193,13 @@ _CONVERSIONS = [
 
 
 @pulls_back(asarray, *_CONVERSIONS)
-def _converted_back(g: Any, out: Any, a: Any, *options: Any, **named: Any) -> Any:
+def _converted_back(g: Any, out: Any, a: Any, **named: Any) -> Any:
     if "ndmin" not in named and (is_collection(a) or g.ndim != 1):
         return g
     return g if g.ndim == len(shape := shape_of(a)) else g.reshape(shape)
 
 
-pulls_back(array)(lambda g, out, object, *options, **named: _converted_back(g, out, object, **named))
+pulls_back(array)(lambda g, out, object, **named: _converted_back(g, out, object, **named))
 
 
 def _new_shape(shape: Value) -> Shape:
@@ -290,6 +288,6 @@ def full_like(
     return filled
 
 
-pulls_back(full, position=1)(lambda g, out, shape, fill_value, *options, **named: summed_to(g, fill_value))
-pulls_back(full_like, position=1)(lambda g, out, a, fill_value, *options, **named: summed_to(g, fill_value))
-differentiates(full_like, 0, "a")(lambda g, out, a, *options, **named: zeros_for(a))
+pulls_back(full, position=1)(lambda g, out, shape, fill_value, **named: summed_to(g, fill_value))
+pulls_back(full_like, position=1)(lambda g, out, a, fill_value, **named: summed_to(g, fill_value))
+differentiates(full_like)(lambda g, out, a, fill_value, **named: zeros_for(a))

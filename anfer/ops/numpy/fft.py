@@ -46,7 +46,7 @@ def _transformed(name: str, array: Array, steps: list[tuple[Size, Size | None]],
 
 
 def _along_one(name: str) -> Primitive:
-    @function(getattr(np.fft, name), effects=writes_out(4), raises=always)
+    @function(getattr(np.fft, name), effects=writes_out, raises=always)
     def transform(a: Value, n: Value = NONE, axis: Value = LAST, norm: Value = NONE, out: Value = NONE) -> Value:
         points = None if n is NONE else as_size(n, "the number of points")
         return _transformed(name, as_array(a), [(as_size(axis, "an axis"), points)], norm, out)
@@ -57,7 +57,7 @@ def _along_one(name: str) -> Primitive:
 def _along_several(name: str) -> Primitive:
     default = LAST_TWO if name.endswith("2") else NONE
 
-    @function(getattr(np.fft, name), effects=writes_out(4), raises=always)
+    @function(getattr(np.fft, name), effects=writes_out, raises=always)
     def transform(a: Value, s: Value = NONE, axes: Value = default, norm: Value = NONE, out: Value = NONE) -> Value:
         array = as_array(a)
         if NONE in s.parts or ANY in (s, axes):
@@ -113,7 +113,7 @@ def _frequencies(real: Any, halves: bool) -> None:
         dtype = None if spacing.dtype is None else np.result_type(FLOAT64, spacing.dtype)
         return result(dtype, broadcast((sizes.maximum(points // 2 + 1 if halves else points, 0),), spacing.shape))
 
-    @differentiates(frequencies, 1, "d", broadcasts=True)
+    @differentiates(frequencies, "d", broadcasts=True)
     def _(g: Any, out: Any, n: Any, d: Any, device: Any = None) -> Any:
         return -g * out / d
 

@@ -1,8 +1,8 @@
 """Arrays read from files, buffers and iterables, and written to files."""
 
-from collections.abc import Sequence
 from typing import Any
 
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -31,9 +31,9 @@ from anfer.ops.numpy.selection.indexing import scatter
 from anfer.ops.originals import np
 
 
-def _transferring(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+def _transferring(arguments: ArgumentTypes) -> Effects:
     """Reading or writing moves an open file or an iterator on."""
-    return Effects(writes=tuple(at for at, each in enumerate(operands) if isinstance(each, Opaque)), world=True)
+    return Effects(writes=tuple(at for at, each in enumerate(arguments.values) if isinstance(each, Opaque)), world=True)
 
 
 _FLOAT = Const(float)
@@ -131,8 +131,8 @@ def _sequence_length(value: Value) -> "Size | None":
     return None
 
 
-def _iterating(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-    return PURE if len(keywords) < len(operands) and _sequence_length(operands[0]) is not None else OPAQUE
+def _iterating(arguments: ArgumentTypes) -> Effects:
+    return PURE if _sequence_length(arguments.get("iter", ANY)) is not None else OPAQUE
 
 
 @function(np.fromiter, effects=_iterating, raises=always)
@@ -142,7 +142,7 @@ def fromiter(iter: Value, dtype: Value, count: Value = LAST) -> Value:
     return _vector(dtype, _counted(count, UNKNOWN if length is None else length))
 
 
-@differentiates(fromiter, 0, "iter")
+@differentiates(fromiter)
 def _(g: Any, out: Any, iter: Any, dtype: Any, count: Any = -1) -> Any:
     return arranged_like(scatter(g, slice(None, g.shape[0]), shape_of(iter)), iter)
 

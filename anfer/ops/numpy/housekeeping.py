@@ -1,8 +1,8 @@
 """NumPy's settings, text and memory queries. They are declared so that a call does not count as unknown code."""
 
-from collections.abc import Sequence
 from typing import Any
 
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice.values import ANY, BOOL, INT, NONE, STR, Const, Opaque, Value
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.traps import HARMLESS_MODES
@@ -44,8 +44,8 @@ for _answer, _names in [
         giving(_answer, getattr(np, _name), f"numpy:{_name}")
 
 
-def _sets_traps(modes: Sequence[Value], keywords: tuple[str, ...]) -> bool:
-    return not all(mode is NONE or (type(mode) is Const and mode.value in HARMLESS_MODES) for mode in modes)
+def _sets_traps(modes: ArgumentTypes) -> bool:
+    return not all(mode is NONE or (type(mode) is Const and mode.value in HARMLESS_MODES) for mode in modes.values)
 
 
 giving(ANY, np.seterr, "numpy:seterr").sets_traps = _sets_traps

@@ -2,11 +2,12 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from numpy.random import Generator, RandomState
 
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.order import join
@@ -43,7 +44,7 @@ from anfer.ops.numpy.common.operands import (
     need_rank,
     result,
 )
-from anfer.ops.numpy.common.outputs import is_filled, position_of, stored
+from anfer.ops.numpy.common.outputs import is_filled, stored
 from anfer.ops.originals import np
 
 Rule = Callable[..., Value]
@@ -98,24 +99,19 @@ KEEPS_EMPTY: Touch = (
 )
 
 
+def _touching(name: str, touch: Callable[[int, Value], Effects], arguments: ArgumentTypes) -> Effects:
+    touched = arguments.get(name, NONE)
+    return WORLD if touched is NONE else touch(arguments.positions[name], touched)
+
+
 def _declare(
     name: str, rule: Rule, owners: Sequence[type] = BOTH, touches: Touch | None = None, sloped: bool = True
 ) -> None:
     """Declare the methods of this name, and with that of `RandomState` the function. The rule takes no `self`."""
     shown = f"random.{name}" if name in TAKEN_NAMES else name
     signature = inspect.signature(rule)
+    effects = partial(_touching, *touches) if touches else WORLD
     ops = []
-
-    def effects(offset: int) -> Any:
-        if touches is None:
-            return WORLD
-        position = offset + list(signature.parameters).index(touches[0])
-
-        def touching(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-            index = position_of(touches[0], position, types, keywords)
-            return WORLD if index is None or types[index] is NONE else touches[1](index, types[index])
-
-        return touching
 
     def bound(self: Value, /, *args: Value, **kwargs: Value) -> Value:
         return rule(*args, **kwargs)
@@ -124,10 +120,10 @@ def _declare(
     bound.__signature__ = signature.replace(parameters=[receiver, *signature.parameters.values()])  # type: ignore[attr-defined]
     for owner in owners:
         if hasattr(owner, name):
-            ops.append(method(owner, name, shown=shown, effects=effects(1), raises=always)(bound))
+            ops.append(method(owner, name, shown=shown, effects=effects, raises=always)(bound))
     if RandomState in owners and hasattr(np.random, name):
         real = getattr(np.random, name)
-        ops.append(function(real, path=f"numpy.random:{name}", name=shown, effects=effects(0), raises=always)(rule))
+        ops.append(function(real, path=f"numpy.random:{name}", name=shown, effects=effects, raises=always)(rule))
     if sloped:
         without_gradient("a random draw has no gradient; draw from fixed parameters, then shift and scale", ops)
     else:

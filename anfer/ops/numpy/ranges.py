@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.integers import WIDE
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
@@ -107,13 +108,13 @@ def arange(start: Value = NONE, stop: Value = NONE, step: Value = NONE, dtype: V
     return Array(target, (arange_length(*ends),))
 
 
-@differentiates(arange, 0, "start")
+@differentiates(arange)
 def _(g: Any, out: Any, start: Any, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
     return 0.0 if stop is None else g.sum()
 
 
-differentiates(arange, 1, "stop")(lambda g, out, *ends, **named: 0.0)
-differentiates(arange, 2, "step")(lambda g, out, *ends, **named: g @ call(g, np.arange, g.shape[0]))
+differentiates(arange, "stop")(lambda g, out, *ends, **named: 0.0)
+differentiates(arange, "step")(lambda g, out, *ends, **named: g @ call(g, np.arange, g.shape[0]))
 
 
 def _spaced(real: Any, start: Value, stop: Value, num: Value, dtype: Value, axis: Value) -> Array:
@@ -182,12 +183,9 @@ def _toward_end(position: int, g: Any, endpoint: Any, axis: Any) -> Any:
 
 def _declare_end_rules(position: int) -> None:
     @pulls_back(linspace, position=position)
-    def _(
-        g: Any, out: Any, start: Any, stop: Any, num: Any = 50, endpoint: Any = True, *rest: Any, **named: Any
-    ) -> Any:
-        options = {"retstep": False, "axis": 0, **dict(zip(("retstep", "dtype", "axis"), rest)), **named}
-        stepped = fixed(options["retstep"], "retstep")
-        slope = _toward_end(position, g[0] if stepped else g, endpoint, options["axis"])
+    def _(g: Any, out: Any, start: Any, stop: Any, num: Any = 50, endpoint: Any = True, **options: Any) -> Any:
+        stepped = fixed(options.get("retstep", False), "retstep")
+        slope = _toward_end(position, g[0] if stepped else g, endpoint, options.get("axis", 0))
         if stepped:
             slope = slope + g[1] * (2 * position - 1) / (num - endpoint)
         return summed_to(slope, (start, stop)[position])
@@ -218,7 +216,7 @@ _declare_end_rules(0)
 _declare_end_rules(1)
 
 
-@differentiates(logspace, 4, "base")
+@differentiates(logspace, "base")
 def _(
     g: Any,
     out: Any,
@@ -255,8 +253,8 @@ def kaiser(M: Value, beta: Value) -> Value:
 without_gradient("its slope needs a Bessel function that NumPy lacks", [kaiser])
 
 
-def _grid_effects(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-    return VIEWS_ALL if "copy" in keywords else PURE
+def _grid_effects(arguments: ArgumentTypes) -> Effects:
+    return VIEWS_ALL if "copy" in arguments.positions else PURE
 
 
 @function(

@@ -10,6 +10,7 @@ from anfer.analysis.lattice.values import INT, NEVER, NONE, Array, Items, Many, 
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, HOLDS, OPAQUE, VIEW, always
+from anfer.ir.schema import Schema
 from anfer.ir.spelling import Syntax
 from anfer.ops.array.shapes import Shape, broadcast
 from anfer.ops.declare import function, primitive
@@ -70,8 +71,8 @@ def apply_along_axis(context: RuleContext, func1d: Value, axis: Value, arr: Valu
 
 @function(np.fromfunction, kind="elaborate", splits=(), effects=OPAQUE, raises=always)
 def fromfunction(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    given = dict(zip((*("function", "shape")[: len(args) - len(keywords)], *keywords), args))
-    if len(given) < len(args) or not {"function", "shape"} <= given.keys() or "like" in given:
+    given = Schema(positional=("function", "shape")).bind(args, keywords)
+    if given is None or not {"function", "shape"} <= given.keys() or "like" in given:
         raise Unknown("this form of fromfunction() is not modelled")
     callee, shape, dtype = given.pop("function"), given.pop("shape"), given.pop("dtype", context.constant(float))
     grids = yield from context.apply(BY_KEY["numpy.indices"], [shape, dtype], ("dtype",))

@@ -13,6 +13,7 @@ from anfer.ir import core
 from anfer.ir.cloning import Cloner
 from anfer.ir.graph import Apply, Graph, Node, link_users
 from anfer.ir.primitive import Primitive
+from anfer.ir.schema import positional_count, split_keywords
 from anfer.ops.python.builtins.callbacks import Model, call_model, model_function
 from anfer.ops.python.builtins.folds import withdraw_map
 from anfer.ops.python.builtins.iterators import mapped
@@ -92,10 +93,9 @@ def _withdrawn(context: RuleContext, iterable: Node) -> Step[Node] | None:
 def _iterated(
     context: RuleContext, primitive: Primitive, consumer: Consumer, args: Sequence[Node], keywords: Keywords
 ) -> Sequence[int]:
+    count = positional_count(args, keywords)
     if primitive.key.endswith("_spread"):
-        first = len(args) - len(keywords)
-        return [first + position for position, mark in enumerate(keywords) if mark == "*"]
-    count = len(args) - len(keywords)
+        return [position for position, mark in enumerate(keywords, count) if mark == "*"]
     compares_operands = primitive.name in ("min", "max") and count > 1
     adds_numbers = primitive.key == "operator.iadd" and getattr(context.load(args[0].type), "kind", None) is not list
     return () if compares_operands or adds_numbers else range(count)[consumer.positions]
@@ -168,16 +168,16 @@ def _unpack(context: RuleContext, making: Step[Node], counts: Sequence[Node]) ->
 def _run_model(
     context: RuleContext, primitive: Primitive, consumer: Consumer, args: Sequence[Node], keywords: Keywords
 ) -> Step[Node]:
-    count = len(args) - len(keywords)
-    operands, named = list(args[:count]), dict(zip(keywords, args[count:]))
-    for at in range(count)[consumer.positions]:
+    positional, named = split_keywords(args, keywords)
+    operands = list(positional)
+    for at in range(len(operands))[consumer.positions]:
         if _is_restated(context, args[at].type):
             operands[at] = yield from _iterator(context, args[at])
     if primitive.key == "builtins.filter" and operands[0].type is NONE:
         operands[0] = context.constant(bool)
     sites = Sites(site for part in context.reach(*[each.type for each in operands]) for site in sites_of(part) or ())
     if not any(_hides(context, each, primitive.key) for each in operands):  # `__iter__` gave a built-in iterator
-        return (yield from context.apply(primitive, [*operands, *args[count:]], keywords))
+        return (yield from context.apply(primitive, [*operands, *named.values()], keywords))
     operands[:0] = [named.get(name) or context.constant(default) for name, default in consumer.options.items()]
     if primitive.key in EAGER:
         return (yield from call_model(context, primitive.name, consumer.model, *operands))

@@ -8,6 +8,7 @@ from anfer.ir import core
 from anfer.ir.core import J, assume, captured, closure, depend, make_tuple, switch, tuple_getitem, tuple_setitem
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.regions import without_assumptions
+from anfer.ir.schema import positional_count
 from anfer.optimizer.dataflow.mod_ref import binds_method
 from anfer.optimizer.rewriting.rules import Identity, Match
 from anfer.optimizer.rewriting.vocabulary import constant, var, with_extras
@@ -51,11 +52,11 @@ def _argument_of_partial(match: Match, at: int | str) -> Node | None:
     """A partial of a partial is one flat object, whose arguments come from both."""
     made = without_assumptions(match.root.args[0])
     while type(made) is Apply and made.primitive is core.partial and type(made.type) is Partial:
-        (callee, *args), keywords = made.args, made.keywords
+        callee, *args = made.operands
         flat = type(callee.type) is Partial and not callee.type.method
-        earlier = len(callee.type.args) - len(callee.type.keywords) if flat else 0
-        if at in keywords:
-            return args[len(args) - len(keywords) + keywords.index(at)]
+        earlier = positional_count(callee.type.args, callee.type.keywords) if flat else 0
+        if isinstance(at, str) and at in made.keywords:
+            return made.attributes[at]
         if isinstance(at, int) and at >= earlier:
             return args[at - earlier]
         made = without_assumptions(callee)

@@ -19,6 +19,7 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.primitive import Primitive
+from anfer.ir.schema import positional_count
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import GONE, Editor
@@ -61,7 +62,7 @@ def _family(head: Any) -> Hashable:
 
 
 def _may_fit(head: Any, first: Primitive | Literal[False], last: Primitive | Literal[False]) -> bool:
-    if type(head) is Call or len(head._parts) == len(head._keywords):
+    if type(head) is Call or not positional_count(head._parts, head._keywords):
         return True
     found = [first, last] if head._head.key in LIBRARY.commutes else [first]
     options = heads(head._parts[0])

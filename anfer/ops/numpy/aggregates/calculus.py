@@ -1,9 +1,9 @@
 """Differences, derivatives and integrals along an axis, and the trace."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -16,7 +16,7 @@ from anfer.ops.numpy.aggregates.reducing import declare, operand_of, reduced_axe
 from anfer.ops.numpy.aggregates.scans import part
 from anfer.ops.numpy.common.conventions import LAST, ONE, VIEWS_ALL, ZERO, as_count, element_count, unless_ranked
 from anfer.ops.numpy.common.operands import as_array, as_axis, as_size, check_not_foreign, need_rank, promoted, result
-from anfer.ops.numpy.common.outputs import ask, into, position_of
+from anfer.ops.numpy.common.outputs import ask, into
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, at_axis, call, differentiates_arrays, fixed
 from anfer.ops.numpy.common.slopes import times, unbroadcast
 from anfer.ops.numpy.pointwise.ufuncs import sample
@@ -39,7 +39,7 @@ def _trace(
     return into(out, result(reduced_dtype(np.sum, array, dtype), shape))
 
 
-@differentiates_arrays(declare(np.trace, _trace, out=5, traits=()), "a")
+@differentiates_arrays(declare(np.trace, _trace, traits=()), "a")
 def _(_: int, g: Any, y: Any, a: Any, offset: Any = 0, axis1: Any = 0, axis2: Any = 1, dtype: Any = None) -> Any:
     axes = fixed((axis1, axis2), "the axes")
     diagonal = call(g, np.eye, a.shape[axes[0]], a.shape[axes[1]], offset, bool)
@@ -48,10 +48,10 @@ def _(_: int, g: Any, y: Any, a: Any, offset: Any = 0, axis1: Any = 0, axis2: An
     return np.moveaxis(np.where(diagonal, g[..., None, None], 0), (-2, -1), axes)
 
 
-def _diff_effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+def _diff_effects(arguments: ArgumentTypes) -> Effects:
     """Differences of order 0 are the operand itself."""
-    at = position_of("n", 1, types, keywords)
-    return PURE if at is None or (isinstance(types[at], Const) and types[at] is not ZERO) else VIEWS_ALL
+    order = arguments.get("n", ONE)
+    return PURE if isinstance(order, Const) and order is not ZERO else VIEWS_ALL
 
 
 @function(np.diff, effects=_diff_effects, raises=unless_ranked)
@@ -105,8 +105,8 @@ def _diff_slope(
     return arranged_like(slope if np.shape(pieces[which]) else slope.sum(), given[which])  # type: ignore[arg-type]
 
 
-for _which, _names in enumerate([(3, "prepend"), (0, "a"), (4, "append")]):
-    differentiates(diff, *_names)(partial(_diff_slope, _which))
+for _which, _name in enumerate(["prepend", "a", "append"]):
+    differentiates(diff, _name)(partial(_diff_slope, _which))
 
 
 @function(np.ediff1d, raises=always)
@@ -212,5 +212,5 @@ def _trapezoid_slope(which: str, g: Any, area: Any, y: Any, x: Any = None, dx: A
     return arranged_like(slope.reshape(array_term(x).shape), x)
 
 
-for _position, _name in enumerate(("y", "x", "dx")):
-    differentiates(trapezoid, _position, _name)(partial(_trapezoid_slope, _name))
+for _name in ("y", "x", "dx"):
+    differentiates(trapezoid, _name)(partial(_trapezoid_slope, _name))

@@ -129,6 +129,6 @@ def _corrcoef_slope(
     return _cov_slope(position, inner, out, x, y, rowvar)
 
 
-for _position, (_of_cov, _of_corrcoef) in enumerate([("m", "x"), ("y", "y")]):
-    differentiates(cov, _position, _of_cov)(partial(_cov_slope, _position))
-    differentiates(corrcoef, _position, _of_corrcoef)(partial(_corrcoef_slope, _position))
+for _position in (0, 1):
+    differentiates(cov, _position)(partial(_cov_slope, _position))
+    differentiates(corrcoef, _position)(partial(_corrcoef_slope, _position))

@@ -1,9 +1,9 @@
 """Counting values in bins."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from anfer import limits
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.order import join
@@ -24,7 +24,6 @@ from anfer.ops.numpy.common.operands import (
     need_rank,
     promoted,
 )
-from anfer.ops.numpy.common.outputs import position_of
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term
 from anfer.ops.originals import np
@@ -56,19 +55,15 @@ def bincount(x: Value, /, weights: Value = NONE, minlength: Value = ZERO) -> Val
     return sums if sizes.less(0, size) else join(sums, counts)  # with nothing to count, the weights are ignored
 
 
-@differentiates(bincount, 1, "weights")
+@differentiates(bincount, "weights")
 def _bincount_slope(g: Any, out: Any, x: Any, weights: Any, minlength: Any = 0) -> Any:
     return arranged_like(g[array_term(x).astype(np.intp)], weights)
 
 
-def _keeps_bins(position: int) -> Any:
+def _keeps_bins(arguments: ArgumentTypes) -> Effects:
     """Edges that are given as an array come back as that array."""
-
-    def effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-        at = position_of("bins", position, types, keywords)
-        return PURE if at is None or scalar_kind(types[at]) else Effects(aliases=(at,))
-
-    return effects
+    at = arguments.positions.get("bins")
+    return PURE if at is None or scalar_kind(arguments.values[at]) else Effects(aliases=(at,))
 
 
 def _edges(bins: Value, dtype: DType) -> Array:
@@ -102,12 +97,12 @@ def _histogram_edges(a: Value, bins: Value, range: Value, weights: Value) -> Arr
     return _edges(bins, None if _has_numpy_numbers(range) else probed(np.histogram_bin_edges, values))
 
 
-@function(np.histogram_bin_edges, effects=_keeps_bins(1), raises=always)
+@function(np.histogram_bin_edges, effects=_keeps_bins, raises=always)
 def histogram_bin_edges(a: Value, bins: Value = TEN, range: Value = NONE, weights: Value = NONE) -> Value:
     return _histogram_edges(a, bins, range, weights)
 
 
-@function(np.histogram, effects=_keeps_bins(1), raises=always)
+@function(np.histogram, effects=_keeps_bins, raises=always)
 def histogram(a: Value, bins: Value = TEN, range: Value = NONE, density: Value = NONE, weights: Value = NONE) -> Value:
     edges = _histogram_edges(a, bins, range, weights)
     dtype = INTP if weights is NONE else as_array(weights).dtype
@@ -129,7 +124,7 @@ def _grid(sample: Array, axes: int, bins: Value, range: Value) -> tuple[Array, l
     return Array(FLOAT64, tuple(map(_bins_between, edges))), edges
 
 
-@function(np.histogram2d, effects=_keeps_bins(2), raises=always)
+@function(np.histogram2d, effects=_keeps_bins, raises=always)
 def histogram2d(
     x: Value, y: Value, bins: Value = TEN, range: Value = NONE, density: Value = NONE, weights: Value = NONE
 ) -> Value:
@@ -145,7 +140,7 @@ def histogram2d(
     return tuple_of(counts, *edges)
 
 
-@function(np.histogramdd, effects=_keeps_bins(1), raises=always)
+@function(np.histogramdd, effects=_keeps_bins, raises=always)
 def histogramdd(
     sample: Value, bins: Value = TEN, range: Value = NONE, density: Value = NONE, weights: Value = NONE
 ) -> Value:

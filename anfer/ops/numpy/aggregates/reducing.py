@@ -22,9 +22,9 @@ from anfer.ops.originals import math, np
 Real = Callable[..., Any]
 
 
-def declare(real: Real, rule: Real, *synonyms: Real, out: int | None = None, **fields: Any) -> Primitive:
-    """A function, and the `ndarray` method of its name if there is one. `out` is that parameter's position."""
-    fields = {"effects": writes_out(out), "raises": unless_ranked, "traits": {Trait.REDUCTION}, **fields}
+def declare(real: Real, rule: Real, *synonyms: Real, **fields: Any) -> Primitive:
+    """A function, and the `ndarray` method of its name if there is one."""
+    fields = {"effects": writes_out, "raises": unless_ranked, "traits": {Trait.REDUCTION}, **fields}
     op = function(real, *synonyms, **fields)(rule)
     # NumPy 2.0 still lists the method `ptp`, only to say that it is gone.
     if hasattr(np.ndarray, op.name) and op.name != "ptp":

@@ -1,6 +1,6 @@
 """Sums, products, means, spreads and extremes, and their variants that skip NaN."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
@@ -82,17 +82,15 @@ def _total(real: Real) -> Primitive:
         typed = reduction(real, a, axis, dtype, out, keepdims, initial, where)
         return _folded(real, a, typed, dtype, out, initial, _given(where))
 
-    return declare(real, rule, out=3)
+    return declare(real, rule)
 
 
-def sum_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, *rest: Any, **options: Any) -> Any:
-    options = _named(rest, options, "dtype out keepdims initial where")
+def sum_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
     g = restored(g, a, axis, options.get("keepdims", False))
     return spread(masked(g, selection(a, options.get("where", True), skips_nan)), a.shape)
 
 
-def prod_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, *rest: Any, **options: Any) -> Any:
-    options = _named(rest, options, "dtype out keepdims initial where")
+def prod_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
     mask = selection(a, options.get("where", True), skips_nan)
     slope = spread(times(restored(g, a, axis, options.get("keepdims", False)), options.get("initial", 1)), a.shape)
     factors = masked(a, mask, 1)
@@ -100,10 +98,6 @@ def prod_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None
         factors = factors.prod(axes[done - 1], keepdims=True) if done else factors
         slope = times(slope, product_of_others(factors, at))
     return masked(slope, mask)
-
-
-def _named(values: Sequence[Any], options: dict[str, Any], names: str) -> dict[str, Any]:
-    return dict(zip(names.split(), values)) | options
 
 
 def _mean(real: Real) -> Primitive:
@@ -118,11 +112,10 @@ def _mean(real: Real) -> Primitive:
     ) -> Value:
         return reduction(real, a, axis, dtype, out, keepdims, where=where)
 
-    return declare(real, rule, out=3)
+    return declare(real, rule)
 
 
-def _mean_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, *rest: Any, **options: Any) -> Any:
-    options = _named(rest, options, "dtype out keepdims")
+def _mean_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
     mask = selection(a, options.get("where", True), skips_nan)
     share = restored(g, a, axis, options.get("keepdims", False)) / counted(a, axis, mask)
     return spread(masked(share, mask), a.shape)
@@ -143,13 +136,12 @@ def _variance(real: Real) -> Primitive:
         check_not_foreign(ddof, correction)
         return reduction(real, a, axis, dtype, out, keepdims, where=where)
 
-    return declare(real, rule, out=3)
+    return declare(real, rule)
 
 
 def _variance_slope(
-    skips_nan: bool, root: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, *rest: Any, **options: Any
+    skips_nan: bool, root: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any
 ) -> Any:
-    options = _named(rest, options, "dtype out ddof keepdims")
     mask = selection(a, options.get("where", True), skips_nan)
     count = counted(a, axis, mask)
     deviation = masked(a - masked(a, mask).sum(axis, keepdims=True) / count, mask)
@@ -169,11 +161,10 @@ def _extreme(real: Real, *synonyms: Real) -> Primitive:
         typed = reduction(real, a, axis, NONE, out, keepdims, initial, where, needs_one=True)
         return _folded(real, a, typed, out, initial, _given(where))
 
-    return declare(real, rule, *synonyms, out=2, raises=unless_filled)
+    return declare(real, rule, *synonyms, raises=unless_filled)
 
 
-def extreme_slope(_: int, g: Any, y: Any, a: Any, axis: Any = None, *rest: Any, **options: Any) -> Any:
-    options = _named(rest, options, "out keepdims initial where")
+def extreme_slope(_: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
     g, y = (restored(each, a, axis, options.get("keepdims", False)) for each in (g, y))
     hits = (a == y) & options["where"] if "where" in options else a == y
     ties = hits.sum(axis, g.dtype, keepdims=True)
@@ -184,7 +175,7 @@ def _ptp(a: Value, axis: Value = NONE, out: Value = NONE, keepdims: Value = FALS
     return reduction(np.ptp, a, axis, NONE, out, keepdims, needs_one=True)
 
 
-@differentiates_arrays(declare(np.ptp, _ptp, out=2, raises=unless_filled), "a")
+@differentiates_arrays(declare(np.ptp, _ptp, raises=unless_filled), "a")
 def _(_: int, g: Any, y: Any, a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any:
     ends = (a.max(axis, keepdims=keepdims), a.min(axis, keepdims=keepdims))
     high, low = (extreme_slope(0, g, end, a, axis, keepdims=keepdims) for end in ends)
@@ -204,7 +195,7 @@ def _position(real: Real, raises: Any) -> Primitive:
         typed = reduction(real, a, one_axis(axis, real.__name__), NONE, out, keepdims, needs_one=True)
         return result(np.dtype(np.intp), typed.shape) if out is NONE else typed
 
-    return declare(real, rule, out=2, raises=raises)
+    return declare(real, rule, raises=raises)
 
 
 def _count_nonzero(a: Value, axis: Value = NONE, *, keepdims: Value = FALSE) -> Value:

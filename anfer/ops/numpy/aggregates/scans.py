@@ -78,7 +78,7 @@ def _scan(real: Real) -> Primitive:
     def rule(a: Value, axis: Value = NONE, dtype: Value = NONE, out: Value = NONE) -> Value:
         return _scanned(real, a, axis, dtype, out)
 
-    return declare(real, rule, out=3, traits=())
+    return declare(real, rule, traits=())
 
 
 def _standard_scan(real: Real) -> Primitive:

@@ -6,11 +6,11 @@ from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Value
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import always
+from anfer.ir.primitive import Effects, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, same_size
 from anfer.ops.declare import function, method, method_like, without_gradient
-from anfer.ops.numpy.common.conventions import INTP, LAST, along, check_option, unless_ranked, viewing, writing
+from anfer.ops.numpy.common.conventions import INTP, LAST, along, check_option, unless_ranked, viewing
 from anfer.ops.numpy.common.operands import as_array, as_axis, as_size, as_sizes, length, result
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.common.pullbacks import differentiates_arrays
@@ -55,14 +55,12 @@ def _unsorted(g: Any, a: Any, axis: Any) -> Any:
 
 
 @differentiates_arrays(sort, "a")
-def _sort_slope(position: int, g: Any, out: Any, a: Any, axis: Any = -1, *rest: Any, **options: Any) -> Any:
+def _sort_slope(position: int, g: Any, out: Any, a: Any, axis: Any = -1, **options: Any) -> Any:
     return _unsorted(g, a, axis)
 
 
 @differentiates_arrays(partition, "a")
-def _partition_slope(
-    position: int, g: Any, out: Any, a: Any, kth: Any, axis: Any = -1, *rest: Any, **options: Any
-) -> Any:
+def _partition_slope(position: int, g: Any, out: Any, a: Any, kth: Any, axis: Any = -1, **options: Any) -> Any:
     # `argpartition` may arrange the elements otherwise, so both sides are matched through their sorted order.
     return _unsorted(np.take_along_axis(g, out.argsort(axis, kind="stable"), axis), a, axis)
 
@@ -82,7 +80,7 @@ def argpartition(a: Value, kth: Value, axis: Value = LAST, kind: Value = NONE, o
     return Array(INTP, _ordered(_at_least_vector(a), axis, order, kth))
 
 
-@method(np.ndarray, "sort", effects=writing, raises=always, traits={Trait.REARRANGES})
+@method(np.ndarray, "sort", effects=Effects(writes=(0,)), raises=always, traits={Trait.REARRANGES})
 def sort_in_place(
     a: Value, /, axis: Value = LAST, kind: Value = NONE, order: Value = NONE, *, stable: Value = NONE
 ) -> Value:
@@ -91,7 +89,7 @@ def sort_in_place(
     return NONE
 
 
-@method(np.ndarray, "partition", effects=writing, raises=always, traits={Trait.REARRANGES})
+@method(np.ndarray, "partition", effects=Effects(writes=(0,)), raises=always, traits={Trait.REARRANGES})
 def partition_in_place(a: Value, kth: Value, /, axis: Value = LAST, kind: Value = NONE, order: Value = NONE) -> Value:
     as_size(axis, "an axis")
     _ordered(as_array(a), axis, order, kth)

@@ -1,9 +1,9 @@
 """Weighted averages, medians and quantiles."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.values import FALSE, NONE, Array, Const, Items, Value, scalar_kind, tuple_of
@@ -24,7 +24,7 @@ from anfer.ops.numpy.aggregates.reducing import (
     selection,
 )
 from anfer.ops.numpy.common.operands import DType, as_array, constant, result
-from anfer.ops.numpy.common.outputs import EffectsRule, ask, flag, into, is_filled, position_of, writes_out
+from anfer.ops.numpy.common.outputs import ask, flag, into, is_filled, writes_out
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, differentiates_arrays, fixed
 from anfer.ops.numpy.common.slopes import spread, times, unbroadcast
 from anfer.ops.numpy.pointwise.ufuncs import sample
@@ -97,20 +97,16 @@ def _average_slope(
     return arranged_like(unbroadcast(slope, w.shape).reshape(given.shape), weights)
 
 
-differentiates(average, 0, "a")(partial(_average_slope, False))
-differentiates(average, 2, "weights")(partial(_average_slope, True))
+differentiates(average)(partial(_average_slope, False))
+differentiates(average, "weights")(partial(_average_slope, True))
 
 
-def _overwriting(out: int) -> EffectsRule:
-    """`overwrite_input`, which follows `out`, lets the function reorder its operand."""
-
-    def effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-        plain, at = writes_out(out)(types, keywords), position_of("overwrite_input", out + 1, types, keywords)
-        if at is None or flag(types[at]) is False:
-            return plain
-        return Effects(writes=(*plain.writes, position_of("a", 0, types, keywords) or 0), aliases=plain.aliases)
-
-    return effects
+def _overwriting(arguments: ArgumentTypes) -> Effects:
+    """`overwrite_input` lets the function reorder its operand."""
+    plain = writes_out(arguments)
+    if flag(arguments.get("overwrite_input", FALSE)) is False:
+        return plain
+    return Effects(writes=(*plain.writes, arguments.first), aliases=plain.aliases)
 
 
 def _median(real: Real) -> Primitive:
@@ -121,7 +117,7 @@ def _median(real: Real) -> Primitive:
         shape = reduced_shape(real, array, axis, keepdims)
         return into(out, _ranked_result(reduced_dtype(real, array), shape, keepdims))
 
-    return function(real, effects=_overwriting(2), raises=always, traits={Trait.REDUCTION})(rule)
+    return function(real, effects=_overwriting, raises=always, traits={Trait.REDUCTION})(rule)
 
 
 def _ranked_result(dtype: DType, shape: Any, keepdims: Value) -> Array:
@@ -151,7 +147,7 @@ def _quantile(real: Real, top: int) -> Primitive:
         whole = None if shape is None or levels.shape is None else levels.shape + shape
         return into(out, _ranked_result(dtype, whole, keepdims))
 
-    return function(real, effects=_overwriting(3), raises=always, traits={Trait.REDUCTION})(rule)
+    return function(real, effects=_overwriting, raises=always, traits={Trait.REDUCTION})(rule)
 
 
 def _quantile_dtype(real: Real, array: Array, q: Value, method: Value) -> DType:

@@ -5,7 +5,7 @@ import string
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.effects import unless_named
+from anfer.analysis.effects import ArgumentTypes, unless_named
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -109,10 +109,9 @@ def _result_shape(subscripts: str, arrays: Sequence[Array], optimized: bool) -> 
     return None if middle is None else (*map(indices.__getitem__, head), *middle, *map(indices.__getitem__, tail))
 
 
-def _effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-    effects = writes_out(None)(types, keywords)
-    count = len(types) - len(keywords)
-    if effects.writes or count > 3 or (count == 3 and scalar_kind(types[0]) is str):
+def _effects(arguments: ArgumentTypes) -> Effects:
+    effects, count = writes_out(arguments), arguments.count
+    if effects.writes or count > 3 or (count == 3 and scalar_kind(arguments.values[0]) is str):
         return effects
     return Effects(aliases=tuple(range(min(count, 2))))  # a transpose or a diagonal of one operand is a view
 

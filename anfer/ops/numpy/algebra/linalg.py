@@ -187,7 +187,7 @@ def _matrix_power_slope(position: int, g: Any, out: Any, a: Any, n: Any) -> Any:
 
 @function(
     np.linalg.multi_dot,
-    effects=writes_out(None),
+    effects=writes_out,
     raises=always,
     traits={Trait.CONTRACTION},
     gradient=Gradient(takes_sequences=True),
@@ -211,7 +211,7 @@ def multi_dot(arrays: Value, *, out: Value = NONE) -> Value:
     return stored(result(dtype, shape), out, casting="unsafe")
 
 
-@differentiates(multi_dot, 0, "arrays")
+@differentiates(multi_dot)
 def _multi_dot_slope(g: Any, out: Any, arrays: Any) -> Any:
     factors = [array_term(factor) for factor in arrays]
     if len(factors) == 2:

@@ -60,7 +60,7 @@ def _ufunc_dtype(real: Any, a: Array, b: Array, dtype: Value) -> DType:
 def _stacked_product(name: str, *cores: int) -> Any:
     real = getattr(np, name)
 
-    @function(real, path=f"numpy:{name}", effects=writes_out(2), raises=PLAIN, traits=INNER_PRODUCT | {Trait.DENSE})
+    @function(real, path=f"numpy:{name}", effects=writes_out, raises=PLAIN, traits=INNER_PRODUCT | {Trait.DENSE})
     def product(x1: Value, x2: Value, /, out: Value = NONE, *, dtype: Value = NONE, order: Value = NONE) -> Value:
         a, b = as_array(x1), as_array(x2)
         shape = matrix_product_shape(a.shape, b.shape, name, cores)
@@ -115,7 +115,7 @@ def to_end(shape: Shape, axis: Value) -> Shape:
     return (UNKNOWN,) * len(shape) if index is None else (*shape[:index], *shape[index + 1 :], shape[index])
 
 
-@function(np.vecdot, path="numpy:vecdot", effects=writes_out(2), raises=PLAIN, traits=INNER_PRODUCT)
+@function(np.vecdot, path="numpy:vecdot", effects=writes_out, raises=PLAIN, traits=INNER_PRODUCT)
 def vecdot(x1: Value, x2: Value, /, out: Value = NONE, *, axis: Value = LAST, dtype: Value = NONE) -> Value:
     a, b = as_array(x1), as_array(x2)
     left, right = (x.shape and to_end(x.shape, axis) for x in (a, b))
@@ -149,7 +149,7 @@ def dot_type(a: Value, b: Value, out: Value = NONE) -> Value:
     return target if product.shape else product  # a result of rank 0 comes back as a scalar even from `out`
 
 
-dot = function(np.dot, effects=writes_out(2), raises=PLAIN, traits=INNER_PRODUCT | {Trait.DENSE})(dot_type)
+dot = function(np.dot, effects=writes_out, raises=PLAIN, traits=INNER_PRODUCT | {Trait.DENSE})(dot_type)
 method_like(np.ndarray, "dot", dot)
 
 
@@ -191,7 +191,7 @@ def _vdot_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     return (g * a).reshape(b.shape) if position else (g * b).reshape(a.shape)
 
 
-@function(np.outer, effects=writes_out(2), raises=PLAIN)
+@function(np.outer, effects=writes_out, raises=PLAIN)
 def outer(a: Value, b: Value, out: Value = NONE) -> Value:
     x, y = as_array(a), as_array(b)
     return stored(result(probed(np.outer, x, y), (element_count(x), element_count(y))), out, stretches=True)

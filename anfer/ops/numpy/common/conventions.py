@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.effects import unless_named, unless_static
+from anfer.analysis.effects import ArgumentTypes, unless_named, unless_static
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -37,19 +37,14 @@ READ_ONLY_VIEWS = VIEWS | {Trait.READ_ONLY}
 CASTS = frozenset({Trait.ELEMENTWISE, Trait.REARRANGES})
 
 
-def viewing(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-    """The result may view the first parameter, which stands anywhere if it is passed by keyword."""
-    return VIEW if len(keywords) < len(operands) else VIEWS_ALL
+def viewing(arguments: ArgumentTypes) -> Effects:
+    return Effects(aliases=(arguments.first,)) if arguments.first else VIEW
 
 
-def writing(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-    return Effects(writes=(0,) if len(keywords) < len(operands) else EVERY)
-
-
-def measuring(operands: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+def measuring(arguments: ArgumentTypes) -> Effects:
     """Only the shape and dtype of an array are read, but measuring a list reads it."""
-    arrays = all(isinstance(member, Array) for operand in operands[:1] for member in members(operand))
-    return METADATA if arrays and all(map(is_constant, operands[1:])) else PURE
+    arrays = all(isinstance(member, Array) for operand in arguments.values[:1] for member in members(operand))
+    return METADATA if arrays and all(map(is_constant, arguments.values[1:])) else PURE
 
 
 def is_fixed(value: Value) -> bool:

@@ -1,9 +1,10 @@
 """What many NumPy functions share: an `out=` operand, and dtypes that NumPy is asked for."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe, dtype_name, show_shape
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Const, Items, Value, scalar_kind
@@ -13,25 +14,13 @@ from anfer.ops.array.shapes import Shape, same_size
 from anfer.ops.numpy.common.operands import DType
 from anfer.ops.originals import np
 
-EffectsRule = Callable[[Sequence[Value], tuple[str, ...]], Effects]
 
-
-def position_of(name: str, position: int | None, types: Sequence[Value], keywords: tuple[str, ...]) -> int | None:
-    """Where a parameter is among an application's operands, if it was given."""
-    positional = len(types) - len(keywords)
-    if name in keywords:
-        return positional + keywords.index(name)
-    return position if position is not None and position < positional else None
-
-
-def writes_out(position: int | None, otherwise: Effects = PURE) -> EffectsRule:
-    """The effects of a function whose `out` parameter has this position."""
-
-    def effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-        at = position_of("out", position, types, keywords)
-        return otherwise if at is None or types[at] is NONE else Effects(writes=(at,), aliases=(at,))
-
-    return effects
+def writes_out(arguments: ArgumentTypes, otherwise: Effects = PURE) -> Effects:
+    """The effects of a function that has an `out` parameter."""
+    if arguments.get("out", NONE) is NONE:
+        return otherwise
+    at = arguments.positions["out"]
+    return Effects(writes=(at,), aliases=(at,))
 
 
 def as_output(out: Value) -> Array:

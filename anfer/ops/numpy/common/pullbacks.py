@@ -72,17 +72,14 @@ def arranged_like(g: Any, operand: Any) -> Any:
 
 
 def pulls_back(*ops: Primitive, position: int = 0) -> Callable[[Rule], Rule]:
-    """`differentiates`, for an operand that may also be a nested sequence, and may be passed by keyword."""
+    """`differentiates`, for an operand that may also be a nested sequence."""
 
     def attach(rule: Rule) -> Rule:
-        name = rule.__code__.co_varnames[2 + position]
-
-        def arranged(g: Any, out: Any, /, *args: Any, **kwargs: Any) -> Any:
-            operand = args[position] if position < len(args) else kwargs[name]
-            return arranged_like(rule(g, out, *args, **kwargs), operand)
+        def arranged(g: Any, out: Any, /, *operands: Any, **attributes: Any) -> Any:
+            return arranged_like(rule(g, out, *operands, **attributes), operands[position])
 
         for op in ops:
-            differentiates(op, position, name)(arranged)
+            differentiates(op, position)(arranged)
         return rule
 
     return attach
@@ -92,8 +89,8 @@ def differentiates_arrays(op: Primitive, *names: str, broadcasts: bool = False) 
     """Decorate one gradient rule, `rule(position, g, out, ...)`, for the leading operands. It sees them as arrays."""
 
     def attach(rule: Rule) -> Rule:
-        for position, name in enumerate(names):
-            differentiates(op, position, name, broadcasts=broadcasts)(_on_arrays(rule, names, position))
+        for position in range(len(names)):
+            differentiates(op, position, broadcasts=broadcasts)(_on_arrays(rule, names, position))
         return rule
 
     return attach

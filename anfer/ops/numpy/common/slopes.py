@@ -164,6 +164,7 @@ differentiates(absorbing_multiply, 1)(lambda g, out, a, b: times(g, a))
 differentiates(absorbing_divide, 0, broadcasts=True)(lambda g, out, a, b: over(g, b))
 differentiates(absorbing_divide, 1)(lambda g, out, a, b: -over(times(g, out), b))
 differentiates(larger_share, 0, broadcasts=True)(lambda g, out, share, a, b: larger_share(g, a, b))
-differentiates(larger_share, 1, 2)(lambda g, out, share, a, b: np.zeros_like(g))
+for _position in (1, 2):
+    differentiates(larger_share, _position)(lambda g, out, share, a, b: np.zeros_like(g))
 differentiates(unbroadcast)(lambda g, out, x, shape: spread(g, np.shape(x)))
 differentiates(spread, broadcasts=True)(lambda g, out, x, shape: g)

@@ -38,7 +38,7 @@ def _declare_part(name: str, *traits: Trait) -> list[Any]:
 
 
 for _op in _declare_part("real", Trait.REARRANGES):
-    differentiates(_op, 0, "val")(_identity)
+    differentiates(_op)(_identity)
 for _name in ("conj", "conjugate"):
     _op = method(np.ndarray, _name, shown="conjugate", effects=VIEW, raises=unless_ranked, traits=CASTS)(_conjugate)
     differentiates(_op)(_identity)

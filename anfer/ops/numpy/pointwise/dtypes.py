@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.integers import WIDE
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
@@ -24,7 +25,7 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import METADATA, PURE, Effects, Primitive, always, never
+from anfer.ir.primitive import METADATA, PURE, VIEW, Effects, Primitive, always, never
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
 from anfer.ops.numpy.aggregates.reducing import Real
 from anfer.ops.numpy.common.conventions import (
@@ -46,7 +47,7 @@ from anfer.ops.numpy.common.operands import (
     is_dtype,
     result,
 )
-from anfer.ops.numpy.common.outputs import ask, check_cast, flag, position_of
+from anfer.ops.numpy.common.outputs import ask, check_cast, flag
 from anfer.ops.numpy.common.pullbacks import arranged_like, shape_of
 from anfer.ops.numpy.pointwise.ufuncs import CASTINGS, I64, WEAK, index_scalar, sample
 from anfer.ops.originals import np
@@ -85,9 +86,10 @@ def _conversion_slope(kind: type[np.generic], g: Any, out: Any, value: Any) -> A
     return arranged_like(g.reshape(shape_of(value)) if _unwraps(np.dtype(kind)) else g, value)
 
 
-def _conversion_effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+def _conversion_effects(arguments: ArgumentTypes) -> Effects:
     """An array that has the dtype already is returned as it is."""
-    return PURE if all(scalar_kind(x) or (isinstance(x, Array) and x.shape == ()) for x in types) else VIEWS_ALL
+    scalars = all(scalar_kind(x) or (isinstance(x, Array) and x.shape == ()) for x in arguments.values)
+    return PURE if scalars else VIEWS_ALL
 
 
 def _conversion_may_fail(kind: type[np.generic], operands: Sequence[Value]) -> bool:
@@ -123,12 +125,11 @@ def _cast(x: Array, dtype: Value, casting: Value = UNSAFE) -> Value:
     return Array(wanted, x.shape, x.scalar, x.known if is_dtype(x.dtype, wanted) else None)
 
 
-def _cast_effects(copy: int | None, types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-    at = position_of("copy", copy, types, keywords)
-    return PURE if at is None or flag(types[at]) else Effects(aliases=(0,))
+def _cast_effects(arguments: ArgumentTypes) -> Effects:
+    return PURE if flag(arguments.get("copy", TRUE)) else VIEW
 
 
-@method(np.ndarray, "astype", effects=partial(_cast_effects, 5), raises=unless_ranked, traits=CASTS)
+@method(np.ndarray, "astype", effects=_cast_effects, raises=unless_ranked, traits=CASTS)
 def astype(
     x: Value, dtype: Value, order: Value = NONE, casting: Value = UNSAFE, subok: Value = TRUE, copy: Value = TRUE
 ) -> Value:
@@ -138,7 +139,7 @@ def astype(
 
 @function(
     np.astype,
-    effects=partial(_cast_effects, None),
+    effects=_cast_effects,
     raises=always if NUMPY_2_0 else unless_ranked,
     gradient=astype.gradient,
     traits=CASTS,
@@ -150,7 +151,7 @@ def astype_function(x: Value, dtype: Value, /, *, copy: Value = TRUE) -> Value:
     return _cast(x, dtype)
 
 
-differentiates(astype)(lambda g, out, x, *args, **options: g)
+differentiates(astype)(lambda g, out, x, dtype, **options: g)
 
 
 def _asked(real: Real, otherwise: Value, *operands: Value, **options: Value) -> Value:

@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from anfer import limits
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import (
@@ -29,7 +30,7 @@ from anfer.ops.declare import differentiates, function, method, method_like, wit
 from anfer.ops.numpy.aggregates.reducing import Real
 from anfer.ops.numpy.common.conventions import INTP, ZERO, unless_ranked
 from anfer.ops.numpy.common.operands import NUMPY_2_0, DType, as_array, as_size, check_not_foreign, need_rank, result
-from anfer.ops.numpy.common.outputs import as_output, ask, check_cast, flag, into, position_of, writes_out
+from anfer.ops.numpy.common.outputs import as_output, ask, check_cast, flag, into, writes_out
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, call, differentiates_arrays
 from anfer.ops.numpy.common.slopes import larger_share, over, times, unbroadcast
 from anfer.ops.numpy.pointwise.ufuncs import may_fail, sample
@@ -102,7 +103,7 @@ def _clipped(a: Value, low: Value, high: Value, out: Value) -> Value:
 
 @function(
     np.clip,
-    effects=writes_out(3),
+    effects=writes_out,
     raises=lambda operands: len(operands) != 3 or unless_broadcast(operands),
     traits={Trait.ELEMENTWISE},
 )
@@ -142,15 +143,15 @@ def _clip_slope(
     return arranged_like(g, (a, low, high)[position])
 
 
-for _position, _names in enumerate([("a",), ("a_min", "min"), ("a_max", "max")]):
-    differentiates(clip, _position, *_names, broadcasts=True)(partial(_clip_slope, _position))
+for _name, _position in {"a": 0, "a_min": 1, "min": 1, "a_max": 2, "max": 2}.items():
+    differentiates(clip, _name, broadcasts=True)(partial(_clip_slope, _position))
 
 
-def _round_effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
+def _round_effects(arguments: ArgumentTypes) -> Effects:
     """Before NumPy 2.4, rounding integers gives the array itself."""
-    first = types[position_of("a", 0, types, keywords) or 0]
+    first = arguments.get("a", NONE)
     inexact = isinstance(first, Array) and first.dtype is not None and first.dtype.kind in "fc"
-    return writes_out(2, PURE if inexact else Effects(aliases=EVERY))(types, keywords)
+    return writes_out(arguments, PURE if inexact else Effects(aliases=EVERY))
 
 
 @function(np.round, np.around, effects=_round_effects, raises=unless_ranked, traits={Trait.ELEMENTWISE})
@@ -168,7 +169,7 @@ def _perhaps_kept(typed: Array, array: Array) -> Array:
     return Array(typed.dtype, (), None) if typed.shape == () and not (array.scalar or typed.known) else typed
 
 
-@function(np.fix, effects=writes_out(1), raises=unless_ranked, traits={Trait.ELEMENTWISE})
+@function(np.fix, effects=writes_out, raises=unless_ranked, traits={Trait.ELEMENTWISE})
 def fix(x: Value, out: Value = NONE) -> Value:
     return into(out, elementwise(np.fix, numbers(x)))
 
@@ -176,9 +177,9 @@ def fix(x: Value, out: Value = NONE) -> Value:
 without_gradient("it is constant between its steps", [round_, method_like(np.ndarray, "round", round_), fix], True)
 
 
-def _nan_to_num_effects(types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-    at, first = position_of("copy", 1, types, keywords), position_of("x", 0, types, keywords) or 0
-    return PURE if at is None or flag(types[at]) else Effects(writes=(first,), aliases=(first,))
+def _nan_to_num_effects(arguments: ArgumentTypes) -> Effects:
+    first = (arguments.first,)
+    return PURE if flag(arguments.get("copy", TRUE)) else Effects(writes=first, aliases=first)
 
 
 @function(
@@ -246,8 +247,8 @@ def _select_slope(of_default: bool, g: Any, out: Any, condlist: Any, choicelist:
     return unbroadcast(g, array_term(default).shape) if of_default else type(choicelist)(slopes)
 
 
-differentiates(select, 1, "choicelist")(partial(_select_slope, False))
-differentiates(select, 2, "default")(partial(_select_slope, True))
+differentiates(select, "choicelist")(partial(_select_slope, False))
+differentiates(select, "default")(partial(_select_slope, True))
 
 
 @function(np.interp, raises=always)

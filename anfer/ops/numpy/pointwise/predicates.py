@@ -67,7 +67,7 @@ def _infinite(real: Real) -> Primitive:
     def rule(x: Value, out: Value = NONE) -> Value:
         return into(out, result(B8, elementwise(real, numbers(x)).shape))
 
-    return function(real, effects=writes_out(1), raises=unless_ranked, traits={Trait.ELEMENTWISE})(rule)
+    return function(real, effects=writes_out, raises=unless_ranked, traits={Trait.ELEMENTWISE})(rule)
 
 
 @function(np.iscomplex, raises=unless_ranked, traits={Trait.ELEMENTWISE})

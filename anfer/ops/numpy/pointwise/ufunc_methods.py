@@ -167,14 +167,14 @@ def _declare_methods(ufunc: np.ufunc, gradient: Any) -> None:
         without_gradient("it writes into an array, element by element", [at])
     if ufunc.nin == 1:
         return
-    outer = _declare(ufunc, "outer", _outer, writes_out(None))
+    outer = _declare(ufunc, "outer", _outer, writes_out)
     names = "ab"[: len(gradient.rules)]
     if ufunc.nout > 1:
         differentiates_arrays(outer, *names)(partial(_outer_slope, gradient.rules))
         return
-    reduce = _declare(ufunc, "reduce", _reduce, writes_out(3), Trait.REDUCTION)
-    accumulate = _declare(ufunc, "accumulate", _accumulate, writes_out(3))
-    reduceat = _declare(ufunc, "reduceat", _reduceat, writes_out(4))
+    reduce = _declare(ufunc, "reduce", _reduce, writes_out, Trait.REDUCTION)
+    accumulate = _declare(ufunc, "accumulate", _accumulate, writes_out)
+    reduceat = _declare(ufunc, "reduceat", _reduceat, writes_out)
     if len(names) < 2:
         reason = gradient.reason or "it has no gradient rule"
         without_gradient(reason, [outer, reduce, accumulate, reduceat], gradient.constant)

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.effects import unless_named
+from anfer.analysis.effects import ArgumentTypes, unless_named
 from anfer.analysis.integers import WIDE
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe, dtype_name
@@ -248,11 +248,11 @@ def _rule(ufunc: np.ufunc) -> Callable[..., Value]:
     return infer
 
 
-def _effects(inputs: int, types: Sequence[Value], keywords: tuple[str, ...]) -> Effects:
-    if len(types) == inputs:
+def _effects(inputs: int, arguments: ArgumentTypes) -> Effects:
+    if len(arguments.values) == inputs:
         return PURE
-    names = ("out",) * (len(types) - len(keywords)) + keywords
-    written = tuple(at for at in range(inputs, len(types)) if names[at] == "out" and types[at] is not NONE)
+    outputs = range(inputs, arguments.count) or [at for name, at in arguments.positions.items() if name == "out"]
+    written = tuple(at for at in outputs if arguments.values[at] is not NONE)
     return Effects(writes=written, aliases=written)
 
 

@@ -41,7 +41,7 @@ def selected(dtype: DType, selection: Selection) -> Array:
     "ndarray.__getitem__",
     operator.getitem,
     Syntax("getitem"),
-    effects=lambda operands, keywords: PURE if _selection(operands).copies else VIEW,
+    effects=lambda arguments: PURE if _selection(arguments.values).copies else VIEW,
     raises=lambda operands: not _selection(operands).safe,
     traits={Trait.SUBSCRIPT, Trait.REARRANGES},
 )

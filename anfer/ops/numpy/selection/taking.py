@@ -57,7 +57,7 @@ def _picked(array: Array, shape: Shape) -> Array:
     return selected(array.dtype, Selection(shape, None if shape is None else shape == ()))
 
 
-@function(np.take, effects=writes_out(3), raises=always, traits={Trait.REARRANGES})
+@function(np.take, effects=writes_out, raises=always, traits={Trait.REARRANGES})
 def take(a: Value, indices: Value, axis: Value = NONE, out: Value = NONE, mode: Value = RAISE) -> Value:
     return into(out, _taken(a, indices, axis, mode))
 
@@ -163,7 +163,7 @@ def choose(a: Value, choices: Value, *, mode: Value = RAISE) -> Value:
     return _picked(Array(dtype, None), broadcast(picks.shape, *[array.shape for array in arrays]))
 
 
-@differentiates(choose, 1, "choices")
+@differentiates(choose, "choices")
 def _(g: Any, out: Any, a: Any, choices: Any, *, mode: Any = "raise") -> Any:
     if is_collection(choices):
         raise Unknown("the gradient of choose needs a list of known length")

@@ -92,7 +92,7 @@ def _may_not_join(operands: Sequence[Value]) -> bool:
 
 @function(
     np.concatenate,
-    effects=writes_out(2),
+    effects=writes_out,
     raises=_may_not_join,
     traits={Trait.REARRANGES, Trait.DENSE},
     gradient=Gradient(takes_sequences=True),
@@ -125,7 +125,7 @@ def cut(g: Any, parts: Any, axis: Any) -> Any:
 
 @function(
     np.stack,
-    effects=writes_out(2),
+    effects=writes_out,
     raises=_may_not_join,
     traits={Trait.REARRANGES, Trait.DENSE},
     gradient=Gradient(takes_sequences=True),
@@ -154,7 +154,7 @@ def _stacked(runs: Sequence[Run], axis: Value) -> Shape:
 
 
 for _op in (concatenate, stack):
-    differentiates(_op, 0, "arrays")(lambda g, _, /, arrays, axis=0, *rest, **options: cut(g, arrays, axis))
+    differentiates(_op)(lambda g, _, /, arrays, axis=0, **options: cut(g, arrays, axis))
 
 
 def as_column(shape: Shape) -> Shape:
@@ -172,7 +172,7 @@ def _declare_stacking(real: Any, lift: Callable[[Shape], Shape], axis: int) -> P
         rank = next((len(run.array.shape) for run in runs if run.array.shape is not None), 1)
         return Array(_joined_dtype(runs, dtype, casting), concatenated(runs, Const(min(axis, rank - 1))))
 
-    differentiates(op, 0, "tup")(lambda g, out, tup, **options: cut(g, tup, min(axis, g.ndim - 1)))
+    differentiates(op)(lambda g, out, tup, **options: cut(g, tup, min(axis, g.ndim - 1)))
     return op
 
 
@@ -188,8 +188,8 @@ def append(arr: Value, values: Value, axis: Value = NONE) -> Value:
     return Array(_joined_dtype(runs, NONE, SAME_KIND), concatenated(runs, axis))
 
 
-differentiates(append, 0, "arr")(lambda g, out, arr, values, axis=None: cut(g, (arr, values), axis)[0])
-differentiates(append, 1, "values")(lambda g, out, arr, values, axis=None: cut(g, (arr, values), axis)[1])
+differentiates(append)(lambda g, out, arr, values, axis=None: cut(g, (arr, values), axis)[0])
+differentiates(append, "values")(lambda g, out, arr, values, axis=None: cut(g, (arr, values), axis)[1])
 
 
 def _is_block(value: Value) -> bool:
@@ -227,7 +227,7 @@ def block(arrays: Value) -> Value:
     return Array(promoted(*leaves), _block_shape(arrays, depths[0], rank))
 
 
-@differentiates(block, 0, "arrays")
+@differentiates(block)
 def _(g: Any, out: Any, arrays: Any) -> Any:
     def leaves(nest: Any) -> list[Any]:
         return [leaf for part in nest for leaf in leaves(part)] if is_listed(nest) else [nest]

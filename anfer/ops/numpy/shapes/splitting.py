@@ -109,9 +109,7 @@ def array_split(ary: Value, indices_or_sections: Value, axis: Value = ZERO) -> V
 
 
 for _op in (split, array_split):
-    differentiates(_op, 0, "ary")(
-        lambda g, out, ary, indices_or_sections, axis=0: _rejoined(g, ary, indices_or_sections, axis)
-    )
+    differentiates(_op)(lambda g, out, ary, indices_or_sections, axis=0: _rejoined(g, ary, indices_or_sections, axis))
 
 
 def _declare_split(real: Any, least_rank: int, axis: int) -> Primitive:
@@ -123,7 +121,7 @@ def _declare_split(real: Any, least_rank: int, axis: int) -> Primitive:
             rank = len(ary.shape)
         return _split(ary, indices_or_sections, Const(min(axis, rank - 1)), evenly=True)
 
-    @differentiates(op, 0, "ary")
+    @differentiates(op)
     def _(g: Any, out: Any, ary: Any, indices_or_sections: Any) -> Any:
         return _rejoined(g, ary, indices_or_sections, min(axis, ary.ndim - 1))
 

@@ -10,7 +10,8 @@ from typing import Any
 
 from anfer.analysis import rules
 from anfer.analysis.calls.evaluators import prepare
-from anfer.analysis.context import Keywords, RuleContext, Step
+from anfer.analysis.context import RuleContext, Step
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice.functions import Closure, Function
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join_all
@@ -31,11 +32,11 @@ Model = Callable[..., Any]  # (builder, *nodes) -> node
 _REREADABLE = (range, slice, KEYS, VALUES, ITEMS)
 
 
-def consuming(plain: Effects) -> Callable[[Sequence[Value], Keywords], Effects]:
+def consuming(plain: Effects) -> Callable[[ArgumentTypes], Effects]:
     """`effects` for a function that iterates or calls its operands. An iterator is used up, and may run any code."""
 
-    def effects(types: Sequence[Value], keywords: Keywords) -> Effects:
-        for member in (member for value in types for member in members(value)):
+    def effects(arguments: ArgumentTypes) -> Effects:
+        for member in (member for value in arguments.values for member in members(value)):
             if isinstance(member, Function) or (type(member) is Opaque and member.kind not in _REREADABLE):
                 return OPAQUE
             if type(member) is Const and callable(member.value):

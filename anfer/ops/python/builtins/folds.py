@@ -28,6 +28,7 @@ from anfer.analysis.services.nodes import drafting, keep_draft, withdraw
 from anfer.ir import Builder, core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import HOLDS, Gradient, Primitive, always, never
+from anfer.ir.schema import positional_count
 from anfer.ir.traits import Trait
 from anfer.ops.declare import every_operand, function
 from anfer.ops.python.builtins.callbacks import GATHERS, READS, call_model, mapped_list, may_call_methods, model_result
@@ -156,7 +157,7 @@ def fold_items(
     context: RuleContext, op: Primitive, combine: Any, unit: int, args: Sequence[Node], keywords: Keywords
 ) -> Step[Node]:
     """`sum` or `math.prod`."""
-    if not 1 <= len(args) <= 2 or keywords not in ((), ("start",)) or len(keywords) == len(args):
+    if not 1 <= len(args) <= 2 or keywords not in ((), ("start",)) or not positional_count(args, keywords):
         raise Fault(TypeError, "arity", f"{op.name}() takes an iterable and a start")
     items, start = args[0], args[1] if len(args) > 1 else context.constant(unit)
     compensates = combine is operator.add and sys.version_info >= (3, 12)

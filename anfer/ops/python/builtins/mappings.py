@@ -28,6 +28,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
+from anfer.ir.schema import split_keywords
 from anfer.ir.traits import Trait
 from anfer.ops.declare import every_operand, first_operand, function, method
 from anfer.ops.python.builtins.callbacks import GATHERS, HASHING, READS, check_hashable, consuming, may_call_methods
@@ -85,15 +86,15 @@ def _keyword_entries(named: dict[str, Value]) -> Record:
 
 @function(dict, kind="elaborate", effects=GATHERS, raises=always, traits={Trait.CONTAINER}, iterates=every_operand)
 def dict_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    sources, values = args[: len(args) - len(keywords)], args[len(args) - len(keywords) :]
+    sources, named = split_keywords(args, keywords)
     if len(sources) > 1:
         raise Fault(TypeError, "arity", "dict() takes at most one positional argument")
     flat = (yield from _entry_nodes(context, sources[0])) if sources else []
     if flat is not None:
-        flat += [node for name, value in zip(keywords, values) for node in (Constant(name, Const(name)), value)]
+        flat += [node for name, value in named.items() for node in (Constant(name, Const(name)), value)]
         return (yield from context.apply(core.make_dict, flat))
     entries = yield from context.aside(entries_of(context, sources[0].type))
-    contents = merged(entries, _keyword_entries({name: value.type for name, value in zip(keywords, values)}))
+    contents = merged(entries, _keyword_entries({name: value.type for name, value in named.items()}))
     return context.residualize(dict_, args, context.materialise(contents), keywords)
 
 

@@ -27,6 +27,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import always
+from anfer.ir.schema import split_keywords
 from anfer.ir.traits import Trait
 from anfer.ops.declare import every_operand, function
 from anfer.ops.python.builtins.callbacks import COMPARING, GATHERS, map_values, may_call_methods
@@ -128,8 +129,8 @@ def _declare_extreme(run: Any, beats: str) -> None:
         iterates=_only_operand,
     )
     def extreme(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-        given = args[: len(args) - len(keywords)]
-        named = {name: arg.type for name, arg in zip(keywords, args[len(given) :])}
+        given, options = split_keywords(args, keywords)
+        named = {name: arg.type for name, arg in options.items()}
         if not given or named.keys() - ({"key", "default"} if len(given) == 1 else {"key"}):
             raise Fault(TypeError, "arity", f"{run.__name__}() cannot take these arguments")
         context.expose(*[arg.type for arg in args])

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.context import Keywords, RuleContext, Step
+from anfer.analysis.context import RuleContext, Step
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import (
@@ -46,9 +47,10 @@ _CONVERSIONS = {"r": repr, "s": str, "a": ascii}
 _BAD_FORMAT = (TypeError, ValueError, KeyError)
 
 
-def _showing(types: Sequence[Value], keywords: Keywords) -> Effects:
+def _showing(arguments: ArgumentTypes) -> Effects:
     """The text of an array depends on NumPy's print options."""
-    return WORLD if any(type(part) is Array and not part.scalar for value in types for part in inside(value)) else PURE
+    parts = (part for value in arguments.values for part in inside(value))
+    return WORLD if any(type(part) is Array and not part.scalar for part in parts) else PURE
 
 
 def _may_not_show(operands: Sequence[Value]) -> bool:

@@ -47,6 +47,7 @@ from anfer.ir.primitive import (
     primitive_for,
     register,
 )
+from anfer.ir.schema import split_keywords
 from anfer.ir.spelling import Attribute, Method, Syntax
 from anfer.ops import declare
 from anfer.ops.declare import member
@@ -302,7 +303,7 @@ def _call(name: str, context: RuleContext, operands: Sequence[Node], keywords: K
         if isinstance(callee.spelling, Method):
             return (yield from context.apply(callee, operands, keywords))
     elif type(owner.type) is Array:
-        shape = args[: len(args) - len(keywords)]
+        shape, _ = split_keywords(args, keywords)
         reshape_in_place(
             context, owner.type, shape[0].type if len(shape) == 1 else Items(tuple, tuple(n.type for n in shape)), False
         )

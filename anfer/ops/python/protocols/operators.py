@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer.analysis.context import Keywords, RuleContext, Step
-from anfer.analysis.effects import may_run_code, unless_named
+from anfer.analysis.effects import ArgumentTypes, may_run_code, unless_named
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.values import (
@@ -230,7 +230,8 @@ def _declines(left: Value, dunder: str) -> bool:
     return bool(class_of(left)) or real_class(left) in _PLAIN or is_plain_function(left)
 
 
-def _effects(operands: Sequence[Value], keywords: Keywords) -> Effects:
+def _effects(arguments: ArgumentTypes) -> Effects:
+    operands = arguments.values
     holds = any(isinstance(member, Items | Many | Record | Table) for value in operands for member in members(value))
     return _HOLDS_ITEMS if holds and not any(type(value) is Array for value in operands) else PURE
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer.analysis.context import Keywords, RuleContext, Step
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import (
     UNBOUND,
@@ -24,6 +25,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.objects import copy_reachable
 from anfer.ir.graph import Node
 from anfer.ir.primitive import OPAQUE, PURE, VIEW, Effects, always
+from anfer.ir.schema import positional_count
 from anfer.ir.traits import Trait
 from anfer.ops.declare import differentiates, function
 from anfer.ops.python.objects.attributes import attribute
@@ -47,8 +49,8 @@ def _all_arrays(operands: Sequence[Value]) -> bool:
     return all(type(option) is Array for option in members(operands[0]))
 
 
-def _shallow(types: Sequence[Value], keywords: Keywords) -> Effects:
-    return PURE if _all_arrays(types) else VIEW
+def _shallow(arguments: ArgumentTypes) -> Effects:
+    return PURE if _all_arrays(arguments.values) else VIEW
 
 
 @function(
@@ -83,7 +85,7 @@ def _record_class(cls: Class | None) -> Class:
 
 @function(dataclasses.replace, kind="elaborate", effects=OPAQUE, raises=always)
 def replace(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    if len(args) != len(keywords) + 1:
+    if positional_count(args, keywords) != 1:
         raise Fault(TypeError, "arity", "replace() takes one object, and its changes by name")
     cls, given = class_of(context.load(args[0].type)), dict(zip(keywords, args[1:]))
     fields = _record_class(cls).fields or ()

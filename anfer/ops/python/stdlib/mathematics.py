@@ -10,6 +10,7 @@ from anfer.analysis.lattice.values import ANY, BOOL, COMPLEX, FLOAT, INT, Value,
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, always
+from anfer.ir.schema import positional_count
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.originals import math, np
@@ -110,6 +111,6 @@ _declare_float_of_items(math.dist)
 
 @function(math.prod, kind="elaborate", effects=GATHERS, raises=always)
 def prod(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    if len(args) - len(keywords) > 1:
+    if positional_count(args, keywords) > 1:
         raise Fault(TypeError, "arity", "prod() takes its start by name")
     return fold_items(context, prod, operator.mul, 1, args, keywords)

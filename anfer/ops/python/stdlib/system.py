@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.context import Keywords, RuleContext, Step
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.frames import PathEnds
-from anfer.analysis.lattice.values import FALSE, FLOAT, INT, NEVER, NONE, STR, Const, Many, Opaque, Scalar, Value
+from anfer.analysis.lattice.values import ANY, FALSE, FLOAT, INT, NEVER, NONE, STR, Const, Many, Opaque, Scalar, Value
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.services.unknown_code import run_hooks
 from anfer.ir.graph import Node
@@ -108,9 +109,8 @@ for _name, _result in _OF_TIME.items():
 function(warnings.warn, path="warnings:warn", kind="stateful_eval", splits=(), **OUTSIDE)(_write_to_stream)
 
 
-def _may_make_errors(operands: Sequence[Value], keywords: Keywords) -> bool:
-    named = dict(zip(reversed(keywords), reversed(operands)))
-    action = named.get("action") or next(iter(operands), None)
+def _may_make_errors(arguments: ArgumentTypes) -> bool:
+    action = arguments.get("action", next(iter(arguments.values), ANY))
     return type(action) is not Const or action.value == "error"
 
 

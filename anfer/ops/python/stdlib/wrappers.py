@@ -23,6 +23,7 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import EVERY, Effects, always
+from anfer.ir.schema import places, split_keywords
 from anfer.ops.declare import function
 from anfer.ops.python.protocols.interleaving import watch
 
@@ -103,7 +104,7 @@ def _call_cached(context: RuleContext, inner: Any, args: Sequence[Node], keyword
     assumption, given = ("cache", inner.graph), [arg.type for arg in args]
     if context.is_refuted(assumption) or context.site().foreign:
         raise Unknown("a cached result may come from another state, or from an equal argument of another type")
-    for place, value in zip([*range(len(args) - len(keywords)), *keywords], given):
+    for place, value in zip(places(args, keywords), given):
         for path, kind in _number_classes(value, (place,)):
             if _first_class(context, (assumption, path), kind) is not kind:
                 context.refute(assumption)
@@ -114,7 +115,7 @@ def _call_cached(context: RuleContext, inner: Any, args: Sequence[Node], keyword
         context.refute(assumption)
     watch(context, assumption, ANY, done, [inner, *given])
     result = forget(context, result)  # every caller gets the same object
-    return front_end(context).cached_result(context, inner.graph, given[: len(args) - len(keywords)], result)
+    return front_end(context).cached_result(context, inner.graph, split_keywords(given, keywords)[0], result)
 
 
 def _first_class(context: RuleContext, place: Hashable, kind: Value) -> Value:
