@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from anfer import hooks
+
 if TYPE_CHECKING:
     from anfer.checking import check
     from anfer.explorer.page import explore
@@ -74,3 +76,25 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
+
+
+def _declare_ops(*functions: Any) -> None:
+    from anfer.ops.python import library
+
+    for function in functions:
+        library.library_value(function)
+
+
+def _transformed(function: Any) -> Any:
+    from anfer.runtime.gradients import transformed
+
+    return transformed(function)
+
+
+def _html(shown: Any) -> str:
+    from anfer.explorer.notebook import html_of
+
+    return html_of(shown)
+
+
+hooks.declare_ops, hooks.transformed, hooks.html = _declare_ops, _transformed, _html

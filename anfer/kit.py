@@ -25,6 +25,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import Effects
+from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import broadcast, same_size
 from anfer.ops.array.tracing import number_class
 from anfer.ops.dialects import Dialect
@@ -54,6 +55,7 @@ __all__ = [
     "Record",
     "Size",
     "Tensor",
+    "Trait",
     "Unknown",
     "Value",
     "array",

@@ -31,6 +31,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.ir.errors import refusal
 from anfer.ir.primitive import Primitive
+from anfer.ir.traits import Trait
 
 F = TypeVar("F", bound=Hashable)
 _PYTHON_NUMBERS = (bool, int, float, complex)
@@ -49,6 +50,16 @@ class Operation(Generic[F]):
     repeats: bool  # the first two operands are one value, as in `x * x`
     warn: Callable[[str, str], None]  # (code, message)
     fail: Callable[[str, str], None]
+
+    @property
+    def function(self) -> str:
+        """As `name`, but the same for all that compute one function, such as `math.asin` and `np.arcsin`."""
+        return (self.primitive.like or self.primitive).name
+
+    def has(self, *traits: Trait) -> bool:
+        """Whether the op has any of them. `a += b` has those of `a + b`."""
+        op = self.primitive.like if Trait.IN_PLACE in self.primitive.traits else None
+        return any(trait in (op or self.primitive).traits for trait in traits)
 
     def argument(self, position: int, *names: str) -> Value | None:
         """The type of an operand that may be given by position or by one of these names, or left out."""

@@ -35,11 +35,11 @@ from anfer.analysis.lattice.values import (
     members,
 )
 from anfer.analysis.policies import CallPolicy, DomainPolicy, ReportingPolicy, UnknownCodePolicy
-from anfer.analysis.traps import traps_are_set
 from anfer.analysis.world import World
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import NOWHERE, Span
 
@@ -72,7 +72,7 @@ class Machine(RuleContext):
     frame: Frame = Factory(lambda self: Frame(self.region), takes_self=True)
     span: Span = NOWHERE
     undecided_depth: int = 0  # undecided branches on the way here
-    traps: bool = Factory(lambda self: NO_TRAPS in self.restart_state.refuted or traps_are_set(), takes_self=True)
+    traps: bool = Factory(lambda self: NO_TRAPS in self.restart_state.refuted or OPS.traps_are_set(), takes_self=True)
     trusts_arithmetic: bool = False  # it has taken guarded arithmetic not to raise, since there were no traps
     losses: dict[Span, str] = Factory(dict)  # where precision was lost, and why
     bound: dict[Slot, Constant | None] = Factory(dict)  # first values of the slots met so far

@@ -16,28 +16,16 @@ from anfer.analysis.world import World
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Node
+from anfer.ir.language import OPS
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir.source import NOWHERE, Span
 from anfer.ir.spelling import Attribute
+from anfer.ir.traits import Trait
 
 T = TypeVar("T")
 
-_REFLECTED = (
-    "add",
-    "sub",
-    "mul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "matmul",
-    "and",
-    "or",
-    "xor",
-    "lshift",
-    "rshift",
-)
-_STATIC = frozenset({"shape", "ndim", "size", "dtype", "len", "getitem", "tuple_getitem"})
+_REFLECTED = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()  # noqa: SIM905
+_STATIC = frozenset({Trait.MEASURES, Trait.SUBSCRIPT})  # traced code sees such a result itself, if it is known
 _PLAIN = ("lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "invert", "getitem")
 
 
@@ -123,7 +111,7 @@ class Tracer:
             if type(value) is list:
                 return self.apply(core.passing_list, parts)
             if not all(type(part) is Constant and is_constant(part.type) for part in parts):
-                return self.apply(core.make_tuple if type(value) is tuple else BY_KEY["make_slice"], parts)
+                return self.apply(core.make_tuple if type(value) is tuple else OPS.make_slice, parts)
             real = [concrete(part.type) for part in parts]
             value = tuple(real) if type(value) is tuple else slice(*real)
         return Constant(value, World.plain_value(value))
@@ -146,25 +134,22 @@ class Term(Operand):
         tracer = self.tracer
         operands = list(map(tracer.node, (*args, *kwargs.values()) if kwargs else args))
         result = tracer.apply(primitive, operands, tuple(kwargs))
-        return tracer.wrap(result) if primitive.name in _STATIC else tracer.term(result)
+        return tracer.term(result) if _STATIC.isdisjoint(primitive.traits) else tracer.wrap(result)
 
     @property
     def shape(self) -> Any:
         """A tuple, with terms for the sizes that are not constants. A term if even the rank is unknown."""
-        if not isinstance(self.node.type, Array):
-            shape = self.__anfer_apply__(BY_KEY["numpy.shape"], (self,), {})
-        else:
-            shape = self.__anfer_apply__(BY_KEY["ndarray.shape"], (self,), {})
+        shape = self.__getattr__("shape")
         return tuple(shape) if isinstance(shape, Term) and isinstance(shape.node.type, Items) else shape
 
     def __getattr__(self, name: str) -> Any:
-        member = BY_KEY.get(f"ndarray.{name}")
+        member = OPS.array_member(name)
         if member is None or name.startswith("__"):
             raise AttributeError(name)
+        if Trait.MEASURES in member.traits and member.synonym and not isinstance(self.node.type, Array):
+            return self.__anfer_apply__(member.synonym.op, (self,), {})  # the function also takes numbers and lists
         if type(member.spelling) is Attribute:
-            return self.__anfer_apply__(
-                BY_KEY.get(f"numpy.{name}", member) if name in ("ndim", "size") else member, (self,), {}
-            )
+            return self.__anfer_apply__(member, (self,), {})
         return lambda *args, **kwargs: self.__anfer_apply__(member, (self, *args), kwargs)
 
     def __len__(self) -> int:

@@ -4,50 +4,20 @@ By default an overflow or a division by zero in an array only prints a warning, 
 merged or moved. With a floating-point trap, or with warnings turned into errors, it may raise like any other.
 """
 
-import contextvars
-import warnings
 from collections.abc import Iterable
-from typing import Any
-
-import numpy as np
 
 from anfer.analysis.effects import argument_types
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import ANY, Array, Const, Opaque, Value, inside
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph
-
-HARMLESS_MODES = frozenset({"ignore", "warn", "print"})  # of `np.seterr`
-
-
-def _variable_of_seterr() -> contextvars.ContextVar[Any]:
-    np.seterr()
-    return next(iter(contextvars.copy_context()))
-
-
-# NumPy keeps its settings in a context variable, which is ten times as quick to read as `np.geterr`.
-_SETTINGS = contextvars.Context().run(_variable_of_seterr)
-_harmless: tuple[object, ...] = ()  # the settings and the filters that were last found to be so
-
-
-def traps_are_set() -> bool:
-    """In the running thread. Every call of an optimized program asks this."""
-    global _harmless
-    now = _SETTINGS.get(None), warnings.showwarning, warnings.filters
-    if now == _harmless:
-        return False
-    if not HARMLESS_MODES.issuperset(np.geterr().values()) or any(each[0] == "error" for each in warnings.filters):
-        return True
-    if getattr(warnings.showwarning, "__module__", None) != "warnings":  # a hook may raise, or count the warnings
-        return True
-    _harmless = *now[:2], list(now[2])
-    return False
+from anfer.ir.language import OPS
 
 
 def has_traps(functions: Iterable[Graph]) -> bool:
     """Whether arithmetic may raise in these typed functions, if they run as the present code does."""
     suspects = [node for each in functions for node in each.walk() if node.type is ANY or node.primitive.sets_traps]
-    return traps_are_set() or any(map(sets_traps, suspects))
+    return OPS.traps_are_set() or any(map(sets_traps, suspects))
 
 
 def may_trap(node: Apply) -> bool:

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from anfer.analysis.context import Keywords, RuleContext
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.values import ANY, Array, Value, abstract, is_numeric
 from anfer.ir.graph import Graph, Node
+from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
 
 
@@ -34,7 +33,7 @@ class World:
 
     @staticmethod
     def plain_value(real: Any) -> Value:
-        if type(real) is np.ndarray:
+        if type(real) is OPS.array_class:
             return Array(real.dtype, real.shape) if is_numeric(real.dtype) else ANY
         if isinstance(real, Primitive):
             return PrimitiveFunction(real)

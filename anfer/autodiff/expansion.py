@@ -10,12 +10,12 @@ from attrs import frozen
 from anfer.analysis.canonical import canonicalize
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Backward
-from anfer.analysis.lattice.values import NONE, Array, Items, Value, members
+from anfer.analysis.lattice.values import NONE, Array, Items, Value, is_leaf, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.dataflow.sharing import Sharing
 from anfer.autodiff.exits import give_single_exits
-from anfer.autodiff.kinds import is_leaf, kind_of
+from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.plain_forms import restate
 from anfer.autodiff.private_copy import inlined_copy
 from anfer.autodiff.refusals import obstacles

@@ -17,6 +17,7 @@ from anfer.analysis.lattice.values import (
     Union,
     Value,
     inside,
+    is_number,
     members,
     scalar_kind,
 )
@@ -78,16 +79,6 @@ def is_window(value: Value) -> bool:
 @remembered
 def holds_inexact(value: Value) -> bool:
     return any(part is ANY or _is_inexact(part) for part in inside(value))
-
-
-def is_number(value: Value) -> bool:
-    """Whether it is a number or an array of them."""
-    return type(value) is Array or scalar_kind(value) in (bool, int, float, complex)
-
-
-def is_leaf(value: Value) -> bool:
-    """Whether it is certainly a leaf of a nest."""
-    return all(map(is_number, members(value)))
 
 
 def is_real(value: Value) -> bool:

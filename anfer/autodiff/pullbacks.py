@@ -13,7 +13,18 @@ from anfer.analysis.effects import effects_of
 from anfer.analysis.lattice.caches import new_table
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.sizes import UNKNOWN
-from anfer.analysis.lattice.values import ANY, FLOAT, Array, Const, Value, concrete, is_constant, members, scalar_kind
+from anfer.analysis.lattice.values import (
+    ANY,
+    FLOAT,
+    Array,
+    Const,
+    Value,
+    concrete,
+    is_constant,
+    is_number,
+    members,
+    scalar_kind,
+)
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.terms import Term
 from anfer.autodiff import vocabulary as keys
@@ -22,7 +33,6 @@ from anfer.autodiff.kinds import (
     as_array,
     cotangent_type,
     has_unknown_size,
-    is_number,
     kind_of,
     only_dtype,
     real_part,

@@ -4,11 +4,11 @@ The analysis had to treat that as unknown code. Once the program checks that the
 operation is known again, and so are those that follow from it.
 """
 
-from anfer.analysis.lattice.values import ANY, Array, members
+from anfer.analysis.lattice.values import ANY, Array, is_number, members
 from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.activity import Activity
-from anfer.autodiff.kinds import is_number, only_dtype
+from anfer.autodiff.kinds import only_dtype
 from anfer.autodiff.roles import Role, handling_of
 from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core

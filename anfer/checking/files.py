@@ -101,11 +101,12 @@ def _launch(project: Project, path: Path, launch: Launch, deadline: float) -> bo
 
 
 def check_text_ir(path: Path, domains: Domains) -> Report:
-    import anfer
+    from anfer.runtime.compiling import parse_ir
+    from anfer.runtime.inference import infer
 
     try:
         text = read_text(path)
-        return Report(path, text.count("\n"), anfer.infer(anfer.parse_ir(text, str(path)), domains=domains).diagnostics)
+        return Report(path, text.count("\n"), infer(parse_ir(text, str(path)), domains=domains).diagnostics)
     except AnferError as error:
         return Report(path, 0, error.diagnostics)
 

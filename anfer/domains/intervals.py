@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from attrs import evolve, field, frozen
 
-from anfer.domains import Domain, Operation, bounds, dtype_of, families, size_bounds
+from anfer.domains import Domain, Operation, bounds, dtype_of, size_bounds
 from anfer.domains.bounds import EVERYTHING, INF, NOT_NEGATIVE, NOTHING, ONE, ZERO, Format, Interval
-from anfer.kit import NONE, UNKNOWN, Array, Const, Items, Size, Value, product, refusal
+from anfer.kit import NONE, UNKNOWN, Array, Const, Items, Size, Trait, Value, product, refusal
 
 Step = Operation[Interval]
 _DOUBLE = np.dtype(np.float64)
@@ -116,7 +116,7 @@ class Intervals(Domain[Interval]):
         return None if (low, high) == (-INF, INF) else Interval(low, high)
 
     def transfer(self, operation: Step) -> Interval | None:
-        name, dtype = families.ALIASES.get(operation.name, operation.name), dtype_of(operation.result)
+        name, dtype = operation.function, dtype_of(operation.result)
         if any(_kind(value) == "c" for value in operation.types):
             return None
         self._warn(name, operation)
@@ -133,7 +133,7 @@ class Intervals(Domain[Interval]):
         if found is None or _says_nothing(found):
             return None
         # The range of a signed dtype is good for proving that nothing wraps, but is no knowledge of the values.
-        mixes = name in _ARITHMETIC or name in families.PRODUCTS
+        mixes = name in _ARITHMETIC or operation.has(Trait.INNER_PRODUCT)
         inputs = list(zip(operation.facts, operation.types))[: None if mixes else 1]
         blind = any(fact is None and _kind(value) == "i" for fact, value in inputs)
         return None if blind and found.low < 0 < found.high and name not in _BOUNDING else found
@@ -151,8 +151,8 @@ class Intervals(Domain[Interval]):
         operands = [self._operand(value, format) for value in step.types]
         if name in _FIXED:
             return _FIXED[name]
-        if name in families.FILLING:
-            given = step.argument(*families.FILLING[name])
+        if step.primitive.fills is not None:
+            given = step.argument(step.primitive.fills)
             return self._operand(given) if given else None
         if not operands:
             return None
@@ -163,11 +163,11 @@ class Intervals(Domain[Interval]):
             return _ARITHMETIC[name](*operands)
         if name in _RISING and format and len(operands) == 1:
             return _library_image(name, first, format)
-        if name in families.REARRANGING and not (name == "int" and (operands[1:] or step.keywords)):
+        if step.has(Trait.REARRANGES) and not (name == "int" and (operands[1:] or step.keywords)):
             return first
-        if name in families.ZERO_PADDED:
+        if step.has(Trait.PADS_WITH_ZEROS):
             return first | ZERO
-        if name in families.PRODUCTS or name in ("sum", "cumsum", "mean"):
+        if step.has(Trait.INNER_PRODUCT) or name in ("sum", "cumsum", "mean"):
             return _total(name, step, operands, format)
         return self._other_image(name, step, operands, format)
 
@@ -190,7 +190,7 @@ class Intervals(Domain[Interval]):
                 return a | b
             case "append", [a, b, *_]:
                 return a | b
-            case "max" | "min", [_, _, *_] if step.primitive.key.startswith("builtins.") and not step.keywords:
+            case "max" | "min", [_, _, *_] if not step.has(Trait.REDUCTION) and not step.keywords:
                 extreme = functools.reduce(bounds.maximum if name == "max" else bounds.minimum, operands)
                 # Python passes over a NaN unless it comes first, and then keeps it.
                 rest = [operands[0], *(x for x in operands[1:] if not x.nan)]
@@ -199,8 +199,9 @@ class Intervals(Domain[Interval]):
             case "max" | "min", [x, *rest] if isinstance(step.types[0], Array) and len(rest) < 3:
                 return None if {"initial", "default"} & step.keywords.keys() else x
             case "clip", [x, *_]:
-                for limit, place in zip((bounds.maximum, bounds.minimum), families.CLIP_BOUNDS):
-                    if (bound := step.argument(*place)) not in (None, NONE):
+                given_bounds = step.argument(1, "a_min", "min"), step.argument(2, "a_max", "max")
+                for limit, bound in zip((bounds.maximum, bounds.minimum), given_bounds):
+                    if bound not in (None, NONE):
                         x = limit(x, self._operand(bound, format)) if self.of(bound) or dtype_of(bound) else EVERYTHING
                 return x
             case "arange", [*given] if given and not step.keywords and all(x.low == x.high for x in given):
@@ -245,7 +246,7 @@ class Intervals(Domain[Interval]):
             return [_without_zero(operands[0], test.types[0]) if truth else operands[0] & ZERO]
         if test.name == "isnan" and not truth:
             return [evolve(operands[0], nan=False)]
-        if test.name not in families.COMPARISONS or len(operands) != 2:
+        if not test.has(Trait.COMPARISON) or len(operands) != 2:
             return test.facts
         left, right = test.types
         name = test.name if truth else _NEGATED[test.name]
@@ -322,7 +323,7 @@ def _as_integers(x: Interval, dtype: Any) -> Interval | None:
 def _computes_in_result_dtype(name: str, step: Step) -> bool:
     if "out" in step.keywords and any(isinstance(v, Array) and v.dtype != dtype_of(step.result) for v in step.types):
         return False
-    moves = name in families.REARRANGING or name in families.FILLING or name in _FIXED
+    moves = step.has(Trait.REARRANGES) or step.primitive.fills is not None or name in _FIXED
     return moves or step.keywords.keys() <= {"out", "axis", "keepdims", "a_min", "a_max", "min", "max", "num"}
 
 
@@ -345,7 +346,7 @@ def _total(name: str, step: Step, operands: Sequence[Interval], format: Format |
     if not isinstance(array := step.types[0], Array) or len(operands) > 2:
         return None
     term, axis = operands[0], step.argument(1, "axis") or NONE
-    if name in families.PRODUCTS:
+    if step.has(Trait.INNER_PRODUCT):
         other = step.argument(1)
         if not (array.shape and isinstance(other, Array) and other.shape) or "axis" in step.keywords:
             return None

@@ -12,9 +12,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from anfer.domains import Domain, Operation, dtype_of, families
+from anfer.domains import Domain, Operation, dtype_of
 from anfer.domains.dimensions import Unit
-from anfer.kit import COMPLEX, FLOAT, INT, NONE, AnferError, Array, Const, Items, Value, primitive, refusal
+from anfer.kit import COMPLEX, FLOAT, INT, NONE, AnferError, Array, Const, Items, Trait, Value, primitive, refusal
 
 
 class Free(enum.Enum):
@@ -37,14 +37,14 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_KEEPING = (families.REARRANGING | families.ZERO_PADDED) | _names(
+_KEEPING = _names(
     "negative absolute imag sum nansum cumsum fsum mean nanmean median nanmedian std nanstd ptp nanmin nanmax trace "
     "quantile percentile average floor ceil trunc rint round copysign eigvalsh svdvals"
 )
-_COMPARING = families.COMPARISONS | _names("isclose allclose array_equal arctan2 searchsorted floor_divide")
+_COMPARING = _names("isclose allclose array_equal arctan2 searchsorted floor_divide")
 _MATCHING = _names("add subtract maximum minimum fmax fmin hypot remainder fmod append linspace nextafter")
 _JOINING = _names("concatenate stack vstack hstack dstack append")
-_MULTIPLYING = families.PRODUCTS | _names("multiply outer cross kron tensordot convolve correlate")
+_MULTIPLYING = _names("multiply outer cross kron tensordot convolve correlate")
 _POWERS = {"sqrt": 1 / 2, "cbrt": 1 / 3, "square": 2, "var": 2, "nanvar": 2, "reciprocal": -1, "inv": -1, "pinv": -1}
 _OF_PURE_NUMBERS = _names(
     "exp exp2 expm1 log log2 log10 log1p logaddexp sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh "
@@ -93,16 +93,16 @@ class Units(Domain[Fact]):
         return PURE
 
     def transfer(self, operation: Step) -> Fact | None:
-        name, facts = families.ALIASES.get(operation.name, operation.name), operation.facts
+        name, facts = operation.function, operation.facts
         if operation.primitive is in_units:
             return _declared(operation)
         if name in _BLANK or name in _COUNTING:
             return FREE if name in _BLANK else PURE
-        if name in families.FILLING:
-            return self.of(operation.argument(*families.FILLING[name]))
+        if operation.primitive.fills is not None:
+            return self.of(operation.argument(operation.primitive.fills))
         if (given := self._matched(name, operation)) is not None:
             common = _common(name, operation, given)
-            return PURE if name in _COMPARING else common
+            return PURE if _compares(operation) else common
         if dtype_of(operation.result) in (bool, np.dtype(bool)):
             return PURE
         if name in _OF_PURE_NUMBERS:
@@ -112,7 +112,7 @@ class Units(Domain[Fact]):
 
     def _matched(self, name: str, step: Step) -> list[Fact | None] | None:
         """The units of the operands that must agree, if the operation has such."""
-        if name in _COMPARING or name in _MATCHING:
+        if _compares(step) or name in _MATCHING:
             return list(step.facts[:2]) if len(step.facts) > 1 else None
         values: list[Value | None]
         if name in _JOINING and step.types and isinstance(step.types[0], Items):
@@ -120,9 +120,9 @@ class Units(Domain[Fact]):
         elif name == "where" and len(step.types) == 3:
             values = list(step.types[1:])
         elif name == "clip":
-            values = [step.argument(0, "a"), *(step.argument(*place) for place in families.CLIP_BOUNDS)]
+            values = [step.argument(0, "a"), step.argument(1, "a_min", "min"), step.argument(2, "a_max", "max")]
         elif name in ("max", "min") and step.types and "key" not in step.keywords:
-            several = step.primitive.key.startswith("builtins.")
+            several = not step.has(Trait.REDUCTION)
             values = [*step.types[: None if several else 1], *map(step.keywords.get, ("initial", "default"))]
         else:
             return None
@@ -130,7 +130,9 @@ class Units(Domain[Fact]):
 
     def _computed(self, name: str, step: Step) -> Fact | None:
         first = step.facts[0]
-        if name in _KEEPING or (name in ("diff", "norm", "vector_norm") and _has_no_options(step)):
+        if step.has(Trait.REARRANGES, Trait.PADS_WITH_ZEROS) or name in _KEEPING:
+            return first
+        if name in ("diff", "norm", "vector_norm") and _has_no_options(step):
             return first
         if name in _POWERS:
             return _power(first, _POWERS[name])
@@ -143,7 +145,7 @@ class Units(Domain[Fact]):
         if len(step.facts) < 2:
             return None
         second = step.facts[1]
-        if name in _MULTIPLYING:
+        if step.has(Trait.INNER_PRODUCT) or name in _MULTIPLYING:
             return _product([first, second])
         if name in ("divide", "solve"):
             above, below = (first, second) if name == "divide" else (second, first)
@@ -155,6 +157,10 @@ class Units(Domain[Fact]):
                 return _power(first, exponent)
             return PURE if first == PURE else None
         return None
+
+
+def _compares(step: Step) -> bool:
+    return step.has(Trait.COMPARISON) or step.function in _COMPARING
 
 
 def _has_no_options(step: Step) -> bool:

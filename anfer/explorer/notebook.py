@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, tostring
 
 from anfer import limits
@@ -11,14 +10,16 @@ from anfer.analysis.jobs import working
 from anfer.explorer.listings import Lister
 from anfer.explorer.text import clipped, type_text
 from anfer.ir.errors import AnferError
-
-if TYPE_CHECKING:
-    from anfer.runtime.program import Program
-    from anfer.runtime.recording import Context
-    from anfer.runtime.results import Analysis
+from anfer.runtime.program import Program
+from anfer.runtime.recording import Context
+from anfer.runtime.results import Analysis
 
 
-def analysis_html(analysis: Analysis) -> str:
+def html_of(shown: Analysis | Program) -> str:
+    return _analysis_html(shown) if isinstance(shown, Analysis) else _program_html(shown)
+
+
+def _analysis_html(analysis: Analysis) -> str:
     contexts = analysis.contexts
     shown = contexts[: limits.SHOWN_CONTEXTS]
     parts = [_element("pre", f"{analysis.name} -> {type_text(analysis.result)}", style="font-weight: bold")]
@@ -32,7 +33,7 @@ def analysis_html(analysis: Analysis) -> str:
     return _html(parts)
 
 
-def program_html(program: Program) -> str:
+def _program_html(program: Program) -> str:
     try:
         source = program.source
     except AnferError as error:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from attrs import Factory, define
 
+from anfer import hooks
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result, functions, link_users
@@ -26,7 +26,7 @@ class _Function:
 
 def _declared_on_demand(function: Any) -> Primitive | None:
     """A front end need not know which module of anfer declares a library's functions."""
-    importlib.import_module("anfer.ops.python.library").library_value(function)
+    hooks.declare_ops(function)
     return primitive_for(function)
 
 

@@ -7,6 +7,9 @@ from anfer.ops import numpy, python  # noqa: F401
 # isort: split
 from anfer.ops import derivatives  # noqa: F401
 
+# isort: split
+from anfer.ops import language  # noqa: F401
+
 __all__ = ["J", "depend", "make_tuple", "partial", "switch", "tuple_getitem", "tuple_setitem"]
 
 

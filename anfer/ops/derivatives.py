@@ -3,10 +3,10 @@
 `grad(f)` is a partial application of `grad_at`, and so on, so that it is a function value like any other.
 """
 
-import importlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from anfer import hooks
 from anfer.analysis.calls.binding import bind
 from anfer.analysis.calls.loans import varying
 from anfer.analysis.calls.transformed import differentiate, typed_backward
@@ -25,12 +25,12 @@ from anfer.analysis.lattice.values import (
     concrete,
     inside,
     is_constant,
+    is_leaf,
     members,
     scalar_kind,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.nodes import retyped
-from anfer.autodiff.kinds import is_leaf
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Parameter, Signature
 from anfer.ir.primitive import OPAQUE, Primitive, always
@@ -236,7 +236,7 @@ def transformed_at(context: RuleContext, operands: Sequence[Node], keywords: Key
 
 
 # Outside analysed code, `J` needs the compiler, which stands above this package.
-core.J.run = lambda function: importlib.import_module("anfer.runtime.gradients").transformed(function)
+core.J.run = hooks.transformed
 core.J.spelling = Spelled("anfer.runtime.gradients", "transformed")
 
 
@@ -245,7 +245,8 @@ def _load_rule_of(question: Primitive) -> None:
 
     @question.elaboration
     def first(*operands: Any) -> Any:
-        importlib.import_module("anfer.ops.resumable")
+        from anfer.ops import resumable  # noqa: F401
+
         return question.elaborate(*operands)  # type: ignore[misc]
 
 

@@ -24,9 +24,9 @@ from anfer.analysis.lattice.values import (
     Table,
     Union,
     Value,
+    is_leaf,
 )
 from anfer.analysis.reporting.faults import Unknown
-from anfer.autodiff.kinds import is_leaf
 from anfer.ir.primitive import VIEW, Effects, never
 from anfer.ir.traits import Trait
 from anfer.ops.declare import helper, without_gradient

@@ -30,11 +30,11 @@ from anfer.analysis.lattice.values import (
     Value,
     concrete,
     inside,
+    is_leaf,
     members,
     scalar_kind,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.autodiff.kinds import is_leaf
 from anfer.ir import Builder, core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Node

@@ -1,7 +1,7 @@
 """Rewrite rules, their matcher and driver, and the standard passes. docs/rules.md is the guide."""
 
+from anfer import hooks
 from anfer.ir.cloning import clone
-from anfer.optimizer.library import load_rulebooks
 from anfer.optimizer.pipeline import PASSES, optimize_graph, rounding_rules
 from anfer.optimizer.report import Report
 from anfer.optimizer.rewriting.class_form import Pass, pattern
@@ -51,4 +51,4 @@ __all__ = [
     "with_extras",
 ]
 
-load_rulebooks()  # a pattern can use only primitives that have been declared
+hooks.declare_ops()  # a pattern can use only primitives that have been declared

@@ -9,8 +9,8 @@ from anfer import limits
 from anfer.analysis.jobs import working
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph
+from anfer.ir.language import OPS
 from anfer.optimizer.dataflow.effects import ProgramEffects
-from anfer.optimizer.library import load_rulebooks
 from anfer.optimizer.passes import structure_rules
 from anfer.optimizer.passes.cse import merge_common
 from anfer.optimizer.passes.dead_code import remove_dead_code
@@ -22,7 +22,6 @@ from anfer.optimizer.passes.sroa import flatten
 from anfer.optimizer.report import Report, Tally
 from anfer.optimizer.rewriting.driver import Driver, Index, Witness
 from anfer.optimizer.rewriting.rules import Rule, as_rules
-from anfer.rulebooks import ROUNDING_RULEBOOKS
 
 AfterPass = Callable[[str, Graph], None]
 
@@ -42,17 +41,16 @@ _CHANGING_EFFECTS = ("rules", "rounding", "forward", "flatten")  # they may chan
 
 def rounding_rules() -> list[Rule]:
     """Rules that are right over the real numbers and change rounding, for `rules=`."""
-    return list(load_rulebooks(ROUNDING_RULEBOOKS).rounding_rules)
+    return list(OPS.rounding_rules())
 
 
 @cache
 def _standard_index(name: str) -> Index:
     if name == "rounding":
         return Index(rounding_rules())
-    library = load_rulebooks()
     if name == "tuples":
-        return Index([*structure_rules.RULES, *[rule for rule in library.rules if rule.identical]])
-    return Index([rule for rule in library.rules if not rule.identical])
+        return Index([*structure_rules.RULES, *[rule for rule in OPS.rules() if rule.identical]])
+    return Index([rule for rule in OPS.rules() if not rule.identical])
 
 
 class _Run:

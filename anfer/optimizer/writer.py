@@ -9,6 +9,7 @@ from anfer.analysis.lattice.values import NEVER, Value, abstract, tuple_of
 from anfer.analysis.terms import Tracer
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result
+from anfer.ir.language import OPS
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ir.source import NOWHERE, Span
 
@@ -73,5 +74,5 @@ class GraphWriter(Tracer):
         return self.emit(core.make_tuple, items, tuple_of(*[item.type for item in items]))
 
     def unpacked(self, items: Node) -> list[Node]:
-        read = "list_getitem" if items.type.kind is list else core.tuple_getitem
+        read = OPS.list_getitem if items.type.kind is list else core.tuple_getitem
         return [self.emit(read, [items, constant(i)], value) for i, value in enumerate(items.type.items)]

@@ -17,7 +17,6 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.heap.exposure import is_foreign
 from anfer.analysis.lattice.functions import Partial, PrimitiveFunction
 from anfer.analysis.lattice.values import SCALAR_KINDS, UNBOUND, Array, Const, Items, Ref, Tensor, Value, inside
-from anfer.analysis.traps import traps_are_set
 from anfer.analysis.world import World
 from anfer.frontend.live.caches import LiveCache, found_by
 from anfer.frontend.live.classes import LiveClass
@@ -26,6 +25,7 @@ from anfer.frontend.live.scopes import LiveModule
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, functions
 from anfer.locks import computed_once
+from anfer.ops.numpy.traps import traps_are_set
 from anfer.ops.python.library import MISSING
 from anfer.ops.python.protocols.truth import is_, is_not
 from anfer.runtime.guards import Check, Checks, Notes, formulas_hold

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from anfer import limits
+from anfer import hooks, limits
 from anfer.analysis.jobs import note_held, working
 from anfer.analysis.lattice.values import Value
 from anfer.backend.outside import Outside
@@ -146,9 +146,7 @@ class Program:
         return f"<Program {self.graph.name}({parameters}) -> {self.result}>"
 
     def _repr_html_(self) -> str:
-        from anfer.explorer.notebook import program_html
-
-        return program_html(self)
+        return hooks.html(self)
 
     @property
     def source(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from anfer import hooks
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import NEVER, Value
 from anfer.ir.errors import Diagnostic, refusal
@@ -59,6 +60,4 @@ class Analysis:
         return f"<Analysis of {self.name}: {self.result}>"
 
     def _repr_html_(self) -> str:
-        from anfer.explorer.notebook import analysis_html
-
-        return analysis_html(self)
+        return hooks.html(self)

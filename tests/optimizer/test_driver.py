@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import anfer
+from anfer.ir.language import OPS
 from anfer.optimizer import Pass, Report, Rule, call, explain, pattern, rewrite, rounding_rules
-from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.passes.structure_rules import RULES
 from anfer.testing import check_rule
 from tests.judge import load
@@ -223,7 +223,7 @@ EXAMPLES = {
     "slice of make_tuple": lambda x: (x, -x, x)[1:],
     "sum of tuples": lambda x: (x,) + (-x, x),  # noqa: RUF005
 }
-OURS = {rule.name: rule for rule in (*RULES, *LIBRARY.rules)}
+OURS = {rule.name: rule for rule in (*RULES, *OPS.rules())}
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -14,7 +14,9 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.services.nodes import retyped
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result
+from anfer.ir.language import OPS
 from anfer.ir.primitive import VIEW, Effects
+from anfer.ir.regions import without_assumptions
 from anfer.ir.schema import split_keywords
 
 _MEMBERS = 16  # a larger union is of many objects of one kind, and no test tells those apart
@@ -41,7 +43,7 @@ def narrow(
             yield from narrow(machine, owner.args[0], taken, version, closed)
             yield from narrow(machine, region.exit.args[index], truth, version, closed | {region})
             return
-    if type(test) is Apply and test.primitive.name == "not":
+    if type(test) is Apply and test.primitive is OPS.not_:
         yield from narrow(machine, test.args[0], not truth, version, closed)
         return
     env = machine.frame.env
@@ -59,7 +61,7 @@ def narrow(
             _narrow_in_store(machine, env[source], value, version)
             _narrow_steady_global(machine, source, value)
             _rebind(machine, source, value)
-    if type(test) is Apply and test.primitive.name == ("equal" if truth else "not_equal") and len(test.args) == 2:
+    if type(test) is Apply and test.primitive is (OPS.equal if truth else OPS.not_equal) and len(test.args) == 2:
         _equate(machine, test.args, closed)
 
 
@@ -189,23 +191,29 @@ def _equate(machine: Machine, sides: Sequence[Node], closed: frozenset[Graph]) -
 def _learn_shape(machine: Machine, measure: Node, value: Value, closed: frozenset[Graph]) -> None:
     """`x.ndim`, `x.shape`, `x.shape[i]` or `len(x)` equals the value: fill in what was unknown about `x`."""
     env, axis = machine.frame.env, None
-    if type(measure) is Apply and measure.primitive.name == "getitem" and type(measure.args[1].type) is Const:
+    if type(measure) is Apply and measure.primitive is OPS.getitem and type(measure.args[1].type) is Const:
         axis = size_of(measure.args[1].type)
         measure = measure.args[0]
-    if type(measure) is not Apply or len(measure.args) != 1 or (subject := measure.args[0]) not in env:
+    typed = without_assumptions(env[measure]) if measure in env else None
+    if type(measure) is not Apply or type(typed) is not Apply or len(typed.args) != 1:
         return
-    array, name = env[subject].type, measure.primitive.name
+    op = typed.primitive.synonym.op if typed.primitive.synonym else typed.primitive
+    measured = without_assumptions(typed.args[0])
+    subject = next((arg for arg in measure.args if arg in env and without_assumptions(env[arg]) is measured), None)
+    if subject is None:
+        return
+    array = env[subject].type
     if not isinstance(array, Array) or not _is_visible(subject, closed):
         return
     shape: list[Size] | None = None if array.shape is None else list(array.shape)
     size = size_of(value)
     learnt: dict[int, Size | None] = {}
-    if name == "ndim" and shape is None and isinstance(size, int) and 0 <= size <= 64:
+    if op is OPS.ndim and shape is None and isinstance(size, int) and 0 <= size <= 64:
         shape = [UNKNOWN] * size
-    elif name == "shape" and axis is None and isinstance(value, Items):
+    elif op is OPS.shape and axis is None and isinstance(value, Items):
         shape = [UNKNOWN] * len(value.items) if shape is None else shape
         learnt = dict(enumerate(map(size_of, value.items)))
-    elif (name == "shape" and isinstance(axis, int)) or (name == "len" and axis is None):
+    elif (op is OPS.shape and isinstance(axis, int)) or (op is OPS.len and axis is None):
         learnt = {axis or 0: size}
     if shape is not None:
         for position, known in learnt.items():

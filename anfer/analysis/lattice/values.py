@@ -426,6 +426,16 @@ def scalar_kind(value: Value) -> type | None:
     return int if type(value) is Symbolic else None
 
 
+def is_number(value: Value) -> bool:
+    """Whether it is a number or an array of them."""
+    return type(value) is Array or scalar_kind(value) in (bool, int, float, complex)
+
+
+def is_leaf(value: Value) -> bool:
+    """Whether it is certainly a leaf of a nest."""
+    return all(map(is_number, members(value)))
+
+
 def size_of(value: Value) -> Size | None:
     """The size that a Python or NumPy integer equals, or None if the value is not certainly an integer."""
     match value:

@@ -8,7 +8,6 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 from attrs import Factory, define, evolve, field
 
 from anfer import limits
@@ -59,9 +58,12 @@ from anfer.analysis.reduced_product.heap import ProductHeap
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic, refusal
 from anfer.ir.graph import Apply, Constant, Node, functions
+from anfer.ir.language import OPS
 from anfer.ir.primitive import Effects, Primitive
 from anfer.ir.regions import without_assumptions
 from anfer.ir.schema import split_keywords
+from anfer.ir.spelling import Function, Method, Operator
+from anfer.ir.traits import Trait
 
 
 @define(eq=False)
@@ -104,7 +106,12 @@ class ReducedProduct(DomainPolicy):
 
     def first_value(self, slot: Slot, first: Constant) -> Constant:
         """A program outlives the present contents of a global array, so only an analysis looks at them."""
-        if self.machine.building or slot.volatile or type(first.value) is not np.ndarray or not has_memory(first.type):
+        if (
+            self.machine.building
+            or slot.volatile
+            or type(first.value) is not OPS.array_class
+            or not has_memory(first.type)
+        ):
             return first
         facts = DomainFacts.make([(domain, ask(domain, "constant", first.value)) for domain in self.domains], [OUTSIDE])
         return Constant(first.value, with_facts(first.type, facts), first.name)
@@ -269,7 +276,8 @@ class ReducedProduct(DomainPolicy):
         operands, named = split_keywords(types, node.keywords)
         named |= {"out": types[outputs[0]]} if outputs else {}
         given = tuple(value for at, value in enumerate(operands) if at not in outputs)
-        name = node.primitive.name.removesuffix("_in_place") if _is_in_place(node.primitive) else node.primitive.name
+        like = node.primitive.like
+        name = (like if like and _is_in_place(node.primitive) else node.primitive).name
         repeats = len(given) > 1 and given[0] is given[1] and len(set(map(without_assumptions, node.args[:2]))) == 1
         try:
             facts = tuple(map(domain.of, given))
@@ -318,11 +326,11 @@ def _arrays(value: Value) -> list[Value]:
 
 
 def _is_operator(primitive: Primitive) -> bool:
-    return primitive.key.startswith("operator.")
+    return Trait.OPERATOR in primitive.traits
 
 
 def _is_in_place(primitive: Primitive) -> bool:
-    return _is_operator(primitive) and primitive.name.endswith("_in_place")
+    return Trait.IN_PLACE in primitive.traits
 
 
 def _computes(primitive: Primitive) -> bool:
@@ -333,7 +341,7 @@ def _computes(primitive: Primitive) -> bool:
 def _may_compute(primitive: Primitive, result: Value) -> bool:
     """Whether it is a library function such as `max`, and not one that only takes values apart or stores them."""
     plain = all(isinstance(member, Scalar | Array) or is_exact(member) for member in members(result))
-    return plain and "." in primitive.key and not primitive.inert
+    return plain and isinstance(primitive.spelling, Function | Method | Operator) and not primitive.inert
 
 
 def _range_bounds(*bounds: Value) -> tuple[float, float]:

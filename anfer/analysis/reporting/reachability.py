@@ -102,6 +102,6 @@ def asks_unknown_code(test: Node, depth: int = limits.TESTED_OPERATIONS) -> bool
     sources: list[Node] = []
     if type(test) is Result:
         sources = sources_of(test)
-    elif type(test) is Apply and test.primitive.name != "call":
+    elif type(test) is Apply and test.primitive.name != core.call.name:
         sources = test.args
     return depth > 0 and any(asks_unknown_code(source, depth - 1) for source in sources)

@@ -14,12 +14,13 @@ from anfer.analysis.lattice.values import (
     Value,
     concrete,
     is_constant,
+    is_number,
     members,
     size_of,
 )
 from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.kinds import as_array, holds_inexact, is_number, is_real_array, kind_of
+from anfer.autodiff.kinds import as_array, holds_inexact, is_real_array, kind_of
 from anfer.autodiff.plain_forms.table import restates
 from anfer.autodiff.roles import Role, handling_of
 from anfer.autodiff.writer import Writer

@@ -7,11 +7,12 @@ from anfer.analysis.lattice.values import (
     ANY,
     NONE,
     Array,
+    is_number,
     members,
 )
 from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.kinds import as_array, is_number, is_real_array, kind_of
+from anfer.autodiff.kinds import as_array, is_real_array, kind_of
 from anfer.autodiff.plain_forms.table import restates
 from anfer.autodiff.roles import READING, Role, handling_of
 from anfer.autodiff.writer import Writer

@@ -13,10 +13,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from attrs import define
 
 from anfer.analysis.calls.loans import RESTORED
-from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete, is_constant
+from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete, is_constant, is_leaf
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.sharing import Group, Sharing
-from anfer.autodiff.kinds import is_leaf, kind_of
+from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.roles import WRITING, Role, handling_of
 from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core

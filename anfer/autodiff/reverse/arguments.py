@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterator
 from attrs import define
 
 from anfer.analysis.lattice.order import erase, join_all
-from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant
+from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant, is_leaf
 from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.kinds import is_leaf, is_real, kind_of
+from anfer.autodiff.kinds import is_real, kind_of
 from anfer.autodiff.reverse.sweep import Sweep
 from anfer.autodiff.roles import Role, handling_of
 from anfer.autodiff.writer import Writer

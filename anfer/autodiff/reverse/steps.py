@@ -10,11 +10,11 @@ from attrs import Factory, define
 from anfer.analysis.control.branches import result_type
 from anfer.analysis.effects import may_run_code
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import NONE, Array, Items, Union, Value, concrete, members
+from anfer.analysis.lattice.values import NONE, Array, Items, Union, Value, concrete, is_number, members
 from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.dataflow.sharing import is_basic
-from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, is_number, kind_of, may_be_complex
+from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, kind_of, may_be_complex
 from anfer.autodiff.pullbacks import Form, template_for
 from anfer.autodiff.roles import Role
 from anfer.autodiff.writer import Writer, place_of

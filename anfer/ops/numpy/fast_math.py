@@ -6,7 +6,6 @@ from anfer import limits
 from anfer.analysis.lattice.values import Array
 from anfer.ir.graph import Apply, Node
 from anfer.ops.originals import math, np
-from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rewriting.captures import RuleTracer
 from anfer.optimizer.rewriting.rules import Match, StandardRule
 from anfer.optimizer.rewriting.vocabulary import constant, either, var
@@ -85,7 +84,7 @@ _chain_order = StandardRule(
 _chain_order.replacement = _cheapest_order
 _ONE = either(1, 1.0)
 
-LIBRARY.rounding_rules += [
+RULES = [
     StandardRule(lambda x: np.log(_ONE + x), lambda x: np.log1p(x), _is_float, name="log1p"),
     StandardRule(lambda x: np.exp(x) - _ONE, lambda x: np.expm1(x), _is_float, name="expm1"),
     StandardRule(_log_sum_exp, _stable_log_sum_exp, _is_unshifted, name="stable log-sum-exp"),

@@ -5,11 +5,11 @@ from typing import Any
 from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice.values import ANY, BOOL, INT, NONE, STR, Const, Opaque, Value
 from anfer.analysis.reporting.faults import Unknown
-from anfer.analysis.traps import HARMLESS_MODES
 from anfer.ir.primitive import WORLD, Effects, Primitive, always
 from anfer.ir.traits import Trait
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.common.operands import check_not_foreign
+from anfer.ops.numpy.traps import HARMLESS_MODES
 from anfer.ops.originals import np
 
 CALLBACKS = frozenset({"formatter", "override_repr", "call"})

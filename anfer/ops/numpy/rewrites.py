@@ -1,67 +1,18 @@
-"""What the optimizer knows of NumPy, and the rules that keep every bit."""
+"""The rewrites of NumPy's operations that keep every bit."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.effects import effects_of, may_raise
 from anfer.analysis.lattice.sizes import UNKNOWN
-from anfer.analysis.lattice.values import Array, Const, Value, concrete, is_constant, members, scalar_kind
+from anfer.analysis.lattice.values import Array, Const, concrete, is_constant
 from anfer.ir.graph import Apply, Node
-from anfer.ir.primitive import BY_KEY
-from anfer.ops.numpy.pointwise.ufuncs import UFUNCS
+from anfer.ir.traits import Trait
 from anfer.ops.numpy.shapes.transposing import transpose
 from anfer.ops.originals import np
-from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rewriting.rules import Match, StandardRule
 from anfer.optimizer.rewriting.vocabulary import call, either, var, with_extras
 
 _NEUTRAL = frozenset(map(Const, (0, 0.0, 1, 1.0)))
-_NUMBERS = (bool, int, float, complex)
-_PRODUCTS = ("matmul", "dot", "inner", "vdot", "tensordot", "einsum", "vecdot", "matvec", "vecmat", "multi_dot", "cov")
-_EXACT = {
-    *("add", "subtract", "multiply", "divide", "negative", "positive", "sqrt", "square", "shape", "ndim", "size"),
-    *("less", "less_equal", "greater", "greater_equal", "equal", "not_equal"),
-}
-
-
-def _is_numeric(value: Value) -> bool:
-    return all(type(each) is Array or scalar_kind(each) in _NUMBERS for each in members(value))
-
-
-def _commutes(types: Sequence[Value]) -> bool:
-    return all(map(_is_numeric, types))
-
-
-def _commutes_if_real(types: Sequence[Value]) -> bool:
-    """A complex product may fuse one of its multiplications, and which one depends on the order."""
-    kinds = [each.dtype for value in types for each in members(value) if type(each) is Array]
-    return _commutes(types) and all(dtype is not None and dtype.kind != "c" for dtype in kinds)
-
-
-def _describe_primitives() -> None:
-    ufuncs = {primitive.name for primitive in UFUNCS.values()}
-    for key, primitive in list(BY_KEY.items()):
-        owner, name = key.rpartition(".")[0], primitive.name
-        if owner not in ("numpy", "numpy.linalg", "ndarray", "operator"):
-            continue
-        if name in _PRODUCTS:
-            LIBRARY.products.add(key)
-        if owner == "numpy.linalg" or f"numpy.{name}" not in BY_KEY:
-            continue
-        if name in ufuncs or name in _EXACT:
-            LIBRARY.elementwise.add(key)
-        if name in ufuncs or name in ("matmul", "dot", "zeros", "ones", "full", "copy", "concatenate", "stack"):
-            LIBRARY.dense.add(key)
-        if name in _EXACT:
-            LIBRARY.exact.add(key)
-
-        if name in ("add", "equal", "not_equal", "bitwise_and", "bitwise_or", "bitwise_xor", "multiply"):
-            LIBRARY.commutes[key] = _commutes_if_real if name == "multiply" else _commutes
-    LIBRARY.products |= {"operator.imatmul", "numpy.corrcoef"}
-    LIBRARY.copy = BY_KEY["numpy.copy"]
-
-
-_describe_primitives()
 
 
 def _changes_nothing(match: Match) -> bool:
@@ -89,7 +40,7 @@ def _is_dense_vector(match: Match) -> bool:
     """A vector with gaps would be copied."""
     x = match["x"]
     return (
-        type(x) is Apply and x.primitive.key in LIBRARY.dense and not effects_of(x).aliases and _changes_nothing(match)
+        type(x) is Apply and Trait.DENSE in x.primitive.traits and not effects_of(x).aliases and _changes_nothing(match)
     )
 
 
@@ -130,9 +81,9 @@ def _may_be_neutral(node: Apply) -> bool:
 def _like_operand(node: Node) -> Node | None:
     """For an array that is computed only to be measured, an operand that has its very shape."""
     shape = getattr(node.type, "shape", None)
-    if type(node) is not Apply or not shape or UNKNOWN in shape or node.primitive.key not in LIBRARY.elementwise:
+    if type(node) is not Apply or not shape or UNKNOWN in shape or Trait.ELEMENTWISE not in node.primitive.traits:
         return None
-    if any(user.primitive.name not in ("shape", "size") for user in node.users) or may_raise(node):
+    if any(Trait.MEASURES not in user.primitive.traits for user in node.users) or may_raise(node):
         return None
     return next((arg for arg in node.args if getattr(arg.type, "shape", None) == shape), None)
 
@@ -146,7 +97,7 @@ def _idle(name: str, pattern: Any, where: Any, screen: Any = _keeps_type) -> Sta
     return StandardRule(pattern, lambda match: match["x"], where, name=name, screen=screen)
 
 
-LIBRARY.rules += [
+RULES = [
     _idle("idle reshape", lambda x, shape: x.reshape(shape), _keeps_shape),
     _idle("own shape", lambda x: x.reshape(x.shape), _keeps_dtype),
     _idle("idle ravel", lambda x: np.ravel(x), _is_dense_vector),

@@ -1,46 +1,23 @@
 """What the optimizer knows of Python's own objects."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 from anfer.analysis.core_rules import is_exact_key
-from anfer.analysis.lattice.values import Items, Record, Value, is_constant, scalar_kind
+from anfer.analysis.lattice.values import Items, Record, Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Node
-from anfer.ir.primitive import BY_KEY
+from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ir.regions import without_assumptions
-from anfer.ops.python.objects.attributes import attribute, field
-from anfer.ops.python.objects.classes import make_record
+from anfer.ir.traits import Trait
+from anfer.ops.python.objects.classes import make_record, new_object
 from anfer.optimizer.dataflow.kinds import is_tuple
 from anfer.optimizer.editing import make
-from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.passes.forwarding import Contents
 from anfer.optimizer.passes.structure_rules import slot
 from anfer.optimizer.rewriting.rules import Identity, Match
 from anfer.optimizer.rewriting.vocabulary import constant, rest, var, with_extras
 from anfer.optimizer.writer import constant as literal
-
-
-def _compares_objects(operands: Sequence[Value]) -> bool:
-    return not any(map(is_constant, operands))
-
-
-def _searches_by_identity(item: Value) -> bool:
-    """A search tries `is` before `==`, which shows with an array or a NaN."""
-    return not is_constant(item) and scalar_kind(item) not in (int, bool, str, bytes)
-
-
-LIBRARY.loads |= {"list_getitem", "dict_getitem", "field"}
-LIBRARY.binders.add("attribute")
-LIBRARY.attribute, LIBRARY.field = attribute, field
-LIBRARY.identity_tests |= dict.fromkeys(("operator.is", "operator.is_not", "builtins.id"), _compares_objects)
-LIBRARY.identity_tests |= dict.fromkeys(
-    ("operator.in", "operator.not_in"), lambda types: _searches_by_identity(types[0])
-)
-LIBRARY.identity_tests |= dict.fromkeys(
-    ("list.index", "list.count", "list.remove", "tuple.index", "tuple.count"),
-    lambda types: _searches_by_identity(types[1]),
-)
 
 
 def _written_out(value: Node) -> list[Node] | None:
@@ -62,7 +39,9 @@ class _List(Contents):
             return self.items[at]
         if node.primitive.key == "builtins.tuple" and is_tuple(node.type):
             return make(core.make_tuple, self.items, node.type, node)
-        return literal(len(self.items)) if node.primitive.name in ("len", "container_len") else None
+        return (
+            literal(len(self.items)) if Trait.MEASURES in node.primitive.traits and node.primitive.run is len else None
+        )
 
     def store(self, node: Apply) -> Node | None:
         match node.primitive.key, node.args[1:]:
@@ -127,11 +106,11 @@ class _Fields(Contents):
         return literal(None)
 
 
-LIBRARY.containers |= {
-    "make_list": _List,
-    "make_dict": lambda made: _Dict(made) if all(is_exact_key(key.type) for key in made.args[::2]) else None,
-    "new_object": _Fields,
-    "make_record": _Fields,
+CONTAINERS: dict[Primitive, Callable[[Apply], Contents | None]] = {
+    core.make_list: _List,
+    core.make_dict: lambda made: _Dict(made) if all(is_exact_key(key.type) for key in made.args[::2]) else None,
+    new_object: _Fields,
+    make_record: _Fields,
 }
 
 
@@ -145,7 +124,7 @@ def _joined(match: Match, left: Any, right: Any) -> Any:
     return (*left, *right) if is_tuple(match.type) and not match.root.unresolved else None
 
 
-LIBRARY.rules += [
+RULES = [
     Identity(
         lambda cls, i: core.tuple_getitem(with_extras(make_record(cls)), i),
         _field_of_named_tuple,

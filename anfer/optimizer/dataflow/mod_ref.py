@@ -13,8 +13,8 @@ from anfer.analysis.lattice.values import Const, Opaque, Scope, Union, Value, in
 from anfer.ir import core
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import EVERY
+from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.kinds import holds_memory, is_array, is_data, is_library_object
-from anfer.optimizer.library import LIBRARY
 
 # What can be read or written. Sets of these are bit masks.
 ELEMENTS, STRUCTURE, FORM = 1, 2, 4  # an array's numbers; what a container holds; an array's shape and dtype
@@ -64,14 +64,14 @@ def _learn(node: Apply, key: tuple[object, ...]) -> ModRef:
 def binds_method(node: Apply) -> bool:
     """Whether the application only pairs its operand with a method that the analysis has found."""
     made = node.type
-    if type(made) is not Partial or not made.method or node.primitive.key.partition(".")[0] not in LIBRARY.binders:
+    if type(made) is not Partial or not made.method or not node.primitive.key.startswith("attribute."):
         return False
     return made.args[0] is node.args[0].type and type(made.args[0]) is not Union
 
 
 def is_load(node: Apply) -> bool:
     """Whether the application gives an object that its first operand holds, and makes nothing."""
-    return not node.unresolved and node.primitive.key.partition(".")[0] in LIBRARY.loads
+    return not node.unresolved and Trait.LOADS in node.primitive.traits
 
 
 def _structured(node: Apply) -> ModRef:
@@ -110,10 +110,9 @@ def _plain(node: Apply) -> ModRef:
         reads |= STRUCTURE if primitive.inert else ELEMENTS if all(map(is_data, types)) else ELEMENTS | STRUCTURE
     if looks_inside and (stateful := [at for at, value in enumerate(types) if _has_state(value)]):
         written, writes, world = (*written, *stateful), writes | STRUCTURE, True
-    test = LIBRARY.identity_tests.get(primitive.key)
     aliases = tuple([at for at in effects.aliases[: len(types)] if at < len(types)])
-    multiplies = primitive.key in LIBRARY.products
-    return ModRef(reads, writes, written, aliases, world, effects.world, multiplies, bool(test and test(types)))
+    multiplies = Trait.CONTRACTION in primitive.traits
+    return ModRef(reads, writes, written, aliases, world, effects.world, multiplies, primitive.tests_identity(types))
 
 
 @remembered

@@ -6,16 +6,18 @@ the object can be built later with their effect; it is built at the first use th
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from anfer.analysis.heap.lifetimes import has_finalizer, owns_finalizer
 from anfer.analysis.lattice.values import Cell, Opaque, Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result
+from anfer.ir.language import OPS
+from anfer.ir.primitive import Primitive
 from anfer.ir.regions import without_assumptions
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.editing import GONE, Editor, is_gone, make
-from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.passes.mem2reg import promote
 from anfer.optimizer.writer import constant
 
@@ -53,14 +55,16 @@ class _CellContents(Contents):
         return [self.value], Opaque(Cell, (self.value.type,))
 
 
-LIBRARY.containers[core.make_cell.key] = _CellContents
+@cache
+def _containers() -> dict[Primitive, Callable[[Apply], Contents | None]]:
+    return {core.make_cell: _CellContents, **OPS.containers()}
 
 
 def forward(effects: ProgramEffects) -> bool:
-    editor, changed, containers = Editor(effects), False, LIBRARY.containers
+    editor, changed, containers = Editor(effects), False, _containers()
     for function in effects.call_graph().functions:
         nodes = list(function.walk())
-        if made := [node for node in nodes if node.primitive.key in containers]:
+        if made := [node for node in nodes if node.primitive in containers]:
             _Forwarder(editor, nodes, effects.has_finalizers and owns_finalizer(function)).run(made)
             changed |= editor.flush()
             changed |= promote(function)
@@ -76,10 +80,10 @@ class _Forwarder:
     def run(self, waiting: list[Apply]) -> None:
         while waiting:
             made = waiting.pop()
-            if made.graph is not GONE and (contents := LIBRARY.containers[made.primitive.key](made)):
+            if made.graph is not GONE and (contents := _containers()[made.primitive](made)):
                 # What a vanished object held is now in plain sight.
                 for held in map(without_assumptions, self._follow(made, contents)):
-                    if type(held) is Apply and held.primitive.key in LIBRARY.containers:
+                    if type(held) is Apply and held.primitive in _containers():
                         waiting.append(held)
 
     def _follow(self, made: Apply, contents: Contents) -> list[Node]:

@@ -10,6 +10,7 @@ from anfer.ir import core
 from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.graph import Apply, Graph, link_users
 from anfer.ir.inlining import Extent, inline_calls
+from anfer.ir.language import OPS
 from anfer.ir.regions import LOOPS, owners, returns, without_assumptions
 from anfer.ir.source import inlined
 from anfer.optimizer.dataflow.effects import ProgramEffects
@@ -66,7 +67,7 @@ def _release_locals(function: Graph) -> None:
         for node in function.body:
             is_local = node.name and node.primitive is not core.assume
             if is_local and surely_has_finalizer(node.type) and not node.type.holds_contents:
-                writer.emit("release", [node], NONE)
+                writer.emit(OPS.release, [node], NONE)
         function.body[-1:-1] = writer.emitted
 
 

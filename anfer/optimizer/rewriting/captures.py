@@ -11,9 +11,8 @@ from anfer.analysis.terms import Term, Tracer, with_in_place_operators
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.ir.primitive import BY_KEY
+from anfer.ir.language import OPS
 from anfer.ir.source import NOWHERE, Span
-from anfer.optimizer.library import LIBRARY
 
 IMAGINED = Graph("imagined")  # the graph of a node that a match made up, such as the load of a field
 
@@ -42,12 +41,12 @@ class Captured(Term):
         raise refusal("rule", "NumPy asks for a capture's elements; use the function of that name in `anfer.ops`")
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self.__anfer_apply__(BY_KEY["operator.setitem"], (self, index, value), {})
+        self.__anfer_apply__(OPS.setitem, (self, index, value), {})
 
     def __getattr__(self, name: str) -> Any:
         contents = self.node.type
-        if isinstance(contents, Instance) and name in contents.names and LIBRARY.field:
-            return self.tracer.wrap(self.tracer.apply(LIBRARY.field(name), [self.node]))
+        if isinstance(contents, Instance) and name in contents.names:
+            return self.tracer.wrap(self.tracer.apply(OPS.field(name), [self.node]))
         return super().__getattr__(name)
 
 

@@ -23,10 +23,9 @@ from anfer.ir.schema import positional_count
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import GONE, Editor
-from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.report import Report, Tally
 from anfer.optimizer.rewriting.matcher import ROOT, Registers, is_measure
-from anfer.optimizer.rewriting.patterns import Application, Call, family, heads
+from anfer.optimizer.rewriting.patterns import Application, Call, family, heads, may_commute
 from anfer.optimizer.rewriting.replacing import Rewrite, commit, plan
 from anfer.optimizer.rewriting.rules import Context, Match, Rule, as_rules
 
@@ -64,7 +63,7 @@ def _family(head: Any) -> Hashable:
 def _may_fit(head: Any, first: Primitive | Literal[False], last: Primitive | Literal[False]) -> bool:
     if type(head) is Call or not positional_count(head._parts, head._keywords):
         return True
-    found = [first, last] if head._head.key in LIBRARY.commutes else [first]
+    found = [first, last] if may_commute(head._head) else [first]
     options = heads(head._parts[0])
     if core.assume in found or not all(isinstance(o, Application | Call) and not is_measure(o) for o in options):
         return True

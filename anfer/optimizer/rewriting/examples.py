@@ -6,7 +6,8 @@ from typing import Any
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.ir.language import OPS
+from anfer.ir.primitive import Primitive
 from anfer.ir.source import NOWHERE
 from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
@@ -71,7 +72,7 @@ class _Example:
             case Literal(value) if value is not ANY_CONSTANT:
                 return Constant(value)
             case Display(kinds, parts):
-                maker = {tuple: core.make_tuple, list: core.make_list, slice: BY_KEY["make_slice"]}[kinds[0]]
+                maker = {tuple: core.make_tuple, list: core.make_list, slice: OPS.make_slice}[kinds[0]]
                 return self.apply(maker, list(map(self.node, parts)))
             case Application(primitive, parts, keywords):
                 return self.apply(primitive, list(map(self.node, parts)), keywords)

@@ -19,6 +19,7 @@ from anfer.analysis.world import World
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Node
 from anfer.ir.regions import without_assumptions
+from anfer.ir.traits import Trait
 from anfer.optimizer.editing import GONE
 from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
@@ -44,7 +45,6 @@ Step = Callable[[Registers], bool]
 Link = Callable[[Step], Step]  # makes a step from the one that follows it
 Observer = Callable[[int, Pattern, Node], None]  # sees each test before it is made, with its place in the order
 ACCEPT, ROOT = 0, 1
-_MEASURES = frozenset({"shape", "ndim", "size", "len"})
 
 
 @define(eq=False)
@@ -188,7 +188,7 @@ def is_measure(pattern: Pattern) -> bool:
     if type(pattern) is not Application:
         return False
     parts = [part for part in pattern._parts if type(part) is not Literal or part._value is ANY_CONSTANT]
-    if pattern._head.name in _MEASURES:
+    if Trait.MEASURES in pattern._head.traits:
         return True
     return bool(parts) and len(within(pattern)) < 16 and all(map(is_measure, parts))
 

@@ -7,11 +7,11 @@ from anfer import limits
 from anfer.analysis.lattice.values import Array, Items
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
+from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import operands_at
 from anfer.optimizer.dataflow.kinds import holds_memory
 from anfer.optimizer.dataflow.memory import ESCAPES, Memory
 from anfer.optimizer.editing import Editor
-from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rewriting.rules import Match
 
 
@@ -150,10 +150,12 @@ class Site:
 
     def _layout_is_harmless(self, old: Apply, base: Node) -> bool:
         """A copy closes the gaps between elements, and the order of a sum or the choice of a routine may turn on it."""
-        if type(base) is Apply and base.primitive.key in LIBRARY.dense and not self.editor.effects[base].aliases:
+        if type(base) is Apply and Trait.DENSE in base.primitive.traits and not self.editor.effects[base].aliases:
             return True
-        harmless = LIBRARY.exact if self.match.rule.strict else LIBRARY.elementwise
-        return all(user.primitive.key in harmless for user in self.editor.users(old))
+        traits, may_round = [user.primitive.traits for user in self.editor.users(old)], not self.match.rule.strict
+        return all(
+            Trait.EXACT in own or (may_round and Trait.ELEMENTWISE in own and Trait.DENSE in own) for own in traits
+        )
 
     def place(self, inputs: Sequence[Node]) -> Apply | None:
         """The root before which a replacement of several can go: after its inputs, and before all that use it."""

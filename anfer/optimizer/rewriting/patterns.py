@@ -10,9 +10,10 @@ from attrs import define
 from anfer.analysis.terms import Operand, with_in_place_operators
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Node
-from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.ir.language import OPS
+from anfer.ir.primitive import Primitive
 from anfer.ir.spelling import Method
-from anfer.optimizer.library import LIBRARY
+from anfer.ir.traits import Trait
 
 if TYPE_CHECKING:
     from attrs import define as record
@@ -30,13 +31,10 @@ class Pattern(Operand):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        member = BY_KEY.get(f"ndarray.{name}")
+        member = OPS.array_member(name)
         if member is not None and type(member.spelling) is Method:
             return lambda *args, **kwargs: application(member, (self, *args), kwargs)
-        read = LIBRARY.attribute
-        if member is None and read is None:
-            raise AttributeError(name)
-        return application(member or read(name), (self,), {})  # type: ignore[misc]
+        return application(member or OPS.attribute(name), (self,), {})
 
     def __bool__(self) -> bool:
         raise refusal("rule", "a pattern has no truth value; put conditions in `where`, and choices in `either`")
@@ -148,7 +146,7 @@ ANY_CONSTANT = object()
 
 def application(primitive: Primitive, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Application:
     # A function takes a list as it takes a tuple, but an operator or a subscript tells them apart.
-    loose = not primitive.key.startswith("operator.") and primitive.abstract_eval is not None
+    loose = Trait.OPERATOR not in primitive.traits and primitive.abstract_eval is not None
     return Application(primitive, tuple([as_pattern(arg, loose) for arg in (*args, *kwargs.values())]), tuple(kwargs))
 
 
@@ -167,6 +165,10 @@ def family(primitive: Primitive) -> Hashable:
     """Only primitives of one family can match one another: an op with its synonyms, or the forms of `x[i]`."""
     op = primitive if primitive.synonym is None else primitive.synonym.op
     return op.run or op
+
+
+def may_commute(primitive: Primitive) -> bool:
+    return Trait.COMMUTATIVE in primitive.traits or Trait.COMMUTATIVE_ON_REALS in primitive.traits
 
 
 def children(pattern: Pattern) -> tuple[Pattern, ...]:

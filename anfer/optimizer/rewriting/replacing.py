@@ -12,10 +12,10 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Node
+from anfer.ir.language import OPS
 from anfer.optimizer.dataflow.kinds import serves_as
 from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import GONE, Editor, make
-from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rewriting.captures import RuleTracer, Undecided
 from anfer.optimizer.rewriting.matcher import ROOT
 from anfer.optimizer.rewriting.obstacles import Obstacle, Site
@@ -130,12 +130,11 @@ def _keep_apart(
         return None
     if obstacle is None and values[at] in values[:at] and type(values[at]) is Apply:
         obstacle, mendable = Obstacle("two outputs would be one object", old), hasattr(old.type, "shape")
-    copy = LIBRARY.copy
-    if obstacle is None or not mendable or copy is None or site.match.rule.strict or old.primitive.name == copy.name:
+    if obstacle is None or not mendable or site.match.rule.strict or old.primitive in (OPS.copy, OPS.row_major_copy):
         return obstacle
     if getattr(old.type, "scalar", None) is not False:
         return obstacle
-    values[at] = tracer.apply(copy, [values[at]])
+    values[at] = tracer.apply(OPS.copy, [values[at]])
     added[:] = dict.fromkeys([*added, tracer.emitted[-1]])
     return None
 

@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Sequence
+from numbers import Complex
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,14 @@ from anfer.analysis.canonical import constant, is_same_operation
 from anfer.analysis.entry import resolve
 from anfer.analysis.lattice.values import (
     UNBOUND,
+    Array,
     Instance,
     Items,
     Opaque,
     Value,
     concrete,
     is_constant,
+    is_number,
     members,
     tuple_of,
 )
@@ -25,11 +28,11 @@ from anfer.analysis.world import World
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
 from anfer.ir.regions import without_assumptions
 from anfer.ir.schema import Schema, split_keywords
 from anfer.ir.traits import Trait
-from anfer.optimizer.library import LIBRARY
 from anfer.optimizer.rewriting.captures import IMAGINED
 from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
@@ -42,11 +45,11 @@ from anfer.optimizer.rewriting.patterns import (
     Pattern,
     Rest,
     family,
+    may_commute,
 )
 
 Split = Callable[[Node], Sequence[Sequence[Any]]]  # each way to take the node apart; none if it does not fit
 ABSENT = Constant(None)  # an optional operand that was left out
-_MAKERS = {"make_tuple": tuple, "make_list": list, "passing_list": list, "make_slice": slice}
 
 
 Places = dict[int | str, Any]  # arguments by `Schema.place`
@@ -119,7 +122,7 @@ def _split_application(pattern: Compound, commute: bool, by_meaning: bool) -> Sp
     rests = [at for at, part in enumerate(pattern._parts) if type(part) is Rest]
     plain = not (pattern._keywords or rests or _gathers(wanted))
     all_rest = rests == [0] and count == 1
-    swaps = LIBRARY.commutes.get(wanted.key) if commute and count == 2 and plain else None
+    swaps = commute and count == 2 and plain and may_commute(wanted)
     select = None if all_rest else _selector(pattern, wanted.schema)
     constants = [_constant_for(part) for part in pattern._parts] if by_meaning and op.normalize and not rests else None
     related: dict[Primitive, bool] = {}
@@ -145,7 +148,7 @@ def _split_application(pattern: Compound, commute: bool, by_meaning: bool) -> Sp
             args = _restated(pattern, constants, node) or args
         if args is None:
             return ()
-        return _both_orders(args, swaps) if swaps else (args,)
+        return _both_orders(args, wanted) if swaps else (args,)
 
     return split
 
@@ -179,11 +182,18 @@ def _restated(pattern: Compound, constants: Sequence[Constant | None], node: App
     return args if type(meant) is Apply and is_same_operation(meant, node) else None
 
 
-def _both_orders(args: Sequence[Node], commutes: Callable[[Sequence[Value]], bool]) -> Any:
+def _both_orders(args: Sequence[Node], op: Primitive) -> Any:
     yield args
     a, b = args
-    if a is not b and a is not ABSENT and b is not ABSENT and commutes((a.type, b.type)):
+    if a is not b and a is not ABSENT and b is not ABSENT and _commutes(op, members(a.type) + members(b.type)):
         yield b, a
+
+
+def _commutes(op: Primitive, options: Sequence[Value]) -> bool:
+    if not all(map(is_number, options)):
+        return False
+    dtypes = [each.dtype for each in options if type(each) is Array]
+    return Trait.COMMUTATIVE in op.traits or all(dtype is not None and dtype.kind != "c" for dtype in dtypes)
 
 
 def _takes_the_same(written: Primitive, wanted: Primitive, args: Sequence[Node]) -> bool:
@@ -227,9 +237,15 @@ def _is_instance_of(typed: Graph, function: Any) -> bool:
     return bool(code.co_firstlineno <= typed.span.line <= max(line or 0 for _, _, line in code.co_lines()))
 
 
+def _class_made_by(op: Primitive) -> type | None:
+    if Trait.DISPLAY in op.traits:
+        return tuple if op is core.make_tuple else list
+    return slice if op is OPS.make_slice else None
+
+
 def _items_of(node: Node, kinds: Sequence[type]) -> Sequence[Node] | None:
     made = without_assumptions(node)
-    if type(made) is Apply and _MAKERS.get(made.primitive.key) in kinds:
+    if type(made) is Apply and _class_made_by(made.primitive) in kinds:
         return made.args
     value = node.type
     if isinstance(value, Items | Opaque) and value.kind in kinds and is_constant(value):
@@ -251,14 +267,12 @@ def _split_display(pattern: Compound) -> Split:
 def _split_fields(pattern: Compound) -> Split:
     def split(node: Node) -> Sequence[Sequence[Any]]:
         contents = node.type
-        if not (isinstance(contents, Instance) and LIBRARY.field and _is_subclass(contents.kind, pattern._head)):
+        if not (isinstance(contents, Instance) and _is_subclass(contents.kind, pattern._head)):
             return ()
         fields = {name: v for name, v in zip(contents.names, contents.values) if UNBOUND not in members(v)}
         if not fields.keys() >= set(pattern._keywords):
             return ()
-        return (
-            [Apply(LIBRARY.field(name), [node], (), node.span, IMAGINED, fields[name]) for name in pattern._keywords],
-        )
+        return ([Apply(OPS.field(name), [node], (), node.span, IMAGINED, fields[name]) for name in pattern._keywords],)
 
     return split
 
@@ -294,7 +308,7 @@ def _is_close(found: Any, wanted: Any, relative: float, absolute: float) -> bool
     if isinstance(wanted, list | tuple):
         alike = isinstance(found, list) and len(found) == len(wanted)
         return alike and all(_is_close(a, b, relative, absolute) for a, b in zip(found, wanted))
-    if not isinstance(found, int | float | complex | np.number):
+    if not isinstance(found, Complex):
         return False
-    number = found.item() if isinstance(found, np.number) else found
+    number: Any = found.item() if isinstance(found, np.generic) else found
     return bool(number == wanted or abs(number - wanted) <= absolute + relative * abs(wanted) < float("inf"))

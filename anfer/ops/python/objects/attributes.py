@@ -49,6 +49,7 @@ from anfer.ir.primitive import (
 )
 from anfer.ir.schema import split_keywords
 from anfer.ir.spelling import Attribute, Method, Syntax
+from anfer.ir.traits import Trait
 from anfer.ops import declare
 from anfer.ops.declare import member
 from anfer.ops.numpy.common.operands import may_be_any_object
@@ -88,7 +89,7 @@ def attribute(name: str) -> Primitive:
 @functools.cache
 def field(name: str) -> Primitive:
     """`x.name`, where that is certainly a stored field of an instance."""
-    fields = {"effects": VIEW, "inert": True, "raises": never}
+    fields = {"effects": VIEW, "inert": True, "raises": never, "traits": {Trait.CONTAINER, Trait.LOADS}}
     return _family("field", "getattr", name, attribute(name).run, _get, Attribute(name), **fields)
 
 
@@ -112,7 +113,7 @@ def set_attribute(name: str) -> Primitive:
 @functools.cache
 def set_field(name: str) -> Primitive:
     """`x.name = value`, where that certainly stores a field of an instance."""
-    fields = {"effects": _STORES, "inert": True, "raises": never}
+    fields = {"effects": _STORES, "inert": True, "raises": never, "traits": {Trait.CONTAINER}}
     return _family("set_field", "setattr", name, set_attribute(name).run, _set, Syntax("set_attribute"), **fields)
 
 

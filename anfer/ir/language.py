@@ -1,0 +1,96 @@
+"""All that the analysis, the optimizer and autodiff know of a language, beyond what each of its ops declares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from attrs import define
+
+from anfer.ir.graph import Apply
+from anfer.ir.primitive import Primitive
+
+
+@define(init=False, eq=False, repr=False)
+class Language:
+    """The primitives that they write or look for, and a few questions. `anfer.ops.language` fills it in."""
+
+    # Operators and containers.
+    add: Primitive
+    add_in_place: Primitive
+    subtract: Primitive
+    equal: Primitive
+    not_equal: Primitive
+    not_: Primitive
+    is_not: Primitive
+    getitem: Primitive
+    setitem: Primitive
+    make_slice: Primitive
+    list_getitem: Primitive
+    dict_getitem: Primitive
+    append: Primitive
+    getattr: Primitive
+    float: Primitive
+    len: Primitive
+    zip: Primitive
+    reversed: Primitive
+    release: Primitive
+
+    # Arrays.
+    item: Primitive  # `array[index]`
+    store: Primitive  # `array[index] = value`
+    asarray: Primitive
+    copy: Primitive  # in the same layout
+    row_major_copy: Primitive
+    shape: Primitive
+    ndim: Primitive
+    zeros: Primitive
+    zeros_like: Primitive
+    sum: Primitive
+    matmul: Primitive
+    may_share_memory: Primitive
+    errstate: Primitive
+
+    # The pieces of a gradient.
+    accumulate_at: Primitive
+    call_shared: Primitive
+    cast: Primitive
+    cast_like: Primitive
+    check_real: Primitive
+    check_unchanged: Primitive
+    conformed: Primitive
+    cut_like: Primitive
+    fresh: Primitive
+    gradient_like: Primitive
+    leaves: Primitive
+    lent: Primitive
+    new_book: Primitive
+    numeric: Primitive
+    overlapping: Primitive
+    rebuilt: Primitive
+    refuse: Primitive
+    restore: Primitive
+    rows: Primitive
+    saved: Primitive
+    separated: Primitive
+    shadow: Primitive
+    take_out: Primitive
+    unbroadcast: Primitive
+    with_gradient: Primitive
+    zero_cotangent: Primitive
+
+    array_class: type[Any]
+    window_classes: tuple[type, ...]  # they are no arrays, but read and write the elements of one
+    array_member: Callable[[str], Primitive | None]  # a method or an attribute
+    attribute: Callable[[str], Primitive]  # reads an attribute of any object
+    field: Callable[[str], Primitive]  # reads a stored field of an instance
+    traps_are_set: Callable[[], bool]  # whether arithmetic may raise in the running thread
+
+    # These import what they give, so that a program loads only what it uses.
+    rules: Callable[[], Sequence[Any]]  # the rewrite rules that keep every bit
+    rounding_rules: Callable[[], Sequence[Any]]
+    containers: Callable[[], Mapping[Primitive, Callable[[Apply], Any]]]  # the `Contents` of what each op makes
+    gradient_checks: Callable[[], Any]  # attaches each `Gradient.restate`, and gives autodiff's `LanguageChecks`
+
+
+OPS = Language()

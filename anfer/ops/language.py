@@ -1,0 +1,63 @@
+"""Python and NumPy, as the language of the core packages."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from attrs import fields
+
+from anfer.ir.graph import Apply
+from anfer.ir.language import OPS, Language
+from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.ops.declare import member
+from anfer.ops.numpy.traps import traps_are_set
+from anfer.ops.originals import np
+from anfer.ops.python.objects.attributes import attribute, field
+from anfer.ops.python.protocols import releasing  # noqa: F401
+
+# A primitive that is not listed is one of our own, under the name of its field.
+_KEYS = {
+    **{name: f"operator.{name}" for name in ("add", "is_not", "getitem", "setitem")},
+    **{name: f"builtins.{name}" for name in ("getattr", "float", "len", "zip", "reversed")},
+    **{name: f"numpy.{name}" for name in ("asarray", "copy", "shape", "ndim", "zeros", "zeros_like", "matmul")},
+    **{name: f"numpy.{name}" for name in ("may_share_memory", "errstate")},
+    **{name: name for name in ("make_slice", "list_getitem", "dict_getitem", "release")},
+    "add_in_place": "operator.iadd",
+    "subtract": "operator.sub",
+    "equal": "operator.eq",
+    "not_equal": "operator.ne",
+    "not_": "operator.not",
+    "append": "list.append",
+    "item": "ndarray.__getitem__",
+    "store": "ndarray.__setitem__",
+    "row_major_copy": "ndarray.copy",
+    "sum": "ndarray.sum",  # the method is quicker to call than the function
+}
+for _field in fields(Language):
+    if str(_field.type) == "Primitive":
+        setattr(OPS, _field.name, BY_KEY[_KEYS.get(_field.name, f"anfer.{_field.name}")])
+
+
+def _rules() -> Sequence[Any]:
+    from anfer.ops.numpy import rewrites as of_numpy
+    from anfer.ops.python import rewrites as of_python
+
+    return [*of_python.RULES, *of_numpy.RULES]
+
+
+def _rounding_rules() -> Sequence[Any]:
+    from anfer.ops.numpy import fast_math
+
+    return fast_math.RULES
+
+
+def _containers() -> Mapping[Primitive, Callable[[Apply], Any]]:
+    from anfer.ops.python import rewrites
+
+    return rewrites.CONTAINERS
+
+
+OPS.array_class, OPS.window_classes = np.ndarray, (np.flatiter, np.nditer)
+OPS.array_member, OPS.attribute, OPS.field = partial(member, np.ndarray), attribute, field
+OPS.traps_are_set = traps_are_set
+OPS.rules, OPS.rounding_rules, OPS.containers = _rules, _rounding_rules, _containers
