@@ -51,11 +51,13 @@ from anfer.analysis.services.unknown_code import hand_over_namespaces
 from anfer.analysis.services.variables import steady_value
 from anfer.analysis.traps import may_trap, sets_traps
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.graph import Apply, Constant, Graph, Node, without_member_name
 from anfer.ir.primitive import Effects, Primitive
 
 T = TypeVar("T")
-Resolution = tuple[Primitive, Value, bool]  # the primitive that an application comes to, its type, and any doubt
+# The primitive that an application comes to, its type, whether it is unresolved, and whether it loses a member's name,
+# as `method(x, "sum")` does in becoming `ndarray.sum(x)`.
+Resolution = tuple[Primitive, Value, bool, bool]
 
 # Rules for structured applications and exits. Each answers whether control goes on to the next application.
 CONTROL: dict[Primitive, Callable[[Machine, Apply, Sequence[Node]], Step[bool]]] = {
@@ -108,6 +110,8 @@ class Engine(Machine):
                 args = [lookup(arg, arg) for arg in node.args]
                 known = table.get((primitive, keywords, *[arg.type for arg in args]))
                 if known is not None and not frame.guarded and self.store.path_facts is None:
+                    if known[3]:
+                        del args[1]
                     typed = Apply(known[0], args, keywords, node.span, typed_region, known[1], node.name)
                     typed.unresolved = known[2]
                     env[node] = typed
@@ -148,7 +152,7 @@ class Engine(Machine):
     def apply(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Step[Node]:
         if self.frame.guarded or not (known := self.table.get((primitive, keywords, *[arg.type for arg in args]))):
             return (yield from self._resolve(primitive, args, keywords))
-        again = self.emit(known[0], args, known[1], keywords)
+        again = self.emit(known[0], without_member_name(primitive, args) if known[3] else args, known[1], keywords)
         again.unresolved = known[2]
         return again
 
@@ -201,13 +205,14 @@ class Engine(Machine):
             self.may_raise_here()
         if events == self.events and not tracked and len(body) == start + 1 and body[start] is node:
             assert isinstance(node, Apply)
+            loses_name = primitive in core.MEMBER_OPS and node.primitive not in core.MEMBER_OPS
             if (
-                node.args == args
+                node.args == (without_member_name(primitive, args) if loses_name else args)
                 and node.keywords == keywords
                 and not node.type.holds_references
                 and not (self.by_contents and node.type.holds_contents)
             ):
-                self.table[(primitive, keywords, *types)] = node.primitive, node.type, node.unresolved
+                self.table[(primitive, keywords, *types)] = node.primitive, node.type, node.unresolved, loses_name
         return node
 
     def _intercept(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node] | None:
@@ -261,7 +266,7 @@ class Engine(Machine):
         return self.emit(primitive, args, value, keywords)
 
     def _give_up(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords, reason: str) -> Node:
-        operands = [arg.type for arg in args]
+        operands = [arg.type for arg in without_member_name(primitive, args)]
         effects = primitive.effects
         if getattr(effects, "opaque", False):
             hand_over_namespaces(self, operands[1:])

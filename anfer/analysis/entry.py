@@ -16,7 +16,7 @@ from anfer.analysis.lattice.values import NEVER, Value
 from anfer.analysis.policies import DomainPolicy
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir.errors import Diagnostic
-from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.graph import Apply, Constant, Graph, Node, without_member_name
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import NOWHERE, Span
 
@@ -88,7 +88,8 @@ def resolve(
     Raises `Fault` if it must fail.
     """
     if known := resolved(primitive, operands, keywords):
-        node = Apply(known[0], list(operands), keywords, span, _NO_GRAPH, known[1], unresolved=known[2])
+        args = without_member_name(primitive, operands) if known[3] else operands
+        node = Apply(known[0], list(args), keywords, span, _NO_GRAPH, known[1], unresolved=known[2])
         canonicalize(node)
         return [node], node
     policy = DomainPolicy()

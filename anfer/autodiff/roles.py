@@ -132,10 +132,10 @@ def _moves(node: Apply) -> bool:
         return plain and kind_of(node.type if len(subjects) > 1 else subjects[0].type).container
     if key == "collections.defaultdict":
         return not any(kind_of(arg.type).varies for arg in node.args)
-    if key.startswith(("attribute.", "set_attribute.")) and _is_namespace(node.args[0].type):
+    if node.primitive in (core.attribute, core.set_attribute) and _is_namespace(node.args[0].type):
         return node.type is not ANY
-    if key.startswith("attribute."):
+    if node.primitive is core.attribute:
         return all(type(option) is Partial and option.method for option in members(node.type))
-    if key.startswith(keys.MOVING_FAMILIES) or key in keys.ITERATES:
+    if node.primitive in (core.field, core.set_field) or key.startswith(keys.MOVING_FAMILIES) or key in keys.ITERATES:
         return node.type is not ANY
     return key in keys.MOVES

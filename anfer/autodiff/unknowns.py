@@ -43,8 +43,7 @@ def resolve_arithmetic(activity: Activity) -> bool:
 
 def _has_rules(node: Apply) -> bool:
     key = keys.ITEM if node.primitive.key in _INDEXING else node.primitive.key
-    family, _, name = key.partition(".")
-    meant = f"ndarray.{name}" if family in ("method", "attribute") else keys.IN_PLACE.get(key, key)
+    meant = f"ndarray.{node.member}" if node.primitive in (core.method, core.attribute) else keys.IN_PLACE.get(key, key)
     gradient = BY_KEY[meant].gradient if meant in BY_KEY else None
     return bool(gradient and (gradient.rules or gradient.constant))
 

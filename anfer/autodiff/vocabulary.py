@@ -53,7 +53,7 @@ MOVES = frozenset(
     }
 )
 MOVING_FAMILIES = (
-    *("list.", "dict.", "deque.", "OrderedDict.", "defaultdict.", "field.", "set_field."),
+    *("list.", "dict.", "deque.", "OrderedDict.", "defaultdict."),
     *("heapq.heap", "bisect.insort", "itertools.repeat"),
 )
 # These do so when no operand is an array or an unknown object.
@@ -75,7 +75,7 @@ WRITES_FILE = frozenset(
         *("ndarray.tofile", "TextIOWrapper.write", "TextIOWrapper.writelines"),
     }
 )
-CHANGES_OPERAND = ("operator.setitem", "set_attribute.", "method.resize", *IN_PLACE)
+CHANGES_OPERAND = ("operator.setitem", *IN_PLACE)
 TESTS_IDENTITY = frozenset({"operator.is", "operator.is_not", "numpy.shares_memory", "numpy.may_share_memory"})
 ERRSTATE = "numpy.errstate"
 QUIET_MANAGERS = frozenset({"errstate", "printoptions", "catch_warnings", "nullcontext", "TextIOWrapper"})

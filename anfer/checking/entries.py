@@ -19,9 +19,9 @@ from anfer.frontend.annotations import Annotations
 from anfer.frontend.live.objects import LiveWorld
 from anfer.frontend.static.projects import Project, quietly
 from anfer.frontend.static.unimported import SourceModule
+from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant
-from anfer.ops.python.objects.attributes import attribute
 from anfer.plugins import Plugin, described_by
 from anfer.runtime.entry_points import Subject
 
@@ -55,7 +55,7 @@ class Entry:
             raise self._missing(first)
         try:
             for part in rest:
-                node = drive(engine.apply(attribute(part), [node]))
+                node = drive(engine.apply(core.attribute, [node, engine.constant(part)]))
         except Fault as fault:
             raise refusal("usage", f"{module.file.path} has no {self.name}: {fault.message}") from None
         if node.type is ANY:

@@ -73,8 +73,8 @@ class Lints:
         for node in self.nodes:
             if node.primitive is core.store_global:
                 self.stored[node.args[0].type.value.name] = node.args[1]
-            elif node.primitive.key.startswith("set_field."):
-                self.stored[node.primitive.key.removeprefix("set_")] = node.args[1]
+            elif node.primitive is core.set_field:
+                self.stored[f".{node.member}"] = node.args[2]
             elif callee := _callee(node):
                 self.stored.update(zip(callee.parameters, node.args[1:]))
 
@@ -90,9 +90,9 @@ class Lints:
     def _stored_in(self, node: Node) -> Node | None:
         if not isinstance(node, Apply):
             return self.stored.get(node if isinstance(node, Parameter) else node.name)
-        return self.stored.get(
-            node.args[0].type.value.name if node.primitive is core.load_global else node.primitive.key
-        )
+        if node.primitive is core.load_global:
+            return self.stored.get(node.args[0].type.value.name)
+        return self.stored.get(f".{node.member}") if node.primitive is core.field else None
 
     def _definition(self, node: Node) -> Node:
         for _ in range(_STEPS_TRACED):

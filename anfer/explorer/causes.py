@@ -177,7 +177,7 @@ class CauseRecorder(Recorder):
         return self._inherit(context, user.span, value, [*written, *known], reason)
 
     def _computed(self, context: Context, node: Apply, value: Value) -> Trails:
-        activity, name = self._activity(context), node.primitive.name
+        activity, name = self._activity(context), node.op_name
         if node.primitive is core.load_global:
             slot, typed = node.args[0].type.value, self.engine.frame.env[node]
             sources = [trail for place in (slot, *typed.type.refs) for trail in self._stored.get(place, ())]

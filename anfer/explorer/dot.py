@@ -47,8 +47,8 @@ class _Drawing:
         return frame
 
     def application(self, frame: graphviz.Digraph, node: Apply) -> None:
-        keywords = [""] * len(node.operands) + [f"{word}=" for word in node.keywords]
-        operands = ", ".join(word + _operand(arg) for word, arg in zip(keywords, node.args))
+        named = [f"{word}={_operand(arg)}" for word, arg in zip(node.keywords, node.args[len(node.operands) :])]
+        operands = ", ".join([*map(_operand, node.operands), *named])
         has_value = not node.regions and node.primitive not in core.EXITS
         lines = [f"{node.primitive.name}({operands})", *([_typed(node)] if has_value else [])]
         frame.node(self.ids[node], _label(*lines), fillcolor=None if has_value else "gray92")

@@ -114,7 +114,7 @@ def _decides_by_dtype(entry: Graph) -> bool:
     return any(
         type(operand) is Array and any(is_dtype(operand.dtype, dtype) for dtype in dtypes)
         for node in _nodes(entry)
-        if (dtypes := _DECIDED_BY_DTYPE.get(node.primitive.name)) and node.args
+        if (dtypes := _DECIDED_BY_DTYPE.get(node.op_name)) and node.args
         for operand in members(node.args[0].type)
     )
 

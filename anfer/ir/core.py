@@ -17,6 +17,7 @@ class Marker(enum.Enum):
 
 UNBOUND, UNNAMED = Marker.UNBOUND, Marker.UNNAMED
 _PART = Effects(reads=False, aliases=(0,))
+_STORES = Effects(writes=(0,), aliases=(0, 2))
 _MOVES, _LOADS = {Trait.MOVES}, {Trait.MOVES, Trait.LOADS}
 _DISPLAY, _IDENTITY = {Trait.MOVES, Trait.DISPLAY}, {Trait.IDENTITY}
 
@@ -29,6 +30,10 @@ def _tuple_setitem(items: tuple[Any, ...], index: int, value: Any) -> tuple[Any,
     changed = list(items)
     changed[index] = value
     return tuple(changed)
+
+
+def _call_method(owner: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
+    return getattr(owner, name)(*args, **kwargs)
 
 
 # Exits. One ends each graph. `break` and `continue` give the innermost loop all its carried values.
@@ -98,6 +103,17 @@ switch = _core("switch", lambda test, yes, no: yes if test else no, effects=Effe
 assume = _core("assume", lambda value: value, effects=_PART, raises=never, traits=_IDENTITY)
 # (value, name[, it is captured]): raises on UNBOUND.
 check_bound = _core("check_bound", effects=_PART, traits=_IDENTITY)
+
+# Members of objects: (owner, name, ...), where the name is a constant. Their rules are the language's.
+attribute = _core("attribute", getattr, effects=VIEW)
+method = _core("method", _call_method, effects=OPAQUE)  # (owner, name, *args)
+set_attribute = register(Primitive("setattr", "set_attribute", setattr, effects=OPAQUE))  # (owner, name, value)
+delete_attribute = register(Primitive("delattr", "delete_attribute", delattr, effects=OPAQUE))
+# The same, where the member is certainly a stored field of an instance.
+_FIELD: dict[str, Any] = {"inert": True, "raises": never}
+field = register(Primitive("getattr", "field", getattr, effects=VIEW, traits={Trait.CONTAINER, Trait.LOADS}, **_FIELD))
+set_field = register(Primitive("setattr", "set_field", setattr, effects=_STORES, traits={Trait.CONTAINER}, **_FIELD))
+MEMBER_OPS = frozenset({attribute, method, set_attribute, delete_attribute, field, set_field})
 
 # Variables that are not in SSA form. A global is a constant `Slot`. The cell or the slot is the first operand.
 make_cell = _core("make_cell", effects=HOLDS, raises=never, traits=_MOVES)  # (initial value)

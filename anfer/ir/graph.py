@@ -7,13 +7,16 @@ directly. A function captures them: they are its leading parameters, and `closur
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import Factory, define, frozen
 
+from anfer.ir import core
 from anfer.ir.primitive import Primitive
 from anfer.ir.schema import split_keywords
 from anfer.ir.source import NOWHERE, Span
+
+T = TypeVar("T")
 
 
 class Node:
@@ -87,6 +90,16 @@ class Apply(Node):
     def attributes(self) -> dict[str, Node]:
         """In a typed program, those that differ from their defaults."""
         return split_keywords(self.args, self.keywords)[1]
+
+    @property
+    def member(self) -> str | None:
+        """The name of the attribute or the method that it gets, calls, sets or deletes."""
+        return member_name(self.args) if self.primitive in core.MEMBER_OPS else None
+
+    @property
+    def op_name(self) -> str:
+        """What to call the operation. For `x.sum()` that is "sum", whether or not the class of `x` is known."""
+        return member_name(self.args) if self.primitive in (core.attribute, core.method) else self.primitive.name
 
     def as_written(self) -> tuple[Primitive, list[Node], tuple[str, ...]]:
         """The primitive, the arguments and the keywords that the source had."""
@@ -197,6 +210,17 @@ class Rebuilt:
 
     kind: Imported
     fields: dict[str, Any]
+
+
+def member_name(args: Sequence[Node]) -> str:
+    """The name among the arguments of one of `core.MEMBER_OPS`."""
+    name: str = args[1].value if args[1].type is None else args[1].type.value  # type: ignore[attr-defined]
+    return name
+
+
+def without_member_name(primitive: Primitive, args: Sequence[T]) -> Sequence[T]:
+    """The arguments that the source shows as expressions."""
+    return [args[0], *args[2:]] if primitive in core.MEMBER_OPS else args
 
 
 def functions(entry: Graph) -> list[Graph]:

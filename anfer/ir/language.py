@@ -82,8 +82,6 @@ class Language:
     array_class: type[Any]
     window_classes: tuple[type, ...]  # they are no arrays, but read and write the elements of one
     array_member: Callable[[str], Primitive | None]  # a method or an attribute
-    attribute: Callable[[str], Primitive]  # reads an attribute of any object
-    field: Callable[[str], Primitive]  # reads a stored field of an instance
     traps_are_set: Callable[[], bool]  # whether arithmetic may raise in the running thread
 
     # These import what they give, so that a program loads only what it uses.

@@ -9,10 +9,10 @@ from typing import Any
 
 from anfer import ops
 from anfer.analysis.canonical import same_arguments
+from anfer.ir import core
 from anfer.ir.graph import Apply, SpellingHint
 from anfer.ir.primitive import BY_KEY, OPAQUE, Primitive
 from anfer.ir.spelling import Function
-from anfer.ops.python.objects.attributes import FAMILIES
 from anfer.ops.python.protocols.operators import BINARY, UNARY
 
 FORMAT = 1
@@ -23,11 +23,18 @@ def written(key: str) -> str:
     return ".".join(part + "_" * keyword.iskeyword(part.rstrip("_")) for part in key.split("."))
 
 
+def _key(text: str) -> str:
+    return ".".join(part.removesuffix("_") if keyword.iskeyword(part.rstrip("_")) else part for part in text.split("."))
+
+
+def member_named(text: str) -> tuple[Primitive, str] | None:
+    """`field.x(obj)` is short for `field(obj, 'x')`, and likewise for the other ops on members."""
+    key, _, name = _key(text).partition(".")
+    return (BY_KEY[key], name) if BY_KEY.get(key) in core.MEMBER_OPS and name.isidentifier() else None
+
+
 def primitive_named(text: str) -> Primitive | None:
-    key = ".".join(part.removesuffix("_") if keyword.iskeyword(part.rstrip("_")) else part for part in text.split("."))
-    family, _, name = key.partition(".")
-    if family in FAMILIES and name.isidentifier():
-        return FAMILIES[family](name)
+    key = _key(text)
     if key not in BY_KEY:
         _declare_everything()
     return BY_KEY.get(key)

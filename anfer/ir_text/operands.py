@@ -20,11 +20,14 @@ from anfer.ops.python.protocols.generators import open_generator
 # Regular expressions with a letter for each operand, as `_letter` gives it. `v` is any letter but `g`.
 _OPERANDS: dict[Primitive | str, str] = {
     **dict.fromkeys((core.truth, core.make_iterator, core.make_cell, core.cell_get, core.primal), "v"),
-    **dict.fromkeys((core.cell_set, "getitem", "delitem", "set_attribute"), "vv"),
+    **dict.fromkeys((core.cell_set, "getitem", "delitem"), "vv"),
+    **dict.fromkeys((core.attribute, core.field, "delete_attribute"), "vs"),
     **dict.fromkeys((core.call, core.partial, core.J, "call", "call_spread", "define_class"), "v+"),
     **dict.fromkeys(("setitem", "slice"), "vvv"),
-    **dict.fromkeys(("delete_attribute", "new_object", "release"), "v"),
+    **dict.fromkeys(("new_object", "release"), "v"),
     **dict.fromkeys(("close_generator", "yield", "yield_from"), ".v"),
+    core.method: "vsv*",
+    "set_attribute": "vsv",
     core.raise_: "v{0,2}",
     core.make_dict: "(vv)*",
     core.captured: "vn",
@@ -41,7 +44,7 @@ _OPERANDS: dict[Primitive | str, str] = {
     "import_all": "vv",
 }
 _CORE = frozenset(each for each in vars(core).values() if type(each) is Primitive)
-_NAMING = frozenset({core.call, core.partial, "call"})  # the forms that take keywords
+_NAMING = frozenset({core.call, core.partial, core.method, "call"})  # the forms that take keywords
 _MARKS = {"list_spread": ("", "*"), "dict_spread": ("", "**")}
 
 
@@ -77,7 +80,9 @@ def _has_right_operands(node: Apply) -> bool:
     if _form(node.primitive) == "format" and node.args[1].type.value not in ("", "a", "r", "s"):
         return False
     count = len(node.operands)
-    if type(node.primitive.spelling) is spelling.Method and not count:
+    if (type(node.primitive.spelling) is spelling.Method and not count) or (
+        node.primitive is core.method and count < 2
+    ):
         return False
     if pattern is not None or _form(node.primitive) in _MARKS:
         return True

@@ -8,6 +8,7 @@ import struct
 import sys
 import types
 from typing import Any
+from unicodedata import is_normalized
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature, functions
 from anfer.ir.names import NameSupply
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
+from anfer.ir.schema import positional_count
 from anfer.ir.spelling import Attribute, Method
 from anfer.ir_text.names import FORMAT, written
 from anfer.ops.nests import instance_fields
@@ -129,13 +131,16 @@ class IRPrinter:
         return lines
 
     def application(self, node: Apply) -> str:
-        operands = [self.operand(arg) for arg in node.args]
+        head, args = self.primitive(node.primitive), node.args
+        if (member := node.member) and member.isidentifier() and is_normalized("NFKC", member):
+            head, args = written(f"{node.primitive.key}.{member}"), [args[0], *args[2:]]
+        operands = [self.operand(arg) for arg in args]
         if all(word.isidentifier() and word.isascii() and not keyword.iskeyword(word) for word in node.keywords):
-            count = len(node.operands)
+            count = positional_count(args, node.keywords)
             operands[count:] = [f"{word}={operand}" for word, operand in zip(node.keywords, operands[count:])]
         else:
             operands.append(f"**{node.keywords!r}")
-        text = f"{self.primitive(node.primitive)}({', '.join(operands)})"
+        text = f"{head}({', '.join(operands)})"
         return f"doubtful({text})" if node.unresolved else text
 
     def primitive(self, primitive: Primitive) -> str:

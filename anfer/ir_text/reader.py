@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis.canonical import canonicalize
+from anfer.analysis.canonical import canonicalize, constant
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
@@ -24,7 +24,7 @@ from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Resu
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Source, Span
 from anfer.ir.verify import verify
-from anfer.ir_text.names import FORMAT, foreign_primitive, operator_hint, primitive_named
+from anfer.ir_text.names import FORMAT, foreign_primitive, member_named, operator_hint, primitive_named
 from anfer.ir_text.operands import check_operands
 from anfer.ops.python.library import library_value
 
@@ -174,7 +174,16 @@ class _Reader:
             keywords = keywords if word.arg else self.real(word.value)
         if not (isinstance(keywords, tuple) and all(isinstance(word, str) for word in keywords)):
             raise self.flaw("keywords are a tuple of strings", call)
-        node = Apply(self.primitive(call.func), args, keywords, self.span(source), graph, unresolved=unresolved)
+        if member := member_named(ast.unparse(call.func)):
+            args.insert(min(1, len(call.args)), constant(member[1]))
+        node = Apply(
+            member[0] if member else self.primitive(call.func),
+            args,
+            keywords,
+            self.span(source),
+            graph,
+            unresolved=unresolved,
+        )
         for region in regions:
             if (definition := self.regions.pop(ast.unparse(region), None)) is None:
                 raise self.flaw("this is not a region that is defined and still unused", region)

@@ -12,7 +12,6 @@ from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ops.declare import member
 from anfer.ops.numpy.traps import traps_are_set
 from anfer.ops.originals import np
-from anfer.ops.python.objects.attributes import attribute, field
 from anfer.ops.python.protocols import releasing  # noqa: F401
 
 # A primitive that is not listed is one of our own, under the name of its field.
@@ -58,6 +57,6 @@ def _containers() -> Mapping[Primitive, Callable[[Apply], Any]]:
 
 
 OPS.array_class, OPS.window_classes = np.ndarray, (np.flatiter, np.nditer)
-OPS.array_member, OPS.attribute, OPS.field = partial(member, np.ndarray), attribute, field
+OPS.array_member = partial(member, np.ndarray)
 OPS.traps_are_set = traps_are_set
 OPS.rules, OPS.rounding_rules, OPS.containers = _rules, _rounding_rules, _containers

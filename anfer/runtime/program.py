@@ -123,7 +123,7 @@ class Program:
 
     def counts(self) -> Counter[str]:
         """How often each primitive is applied, over all the graphs."""
-        return Counter(node.primitive.name for function in functions(self._shown()) for node in function.walk())
+        return Counter(node.op_name for function in functions(self._shown()) for node in function.walk())
 
     def __str__(self) -> str:
         from anfer.ir_text import show_ir

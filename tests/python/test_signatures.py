@@ -16,10 +16,9 @@ import pytest
 
 import anfer
 from anfer.analysis.lattice.order import includes
-from anfer.ir import Builder
+from anfer.ir import Builder, core
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.python.library import declare_module
-from anfer.ops.python.objects.attributes import method
 from tests.python.spellings import respelled
 from tests.python.test_against_cpython import BUILTINS
 
@@ -105,7 +104,7 @@ def test_method(key):
 
     def apply(builder, /, *args, **kwargs):
         receiver = builder.call(*args[: 1 + len(sources)])
-        return builder.apply(method(name), receiver, *args[1 + len(sources) :], **kwargs)
+        return builder.apply(core.method, receiver, name, *args[1 + len(sources) :], **kwargs)
 
     for args, kwargs, result in working_calls(lambda: getattr(kind(*sources), name)):
         check(apply, (kind, *sources, *args), kwargs, result)

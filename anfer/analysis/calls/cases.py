@@ -10,11 +10,11 @@ from anfer.analysis.calls.summaries import invoke
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.heap.store import Store
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import NEVER, is_constant, members
+from anfer.analysis.lattice.values import NEVER, Value, is_constant, members
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.graph import Apply, Constant, Graph, Node, without_member_name
 from anfer.ir.primitive import Primitive
 
 
@@ -42,7 +42,7 @@ def in_each_case(
     machine = machine_of(context)
     regions, common, found = [Graph() for _ in cases], Cases(machine, args), len(machine.frame.findings)
     results = yield from machine.either([machine.apply(primitive, case, keywords) for case in cases], regions)
-    if merged := common.merge(cases, regions, results):
+    if merged := common.merge(primitive, cases, regions, results):
         return merged
     if machine.dispatching:
         call = common.common_call(cases, regions)
@@ -66,7 +66,11 @@ class Cases:
         self.version = machine.heap.version
 
     def merge(
-        self, cases: Sequence[Sequence[Node]], regions: Sequence[Graph], results: Sequence[Node | None]
+        self,
+        primitive: Primitive,
+        cases: Sequence[Sequence[Node]],
+        regions: Sequence[Graph],
+        results: Sequence[Node | None],
     ) -> Node | None:
         """Emit the common code on the real operands, and give its result. None if the cases differ."""
         outcomes = zip(cases, regions, results)
@@ -77,7 +81,8 @@ class Cases:
             return None
         failed = len(done) < len(cases)
         # A member that failed must fail at run time too, which only the source's own operation ensures.
-        as_written = len(bodies[0]) == 1 and [arg.type for arg in bodies[0][0].args] == [arg.type for arg in done[0][0]]
+        first, *others = bodies[0]
+        as_written = not others and _shown_types(first.primitive, first.args) == _shown_types(primitive, done[0][0])
         if not as_written and (failed or (self.machine.heap.version != self.version and len(bodies[0]) > 1)):
             return None
         made: dict[Node, Node] = {}
@@ -129,6 +134,10 @@ class Cases:
 
 
 _AMBIGUOUS = Constant(None)
+
+
+def _shown_types(primitive: Primitive, args: Sequence[Node]) -> list[Value]:
+    return [arg.type for arg in without_member_name(primitive, args)]
 
 
 def _without_refreshes(region: Graph, result: Node) -> list[Apply]:

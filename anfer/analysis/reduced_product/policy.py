@@ -57,7 +57,7 @@ from anfer.analysis.policies import DomainPolicy, Inference, Inferred
 from anfer.analysis.reduced_product.heap import ProductHeap
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic, refusal
-from anfer.ir.graph import Apply, Constant, Node, functions
+from anfer.ir.graph import Apply, Constant, Node, functions, without_member_name
 from anfer.ir.language import OPS
 from anfer.ir.primitive import Effects, Primitive
 from anfer.ir.regions import without_assumptions
@@ -272,12 +272,12 @@ class ReducedProduct(DomainPolicy):
         def report(severity: Any, code: str, message: str) -> None:
             self.machine.report(Diagnostic(code, message, self.machine.span, severity))
 
-        types = [self.machine.export(arg.type) for arg in node.args]
+        types = [self.machine.export(arg.type) for arg in without_member_name(node.primitive, node.args)]
         operands, named = split_keywords(types, node.keywords)
         named |= {"out": types[outputs[0]]} if outputs else {}
         given = tuple(value for at, value in enumerate(operands) if at not in outputs)
         like = node.primitive.like
-        name = (like if like and _is_in_place(node.primitive) else node.primitive).name
+        name = like.name if like and _is_in_place(node.primitive) else node.op_name
         repeats = len(given) > 1 and given[0] is given[1] and len(set(map(without_assumptions, node.args[:2]))) == 1
         try:
             facts = tuple(map(domain.of, given))
@@ -341,7 +341,8 @@ def _computes(primitive: Primitive) -> bool:
 def _may_compute(primitive: Primitive, result: Value) -> bool:
     """Whether it is a library function such as `max`, and not one that only takes values apart or stores them."""
     plain = all(isinstance(member, Scalar | Array) or is_exact(member) for member in members(result))
-    return plain and isinstance(primitive.spelling, Function | Method | Operator) and not primitive.inert
+    is_call = primitive is core.method or isinstance(primitive.spelling, Function | Method | Operator)
+    return plain and is_call and not primitive.inert
 
 
 def _range_bounds(*bounds: Value) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from anfer.analysis.lattice.sizes import Size
 from anfer.analysis.lattice.values import Const, Scope, Shaped, Symbolic, Value, inside
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir.errors import Diagnostic
-from anfer.ir.graph import Apply, Constant, Node, Parameter, Result
+from anfer.ir.graph import Apply, Constant, Node, Parameter, Result, without_member_name
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Span
 
@@ -21,6 +21,7 @@ _STEPS_TRACED = 500
 def diagnose(
     context: RuleContext, frame: Frame, span: Span, fault: Fault, primitive: Primitive, args: Sequence[Node]
 ) -> Diagnostic:
+    args = without_member_name(primitive, args)
     shown = [arg for arg in args if not isinstance(arg.type, Function | Scope)][:_OPERANDS_SHOWN]
     texts = [(f"{arg.name}: " if arg.name else "") + describe(context.export(arg.type)) for arg in shown]
     notes = [f"operands: {', '.join(texts)}"] if texts and fault.code != "name" else []

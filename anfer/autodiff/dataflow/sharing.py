@@ -204,7 +204,7 @@ class Sharing:
         return root if is_array and self.handling[root].role is not Role.SHADOW else None
 
     def _is_read_only_view(self, node: Node) -> bool:
-        return type(node) is Apply and node.primitive.name in keys.READ_ONLY_VIEWS and bool(self.handling[node].aliases)
+        return type(node) is Apply and node.op_name in keys.READ_ONLY_VIEWS and bool(self.handling[node].aliases)
 
     def viewed(self, node: Node) -> Node | None:
         """The array that this one certainly is, or is a view of."""

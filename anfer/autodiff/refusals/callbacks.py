@@ -14,8 +14,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
 from anfer.ir.regions import inflows, owner_of
 
-_READS_MEMBER = ("attribute.", "method.")
-_READS_PART = ("operator.getitem", *_READS_MEMBER)
+_READS_MEMBER = (core.attribute, core.method)
 _WRITES_ARRAY = ("setitem", "fill", "copyto", "put", "at")
 _FILLS_CONTAINER = ("append", "appendleft", "extend", "insert", "setdefault", "update")
 _MAKES_ARRAY = ("array", "copy", "empty", "zeros", "ones", "full", "empty_like", "zeros_like")
@@ -56,7 +55,7 @@ def _walk(function: Graph) -> Iterator[Apply]:
 
 
 def _callees(nodes: list[Apply], scopes: list[Namespace]) -> Iterator[Graph]:
-    members = {node.primitive.key.partition(".")[2] for node in nodes if node.primitive.key.startswith(_READS_MEMBER)}
+    members = {node.op_name for node in nodes if node.primitive in _READS_MEMBER}
     for slot in {node.args[0].value for node in nodes if node.primitive is core.load_global}:  # type: ignore[attr-defined]
         yield from slot.namespace.callees(slot.name, members)
     for scope in scopes:
@@ -65,15 +64,15 @@ def _callees(nodes: list[Apply], scopes: list[Namespace]) -> Iterator[Graph]:
 
 
 def _writes_array(node: Apply) -> bool:
-    return node.primitive.key in keys.IN_PLACE or node.primitive.name in _WRITES_ARRAY or "out" in node.keywords
+    return node.primitive.key in keys.IN_PLACE or node.op_name in _WRITES_ARRAY or "out" in node.keywords
 
 
 def _stores(node: Apply) -> bool:
-    return (
-        node.primitive in (core.cell_set, core.store_global)
-        or node.primitive.key.startswith("set_attribute.")
-        or node.primitive.name in _FILLS_CONTAINER
-    )
+    return node.primitive in (core.cell_set, core.store_global, core.set_attribute) or node.op_name in _FILLS_CONTAINER
+
+
+def _reads_part(node: Apply) -> bool:
+    return node.primitive in _READS_MEMBER or node.primitive.key == "operator.getitem"
 
 
 def _target(write: Apply) -> Node:
@@ -85,7 +84,7 @@ def _is_local(target: Node) -> bool:
     found = [(target, False)]
     for node, is_owner in found:  # an owner is what the target is a part of
         if (sources := _sources(node)) is not None:
-            is_owner |= type(node) is Apply and node.primitive.key.startswith(_READS_PART)
+            is_owner |= type(node) is Apply and _reads_part(node)
             found += [(source, is_owner) for source in sources if (source, is_owner) not in found]
         elif not _is_new(node) or (is_owner and _is_container(node)):  # a new container may hold older objects
             return False
@@ -98,8 +97,8 @@ def _sources(node: Node) -> Sequence[Node] | None:
         key = node.primitive.key
         if node.primitive is core.make_tuple:
             return node.args
-        hands_on = key.startswith(_READS_PART) or key in (*keys.IN_PLACE, "unpack", "tuple_getitem", "check_bound")
-        return node.args[:1] if hands_on and node.primitive.name != "copy" else None
+        hands_on = _reads_part(node) or key in (*keys.IN_PLACE, "unpack", "tuple_getitem", "check_bound")
+        return node.args[:1] if hands_on and node.op_name != "copy" else None
     arriving = inflows(owner).get(node) if (owner := owner_of(node)) else None
     return None if arriving is None else [source for source, _ in arriving]
 
@@ -124,4 +123,4 @@ def _name_of_callee(node: Node) -> str | None:
         return None
     if node.primitive is core.call:
         return getattr(getattr(node.args[0], "value", None), "__name__", None)
-    return node.primitive.name
+    return node.op_name

@@ -15,7 +15,7 @@ def check(activity: Activity) -> None:
     encoded: set[Node] = set()
     stores: list[Apply] = []
     for node in activity.sharing.handling:
-        is_bits = node.primitive.name == "view" and not kind_of(node.type).inexact
+        is_bits = node.op_name == "view" and not kind_of(node.type).inexact
         if is_bits and node.args[0] in activity and activity.sharing.group(node).written:
             raise refusal("unsupported-write", "a gradient cannot follow a write to the bits of a float", node.span)
         if node.primitive.key in keys.WRITES_FILE or (node.primitive.name == "print" and "file" in node.keywords):

@@ -61,7 +61,10 @@ def _may_miss_a_write(activity: Activity, rows: Apply) -> bool:
 
 def _check_unknown(activity: Activity, node: Apply) -> None:
     """A held result is active along with its whole group, so it counts only if something is made of it."""
-    if node.primitive.key.startswith(keys.CHANGES_OPERAND) and _may_be_active_array(activity, node.args[0]):
+    changes = (
+        node.primitive is core.set_attribute or node.member == "resize" or node.primitive.key in keys.CHANGES_OPERAND
+    )
+    if changes and _may_be_active_array(activity, node.args[0]):
         problem = f"a gradient cannot pass through the write that {_name_of(node)} makes"
         raise refusal("unsupported-write", problem, node.span)
     if (node in activity and node.users) or _may_store_unseen(activity, node):
@@ -89,7 +92,7 @@ def _may_store_through_key(activity: Activity, node: Apply) -> bool:
     if "key" not in node.keywords:
         return False
     key = node.attributes["key"]
-    return node.primitive.name in _SORTING and activity.may_pass_on(node) and callbacks.may_store(key.type)
+    return node.op_name in _SORTING and activity.may_pass_on(node) and callbacks.may_store(key.type)
 
 
 def _may_be_active_array(activity: Activity, node: Node) -> bool:
@@ -163,4 +166,4 @@ def _name_of(node: Apply) -> str:
         name = callee.name or getattr(getattr(callee, "value", None), "__name__", None)
         return f"the call of {name}" if name else "this call"
     unknown = any(ANY in members(arg.type) for arg in node.args)
-    return f"{node.primitive.name} of an unknown value" if unknown else node.primitive.name
+    return f"{node.op_name} of an unknown value" if unknown else node.op_name

@@ -135,13 +135,13 @@ class _Origins:
         if key == keys.REBUILT and node.args[1] in self.sharing.inputs:
             return source, ()  # the function's own copy of an argument
         is_item = key in keys.READS_ITEM and is_constant(node.args[1].type)
-        if not (is_item or key.startswith("field.") or node.primitive in (core.assume, *_TAKE_APART)):
+        if not (is_item or node.primitive in (core.field, core.assume, *_TAKE_APART)):
             return None
         if (outer := self.place_of(source)) is None or node.primitive is core.assume:
             return outer
         if node.primitive in _TAKE_APART:
             return (node, ()) if outer == (source, ()) else outer
-        step = concrete(node.args[1].type) if is_item else key.removeprefix("field.")
+        step = concrete(node.args[1].type) if is_item else node.member
         is_shifted = key == "list_getitem" and self.sharing.group(source).resized and self._moves_items(source)
         return outer if is_shifted else (outer[0], (*outer[1], step))
 

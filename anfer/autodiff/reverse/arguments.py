@@ -144,8 +144,8 @@ def _trace_reads(nest: Node, path: Path, reads: dict[Node, Path]) -> bool:
         elif key in keys.READS_ITEM and is_constant(user.args[1].type):
             index = concrete(user.args[1].type)
             inner = (*path, index if type(nest.type) is Record else int(index) % len(items))
-        elif key.startswith("field."):
-            inner = (*path, key.removeprefix("field."))
+        elif user.primitive is core.field:
+            inner = (*path, user.member)
         elif handling_of(user).role is Role.CONSTANT and not kind_of(user.type).shared:
             continue
         else:

@@ -53,10 +53,16 @@ def skipped(node: Apply) -> int:
     return _SKIPPED.get(written.form, 0) if type(written) is spelling.Syntax else 0
 
 
+def _spelling_of(node: Apply, written: Primitive) -> spelling.Spelling | None:
+    if (name := node.member) is None or written.spelling:
+        return written.spelling
+    return spelling.Method(name) if written is core.method else spelling.Attribute(name)
+
+
 def spell(module: Module, node: Apply, operands: Operands) -> Expression:
     """The operands are those of the application as it was written."""
     primitive, _, keywords = node.as_written()
-    written = primitive.spelling
+    written = _spelling_of(node, primitive)
     module.span = node.span
     if type(written) is spelling.Operator:
         value = _operator(module, primitive, written.symbol, operands)
@@ -123,9 +129,8 @@ def attribute(module: Module, owner: Expression, name: str) -> Expression:
 
 def place(module: Module, node: Apply, operands: Operands) -> Expression:
     """What a store assigns to, or a deletion deletes."""
-    if len(operands) == 2:
+    if (name := node.member) is None:
         return _subscript(module, node, operands)
-    name = node.primitive.key.partition(".")[2]
     if not is_identifier(name):
         raise refusal("unsupported", f"the attribute {name!r} cannot be written in Python", node.span)
     return attribute(module, operands[0], name)
@@ -334,6 +339,6 @@ def is_yield(node: Apply) -> bool:
 
 
 def is_lookup(node: Apply) -> bool:
-    written = node.as_written()[0].spelling
+    written = _spelling_of(node, node.as_written()[0])
     subscript = node.primitive is core.tuple_getitem or getattr(written, "form", None) == "getitem"
     return type(node.args[1].type) is Const if subscript else type(written) is spelling.Attribute

@@ -31,7 +31,7 @@ from anfer.backend.python.code import (
 )
 from anfer.backend.python.usage import IDENTITIES, Usage
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, without_member_name
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Span
 from anfer.ops.python.protocols.generators import open_generator
@@ -210,7 +210,7 @@ class Lowering:
     def application(self, node: Apply, args: Sequence[Node]) -> None:
         if node.primitive in _IDLE and not self.usage.is_kept(node):
             return
-        form = getattr(node.primitive.spelling, "form", None)
+        form, args = getattr(node.primitive.spelling, "form", None), without_member_name(node.primitive, args)
         if form in forms.STORES:
             self.store(node, args, form)
         elif form in forms.DELETIONS:

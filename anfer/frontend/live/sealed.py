@@ -16,10 +16,9 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.services.nodes import retyped
 from anfer.analysis.services.variables import load_slot
 from anfer.ir import core
-from anfer.ir.graph import Node
+from anfer.ir.graph import Node, member_name
 from anfer.ir.primitive import Primitive
 from anfer.ops.python.builtins.scalars import len_
-from anfer.ops.python.objects.attributes import method
 from anfer.ops.python.objects.classes import Class, sealed_class
 from anfer.ops.python.objects.data_model import is_special, special_names
 from anfer.ops.python.objects.members import accessor, binding, is_a
@@ -56,13 +55,12 @@ def elaborate(engine: Engine, primitive: Primitive, args: Sequence[Node], keywor
     is_super = type(owner) is Opaque and owner.kind is super
     if (cls := sealed_class(engine, owner.parts[1] if is_super else owner)) is None:
         return None
-    family, _, name = primitive.key.partition(".")
-    if family in ("attribute", "method") or (family == "set_attribute" and not is_super):
-        return _use_attribute(engine, cls, name, primitive, args, keywords)
+    if primitive in (core.attribute, core.method) or (primitive is core.set_attribute and not is_super):
+        return _use_attribute(engine, cls, primitive, args, keywords)
     if is_super:
         return None
     if primitive is core.call:
-        return _use_attribute(engine, cls, "__call__", method("__call__"), args, keywords)
+        return _use_attribute(engine, cls, core.method, [args[0], engine.constant("__call__"), *args[1:]], keywords)
     return _leave_to_container(engine, cls, primitive, args, keywords) if primitive in _ON_CONTENTS else None
 
 
@@ -84,17 +82,18 @@ def _construct(engine: Engine, cls: Class, operands: Sequence[Node], keywords: K
         return engine.residualize(core.call, operands, engine.allocate(Sealed(cls)), keywords)
     if type(initialiser.type) is not Closure:
         raise Unknown(f"the constructor of {cls.name} is not followed")
-    instance = engine.residualize(method("__new__"), [callee, callee], engine.allocate(Sealed(cls)))
+    new = [callee, engine.constant("__new__"), callee]
+    instance = engine.residualize(core.method, new, engine.allocate(Sealed(cls)))
     if (yield from engine.call(initialiser, [instance, *args], keywords)).type is not NONE:
         cls.abandon()
     return instance
 
 
 def _use_attribute(
-    engine: Engine, cls: Class, name: str, primitive: Primitive, operands: Sequence[Node], keywords: Keywords
+    engine: Engine, cls: Class, primitive: Primitive, operands: Sequence[Node], keywords: Keywords
 ) -> Step[Node]:
-    receiver, *args = operands
-    is_super, is_call = type(receiver.type) is Opaque, primitive is method(name)
+    (receiver, _, *args), name = operands, member_name(operands)
+    is_super, is_call = type(receiver.type) is Opaque, primitive is core.method
     found = _find(engine, cls, name, receiver.type.fields[0].value if is_super else 0)
     if found is None:
         is_inherited = hasattr(cls.container, name) or is_special(name)
@@ -111,7 +110,9 @@ def _use_attribute(
         found, leading = bound
         if leading and not is_call:
             hidden = retyped(engine, operands[0], ANY)
-            return engine.residualize(primitive, [hidden], Partial(found.type, (leading[0].type,), (), True))
+            return engine.residualize(
+                primitive, [hidden, operands[1]], Partial(found.type, (leading[0].type,), (), True)
+            )
         args = [*leading, *args]
     return (yield from engine.call(found, args, keywords)) if is_call else found
 

@@ -13,7 +13,6 @@ from anfer.frontend.lowering.context import Context, Surroundings, literal
 from anfer.frontend.lowering.scopes import FunctionNode, outer_names
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph
-from anfer.ops.python.objects import attributes
 
 _UNKNOWN = Constant(core.UNNAMED, ANY)
 
@@ -40,6 +39,6 @@ def worst_case(
     for each in inner:
         match each:
             case ast.Attribute(owner, name, ast.Store() | ast.Del()) if getattr(owner, "id", None) != "self":
-                cx.emit(attributes.set_attribute(cx.mangle(name)), [_UNKNOWN, _UNKNOWN], node)
+                cx.emit(core.set_attribute, [_UNKNOWN, literal(cx.mangle(name)), _UNKNOWN], node)
     cx.emit(core.return_, [literal(None)], node)
     return graph

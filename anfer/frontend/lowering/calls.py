@@ -16,7 +16,6 @@ from anfer.frontend.static.unseen import imported_by, run_unseen
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for
-from anfer.ops.python.objects import attributes
 from anfer.ops.python.protocols import spreading, syntax
 
 # These take every item of a generator expression at once, so a list serves as well.
@@ -42,14 +41,14 @@ def _application(cx: Context, node: ast.Call) -> Node:
         callee = lower(cx, function)  # type: ignore[assignment]
     keywords = tuple([keyword.arg or "**" for keyword in node.keywords]) if node.keywords else ()
     if "**" in keywords or ast.Starred in map(type, node.args):
-        callee = callee or cx.emit(attributes.attribute(cx.mangle(function.attr)), [owner], at)  # type: ignore[assignment, attr-defined]
+        callee = callee or cx.emit(core.attribute, [owner, literal(cx.mangle(function.attr))], at)  # type: ignore[assignment, attr-defined]
         args, marks = spread(cx, [*node.args, *[keyword.value for keyword in node.keywords]])
         return cx.emit(spreading.call_spread, [callee, *args], at, (*marks[: len(node.args)], *keywords))  # type: ignore[list-item]
     sources = [*node.args, *[keyword.value for keyword in node.keywords]] if keywords else node.args
     if callee is None:
         name = cx.mangle(function.attr)  # type: ignore[attr-defined]
         args = [_taken_whole(cx, arg) if name == "join" else argument(cx, arg) for arg in sources]
-        return cx.emit(attributes.method(name), [owner, *args], at, keywords)
+        return cx.emit(core.method, [owner, literal(name), *args], at, keywords)
     op = None
     if type(callee) is Constant:
         op = callee.type.primitive if type(callee.type) is PrimitiveFunction else primitive_for(callee.value)

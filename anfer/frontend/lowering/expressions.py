@@ -14,7 +14,6 @@ from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for
 from anfer.ops.python.builtins import strings
 from anfer.ops.python.library import MISSING
-from anfer.ops.python.objects import attributes
 from anfer.ops.python.protocols import generators, operators, spreading, syntax, truth
 from anfer.ops.python.protocols.subscripts import getitem, make_slice, setitem
 from anfer.ops.python.protocols.unpacking import unpack
@@ -158,7 +157,7 @@ def library_attribute(cx: Context, owner: Node, name: str) -> Constant | None:
 def _attribute(cx: Context, node: ast.Attribute) -> Node:
     owner = lower(cx, node.value)
     return library_attribute(cx, owner, node.attr) or cx.emit(
-        attributes.attribute(cx.mangle(node.attr)), [owner], at_name(node, node)
+        core.attribute, [owner, literal(cx.mangle(node.attr))], at_name(node, node)
     )
 
 
@@ -258,7 +257,7 @@ def store(cx: Context, target: ast.expr, value: Node) -> None:
         case ast.Name(name):
             cx.assign(name, value, target)
         case ast.Attribute(owner, name):
-            cx.emit(attributes.set_attribute(cx.mangle(name)), [lower(cx, owner), value], target)
+            cx.emit(core.set_attribute, [lower(cx, owner), literal(cx.mangle(name)), value], target)
         case ast.Subscript(owner, index):
             cx.emit(setitem, [lower(cx, owner), argument(cx, index), value], target)
         case ast.Starred(inner):

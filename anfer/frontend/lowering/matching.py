@@ -9,7 +9,6 @@ from anfer.frontend.lowering.expressions import call_builtin, lower
 from anfer.frontend.lowering.statements import block, lowers
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
-from anfer.ops.python.objects import attributes
 from anfer.ops.python.protocols import operators, truth
 from anfer.ops.python.protocols.subscripts import delitem, getitem
 from anfer.ops.python.protocols.unpacking import unpack
@@ -109,12 +108,12 @@ def _test(cx: Context, pattern: ast.pattern, subject: Node) -> Node:
             def positional(index: int) -> Node:
                 if isinstance(cls, Constant) and cls.value in _MATCH_THEMSELVES:
                     return subject
-                order = cx.emit(attributes.attribute("__match_args__"), [cls], pattern)
+                order = cx.emit(core.attribute, [cls, literal("__match_args__")], pattern)
                 return call_builtin(cx, getattr, [subject, cx.emit(getitem, [order, literal(index)], pattern)], pattern)
 
             tests = [lambda: is_a(cls), *(part(inner, partial(positional, i)) for i, inner in enumerate(parts))]
             for name, inner in zip(names, named):
                 tests.append(partial(call_builtin, cx, hasattr, [subject, literal(name)], pattern))
-                tests.append(part(inner, partial(cx.emit, attributes.attribute(name), [subject], pattern)))
+                tests.append(part(inner, partial(cx.emit, core.attribute, [subject, literal(name)], pattern)))
             return _all(cx, tests, pattern)
     raise cx.refuse("this pattern", pattern)

@@ -9,7 +9,7 @@ from anfer.frontend.lowering.expressions import SYMBOLS, argument, lower, store
 from anfer.frontend.lowering.scopes import TYPE_STATEMENT, bindings
 from anfer.ir import core
 from anfer.ir.graph import Graph, Node
-from anfer.ops.python.objects import attributes, definitions
+from anfer.ops.python.objects import definitions
 from anfer.ops.python.protocols import generators, operators, syntax
 from anfer.ops.python.protocols.subscripts import delitem, getitem, setitem
 
@@ -78,8 +78,8 @@ def _augmented(cx: Context, node: ast.AugAssign) -> None:
             cx.assign(name, updated(cx.read(name, target)), target)
         case ast.Attribute(source, name):
             owner, name = lower(cx, source), cx.mangle(name)
-            value = updated(cx.emit(attributes.attribute(name), [owner], target))
-            cx.emit(attributes.set_attribute(name), [owner, value], target)
+            value = updated(cx.emit(core.attribute, [owner, literal(name)], target))
+            cx.emit(core.set_attribute, [owner, literal(name), value], target)
         case ast.Subscript(source, index):
             place = [lower(cx, source), argument(cx, index)]
             cx.emit(setitem, [*place, updated(cx.emit(getitem, place, target))], target)
@@ -96,7 +96,7 @@ def _delete(cx: Context, node: ast.Delete) -> None:
                     cx.needs_cell.add(cx.resolve(name))
                 cx.assign(name, NO_VALUE, target)
             case ast.Attribute(owner, name):
-                cx.emit(attributes.delete_attribute(cx.mangle(name)), [lower(cx, owner)], target)
+                cx.emit(core.delete_attribute, [lower(cx, owner), literal(cx.mangle(name))], target)
             case ast.Subscript(owner, index):
                 cx.emit(delitem, [lower(cx, owner), argument(cx, index)], target)
             case ast.Tuple(items) | ast.List(items):

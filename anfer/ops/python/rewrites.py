@@ -6,7 +6,7 @@ from typing import Any
 from anfer.analysis.core_rules import is_exact_key
 from anfer.analysis.lattice.values import Items, Record, Value
 from anfer.ir import core
-from anfer.ir.graph import Apply, Node
+from anfer.ir.graph import Apply, Node, member_name
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ir.regions import without_assumptions
 from anfer.ir.traits import Trait
@@ -95,14 +95,12 @@ class _Fields(Contents):
         self.fields = dict(zip(made.keywords, made.args[1:]))
 
     def load(self, node: Apply) -> Node | None:
-        family, _, name = node.primitive.key.partition(".")
-        return self.fields.get(name) if family == "field" else None
+        return self.fields.get(member_name(node.args)) if node.primitive is core.field else None
 
     def store(self, node: Apply) -> Node | None:
-        family, _, name = node.primitive.key.partition(".")
-        if family != "set_field":
+        if node.primitive is not core.set_field:
             return None
-        self.fields[name] = node.args[1]
+        self.fields[member_name(node.args)] = node.args[2]
         return literal(None)
 
 

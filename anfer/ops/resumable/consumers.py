@@ -17,7 +17,6 @@ from anfer.ir.schema import positional_count, split_keywords
 from anfer.ops.python.builtins.callbacks import Model, call_model, model_function
 from anfer.ops.python.builtins.folds import withdraw_map
 from anfer.ops.python.builtins.iterators import mapped
-from anfer.ops.python.objects.attributes import method
 from anfer.ops.python.protocols.iteration import zip_
 from anfer.ops.python.protocols.unpacking import unpack
 from anfer.ops.resumable.continuations import Continuations, can_split, to_plain_loop
@@ -129,7 +128,7 @@ def _iterator(context: RuleContext, iterable: Node) -> Step[Node]:
         if mixed := split_by_kind(context, core.make_iterator, [iterable]):
             return (yield from mixed)
         return iterable
-    made = yield from context.apply(method("__iter__"), [iterable])
+    made = yield from context.apply(core.method, [iterable, context.constant("__iter__")])
     if any(type(context.load(option)) is Instance for option in members(made.type)):
         # Its consumer would ask it for an iterator once more.
         context.refute(("__iter__", context.load(members(iterable.type)[0]).kind))  # type: ignore[attr-defined]

@@ -15,7 +15,6 @@ from anfer.ir.graph import Node
 from anfer.ops.python.builtins.callbacks import Model, each, generator_model
 from anfer.ops.python.builtins.folds import refuse_empty_reduce
 from anfer.ops.python.builtins.iterators import Emit, filtered, mapped
-from anfer.ops.python.objects.attributes import method
 from anfer.ops.python.protocols.truth import is_
 from anfer.ops.python.protocols.unpacking import unpack
 from anfer.ops.resumable.protocol import advance, source
@@ -39,7 +38,7 @@ def _fail(builder: Builder, kind: type[Exception], *message: str) -> None:
 
 def _listed(builder: Builder, iterable: Node, keep: Branch) -> Node:
     items = builder.apply(core.make_list)
-    each(builder, iterable, lambda item: builder.apply(method("append"), items, keep(item)))
+    each(builder, iterable, lambda item: builder.apply(core.method, items, "append", keep(item)))
     return items
 
 
@@ -101,7 +100,7 @@ def _extreme(beats: Any) -> Model:
 
 def _extend(builder: Builder, items: Node, iterable: Node) -> None:
     """One at a time, since the generator may read what it has added."""
-    each(builder, iterable, lambda item: builder.apply(method("append"), items, item))
+    each(builder, iterable, lambda item: builder.apply(core.method, items, "append", item))
 
 
 def _extended(builder: Builder, items: Node, iterable: Node) -> Node:

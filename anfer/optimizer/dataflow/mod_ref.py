@@ -64,7 +64,7 @@ def _learn(node: Apply, key: tuple[object, ...]) -> ModRef:
 def binds_method(node: Apply) -> bool:
     """Whether the application only pairs its operand with a method that the analysis has found."""
     made = node.type
-    if type(made) is not Partial or not made.method or not node.primitive.key.startswith("attribute."):
+    if type(made) is not Partial or not made.method or node.primitive is not core.attribute:
         return False
     return made.args[0] is node.args[0].type and type(made.args[0]) is not Union
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from anfer.analysis.canonical import constant
 from anfer.analysis.lattice.values import Array, Instance, Value, concrete, is_constant
 from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.terms import Term, Tracer, with_in_place_operators
@@ -46,7 +47,7 @@ class Captured(Term):
     def __getattr__(self, name: str) -> Any:
         contents = self.node.type
         if isinstance(contents, Instance) and name in contents.names:
-            return self.tracer.wrap(self.tracer.apply(OPS.field(name), [self.node]))
+            return self.tracer.wrap(self.tracer.apply(core.field, [self.node, constant(name)]))
         return super().__getattr__(name)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import define
 
 from anfer.analysis.terms import Operand, with_in_place_operators
+from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Node
 from anfer.ir.language import OPS
@@ -34,7 +35,7 @@ class Pattern(Operand):
         member = OPS.array_member(name)
         if member is not None and type(member.spelling) is Method:
             return lambda *args, **kwargs: application(member, (self, *args), kwargs)
-        return application(member or OPS.attribute(name), (self,), {})
+        return application(member, (self,), {}) if member else application(core.attribute, (self, name), {})
 
     def __bool__(self) -> bool:
         raise refusal("rule", "a pattern has no truth value; put conditions in `where`, and choices in `either`")

@@ -1,5 +1,6 @@
 """Patterns and nodes as text."""
 
+from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.schema import split_keywords
@@ -63,6 +64,8 @@ def _compound(pattern: Compound, parts: list[str]) -> str:
     if type(pattern) is not Application:
         return f"{head.__qualname__.rpartition('<locals>.')[2]}({', '.join(listed)})"
     operands = [f"({text})" if _is_operator(part) else text for part, text in zip(pattern._parts, parts)]
+    if head is core.attribute:
+        return f"{operands[0]}.{pattern._parts[1]._value}"
     match head.spelling:
         case Operator(symbol):
             return f" {symbol} ".join(operands) if len(parts) == 2 else symbol + operands[0]

@@ -272,7 +272,12 @@ def _split_fields(pattern: Compound) -> Split:
         fields = {name: v for name, v in zip(contents.names, contents.values) if UNBOUND not in members(v)}
         if not fields.keys() >= set(pattern._keywords):
             return ()
-        return ([Apply(OPS.field(name), [node], (), node.span, IMAGINED, fields[name]) for name in pattern._keywords],)
+        return (
+            [
+                Apply(core.field, [node, constant(name)], (), node.span, IMAGINED, fields[name])
+                for name in pattern._keywords
+            ],
+        )
 
     return split
 

@@ -23,7 +23,6 @@ from anfer.analysis.services.nodes import drafting
 from anfer.ir import Builder, core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, Primitive
-from anfer.ops.python.objects.attributes import method
 from anfer.ops.python.objects.classes import class_of
 from anfer.ops.python.protocols.generators import close_generator, open_generator, start_generator, yield_value
 from anfer.ops.python.protocols.iteration import ITEMS, KEYS, VALUES
@@ -120,7 +119,9 @@ def each_row(builder: Builder, iterables: Sequence[Node], visit: Callable[..., o
 
 def mapped_list(builder: Builder, function: Node, *iterables: Node) -> Node:
     results = builder.apply(core.make_list)
-    each_row(builder, iterables, lambda *row: builder.apply(method("append"), results, builder.call(function, *row)))
+    each_row(
+        builder, iterables, lambda *row: builder.apply(core.method, results, "append", builder.call(function, *row))
+    )
     return results
 
 

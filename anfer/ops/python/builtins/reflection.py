@@ -30,13 +30,13 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.assumptions import observe
 from anfer.analysis.services.unknown_code import assign_blindly
+from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import METADATA, OPAQUE, WORLD, always, never
 from anfer.ops.declare import function
 from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.python.builtins.scalars import FLAT
 from anfer.ops.python.library import real_class, world_of
-from anfer.ops.python.objects import attributes
 from anfer.ops.python.objects.classes import GENERATED, Class, class_of, field_of
 from anfer.ops.python.objects.constants import NOTHING_REGISTERS, is_immutable
 from anfer.ops.python.objects.data_model import NOTES, is_special
@@ -282,12 +282,11 @@ def _changed_attribute(args: Sequence[Node], keywords: Keywords, count: int) -> 
 @function(getattr, kind="elaborate", splits=(0, 1), effects=OPAQUE, raises=always)
 def getattr_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     name = _named_attribute(args, keywords, (2, 3))
-    read = attributes.attribute(name)
     present = len(args) == 2 or _has_attribute(context, args[0].type, name)
     if present is not None:
-        return (yield from context.apply(read, args[:1])) if present else args[2]
+        return (yield from context.apply(core.attribute, [args[0], context.constant(name)])) if present else args[2]
     try:
-        value = yield from context.apply_values(read, args[0].type)
+        value = yield from context.apply_values(core.attribute, args[0].type, Const(name))
     except Fault:
         value = args[2].type
     return context.residualize(getattr_, args, join(value, args[2].type))
@@ -298,10 +297,12 @@ def setattr_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> 
     if len(args) == 3 and _name_in(args[1].type) is None:
         assign_blindly(context, args[0], None)
         world_of(context).patch_blindly(context, args[0].type)
-    yield from context.apply(attributes.set_attribute(_changed_attribute(args, keywords, 3)), [args[0], args[2]])
+    name = context.constant(_changed_attribute(args, keywords, 3))
+    yield from context.apply(core.set_attribute, [args[0], name, args[2]])
     return context.constant(None)
 
 
 @function(delattr, kind="elaborate", effects=OPAQUE, raises=always)
 def delattr_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    return context.apply(attributes.delete_attribute(_changed_attribute(args, keywords, 2)), args[:1])
+    name = context.constant(_changed_attribute(args, keywords, 2))
+    return context.apply(core.delete_attribute, [args[0], name])

@@ -1,10 +1,10 @@
-"""Attributes and method calls. Each name has its own primitives, so that resolving one is a table lookup."""
+"""Attributes and method calls: the rules of `core.MEMBER_OPS`."""
 
 import abc
 import functools
 import types
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
@@ -34,22 +34,16 @@ from anfer.analysis.services.objects import retype_arrays
 from anfer.analysis.services.unknown_code import assign_blindly, expect_reshapes
 from anfer.analysis.services.variables import load_slot, write_slot
 from anfer.ir import core
-from anfer.ir.graph import Constant, Node
+from anfer.ir.graph import Constant, Node, member_name
 from anfer.ir.primitive import (
     BY_KEY,
     HOLDS,
-    OPAQUE,
-    VIEW,
-    Effects,
     Primitive,
     always,
-    never,
     primitive_for,
-    register,
 )
 from anfer.ir.schema import split_keywords
 from anfer.ir.spelling import Attribute, Method, Syntax
-from anfer.ir.traits import Trait
 from anfer.ops import declare
 from anfer.ops.declare import member
 from anfer.ops.numpy.common.operands import may_be_any_object
@@ -69,61 +63,9 @@ from anfer.ops.python.objects.members import accessor, binding, class_member, is
 
 _COMPLETE_MODULES = frozenset({"numpy", "numpy.linalg", "numpy.random", "numpy.fft", "math"})
 _DEFINE_A_FUNCTION = frozenset({"__code__", "__defaults__", "__kwdefaults__", "__name__"})
-_STORES = Effects(writes=(0,), aliases=(0, 1))
 
-
-def _family(prefix: str, label: str, name: str, run: Any, rule: Any, written: Any, **fields: Any) -> Primitive:
-    key = f"{prefix}.{name}"
-    if key not in BY_KEY:
-        expand = functools.partial(rule, name)
-        register(Primitive(label, key, run, elaborate=expand, spelling=written, **fields))
-    return BY_KEY[key]
-
-
-@functools.cache
-def attribute(name: str) -> Primitive:
-    """`x.name`, as the source has it."""
-    return _family("attribute", name, name, lambda x: getattr(x, name), _get, Attribute(name), effects=VIEW)
-
-
-@functools.cache
-def field(name: str) -> Primitive:
-    """`x.name`, where that is certainly a stored field of an instance."""
-    fields = {"effects": VIEW, "inert": True, "raises": never, "traits": {Trait.CONTAINER, Trait.LOADS}}
-    return _family("field", "getattr", name, attribute(name).run, _get, Attribute(name), **fields)
-
-
-@functools.cache
-def method(name: str) -> Primitive:
-    """`x.name(...)`, as the source has it."""
-
-    def run(owner: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return getattr(owner, name)(*args, **kwargs)
-
-    return _family("method", name, name, run, _call, Method(name), effects=OPAQUE)
-
-
-@functools.cache
-def set_attribute(name: str) -> Primitive:
-    """`x.name = value`, as the source has it."""
-    written = Syntax("set_attribute")
-    return _family("set_attribute", "setattr", name, lambda x, v: setattr(x, name, v), _set, written, effects=OPAQUE)
-
-
-@functools.cache
-def set_field(name: str) -> Primitive:
-    """`x.name = value`, where that certainly stores a field of an instance."""
-    fields = {"effects": _STORES, "inert": True, "raises": never, "traits": {Trait.CONTAINER}}
-    return _family("set_field", "setattr", name, set_attribute(name).run, _set, Syntax("set_attribute"), **fields)
-
-
-@functools.cache
-def delete_attribute(name: str) -> Primitive:
-    written = Syntax("delete_attribute")
-    return _family("delete_attribute", "delattr", name, lambda x: delattr(x, name), _delete, written, effects=OPAQUE)
-
-
-FAMILIES = {f.__name__: f for f in (attribute, field, method, set_attribute, set_field, delete_attribute)}
+core.set_attribute.spelling = core.set_field.spelling = Syntax("set_attribute")
+core.delete_attribute.spelling = Syntax("delete_attribute")
 
 
 def _missing(context: RuleContext, owner: Value, name: str) -> Fault:
@@ -190,8 +132,10 @@ def _resize_out_of_sight(context: RuleContext) -> NoReturn:
     raise Unknown("resize is called out of sight")
 
 
-def _get(name: str, context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    (owner,) = args
+@core.attribute.elaboration
+@core.field.elaboration
+def _get(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    owner, name = args[0], member_name(args)
     if name == "resize" and (type(owner.type) is Array or owner.type is Const(np.ndarray)):
         _resize_out_of_sight(context)
     if name == "__dict__" and type(owner.type) is Scope:
@@ -202,38 +146,36 @@ def _get(name: str, context: RuleContext, args: Sequence[Node], keywords: Keywor
     if entries := _namespace_entries(context, contents):
         if Const(name) not in entries.keys:
             raise Unknown(f"{name} is not modelled") if name.startswith("__") else _missing(context, owner.type, name)
-        return context.residualize(attribute(name), args, entries.values[entries.keys.index(Const(name))])
+        return context.residualize(core.attribute, args, entries.values[entries.keys.index(Const(name))])
     if type(contents) is Const and (getter := member_function(context, contents.value, name, property)):
-        return (yield from context.call(getter, args))
+        return (yield from context.call(getter, [owner]))
     found, receiver, cls = class_member(context, owner, name)
     if cls is not None and not cls.is_known:
         raise Unknown(f"{cls.name} is changed in a way that is not followed")
     if name == "__dict__" and isinstance(contents, Items) and cls and cls.has_dict:
         cls.abandon()  # a tuple has no address, under which its attributes could be followed
     if name == "__dict__" and isinstance(contents, Instance) and contents.kind.has_dict:
-        return context.residualize(attribute(name), args, Opaque(vars, (owner.type,)))
+        return context.residualize(core.attribute, args, Opaque(vars, (owner.type,)))
     if found and receiver and is_a(property, found):
         return (yield from context.call(accessor(context, found, "getter", name), [receiver]))
     if isinstance(contents, Instance):
         value, may_miss = field_of(contents, name)
         if value is not None and not may_miss:
-            return context.emit(field(name), args, value)
+            return context.emit(core.field, args, value)
         if found and is_a(functools.cached_property, found) and contents.kind.has_dict:
-            return (yield from _fill_cache(context, owner, name, found.type.fields[0], value))
+            return (yield from _fill_cache(context, args, found.type.fields[0], value))
         if value is not None:
             if found and binding(context, found, receiver, contents.kind):
                 raise Unknown(f"{name} may be a field or a method")
-            return context.residualize(attribute(name), args, join(value, found.type) if found else value)
+            return context.residualize(core.attribute, args, join(value, found.type) if found else value)
     if isinstance(contents, Items) and found is None and name in (names := _tuple_fields(contents)):
         position = names.index(name)
         return (yield from context.apply(core.tuple_getitem, [owner, Constant(position, Const(position))]))
     if cls is None:
         primitive = _library_member(context, owner.type, name)
         if isinstance(primitive.spelling, Attribute):
-            return (yield from context.apply(primitive, args))
-        return context.residualize(
-            attribute(name), args, Partial(PrimitiveFunction(primitive), (owner.type,), (), True)
-        )
+            return (yield from context.apply(primitive, [owner]))
+        return context.residualize(core.attribute, args, Partial(PrimitiveFunction(primitive), (owner.type,), (), True))
     is_constructor = name == "__new__" if cls.is_tuple else name == "__init__" and found and found.type is GENERATED
     if is_constructor and not receiver:
         cls.forget_defaults()  # older code assigns the `__defaults__` of the constructor
@@ -241,7 +183,7 @@ def _get(name: str, context: RuleContext, args: Sequence[Node], keywords: Keywor
         return _provided(context, owner, name, cls, receiver)
     match binding(context, found, receiver, cls):
         case (function, [bound]):
-            return context.residualize(attribute(name), args, Partial(function.type, (bound.type,), (), True))
+            return context.residualize(core.attribute, args, Partial(function.type, (bound.type,), (), True))
         case (function, _):
             return function
     return found
@@ -264,14 +206,15 @@ def _provided(context: RuleContext, owner: Node, name: str, cls: Class, receiver
     raise _missing(context, owner.type, name)
 
 
-def _fill_cache(context: RuleContext, owner: Node, name: str, compute: Value, cached: Value | None) -> Step[Node]:
+def _fill_cache(context: RuleContext, args: Sequence[Node], compute: Value, cached: Value | None) -> Step[Node]:
     """Read a cached property whose field may be missing."""
+    owner, name = args[0], member_name(args)
     computed = yield from context.call_values(compute, owner.type)
     value = computed if cached is None else join(cached, computed)
     if not isinstance(contents := context.load(owner.type), Instance):
         raise Unknown("a cached property of an unknown object")
     context.write(owner.type, with_fields(contents, {name: value}))
-    return context.residualize(attribute(name), [owner], value)
+    return context.residualize(core.attribute, args, value)
 
 
 @declare.function(
@@ -297,8 +240,10 @@ def _tuple_fields(items: Items) -> Sequence[str]:
     return getattr(items.kind, "_fields", ())
 
 
-def _call(name: str, context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    owner, *args = operands
+@core.method.elaboration
+def _call(context: RuleContext, written: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    (owner, _, *args), name = written, member_name(written)
+    operands = [owner, *args]
     if type(owner.type) is Array and name != "resize":
         callee = _library_member(context, owner.type, name)
         if isinstance(callee.spelling, Method):
@@ -308,7 +253,7 @@ def _call(name: str, context: RuleContext, operands: Sequence[Node], keywords: K
         reshape_in_place(
             context, owner.type, shape[0].type if len(shape) == 1 else Items(tuple, tuple(n.type for n in shape)), False
         )
-        return context.residualize(method(name), operands, NONE, keywords)
+        return context.residualize(core.method, written, NONE, keywords)
     if name == "resize" and owner.type is Const(np.ndarray):
         _resize_out_of_sight(context)
     if name == "resize" and owner.type is ANY and _is_statement(context):
@@ -318,9 +263,9 @@ def _call(name: str, context: RuleContext, operands: Sequence[Node], keywords: K
         return (yield from context.call(static, args, keywords))
     contents = context.load(owner.type)
     if name == "update" and type(contents) is Opaque and contents.kind is vars and len(args) == 1 and not keywords:
-        return _update_fields(context, contents.fields[0], operands)
+        return _update_fields(context, contents.fields[0], written)
     if name == "__setattr__" and contents is Const(object) and len(args) == 3 and not keywords:
-        return _set_directly(context, operands)
+        return _set_directly(context, written)
     if type(contents) is Const and (function := member_function(context, contents.value, name, types.FunctionType)):
         return (yield from context.call(function, operands, keywords))
     found, receiver, cls = class_member(context, owner, name)
@@ -339,7 +284,7 @@ def _call(name: str, context: RuleContext, operands: Sequence[Node], keywords: K
         bound = binding(context, found, receiver, cls, calling=True)
         if bound is not None:
             return (yield from context.call(bound[0], [*bound[1], *args], keywords))
-    function = yield from _get(name, context, [owner], ())
+    function = yield from _get(context, written[:2], ())
     return (yield from context.call(function, args, keywords))
 
 
@@ -349,12 +294,12 @@ def _is_computed(found: Node) -> bool:
 
 def _set_directly(context: RuleContext, operands: Sequence[Node]) -> Node:
     """`object.__setattr__(owner, name, value)`, by which a frozen dataclass finishes itself."""
-    _, owner, name, value = (node.type for node in operands)
+    owner, name, value = (node.type for node in operands[2:])
     instance = context.load(owner)
     if not (isinstance(instance, Instance) and type(name) is Const and type(name.value) is str):
         raise Unknown("the field that is assigned is not known")
     check_storable(context, instance.kind, name.value)
-    node = context.residualize(method("__setattr__"), operands, NONE)
+    node = context.residualize(core.method, operands, NONE)
     context.write(owner, with_fields(instance, {name.value: value}))
     return node
 
@@ -369,26 +314,28 @@ def _is_statement(context: RuleContext) -> bool:
 
 def _update_fields(context: RuleContext, owner: Value, operands: Sequence[Node]) -> Node:
     """`owner.__dict__.update(entries)`"""
-    instance, entries = context.load(owner), context.load(operands[1].type)
+    instance, entries = context.load(owner), context.load(operands[2].type)
     if not (isinstance(instance, Instance) and isinstance(entries, Record)):
         raise Unknown("the names of the fields are not known")
     names = [concrete(key) for key in entries.keys]
     if not all(isinstance(name, str) for name in names):
         raise Unknown("the name of a field is not a string")
-    node = context.residualize(method("update"), operands, NONE)
+    node = context.residualize(core.method, operands, NONE)
     context.write(owner, with_fields(instance, dict(zip(names, entries.values))))
     return node
 
 
-def _set(name: str, context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    owner, value = args
+@core.set_attribute.elaboration
+@core.set_field.elaboration
+def _set(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    (owner, _, value), name = args, member_name(args)
     match contents := context.load(owner.type):
         case Instance(cls):
             check_not_frozen(cls, name)
             if (found := cls.find(context, name)) and is_a(property, found):
-                return (yield from context.call(accessor(context, found, "setter", name), args))
+                return (yield from context.call(accessor(context, found, "setter", name), [owner, value]))
             check_storable(context, cls, name)
-            node = context.emit(set_field(name), args, NONE)
+            node = context.emit(core.set_field, args, NONE)
             context.write(owner.type, with_fields(contents, {name: value.type}))
             return node
         case Items(Class() as cls):
@@ -408,7 +355,7 @@ def _set(name: str, context: RuleContext, args: Sequence[Node], keywords: Keywor
             return context.emit(core.store_global, [Constant(slot, Const(slot)), value], NONE)
         case Array() if name == "shape":
             new = reshape_in_place(context, contents, context.export(value.type), True)
-            node = context.residualize(set_attribute(name), args, NONE)
+            node = context.residualize(core.set_attribute, args, NONE)
             rebind_all(context, owner, new)
             return node
         case Array(_, shape) if name == "dtype":
@@ -417,7 +364,7 @@ def _set(name: str, context: RuleContext, args: Sequence[Node], keywords: Keywor
             pass
         case Opaque(_, (fields,)) if not name.startswith("__") and (entries := _namespace_entries(context, contents)):
             changed = dict(zip(entries.keys, entries.values)) | {Const(name): value.type}
-            node = context.residualize(set_attribute(name), args, NONE)
+            node = context.residualize(core.set_attribute, args, NONE)
             context.write(fields, Record(tuple(changed), tuple(changed.values())))
             return node
         case Const(None):
@@ -425,21 +372,23 @@ def _set(name: str, context: RuleContext, args: Sequence[Node], keywords: Keywor
         case _:
             change_unseen(context, owner, name)
             context.escape(owner.type, value.type)
-    return context.residualize(set_attribute(name), args, NONE)
+    return context.residualize(core.set_attribute, args, NONE)
 
 
-def _delete(name: str, context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+@core.delete_attribute.elaboration
+def _delete(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    name = member_name(args)
     match contents := context.load(args[0].type):
         case Instance(cls, names, values):
             check_not_frozen(cls, name)
             if (found := cls.find(context, name)) and is_a(property, found):
-                return (yield from context.call(accessor(context, found, "deleter", name), args))
+                return (yield from context.call(accessor(context, found, "deleter", name), args[:1]))
             check_storable(context, cls, name)
             if name not in names and not cls.may_have_unseen_members():
                 raise _missing(context, args[0].type, name)
             kept = {n: v for n, v in zip(names, values) if n != name and v is not UNBOUND}
             context.write(args[0].type, with_fields(Instance(contents.kind, (), ()), kept))
-            return context.residualize(delete_attribute(name), args, NONE)
+            return context.residualize(core.delete_attribute, args, NONE)
         case Scope(Class() as cls):
             cls.abandon()
     change_unseen(context, args[0], name)

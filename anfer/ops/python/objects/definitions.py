@@ -38,7 +38,6 @@ from anfer.ir.primitive import OPAQUE, Effects, always, never
 from anfer.ir.spelling import Syntax
 from anfer.ops.declare import function, primitive
 from anfer.ops.python.objects import decorators  # noqa: F401  (importing declares them)
-from anfer.ops.python.objects.attributes import attribute
 from anfer.ops.python.objects.classes import Class, Field, defines_any
 from anfer.ops.python.objects.data_model import DESCRIPTOR, INERT, first_unmodelled, is_special, mangled
 
@@ -298,7 +297,7 @@ def import_name(context: RuleContext, args: Sequence[Node], keywords: Keywords) 
     if namespace and namespace.complete and read_slot(context, namespace.slot(name)) is UNBOUND:
         raise Fault(ImportError, "import", f"the module {namespace.name} has no {name!r} to import")
     try:
-        return (yield from context.apply(attribute(name), [module]))
+        return (yield from context.apply(core.attribute, [module, context.constant(name)]))
     except Fault as fault:
         inner: Node = importer.import_module(context, f"{path}.{name}", level)
         if inner.type is ANY:

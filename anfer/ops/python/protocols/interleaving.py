@@ -7,6 +7,7 @@ from anfer.analysis.heap.store import Watch
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import ANY, Instance, Ref, Value
 from anfer.analysis.services.interleaving import Footprint, assume_unchanged
+from anfer.ir import core
 from anfer.ir.graph import Graph
 
 
@@ -49,12 +50,12 @@ def _fields_read(context: RuleContext, graph: Graph, instance: Instance, seen: s
     for node in graph.walk():
         if receiver not in node.args:
             continue
-        family, _, name = node.primitive.key.partition(".")
-        if receiver in node.args[1:] or family not in ("attribute", "method") or name.startswith("__"):
+        name = node.op_name
+        if receiver in node.args[1:] or node.primitive not in (core.attribute, core.method) or name.startswith("__"):
             return None
         names.add(name)
         if found := instance.kind.find(context, name):
-            plain = family == "method" and type(found.type) is Closure and not found.type.graph.captures
+            plain = node.primitive is core.method and type(found.type) is Closure and not found.type.graph.captures
             inner = _fields_read(context, found.type.graph, instance, seen) if plain else None
             if inner is None:
                 return None

@@ -43,7 +43,7 @@ from anfer.ir.traits import Trait
 from anfer.ops.declare import function, member, primitive
 from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
 from anfer.ops.python.library import real_class
-from anfer.ops.python.objects.attributes import attribute, special_method
+from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import Class, class_of, construct, sealed_class
 from anfer.ops.python.protocols.generators import start_generator
 from anfer.ops.python.protocols.iteration import collect
@@ -66,7 +66,7 @@ def _call_object(context: RuleContext, operands: Sequence[Node], keywords: Keywo
             case Const(real) if op := primitive_for(real):
                 return (yield from context.apply(op, args, keywords))
             case Const(real) if real is vars and len(args) == 1 and type(args[0].type) is Items:
-                return (yield from context.apply(attribute("__dict__"), args))
+                return (yield from context.apply(core.attribute, [*args, context.constant("__dict__")]))
             case Const(type() as error) if issubclass(error, BaseException):
                 context.escape(*[arg.type for arg in args])
                 return context.residualize(core.call, operands, Opaque(error), keywords)

@@ -23,12 +23,12 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.objects import copy_reachable
+from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import OPAQUE, PURE, VIEW, Effects, always
 from anfer.ir.schema import positional_count
 from anfer.ir.traits import Trait
 from anfer.ops.declare import differentiates, function
-from anfer.ops.python.objects.attributes import attribute
 from anfer.ops.python.objects.classes import Class, class_of
 
 _CUSTOM = ("__copy__", "__deepcopy__", "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__")
@@ -93,7 +93,7 @@ def replace(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> S
         raise Unknown("a field is not both given and stored")
     for field in fields:
         if field.is_parameter and field.name not in given:
-            given[field.name] = yield from context.apply(attribute(field.name), args[:1])
+            given[field.name] = yield from context.apply(core.attribute, [args[0], context.constant(field.name)])
     return (yield from context.call(context.node_for(Scope(cls)), list(given.values()), tuple(given)))
 
 

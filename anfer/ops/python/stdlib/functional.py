@@ -16,7 +16,6 @@ from anfer.ops.declare import function
 from anfer.ops.numpy.common.operands import as_size
 from anfer.ops.python.builtins.callbacks import CONVERTING, Model, honours, model_function
 from anfer.ops.python.builtins.scalars import FLAT, abs_, bool_
-from anfer.ops.python.objects.attributes import attribute
 from anfer.ops.python.protocols.truth import in_
 
 
@@ -63,7 +62,7 @@ def _attribute(builder: Builder, owner: Node, path: object) -> Node:
     if not isinstance(path, str) or not all(name.isidentifier() for name in path.split(".")):
         raise Unknown("the name of the attribute is not known")
     for name in path.split("."):
-        owner = builder.apply(attribute(name), owner)
+        owner = builder.apply(core.attribute, owner, name)
     return owner
 
 
