@@ -6,6 +6,7 @@ the callee that its operands select. The types are the analysis, and the typed g
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Hashable, Sequence
 from types import GeneratorType
 from typing import TypeVar
@@ -31,8 +32,11 @@ from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import (
     ANY,
     FALSE,
+    FLOAT,
     NEVER,
     TRUE,
+    Array,
+    Const,
     Instance,
     Ref,
     Sealed,
@@ -53,6 +57,7 @@ from anfer.analysis.traps import may_trap, sets_traps
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, without_member_name
 from anfer.ir.primitive import Effects, Primitive
+from anfer.ir.traits import Trait
 
 T = TypeVar("T")
 # The primitive that an application comes to, its type, whether it is unresolved, and whether it loses a member's name,
@@ -84,6 +89,26 @@ def _may_dispatch(value: Value) -> bool:
     return any(map(is_foreign_array, members(value)))
 
 
+def _for_any_float(primitive: Primitive, keywords: Keywords, args: Sequence[Node]) -> Resolution | None:
+    """Programs are full of different floats, and an array's type seldom depends on which one it meets."""
+    types = [FLOAT if type(arg.type) is Const and type(arg.type.value) is float else arg.type for arg in args]
+    return _arithmetic(primitive, tuple(types)) if FLOAT in types and not keywords else None
+
+
+@remembered
+def _arithmetic(primitive: Primitive, types: tuple[Value, ...]) -> Resolution | None:
+    """None unless the operands are floats and plain arrays, and the result's dtype and shape are known."""
+    if Trait.ELEMENTWISE in primitive.traits and all(each is FLOAT or _is_plain_array(each) for each in types):
+        with contextlib.suppress(Fault, Unknown):
+            value, unresolved = rules.infer(primitive, types, ())
+            return (primitive, value, unresolved) if _is_plain_array(value) else None
+    return None
+
+
+def _is_plain_array(value: Value) -> bool:
+    return type(value) is Array and bool(value.shape) and value.dtype is not None and not is_foreign_array(value)
+
+
 class _NoTable(dict[Hashable, Resolution]):
     """Remembers nothing."""
 
@@ -109,6 +134,8 @@ class Engine(Machine):
                 primitive, keywords = node.primitive, node.keywords
                 args = [lookup(arg, arg) for arg in node.args]
                 known = table.get((primitive, keywords, *[arg.type for arg in args]))
+                if known is None and primitive.synonym is not None and table is _RESOLVED:
+                    known = _for_any_float(primitive, keywords, args)
                 if known is not None and not frame.guarded and self.store.path_facts is None:
                     if known[3]:
                         del args[1]

@@ -12,8 +12,6 @@ from bisect import bisect_right
 from collections.abc import Collection, Container, Iterable, Sequence
 from typing import NamedTuple
 
-from attrs import evolve
-
 from anfer.backend.python.code import (
     Assign,
     Block,
@@ -224,7 +222,8 @@ class Naming:
         while self.dying and self.dying[0][0] <= self.position:
             variable = heapq.heappop(self.dying)[2]
             if self.holders[variable.name] is variable:
-                dead.append(evolve(variable))  # as it is now: a later holder of its name does not make it unsure
+                # A copy, since a later holder of its name must not make it unsure.
+                dead.append(Variable(own=variable.own, name=variable.name, unsure=variable.unsure))
         if dead:
             named.append(Release(dead))
 

@@ -60,8 +60,10 @@ class Printer:
         while pending:
             self.starts[len(self.lines)] = statement = pending.pop()
             match statement:
-                case Assign(target, value):
-                    self.assign(target, value, indent)
+                case _ if type(statement) is Assign:  # by far the commonest, and quicker than a pattern
+                    self.assign(statement.target, statement.value, indent)
+                case Release(variables):
+                    self.release(variables, indent)
                 case Copy():
                     self.copy(statement, indent)
                 case Leave("unreachable", parts):
@@ -71,8 +73,6 @@ class Printer:
                     self.ending_in(indent, "return ", value)
                 case Leave(word, parts):
                     self.lines.append(f"{indent}{word}{text(parts)}")
-                case Release(variables):
-                    self.release(variables, indent)
                 case If():
                     pending += self.conditional(statement, indent)[::-1]
                 case Loop():

@@ -1,5 +1,6 @@
 """Which values of a function are used, and how."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -24,6 +25,7 @@ class Usage(Liveness):
         self.names: dict[Node, str] = {}  # for values that got a name only through an identity
         self.users: dict[Node, list[Apply]] = defaultdict(list)
         self.shielded: set[Node] = set()  # loop variables that a jump changes while a cleanup may still read them
+        self.operands = functools.cache(self._operands)
         self._scan(function, None, False)
         self.held = {self.same.get(value, value) for value in held_values(function)}
         self.need([value for value in (*self.users, *self.held) if type(value) is not Apply])
@@ -36,7 +38,7 @@ class Usage(Liveness):
         """Any other application is written in any case, and so has been counted as a user."""
         return [self.same[node]] if node in self.same else ()
 
-    def operands(self, node: Apply) -> list[Node]:
+    def _operands(self, node: Apply) -> list[Node]:
         """In the order in which they were written."""
         same, args = self.same, node.args if node.hint is None else node.as_written()[1]
         return [same.get(arg, arg) for arg in args] if same else args

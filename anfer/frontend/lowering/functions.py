@@ -32,7 +32,7 @@ def function_graph(
 ) -> Graph:
     """The graph of a function. In its body `own_name` is the function itself."""
     args, private = node.args, around.private
-    positional = tuple([mangled(each.arg, private) for each in (*args.posonlyargs, *args.args)])
+    positional = tuple([mangled(each.arg, private) if private else each.arg for each in args.posonlyargs + args.args])
     rest, extra = [mangled(each.arg, private) if each else None for each in (args.vararg, args.kwarg)]
     keyword_only = tuple([mangled(each.arg, private) for each in args.kwonlyargs])
     span = Span(around.source, node.lineno, node.col_offset, node.lineno, node.col_offset)

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from functools import cached_property
 
 from anfer import limits
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import NEVER, Const, Symbolic, is_constant
 from anfer.analysis.traps import may_trap
 from anfer.ir import core
@@ -18,6 +19,7 @@ from anfer.optimizer.editing import Editor, is_gone
 
 _DISPLAYS = frozenset({core.passing_list, core.make_tuple})  # these cost less to repeat than to name
 _NEVER_MERGED = _DISPLAYS | core.EXITS | {core.assume, core.check_bound}
+_is_constant = remembered(is_constant)
 
 
 def merge_common(effects: ProgramEffects) -> bool:
@@ -31,7 +33,7 @@ def _identity(value: Node) -> Hashable:
     """Equal for two operands only if they are the same."""
     if type(value) is Constant:
         known = value.type
-        return known if type(known) is Const or is_constant(known) else (id(value.value), known)
+        return known if type(known) is Const or _is_constant(known) else (id(value.value), known)
     if type(value) is Apply and value.primitive in _DISPLAYS and value.type.weight <= limits.FOLDED_WEIGHT:
         return value.primitive, *map(_identity, value.args)
     return value
