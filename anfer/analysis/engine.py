@@ -101,7 +101,7 @@ def _arithmetic(primitive: Primitive, types: tuple[Value, ...]) -> Resolution | 
     if Trait.ELEMENTWISE in primitive.traits and all(each is FLOAT or _is_plain_array(each) for each in types):
         with contextlib.suppress(Fault, Unknown):
             value, unresolved = rules.infer(primitive, types, ())
-            return (primitive, value, unresolved) if _is_plain_array(value) else None
+            return (primitive, value, unresolved, False) if _is_plain_array(value) else None
     return None
 
 
