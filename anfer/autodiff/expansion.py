@@ -11,7 +11,6 @@ from anfer.analysis.canonical import canonicalize
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Backward
 from anfer.analysis.lattice.values import NONE, Array, Items, Value, is_leaf, members
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.dataflow.sharing import Sharing
 from anfer.autodiff.exits import give_single_exits
@@ -29,15 +28,16 @@ from anfer.ir import core
 from anfer.ir.callgraph import called_from
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions, link_users
+from anfer.ir.language import OPS
 from anfer.ir.primitive import WORLD, Primitive
 from anfer.ir.regions import without_assumptions
+from anfer.ir.traits import Trait
 from anfer.optimizer.pipeline import simplify
 from anfer.optimizer.writer import constant, constant_for
 
 _OUTPUTS = Primitive(
     "outputs", "outputs", effects=WORLD, inert=True
 )  # keeps them in sight while the graph is simplified
-_MARKERS = (keys.CUSTOM, keys.CALL_SHARED, core.J.key, core.primal.key)
 
 
 @frozen
@@ -54,10 +54,12 @@ class _Site:
 def expand(entry: Graph) -> None:
     """Rewrite the program in place, so that no `J` is left. Raises `AnferError` where a gradient cannot pass."""
     with working():
+        OPS.gradient_checks()  # with them come the language's plain forms
         _Expander(entry).expand_within(entry)
         found = functions(entry)
         nodes = [node for function in found for node in function.walk()]
-        _remove_markers([node for node in nodes if node.primitive.key in _MARKERS])
+        markers = OPS.with_gradient, OPS.call_shared, core.J, core.primal
+        _remove_markers([node for node in nodes if node.primitive in markers])
         for node in nodes:
             canonicalize(node)
         for function in found:
@@ -68,9 +70,9 @@ def _remove_markers(nodes: list[Apply]) -> None:
     """A `J(f)` that is passed around before it is called need only carry `f`."""
     is_carried = any(node.primitive is core.primal for node in nodes)
     for node in nodes:
-        if node.primitive.key == keys.CUSTOM:
+        if node.primitive is OPS.with_gradient:
             node.primitive, node.args = core.assume, node.args[:1]
-        elif node.primitive.key == keys.CALL_SHARED:
+        elif node.primitive is OPS.call_shared:
             node.primitive = core.call
         elif is_carried:
             reads = node.primitive is core.primal
@@ -175,7 +177,7 @@ class _Expander:
         if function.exit.primitive is core.return_:
             end = function.body.pop()
             writer = Writer(function.body, end.span)
-            result = writer.op("operator.getitem", end.args[0], 0) if site.has_aux else end.args[0]
+            result = writer.op(OPS.getitem, end.args[0], 0) if site.has_aux else end.args[0]
             writer.emit(_OUTPUTS, _outputs(writer, result), NONE)
             function.body.append(end)
         function = self._simplified(site, function)
@@ -200,7 +202,7 @@ class _Expander:
 
 def _as_given(node: Apply, function: Graph) -> list[Node] | None:
     """The operands of a test such as `a is b` on arguments, which their copies would answer otherwise."""
-    if node.primitive.key not in keys.TESTS_IDENTITY:
+    if Trait.TESTS_SHARING not in node.primitive.traits:
         return None
     operands = list(map(without_assumptions, node.args))
     return operands if all(type(each) is Constant or each in function.parameters for each in operands) else None
@@ -232,9 +234,7 @@ def _write_reverse_pass(
 ) -> Node:
     """Gives the second half of what the function now returns."""
     backward, opening = Graph(f"{function.name}_back", span=function.span), Writer(span=function.exit.span)
-    shadow_map = (
-        opening.emit("anfer.new_book", [], SHADOW_MAP) if reversal.activity.needs_shadow_map else constant(None)
-    )
+    shadow_map = opening.emit(OPS.new_book, [], SHADOW_MAP) if reversal.activity.needs_shadow_map else constant(None)
     shadow_map.name = "shadow_map" if reversal.activity.needs_shadow_map else None
     sweep = Sweep(reversal, function, shadow_map)
     back = sweep.back
@@ -270,7 +270,7 @@ def _seed_with(sweep: Sweep, given: Node, outputs: list[Node]) -> None:
     if not parts:
         sweep.give(result, sweep.conformed(given, result))
         return
-    cotangents = back.op(keys.LEAVES, given, result)
+    cotangents = back.op(OPS.leaves, given, result)
     if is_leaf(parts[0].type):
         for part, cotangent in zip(parts, back.unpacked(cotangents)):
             if part in sweep.activity:

@@ -21,6 +21,7 @@ from anfer.analysis.lattice.values import (
     members,
     scalar_kind,
 )
+from anfer.ir.language import OPS
 
 DOUBLE = np.dtype(float)
 
@@ -73,7 +74,7 @@ def _may_be_filled(value: Value) -> bool:
 
 def is_window(value: Value) -> bool:
     """Whether it is no array, but reads and writes the elements of one."""
-    return type(value) is Opaque and value.kind in (np.flatiter, np.nditer)
+    return type(value) is Opaque and value.kind in OPS.window_classes
 
 
 @remembered

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 
 from anfer import limits
 from anfer.analysis.heap.lifetimes import ends_a_lifetime
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import holds_inexact
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
@@ -16,6 +15,7 @@ from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.cloning import Cloner
 from anfer.ir.graph import Apply, Graph
 from anfer.ir.inlining import Extent
+from anfer.ir.language import OPS
 from anfer.optimizer.passes.inlining import inline_all
 from anfer.optimizer.writer import constant_for
 
@@ -46,7 +46,7 @@ class _PrivateCloner(Cloner):
 
     def body(self, nodes: Iterable[Apply], target: Graph) -> None:
         for node in nodes:
-            if node.primitive.key == keys.CALL_SHARED:  # it saves and restores its arguments
+            if node.primitive is OPS.call_shared:  # it saves and restores its arguments
                 writer = Writer(target.body, node.span)
                 writer.end_with(core.yield_, writer.refusal("another, of a write to an argument that is shared", node))
                 return

@@ -27,7 +27,6 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.terms import Term
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import (
     DOUBLE,
     as_array,
@@ -41,15 +40,16 @@ from anfer.autodiff.writer import Writer
 from anfer.ir.cloning import copy_application
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
+from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
 from anfer.ir.schema import places, positional_count, split_keywords
+from anfer.ir.traits import Trait
 from anfer.optimizer.writer import constant
 
 # An operand: the number of an input, or a class and the forms of its items.
 Form = int | tuple[type, tuple["Form", ...]]
 _TEMPLATES: dict[Hashable, Template] = new_table()
 _NO_GRAPH = Graph()
-_MEASURES = ("shape", "size", "ndim", "dtype")
 _SOME_FACTOR = Const(0.7390851332151607)  # stands for any ordinary float, so that `x * 0.3` and `x * 0.4` share a trace
 
 
@@ -92,7 +92,7 @@ def template_for(
     """`forms` are the last fields of a `Request`."""
     types = [each.type for each in inputs]
     # Arithmetic on a constant cotangent would be folded, and the stand-in with it.
-    if primitive.name in keys.PASS_CONSTANTS_ON and forms[1] == (1, 2) and not is_constant(types[-1]):
+    if primitive.gradient.passes_constants and forms[1] == (1, 2) and not is_constant(types[-1]):
         types = [_SOME_FACTOR if type(each) is Const and _is_ordinary(each.value) else each for each in types]
     key: tuple[Any, ...] = (primitive, keywords, tuple(types), *forms)
     found = _TEMPLATES.get(key)
@@ -133,7 +133,7 @@ class _Tracing:
         self.request, self.writer = request, Writer()
         self.inputs: list[Node] = [Parameter(_NO_GRAPH, None, real_part(value)) for value in request.types]
         self.results: list[tuple[int, Node]] = []
-        self.is_elementwise = keys.is_elementwise(request.primitive)
+        self.is_elementwise = Trait.ELEMENTWISE in request.primitive.traits
 
     def template(self) -> Template:
         request = self.request
@@ -142,7 +142,7 @@ class _Tracing:
         wanted = [i for i, form in enumerate(request.operands) if set(_inputs_of(form)) & set(request.wanted)]
         for i, form in enumerate(request.operands):
             if self.is_given_as_array(form, i in wanted, i < count):
-                operands[i] = self.term(self.writer.op("numpy.asarray", operands[i]))
+                operands[i] = self.term(self.writer.op(OPS.asarray, operands[i]))
         g, out = self.seen(request.g, is_cotangent=True), self.term(self.inputs[0])
         for i in wanted:
             cotangent = run_gradient_rule(request.primitive, i, g, out, operands, request.keywords)
@@ -155,9 +155,9 @@ class _Tracing:
         """Whether it is a sequence or a Python number, where the rule expects an array."""
         primitive = self.request.primitive
         if not isinstance(form, int) or kind_of(self.request.types[form]).container:
-            return primitive.name not in keys.TAKE_SEQUENCES and (is_wanted or (self.is_elementwise and is_positional))
+            return not primitive.gradient.takes_sequences and (is_wanted or (self.is_elementwise and is_positional))
         is_python_number = any(map(scalar_kind, members(self.request.types[form])))
-        return is_python_number and is_wanted and primitive.key.startswith("numpy.") and not self.is_elementwise
+        return is_python_number and is_wanted and Trait.ARRAY_LIKES in primitive.traits and not self.is_elementwise
 
     def term(self, node: Node) -> Term:
         return Term(self.writer, node)
@@ -170,7 +170,7 @@ class _Tracing:
         if not is_cotangent:
             return concrete(node.type) if is_constant(node.type) else self.term(node)
         if type(node.type) is Array and node.type.dtype is None:  # its elements would count as unknown objects
-            node = self.writer.op("anfer.cast", node, DOUBLE)
+            node = self.writer.op(OPS.cast, node, DOUBLE)
         return self.term(node)
 
     def deliver(self, form: Form, cotangent: Any) -> None:
@@ -184,13 +184,13 @@ class _Tracing:
             if not kind_of(operand.type).container:
                 g = self.cast(g, operand)
             elif type(g.type) is Array:
-                g = self.writer.op("anfer.cut_like", g, operand, 0)
+                g = self.writer.op(OPS.cut_like, g, operand, 0)
             self.results.append((form, g))
 
     def cast(self, g: Node, operand: Node) -> Node:
         wanted = cotangent_type(operand.type)
         if wanted is not FLOAT and only_dtype(wanted) is None:
-            return self.writer.emit("anfer.cast_like", [g, operand], wanted)
+            return self.writer.emit(OPS.cast_like, [g, operand], wanted)
         return self.writer.fitted(g, operand.type)
 
     def unbroadcast(self, g: Node, operand: Node, operands: Sequence[Any]) -> Node:
@@ -207,24 +207,24 @@ class _Tracing:
         full = getattr(g.type, "shape", None)
         if shape is not None and full is not None and len(full) >= len(shape):
             extra = len(full) - len(shape)
-            if not extra and self.request.primitive.name == "matmul" and len(full) <= 2:
+            if not extra and self.request.primitive.gradient is OPS.matmul.gradient and len(full) <= 2:
                 return g
             # A named size may be 1 and meet a larger unknown one.
             rigid = not any(map(has_unknown_size, others))
             pairs = list(zip(shape, full[extra:]))
             if all(a == 1 or (a == b and a is not UNKNOWN and (rigid or isinstance(a, int))) for a, b in pairs):
                 return self.summed(g, extra, [extra + axis for axis, (a, b) in enumerate(pairs) if a == 1 and b != 1])
-        sizes = self.writer.op("numpy.shape", operand)
-        return self.writer.emit("anfer.unbroadcast", [g, sizes], _with_shapes(g.type, own))
+        sizes = self.writer.op(OPS.shape, operand)
+        return self.writer.emit(OPS.unbroadcast, [g, sizes], _with_shapes(g.type, own))
 
     def summed(self, g: Node, extra: int, ones: Sequence[int]) -> Node:
         def axis(axes: Sequence[int]) -> Any:
             return axes[0] if len(axes) == 1 else tuple(axes)
 
         if ones:
-            g = self.writer.op("ndarray.sum", g, axis(ones), keepdims=True)
+            g = self.writer.op(OPS.sum, g, axis(ones), keepdims=True)
         if extra:
-            g = self.writer.op("ndarray.sum", g, *([] if extra == len(g.type.shape) else [axis(range(extra))]))
+            g = self.writer.op(OPS.sum, g, *([] if extra == len(g.type.shape) else [axis(range(extra))]))
         return g
 
     def pruned(self) -> Template:
@@ -251,7 +251,7 @@ class _Tracing:
             return numbers[node] + count * outline
 
         def measures(step: Apply) -> bool:
-            return step.primitive.name in _MEASURES and numbers[step.args[0]] < min(_inputs_of(self.request.g))
+            return Trait.MEASURES in step.primitive.traits and numbers[step.args[0]] < min(_inputs_of(self.request.g))
 
         steps = [(step, [operand(arg, _is_shallow(step)) for arg in step.args], measures(step)) for step in kept]
         read = sorted({number for _, operands, _ in steps for number in operands if number < count})
@@ -260,7 +260,7 @@ class _Tracing:
 
 def _is_shallow(node: Apply) -> bool:
     effects = effects_of(node)
-    return not (effects.reads or effects.aliases) or node.primitive.name in (*_MEASURES, "zeros_like", "ones_like")
+    return not (effects.reads or effects.aliases) or Trait.MEASURES in node.primitive.traits
 
 
 def _with_shapes(g: Value, own: Value) -> Value:

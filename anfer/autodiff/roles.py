@@ -9,12 +9,14 @@ from attrs import frozen
 from anfer.analysis.effects import effects_of
 from anfer.analysis.lattice.caches import new_table
 from anfer.analysis.lattice.functions import Partial
-from anfer.analysis.lattice.values import ANY, FLOAT, Array, Instance, Opaque, Value, members
-from anfer.autodiff import vocabulary as keys
+from anfer.analysis.lattice.values import ANY, FLOAT, Array, Instance, Opaque, Value, is_constant, members
 from anfer.autodiff.kinds import kind_of
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant
+from anfer.ir.language import OPS
+from anfer.ir.primitive import Primitive
+from anfer.ir.traits import Trait
 
 
 class Role(enum.Enum):
@@ -51,15 +53,6 @@ class Handling:
 
 
 _CONTROL, _CALL = Handling(Role.CONTROL), Handling(Role.CALL)
-_BY_KEY = {
-    **dict.fromkeys(("assume", "check_bound", "depend", "anfer.numeric"), Handling(Role.SAME, (0,))),
-    **dict.fromkeys(("numpy.may_share_memory", "numpy.shares_memory"), Handling(Role.CONSTANT)),
-    keys.STORE: Handling(Role.STORE, (), (0,)),
-    keys.ACCUMULATE: Handling(Role.ACCUMULATE, (), (0,)),
-    keys.TAKE_OUT: Handling(Role.TAKE_OUT, (), (0,)),
-    keys.SHADOW: Handling(Role.SHADOW, (0,)),
-    keys.CUSTOM: Handling(Role.CUSTOM, (0,)),
-}
 _KNOWN: dict[Hashable, Handling] = new_table()
 
 
@@ -72,8 +65,20 @@ def handling_of(node: Apply) -> Handling:
     key = node.primitive, node.keywords, node.unresolved, node.type, *types
     found = _KNOWN.get(key)
     if found is None:
-        found = _KNOWN[key] = _BY_KEY.get(node.primitive.key) or _examine(node)
+        found = _KNOWN[key] = _declared(node.primitive) or _examine(node)
     return found
+
+
+def _declared(op: Primitive) -> Handling | None:
+    """The handling of an op whose operands make no difference to it."""
+    if Trait.IDENTITY in op.traits:
+        return Handling(Role.SAME, (0,))
+    if Trait.TESTS_SHARING in op.traits:
+        return Handling(Role.CONSTANT)
+    if role := {OPS.store: Role.STORE, OPS.accumulate_at: Role.ACCUMULATE, OPS.take_out: Role.TAKE_OUT}.get(op):
+        return Handling(role, (), (0,))
+    role = {OPS.shadow: Role.SHADOW, OPS.with_gradient: Role.CUSTOM}.get(op)
+    return role and Handling(role, (0,))
 
 
 def _examine(node: Apply) -> Handling:
@@ -85,7 +90,7 @@ def _examine(node: Apply) -> Handling:
         return Handling(Role.MOVE, tuple(range(count)), writes)
     if effects.opaque:
         return Handling(Role.UNKNOWN, aliases, writes)
-    if node.primitive.key in keys.IN_PLACE:
+    if Trait.IN_PLACE in node.primitive.traits:
         return Handling(Role.IN_PLACE, aliases, writes)
     written, is_flat = [kind_of(node.args[at].type) for at in writes], gradient.constant
     if any(kind.array or (kind.container and not is_flat) for kind in written):
@@ -93,20 +98,6 @@ def _examine(node: Apply) -> Handling:
     if is_flat or not kind_of(node.type).varies:
         return Handling(Role.CONSTANT, aliases, writes)
     return Handling(Role.COMPUTE if gradient.rules else Role.NO_RULE, aliases, writes)
-
-
-def iterated(node: Apply) -> list[int]:
-    """The positions of the operands that the application iterates over."""
-    key, count = node.primitive.key, len(node.operands)
-    if key == "list_spread":
-        return [position for position, mark in enumerate(node.keywords) if mark]
-    if key == "operator.setitem":
-        return [2] if any(getattr(index, "kind", None) is slice for index in members(node.args[1].type)) else []
-    if key in keys.PICKS:
-        return [0] if count == 1 else []
-    return (
-        list(range(count if key != "dict.fromkeys" and key != "builtins.next" else 1)) if key in keys.ITERATES else []
-    )
 
 
 def gives_its_own_items(iterable: Value) -> bool:
@@ -120,22 +111,26 @@ def _is_namespace(value: Value) -> bool:
 
 
 def _moves(node: Apply) -> bool:
-    key = node.primitive.key
-    if not all(gives_its_own_items(node.args[position].type) for position in iterated(node)):
+    op = node.primitive
+    if op.iterates and not all(gives_its_own_items(node.args[position].type) for position in op.iterates(node)):
         return False
-    if key in keys.MOVES_ITEMS:
-        subjects = node.args[:1] if key.endswith("item") else node.args
+    if Trait.CONTAINER in op.traits and Trait.OPERATOR in op.traits:
+        subjects = node.args[:1] if Trait.SUBSCRIPT in op.traits else node.args
         options = [option for arg in subjects for option in members(arg.type)]
         plain = all(
             gives_its_own_items(each) and not kind_of(each).array and not kind_of(each).inexact for each in options
         )
         return plain and kind_of(node.type if len(subjects) > 1 else subjects[0].type).container
-    if key == "collections.defaultdict":
+    if Trait.KEEPS_FACTORY in op.traits:
         return not any(kind_of(arg.type).varies for arg in node.args)
     if node.primitive in (core.attribute, core.set_attribute) and _is_namespace(node.args[0].type):
         return node.type is not ANY
     if node.primitive is core.attribute:
         return all(type(option) is Partial and option.method for option in members(node.type))
-    if node.primitive in (core.field, core.set_field) or key.startswith(keys.MOVING_FAMILIES) or key in keys.ITERATES:
-        return node.type is not ANY
-    return key in keys.MOVES
+    return Trait.MOVES in op.traits or (Trait.CONTAINER in op.traits and node.type is not ANY)
+
+
+def reads_item(node: Apply) -> bool:
+    """Whether it takes an item from a tuple, a list or a dict, at a constant index."""
+    traits = node.primitive.traits
+    return Trait.LOADS in traits and Trait.SUBSCRIPT in traits and is_constant(node.args[1].type)

@@ -6,17 +6,15 @@ operation is known again, and so are those that follow from it.
 
 from anfer.analysis.lattice.values import ANY, Array, is_number, members
 from anfer.analysis.reporting.faults import Fault
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.kinds import only_dtype
 from anfer.autodiff.roles import Role, handling_of
 from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Node
-from anfer.ir.primitive import BY_KEY
+from anfer.ir.language import OPS
 from anfer.ir.regions import substitute, without_assumptions
-
-_INDEXING = ("operator.getitem", keys.ITEM)
+from anfer.ir.traits import Trait
 
 
 def resolve_arithmetic(activity: Activity) -> bool:
@@ -42,15 +40,17 @@ def resolve_arithmetic(activity: Activity) -> bool:
 
 
 def _has_rules(node: Apply) -> bool:
-    key = keys.ITEM if node.primitive.key in _INDEXING else node.primitive.key
-    meant = f"ndarray.{node.member}" if node.primitive in (core.method, core.attribute) else keys.IN_PLACE.get(key, key)
-    gradient = BY_KEY[meant].gradient if meant in BY_KEY else None
-    return bool(gradient and (gradient.rules or gradient.constant))
+    op = node.primitive
+    if op in (core.method, core.attribute):
+        meant = OPS.array_member(node.op_name)
+    else:
+        meant = OPS.item if op is OPS.getitem else op.like if Trait.IN_PLACE in op.traits else op
+    return meant is not None and bool(meant.gradient.rules or meant.gradient.constant)
 
 
 def _resolved(writer: Writer, node: Apply, known: dict[Node, Node]) -> Node | None:
     def numeric(arg: Node) -> Node:
-        return writer.op("anfer.numeric", arg, place_of(node))
+        return writer.op(OPS.numeric, arg, place_of(node))
 
     def checked(arg: Node) -> Node:
         arg = known.get(arg, arg)
@@ -60,9 +60,13 @@ def _resolved(writer: Writer, node: Apply, known: dict[Node, Node]) -> Node | No
 
     args = list(map(checked, node.args))
     subject = args[0].type
-    if node.primitive.key in _INDEXING and all(map(is_number, members(subject))) and only_dtype(subject) is None:
+    if (
+        node.primitive in (OPS.getitem, OPS.item)
+        and all(map(is_number, members(subject)))
+        and only_dtype(subject) is None
+    ):
         # To the analysis, an element of an array of unknown dtype may be any object.
-        result: Node = writer.emit(keys.ITEM, [numeric(args[0]), args[1]], Array(None, None, None))
+        result: Node = writer.emit(OPS.item, [numeric(args[0]), args[1]], Array(None, None, None))
     else:
         try:
             result = writer.apply(node.primitive, args, node.keywords)

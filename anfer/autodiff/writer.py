@@ -7,11 +7,11 @@ import numpy as np
 
 from anfer.analysis.lattice.order import as_many, includes
 from anfer.analysis.lattice.values import FLOAT, NEVER, NONE, Array, Items, Many, Opaque, Value, abstract, tuple_of
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import cotangent_type, fixed_shape, only_dtype
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Constant, Graph, Node
+from anfer.ir.language import OPS
 from anfer.optimizer.writer import GraphWriter, constant
 
 
@@ -25,21 +25,21 @@ class Writer(GraphWriter):
 
     def refusal(self, what: str, at: Node | Diagnostic) -> Node:
         """Raises at run time: a gradient cannot pass through this."""
-        return self.emit("anfer.refuse", [constant(f"a gradient cannot pass through {what}"), place_of(at)], NEVER)
+        return self.emit(OPS.refuse, [constant(f"a gradient cannot pass through {what}"), place_of(at)], NEVER)
 
     def new_list(self, item: Value) -> Node:
         """An empty list, typed for all that will be appended."""
         return self.emit(core.assume, [self.emit(core.make_list, [], Items(list, ()))], Many(list, item))
 
     def append(self, items: Node, item: Node) -> None:
-        self.emit("list.append", [items, item], NONE)
+        self.emit(OPS.append, [items, item], NONE)
 
     @contextmanager
     def for_each(self, *lists: Node) -> Iterator[list[Node]]:
         """Write the body of a loop over lists, side by side."""
         types, body = [as_many(each.type).item for each in lists], Graph()
         together = len(lists) > 1
-        source = self.emit("builtins.zip", lists, iterator_over(zip, *lists)) if together else lists[0]
+        source = self.emit(OPS.zip, lists, iterator_over(zip, *lists)) if together else lists[0]
         item = body.add_parameter(None, tuple_of(*types) if together else types[0])
         with self.into(body.body):
             yield self.unpacked(item) if together else [item]
@@ -47,15 +47,15 @@ class Writer(GraphWriter):
         self.structured(core.for_each, [source], [body])
 
     def leaves(self, nest: Node) -> Node:
-        return self.op(keys.LEAVES, nest, nest)
+        return self.op(OPS.leaves, nest, nest)
 
     def copied(self, value: Node, is_nest: bool) -> Node:
         if type(value.type) is Array and value.type.shape:
-            return self.emit("ndarray.copy", [value], value.type)
+            return self.emit(OPS.row_major_copy, [value], value.type)
         if not is_nest:
-            return self.emit(keys.FRESH, [value], value.type)
+            return self.emit(OPS.fresh, [value], value.type)
         leaves = self.leaves(value)
-        return self.emit(keys.REBUILT, [value, self.emit(keys.FRESH, [leaves], leaves.type)], value.type)
+        return self.emit(OPS.rebuilt, [value, self.emit(OPS.fresh, [leaves], leaves.type)], value.type)
 
     # Cotangents.
 
@@ -64,10 +64,10 @@ class Writer(GraphWriter):
         wanted = cotangent_type(like.type)
         shape, dtype = fixed_shape(wanted), only_dtype(wanted)
         if shape is None or dtype is None:
-            zeros = self.emit("anfer.zero_cotangent", [like], wanted)
-            return self.emit(keys.ADD, [zeros, constant(number)], wanted) if number else zeros
+            zeros = self.emit(OPS.zero_cotangent, [like], wanted)
+            return self.emit(OPS.add, [zeros, constant(number)], wanted) if number else zeros
         if shape:
-            return self.emit("numpy.zeros", [constant(shape), constant(dtype)], wanted)
+            return self.emit(OPS.zeros, [constant(shape), constant(dtype)], wanted)
         scalar = constant(float(number) if wanted is FLOAT else dtype.type(number))
         scalar.name = "one" if number else "zero"
         return scalar
@@ -78,14 +78,14 @@ class Writer(GraphWriter):
         if g.type is wanted or includes(wanted, g.type):
             return g
         if wanted is FLOAT:
-            return self.emit("builtins.float", [g], FLOAT)
+            return self.emit(OPS.float, [g], FLOAT)
         dtype, is_array = only_dtype(wanted), all(type(option) is Array for option in g.type.parts or [g.type])
         if is_array and (dtype is None or dtype is only_dtype(g.type)):
             return self.emit(core.assume, [g], wanted)
-        return self.emit("anfer.cast", [g, constant(dtype or np.dtype(float))], wanted)
+        return self.emit(OPS.cast, [g, constant(dtype or np.dtype(float))], wanted)
 
     def added(self, a: Node | None, b: Node, value: Value) -> Node:
-        return b if a is None else self.emit(keys.ADD, [a, b], cotangent_type(value))
+        return b if a is None else self.emit(OPS.add, [a, b], cotangent_type(value))
 
 
 def iterator_over(kind: type, *sources: Node) -> Value:

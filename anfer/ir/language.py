@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import define
 
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import Primitive
+
+if TYPE_CHECKING:
+    from anfer.autodiff.refusals.language import LanguageChecks
+    from anfer.optimizer.passes.forwarding import Contents
+    from anfer.optimizer.rewriting.rules import Rule
 
 
 @define(init=False, eq=False, repr=False)
@@ -85,10 +90,10 @@ class Language:
     traps_are_set: Callable[[], bool]  # whether arithmetic may raise in the running thread
 
     # These import what they give, so that a program loads only what it uses.
-    rules: Callable[[], Sequence[Any]]  # the rewrite rules that keep every bit
-    rounding_rules: Callable[[], Sequence[Any]]
-    containers: Callable[[], Mapping[Primitive, Callable[[Apply], Any]]]  # the `Contents` of what each op makes
-    gradient_checks: Callable[[], Any]  # attaches each `Gradient.restate`, and gives autodiff's `LanguageChecks`
+    rules: Callable[[], Sequence[Rule]]  # the rewrite rules that keep every bit
+    rounding_rules: Callable[[], Sequence[Rule]]
+    containers: Callable[[], Mapping[Primitive, Callable[[Apply], Contents | None]]]  # by the op that makes one
+    gradient_checks: Callable[[], LanguageChecks]  # also attaches each `Gradient.restate`
 
 
 OPS = Language()

@@ -37,6 +37,7 @@ class Trait(enum.Enum):
     SUBSCRIPT = "its second operand is an index into its first"
     DISPLAY = "it makes a tuple or a list of its operands"
     LAZY = "it takes the items of what it `iterates` only when its own are asked for"
+    KEEPS_FACTORY = "it makes a container that calls its first operand for each missing item"
     SORTS = "it orders items by a function `key`, which it calls itself"
 
     # Files.

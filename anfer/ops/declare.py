@@ -28,15 +28,18 @@ from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from attrs import evolve
+
 from anfer.analysis.effects import unless_static
 from anfer.analysis.lattice.values import Array, Value, members
 from anfer.ir import spelling
-from anfer.ir.graph import Apply
+from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY, PURE, Primitive, Synonym, register
 from anfer.ir.traits import Trait
 from anfer.ops.originals import is_patch
 
 Declare = Callable[[Callable[..., Any]], Primitive]
+Restating = Callable[[Any, Apply], Node | None]
 CONTAINERS = (list, dict, deque, OrderedDict, defaultdict)  # their methods only move items
 
 
@@ -127,6 +130,17 @@ def differentiates(
         op.gradient.rules[parameter if isinstance(parameter, int) else op.schema.place(parameter)] = rule
         op.gradient.broadcasts |= broadcasts
         return rule
+
+    return attach
+
+
+def restates(*keys: str) -> Callable[[Restating], Restating]:
+    """Decorate a `Gradient.restate`. Other ops may share these ops' rules, and do not get it."""
+
+    def attach(form: Restating) -> Restating:
+        for key in keys:
+            BY_KEY[key].gradient = evolve(BY_KEY[key].gradient, restate=form)
+        return form
 
     return attach
 

@@ -1,8 +1,8 @@
 """Python and NumPy, as the language of the core packages."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
 
 from attrs import fields
 
@@ -13,6 +13,9 @@ from anfer.ops.declare import member
 from anfer.ops.numpy.traps import traps_are_set
 from anfer.ops.originals import np
 from anfer.ops.python.protocols import releasing  # noqa: F401
+
+if TYPE_CHECKING:
+    from anfer.autodiff.refusals.language import LanguageChecks
 
 # A primitive that is not listed is one of our own, under the name of its field.
 _KEYS = {
@@ -56,7 +59,15 @@ def _containers() -> Mapping[Primitive, Callable[[Apply], Any]]:
     return rewrites.CONTAINERS
 
 
+@cache
+def _gradient_checks() -> "LanguageChecks":
+    from anfer.ops.numpy import plain_forms  # noqa: F401
+    from anfer.ops.python import gradients
+
+    return gradients.CHECKS
+
+
 OPS.array_class, OPS.window_classes = np.ndarray, (np.flatiter, np.nditer)
 OPS.array_member = partial(member, np.ndarray)
-OPS.traps_are_set = traps_are_set
+OPS.traps_are_set, OPS.gradient_checks = traps_are_set, _gradient_checks
 OPS.rules, OPS.rounding_rules, OPS.containers = _rules, _rounding_rules, _containers

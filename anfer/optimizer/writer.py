@@ -39,9 +39,10 @@ class GraphWriter(Tracer):
         finally:
             self.emitted = outer
 
-    def op(self, key: str, *args: Any, **options: Any) -> Node:
+    def op(self, primitive: Primitive | str, *args: Any, **options: Any) -> Node:
         """An application whose type is inferred."""
-        return self.apply(BY_KEY[key], [self.node(arg) for arg in (*args, *options.values())], tuple(options))
+        primitive = BY_KEY[primitive] if isinstance(primitive, str) else primitive
+        return self.apply(primitive, [self.node(arg) for arg in (*args, *options.values())], tuple(options))
 
     def emit(self, primitive: Primitive | str, args: Sequence[Node], value: Value | None = NEVER) -> Apply:
         """An application whose type is known."""

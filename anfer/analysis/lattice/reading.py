@@ -17,7 +17,7 @@ from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import Value
 from anfer.ir.errors import refusal
 
-_NUMERIC = [np.dtype(code) for code in "?bBhHiIefdFD"] + [np.dtype(np.int64), np.dtype(np.uint64)]
+_NUMERIC = [np.dtype(code) for code in (*"?bBhHiIefdFD", "int64", "uint64")]
 _DTYPES: dict[str, np.dtype[Any] | None] = {n: dtype for dtype in _NUMERIC for n in (dtype_name(dtype), dtype.name)}
 _DTYPES["array"] = None
 _NAMED: dict[str, Value] = {kind.__name__: v.Scalar(kind) for kind in v.SCALAR_KINDS}

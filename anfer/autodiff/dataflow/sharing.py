@@ -15,13 +15,14 @@ from attrs import define
 
 from anfer import limits
 from anfer.analysis.lattice.values import ANY, Array, Cell, Items, inside, is_constant, members
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import fixed_shape, is_real_array, kind_of
-from anfer.autodiff.roles import READING, WRITING, Handling, Role, handling_of
+from anfer.autodiff.roles import READING, WRITING, Handling, Role, handling_of, reads_item
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.language import OPS
 from anfer.ir.regions import LOOPS, carried, region_of, without_assumptions
+from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import AliasSet, AliasSets, operands_at, region_links
 
 
@@ -63,7 +64,7 @@ class Sharing:
         for function in functions:
             self.handling.update({node: handling_of(node) for node in function.walk() if node not in skipped})
         for node in reversed(self.handling):
-            if node.primitive.key in keys.LISTS_ITEMS and all(self._only_reads(user, node) for user in node.users):
+            if Trait.DISPLAY in node.primitive.traits and all(self._only_reads(user, node) for user in node.users):
                 self.literals.add(node)
         for function in functions:
             self._visit(function, None if function is functions[0] else function)
@@ -130,7 +131,7 @@ class Sharing:
                 self._picked += [
                     arg for arg in node.args if _is_large(arg) and _is_outer(without_assumptions(arg), repeated)
                 ]
-            if node.primitive.key == keys.ITEM and _is_small_part(node):
+            if node.primitive is OPS.item and _is_small_part(node):
                 (self._picked if repeated and _is_older(node.args[0], repeated) else self._read).append(node.args[0])
 
     def _visit_structured(self, node: Apply, repeated: Graph | None) -> None:
@@ -204,19 +205,19 @@ class Sharing:
         return root if is_array and self.handling[root].role is not Role.SHADOW else None
 
     def _is_read_only_view(self, node: Node) -> bool:
-        return type(node) is Apply and node.op_name in keys.READ_ONLY_VIEWS and bool(self.handling[node].aliases)
+        return type(node) is Apply and Trait.READ_ONLY in node.primitive.traits and bool(self.handling[node].aliases)
 
     def viewed(self, node: Node) -> Node | None:
         """The array that this one certainly is, or is a view of."""
         if type(node) is not Apply or node in self.inputs or type(node.type) is not Array or not node.args:
             return None
-        source, key = node.args[0], node.primitive.key
+        source, traits = node.args[0], node.primitive.traits
         if type(source.type) is not Array or source.type.scalar is not False or node.type.scalar is not False:
             return None
         same = self.handling[node].role in (Role.SAME, Role.IN_PLACE) or (
-            node.primitive.name in keys.REARRANGING_VIEWS and _has_fixed_options(node)
+            Trait.VIEW in traits and Trait.READ_ONLY not in traits and _has_fixed_options(node)
         )
-        return source if same or (key == keys.ITEM and is_basic(node.args[1])) else None
+        return source if same or (node.primitive is OPS.item and is_basic(node.args[1])) else None
 
     def _passing_views(self) -> set[Node]:
         """Views that are used up before anything is written. They are as good as copies."""
@@ -235,7 +236,7 @@ class Sharing:
 
         for node, handling in reversed(self.handling.items()):
             if handling.role is Role.COMPUTE and handling.aliases and type(node.type) is Array:
-                indexed = any(user.primitive.key == keys.ITEM and kind_of(user.type).inexact for user in node.users)
+                indexed = any(user.primitive is OPS.item and kind_of(user.type).inexact for user in node.users)
                 lasts = indexed and (node in picked or self.viewed(node) is not None)
                 if not lasts and all(uses_up(user, node) for user in node.users):
                     passing.add(node)
@@ -249,7 +250,7 @@ class Sharing:
                     self.bundles.add(node)
 
     def _takes_item(self, user: Apply, bundle: Apply) -> bool:
-        return user.primitive.key in keys.READS_ITEM and is_constant(user.args[1].type) and user.graph is bundle.graph
+        return reads_item(user) and user.graph is bundle.graph
 
     def is_held(self, node: Node) -> bool:
         if type(node) is Constant:

@@ -1,4 +1,4 @@
-"""Operations whose rules need other operands, or that have another op's rules."""
+"""Operands in the forms that gradient rules need."""
 
 from __future__ import annotations
 
@@ -7,78 +7,37 @@ from collections.abc import Sequence
 from anfer import limits
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import (
-    BOOL,
     NEVER,
     Items,
     Many,
     Value,
-    concrete,
-    is_constant,
     is_number,
     members,
-    size_of,
 )
 from anfer.analysis.reporting.faults import Fault
-from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.kinds import as_array, holds_inexact, is_real_array, kind_of
-from anfer.autodiff.plain_forms.table import restates
+from anfer.autodiff.kinds import as_array, holds_inexact, kind_of
 from anfer.autodiff.roles import Role, handling_of
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.language import OPS
+from anfer.ir.spelling import Helper
+from anfer.ir.traits import Trait
 
 
-@restates("switch")
-def _switch(writer: Writer, node: Apply) -> Node:
+def as_branch(writer: Writer, node: Apply) -> Node:
     regions = [writer.region(core.yield_, [each]) for each in node.args[1:]]
     return writer.structured(core.cond, node.args[:1], regions, [node.type])[0]
 
 
-@restates("builtins.pow")
-def _power(writer: Writer, node: Apply) -> Node | None:
-    return writer.op("operator.pow", *node.args) if len(node.args) == 2 and not node.keywords else None
-
-
-@restates("operator.abs")
-def _magnitude(writer: Writer, node: Apply) -> Node:
-    return writer.op("builtins.abs", *node.args)
-
-
-@restates("numpy.take", "ndarray.take", "ndarray.item")
-def _taking(writer: Writer, node: Apply) -> Node | None:
-    """As indexing, which a loop can reverse at the cost of the part that it reads."""
-    if len(node.args) != 2 or node.keywords or not is_real_array(node.args[0].type):
-        return with_plain_operands(writer, node)
-    array, index = node.args
-    if len(getattr(array.type, "shape", None) or ()) != 1 or size_of(index.type) is None or index.type is BOOL:
-        return with_plain_operands(writer, node)
-    element = writer.op(keys.ITEM, array, index)
-    return writer.op("builtins.float", element) if node.primitive.name == "item" else element
-
-
-@restates("sequence_slice")
-def _slicing(writer: Writer, node: Apply) -> Node | None:
-    """Item by item, so that the sequence need not be followed at run time."""
-    whole, index = node.args
-    if type(whole.type) is not Items or len(whole.type.items) > limits.SEPARATE_ITEMS or not is_constant(index.type):
-        return None
-    items = writer.unpacked(whole)[concrete(index.type)]
-    return writer.emit(core.make_list, items, node.type) if node.type.mutable else writer.packed(items)
-
-
-@restates("builtins.divmod")
-def _quotient_and_remainder(writer: Writer, node: Apply) -> Node:
-    return writer.packed([writer.op(key, *node.args) for key in ("operator.floordiv", "operator.mod")])
-
-
 def with_plain_operands(writer: Writer, node: Apply) -> Node | None:
     """Rules take a sequence item by item, or as an array."""
-    if handling_of(node).role is not Role.COMPUTE or node.primitive.key.startswith("anfer."):
+    if handling_of(node).role is not Role.COMPUTE or type(node.primitive.spelling) is Helper:
         return None
     node.args = [_as_literal(writer, arg) for arg in node.args]
     first = node.args[0]
-    if type(first.type) is Many and node.primitive.name not in keys.TAKE_SEQUENCES and holds_inexact(first.type):
-        node.args[0] = writer.op("numpy.asarray", first)  # of rank 1 if the list is empty
+    if type(first.type) is Many and not node.primitive.gradient.takes_sequences and holds_inexact(first.type):
+        node.args[0] = writer.op(OPS.asarray, first)  # of rank 1 if the list is empty
     return _by_rank(writer, node)
 
 
@@ -86,7 +45,7 @@ def _as_literal(writer: Writer, operand: Node) -> Node:
     value = operand.type
     if type(value) is not Items or len(value.items) > limits.SEPARATE_ITEMS or not kind_of(value).container:
         return operand
-    made = operand if type(operand) is Apply and operand.primitive.key in keys.LISTS_ITEMS else None
+    made = operand if type(operand) is Apply and Trait.DISPLAY in operand.primitive.traits else None
     if made and len(made.users) == 1 and not any(type(item) is Items for item in value.items):
         return made
     items = made.args if made and (len(made.users) == 1 or not value.mutable) else writer.unpacked(operand)
@@ -96,7 +55,7 @@ def _as_literal(writer: Writer, operand: Node) -> Node:
 
 def _by_rank(writer: Writer, node: Apply) -> Node | None:
     """Most rules need to know their operands' ranks, so branch on one that may have several."""
-    if keys.is_elementwise(node.primitive):
+    if Trait.ELEMENTWISE in node.primitive.traits:
         return None
     for position, arg in enumerate(node.args):
         ranks: dict[int, list[Value]] = {}
@@ -111,7 +70,7 @@ def _by_rank(writer: Writer, node: Apply) -> Node | None:
 def _branches(writer: Writer, node: Apply, position: int, cases: Sequence[tuple[int, list[Value]]]) -> Node:
     (rank, options), *others = cases
     if others:
-        test = writer.op("operator.eq", writer.op("numpy.ndim", node.args[position]), rank)
+        test = writer.op(OPS.equal, writer.op(OPS.ndim, node.args[position]), rank)
         regions = [Graph(), Graph()]
         for region, part in zip(regions, (cases[:1], others)):
             with writer.into(region.body):

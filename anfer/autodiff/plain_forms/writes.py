@@ -11,13 +11,11 @@ from anfer.analysis.lattice.values import (
     members,
 )
 from anfer.analysis.reporting.faults import Fault
-from anfer.autodiff import vocabulary as keys
-from anfer.autodiff.kinds import as_array, is_real_array, kind_of
-from anfer.autodiff.plain_forms.table import restates
+from anfer.autodiff.kinds import as_array, kind_of
 from anfer.autodiff.roles import READING, Role, handling_of
 from anfer.autodiff.writer import Writer
 from anfer.ir.graph import Apply, Node
-from anfer.ir.primitive import BY_KEY
+from anfer.ir.language import OPS
 from anfer.ir.regions import without_assumptions
 from anfer.optimizer.writer import constant
 
@@ -33,52 +31,14 @@ def with_out(writer: Writer, node: Apply) -> Node | None:
     result = writer.apply(node.primitive, [*node.operands, *named.values()], tuple(named))
     if not is_given:
         return result
-    writer.emit(keys.STORE, [target, constant(...), result], NONE)
+    writer.emit(OPS.store, [target, constant(...), result], NONE)
     return target
 
 
-@restates("ndarray.fill", "numpy.copyto")
-def _filling(writer: Writer, node: Apply) -> Node | None:
-    if len(node.args) != 2 or node.keywords:
-        return None
-    return writer.emit(keys.STORE, [node.args[0], constant(...), node.args[1]], NONE)
-
-
-@restates("ndarray.sort")
-def _sorting(writer: Writer, node: Apply) -> Node | None:
-    if not is_real_array(node.args[0].type):
-        return None
-    ordered = writer.apply(BY_KEY["numpy.sort"], node.args, node.keywords)
-    return writer.emit(keys.STORE, [node.args[0], constant(...), ordered], NONE)
-
-
-@restates("numpy.add.at", "numpy.subtract.at")
-def _adding_at(writer: Writer, node: Apply) -> Node | None:
-    if len(node.args) != 3 or not is_real_array(node.args[0].type):
-        return None
-    target, index, value = node.args
-    value = value if node.primitive.key == "numpy.add.at" else writer.op("numpy.negative", value)
-    return writer.emit(keys.ACCUMULATE, [target, index, value], NONE)
-
-
-@restates("numpy.fill_diagonal")
-def _filling_diagonal(writer: Writer, node: Apply) -> Node | None:
-    if len(node.args) != 2 or node.keywords:
-        return None
-    target, value = node.args
-    shape = getattr(target.type, "shape", None) or ()
-    fits = shape[:1] if shape[:1] == shape[1:] else ()
-    if len(shape) != 2 or not is_number(value.type) or as_array(value.type).shape not in ((), fits):
-        return None
-    sizes = writer.unpacked(writer.op("numpy.shape", target))
-    places = writer.op("numpy.arange", writer.op("builtins.min", *sizes))
-    return writer.emit(keys.STORE, [target, writer.packed([places, places]), value], NONE)
-
-
-@restates(*keys.IN_PLACE)
-def _in_place(writer: Writer, node: Apply) -> Node | None:
+def without_write(writer: Writer, node: Apply) -> Node | None:
     """`a += b` is `a + b` if nothing else will see `a`."""
-    target = node.args[0]
+    target, operator = node.args[0], node.primitive.like
+    assert operator is not None
     if type(target) is not Apply or target.graph is not node.graph or node.unresolved or type(target.type) is not Array:
         return None
     handling = handling_of(target)
@@ -87,7 +47,7 @@ def _in_place(writer: Writer, node: Apply) -> Node | None:
         return None
     trial = Writer(span=node.span)
     try:
-        result = trial.op(keys.IN_PLACE[node.primitive.key], *node.args)
+        result = trial.op(operator, *node.args)
     except Fault:
         return None
     if result.type is not target.type or not _has_same_shape(target, node.args[1]):
@@ -115,8 +75,8 @@ def _is_last_use(node: Apply, array: Apply) -> bool:
 
 def _is_stored_back(node: Apply, part: Apply) -> bool:
     """Whether this is the middle of `a[i] += b`."""
-    if part.primitive.key != keys.ITEM or part.users != [node] or len(node.users) != 1:
+    if part.primitive is not OPS.item or part.users != [node] or len(node.users) != 1:
         return False
     store = node.users[0]
     same_place = list(map(without_assumptions, store.args[:2])) == list(map(without_assumptions, part.args))
-    return store.primitive.key == keys.STORE and same_place and store.span.line == part.span.line
+    return store.primitive is OPS.store and same_place and store.span.line == part.span.line

@@ -5,21 +5,20 @@ from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import ANY, TRUE, Array, Cell, Instance, inside, members
 from anfer.analysis.traps import has_traps, may_trap
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.dataflow.sharing import Group
 from anfer.autodiff.kinds import is_complex, is_real, is_window, kind_of
-from anfer.autodiff.refusals import callbacks, encodings
 from anfer.autodiff.roles import Role, gives_its_own_items
 from anfer.ir import core
 from anfer.ir.callgraph import called_from, callee_of
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.language import OPS
 from anfer.ir.regions import LOOPS, within
+from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import operands_at
 
 _ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
-_SORTING = ("sorted", "sort", "max", "min", "nsmallest", "nlargest")
 
 
 def check(activity: Activity) -> None:
@@ -38,14 +37,14 @@ def check(activity: Activity) -> None:
             raise refusal("custom-gradient", f"{problem}; pass that by position", node.span)
         elif node.primitive is core.with_ and (node.args[0] in activity or node.regions[0].parameters[0] in activity):
             raise refusal("unknown-code", f"the gradient would pass through a context manager; {_ADVICE}", node.span)
-        elif node.primitive is core.try_ or (node.primitive is core.with_ and _may_swallow(node)):
+        elif node.primitive is core.try_ or (node.primitive is core.with_ and OPS.gradient_checks().may_swallow(node)):
             _check_all_or_nothing(activity, node.regions[0])
         elif node.primitive is core.for_each:
             _check_items(activity, node)
-        if node.primitive.key == keys.ROWS and _may_miss_a_write(activity, node):
+        if node.primitive is OPS.rows and _may_miss_a_write(activity, node):
             problem = "a gradient cannot follow an iterator over an array that is also written; iterate over a copy"
             raise refusal("unsupported-write", problem, node.span)
-    encodings.check(activity)
+    OPS.gradient_checks().check_encodings(activity)
     views = [place.read_only_view for place in activity.places if type(place) is Group and place.read_only_view]
     if views:
         problem = "this read-only view may outlive a write to its array, and a gradient cannot follow that; copy it"
@@ -61,10 +60,7 @@ def _may_miss_a_write(activity: Activity, rows: Apply) -> bool:
 
 def _check_unknown(activity: Activity, node: Apply) -> None:
     """A held result is active along with its whole group, so it counts only if something is made of it."""
-    changes = (
-        node.primitive is core.set_attribute or node.member == "resize" or node.primitive.key in keys.CHANGES_OPERAND
-    )
-    if changes and _may_be_active_array(activity, node.args[0]):
+    if OPS.gradient_checks().changes_operand(node) and _may_be_active_array(activity, node.args[0]):
         problem = f"a gradient cannot pass through the write that {_name_of(node)} makes"
         raise refusal("unsupported-write", problem, node.span)
     if (node in activity and node.users) or _may_store_unseen(activity, node):
@@ -80,7 +76,7 @@ def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
     if any(arg in activity and (part.mutable or getattr(part, "kind", None) is Cell) for arg, part in given):
         return True
     # Unknown code may run a callback long after it got it, so its arrays cannot be checked around the call.
-    if any(type(part) in (Closure, Instance) and callbacks.may_store(part) for _, part in given):
+    if any(type(part) in (Closure, Instance) and OPS.gradient_checks().may_store(part) for _, part in given):
         return True
     reads = (node for node in activity.sharing.handling if node.primitive is core.load_global)
     runs_users_code = any(type(part) in (Closure, Instance) for _, part in given)
@@ -89,10 +85,10 @@ def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
 
 def _may_store_through_key(activity: Activity, node: Apply) -> bool:
     """`sorted` and its like run their key function themselves, so the reverse pass never sees what it stores."""
-    if "key" not in node.keywords:
+    if "key" not in node.keywords or Trait.SORTS not in node.primitive.traits:
         return False
     key = node.attributes["key"]
-    return node.op_name in _SORTING and activity.may_pass_on(node) and callbacks.may_store(key.type)
+    return activity.may_pass_on(node) and OPS.gradient_checks().may_store(key.type)
 
 
 def _may_be_active_array(activity: Activity, node: Node) -> bool:
@@ -119,13 +115,6 @@ def _check_without_rule(activity: Activity, node: Apply) -> None:
         reason = getattr(node.primitive.gradient, "reason", None)
         problem = f"{_name_of(node)} has no gradient" + (f": {reason}" if reason else "")
         raise refusal("no-gradient", f"{problem}; {_ADVICE}", node.span)
-
-
-def _may_swallow(statement: Apply) -> bool:
-    manager = statement.args[0]
-    made_by = manager.args[0] if type(manager) is Apply and manager.primitive is core.call else None
-    kind = getattr(manager.type, "kind", None) or getattr(made_by, "value", None)
-    return getattr(kind, "__name__", None) not in keys.QUIET_MANAGERS
 
 
 def _check_all_or_nothing(activity: Activity, body: Graph) -> None:

@@ -13,15 +13,16 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from attrs import define
 
 from anfer.analysis.calls.loans import RESTORED
-from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete, is_constant, is_leaf
-from anfer.autodiff import vocabulary as keys
+from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete, is_leaf
 from anfer.autodiff.dataflow.sharing import Group, Sharing
 from anfer.autodiff.kinds import kind_of
-from anfer.autodiff.roles import WRITING, Role, handling_of
+from anfer.autodiff.roles import WRITING, Role, handling_of, reads_item
 from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
+from anfer.ir.language import OPS
+from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import operands_at
 from anfer.optimizer.writer import constant, constant_for
 
@@ -44,7 +45,7 @@ class Overlap:
 
 def overlap_in(sharing: Sharing, own: Sequence[Parameter]) -> Overlap | None:
     """None if the function writes to no array that its arguments could share memory with, and compares none."""
-    tests = [node for node in sharing.handling if node.primitive.key in keys.TESTS_IDENTITY]
+    tests = [node for node in sharing.handling if Trait.TESTS_SHARING in node.primitive.traits]
     if not (sharing.has_changes or tests) or not any(kind_of(each.type).shared for each in own):
         return None
     inputs = set(map(sharing.group, sharing.inputs))
@@ -85,7 +86,7 @@ def _may_hold_array(node: Node) -> bool:
 def _writes(sharing: Sharing) -> Iterable[tuple[Node, Apply]]:
     """The arrays that are written, here or by a function whose gradient is taken here, each with the write."""
     for node, handling in sharing.handling.items():
-        if node.primitive.key == keys.OVERLAPPING:
+        if node.primitive is OPS.overlapping:
             yield from ((each, node) for each in node.args[4:])
         elif handling.role in WRITING or handling.role is Role.NO_RULE:
             operands = sharing.leaves(operands_at(node, handling.writes))
@@ -131,10 +132,10 @@ class _Origins:
             return node, ()
         if type(node) is not Apply or not node.args:
             return None
-        key, source = node.primitive.key, node.args[0]
-        if key == keys.REBUILT and node.args[1] in self.sharing.inputs:
+        source = node.args[0]
+        if node.primitive is OPS.rebuilt and node.args[1] in self.sharing.inputs:
             return source, ()  # the function's own copy of an argument
-        is_item = key in keys.READS_ITEM and is_constant(node.args[1].type)
+        is_item = reads_item(node)
         if not (is_item or node.primitive in (core.field, core.assume, *_TAKE_APART)):
             return None
         if (outer := self.place_of(source)) is None or node.primitive is core.assume:
@@ -142,7 +143,9 @@ class _Origins:
         if node.primitive in _TAKE_APART:
             return (node, ()) if outer == (source, ()) else outer
         step = concrete(node.args[1].type) if is_item else node.member
-        is_shifted = key == "list_getitem" and self.sharing.group(source).resized and self._moves_items(source)
+        is_shifted = (
+            node.primitive is OPS.list_getitem and self.sharing.group(source).resized and self._moves_items(source)
+        )
         return outer if is_shifted else (outer[0], (*outer[1], step))
 
     def _moves_items(self, items: Node) -> bool:
@@ -150,7 +153,7 @@ class _Origins:
         changes = (
             node for node, handling in self.sharing.handling.items() if handling.writes and handling.role is Role.MOVE
         )
-        return any(node.primitive.key.startswith("list.") and self.sharing.group(node) is group for node in changes)
+        return any(Trait.CONTAINER in node.primitive.traits and self.sharing.group(node) is group for node in changes)
 
 
 def entry_for(
@@ -168,7 +171,7 @@ def entry_for(
     if apart is None or overlap is None:
         assert isinstance(shared, Graph)
         callee = _lending_containers(shared, chosen, lent == RESTORED, value)
-        writer.emit(core.return_, [writer.emit(keys.CALL_SHARED, [constant_for(callee), *args], value)])
+        writer.emit(core.return_, [writer.emit(OPS.call_shared, [constant_for(callee), *args], value)])
         return entry
     on_entry = dict[Node, Node](zip(overlap.parameters, args))
 
@@ -177,13 +180,13 @@ def entry_for(
         others = writer.packed([_again(writer, each, on_entry) for each in overlap.others])
         roots = [_again(writer, root, on_entry) for root, _ in places]
         paths = constant(tuple(path for _, path in places))
-        found = writer.emit(keys.OVERLAPPING, [writer.packed(own), others, paths, place_of(blamed), *roots], _IDS)
+        found = writer.emit(OPS.overlapping, [writer.packed(own), others, paths, place_of(blamed), *roots], _IDS)
         taken = Graph()
         with writer.into(taken.body):
             writer.end_with(core.return_, answer(found))
         writer.structured(core.cond, [found], [taken, writer.region(core.yield_)])
 
-    if (test := overlap.test) and any(type(n) is Apply and n.primitive.key == keys.FRESH for n in overlap.inputs):
+    if (test := overlap.test) and any(type(n) is Apply and n.primitive is OPS.fresh for n in overlap.inputs):
         problem = "a test of identity on an argument that shares an array"
         if_shared([(each, ()) for each in own], test, lambda found: writer.refusal(problem, test))
     if shared:
@@ -193,7 +196,7 @@ def entry_for(
     before = watched and writer.copied(watched, False)
     pair = writer.emit(core.call, [constant_for(apart), *args], value)
     if watched and before and overlap.unknown:
-        writer.emit("anfer.check_unchanged", [watched, before, place_of(overlap.unknown)], NONE)
+        writer.emit(OPS.check_unchanged, [watched, before, place_of(overlap.unknown)], NONE)
     writer.emit(core.return_, [pair])
     return entry
 
@@ -232,17 +235,17 @@ def _call_shared(
         arg = given[1 + position]
         leaves = inner.leaves(arg)
         given[1 + position] = inner.emit(
-            keys.REBUILT, [arg, inner.emit("anfer.separated", [leaves, found], leaves.type)], arg.type
+            OPS.rebuilt, [arg, inner.emit(OPS.separated, [leaves, found], leaves.type)], arg.type
         )
     written = {overlap.parameters.index(root) - 1 for root, _ in overlap.written if root in overlap.parameters}
     _call_and_restore(inner, shared, given, [at for at in chosen if at in written], value)
-    return writer.emit(keys.CALL_SHARED, [constant_for(callee), *args, ids], value)
+    return writer.emit(OPS.call_shared, [constant_for(callee), *args, ids], value)
 
 
 def _lending_containers(shared: Graph, chosen: Sequence[int], restores: bool, value: Value) -> Graph:
     callee, writer, args = _like(shared)
     for position in chosen:
-        args[1 + position] = writer.emit("anfer.lent", [args[1 + position]], args[1 + position].type)
+        args[1 + position] = writer.emit(OPS.lent, [args[1 + position]], args[1 + position].type)
     _call_and_restore(writer, shared, args, chosen if restores else (), value)
     return callee
 
@@ -253,13 +256,13 @@ def _call_and_restore(writer: Writer, shared: Graph, args: list[Node], restored:
     if not restored:
         writer.emit(core.return_, [writer.emit(core.call, call, value)])
         return
-    saved = writer.emit("anfer.saved", [writer.packed([args[1 + at] for at in restored])], ANY)
+    saved = writer.emit(OPS.saved, [writer.packed([args[1 + at] for at in restored])], ANY)
     body, cleanup = Graph(), Graph()
     with writer.into(body.body):
         result, second = writer.unpacked(writer.emit(core.call, call, value))
         writer.emit(core.return_, [writer.packed([writer.copied(result, True), second])])
     with writer.into(cleanup.body):
-        writer.emit("anfer.restore", [saved], NONE)
+        writer.emit(OPS.restore, [saved], NONE)
         writer.emit(core.yield_, [])
     writer.structured(core.finally_, [], [body, cleanup])
     writer.emit(core.unreachable, [])

@@ -8,14 +8,13 @@ from attrs import define
 
 from anfer.analysis.lattice.order import erase, join_all
 from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant, is_leaf
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import is_real, kind_of
 from anfer.autodiff.reverse.sweep import Sweep
-from anfer.autodiff.roles import Role, handling_of
+from anfer.autodiff.roles import Role, handling_of, reads_item
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node, Parameter
-from anfer.ir.primitive import BY_KEY
+from anfer.ir.language import OPS
 from anfer.ir.regions import without_assumptions
 from anfer.optimizer.writer import constant
 
@@ -36,9 +35,13 @@ def entries(value: Value) -> dict[Hashable, Value] | None:
 
 def item_of(writer: Writer, nest: Node, key: Hashable, value: Value) -> Node:
     if type(nest.type) is Instance:
-        return writer.op("builtins.getattr", nest, key)
+        return writer.op(OPS.getattr, nest, key)
     read = (
-        "dict_getitem" if type(nest.type) is Record else "list_getitem" if nest.type.kind is list else "tuple_getitem"
+        OPS.dict_getitem
+        if type(nest.type) is Record
+        else OPS.list_getitem
+        if nest.type.kind is list
+        else core.tuple_getitem
     )
     return writer.emit(read, [nest, constant(key)], value)
 
@@ -76,8 +79,8 @@ class Argument:
         if not (_is_fixed(parameter.type) and _trace_reads(parameter, (), reads)):
             leaves = start.leaves(parameter)
             skipped.add(leaves)
-            copies = start.emit(keys.FRESH, [leaves], leaves.type)
-            replaced[parameter] = copy = start.emit(keys.REBUILT, [parameter, copies], parameter.type)
+            copies = start.emit(OPS.fresh, [leaves], leaves.type)
+            replaced[parameter] = copy = start.emit(OPS.rebuilt, [parameter, copies], parameter.type)
             copy.name = parameter.name
             return cls(parameter, [copies], True)
         count = len(start.emitted)
@@ -95,7 +98,7 @@ class Argument:
         """The function works on the argument itself, whose numbers the caller has made ready to be told apart."""
         leaves = start.leaves(parameter)
         assert isinstance(leaves, Apply)
-        outline = start.emit(keys.REBUILT, [parameter, leaves], parameter.type)  # the function may add to it
+        outline = start.emit(OPS.rebuilt, [parameter, leaves], parameter.type)  # the function may add to it
         if is_leaf(parameter.type):
             replaced[parameter] = outline  # the same object, but one that comes out of the input
         else:
@@ -108,7 +111,7 @@ class Argument:
         for node in self.inputs if self.copied else ():
             changes = kind_of(node.type).array and (sharing.group(node).changed or sharing.outside_changes)
             if changes or sweep.activity.needs_shadow_map:
-                node.primitive = BY_KEY[keys.FRESH]
+                node.primitive = OPS.fresh
 
     def gradient(self, sweep: Sweep, claimed: set[Node]) -> Node:
         back, value = sweep.back, erase(self.parameter.type)
@@ -117,12 +120,12 @@ class Argument:
             found = back.new_list(erase(join_all(leaves.type.parts)))
             with back.for_each(leaves) as (leaf,):
                 g = sweep.shadow_in_map(leaf) if sweep.activity.needs_shadow_map else back.filled(leaf)
-                back.append(found, back.emit("anfer.gradient_like", [g, leaf], erase(leaf.type)))
-            return back.emit(keys.REBUILT, [self.parameter, found], value)
+                back.append(found, back.emit(OPS.gradient_like, [g, leaf], erase(leaf.type)))
+            return back.emit(OPS.rebuilt, [self.parameter, found], value)
         gradients = [_finished(sweep, node, claimed) for node in self.inputs]
         if not _is_plain(value):
             listed = back.emit(core.make_list, gradients, Items(list, tuple(each.type for each in gradients)))
-            return back.emit(keys.REBUILT, [self.parameter, listed], value)
+            return back.emit(OPS.rebuilt, [self.parameter, listed], value)
         return _assembled(back, value, iter(gradients))
 
 
@@ -138,10 +141,9 @@ def _trace_reads(nest: Node, path: Path, reads: dict[Node, Path]) -> bool:
     if items is None:
         return True
     for user in nest.users:
-        key = user.primitive.key
         if user.primitive is core.assume and user.type is nest.type:
             inner = path
-        elif key in keys.READS_ITEM and is_constant(user.args[1].type):
+        elif reads_item(user):
             index = concrete(user.args[1].type)
             inner = (*path, index if type(nest.type) is Record else int(index) % len(items))
         elif user.primitive is core.field:
@@ -187,5 +189,5 @@ def _finished(sweep: Sweep, node: Node, claimed: set[Node]) -> Node:
             is_new = type(made) is Apply and made not in claimed and made not in sweep.sharing.handling
             is_new = is_new and handling_of(made).role is not Role.CALL and not handling_of(made).aliases  # type: ignore[arg-type]
             claimed.add(made)
-            return back.retyped(g, value) if is_new else back.emit("ndarray.copy", [g], value)
-    return back.emit("anfer.gradient_like", [g, node], value)
+            return back.retyped(g, value) if is_new else back.emit(OPS.row_major_copy, [g], value)
+    return back.emit(OPS.gradient_like, [g, node], value)

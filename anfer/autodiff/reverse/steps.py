@@ -11,7 +11,6 @@ from anfer.analysis.control.branches import result_type
 from anfer.analysis.effects import may_run_code
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import NONE, Array, Items, Union, Value, concrete, is_number, members
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.dataflow.sharing import is_basic
 from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, kind_of, may_be_complex
@@ -21,7 +20,8 @@ from anfer.autodiff.writer import Writer, place_of
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.ir.language import OPS
+from anfer.ir.primitive import Primitive
 from anfer.ir.regions import region_of
 from anfer.optimizer.writer import constant
 
@@ -63,7 +63,7 @@ class Steps:
                         made.keywords = node.keywords
                 elif self.sharing.group(node).root is node:
                     known = fixed_shape(node.type) and node.type.dtype is not None
-                    made = self.back.filled(node) if known else self.back.op("numpy.zeros_like", node)
+                    made = self.back.filled(node) if known else self.back.op(OPS.zeros_like, node)
                 else:
                     made = self.shadow_in_map(node)
             made.name = made.name or cotangent_name(node)
@@ -73,10 +73,10 @@ class Steps:
     def deposit(self, node: Node, g: Node) -> None:
         shadow = self.shadow(node)
         if type(node.type) is Union and NONE in node.type.members:  # None has no shape to add to
-            with self.only_if(self.back.op("operator.is_not", node, None)):
-                self.back.emit("operator.iadd", [shadow, g], shadow.type)
+            with self.only_if(self.back.op(OPS.is_not, node, None)):
+                self.back.emit(OPS.add_in_place, [shadow, g], shadow.type)
             return
-        total = self.back.emit("operator.iadd", [shadow, g], shadow.type)
+        total = self.back.emit(OPS.add_in_place, [shadow, g], shadow.type)
         # Going on with the result lets the emitted code read `shadow += g`.
         if node in self.scope.shadows and self.back.emitted is self.scope.backward:
             self.scope.shadows[node], total.name = total, shadow.name
@@ -95,7 +95,7 @@ class Steps:
         shadow = self.shadow(node)
         if self.sharing.group(node).root is node:
             return self.back.fitted(shadow, node.type)
-        taken = self.back.emit(keys.TAKE_OUT, [shadow, WHOLE], _taken_type(shadow.type))
+        taken = self.back.emit(OPS.take_out, [shadow, WHOLE], _taken_type(shadow.type))
         return self.back.fitted(taken, node.type)
 
     def give(self, node: Node, g: Node) -> None:
@@ -127,13 +127,13 @@ class Steps:
             self.release(source)
 
     def shadow_in_map(self, node: Node) -> Node:
-        return self.back.emit(keys.SHADOW, [self.shadow_map, node], _shadow_type(node.type))
+        return self.back.emit(OPS.shadow, [self.shadow_map, node], _shadow_type(node.type))
 
     def give_leaves(self, leaves: Node, cotangents: Node, from_user: bool = False) -> None:
         with self.back.for_each(leaves, cotangents) as (leaf, cotangent):
             shadow = self.shadow_in_map(leaf)
             self.back.emit(
-                "operator.iadd", [shadow, self.conformed(cotangent, leaf) if from_user else cotangent], shadow.type
+                OPS.add_in_place, [shadow, self.conformed(cotangent, leaf) if from_user else cotangent], shadow.type
             )
 
     def withdraw_leaves(self, leaves: Node) -> Node:
@@ -141,7 +141,7 @@ class Steps:
         taken = self.back.new_list(item)
         with self.back.for_each(leaves) as (leaf,):
             shadow = self.shadow_in_map(leaf)
-            self.back.append(taken, self.back.emit(keys.TAKE_OUT, [shadow, WHOLE], item))
+            self.back.append(taken, self.back.emit(OPS.take_out, [shadow, WHOLE], item))
         return taken
 
     def primal(self, node: Node, writer: Writer) -> Node:
@@ -194,8 +194,8 @@ class Steps:
         if sharing.is_held(node) and not any(arg in self.activity for arg in sharing.leaves(node.args)):
             return
         if node in sharing.held and self._may_be_view(node):
-            is_view = self.after.op("numpy.may_share_memory", node, node.args[0])
-            with self.only_if(self.back.op("operator.not", is_view)):
+            is_view = self.after.op(OPS.may_share_memory, node, node.args[0])
+            with self.only_if(self.back.op(OPS.not_, is_view)):
                 self._pull_result(node)
         else:
             self._pull_result(node)
@@ -210,7 +210,7 @@ class Steps:
         sharing, g = self.sharing, self.result_cotangent(node)
         if g is None:
             return
-        if node.primitive.key == keys.ITEM and sharing.is_held(node.args[0]):
+        if node.primitive is OPS.item and sharing.is_held(node.args[0]):
             assert isinstance(g, Node)
             self.accumulate(self.shadow(node.args[0]), self.primal(node.args[1], self.before), g)
         else:
@@ -218,15 +218,15 @@ class Steps:
 
     def check_real(self, node: Apply) -> None:
         if may_be_complex(node.type):
-            self.after.emit("anfer.check_real", [node, place_of(node)], NONE)
+            self.after.emit(OPS.check_real, [node, place_of(node)], NONE)
 
     def accumulate(self, shadow: Node, index: Node, g: Node) -> None:
         if not is_basic(index) or type(g.type) is not Array or g.type.shape is None:
-            self.back.emit(keys.ACCUMULATE, [shadow, index, g], NONE)
+            self.back.emit(OPS.accumulate_at, [shadow, index, g], NONE)
             return
-        part = self.back.emit(keys.ITEM, [shadow, index], _part_type(shadow, index))
-        total = self.back.emit("operator.iadd" if g.type.shape else keys.ADD, [part, g], part.type)
-        self.back.emit(keys.STORE, [shadow, index, total], NONE)
+        part = self.back.emit(OPS.item, [shadow, index], _part_type(shadow, index))
+        total = self.back.emit(OPS.add_in_place if g.type.shape else OPS.add, [part, g], part.type)
+        self.back.emit(OPS.store, [shadow, index, total], NONE)
 
     def result_cotangent(self, node: Apply) -> Node | list[Node] | None:
         if node in self.sharing.bundles:
@@ -240,8 +240,8 @@ class Steps:
         if not kind_of(node.type).container:
             return self.withdraw(node)
         leaves = self.after.leaves(node)
-        outline = self.after.emit(keys.REBUILT, [node, leaves], node.type)
-        return self.back.emit(keys.REBUILT, [outline, self.withdraw_leaves(leaves)], _nest_cotangent(node.type))
+        outline = self.after.emit(OPS.rebuilt, [node, leaves], node.type)
+        return self.back.emit(OPS.rebuilt, [outline, self.withdraw_leaves(leaves)], _nest_cotangent(node.type))
 
     def pull(
         self,
@@ -286,35 +286,36 @@ class Steps:
         target, index, value = node.args
         shadow, index = self.shadow(target), self.primal(index, self.before)
         if any(leaf in self.activity for leaf in self.sharing.leaves([value])):
-            part = self.back.emit(keys.TAKE_OUT, [shadow, index], _part_type(shadow, index))
+            part = self.back.emit(OPS.take_out, [shadow, index], _part_type(shadow, index))
             self._spread_from(node, value, part)
         else:
-            self.back.emit(keys.STORE, [shadow, index, constant(0.0)], NONE)
+            self.back.emit(OPS.store, [shadow, index, constant(0.0)], NONE)
 
     def _accumulate(self, node: Apply) -> None:
         target, index, value = node.args
         if any(leaf in self.activity for leaf in self.sharing.leaves([value])):
             shadow, index = self.shadow(target), self.primal(index, self.before)
-            part = self.back.emit(keys.ITEM, [shadow, index], _part_type(shadow, index))
+            part = self.back.emit(OPS.item, [shadow, index], _part_type(shadow, index))
             self._spread_from(node, value, self.back.copied(part, False) if kind_of(part.type).array else part)
 
     def _spread_from(self, node: Apply, value: Node, g: Node) -> None:
         """The value was broadcast over a part of an array, as it would be by adding it to that part."""
-        self.pull(node, BY_KEY[keys.ADD], [Constant(None, g.type), value], g)
+        self.pull(node, OPS.add, [Constant(None, g.type), value], g)
 
     def _take_out(self, node: Apply) -> None:
         target, index = node.args
         g = self.result_cotangent(node) if node in self.activity else None
         assert not isinstance(g, list)
-        self.back.emit(keys.STORE, [self.shadow(target), self.primal(index, self.before), g or constant(0.0)], NONE)
+        self.back.emit(OPS.store, [self.shadow(target), self.primal(index, self.before), g or constant(0.0)], NONE)
 
     def _in_place(self, node: Apply) -> None:
         target, operand = node.args
-        operator = BY_KEY[keys.IN_PLACE[node.primitive.key]]
+        operator = node.primitive.like
+        assert operator is not None
         self.check_real(node)
         if not self.sharing.is_held(node):
             g = self.take(node)
-        elif operator.name in ("add", "subtract") and self.sharing.viewed(node) is not None:
+        elif operator in (OPS.add, OPS.subtract) and self.sharing.viewed(node) is not None:
             if any(leaf in self.activity for leaf in self.sharing.leaves([operand])):
                 g = self.back.copied(self.shadow(target), False)
                 self.pull(node, operator, [Constant(None, target.type), operand], g)
@@ -342,14 +343,14 @@ class Steps:
         for arg, cotangent in zip(args, cotangents):
             if arg in self.activity and cotangent.type is not NONE:
                 if kind_of(arg.type).container:
-                    self.give_leaves(self.before.leaves(arg), self.back.op(keys.LEAVES, cotangent, arg), from_user=True)
+                    self.give_leaves(self.before.leaves(arg), self.back.op(OPS.leaves, cotangent, arg), from_user=True)
                 else:
                     self.give(arg, self.conformed(cotangent, arg))
 
     def conformed(self, g: Node, node: Node) -> Node:
         """A cotangent that the user gave, checked against its value."""
         return self.back.fitted(
-            self.back.emit("anfer.conformed", [g, node], _taken_type(_shadow_type(node.type))), node.type
+            self.back.emit(OPS.conformed, [g, node], _taken_type(_shadow_type(node.type))), node.type
         )
 
     def _constant(self, node: Apply) -> None:
@@ -364,9 +365,7 @@ class Steps:
                 leaves: Node = self.before.emit(core.make_list, [operand], Items(list, (operand.type,)))
             else:
                 leaves = self.before.leaves(operand)
-            self.after.emit(
-                "anfer.check_unchanged", [leaves, self.before.copied(leaves, False), place_of(unknown)], NONE
-            )
+            self.after.emit(OPS.check_unchanged, [leaves, self.before.copied(leaves, False), place_of(unknown)], NONE)
 
 
 def cotangent_name(node: Node) -> str | None:
@@ -384,7 +383,7 @@ def _taken_type(shadow: Value) -> Value:
 
 
 def _part_type(shadow: Node, index: Node) -> Value:
-    return Writer().op(keys.ITEM, shadow, index).type  # type: ignore[no-any-return]
+    return Writer().op(OPS.item, shadow, index).type  # type: ignore[no-any-return]
 
 
 def _nest_cotangent(value: Value) -> Value:

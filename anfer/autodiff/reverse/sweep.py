@@ -13,7 +13,6 @@ from anfer import limits
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
 from anfer.analysis.traps import has_traps, sets_traps
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.exits import end_of_iteration
 from anfer.autodiff.kinds import cotangent_type, kind_of
@@ -23,6 +22,7 @@ from anfer.autodiff.writer import Writer, iterator_over
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Graph, Node, Result
+from anfer.ir.language import OPS
 from anfer.ir.regions import JUMPS, substitute, used_from, without_assumptions
 from anfer.optimizer.writer import constant, constant_for
 
@@ -249,7 +249,7 @@ class Sweep(Steps):
             starts = [self.back.fitted(final[i] or self.back.filled(node.results[i]), types[i]) for i in plain]
             starts += [self._total(each, self.scope.cotangents.get(each), None) for each in outer]
             tape = self._tape(body, backward, saved)
-            iterations = self.back.emit("builtins.reversed", [tape], iterator_over(reversed, tape))
+            iterations = self.back.emit(OPS.reversed, [tape], iterator_over(reversed, tape))
             totals: Sequence[Node] = self.back.structured(
                 core.for_each, [iterations, *starts], [backward], [p.type for p in backward.parameters[1:]]
             )
@@ -271,7 +271,7 @@ class Sweep(Steps):
         manager = back.emit(errstate.primitive, errstate.args, errstate.type)
         manager.keywords = errstate.keywords
         back.structured(core.with_, [manager], [region])
-        return back.unpacked(back.emit("list_getitem", [results, constant(0)], packed))
+        return back.unpacked(back.emit(OPS.list_getitem, [results, constant(0)], packed))
 
     def _tape(self, body: Graph, backward: Graph, saved: Node) -> Node:
         forward = Writer(span=body.exit.span)
@@ -287,6 +287,6 @@ class Sweep(Steps):
 def _quieting(statement: Apply) -> Apply | None:
     """The manager of a `with np.errstate(...)` that only turns traps off."""
     manager = without_assumptions(statement.args[0]) if statement.primitive is core.with_ else None
-    if type(manager) is Apply and manager.primitive.key == keys.ERRSTATE and not sets_traps(manager):
+    if type(manager) is Apply and manager.primitive is OPS.errstate and not sets_traps(manager):
         return manager
     return None

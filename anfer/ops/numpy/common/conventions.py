@@ -17,7 +17,7 @@ from anfer.analysis.lattice.values import (
     Opaque,
     Value,
     is_constant,
-    members,
+    is_leaf,
     size_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
@@ -43,7 +43,7 @@ def viewing(arguments: ArgumentTypes) -> Effects:
 
 def measuring(arguments: ArgumentTypes) -> Effects:
     """Only the shape and dtype of an array are read, but measuring a list reads it."""
-    arrays = all(isinstance(member, Array) for operand in arguments.values[:1] for member in members(operand))
+    arrays = all(map(is_leaf, arguments.values[:1]))
     return METADATA if arrays and all(map(is_constant, arguments.values[1:])) else PURE
 
 

@@ -122,7 +122,7 @@ def ordered_dict(context: RuleContext, /, *sources: Value, **named: Value) -> St
     return Opaque(OrderedDict, ((yield from _filled(context, sources, named)),))
 
 
-@function(defaultdict, kind="stateful_eval", effects=GATHERS, raises=always)
+@function(defaultdict, kind="stateful_eval", effects=GATHERS, raises=always, traits={Trait.KEEPS_FACTORY})
 def default_dict(context: RuleContext, factory: Value = NONE, /, *sources: Value, **named: Value) -> Step[Value]:
     context.expose(factory)
     return Opaque(defaultdict, (factory, (yield from _filled(context, sources, named))))

@@ -42,7 +42,15 @@ honours(index, CONVERTING)
 
 
 def _declare_alias(run: Any, like: Any, order: int = 1) -> None:
-    @function(run, path=f"operator:{run.__name__}", kind="elaborate", splits=(), effects=like.effects, raises=always)
+    @function(
+        run,
+        path=f"operator:{run.__name__}",
+        kind="elaborate",
+        splits=(),
+        effects=like.effects,
+        raises=always,
+        gradient=like.gradient,
+    )
     def alias(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         if keywords:
             raise Unknown(f"{run.__name__}() takes no keywords")

@@ -9,12 +9,13 @@ from anfer.analysis.heap.namespaces import Namespace
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import Instance, Scope, Value, inside
 from anfer.analysis.reporting.faults import Unknown
-from anfer.autodiff import vocabulary as keys
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
 from anfer.ir.regions import inflows, owner_of
+from anfer.ir.traits import Trait
 
 _READS_MEMBER = (core.attribute, core.method)
+_HAND_ON = ("unpack", "tuple_getitem", "check_bound")
 _WRITES_ARRAY = ("setitem", "fill", "copyto", "put", "at")
 _FILLS_CONTAINER = ("append", "appendleft", "extend", "insert", "setdefault", "update")
 _MAKES_ARRAY = ("array", "copy", "empty", "zeros", "ones", "full", "empty_like", "zeros_like")
@@ -64,7 +65,7 @@ def _callees(nodes: list[Apply], scopes: list[Namespace]) -> Iterator[Graph]:
 
 
 def _writes_array(node: Apply) -> bool:
-    return node.primitive.key in keys.IN_PLACE or node.op_name in _WRITES_ARRAY or "out" in node.keywords
+    return Trait.IN_PLACE in node.primitive.traits or node.op_name in _WRITES_ARRAY or "out" in node.keywords
 
 
 def _stores(node: Apply) -> bool:
@@ -97,7 +98,7 @@ def _sources(node: Node) -> Sequence[Node] | None:
         key = node.primitive.key
         if node.primitive is core.make_tuple:
             return node.args
-        hands_on = _reads_part(node) or key in (*keys.IN_PLACE, "unpack", "tuple_getitem", "check_bound")
+        hands_on = _reads_part(node) or key in _HAND_ON or Trait.IN_PLACE in node.primitive.traits
         return node.args[:1] if hands_on and node.op_name != "copy" else None
     arriving = inflows(owner).get(node) if (owner := owner_of(node)) else None
     return None if arriving is None else [source for source, _ in arriving]
@@ -108,7 +109,7 @@ def _is_new(node: Node) -> bool:
         return node.value is core.UNBOUND or type(node.value) in (int, float, str)
     if type(node) is Parameter:
         return node.graph.name in ("__init__", "__post_init__") and node is node.graph.parameters[0]
-    is_computed = type(node) is Apply and node.primitive.key.startswith("operator.")
+    is_computed = type(node) is Apply and Trait.OPERATOR in node.primitive.traits
     return is_computed or _is_container(node) or _name_of_callee(node) in _MAKES_ARRAY
 
 

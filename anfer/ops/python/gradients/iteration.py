@@ -19,17 +19,17 @@ from anfer.analysis.lattice.values import (
     members,
     tuple_of,
 )
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.kinds import is_real_array, kind_of
-from anfer.autodiff.plain_forms.table import restates
-from anfer.autodiff.roles import iterated
 from anfer.autodiff.writer import Writer, iterator_over
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.language import OPS
 from anfer.ir.regions import substitute
+from anfer.ir.traits import Trait
+from anfer.ops.declare import restates
 from anfer.optimizer.writer import constant
 
-_FOLDS = {"builtins.sum": (keys.ADD, 0), "math.fsum": (keys.ADD, 0.0), "math.prod": ("operator.mul", 1)}
+_FOLDS = {"builtins.sum": ("operator.add", 0), "math.fsum": ("operator.add", 0.0), "math.prod": ("operator.mul", 1)}
 # These round otherwise than a row of additions does.
 _COMPENSATED = ("math.fsum", "builtins.sum") if sys.version_info >= (3, 12) else ("math.fsum",)
 
@@ -48,21 +48,22 @@ def _is_walked_at_once(iterator: Node) -> bool:
 def _is_used_up_at_once(iterator: Apply) -> bool:
     if len(iterator.users) != 1 or iterator.name:
         return False
-    key = iterator.users[0].primitive.key
-    if key in keys.ITERATES_LATER:
-        return _is_used_up_at_once(iterator.users[0])
-    return key in keys.ITERATES | keys.PICKS and key != "builtins.next"
+    (user,) = iterator.users
+    if Trait.LAZY in user.primitive.traits:
+        return _is_used_up_at_once(user)
+    return user.primitive.iterates is not None and user.primitive.run is not next
 
 
-@restates(*keys.ITERATES, *keys.PICKS)
+@restates("iter")
 def _iterating(writer: Writer, node: Apply) -> None:
-    lazy = node.primitive.key in keys.ITERATES_LATER
-    for position in iterated(node) if node.users or not lazy else ():
+    """It serves every op that iterates."""
+    iterated, lazy = node.primitive.iterates, Trait.LAZY in node.primitive.traits
+    for position in iterated(node) if iterated and (node.users or not lazy) else ():
         if is_real_array((arg := node.args[position]).type):
             if lazy and _is_walked_at_once(node):
                 node.args[position] = _positions(writer, arg)
             else:
-                node.args[position] = writer.op(keys.ROWS, arg, lazy and not _is_used_up_at_once(node))
+                node.args[position] = writer.op(OPS.rows, arg, lazy and not _is_used_up_at_once(node))
 
 
 def _positions(writer: Writer, array: Node) -> Node:
@@ -136,7 +137,7 @@ def _fetch(writer: Writer, source: Node | None, place: Node, item: Value) -> Nod
         return place
     source = _through_order(source)
     if array := _stood_for(source):
-        return writer.emit(keys.ITEM, [array, place], item)
+        return writer.emit(OPS.item, [array, place], item)
     sources = _sources(source)
     parts = zip(sources, writer.unpacked(place), _parts(item, len(sources)))
     return writer.packed([_fetch(writer, *part) for part in parts])
@@ -159,7 +160,7 @@ def _fold(writer: Writer, node: Apply) -> Node | None:
         for item in items:
             total = writer.op(operator, total, item)
     else:
-        rows = writer.op(keys.ROWS, iterable, False) if is_real_array(iterable.type) else iterable
+        rows = writer.op(OPS.rows, iterable, False) if is_real_array(iterable.type) else iterable
         body, value = Graph(), join(total.type, node.type)
         item = body.add_parameter(None, join_all(_as_list(rows).parts))
         so_far = body.add_parameter(node.name or "total", join(value, _type_of(operator, value, item.type)))

@@ -3,12 +3,12 @@
 from pathlib import PurePath
 
 from anfer.analysis.lattice.values import Const, scalar_kind
-from anfer.autodiff import vocabulary as keys
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.kinds import kind_of
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Node
 from anfer.ir.regions import LOOPS, within
+from anfer.ir.traits import Trait
 
 
 def check(activity: Activity) -> None:
@@ -18,7 +18,7 @@ def check(activity: Activity) -> None:
         is_bits = node.op_name == "view" and not kind_of(node.type).inexact
         if is_bits and node.args[0] in activity and activity.sharing.group(node).written:
             raise refusal("unsupported-write", "a gradient cannot follow a write to the bits of a float", node.span)
-        if node.primitive.key in keys.WRITES_FILE or (node.primitive.name == "print" and "file" in node.keywords):
+        if Trait.WRITES_FILE in node.primitive.traits or (node.primitive.name == "print" and "file" in node.keywords):
             if activity.may_pass_on(node) or not encoded.isdisjoint(node.args):
                 stores.append(node)
         elif is_bits or _is_text(node):
@@ -36,7 +36,7 @@ def _check_files(activity: Activity, stores: list[Apply]) -> None:
     position = {node: i for i, node in enumerate(nodes)}
     parses = any(_parses(node) and _is_useful_number(activity, node) for node in nodes)
     for read in nodes:
-        if read.primitive.key in keys.READS_ARRAY:
+        if Trait.READS_FILE in read.primitive.traits:
             matters = activity.place(read) in activity.useful
         else:
             matters = parses and read.primitive.key == "builtins.open"
