@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import anfer.ops
-from anfer.ir.primitive import BY_KEY
+from anfer.ir.primitive import BY_KEY, ON_DEMAND
 
 PAGE = Path(__file__).with_name("operations.md")
 MARK = "<!-- The rest is written by `make docs`. -->\n"
@@ -63,6 +63,8 @@ def place(op):
 def page():
     for module in pkgutil.walk_packages(anfer.ops.__path__, "anfer.ops."):
         importlib.import_module(module.name)
+    for owner in list(ON_DEMAND):
+        ON_DEMAND.pop(owner)()
     sections = defaultdict(lambda: defaultdict(dict))
     for op in BY_KEY.values():
         if found := place(op):

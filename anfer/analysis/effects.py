@@ -26,17 +26,13 @@ from anfer.ir.schema import BoundArguments
 ArgumentTypes = BoundArguments[Value]
 
 
-def argument_types(node: Apply) -> ArgumentTypes:
-    return node.primitive.schema.locate([arg.type for arg in node.args], node.keywords)
-
-
 def effects_of(node: Apply) -> Effects:
     """The effects of an application that has no regions and is not a direct call."""
     if node.unresolved and node.type is ANY:  # its rule gave up, perhaps on an option that writes
         return OPAQUE
     declared = node.primitive.effects
     if not isinstance(declared, Effects):
-        declared = declared(argument_types(node))
+        declared = declared(node.argument_types())
     if declared.reads and not node.primitive.inert and any(may_run_code(arg.type) for arg in node.args):
         return OPAQUE
     return declared

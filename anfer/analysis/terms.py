@@ -47,7 +47,7 @@ class Operand:
     def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **kwargs: Any) -> Any:
         primitive = declared(ufunc)
         if method != "__call__":
-            primitive = BY_KEY.get(f"{primitive.key}.{method}") or declared(getattr(ufunc, method))
+            primitive = BY_KEY.find(f"{primitive.key}.{method}") or declared(getattr(ufunc, method))
         return self.__anfer_apply__(primitive, args, kwargs)
 
     def __array_function__(self, function: Any, types: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:

@@ -6,7 +6,6 @@ merged or moved. With a floating-point trap, or with warnings turned into errors
 
 from collections.abc import Iterable
 
-from anfer.analysis.effects import argument_types
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import ANY, Array, Const, Opaque, Value, inside
 from anfer.ir import core
@@ -37,7 +36,7 @@ def sets_traps(node: Apply) -> bool:
     """Whether the application may set a trap, or shows that the program expects its caller to."""
     primitive = node.primitive
     if primitive.sets_traps is not None:
-        return primitive.sets_traps(argument_types(node))
+        return primitive.sets_traps(node.argument_types())
     return node.type is ANY and getattr(primitive.effects, "opaque", False)
 
 

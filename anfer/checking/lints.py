@@ -141,7 +141,7 @@ def _asks_for_double(node: Node) -> bool:
     if not isinstance(node, Apply):
         return False
     named = (Const(np.float64), Const(float), Const(_DOUBLE), *map(Const, ("float64", "float", "double", "f8", "d")))
-    return node.primitive.name == "float64" or any(arg.type in named for arg in node.args)
+    return node.primitive.name == "float64" or any(arg.type in named for arg in node.as_written()[1])
 
 
 def _column_and_vector(node: Apply) -> bool:

@@ -13,7 +13,7 @@ from attrs import Factory, define, frozen
 
 from anfer.ir import core
 from anfer.ir.primitive import Primitive
-from anfer.ir.schema import split_keywords
+from anfer.ir.schema import BoundArguments, split_keywords
 from anfer.ir.source import NOWHERE, Span
 
 T = TypeVar("T")
@@ -100,6 +100,9 @@ class Apply(Node):
     def op_name(self) -> str:
         """What to call the operation. For `x.sum()` that is "sum", whether or not the class of `x` is known."""
         return member_name(self.args) if self.primitive in (core.attribute, core.method) else self.primitive.name
+
+    def argument_types(self) -> BoundArguments[Any]:
+        return self.primitive.schema.locate([arg.type for arg in self.args], self.keywords)
 
     def as_written(self) -> tuple[Primitive, list[Node], tuple[str, ...]]:
         """The primitive, the arguments and the keywords that the source had."""

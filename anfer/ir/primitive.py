@@ -10,6 +10,7 @@ from attrs import Factory, define, frozen
 from anfer.ir.schema import BoundArguments, Schema
 from anfer.ir.spelling import Spelling
 from anfer.ir.traits import Trait
+from anfer.locks import TABLE_LOCK
 
 if TYPE_CHECKING:
     from anfer.ir.graph import Apply, Node
@@ -145,7 +146,23 @@ def _tracer_among(operands: Sequence[Any]) -> list[Any]:
     return []
 
 
-BY_KEY: dict[str, Primitive] = {}
+class _Registry(dict[str, Primitive]):
+    """The methods of some ops, such as `numpy.add.reduce`, are declared when `find` or a subscript asks for one."""
+
+    def find(self, key: str) -> Primitive | None:
+        with TABLE_LOCK:
+            if declare := ON_DEMAND.pop(key.rpartition(".")[0], None):
+                declare()
+        return self.get(key)
+
+    def __missing__(self, key: str) -> Primitive:
+        if (found := self.find(key)) is None:
+            raise KeyError(key)
+        return found
+
+
+BY_KEY = _Registry()
+ON_DEMAND: dict[str, Callable[[], None]] = {}  # by the key of an op, what declares its methods
 _BY_FUNCTION: dict[int, tuple[object, Primitive]] = {}
 
 

@@ -35,9 +35,9 @@ def member_named(text: str) -> tuple[Primitive, str] | None:
 
 def primitive_named(text: str) -> Primitive | None:
     key = _key(text)
-    if key not in BY_KEY:
+    if BY_KEY.find(key) is None:
         _declare_everything()
-    return BY_KEY.get(key)
+    return BY_KEY.find(key)
 
 
 @functools.cache

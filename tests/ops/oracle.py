@@ -22,11 +22,14 @@ from attrs import Factory, define, evolve
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice import values as v
 from anfer.analysis.lattice.sizes import UNKNOWN
-from anfer.ir.primitive import BY_KEY, Effects
+from anfer.ir.primitive import BY_KEY, ON_DEMAND, Effects
 from anfer.ops.numpy.shapes.layout import FLAGS
 
 DTYPES = ("bool", "int8", "uint8", "int32", "int64", "uint64", "float16", "float32", "float64", "complex64")
 NUMBERS = (bool, int, float, complex)
+
+for _owner in list(ON_DEMAND):
+    ON_DEMAND.pop(_owner)()
 
 
 @define

@@ -36,6 +36,7 @@ SPELLINGS = {
         lambda x: np.transpose(x, [-1, 0]),
         lambda x: x.swapaxes(0, 1),
         lambda x: np.moveaxis(x, 0, -1),
+        lambda x: np.linalg.matrix_transpose(x),
     ],
     "reshape": [lambda x: x.reshape(2, 6), lambda x: x.reshape((2, -1)), lambda x: np.reshape(x, (-1, 6), "C")],
     "astype": [lambda x: x.astype("f4"), lambda x: x.astype(dtype=np.float32), lambda x: np.astype(x, np.dtype("f4"))],
@@ -45,7 +46,18 @@ SPELLINGS = {
     "clip": [lambda x: x.clip(max=5), lambda x: np.clip(x, None, 5)],
     "sort": [lambda x: np.sort(x), lambda x: np.sort(x, 1), lambda x: np.sort(x, axis=-1)],
     "concatenate": [lambda x: np.vstack((x, x)), lambda x: np.concatenate((x, x)), lambda x: np.concat((x, x), -2)],
+    "any": [lambda x: x.any(0), lambda x: np.logical_or.reduce(x)],
+    "all": [lambda x: np.all(x), lambda x: np.logical_and.reduce(x, None)],
+    "dot": [lambda x: x.dot(x.T), lambda x: np.dot(x, x.T)],
+    "vecdot": [lambda x: np.vecdot(x, x), lambda x: np.linalg.vecdot(x, x, axis=-1)],
+    "tensordot": [lambda x: np.tensordot(x, x), lambda x: np.linalg.tensordot(x, x, axes=2)],
+    "outer": [lambda x: np.outer(x[0], x[1]), lambda x: np.linalg.outer(x[0], x[1])],
+    "rad2deg": [lambda x: np.rad2deg(x), lambda x: np.degrees(x)],
+    "deg2rad": [lambda x: np.deg2rad(x), lambda x: np.radians(x)],
 }
+if hasattr(np, "cumulative_sum"):
+    SPELLINGS["cumsum"].append(lambda x: np.cumulative_sum(x, axis=0, include_initial=False))
+    SPELLINGS["cumprod"] = [lambda x: x.cumprod(1), lambda x: np.cumulative_prod(x, axis=-1)]
 
 
 def last_line(function):
@@ -79,6 +91,19 @@ def test_a_pattern_matches_every_spelling(name):
 )
 def test_what_may_differ_stays_apart(one, other):
     assert last_line(one) != last_line(other)
+
+
+@pytest.mark.parametrize(
+    "one, other",
+    [
+        (lambda x: np.zeros(3), lambda x: np.zeros(3, dtype=float)),
+        (lambda x: np.ones(3, "f4"), lambda x: np.ones(3, dtype=np.float32)),
+        (lambda x: np.full(3, 2, "f8"), lambda x: np.full(3, 2, dtype=float)),
+        (lambda x: np.arange(3, dtype="i4"), lambda x: np.arange(3, dtype=np.int32)),
+    ],
+)
+def test_a_new_array_has_one_name_for_its_dtype(one, other):
+    assert last_line(one) == last_line(other)
 
 
 def test_emitted_code_keeps_the_spelling():

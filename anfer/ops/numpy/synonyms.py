@@ -14,7 +14,7 @@ from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Const, Items
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, Primitive, Synonym, always
 from anfer.ops.declare import has_array_receiver
-from anfer.ops.numpy.common.conventions import axis_list
+from anfer.ops.numpy.common.conventions import FLOAT64, LAST, axis_list
 from anfer.ops.numpy.common.operands import as_dtype
 from anfer.ops.originals import np
 
@@ -38,7 +38,7 @@ def _normalizes(names: str, **forms: NormalForm) -> None:
 
 
 def _normalized(op: Primitive, forms: dict[str, NormalForm], arguments: Arguments, result: Value) -> Arguments:
-    first, normal = arguments[op.schema.positional[0]].type, dict(arguments)
+    first, normal = getattr(arguments.get(op.schema.positional[0]), "type", NONE), dict(arguments)
     for name in forms.keys() & arguments.keys():
         with contextlib.suppress(NotConstant):
             normal[name] = forms[name](arguments[name], first, result)
@@ -87,6 +87,11 @@ def _axis_of_result(axis: Node, array: Value, result: Value) -> Node:
     return _axis(axis, result, result)
 
 
+def _axis_or_first(axis: Node, array: Value, result: Value) -> Node | None:
+    found = _axis_of_result(axis, array, result)
+    return found if known(found) else None
+
+
 def _set_of_axes(axis: Node, array: Value, result: Value) -> Node:
     return _one_or_several(_axes(axis, _rank(array)))
 
@@ -104,6 +109,11 @@ def _order_or_reversed(axes: Node, array: Value, result: Value) -> Node | None:
 def _dtype(dtype: Node, array: Value, result: Value) -> Node:
     """`float`, `"f8"` and `np.float64` name one dtype."""
     return constant(as_dtype(dtype.type)) if type(dtype.type) is Const and dtype.type is not NONE else dtype
+
+
+def _dtype_or_double(dtype: Node, array: Value, result: Value) -> Node | None:
+    named = _dtype(dtype, array, result)
+    return None if named.type is Const(FLOAT64) else named
 
 
 def _unless(default: Value) -> NormalForm:
@@ -132,14 +142,17 @@ _normalizes(
 )
 _normalizes("argmin argmax cumsum cumprod nancumsum nancumprod", axis=_axis_or_flat, dtype=_dtype, keepdims=_KEEPDIMS)
 _normalizes("median average count_nonzero quantile percentile squeeze", axis=_set_of_axes, keepdims=_KEEPDIMS)
-_normalizes("take repeat linalg.norm", axis=_axis)
-_normalizes("sort argsort diff take_along_axis", axis=_axis_or_last)
-_normalizes("concatenate stack expand_dims", axis=_axis_of_result, dtype=_dtype)
+_normalizes("take take_along_axis repeat linalg.norm", axis=_axis)
+_normalizes("sort argsort diff", axis=_axis_or_last)
+_normalizes("concatenate stack", axis=_axis_or_first, dtype=_dtype)
+_normalizes("expand_dims", axis=_axis_of_result)
 _normalizes("flip", axis=_axes_or_all)
 _normalizes("transpose", axes=_order_or_reversed)
 _normalizes("ndarray.reshape", shape=_sizes, order=_unless(Const("C")))
 _normalizes("clip")
-_normalizes("ndarray.astype array asarray zeros_like ones_like full_like", dtype=_dtype)
+_normalizes("ndarray.astype array asarray zeros_like ones_like full_like full arange linspace", dtype=_dtype)
+_normalizes("zeros ones empty eye identity", dtype=_dtype_or_double)
+_normalizes("vecdot", axis=_unless(LAST))
 
 # Synonyms.
 
@@ -161,6 +174,23 @@ def _running(array: Node, **options: Node) -> Arguments | None:
         if "axis" in options and not isinstance(known(options["axis"]), int)
         else _along_first_axis(array, **options)
     )
+
+
+def _of_numbers(array: Node, **options: Node) -> Arguments | None:
+    """On objects, `logical_or.reduce` gives one of them, where `any` gives a bool."""
+    is_numeric = type(array.type) is Array and array.type.dtype is not None
+    return _without_dtype(array, **options) if is_numeric and "out" not in options else None
+
+
+def _cumulative(x: Node, **options: Node) -> Arguments | None:
+    """The array API's form, which needs an axis unless the array is a vector."""
+    if "include_initial" in options and known(options.pop("include_initial")):
+        return None
+    return _running(x, **options)
+
+
+def _outer_of_vectors(x1: Node, x2: Node) -> Arguments | None:
+    return {"a": x1, "b": x2} if _rank(x1.type) == _rank(x2.type) == 1 else None
 
 
 def _permuted(a: Node, permute: Callable[[Any], Any]) -> Arguments:
@@ -208,10 +238,16 @@ _means("add.reduce", "sum", _along_first_axis)
 _means("multiply.reduce", "prod", _along_first_axis)
 _means("maximum.reduce", "max", _without_dtype)
 _means("minimum.reduce", "min", _without_dtype)
+_means("logical_or.reduce", "any", _of_numbers)
+_means("logical_and.reduce", "all", _of_numbers)
 _means("add.accumulate", "cumsum", _running)
 _means("multiply.accumulate", "cumprod", _running)
+if hasattr(np, "cumulative_sum"):  # from NumPy 2.1
+    _means("cumulative_sum", "cumsum", _cumulative)
+    _means("cumulative_prod", "cumprod", _cumulative)
 
-for _name in ("swapaxes", "ndarray.swapaxes", "moveaxis", "rollaxis", "matrix_transpose", "ndarray.mT"):
+_PERMUTING = "swapaxes ndarray.swapaxes moveaxis rollaxis ndarray.mT matrix_transpose linalg.matrix_transpose"
+for _name in _PERMUTING.split():
     _means(_name, "transpose", _transposing(_name))
 _means("ndarray.T", "transpose")
 _means("ndarray.transpose", "transpose", _transposed)
@@ -224,6 +260,11 @@ _means("astype", "ndarray.astype", applies=has_array_receiver)
 _means("ndarray.clip", "clip", _clipped)
 _means("ndarray.put", "put", lambda a, indices, values, **rest: {"a": a, "ind": indices, "v": values, **rest})
 _means("linalg.matmul", "matmul")
+_means("linalg.vecdot", "vecdot")
+_means("linalg.tensordot", "tensordot", lambda x1, x2, **rest: {"a": x1, "b": x2, **rest})
+_means("linalg.outer", "outer", _outer_of_vectors)
+_means("degrees", "rad2deg")
+_means("radians", "deg2rad")
 for _name in ("conj", "conjugate"):
     _means(f"ndarray.{_name}", "conjugate", applies=_is_complex_array)
 for _name in ("shape", "ndim", "size", "real", "imag"):

@@ -124,7 +124,7 @@ def _split_application(pattern: Compound, commute: bool, by_meaning: bool) -> Sp
     all_rest = rests == [0] and count == 1
     swaps = commute and count == 2 and plain and may_commute(wanted)
     select = None if all_rest else _selector(pattern, wanted.schema)
-    constants = [_constant_for(part) for part in pattern._parts] if by_meaning and op.normalize and not rests else None
+    constants = [_constant_for(part) for part in pattern._parts] if by_meaning and not rests else None
     related: dict[Primitive, bool] = {}
 
     def split(node: Node) -> Sequence[Sequence[Any]]:
@@ -144,13 +144,18 @@ def _split_application(pattern: Compound, commute: bool, by_meaning: bool) -> Sp
             return () if keywords and not pattern._extras else ((given,),)
         elif not plain or keywords or len(given) != count:
             args = select(_as_written(node))
-        if constants and (args is None or any(c and c.type is not arg.type for c, arg in zip(constants, args))):
+        may_restate = op.normalize or (args is None and written is not wanted)
+        if constants and may_restate and (args is None or _differ(constants, args)):
             args = _restated(pattern, constants, node) or args
         if args is None:
             return ()
         return _both_orders(args, wanted) if swaps else (args,)
 
     return split
+
+
+def _differ(constants: Sequence[Constant | None], args: Sequence[Node]) -> bool:
+    return any(each and each.type is not arg.type for each, arg in zip(constants, args))
 
 
 def _constant_for(part: Pattern) -> Constant | None:
@@ -168,7 +173,7 @@ def _restated(pattern: Compound, constants: Sequence[Constant | None], node: App
     own = {schema.place(name): arg for name, arg in node.attributes.items()}
     if pattern._head.name == node.primitive.name:
         own = _by_place(node.primitive.schema, node.args, node.keywords)
-    own[0] = node.args[0]
+    own |= enumerate(node.operands[:1] if _gathers(node.primitive) else node.operands)
     args = [arg for place, given in places.items() if (arg := given or own.get(place) or defaults.get(place))]
     if len(args) < len(places):
         return None

@@ -1,4 +1,4 @@
-"""`reduce`, `accumulate`, `reduceat`, `outer` and `at`. Each ufunc's are primitives of their own, as `add.outer`."""
+"""`reduce`, `accumulate`, `reduceat`, `outer` and `at`. Each ufunc's are declared on first use, as `add.outer`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,7 +9,7 @@ from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, scalar_kind, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import Effects, Primitive, always
+from anfer.ir.primitive import ON_DEMAND, Effects, Primitive, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, check_fits, with_size
 from anfer.ops.declare import function, without_gradient
@@ -192,4 +192,4 @@ def _declare_methods(ufunc: np.ufunc, gradient: Any) -> None:
 
 
 for _ufunc, _op in UFUNCS.items():
-    _declare_methods(_ufunc, _op.gradient)
+    ON_DEMAND[_op.key] = partial(_declare_methods, _ufunc, _op.gradient)

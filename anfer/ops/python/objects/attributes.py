@@ -107,7 +107,7 @@ def _static(context: RuleContext, owner: Value, name: str) -> Node | None:
         case Const(real):
             if (found := constant_attribute(context, real, name)) is not MISSING:
                 return Constant(found, library_value(found))
-            if (constructor := primitive_for(real)) and (op := BY_KEY.get(f"{constructor.key}.{name}")):
+            if (constructor := primitive_for(real)) and (op := BY_KEY.find(f"{constructor.key}.{name}")):
                 return context.node_for(PrimitiveFunction(op))
             if isinstance(real, types.ModuleType) and real.__name__ in _COMPLETE_MODULES and not hasattr(real, name):
                 raise Fault(AttributeError, "attribute", f"the module {real.__name__} has no attribute {name!r}")
@@ -117,8 +117,8 @@ def _static(context: RuleContext, owner: Value, name: str) -> Node | None:
             abandon_function(owner)
         case Scope(Class() as cls) if name == "register" and cls.abstract is not None:
             note_registration(context)
-        case PrimitiveFunction(primitive) if f"{primitive.key}.{name}" in BY_KEY:
-            return context.node_for(PrimitiveFunction(BY_KEY[f"{primitive.key}.{name}"]))
+        case PrimitiveFunction(primitive) if op := BY_KEY.find(f"{primitive.key}.{name}"):
+            return context.node_for(PrimitiveFunction(op))
         case Scope(namespace) if not isinstance(namespace, Class):
             found = load_slot(context, namespace.slot(name))
             if found is None and namespace.complete and namespace.body is not None:
