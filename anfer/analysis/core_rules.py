@@ -165,7 +165,7 @@ def _check_bound(context: RuleContext, args: Sequence[Node], keywords: Keywords)
         return node
     if node.type is UNBOUND:
         raise Fault(
-            NameError if captured else UnboundLocalError, "name", f"{name.type.value} is read before it is assigned"
+            NameError if captured else UnboundLocalError, "name", f"{name.known_value} is read before it is assigned"
         )
     return context.emit(core.check_bound, args, join_all(option for option in options if option is not UNBOUND))
 
@@ -242,7 +242,7 @@ def _cell_set(context: RuleContext, cell: Value, value: Value) -> Value:
 
 @core.load_global.elaboration
 def _load_global(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Node:
-    slot = args[0].type.value
+    slot = args[0].known_value
     if node := load_slot(context, slot):
         return node
     if slot.namespace.complete:

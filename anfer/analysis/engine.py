@@ -151,7 +151,7 @@ class Engine(Machine):
                     args = [self._with_path_facts(arg) for arg in args]
                 if primitive is core.yield_:
                     return args
-                if primitive is core.load_global and (first := steady_value(self, node.args[0].type.value)):
+                if primitive is core.load_global and (first := steady_value(self, node.args[0].known_value)):
                     env[node] = first
                     continue
                 try:
@@ -348,12 +348,12 @@ class Engine(Machine):
         nodes: list[Node] = [Constant(None, value) for value in (callee, *args, *named.values())]
         self.expose(*[node.type for node in nodes])
         node = yield from self.aside(self.apply(core.call, nodes, tuple(named)))
-        return node.type  # type: ignore[no-any-return]
+        return node.type
 
     def apply_values(self, primitive: Primitive, *args: Value, **named: Value) -> Step[Value]:
         nodes: list[Node] = [Constant(None, value) for value in (*args, *named.values())]
         node = yield from self.aside(self.apply(primitive, nodes, tuple(named)))
-        return node.type  # type: ignore[no-any-return]
+        return node.type
 
     def truth(self, value: Value) -> Step[bool | None]:
         if value is not TRUE and value is not FALSE:

@@ -16,7 +16,7 @@ from anfer.analysis.services.variables import first_value
 from anfer.ir import core
 from anfer.ir.cloning import Cloner
 from anfer.ir.errors import AnferError
-from anfer.ir.graph import Apply, Constant, Graph, Node, Signature, link_users
+from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, Signature, link_users
 
 
 def finish(machine: Machine, entry: Graph) -> None:
@@ -68,8 +68,8 @@ class _Linker:
 
     def as_value(self, constant: Constant, exposed: bool = False) -> Constant:
         """The constant for a function that is used as a value."""
-        source: Graph = constant.type.graph
-        if constant.type.captured:  # a closure that predates the program is known only by name
+        source = (closure := constant.type_as(Closure)).graph
+        if closure.captured:  # a closure that predates the program is known only by name
             return constant
         exposed = exposed or source in self.machine.exposed
         if exposed and hasattr(type(constant.value), "__anfer_model__"):  # a wrapper has attributes of its own
@@ -132,7 +132,7 @@ class _GeneralCloner(Cloner):
                 self.copies[node] = self.linker.copy_constant(fixed)
                 continue
             copy = self.application(node, target)
-            copy.type = None if node.regions else NEVER if node.primitive in core.EXITS else ANY
+            copy.type = UNTYPED if node.regions else NEVER if node.primitive in core.EXITS else ANY
             for result in copy.results:
                 result.type = ANY
 

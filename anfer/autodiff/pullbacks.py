@@ -224,7 +224,8 @@ class _Tracing:
         if ones:
             g = self.writer.op(OPS.sum, g, axis(ones), keepdims=True)
         if extra:
-            g = self.writer.op(OPS.sum, g, *([] if extra == len(g.type.shape) else [axis(range(extra))]))
+            rank = len(as_array(g.type).shape or ())
+            g = self.writer.op(OPS.sum, g, *([] if extra == rank else [axis(range(extra))]))
         return g
 
     def pruned(self) -> Template:

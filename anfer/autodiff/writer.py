@@ -37,7 +37,8 @@ class Writer(GraphWriter):
     @contextmanager
     def for_each(self, *lists: Node) -> Iterator[list[Node]]:
         """Write the body of a loop over lists, side by side."""
-        types, body = [as_many(each.type).item for each in lists], Graph()
+        types = [(as_many(each.type) if type(each.type) is Items else each.type_as(Many)).item for each in lists]
+        body = Graph()
         together = len(lists) > 1
         source = self.emit(OPS.zip, lists, iterator_over(zip, *lists)) if together else lists[0]
         item = body.add_parameter(None, tuple_of(*types) if together else types[0])

@@ -6,6 +6,7 @@ import numpy as np
 
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.sizes import Size
 from anfer.analysis.lattice.values import Array, Const, Value
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
@@ -33,7 +34,7 @@ class Lints:
             self._link()
         yield from self._widenings()
         for node in self.squares:
-            column, vector = sorted(node.args, key=lambda arg: -len(arg.type.shape))
+            column, vector = sorted(node.args, key=lambda arg: -len(_shape(arg)))
             if not self._is_meant_as_outer(column, vector):
                 message = f"{describe(column.type)} and {describe(vector.type)} broadcast to {describe(node.type)}"
                 advice = "to pair their elements, use column.ravel(); to get the square, write vector[None, :]"
@@ -59,7 +60,7 @@ class Lints:
                 next(a for a in node.args if _is_single(a.type) is flag and type(a.type) is Array)
                 for flag in (True, False)
             )
-            if other.type.dtype != _DOUBLE or any(self._is_made_double(origin) for origin in origins):
+            if other.type_as(Array).dtype != _DOUBLE or any(self._is_made_double(origin) for origin in origins):
                 message = f"{describe(single.type)} is widened to float64 by {describe(other.type)}"
                 advice = "give that operand dtype=np.float32, or ask for float64 by name"
                 yield Diagnostic("widening", message, node.span, "warning", (advice,))
@@ -72,7 +73,7 @@ class Lints:
     def _link(self) -> None:
         for node in self.nodes:
             if node.primitive is core.store_global:
-                self.stored[node.args[0].type.value.name] = node.args[1]
+                self.stored[node.args[0].known_value.name] = node.args[1]
             elif node.primitive is core.set_field:
                 self.stored[f".{node.member}"] = node.args[2]
             elif callee := _callee(node):
@@ -91,7 +92,7 @@ class Lints:
         if not isinstance(node, Apply):
             return self.stored.get(node if isinstance(node, Parameter) else node.name)
         if node.primitive is core.load_global:
-            return self.stored.get(node.args[0].type.value.name)
+            return self.stored.get(node.args[0].known_value.name)
         return self.stored.get(f".{node.member}") if node.primitive is core.field else None
 
     def _definition(self, node: Node) -> Node:
@@ -144,8 +145,12 @@ def _asks_for_double(node: Node) -> bool:
     return node.primitive.name == "float64" or any(arg.type in named for arg in node.as_written()[1])
 
 
+def _shape(node: Node) -> tuple[Size, ...]:
+    return getattr(node.type, "shape", None) or ()
+
+
 def _column_and_vector(node: Apply) -> bool:
-    match sorted((getattr(arg.type, "shape", None) or () for arg in node.args), key=len):
+    match sorted(map(_shape, node.args), key=len):
         case [(length,), (rows, 1)] if type(node.type) is Array:
             return length != 1 and sizes.equal(length, rows) is True
     return False

@@ -130,7 +130,7 @@ class CauseRecorder(Recorder):
         if node.regions:
             return
         if node.primitive is core.store_global:
-            self._store(activity, node.args[0].type.value, activity.sources[1])
+            self._store(activity, node.args[0].known_value, activity.sources[1])
         for arg, before in zip(node.args, activity.before):
             typed = env.get(arg, arg)
             if typed.type and typed.type.refs and (after := self.seen(typed)) is not before:
@@ -179,7 +179,7 @@ class CauseRecorder(Recorder):
     def _computed(self, context: Context, node: Apply, value: Value) -> Trails:
         activity, name = self._activity(context), node.op_name
         if node.primitive is core.load_global:
-            slot, typed = node.args[0].type.value, self.engine.frame.env[node]
+            slot, typed = node.args[0].known_value, self.engine.frame.env[node]
             sources = [trail for place in (slot, *typed.type.refs) for trail in self._stored.get(place, ())]
             return self._inherit(context, node.span, value, sources, lambda _: _about_global(context, slot, typed))
         if name == "getitem" and _has_mask(activity.before[1]) and gap_in(value) is Gap.SIZE:

@@ -38,7 +38,7 @@ class Spot:
         if self.node is None:
             return context.variables.get(self.variable or "")
         if self.user is None and isinstance(self.node, Constant):
-            return self.node.type  # type: ignore[no-any-return]
+            return self.node.type
         if self.user is None:
             value = context.values.get(self.node)
             return (

@@ -11,7 +11,7 @@ from attrs import Factory, define
 from anfer import hooks
 from anfer.ir import core
 from anfer.ir.errors import refusal
-from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result, functions, link_users
+from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, Parameter, Result, functions, link_users
 from anfer.ir.primitive import Primitive, primitive_for
 from anfer.ir.source import NOWHERE, Span
 from anfer.ir.verify import verify
@@ -130,7 +130,7 @@ class Builder:
         return graph, list(function.captured)
 
     def _parameters(self, graph: Graph, names: Sequence[str | None]) -> list[Parameter]:
-        parameters = [graph.add_parameter(name, None, self.span) for name in names]
+        parameters = [graph.add_parameter(name, UNTYPED, self.span) for name in names]
         self._functions[-1].own.update(parameters)
         return parameters
 
@@ -141,7 +141,7 @@ class Builder:
         if type(value) is Constant or value in function.own:
             return value
         if value not in function.captured:
-            function.captured[value] = Parameter(function.graph, value.name, None, value.span)
+            function.captured[value] = Parameter(function.graph, value.name, UNTYPED, value.span)
         return function.captured[value]
 
     def _structured(self, primitive: Any, args: Sequence[Any], regions: Sequence[Graph], count: int) -> Sequence[Node]:

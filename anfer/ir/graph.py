@@ -6,6 +6,7 @@ directly. A function captures them: they are its leading parameters, and `closur
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,7 +17,12 @@ from anfer.ir.primitive import Primitive
 from anfer.ir.schema import BoundArguments, split_keywords
 from anfer.ir.source import NOWHERE, Span
 
+if TYPE_CHECKING:
+    from anfer.analysis.lattice.values import Value
+
 T = TypeVar("T")
+V = TypeVar("V", bound="Value")
+UNTYPED: Any = None  # the type of a node of an untyped graph. Most code sees only typed ones, so `Value` leaves it out
 
 
 class Node:
@@ -24,10 +30,20 @@ class Node:
 
     if not TYPE_CHECKING:  # the subclasses have the slots
         __slots__ = ()
-    type: Any  # the abstract value, or None in an untyped graph
+    type: Value  # or `UNTYPED`
     span: Span
     name: str | None  # the variable that the source gave it
     users: list[Apply]
+
+    def type_as(self, kind: builtins.type[V]) -> V:
+        """Its type, where the op or an earlier test has settled what kind of value that is."""
+        assert isinstance(self.type, kind)
+        return self.type
+
+    @property
+    def known_value(self) -> Any:
+        """The object that it is, where its type is a `Const`, as that of a slot or of a name always is."""
+        return self.type.value  # type: ignore[attr-defined]
 
 
 @define(eq=False, repr=False, weakref_slot=False)
@@ -35,7 +51,7 @@ class Constant(Node):
     """A real object, a `Graph`, or an `Imported` name."""
 
     value: Any
-    type: Any = None
+    type: Value = UNTYPED
     name: str | None = None
     span: Span = NOWHERE
 
@@ -47,7 +63,7 @@ class Constant(Node):
 class Parameter(Node):
     graph: Graph
     name: str | None = None
-    type: Any = None
+    type: Value = UNTYPED
     span: Span = NOWHERE
     users: list[Apply] = Factory(list)
 
@@ -74,7 +90,7 @@ class Apply(Node):
     keywords: tuple[str, ...]
     span: Span
     graph: Graph
-    type: Any = None
+    type: Value = UNTYPED
     name: str | None = None
     regions: tuple[Graph, ...] = ()
     results: tuple[Result, ...] = ()
@@ -101,7 +117,7 @@ class Apply(Node):
         """What to call the operation. For `x.sum()` that is "sum", whether or not the class of `x` is known."""
         return member_name(self.args) if self.primitive in (core.attribute, core.method) else self.primitive.name
 
-    def argument_types(self) -> BoundArguments[Any]:
+    def argument_types(self) -> BoundArguments[Value]:
         return self.primitive.schema.locate([arg.type for arg in self.args], self.keywords)
 
     def as_written(self) -> tuple[Primitive, list[Node], tuple[str, ...]]:
@@ -123,7 +139,7 @@ class Result(Node):
 
     owner: Apply
     name: str | None = None
-    type: Any = None
+    type: Value = UNTYPED
     span: Span = NOWHERE
     users: list[Apply] = Factory(list)
 
@@ -167,7 +183,7 @@ class Graph:
     def exit(self) -> Apply:
         return self.body[-1]
 
-    def add_parameter(self, name: str | None = None, type: Any = None, span: Span = NOWHERE) -> Parameter:
+    def add_parameter(self, name: str | None = None, type: Value = UNTYPED, span: Span = NOWHERE) -> Parameter:
         self.parameters.append(Parameter(self, name, type, span))
         return self.parameters[-1]
 
@@ -217,8 +233,8 @@ class Rebuilt:
 
 def member_name(args: Sequence[Node]) -> str:
     """The name among the arguments of one of `core.MEMBER_OPS`."""
-    name: str = args[1].value if args[1].type is None else args[1].type.value  # type: ignore[attr-defined]
-    return name
+    name = args[1]
+    return str(name.value if isinstance(name, Constant) and name.type is UNTYPED else name.known_value)
 
 
 def without_member_name(primitive: Primitive, args: Sequence[T]) -> Sequence[T]:

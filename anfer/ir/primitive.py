@@ -13,6 +13,7 @@ from anfer.ir.traits import Trait
 from anfer.locks import TABLE_LOCK
 
 if TYPE_CHECKING:
+    from anfer.analysis.lattice.values import Value
     from anfer.ir.graph import Apply, Node
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
@@ -38,11 +39,11 @@ WORLD = Effects(world=True)
 OPAQUE = Effects(writes=EVERY, aliases=EVERY, world=True, opaque=True)
 
 
-def always(operands: Sequence[Any]) -> bool:
+def always(operands: Sequence[Value]) -> bool:
     return True
 
 
-def never(operands: Sequence[Any]) -> bool:
+def never(operands: Sequence[Value]) -> bool:
     return False
 
 
@@ -66,9 +67,9 @@ class Synonym:
     """It says that a primitive is another way to write `op`. The conditions are on the arguments' types."""
 
     op: Primitive
-    applies: Callable[[Sequence[Any]], bool] = always  # the two give the same bits
+    applies: Callable[[Sequence[Value]], bool] = always  # the two give the same bits
     restate: Callable[..., dict[str, Any] | None] | None = None  # gives the op's arguments, if they are other ones
-    resembles: Callable[[Sequence[Any]], bool] = Factory(lambda self: self.applies, takes_self=True)  # for patterns
+    resembles: Callable[[Sequence[Value]], bool] = Factory(lambda self: self.applies, takes_self=True)  # for patterns
 
 
 @define(eq=False, repr=False)
@@ -82,17 +83,15 @@ class Primitive:
     name: str
     key: str
     run: Callable[..., Any] | None = None
-    abstract_eval: Callable[..., Any] | None = None  # (*values, **values) -> value
-    stateful_eval: Callable[..., Any] | None = None  # (machine, *values, **values) -> value, with the store at hand
-    elaborate: Callable[..., Any] | None = None  # (machine, nodes, keywords) -> node, by applying other primitives
-    refine: Callable[..., Any] | None = (
-        None  # (nodes, union) -> value: narrows `abstract_eval` by how operands were made
-    )
+    abstract_eval: Callable[..., Value] | None = None  # (*values, **values)
+    stateful_eval: Callable[..., Any] | None = None  # (context, *values, **values) -> a value, or a step that gives one
+    elaborate: Callable[..., Any] | None = None  # (context, nodes, keywords) -> node, by applying other primitives
+    refine: Callable[[Sequence[Node], Value], Value] | None = None  # narrows a union by how the operands were made
     splits: tuple[int, ...] = (0,)  # operands whose unions `stateful_eval` and `elaborate` see member by member
-    effects: Effects | Callable[[BoundArguments[Any]], Effects] = PURE  # or from the arguments' types
+    effects: Effects | Callable[[BoundArguments[Value]], Effects] = PURE  # or from the arguments' types
     inert: bool = False  # it only moves its operands about, and calls none of their methods
-    raises: Callable[[Sequence[Any]], bool] = always  # whether it may raise on operands of these types
-    sets_traps: Callable[[BoundArguments[Any]], bool] | None = None  # makes later arithmetic raise
+    raises: Callable[[Sequence[Value]], bool] = always  # whether it may raise on operands of these types
+    sets_traps: Callable[[BoundArguments[Value]], bool] | None = None  # makes later arithmetic raise
     owner: type | None = None  # of a method, whose first operand must be of exactly this class
     gradient: Gradient = Factory(Gradient)  # see `anfer.ops.declare`
     spelling: Spelling | None = None
@@ -100,9 +99,11 @@ class Primitive:
     like: Primitive | None = None  # computes the same function of numbers: `+` for `+=`, `np.arcsin` for `math.asin`
     fills: int | None = None  # the position of the operand whose elements fill the result, or are written
     iterates: Callable[[Apply], Sequence[int]] | None = None  # the positions of the operands whose items it takes
-    tests_identity: Callable[[Sequence[Any]], bool] = never  # whether it may tell equal objects of these types apart
+    tests_identity: Callable[[Sequence[Value]], bool] = never  # whether it may tell equal objects of these types apart
     synonym: Synonym | None = None
-    normalize: Callable[[dict[str, Any], Any], dict[str, Any]] | None = None  # (arguments, result's type) -> arguments
+    normalize: Callable[[dict[str, Any], Value], dict[str, Any]] | None = (
+        None  # (arguments, result's type) -> arguments
+    )
     decomposition: Callable[..., Any] | None = None  # (result's type, *terms, **terms) -> terms; see `anfer.ops.array`
     _schema: Schema | None = None
 
@@ -123,6 +124,11 @@ class Primitive:
 
     def __repr__(self) -> str:
         return f"<primitive {self.key}>"
+
+    def result_type(self, *args: Value, **named: Value) -> Value:
+        """By its `abstract_eval` rule, for the rule of another op that builds on it."""
+        assert self.abstract_eval is not None
+        return self.abstract_eval(*args, **named)
 
     def abstract_rule(self, rule: Rule) -> Rule:
         self.abstract_eval = rule

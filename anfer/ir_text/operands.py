@@ -77,7 +77,7 @@ def _has_right_operands(node: Apply) -> bool:
         return False
     if node.primitive is core.make_tuple and type(node.type) is Items and len(node.type.items) != len(node.args):
         return False
-    if _form(node.primitive) == "format" and node.args[1].type.value not in ("", "a", "r", "s"):
+    if _form(node.primitive) == "format" and node.args[1].known_value not in ("", "a", "r", "s"):
         return False
     count = len(node.operands)
     if (type(node.primitive.spelling) is spelling.Method and not count) or (

@@ -20,7 +20,7 @@ from anfer.analysis.lattice.values import ANY, NEVER, Const, Items, Value
 from anfer.backend.recipes import Recipe
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
-from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Result, Signature, link_users
+from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Imported, Node, Rebuilt, Result, Signature, link_users
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Source, Span
 from anfer.ir.verify import verify
@@ -152,7 +152,7 @@ class _Reader:
                         self.define(name, result, statement)
                 case ast.Expr(value):
                     node = self.application(value, graph)
-                    node.type = None if node.regions else NEVER if node.primitive in core.EXITS else ANY
+                    node.type = UNTYPED if node.regions else NEVER if node.primitive in core.EXITS else ANY
                 case _:
                     raise self.flaw("expected an application or a region", statement)
         return graph

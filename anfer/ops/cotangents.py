@@ -136,8 +136,7 @@ def _take_out(target: Any, index: Any) -> Any:
 
 @helper(_take_out, effects=Effects(writes=(0,)), **_SAFE)
 def take_out(target: Value, index: Value) -> Value:
-    assert array_getitem.abstract_eval is not None
-    return array_getitem.abstract_eval(target, index)  # type: ignore[no-any-return]
+    return array_getitem.result_type(target, index)
 
 
 def _check_unchanged(now: Any, before: Any, place: Any) -> None:

@@ -137,19 +137,17 @@ def _return_span(call: Apply) -> Span:
     """Where the differentiated function returns."""
     transform = call.args[0]
     assert isinstance(transform, Apply)
-    inner = [node.args[0] for node in transform.args[0].type.graph.body if node.primitive is core.call]
+    inner = [node.args[0] for node in transform.args[0].type_as(Closure).graph.body if node.primitive is core.call]
     body = inner[-1].type.graph if inner and type(inner[-1].type) is Closure else Graph()
     return next((node.span for node in reversed(list(body.walk())) if node.primitive is core.return_), body.span)
 
 
 def _check_result(context: RuleContext, call: Apply, has_aux: bool, scalar: bool) -> None:
-    options = members(context.export(call.type.items[0]))
+    options = members(returned := context.export(call.type_as(Items).items[0]))
     if has_aux:
         pairs = [each for each in options if type(each) is Items and len(each.items) == 2]
         if len(pairs) < len(options):
-            problem = (
-                f"with has_aux the function must return a pair, not {describe(context.export(call.type.items[0]))}"
-            )
+            problem = f"with has_aux the function must return a pair, not {describe(returned)}"
             raise _fault("not-scalar", problem, _return_span(call))
         options = tuple(option for pair in pairs for option in members(pair.items[0]))
     if (

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import NEVER, Value, abstract, tuple_of
+from anfer.analysis.lattice.values import NEVER, Items, Value, abstract, tuple_of
 from anfer.analysis.terms import Tracer
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node, Result
+from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, Result
 from anfer.ir.language import OPS
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ir.source import NOWHERE, Span
@@ -44,7 +44,7 @@ class GraphWriter(Tracer):
         primitive = BY_KEY[primitive] if isinstance(primitive, str) else primitive
         return self.apply(primitive, [self.node(arg) for arg in (*args, *options.values())], tuple(options))
 
-    def emit(self, primitive: Primitive | str, args: Sequence[Node], value: Value | None = NEVER) -> Apply:
+    def emit(self, primitive: Primitive | str, args: Sequence[Node], value: Value = NEVER) -> Apply:
         """An application whose type is known."""
         primitive = BY_KEY[primitive] if isinstance(primitive, str) else primitive
         self.emitted.append(Apply(primitive, list(args), (), self.span, _UNPLACED, value))
@@ -53,7 +53,7 @@ class GraphWriter(Tracer):
     def structured(
         self, primitive: Primitive, args: Sequence[Node], regions: Sequence[Graph], types: Sequence[Value] = ()
     ) -> tuple[Result, ...]:
-        node = self.emit(primitive, args, None)
+        node = self.emit(primitive, args, UNTYPED)
         node.regions, node.results = tuple(regions), tuple(Result(node, None, value, self.span) for value in types)
         return node.results
 
@@ -75,5 +75,6 @@ class GraphWriter(Tracer):
         return self.emit(core.make_tuple, items, tuple_of(*[item.type for item in items]))
 
     def unpacked(self, items: Node) -> list[Node]:
-        read = OPS.list_getitem if items.type.kind is list else core.tuple_getitem
-        return [self.emit(read, [items, constant(i)], value) for i, value in enumerate(items.type.items)]
+        sequence = items.type_as(Items)
+        read = OPS.list_getitem if sequence.kind is list else core.tuple_getitem
+        return [self.emit(read, [items, constant(i)], value) for i, value in enumerate(sequence.items)]

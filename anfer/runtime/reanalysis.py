@@ -18,7 +18,7 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.signatures import Matcher
 from anfer.ir import core
 from anfer.ir.errors import refusal
-from anfer.ir.graph import Apply, Constant, Graph, Node, functions, link_users
+from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, functions, link_users
 from anfer.ir.primitive import BY_KEY, OPAQUE, Gradient, Primitive
 from anfer.ops.contracts import Contract
 from anfer.ops.own import OwnPrimitive
@@ -129,22 +129,22 @@ def _forget_types(function: Graph, changes: bool) -> None:
             return Constant(slot := evolve(node.value, volatile=True, wild=True), Const(slot))
         if node.type is not None and any(_is_of_its_analysis(part) for part in inside(node.type)):
             return Constant(
-                node.value, ANY if function.signature or (changes and node.type.holds_contents) else None, node.name
+                node.value, ANY if function.signature or (changes and node.type.holds_contents) else UNTYPED, node.name
             )
         return node
 
     def forget(region: Graph) -> None:
         for parameter in region.parameters:
-            parameter.type = None
+            parameter.type = UNTYPED
         for node in region.body:
             if BY_KEY.get(node.primitive.key) is not node.primitive and not isinstance(node.primitive, OwnPrimitive):
                 node.primitive = _held_to_its_types(node, types)
             node.primitive, args, node.keywords = node.as_written()
-            node.args, node.type, node.unresolved, node.hint = list(map(operand, args)), None, False, None
+            node.args, node.type, node.unresolved, node.hint = list(map(operand, args)), UNTYPED, False, None
             if node.primitive is core.assume:
                 same[node] = node.args[0]
             for result in node.results:
-                result.type = None
+                result.type = UNTYPED
             for inner in node.regions:
                 forget(inner)
         region.body = [node for node in region.body if node not in same]

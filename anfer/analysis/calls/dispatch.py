@@ -14,7 +14,7 @@ from anfer.analysis.lattice.values import BOOL, NEVER, Const, Scope, Value, abst
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.services.nodes import retyped
 from anfer.ir import core
-from anfer.ir.graph import Graph, Node, Result
+from anfer.ir.graph import UNTYPED, Graph, Node, Result
 from anfer.ir.primitive import Primitive
 from anfer.ir.schema import positional_count
 
@@ -85,7 +85,7 @@ def dispatch(
             test = machine.emit(core.is_callee, [chosen, *map(machine.node_for, choice.groups[i][0])], BOOL)
             branch = machine.emit(core.cond, [test], NEVER)
             results.append(Result(branch, None, value, machine.span))
-            branch.type, branch.regions, branch.results = None, (regions[i], otherwise), (results[-1],)
+            branch.type, branch.regions, branch.results = UNTYPED, (regions[i], otherwise), (results[-1],)
             machine.store = after
             machine.note_contents(results[-1])
             if i:

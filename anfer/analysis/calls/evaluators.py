@@ -101,7 +101,7 @@ def _call_closure(machine: Machine, callee: Node, closure: Closure, args: list[N
 
 def operands_for(context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords) -> list[Node]:
     """One node for each parameter of a closure's graph."""
-    closure = callee.type
+    closure = callee.type_as(Closure)
     captured: Sequence[Node]
     if not closure.graph.captures:
         captured = ()

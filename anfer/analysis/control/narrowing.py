@@ -50,7 +50,7 @@ def narrow(
     for subject in dict.fromkeys(_leaves(test, _DEPTH)):
         if subject in env and 1 < len(members(env[subject].type)) <= _MEMBERS and _is_visible(subject, closed):
             kept = []
-            for member in env[subject].type.members:
+            for member in members(env[subject].type):
                 if (yield from _possible(machine, test, truth, subject, member, closed)):
                     kept.append(member)
             if kept:
@@ -120,7 +120,7 @@ def _narrow_in_store(machine: Machine, node: Node, value: Value, version: int | 
         return
     place, *keys = (arg.type for arg in node.args)
     if node.primitive is core.load_global and not machine.frame.foreign:
-        machine.store.put(place.value, value)
+        machine.store.put(node.args[0].known_value, value)
     elif node.primitive.inert and node.primitive.effects is VIEW and type(place) is Ref and not place.summary:
         contents = machine.load(place)
         if (
@@ -134,7 +134,7 @@ def _narrow_in_store(machine: Machine, node: Node, value: Value, version: int | 
 def _narrow_steady_global(machine: Machine, source: Node, value: Value) -> None:
     """A global that is bound once has no place in the store. Every read gives one constant, so that is rebound."""
     if type(source) is Apply and source.primitive is core.load_global:
-        slot = source.args[0].type.value
+        slot = source.args[0].known_value
         if not slot.volatile and (first := machine.bound[slot]):
             machine.frame.env.setdefault(first, first)
             _rebind(machine, first, value)
@@ -150,7 +150,7 @@ def _possible(
         if node is subject:
             return member
         if type(node) is Constant:
-            return node.type  # type: ignore[no-any-return]
+            return node.type
         if type(node) is Apply and (subject in _leaves(node, depth) or not _is_visible(node, closed)):
             if not depth or not _is_observation(node):
                 return ANY

@@ -7,7 +7,7 @@ from anfer.analysis.heap.store import State, Store
 from anfer.analysis.lattice.values import NEVER, Value
 from anfer.analysis.machine import Machine
 from anfer.ir import core
-from anfer.ir.graph import Apply, Graph, Node, Result
+from anfer.ir.graph import UNTYPED, Apply, Graph, Node, Result
 
 
 class Branch:
@@ -56,7 +56,7 @@ def emit_structured(
     machine.span, after, machine.store = node.span, machine.store, entry or machine.store
     typed = machine.emit(node.primitive, args, NEVER)
     machine.store = after
-    typed.type, typed.regions = None, tuple(regions)
+    typed.type, typed.regions = UNTYPED, tuple(regions)
     typed.results = tuple([Result(typed, old.name, value, node.span) for old, value in zip(node.results, values)])
     for old, new in zip(node.results, typed.results):
         machine.frame.env[old] = new

@@ -98,7 +98,7 @@ class Activity:
     def _publishes(self, node: Apply) -> bool:
         """Whether it writes where unknown code may read: to a variable that such code has, or to an older array."""
         if node.primitive is core.store_global:
-            slot = node.args[0].type.value
+            slot = node.args[0].known_value
             return bool(slot.shared or slot.wild)
         return self.sharing.handling[node].role in WRITING and self.sharing.group(node.args[0]).outside
 

@@ -60,7 +60,8 @@ def without_write(writer: Writer, node: Apply) -> Node | None:
 def _has_same_shape(target: Node, operand: Node) -> bool:
     """Whether the operand certainly does not stretch the target, which in place would be an error."""
     shapes = [as_array(option).shape if is_number(option) else None for option in members(operand.type)]
-    pairs = [pair for shape in shapes for pair in zip(reversed(shape or ()), reversed(target.type.shape or ()))]
+    own_shape = target.type_as(Array).shape or ()
+    pairs = [pair for shape in shapes for pair in zip(reversed(shape or ()), reversed(own_shape))]
     return None not in shapes and all(given == 1 or (given == own and given is not UNKNOWN) for given, own in pairs)
 
 

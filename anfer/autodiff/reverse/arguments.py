@@ -40,7 +40,7 @@ def item_of(writer: Writer, nest: Node, key: Hashable, value: Value) -> Node:
         OPS.dict_getitem
         if type(nest.type) is Record
         else OPS.list_getitem
-        if nest.type.kind is list
+        if nest.type_as(Items).kind is list
         else core.tuple_getitem
     )
     return writer.emit(read, [nest, constant(key)], value)

@@ -62,7 +62,7 @@ class Steps:
                         made = self.back.emit(node.primitive, [whole, *node.args[1:]], _shadow_type(node.type))
                         made.keywords = node.keywords
                 elif self.sharing.group(node).root is node:
-                    known = fixed_shape(node.type) and node.type.dtype is not None
+                    known = fixed_shape(node.type) and node.type_as(Array).dtype is not None
                     made = self.back.filled(node) if known else self.back.op(OPS.zeros_like, node)
                 else:
                     made = self.shadow_in_map(node)
@@ -176,7 +176,7 @@ class Steps:
                 bundle = node.args[0]
                 items, position = (
                     self.scope.items.setdefault(bundle, {}),
-                    int(concrete(node.args[1].type)) % len(bundle.type.items),
+                    int(concrete(node.args[1].type)) % len(bundle.type_as(Items).items),
                 )
                 items[position] = self.back.added(items.get(position), g, node.type)
             return
@@ -233,8 +233,9 @@ class Steps:
             found = self.scope.items.pop(node, None)
             if found is None:
                 return None
-            items = self.after.unpacked(node) if len(found) < len(node.type.items) else []
-            return [found.get(i) or self.back.filled(items[i]) for i in range(len(node.type.items))]
+            count = len(node.type_as(Items).items)
+            items = self.after.unpacked(node) if len(found) < count else []
+            return [found.get(i) or self.back.filled(items[i]) for i in range(count)]
         if not self.sharing.is_held(node):
             return self.take(node)
         if not kind_of(node.type).container:
@@ -276,7 +277,7 @@ class Steps:
         for operand in operands:
             if operand in self.sharing.literals:
                 assert isinstance(operand, Apply)
-                forms.append((operand.type.kind, self._forms(operand.args, inputs)))
+                forms.append((operand.type_as(Items).kind, self._forms(operand.args, inputs)))
             else:
                 forms.append(len(inputs))
                 inputs.append(operand)
@@ -383,7 +384,7 @@ def _taken_type(shadow: Value) -> Value:
 
 
 def _part_type(shadow: Node, index: Node) -> Value:
-    return Writer().op(OPS.item, shadow, index).type  # type: ignore[no-any-return]
+    return Writer().op(OPS.item, shadow, index).type
 
 
 def _nest_cotangent(value: Value) -> Value:

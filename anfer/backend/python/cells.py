@@ -86,7 +86,7 @@ def _cell_set(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
 def _check_bound(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     if node in cx.checked:
         return
-    value, name = args[0], args[1].type.value
+    value, name = args[0], args[1].known_value
     free = len(args) > 2  # the variable belongs to an enclosing function
     error = cx.module.reference(NameError if free else UnboundLocalError)
     message = f"cannot access {'free' if free else 'local'} variable {name!r} where it is not associated with a value"

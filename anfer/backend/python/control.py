@@ -165,7 +165,7 @@ def _guarded(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
 
 @lowers(unpack)
 def _unpack(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
-    before, *after = (count.type.value for count in args[1:])
+    before, *after = (count.known_value for count in args[1:])
     length, source = before + sum(count + 1 for count in after), cx.take(args[0], node)
     pattern = cx.pattern(node, length)
     whole = [Variable(None, True) for _ in range(length)] if pattern is None else None

@@ -247,7 +247,7 @@ def _bound_part(module: Module, node: Apply, operands: Operands) -> Expression:
 
 @_spells(core.partial_argument)
 def _partial_argument(module: Module, node: Apply, operands: Operands) -> Expression:
-    held = ".keywords[" if isinstance(node.args[1].type.value, str) else ".args["
+    held = ".keywords[" if isinstance(node.args[1].known_value, str) else ".args["
     return Expression([*operands[0].within(ATOM), held, *operands[1].parts, "]"])
 
 
@@ -278,7 +278,7 @@ def _avoids(parts: Sequence[Part], letters: str) -> bool:
 @_spells("format")
 def _format(module: Module, node: Apply, operands: Operands) -> Expression:
     value, _, spec = operands
-    conversion, fixed = node.args[1].type.value, type(node.args[2]) is Constant
+    conversion, fixed = node.args[1].known_value, type(node.args[2]) is Constant
     layout = _text_piece(spec, node.args[2])
     # Before Python 3.12 a field holds no backslash, comment or outer quote, and nests only once.
     plain = layout is not None and _avoids(layout, '"\\{}' if fixed else '"\\:') and _avoids(value.parts, '"\\#{}')
@@ -303,7 +303,7 @@ def _join_strings(module: Module, node: Apply, operands: Operands) -> Expression
 
 @_spells("import")
 def _import(module: Module, node: Apply, operands: Operands) -> Expression:
-    name, level = (arg.type.value for arg in node.args[1:])
+    name, level = (arg.known_value for arg in node.args[1:])
     if level:
         importer = getattr(node.args[0], "value", None)
         contents = getattr(getattr(importer, "outer", None) or importer, "contents", {})

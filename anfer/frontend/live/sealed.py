@@ -11,7 +11,7 @@ from typing import Any
 from anfer.analysis.context import Keywords, Step
 from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.functions import Closure, Partial
-from anfer.analysis.lattice.values import ANY, NONE, Opaque, Scope, Sealed
+from anfer.analysis.lattice.values import ANY, NONE, Opaque, Scope, Sealed, concrete
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.services.nodes import retyped
 from anfer.analysis.services.variables import load_slot
@@ -94,7 +94,7 @@ def _use_attribute(
 ) -> Step[Node]:
     (receiver, _, *args), name = operands, member_name(operands)
     is_super, is_call = type(receiver.type) is Opaque, primitive is core.method
-    found = _find(engine, cls, name, receiver.type.fields[0].value if is_super else 0)
+    found = _find(engine, cls, name, concrete(receiver.type_as(Opaque).fields[0]) if is_super else 0)
     if found is None:
         is_inherited = hasattr(cls.container, name) or is_special(name)
         if is_inherited and not (is_call and _stays_inside(name)):
@@ -103,7 +103,7 @@ def _use_attribute(
     if args and not is_call:
         raise Unknown(f"an attribute hides {cls.name}.{name}")
     if is_super:
-        receiver = engine.emit(core.receiver, [receiver], receiver.type.fields[1])
+        receiver = engine.emit(core.receiver, [receiver], receiver.type_as(Opaque).fields[1])
     if is_a(property, found):
         found = yield from engine.call(accessor(engine, found, "getter", name), [receiver])
     elif bound := binding(engine, found, receiver, cls, is_call):

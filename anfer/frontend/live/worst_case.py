@@ -12,7 +12,7 @@ from anfer.frontend.live.mentions import EVALUATORS
 from anfer.frontend.lowering.context import Context, Surroundings, literal
 from anfer.frontend.lowering.scopes import FunctionNode, outer_names
 from anfer.ir import core
-from anfer.ir.graph import Constant, Graph
+from anfer.ir.graph import UNTYPED, Constant, Graph
 
 _UNKNOWN = Constant(core.UNNAMED, ANY)
 
@@ -24,7 +24,7 @@ def worst_case(
     graph = Graph(function.name, span=function.span, captures=function.captures)
     cx = Context(around, graph, set(), set())
     for name, is_cell in captures:
-        (cx.cells if is_cell else cx.values)[name] = graph.add_parameter(name, None, graph.span)
+        (cx.cells if is_cell else cx.values)[name] = graph.add_parameter(name, UNTYPED, graph.span)
     names, rebound = outer_names(node, around.walrus)
     inner = list(ast.walk(node))
     rebound |= {name for each in inner if isinstance(each, ast.Global) for name in each.names}

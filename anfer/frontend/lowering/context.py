@@ -14,7 +14,7 @@ from anfer.analysis.lattice.values import ANY, UNBOUND, Const
 from anfer.frontend.modules import Module
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
-from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
+from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, Parameter, Result
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Source, Span
 from anfer.ops.python.library import MISSING, library_value
@@ -246,7 +246,7 @@ class Context:
         ]
         has_value = open_ends[0][1] is not None
         node.results = tuple(
-            Result(node, name and name.partition(".")[0], None, node.span) for name in [*names, *[None] * has_value]
+            Result(node, name and name.partition(".")[0], UNTYPED, node.span) for name in [*names, *[None] * has_value]
         )
         for region, value, changed in open_ends:
             outputs = [changed.get(name, self.values[name]) for name in names]
@@ -276,7 +276,7 @@ class Context:
         with self.nested() as (region, _):
             item = region.add_parameter(span=span) if iterable else None
             for name, start in zip(carried, initial):
-                self._set(name, region.add_parameter(name.partition(".")[0], None, span))
+                self._set(name, region.add_parameter(name.partition(".")[0], UNTYPED, span))
                 if start in self.unsure:
                     self.unsure.add(self.values[name])
             self.loop = Loop(carried, flag)
@@ -289,7 +289,7 @@ class Context:
         node = self.structured(
             core.for_each if iterable else core.loop, [iterable, *initial] if iterable else initial, [region], at
         )
-        node.results = tuple(Result(node, name.partition(".")[0], None, span) for name in carried)
+        node.results = tuple(Result(node, name.partition(".")[0], UNTYPED, span) for name in carried)
         for name, start, result in zip(carried, initial, node.results):
             self._set(name, result)
             if start in self.unsure:

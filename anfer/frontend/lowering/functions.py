@@ -14,7 +14,7 @@ from anfer.frontend.lowering.expressions import lower
 from anfer.frontend.lowering.scopes import FunctionNode, bindings, body_of, outer_names, parameter_names
 from anfer.frontend.lowering.statements import block, leave
 from anfer.ir import core
-from anfer.ir.graph import Constant, Graph, Node, Signature
+from anfer.ir.graph import UNTYPED, Constant, Graph, Node, Signature
 from anfer.ir.source import Span
 from anfer.ops.python.objects import definitions
 from anfer.ops.python.objects.data_model import mangled
@@ -56,11 +56,13 @@ def _lower_function(
         if isinstance(node, ast.AsyncFunctionDef):
             raise cx.refuse("`async def`", node)
         for name, is_cell in captures:
-            (cx.cells if is_cell else cx.values)[name] = graph.add_parameter(name.partition(".")[0], None, graph.span)
+            (cx.cells if is_cell else cx.values)[name] = graph.add_parameter(
+                name.partition(".")[0], UNTYPED, graph.span
+            )
         if own_name:
             cx.values[own_name] = _closure(cx, graph, list(graph.parameters), node)
         for name in parameters:
-            cx.declare(name, graph.add_parameter(cx.mangle(name), None, graph.span), node)
+            cx.declare(name, graph.add_parameter(cx.mangle(name), UNTYPED, graph.span), node)
         for name in bound.locals:
             if name not in parameters:
                 cx.declare(name, NO_VALUE, node)

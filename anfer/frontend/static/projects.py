@@ -327,7 +327,7 @@ def _classes_of(module: SourceModule) -> Iterator[DefinedClass]:
     assert module.body is not None
     for node in module.body.walk():
         if node.primitive is define_class:
-            yield from node.args[0].type.value.classes.values()
+            yield from node.args[0].known_value.classes.values()
 
 
 def shortest(path: Path) -> str:

@@ -76,7 +76,7 @@ class TensorTerm(Term):
         return rank_of(self)
 
     def __getattr__(self, name: str) -> Any:
-        if (op := self.node.type.dialect.member(name)) is None:
+        if type(tensor := self.node.type) is not Tensor or (op := tensor.dialect.member(name)) is None:
             raise AttributeError(name)
         return op(self) if type(op.spelling) is Attribute else functools.partial(op, self)
 

@@ -54,14 +54,18 @@ def _chains(first: int, last: int) -> list[Any]:
     return [a @ b for cut in range(first + 1, last) for a in _chains(first, cut) for b in _chains(cut, last)]
 
 
+def _shape(matrix: Node) -> Any:
+    return matrix.type_as(Array).shape
+
+
 def _cheapest_order(match: Match, tracer: RuleTracer) -> Any:
     """The textbook dynamic program, over the inferred sizes."""
     nodes = [node for at in range(limits.CHAINED_MATRICES) if (node := match[f"factor{at}"])]
     dtype = getattr(match.type, "dtype", None)
     if dtype is None or dtype.kind not in "fc" or any(getattr(node.type, "dtype", None) != dtype for node in nodes):
         return None
-    sizes = [nodes[0].type.shape[0], *[node.type.shape[1] for node in nodes]]
-    if not all(isinstance(size, int) for size in (*sizes, *[node.type.shape[0] for node in nodes])):
+    sizes = [_shape(nodes[0])[0], *[_shape(node)[1] for node in nodes]]
+    if not all(isinstance(size, int) for size in (*sizes, *[_shape(node)[0] for node in nodes])):
         return None
     best = {(i, i + 1): (0, i) for i in range(len(nodes))}
     for width in range(2, len(nodes) + 1):
@@ -72,7 +76,7 @@ def _cheapest_order(match: Match, tracer: RuleTracer) -> Any:
     def product(i: int, j: int) -> Any:
         return tracer.show(nodes[i]) if j == i + 1 else product(i, best[i, j][1]) @ product(best[i, j][1], j)
 
-    cost = sum(math.prod(node.args[0].type.shape) * node.type.shape[1] for node in match.nodes)
+    cost = sum(math.prod(_shape(node.args[0])) * _shape(node)[1] for node in match.nodes)
     return product(0, len(nodes)) if best[0, len(nodes)][0] < cost else None
 
 

@@ -59,7 +59,7 @@ def _restate(context: RuleContext, primitive: Primitive, args: Sequence[Node], k
 
 def _is_worth_splitting(context: RuleContext, operands: Sequence[Node]) -> bool:
     """Python itself can run a generator of indices, which is given no real number and no object that could hold one."""
-    function, *args = (operand.type for operand in operands)
+    function, args = operands[0].type_as(Closure), [operand.type for operand in operands[1:]]
     if context.is_refuted((RESUMABLE, context.site().span)):
         return False
     parts = (part for value in (*function.parts, *args) for part in inside(value))
@@ -68,7 +68,7 @@ def _is_worth_splitting(context: RuleContext, operands: Sequence[Node]) -> bool:
 
 def _start(context: RuleContext, function: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     operands = operands_for(context, function, args, keywords)
-    return _generator(context, function.type.graph, operands, Sites([context.site().span]))
+    return _generator(context, function.type_as(Closure).graph, operands, Sites([context.site().span]))
 
 
 def _generator(context: RuleContext, graph: Graph, operands: Sequence[Node], sites: Sites) -> Step[Node]:
@@ -77,7 +77,8 @@ def _generator(context: RuleContext, graph: Graph, operands: Sequence[Node], sit
 
 
 def _modelled(context: RuleContext, name: str, model: Model, operands: Sequence[Node], sites: Sites) -> Step[Node]:
-    return _generator(context, model_function(context, name, model, len(operands), True).type.graph, operands, sites)
+    function = model_function(context, name, model, len(operands), True)
+    return _generator(context, function.type_as(Closure).graph, operands, sites)
 
 
 def _withdrawn(context: RuleContext, iterable: Node) -> Step[Node] | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from anfer.ir import core
 from anfer.ir.cloning import Cloner, clone
-from anfer.ir.graph import Apply, Constant, Graph, Node, Result, link_users
+from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, Result, link_users
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ir.regions import JUMPS, LOOPS, exits_of, owners, substitute
 from anfer.ir.source import Span
@@ -56,7 +56,7 @@ def to_plain_loop(loop: Apply, items: Node) -> None:
     substitute(body, {item: taken})
     body.body[:0] = start.body
     loop.primitive, loop.args = core.loop, [*loop.args[1:], constant(0)]
-    loop.results += (Result(loop, None, None, loop.span),)
+    loop.results += (Result(loop, None, UNTYPED, loop.span),)
 
 
 def _simplify(region: Graph) -> None:
@@ -125,7 +125,7 @@ class Continuations:
             (region, position), live = point, self._live(point)
             graph = Graph(self.function.name, span=self.function.span, captures=len(live))
             self.graphs[point] = graph, live
-            copies: dict[Node, Node] = {node: graph.add_parameter(node.name, None, node.span) for node in live}
+            copies: dict[Node, Node] = {node: graph.add_parameter(node.name, UNTYPED, node.span) for node in live}
             _Resumption(self, copies, {*owners(region)}).body(region.body[position:], graph)
             link_users(graph)
         return self.graphs[point]

@@ -7,10 +7,10 @@ with a `Result` for each.
 
 from collections.abc import Callable
 
-from anfer.analysis.lattice.values import NEVER, Const, tuple_of
+from anfer.analysis.lattice.values import NEVER, Const, Items, tuple_of
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph, callee_of
-from anfer.ir.graph import Apply, Constant, Graph, Node, Result, functions, link_users
+from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, Result, functions, link_users
 from anfer.ir.regions import returns
 from anfer.optimizer.dataflow.kinds import is_tuple
 
@@ -26,7 +26,7 @@ def separable(entry: Graph) -> set[Graph]:
         given = [node.args[0] for node in returns(function)]
         if not given or not all(is_tuple(node.type) for node in (*given, *sites)):
             return False
-        lengths = {len(node.type.items) for node in (*given, *sites)}
+        lengths = {len(node.type_as(Items).items) for node in (*given, *sites)}
         built = all(type(node) is Apply and (node.primitive is core.make_tuple or callee_of(node)) for node in given)
         read = all(user.primitive is core.return_ or _is_pick(user, site) for site in sites for user in site.users)
         return built and read and len(lengths) == 1 and min(lengths) > 1
@@ -37,7 +37,8 @@ def separable(entry: Graph) -> set[Graph]:
 def _is_pick(node: Apply, whole: Node) -> bool:
     if node.primitive is not core.tuple_getitem or node.args[0] is not whole or type(node.args[1]) is not Constant:
         return False
-    return type(index := node.args[1].value) is int and -len(whole.type.items) <= index < len(whole.type.items)
+    count = len(whole.type_as(Items).items)
+    return type(index := node.args[1].value) is int and -count <= index < count
 
 
 def separate_results(entry: Graph) -> None:
@@ -47,10 +48,10 @@ def separate_results(entry: Graph) -> None:
         def step(node: Apply, same: dict[Node, Node], function: Graph = function) -> list[Apply]:
             whole = node.args[0] if node.args else None
             if callee_of(node) in chosen:
-                node.results = tuple(Result(node, None, item, node.span) for item in node.type.items)
-                node.type = None
+                node.results = tuple(Result(node, None, item, node.span) for item in node.type_as(Items).items)
+                node.type = UNTYPED
             elif isinstance(whole, Apply) and node.primitive is core.tuple_getitem and whole.results:
-                same[node] = whole.results[node.args[1].type.value]
+                same[node] = whole.results[node.args[1].known_value]
                 same[node].name = same[node].name or node.name
                 return []
             elif isinstance(whole, Apply) and node.primitive is core.return_:
@@ -99,7 +100,7 @@ def join_results(entry: Graph) -> bool:
 def _picks(whole: Apply) -> list[Apply]:
     return [
         Apply(core.tuple_getitem, [whole, Constant(i, Const(i))], (), whole.span, whole.graph, item)
-        for i, item in enumerate(whole.type.items)
+        for i, item in enumerate(whole.type_as(Items).items)
     ]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from anfer import limits
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import NEVER, Value, concrete, is_constant, tuple_of
+from anfer.analysis.lattice.values import NEVER, Items, Value, concrete, is_constant, tuple_of
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
@@ -154,18 +154,20 @@ class _Flattener:
         used = sorted({place for place in places if place is not None})
         if None in places or not all(is_tuple(node.args[0].type) and _maker(node.args[0]) for node in exits):
             return
-        lengths = {len(value.type.items) for value in (*sites, *[node.args[0] for node in exits])}
+        lengths = {len(value.type_as(Items).items) for value in (*sites, *[node.args[0] for node in exits])}
         if len(lengths) != 1 or not used or (len(used) > 1 and len(used) in lengths):
             return
         for node in exits:
             whole = node.args[0]
-            items = [editor.add(core.tuple_getitem, [whole, constant(i)], whole.type.items[i], node) for i in used]
+            types = whole.type_as(Items).items
+            items = [editor.add(core.tuple_getitem, [whole, constant(i)], types[i], node) for i in used]
             packed = tuple_of(*[item.type for item in items])
             editor.set_operands(
                 node, [items[0] if len(used) == 1 else editor.add(core.make_tuple, items, packed, node)]
             )
         for site in sites:
-            site.type = tuple_of(*[site.type.items[i] for i in used]) if len(used) > 1 else site.type.items[used[0]]
+            kept = [site.type_as(Items).items[i] for i in used]
+            site.type = tuple_of(*kept) if len(used) > 1 else kept[0]
         for read, place in zip(reads, places):
             assert place is not None
             if len(used) > 1:

@@ -53,8 +53,8 @@ def _argument_of_partial(match: Match, at: int | str) -> Node | None:
     made = without_assumptions(match.root.args[0])
     while type(made) is Apply and made.primitive is core.partial and type(made.type) is Partial:
         callee, *args = made.operands
-        flat = type(callee.type) is Partial and not callee.type.method
-        earlier = positional_count(callee.type.args, callee.type.keywords) if flat else 0
+        inner = callee.type
+        earlier = positional_count(inner.args, inner.keywords) if type(inner) is Partial and not inner.method else 0
         if isinstance(at, str) and at in made.keywords:
             return made.attributes[at]
         if isinstance(at, int) and at >= earlier:

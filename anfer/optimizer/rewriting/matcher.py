@@ -173,7 +173,7 @@ class Matcher:
         if type(pattern) is Literal:
             return World.plain_value(pattern._value)
         if (node := registers[self._registers.get(id(pattern), ACCEPT)]) is not None and isinstance(node, Node):
-            return node.type  # type: ignore[no-any-return]
+            return node.type
         if type(pattern) is not Application:
             return None
         operands = [value for part in pattern._parts if (value := self._evaluate(part, registers))]

@@ -189,7 +189,7 @@ class Match:
 
     @property
     def type(self) -> Value:
-        return self.root.type  # type: ignore[no-any-return]
+        return self.root.type
 
     def __getitem__(self, name: str) -> Any:
         """A captured node, a list of them, or a tag. None if its part of the pattern was not used."""

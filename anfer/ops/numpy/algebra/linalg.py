@@ -288,17 +288,17 @@ def _tensorsolve_slope(position: int, g: Any, out: Any, a: Any, b: Any, axes: An
 
 @function(np.linalg.matmul, raises=unless_plain(2), traits=INNER_PRODUCT)
 def matmul(x1: Value, x2: Value, /) -> Any:
-    return products.matmul.abstract_eval(x1, x2)
+    return products.matmul.result_type(x1, x2)
 
 
 @function(np.linalg.vecdot, raises=unless_plain(2), traits=INNER_PRODUCT)
 def vecdot(x1: Value, x2: Value, /, *, axis: Value = LAST) -> Any:
-    return products.vecdot.abstract_eval(x1, x2, axis=axis)  # type: ignore[misc]
+    return products.vecdot.result_type(x1, x2, axis=axis)
 
 
 @function(np.linalg.tensordot, traits={Trait.CONTRACTION})
 def tensordot(x1: Value, x2: Value, /, *, axes: Value = TWO) -> Any:
-    return products.tensordot.abstract_eval(x1, x2, axes)  # type: ignore[misc]
+    return products.tensordot.result_type(x1, x2, axes)
 
 
 @function(np.linalg.outer, name="linalg.outer", raises=unless_plain(2))
@@ -312,7 +312,7 @@ def cross(x1: Value, x2: Value, /, *, axis: Value = LAST) -> Any:
     for operand in (x1, x2):
         if shape := products.to_end(as_array(operand).shape, axis):
             same_size(shape[-1], 3, f"linalg.cross needs vectors of 3 components, not {shape[-1]}")
-    return products.cross.abstract_eval(x1, x2, axis=axis)  # type: ignore[misc]
+    return products.cross.result_type(x1, x2, axis=axis)
 
 
 for ours, theirs in [

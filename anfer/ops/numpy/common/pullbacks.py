@@ -209,8 +209,7 @@ def _zeros_for(parts: Any) -> Any:
 @helper(_zeros_for, raises=never)
 def zeros_for(parts: Value) -> Value:
     if isinstance(parts, Items | Many | Union):
-        assert zeros_for.abstract_eval is not None
-        return parts.map(zeros_for.abstract_eval)
+        return parts.map(zeros_for.result_type)
     return _retyped(parts, as_array(parts).dtype)
 
 

@@ -105,8 +105,7 @@ def _at(ufunc: np.ufunc, a: Value, indices: Value, b: Value | None = None, /) ->
 
 
 def _indexed_shape(a: Array, indices: Value) -> Shape:
-    assert array_getitem.abstract_eval is not None
-    return as_array(array_getitem.abstract_eval(a, indices)).shape
+    return as_array(array_getitem.result_type(a, indices)).shape
 
 
 def _outer_slope(rules: Any, position: int, g: Any, y: Any, a: Any, b: Any, dtype: Any = None) -> Any:

@@ -104,8 +104,7 @@ def fill(a: Value, value: Value, /) -> Value:
 
 @method(np.ndarray, "put", fills=2, **_WRITES)
 def put_method(a: Value, indices: Value, values: Value, mode: Value = RAISE) -> Value:
-    assert put.abstract_eval is not None
-    return put.abstract_eval(a, indices, values, mode)  # type: ignore[no-any-return]
+    return put.result_type(a, indices, values, mode)
 
 
 without_gradient(

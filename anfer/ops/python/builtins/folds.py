@@ -93,7 +93,7 @@ def _declare_sequence(kind: type, make: Primitive) -> Primitive:
             source = yield from call_model(context, "map", mapped_list, *mapping)
             if kind is list:
                 return source
-        if kind is tuple and type(source.type) in (Items, Many) and source.type.kind is tuple:
+        if kind is tuple and isinstance(source.type, Items | Many) and source.type.kind is tuple:
             return source
         if (nodes := (yield from item_nodes(context, source))) is not None:
             return (yield from context.apply(make, nodes))

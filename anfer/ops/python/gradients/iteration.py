@@ -179,4 +179,4 @@ def _as_list(iterable: Node) -> Value:
 
 
 def _type_of(key: str, *operands: Value) -> Value:
-    return Writer().op(key, *[Constant(None, value) for value in operands]).type  # type: ignore[no-any-return]
+    return Writer().op(key, *[Constant(None, value) for value in operands]).type

@@ -163,7 +163,7 @@ def _get(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
         if value is not None and not may_miss:
             return context.emit(core.field, args, value)
         if found and is_a(functools.cached_property, found) and contents.kind.has_dict:
-            return (yield from _fill_cache(context, args, found.type.fields[0], value))
+            return (yield from _fill_cache(context, args, found.type_as(Opaque).fields[0], value))
         if value is not None:
             if found and binding(context, found, receiver, contents.kind):
                 raise Unknown(f"{name} may be a field or a method")

@@ -183,7 +183,7 @@ def make_record(context: RuleContext, cls: Value, /, **fields: Value) -> Value:
 
 
 def construct(context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    cls: Class = callee.type.namespace
+    cls: Class = callee.type_as(Scope).namespace
     initialiser = cls.find(context, "__init__")
     if cls.abstract and not cls.is_tuple and cls.is_known and not cls.may_have_unseen_members():
         raise Fault(TypeError, "type", f"{cls.name} is abstract: it does not define {', '.join(sorted(cls.abstract))}")
@@ -203,7 +203,7 @@ def construct(context: RuleContext, callee: Node, args: Sequence[Node], keywords
 
 
 def _construct_record(context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    cls: Class = callee.type.namespace
+    cls: Class = callee.type_as(Scope).namespace
     owner = next((each for each in cls.mro if each.fields is not None), None)
     if owner is None or owner.fields is None:
         raise Unknown(f"the constructor of {cls.name} is not known")

@@ -290,7 +290,7 @@ def _enumeration(definition: Definition, values: dict[str, Value]) -> Value:
 @primitive("import_name", "import_name", None, Syntax("import_name"), kind="elaborate", **_FIELDS)
 def import_name(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """(importing namespace, module, its name, level, name)"""
-    module, (importer, path, level, name) = args[1], (arg.type.value for arg in (args[0], *args[2:]))
+    module, (importer, path, level, name) = args[1], (arg.known_value for arg in (args[0], *args[2:]))
     if module.type is ANY and type(module) is Constant and type(module.value) is Imported:
         return Constant(Imported(module.value.module, name), ANY)
     namespace = module.type.namespace if type(module.type) is Scope else None

@@ -36,7 +36,7 @@ def is_a(kind: type, found: Node | None) -> bool:
 
 def accessor(context: RuleContext, found: Node, role: str, name: str) -> Node:
     """One of the functions of a property."""
-    function = found.type.fields[ACCESSORS.index(role)]
+    function = found.type_as(Opaque).fields[ACCESSORS.index(role)]
     if function is NONE:
         raise Fault(AttributeError, "attribute", f"the property {name!r} has no {role}")
     return _inner(context, function)

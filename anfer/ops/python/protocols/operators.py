@@ -100,7 +100,7 @@ def _infer(symbol: str, run: Callable[..., Any], *operands: Value) -> Value:
     if ANY in operands or Tensor in kinds:
         return STR if symbol == "%" and scalar_kind(operands[0]) is str else ANY
     if symbol == "%" and scalar_kind(operands[0]) is str:
-        return BY_KEY["str.__mod__"].abstract_eval(*operands)  # type: ignore[misc, no-any-return]
+        return BY_KEY["str.__mod__"].result_type(*operands)
     if symbol == "*" and len(operands) == 2 and (copies := repeated(*operands) or repeated(*operands[::-1])):
         return copies
     if Array in kinds:
@@ -181,8 +181,7 @@ def _expand(op: Primitive, dunder: str, context: RuleContext, args: Sequence[Nod
     repeats = dunder == "mul" and any(size_of(each) is not None for each in contents)
     if compares or (Array in kinds and not repeats):  # these look into the items, where the others move them
         contents = [context.export(arg.type) for arg in args]
-    assert op.abstract_eval is not None
-    if (value := context.infer(op, contents, ())[0] if Array in kinds else op.abstract_eval(*contents)) is ANY:
+    if (value := context.infer(op, contents, ())[0] if Array in kinds else op.result_type(*contents)) is ANY:
         raise Unknown(f"{op.name} of an object")
     return context.emit(op, args, context.materialise(value))
 

@@ -64,8 +64,8 @@ def call_spread(context: RuleContext, operands: Sequence[Node], marks: Keywords)
                 if entries is None or not all(scalar_kind(key.type) is str for key, _ in entries):
                     raise Unknown("the keyword arguments are not known")
                 for key, value in entries:
-                    if named.setdefault(key.type.value, value) is not value:
-                        raise Fault(TypeError, "arity", f"the call has two values for {key.type.value!r}")
+                    if named.setdefault(key.known_value, value) is not value:
+                        raise Fault(TypeError, "arity", f"the call has two values for {key.known_value!r}")
     call = context.call(operands[0], [*positional, *named.values()], tuple(named))
     if not direct:
         return context.residualize(call_spread, operands, (yield from context.aside(call)).type, marks)

@@ -122,7 +122,7 @@ def yield_from(context: RuleContext, yields: Value, iterable: Value) -> Step[Val
 
 @primitive("import", "import", None, Syntax("import"), kind="elaborate", splits=(), effects=OPAQUE, raises=always)
 def import_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    importer, name, level = (arg.type.value for arg in args)
+    importer, name, level = (arg.known_value for arg in args)
     return importer.import_module(context, name, level)  # type: ignore[no-any-return]
 
 

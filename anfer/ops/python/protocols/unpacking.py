@@ -65,7 +65,7 @@ def _unpack(iterable: object, before: int, after: int | None = None) -> tuple[ob
 )
 def unpack(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """(iterable, targets before a starred one[, targets after it]): a tuple with one item for each target."""
-    source, before, after = args[0], args[1].type.value, args[2].type.value if len(args) > 2 else None
+    source, before, after = args[0], args[1].known_value, args[2].known_value if len(args) > 2 else None
     if after is None and type(source.type) is Items and source.type.kind is tuple and len(source.type.items) == before:
         return source
     found = elements(context, (yield from context.aside(take(context, source.type, eager=True))))
