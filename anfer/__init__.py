@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from anfer.ir.errors import AnferError, Diagnostic
     from anfer.ops.own import primitive
     from anfer.ops.trees import tree_map, typed
-    from anfer.runtime.compiling import optimize, parse_ir, specialize
+    from anfer.runtime.compiling import lower, optimize, parse_ir, specialize
     from anfer.runtime.differences import check_grads
     from anfer.runtime.gradients import custom_gradient, grad, hessian, jacobian, stop_gradient, value_and_grad, vjp
     from anfer.runtime.inference import const, infer, spec, typeof
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "runtime.inference": ("const", "infer", "spec", "typeof"),
     "checking": ("check",),
-    "runtime.compiling": ("optimize", "parse_ir", "specialize"),
+    "runtime.compiling": ("lower", "optimize", "parse_ir", "specialize"),
     "runtime.differences": ("check_grads",),
     "explorer.page": ("explore",),
     "runtime.gradients": ("custom_gradient", "grad", "hessian", "jacobian", "stop_gradient", "value_and_grad", "vjp"),
@@ -51,6 +51,7 @@ __all__ = [
     "infer",
     "jacobian",
     "jit",
+    "lower",
     "optimize",
     "parse_ir",
     "primitive",

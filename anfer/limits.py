@@ -127,6 +127,11 @@ CHAINED_MATRICES = 5  # factors whose cheapest order is found at once
 MISSES_SHOWN = 5
 SCANNED_NODES = 256  # applications between the ends of a match that are looked at one by one
 
+# Lowering.
+UNROLLED_ITERATIONS = 1024  # of a loop that cannot stay one, and items of an argument that is a list
+LOWERING_ROUNDS = 32  # times that a loop's body is written before what it carries settles
+LOWERING_STEPS = 2_000_000  # applications evaluated
+
 # Users' domains.
 FACT_WIDENINGS = 200  # a longer chain of widenings is taken for one that never ends
 EXACT_WRITES = 8  # changes to the facts about what an array was given, before they are widened

@@ -44,9 +44,9 @@ def declaring_module(op):
 
 
 def place(op):
-    """The section, the row and the name of an op. None for syntax and for anfer's own helpers."""
+    """The section, the row and the name of an op. None for syntax and for anfer's own operations."""
     owner, _, name = op.key.rpartition(".")
-    if not owner or owner.startswith("anfer"):
+    if not owner or owner.startswith("anfer") or owner == "array":
         return None
     if owner == "numpy":
         return "NumPy's functions", FAMILY_OF.get(declaring_module(op), "Other"), name

@@ -13,6 +13,7 @@ from anfer.analysis.control.branches import result_type
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.values import Value, inside
+from anfer.analysis.terms import declared
 from anfer.backend.outside import Outside
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
@@ -41,6 +42,27 @@ def optimize(
     """The specialized program after the standard passes, or those named in `passes`, and the user's `rules`."""
     options = {"rules": rules if hasattr(rules, "__len__") else tuple(rules), "passes": passes}
     return build(fn, args, kwargs, options, domains=domains)
+
+
+def lower(program: Program, legal: Iterable[Any] | None = None) -> Program:
+    """The program in `legal` operations, loops and branches, with no calls, containers or writes.
+
+    By default the core array operations are legal. Any other op is decomposed, or refused at its line.
+    """
+    from anfer.backend.legalize import legalize
+    from anfer.ops import array
+    from anfer.optimizer import optimize_graph
+
+    if not isinstance(program, Program):
+        raise refusal("usage", f"a Program is needed, not {type(program).__name__}; see `anfer.optimize`")
+    with working():
+        (lowered := program.copy()).expand()
+        optimize_graph(lowered.graph, passes=["fold", "tuples", "dead"])
+        lowered.graph = legalize(lowered.graph, array.operations() if legal is None else set(map(declared, legal)))
+        optimize_graph(lowered.graph, passes=["dead", "common", "hoist"])
+    lowered.changed()
+    lowered.result, lowered.several_results, lowered.report = result_type(lowered.graph), False, None
+    return lowered
 
 
 def parse_ir(text: str, path: str = "<text IR>") -> Program:

@@ -100,3 +100,15 @@ def test_what_is_not_described_runs_as_it_is(function):
 def test_a_gradient_through_the_library_is_refused():
     with pytest.raises(anfer.AnferError):
         anfer.grad(lambda x, a: np.asarray((a * x).total(0)) + x)(2.0, V)
+
+
+def test_lowering_spells_out_the_promotion():
+    program = anfer.lower(anfer.optimize(score, spec("grid.i64[B, 2, 3]"), WEIGHTS))
+    got = program(COUNTS, WEIGHTS)
+    assert got.dtype == "f32" and np.allclose(got.elements, score(COUNTS, WEIGHTS).elements)
+    assert "core.f32[B, 6] = array.cast" in str(program)
+
+
+def test_bf16_is_rounded():
+    program = anfer.lower(anfer.optimize(lambda a, b: a + b, spec("grid.i64[2]"), spec("grid.bf16[2]")))
+    assert program(Grid([257, 3], "i64"), Grid([0, 0.5], "bf16")).elements.tolist() == [256, 3.5]

@@ -145,7 +145,7 @@ def behaviour(op, real):
     return fingerprint(outcome, arrays), [(each.flags.c_contiguous, each.flags.f_contiguous) for each in arrays]
 
 
-_REPEATABLE = [key for key in OPS if "empty" not in key and key != "numpy.ndarray"]
+_REPEATABLE = [key for key in OPS if not ("empty" in key or "random" in key or key == "numpy.ndarray")]
 
 
 @pytest.mark.parametrize("key", _REPEATABLE)

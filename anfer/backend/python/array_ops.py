@@ -170,5 +170,7 @@ _IN_NUMPY = {
 
 def spelling_of(op: Primitive) -> Spelling:
     """A function above, or else NumPy's of the same name."""
+    if op.name == "range":
+        return Function("builtins", "range")
     own = globals().get(op.name) or globals().get(f"{op.name}_")
     return Helper(own) if own else Function("numpy", _IN_NUMPY.get(op.name, op.name))

@@ -1,6 +1,6 @@
 """Operations on each element. The operands have one dtype, and broadcast against one another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from anfer.analysis.effects import unless_named
 from anfer.analysis.lattice.dialects import DTYPES, DType
@@ -13,6 +13,11 @@ def _broadcast(dtype: DType, *operands: Value) -> Value:
     return tensor(dtype, broadcast_sizes(*[as_tensor(operand)[1] for operand in operands]))
 
 
+def _may_not_broadcast(operands: Sequence[Value]) -> bool:
+    arrays = [each for each in operands if getattr(each, "shape", ()) != ()]
+    return len(arrays) > 1 and unless_named(arrays)
+
+
 def _unary(names: str, kinds: str, result: Callable[[DType], DType] = lambda dtype: dtype) -> None:
     for name in names.split():
         declare(name, lambda x: _broadcast(result(one_dtype(x, kinds=kinds)), x), Trait.ELEMENTWISE)
@@ -23,7 +28,7 @@ def _binary(names: str, kinds: str, result: Callable[[DType], DType] = lambda dt
         return _broadcast(result(one_dtype(a, b, kinds=kinds)), a, b)
 
     for name in names.split():
-        declare(name, rule, Trait.ELEMENTWISE, raises=unless_named)
+        declare(name, rule, Trait.ELEMENTWISE, raises=_may_not_broadcast)
 
 
 def real_dtype(dtype: DType) -> DType:
@@ -56,7 +61,7 @@ def cast(x: Value, dtype: Value) -> Value:
     return _broadcast(as_dtype(dtype), x)
 
 
-@operation(Trait.ELEMENTWISE, raises=unless_named)
+@operation(Trait.ELEMENTWISE, raises=_may_not_broadcast)
 def where(condition: Value, yes: Value, no: Value) -> Value:
     as_tensor(condition, "b")
     return _broadcast(one_dtype(yes, no), condition, yes, no)

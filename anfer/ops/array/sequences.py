@@ -2,7 +2,7 @@
 
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import NEVER, Many, Value, integer
+from anfer.analysis.lattice.values import NEVER, Const, Many, Opaque, Value, integer
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import always
 from anfer.ops.array.declaring import as_size, as_tensor, operation, tensor
@@ -16,6 +16,12 @@ def _as_sequence(items: Value) -> Many:
 
 def _as_item(item: Value) -> Value:
     return item if isinstance(item, Many) else tensor(*as_tensor(item))
+
+
+@operation()
+def range_(count: Value) -> Value:
+    """What a loop of so many iterations runs over."""
+    return Opaque(range, (Const(0), integer(as_size(count)), Const(1)))
 
 
 @operation()

@@ -1,0 +1,189 @@
+"""Taking values apart into the leaves of a form, where paths meet, and putting them together again afterwards."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import combinations
+from typing import Any
+
+from attrs import Factory, define, frozen
+
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import BOOL, INT, Array, Many, Value
+from anfer.analysis.reporting.faults import Unknown
+from anfer.backend.legalize.arrays import Arrays
+from anfer.backend.legalize.forms import Compound, Form, Leaf, Optional, Place, Same, Series, form_of, general, merged
+from anfer.backend.legalize.memory import (
+    Bundle,
+    Columns,
+    Maybe,
+    Object,
+    View,
+    from_parts,
+    objects_in,
+    parts_of,
+    with_partners,
+)
+from anfer.ir.graph import Constant, Node
+from anfer.ops import array
+from anfer.ops.array.declaring import as_tensor, tensor
+from anfer.optimizer.writer import constant
+
+_ABSENT = object()  # stands for the value of a `Maybe` that has none
+
+
+@define
+class Flat:
+    """A value taken apart: a node for each leaf of its form, and for each place the objects that it was."""
+
+    nodes: list[Node] = Factory(list)
+    sources: list[set[Object]] = Factory(list)
+
+
+@frozen
+class Sharing:
+    """Which of the places in a form may be which older object, and which may be one another."""
+
+    older: frozenset[tuple[int, Object]] = frozenset()
+    pairs: frozenset[tuple[int, int]] = frozenset()
+
+    def including(self, sources: Sequence[set[Object]], born: int) -> "Sharing":
+        reach = [with_partners(each) for each in sources]
+        older = {(at, each) for at, objects in enumerate(reach) for each in objects if each.born <= born}
+        pairs = {(a, b) for a, b in combinations(range(len(reach)), 2) if not reach[a].isdisjoint(sources[b])}
+        return Sharing(self.older | older, self.pairs | pairs)
+
+
+def leaf_types(form: Form | None) -> list[Value]:
+    """As their dialects know them."""
+    match form:
+        case Leaf(value):
+            return [value]
+        case Compound(_, parts):
+            return [value for part in parts for value in leaf_types(part)]
+        case Place(inner):
+            return leaf_types(inner)
+        case Optional(_, inner):
+            return [BOOL, *leaf_types(inner)]
+        case Series(item):
+            return [INT, *[Many(tuple, core_type(value)) for value in leaf_types(item)]]
+    return []
+
+
+def core_type(value: Value) -> Value:
+    return value if isinstance(value, Many) else tensor(*as_tensor(value))
+
+
+@define
+class Joins(Arrays):
+    def flattened(self, form: Form, value: Any) -> Flat:
+        self._flatten(form, value, flat := Flat())
+        return flat
+
+    def _flatten(self, form: Form, value: Any, flat: Flat) -> None:
+        missing = value is _ABSENT
+        match form:
+            case Leaf(wanted):
+                flat.nodes.append(self._placeholder(wanted) if missing else self._leaf(value, wanted))
+            case Compound(_, parts):
+                for part, item in zip(parts, whole.items if (whole := parts_of(value)) else [_ABSENT] * len(parts)):
+                    self._flatten(part, item, flat)
+            case Place(inner):
+                flat.sources.append(set() if missing else {value.memory if isinstance(value, View) else value})
+                self._flatten(inner, self.memory.read(value) if isinstance(value, Object) else value, flat)
+            case Optional(absent, inner):
+                is_maybe = isinstance(value, Maybe) and value.absent is absent
+                flat.nodes.append(self._leaf(value.present if is_maybe else not (missing or value is absent), BOOL))
+                self._flatten(inner, value.value if is_maybe else _ABSENT if value is absent else value, flat)
+            case Series(item):
+                listed = self.as_columns(Bundle(list, ()) if missing else value, item)
+                self.memory.read(listed.memory)
+                flat.sources.append({listed.memory})
+                flat.nodes += [self._leaf(listed.length, INT), *[self.writer.operand(c.node) for c in listed.columns]]
+
+    def _leaf(self, value: Any, wanted: Value) -> Node:
+        writer, (dtype, _) = self.writer, as_tensor(wanted)
+        node = writer.operand(self.read(value) if isinstance(value, View) else writer.node(value))
+        if type(node) is Constant or node.type is not tensor(dtype, as_tensor(node.type)[1]):
+            return writer.apply(array.cast, [node, constant(dtype.name)])
+        return node
+
+    def _placeholder(self, wanted: Value) -> Node:
+        """Zeros that nothing will read. They have no elements where the type allows, and one row for a named size."""
+        shape = tuple(size if isinstance(size, int) else int(size is not UNKNOWN) for size in as_tensor(wanted)[1])
+        zero = self._leaf(0, wanted)
+        return self.writer.emit(array.broadcast, [zero, constant(shape)], core_type(wanted)) if shape else zero
+
+    def rebuilt(self, form: Form, nodes: Sequence[Node], sharing: Sharing) -> tuple[Any, list[Object]]:
+        """The value whose leaves are these nodes, and its places."""
+        places: list[Object] = []
+        value = self._rebuild(form, iter(nodes), places)
+        for at, older in sharing.older:
+            self.memory.pair(places[at], older)
+        for a, b in sharing.pairs:
+            self.memory.pair(places[a], places[b])
+        return value, places
+
+    def _rebuild(self, form: Form, nodes: Iterator[Node], places: list[Object]) -> Any:
+        writer = self.writer
+        match form:
+            case Same(value):
+                return value
+            case Leaf(value):
+                return writer.term(writer.stand_in(next(nodes), value))
+            case Compound(kind, parts):
+                return from_parts(kind, [self._rebuild(part, nodes, places) for part in parts])
+            case Optional(absent, inner):
+                return Maybe(absent, self._rebuild(Leaf(BOOL), nodes, places), self._rebuild(inner, nodes, places))
+        places.append(place := self.memory.allocate(None))
+        if isinstance(form, Series):
+            length = self._rebuild(Leaf(INT), nodes, places)
+            return Columns(form.item, length, tuple(writer.term(next(nodes)) for _ in leaf_types(form.item)), place)
+        place.contents = self._rebuild(form.contents, nodes, places)
+        is_array = isinstance(form.contents, Leaf) and isinstance(form.contents.type, Array)
+        return View(place, place.contents.node.type) if is_array else place
+
+    # Lists whose length is not a constant.
+
+    def as_columns(self, contents: Bundle | Columns, item: Form | None = None) -> Columns:
+        """`item` is the form that the items will come to have, if that is known."""
+        if isinstance(contents, Columns) and contents.item is not None:
+            if item is not None and _dtypes(item) != _dtypes(contents.item):
+                raise Unknown("a list whose items differ in their types")
+            return contents
+        items = contents.items if isinstance(contents, Bundle) else ()
+        item = item or (reduce(merged, [general(form_of(each)) for each in items]) if items else None)
+        empty = tuple(self.writer.term(self.writer.apply(array.empty_sequence, [])) for _ in leaf_types(item))
+        return reduce(self.appended, items, Columns(item, 0, empty, self.memory.allocate(None)))
+
+    def appended(self, listed: Columns, value: Any) -> Columns:
+        writer, own = self.writer, general(form_of(value))
+        listed = self.as_columns(listed, item := merged(listed.item or own, own))
+        leaves = self.flattened(item, value).nodes
+        columns = [writer.apply(array.sequence_append, [old.node, new]) for old, new in zip(listed.columns, leaves)]
+        for other in with_partners(objects_in(value)):
+            self.memory.pair(listed.memory, other)
+        return Columns(item, listed.length + 1, tuple(map(writer.term, columns)), listed.memory)
+
+    def item(self, listed: Columns, position: Any) -> Any:
+        if listed.item is None:
+            raise Unknown("an item of a list that is always empty")
+        self.memory.read(listed.memory)
+        at, types = self.writer.node(position), leaf_types(listed.item)
+        leaves = [
+            self.writer.emit(
+                array.sequence_item, [self.writer.operand(each) for each in (column.node, at)], core_type(value)
+            )
+            for column, value in zip(listed.columns, types)
+        ]
+        value, places = self.rebuilt(listed.item, leaves, Sharing())
+        for place in places:
+            for other in with_partners([listed.memory]):
+                self.memory.pair(place, other)
+        return value
+
+
+def _dtypes(form: Form) -> list[Any]:
+    def dtype(value: Value) -> Any:
+        return [dtype(value.item)] if isinstance(value, Many) else as_tensor(value)[0]
+
+    return list(map(dtype, leaf_types(form)))

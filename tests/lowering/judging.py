@@ -1,0 +1,55 @@
+"""Holds a lowered program against the function that it was made from."""
+
+import numpy as np
+
+import anfer
+from anfer.ir import core
+from anfer.ir.traits import Trait
+from anfer.ir.verify import verify
+from anfer.ops import array
+
+STRUCTURE = {core.cond, core.loop, core.for_each, core.make_tuple, core.tuple_getitem, *core.EXITS}
+
+
+def lowered(function, *args):
+    program = anfer.lower(anfer.specialize(function, *args))
+    verify(program.graph)
+    for node in program.graph.walk():
+        assert node.primitive in array.operations() or node.primitive in STRUCTURE or is_at_boundary(node), node
+    return program
+
+
+def is_at_boundary(node):
+    """Whether it takes an argument apart, or puts the result together."""
+    moves = not {Trait.MOVES, Trait.CONTAINER, Trait.IDENTITY}.isdisjoint(node.primitive.traits)
+    return moves or node.primitive.name == "setattr"
+
+
+def assert_close(got, wanted, exact_types=True):
+    """Where the class of a number depends on the path, the lowered program gives the widest."""
+    is_number = isinstance(wanted, int | float | complex | np.generic | np.ndarray)
+    assert type(got) is type(wanted) or (is_number and not exact_types), f"{got!r} is not of the class of {wanted!r}"
+    if is_number:
+        got, wanted = np.asarray(got), np.asarray(wanted)
+        assert got.shape == wanted.shape and (got.dtype == wanted.dtype or not (exact_types or got.ndim))
+        tolerance = 30 * np.finfo(wanted.dtype).resolution ** 0.9 if wanted.dtype.kind in "fc" else 0
+        if tolerance:
+            np.testing.assert_allclose(got, wanted, rtol=tolerance, atol=tolerance)
+        else:
+            np.testing.assert_array_equal(got, wanted)
+    elif isinstance(wanted, tuple | list):
+        for pair in zip(got, wanted, strict=True):
+            assert_close(*pair, exact_types)
+    elif isinstance(wanted, dict):
+        assert_close(list(got.items()), list(wanted.items()), exact_types)
+    elif hasattr(wanted, "__dict__") and not callable(wanted):
+        assert_close(vars(got), vars(wanted), exact_types)
+    elif not (callable(wanted) or isinstance(wanted, np.random.Generator)):
+        assert got == wanted
+
+
+def assert_behaves_alike(program, function, make_args, exact_types=True):
+    """The result, and the arguments afterwards."""
+    ours, theirs = make_args(), make_args()
+    with np.errstate(all="ignore"):
+        assert_close((program(*ours), ours), (function(*theirs), theirs), exact_types)
