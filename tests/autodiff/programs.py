@@ -6,6 +6,7 @@ import functools
 import heapq
 import itertools
 import math
+import operator
 import typing
 
 import numpy as np
@@ -716,3 +717,36 @@ def rows_normalised_in_place(x):
     top, bottom = np.split(y, 2)
     top *= bottom
     return np.sum(y * x)
+
+
+@at(np.array([0.2, 0.5, 0.7, 1.1]))
+def elementwise_functions_of_numbers_and_lists(x):
+    number, pair = float(x[0]), [x[0], x[1]]
+    of_number = np.clip(number, -5, 5) * np.sinc(number) + np.nan_to_num(number) * np.real(number)
+    return of_number + np.clip(pair, -5, [5.0, 6.0]).sum() + np.float64(pair)[0] * operator.abs(x[2])
+
+
+@at(np.array([0.2, 0.5, 0.7, 1.1]))
+def writes_through_flipped_views(x):
+    y = x * 2
+    flipped, row = np.flip(y), np.atleast_2d(y)
+    flipped[0] = x[0] * x[1]
+    row[0, 1] *= 3
+    for i in range(3):
+        flipped[i] += y[i] * 0.5
+    return (y * y).sum() + flipped[1]
+
+
+@at(np.array([0.2, 0.5, 0.7, 1.1]))
+def mask_changed_in_place(x):
+    mask = x > 0
+    y = np.where(mask, x, 0.0)
+    mask &= x < 0.6
+    return (y * x).sum() + (x * x * mask).sum()
+
+
+@at(np.array([0.2, 0.5, 0.7, 1.1]))
+def array_spliced_into_a_list(x):
+    items, same = [x[0], x[1], x[2]], dict.fromkeys("ab", x[0] * x[1])
+    items[1:] = x * x
+    return items[0] * items[2] + items[4] + same["a"] * same["b"]

@@ -18,7 +18,7 @@ from anfer.ops.declare import restates
 from anfer.optimizer.writer import constant
 
 
-@restates("numpy.take", "ndarray.take", "ndarray.item")
+@restates("numpy.take", "ndarray.item")
 def _taking(writer: Writer, node: Apply) -> Node | None:
     """As indexing, which a loop can reverse at the cost of the part that it reads."""
     if len(node.args) != 2 or node.keywords or not is_real_array(node.args[0].type):

@@ -243,8 +243,8 @@ def _may_fail(symbol: str, operands: Sequence[Value]) -> bool:
     return unless_named(operands) or symbol in COMPARISONS
 
 
-def _own_traits(symbol: str) -> set[Trait]:
-    return {Trait.OPERATOR, Trait.CONTAINER} if symbol in ("+", "*", "|") else {Trait.OPERATOR}
+def _own_traits(dunder: str) -> set[Trait]:
+    return {Trait.OPERATOR, Trait.CONTAINER} if dunder in ("add", "mul", "or") else {Trait.OPERATOR}
 
 
 def _declare(symbol: str, dunder: str, name: str) -> Primitive:
@@ -253,7 +253,7 @@ def _declare(symbol: str, dunder: str, name: str) -> Primitive:
     op.elaborate, op.raises = functools.partial(_expand, op, dunder), functools.partial(_may_fail, symbol)
     ufunc = BY_KEY[f"numpy.{name}"]
     op.effects, op.spelling, op.gradient = _effects, Operator(symbol), ufunc.gradient
-    op.synonym, op.traits = as_synonym(symbol, ufunc), ufunc.traits - {Trait.ARRAY_LIKES} | _own_traits(symbol)
+    op.synonym, op.traits = as_synonym(symbol, ufunc), ufunc.traits - {Trait.ARRAY_LIKES} | _own_traits(dunder)
     return register(op, run)
 
 
@@ -305,7 +305,7 @@ def _declare_in_place(symbol: str, dunder: str, name: str) -> Primitive:
     op.effects, op.raises = Effects(writes=(0,), aliases=(0,)), BINARY[symbol].raises
     op.like, op.traits = (
         BINARY[symbol],
-        {Trait.IN_PLACE, *_own_traits(symbol), *BINARY[symbol].traits & {Trait.CONTRACTION}},
+        {Trait.IN_PLACE, *_own_traits(dunder), *BINARY[symbol].traits & {Trait.CONTRACTION}},
     )
     return register(op, run)
 
