@@ -15,7 +15,7 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
 )
 from anfer.ir.errors import AnferError, refusal
-from anfer.ir.primitive import METADATA, VIEW, WORLD, Effects, Gradient, always, never
+from anfer.ir.primitive import METADATA, VIEW, WORLD, Effects, always, never
 from anfer.ir.source import Source
 from anfer.ir.spelling import Helper
 from anfer.ir.traits import Trait
@@ -39,7 +39,7 @@ def _fresh(value: Any) -> Any:
 
 
 # Two equal copies must stay two, so this counts as an effect.
-@helper(_fresh, effects=WORLD, gradient=Gradient(takes_sequences=True), **_SAFE)
+@helper(_fresh, effects=WORLD, takes_sequences=True, **_SAFE)
 def fresh(value: Value) -> Value:
     return value
 

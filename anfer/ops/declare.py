@@ -34,7 +34,7 @@ from anfer.analysis.effects import unless_static
 from anfer.analysis.lattice.values import Array, Value, members
 from anfer.ir import spelling
 from anfer.ir.graph import Apply, Node
-from anfer.ir.primitive import BY_KEY, PURE, Primitive, Synonym, register
+from anfer.ir.primitive import BY_KEY, PURE, Gradient, Primitive, Synonym, register
 from anfer.ir.traits import Trait
 from anfer.ops.originals import is_patch
 
@@ -54,6 +54,8 @@ def primitive(
 ) -> Declare:
     """Decorate a rule to declare a primitive. `kind` is the field of `Primitive` that the rule fills."""
     fields = {"raises": unless_static, "effects": PURE, **fields}
+    if fields.pop("takes_sequences", False):
+        fields["gradient"] = Gradient(takes_sequences=True)
 
     def declare(rule: Callable[..., Any]) -> Primitive:
         fields[kind] = rule
@@ -103,6 +105,12 @@ def every_operand(node: Apply) -> Sequence[int]:
 
 def first_operand(node: Apply) -> Sequence[int]:
     return range(len(node.operands))[:1]
+
+
+# Fields for the builtins that hand on the items of their operands.
+ITERATES: dict[str, Any] = {"traits": {Trait.CONTAINER}, "iterates": every_operand}
+ITERATES_LAZILY: dict[str, Any] = ITERATES | {"traits": {Trait.CONTAINER, Trait.LAZY}}
+SORTS: dict[str, Any] = ITERATES | {"traits": {Trait.CONTAINER, Trait.SORTS}}
 
 
 def attribute(owner: type, name: str, **fields: Any) -> Declare:

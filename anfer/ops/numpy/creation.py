@@ -26,7 +26,7 @@ from anfer.analysis.lattice.values import (
     size_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import PURE, Effects, Gradient, always
+from anfer.ir.primitive import PURE, Effects, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, range_length
 from anfer.ops.declare import differentiates, function, without_gradient
@@ -129,13 +129,7 @@ def _copying(arguments: ArgumentTypes) -> Effects:
     return PURE if arguments.get("copy", TRUE) is TRUE else _sharing(arguments)
 
 
-@function(
-    np.array,
-    effects=_copying,
-    raises=_may_not_convert,
-    traits={Trait.REARRANGES},
-    gradient=Gradient(takes_sequences=True),
-)
+@function(np.array, effects=_copying, raises=_may_not_convert, traits={Trait.REARRANGES}, takes_sequences=True)
 def array(
     object: Value,
     dtype: Value = NONE,
@@ -152,13 +146,7 @@ def array(
     return _converted(object, dtype, rank) if isinstance(rank, int) else Array(_one_array(object, dtype, 0).dtype, None)
 
 
-@function(
-    np.asarray,
-    effects=_sharing,
-    raises=_may_not_convert,
-    traits={Trait.REARRANGES},
-    gradient=Gradient(takes_sequences=True),
-)
+@function(np.asarray, effects=_sharing, raises=_may_not_convert, traits={Trait.REARRANGES}, takes_sequences=True)
 def asarray(a: Value, dtype: Value = NONE, order: Value = NONE, *, copy: Value = NONE) -> Value:
     check_order(order)
     return _converted(a, dtype)
@@ -179,13 +167,9 @@ def _as_any_array(a: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
 
 
 _CONVERSIONS = [
-    function(
-        np.asanyarray,
-        effects=_sharing,
-        raises=_may_not_convert,
-        traits={Trait.REARRANGES},
-        gradient=Gradient(takes_sequences=True),
-    )(_as_any_array),
+    function(np.asanyarray, effects=_sharing, raises=_may_not_convert, traits={Trait.REARRANGES}, takes_sequences=True)(
+        _as_any_array
+    ),
     function(np.asarray_chkfinite, effects=_sharing, raises=always)(_as_plain_array),
     function(np.ascontiguousarray, effects=_sharing, raises=_may_not_convert, traits={Trait.REARRANGES})(_as_dense),
     function(np.asfortranarray, effects=_sharing, raises=_may_not_convert, traits={Trait.REARRANGES})(_as_dense),

@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-from anfer.analysis.lattice.values import (
-    BOOL,
-    NONE,
-    is_number,
-    size_of,
-)
+from anfer.analysis.lattice.values import BOOL, NONE, is_number, size_of
 from anfer.autodiff.kinds import as_array, is_real_array
 from anfer.autodiff.plain_forms.operands import with_plain_operands
 from anfer.autodiff.writer import Writer

@@ -8,7 +8,7 @@ from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import ANY, NONE, Array, Const, Items, Many, Value, abstract, scalar_kind, tuple_of
 from anfer.analysis.reporting.faults import Unknown
-from anfer.ir.primitive import HOLDS, Gradient, Primitive, always, never
+from anfer.ir.primitive import HOLDS, Primitive, always, never
 from anfer.ir.spelling import Syntax
 from anfer.ops.array.shapes import Shape
 from anfer.ops.declare import differentiates, primitive, without_gradient
@@ -96,12 +96,12 @@ def _joined(builder: Any, index: Value, lift: Callable[[Shape], Shape], axis: Va
     return Array(_dtype(builder, index), shape)
 
 
-@_subscript_of("r_", gradient=Gradient(takes_sequences=True))
+@_subscript_of("r_", takes_sequences=True)
 def r_(builder: Value, index: Value) -> Value:
     return _joined(np.r_, index, lambda shape: at_least(1, shape), ZERO)
 
 
-@_subscript_of("c_", gradient=Gradient(takes_sequences=True))
+@_subscript_of("c_", takes_sequences=True)
 def c_(builder: Value, index: Value) -> Value:
     return _joined(np.c_, index, as_column, LAST)
 

@@ -11,7 +11,7 @@ from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import VIEW, Gradient, always
+from anfer.ir.primitive import VIEW, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import differentiates, function, helper
@@ -185,13 +185,7 @@ def _matrix_power_slope(position: int, g: Any, out: Any, a: Any, n: Any) -> Any:
     return np.linalg.matrix_power(np.concatenate(rows, -2), n)[..., :size, size:]
 
 
-@function(
-    np.linalg.multi_dot,
-    effects=writes_out,
-    raises=always,
-    traits={Trait.CONTRACTION},
-    gradient=Gradient(takes_sequences=True),
-)
+@function(np.linalg.multi_dot, effects=writes_out, raises=always, traits={Trait.CONTRACTION}, takes_sequences=True)
 def multi_dot(arrays: Value, *, out: Value = NONE) -> Value:
     if not isinstance(arrays, Items):
         raise Unknown("the number of factors is not known")

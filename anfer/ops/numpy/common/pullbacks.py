@@ -6,7 +6,7 @@ from typing import Any
 from anfer.analysis.lattice.values import Array, Items, Many, Union, Value, scalar_kind
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.terms import Term, declared
-from anfer.ir.primitive import VIEW, Gradient, Primitive, never, primitive_for
+from anfer.ir.primitive import VIEW, Primitive, never, primitive_for
 from anfer.ops.declare import differentiates, helper, without_gradient
 from anfer.ops.numpy.common.operands import DType, as_array
 from anfer.ops.numpy.common.slopes import unbroadcast
@@ -162,7 +162,7 @@ def _cut_like(whole: Any, parts: Any, axis: Any) -> Any:
     return np.array(pieces, whole.dtype).reshape(parts.shape) if isinstance(parts, np.ndarray) else type(parts)(pieces)
 
 
-@helper(_cut_like, effects=VIEW, raises=never, gradient=Gradient(takes_sequences=True))
+@helper(_cut_like, effects=VIEW, raises=never, takes_sequences=True)
 def cut_like(whole: Value, parts: Value, axis: Value) -> Value:
     if isinstance(parts, Array):
         return Array(as_array(whole).dtype, parts.shape)
@@ -188,7 +188,7 @@ def _joined_like(pieces: Any, whole: Any, axis: Any) -> Any:
     return joined
 
 
-@helper(_joined_like, raises=never, gradient=Gradient(takes_sequences=True))
+@helper(_joined_like, raises=never, takes_sequences=True)
 def joined_like(pieces: Value, whole: Value, axis: Value) -> Value:
     return Array(as_array(whole).dtype, as_array(whole).shape)
 

@@ -23,7 +23,7 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import EVERY, PURE, Effects, Gradient, Primitive, always
+from anfer.ir.primitive import EVERY, PURE, Effects, Primitive, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import broadcast, check_fits, same_size
 from anfer.ops.declare import differentiates, function, method, method_like, without_gradient
@@ -218,7 +218,7 @@ def _(_: int, g: Any, y: Any, x: Any) -> Any:
     return times(g, np.where(near, series, (np.cos(math.pi * x) - y) / np.where(near, 1, x)))
 
 
-@function(np.select, raises=always, gradient=Gradient(takes_sequences=True))
+@function(np.select, raises=always, takes_sequences=True)
 def select(condlist: Value, choicelist: Value, default: Value = ZERO) -> Value:
     if not isinstance(condlist, Items) or not isinstance(choicelist, Items):
         raise Unknown("the number of choices is not known")

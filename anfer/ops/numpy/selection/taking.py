@@ -8,7 +8,7 @@ from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import Gradient, Synonym, always
+from anfer.ir.primitive import Synonym, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, blurred, broadcast, picked_shape, with_size
 from anfer.ops.declare import differentiates, function, has_array_receiver, method, method_like
@@ -150,7 +150,7 @@ def _(g: Any, out: Any, condition: Any, arr: Any) -> Any:
     return traced_back(g, [arr], lambda numbers: extract(condition, numbers))[0]
 
 
-@function(np.choose, raises=always, gradient=Gradient(takes_sequences=True))
+@function(np.choose, raises=always, takes_sequences=True)
 def choose(a: Value, choices: Value, *, mode: Value = RAISE) -> Value:
     check_mode(mode)
     picks = as_array(a)

@@ -11,7 +11,7 @@ from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NEVER, NONE, Array, Const, Items, Many, Value, members, scalar_kind, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import Gradient, Primitive, always
+from anfer.ir.primitive import Primitive, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, joinable, same_size, with_size
 from anfer.ops.declare import differentiates, function
@@ -95,7 +95,7 @@ def _may_not_join(operands: Sequence[Value]) -> bool:
     effects=writes_out,
     raises=_may_not_join,
     traits={Trait.REARRANGES, Trait.DENSE},
-    gradient=Gradient(takes_sequences=True),
+    takes_sequences=True,
 )
 def concatenate(
     arrays: Value, /, axis: Value = ZERO, out: Value = NONE, *, dtype: Value = NONE, casting: Value = SAME_KIND
@@ -124,11 +124,7 @@ def cut(g: Any, parts: Any, axis: Any) -> Any:
 
 
 @function(
-    np.stack,
-    effects=writes_out,
-    raises=_may_not_join,
-    traits={Trait.REARRANGES, Trait.DENSE},
-    gradient=Gradient(takes_sequences=True),
+    np.stack, effects=writes_out, raises=_may_not_join, traits={Trait.REARRANGES, Trait.DENSE}, takes_sequences=True
 )
 def stack(
     arrays: Value, axis: Value = ZERO, out: Value = NONE, *, dtype: Value = NONE, casting: Value = SAME_KIND
@@ -164,7 +160,7 @@ def as_column(shape: Shape) -> Shape:
 def _declare_stacking(real: Any, lift: Callable[[Shape], Shape], axis: int) -> Primitive:
     """An op that lifts each array to some rank, and joins them along `axis`, or the only one."""
 
-    @function(real, raises=_may_not_join, traits={Trait.REARRANGES}, gradient=Gradient(takes_sequences=True))
+    @function(real, raises=_may_not_join, traits={Trait.REARRANGES}, takes_sequences=True)
     def op(tup: Value, *, dtype: Value = NONE, casting: Value = SAME_KIND) -> Value:
         if (dtype, casting) != (NONE, SAME_KIND) and real not in (np.hstack, np.vstack):
             raise Fault(TypeError, "arity", f"{real.__name__} takes no keywords")
@@ -216,7 +212,7 @@ def _block_shape(value: Value, depth: int, rank: int) -> Shape:
     return concatenated(runs, Const(-depth))
 
 
-@function(np.block, raises=always, traits={Trait.REARRANGES}, gradient=Gradient(takes_sequences=True))
+@function(np.block, raises=always, traits={Trait.REARRANGES}, takes_sequences=True)
 def block(arrays: Value) -> Value:
     leaves, depths = zip(*_block_leaves(arrays))
     if len(set(depths)) > 1:

@@ -29,8 +29,7 @@ from anfer.ir import Builder, core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import HOLDS, Gradient, Primitive, always, never
 from anfer.ir.schema import positional_count
-from anfer.ir.traits import Trait
-from anfer.ops.declare import every_operand, function
+from anfer.ops.declare import ITERATES, function
 from anfer.ops.python.builtins.callbacks import GATHERS, READS, call_model, mapped_list, may_call_methods, model_result
 from anfer.ops.python.builtins.iterators import map_, may_not_iterate
 from anfer.ops.python.protocols.iteration import collect, elements, item_at, take
@@ -75,14 +74,7 @@ def withdraw_map(context: RuleContext, iterable: Node) -> Sequence[Node] | None:
 
 
 def _declare_sequence(kind: type, make: Primitive) -> Primitive:
-    @function(
-        kind,
-        kind="elaborate",
-        effects=GATHERS,
-        raises=may_not_iterate,
-        traits={Trait.CONTAINER},
-        iterates=every_operand,
-    )
+    @function(kind, kind="elaborate", effects=GATHERS, raises=may_not_iterate, **ITERATES)
     def gather(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         if len(args) > 1 or keywords:
             raise Fault(TypeError, "arity", f"{kind.__name__}() takes at most one argument")

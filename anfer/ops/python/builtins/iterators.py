@@ -26,7 +26,7 @@ from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, always, register
 from anfer.ir.traits import Trait
-from anfer.ops.declare import every_operand, first_operand, function
+from anfer.ops.declare import ITERATES_LAZILY, first_operand, function
 from anfer.ops.python.builtins.callbacks import each, each_row, generator_model, lazily
 from anfer.ops.python.library import position_of
 from anfer.ops.python.objects.attributes import special_method
@@ -88,13 +88,6 @@ def map_(context: RuleContext, function: Value, first: Value, /, *others: Value)
     return lazily(context, "map", mapped, function, first, *others)
 
 
-@function(
-    filter,
-    kind="stateful_eval",
-    effects=WRAPS,
-    raises=_may_not_start,
-    traits={Trait.CONTAINER, Trait.LAZY},
-    iterates=every_operand,
-)
+@function(filter, kind="stateful_eval", effects=WRAPS, raises=_may_not_start, **ITERATES_LAZILY)
 def filter_(context: RuleContext, test: Value, iterable: Value, /) -> Value:
     return lazily(context, "filter", filtered, context.constant(bool).type if test is NONE else test, iterable)

@@ -30,7 +30,7 @@ from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
 from anfer.ir.schema import split_keywords
 from anfer.ir.traits import Trait
-from anfer.ops.declare import every_operand, first_operand, function, method
+from anfer.ops.declare import ITERATES, every_operand, first_operand, function, method
 from anfer.ops.python.builtins.callbacks import GATHERS, HASHING, READS, check_hashable, consuming, may_call_methods
 from anfer.ops.python.builtins.combining import merged
 from anfer.ops.python.builtins.containers import MOVES, STORES, sequence_in
@@ -84,7 +84,7 @@ def _keyword_entries(named: dict[str, Value]) -> Record:
     return Record(tuple(map(Const, named)), tuple(named.values()))
 
 
-@function(dict, kind="elaborate", effects=GATHERS, raises=always, traits={Trait.CONTAINER}, iterates=every_operand)
+@function(dict, kind="elaborate", effects=GATHERS, raises=always, **ITERATES)
 def dict_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     sources, named = split_keywords(args, keywords)
     if len(sources) > 1:

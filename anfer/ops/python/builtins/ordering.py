@@ -29,7 +29,7 @@ from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import always
 from anfer.ir.schema import split_keywords
 from anfer.ir.traits import Trait
-from anfer.ops.declare import every_operand, function
+from anfer.ops.declare import SORTS, function
 from anfer.ops.python.builtins.callbacks import COMPARING, GATHERS, map_values, may_call_methods
 from anfer.ops.python.builtins.folds import item_nodes
 from anfer.ops.python.evaluation import as_fault, data_of, is_data
@@ -73,14 +73,7 @@ def sorted_contents(context: RuleContext, items: Items | Many, key: Value, rever
     )
 
 
-@function(
-    sorted,
-    kind="stateful_eval",
-    effects=GATHERS,
-    raises=always,
-    traits={Trait.CONTAINER, Trait.SORTS},
-    iterates=every_operand,
-)
+@function(sorted, kind="stateful_eval", effects=GATHERS, raises=always, **SORTS)
 def sorted_(context: RuleContext, iterable: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Step[Value]:
     context.expose(iterable)
     return (yield from sorted_contents(context, (yield from collect(context, iterable)), key, reverse))

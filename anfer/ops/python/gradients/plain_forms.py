@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 from anfer import limits
-from anfer.analysis.lattice.values import (
-    Items,
-    concrete,
-    is_constant,
-)
+from anfer.analysis.lattice.values import Items, concrete, is_constant
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.graph import Apply, Node

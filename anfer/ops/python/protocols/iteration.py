@@ -51,9 +51,8 @@ from anfer.analysis.services.interleaving import assume_unchanged, footprint
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import BY_KEY, EVERY, Effects
-from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import range_length
-from anfer.ops.declare import every_operand, function, member, method
+from anfer.ops.declare import ITERATES_LAZILY, function, member, method
 from anfer.ops.numpy.common.operands import as_size, element
 from anfer.ops.python.library import is_plain_function, position_of, real_class
 from anfer.ops.python.objects.attributes import special_method
@@ -304,8 +303,7 @@ _LAZY: dict[str, Any] = {
     "splits": (),
     "effects": _WRAPS,
     "raises": _may_not_be_iterable,
-    "traits": {Trait.CONTAINER, Trait.LAZY},
-    "iterates": every_operand,
+    **ITERATES_LAZILY,
 }
 
 

@@ -31,7 +31,7 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import BY_KEY, OPAQUE, VIEW, Primitive, always, never
 from anfer.ir.spelling import Method, Syntax
 from anfer.ir.traits import Trait
-from anfer.ops.declare import CONTAINERS, every_operand, function, member, method, primitive
+from anfer.ops.declare import CONTAINERS, ITERATES, every_operand, function, member, method, primitive
 from anfer.ops.python.builtins.callbacks import GATHERS, check_hashable, consuming, may_call_methods
 from anfer.ops.python.builtins.containers import MOVES, STORES, sequence_in
 from anfer.ops.python.builtins.mappings import (
@@ -62,7 +62,7 @@ def _member(owner: type, name: str, written: Any = None, **fields: Any) -> Calla
     return primitive(name.strip("_"), f"{owner.__name__}.{name}", run, written or Method(name), **fields)
 
 
-@function(deque, kind="stateful_eval", effects=GATHERS, raises=always, traits={Trait.CONTAINER}, iterates=every_operand)
+@function(deque, kind="stateful_eval", effects=GATHERS, raises=always, **ITERATES)
 def deque_(context: RuleContext, iterable: Value = _NOTHING, maxlen: Value = NONE) -> Step[Value]:
     context.expose(iterable)
     return Many(deque, as_many((yield from collect(context, iterable))).item)
@@ -115,9 +115,7 @@ def _filled(context: RuleContext, sources: tuple[Value, ...], named: dict[str, V
     return entries
 
 
-@function(
-    OrderedDict, kind="stateful_eval", effects=GATHERS, raises=always, traits={Trait.CONTAINER}, iterates=every_operand
-)
+@function(OrderedDict, kind="stateful_eval", effects=GATHERS, raises=always, **ITERATES)
 def ordered_dict(context: RuleContext, /, *sources: Value, **named: Value) -> Step[Value]:
     return Opaque(OrderedDict, ((yield from _filled(context, sources, named)),))
 

@@ -12,7 +12,7 @@ from anfer.analysis.lattice.values import FALSE, INT, NEVER, NONE, Array, Many, 
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ir.traits import Trait
-from anfer.ops.declare import every_operand, function
+from anfer.ops.declare import SORTS, function
 from anfer.ops.python.builtins.callbacks import COMPARING, GATHERS, may_call_methods
 from anfer.ops.python.builtins.containers import STORES, sequence_in
 from anfer.ops.python.builtins.ordering import sorted_contents
@@ -73,14 +73,7 @@ def _position(context: RuleContext, a: Value, x: Value, lo: Value = NONE, hi: Va
 
 
 for _run in (heapq.nsmallest, heapq.nlargest):
-    function(
-        _run,
-        kind="stateful_eval",
-        effects=GATHERS,
-        raises=always,
-        traits={Trait.CONTAINER, Trait.SORTS},
-        iterates=every_operand,
-    )(_best)
+    function(_run, kind="stateful_eval", effects=GATHERS, raises=always, **SORTS)(_best)
 for _side in ("left", "right"):
     _declare_change(bisect, f"insort_{_side}", 1, False)
     _name = f"bisect_{_side}"

@@ -33,7 +33,7 @@ from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, Primitive, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import range_length
-from anfer.ops.declare import every_operand, function
+from anfer.ops.declare import ITERATES, ITERATES_LAZILY, function
 from anfer.ops.numpy.common.operands import as_size
 from anfer.ops.python.builtins.callbacks import (
     GATHERS,
@@ -52,15 +52,9 @@ from anfer.ops.python.protocols.operators import BINARY
 from anfer.ops.python.protocols.spreading import call_spread
 
 _ONE, _ZERO = Const(1), Const(0)
-_EAGER: dict[str, Any] = {
-    "kind": "stateful_eval",
-    "effects": GATHERS,
-    "raises": always,
-    "traits": {Trait.CONTAINER},
-    "iterates": every_operand,
-}
+_EAGER: dict[str, Any] = {"kind": "stateful_eval", "effects": GATHERS, "raises": always, **ITERATES}
 _LAZY: dict[str, Any] = {"kind": "stateful_eval", "splits": (), "effects": WRAPS, "raises": always}
-_HANDS_ON: dict[str, Any] = _LAZY | {"traits": {Trait.CONTAINER, Trait.LAZY}, "iterates": every_operand}
+_HANDS_ON: dict[str, Any] = _LAZY | ITERATES_LAZILY
 
 
 def _collect_all(context: RuleContext, iterables: Iterable[Value], eager: bool) -> Step[list[Items | Many]]:
