@@ -1,6 +1,6 @@
 """What an op declares about itself, so that no pass, domain or transform has to list ops by name.
 
-A fact that needs data or a condition is a field of `Primitive`. tests/ops/test_traits.py holds these against NumPy.
+A fact that needs data or a condition is a field of `Primitive`. tests/ops/numpy/test_traits.py tests them.
 """
 
 import enum

@@ -7,7 +7,7 @@ import anfer
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.nests import leaves
 from tests.ops import oracle
-from tests.ops.test_numpy_gradients import has_rule, is_smooth
+from tests.ops.numpy.test_gradients import has_rule, is_smooth
 
 CALLS = 1  # for each op; tests/ops tries the rules themselves on many more
 COARSE = {"numpy.float16", "numpy.float32"}  # too coarse for differences

@@ -1,6 +1,6 @@
 """NumPy as the judge of our ops.
 
-Each `table_*.py` beside this file defines
+Each file in `tables/` defines
 
     CASES = {"numpy.tril": lambda d: call(d.array(rank=2), k=d.integer(-2, 2))}    # primitive key -> generator
     LOOSE = {"numpy.unique"}    # optional: the data decides the type or the errors, so only soundness is held
@@ -115,8 +115,8 @@ class Draw:
 
 
 def _gather(name):
-    tables = sorted(Path(__file__).parent.glob("table_*.py"))
-    return [getattr(importlib.import_module(f"tests.ops.{path.stem}"), name, {}) for path in tables]
+    tables = sorted(Path(__file__).parent.glob("tables/*.py"))
+    return [getattr(importlib.import_module(f"tests.ops.tables.{path.stem}"), name, {}) for path in tables]
 
 
 def generators(name="CASES"):

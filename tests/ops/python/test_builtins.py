@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.python.expressions import judge, table
+from tests.ops.python.expressions import judge, table
 
 
 @table("""

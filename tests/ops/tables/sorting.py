@@ -4,7 +4,7 @@ import numpy as np
 
 from anfer.ops.numpy.testing import ASSERTIONS
 from tests.ops.oracle import call
-from tests.ops.table_products import near
+from tests.ops.tables.products import near
 
 
 def ordering(*kth):

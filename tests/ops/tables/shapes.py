@@ -3,7 +3,7 @@
 import numpy as np
 
 from tests.ops.oracle import call
-from tests.ops.table_creation import receiver
+from tests.ops.tables.creation import receiver
 
 
 def new_shape(d, a):

@@ -19,8 +19,8 @@ from anfer.analysis.lattice.order import includes
 from anfer.ir import Builder, core
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.python.library import declare_module
-from tests.python.spellings import respelled
-from tests.python.test_against_cpython import BUILTINS
+from tests.ops.python.test_against_cpython import BUILTINS
+from tests.ops.spellings import respelled
 
 POOL = [1, 0, 2.5, None, "a", [2, 1], [("a", 3)], {"a": 1.5}, abs]
 SAMPLES = 3  # working calls that are tried for each number of operands

@@ -7,7 +7,7 @@ import pytest
 
 import anfer
 from anfer.analysis.lattice.order import includes
-from tests.backend.test_unknown_code import table
+from tests.frontend.test_unknown_code import table
 from tests.judge import defined
 
 X = np.array([0.3, 0.7])

@@ -11,7 +11,8 @@ from anfer.analysis.lattice.sizes import substitute, symbol
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.numpy.selection.indexing import slice_length
-from tests.ops import oracle, table_creation, table_indexing, table_shapes
+from tests.ops import oracle
+from tests.ops.tables import creation, indexing, shapes
 
 TRIALS = 25
 GET, SET = "ndarray.__getitem__", "ndarray.__setitem__"
@@ -69,7 +70,7 @@ FAULTS = [
     ("numpy.split", "f32[2 * T + 1], 2", "shape"),
     ("numpy.zeros", "(float, 3),", "type"),
 ]
-CASES = table_creation.CASES | table_indexing.CASES | table_shapes.CASES
+CASES = creation.CASES | indexing.CASES | shapes.CASES
 
 
 @pytest.mark.parametrize(("key", "operands", "expected"), TYPES)

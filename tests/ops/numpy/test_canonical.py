@@ -13,7 +13,7 @@ from anfer.ir.source import NOWHERE
 from anfer.optimizer import Rule, matches, rewrite, var
 from tests.judge import fingerprint
 from tests.ops import oracle
-from tests.python.spellings import respelled
+from tests.ops.spellings import respelled
 
 TRIALS = 12
 OPS, CASES = oracle.numpy_ops(), oracle.generators()

@@ -5,7 +5,7 @@ import pytest
 from anfer.analysis import rules
 from anfer.analysis.reporting.faults import Fault, Unknown
 from tests.ops import oracle
-from tests.python.spellings import respelled
+from tests.ops.spellings import respelled
 
 TRIALS = 4
 OPS, CASES = oracle.numpy_ops(), oracle.generators()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import anfer
-from tests.python.expressions import judge, table
+from tests.ops.python.expressions import judge, table
 
 
 @table("""

@@ -1,4 +1,4 @@
-"""Seeded mutations of text IR. `python -m tests.backend.mutations FIRST COUNT` runs any seeds."""
+"""Seeded mutations of text IR. `python -m tests.ir_text.mutations FIRST COUNT` runs any seeds."""
 
 import ast
 import functools

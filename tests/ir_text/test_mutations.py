@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import anfer
-from tests.backend.mutations import is_refused, mutant
+from tests.ir_text.mutations import is_refused, mutant
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -1,7 +1,7 @@
 import pytest
 
 import anfer
-from tests.backend.generated import program
+from tests.backend.python.generated import program
 from tests.judge import judge
 
 
