@@ -11,8 +11,9 @@ from typing import Any
 
 from attrs import frozen
 
+from anfer.analysis.constants import constant
 from anfer.analysis.lattice.caches import new_table
-from anfer.analysis.lattice.values import NEVER, Const, Items, NotConstant, abstract, concrete, is_constant
+from anfer.analysis.lattice.values import NEVER, Const, Items, NotConstant, concrete, is_constant
 from anfer.analysis.rules import misfit
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, SpellingHint
 from anfer.ir.primitive import Primitive
@@ -93,10 +94,6 @@ def _is_default(op: Primitive, name: str, arg: Node) -> bool:
 @cache
 def _real_defaults(op: Primitive) -> Mapping[str, Any]:
     return Schema.of(op.run).defaults
-
-
-def constant(real: Any) -> Constant:
-    return Constant(real, abstract(real))
 
 
 def known(arg: Node | Sequence[Node]) -> Any:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from attrs import frozen
 
 from anfer.analysis.canonical import canonicalize
+from anfer.analysis.constants import constant, constant_for
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Backward
 from anfer.analysis.lattice.values import NONE, Array, Items, Value, is_leaf, members
@@ -33,7 +34,6 @@ from anfer.ir.primitive import WORLD, Primitive
 from anfer.ir.regions import without_assumptions
 from anfer.ir.traits import Trait
 from anfer.optimizer.pipeline import simplify
-from anfer.optimizer.writer import constant, constant_for
 
 _OUTPUTS = Primitive(
     "outputs", "outputs", effects=WORLD, inert=True

@@ -7,6 +7,7 @@ and a large function that is called from many places, which is then transformed 
 from collections.abc import Iterable, Sequence
 
 from anfer import limits
+from anfer.analysis.constants import constant_for
 from anfer.analysis.heap.lifetimes import ends_a_lifetime
 from anfer.autodiff.kinds import holds_inexact
 from anfer.autodiff.writer import Writer
@@ -17,7 +18,6 @@ from anfer.ir.graph import Apply, Graph
 from anfer.ir.inlining import Extent
 from anfer.ir.language import OPS
 from anfer.optimizer.passes.inlining import inline_all
-from anfer.optimizer.writer import constant_for
 
 
 def inlined_copy(function: Graph) -> Graph:

@@ -9,6 +9,7 @@ from typing import Any
 
 from attrs import frozen
 
+from anfer.analysis.constants import constant
 from anfer.analysis.effects import effects_of
 from anfer.analysis.lattice.caches import new_table
 from anfer.analysis.lattice.order import join_all
@@ -44,7 +45,6 @@ from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
 from anfer.ir.schema import places, positional_count, split_keywords
 from anfer.ir.traits import Trait
-from anfer.optimizer.writer import constant
 
 # An operand: the number of an input, or a class and the forms of its items.
 Form = int | tuple[type, tuple["Form", ...]]

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from anfer.analysis.constants import constant
 from anfer.analysis.lattice.order import as_many, includes
 from anfer.analysis.lattice.values import FLOAT, NEVER, NONE, Array, Items, Many, Opaque, Value, abstract, tuple_of
 from anfer.autodiff.kinds import cotangent_type, fixed_shape, only_dtype
@@ -12,7 +13,7 @@ from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.language import OPS
-from anfer.optimizer.writer import GraphWriter, constant
+from anfer.optimizer.writer import GraphWriter
 
 
 def place_of(node: Node | Diagnostic) -> Constant:

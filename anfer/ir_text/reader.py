@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis.canonical import canonicalize, constant
+from anfer.analysis.canonical import canonicalize
+from anfer.analysis.constants import constant
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction

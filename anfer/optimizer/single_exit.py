@@ -7,6 +7,7 @@ Use lists are left for the caller to rebuild.
 from collections.abc import Callable, Sequence
 
 from anfer import limits
+from anfer.analysis.constants import constant
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import BOOL, NONE, Cell, Opaque, Value, tuple_of
 from anfer.ir import core
@@ -14,7 +15,7 @@ from anfer.ir.graph import Apply, Graph, Node, Result
 from anfer.ir.primitive import Primitive
 from anfer.ir.regions import JUMPS, LOOPS, carried, exits_of, returns, substitute, used_from
 from anfer.optimizer.editing import retyped_in
-from anfer.optimizer.writer import GraphWriter, constant
+from anfer.optimizer.writer import GraphWriter
 
 _LEAVE = Primitive("leave", "leave")  # stands for the jumps that are being removed
 

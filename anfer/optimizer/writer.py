@@ -4,24 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import NEVER, Items, Value, abstract, tuple_of
+from anfer.analysis.constants import constant
+from anfer.analysis.lattice.values import NEVER, Items, Value, tuple_of
 from anfer.analysis.terms import Tracer
 from anfer.ir import core
-from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, Result
+from anfer.ir.graph import UNTYPED, Apply, Graph, Node, Result
 from anfer.ir.language import OPS
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ir.source import NOWHERE, Span
 
 _UNPLACED = Graph()
-
-
-def constant(real: Any) -> Constant:
-    return Constant(real, abstract(real))
-
-
-def constant_for(graph: Graph) -> Constant:
-    return Constant(graph, Closure(graph))
 
 
 class GraphWriter(Tracer):

@@ -74,7 +74,7 @@ def parse_ir(text: str, path: str = "<text IR>") -> Program:
 
 def program_of(entry: Graph) -> Program:
     transforms = any(node.primitive is core.J for function in functions(entry) for node in function.walk())
-    from anfer.optimizer.passes.results import join_results
+    from anfer.runtime.several_results import join_results
 
     with working():
         several_results = join_results(entry)

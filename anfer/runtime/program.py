@@ -133,7 +133,7 @@ class Program:
     def _shown(self) -> Graph:
         if not self.several_results:
             return self.graph
-        from anfer.optimizer.passes.results import separable, separate_results
+        from anfer.runtime.several_results import separable, separate_results
 
         with working():
             if not separable(self.graph):

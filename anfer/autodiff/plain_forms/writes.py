@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from anfer.analysis.constants import constant
 from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import (
     ANY,
@@ -17,7 +18,6 @@ from anfer.autodiff.writer import Writer
 from anfer.ir.graph import Apply, Node
 from anfer.ir.language import OPS
 from anfer.ir.regions import without_assumptions
-from anfer.optimizer.writer import constant
 
 
 def with_out(writer: Writer, node: Apply) -> Node | None:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from attrs import define
 
 from anfer.analysis.calls.loans import RESTORED
+from anfer.analysis.constants import constant, constant_for
 from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete, is_leaf
 from anfer.autodiff.dataflow.sharing import Group, Sharing
 from anfer.autodiff.kinds import kind_of
@@ -24,7 +25,6 @@ from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
 from anfer.ir.language import OPS
 from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import operands_at
-from anfer.optimizer.writer import constant, constant_for
 
 Place = tuple[Node, tuple[Hashable, ...]]  # a value that exists on entry, and the keys that lead on from it
 _TAKE_APART = (core.captured, core.receiver, core.partial_callee, core.partial_argument)

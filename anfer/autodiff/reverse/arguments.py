@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 
 from attrs import define
 
+from anfer.analysis.constants import constant
 from anfer.analysis.lattice.order import erase, join_all
 from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant, is_leaf
 from anfer.autodiff.kinds import is_real, kind_of
@@ -16,7 +17,6 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node, Parameter
 from anfer.ir.language import OPS
 from anfer.ir.regions import without_assumptions
-from anfer.optimizer.writer import constant
 
 Path = tuple[Hashable, ...]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from anfer.analysis.constants import constant, constant_for
 from anfer.analysis.lattice.functions import Backward, Closure
 from anfer.analysis.lattice.values import BOOL, Value, members
 from anfer.autodiff.writer import Writer
@@ -9,7 +10,6 @@ from anfer.ir import core
 from anfer.ir.callgraph import called_from
 from anfer.ir.graph import Apply, Constant, Graph, Node, Signature
 from anfer.ir.regions import substitute, used_from, without_assumptions
-from anfer.optimizer.writer import constant, constant_for
 
 _BACKWARD = Signature(("cotangent",))
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from attrs import Factory, define
 
+from anfer.analysis.constants import constant
 from anfer.analysis.control.branches import result_type
 from anfer.analysis.effects import may_run_code
 from anfer.analysis.lattice.order import join_all
@@ -23,7 +24,6 @@ from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
 from anfer.ir.regions import region_of
-from anfer.optimizer.writer import constant
 
 WHOLE = constant(())  # the index of all of an array, of any rank
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from anfer import limits
+from anfer.analysis.constants import constant, constant_for
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
 from anfer.analysis.traps import has_traps, sets_traps
@@ -24,7 +25,6 @@ from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Graph, Node, Result
 from anfer.ir.language import OPS
 from anfer.ir.regions import JUMPS, substitute, used_from, without_assumptions
-from anfer.optimizer.writer import constant, constant_for
 
 SHADOW_MAP = Opaque(dict, (FLOAT,))
 

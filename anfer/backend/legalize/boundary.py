@@ -6,6 +6,7 @@ from typing import Any
 from attrs import Factory, define, frozen
 
 from anfer import limits
+from anfer.analysis.constants import constant
 from anfer.analysis.entry import resolve
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.notation import describe
@@ -34,7 +35,6 @@ from anfer.ir.primitive import Primitive
 from anfer.ops import array
 from anfer.ops.python.builtins.containers import append
 from anfer.ops.python.objects.classes import Class
-from anfer.optimizer.writer import constant
 
 _PROTOCOLS = frozenset(
     f"__{name}__" for name in ["iter", "reversed", "len", "bool", "getitem", "add", "radd", "mul", "rmul"]

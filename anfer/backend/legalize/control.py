@@ -7,6 +7,7 @@ from typing import Any
 from attrs import define, evolve, frozen
 
 from anfer import limits
+from anfer.analysis.constants import constant
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.values import INT, Const, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
@@ -18,7 +19,6 @@ from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ops import array
 from anfer.ops.array.tracing import type_of
-from anfer.optimizer.writer import constant
 
 # One iteration: from its number and the loop's variables to whether the loop stops, and their new values.
 Iteration = Callable[[Any, tuple[Any, ...]], tuple[Any, tuple[Any, ...]]]

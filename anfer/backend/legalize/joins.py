@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import Factory, define, frozen
 
+from anfer.analysis.constants import constant
 from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import BOOL, INT, Array, Many, Value
 from anfer.analysis.reporting.faults import Unknown
@@ -26,7 +27,6 @@ from anfer.backend.legalize.memory import (
 from anfer.ir.graph import Constant, Node
 from anfer.ops import array
 from anfer.ops.array.declaring import as_tensor, tensor
-from anfer.optimizer.writer import constant
 
 _ABSENT = object()  # stands for the value of a `Maybe` that has none
 

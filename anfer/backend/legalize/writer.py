@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from anfer.analysis.constants import constant
 from anfer.analysis.entry import resolve
 from anfer.analysis.lattice.dialects import CORE
 from anfer.analysis.lattice.notation import describe
@@ -37,7 +38,7 @@ from anfer.ops.array.declaring import as_tensor, tensor
 from anfer.ops.array.tracing import ArrayTracer
 from anfer.ops.python.library import library_value
 from anfer.ops.python.protocols.subscripts import list_getitem, make_slice
-from anfer.optimizer.writer import GraphWriter, constant
+from anfer.optimizer.writer import GraphWriter
 
 # These only hold their operands, so they are written where a legal application needs them.
 _DISPLAYS: dict[Primitive, Any] = {

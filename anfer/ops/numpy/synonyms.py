@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from anfer.analysis.canonical import Arguments, constant, known
+from anfer.analysis.canonical import Arguments, known
+from anfer.analysis.constants import constant
 from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Const, Items, NotConstant, Value, is_constant
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, Primitive, Synonym, always

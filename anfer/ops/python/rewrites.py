@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from anfer.analysis.constants import constant as literal
 from anfer.analysis.core_rules import is_exact_key
 from anfer.analysis.lattice.values import Items, Record, Value
 from anfer.ir import core
@@ -17,7 +18,6 @@ from anfer.optimizer.passes.forwarding import Contents
 from anfer.optimizer.passes.structure_rules import slot
 from anfer.optimizer.rewriting.rules import Identity, Match
 from anfer.optimizer.rewriting.vocabulary import constant, rest, var, with_extras
-from anfer.optimizer.writer import constant as literal
 
 
 def _written_out(value: Node) -> list[Node] | None:

@@ -6,6 +6,7 @@ Calling it gives `(item, the next continuation)`, or None if the body ends.
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from anfer.analysis.constants import constant, constant_for
 from anfer.ir import core
 from anfer.ir.cloning import Cloner, clone
 from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, Result, link_users
@@ -16,7 +17,6 @@ from anfer.ops.python.protocols.generators import close_generator, open_generato
 from anfer.ops.python.protocols.syntax import yield_from
 from anfer.ops.python.protocols.truth import is_
 from anfer.ops.resumable.protocol import advance, source
-from anfer.optimizer.writer import constant, constant_for
 
 Point = tuple[Graph, int]  # a region, and a position in it
 _PAUSES = (yield_value, yield_from)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from anfer import limits
+from anfer.analysis.constants import constant_of_type
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import Array, Const, Items, Opaque, Value, concrete, inside, is_constant, scalar_kind
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node, link_users
+from anfer.ir.graph import Apply, Graph, Node, link_users
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.editing import Editor, retyped_in
 
@@ -47,7 +48,7 @@ def _fold_region(region: Graph, editor: Editor, choices: list[Apply]) -> bool:
         values += node.results
     known = [value for value in values if _is_literal(value.type) and editor.use_count(value)]
     for value in known:
-        editor.replace(value, Constant(concrete(value.type), value.type))
+        editor.replace(value, constant_of_type(value.type))
     changed = bool(known)
     for node in structured:
         if _taken(node) is not None:

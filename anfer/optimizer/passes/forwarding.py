@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from anfer.analysis.constants import constant
 from anfer.analysis.heap.lifetimes import has_finalizer, owns_finalizer
 from anfer.analysis.lattice.values import Cell, Opaque, Value
 from anfer.ir import core
@@ -19,7 +20,6 @@ from anfer.ir.regions import without_assumptions
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.editing import GONE, Editor, is_gone, make
 from anfer.optimizer.passes.mem2reg import promote
-from anfer.optimizer.writer import constant
 
 
 class Contents:

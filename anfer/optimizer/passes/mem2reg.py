@@ -1,5 +1,6 @@
 """Cells that branches and loops assign become results and loop variables, if only loads and stores use them."""
 
+from anfer.analysis.constants import constant
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import Value
 from anfer.ir import core
@@ -7,7 +8,6 @@ from anfer.ir.graph import Apply, Graph, Node, Result, link_users
 from anfer.ir.regions import LOOPS, without_assumptions
 from anfer.optimizer.dataflow.kinds import holds_objects
 from anfer.optimizer.editing import retyped_in
-from anfer.optimizer.writer import constant
 
 Held = dict[Node, Node]  # the present value of each cell
 _TRANSPARENT = {*LOOPS, core.cond}

@@ -7,17 +7,17 @@ Closures that are passed to a function are taken apart in the same way.
 from collections.abc import Sequence
 
 from anfer import limits
+from anfer.analysis.constants import constant, constant_of_type
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import NEVER, Items, Value, concrete, is_constant, tuple_of
+from anfer.analysis.lattice.values import NEVER, Items, Value, is_constant, tuple_of
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
-from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
+from anfer.ir.graph import Apply, Graph, Node, Parameter, Result
 from anfer.ir.regions import arrivals, carried, returns, without_assumptions
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.kinds import is_tuple
 from anfer.optimizer.editing import Editor, make
 from anfer.optimizer.passes.structure_rules import slot
-from anfer.optimizer.writer import constant
 
 _PICKS = {core.make_tuple: core.tuple_getitem, core.closure: core.captured}
 
@@ -72,7 +72,7 @@ class _Flattener:
         if type(whole) is Apply and whole.primitive is sample.primitive:
             parts = whole.args[whole.primitive is core.closure :]
         elif is_constant(whole.type):
-            parts = [Constant(concrete(part), part) for part in whole.type.parts]
+            parts = [constant_of_type(part) for part in whole.type.parts]
         else:
             pick = _PICKS[sample.primitive]
             parts = [editor.add(pick, [whole, constant(i)], part, user) for i, part in enumerate(whole.type.parts)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.analysis.canonical import constant
+from anfer.analysis.constants import constant
 from anfer.analysis.lattice.values import Array, Instance, Value, concrete, is_constant
 from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.terms import Term, Tracer, with_in_place_operators

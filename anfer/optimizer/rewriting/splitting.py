@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.canonical import constant, is_same_operation
+from anfer.analysis.canonical import is_same_operation
+from anfer.analysis.constants import constant, constant_of_type
 from anfer.analysis.entry import resolve
 from anfer.analysis.lattice.values import (
     UNBOUND,
@@ -62,7 +63,7 @@ def _by_place(schema: Schema, args: Sequence[Any], keywords: Sequence[str]) -> P
 
 def _defaults_of(schema: Schema) -> Places:
     values = {name: d if isinstance(d, Value) else World.plain_value(d) for name, d in schema.defaults.items()}
-    return {schema.place(name): Constant(concrete(v), v) for name, v in values.items() if is_constant(v)}
+    return {schema.place(name): constant_of_type(v) for name, v in values.items() if is_constant(v)}
 
 
 def _gathers(primitive: Primitive) -> bool:
@@ -254,7 +255,7 @@ def _items_of(node: Node, kinds: Sequence[type]) -> Sequence[Node] | None:
         return made.args
     value = node.type
     if isinstance(value, Items | Opaque) and value.kind in kinds and is_constant(value):
-        return [Constant(concrete(part), part) for part in value.parts]
+        return [constant_of_type(part) for part in value.parts]
     return None
 
 

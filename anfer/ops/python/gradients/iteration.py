@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from types import GeneratorType
 
 from anfer import limits
+from anfer.analysis.constants import constant
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import (
     FLOAT,
@@ -27,7 +28,6 @@ from anfer.ir.language import OPS
 from anfer.ir.regions import substitute
 from anfer.ir.traits import Trait
 from anfer.ops.declare import restates
-from anfer.optimizer.writer import constant
 
 _FOLDS = {"builtins.sum": ("operator.add", 0), "math.fsum": ("operator.add", 0.0), "math.prod": ("operator.mul", 1)}
 # These round otherwise than a row of additions does.

@@ -14,9 +14,9 @@ from anfer.analysis.lattice.values import Array, Items, Record, Scalar, Value, c
 from anfer.ir.errors import refusal
 from anfer.ops.nests import branches, leaves
 from anfer.optimizer import explain, rewrite
-from anfer.optimizer.rewriting.examples import example_graphs
 from anfer.optimizer.rewriting.rules import as_rules
 from anfer.runtime.compiling import specialize
+from anfer.testing.examples import example_graphs
 
 _SPECIAL = (np.nan, 0.0, -0.0, np.inf, -np.inf, 1.0, -1.0)
 
