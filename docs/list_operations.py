@@ -20,12 +20,12 @@ LEGEND = f"""
 
 As declared for {VERSIONS}. Synonyms such as `np.abs` for `np.absolute` are not listed. A **bold** name has a
 gradient rule. Of the others, those that only move values about, such as `list.append`, `zip` and assignments to
-elements, need none, and comparisons and counts have slope zero. [gradients.md](gradients.md) says what is refused.
+elements, need none, and comparisons and counts have derivative zero. [Gradients](gradients.md) says what is refused.
 """
 # Functions of `np` itself are grouped by the modules that declare them.
 FAMILIES = {
     "Creation": "creation ranges tricks",
-    "Elementwise": "ufuncs elementwise predicates complex_parts slopes rounding",
+    "Elementwise": "ufuncs elementwise predicates complex_parts gradient_ops",
     "Reductions and scans": "reductions reducing scans",
     "Statistics": "statistics covariance histograms",
     "Shapes": "attributes reshaping transposing layout joining splitting repeating padding diagonals",

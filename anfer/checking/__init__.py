@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from anfer.analysis.domains import Domain
     from anfer.ir.errors import Diagnostic
     from anfer.plugins import Plugin
-    from anfer.runtime.entry_points import Subject
+    from anfer.runtime.entry_points import EntryPoint
 
 
 def check(
@@ -31,8 +31,8 @@ def check(
     return diagnostics_in(check_files(discover([Path(path)], settings), settings))
 
 
-def subject_from_file(path: str | os.PathLike[str], name: str) -> Subject:
+def subject_from_file(path: str | os.PathLike[str], name: str) -> EntryPoint:
     """A function of a file, for `infer`, `optimize` and their like. The name may be dotted."""
     from anfer.checking.entries import Entry
 
-    return Entry.read(Path(path), name).subject
+    return Entry.read(Path(path), name).entry_point

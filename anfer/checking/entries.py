@@ -1,4 +1,4 @@
-"""A function named by its file, as the subject of an analysis."""
+"""A function named by its file, as the entry point of an analysis."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant
 from anfer.plugins import Plugin, described_by
-from anfer.runtime.entry_points import Subject
+from anfer.runtime.entry_points import EntryPoint
 
 
 @frozen
@@ -44,8 +44,8 @@ class Entry:
             return Entry(project.imported(path), name)
 
     @property
-    def subject(self) -> Subject:
-        return Subject(self.name.rpartition(".")[2], self.module.project, self.callee, LiveWorld())
+    def entry_point(self) -> EntryPoint:
+        return EntryPoint(self.name.rpartition(".")[2], self.module.project, self.callee, LiveWorld())
 
     def callee(self, engine: Engine) -> Constant:
         module, (first, *rest) = self.module, self.name.split(".")

@@ -38,7 +38,7 @@ def explore(
         raise click.UsageError("Name a file for the page, as in -o page.html.")
     options = optimizer_options(rules, passes)
     target = read_target(function, types, with_primitives_of(options, plugins))
-    page = page_for(target.subject, target.args, target.kwargs, options)
+    page = page_for(target.entry_point, target.args, target.kwargs, options)
     deliver(page.html, output, [*target.inputs(), *rules, *map(Path, plugins)])
     if page.diagnostics:
         click.echo(as_text(page.diagnostics), err=True)

@@ -63,7 +63,7 @@ def infer(function: str, types: Sequence[str], plugins: Sequence[str], verbose: 
     from anfer.runtime.results import Analysis
 
     target = read_target(function, types, plugins)
-    request = target.subject, target.args, target.kwargs
+    request = target.entry_point, target.args, target.kwargs
     run = analyse(*request, domains=named_domains(domain))
     analysis = Analysis(*request, run)
     for warning in analysis.diagnostics:
@@ -103,7 +103,7 @@ def opt(
 
     options = optimizer_options(rules, passes)
     target = read_target(function, types, with_primitives_of(options, plugins))
-    program = build(target.program or target.subject, () if target.program else target.args, target.kwargs, options)
+    program = build(target.program or target.entry_point, () if target.program else target.args, target.kwargs, options)
     deliver(FORMS[emit](program), output, [*target.inputs(), *rules, *map(Path, plugins)])
     if stats:
         click.echo(str(program.report), err=True)
@@ -164,7 +164,7 @@ def grad(
     if target.kwargs:
         raise refusal("usage", "give the types for a gradient by position")
     deliver(
-        FORMS[emit](gradient_program(target.subject, target.args, argnums)),
+        FORMS[emit](gradient_program(target.entry_point, target.args, argnums)),
         output,
         [*target.inputs(), *map(Path, plugins)],
     )

@@ -19,7 +19,7 @@ from anfer.ir.errors import refusal
 
 if TYPE_CHECKING:
     from anfer.analysis.lattice.values import Value
-    from anfer.runtime.entry_points import Subject
+    from anfer.runtime.entry_points import EntryPoint
     from anfer.runtime.program import Program
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -30,7 +30,7 @@ _KEYWORD = re.compile(r"\s*(\w+)\s*=(.*)", re.DOTALL)
 class Target:
     """A call of a function that is read from its file."""
 
-    subject: Subject
+    entry_point: EntryPoint
     args: Sequence[Value]
     kwargs: dict[str, Value]
     inputs: Callable[[], Iterable[Path]]  # the files read so far, its imports too
@@ -66,18 +66,20 @@ def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = ()
     if not path or not all(part.isidentifier() for part in name.split(".")):
         raise refusal("usage", f"name the function as FILE:FUNCTION, such as model.py:forward; got {function!r}")
     entry = Entry.read(Path(path), name, plugins)
-    return Target(entry.subject, args if types else entry.annotated_arguments(), kwargs, entry.module.project.paths)
+    return Target(entry.entry_point, args if types else entry.annotated_arguments(), kwargs, entry.module.project.paths)
 
 
 def _text_ir(path: Path, args: Sequence[Value], kwargs: dict[str, Value], plugins: Sequence[Any]) -> Target:
     from anfer.frontend.static.files import read_text
     from anfer.plugins import described_by
-    from anfer.runtime.entry_points import subject_of
+    from anfer.runtime.entry_points import entry_point_of
 
     described_by(plugins)  # the text finds the primitives that are loaded
     program = anfer.parse_ir(read_text(path), str(path))
-    subject = subject_of(program)
-    return Target(subject, args or subject.arguments, kwargs, lambda: [path], None if args or kwargs else program)
+    entry_point = entry_point_of(program)
+    return Target(
+        entry_point, args or entry_point.arguments, kwargs, lambda: [path], None if args or kwargs else program
+    )
 
 
 def deliver(text: str, output: Path | None, inputs: Iterable[Path]) -> None:

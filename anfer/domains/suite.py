@@ -18,7 +18,7 @@ from anfer.analysis.lattice.facts import NUMBERS, ask, joined
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.values import Array, Items, Record, Value, concrete, scalar_kind
 from anfer.ir.errors import AnferError, Diagnostic
-from anfer.runtime.entry_points import analyse, subject_of
+from anfer.runtime.entry_points import analyse, entry_point_of
 from anfer.runtime.inference import typeof
 
 _NUMBERS = (0, 1, -1, 2, 7, -(2**70), 0.0, -0.0, 0.1, 1.0, -2.5, 4.0, 1e-320, 1e308, math.inf, -math.inf, math.nan)
@@ -135,7 +135,7 @@ def _unsound_runs(domain: Domain[Any], runs: Iterable[Sequence[Any]], own: bool)
         key = function, *map(typeof, args)
         earlier[key] = list(map(join, earlier.get(key, exact), exact))
         for given in dict.fromkeys([tuple(exact), tuple(earlier[key])] if own else [tuple(exact)]):
-            run = analyse(subject_of(function), given, {}, tolerates=lambda run: True, domains=[domain])
+            run = analyse(entry_point_of(function), given, {}, tolerates=lambda run: True, domains=[domain])
             for fact, part in _contradictions(domain, run.result, real):
                 yield f"unsound on {name}", f"{call} gives {part!r}, of which {fact!r} does not hold"
 

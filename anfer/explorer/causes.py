@@ -225,7 +225,7 @@ class CauseRecorder(Recorder):
 
     def _joined(self, context: Context, owner: Apply, index: int, node: Node, value: Value) -> Trails:
         arriving = self._activity(context).arriving.get((owner, index), {})
-        how = "changes from trip to trip" if owner.primitive in LOOPS else "differs between the branches"
+        how = "changes from one iteration to the next" if owner.primitive in LOOPS else "differs between the branches"
         examples = ", ".join(map(describe, list(arriving)[: limits.EXPLAINED_CAUSES]))
         reason = f"{node.name or 'the value'} {how}: {examples}"
         sources = [trail for trails in arriving.values() for trail in trails if trail.part in self.gaps[value]]

@@ -20,7 +20,7 @@ from anfer.explorer.causes import CauseRecorder
 from anfer.explorer.findings import findings
 from anfer.explorer.passes import passes_of
 from anfer.ir.errors import AnferError, Diagnostic
-from anfer.runtime.entry_points import analyse, subject_of
+from anfer.runtime.entry_points import analyse, entry_point_of
 
 _SCRIPTS = ("elements", "listing", "model", "source", "inspector", "calls", "passes", "main")
 
@@ -59,10 +59,10 @@ def page_for(
     fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any], domains: Sequence[Any] = ()
 ) -> Page:
     """`options` are the optimizer's."""
-    subject, recorder = subject_of(fn), CauseRecorder()
+    entry_point, recorder = entry_point_of(fn), CauseRecorder()
     with working():
         try:
-            run = analyse(subject, args, kwargs, tolerates=lambda run: True, recorder=recorder, domains=domains)
+            run = analyse(entry_point, args, kwargs, tolerates=lambda run: True, recorder=recorder, domains=domains)
             diagnostics, data = run.diagnostics, findings(recorder, run.diagnostics)
         except AnferError as error:
             if not all(diagnostic.span.source.text for diagnostic in error.diagnostics):
@@ -70,7 +70,7 @@ def page_for(
             diagnostics, data = error.diagnostics, findings(None, error.diagnostics)
         failed = any(diagnostic.severity == "error" for diagnostic in diagnostics)
         data["passes"] = {"refusal": _HAS_ERRORS} if failed else passes_of(fn, args, kwargs, options)
-    return Page(_written(subject.name, data), diagnostics)
+    return Page(_written(entry_point.name, data), diagnostics)
 
 
 _HAS_ERRORS = "A program with errors is not optimized."

@@ -260,12 +260,12 @@ def _corrected(rough: Any, exact: Any) -> Any:
 
 @helper(_corrected, **_SAFE)
 def corrected(rough: Value, exact: Value) -> Value:
-    """It has the value of `exact`, and the slope of `rough`."""
+    """It has the value of `exact`, and the derivative of `rough`."""
     return exact
 
 
 differentiates(corrected)(lambda g, out, rough, exact: g)
-without_gradient("`corrected` has its slope", [added_by], constant=True)
+without_gradient("`corrected` has its derivative", [added_by], constant=True)
 for _op in (cast, cast_like, conformed, gradient_like):
     differentiates(_op)(lambda g, out, x, like: g)
 for _op in (cast_like, conformed, gradient_like):

@@ -267,8 +267,8 @@ def _jacobian(result: Any, backward: Any, points: Any, single: bool) -> Any:
         tables = [np.zeros((np.size(y), *np.shape(x)), np.asarray(x).dtype) for x in inputs]
         for row in range(np.size(y)):
             seeds = [_unit(other, row if i == place else -1) for i, other in enumerate(outputs)]
-            for table, slope in zip(tables, leaves(backward(rebuilt(result, seeds)), points)):
-                table[row] = slope
+            for table, cotangent in zip(tables, leaves(backward(rebuilt(result, seeds)), points)):
+                table[row] = cotangent
         block = rebuilt(points, [table.reshape(np.shape(y) + np.shape(x))[()] for table, x in zip(tables, inputs)])
         blocks.append(block[0] if single else block)
     return rebuilt(result, blocks)
@@ -296,8 +296,8 @@ def jacobian_at(context: RuleContext, operands: Sequence[Node], keywords: Keywor
 
 @_declare("hessian_at")
 def hessian_at(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    slope = yield from context.apply(core.partial, [context.node_for(PrimitiveFunction(grad_at)), *operands[:3]])
-    return (yield from context.apply(jacobian_at, [slope, *operands[1:]], keywords))
+    gradient = yield from context.apply(core.partial, [context.node_for(PrimitiveFunction(grad_at)), *operands[:3]])
+    return (yield from context.apply(jacobian_at, [gradient, *operands[1:]], keywords))
 
 
 grad, value_and_grad, jacobian, hessian = (

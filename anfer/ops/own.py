@@ -101,8 +101,8 @@ def primitive(
         name, real = getattr(function, "__name__", type(function).__name__), _signature_of(function)
         contract = _checked(Contract(name, declared, infer, _complete(effects), real and _with_abstract_defaults(real)))
         path = f"{getattr(function, '__module__', 'compiled')}.{getattr(function, '__qualname__', name)}"
-        slopes = _gradient(name, gradient, real)
-        made = OwnPrimitive(contract, path, slopes, raises, lambda context: context.constant(function).type)
+        rules = _gradient(name, gradient, real)
+        made = OwnPrimitive(contract, path, rules, raises, lambda context: context.constant(function).type)
         made.run = function
         return functools.update_wrapper(made, function, updated=())  # type: ignore[return-value]
 
@@ -148,11 +148,11 @@ def _gradient(name: str, given: Any, real: inspect.Signature | None) -> Gradient
             raise refusal("usage", problem)
         position = parameter if isinstance(parameter, int) else names.index(parameter)
         keys: list[int | str] = [position, *names[position : position + 1]]
-        gradient.rules.update(dict.fromkeys(keys, functools.partial(_slope, name, rule, real, position)))
+        gradient.rules.update(dict.fromkeys(keys, functools.partial(_vjp, name, rule, real, position)))
     return gradient
 
 
-def _slope(
+def _vjp(
     name: str, rule: Function, real: inspect.Signature | None, at: int, g: Any, out: Any, /, *args: Any, **kwargs: Any
 ) -> Any:
     """A rule gets every argument, however the call gave them, and must give a cotangent of its operand's shape."""
@@ -160,22 +160,22 @@ def _slope(
         (call := real.bind(*args, **kwargs)).apply_defaults()
         args, kwargs = call.args, call.kwargs
     try:
-        slope = rule(g, out, *args, **kwargs)
+        cotangent = rule(g, out, *args, **kwargs)
     except Fault as fault:
         raise Unknown(f"its rule fails: {fault.message}") from None
     except (Unknown, AnferError) as error:
         raise Unknown(f"its rule cannot be traced: {error}") from None
     except Exception as error:
         raise Unknown(failure_of("its rule", error, rule).diagnostics[0].message) from error
-    if slope is None:
+    if cotangent is None:
         raise Unknown(f"its rule for argument {at + 1} returns None")
     operand = (*args, *kwargs.values())[at]
-    wanted, found = (getattr(x.node.type, "shape", None) if type(x) is Term else None for x in (operand, slope))
+    wanted, found = (getattr(x.node.type, "shape", None) if type(x) is Term else None for x in (operand, cotangent))
     if wanted is not None and found is not None:
         clashes = any(a != 1 and sizes.clash(a, b) for a, b in zip(wanted[::-1], found[::-1]))
         if clashes or len(found) < len(wanted):
-            raise Unknown(f"its rule for {operand.node.type} gives {slope.node.type}")
-    return slope
+            raise Unknown(f"its rule for {operand.node.type} gives {cotangent.node.type}")
+    return cotangent
 
 
 # The same, on abstract values. Rules are code, so here they are left out.
@@ -208,12 +208,12 @@ def _primitive(
         raise Fault(AnferError, "signature", error.diagnostics[0].message) from None
     known = MAY_ALIAS if effects is NONE else getattr(effects, "value", None)
     contract = Contract("", declared, None, _complete(known) if isinstance(known, Effects) else OPAQUE)
-    slopes = Gradient(reason="its declaration gives none" if gradient is NONE else _NOT_RUN)
-    rule = functools.partial(_decorate, contract, slopes, raises is not FALSE)
+    rules = Gradient(reason="its declaration gives none" if gradient is NONE else _NOT_RUN)
+    rule = functools.partial(_decorate, contract, rules, raises is not FALSE)
     return PrimitiveFunction(Primitive("primitive", "own.primitive", stateful_eval=rule, effects=OPAQUE))
 
 
-def _decorate(contract: Contract, slopes: Gradient, raises: bool, context: RuleContext, function: Value) -> Value:
+def _decorate(contract: Contract, rules: Gradient, raises: bool, context: RuleContext, function: Value) -> Value:
     graph = function.graph if type(function) is Closure else None
     name = graph.name if graph else "function"
     try:
@@ -222,7 +222,7 @@ def _decorate(contract: Contract, slopes: Gradient, raises: bool, context: RuleC
         raise Fault(AnferError, "signature", error.diagnostics[0].message) from None
     module = world_of(context).present_module(context)
     body = forget(context, function) if contract.effects.world else ANY
-    made = OwnPrimitive(contract, f"{getattr(module, 'name', '')}.{name}", slopes, raises, lambda context: body)
+    made = OwnPrimitive(contract, f"{getattr(module, 'name', '')}.{name}", rules, raises, lambda context: body)
     if module is None or graph is None or not module.exports(graph):
         return PrimitiveFunction(made)
     return PrimitiveFunction(module.project.described.named.get(made.path) or made.found_at(module.name, name))

@@ -30,11 +30,11 @@ from anfer.ops.python.library import MISSING
 from anfer.ops.python.protocols.truth import is_, is_not
 from anfer.runtime.guards import Check, Checks, Notes, formulas_hold
 from anfer.runtime.isolation import Isolation
-from anfer.runtime.reanalysis import Reopening
+from anfer.runtime.reanalysis import UntypedBuilder
 
 
 @frozen
-class Watch:
+class Dependency:
     """Something outside the arguments. If it is a variable, `home` and `name` say which."""
 
     what: str
@@ -43,7 +43,7 @@ class Watch:
     name: str = ""
 
 
-_NO_TRAPS = Watch("whether floating-point errors or warnings raise", traps_are_set), False
+_NO_TRAPS = Dependency("whether floating-point errors or warnings raise", traps_are_set), False
 
 
 @define(eq=False, slots=False)
@@ -51,19 +51,19 @@ class Assumptions:
     parameters: Sequence[Value]
     contents: Mapping[Any, Value] = Factory(dict)
     strict: bool = False  # it matters which of the mutable objects are one object
-    same: list[tuple[Watch, Any]] = Factory(list)  # what must still be this very object
-    typed: list[tuple[Watch, Value]] = Factory(list)  # what must still have this type
+    same: list[tuple[Dependency, Any]] = Factory(list)  # what must still be this very object
+    typed: list[tuple[Dependency, Value]] = Factory(list)  # what must still have this type
     unknown: list[Any] = Factory(list)  # the objects that stay in their places, and whose types hide what they hold
     isolation: Isolation | None = None
-    changed: Sequence[Watch] = ()  # what made this program's predecessors stale
+    changed: Sequence[Dependency] = ()  # what made this program's predecessors stale
 
     @computed_once
     def checks(self) -> Checks:
         return Checks(self.contents, self.strict)
 
     @computed_once
-    def _typed_checks(self) -> list[tuple[Watch, Check]]:
-        return [(watch, self.checks.of(value)) for watch, value in self.typed]
+    def _typed_checks(self) -> list[tuple[Dependency, Check]]:
+        return [(dependency, self.checks.of(value)) for dependency, value in self.typed]
 
     @computed_once
     def _signature(self) -> Check:
@@ -71,11 +71,11 @@ class Assumptions:
 
     def holds(self, notes: Notes) -> bool:
         """Whether everything outside the arguments is as the analysis found it."""
-        for watch, real in self.same:
-            if watch.read() is not real:
+        for dependency, real in self.same:
+            if dependency.read() is not real:
                 return False
-        for watch, check in self._typed_checks:
-            if not check(core.UNBOUND if (real := watch.read()) is MISSING else real, notes):
+        for dependency, check in self._typed_checks:
+            if not check(core.UNBOUND if (real := dependency.read()) is MISSING else real, notes):
                 return False
         return True
 
@@ -83,17 +83,17 @@ class Assumptions:
         """The same, for code that took arithmetic not to raise unless the traps that are set now make it."""
         return self if traps_are_set() or _NO_TRAPS in self.same else evolve(self, same=[*self.same, _NO_TRAPS])
 
-    def changes(self) -> list[Watch]:
+    def changes(self) -> list[Dependency]:
         alone = [evolve(self, same=[each], typed=[]) for each in self.same]
         alone += [evolve(self, same=[], typed=[each]) for each in self.typed]
         return [(each.same or each.typed)[0][0] for each in alone if not each.holds({})]
 
-    def history(self) -> list[Watch]:
-        """What made this program and its predecessors stale. A watch keeps an old value alive, so two of each stay."""
-        newest: dict[str, list[Watch]] = {}
-        for watch in (*self.changed, *self.changes()):
-            newest[watch.what] = [*newest.pop(watch.what, ())[-1:], watch]
-        return [watch for watches in newest.values() for watch in watches][-limits.REMEMBERED_CHANGES :]
+    def history(self) -> list[Dependency]:
+        """What made this program and its predecessors stale. Only two of each stay, since they keep old values."""
+        newest: dict[str, list[Dependency]] = {}
+        for dependency in (*self.changed, *self.changes()):
+            newest[dependency.what] = [*newest.pop(dependency.what, ())[-1:], dependency]
+        return [dependency for group in newest.values() for dependency in group][-limits.REMEMBERED_CHANGES :]
 
     def accepts(self, args: Sequence[Any], notes: Notes) -> bool:
         if len(args) != len(self.parameters) or not self._signature(args, notes):
@@ -107,21 +107,23 @@ class Assumptions:
         return evolve(self, strict=False, isolation=None).accepts(args, {})
 
 
-def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry: Graph) -> Assumptions:
+def assumptions_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry: Graph) -> Assumptions:
     """`parameters` still have their `Ref`s."""
     assumptions, base = Assumptions(parameters, engine.heap.base), engine.heap.base
     _watch_contents(assumptions, engine, "the function's own state", callee)
     for key in engine.restart_state.made:
-        if type(key) is tuple and type(opened := getattr(key[0], "build", None)) is Reopening:
-            assumptions.same.append((Watch(f"the program {key[0].name}", opened.version), opened.version()))
+        if type(key) is tuple and type(opened := getattr(key[0], "build", None)) is UntypedBuilder:
+            assumptions.same.append((Dependency(f"the program {key[0].name}", opened.version), opened.version()))
     if isinstance(engine.world, LiveWorld):
         for namespace in engine.world.namespaces:
             _watch_variables(assumptions, engine, namespace)
             if isinstance(namespace, LiveClass) and not any(each.abandoned for each in namespace.mro):
                 _watch_class(assumptions, engine, namespace)
-        assumptions.same += [(Watch(what, read), answer) for what, read, answer in engine.observed.values()]
+        assumptions.same += [(Dependency(what, read), answer) for what, read, answer in engine.observed.values()]
         for cache in (cache for group in engine.world.caches.values() for cache in group.values() if cache.results):
-            assumptions.same.append((Watch(f"the cache of {cache.wrapper.__qualname__}", _cache_check(cache)), True))
+            assumptions.same.append(
+                (Dependency(f"the cache of {cache.wrapper.__qualname__}", _cache_check(cache)), True)
+            )
         for function, graph in engine.world.graphs.items():
             if not graph.abandoned:
                 _watch_function(assumptions, engine, function)
@@ -137,7 +139,7 @@ def reliance_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry:
 def _watch_contents(assumptions: Assumptions, engine: Engine, what: str, real: Any) -> None:
     value = World.plain_value(real) if type(real) is np.ndarray else engine.objects.get(id(real), (None, None))[1]
     if value is not None and _may_change(value):
-        assumptions.typed.append((Watch(what, lambda: real), value))
+        assumptions.typed.append((Dependency(what, lambda: real), value))
     elif value is not None and is_foreign(value):
         assumptions.unknown.append(real)
 
@@ -154,20 +156,20 @@ def _may_change(value: Value) -> bool:
 
 def _watch_variables(assumptions: Assumptions, engine: Engine, namespace: LiveModule | LiveClass) -> None:
     for name, real in namespace.relied.items():
-        watch = Watch(f"{namespace.name}.{name}", namespace.reader(name), namespace, name)
+        dependency = Dependency(f"{namespace.name}.{name}", namespace.reader(name), namespace, name)
         slot = namespace.slots.get(name)
         if slot and slot.volatile:
             if not slot.wild:
-                assumptions.typed.append((watch, engine.heap.base.get(slot, UNBOUND)))
+                assumptions.typed.append((dependency, engine.heap.base.get(slot, UNBOUND)))
         elif type(real) in SCALAR_KINDS:
-            assumptions.typed.append((watch, Const(real)))
+            assumptions.typed.append((dependency, Const(real)))
         else:
-            assumptions.same.append((watch, real))
-            _watch_contents(assumptions, engine, watch.what, real)
+            assumptions.same.append((dependency, real))
+            _watch_contents(assumptions, engine, dependency.what, real)
 
 
 def _watch_class(assumptions: Assumptions, engine: Engine, cls: LiveClass) -> None:
-    assumptions.same.append((Watch(f"the class {cls.name}", cls.is_intact), True))
+    assumptions.same.append((Dependency(f"the class {cls.name}", cls.is_intact), True))
     if cls.constructor and cls.knows_defaults:
         _watch_function(assumptions, engine, cls.constructor)
 
@@ -194,8 +196,8 @@ def _watch_function(assumptions: Assumptions, engine: Engine, function: types.Fu
     what, named = f"the function {function.__qualname__}", function.__kwdefaults__ or {}
     defaults = [*(function.__defaults__ or ()), *named.values()]
     for part in ("__code__", "__defaults__", *["__kwdefaults__"] * bool(function.__code__.co_kwonlyargcount)):
-        assumptions.same.append((Watch(what, functools.partial(getattr, function, part)), getattr(function, part)))
-    assumptions.same += [(Watch(what, functools.partial(named.get, name)), real) for name, real in named.items()]
+        assumptions.same.append((Dependency(what, functools.partial(getattr, function, part)), getattr(function, part)))
+    assumptions.same += [(Dependency(what, functools.partial(named.get, name)), real) for name, real in named.items()]
     for real in defaults:
         _watch_contents(assumptions, engine, f"a default of {function.__qualname__}", real)
 

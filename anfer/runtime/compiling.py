@@ -18,8 +18,8 @@ from anfer.backend.outside import Outside
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, functions, link_users
-from anfer.runtime.assumptions import Watch, reliance_of
-from anfer.runtime.entry_points import analyse, subject_of
+from anfer.runtime.assumptions import Dependency, assumptions_of
+from anfer.runtime.entry_points import analyse, entry_point_of
 from anfer.runtime.program import Program
 from anfer.runtime.reanalysis import as_program
 from anfer.runtime.state import LastingState
@@ -86,7 +86,7 @@ def build(
     args: Sequence[Any],
     kwargs: Mapping[str, Any],
     options: Mapping[str, Any] | None,
-    changed: Sequence[Watch] = (),
+    changed: Sequence[Dependency] = (),
     domains: Sequence[Any] = (),
     for_call: bool = False,
 ) -> Program:
@@ -98,8 +98,12 @@ def build(
         fn = as_program(fn)
         if isinstance(fn, Program) and not (args or kwargs):
             return _optimized(fn.copy(functools.partial(build, fn, (), {}, options)), options)
-        counts = Counter(watch.what for watch in changed)
-        volatile = {watch.what: watch for watch in changed if counts[watch.what] > 1 and not callable(watch.read())}
+        counts = Counter(dependency.what for dependency in changed)
+        volatile = {
+            dependency.what: dependency
+            for dependency in changed
+            if counts[dependency.what] > 1 and not callable(dependency.read())
+        }
         analysed = functools.partial(_analysed, fn, args, kwargs, options, changed, domains, for_call)
         if volatile:
             # Knowing less may hide that a branch is dead, or a value that a gradient needs to know.
@@ -126,24 +130,29 @@ def _analysed(
     args: Sequence[Any],
     kwargs: Mapping[str, Any],
     options: Mapping[str, Any] | None,
-    changed: Sequence[Watch],
+    changed: Sequence[Dependency],
     domains: Sequence[Any],
     for_call: bool,
-    volatile: Sequence[Watch],
+    volatile: Sequence[Dependency],
 ) -> Program:
-    subject, examples = subject_of(fn), [*args, *kwargs.values()]
-    state = LastingState(subject.examples, volatile)
+    entry_point, examples = entry_point_of(fn), [*args, *kwargs.values()]
+    state = LastingState(entry_point.examples, volatile)
     for _ in range(limits.STATE_ROUNDS):
         run = analyse(
-            state.around(subject), args, kwargs, lambda run: for_call and run.may_return, building=True, domains=domains
+            state.around(entry_point),
+            args,
+            kwargs,
+            lambda run: for_call and run.may_return,
+            building=True,
+            domains=domains,
         )
-        parameters = [subject.examples.describe(run.engine, example, False) for example in examples]
-        if subject.world is not subject.examples or not state.widen(run.engine, parameters):
+        parameters = [entry_point.examples.describe(run.engine, example, False) for example in examples]
+        if entry_point.world is not entry_point.examples or not state.widen(run.engine, parameters):
             break
     else:
-        raise refusal("limit", f"the types of the globals that {subject.name} changes do not settle")
+        raise refusal("limit", f"the types of the globals that {entry_point.name} changes do not settle")
     entry, in_order = _without_wrapper(run.engine.region)
-    assumptions = reliance_of(run.engine, fn, parameters, entry)
+    assumptions = assumptions_of(run.engine, fn, parameters, entry)
     assumptions = assumptions.without_traps() if run.engine.trusts_arithmetic else assumptions
     assumptions.changed = changed
     # To be made again it needs only the types of plain data, and should not keep the arrays alive.
@@ -165,8 +174,8 @@ def _analysed(
         outside=Outside.of(run.engine),
         keyword_only=0 if in_order else len(kwargs),
         transforms=run.engine.transforms,
-        original=None if fn is subject else (fn, names),
-        remake=None if fn is subject else remake,
+        original=None if fn is entry_point else (fn, names),
+        remake=None if fn is entry_point else remake,
         retype=retype,
     )
 

@@ -24,11 +24,11 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant
 from anfer.ir.source import NOWHERE
-from anfer.runtime.reanalysis import as_function, reopened
+from anfer.runtime.reanalysis import as_function, for_reanalysis
 
 
 @define(eq=False)
-class Subject:
+class EntryPoint:
     """A function to analyse. `callee` gives its node in a new engine, running whatever must come before."""
 
     name: str
@@ -38,10 +38,10 @@ class Subject:
     arguments: Sequence[Value] = ()  # its own types, for a call that gives none
 
 
-def subject_of(function: Any, world_class: type[LiveWorld] = LiveWorld) -> Subject:
-    if isinstance(function, Subject):
+def entry_point_of(function: Any, world_class: type[LiveWorld] = LiveWorld) -> EntryPoint:
+    if isinstance(function, EntryPoint):
         return function
-    function, arguments = reopened(function)
+    function, arguments = for_reanalysis(function)
     function = as_function(function)
     module = getattr(function, "__module__", None) or ""
     world = world_class({module.partition(".")[0]} - {"numpy", "anfer", "builtins", "functools", "math"})
@@ -53,7 +53,7 @@ def subject_of(function: Any, world_class: type[LiveWorld] = LiveWorld) -> Subje
         return node
 
     name = getattr(function, "__name__", None) or getattr(function, "name", "main")
-    return Subject(str(name), world, callee, world, arguments)
+    return EntryPoint(str(name), world, callee, world, arguments)
 
 
 @frozen
@@ -72,36 +72,36 @@ class Run:
 
 
 def analyse(
-    subject: Subject,
+    entry_point: EntryPoint,
     args: Sequence[Any],
     kwargs: Mapping[str, Any],
     tolerates: Callable[[Run], bool] = lambda run: False,
     **options: Any,
 ) -> Run:
     """Analyse one call. `options` are the engine's. Raises `AnferError` for errors that it does not tolerate."""
-    args = args or subject.arguments
+    args = args or entry_point.arguments
     restart_state, domains = RestartState(), checked_domains(options.pop("domains", ()), [*args, *kwargs.values()])
 
     def attempt() -> Run:
-        engine = Engine(subject.world, restart_state, domain_policy=domain_policy(domains), **options)
+        engine = Engine(entry_point.world, restart_state, domain_policy=domain_policy(domains), **options)
         if engine.recorder:
             options["recorder"].attach(engine)
-        subject.examples.exposer.prepare(engine)
-        callee, outer = subject.callee(engine), engine.region
+        entry_point.examples.exposer.prepare(engine)
+        callee, outer = entry_point.callee(engine), engine.region
         if type(callee.type) is Closure:
             engine.span = callee.type.graph.open().span  # where what is unknown about an argument is reported
-        outer.name = subject.name
+        outer.name = entry_point.name
         for name, example in [*((None, arg) for arg in args), *kwargs.items()]:
             engine.note_contents(
                 outer.add_parameter(
-                    name, engine.domain_policy.argument(subject.examples.describe(engine, example, False))
+                    name, engine.domain_policy.argument(entry_point.examples.describe(engine, example, False))
                 )
             )
         given = [parameter.type for parameter in outer.parameters]
         parameters = tuple(map(engine.export, given)) if engine.building else ()
         engine.span = NOWHERE
         node = call_entry(engine, callee, list(outer.parameters), tuple(kwargs))
-        subject.examples.exposer.review(engine)
+        entry_point.examples.exposer.review(engine)
         result = NEVER if node is None else engine.export(node.type)
         if engine.building:
             # Whoever called gets the result and the arguments, and may call the functions in them.
@@ -122,8 +122,8 @@ def analyse(
     with working():
         run = until_settled(attempt)
         errors = [diagnostic for diagnostic in run.diagnostics if diagnostic.severity == "error"]
-        for function in subject.examples.graphs:
-            subject.examples.finder.confirm(function, thoroughly=run.engine.building or bool(errors))
+        for function in entry_point.examples.graphs:
+            entry_point.examples.finder.confirm(function, thoroughly=run.engine.building or bool(errors))
         if errors and not tolerates(run):
             raise AnferError(errors)
         if run.engine.building:

@@ -26,7 +26,7 @@ from anfer.locks import TABLE_LOCK
 from anfer.ops import cotangents, derivatives
 from anfer.ops.nests import leaves, rebuilt, remade
 from anfer.runtime.compiling import build
-from anfer.runtime.entry_points import Subject
+from anfer.runtime.entry_points import EntryPoint
 from anfer.runtime.jitting import Jitted
 from anfer.runtime.program import Program
 from anfer.runtime.reanalysis import as_function
@@ -223,12 +223,12 @@ def custom_gradient(fun: Function, like: int | None = None) -> Function:
     return CustomGradient(fun, model, functools.partial(custom_gradient, like=like))
 
 
-def gradient_program(subject: Subject, args: Sequence[Any], argnums: Argnums = 0) -> Program:
+def gradient_program(entry_point: EntryPoint, args: Sequence[Any], argnums: Argnums = 0) -> Program:
     """The optimized gradient of a function that may be known only from its source."""
 
     def callee(engine: Engine) -> Any:
         options = map(engine.constant, (argnums if isinstance(argnums, int) else tuple(argnums), False))
-        function = subject.callee(engine)
+        function = entry_point.callee(engine)
         return drive(engine.apply(core.partial, [engine.constant(derivatives.grad_at), function, *options]))
 
-    return build(evolve(subject, callee=callee), args, {}, {})
+    return build(evolve(entry_point, callee=callee), args, {}, {})

@@ -11,18 +11,18 @@ from anfer.analysis.jobs import working
 from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.values import Value
 from anfer.frontend.live.objects import LiveWorld
-from anfer.runtime.entry_points import analyse, subject_of
+from anfer.runtime.entry_points import analyse, entry_point_of
 from anfer.runtime.results import Analysis
 
 
 def infer(fn: Any, /, *args: Any, domains: Sequence[Domain[Any]] = (), plugins: Any = (), **kwargs: Any) -> Analysis:
     """Find the types in a call of `fn`, without running it. Each argument is an abstract value or an example."""
-    subject = subject_of(fn)
+    entry_point = entry_point_of(fn)
     if plugins:
         from anfer.plugins import described_by
 
-        subject.examples.described = described_by(plugins, installed=False)
-    return Analysis(subject, args, kwargs, analyse(subject, args, kwargs, domains=domains))
+        entry_point.examples.described = described_by(plugins, installed=False)
+    return Analysis(entry_point, args, kwargs, analyse(entry_point, args, kwargs, domains=domains))
 
 
 def spec(text: str) -> Value:

@@ -19,11 +19,11 @@ from anfer.ir.cloning import clone_program
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph, functions
 from anfer.ir.primitive import Primitive
-from anfer.runtime.assumptions import Assumptions, Watch
+from anfer.runtime.assumptions import Assumptions, Dependency
 from anfer.runtime.guards import Notes
 from anfer.runtime.mismatch import explain
 
-Remake = Callable[[Sequence[Watch]], "Program"]
+Remake = Callable[[Sequence[Dependency]], "Program"]
 _BEING_MADE: Any = object()
 _FIELDS = (
     *("graph", "result", "assumptions", "report", "several_results", "original"),

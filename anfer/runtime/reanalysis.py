@@ -34,17 +34,17 @@ def as_program(thing: Any) -> Any:
     return parse_ir(thing) if is_text else program_of(thing)
 
 
-def reopened(thing: Any) -> tuple[Any, Sequence[Value]]:
+def for_reanalysis(thing: Any) -> tuple[Any, Sequence[Value]]:
     """The function to analyse for a program in any form, and its argument types. Anything else is given back."""
     program = as_program(thing)
     if type(program).__module__ != "anfer.runtime.program":  # which is slow to import, and `infer` needs none
         return thing, ()
     declared = [parameter.type or ANY for parameter in program.graph.parameters]
-    return MetaGraph(program.graph.name, Reopening(program, declared)), declared
+    return MetaGraph(program.graph.name, UntypedBuilder(program, declared)), declared
 
 
 @define(eq=False)
-class Reopening:
+class UntypedBuilder:
     """Builds the program's graph as it is at the time of an analysis."""
 
     program: Any
@@ -75,7 +75,7 @@ def untyped_copy(program: Any) -> Graph:
 
 def as_function(thing: Any) -> Any:
     """What analysed code can call for a function, a graph or a program."""
-    function, _ = reopened(thing)
+    function, _ = for_reanalysis(thing)
     if not (callable(function) or isinstance(function, Graph | Function)):
         raise refusal("usage", f"a function is needed, not {type(function).__name__}")
     return function

@@ -11,7 +11,7 @@ from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import NEVER, Value
 from anfer.ir.errors import Diagnostic, refusal
 from anfer.ir.source import Span
-from anfer.runtime.entry_points import Run, Subject, analyse
+from anfer.runtime.entry_points import EntryPoint, Run, analyse
 
 if TYPE_CHECKING:
     from anfer.runtime.recording import Context
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 class Analysis:
     """`result` is known at once. The other answers come from a second, recorded analysis, made on first use."""
 
-    def __init__(self, subject: Subject, args: Sequence[Any], kwargs: Mapping[str, Any], run: Run) -> None:
-        self.name = subject.name
+    def __init__(self, entry_point: EntryPoint, args: Sequence[Any], kwargs: Mapping[str, Any], run: Run) -> None:
+        self.name = entry_point.name
         self.result: Value = run.result
         self.diagnostics: list[Diagnostic] = run.diagnostics
         self.losses: dict[Span, str] = run.engine.losses  # where precision was lost, and why
-        self._request, self._domains = (subject, args, kwargs), getattr(run.engine, "domains", ())
+        self._request, self._domains = (entry_point, args, kwargs), getattr(run.engine, "domains", ())
 
     @cached_property
     def contexts(self) -> list[Context]:

@@ -24,14 +24,14 @@ from anfer.frontend.live.libraries import LiveLibrary
 from anfer.frontend.live.objects import LiveWorld
 from anfer.ir.graph import Constant
 from anfer.ops.python.library import MISSING
-from anfer.runtime.assumptions import Watch
-from anfer.runtime.entry_points import Subject
+from anfer.runtime.assumptions import Dependency
+from anfer.runtime.entry_points import EntryPoint
 
 
 class LastingState:
     """`volatile` is what keeps changing from outside. It is read at run time, and known by type and not by value."""
 
-    def __init__(self, world: LiveWorld, volatile: Sequence[Watch]) -> None:
+    def __init__(self, world: LiveWorld, volatile: Sequence[Dependency]) -> None:
         self.world = world
         self.loose_slots = [self._slot(each) for each in volatile if each.home is not None]
         self.loose_objects = [each.read() for each in volatile]
@@ -39,26 +39,26 @@ class LastingState:
         # Each wider type, with the real objects that its `Ref`s stood for. Objects are keyed by id.
         self.wider: dict[Any, tuple[Any, Value, dict[Ref, Any]]] = {}
 
-    def _slot(self, watch: Watch) -> Slot:
+    def _slot(self, dependency: Dependency) -> Slot:
         """The slot in this world, of a variable that was watched in another."""
-        home, world = watch.home, self.world
+        home, world = dependency.home, self.world
         assert home is not None
         if isinstance(home, LiveClass):
-            return (world.class_for(home.real) or home).slot(watch.name)
+            return (world.class_for(home.real) or home).slot(dependency.name)
         if isinstance(home, LiveLibrary):
-            return world.libraries.of(home.real).slot(watch.name)
+            return world.libraries.of(home.real).slot(dependency.name)
         if home.outer is None:
-            return world.module_for(home.contents).slot(watch.name)  # type: ignore[arg-type]
+            return world.module_for(home.contents).slot(dependency.name)  # type: ignore[arg-type]
         world.namespaces.append(cells := evolve(home, slots={}, relied={}))
-        return world.cell_slot(home.contents[watch.name], cells, watch.name)
+        return world.cell_slot(home.contents[dependency.name], cells, dependency.name)
 
-    def around(self, subject: Subject) -> Subject:
+    def around(self, entry_point: EntryPoint) -> EntryPoint:
         def callee(engine: Engine) -> Constant:
             self._seed(engine)
-            node, engine.frame.guarded = subject.callee(engine), self.follows_raises
+            node, engine.frame.guarded = entry_point.callee(engine), self.follows_raises
             return node
 
-        return evolve(subject, callee=callee)
+        return evolve(entry_point, callee=callee)
 
     def _seed(self, engine: Engine) -> None:
         base, describe = engine.heap.base, self.world.describe

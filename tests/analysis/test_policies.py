@@ -11,7 +11,7 @@ from anfer.analysis.policies import CallPolicy, ReportingPolicy, UnknownCodePoli
 from anfer.analysis.services.assumptions import made_once
 from anfer.domains import Intervals
 from anfer.ir.primitive import Primitive
-from anfer.runtime.entry_points import analyse, subject_of
+from anfer.runtime.entry_points import analyse, entry_point_of
 
 OFFSETS = [2]
 
@@ -45,7 +45,7 @@ def main(x, wrong):
 @pytest.mark.parametrize(("calls", "reports", "unknown", "domains"), list(itertools.product([False, True], repeat=4)))
 def test_each_policy_has_its_effect_in_any_combination(calls, reports, unknown, domains):
     run = analyse(
-        subject_of(main),
+        entry_point_of(main),
         [anfer.spec("f64[2, 3]"), anfer.spec("bool")],
         {},
         tolerates=lambda run: True,

@@ -35,7 +35,7 @@ CAUSES = [
     ("xs = [x]\nu(xs) #!\nreturn xs[0]", "xs is given to unknown code"),
     (
         "for i in range(n): #!\n    x = np.concatenate([x, x])\nreturn x + 1",
-        "x changes from trip to trip: f32[9], f32[18]",
+        "x changes from one iteration to the next: f32[9], f32[18]",
     ),
     (
         "y = x if n == 0 else x[1:] if n == 1 else x[2:] if n == 2 else x[3:] if n == 3 else x[4:] #!\nreturn y",

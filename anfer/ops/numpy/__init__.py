@@ -2,8 +2,8 @@
 
 from anfer.ops.numpy import attributes, creation, files, housekeeping, ranges, tricks  # noqa: F401
 from anfer.ops.numpy.aggregates import calculus, covariance, histograms, reductions, scans, sets, sorting, statistics  # noqa: F401
-from anfer.ops.numpy.algebra import decompositions, einsum, linalg, norms, polynomials, products  # noqa: F401
-from anfer.ops.numpy.common import slopes  # noqa: F401
+from anfer.ops.numpy.algebra import einsum, factorizations, linalg, norms, polynomials, products  # noqa: F401
+from anfer.ops.numpy.common import gradient_ops  # noqa: F401
 from anfer.ops.numpy.pointwise import (  # noqa: F401
     complex_parts,
     dtypes,

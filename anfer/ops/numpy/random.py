@@ -105,7 +105,7 @@ def _touching(name: str, touch: Callable[[int, Value], Effects], arguments: Argu
 
 
 def _declare(
-    name: str, rule: Rule, owners: Sequence[type] = BOTH, touches: Touch | None = None, sloped: bool = True
+    name: str, rule: Rule, owners: Sequence[type] = BOTH, touches: Touch | None = None, differentiable: bool = True
 ) -> None:
     """Declare the methods of this name, and with that of `RandomState` the function. The rule takes no `self`."""
     shown = f"random.{name}" if name in TAKEN_NAMES else name
@@ -124,7 +124,7 @@ def _declare(
     if RandomState in owners and hasattr(np.random, name):
         real = getattr(np.random, name)
         ops.append(function(real, path=f"numpy.random:{name}", name=shown, effects=effects, raises=always)(rule))
-    if sloped:
+    if differentiable:
         without_gradient("a random draw has no gradient; draw from fixed parameters, then shift and scale", ops)
     else:
         without_gradient("it takes no float", ops, constant=True)
@@ -201,7 +201,7 @@ def _distribution(owner: type, name: str, parameters: str, dtype: np.dtype[Any])
         return _draws(chosen, size, list(given.values()), single)
 
     draw.__signature__ = signature  # type: ignore[attr-defined]
-    _declare(name, draw, [owner], FILLS if options else None, sloped=bool(parameters))
+    _declare(name, draw, [owner], FILLS if options else None, differentiable=bool(parameters))
 
 
 for owner, whole in [(RandomState, LONG), (Generator, I64)]:
@@ -213,7 +213,7 @@ for name in ("ranf", "sample"):
     _distribution(RandomState, name, "", FLOAT64)
 
 
-@_declares("rand", "randn", owners=[RandomState], sloped=False)
+@_declares("rand", "randn", owners=[RandomState], differentiable=False)
 def _by_sizes(*shape: Value) -> Value:
     wanted = tuple(map(as_size, shape))
     if any(sizes.less(size, 0) for size in wanted):
@@ -242,24 +242,24 @@ def _whole_numbers(low: Value, high: Value, size: Value, dtype: Value, endpoint:
 PYTHON_INT, INT64 = Const(int), Const(np.int64)
 
 
-@_declares("randint", owners=[RandomState], sloped=False)
+@_declares("randint", owners=[RandomState], differentiable=False)
 def _randint(low: Value, high: Value = NONE, size: Value = NONE, dtype: Value = PYTHON_INT) -> Value:
     return _whole_numbers(low, high, size, dtype, FALSE)
 
 
-@_declares("integers", owners=[Generator], sloped=False)
+@_declares("integers", owners=[Generator], differentiable=False)
 def _integers(
     low: Value, high: Value = NONE, size: Value = NONE, dtype: Value = INT64, endpoint: Value = FALSE
 ) -> Value:
     return _whole_numbers(low, high, size, dtype, endpoint)
 
 
-@_declares("random_integers", owners=[RandomState], sloped=False)
+@_declares("random_integers", owners=[RandomState], differentiable=False)
 def _random_integers(low: Value, high: Value = NONE, size: Value = NONE) -> Value:
     return _draws(LONG, size, [], result(LONG, ()))
 
 
-@_declares("bytes", sloped=False)
+@_declares("bytes", differentiable=False)
 def _bytes(length: Value) -> Value:
     return Scalar(bytes)
 
@@ -288,7 +288,7 @@ def _multinomial(n: Value, pvals: Value, size: Value = NONE) -> Value:
     return _vectors(I64, size, shape[-1] if shape else UNKNOWN, broadcast(_parameter(n).shape, shape and shape[:-1]))
 
 
-@_declares("multivariate_hypergeometric", owners=[Generator], sloped=False)
+@_declares("multivariate_hypergeometric", owners=[Generator], differentiable=False)
 def _multivariate_hypergeometric(colors: Value, nsample: Value, size: Value = NONE, method: Value = NONE) -> Value:
     return _vectors(I64, size, length(_parameter(colors), "colors"))
 
@@ -379,22 +379,22 @@ def _shuffle(x: Value, axis: Value = ZERO) -> Value:
     return NONE
 
 
-@_declares("seed", owners=[RandomState], sloped=False)
+@_declares("seed", owners=[RandomState], differentiable=False)
 def _seed(seed: Value = NONE) -> Value:
     return NONE
 
 
-@_declares("set_state", owners=[RandomState], sloped=False)
+@_declares("set_state", owners=[RandomState], differentiable=False)
 def _set_state(state: Value) -> Value:
     return NONE
 
 
-@_declares("get_state", owners=[RandomState], sloped=False)
+@_declares("get_state", owners=[RandomState], differentiable=False)
 def _get_state(legacy: Value = TRUE) -> Value:
     return ANY
 
 
-@_declares("spawn", owners=[Generator], sloped=False)
+@_declares("spawn", owners=[Generator], differentiable=False)
 def _spawn(n_children: Value) -> Value:
     return Many(list, Opaque(Generator), sizes.maximum(as_size(n_children), 0))
 

@@ -185,10 +185,10 @@ def _declare_end_rules(position: int) -> None:
     @pulls_back(linspace, position=position)
     def _(g: Any, out: Any, start: Any, stop: Any, num: Any = 50, endpoint: Any = True, **options: Any) -> Any:
         stepped = fixed(options.get("retstep", False), "retstep")
-        slope = _toward_end(position, g[0] if stepped else g, endpoint, options.get("axis", 0))
+        cotangent = _toward_end(position, g[0] if stepped else g, endpoint, options.get("axis", 0))
         if stepped:
-            slope = slope + g[1] * (2 * position - 1) / (num - endpoint)
-        return summed_to(slope, (start, stop)[position])
+            cotangent = cotangent + g[1] * (2 * position - 1) / (num - endpoint)
+        return summed_to(cotangent, (start, stop)[position])
 
     @pulls_back(logspace, position=position)
     def _(
@@ -250,7 +250,7 @@ def kaiser(M: Value, beta: Value) -> Value:
     return _window(M)
 
 
-without_gradient("its slope needs a Bessel function that NumPy lacks", [kaiser])
+without_gradient("its derivative needs a Bessel function that NumPy lacks", [kaiser])
 
 
 def _grid_effects(arguments: ArgumentTypes) -> Effects:
@@ -283,5 +283,5 @@ def _grid_axes(count: int, indexing: str) -> list[int]:
 @differentiates(meshgrid, "*")
 def _(position: int, g: Any, out: Any, *xi: Any, indexing: Any = "xy", **options: Any) -> Any:
     own = _grid_axes(len(xi), fixed(indexing, "indexing"))[position]
-    slope, shape = g[position].sum(tuple(axis for axis in range(len(xi)) if axis != own)), shape_of(xi[position])
-    return arranged_like(slope if len(shape) == 1 else slope.reshape(shape), xi[position])
+    cotangent, shape = g[position].sum(tuple(axis for axis in range(len(xi)) if axis != own)), shape_of(xi[position])
+    return arranged_like(cotangent if len(shape) == 1 else cotangent.reshape(shape), xi[position])

@@ -15,10 +15,10 @@ from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.aggregates.reducing import declare, operand_of, reduced_axes, reduced_dtype, restored
 from anfer.ops.numpy.aggregates.scans import part
 from anfer.ops.numpy.common.conventions import LAST, ONE, VIEWS_ALL, ZERO, as_count, element_count, unless_ranked
+from anfer.ops.numpy.common.gradient_ops import times, unbroadcast
 from anfer.ops.numpy.common.operands import as_array, as_axis, as_size, check_not_foreign, need_rank, promoted, result
 from anfer.ops.numpy.common.outputs import ask, into
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, at_axis, call, differentiates_arrays, fixed
-from anfer.ops.numpy.common.slopes import times, unbroadcast
 from anfer.ops.numpy.pointwise.ufuncs import sample
 from anfer.ops.numpy.selection.indexing import scatter
 from anfer.ops.originals import np
@@ -90,7 +90,7 @@ def _undiff(g: Any, axis: int) -> Any:
     return np.diff(-g, axis=axis, prepend=zero, append=zero)
 
 
-def _diff_slope(
+def _diff_vjp(
     which: int, g: Any, y: Any, a: Any, n: Any = 1, axis: Any = -1, prepend: Any = None, append: Any = None
 ) -> Any:
     n, axis = fixed(n, "the order"), fixed(axis, "the axis")
@@ -101,12 +101,12 @@ def _diff_slope(
     for _ in range(n):
         g = _undiff(g, axis)
     lengths = [0 if piece is None else piece.shape[axis] if piece.shape else 1 for piece in pieces]
-    slope = part(g, axis, sum(lengths[:which]), sum(lengths[: which + 1]))
-    return arranged_like(slope if np.shape(pieces[which]) else slope.sum(), given[which])  # type: ignore[arg-type]
+    cotangent = part(g, axis, sum(lengths[:which]), sum(lengths[: which + 1]))
+    return arranged_like(cotangent if np.shape(pieces[which]) else cotangent.sum(), given[which])  # type: ignore[arg-type]
 
 
 for _which, _name in enumerate(["prepend", "a", "append"]):
-    differentiates(diff, _name)(partial(_diff_slope, _which))
+    differentiates(diff, _name)(partial(_diff_vjp, _which))
 
 
 @function(np.ediff1d, raises=always)
@@ -141,8 +141,8 @@ def gradient(f: Value, *varargs: Value, axis: Value = NONE, edge_order: Value = 
     if any(sizes.less(array.shape[at], least) for at in axes):
         raise Fault(ValueError, "shape", f"gradient needs {least} elements along each axis, but has {describe(array)}")
     dtype = None if array.dtype is None or not axes else ask(np.gradient, sample(array, 2)).dtype
-    slope = Array(dtype, array.shape)
-    return slope if len(axes) == 1 else tuple_of(*[slope] * len(axes))
+    derivative = Array(dtype, array.shape)
+    return derivative if len(axes) == 1 else tuple_of(*[derivative] * len(axes))
 
 
 @differentiates_arrays(gradient, "f")
@@ -193,7 +193,7 @@ def _shortened(shape: tuple[Size, ...], axis: int) -> tuple[Size, ...]:
     return with_size(shape, axis % len(shape), sizes.maximum(shape[axis] - 1, 0)) or ()
 
 
-def _trapezoid_slope(which: str, g: Any, area: Any, y: Any, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Any:
+def _trapezoid_vjp(which: str, g: Any, area: Any, y: Any, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Any:
     heights = array_term(y)
     axis = fixed(axis, "the axis") % heights.ndim - heights.ndim
     grid = None if x is None else array_term(x)
@@ -208,9 +208,9 @@ def _trapezoid_slope(which: str, g: Any, area: Any, y: Any, x: Any = None, dx: A
     by_width = times(half, sums + np.zeros_like(widths))
     if which == "dx":
         return unbroadcast(by_width, np.shape(dx)) if x is None else np.zeros_like(dx)
-    slope = part(_undiff(unbroadcast(by_width, widths.shape), axis), axis, stop=np.shape(grid)[axis])  # type: ignore[arg-type]
-    return arranged_like(slope.reshape(array_term(x).shape), x)
+    cotangent = part(_undiff(unbroadcast(by_width, widths.shape), axis), axis, stop=np.shape(grid)[axis])  # type: ignore[arg-type]
+    return arranged_like(cotangent.reshape(array_term(x).shape), x)
 
 
 for _name in ("y", "x", "dx"):
-    differentiates(trapezoid, _name)(partial(_trapezoid_slope, _name))
+    differentiates(trapezoid, _name)(partial(_trapezoid_vjp, _name))

@@ -81,7 +81,7 @@ def corrcoef(x: Value, y: Value = NONE, rowvar: Value = TRUE, *, dtype: Value = 
     return _matrix(tables, rowvar, [], as_dtype(dtype, probed(np.cov, *tables, shape=(2,))), scalar=True)
 
 
-def _cov_slope(
+def _cov_vjp(
     position: int,
     g: Any,
     out: Any,
@@ -112,23 +112,25 @@ def _cov_slope(
         centred = (data - (data @ weights / total)[:, None]) * (
             weights / (total - ddof * (weights * trust).sum() / total)
         )
-    slope = (g + g.T) @ centred if g.ndim else 2 * g * centred
+    cotangent = (g + g.T) @ centred if g.ndim else 2 * g * centred
     if y is not None:
-        slope = slope[tables[0].shape[0] :] if position else slope[: tables[0].shape[0]]
-    return arranged_like(slope.T if turned[position] else slope.reshape(arrays[position].shape), given[position])
+        cotangent = cotangent[tables[0].shape[0] :] if position else cotangent[: tables[0].shape[0]]
+    return arranged_like(
+        cotangent.T if turned[position] else cotangent.reshape(arrays[position].shape), given[position]
+    )
 
 
-def _corrcoef_slope(
+def _corrcoef_vjp(
     position: int, g: Any, out: Any, x: Any, y: Any = None, rowvar: bool = True, dtype: Any = None
 ) -> Any:
     if not g.ndim:
-        return _cov_slope(position, 0 * g, out, x, y, rowvar)
+        return _cov_vjp(position, 0 * g, out, x, y, rowvar)
     variances = np.cov(array_term(x), None if y is None else array_term(y), rowvar).diagonal()
     spreads, shares = np.sqrt(variances), g * out
     inner = g / np.outer(spreads, spreads) - np.diag((shares + shares.T).sum(0) / (2 * variances))
-    return _cov_slope(position, inner, out, x, y, rowvar)
+    return _cov_vjp(position, inner, out, x, y, rowvar)
 
 
 for _position in (0, 1):
-    differentiates(cov, _position)(partial(_cov_slope, _position))
-    differentiates(corrcoef, _position)(partial(_corrcoef_slope, _position))
+    differentiates(cov, _position)(partial(_cov_vjp, _position))
+    differentiates(corrcoef, _position)(partial(_corrcoef_vjp, _position))

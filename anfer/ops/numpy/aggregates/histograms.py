@@ -56,7 +56,7 @@ def bincount(x: Value, /, weights: Value = NONE, minlength: Value = ZERO) -> Val
 
 
 @differentiates(bincount, "weights")
-def _bincount_slope(g: Any, out: Any, x: Any, weights: Any, minlength: Any = 0) -> Any:
+def _bincount_vjp(g: Any, out: Any, x: Any, weights: Any, minlength: Any = 0) -> Any:
     return arranged_like(g[array_term(x).astype(np.intp)], weights)
 
 

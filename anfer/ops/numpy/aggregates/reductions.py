@@ -37,10 +37,10 @@ from anfer.ops.numpy.aggregates.reducing import (
 )
 from anfer.ops.numpy.aggregates.scans import product_of_others
 from anfer.ops.numpy.common.conventions import ZERO
+from anfer.ops.numpy.common.gradient_ops import over, spread, times
 from anfer.ops.numpy.common.operands import as_array, check_not_foreign, is_dtype, result
 from anfer.ops.numpy.common.outputs import ask, flag
 from anfer.ops.numpy.common.pullbacks import differentiates_arrays
-from anfer.ops.numpy.common.slopes import over, spread, times
 from anfer.ops.numpy.pointwise.ufuncs import B8, I64, index_scalar
 from anfer.ops.originals import np
 
@@ -85,19 +85,19 @@ def _total(real: Real) -> Primitive:
     return declare(real, rule)
 
 
-def sum_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
+def sum_vjp(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
     g = restored(g, a, axis, options.get("keepdims", False))
     return spread(masked(g, selection(a, options.get("where", True), skips_nan)), a.shape)
 
 
-def prod_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
+def prod_vjp(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
     mask = selection(a, options.get("where", True), skips_nan)
-    slope = spread(times(restored(g, a, axis, options.get("keepdims", False)), options.get("initial", 1)), a.shape)
+    cotangent = spread(times(restored(g, a, axis, options.get("keepdims", False)), options.get("initial", 1)), a.shape)
     factors = masked(a, mask, 1)
     for done, at in enumerate(axes := axes_of(a, axis)):
         factors = factors.prod(axes[done - 1], keepdims=True) if done else factors
-        slope = times(slope, product_of_others(factors, at))
-    return masked(slope, mask)
+        cotangent = times(cotangent, product_of_others(factors, at))
+    return masked(cotangent, mask)
 
 
 def _mean(real: Real) -> Primitive:
@@ -115,7 +115,7 @@ def _mean(real: Real) -> Primitive:
     return declare(real, rule)
 
 
-def _mean_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
+def _mean_vjp(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
     mask = selection(a, options.get("where", True), skips_nan)
     share = restored(g, a, axis, options.get("keepdims", False)) / counted(a, axis, mask)
     return spread(masked(share, mask), a.shape)
@@ -139,9 +139,7 @@ def _variance(real: Real) -> Primitive:
     return declare(real, rule)
 
 
-def _variance_slope(
-    skips_nan: bool, root: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any
-) -> Any:
+def _variance_vjp(skips_nan: bool, root: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
     mask = selection(a, options.get("where", True), skips_nan)
     count = counted(a, axis, mask)
     deviation = masked(a - masked(a, mask).sum(axis, keepdims=True) / count, mask)
@@ -164,7 +162,7 @@ def _extreme(real: Real, *synonyms: Real) -> Primitive:
     return declare(real, rule, *synonyms, raises=unless_filled)
 
 
-def extreme_slope(_: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
+def extreme_vjp(_: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
     g, y = (restored(each, a, axis, options.get("keepdims", False)) for each in (g, y))
     hits = (a == y) & options["where"] if "where" in options else a == y
     ties = hits.sum(axis, g.dtype, keepdims=True)
@@ -178,7 +176,7 @@ def _ptp(a: Value, axis: Value = NONE, out: Value = NONE, keepdims: Value = FALS
 @differentiates_arrays(declare(np.ptp, _ptp, raises=unless_filled), "a")
 def _(_: int, g: Any, y: Any, a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any:
     ends = (a.max(axis, keepdims=keepdims), a.min(axis, keepdims=keepdims))
-    high, low = (extreme_slope(0, g, end, a, axis, keepdims=keepdims) for end in ends)
+    high, low = (extreme_vjp(0, g, end, a, axis, keepdims=keepdims) for end in ends)
     return high - low
 
 
@@ -209,17 +207,17 @@ def _count_nonzero(a: Value, axis: Value = NONE, *, keepdims: Value = FALSE) -> 
 
 
 for _skips_nan, _prefix in ((False, ""), (True, "nan")):
-    for _name, _family, _slope in (
-        ("sum", _total, partial(sum_slope, _skips_nan)),
-        ("prod", _total, partial(prod_slope, _skips_nan)),
-        ("mean", _mean, partial(_mean_slope, _skips_nan)),
-        ("var", _variance, partial(_variance_slope, _skips_nan, False)),
-        ("std", _variance, partial(_variance_slope, _skips_nan, True)),
+    for _name, _family, _vjp in (
+        ("sum", _total, partial(sum_vjp, _skips_nan)),
+        ("prod", _total, partial(prod_vjp, _skips_nan)),
+        ("mean", _mean, partial(_mean_vjp, _skips_nan)),
+        ("var", _variance, partial(_variance_vjp, _skips_nan, False)),
+        ("std", _variance, partial(_variance_vjp, _skips_nan, True)),
     ):
-        differentiates_arrays(_family(getattr(np, _prefix + _name)), "a")(_slope)
+        differentiates_arrays(_family(getattr(np, _prefix + _name)), "a")(_vjp)
 
 for _op in (_extreme(np.min, np.amin), _extreme(np.max, np.amax), _extreme(np.nanmin), _extreme(np.nanmax)):
-    differentiates_arrays(_op, "a")(extreme_slope)
+    differentiates_arrays(_op, "a")(extreme_vjp)
 
 without_gradient(
     "its result is an integer or a truth value",

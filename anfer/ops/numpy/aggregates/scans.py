@@ -12,10 +12,10 @@ from anfer.ops.array.shapes import with_size
 from anfer.ops.declare import differentiates, helper
 from anfer.ops.numpy.aggregates.reducing import Real, declare, masked, one_axis, reduced_dtype, selection
 from anfer.ops.numpy.common.conventions import along
+from anfer.ops.numpy.common.gradient_ops import times
 from anfer.ops.numpy.common.operands import as_array, promoted
 from anfer.ops.numpy.common.outputs import flag, into
 from anfer.ops.numpy.common.pullbacks import at_axis, differentiates_arrays, fixed
-from anfer.ops.numpy.common.slopes import times
 from anfer.ops.originals import np
 
 
@@ -92,7 +92,7 @@ def _standard_scan(real: Real) -> Primitive:
     return declare(real, rule, traits=())
 
 
-def scan_slope(
+def scan_vjp(
     multiplies: bool,
     skips_nan: bool,
     _: int,
@@ -109,14 +109,14 @@ def scan_slope(
         g, y = part(g, axis, 1), part(y, axis, 1)
     mask = selection(x, skips_nan=skips_nan)
     if multiplies:
-        slope = times(carried_back(g, masked(x, mask, 1), axis), delayed(y, axis))
+        cotangent = times(carried_back(g, masked(x, mask, 1), axis), delayed(y, axis))
     else:
-        slope = flipped(flipped(g, axis).cumsum(axis), axis)
-    return masked(slope, mask).reshape(a.shape) if flat else masked(slope, mask)
+        cotangent = flipped(flipped(g, axis).cumsum(axis), axis)
+    return masked(cotangent, mask).reshape(a.shape) if flat else masked(cotangent, mask)
 
 
 for _multiplies, _name in ((False, "sum"), (True, "prod")):
-    differentiates_arrays(_scan(getattr(np, f"cum{_name}")), "a")(partial(scan_slope, _multiplies, False))
-    differentiates_arrays(_scan(getattr(np, f"nancum{_name}")), "a")(partial(scan_slope, _multiplies, True))
+    differentiates_arrays(_scan(getattr(np, f"cum{_name}")), "a")(partial(scan_vjp, _multiplies, False))
+    differentiates_arrays(_scan(getattr(np, f"nancum{_name}")), "a")(partial(scan_vjp, _multiplies, True))
     if _real := getattr(np, f"cumulative_{_name}", None):  # since NumPy 2.1
-        differentiates_arrays(_standard_scan(_real), "x")(partial(scan_slope, _multiplies, False))
+        differentiates_arrays(_standard_scan(_real), "x")(partial(scan_vjp, _multiplies, False))

@@ -55,12 +55,12 @@ def _unsorted(g: Any, a: Any, axis: Any) -> Any:
 
 
 @differentiates_arrays(sort, "a")
-def _sort_slope(position: int, g: Any, out: Any, a: Any, axis: Any = -1, **options: Any) -> Any:
+def _sort_vjp(position: int, g: Any, out: Any, a: Any, axis: Any = -1, **options: Any) -> Any:
     return _unsorted(g, a, axis)
 
 
 @differentiates_arrays(partition, "a")
-def _partition_slope(position: int, g: Any, out: Any, a: Any, kth: Any, axis: Any = -1, **options: Any) -> Any:
+def _partition_vjp(position: int, g: Any, out: Any, a: Any, kth: Any, axis: Any = -1, **options: Any) -> Any:
     # `argpartition` may arrange the elements otherwise, so both sides are matched through their sorted order.
     return _unsorted(np.take_along_axis(g, out.argsort(axis, kind="stable"), axis), a, axis)
 

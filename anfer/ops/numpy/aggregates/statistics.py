@@ -23,10 +23,10 @@ from anfer.ops.numpy.aggregates.reducing import (
     restored,
     selection,
 )
+from anfer.ops.numpy.common.gradient_ops import spread, times, unbroadcast
 from anfer.ops.numpy.common.operands import DType, as_array, constant, result
 from anfer.ops.numpy.common.outputs import ask, flag, into, is_filled, writes_out
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, differentiates_arrays, fixed
-from anfer.ops.numpy.common.slopes import spread, times, unbroadcast
 from anfer.ops.numpy.pointwise.ufuncs import sample
 from anfer.ops.originals import np
 
@@ -68,7 +68,7 @@ def _check_weights(array: Array, weights: Array, axis: Value) -> None:
             same_size(array.shape[at], size, problem)
 
 
-def _average_slope(
+def _average_vjp(
     of_weights: bool,
     g: Any,
     y: Any,
@@ -92,13 +92,13 @@ def _average_slope(
     share = g / w.sum(axis, g.dtype, keepdims=True)
     if not of_weights:
         return arranged_like(spread(times(share, w), x.shape), a)
-    slope = times(share, x - restored(y, x, axis, keepdims))
-    slope = slope if g_total is None else slope + restored(g_total, x, axis, keepdims)
-    return arranged_like(unbroadcast(slope, w.shape).reshape(given.shape), weights)
+    cotangent = times(share, x - restored(y, x, axis, keepdims))
+    cotangent = cotangent if g_total is None else cotangent + restored(g_total, x, axis, keepdims)
+    return arranged_like(unbroadcast(cotangent, w.shape).reshape(given.shape), weights)
 
 
-differentiates(average)(partial(_average_slope, False))
-differentiates(average, "weights")(partial(_average_slope, True))
+differentiates(average)(partial(_average_vjp, False))
+differentiates(average, "weights")(partial(_average_vjp, True))
 
 
 def _overwriting(arguments: ArgumentTypes) -> Effects:
@@ -175,7 +175,7 @@ def ranks(a: Value, axes: Value) -> Value:
     return Array(np.dtype(np.intp), as_array(a).shape)
 
 
-def _interpolated_slope(skips_nan: bool, g: Any, a: Any, fraction: Any, axis: Any) -> Any:
+def _interpolated_vjp(skips_nan: bool, g: Any, a: Any, fraction: Any, axis: Any) -> Any:
     """The two elements on either side of a quantile share its cotangent by their nearness."""
     axes, leading = axes_of(a, axis), getattr(fraction, "shape", ())
     g = np.reshape(g, (*leading, *[1 if at in axes else size for at, size in enumerate(a.shape)]))
@@ -184,11 +184,11 @@ def _interpolated_slope(skips_nan: bool, g: Any, a: Any, fraction: Any, axis: An
     return times(g, np.maximum(1 - abs(ranks(a, tuple(axes)) - place), 0).astype(g.dtype))
 
 
-def _median_slope(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, keepdims: Any = False) -> Any:
-    return _interpolated_slope(skips_nan, g, a, 0.5, axis)
+def _median_vjp(skips_nan: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, keepdims: Any = False) -> Any:
+    return _interpolated_vjp(skips_nan, g, a, 0.5, axis)
 
 
-def _quantile_slope(
+def _quantile_vjp(
     skips_nan: bool,
     top: int,
     _: int,
@@ -203,12 +203,12 @@ def _quantile_slope(
 ) -> Any:
     if fixed(method, "the method") != "linear":
         raise Unknown(f"quantiles by the method {method!r} have no gradient rule")
-    return _interpolated_slope(skips_nan, g, a, array_term(q) / top, axis)
+    return _interpolated_vjp(skips_nan, g, a, array_term(q) / top, axis)
 
 
 without_gradient("its result is an integer", [ranks], constant=True)
 for _skips_nan, _prefix in ((False, ""), (True, "nan")):
-    differentiates_arrays(_median(getattr(np, f"{_prefix}median")), "a")(partial(_median_slope, _skips_nan))
+    differentiates_arrays(_median(getattr(np, f"{_prefix}median")), "a")(partial(_median_vjp, _skips_nan))
     for _name, _top in (("quantile", 1), ("percentile", 100)):
         _op = _quantile(getattr(np, _prefix + _name), _top)
-        differentiates_arrays(_op, "a", broadcasts=True)(partial(_quantile_slope, _skips_nan, _top))
+        differentiates_arrays(_op, "a", broadcasts=True)(partial(_quantile_vjp, _skips_nan, _top))

@@ -164,7 +164,7 @@ def _spelled_out(subscripts: str, arrays: Sequence[Any]) -> tuple[list[str], str
 
 
 @differentiates(einsum, "*", broadcasts=True)
-def _einsum_slope(position: int, g: Any, out: Any, /, *operands: Any, optimize: Any = False, **options: Any) -> Any:
+def _einsum_vjp(position: int, g: Any, out: Any, /, *operands: Any, optimize: Any = False, **options: Any) -> Any:
     if isinstance(operands[0], str):
         subscripts, given, index = operands[0], operands[1:], position - 1
     else:
@@ -183,19 +183,19 @@ def _einsum_slope(position: int, g: Any, out: Any, /, *operands: Any, optimize: 
             target += letter
     present = output + "".join(terms)
     formula = f"{','.join([output, *terms])}->{''.join(letter for letter in target if letter in present)}"
-    slope = (
+    cotangent = (
         np.einsum(formula, g, *arrays, optimize=True)
         if optimize and len(arrays) > 1
         else np.einsum(formula, g, *arrays)
     )
     if not set(target) <= set(present):
-        slope = slope[tuple(slice(None) if letter in present else None for letter in target)]
-    # A summed index that the other operands lack, or stretch from size 1, has one slope all along.
+        cotangent = cotangent[tuple(slice(None) if letter in present else None for letter in target)]
+    # A summed index that the other operands lack, or stretch from size 1, has one cotangent all along.
     full = {
         letter for t, x in zip(terms, arrays) for letter, size in zip(t, x.shape) if isinstance(size, int) and size != 1
     }
     if any(
         letter not in output and letter not in full and not is_size(size, 1) for letter, size in zip(target, own.shape)
     ):
-        slope = slope + np.zeros_like(own)
-    return arranged_like(slope, given[index])
+        cotangent = cotangent + np.zeros_like(own)
+    return arranged_like(cotangent, given[index])

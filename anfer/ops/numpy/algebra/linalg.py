@@ -16,7 +16,7 @@ from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import differentiates, function, helper
 from anfer.ops.numpy.algebra import products
-from anfer.ops.numpy.algebra.decompositions import Matrices, singular_slope
+from anfer.ops.numpy.algebra.factorizations import Matrices, singular_vjp
 from anfer.ops.numpy.algebra.products import INNER_PRODUCT, TWO, transposed
 from anfer.ops.numpy.common.conventions import LAST, READ_ONLY_VIEWS, VIEWS, ZERO, element_count, unless_plain, viewing
 from anfer.ops.numpy.common.operands import as_array, as_dtype, as_size, as_sizes, length, need_rank, result
@@ -33,7 +33,7 @@ def inv(a: Value) -> Value:
 
 
 @differentiates_arrays(inv, "a")
-def _inv_slope(position: int, g: Any, out: Any, a: Any) -> Any:
+def _inv_vjp(position: int, g: Any, out: Any, a: Any) -> Any:
     inverse = transposed(out)
     return -(inverse @ g @ inverse)
 
@@ -59,14 +59,14 @@ def solve(a: Value, b: Value) -> Value:
 
 
 @differentiates_arrays(solve, "a", "b", broadcasts=True)
-def _solve_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
+def _solve_vjp(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     if b.ndim == 1 and a.ndim > 2:
-        slope = np.linalg.solve(transposed(a), g[..., None])[..., 0]
+        cotangent = np.linalg.solve(transposed(a), g[..., None])[..., 0]
     else:
-        slope = np.linalg.solve(transposed(a), g)
+        cotangent = np.linalg.solve(transposed(a), g)
     if position:
-        return slope
-    return -slope[..., None] * out[..., None, :] if b.ndim == 1 else -slope @ transposed(out)
+        return cotangent
+    return -cotangent[..., None] * out[..., None, :] if b.ndim == 1 else -cotangent @ transposed(out)
 
 
 @function(np.linalg.det, raises=unless_plain(1))
@@ -90,7 +90,7 @@ def cofactors(a: Value) -> Value:
 
 
 @differentiates_arrays(cofactors, "a")
-def _cofactors_slope(position: int, g: Any, out: Any, a: Any) -> Any:
+def _cofactors_vjp(position: int, g: Any, out: Any, a: Any) -> Any:
     inverse = transposed(np.linalg.inv(a))
     return _per_matrix((g * out).sum((-2, -1))) * inverse - out @ transposed(g) @ inverse
 
@@ -100,7 +100,7 @@ def _per_matrix(numbers: Any) -> Any:
 
 
 @differentiates_arrays(det, "a")
-def _det_slope(position: int, g: Any, out: Any, a: Any) -> Any:
+def _det_vjp(position: int, g: Any, out: Any, a: Any) -> Any:
     return _per_matrix(g) * cofactors(a)
 
 
@@ -111,7 +111,7 @@ def slogdet(a: Value) -> Value:
 
 
 @differentiates_arrays(slogdet, "a")
-def _slogdet_slope(position: int, g: Any, out: Any, a: Any) -> Any:
+def _slogdet_vjp(position: int, g: Any, out: Any, a: Any) -> Any:
     return _per_matrix(g[1]) * transposed(np.linalg.inv(a))
 
 
@@ -130,7 +130,7 @@ def pinv(a: Value, rcond: Value = NONE, hermitian: Value = FALSE, *, rtol: Value
 
 
 @differentiates_arrays(pinv, "a")
-def _pinv_slope(
+def _pinv_vjp(
     position: int, g: Any, out: Any, a: Any, rcond: Any = None, hermitian: bool = False, rtol: Any = None
 ) -> Any:
     if hermitian:
@@ -154,13 +154,13 @@ def lstsq(a: Value, b: Value, rcond: Value = NONE) -> Value:
 
 
 @differentiates_arrays(lstsq, "a", "b")
-def _lstsq_slope(position: int, g: Any, out: Any, a: Any, b: Any, rcond: Any = None) -> Any:
+def _lstsq_vjp(position: int, g: Any, out: Any, a: Any, b: Any, rcond: Any = None) -> Any:
     gx, x, right = (each[:, None] if b.ndim == 1 else each for each in (g[0], out[0], b))
     p = np.linalg.pinv(a, rtol=rcond)
     misfit = 2 * (right - a @ x) * products.padded(g[1], 0, right.shape[1] - g[1].shape[0])
     if position:
         return (p.T @ gx + misfit).reshape(b.shape)
-    return _pinv_slope(0, gx @ right.T, p, a) - misfit @ x.T + singular_slope(0, g[3], out[3], a)
+    return _pinv_vjp(0, gx @ right.T, p, a) - misfit @ x.T + singular_vjp(0, g[3], out[3], a)
 
 
 @function(np.linalg.matrix_power, effects=viewing, raises=always)  # the first power is the operand itself
@@ -176,7 +176,7 @@ def matrix_power(a: Value, n: Value) -> Value:
 
 
 @differentiates_arrays(matrix_power, "a")
-def _matrix_power_slope(position: int, g: Any, out: Any, a: Any, n: Any) -> Any:
+def _matrix_power_vjp(position: int, g: Any, out: Any, a: Any, n: Any) -> Any:
     at, size = transposed(a), a.shape[-1]
     if isinstance(n, int) and n == 2:
         return g @ at + at @ g
@@ -206,20 +206,20 @@ def multi_dot(arrays: Value, *, out: Value = NONE) -> Value:
 
 
 @differentiates(multi_dot)
-def _multi_dot_slope(g: Any, out: Any, arrays: Any) -> Any:
+def _multi_dot_vjp(g: Any, out: Any, arrays: Any) -> Any:
     factors = [array_term(factor) for factor in arrays]
     if len(factors) == 2:
-        slopes = [products.dot_slope(position, g, out, *factors) for position in (0, 1)]
+        cotangents = [products.dot_vjp(position, g, out, *factors) for position in (0, 1)]
     else:
         prefixes = [factors[0]]
         for factor in factors[1:-1]:
             prefixes.append(prefixes[-1] @ factor)
-        slopes = []
+        cotangents = []
         for prefix, factor in zip(prefixes[::-1], factors[::-1]):
-            slope, g = (products.matmul_slope(position, g, out, prefix, factor) for position in (1, 0))
-            slopes.insert(0, slope)
-        slopes.insert(0, g)
-    return type(arrays)(map(arranged_like, slopes, arrays))
+            cotangent, g = (products.matmul_vjp(position, g, out, prefix, factor) for position in (1, 0))
+            cotangents.insert(0, cotangent)
+        cotangents.insert(0, g)
+    return type(arrays)(map(arranged_like, cotangents, arrays))
 
 
 @function(np.linalg.tensorinv, raises=always)
@@ -239,9 +239,9 @@ def tensorinv(a: Value, ind: Value = TWO) -> Value:
 
 
 @differentiates_arrays(tensorinv, "a")
-def _tensorinv_slope(position: int, g: Any, out: Any, a: Any, ind: int = 2) -> Any:
+def _tensorinv_vjp(position: int, g: Any, out: Any, a: Any, ind: int = 2) -> Any:
     square = (math.prod(a.shape[:ind]),) * 2
-    return _inv_slope(0, g.reshape(square), out.reshape(square), a).reshape(a.shape)
+    return _inv_vjp(0, g.reshape(square), out.reshape(square), a).reshape(a.shape)
 
 
 def _last(rank: int, axes: Any) -> list[int]:
@@ -268,12 +268,14 @@ def tensorsolve(a: Value, b: Value, axes: Value = NONE) -> Value:
 
 
 @differentiates_arrays(tensorsolve, "a", "b")
-def _tensorsolve_slope(position: int, g: Any, out: Any, a: Any, b: Any, axes: Any = None) -> Any:
+def _tensorsolve_vjp(position: int, g: Any, out: Any, a: Any, b: Any, axes: Any = None) -> Any:
     order = _last(a.ndim, axes or ())
     a = a.transpose(tuple(order))
-    slope = _solve_slope(position, g.ravel(), out.ravel(), a.reshape((math.prod(out.shape),) * 2), b.ravel())
+    cotangent = _solve_vjp(position, g.ravel(), out.ravel(), a.reshape((math.prod(out.shape),) * 2), b.ravel())
     return (
-        slope.reshape(b.shape) if position else slope.reshape(a.shape).transpose(tuple(map(order.index, range(a.ndim))))
+        cotangent.reshape(b.shape)
+        if position
+        else cotangent.reshape(a.shape).transpose(tuple(map(order.index, range(a.ndim))))
     )
 
 
@@ -333,7 +335,7 @@ def matrix_transpose(x: Value, /) -> Value:
 
 
 @differentiates_arrays(matrix_transpose, "x")
-def _matrix_transpose_slope(position: int, g: Any, out: Any, x: Any) -> Any:
+def _matrix_transpose_vjp(position: int, g: Any, out: Any, x: Any) -> Any:
     return transposed(g)
 
 
@@ -351,7 +353,7 @@ def _diagonal_mask(x: Any, offset: Any) -> Any:
 
 
 @differentiates_arrays(diagonal, "x")
-def _diagonal_slope(position: int, g: Any, out: Any, x: Any, offset: int = 0) -> Any:
+def _diagonal_vjp(position: int, g: Any, out: Any, x: Any, offset: int = 0) -> Any:
     skipped = np.minimum(np.maximum(offset, 0), x.shape[-1])
     return products.padded(g, skipped, x.shape[-1] - skipped - g.shape[-1])[..., None, :] * _diagonal_mask(x, offset)
 
@@ -365,5 +367,5 @@ def trace(x: Value, /, *, offset: Value = ZERO, dtype: Value = NONE) -> Value:
 
 
 @differentiates_arrays(trace, "x")
-def _trace_slope(position: int, g: Any, out: Any, x: Any, offset: int = 0, dtype: Any = None) -> Any:
+def _trace_vjp(position: int, g: Any, out: Any, x: Any, offset: int = 0, dtype: Any = None) -> Any:
     return _per_matrix(g) * _diagonal_mask(x, offset)

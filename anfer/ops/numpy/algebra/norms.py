@@ -14,7 +14,7 @@ from anfer.ir.primitive import always
 from anfer.ir.traits import Trait
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.aggregates.reducing import restored
-from anfer.ops.numpy.algebra.decompositions import Matrices, singular_slope
+from anfer.ops.numpy.algebra.factorizations import Matrices, singular_vjp
 from anfer.ops.numpy.algebra.products import TWO, transposed
 from anfer.ops.numpy.common.conventions import INTP, LAST
 from anfer.ops.numpy.common.operands import as_array, as_axis, as_sizes, check_not_foreign, constant_flag, result
@@ -102,9 +102,7 @@ def _shared(g: Any, chosen: Any, axes: Any) -> Any:
 
 
 @differentiates_arrays(vector_norm, "x")
-def _vector_slope(
-    position: int, g: Any, out: Any, x: Any, axis: Any = None, keepdims: bool = False, ord: Any = 2
-) -> Any:
+def _vector_vjp(position: int, g: Any, out: Any, x: Any, axis: Any = None, keepdims: bool = False, ord: Any = 2) -> Any:
     axes = _axes(x, axis)
     g, out = _restored(g, x.ndim, axes), _restored(out, x.ndim, axes)
     if not isinstance(ord, int | float | np.number | None):
@@ -121,18 +119,18 @@ def _vector_slope(
 
 
 @differentiates_arrays(norm, "x")
-def _norm_slope(
+def _norm_vjp(
     position: int, g: Any, out: Any, x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False
 ) -> Any:
     if ord is None and not has_known_rank(x):
         return x * restored(g / (out + (out == 0)), x, axis, keepdims)
     axes = _axes(x, axis)
     if ord is None or len(axes) != 2:
-        return _vector_slope(0, g, out, x, axes, ord=ord)
+        return _vector_vjp(0, g, out, x, axes, ord=ord)
     if not isinstance(ord, int | float | np.number | str):
         raise Unknown("the gradient of a norm needs a constant order")
     if ord in ("fro", "f"):
-        return _vector_slope(0, g, out, x, axes)
+        return _vector_vjp(0, g, out, x, axes)
     g = _restored(g, x.ndim, axes)
     if ord in ("nuc", 2, -2):
         matrices = np.moveaxis(x, axes, (-2, -1))
@@ -142,7 +140,7 @@ def _norm_slope(
             if ord == "nuc"
             else _shared(1, values == (values[..., :1] if ord == 2 else values[..., -1:]), -1)
         )
-        return g * np.moveaxis(singular_slope(0, weights, values, matrices), (-2, -1), axes)
+        return g * np.moveaxis(singular_vjp(0, weights, values, matrices), (-2, -1), axes)
     summed, compared = axes if ord in (1, -1) else axes[::-1]
     sums = abs(x).sum(summed, keepdims=True)
     best = sums.max(compared, keepdims=True) if float(ord) > 0 else sums.min(compared, keepdims=True)
@@ -150,8 +148,8 @@ def _norm_slope(
 
 
 @differentiates_arrays(matrix_norm, "x")
-def _matrix_slope(position: int, g: Any, out: Any, x: Any, keepdims: bool = False, ord: Any = "fro") -> Any:
-    return _norm_slope(0, g, out, x, ord, (-2, -1))
+def _matrix_vjp(position: int, g: Any, out: Any, x: Any, keepdims: bool = False, ord: Any = "fro") -> Any:
+    return _norm_vjp(0, g, out, x, ord, (-2, -1))
 
 
 @function(np.linalg.cond, raises=always)
@@ -167,15 +165,15 @@ def cond(x: Value, p: Value = NONE) -> Value:
 
 
 @differentiates_arrays(cond, "x")
-def _cond_slope(position: int, g: Any, out: Any, x: Any, p: Any = None) -> Any:
-    def slope(weight: Any, of: Any, order: Any) -> Any:
+def _cond_vjp(position: int, g: Any, out: Any, x: Any, p: Any = None) -> Any:
+    def norm_vjp(weight: Any, of: Any, order: Any) -> Any:
         size = np.linalg.matrix_norm(of, ord=order)
-        return _matrix_slope(0, weight * out / size, size, of, ord=order)
+        return _matrix_vjp(0, weight * out / size, size, of, ord=order)
 
     if p is None or (isinstance(p, int | float) and abs(p) == 2):
-        return slope(g, x, p or 2) - slope(g, x, -(p or 2))
+        return norm_vjp(g, x, p or 2) - norm_vjp(g, x, -(p or 2))
     inverse = np.linalg.inv(x)
-    return slope(g, x, p) - transposed(inverse) @ slope(g, inverse, p) @ transposed(inverse)
+    return norm_vjp(g, x, p) - transposed(inverse) @ norm_vjp(g, inverse, p) @ transposed(inverse)
 
 
 @function(np.linalg.matrix_rank, raises=always)

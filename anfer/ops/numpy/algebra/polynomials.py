@@ -10,7 +10,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ops.array.shapes import broadcast, same_size
 from anfer.ops.declare import function, without_gradient
-from anfer.ops.numpy.algebra.decompositions import real_or_complex
+from anfer.ops.numpy.algebra.factorizations import real_or_complex
 from anfer.ops.numpy.algebra.products import padded
 from anfer.ops.numpy.common.conventions import FLOAT64, ONE, as_count, viewing
 from anfer.ops.numpy.common.operands import as_array, constant_flag, length, need_rank, promoted, result
@@ -42,12 +42,12 @@ def polyval(p: Value, x: Value) -> Value:
 
 
 @differentiates_arrays(polyval, "p", "x", broadcasts=True)
-def _polyval_slope(position: int, g: Any, out: Any, p: Any, x: Any) -> Any:
+def _polyval_vjp(position: int, g: Any, out: Any, p: Any, x: Any) -> Any:
     powers = np.ones_like(p, shape=p.shape[:1]).cumsum()[::-1] - 1
     if position:
         return g * np.polyval(p[:-1] * powers[:-1][(..., *[None] * (p.ndim - 1))], x)
-    slope = g * x ** powers[(..., *[None] * g.ndim)]
-    return slope.sum(tuple(range(1, slope.ndim - p.ndim + 1)))
+    cotangent = g * x ** powers[(..., *[None] * g.ndim)]
+    return cotangent.sum(tuple(range(1, cotangent.ndim - p.ndim + 1)))
 
 
 @function(np.polyfit, raises=always)
@@ -99,7 +99,7 @@ def polyder(p: Value, m: Value = ONE) -> Value:
 
 
 @differentiates_arrays(polyder, "p")
-def _polyder_slope(position: int, g: Any, out: Any, p: Any, m: Any = 1) -> Any:
+def _polyder_vjp(position: int, g: Any, out: Any, p: Any, m: Any = 1) -> Any:
     return padded(g * np.polyder(np.ones_like(p), m), 0, p.shape[0] - g.shape[0])
 
 
@@ -113,7 +113,7 @@ def polyint(p: Value, m: Value = ONE, k: Value = NONE) -> Value:
 
 
 @differentiates_arrays(polyint, "p")
-def _polyint_slope(position: int, g: Any, out: Any, p: Any, m: Any = 1, k: Any = None) -> Any:
+def _polyint_vjp(position: int, g: Any, out: Any, p: Any, m: Any = 1, k: Any = None) -> Any:
     return (g * np.polyint(np.ones_like(p), m))[: p.shape[0]]
 
 

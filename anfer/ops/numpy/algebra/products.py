@@ -13,11 +13,11 @@ from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import function, method_like
 from anfer.ops.numpy.common.conventions import LAST, element_count, unless_plain
+from anfer.ops.numpy.common.gradient_ops import dot_cotangent, matmul_cotangent
 from anfer.ops.numpy.common.operands import DType, as_array, as_axis, as_dtype, as_sizes, constant, length, result
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.common.pullbacks import differentiates_arrays, has_known_rank, is_size
-from anfer.ops.numpy.common.slopes import dot_cotangent, matmul_cotangent
 from anfer.ops.originals import math, np
 
 TWO, FULL, VALID = Const(2), Const("full"), Const("valid")
@@ -73,7 +73,7 @@ matmul = _stacked_product("matmul")
 
 
 @differentiates_arrays(matmul, "x1", "x2", broadcasts=True)
-def matmul_slope(position: int, g: Any, out: Any, a: Any, b: Any, /, **options: Any) -> Any:
+def matmul_vjp(position: int, g: Any, out: Any, a: Any, b: Any, /, **options: Any) -> Any:
     if not all(map(has_known_rank, (g, a, b))):
         return matmul_cotangent(g, *((b, a) if position else (a, b)), position)
     if a.ndim == b.ndim == 1:
@@ -100,11 +100,11 @@ if hasattr(np, "matvec"):
     matvec, vecmat = _stacked_product("matvec", 2, 1), _stacked_product("vecmat", 1, 2)
 
     @differentiates_arrays(matvec, "x1", "x2", broadcasts=True)
-    def _matvec_slope(position: int, g: Any, out: Any, a: Any, b: Any, /, **options: Any) -> Any:
+    def _matvec_vjp(position: int, g: Any, out: Any, a: Any, b: Any, /, **options: Any) -> Any:
         return np.vecmat(g, a) if position else g[..., None] * b[..., None, :]
 
     @differentiates_arrays(vecmat, "x1", "x2", broadcasts=True)
-    def _vecmat_slope(position: int, g: Any, out: Any, a: Any, b: Any, /, **options: Any) -> Any:
+    def _vecmat_vjp(position: int, g: Any, out: Any, a: Any, b: Any, /, **options: Any) -> Any:
         return a[..., None] * g[..., None, :] if position else np.matvec(b, g)
 
 
@@ -124,7 +124,7 @@ def vecdot(x1: Value, x2: Value, /, out: Value = NONE, *, axis: Value = LAST, dt
 
 
 @differentiates_arrays(vecdot, "x1", "x2", broadcasts=True)
-def _vecdot_slope(position: int, g: Any, out: Any, a: Any, b: Any, /, axis: int = -1, **options: Any) -> Any:
+def _vecdot_vjp(position: int, g: Any, out: Any, a: Any, b: Any, /, axis: int = -1, **options: Any) -> Any:
     own, other = (b, a) if position else (a, b)
     if axis == -1:
         return g[..., None] * other
@@ -154,12 +154,12 @@ method_like(np.ndarray, "dot", dot)
 
 
 @differentiates_arrays(dot, "a", "b")
-def dot_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
+def dot_vjp(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     if not all(map(has_known_rank, (g, a, b))):
         return dot_cotangent(g, *((b, a) if position else (a, b)), position)
     if 0 < a.ndim <= 2 and 0 < b.ndim <= 2:
-        return matmul_slope(position, g, out, a, b)
-    return _tensordot_slope(position, g, out, a, b, (-1, max(b.ndim - 2, 0)) if a.ndim and b.ndim else 0)
+        return matmul_vjp(position, g, out, a, b)
+    return _tensordot_vjp(position, g, out, a, b, (-1, max(b.ndim - 2, 0)) if a.ndim and b.ndim else 0)
 
 
 @function(np.inner, raises=PLAIN, traits=INNER_PRODUCT)
@@ -169,10 +169,10 @@ def inner(a: Value, b: Value, /) -> Value:
 
 
 @differentiates_arrays(inner, "a", "b")
-def _inner_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
+def _inner_vjp(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     if a.ndim == b.ndim == 1:
         return g * (a if position else b)
-    return _tensordot_slope(position, g, out, a, b, (-1, -1) if a.ndim and b.ndim else 0)
+    return _tensordot_vjp(position, g, out, a, b, (-1, -1) if a.ndim and b.ndim else 0)
 
 
 @function(np.vdot, traits=INNER_PRODUCT)
@@ -187,7 +187,7 @@ def vdot(a: Value, b: Value, /) -> Value:
 
 
 @differentiates_arrays(vdot, "a", "b")
-def _vdot_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
+def _vdot_vjp(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     return (g * a).reshape(b.shape) if position else (g * b).reshape(a.shape)
 
 
@@ -198,7 +198,7 @@ def outer(a: Value, b: Value, out: Value = NONE) -> Value:
 
 
 @differentiates_arrays(outer, "a", "b")
-def outer_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
+def outer_vjp(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     if a.ndim == b.ndim == 1:
         return a @ g if position else g @ b
     return (a.ravel() @ g).reshape(b.shape) if position else (g @ b.ravel()).reshape(a.shape)
@@ -239,15 +239,15 @@ def _unsummed(shape: tuple[Size, ...], axes: Sequence[int]) -> list[Size]:
 
 
 @differentiates_arrays(tensordot, "a", "b")
-def _tensordot_slope(position: int, g: Any, out: Any, a: Any, b: Any, axes: Any = 2) -> Any:
+def _tensordot_vjp(position: int, g: Any, out: Any, a: Any, b: Any, axes: Any = 2) -> Any:
     sides = axes if isinstance(axes, tuple | list) else (range(-axes, 0), range(axes))
     summed = [[axis % x.ndim for axis in np.ravel(side).tolist()] for x, side in zip((a, b), sides)]
     kept = [[axis for axis in range(x.ndim) if axis not in side] for x, side in zip((a, b), summed)]
     start = 0 if position else len(kept[0])
     others = tuple(kept[1 - position])
-    slope = np.tensordot(g, a if position else b, (tuple(range(start, start + len(others))), others))
+    cotangent = np.tensordot(g, a if position else b, (tuple(range(start, start + len(others))), others))
     order = kept[position] + [own for _, own in sorted(zip(summed[1 - position], summed[position]))]
-    return slope if order == sorted(order) else slope.transpose(tuple(map(order.index, range(len(order)))))
+    return cotangent if order == sorted(order) else cotangent.transpose(tuple(map(order.index, range(len(order)))))
 
 
 def _aligned(a: Any, b: Any) -> list[tuple[Any, Any]]:
@@ -265,7 +265,7 @@ def kron(a: Value, b: Value) -> Value:
 
 
 @differentiates_arrays(kron, "a", "b")
-def _kron_slope(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
+def _kron_vjp(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
     pairs = _aligned(a.shape, b.shape)
     own, other = (b, a) if position else (a, b)
     blocks = g.reshape(tuple(size for pair in pairs for size in pair))
@@ -302,7 +302,7 @@ def cross(
 
 
 @differentiates_arrays(cross, "a", "b", broadcasts=True)
-def cross_slope(
+def cross_vjp(
     position: int,
     g: Any,
     out: Any,
@@ -320,8 +320,8 @@ def cross_slope(
     g = padded(g[..., None], 2, 0) if g.ndim < max(a.ndim, b.ndim) else np.moveaxis(g, axisc, -1)
     other = np.moveaxis(a, axisa, -1) if position else np.moveaxis(b, axisb, -1)
     other = padded(other, 0, 3 - other.shape[-1])
-    slope = np.cross(g, other) if position else np.cross(other, g)
-    return np.moveaxis(slope[..., : own.shape[place]], -1, place % own.ndim - own.ndim)
+    cotangent = np.cross(g, other) if position else np.cross(other, g)
+    return np.moveaxis(cotangent[..., : own.shape[place]], -1, place % own.ndim - own.ndim)
 
 
 def padded(x: Any, before: Any, after: Any) -> Any:
@@ -367,7 +367,7 @@ def _as_full(g: Any, n: Any, m: Any, leans_right: Any = 0) -> Any:
 
 
 @differentiates_arrays(convolve, "a", "v")
-def _convolve_slope(position: int, g: Any, out: Any, a: Any, v: Any, mode: Any = "full") -> Any:
+def _convolve_vjp(position: int, g: Any, out: Any, a: Any, v: Any, mode: Any = "full") -> Any:
     own, other = (v, a) if position else (a, v)
     if not own.ndim or not other.ndim:
         return g * other if own.ndim else (g * other).sum()
@@ -375,6 +375,6 @@ def _convolve_slope(position: int, g: Any, out: Any, a: Any, v: Any, mode: Any =
 
 
 @differentiates_arrays(correlate, "a", "v")
-def _correlate_slope(position: int, g: Any, out: Any, a: Any, v: Any, mode: Any = "valid") -> Any:
+def _correlate_vjp(position: int, g: Any, out: Any, a: Any, v: Any, mode: Any = "valid") -> Any:
     g = _as_full(g, a.shape[0], v.shape[0], v.shape[0] > a.shape[0])
     return np.correlate(g, a, "valid")[::-1] if position else np.convolve(g, v, "valid")

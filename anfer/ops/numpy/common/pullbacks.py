@@ -8,8 +8,8 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.terms import Term, declared
 from anfer.ir.primitive import VIEW, Primitive, never, primitive_for
 from anfer.ops.declare import differentiates, helper, without_gradient
+from anfer.ops.numpy.common.gradient_ops import unbroadcast
 from anfer.ops.numpy.common.operands import DType, as_array
-from anfer.ops.numpy.common.slopes import unbroadcast
 from anfer.ops.numpy.selection.indexing import scatter
 from anfer.ops.originals import math, np
 
@@ -99,8 +99,8 @@ def differentiates_arrays(op: Primitive, *names: str, broadcasts: bool = False) 
 def _on_arrays(rule: Rule, names: Sequence[str], position: int) -> Rule:
     def adapted(g: Any, out: Any, /, *args: Any, **options: Any) -> Any:
         operands = [*args[: len(names)], *[options.pop(name) for name in names[len(args) :]]]
-        slope = rule(position, g, out, *map(array_term, operands), *args[len(names) :], **options)
-        return arranged_like(slope, operands[position])
+        cotangent = rule(position, g, out, *map(array_term, operands), *args[len(names) :], **options)
+        return arranged_like(cotangent, operands[position])
 
     return adapted
 

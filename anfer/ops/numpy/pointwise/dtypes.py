@@ -82,7 +82,7 @@ def _unwraps(dtype: np.dtype[Any]) -> bool:
     return isinstance(ask(dtype.type, np.ones(1)), np.generic)
 
 
-def _conversion_slope(kind: type[np.generic], g: Any, out: Any, value: Any) -> Any:
+def _conversion_vjp(kind: type[np.generic], g: Any, out: Any, value: Any) -> Any:
     return arranged_like(g.reshape(shape_of(value)) if _unwraps(np.dtype(kind)) else g, value)
 
 
@@ -103,7 +103,7 @@ def _declare_scalar_type(kind: type[np.generic]) -> None:
     fields: dict[str, Any] = {"effects": _conversion_effects, "raises": partial(_conversion_may_fail, kind)}
     op = function(kind, traits=CASTS, **fields)(partial(_converted, kind))
     if issubclass(kind, np.floating):
-        differentiates(op)(partial(_conversion_slope, kind))
+        differentiates(op)(partial(_conversion_vjp, kind))
     elif issubclass(kind, np.complexfloating):
         without_gradient("its result is complex", [op])
     else:

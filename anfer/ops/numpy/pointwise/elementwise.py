@@ -29,10 +29,10 @@ from anfer.ops.array.shapes import broadcast, check_fits, same_size
 from anfer.ops.declare import differentiates, function, method, method_like, without_gradient
 from anfer.ops.numpy.aggregates.reducing import Real
 from anfer.ops.numpy.common.conventions import INTP, ZERO, unless_ranked
+from anfer.ops.numpy.common.gradient_ops import larger_share, over, times, unbroadcast
 from anfer.ops.numpy.common.operands import NUMPY_2_0, DType, as_array, as_size, check_not_foreign, need_rank, result
 from anfer.ops.numpy.common.outputs import as_output, ask, check_cast, flag, into, writes_out
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, call, differentiates_arrays
-from anfer.ops.numpy.common.slopes import larger_share, over, times, unbroadcast
 from anfer.ops.numpy.pointwise.ufuncs import may_fail, sample
 from anfer.ops.numpy.selection.indexing import scatter
 from anfer.ops.originals import math, np
@@ -129,7 +129,7 @@ def clip_method(a: Value, min: Value = NONE, max: Value = NONE, out: Value = NON
     return _clipped(a, min, max, out)
 
 
-def _clip_slope(
+def _clip_vjp(
     position: int, g: Any, out: Any, a: Any, a_min: Any = None, a_max: Any = None, min: Any = None, max: Any = None
 ) -> Any:
     """As `minimum(maximum(a, low), high)`."""
@@ -144,7 +144,7 @@ def _clip_slope(
 
 
 for _name, _position in {"a": 0, "a_min": 1, "min": 1, "a_max": 2, "max": 2}.items():
-    differentiates(clip, _name, broadcasts=True)(partial(_clip_slope, _position))
+    differentiates(clip, _name, broadcasts=True)(partial(_clip_vjp, _position))
 
 
 def _round_effects(arguments: ArgumentTypes) -> Effects:
@@ -206,7 +206,7 @@ def _unary(real: Real) -> Primitive:
     return function(real, raises=unless_ranked, traits={Trait.ELEMENTWISE})(rule)
 
 
-without_gradient("its slope is a Bessel function that NumPy lacks", [_unary(np.i0)])
+without_gradient("its derivative is a Bessel function that NumPy lacks", [_unary(np.i0)])
 
 
 @differentiates_arrays(_unary(np.sinc), "x")
@@ -239,16 +239,16 @@ def _common_dtype(choices: Sequence[Value]) -> DType:
     return np.result_type(*map(sample, choices))
 
 
-def _select_slope(of_default: bool, g: Any, out: Any, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
-    slopes = []
+def _select_vjp(of_default: bool, g: Any, out: Any, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    cotangents = []
     for mask, choice in zip(condlist, choicelist):
-        slopes.append(arranged_like(unbroadcast(np.where(mask, g, 0), array_term(choice).shape), choice))
+        cotangents.append(arranged_like(unbroadcast(np.where(mask, g, 0), array_term(choice).shape), choice))
         g = np.where(mask, 0, g)
-    return unbroadcast(g, array_term(default).shape) if of_default else type(choicelist)(slopes)
+    return unbroadcast(g, array_term(default).shape) if of_default else type(choicelist)(cotangents)
 
 
-differentiates(select, "choicelist")(partial(_select_slope, False))
-differentiates(select, "default")(partial(_select_slope, True))
+differentiates(select, "choicelist")(partial(_select_vjp, False))
+differentiates(select, "default")(partial(_select_vjp, True))
 
 
 @function(np.interp, raises=always)
@@ -277,8 +277,8 @@ def _(position: int, g: Any, y: Any, x: Any, xp: Any, fp: Any, left: Any = None,
         if position == 0:
             return inside
         inside = -inside
-    slope = scatter(inside * (1 - along), low, xp.shape) + scatter(inside * along, high, xp.shape)
+    cotangent = scatter(inside * (1 - along), low, xp.shape) + scatter(inside * along, high, xp.shape)
     for beyond, end, given in ((below, 0, left), (above, -1, right)):
         if position == 2 and given is None:
-            slope = slope + scatter(np.where(beyond, g, 0).sum(), end, xp.shape)
-    return slope
+            cotangent = cotangent + scatter(np.where(beyond, g, 0).sum(), end, xp.shape)
+    return cotangent

@@ -57,5 +57,5 @@ def unwrap(p: Value, discont: Value = NONE, axis: Value = LAST, *, period: Value
 
 
 @differentiates_arrays(unwrap, "p")
-def _unwrap_slope(position: int, g: Any, out: Any, p: Any, **options: Any) -> Any:
+def _unwrap_vjp(position: int, g: Any, out: Any, p: Any, **options: Any) -> Any:
     return g

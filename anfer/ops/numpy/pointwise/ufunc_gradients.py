@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer.ops.declare import differentiates, without_gradient
-from anfer.ops.numpy.common.slopes import absorbing_multiply, larger_share, over, times
+from anfer.ops.numpy.common.gradient_ops import absorbing_multiply, larger_share, over, times
 from anfer.ops.numpy.pointwise.ufuncs import UFUNCS
 from anfer.ops.originals import math, np
 
@@ -108,7 +108,7 @@ _BINARY: dict[np.ufunc, tuple[Rule, ...]] = {
 
 
 def _taking_options(rule: Rule) -> Rule:
-    """These options change no slope. `out=` and `where=` would, so a rule does not take them."""
+    """These options change no derivative. `out=` and `where=` would, so a rule does not take them."""
 
     def with_options(*args: Any, dtype: Any = None, casting: Any = None, order: Any = None, subok: Any = None) -> Any:
         return rule(*args)

@@ -14,13 +14,13 @@ from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, check_fits, with_size
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.aggregates.reducing import axes_of, reduced_axes, reduced_dtype, reduction, restored
-from anfer.ops.numpy.aggregates.reductions import extreme_slope, prod_slope, sum_slope
+from anfer.ops.numpy.aggregates.reductions import extreme_vjp, prod_vjp, sum_vjp
 from anfer.ops.numpy.aggregates.scans import carried_back, delayed, flipped, part
 from anfer.ops.numpy.common.conventions import ZERO
+from anfer.ops.numpy.common.gradient_ops import times, unbroadcast
 from anfer.ops.numpy.common.operands import as_array, as_axis, check_not_foreign, need_rank
 from anfer.ops.numpy.common.outputs import into, writes_out
 from anfer.ops.numpy.common.pullbacks import array_term, at_axis, differentiates_arrays, fixed
-from anfer.ops.numpy.common.slopes import times, unbroadcast
 from anfer.ops.numpy.pointwise import ufunc_gradients  # noqa: F401 (the methods' rules are made of the ufuncs')
 from anfer.ops.numpy.pointwise.ufuncs import UFUNCS, apply_with, output_dtypes
 from anfer.ops.numpy.selection.indexing import array_getitem, scatter
@@ -29,7 +29,7 @@ from anfer.ops.originals import np
 Rule = Callable[..., Any]
 _OUTER_KEEPS_NUMBERS_WEAK = np.add.outer(np.int8(1), 1).dtype == np.int8  # older versions make them arrays
 _EXTREMES = (np.maximum, np.minimum, np.fmax, np.fmin)
-# With AVX-512, NumPy 2.4.6 reduces `[a, b, c]` by these to `f(a, c)`, so no one slope fits the value on all machines.
+# With AVX-512, NumPy 2.4.6 reduces `[a, b, c]` by these to `f(a, c)`, so no derivative fits on all machines.
 _MISREDUCED = (np.arctan2, np.power)
 
 
@@ -108,14 +108,14 @@ def _indexed_shape(a: Array, indices: Value) -> Shape:
     return as_array(array_getitem.result_type(a, indices)).shape
 
 
-def _outer_slope(rules: Any, position: int, g: Any, y: Any, a: Any, b: Any, dtype: Any = None) -> Any:
+def _outer_vjp(rules: Any, position: int, g: Any, y: Any, a: Any, b: Any, dtype: Any = None) -> Any:
     column = a.reshape(a.shape + (1,) * b.ndim)
     operand = (column, b)[position]
     return unbroadcast(rules[position](g, y, column, b), operand.shape).reshape((a, b)[position].shape)
 
 
-def _accumulate_slope(rules: Any, _: int, g: Any, y: Any, array: Any, axis: Any = 0, dtype: Any = None) -> Any:
-    """`y[i] = f(y[i - 1], array[i])`, so the cotangent runs back through the slopes of `f`."""
+def _accumulate_vjp(rules: Any, _: int, g: Any, y: Any, array: Any, axis: Any = 0, dtype: Any = None) -> Any:
+    """`y[i] = f(y[i - 1], array[i])`, so the cotangent runs back through the derivatives of `f`."""
     axis = fixed(axis, "the axis") or 0
     step = (part(y, axis, 1), part(y, axis, stop=-1), part(array, axis, 1))
     first = np.ones_like(part(y, axis, stop=1))
@@ -123,27 +123,27 @@ def _accumulate_slope(rules: Any, _: int, g: Any, y: Any, array: Any, axis: Any 
     return times(carried_back(g, by_last, axis), by_new)
 
 
-def _reduce_slope(
+def _reduce_vjp(
     ufunc: np.ufunc, _: int, g: Any, y: Any, array: Any, axis: Any = 0, dtype: Any = None, **options: Any
 ) -> Any:
     if ufunc is np.add or ufunc is np.multiply:
-        return (sum_slope if ufunc is np.add else prod_slope)(False, 0, g, y, array, axis, **options)
+        return (sum_vjp if ufunc is np.add else prod_vjp)(False, 0, g, y, array, axis, **options)
     if ufunc in _EXTREMES:
-        return extreme_slope(0, g, y, array, axis, **options)
+        return extreme_vjp(0, g, y, array, axis, **options)
     if options.keys() - {"keepdims"}:
         raise Unknown(f"{ufunc.__name__}.reduce has no gradient rule with these options")
     g, y = (restored(each, array, axis, **options) for each in (g, y))
     rules = UFUNCS[ufunc].gradient.rules
     if ufunc.identity is not None:
-        # Where order does not matter, any element may be taken for the last, and its slope needs only the result.
+        # Where order does not matter, any element may be taken for the last, and its derivative needs only the result.
         return rules[0](g + np.zeros_like(array), y, array, array)
     for at in axes_of(array, axis):
         last = flipped(delayed(np.zeros_like(array), at), at)
-        return _accumulate_slope(rules, 0, times(g, last), ufunc.accumulate(array, at), array, at)
+        return _accumulate_vjp(rules, 0, times(g, last), ufunc.accumulate(array, at), array, at)
     return g
 
 
-def _reduceat_slope(_: int, g: Any, y: Any, array: Any, indices: Any, axis: Any = 0, dtype: Any = None) -> Any:
+def _reduceat_vjp(_: int, g: Any, y: Any, array: Any, indices: Any, axis: Any = 0, dtype: Any = None) -> Any:
     """Each cotangent is switched on where its run starts, and off where it ends."""
     axis, starts = fixed(axis, "the axis") % array.ndim, array_term(indices)
     length = array.shape[axis]
@@ -169,7 +169,7 @@ def _declare_methods(ufunc: np.ufunc, gradient: Any) -> None:
     outer = _declare(ufunc, "outer", _outer, writes_out)
     names = "ab"[: len(gradient.rules)]
     if ufunc.nout > 1:
-        differentiates_arrays(outer, *names)(partial(_outer_slope, gradient.rules))
+        differentiates_arrays(outer, *names)(partial(_outer_vjp, gradient.rules))
         return
     reduce = _declare(ufunc, "reduce", _reduce, writes_out, Trait.REDUCTION)
     accumulate = _declare(ufunc, "accumulate", _accumulate, writes_out)
@@ -178,14 +178,14 @@ def _declare_methods(ufunc: np.ufunc, gradient: Any) -> None:
         reason = gradient.reason or "it has no gradient rule"
         without_gradient(reason, [outer, reduce, accumulate, reduceat], gradient.constant)
         return
-    differentiates_arrays(outer, *names)(partial(_outer_slope, gradient.rules))
+    differentiates_arrays(outer, *names)(partial(_outer_vjp, gradient.rules))
     if ufunc in _MISREDUCED:
         without_gradient("NumPy computes it wrongly on some processors; take the last item of accumulate", [reduce])
     else:
-        differentiates_arrays(reduce, "array")(partial(_reduce_slope, ufunc))
-    differentiates_arrays(accumulate, "array")(partial(_accumulate_slope, gradient.rules))
+        differentiates_arrays(reduce, "array")(partial(_reduce_vjp, ufunc))
+    differentiates_arrays(accumulate, "array")(partial(_accumulate_vjp, gradient.rules))
     if ufunc is np.add:
-        differentiates_arrays(reduceat, "array")(_reduceat_slope)
+        differentiates_arrays(reduceat, "array")(_reduceat_vjp)
     else:
         without_gradient("only add.reduceat has a gradient rule", [reduceat])
 

@@ -169,8 +169,8 @@ def _(g: Any, out: Any, a: Any, choices: Any, *, mode: Any = "raise") -> Any:
         raise Unknown("the gradient of choose needs a list of known length")
     if not is_listed(choices):
         return traced_back(g, [choices], lambda numbers: choose(a, numbers, mode=mode))[0]
-    slopes = traced_back(g, choices, lambda *numbers: choose(a, numbers, mode=mode))
-    return type(choices)(map(arranged_like, slopes, choices))
+    cotangents = traced_back(g, choices, lambda *numbers: choose(a, numbers, mode=mode))
+    return type(choices)(map(arranged_like, cotangents, choices))
 
 
 @method(np.ndarray, "choose", raises=always, gradient=choose.gradient, synonym=Synonym(choose, has_array_receiver))

@@ -102,5 +102,7 @@ def _(g: Any, out: Any, array: Any, pad_width: Any, mode: Any = "constant", **op
 
 @differentiates(pad, "constant_values")
 def _(g: Any, out: Any, array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: Any) -> Any:
-    slopes = traced_back(g, [array, constant_values], lambda inner, outer: pad(inner, pad_width, constant_values=outer))
-    return arranged_like(slopes[1], constant_values)
+    cotangents = traced_back(
+        g, [array, constant_values], lambda inner, outer: pad(inner, pad_width, constant_values=outer)
+    )
+    return arranged_like(cotangents[1], constant_values)

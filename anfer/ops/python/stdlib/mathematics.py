@@ -66,17 +66,17 @@ def _(g: Any, out: Any, x: Any, base: Any) -> Any:
 
 @differentiates(BY_KEY["math.hypot"], "*")
 def _(position: int, g: Any, out: Any, *sides: Any) -> Any:
-    return g * sides[position] / (out + (out == 0))  # the slope at the origin is taken as 0
+    return g * sides[position] / (out + (out == 0))  # the derivative at the origin is taken as 0
 
 
 @differentiates(BY_KEY["math.erf"])
-def _erf_slope(g: Any, out: Any, x: Any) -> Any:
+def _erf_vjp(g: Any, out: Any, x: Any) -> Any:
     return g * (2 / math.sqrt(math.pi)) * np.exp(-x * x)
 
 
 @differentiates(BY_KEY["math.erfc"])
 def _(g: Any, out: Any, x: Any) -> Any:
-    return -_erf_slope(g, out, x)
+    return -_erf_vjp(g, out, x)
 
 
 def _declare_rounding(run: Any) -> None:

@@ -57,10 +57,10 @@ class Matrices:
         return Items(result_class(self.real), items)
 
 
-def _folded(slope: Any, upper: bool) -> Any:
-    """The slope for a routine that reads one triangle and takes the other for its mirror image."""
-    both = slope + transposed(slope)
-    return (np.triu(both) if upper else np.tril(both)) - slope * identity_like(slope, slope.shape[-1])
+def _folded(cotangent: Any, upper: bool) -> Any:
+    """The cotangent for a routine that reads one triangle and takes the other for its mirror image."""
+    both = cotangent + transposed(cotangent)
+    return (np.triu(both) if upper else np.tril(both)) - cotangent * identity_like(cotangent, cotangent.shape[-1])
 
 
 def reciprocal_or_zero(x: Any) -> Any:
@@ -74,7 +74,7 @@ def cholesky(a: Value, /, *, upper: Value = FALSE) -> Value:
 
 
 @differentiates_arrays(cholesky, "a")
-def _cholesky_slope(position: int, g: Any, out: Any, a: Any, upper: bool = False) -> Any:
+def _cholesky_vjp(position: int, g: Any, out: Any, a: Any, upper: bool = False) -> Any:
     factor, g = (transposed(out), transposed(g)) if upper else (out, g)
     inverse, inner = np.linalg.inv(factor), np.tril(transposed(factor) @ g)
     inner = inner - 0.5 * inner * identity_like(inner, inner.shape[-1])
@@ -97,7 +97,7 @@ def qr(a: Value, mode: Value = REDUCED) -> Value:
 
 
 @differentiates_arrays(qr, "a")
-def _qr_slope(position: int, g: Any, out: Any, a: Any, mode: str = "reduced") -> Any:
+def _qr_vjp(position: int, g: Any, out: Any, a: Any, mode: str = "reduced") -> Any:
     if mode not in ("reduced", "r"):
         raise Unknown(f"qr has no gradient in mode {mode!r}")
     q, r = out if mode == "reduced" else (np.linalg.qr(a)[0], out)
@@ -122,7 +122,7 @@ def svd(a: Value, full_matrices: Value = TRUE, compute_uv: Value = TRUE, hermiti
 
 
 @differentiates_arrays(svd, "a")
-def _svd_slope(
+def _svd_vjp(
     position: int,
     g: Any,
     out: Any,
@@ -133,8 +133,8 @@ def _svd_slope(
 ) -> Any:
     if not compute_uv:
         if hermitian:
-            return _folded(singular_slope(0, g, out, np.tril(a) + transposed(np.tril(a, -1))), False)
-        return singular_slope(0, g, out, a)
+            return _folded(singular_vjp(0, g, out, np.tril(a) + transposed(np.tril(a, -1))), False)
+        return singular_vjp(0, g, out, a)
     rows, columns = a.shape[-2:]
     square = hermitian or rows is columns or (isinstance(rows, int) and isinstance(columns, int) and rows == columns)
     if full_matrices and not square:
@@ -144,11 +144,11 @@ def _svd_slope(
     gaps = reciprocal_or_zero(row * row - column * column)
     j, k = transposed(u) @ gu, vt @ transposed(gvt)
     inner = gaps * ((j - transposed(j)) * row + column * (k - transposed(k)))
-    slope = (u * gs[..., None, :] + u @ inner) @ vt
+    cotangent = (u * gs[..., None, :] + u @ inner) @ vt
     if not square:
-        slope = slope + ((gu - u @ j) * reciprocal_or_zero(row)) @ vt
-        slope = slope + (u * reciprocal_or_zero(row)) @ (gvt - transposed(k) @ vt)
-    return _folded(slope, False) if hermitian else slope
+        cotangent = cotangent + ((gu - u @ j) * reciprocal_or_zero(row)) @ vt
+        cotangent = cotangent + (u * reciprocal_or_zero(row)) @ (gvt - transposed(k) @ vt)
+    return _folded(cotangent, False) if hermitian else cotangent
 
 
 @function(np.linalg.svdvals, raises=always)
@@ -158,7 +158,7 @@ def svdvals(x: Value, /) -> Value:
 
 
 @differentiates_arrays(svdvals, "x")
-def singular_slope(position: int, g: Any, out: Any, x: Any) -> Any:
+def singular_vjp(position: int, g: Any, out: Any, x: Any) -> Any:
     u, _, vt = np.linalg.svd(x, full_matrices=False)
     return (u * g[..., None, :]) @ vt
 
@@ -171,7 +171,7 @@ def eigh(a: Value, UPLO: Value = LOWER) -> Value:
 
 
 @differentiates_arrays(eigh, "a")
-def _eigh_slope(position: int, g: Any, out: Any, a: Any, UPLO: str = "L") -> Any:
+def _eigh_vjp(position: int, g: Any, out: Any, a: Any, UPLO: str = "L") -> Any:
     (w, v), (gw, gv) = out, g
     turn = reciprocal_or_zero(w[..., None, :] - w[..., None]) * (transposed(v) @ gv)
     return _folded((v * gw[..., None, :] + v @ turn) @ transposed(v), UPLO in "Uu")
@@ -185,7 +185,7 @@ def eigvalsh(a: Value, UPLO: Value = LOWER) -> Value:
 
 
 @differentiates_arrays(eigvalsh, "a")
-def _eigvalsh_slope(position: int, g: Any, out: Any, a: Any, UPLO: Any = "L") -> Any:
+def _eigvalsh_vjp(position: int, g: Any, out: Any, a: Any, UPLO: Any = "L") -> Any:
     v = np.linalg.eigh(a, UPLO)[1]
     return _folded((v * g[..., None, :]) @ transposed(v), UPLO in "Uu")
 

@@ -1,6 +1,6 @@
 """The ops that gradient rules are made of. Each has its own gradient, so rules nest to any order.
 
-A cotangent of zero marks an element that was discarded, and it must stay zero even where a slope is infinite or NaN.
+A cotangent of zero marks an element that was discarded, and stays zero even where a derivative is infinite or NaN.
 Masking with `where(g == 0, ...)` would do that too, but has the wrong derivative in `g`.
 """
 
@@ -141,15 +141,15 @@ matmul_cotangent = _declare_factor_cotangent(_matmul_cotangent, np.matmul)
 dot_cotangent = _declare_factor_cotangent(_dot_cotangent, np.dot)
 
 
-def times(g: Any, slope: Any) -> Any:
-    """A cotangent times a slope. A finite constant other than zero needs no absorbing."""
-    if isinstance(slope, int | float) and math.isfinite(slope) and slope:
-        return g if slope == 1 else g * slope
-    return absorbing_multiply(g, _no_sequence(slope))
+def times(g: Any, derivative: Any) -> Any:
+    """A cotangent times a derivative. A finite constant other than zero needs no absorbing."""
+    if isinstance(derivative, int | float) and math.isfinite(derivative) and derivative:
+        return g if derivative == 1 else g * derivative
+    return absorbing_multiply(g, _no_sequence(derivative))
 
 
 def over(g: Any, divisor: Any) -> Any:
-    """A cotangent times the slope `1 / divisor`."""
+    """A cotangent times the derivative `1 / divisor`."""
     if isinstance(divisor, int | float) and math.isfinite(divisor) and divisor:
         return g / divisor
     return absorbing_divide(g, _no_sequence(divisor))
