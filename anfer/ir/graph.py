@@ -7,7 +7,7 @@ directly. A function captures them: they are its leading parameters, and `closur
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import Factory, define, frozen
@@ -242,16 +242,27 @@ def without_member_name(primitive: Primitive, args: Sequence[T]) -> Sequence[T]:
     return [args[0], *args[2:]] if primitive in core.MEMBER_OPS else args
 
 
+def reachable(starts: Iterable[T], successors: Callable[[T], Iterable[T]]) -> list[T]:
+    """The starts and all that they lead to, each once, breadth first."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for each in found:  # it grows
+        for successor in successors(each):
+            if successor not in seen:
+                seen.add(successor)
+                found.append(successor)
+    return found
+
+
 def functions(entry: Graph) -> list[Graph]:
     """The entry, then every function that it refers to, directly or not."""
-    found, seen = [entry], {entry}
-    for graph in found:
-        for node in graph.walk():
-            for arg in node.args:
-                if type(arg) is Constant and type(arg.value) is Graph and arg.value not in seen:
-                    seen.add(arg.value)
-                    found.append(arg.value)
-    return found
+    return reachable([entry], _named_in)
+
+
+def _named_in(graph: Graph) -> list[Graph]:
+    return [
+        arg.value for node in graph.walk() for arg in node.args if type(arg) is Constant and type(arg.value) is Graph
+    ]
 
 
 def link_users(function: Graph) -> None:

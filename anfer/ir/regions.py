@@ -25,9 +25,9 @@ def region_of(value: Node) -> Graph | None:
     return value.owner.graph if type(value) is Result else getattr(value, "graph", None)
 
 
-def owners(region: Graph) -> Iterator[Apply]:
-    """The structured applications around the region, innermost first."""
-    while region.owner:
+def owners(region: Graph, inside: Graph | None = None) -> Iterator[Apply]:
+    """The structured applications around the region, innermost first. With `inside`, only those in that graph."""
+    while region is not inside and region.owner:
         yield region.owner
         region = region.owner.graph
 
