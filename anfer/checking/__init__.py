@@ -33,6 +33,6 @@ def check(
 
 def subject_from_file(path: str | os.PathLike[str], name: str) -> EntryPoint:
     """A function of a file, for `infer`, `optimize` and their like. The name may be dotted."""
-    from anfer.checking.entries import Entry
+    from anfer.checking.entries import FunctionInFile
 
-    return Entry.read(Path(path), name).entry_point
+    return FunctionInFile.read(Path(path), name).entry_point

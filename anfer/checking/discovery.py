@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from anfer.checking.gitignore import IgnoreFiles, Rule, alternatives, is_ignored_by
+from anfer.checking.gitignore import IgnoreFiles, IgnorePattern, alternatives, is_ignored_by
 from anfer.checking.settings import Exclude, Settings, settings_by_folder
 from anfer.ir.errors import refusal
 
@@ -51,7 +51,7 @@ def _holds_sources(folder: Path) -> bool:
     return not (is_made or os.path.exists(folder / "pyvenv.cfg"))
 
 
-def _is_left_out(path: Path, settings: Settings, rules: Sequence[Rule]) -> bool:
+def _is_left_out(path: Path, settings: Settings, rules: Sequence[IgnorePattern]) -> bool:
     return path.name.startswith(".") or _is_excluded(path, settings) or is_ignored_by(rules, path)
 
 

@@ -27,21 +27,21 @@ from anfer.runtime.entry_points import EntryPoint
 
 
 @frozen
-class Entry:
+class FunctionInFile:
     """`name` may be dotted. The module's top level has run as it would on import."""
 
     module: SourceModule
     name: str
 
     @staticmethod
-    def read(path: Path, name: str, plugins: Iterable[Plugin] = ()) -> Entry:
+    def read(path: Path, name: str, plugins: Iterable[Plugin] = ()) -> FunctionInFile:
         if not path.is_file():
             raise refusal("usage", f"{path} is {'not a file' if path.exists() else 'not there'}")
         project = Project(settings_for(path).search_path, lenient=False, described=described_by(plugins))
         with working(), quietly():
             if problems := project.read(path).problems:
                 raise AnferError(problems)
-            return Entry(project.imported(path), name)
+            return FunctionInFile(project.imported(path), name)
 
     @property
     def entry_point(self) -> EntryPoint:

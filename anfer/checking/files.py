@@ -1,9 +1,10 @@
 """Checking one file: its top level as a script, then each function that this did not call."""
 
 import contextlib
+import functools
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from attrs import Factory, define, frozen
@@ -18,6 +19,7 @@ from anfer.analysis.lattice.values import ANY
 from anfer.checking.expectations import expected_to_raise, is_among
 from anfer.checking.ignores import is_ignored
 from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of
+from anfer.checking.settings import Settings
 from anfer.checking.uncalled import UnknownCodeInFunctions, examine, parameter_types, wrong_results
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.lowering.scopes import FunctionNode
@@ -29,14 +31,15 @@ from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Graph
 from anfer.ir.source import Span
-from anfer.plugins import PluginError
+from anfer.plugins import PluginError, described_by
 
+SearchFolders = tuple[Path, ...]
 _OF_THE_TEXT = ("read", "syntax")  # errors that do not depend on how a file is run
 Place = tuple[int | None, int, int]  # a cell, a line and an offset
 
 
 @frozen
-class Report:
+class FileReport:
     path: Path
     lines: int
     diagnostics: list[Diagnostic]
@@ -51,10 +54,23 @@ class Report:
         )
 
 
-def check_file(project: Project, path: Path, neighbours: Neighbours, verbose: bool = False) -> Report:
+def checker(files: Sequence[Path], given: Settings, verbose: bool) -> Callable[[Path, SearchFolders], FileReport]:
+    """Files with the same search path share the modules that they import."""
+    described, neighbours = described_by(given.plugins), Neighbours(files)
+    project = functools.cache(lambda search_path: Project(search_path, described=described, domains=given.domains))
+
+    def check(file: Path, search_path: SearchFolders) -> FileReport:
+        if file.suffix == ".ir":
+            return check_text_ir(file, given.domains)
+        return check_file(project(search_path), file, neighbours, verbose)
+
+    return check
+
+
+def check_file(project: Project, path: Path, neighbours: Neighbours, verbose: bool = False) -> FileReport:
     """A file with errors may be meant to run in another way, so the way that suits it best is the one reported."""
     with working(), quietly():  # nothing refers to the graphs when the collector resumes, so it frees them at once
-        deadline, reports = time.monotonic() + limits.FILE_SECONDS, list[Report]()
+        deadline, reports = time.monotonic() + limits.FILE_SECONDS, list[FileReport]()
         for launch in launches(project.read(path), project.folders, neighbours):
             if reports and time.monotonic() > deadline:
                 break
@@ -71,7 +87,7 @@ def check_file(project: Project, path: Path, neighbours: Neighbours, verbose: bo
         return min(reports, key=_misfit)
 
 
-def _misfit(report: Report) -> tuple[int, int]:
+def _misfit(report: FileReport) -> tuple[int, int]:
     """Missing names are the surest sign of the wrong way to run a file, and may hide its other errors."""
     codes = [each.code for each in report.diagnostics if each.severity == "error" and each.code not in _OF_THE_TEXT]
     return sum(code in ("import", "name", "attribute") for code in codes), len(codes)
@@ -79,7 +95,7 @@ def _misfit(report: Report) -> tuple[int, int]:
 
 def _check_launched(
     project: Project, path: Path, launch: Launch, deadline: float, verbose: bool, only: frozenset[Place] | None = None
-) -> Report | None:
+) -> FileReport | None:
     """None if the launch's host does not import the file after all."""
     while True:
         is_imported = _launch(project, path, launch, deadline)
@@ -100,15 +116,15 @@ def _launch(project: Project, path: Path, launch: Launch, deadline: float) -> bo
     return not launch.host or any(each.file is project.read(path) for each in earlier[-1].imports)
 
 
-def check_text_ir(path: Path, domains: Domains) -> Report:
+def check_text_ir(path: Path, domains: Domains) -> FileReport:
     from anfer.runtime.compiling import parse_ir
     from anfer.runtime.inference import infer
 
     try:
         text = read_text(path)
-        return Report(path, text.count("\n"), infer(parse_ir(text, str(path)), domains=domains).diagnostics)
+        return FileReport(path, text.count("\n"), infer(parse_ir(text, str(path)), domains=domains).diagnostics)
     except AnferError as error:
-        return Report(path, 0, error.diagnostics)
+        return FileReport(path, 0, error.diagnostics)
 
 
 def our_fault(cause: str, span: Span) -> Diagnostic:
@@ -126,7 +142,7 @@ class _Check:
     called: set[Graph] = Factory(set)
     engine: Engine | None = None
 
-    def report(self, path: Path, verbose: bool) -> Report:
+    def report(self, path: Path, verbose: bool) -> FileReport:
         module = self.module
         self.found += module.file.problems
         try:
@@ -141,7 +157,7 @@ class _Check:
             self.found += each.errors
         found = [diagnostic for diagnostic in self.found if not is_ignored(diagnostic)]
         coverage = coverage_of(self.observers) if verbose else Coverage()
-        return Report(path, module.lines, found, coverage, suspects=frozenset(self.suspects))
+        return FileReport(path, module.lines, found, coverage, suspects=frozenset(self.suspects))
 
     def observer(self, foreign: bool) -> Observer:
         self.observers.append(Observer({part.source for part in self.module.file.parts}, self.deadline, foreign))

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from anfer.checking.codes import CODES, HELP
-from anfer.checking.regions import Regions
+from anfer.checking.regions import FileRegions
 from anfer.ir.errors import Diagnostic
 from anfer.ir.source import Span
 
@@ -78,11 +78,11 @@ def as_github(diagnostics: Sequence[Diagnostic]) -> str:
         listed = ",".join(f"{key}={escaped(value, ':,')}" for key, value in fields.items())
         return f"::{'notice' if each.severity == 'note' else each.severity} {listed}::{escaped(_details(each), '')}"
 
-    regions = Regions()
+    regions = FileRegions()
     return "\n".join(map(command, diagnostics))
 
 
-def _location(span: Span, regions: Regions) -> dict[str, Any]:
+def _location(span: Span, regions: FileRegions) -> dict[str, Any]:
     path = Path(span.source.path)
     uri = path.as_uri() if path.is_absolute() else urllib.parse.quote(path.as_posix(), errors="surrogateescape")
     region = dict(zip(("startLine", "startColumn", "endLine", "endColumn"), regions.of(span)))
@@ -104,7 +104,7 @@ def _rule(code: str) -> dict[str, Any]:
 
 
 def as_sarif(diagnostics: Sequence[Diagnostic]) -> str:
-    regions = Regions()
+    regions = FileRegions()
     results = [
         {
             "ruleId": each.code,

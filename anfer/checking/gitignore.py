@@ -15,7 +15,7 @@ _CHOICE = re.compile(r"(?<![\[\\])\{([^{}]*)\}")
 
 
 @frozen
-class Rule:
+class IgnorePattern:
     folder: Path  # the pattern is relative to it
     line: str
     pattern: Any  # as pathspec compiles it
@@ -37,7 +37,7 @@ def alternatives(pattern: str) -> list[str]:
     return [each for option in found[1].split(",") for each in alternatives(before + option + after)]
 
 
-def is_ignored_by(rules: Sequence[Rule], path: Path) -> bool:
+def is_ignored_by(rules: Sequence[IgnorePattern], path: Path) -> bool:
     return next((rule.pattern.include for rule in rules if rule.matches(path)), False)
 
 
@@ -45,23 +45,23 @@ def is_ignored_by(rules: Sequence[Rule], path: Path) -> bool:
 class IgnoreFiles:
     """Reads each of them once."""
 
-    _read: dict[Path, list[Rule]] = Factory(dict)
+    _read: dict[Path, list[IgnorePattern]] = Factory(dict)
 
-    def rules_for(self, folder: Path) -> list[Rule]:
+    def rules_for(self, folder: Path) -> list[IgnorePattern]:
         """The strongest first. Git's files count only inside a repository."""
         way = [folder, *folder.parents]
         repository = next((way[: depth + 1] for depth, each in enumerate(way) if os.path.exists(each / ".git")), [])
         places = [(".ignore", way), (".gitignore", repository), (".git/info/exclude", repository[-1:])]
         return [rule for name, folders in places for each in folders for rule in self._rules_in(each, name)]
 
-    def _rules_in(self, folder: Path, name: str) -> list[Rule]:
+    def _rules_in(self, folder: Path, name: str) -> list[IgnorePattern]:
         file = folder / name
         if file not in self._read:
             self._read[file] = list(_rules(folder, file))[::-1] if os.path.isfile(file) else []
         return self._read[file]
 
 
-def _rules(folder: Path, file: Path) -> Iterator[Rule]:
+def _rules(folder: Path, file: Path) -> Iterator[IgnorePattern]:
     from pathspec import GitIgnoreSpec
 
     try:
@@ -71,4 +71,4 @@ def _rules(folder: Path, file: Path) -> Iterator[Rule]:
     for line in (each for written in lines for each in alternatives(written)):
         with contextlib.suppress(ValueError, re.error):  # git passes over a malformed line too
             patterns = GitIgnoreSpec.from_lines([line]).patterns
-            yield from (Rule(folder, line.rstrip(), each) for each in patterns if each.include is not None)
+            yield from (IgnorePattern(folder, line.rstrip(), each) for each in patterns if each.include is not None)

@@ -6,7 +6,7 @@ import io
 import re
 import tokenize
 
-from anfer.frontend.static.notebooks import Cell
+from anfer.frontend.static.notebooks import NotebookCell
 from anfer.ir.errors import Diagnostic
 from anfer.ir.source import Span
 
@@ -22,14 +22,14 @@ def is_ignored(diagnostic: Diagnostic) -> bool:
 
 def _silences(span: Span, code: str) -> bool:
     source = span.source
-    if isinstance(source, Cell) and source.is_meant_to_raise:
+    if isinstance(source, NotebookCell) and source.is_meant_to_raise:
         return True
-    places = [(each, _WHOLE_FILE) for each in (source.notebook if isinstance(source, Cell) else [source])]
+    places = [(each, _WHOLE_FILE) for each in (source.notebook if isinstance(source, NotebookCell) else [source])]
     return any(
         not codes or code in codes
         for each, line in (*places, (source, span.line))
         if "anfer:" in each.text
-        for text in (each.code if isinstance(each, Cell) else [each.text])
+        for text in (each.code if isinstance(each, NotebookCell) else [each.text])
         for codes in _comments(text).get(line, ())
     )
 

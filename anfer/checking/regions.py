@@ -15,7 +15,7 @@ _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"(\s*:)?')  # with a colon it is a key
 _CHARACTER = re.compile(r'\\r\\n|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|[^"]|(")')
 
 
-class Region(NamedTuple):
+class FileRegion(NamedTuple):
     """Lines and columns count from 1, and the end is just past the last character."""
 
     line: int
@@ -25,16 +25,16 @@ class Region(NamedTuple):
 
 
 @define
-class Regions:
+class FileRegions:
     """Reads each notebook once."""
 
     _notebooks: dict[str, "_Layout"] = Factory(dict)
 
-    def of(self, span: Span) -> Region:
+    def of(self, span: Span) -> FileRegion:
         start = max(span.line, 1), span.column
         end = max(start, (span.end_line, span.end_column))
         if span.source.cell is None:
-            return Region(*start, *end)
+            return FileRegion(*start, *end)
         if span.source.path not in self._notebooks:
             self._notebooks[span.source.path] = _Layout.read(Path(span.source.path))
         first, last = (
@@ -57,7 +57,7 @@ class _Layout:
         offsets = json.loads(_STRING.sub(lambda found: found[0] if found[1] else str(found.start()), text))
         return _Layout(text, offsets["cells"], [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text))])
 
-    def region(self, cell: int, first: int, last: int) -> Region:
+    def region(self, cell: int, first: int, last: int) -> FileRegion:
         """`first` and `last` count the characters of the cell's text."""
         strings, characters = self.cells[cell - 1]["source"], []
         for offset in strings if isinstance(strings, list) else [strings]:
@@ -68,7 +68,7 @@ class _Layout:
         characters.append(characters[-1] if characters else (0, 0))  # for a place just past the end
         start = characters[min(first, len(characters) - 1)][0]
         end = characters[min(last, len(characters)) - 1][1] if last > first else start
-        return Region(*self._place(start), *self._place(end))
+        return FileRegion(*self._place(start), *self._place(end))
 
     def _place(self, offset: int) -> tuple[int, int]:
         line = bisect.bisect_right(self.line_starts, offset)

@@ -11,16 +11,17 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
-from anfer.checking.files import Report, our_fault
+from anfer.checking.files import FileReport, SearchFolders, checker, our_fault
 from anfer.checking.settings import Settings
-from anfer.checking.trees import SearchFolders, checker
 from anfer.frontend.static.files import start_of
 from anfer.frontend.static.projects import shortest
 
 
-def in_processes(tasks: Mapping[Path, SearchFolders], given: Settings, verbose: bool, jobs: int) -> Iterator[Report]:
+def in_processes(
+    tasks: Mapping[Path, SearchFolders], given: Settings, verbose: bool, jobs: int
+) -> Iterator[FileReport]:
     """A process keeps the modules that it has read, so its share is fixed beforehand and every run gives one answer."""
-    running: dict[Future[Report], tuple[ProcessPoolExecutor, deque[Path]]] = {}
+    running: dict[Future[FileReport], tuple[ProcessPoolExecutor, deque[Path]]] = {}
 
     def go_on(pool: ProcessPoolExecutor, share: deque[Path]) -> None:
         if share:
@@ -38,7 +39,7 @@ def in_processes(tasks: Mapping[Path, SearchFolders], given: Settings, verbose: 
                 report = future.result()
             except BrokenProcessPool:
                 pool = _new_pool(list(tasks))
-                report = Report(file, 0, [our_fault("it died", start_of(Path(shortest(file))))])
+                report = FileReport(file, 0, [our_fault("it died", start_of(Path(shortest(file))))])
             go_on(pool, share)
             yield report
 
@@ -66,5 +67,5 @@ _files: list[Path] = []  # in a worker, all that are being checked
 _checker = functools.cache(functools.partial(checker, _files))
 
 
-def _check(file: Path, search_path: SearchFolders, given: Settings, verbose: bool) -> Report:
+def _check(file: Path, search_path: SearchFolders, given: Settings, verbose: bool) -> FileReport:
     return _checker(given, verbose)(file, search_path)

@@ -17,7 +17,7 @@ from anfer.cli.targets import takes_plugins
 from anfer.ir.errors import Diagnostic
 
 if TYPE_CHECKING:
-    from anfer.checking.files import Report
+    from anfer.checking.files import FileReport
 
 _FILES_WITHOUT_BAR = 20
 
@@ -94,7 +94,7 @@ def _summary(found: Sequence[Diagnostic], files: int) -> str:
     return f"Found {' and '.join(parts) or 'no errors'} in {_counted(files, 'file')}."
 
 
-def _coverage(reports: Sequence[Report]) -> list[str]:
+def _coverage(reports: Sequence[FileReport]) -> list[str]:
     def share(known: int, total: int) -> str:
         percent = f" ({known * 100 // total}%)" if total else ""
         return f"{known:,} of {_counted(total, 'array operation')} had known shapes{percent}"

@@ -55,7 +55,7 @@ def takes_output(command: Command) -> Command:
 
 def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = ()) -> Target:
     """Without types, the function's annotations give them. A file that is not Python is text IR."""
-    from anfer.checking.entries import Entry
+    from anfer.checking.entries import FunctionInFile
 
     keywords = [_KEYWORD.fullmatch(text) for text in types]
     args = [read_type(text) for text, keyword in zip(types, keywords) if not keyword]
@@ -65,7 +65,7 @@ def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = ()
     path, _, name = function.rpartition(":")
     if not path or not all(part.isidentifier() for part in name.split(".")):
         raise refusal("usage", f"name the function as FILE:FUNCTION, such as model.py:forward; got {function!r}")
-    entry = Entry.read(Path(path), name, plugins)
+    entry = FunctionInFile.read(Path(path), name, plugins)
     return Target(entry.entry_point, args if types else entry.annotated_arguments(), kwargs, entry.module.project.paths)
 
 

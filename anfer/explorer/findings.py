@@ -25,7 +25,7 @@ Key = TypeVar("Key", bound=Hashable)
 Record = dict[str, Any]
 
 
-class Table(Generic[Key]):
+class Numbering(Generic[Key]):
     """Numbers things as they are first mentioned."""
 
     def __init__(self) -> None:
@@ -51,8 +51,8 @@ def findings(recorder: CauseRecorder | None, diagnostics: Sequence[Diagnostic]) 
 class _Findings:
     def __init__(self, recorder: CauseRecorder, contexts: Sequence[Context]) -> None:
         self.recorder = recorder
-        self.sources, self.functions, self.contexts = Table[Source](), Table[Graph](), Table[Context]()
-        self.types, self.trails, self.losses = Table[Value](), Table[Trail](), Table[Loss]()
+        self.sources, self.functions, self.contexts = Numbering[Source](), Numbering[Graph](), Numbering[Context]()
+        self.types, self.trails, self.losses = Numbering[Value](), Numbering[Trail](), Numbering[Loss]()
         self.definitions = functools.cache(definitions_in)
         self.spots = functools.cache(lambda graph: spots_of(graph, self.definition(graph)))
         self.bindings = functools.cache(bindings_of)

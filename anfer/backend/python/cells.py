@@ -1,4 +1,4 @@
-"""Lowering the variables that are not in SSA form: cells and globals. And the end of those that are."""
+"""Emitting the variables that are not in SSA form: cells and globals. And the end of those that are."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from anfer.backend.python.code import (
     If,
     Leave,
 )
-from anfer.backend.python.lowering import Lowering, is_heavy, lowers
+from anfer.backend.python.statements import StatementBuilder, emits, is_heavy
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Node
@@ -24,8 +24,8 @@ from anfer.ops.python.objects.definitions import define_class
 from anfer.ops.python.protocols.releasing import release
 
 
-@lowers(core.make_cell)
-def _make_cell(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.make_cell)
+def _make_cell(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     if not cx.usage.is_local_cell(node):
         cx.application(node, args)
         return
@@ -43,13 +43,13 @@ def _make_cell(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
         cx.checked.update((read, cx.usage.users[read].pop(0)))
 
 
-def _may_be_unbound(cx: Lowering, read: Apply) -> bool:
+def _may_be_unbound(cx: StatementBuilder, read: Apply) -> bool:
     """A general body has no types to say so, but its reads are checked, or become the members of a class."""
     wary = (core.check_bound, define_class)
     return UNBOUND in members(read.type) or any(user.primitive in wary for user in cx.usage.users[read])
 
 
-def _python_checks(cx: Lowering, users: Sequence[Apply], reads: Sequence[Apply]) -> bool:
+def _python_checks(cx: StatementBuilder, users: Sequence[Apply], reads: Sequence[Apply]) -> bool:
     """Whether a variable that is simply left unassigned raises just where the graph checks the cell."""
     stored = [user.args[1].type for user in users if user.primitive is core.cell_set]
     if cx.loop or not stored or any(UNBOUND in members(value) for value in stored):
@@ -59,8 +59,8 @@ def _python_checks(cx: Lowering, users: Sequence[Apply], reads: Sequence[Apply])
     return all(local_checks) and all(first.span == read.span for read, first in zip(reads, firsts))
 
 
-@lowers(core.cell_get)
-def _cell_get(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.cell_get)
+def _cell_get(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     if cx.usage.users.get(node) or node in cx.checked:
         if args[0] in cx.cells:
             value = Expression([cx.cells[args[0]]])
@@ -71,8 +71,8 @@ def _cell_get(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
             cx.variables[node].wanted = None
 
 
-@lowers(core.cell_set)
-def _cell_set(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.cell_set)
+def _cell_set(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     if args[0] in cx.cells:
         cx.block.append(Copy([(cx.cells[args[0]], cx.take(args[1], node, named=True))], stored=True))
         if cx.usage.users.get(node):
@@ -82,8 +82,8 @@ def _cell_set(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
         cx.assign_to(node, place, cx.take(args[1], node, named=True))
 
 
-@lowers(core.check_bound)
-def _check_bound(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.check_bound)
+def _check_bound(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     if node in cx.checked:
         return
     value, name = args[0], args[1].known_value
@@ -95,8 +95,8 @@ def _check_bound(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     cx.block.append(If(test, [Leave("raise", [f" {error}({message!r})"])], []))
 
 
-@lowers(release)
-def _release(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(release)
+def _release(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     """A last use that prints as nothing. The variable is freed after it."""
     if variable := cx.variables.get(args[0]):
         variable.held, variable.heavy, variable.own = False, True, False
@@ -109,13 +109,13 @@ def _slot(node: Apply) -> Slot:
     return slot
 
 
-@lowers(core.load_global)
-def _load_global(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.load_global)
+def _load_global(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     cx.assign(node, Expression([cx.module.load(_slot(node), node.span)]))
 
 
-@lowers(core.store_global)
-def _store_global(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.store_global)
+def _store_global(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     place = cx.module.place(_slot(node), node.span)
     if place.isidentifier():
         cx.rebound_globals[place] = None

@@ -88,18 +88,18 @@ def identifier(name: str) -> str:
 
 
 @define(eq=False, weakref_slot=False)
-class Pattern:
+class Unpacking:
     """The left side of `a, *b = ...`."""
 
     items: list[Target]
     star: int | None = None
 
 
-Target: TypeAlias = Variable | Pattern
+Target: TypeAlias = Variable | Unpacking
 
 
 def variables(target: Target | None) -> list[Variable]:
-    if isinstance(target, Pattern):
+    if isinstance(target, Unpacking):
         return [variable for item in target.items for variable in variables(item)]
     return [target] if target else []
 

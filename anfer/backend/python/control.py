@@ -1,4 +1,4 @@
-"""Lowering exits, branches, loops, handlers and unpacking."""
+"""Emitting exits, branches, loops, handlers and unpacking."""
 
 from __future__ import annotations
 
@@ -21,36 +21,36 @@ from anfer.backend.python.code import (
     If,
     Leave,
     Loop,
-    Pattern,
+    Unpacking,
     Variable,
 )
-from anfer.backend.python.lowering import Lowering, lowers
+from anfer.backend.python.statements import StatementBuilder, emits
 from anfer.ir import core, regions
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ops.python.protocols.unpacking import unpack
 
 
-@lowers(core.return_)
-def _return(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.return_)
+def _return(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     last = cx.block[-1] if cx.block else None
     value = cx.take(args[0], node, named=type(last) is Assign and not last.value.update)
     cx.block.append(Leave("return", [] if value.parts == ["None"] else [" ", *value.within(TUPLE)], value))
 
 
-@lowers(core.raise_)
-def _raise(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.raise_)
+def _raise(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     values = cx.take_all(args, node)
     parts = [part for word, value in zip((" ", " from "), values) for part in (word, *value.within(CHOICE))]
     cx.block.append(Leave("raise", parts, values[0] if len(values) == 1 else None))
 
 
-@lowers(core.unreachable)
-def _unreachable(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.unreachable)
+def _unreachable(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     cx.block.append(Leave("unreachable", [f'raise {cx.module.reference(RuntimeError)}("unreachable")']))
 
 
-@lowers(core.break_, core.continue_)
-def _jump(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.break_, core.continue_)
+def _jump(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     assert cx.loop is not None
     loop, carried = cx.loop
     breaks = node.primitive is core.break_
@@ -62,8 +62,8 @@ def _jump(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     cx.block.append(Leave("break" if breaks else "continue"))
 
 
-@lowers(core.cond)
-def _cond(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.cond)
+def _cond(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     used = [result for result in node.results if result in cx.usage.needed]
     results = [cx.define(result) for result in used]
     then, otherwise = [cx.region(region, node) for region in node.regions]  # a generator would use C stack
@@ -93,13 +93,13 @@ def _sole_value(block: Block) -> Expression | None:
     return None
 
 
-@lowers(core.switch)
-def _switch(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.switch)
+def _switch(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     cx.assign(node, forms.choice(cx.take(args[0], node), cx.read(args[1]), cx.read(args[2])))
 
 
-@lowers(core.loop, core.for_each)
-def _loop(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.loop, core.for_each)
+def _loop(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     (region,), parameters, needed = node.regions, regions.carried(node), cx.usage.needed
     iterable = cx.take(args[0], node) if node.primitive is core.for_each else None
     carried: list[Carried | None] = []
@@ -123,7 +123,12 @@ def _loop(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     body += cx.region(region, node)
     cx.loop, cx.guarded = outer
     only_use = item is not None and len(cx.usage.users[item]) == 1
-    if only_use and type(head := body[0]) is Assign and type(head.target) is Pattern and head.value.variable is target:
+    if (
+        only_use
+        and type(head := body[0]) is Assign
+        and type(head.target) is Unpacking
+        and head.value.variable is target
+    ):
         target, body = head.target, body[1:]
     last = cx.block[-1] if cx.block else None
     made = last.value.node if type(last) is Assign and last.value.parts == ["[", "]"] else None
@@ -134,8 +139,8 @@ def _loop(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     cx.block.append(loop)
 
 
-@lowers(core.try_, core.finally_, core.with_)
-def _guarded(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(core.try_, core.finally_, core.with_)
+def _guarded(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     def clause(word: str, value: Expression | None, region: Graph) -> Clause:
         bound = [cx.define(each) for each in region.parameters if cx.usage.users.get(each)]
         target, body = bound[0] if bound else None, cx.region(region, node)
@@ -163,13 +168,13 @@ def _guarded(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
     cx.block.append(Guarded(clauses))
 
 
-@lowers(unpack)
-def _unpack(cx: Lowering, node: Apply, args: Sequence[Node]) -> None:
+@emits(unpack)
+def _unpack(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
     before, *after = (count.known_value for count in args[1:])
     length, source = before + sum(count + 1 for count in after), cx.take(args[0], node)
     pattern = cx.pattern(node, length)
     whole = [Variable(None, True) for _ in range(length)] if pattern is None else None
-    pattern = pattern or Pattern(list(whole or ()))
+    pattern = pattern or Unpacking(list(whole or ()))
     pattern.star = before if after else None
     cx.block.append(Assign(pattern, source))
     if whole is not None:

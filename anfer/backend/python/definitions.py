@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from anfer.backend.locating import locate
 from anfer.backend.python import cells, control, forms  # noqa: F401  (importing attaches the rules)
 from anfer.backend.python.code import CHOICE, Variable, identifier, text
-from anfer.backend.python.lowering import Lowering
 from anfer.backend.python.naming import Naming
 from anfer.backend.python.positions import Listing
 from anfer.backend.python.printing import INDENT, Printer
+from anfer.backend.python.statements import StatementBuilder
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph
 from anfer.ir.graph import Graph, Imported, Signature
@@ -79,8 +79,8 @@ class Definitions:
         self.module.span = function.span
         if _is_placeholder(function) and function.captures:  # its closures are taken apart, and never called
             return f"def {name}(*captured):\n{INDENT}return lambda: captured"
-        lowering = Lowering(function, self.module)
-        parameters, body = lowering.lower()
+        builder = StatementBuilder(function, self.module)
+        parameters, body = builder.build()
         captures = function.captures if _is_value(function) else 0
         captured, given = parameters[:captures], parameters[captures:]
         if signature := function.signature:
@@ -105,8 +105,8 @@ class Definitions:
         if captures:
             printer.lines.append(f"def {name}(*{environment}):")
         printer.lines.append(f"{indent[4:]}def {inner}({', '.join(listed)}):")
-        if lowering.rebound_globals:
-            printer.lines.append(f"{indent}global {', '.join(lowering.rebound_globals)}")
+        if builder.rebound_globals:
+            printer.lines.append(f"{indent}global {', '.join(builder.rebound_globals)}")
         if captures:
             printer.lines.append(f"{indent}[{', '.join(each.name for each in captured)}] = {environment}")
         if function.generator and not any(forms.is_yield(node) for node in function.walk()):
@@ -115,10 +115,8 @@ class Definitions:
         if captures:
             printer.lines += ["", f"{INDENT}return {inner}"]
         if self.module.namespace is not None:
-            starts = {
-                index: lowering.origins[each] for index, each in printer.starts.items() if each in lowering.origins
-            }
-            self.listings[name] = Listing(function.span, printer.lines, starts, lowering.nested)
+            starts = {index: builder.origins[each] for index, each in printer.starts.items() if each in builder.origins}
+            self.listings[name] = Listing(function.span, printer.lines, starts, builder.nested)
         return "\n".join(printer.lines)
 
     def _parameter_list(

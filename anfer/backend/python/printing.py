@@ -18,10 +18,10 @@ from anfer.backend.python.code import (
     If,
     Leave,
     Loop,
-    Pattern,
     Release,
     Statement,
     Target,
+    Unpacking,
     Variable,
     leaves,
     negation,
@@ -195,7 +195,7 @@ def _reads(value: Expression) -> set[str]:
 
 
 def _target(target: Target, nested: bool = False) -> str:
-    if type(target) is not Pattern:
+    if type(target) is not Unpacking:
         return target.name  # type: ignore[union-attr]
     items = ["*" * (i == target.star) + _target(item, True) for i, item in enumerate(target.items)]
     inside = ", ".join(items) + "," * (len(items) == 1)
@@ -233,7 +233,7 @@ def _comprehension(loop: Loop) -> str | None:
     statement: Statement = loop
     while True:
         match statement:
-            case Loop(_, [], Expression() as iterable, Variable() | Pattern() as target, block):
+            case Loop(_, [], Expression() as iterable, Variable() | Unpacking() as target, block):
                 clauses.append(f"for {_target(target)} in {text(iterable.within(OR))}")
             case If(test, block, []):
                 clauses.append(f"if {text(test.within(OR))}")

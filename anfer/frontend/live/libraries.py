@@ -18,8 +18,8 @@ from attrs import Factory, define
 from anfer.analysis.frames import Restart
 from anfer.analysis.heap.namespaces import Slot
 from anfer.frontend.live.scopes import LiveModule
+from anfer.frontend.lowering.dynamic_imports import imported_by
 from anfer.frontend.static.patches import MAY_PATCH, PATCHING_NAMES, patches_in
-from anfer.frontend.static.unseen import imported_by
 from anfer.ir.source import Source
 from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute
 

@@ -7,7 +7,7 @@ import weakref
 
 from attrs import Factory, astuple, define
 
-EVALUATORS = frozenset({"globals", "exec", "eval"})
+from anfer.frontend.lowering.scopes import EVALUATORS
 
 # Each of these sets of names spells a way to find a module's globals, or its classes, at run time.
 _LOOKUPS = ({"sys", "modules"}, {"__globals__"}, {"f_globals"}, {"__subclasses__"}, {"patch", "__name__"})

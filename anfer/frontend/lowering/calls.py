@@ -10,9 +10,9 @@ from typing import Any
 
 from anfer.analysis.lattice.functions import PrimitiveFunction
 from anfer.frontend.lowering.comprehensions import comprehension, generate
-from anfer.frontend.lowering.context import Context, literal, token
+from anfer.frontend.lowering.context import LoweringContext, literal, token
+from anfer.frontend.lowering.dynamic_imports import imported_by, run_unseen
 from anfer.frontend.lowering.expressions import OPERATORS, argument, at_name, library_attribute, lower, lowers, spread
-from anfer.frontend.static.unseen import imported_by, run_unseen
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for
@@ -23,7 +23,7 @@ _TAKE_ALL = frozenset(map(id, (sum, min, max, list, tuple, set, frozenset, sorte
 
 
 @lowers(ast.Call)
-def _call(cx: Context, node: ast.Call) -> Node:
+def _call(cx: LoweringContext, node: ast.Call) -> Node:
     result = _application(cx, node)
     if (in_main := cx.around.module.runs_unseen(node)) is not None:
         if name := imported_by(node):  # for the patches that the module makes
@@ -32,7 +32,7 @@ def _call(cx: Context, node: ast.Call) -> Node:
     return result
 
 
-def _application(cx: Context, node: ast.Call) -> Node:
+def _application(cx: LoweringContext, node: ast.Call) -> Node:
     function, at = node.func, node
     if type(function) is ast.Attribute:
         owner = lower(cx, function.value)
@@ -63,11 +63,11 @@ def _application(cx: Context, node: ast.Call) -> Node:
     return cx.emit(op, [lower(cx, arg) for arg in sources], at, keywords)
 
 
-def _taken_whole(cx: Context, node: ast.expr) -> Node:
+def _taken_whole(cx: LoweringContext, node: ast.expr) -> Node:
     return comprehension(cx, node) if type(node) is ast.GeneratorExp else lower(cx, node)
 
 
-def _builtin_form(cx: Context, function: Any, node: ast.Call) -> Node | None:
+def _builtin_form(cx: LoweringContext, function: Any, node: ast.Call) -> Node | None:
     if function in (builtins.locals, builtins.globals, builtins.eval, builtins.exec) or (
         function is vars and not node.args
     ):

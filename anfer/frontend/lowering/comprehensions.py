@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.frontend.lowering.context import NO_VALUE, Context, literal
+from anfer.frontend.lowering.context import NO_VALUE, LoweringContext, literal
 from anfer.frontend.lowering.expressions import call_builtin, lower, lowers, store
 from anfer.frontend.lowering.scopes import bindings, target_names
 from anfer.ir import core
@@ -14,7 +14,7 @@ from anfer.ir.graph import Node
 from anfer.ops.python.protocols.subscripts import dict_setitem
 
 
-def generate(cx: Context, node: Any, innermost: Callable[[], object], assigned: Sequence[str] = ()) -> None:
+def generate(cx: LoweringContext, node: Any, innermost: Callable[[], object], assigned: Sequence[str] = ()) -> None:
     """The loops and conditions of a comprehension."""
     clauses: list[ast.comprehension] = node.generators
     if any(clause.is_async for clause in clauses):
@@ -50,7 +50,7 @@ def generate(cx: Context, node: Any, innermost: Callable[[], object], assigned: 
 
 
 @lowers(ast.ListComp, ast.SetComp, ast.DictComp)
-def comprehension(cx: Context, node: Any) -> Node:
+def comprehension(cx: LoweringContext, node: Any) -> Node:
     made = cx.emit(core.make_dict if type(node) is ast.DictComp else core.make_list, [], node)
 
     def add() -> None:

@@ -62,7 +62,7 @@ def token(thing: Any) -> Constant:
 
 
 @define(eq=False)
-class Context:
+class LoweringContext:
     """Variables are in SSA form, except cells: those rebound after a closure took them, deleted, or bound
     inside `try` or `with`.
 

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from anfer.analysis.lattice.values import Const, Items, Opaque, Value
-from anfer.frontend.lowering.context import Context, literal
+from anfer.frontend.lowering.context import LoweringContext, literal
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for
@@ -52,9 +52,9 @@ OPERATORS = {kind: operators.BINARY[symbol] for kind, symbol in SYMBOLS.items()}
 _NONE = literal(None)
 
 
-class _Rules(dict[type, Callable[[Context, Any], Node]]):
-    def __missing__(self, kind: type) -> Callable[[Context, Any], Node]:
-        def unsupported(cx: Context, node: ast.AST) -> Node:
+class _Rules(dict[type, Callable[[LoweringContext, Any], Node]]):
+    def __missing__(self, kind: type) -> Callable[[LoweringContext, Any], Node]:
+        def unsupported(cx: LoweringContext, node: ast.AST) -> Node:
             raise cx.refuse(f"this {kind.__name__.lower()} expression", node)
 
         return unsupported
@@ -63,36 +63,36 @@ class _Rules(dict[type, Callable[[Context, Any], Node]]):
 RULES = _Rules()
 
 
-def lowers(*kinds: type) -> Callable[[Callable[[Context, Any], Node]], Callable[[Context, Any], Node]]:
-    def attach(rule: Callable[[Context, Any], Node]) -> Callable[[Context, Any], Node]:
+def lowers(*kinds: type) -> Callable[[Callable[[LoweringContext, Any], Node]], Callable[[LoweringContext, Any], Node]]:
+    def attach(rule: Callable[[LoweringContext, Any], Node]) -> Callable[[LoweringContext, Any], Node]:
         RULES.update(dict.fromkeys(kinds, rule))
         return rule
 
     return attach
 
 
-def lower(cx: Context, node: ast.expr) -> Node:
+def lower(cx: LoweringContext, node: ast.expr) -> Node:
     return RULES[type(node)](cx, node)
 
 
 @lowers(ast.Name)
-def _name(cx: Context, node: ast.Name) -> Node:
+def _name(cx: LoweringContext, node: ast.Name) -> Node:
     return cx.read(node.id, node)
 
 
 @lowers(ast.Constant)
-def _constant(cx: Context, node: ast.Constant) -> Node:
+def _constant(cx: LoweringContext, node: ast.Constant) -> Node:
     return Constant(node.value, Const(node.value))
 
 
 @lowers(ast.BinOp)
-def _binary(cx: Context, node: ast.BinOp) -> Node:
+def _binary(cx: LoweringContext, node: ast.BinOp) -> Node:
     left, right = node.left, node.right
     return cx.emit(OPERATORS[type(node.op)], [RULES[type(left)](cx, left), RULES[type(right)](cx, right)], node)
 
 
 @lowers(ast.UnaryOp)
-def _unary(cx: Context, node: ast.UnaryOp) -> Node:
+def _unary(cx: LoweringContext, node: ast.UnaryOp) -> Node:
     operand = lower(cx, node.operand)
     if type(node.op) is ast.USub and type(operand) is Constant and type(operand.value) in (int, float):
         return Constant(-operand.value, Const(-operand.value))
@@ -100,7 +100,7 @@ def _unary(cx: Context, node: ast.UnaryOp) -> Node:
 
 
 @lowers(ast.Compare)
-def _compare(cx: Context, node: ast.Compare) -> Node:
+def _compare(cx: LoweringContext, node: ast.Compare) -> Node:
     def chain(left: Node, position: int) -> Node:
         right = lower(cx, node.comparators[position])
         test = cx.emit(OPERATORS[type(node.ops[position])], [left, right], node)
@@ -112,7 +112,7 @@ def _compare(cx: Context, node: ast.Compare) -> Node:
 
 
 @lowers(ast.BoolOp)
-def _boolean(cx: Context, node: ast.BoolOp) -> Node:
+def _boolean(cx: LoweringContext, node: ast.BoolOp) -> Node:
     def chain(position: int) -> Node:
         first = lower(cx, node.values[position])
         if position + 1 == len(node.values):
@@ -124,12 +124,12 @@ def _boolean(cx: Context, node: ast.BoolOp) -> Node:
 
 
 @lowers(ast.IfExp)
-def _conditional(cx: Context, node: ast.IfExp) -> Node:
+def _conditional(cx: LoweringContext, node: ast.IfExp) -> Node:
     return cx.choose(lower(cx, node.test), lambda: lower(cx, node.body), lambda: lower(cx, node.orelse), node.test)
 
 
 @lowers(ast.NamedExpr)
-def _walrus(cx: Context, node: ast.NamedExpr) -> Node:
+def _walrus(cx: LoweringContext, node: ast.NamedExpr) -> Node:
     value = lower(cx, node.value)
     cx.assign(node.target.id, value, node)
     return value
@@ -144,7 +144,7 @@ def at_name(node: ast.expr, name: ast.Attribute) -> ast.expr:
     return place
 
 
-def library_attribute(cx: Context, owner: Node, name: str) -> Constant | None:
+def library_attribute(cx: LoweringContext, owner: Node, name: str) -> Constant | None:
     if type(owner) is not Constant or type(owner.value) is not ModuleType:
         return None
     module, key = cx.around.module, (owner.value, name)
@@ -154,7 +154,7 @@ def library_attribute(cx: Context, owner: Node, name: str) -> Constant | None:
 
 
 @lowers(ast.Attribute)
-def _attribute(cx: Context, node: ast.Attribute) -> Node:
+def _attribute(cx: LoweringContext, node: ast.Attribute) -> Node:
     owner = lower(cx, node.value)
     return library_attribute(cx, owner, node.attr) or cx.emit(
         core.attribute, [owner, literal(cx.mangle(node.attr))], at_name(node, node)
@@ -162,12 +162,12 @@ def _attribute(cx: Context, node: ast.Attribute) -> Node:
 
 
 @lowers(ast.Subscript)
-def _subscript(cx: Context, node: ast.Subscript) -> Node:
+def _subscript(cx: LoweringContext, node: ast.Subscript) -> Node:
     return cx.emit(getitem, [lower(cx, node.value), argument(cx, node.slice)], node)
 
 
 @lowers(ast.Slice)
-def _slice(cx: Context, node: ast.Slice) -> Node:
+def _slice(cx: LoweringContext, node: ast.Slice) -> Node:
     bounds = [lower(cx, bound) if bound else _NONE for bound in (node.lower, node.upper, node.step)]
     if data := _constant_data(bounds):
         return Constant(slice(*data[0]), Opaque(slice, data[1]))
@@ -185,7 +185,7 @@ def _constant_data(nodes: Sequence[Node]) -> tuple[tuple[Any, ...], tuple[Value,
     return tuple(reals), tuple(values)
 
 
-def argument(cx: Context, node: ast.expr, only_read: bool = False) -> Node:
+def argument(cx: LoweringContext, node: ast.expr, only_read: bool = False) -> Node:
     """An operand of a library operation: constant tuples fold, and lists that are only read need no identity."""
     if (type(node) is ast.Tuple or (only_read and type(node) is ast.List)) and ast.Starred not in map(type, node.elts):
         items = [argument(cx, item, only_read) for item in node.elts]
@@ -197,13 +197,13 @@ def argument(cx: Context, node: ast.expr, only_read: bool = False) -> Node:
     return RULES[type(node)](cx, node)
 
 
-def spread(cx: Context, items: Sequence[ast.expr]) -> tuple[list[Node], tuple[str, ...]]:
+def spread(cx: LoweringContext, items: Sequence[ast.expr]) -> tuple[list[Node], tuple[str, ...]]:
     marks = tuple("*" if type(item) is ast.Starred else "" for item in items)
     return [lower(cx, item.value if isinstance(item, ast.Starred) else item) for item in items], marks
 
 
 @lowers(ast.Tuple, ast.List, ast.Set)
-def _display(cx: Context, node: ast.Tuple | ast.List | ast.Set) -> Node:
+def _display(cx: LoweringContext, node: ast.Tuple | ast.List | ast.Set) -> Node:
     items, marks = spread(cx, node.elts)
     kind, maker = {
         ast.Tuple: (tuple, core.make_tuple),
@@ -217,7 +217,7 @@ def _display(cx: Context, node: ast.Tuple | ast.List | ast.Set) -> Node:
 
 
 @lowers(ast.Dict)
-def _dict(cx: Context, node: ast.Dict) -> Node:
+def _dict(cx: LoweringContext, node: ast.Dict) -> Node:
     flat = [lower(cx, part) for entry in zip(node.keys, node.values) for part in entry if part]
     if None not in node.keys:
         return cx.emit(core.make_dict, flat, node)
@@ -227,31 +227,31 @@ def _dict(cx: Context, node: ast.Dict) -> Node:
 
 
 @lowers(ast.JoinedStr)
-def _f_string(cx: Context, node: ast.JoinedStr) -> Node:
+def _f_string(cx: LoweringContext, node: ast.JoinedStr) -> Node:
     parts = [lower(cx, part) for part in node.values]
     return parts[0] if len(parts) == 1 else cx.emit(strings.join_strings, parts, node)
 
 
 @lowers(ast.FormattedValue)
-def _formatted(cx: Context, node: ast.FormattedValue) -> Node:
+def _formatted(cx: LoweringContext, node: ast.FormattedValue) -> Node:
     value, conversion = lower(cx, node.value), literal("" if node.conversion < 0 else chr(node.conversion))
     spec = lower(cx, node.format_spec) if node.format_spec else literal("")
     return cx.emit(strings.format_value, [value, conversion, spec], node.value)
 
 
-def call_builtin(cx: Context, function: object, args: list[Node], at: ast.AST) -> Node:
+def call_builtin(cx: LoweringContext, function: object, args: list[Node], at: ast.AST) -> Node:
     op = primitive_for(function)
     return cx.emit(op, args, at) if op else cx.emit(core.call, [literal(function), *args], at)
 
 
 @lowers(ast.Yield, ast.YieldFrom)
-def _yield(cx: Context, node: ast.Yield | ast.YieldFrom) -> Node:
+def _yield(cx: LoweringContext, node: ast.Yield | ast.YieldFrom) -> Node:
     cx.is_generator = True
     op = generators.yield_value if type(node) is ast.Yield else syntax.yield_from
     return cx.emit(op, [cx.yields or _NONE, lower(cx, node.value) if node.value else _NONE], node)
 
 
-def store(cx: Context, target: ast.expr, value: Node) -> None:
+def store(cx: LoweringContext, target: ast.expr, value: Node) -> None:
     """Assign to a name, an attribute, an item, or a pattern of them."""
     match target:
         case ast.Name(name):

@@ -7,12 +7,12 @@ from typing import Any
 from attrs import evolve
 
 from anfer.analysis.lattice.functions import Closure
-from anfer.frontend.live.worst_case import worst_case
 from anfer.frontend.lowering import calls, expressions, matching, statements  # noqa: F401  (importing attaches the rules)
-from anfer.frontend.lowering.context import NO_VALUE, Context, Surroundings, literal, token
+from anfer.frontend.lowering.context import NO_VALUE, LoweringContext, Surroundings, literal, token
 from anfer.frontend.lowering.expressions import lower
 from anfer.frontend.lowering.scopes import FunctionNode, bindings, body_of, outer_names, parameter_names
 from anfer.frontend.lowering.statements import block, leave
+from anfer.frontend.lowering.worst_case import worst_case
 from anfer.ir import core
 from anfer.ir.graph import UNTYPED, Constant, Graph, Node, Signature
 from anfer.ir.source import Span
@@ -52,7 +52,7 @@ def _lower_function(
     graph.rebound = frozenset([name for name, count in bound.counts.items() if count > 1 or name in parameters])
     while True:
         graph.parameters, graph.body, graph.bindings, known = [], [], [], len(needs_cell)
-        cx = Context(around, graph, set(), needs_cell, parameters[0] if parameters else None)
+        cx = LoweringContext(around, graph, set(), needs_cell, parameters[0] if parameters else None)
         if isinstance(node, ast.AsyncFunctionDef):
             raise cx.refuse("`async def`", node)
         for name, is_cell in captures:
@@ -83,7 +83,7 @@ def module_graph(tree: ast.Module, around: Surroundings) -> Graph:
     needs_cell: set[str] = set()
     while True:
         graph.body, graph.bindings, known = [], [], len(needs_cell)
-        cx = Context(around, graph, set(), needs_cell)
+        cx = LoweringContext(around, graph, set(), needs_cell)
         block(cx, tree.body)
         if not cx.ended:
             leave(cx, literal(None), start)
@@ -102,12 +102,12 @@ def default_expressions(args: ast.arguments) -> dict[str, ast.expr]:
     return {parameter.arg: default for parameter, default in pairs if default}
 
 
-def _closure(cx: Context, graph: Graph, captured: list[Node], at: ast.AST) -> Node:
+def _closure(cx: LoweringContext, graph: Graph, captured: list[Node], at: ast.AST) -> Node:
     function = Constant(graph, Closure(graph, ()))
     return cx.emit(core.closure, [function, *captured], at) if captured else function
 
 
-def _function(cx: Context, node: FunctionNode, own_name: str | None = None) -> Node:
+def _function(cx: LoweringContext, node: FunctionNode, own_name: str | None = None) -> Node:
     captured: list[Node] = []
     captures: list[tuple[str, bool]] = []
     capturable = len(cx.values) + len(cx.cells) > len(cx.class_aliases)
@@ -132,12 +132,12 @@ def _function(cx: Context, node: FunctionNode, own_name: str | None = None) -> N
 
 
 @expressions.lowers(ast.Lambda)
-def _lambda(cx: Context, node: ast.Lambda) -> Node:
+def _lambda(cx: LoweringContext, node: ast.Lambda) -> Node:
     return _function(cx, node)
 
 
 @expressions.lowers(ast.GeneratorExp)
-def _generator_expression(cx: Context, node: ast.GeneratorExp) -> Node:
+def _generator_expression(cx: LoweringContext, node: ast.GeneratorExp) -> Node:
     """A call of a generator function that takes the first iterable."""
 
     def placed(made: Any) -> Any:
@@ -161,14 +161,14 @@ def _generator_expression(cx: Context, node: ast.GeneratorExp) -> Node:
     return cx.emit(core.call, [function, first], node)
 
 
-def _decorated(cx: Context, value: Node, decorators: Sequence[Node], node: Any) -> None:
+def _decorated(cx: LoweringContext, value: Node, decorators: Sequence[Node], node: Any) -> None:
     for decorator, source in reversed(list(zip(decorators, node.decorator_list))):
         value = cx.emit(core.call, [decorator, value], source)
     cx.assign(node.name, value, node)
 
 
 @statements.lowers(ast.FunctionDef, ast.AsyncFunctionDef)
-def _definition(cx: Context, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+def _definition(cx: LoweringContext, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
     decorators = [lower(cx, decorator) for decorator in node.decorator_list]
     plain = not decorators and node.name not in cx.class_aliases
     _decorated(cx, _function(cx, node, node.name if plain else None), decorators, node)
@@ -177,7 +177,7 @@ def _definition(cx: Context, node: ast.FunctionDef | ast.AsyncFunctionDef) -> No
 
 
 @statements.lowers(ast.ClassDef)
-def _class(cx: Context, node: ast.ClassDef) -> None:
+def _class(cx: LoweringContext, node: ast.ClassDef) -> None:
     decorators = [lower(cx, decorator) for decorator in node.decorator_list]
     outer = cx.around, cx.class_aliases
     cx.around = cx.around.within(node)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from anfer.frontend.lowering.context import Context, literal
+from anfer.frontend.lowering.context import LoweringContext, literal
 from anfer.frontend.lowering.expressions import call_builtin, lower
 from anfer.frontend.lowering.statements import block, lowers
 from anfer.ir import core
@@ -18,7 +18,7 @@ _MATCH_THEMSELVES = (bool, bytearray, bytes, dict, float, frozenset, int, list, 
 
 
 @lowers(ast.Match)
-def _match(cx: Context, node: ast.Match) -> None:
+def _match(cx: LoweringContext, node: ast.Match) -> None:
     subject = lower(cx, node.subject)
 
     def cases(position: int) -> None:
@@ -35,12 +35,12 @@ def _match(cx: Context, node: ast.Match) -> None:
     cases(0)
 
 
-def _all(cx: Context, tests: Sequence[Test], at: ast.AST) -> Node:
+def _all(cx: LoweringContext, tests: Sequence[Test], at: ast.AST) -> Node:
     first = tests[0]() if tests else literal(True)
     return first if len(tests) < 2 else cx.choose(first, lambda: _all(cx, tests[1:], at), lambda: literal(False), at)
 
 
-def _test(cx: Context, pattern: ast.pattern, subject: Node) -> Node:
+def _test(cx: LoweringContext, pattern: ast.pattern, subject: Node) -> Node:
     def is_a(kind: object) -> Node:
         return call_builtin(cx, isinstance, [subject, kind if isinstance(kind, Node) else literal(kind)], pattern)
 

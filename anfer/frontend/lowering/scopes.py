@@ -8,6 +8,7 @@ from attrs import Factory, define
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+EVALUATORS = frozenset({"globals", "exec", "eval"})  # builtins that reach any global without naming it
 TYPE_STATEMENT: Any = getattr(ast, "TypeAlias", type("TypeAlias", (), {}))  # from Python 3.12
 _LEAVES = frozenset({ast.Expr, ast.Return, ast.Pass, ast.Break, ast.Continue, ast.Raise, ast.Assert})
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.frontend.lowering.context import NO_VALUE, Context, literal, token, typing_object
+from anfer.frontend.lowering.context import NO_VALUE, LoweringContext, literal, token, typing_object
 from anfer.frontend.lowering.expressions import SYMBOLS, argument, lower, store
 from anfer.frontend.lowering.scopes import TYPE_STATEMENT, bindings
 from anfer.ir import core
@@ -13,7 +13,7 @@ from anfer.ops.python.objects import definitions
 from anfer.ops.python.protocols import generators, operators, syntax
 from anfer.ops.python.protocols.subscripts import delitem, getitem, setitem
 
-Rule = Callable[[Context, Any], None]
+Rule = Callable[[LoweringContext, Any], None]
 RULES: dict[type, Rule] = {}
 
 
@@ -25,7 +25,7 @@ def lowers(*kinds: type) -> Callable[[Rule], Rule]:
     return attach
 
 
-def block(cx: Context, statements: Sequence[ast.stmt]) -> None:
+def block(cx: LoweringContext, statements: Sequence[ast.stmt]) -> None:
     for position, statement in enumerate(statements):
         rule = RULES.get(type(statement))
         if rule is None:
@@ -38,17 +38,17 @@ def block(cx: Context, statements: Sequence[ast.stmt]) -> None:
 
 
 @lowers(ast.Pass, ast.Global, ast.Nonlocal)
-def _nothing(cx: Context, node: ast.stmt) -> None:
+def _nothing(cx: LoweringContext, node: ast.stmt) -> None:
     pass
 
 
 @lowers(ast.Expr)
-def _expression(cx: Context, node: ast.Expr) -> None:
+def _expression(cx: LoweringContext, node: ast.Expr) -> None:
     lower(cx, node.value)
 
 
 @lowers(ast.Assign)
-def _assign(cx: Context, node: ast.Assign) -> None:
+def _assign(cx: LoweringContext, node: ast.Assign) -> None:
     value = lower(cx, node.value)
     for target in node.targets:
         if type(target) is ast.Name:
@@ -58,18 +58,18 @@ def _assign(cx: Context, node: ast.Assign) -> None:
 
 
 @lowers(ast.AnnAssign)
-def _annotated(cx: Context, node: ast.AnnAssign) -> None:
+def _annotated(cx: LoweringContext, node: ast.AnnAssign) -> None:
     if node.value:
         store(cx, node.target, lower(cx, node.value))
 
 
 @lowers(TYPE_STATEMENT)
-def _type_alias(cx: Context, node: Any) -> None:
+def _type_alias(cx: LoweringContext, node: Any) -> None:
     store(cx, node.name, typing_object())
 
 
 @lowers(ast.AugAssign)
-def _augmented(cx: Context, node: ast.AugAssign) -> None:
+def _augmented(cx: LoweringContext, node: ast.AugAssign) -> None:
     def updated(old: Node) -> Node:
         return cx.emit(operators.IN_PLACE[SYMBOLS[type(node.op)]], [old, lower(cx, node.value)], node)
 
@@ -86,7 +86,7 @@ def _augmented(cx: Context, node: ast.AugAssign) -> None:
 
 
 @lowers(ast.Delete)
-def _delete(cx: Context, node: ast.Delete) -> None:
+def _delete(cx: LoweringContext, node: ast.Delete) -> None:
     targets = list(node.targets)
     while targets:
         match target := targets.pop(0):
@@ -104,23 +104,23 @@ def _delete(cx: Context, node: ast.Delete) -> None:
 
 
 @lowers(ast.Return)
-def _return(cx: Context, node: ast.Return) -> None:
+def _return(cx: LoweringContext, node: ast.Return) -> None:
     leave(cx, lower(cx, node.value) if node.value else literal(None), node)
 
 
-def leave(cx: Context, value: Node, at: ast.AST) -> None:
+def leave(cx: LoweringContext, value: Node, at: ast.AST) -> None:
     if cx.yields:
         value = cx.emit(generators.close_generator, [cx.yields, value], at)
     cx.emit(core.return_, [value], at)
 
 
 @lowers(ast.Raise)
-def _raise(cx: Context, node: ast.Raise) -> None:
+def _raise(cx: LoweringContext, node: ast.Raise) -> None:
     cx.emit(core.raise_, [lower(cx, part) for part in (node.exc, node.cause) if part], node)
 
 
 @lowers(ast.Assert)
-def _assert(cx: Context, node: ast.Assert) -> None:
+def _assert(cx: LoweringContext, node: ast.Assert) -> None:
     def fail() -> None:
         error: Node = literal(AssertionError)
         cx.emit(core.raise_, [cx.emit(core.call, [error, lower(cx, node.msg)], node) if node.msg else error], node)
@@ -130,12 +130,12 @@ def _assert(cx: Context, node: ast.Assert) -> None:
 
 
 @lowers(ast.If)
-def _if(cx: Context, node: ast.If) -> None:
+def _if(cx: LoweringContext, node: ast.If) -> None:
     cx.choose(lower(cx, node.test), lambda: block(cx, node.body), lambda: block(cx, node.orelse), node.test)
 
 
 @lowers(ast.While, ast.For)
-def _loop(cx: Context, node: ast.While | ast.For) -> None:
+def _loop(cx: LoweringContext, node: ast.While | ast.For) -> None:
     iterable = lower(cx, node.iter) if isinstance(node, ast.For) else None
     flag = cx.hidden_variable("broke", node, literal(False)) if node.orelse else None
 
@@ -153,7 +153,7 @@ def _loop(cx: Context, node: ast.While | ast.For) -> None:
 
 
 @lowers(ast.Break, ast.Continue)
-def _jump(cx: Context, node: ast.Break | ast.Continue) -> None:
+def _jump(cx: LoweringContext, node: ast.Break | ast.Continue) -> None:
     if cx.loop is None:
         raise cx.refuse(f"`{ast.unparse(node)}` outside a loop", node)
     if isinstance(node, ast.Break) and cx.loop.flag:
@@ -162,7 +162,7 @@ def _jump(cx: Context, node: ast.Break | ast.Continue) -> None:
 
 
 def _region(
-    cx: Context, at: ast.AST, lower_body: Callable[[], None], target: ast.expr | str | bool | None = False
+    cx: LoweringContext, at: ast.AST, lower_body: Callable[[], None], target: ast.expr | str | bool | None = False
 ) -> Graph:
     """A region without results. Unless `target` is False it has one parameter, which goes to the target."""
     with cx.nested() as (region, changed):
@@ -182,7 +182,7 @@ def _region(
     return region
 
 
-def _is_same_value(name: str, node: Any, cx: Context) -> bool:
+def _is_same_value(name: str, node: Any, cx: LoweringContext) -> bool:
     """Checking that a variable is bound, or setting a loop's flag just before leaving, needs no cell."""
     return (
         getattr(node, "primitive", None) is core.check_bound and node.args[0] is cx.values[name]
@@ -190,7 +190,7 @@ def _is_same_value(name: str, node: Any, cx: Context) -> bool:
 
 
 @lowers(ast.Try)
-def _try(cx: Context, node: ast.Try) -> None:
+def _try(cx: LoweringContext, node: ast.Try) -> None:
     def handled() -> None:
         if not node.handlers:
             return block(cx, node.body)
@@ -217,7 +217,7 @@ def _try(cx: Context, node: ast.Try) -> None:
 
 
 @lowers(ast.With)
-def _with(cx: Context, node: ast.With) -> None:
+def _with(cx: LoweringContext, node: ast.With) -> None:
     def enter(position: int) -> None:
         if position == len(node.items):
             return block(cx, node.body)
@@ -229,19 +229,19 @@ def _with(cx: Context, node: ast.With) -> None:
     enter(0)
 
 
-def _module(cx: Context, name: str, level: int, at: ast.AST) -> Node:
+def _module(cx: LoweringContext, name: str, level: int, at: ast.AST) -> Node:
     return cx.emit(syntax.import_, [token(cx.around.module), literal(name), literal(level)], at)
 
 
 @lowers(ast.Import)
-def _import(cx: Context, node: ast.Import) -> None:
+def _import(cx: LoweringContext, node: ast.Import) -> None:
     for alias in node.names:
         module, top = _module(cx, alias.name, 0, node), alias.name.partition(".")[0]
         cx.assign(alias.asname or top, module if alias.asname or top == alias.name else _module(cx, top, 0, node), node)
 
 
 @lowers(ast.ImportFrom)
-def _import_from(cx: Context, node: ast.ImportFrom) -> None:
+def _import_from(cx: LoweringContext, node: ast.ImportFrom) -> None:
     module = _module(cx, node.module or "", node.level, node)
     for alias in node.names:
         if alias.name == "*":

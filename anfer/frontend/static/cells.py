@@ -14,10 +14,10 @@ from attrs import Factory, define, evolve
 
 from anfer import limits
 from anfer.frontend.lowering.scopes import bindings
-from anfer.frontend.parsing import confirm_compiles, parse
 from anfer.frontend.static import magics
 from anfer.frontend.static.magics import Magic
-from anfer.frontend.static.notebooks import Cell
+from anfer.frontend.static.notebooks import NotebookCell
+from anfer.frontend.static.parsing import confirm_compiles, parse
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.source import Source
 
@@ -38,13 +38,13 @@ class Session:
     hides_code: bool = False  # any variable may be bound at any time
     written: set[str] = Factory(set)  # the names of the files that `%%writefile` makes
 
-    def read(self, cell: Cell) -> ast.Module:
+    def read(self, cell: NotebookCell) -> ast.Module:
         statements = self.statements(cell, cell.lines, in_function=False)
         for statement in statements:  # IPython compiles each alone
             confirm_compiles(cell, [statement], ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
         return ast.Module(statements, [])
 
-    def statements(self, cell: Cell, piece: Piece, in_function: bool) -> list[ast.stmt]:
+    def statements(self, cell: NotebookCell, piece: Piece, in_function: bool) -> list[ast.stmt]:
         code = "\n".join(piece)
         tree = None if _PROMPT.match(code) or self._with_percent(piece) else _as_python(code)
         if tree is None:
@@ -81,7 +81,7 @@ class _Expander(ast.NodeTransformer):
     """Replaces each magic by statements that do what it does."""
 
     session: Session
-    cell: Cell
+    cell: NotebookCell
     piece: Piece
     in_function: bool
 
@@ -154,7 +154,7 @@ def _as_python(code: str) -> ast.Module | None:
         return None
 
 
-def _parsed_in_place(cell: Cell, code: str, tree: ast.Module | None, margins: list[int]) -> ast.Module:
+def _parsed_in_place(cell: NotebookCell, code: str, tree: ast.Module | None, margins: list[int]) -> ast.Module:
     def moved(line: int, offset: int) -> int:
         return max(offset + margins[min(line, len(margins)) - 1], 0)
 
@@ -173,7 +173,7 @@ def _parsed_in_place(cell: Cell, code: str, tree: ast.Module | None, margins: li
     return tree
 
 
-def _transformer(cell: Cell) -> Any:
+def _transformer(cell: NotebookCell) -> Any:
     try:
         from IPython.core.inputtransformer2 import TransformerManager
     except ImportError:

@@ -9,8 +9,8 @@ from pathlib import Path
 from attrs import frozen
 
 from anfer import limits
-from anfer.frontend.parsing import confirm_compiles, parse
 from anfer.frontend.static.notebooks import GIVEN_NAMES, cells_of, is_notebook
+from anfer.frontend.static.parsing import confirm_compiles, parse
 from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.source import Source, Span
 

@@ -15,8 +15,8 @@ _KERNELS_OF_OTHER_LANGUAGES = re.compile(r"ir\d*$|julia|bash$|octave$|matlab$")
 
 
 @define(eq=False, repr=False, kw_only=True)
-class Cell(Source):
-    notebook: list["Cell"]  # all the Python cells, this one included
+class NotebookCell(Source):
+    notebook: list["NotebookCell"]  # all the Python cells, this one included
     is_meant_to_raise: bool = False
     python_version: str = ""  # of the kernel that last ran it
     code: list[str] = Factory(list)  # its pieces of Python, each on the lines that it has in the cell
@@ -31,9 +31,9 @@ def notebook_text(path: Path) -> str:
     return data.decode(json.detect_encoding(data))
 
 
-def cells_of(path: Path) -> list[Cell]:
+def cells_of(path: Path) -> list[NotebookCell]:
     """All cells count towards the numbers, from 1. Raises `ValueError` if the file is not a notebook."""
-    cells: list[Cell] = []
+    cells: list[NotebookCell] = []
     try:
         notebook = json.loads(notebook_text(path))
         if not _is_in_python(notebook):
@@ -44,7 +44,9 @@ def cells_of(path: Path) -> list[Cell]:
                 text = re.sub(r"\r\n?", "\n", "".join(cell["source"])).encode(errors="replace").decode()
                 raises = "raises-exception" in (_metadata(cell, "tags") or ())
                 cells.append(
-                    Cell(str(path), text, number, notebook=cells, is_meant_to_raise=raises, python_version=version)
+                    NotebookCell(
+                        str(path), text, number, notebook=cells, is_meant_to_raise=raises, python_version=version
+                    )
                 )
     except KeyError as error:
         raise ValueError(f"it has no {error}") from None

@@ -46,7 +46,7 @@ _OTHER_NAMES = {"os.sys": "sys", "os.path.os": "os", "os.path.sys": "sys", "posi
 
 
 @frozen(eq=False)
-class Function:
+class PathFunction:
     node: ast.FunctionDef | ast.AsyncFunctionDef
     scope: Environment
     edits: bool  # its text speaks of the import system, or of a function that does
@@ -81,11 +81,11 @@ class _Jump(Exception):
 class PathEditor:
     module: SourceModule
     variables: dict[str, Any] = Factory(dict)  # the module's globals
-    editors: dict[str, Function] = Factory(dict)  # its top-level functions that may edit
+    editors: dict[str, PathFunction] = Factory(dict)  # its top-level functions that may edit
     _walk: Iterator[Moment] = field(init=False, default=Factory(lambda self: self._top_level(), takes_self=True))
     _waiting: Moment | None = ()
-    _called: set[Function] = Factory(set)
-    _blindly_called: set[Function] = Factory(set)
+    _called: set[PathFunction] = Factory(set)
+    _blindly_called: set[PathFunction] = Factory(set)
     _seen_paths: list[list[Entry]] = Factory(list)  # `sys.path` wherever an import may have happened
     _steps: int = 0
 
@@ -292,7 +292,7 @@ class PathEditor:
         text = "\n".join(scope.source.lines[node.lineno - 1 : node.end_lineno])
         known = [name for name, each in scope.variables.items() if _edits(each) or self.process.is_path(each)]
         edits = bool(EDITS.search(text)) or not {*self._all_editors(), *known}.isdisjoint(_WORD.findall(text))
-        function = scope.variables[node.name] = Function(node, scope, edits)
+        function = scope.variables[node.name] = PathFunction(node, scope, edits)
         if edits and scope.outer is None:
             self.editors[node.name] = function
         if node.decorator_list:
@@ -305,7 +305,7 @@ class PathEditor:
             call = self._call(function, [], dict.fromkeys(names, UNKNOWN), ())
             self._hurry(self._perhaps(call, function.scope))
 
-    def _call(self, function: Function, args: list[Any], named: dict[str, Any], calls: Moment) -> Walk:
+    def _call(self, function: PathFunction, args: list[Any], named: dict[str, Any], calls: Moment) -> Walk:
         node, home = function.node, function.scope
         is_formula = not any(hasattr(statement, "body") for statement in node.body)
         if not (function.edits or is_formula):
@@ -421,7 +421,7 @@ class PathEditor:
             callee = self._attribute(owner, name)
         else:
             callee = self._value(node.func, scope)
-        if isinstance(callee, Function):
+        if isinstance(callee, PathFunction):
             return (yield from self._call(callee, args, named, scope.moment(node)))
         for each in (*args, *named.values()):
             self._call_blindly(each)
@@ -474,7 +474,7 @@ class PathEditor:
 
 
 def _edits(value: Any) -> bool:
-    return isinstance(value, Function) and value.edits
+    return isinstance(value, PathFunction) and value.edits
 
 
 def _named(dotted: str) -> Named:

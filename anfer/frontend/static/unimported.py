@@ -22,6 +22,7 @@ from anfer.analysis.lattice.values import ANY, STR, UNBOUND, Const, Items, Ref, 
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.services.variables import read_slot, write_slot
 from anfer.frontend.lowering.context import Surroundings
+from anfer.frontend.lowering.dynamic_imports import BINDS_IN_MAIN, imports_by_name, runs_string_in_main
 from anfer.frontend.lowering.functions import module_graph
 from anfer.frontend.lowering.scopes import FunctionNode, bindings
 from anfer.frontend.modules import Module
@@ -29,7 +30,6 @@ from anfer.frontend.static.files import File, Part
 from anfer.frontend.static.locating import Elsewhere, Location, library
 from anfer.frontend.static.patches import unfollowed_patches
 from anfer.frontend.static.path_interpreter import EDITS, Moment, PathEditor
-from anfer.frontend.static.unseen import BINDS_IN_MAIN, imports_by_name, runs_string_in_main
 from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant, Graph, Imported, Node, link_users

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from anfer.frontend.static.notebooks import Cell
+from anfer.frontend.static.notebooks import NotebookCell
 from anfer.ir.errors import Diagnostic
 from anfer.ir.source import Source
 
@@ -36,7 +36,7 @@ def excused(problem: Diagnostic) -> Diagnostic:
 
 def _requirements(source: Source) -> Iterator[tuple[str, str]]:
     """Those of the file itself, and of the nearest folder that has any."""
-    if isinstance(source, Cell):
+    if isinstance(source, NotebookCell):
         yield "the notebook", source.python_version
     yield from (("the script", versions) for versions in _IN_A_SCRIPT.findall(source.text))
     for folder in Path(os.path.abspath(source.path)).parents:

@@ -15,7 +15,7 @@ from anfer.ops.declare import differentiates, primitive, without_gradient
 from anfer.ops.numpy.common.conventions import LAST, ONE, ZERO, is_slice
 from anfer.ops.numpy.common.operands import DType, as_array
 from anfer.ops.numpy.ranges import arange_length, stand_in
-from anfer.ops.numpy.shapes.joining import Run, as_column, concatenated, cut
+from anfer.ops.numpy.shapes.joining import LikeArrays, as_column, concatenated, cut
 from anfer.ops.numpy.shapes.reshaping import at_least
 from anfer.ops.originals import np
 
@@ -92,7 +92,7 @@ def _nonempty(index: Value) -> Sequence[Value]:
 
 def _joined(builder: Any, index: Value, lift: Callable[[Shape], Shape], axis: Value) -> Value:
     shapes = [(_range_size(entry),) if is_slice(entry) else as_array(entry).shape for entry in _nonempty(index)]
-    shape = concatenated([Run(Array(None, lift(shape))) for shape in shapes], axis)
+    shape = concatenated([LikeArrays(Array(None, lift(shape))) for shape in shapes], axis)
     return Array(_dtype(builder, index), shape)
 
 

@@ -33,26 +33,28 @@ from anfer.ops.originals import np
 
 
 @frozen
-class Run:
+class LikeArrays:
     """Some arrays in a row that have one type."""
 
     array: Array
     count: Size = 1
 
-    def lifted(self, lift: Callable[[Shape], Shape]) -> "Run":
-        return Run(Array(self.array.dtype, lift(self.array.shape)), self.count)
+    def lifted(self, lift: Callable[[Shape], Shape]) -> "LikeArrays":
+        return LikeArrays(Array(self.array.dtype, lift(self.array.shape)), self.count)
 
 
-def runs_of(arrays: Value, name: str) -> list[Run]:
+def runs_of(arrays: Value, name: str) -> list[LikeArrays]:
     match arrays:
         case Items(_, items):
-            runs = [Run(as_array(item)) for item in items]
+            runs = [LikeArrays(as_array(item)) for item in items]
         case Many(kind, item, length) if kind in (list, tuple):
-            runs = [] if item is NEVER else [Run(as_array(item), length)]
+            runs = [] if item is NEVER else [LikeArrays(as_array(item), length)]
             # A sample is one of the items that are already counted.
-            runs += [Run(Array(run.array.dtype, each.shape), 0) for run in runs for each in sample_arrays(arrays)]
+            runs += [
+                LikeArrays(Array(run.array.dtype, each.shape), 0) for run in runs for each in sample_arrays(arrays)
+            ]
         case Array(dtype, shape) if shape != ():
-            runs = [Run(Array(dtype, shape and shape[1:]), shape[0] if shape else UNKNOWN)]
+            runs = [LikeArrays(Array(dtype, shape and shape[1:]), shape[0] if shape else UNKNOWN)]
         case _ if arrays is NONE or isinstance(arrays, Array) or scalar_kind(arrays) in (bool, int, float, complex):
             raise Fault(TypeError, "type", f"{name} takes a sequence of arrays, not {describe(arrays)}")
         case _:
@@ -62,14 +64,14 @@ def runs_of(arrays: Value, name: str) -> list[Run]:
     return runs
 
 
-def _joined_dtype(runs: Sequence[Run], dtype: Value, casting: Value) -> DType:
+def _joined_dtype(runs: Sequence[LikeArrays], dtype: Value, casting: Value) -> DType:
     target = as_dtype(dtype, promoted(*[run.array for run in runs]))
     for run in runs:
         check_casting(run.array.dtype, target, casting)
     return target
 
 
-def concatenated(runs: Sequence[Run], axis: Value) -> Shape:
+def concatenated(runs: Sequence[LikeArrays], axis: Value) -> Shape:
     shapes = [run.array.shape for run in runs]
     if axis is NONE:
         counts = [UNKNOWN if shape is None else sizes.product(shape) for shape in shapes]
@@ -133,7 +135,7 @@ def stack(
     return into(out, Array(_joined_dtype(runs, dtype, casting), _stacked(runs, axis)))
 
 
-def _stacked(runs: Sequence[Run], axis: Value) -> Shape:
+def _stacked(runs: Sequence[LikeArrays], axis: Value) -> Shape:
     shapes = [run.array.shape for run in runs if run.array.shape is not None]
     if not shapes:
         return None
@@ -180,7 +182,7 @@ column_stack = _declare_stacking(np.column_stack, as_column, 1)
 
 @function(np.append, raises=lambda operands: unless_named(operands[:2]) or not all(map(is_fixed, operands[2:])))
 def append(arr: Value, values: Value, axis: Value = NONE) -> Value:
-    runs = [Run(as_array(arr)), Run(as_array(values))]
+    runs = [LikeArrays(as_array(arr)), LikeArrays(as_array(values))]
     return Array(_joined_dtype(runs, NONE, SAME_KIND), concatenated(runs, axis))
 
 
@@ -208,7 +210,7 @@ def _block_shape(value: Value, depth: int, rank: int) -> Shape:
     if not depth:
         return at_least(rank, as_array(value).shape)
     count = value.length if isinstance(value, Many) else 1
-    runs = [Run(Array(None, _block_shape(part, depth - 1, rank)), count) for part in value.parts]
+    runs = [LikeArrays(Array(None, _block_shape(part, depth - 1, rank)), count) for part in value.parts]
     return concatenated(runs, Const(-depth))
 
 

@@ -8,9 +8,8 @@ import ast
 from collections.abc import Sequence
 
 from anfer.analysis.lattice.values import ANY, Scope
-from anfer.frontend.live.mentions import EVALUATORS
-from anfer.frontend.lowering.context import Context, Surroundings, literal
-from anfer.frontend.lowering.scopes import FunctionNode, outer_names
+from anfer.frontend.lowering.context import LoweringContext, Surroundings, literal
+from anfer.frontend.lowering.scopes import EVALUATORS, FunctionNode, outer_names
 from anfer.ir import core
 from anfer.ir.graph import UNTYPED, Constant, Graph
 
@@ -22,7 +21,7 @@ def worst_case(
 ) -> Graph:
     """Its parameters are the captured values."""
     graph = Graph(function.name, span=function.span, captures=function.captures)
-    cx = Context(around, graph, set(), set())
+    cx = LoweringContext(around, graph, set(), set())
     for name, is_cell in captures:
         (cx.cells if is_cell else cx.values)[name] = graph.add_parameter(name, UNTYPED, graph.span)
     names, rebound = outer_names(node, around.walrus)

@@ -24,9 +24,9 @@ from anfer.backend.python.code import (
     Carried,
     Copy,
     Expression,
-    Pattern,
     Statement,
     Target,
+    Unpacking,
     Variable,
 )
 from anfer.backend.python.usage import IDENTITIES, Usage
@@ -43,7 +43,7 @@ _PICKS = frozenset({core.tuple_getitem, core.captured, core.receiver, core.parti
 _IDLE = _PICKS - {core.tuple_getitem} | {core.closure}  # not worth a line if unused
 
 
-class Lowering:
+class StatementBuilder:
     def __init__(self, function: Graph, module: Module) -> None:
         self.function, self.module, self.usage = function, module, Usage(function)
         self.variables: dict[Node, Variable] = {}
@@ -60,7 +60,7 @@ class Lowering:
         source = function.origin if isinstance(function.origin, Graph) and function.origin.body else function
         self.last_line = source.exit.span.end_line
 
-    def lower(self) -> tuple[list[Variable], Block]:
+    def build(self) -> tuple[list[Variable], Block]:
         parameters = [self.define(parameter) for parameter in self.function.parameters]
         return parameters, self.region(self.function, None)
 
@@ -178,7 +178,7 @@ class Lowering:
                 return pattern
         return self.define(node)
 
-    def pattern(self, node: Node, length: int) -> Pattern | None:
+    def pattern(self, node: Node, length: int) -> Unpacking | None:
         picks: dict[int, Node] = {}
         for user in self.usage.users[node]:
             index = user.args[-1]
@@ -188,8 +188,8 @@ class Lowering:
                 return None
         return self.pattern_of([picks.get(i) for i in range(length)])
 
-    def pattern_of(self, picks: Sequence[Node | None]) -> Pattern:
-        pattern = Pattern(
+    def pattern_of(self, picks: Sequence[Node | None]) -> Unpacking:
+        pattern = Unpacking(
             [
                 self.target(pick) if pick and (pick.name or self.usage.users.get(pick)) else Variable("_")
                 for pick in picks
@@ -293,11 +293,11 @@ def _is_immutable(value: Value) -> bool:
     return isinstance(value, Function) or (type(value) is Items and not value.mutable)
 
 
-Rule = Callable[[Lowering, Apply, Sequence[Node]], None]
+Rule = Callable[[StatementBuilder, Apply, Sequence[Node]], None]
 _RULES: dict[Primitive, Rule] = {open_generator: lambda cx, node, args: None}
 
 
-def lowers(*primitives: Primitive) -> Callable[[Rule], Rule]:
+def emits(*primitives: Primitive) -> Callable[[Rule], Rule]:
     def attach(rule: Rule) -> Rule:
         _RULES.update(dict.fromkeys(primitives, rule))
         return rule
