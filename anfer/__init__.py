@@ -98,4 +98,11 @@ def _html(shown: Any) -> str:
     return html_of(shown)
 
 
-hooks.declare_ops, hooks.transformed, hooks.html = _declare_ops, _transformed, _html
+def _reduced_product(domains: Any, args: Any) -> Any:
+    from anfer.domains.product import reduced_product
+
+    return reduced_product(domains, args)
+
+
+hooks.declare_ops, hooks.transformed = _declare_ops, _transformed
+hooks.html, hooks.reduced_product = _html, _reduced_product

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+from anfer import hooks
 from anfer.analysis import core_rules  # noqa: F401  (importing them attaches their rules)
 from anfer.analysis.calls import evaluators  # noqa: F401  (importing them attaches their rules)
 from anfer.analysis.canonical import canonicalize
 from anfer.analysis.context import Step
-from anfer.analysis.domains import Domain
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine, resolved
 from anfer.analysis.frames import Finding, PathEnds
-from anfer.analysis.lattice.order import holds_facts
+from anfer.analysis.lattice.facts import holds_facts
 from anfer.analysis.lattice.values import NEVER, Value
 from anfer.analysis.policies import DomainPolicy
 from anfer.analysis.reporting.faults import Fault
@@ -68,15 +68,12 @@ def diagnostics_of(engine: Engine) -> list[Diagnostic]:
     return sorted(distinct.values(), key=lambda d: (d.file, d.line, d.span.offset, d.code))
 
 
-def domain_policy(domains: Sequence[Domain[Any]]) -> DomainPolicy:
-    """The policy for one new engine."""
-    return _reduced_product(domains) if domains else DomainPolicy()
-
-
-def _reduced_product(domains: Sequence[Domain[Any]]) -> DomainPolicy:
-    from anfer.analysis.reduced_product.policy import ReducedProduct  # most runs never need it
-
-    return ReducedProduct(domains)
+def domain_policy(domains: Any, args: Sequence[Any] = ()) -> DomainPolicy:
+    """The policy for one new engine. Refuses `domains` unless it is a list of them."""
+    has_facts = any(isinstance(arg, Value) and holds_facts(arg) for arg in args)
+    if isinstance(domains, list | tuple) and not domains and not has_facts:
+        return DomainPolicy()
+    return hooks.reduced_product(domains, args)
 
 
 def resolve(
@@ -94,7 +91,7 @@ def resolve(
         return [node], node
     policy = DomainPolicy()
     if any(holds_facts(operand.type) for operand in operands):  # which must not pass to the result
-        policy = _reduced_product(())
+        policy = hooks.reduced_product((), ())
     engine = Engine(domain_policy=policy, by_contents=True, region=Graph(), span=span)
     try:
         result = drive(engine.apply(primitive, operands, keywords))

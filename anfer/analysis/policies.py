@@ -1,6 +1,7 @@
 """The choices that an engine leaves open. Each class is the plain default, and any combination of them works."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from anfer import limits
 from anfer.analysis.context import Keywords, RuleContext, Step
@@ -14,6 +15,10 @@ from anfer.analysis.reporting.reachability import OPAQUE, asks_unknown_code, is_
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive
 
+if TYPE_CHECKING:
+    from anfer.domains import Domain
+
+Domains = tuple["Domain[Any]", ...]
 Inferred = tuple[Value, bool]  # a type, and whether the rule failed for some members of a union
 Inference = Callable[[Primitive, Sequence[Value], Keywords], Inferred]
 
@@ -58,8 +63,9 @@ class UnknownCodePolicy:
 
 
 class DomainPolicy:
-    """Which facts are followed beside the types. By default none; `reduced_product` follows those of users' domains."""
+    """Which facts are followed beside the types. By default none; `anfer.domains.product` follows those of users."""
 
+    domains: Domains = ()
     has_facts = False  # only then is `transfer` called, for every application
 
     def start(self, context: RuleContext) -> Heap:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from anfer.analysis.domains import Domain
+    from anfer.domains import Domain
     from anfer.ir.errors import Diagnostic
     from anfer.plugins import Plugin
     from anfer.runtime.entry_points import EntryPoint
@@ -22,12 +22,12 @@ def check(
 
     `plugins` describe libraries, and are run. `domains` add their own errors and warnings.
     """
-    from anfer.analysis.domains import checked_domains
+    from anfer.analysis.entry import domain_policy
     from anfer.checking.discovery import discover
     from anfer.checking.settings import Settings
     from anfer.checking.trees import check_files, diagnostics_in
 
-    settings = Settings(plugins=plugins, domains=checked_domains(domains))
+    settings = Settings(plugins=plugins, domains=domain_policy(domains).domains)
     return diagnostics_in(check_files(discover([Path(path)], settings), settings))
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from attrs import Factory, define, frozen
 
 from anfer import limits
-from anfer.analysis.domains import Domains
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Restart
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.facts import DomainError
 from anfer.analysis.lattice.values import ANY
+from anfer.analysis.policies import Domains
 from anfer.checking.expectations import expected_to_raise, is_among
 from anfer.checking.ignores import is_ignored
 from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of

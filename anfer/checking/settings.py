@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
-from anfer.analysis.domains import Domains
+from anfer.analysis.policies import Domains
 from anfer.checking.codes import CODES
 from anfer.ir.errors import refusal
 

@@ -51,7 +51,6 @@ def check(
 
     Exits with 0 if there is no error, 1 if there is, and 2 if the check itself failed.
     """
-    from anfer.analysis.domains import checked_domains
     from anfer.checking.discovery import discover
     from anfer.checking.settings import Exclude, Settings, known_codes, settings_in
     from anfer.checking.trees import check_files, diagnostics_in
@@ -59,7 +58,7 @@ def check(
     ignored = known_codes(" ".join(ignore).replace(",", " ").split(), "--ignore")
     excluded = tuple(Exclude(Path.cwd(), pattern) for pattern in exclude)
     settings = Settings(
-        ignore=ignored, exclude=excluded, strict=strict, plugins=plugins, domains=checked_domains(named_domains(domain))
+        ignore=ignored, exclude=excluded, strict=strict, plugins=plugins, domains=tuple(named_domains(domain))
     )
     if config:
         settings = settings.added_to(settings_in(config))

@@ -68,7 +68,7 @@ def infer(function: str, types: Sequence[str], plugins: Sequence[str], verbose: 
     analysis = Analysis(*request, run)
     for warning in analysis.diagnostics:
         click.echo(printable(str(warning)), err=True)
-    lines = [with_its_facts(analysis.result, getattr(run.engine.domain_policy, "domains", ()))]
+    lines = [with_its_facts(analysis.result, run.engine.domain_policy.domains)]
     if verbose:
         for context in analysis.contexts:
             variables = (f"  {n}: {value}" for n, value in context.variables.items() if n not in context.parameters)

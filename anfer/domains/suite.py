@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from anfer import limits
-from anfer.analysis.domains import Domain
-from anfer.analysis.lattice.facts import NUMBERS, ask, joined
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.values import Array, Items, Record, Value, concrete, scalar_kind
+from anfer.domains.facts import NUMBERS, ask, joined
+from anfer.domains.interface import Domain
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.runtime.entry_points import analyse, entry_point_of
 from anfer.runtime.inference import typeof

@@ -8,7 +8,6 @@ from typing import Any
 
 from attrs import define, frozen
 
-from anfer.analysis.domains import checked_domains
 from anfer.analysis.driver import until_settled
 from anfer.analysis.engine import Engine
 from anfer.analysis.entry import call_entry, diagnostics_of, domain_policy, keep_believed
@@ -80,10 +79,11 @@ def analyse(
 ) -> Run:
     """Analyse one call. `options` are the engine's. Raises `AnferError` for errors that it does not tolerate."""
     args = args or entry_point.arguments
-    restart_state, domains = RestartState(), checked_domains(options.pop("domains", ()), [*args, *kwargs.values()])
+    restart_state, domains = RestartState(), options.pop("domains", ())
 
     def attempt() -> Run:
-        engine = Engine(entry_point.world, restart_state, domain_policy=domain_policy(domains), **options)
+        policy = domain_policy(domains, [*args, *kwargs.values()])
+        engine = Engine(entry_point.world, restart_state, domain_policy=policy, **options)
         if engine.recorder:
             options["recorder"].attach(engine)
         entry_point.examples.exposer.prepare(engine)

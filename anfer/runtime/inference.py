@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from anfer.analysis.domains import Domain
 from anfer.analysis.engine import Engine
 from anfer.analysis.jobs import working
 from anfer.analysis.lattice.reading import parse
@@ -13,6 +12,9 @@ from anfer.analysis.lattice.values import Value
 from anfer.frontend.live.objects import LiveWorld
 from anfer.runtime.entry_points import analyse, entry_point_of
 from anfer.runtime.results import Analysis
+
+if TYPE_CHECKING:
+    from anfer.domains import Domain
 
 
 def infer(fn: Any, /, *args: Any, domains: Sequence[Domain[Any]] = (), plugins: Any = (), **kwargs: Any) -> Analysis:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.lattice.facts import facts_of, without_facts
+from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.values import ANY, Array, Instance, Items, Record, Ref, Value, concrete
 from anfer.backend.python.definitions import parameter_names
 from anfer.ir.errors import AnferError, refusal
@@ -43,8 +43,9 @@ def _misfit(checks: Checks, path: str, value: Value, shown: Value, real: Any, no
         if not checks.of(part)(item, attempt := dict(notes)):
             return _misfit(checks, path + step, part, shown_part, item, notes)
         notes = attempt
-    if facts_of(value).known and checks.of(without_facts(value))(real, dict(notes)):
-        return f"was made for {path} with the fact {' and '.join(facts_of(value).broken_by(real))}, which does not hold"
+    facts = getattr(value, "facts", None)
+    if facts and facts.known and checks.of(without_facts(value))(real, dict(notes)):
+        return f"was made for {path} with the fact {' and '.join(facts.broken_by(real))}, which does not hold"
     found = (const if type(real) in (int, float, bool) else typeof)(real)
     got = f"a {type(real).__qualname__}" if found is ANY else str(found)
     wanted = str(shown)

@@ -124,7 +124,7 @@ def test_a_wrong_domain_is_named(domains, message):
 
 def test_a_plain_analysis_loads_no_domain():
     script = "import anfer, numpy, sys; anfer.optimize(numpy.add, 1, 2)"
-    script += "; print('anfer.analysis.reduced_product.policy' in sys.modules)"
+    script += "; print('anfer.domains' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"
 
 

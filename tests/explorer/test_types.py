@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import anfer
-from anfer.analysis.domains import Domain
 from anfer.analysis.lattice.order import includes
+from anfer.domains import Domain
 from anfer.explorer.spots import definitions_in, spots_of
 from tests.explorer import subjects
 from tests.explorer.pages import data_of, explored, foreign_graph, spots

@@ -20,7 +20,7 @@ class PathFacts:
 
     equalities: frozenset[tuple[str, Size]] = frozenset()
     reshapes: frozenset[tuple[Array, Array]] = frozenset()
-    writes: frozenset[tuple[Hashable, Any]] = frozenset()  # a `facts.Stored` for each origin of memory
+    writes: frozenset[tuple[Hashable, Any]] = frozenset()  # a `domains.facts.Stored` for each origin of memory
 
     def equating(self, solution: Mapping[str, Size]) -> PathFacts:
         earlier = {name: sizes.substitute(size, solution) for name, size in self.equalities}

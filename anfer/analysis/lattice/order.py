@@ -67,11 +67,6 @@ def _outlasts_any(value: Value) -> bool:
     return any(type(part) is Array and part.facts and part.facts.origins for part in inside(value))
 
 
-@remembered
-def holds_facts(value: Value) -> bool:
-    return any(getattr(part, "facts", None) for part in inside(value))
-
-
 def _family(value: Value) -> Hashable:
     """Members of one family can merge into a single value that is not a union."""
     match value:

@@ -14,7 +14,6 @@ from types import ModuleType
 from typing import Any
 
 from anfer.analysis.context import RuleContext
-from anfer.analysis.domains import Domains
 from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
 from anfer.analysis.entry import diagnostics_of, keep_believed
@@ -25,6 +24,7 @@ from anfer.analysis.lattice.facts import without_array_facts
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Const, Ref, Scope, Value, members
 from anfer.analysis.machine import Machine, machine_of
+from anfer.analysis.policies import Domains
 from anfer.analysis.services.variables import first_value
 from anfer.frontend.integers import confirm_small_integers
 from anfer.frontend.static.described import Described

@@ -1,4 +1,4 @@
-"""How facts enter an analysis, pass through applications, and are narrowed by tests."""
+"""The reduced product of the types with users' domains: how facts enter, pass through applications, and narrow."""
 
 from __future__ import annotations
 
@@ -14,28 +14,12 @@ from anfer import limits
 from anfer.analysis import rules
 from anfer.analysis.canonical import canonicalize
 from anfer.analysis.context import Keywords, RuleContext
-from anfer.analysis.domains import Domain, Operation
 from anfer.analysis.effects import effects_of
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.heap.store import Heap
 from anfer.analysis.lattice import sizes
-from anfer.analysis.lattice.facts import (
-    NO_FACTS,
-    OUTSIDE,
-    DomainError,
-    DomainFacts,
-    Stored,
-    ask,
-    blame,
-    domains_in,
-    facts_of,
-    has_memory,
-    is_exact,
-    origins_in,
-    with_facts,
-    without_facts,
-)
+from anfer.analysis.lattice.facts import DomainError, holds_facts, without_facts
 from anfer.analysis.lattice.order import erase, join_all
 from anfer.analysis.lattice.values import (
     ANY,
@@ -53,8 +37,23 @@ from anfer.analysis.lattice.values import (
     size_of,
 )
 from anfer.analysis.machine import Machine, machine_of
-from anfer.analysis.policies import DomainPolicy, Inference, Inferred
-from anfer.analysis.reduced_product.heap import ProductHeap
+from anfer.analysis.policies import DomainPolicy, Domains, Inference, Inferred
+from anfer.domains.facts import (
+    NO_FACTS,
+    OUTSIDE,
+    DomainFacts,
+    Stored,
+    ask,
+    blame,
+    domains_in,
+    facts_of,
+    has_memory,
+    is_exact,
+    origins_in,
+    with_facts,
+)
+from anfer.domains.heap import ProductHeap
+from anfer.domains.interface import Domain, Operation
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic, refusal
 from anfer.ir.graph import Apply, Constant, Node, functions, without_member_name
@@ -66,11 +65,21 @@ from anfer.ir.spelling import Function, Method, Operator
 from anfer.ir.traits import Trait
 
 
+def reduced_product(domains: Any, args: Iterable[Any]) -> DomainPolicy:
+    """The domains that run are those given, and those that the arguments have facts of."""
+    if not isinstance(domains, list | tuple) or not all(isinstance(domain, Domain) for domain in domains):
+        raise refusal("usage", "`domains` takes a list of instances of Domain, such as [Intervals()]")
+    for domain in domains:
+        ask(domain, "__hash__")
+    assumed = [domain for arg in args if isinstance(arg, Value) and holds_facts(arg) for domain in domains_in(arg)]
+    return ReducedProduct(tuple(dict.fromkeys([*domains, *assumed])))
+
+
 @define(eq=False)
 class ReducedProduct(DomainPolicy):
     """It serves one engine."""
 
-    domains: Sequence[Domain[Any]] = ()
+    domains: Domains = ()
     history: dict[Hashable, DomainFacts] = Factory(dict)  # what any path stored, by origin
     arguments: Iterator[int] = Factory(itertools.count)  # the origins of the arrays among them
     machine: Machine = field(init=False)

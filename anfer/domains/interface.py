@@ -11,8 +11,6 @@ import numpy as np
 from attrs import frozen
 
 from anfer.analysis.lattice import sizes
-from anfer.analysis.lattice.facts import DomainFacts, ask, blame, domains_in, facts_of, joined, with_facts
-from anfer.analysis.lattice.order import holds_facts
 from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.sizes import Size
 from anfer.analysis.lattice.values import (
@@ -29,6 +27,7 @@ from anfer.analysis.lattice.values import (
     map_leaves,
     scalar_kind,
 )
+from anfer.domains.facts import DomainFacts, ask, blame, facts_of, joined, with_facts
 from anfer.ir.errors import refusal
 from anfer.ir.primitive import Primitive
 from anfer.ir.traits import Trait
@@ -143,9 +142,6 @@ class Domain(Generic[F]):
         return functools.reduce(functools.partial(joined, self), list(facts) or [None])
 
 
-Domains = tuple[Domain[Any], ...]
-
-
 def dtype_of(value: Value) -> np.dtype[Any] | type | None:
     """The dtype of an array or a NumPy scalar, the class of a Python number, and otherwise None."""
     if isinstance(value, Array):
@@ -156,13 +152,3 @@ def dtype_of(value: Value) -> np.dtype[Any] | type | None:
 def size_bounds(size: Size) -> tuple[float, float]:
     """The least and the most that the length of an axis can be."""
     return (size, size) if isinstance(size, int) else (1 if sizes.less(0, size) else 0, math.inf)
-
-
-def checked_domains(domains: Any, args: Iterable[Any] = ()) -> Domains:
-    """The domains that run are those given, and those that the arguments have facts of."""
-    if not isinstance(domains, list | tuple) or not all(isinstance(domain, Domain) for domain in domains):
-        raise refusal("usage", "`domains` takes a list of instances of Domain, such as [Intervals()]")
-    for domain in domains:
-        ask(domain, "__hash__")
-    assumed = [domain for arg in args if isinstance(arg, Value) and holds_facts(arg) for domain in domains_in(arg)]
-    return tuple(dict.fromkeys([*domains, *assumed]))

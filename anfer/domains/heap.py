@@ -6,11 +6,12 @@ from typing import Any
 from attrs import Factory, define
 
 from anfer import limits
-from anfer.analysis.domains import Domain
 from anfer.analysis.heap.store import Combine, Heap, State, Store
-from anfer.analysis.lattice.facts import DomainFacts, domains_in, is_exact, unsettled, with_facts, without_facts
+from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.values import Value, inside, map_leaves
+from anfer.domains.facts import DomainFacts, domains_in, is_exact, unsettled, with_facts
+from anfer.domains.interface import Domain
 
 
 @define(eq=False)

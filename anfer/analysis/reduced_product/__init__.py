@@ -1,1 +1,0 @@
-"""The reduced product of the types with users' domains. An analysis without domains never loads this."""
