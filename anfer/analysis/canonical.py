@@ -13,7 +13,7 @@ from attrs import frozen
 
 from anfer.analysis.constants import constant
 from anfer.analysis.lattice.caches import new_table
-from anfer.analysis.lattice.values import NEVER, Const, Items, NotConstant, concrete, is_constant
+from anfer.analysis.lattice.values import NEVER, Const, Items, NotConstant, concrete
 from anfer.analysis.rules import misfit
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, SpellingHint
 from anfer.ir.primitive import Primitive
@@ -101,10 +101,3 @@ def known(arg: Node | Sequence[Node]) -> Any:
     if not isinstance(arg, Node):
         return tuple(map(known, arg))
     return concrete(Items(tuple, arg.type.items) if type(arg.type) is Items else arg.type)
-
-
-def is_same_operation(a: Apply, b: Apply) -> bool:
-    """Whether two canonical applications apply one op to the same arguments."""
-    if a.primitive is not b.primitive or a.keywords != b.keywords or len(a.args) != len(b.args):
-        return False
-    return all(x is y or (x.type is y.type and is_constant(x.type)) for x, y in zip(a.args, b.args))

@@ -1,20 +1,10 @@
 """What a typed application may do besides giving its result."""
 
-from collections.abc import Sequence
-
 from anfer.analysis.lattice.caches import remembered
-from anfer.analysis.lattice.sizes import UNKNOWN, Size, names, symbol
 from anfer.analysis.lattice.values import (
     ANY,
     Instance,
-    Many,
     Opaque,
-    Ref,
-    Scalar,
-    Shaped,
-    Symbolic,
-    Table,
-    Union,
     Value,
     inside,
     is_foreign_array,
@@ -51,32 +41,22 @@ def may_run_code(value: Value) -> bool:
     )
 
 
-def unless_static(operands: Sequence[Value]) -> bool:
-    """`raises` for an operation whose rule finds every failure once sizes, integers and strings are constants."""
-    return not all(_is_settled(operand, False) for operand in operands)
-
-
-def unless_named(operands: Sequence[Value]) -> bool:
-    """The same, for a rule that also finds every failure when sizes are plain names, as broadcasting does."""
-    return not all(_is_settled(operand, True) for operand in operands)
+def _is_labelled(value: Value) -> bool:
+    """Text IR keeps only a label of a function, a generator or an instance."""
+    return type(value) is Opaque and isinstance(value.kind, str)
 
 
 @remembered
-def _is_settled(value: Value, named: bool) -> bool:
-    match value:
-        case Shaped(dtype, shape):
-            return dtype is not None and shape is not None and all(_is_plain(size, named) for size in shape)
-        case Scalar(kind):
-            return kind in (bool, float, complex)
-        case Symbolic() | Union() | Many() | Table() | Instance() | Ref():
-            return False
-    return value is not ANY and all(_is_settled(part, named) for part in value.parts)
+def has_finalizer(value: Value | None) -> bool:
+    """Whether releasing it may run code, as closing a file or a generator does."""
+    return value is not None and any(
+        part is ANY or _is_labelled(part) or (type(part) is Opaque and hasattr(part.kind, "__del__"))
+        for part in inside(value)
+    )
 
 
-def _is_plain(size: Size, named: bool) -> bool:
-    return isinstance(size, int) or (named and size is not UNKNOWN and size == symbol(min(names(size))))
-
-
-def _is_labelled(value: Value) -> bool:
-    """Text IR keeps only a label of a function or an instance."""
-    return type(value) is Opaque and isinstance(value.kind, str)
+def surely_has_finalizer(value: Value) -> bool:
+    """The same without unknown values: it is or holds a file, or the like."""
+    return has_finalizer(value) and any(
+        part is not ANY and not part.parts and has_finalizer(part) for part in inside(value)
+    )

@@ -23,10 +23,9 @@ from anfer.analysis.control.exceptions import run_finally, run_try
 from anfer.analysis.control.loops.rule import run_loop
 from anfer.analysis.control.managers import run_with
 from anfer.analysis.effects import may_raise
-from anfer.analysis.frames import PathEnds
+from anfer.analysis.frames import SMALL_INTEGERS, PathEnds
 from anfer.analysis.heap.exposure import runs_unknown_code
 from anfer.analysis.heap.store import State
-from anfer.analysis.integers import SMALL_INTEGERS, with_wide_integers
 from anfer.analysis.lattice.caches import new_table, remembered
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import (
@@ -56,6 +55,7 @@ from anfer.analysis.services.variables import steady_value
 from anfer.analysis.traps import may_trap, sets_traps
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, without_member_name
+from anfer.ir.language import OPS
 from anfer.ir.primitive import Effects, Primitive
 from anfer.ir.traits import Trait
 
@@ -277,7 +277,7 @@ class Engine(Machine):
 
     def _infer_type(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> Inferred:
         value, unresolved = rules.infer(primitive, types, keywords)
-        if wide := with_wide_integers(primitive, types, keywords, value):
+        if wide := OPS.with_wide_integers(primitive, types, keywords, value):
             if self.is_refuted(SMALL_INTEGERS):
                 return wide, True
             self.presumes_small_integers = True

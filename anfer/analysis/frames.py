@@ -17,6 +17,11 @@ from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Graph, Node
 from anfer.ir.source import NOWHERE, Span
 
+# Assumptions that an analysis starts with, as `RestartState.refuted` knows them.
+NO_TRAPS = "no floating-point error or warning is turned into an exception"
+SMALL_INTEGERS = "an unknown int fits int64"
+STEADY_INTEGERS = "no int grows in a loop"  # without it every loop gets a typed body, in which to look for growth
+
 
 class PathEnds(Exception):
     """Control does not get past this point."""

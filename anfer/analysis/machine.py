@@ -11,7 +11,7 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.context import Keywords, RuleContext, Site, Step
-from anfer.analysis.frames import Finding, Frame, Restart, RestartState, Summary
+from anfer.analysis.frames import NO_TRAPS, Finding, Frame, Restart, RestartState, Summary
 from anfer.analysis.heap.exposure import Exposure, arrays_in
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.heap.path_facts import PathFacts
@@ -44,7 +44,6 @@ from anfer.ir.primitive import Primitive
 from anfer.ir.source import NOWHERE, Span
 
 T = TypeVar("T")
-NO_TRAPS = "no floating-point error or warning is turned into an exception"
 
 
 class Recorder(Protocol):

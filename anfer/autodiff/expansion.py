@@ -9,7 +9,6 @@ from attrs import frozen
 
 from anfer.analysis.canonical import canonicalize
 from anfer.analysis.constants import constant, constant_for
-from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Backward
 from anfer.analysis.lattice.values import NONE, Array, Items, Value, is_leaf, members
 from anfer.autodiff.dataflow.activity import Activity
@@ -33,6 +32,7 @@ from anfer.ir.language import OPS
 from anfer.ir.primitive import WORLD, Primitive
 from anfer.ir.regions import without_assumptions
 from anfer.ir.traits import Trait
+from anfer.jobs import working
 from anfer.optimizer.pipeline import simplify
 
 _OUTPUTS = Primitive(

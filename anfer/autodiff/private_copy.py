@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 
 from anfer import limits
 from anfer.analysis.constants import constant_for
-from anfer.analysis.heap.lifetimes import ends_a_lifetime
 from anfer.autodiff.kinds import holds_inexact
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
@@ -17,6 +16,7 @@ from anfer.ir.cloning import Cloner
 from anfer.ir.graph import Apply, Graph
 from anfer.ir.inlining import Extent
 from anfer.ir.language import OPS
+from anfer.optimizer.dataflow.lifetimes import ends_a_lifetime
 from anfer.optimizer.passes.inlining import inline_all
 
 

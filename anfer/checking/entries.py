@@ -9,7 +9,6 @@ from attrs import frozen
 
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine
-from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.reporting.faults import Fault
@@ -22,6 +21,7 @@ from anfer.frontend.static.unimported import SourceModule
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant
+from anfer.jobs import working
 from anfer.plugins import Plugin, described_by
 from anfer.runtime.entry_points import EntryPoint
 

@@ -12,7 +12,6 @@ from attrs import Factory, define, frozen
 from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Restart
-from anfer.analysis.jobs import working
 from anfer.analysis.lattice.facts import DomainError
 from anfer.analysis.lattice.values import ANY
 from anfer.analysis.policies import Domains
@@ -31,6 +30,7 @@ from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Graph
 from anfer.ir.source import Span
+from anfer.jobs import working
 from anfer.plugins import PluginError, described_by
 
 SearchFolders = tuple[Path, ...]

@@ -8,11 +8,11 @@ from collections import defaultdict
 
 import graphviz
 
-from anfer.analysis.jobs import working
 from anfer.analysis.lattice.values import ANY
 from anfer.explorer.text import clipped, type_text
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions
+from anfer.jobs import working
 
 _LABEL_CHARACTERS = 60
 _REGION_NAMES = {core.cond: ("then", "otherwise"), core.finally_: ("body", "cleanup")}

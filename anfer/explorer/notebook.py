@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, tostring
 
 from anfer import limits
-from anfer.analysis.jobs import working
 from anfer.explorer.listings import Lister
 from anfer.explorer.text import clipped, type_text
 from anfer.ir.errors import AnferError
+from anfer.jobs import working
 from anfer.runtime.program import Program
 from anfer.runtime.recording import Context
 from anfer.runtime.results import Analysis

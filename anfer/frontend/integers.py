@@ -1,4 +1,4 @@
-"""When to drop the presumption that an unknown `int` gives int64. See `analysis.integers`."""
+"""When to drop the presumption that an unknown `int` gives int64. See `ops.numpy.common.integers`."""
 
 import gc
 from collections import defaultdict
@@ -7,7 +7,7 @@ from typing import Any
 
 from anfer import limits
 from anfer.analysis.engine import Engine
-from anfer.analysis.integers import SMALL_INTEGERS, STEADY_INTEGERS
+from anfer.analysis.frames import SMALL_INTEGERS, STEADY_INTEGERS
 from anfer.analysis.lattice.values import INT, Array, Const, members, scalar_kind
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions

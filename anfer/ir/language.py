@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import define
 
-from anfer.ir.graph import Apply
+from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import Primitive
 
 if TYPE_CHECKING:
+    from anfer.analysis.lattice.values import Value
     from anfer.autodiff.refusals.language import LanguageChecks
     from anfer.optimizer.passes.forwarding import Contents
     from anfer.optimizer.rewriting.rules import Rule
@@ -88,6 +89,8 @@ class Language:
     window_classes: tuple[type, ...]  # they are no arrays, but read and write the elements of one
     array_member: Callable[[str], Primitive | None]  # a method or an attribute
     traps_are_set: Callable[[], bool]  # whether arithmetic may raise in the running thread
+    bind_arguments: Callable[..., Sequence[Node]]  # for a call that is more than one argument for each parameter
+    with_wide_integers: Callable[..., Value | None]  # an op's result, if that changes for an `int` outside int64
 
     # These import what they give, so that a program loads only what it uses.
     rules: Callable[[], Sequence[Rule]]  # the rewrite rules that keep every bit

@@ -14,19 +14,19 @@ import numpy as np
 
 from anfer.analysis.effects import effects_of
 from anfer.analysis.heap.namespaces import Namespace, Slot
-from anfer.analysis.jobs import working
 from anfer.analysis.lattice.notation import show
 from anfer.analysis.lattice.values import ANY, Value, is_constant, is_numeric
 from anfer.backend.locating import locate
+from anfer.backend.names import NameSupply
 from anfer.backend.outside import Outside, attributes_of
 from anfer.backend.recipes import Memories, Recipe, recipe_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature, functions
-from anfer.ir.names import NameSupply
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir.schema import positional_count
 from anfer.ir.spelling import Attribute, Method
 from anfer.ir_text.names import FORMAT, written
+from anfer.jobs import working
 from anfer.ops.nests import instance_fields
 from anfer.ops.python.objects.constants import is_immutable
 from anfer.ops.python.objects.definitions import Definition

@@ -14,7 +14,6 @@ from anfer import limits
 from anfer.analysis.canonical import canonicalize
 from anfer.analysis.constants import constant
 from anfer.analysis.heap.namespaces import Namespace, Slot
-from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.reading import NotationError, read
 from anfer.analysis.lattice.values import ANY, NEVER, Const, Items, Value
@@ -27,6 +26,7 @@ from anfer.ir.source import Source, Span
 from anfer.ir.verify import verify
 from anfer.ir_text.names import FORMAT, foreign_primitive, member_named, operator_hint, primitive_named
 from anfer.ir_text.operands import check_operands
+from anfer.jobs import working
 from anfer.ops.python.library import library_value
 
 _CONSTRUCTORS: dict[str, Any] = {kind.__name__: kind for kind in (float, complex, slice, range, set, frozenset)}

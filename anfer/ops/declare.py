@@ -30,12 +30,12 @@ from typing import Any
 
 from attrs import evolve
 
-from anfer.analysis.effects import unless_static
 from anfer.analysis.lattice.values import Array, Value, members
 from anfer.ir import spelling
 from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY, PURE, Gradient, Primitive, Synonym, register
 from anfer.ir.traits import Trait
+from anfer.ops.failures import unless_static
 from anfer.ops.originals import is_patch
 
 Declare = Callable[[Callable[..., Any]], Primitive]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer import hooks
-from anfer.analysis.calls.binding import bind
+from anfer.analysis.calls.evaluators import bind
 from anfer.analysis.calls.loans import varying
 from anfer.analysis.calls.transformed import differentiate, typed_backward
 from anfer.analysis.context import Keywords, RuleContext, Step

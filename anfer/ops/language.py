@@ -10,9 +10,11 @@ from anfer.ir.graph import Apply
 from anfer.ir.language import OPS, Language
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ops.declare import member
+from anfer.ops.numpy.common.integers import with_wide_integers
 from anfer.ops.numpy.traps import traps_are_set
 from anfer.ops.originals import np
 from anfer.ops.python.protocols import releasing  # noqa: F401
+from anfer.ops.python.protocols.binding import bind_arguments
 
 if TYPE_CHECKING:
     from anfer.autodiff.refusals.language import LanguageChecks
@@ -69,5 +71,6 @@ def _gradient_checks() -> "LanguageChecks":
 
 OPS.array_class, OPS.window_classes = np.ndarray, (np.flatiter, np.nditer)
 OPS.array_member = partial(member, np.ndarray)
+OPS.bind_arguments, OPS.with_wide_integers = bind_arguments, with_wide_integers
 OPS.traps_are_set, OPS.gradient_checks = traps_are_set, _gradient_checks
 OPS.rules, OPS.rounding_rules, OPS.containers = _rules, _rounding_rules, _containers

@@ -15,7 +15,6 @@ import numpy as np
 from attrs import evolve
 
 from anfer.analysis.context import RuleContext
-from anfer.analysis.effects import unless_named
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.notation import describe
@@ -29,6 +28,7 @@ from anfer.ir.graph import Constant, Graph
 from anfer.ir.primitive import BY_KEY, OPAQUE, Effects, Gradient, Primitive, always
 from anfer.ops import declare
 from anfer.ops.contracts import MAY_ALIAS, Contract, failure_of, read_signature
+from anfer.ops.failures import unless_named
 from anfer.ops.python.library import library_value, world_of
 
 Function = Callable[..., Any]

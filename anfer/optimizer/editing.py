@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from anfer.analysis.heap.lifetimes import has_finalizer
+from anfer.analysis.effects import has_finalizer
 from anfer.analysis.lattice.values import Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node

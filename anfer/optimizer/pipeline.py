@@ -6,10 +6,10 @@ from time import perf_counter
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.jobs import working
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph
 from anfer.ir.language import OPS
+from anfer.jobs import working
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.passes import structure_rules
 from anfer.optimizer.passes.cse import merge_common

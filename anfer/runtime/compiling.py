@@ -10,7 +10,6 @@ from typing import Any
 
 from anfer import limits
 from anfer.analysis.control.branches import result_type
-from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.values import Value, inside
 from anfer.analysis.terms import declared
@@ -18,6 +17,7 @@ from anfer.backend.outside import Outside
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, functions, link_users
+from anfer.jobs import working
 from anfer.runtime.assumptions import Dependency, assumptions_of
 from anfer.runtime.entry_points import analyse, entry_point_of
 from anfer.runtime.program import Program

@@ -12,7 +12,6 @@ from anfer.analysis.driver import until_settled
 from anfer.analysis.engine import Engine
 from anfer.analysis.entry import call_entry, diagnostics_of, domain_policy, keep_believed
 from anfer.analysis.frames import RestartState
-from anfer.analysis.jobs import working
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import NEVER, Const, Value
 from anfer.analysis.specializer import finish
@@ -23,6 +22,7 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant
 from anfer.ir.source import NOWHERE
+from anfer.jobs import working
 from anfer.runtime.reanalysis import as_function, for_reanalysis
 
 

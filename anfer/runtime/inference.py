@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.jobs import working
 from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.values import Value
 from anfer.frontend.live.objects import LiveWorld
+from anfer.jobs import working
 from anfer.runtime.entry_points import analyse, entry_point_of
 from anfer.runtime.results import Analysis
 

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from anfer import hooks, limits
-from anfer.analysis.jobs import note_held, working
 from anfer.analysis.lattice.values import Value
 from anfer.backend.outside import Outside
 from anfer.backend.python.definitions import parameter_names
@@ -19,6 +18,7 @@ from anfer.ir.cloning import clone_program
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph, functions
 from anfer.ir.primitive import Primitive
+from anfer.jobs import note_held, working
 from anfer.runtime.assumptions import Assumptions, Dependency
 from anfer.runtime.guards import Notes
 from anfer.runtime.mismatch import explain

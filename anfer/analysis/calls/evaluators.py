@@ -1,13 +1,12 @@
 """The evaluator of each kind of function value."""
 
-import functools
 from collections.abc import Sequence
 
-from anfer.analysis.calls.binding import bind
 from anfer.analysis.calls.cases import in_each_case
 from anfer.analysis.calls.dispatch import choice_among, dispatch
 from anfer.analysis.calls.summaries import invoke
 from anfer.analysis.calls.transformed import call_transformed
+from anfer.analysis.constants import constant
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import (
     Backward,
@@ -21,7 +20,7 @@ from anfer.analysis.lattice.functions import (
     Virtual,
 )
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import ANY, Const, Opaque, Union, Value, is_constant, members
+from anfer.analysis.lattice.values import ANY, Opaque, Union, Value, is_constant, members
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.assumptions import made_once
@@ -30,6 +29,7 @@ from anfer.analysis.signatures import apply_signature
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions
+from anfer.ir.language import OPS
 from anfer.ir.schema import places, split_keywords
 from anfer.ir.source import NOWHERE
 
@@ -111,13 +111,20 @@ def operands_for(context: RuleContext, callee: Node, args: Sequence[Node], keywo
         captured = [context.node_for(value) for value in captured_values(context, closure)]
     else:
         values = enumerate(captured_values(context, closure))
-        captured = [context.emit(core.captured, [callee, _index(i)], value) for i, value in values]
+        captured = [context.emit(core.captured, [callee, constant(i)], value) for i, value in values]
     return [*captured, *bind(context, closure.graph, captured, args, keywords)]
 
 
-@functools.cache
-def _index(position: int) -> Constant:
-    return Constant(position, Const(position))
+def bind(
+    context: RuleContext, graph: Graph, captured: Sequence[Node], args: Sequence[Node], keywords: Keywords
+) -> Sequence[Node]:
+    """One node for each parameter after the captured ones."""
+    if graph.abandoned:
+        raise Unknown(f"the defaults or the code of {graph.name} may have been assigned")
+    signature, wanted = graph.signature, len(graph.parameters) - graph.captures
+    if not keywords and len(args) == wanted and (signature is None or len(signature.positional) == wanted):
+        return args
+    return OPS.bind_arguments(context, graph, captured, args, keywords)
 
 
 def _is_told_by_its_type(value: Value) -> bool:
@@ -134,7 +141,7 @@ def _call_partial(machine: Machine, callee: Node, partial: Partial, args: list[N
     elif type(callee) is Constant and not partial.refs and all(map(_is_told_by_its_type, partial.args)):
         inner, *bound = map(machine.node_for, partial.parts)
     else:
-        spots = [Constant(place, Const(place)) for place in places(partial.args, partial.keywords)]
+        spots = [constant(place) for place in places(partial.args, partial.keywords)]
         inner = machine.emit(core.partial_callee, [callee], partial.callee)
         bound = [machine.emit(core.partial_argument, [callee, at], value) for at, value in zip(spots, partial.args)]
     (earlier, preset), (later, given) = split_keywords(bound, partial.keywords), split_keywords(args, keywords)

@@ -6,8 +6,7 @@ If the consumer changes what the body can see (`services/interleaving.py`), all 
 from collections.abc import Sequence
 from typing import Any, cast
 
-from anfer.analysis.calls.binding import bind
-from anfer.analysis.calls.evaluators import captured_values
+from anfer.analysis.calls.evaluators import bind, captured_values
 from anfer.analysis.calls.summaries import invoke
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.frames import PathEnds

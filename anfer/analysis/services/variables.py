@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from types import ModuleType
+from typing import Any
 
 from anfer.analysis.context import RuleContext
 from anfer.analysis.frames import Restart
@@ -48,6 +49,13 @@ def load_slot(context: RuleContext, slot: Slot) -> Node | None:
         return None
     known = join_all(option for option in members(value) if option is not UNBOUND)
     return machine.emit(core.load_global, [Constant(slot, Const(slot))], known)
+
+
+def outside_constant(context: RuleContext, real: Any) -> Constant:
+    """A real object that the function does not get from its caller, such as the default of a parameter."""
+    constant = context.constant(real)
+    machine_of(context).frame.pinned |= bool(constant.type.refs)
+    return constant
 
 
 def _read(machine: Machine, slot: Slot) -> Value:

@@ -17,6 +17,7 @@ from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.functions import PrimitiveFunction
 from anfer.analysis.lattice.values import Const, Value, inside, is_constant
 from anfer.backend.locating import locate
+from anfer.backend.names import NameSupply
 from anfer.backend.outside import Outside, attributes_of
 from anfer.backend.python import forms, runtime
 from anfer.backend.python.code import Expression, identifier, is_identifier, text
@@ -29,7 +30,6 @@ from anfer.frontend.live.sources import EMITTED
 from anfer.ir import core, spelling
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Imported, Signature, functions
-from anfer.ir.names import NameSupply
 from anfer.ir.primitive import Primitive, primitive_for
 from anfer.ir.source import NOWHERE, Span
 from anfer.ops.python.library import MISSING

@@ -12,6 +12,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Container, Iterable, Sequence
 from typing import NamedTuple
 
+from anfer.backend.names import NameSupply
 from anfer.backend.python.code import (
     Assign,
     Block,
@@ -29,7 +30,6 @@ from anfer.backend.python.code import (
     leaves,
     variables,
 )
-from anfer.ir.names import NameSupply
 
 _PROBES = 4  # numbered forms of a name that are tried before a new one is made
 _FOREVER = 2**62

@@ -11,8 +11,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from anfer import limits
-from anfer.analysis.effects import may_raise
-from anfer.analysis.heap.lifetimes import has_finalizer
+from anfer.analysis.effects import has_finalizer, may_raise
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.values import ANY, Array, Const, Items, Many, Table, Value, inside

@@ -4,11 +4,11 @@ import functools
 from collections import defaultdict
 from collections.abc import Sequence
 
-from anfer.analysis.heap.lifetimes import held_values
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.regions import JUMPS, LOOPS, carried
 from anfer.ops.python.protocols.generators import close_generator
+from anfer.optimizer.dataflow.lifetimes import held_values
 from anfer.optimizer.dataflow.liveness import Liveness
 
 # Applications whose result is one of their operands, with its position.

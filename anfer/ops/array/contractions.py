@@ -1,6 +1,5 @@
 """Products, and linear algebra on the last two axes. The axes before those are a batch, and broadcast."""
 
-from anfer.analysis.effects import unless_named, unless_static
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import Size
@@ -9,6 +8,7 @@ from anfer.ir.primitive import always
 from anfer.ops.array import shapes
 from anfer.ops.array.declaring import as_size, as_sizes, as_tensor, broadcast_sizes, one_dtype, operation, tensor
 from anfer.ops.array.elementwise import real_dtype
+from anfer.ops.failures import unless_named, unless_static
 
 
 @operation(raises=unless_named)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from anfer.analysis.effects import unless_named
 from anfer.analysis.lattice.dialects import DTYPES, DType
 from anfer.analysis.lattice.values import Value
 from anfer.ir.traits import Trait
 from anfer.ops.array.declaring import B8, as_dtype, as_tensor, broadcast_sizes, declare, one_dtype, operation, tensor
+from anfer.ops.failures import unless_named
 
 
 def _broadcast(dtype: DType, *operands: Value) -> Value:

@@ -1,12 +1,12 @@
 """Reading and replacing parts of an array. A negative position counts from the end."""
 
-from anfer.analysis.effects import unless_static
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NONE, Value
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir.primitive import always
 from anfer.ops.array import shapes
 from anfer.ops.array.declaring import I64, as_axes, as_size, as_tensor, declare, items_of, one_dtype, operation, tensor
+from anfer.ops.failures import unless_static
 
 
 def _sliced(x: Value, *bounds: Value) -> list[Size]:

@@ -1,6 +1,5 @@
 """Sizes, and the same elements in other arrangements."""
 
-from anfer.analysis.effects import unless_static
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import Value, integer
@@ -18,6 +17,7 @@ from anfer.ops.array.declaring import (
     operation,
     tensor,
 )
+from anfer.ops.failures import unless_static
 
 
 @operation(effects=METADATA)

@@ -4,8 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.effects import ArgumentTypes, unless_named
-from anfer.analysis.integers import WIDE
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.values import (
@@ -30,6 +29,7 @@ from anfer.ir.primitive import PURE, Effects, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, range_length
 from anfer.ops.declare import differentiates, function, without_gradient
+from anfer.ops.failures import unless_named
 from anfer.ops.numpy.common.conventions import (
     FLOAT64,
     ZERO,
@@ -41,6 +41,7 @@ from anfer.ops.numpy.common.conventions import (
     unless_ranked,
     viewing,
 )
+from anfer.ops.numpy.common.integers import WIDE
 from anfer.ops.numpy.common.operands import (
     DType,
     any_array,

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.effects import ArgumentTypes
-from anfer.analysis.integers import WIDE
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
@@ -46,6 +45,7 @@ from anfer.ops.numpy.common.conventions import (
     is_fixed,
     is_plain_array,
 )
+from anfer.ops.numpy.common.integers import WIDE
 from anfer.ops.numpy.common.operands import DType, any_array, as_array, as_axis, as_dtype, constant, promoted, result
 from anfer.ops.numpy.common.pullbacks import arranged_like, call, fixed, pulls_back, shape_of, summed_to
 from anfer.ops.originals import math, np

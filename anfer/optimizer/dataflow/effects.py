@@ -3,13 +3,13 @@
 from functools import cached_property
 
 from anfer.analysis.effects import may_raise
-from anfer.analysis.heap.lifetimes import has_finalizers
 from anfer.analysis.lattice.values import NEVER, Array, Items, Many, Opaque, Record, Table, Value, members
 from anfer.analysis.traps import has_traps, may_trap
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.graph import Apply, Graph, functions
 from anfer.ir.primitive import EVERY
+from anfer.optimizer.dataflow.lifetimes import has_finalizers
 from anfer.optimizer.dataflow.memory import Aliases
 from anfer.optimizer.dataflow.mod_ref import EVERYTHING, IDLE, ModRef, binds_method, mod_ref_of
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from anfer.analysis.constants import constant
-from anfer.analysis.heap.lifetimes import held_values
 from anfer.analysis.lattice.values import NEVER, NONE
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, link_users
 from anfer.ir.regions import arrivals, carried, owner_of, returns
 from anfer.optimizer.dataflow.effects import ProgramEffects
+from anfer.optimizer.dataflow.lifetimes import held_values
 from anfer.optimizer.dataflow.liveness import Liveness
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from anfer.analysis.constants import constant
-from anfer.analysis.heap.lifetimes import has_finalizer, owns_finalizer
+from anfer.analysis.effects import has_finalizer
 from anfer.analysis.lattice.values import Cell, Opaque, Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result
@@ -18,6 +18,7 @@ from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
 from anfer.ir.regions import without_assumptions
 from anfer.optimizer.dataflow.effects import ProgramEffects
+from anfer.optimizer.dataflow.lifetimes import owns_finalizer
 from anfer.optimizer.editing import GONE, Editor, is_gone, make
 from anfer.optimizer.passes.mem2reg import promote
 

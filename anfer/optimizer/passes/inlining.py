@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from anfer import limits
-from anfer.analysis.heap.lifetimes import ends_a_lifetime, surely_has_finalizer
+from anfer.analysis.effects import surely_has_finalizer
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.values import NONE, is_constant
 from anfer.ir import core
@@ -14,6 +14,7 @@ from anfer.ir.language import OPS
 from anfer.ir.regions import LOOPS, owners, returns, without_assumptions
 from anfer.ir.source import inlined
 from anfer.optimizer.dataflow.effects import ProgramEffects
+from anfer.optimizer.dataflow.lifetimes import ends_a_lifetime
 from anfer.optimizer.dataflow.mod_ref import is_load
 from anfer.optimizer.editing import Editor, retyped_in
 from anfer.optimizer.single_exit import needs_flag, return_once

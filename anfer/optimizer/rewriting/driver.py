@@ -13,13 +13,13 @@ from typing import Any, Literal
 from attrs import define
 
 from anfer import limits
-from anfer.analysis.jobs import working
 from anfer.analysis.lattice.values import NEVER
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.primitive import Primitive
 from anfer.ir.schema import positional_count
+from anfer.jobs import working
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import GONE, Editor

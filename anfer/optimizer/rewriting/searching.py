@@ -6,11 +6,11 @@ from typing import Any
 from attrs import frozen
 
 from anfer import limits
-from anfer.analysis.jobs import working
 from anfer.ir.callgraph import CallGraph
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.source import NOWHERE, Span
+from anfer.jobs import working
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import Editor

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.canonical import is_same_operation
 from anfer.analysis.constants import constant, constant_of_type
 from anfer.analysis.entry import resolve
 from anfer.analysis.lattice.values import (
@@ -185,7 +184,7 @@ def _restated(pattern: Compound, constants: Sequence[Constant | None], node: App
         _, meant = resolve(pattern._head, [*args, *extras.values()], (*pattern._keywords, *extras))
     except Fault:
         return None
-    return args if type(meant) is Apply and is_same_operation(meant, node) else None
+    return args if type(meant) is Apply and _is_same_operation(meant, node) else None
 
 
 def _both_orders(args: Sequence[Node], op: Primitive) -> Any:
@@ -323,3 +322,10 @@ def _is_close(found: Any, wanted: Any, relative: float, absolute: float) -> bool
         return False
     number: Any = found.item() if isinstance(found, np.generic) else found
     return bool(number == wanted or abs(number - wanted) <= absolute + relative * abs(wanted) < float("inf"))
+
+
+def _is_same_operation(a: Apply, b: Apply) -> bool:
+    """Whether two canonical applications apply one op to the same arguments."""
+    if a.primitive is not b.primitive or a.keywords != b.keywords or len(a.args) != len(b.args):
+        return False
+    return all(x is y or (x.type is y.type and is_constant(x.type)) for x, y in zip(a.args, b.args))

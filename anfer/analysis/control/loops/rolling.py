@@ -5,7 +5,7 @@ from anfer.analysis.context import Step
 from anfer.analysis.control.loops.fixed_point import fixed_point, widened
 from anfer.analysis.control.loops.loop import Loop
 from anfer.analysis.control.loops.peeling import Peeling
-from anfer.analysis.heap.lifetimes import surely_has_finalizer
+from anfer.analysis.effects import surely_has_finalizer
 from anfer.analysis.heap.store import State
 from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.order import erase

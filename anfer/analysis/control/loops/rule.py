@@ -12,9 +12,8 @@ from anfer.analysis.control.loops.loop import Iteration, Loop
 from anfer.analysis.control.loops.peeling import Peeling
 from anfer.analysis.control.loops.rolling import rolled_body
 from anfer.analysis.control.regions import emit_structured
-from anfer.analysis.frames import Elements
+from anfer.analysis.frames import STEADY_INTEGERS, Elements
 from anfer.analysis.heap.store import State, Store
-from anfer.analysis.integers import STEADY_INTEGERS
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import widen
 from anfer.analysis.lattice.sizes import UNKNOWN, Size

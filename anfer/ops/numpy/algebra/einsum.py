@@ -5,7 +5,7 @@ import string
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.effects import ArgumentTypes, unless_named
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -15,6 +15,7 @@ from anfer.ir.primitive import Effects
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import differentiates, function
+from anfer.ops.failures import unless_named
 from anfer.ops.numpy.common.operands import as_array, as_dtype, constant, promoted
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, identity_like, is_size

@@ -5,7 +5,6 @@ from typing import Any
 
 from numpy.linalg import LinAlgError
 
-from anfer.analysis.effects import unless_named
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import FALSE, INT, NONE, TRUE, Array, Const, Value, concrete, is_constant, tuple_of
@@ -13,6 +12,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ir.traits import Trait
 from anfer.ops.declare import function, without_gradient
+from anfer.ops.failures import unless_named
 from anfer.ops.numpy.aggregates.reducing import restored
 from anfer.ops.numpy.algebra.factorizations import Matrices, singular_vjp
 from anfer.ops.numpy.algebra.products import TWO, transposed

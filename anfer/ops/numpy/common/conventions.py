@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.effects import ArgumentTypes, unless_named, unless_static
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -24,6 +24,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import EVERY, METADATA, PURE, VIEW, Effects
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape
+from anfer.ops.failures import unless_named, unless_static
 from anfer.ops.numpy.common.operands import DType, as_axis, as_size, as_sizes
 from anfer.ops.numpy.common.outputs import check_cast
 from anfer.ops.originals import np

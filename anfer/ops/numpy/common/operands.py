@@ -6,7 +6,6 @@ from functools import reduce
 from typing import Any
 
 from anfer.analysis.effects import may_run_code
-from anfer.analysis.integers import WIDE
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -31,6 +30,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ops.array.shapes import Shape, same_size
+from anfer.ops.numpy.common.integers import WIDE
 from anfer.ops.originals import np
 
 DType = np.dtype[Any] | None

@@ -5,7 +5,6 @@ from functools import cache, partial
 from typing import Any
 
 from anfer.analysis.effects import ArgumentTypes
-from anfer.analysis.integers import WIDE
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
@@ -37,6 +36,7 @@ from anfer.ops.numpy.common.conventions import (
     unless_constant,
     unless_ranked,
 )
+from anfer.ops.numpy.common.integers import WIDE
 from anfer.ops.numpy.common.operands import (
     ARRAY_DTYPE,
     NUMPY_2_0,

@@ -6,8 +6,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.effects import ArgumentTypes, unless_named
-from anfer.analysis.integers import WIDE
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe, dtype_name
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -36,6 +35,8 @@ from anfer.ir.schema import Schema
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, broadcast, check_fits
 from anfer.ops.declare import function
+from anfer.ops.failures import unless_named
+from anfer.ops.numpy.common.integers import WIDE
 from anfer.ops.numpy.common.operands import NUMPY_2_0, DType, as_array, as_dtype, is_dtype, result
 from anfer.ops.numpy.common.outputs import as_output, ask, check_cast, is_filled
 from anfer.ops.originals import np

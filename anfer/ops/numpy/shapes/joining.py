@@ -5,7 +5,6 @@ from typing import Any
 
 from attrs import frozen
 
-from anfer.analysis.effects import unless_named
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -15,6 +14,7 @@ from anfer.ir.primitive import Primitive, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, joinable, same_size, with_size
 from anfer.ops.declare import differentiates, function
+from anfer.ops.failures import unless_named
 from anfer.ops.numpy.common.conventions import SAME_KIND, ZERO, check_casting, is_fixed
 from anfer.ops.numpy.common.operands import DType, as_array, as_axis, as_dtype, as_size, promoted, sample_arrays
 from anfer.ops.numpy.common.outputs import into, writes_out

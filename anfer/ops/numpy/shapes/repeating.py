@@ -5,7 +5,6 @@ from typing import Any
 
 from numpy.lib import stride_tricks
 
-from anfer.analysis.effects import unless_named
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -15,6 +14,7 @@ from anfer.ir.primitive import always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import blurred, broadcast, with_size
 from anfer.ops.declare import differentiates, function, method_like, without_gradient
+from anfer.ops.failures import unless_named
 from anfer.ops.numpy.common.conventions import (
     READ_ONLY_VIEWS,
     VIEWS_ALL,

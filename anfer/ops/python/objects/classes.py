@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import Factory, define, frozen
 
-from anfer.analysis.calls.binding import bind
+from anfer.analysis.calls.evaluators import bind
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.frames import Restart
 from anfer.analysis.heap.namespaces import Namespace, Slot

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer.analysis.context import Keywords, RuleContext, Step
-from anfer.analysis.effects import ArgumentTypes, may_run_code, unless_named
+from anfer.analysis.effects import ArgumentTypes, may_run_code
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.values import (
@@ -45,6 +45,7 @@ from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, EVERY, PURE, Effects, Primitive, register
 from anfer.ir.spelling import Operator
 from anfer.ir.traits import Trait
+from anfer.ops.failures import unless_named
 from anfer.ops.numpy.common.operands import check_not_foreign
 from anfer.ops.numpy.pointwise.operators import array_operator, as_synonym, in_place, operator_may_fail
 from anfer.ops.numpy.pointwise.ufuncs import B8

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from anfer.analysis.context import Keywords, RuleContext
-from anfer.analysis.heap.lifetimes import has_finalizer
+from anfer.analysis.effects import has_finalizer
 from anfer.analysis.lattice.values import NONE
 from anfer.ir.graph import Node
 from anfer.ir.primitive import Effects, Gradient, never

@@ -6,20 +6,10 @@ CPython releases a value when the last variable lets go of it. Graphs have no va
 
 from collections.abc import Iterable, Iterator
 
-from anfer.analysis.effects import effects_of
-from anfer.analysis.lattice.caches import remembered
-from anfer.analysis.lattice.values import ANY, UNBOUND, Opaque, Value, inside, members
+from anfer.analysis.effects import effects_of, has_finalizer, surely_has_finalizer
+from anfer.analysis.lattice.values import UNBOUND, members
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
-
-
-@remembered
-def has_finalizer(value: Value | None) -> bool:
-    """Whether releasing it may run code. Text IR keeps only a label of a generator."""
-    return value is not None and any(
-        part is ANY or (type(part) is Opaque and (isinstance(part.kind, str) or hasattr(part.kind, "__del__")))
-        for part in inside(value)
-    )
 
 
 def has_finalizers(graphs: Iterable[Graph]) -> bool:
@@ -32,13 +22,6 @@ def owns_finalizer(function: Graph) -> bool:
     """Whether it may come by the only reference to such a value, other than as an argument."""
     found = [node for node in function.walk() if has_finalizer(node.type)]
     return any(_acquires(node) or (node.type.holds_contents and surely_has_finalizer(node.type)) for node in found)
-
-
-def surely_has_finalizer(value: Value) -> bool:
-    """The same without unknown values: it is or holds a file, or the like."""
-    return has_finalizer(value) and any(
-        part is not ANY and not part.parts and has_finalizer(part) for part in inside(value)
-    )
 
 
 def _acquires(node: Apply) -> bool:

@@ -1,25 +1,22 @@
-"""Matching a call's arguments to a function's parameters."""
+"""Python's rules for matching a call's arguments to a function's parameters."""
 
 from collections.abc import Sequence
 
-from anfer.analysis.context import RuleContext
-from anfer.analysis.lattice.values import Const, Record, tuple_of
-from anfer.analysis.machine import machine_of
-from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.constants import constant
+from anfer.analysis.context import Keywords, RuleContext
+from anfer.analysis.lattice.values import Record, tuple_of
+from anfer.analysis.reporting.faults import Fault
+from anfer.analysis.services.variables import outside_constant
 from anfer.ir import core
-from anfer.ir.graph import Constant, Graph, Node
+from anfer.ir.graph import UNTYPED, Graph, Node
 from anfer.ir.schema import positional_count
 
 
-def bind(
-    context: RuleContext, graph: Graph, captured: Sequence[Node], args: Sequence[Node], keywords: tuple[str, ...]
+def bind_arguments(
+    context: RuleContext, graph: Graph, captured: Sequence[Node], args: Sequence[Node], keywords: Keywords
 ) -> Sequence[Node]:
     """One node for each parameter after the captured ones."""
-    if graph.abandoned:
-        raise Unknown(f"the defaults or the code of {graph.name} may have been assigned")
     signature, wanted = graph.signature, len(graph.parameters) - graph.captures
-    if not keywords and len(args) == wanted and (signature is None or len(signature.positional) == wanted):
-        return args
 
     def misfit(problem: str) -> Fault:
         return Fault(TypeError, "arity", f"{graph.name}() {problem}")
@@ -51,11 +48,7 @@ def bind(
         default = signature.defaults[name]
         if isinstance(default, int):
             return captured[default]
-        if default.type is not None:
-            return default
-        constant = context.constant(default.value)
-        machine_of(context).frame.pinned |= bool(constant.type.refs)
-        return constant
+        return outside_constant(context, default.value) if default.type is UNTYPED else default
 
     bound = [operand(name) for name in signature.positional]
     if signature.rest is not None:
@@ -63,7 +56,7 @@ def bind(
         bound.append(context.emit(core.make_tuple, rest, tuple_of(*[arg.type for arg in rest])))
     bound += [operand(name) for name in signature.keyword_only]
     if signature.extra is not None:
-        keys = [Constant(name, Const(name)) for name in extra]
+        keys = [constant(name) for name in extra]
         record = Record(tuple(key.type for key in keys), tuple(arg.type for arg in extra.values()))
         flat = [node for pair in zip(keys, extra.values()) for node in pair]
         bound.append(context.emit(core.make_dict, flat, context.allocate(record)))

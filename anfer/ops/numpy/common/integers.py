@@ -6,16 +6,13 @@ that finds reason to doubt this starts again, and then leaves the dtype of such 
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from anfer.analysis import rules
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import ANY, INT, Const, Scalar, Value, inside
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive
+from anfer.ops.originals import np
 
-SMALL_INTEGERS = "an unknown int fits int64"  # the presumption, as `Machine.refute` knows it
-STEADY_INTEGERS = "no int grows in a loop"  # once that is in doubt, loops get typed bodies in which to look
 WIDE = Scalar(int, "wide")  # an `int` that may not fit. Only rules see it, so the lattice need not know it
 
 
