@@ -1,5 +1,6 @@
 """Types, shapes, rewrites and gradients for plain Python and NumPy."""
 
+import gc
 import importlib
 from typing import TYPE_CHECKING, Any
 
@@ -68,11 +69,22 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in _PARTS:
-        return importlib.import_module(f"anfer.{name}")
+        return _load(name)
     for home, names in _HOMES.items():
         if name in names:
-            return globals().setdefault(name, getattr(importlib.import_module(f"anfer.{home}"), name))
+            return globals().setdefault(name, getattr(_load(home), name))
     raise AttributeError(f"module 'anfer' has no attribute {name!r}")
+
+
+def _load(part: str) -> Any:
+    """Importing makes many objects that stay, so collecting garbage meanwhile would only take time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return importlib.import_module(f"anfer.{part}")
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def __dir__() -> list[str]:

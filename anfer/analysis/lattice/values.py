@@ -6,11 +6,10 @@ import itertools
 import struct
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from attrs import define
-from typing_extensions import dataclass_transform
 
 from anfer.analysis.lattice.dialects import CORE, DTYPES, NUMPY, Dialect, DType
 from anfer.analysis.lattice.sizes import UNKNOWN, Expression, Size
