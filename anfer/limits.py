@@ -68,7 +68,7 @@ FILE_SECONDS = 60  # then `check` gives up on a file
 EXPRESSION_DEPTH = 40  # nesting of one expression; Python's parser stops at 200
 EXPRESSION_PARTS = 24  # pieces of an expression that is still nested into one from another source line
 LINE_WIDTH = 120
-LITERAL_ITEMS = 64  # the longest tuple or array that is written out item by item
+LITERAL_ITEMS = 64  # the longest tuple or array that is emitted item by item
 RELEASED_BYTES = 256  # a smaller array is not worth a `del`
 LADDER_INDENTS = 8  # past this depth a chain of `else` branches is written flat
 PYTHON_INDENTS = 99  # CPython's own limits
@@ -94,13 +94,13 @@ FLATTENED_DEPTH = 64  # nested calls that are inlined before a function is diffe
 SHARED_SIZE, SHARED_SAVING = 50, 500  # a function this large stays a call, if that saves so many applications
 RECENT_DERIVATIVES = 64  # results of `grad` that are kept, so that asking again compiles nothing
 NESTED_JUMPS = 12  # early exits in a row whose continuations nest, one in the other
-CARRIED_RESULTS = 32  # results of inner branches that a branch hands to the way back singly, and not in a tuple
+CARRIED_RESULTS = 32  # results of inner branches that a branch hands to the reverse pass one by one, not in a tuple
 SMALL_ARRAY = 1024  # elements, up to which adding an array of zeros costs next to nothing
 SMALL_PART = 8  # a loop that reads less than one such part of an array adds to its cotangent in place
 SEPARATE_ITEMS = 256  # the longest sequence whose items get their cotangents one by one
 
 # The standard library.
-WRITTEN_OUT_ITEMS = 16  # items that `tuple`, `sum` and their like take one by one in the typed program
+UNROLLED_ITEMS = 16  # items that `tuple`, `sum` and their like take one by one in the typed program
 
 # The explorer and the notebook display.
 EXPLAINED_GAPS = 16  # different unknown parts of one type whose causes are traced
@@ -116,7 +116,7 @@ INLINED_GROWTH = 48  # applications that inlining a larger function at all its c
 INLINED_NESTING = 12  # regions inside one another after inlining; Python allows 20 nested loops
 INLINED_RETURNS = 8  # early returns that become the branches of conditionals
 FLATTENED_ITEMS = 32  # the longest tuple that is passed as separate values
-FOLDED_WEIGHT = 64  # values inside a constant that is written out at each use
+FOLDED_WEIGHT = 64  # values inside a constant that is repeated at each use
 SMALL_BYTES = 4096  # an array this small may be kept alive for longer than the source keeps it
 SHARED_DISTANCE = 32  # ... past this many other allocations
 REWRITE_GENERATIONS = 200  # rewrites in a row that consume only what rewrites made
@@ -127,7 +127,7 @@ CHAINED_MATRICES = 5  # factors whose cheapest order is found at once
 MISSES_SHOWN = 5
 SCANNED_NODES = 256  # applications between the ends of a match that are looked at one by one
 
-# Lowering.
+# `anfer.lower`.
 UNROLLED_ITERATIONS = 1024  # of a loop that cannot stay one, and items of an argument that is a list
 LOWERING_ROUNDS = 32  # times that a loop's body is written before what it carries settles
 LOWERING_STEPS = 2_000_000  # applications evaluated

@@ -27,7 +27,7 @@ from anfer.ir.graph import Constant, Graph
 
 @define(eq=False)
 class Outside:
-    """Classes, and functions that cannot be written out, are imported, and their code uses the real variables and
+    """Classes, and functions that cannot be emitted, are imported, and their code uses the real variables and
     objects. Where those change, the emitted code must use them too.
 
     `shared` has such slots and objects by id. Each is found by a name in a class, a module, or the globals of a method.

@@ -41,7 +41,7 @@ class Lints:
                 yield Diagnostic("outer-broadcast", message, node.span, "warning", (advice,))
 
     def _is_meant_as_outer(self, column: Node, vector: Node) -> bool:
-        """The column is made on the spot, or from the vector itself."""
+        """Whether the broadcast looks intended: the column is made in this expression, or from the vector itself."""
         if not isinstance(made := self._definition(column), Apply) or made.primitive.name not in _NEW_AXIS:
             return isinstance(column, Apply) and column.name is None and "keepdims" in column.keywords
         return (made is column and column.name is None) or self._definition(made.args[0]) is self._definition(vector)

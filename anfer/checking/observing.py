@@ -37,7 +37,7 @@ class Coverage:
 class Observer:
     sources: set[Source]  # of the file being checked
     deadline: float
-    foreign: bool  # whether foreign frames are what is being checked, or only guesses at what unknown code does
+    foreign: bool  # functions that nothing calls are being checked; otherwise such frames only model unknown code
     engine: Engine = Factory(Engine)
     nodes: list[Apply] = Factory(list)
     revealed: dict[Span, Value] = Factory(dict)

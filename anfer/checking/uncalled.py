@@ -31,7 +31,7 @@ from anfer.ops.python.objects.classes import Class
 
 
 class UnknownCodeInFunctions(UnknownCodeInFile):
-    """Every frame is foreign, so no global that can change is known, and unknown code has nothing more to change."""
+    """Such a function may run at any time, so mutable globals are unknown already, and no escape is analysed."""
 
     def settle_escapes(self, context: RuleContext, analyse: Step[None]) -> Step[None]:
         machine_of(context).escaping = []

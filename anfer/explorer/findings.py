@@ -177,6 +177,6 @@ def _fails_at(context: Context, span: Span) -> bool:
 
 
 def _skipped_lines(context: Context) -> list[int]:
-    """Those on which applications begin, none of which was reached."""
+    """The lines that have applications, none of which was reached."""
     written = {node.span.line for node in context.graph.walk() if node.primitive is not core.yield_}
     return sorted(written - {node.span.line for node in context.operands})

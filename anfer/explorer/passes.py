@@ -23,7 +23,7 @@ def passes_of(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: 
         history.note("specialize", program.graph, "One typed function for each context, not yet rewritten.")
         program.expand()
         if _outline(program.graph) != history.outline:
-            history.note("differentiate", program.graph, "Each gradient is written out.")
+            history.note("differentiate", program.graph, "Each gradient is expanded.")
         optimize_graph(program.graph, **options, watch=history.note, witness=history.witness)
         history.add("python", [Line(clipped(text)) for text in program.source.splitlines()], "The emitted module.")
     except AnferError as error:

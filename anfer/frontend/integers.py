@@ -30,7 +30,7 @@ _GROWTH: dict[str, Callable[..., int]] = {
     "comb": lambda n, k: 2 ** min(n, _BITS),
 }
 _COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
-# What the analysis or the optimizer answers from an operand's dtype, without running it.
+# The ops whose result is folded from an operand's dtype, each with the dtypes that the presumption may have given.
 _DECIDED_BY_DTYPE = {
     "dtype": (I64, FLOAT64),  # `np.array([n, 0.5])` may hold objects
     **dict.fromkeys(("result_type", "isinstance", "type", "hasattr", "astype", "asarray", "int64"), (I64,)),
@@ -41,7 +41,8 @@ def confirm_small_integers(engine: Engine, *examples: Any) -> None:
     """Start the finished analysis again if it relied on the presumption, and should not have."""
     if not engine.presumes_small_integers:
         return
-    # A program serves later calls too, and an error must hold for any integer. But a gradient needs the dtypes.
+    # A program must be right for the integers of later calls, and an error must hold for any integer. So neither may
+    # rest on the presumption, except under a gradient, which cannot do without dtypes.
     decides = (engine.building or bool(engine.frame.findings)) and not engine.transforms
     decides = decides and _decides_by_dtype(engine.region)
     if decides or _meets_wide_integers(engine.region, [*examples, *(real for real, _ in engine.objects.values())]):

@@ -1,4 +1,4 @@
-"""Holding each application in a text to the operands that its primitive takes.
+"""Checking that each application in text IR has the operands that its primitive takes.
 
 The passes and the back end take these for granted, since the engine writes no others.
 """

@@ -38,7 +38,7 @@ def _fresh(value: Any) -> Any:
     return value * 1 if isinstance(value, (float, np.floating)) else value
 
 
-# Two equal copies must stay two, so this counts as an effect.
+# It is declared to have an effect, so that the optimizer never merges two copies of one value.
 @helper(_fresh, effects=WORLD, takes_sequences=True, **_SAFE)
 def fresh(value: Value) -> Value:
     return value
@@ -120,7 +120,10 @@ def shadow(shadow_map: Value, value: Value) -> Value:
 
 
 def _take_out(target: Any, index: Any) -> Any:
-    """`target[index]`, which is then cleared. Of the places that name one element, only the last gets it."""
+    """`target[index]`, which is then cleared.
+
+    If the index names an element twice, only the last mention gets its value, as only the last assignment counts.
+    """
     taken = target[index]
     if type(taken) is np.ndarray:
         parts = index if type(index) is tuple else (index,)

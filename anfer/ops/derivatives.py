@@ -76,7 +76,7 @@ def _item(context: RuleContext, items: Node, position: int) -> Step[Node]:
 
 
 def _fault(code: str, message: str, otherwise: Span) -> Fault:
-    """Outside any analysed code, there is only the function itself to point at."""
+    """A fault that is reported at `otherwise` if no analysed line makes the call, as when Python calls `grad(f)`."""
     fault = Fault(TypeError, code, message)
     fault.fallback = otherwise
     return fault
@@ -173,7 +173,10 @@ def _name_after(function: Value, args: Sequence[Node]) -> None:
 def _transformed(
     context: RuleContext, operands: Sequence[Node], keywords: Keywords, deferred: bool
 ) -> Step[tuple[Node, Node]]:
-    """Operands are (function, argnums, has_aux, *args). Gives the two halves of the call of J."""
+    """Operands are (function, argnums, has_aux, *args).
+
+    Calls `J(function)`, and gives the result and the backward function.
+    """
     function, argnums, aux, *args = operands
     has_aux = yield from context.truth(aux.type)
     if has_aux is None:
@@ -260,7 +263,7 @@ def vjp(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> S
 
 
 def _jacobian(result: Any, backward: Any, points: Any, single: bool) -> Any:
-    """One way back for each element of the result. This function is analysed, and never runs."""
+    """One reverse pass for each element of the result. This function is analysed, and never runs."""
     outputs, inputs = leaves(result, result), leaves(points, points)
     blocks = []
     for place, y in enumerate(outputs):

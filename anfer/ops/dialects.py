@@ -72,7 +72,7 @@ class Dialect(dialects.Dialect):
         return declare
 
     def _traced_type(self, decomposition: Decomposition, /, *operands: Value, **options: Value) -> Value:
-        """So a dialect restates no shape rule."""
+        """An op's type is that of its traced decomposition, so a dialect needs no shape rules."""
         given = (*operands, *options.values())
         if any(ANY in inside(value) for value in given):
             raise Unknown("an operand is not known")

@@ -1,4 +1,4 @@
-"""Python and NumPy, as the language of the core packages."""
+"""Fills in `OPS`: the ops of Python and NumPy that the core packages write, and the questions that they ask."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial

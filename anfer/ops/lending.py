@@ -1,4 +1,4 @@
-"""What a gradient runs if it may write to an argument that is shared. `anfer.autodiff.reverse.aliasing` emits these."""
+"""The ops that a gradient runs if it may write to a shared argument. `anfer.autodiff.reverse.aliasing` emits these."""
 
 import gc
 import types
@@ -84,7 +84,7 @@ def overlapping(*operands: Value) -> Value:
 
 
 def _separated(leaves: list[Any], overlapping: list[int]) -> list[Any]:
-    """Copies, but of the arrays that must stay in their shared memory."""
+    """Copies of the leaves, except those that overlap, which must stay in their shared memory."""
     return [leaf if id(leaf) in overlapping else _fresh(leaf) for leaf in leaves]
 
 

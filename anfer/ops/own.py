@@ -1,4 +1,4 @@
-"""Users' own primitives: the decorator as Python runs it, and as the engine does where it has only the source."""
+"""`@anfer.primitive`: as Python runs it, and as the engine evaluates it where it has only the source."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ _NOT_RUN = "a gradient rule is code, which is run only if --plugin names its fil
 
 
 class OwnPrimitive(Primitive):
-    """It is in no table, so it is known only to those who hold it. `body` gives its function's abstract value."""
+    """A user's primitive, which is in no global table. `body` gives its function's abstract value."""
 
     def __init__(
         self,
@@ -178,7 +178,7 @@ def _vjp(
     return cotangent
 
 
-# The same, on abstract values. Rules are code, so here they are left out.
+# The decorator as the engine evaluates it from source. A user's rules are code, which is not run, so they are left out.
 
 
 @declare.function(Effects, path="anfer.kit:Effects", gradient=Gradient(reason="it holds no numbers"))

@@ -80,7 +80,7 @@ class Assumptions:
         return True
 
     def without_traps(self) -> Assumptions:
-        """The same, for code that took arithmetic not to raise unless the traps that are set now make it."""
+        """Add the assumption that no floating-point trap is set, unless one is set now."""
         return self if traps_are_set() or _NO_TRAPS in self.same else evolve(self, same=[*self.same, _NO_TRAPS])
 
     def changes(self) -> list[Dependency]:
@@ -108,7 +108,7 @@ class Assumptions:
 
 
 def assumptions_of(engine: Engine, callee: Any, parameters: Sequence[Value], entry: Graph) -> Assumptions:
-    """`parameters` still have their `Ref`s."""
+    """All that a finished analysis relied on. `parameters` are as in the store, with `Ref`s for objects."""
     assumptions, base = Assumptions(parameters, engine.heap.base), engine.heap.base
     _watch_contents(assumptions, engine, "the function's own state", callee)
     for key in engine.restart_state.made:

@@ -106,7 +106,8 @@ def build(
         }
         analysed = functools.partial(_analysed, fn, args, kwargs, options, changed, domains, for_call)
         if volatile:
-            # Knowing less may hide that a branch is dead, or a value that a gradient needs to know.
+            # First try knowing only the types of the volatile globals. That fails if a value was needed, to prove a
+            # branch dead or for a gradient.
             with contextlib.suppress(AnferError):
                 return _optimized(analysed([*volatile.values()]), options)
         return _optimized(analysed(()), options)
@@ -189,7 +190,10 @@ def _is_plain(value: Value) -> bool:
 
 
 def _without_wrapper(wrapper: Graph) -> tuple[Graph, bool]:
-    """The entry, which the analysis wrote as a call of the function; and whether it has that function's parameters."""
+    """The analysis writes an entry that only calls the function.
+
+    Gives an entry without that call if it can, and whether the entry has the function's parameters.
+    """
     *before, end = wrapper.body
     call = before.pop() if before else None
     if call is None or call.primitive is not core.call or end.args not in ([], [call]):

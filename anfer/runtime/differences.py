@@ -1,4 +1,4 @@
-"""Holding gradients against finite differences."""
+"""Checking gradients against finite differences."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -70,7 +70,7 @@ def _adopted(context: RuleContext, value: Value) -> Value:
 
 
 def _stands_alone(context: RuleContext, program: Program) -> bool:
-    """Whether what its graphs take for granted holds at this call, given that it held when the analysed code began."""
+    """Whether the program's assumptions still hold at this call, given that they held when the caller began."""
     assumptions, world = program.assumptions, front_end(context)
     if assumptions.strict or not assumptions.holds({}) or any(value.refs for _, value in assumptions.typed):
         return False

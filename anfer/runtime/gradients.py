@@ -53,7 +53,7 @@ def _model(call: Primitive, fun: Function, *options: Any) -> Function:
 
 
 class _Partial(Wrapper):
-    """Analysed code takes it for its model, a partial, and so may take it apart like one."""
+    """Analysed code sees it as a `functools.partial`, so it has the attributes of one."""
 
     func, args, keywords = (
         property(operator.attrgetter(f"__anfer_model__.{part}")) for part in ("func", "args", "keywords")

@@ -20,7 +20,7 @@ from anfer.runtime.wrappers import Wrapper
 
 
 class Jitted(Wrapper):
-    """Calls the optimized form of its model."""
+    """What `jit` gives. It keeps an optimized program for each set of argument types."""
 
     __slots__ = ("_ages", "_groups", "_options", "compilations")
 

@@ -194,7 +194,7 @@ class Program:
         return self._model
 
     def _for_aliasing_of(self, args: Sequence[Any]) -> Callable[..., Any]:
-        """Arguments of the right types get code of their own, if other ones among them are one object."""
+        """Code for arguments that have the right types, but alias one another otherwise than the examples did."""
         assumptions = self.assumptions
         if not (self._remake and self._retype and assumptions.accepts_types(args)):
             raise explain(self.graph, assumptions, args)

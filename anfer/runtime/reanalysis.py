@@ -101,7 +101,7 @@ def match_arguments(
 
 
 def _leaves_open(wanted: Value, found: Value) -> bool:
-    """Whether it may be another number than the one that the program has folded in."""
+    """Whether `found` may differ from a constant in `wanted`, which the program has folded in."""
     if type(wanted) is Items or type(wanted) is Record:
         return any(map(_leaves_open, wanted.parts, found.parts))
     return is_constant(wanted) and found is not wanted

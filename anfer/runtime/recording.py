@@ -1,4 +1,4 @@
-"""Taking down the type of everything, as an engine finds it."""
+"""Recording the type of everything, as an engine finds it."""
 
 from __future__ import annotations
 

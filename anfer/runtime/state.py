@@ -40,7 +40,7 @@ class LastingState:
         self.wider: dict[Any, tuple[Any, Value, dict[Ref, Any]]] = {}
 
     def _slot(self, dependency: Dependency) -> Slot:
-        """The slot in this world, of a variable that was watched in another."""
+        """This analysis's slot for a variable that an earlier program depended on."""
         home, world = dependency.home, self.world
         assert home is not None
         if isinstance(home, LiveClass):

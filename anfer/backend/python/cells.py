@@ -44,7 +44,7 @@ def _make_cell(cx: StatementBuilder, node: Apply, args: Sequence[Node]) -> None:
 
 
 def _may_be_unbound(cx: StatementBuilder, read: Apply) -> bool:
-    """A general body has no types to say so, but its reads are checked, or become the members of a class."""
+    """Whether a read of a cell may give `UNBOUND`. A body typed `Any` shows that only by how the value is used."""
     wary = (core.check_bound, define_class)
     return UNBOUND in members(read.type) or any(user.primitive in wary for user in cx.usage.users[read])
 

@@ -37,7 +37,8 @@ class Definitions:
         for function in calls.sites:
             self.module.reserve(function.signature)
         for function in calls.functions:
-            if not (function in self.names or _is_value(function)):  # one that a recursion has named is pending
+            # A recursive function is named before it is written.
+            if not (function in self.names or _is_value(function)):
                 rest = self._text(function, "", 0).removeprefix("def ")
                 if function in self.names:
                     continue

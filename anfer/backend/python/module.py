@@ -325,7 +325,7 @@ def _is_ours(constant: Constant) -> bool:
 def _may_run(entry: Graph, function: Value) -> bool:
     """Whether the function value reaches a call that is left to run time, or leaves the program."""
     for graph in functions(entry):
-        if graph.signature is not None and graph is not entry:  # a general body has no types to tell by
+        if graph.signature is not None and graph is not entry:  # a body typed `Any` may call anything
             return True
         for node in graph.walk():
             indirect = node.primitive is core.call and not isinstance(getattr(node.args[0], "value", None), Graph)

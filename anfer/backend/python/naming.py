@@ -222,7 +222,7 @@ class Naming:
         while self.dying and self.dying[0][0] <= self.position:
             variable = heapq.heappop(self.dying)[2]
             if self.holders[variable.name] is variable:
-                # A copy, since a later holder of its name must not make it unsure.
+                # Release a copy of the record, since a later variable of this name may set `unsure` on the original.
                 dead.append(Variable(own=variable.own, name=variable.name, unsure=variable.unsure))
         if dead:
             named.append(Release(dead))
@@ -296,7 +296,8 @@ class Naming:
         for each in statement.carried:
             each.inside.target, source = each.after.target, each.inside.source
             name = self.choose(each.inside, self.position + 1, chosen)
-            # `for i in range(n): n += 1` needs no copy. Any other would come before the iterable is read.
+            # Keeping the name needs no copy, as in `for i in range(n): n += 1`. A copy comes before the iterable is
+            # read, so its name must be free by then.
             if source is None or name != source.name:
                 name = self.choose(each.inside, self.position, chosen)
             each.inside.name = each.after.name = name

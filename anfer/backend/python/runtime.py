@@ -46,7 +46,7 @@ def is_callee(value: Any, function: Any, form: str = "", detail: Any = None) -> 
 
 
 def resolved(*args: Any, **kwargs: Any) -> None:
-    """Stands for a function whose calls have all been written out."""
+    """Stands for a function whose calls are all direct or inlined."""
     raise RuntimeError("unreachable")
 
 

@@ -50,7 +50,7 @@ class StatementBuilder:
         self.rebound_globals: dict[str, None] = {}
         self.checked: set[Node] = set()  # reads of cells, with their checks, that Python itself checks
         self.picks: dict[Node, Statement] = {}
-        self.locates = module.namespace is not None  # compiled code is given the source's lines, from the next two
+        self.locates = module.namespace is not None  # whether to fill `origins` and `nested`, for line numbers
         self.origins: dict[Statement, Apply] = {}
         self.nested: dict[Apply, dict[Expression, Span]] = {}  # what was taken into each application, in order
         self.block: Block = []

@@ -35,7 +35,7 @@ class Usage(Liveness):
                     self.users[self.same.get(source, source)].append(arrival)
 
     def needed_to_compute(self, node: Apply) -> Sequence[Node]:
-        """Any other application is written in any case, and so has been counted as a user."""
+        """The value behind an identity. Other applications are always emitted, so their uses are counted already."""
         return [self.same[node]] if node in self.same else ()
 
     def _operands(self, node: Apply) -> list[Node]:

@@ -1,4 +1,4 @@
-"""Holding an analysis of live objects to what the unknown objects among them can reach.
+"""Making an analysis of live objects account for what the unknown objects among them can reach.
 
 The analysis first takes it that they reach nothing. If a walk then shows that they do, it starts again: the variables
 that their code rebinds are unknown, and the objects that they lead to escape as soon as any unknown code runs.
@@ -38,7 +38,7 @@ def address_of(value: Value) -> Ref | None:
 
 
 def budgets(engine: Engine) -> tuple[int, int]:
-    """For the walk from the objects that stay in place, and for that from the others."""
+    """Two budgets: for the walk from the objects that are the same in every call, and for that from the rest."""
     if engine.building and engine.exposure.has_run and not engine.transforms:
         return limits.GUARDED_OBJECTS, limits.GUARDED_OBJECTS
     return limits.LIBRARY_OBJECTS, limits.REACHED_OBJECTS
@@ -60,7 +60,11 @@ def reads(reach: Reach, home: LiveModule | LiveClass, name: str) -> bool:
 
 
 def refutes(reach: Reach, home: LiveModule | LiveClass, slot: Slot) -> bool:
-    """Whether unknown code can rebind the variable, or sees what the analysed code binds to it and is not known to."""
+    """Whether the walk disproves what was assumed of a variable.
+
+    Either unknown code can rebind it, or it can read values that the analysed code assigns, which were not taken to
+    escape.
+    """
     return rebinds(reach, home, slot.name) or (slot.volatile and not slot.shared and reads(reach, home, slot.name))
 
 
@@ -89,7 +93,7 @@ class Exposer:
             engine.exposure.arrays.update(dict.fromkeys(self.reshaped))
 
     def admit(self, machine: Machine, real: Any, ref: Ref) -> None:
-        """An object has just been described."""
+        """Note that a newly described object is exposed, if an earlier walk reached it."""
         if self.everything or id(real) in self.objects:
             machine.exposure.objects.append(ref)
             if machine.exposure.has_run:
@@ -153,7 +157,7 @@ class Exposer:
         return learnt
 
     def _separate_fields(self, engine: Engine, met: list[tuple[Any, Value]]) -> bool:
-        """The store keeps an instance's fields apart from any dict, and from those of any other instance."""
+        """Find instances whose `__dict__` is shared or is also met as a dict. The store cannot model that alias."""
         base = engine.heap.base
         instances = [real for real, value in met if type(value) is Ref and type(base[value]) in (Instance, Sealed)]
         if not instances:
@@ -165,7 +169,7 @@ class Exposer:
         return bool(shared)
 
     def variables(self, wild: bool) -> list[tuple[LiveModule | LiveClass, Slot]]:
-        """Those that the analysis has read, and that unknown code may rebind, or may not."""
+        """The variables that the analysis has read: those that unknown code may rebind if `wild`, and else the rest."""
         every = [(home, home.slot(name)) for home in self.world.namespaces for name in home.relied]
         return [(home, slot) for home, slot in every if slot.wild == wild]
 

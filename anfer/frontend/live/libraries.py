@@ -58,7 +58,7 @@ class Libraries:
         return self._by_module[module]
 
     def read(self, module: ModuleType, name: str) -> Slot | None:
-        """The variable, if it changes or holds the user's code. Otherwise what it holds now is relied on."""
+        """The attribute's slot, if it changes or holds the user's code. Otherwise None, and it counts as a constant."""
         if sys.modules.get(module.__name__) is not module and module.__name__.startswith(("math", "numpy")):
             return None  # one of the copies that anfer's own rules use
         library = self.of(module)

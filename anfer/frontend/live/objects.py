@@ -175,7 +175,7 @@ class LiveWorld(PythonWorld):
         ref = machine.heap.fresh()
         machine.objects[id(real)] = real, ref  # before its contents, which may lead back to it
         machine.heap.base[ref] = self._contents(machine, real, exact, depth)
-        if self.exposer.objects or self.exposer.everything:  # seldom, and a large argument comes here often
+        if self.exposer.objects or self.exposer.everything:  # usually false, which saves a call for each object
             self.exposer.admit(machine, real, ref)
         return ref
 
@@ -186,7 +186,7 @@ class LiveWorld(PythonWorld):
         library_value(kind)  # declares its methods
         if kind is deque:
             return self._mutable(machine, real, exact, depth)
-        if kind is types.SimpleNamespace:  # a link back to it ends at its dict, which is noted first
+        if kind is types.SimpleNamespace:  # a cycle through it ends at its dict, which is registered first
             value = Opaque(kind, (self.describe(machine, vars(real), exact, depth),))
             return machine.objects.setdefault(id(real), (real, value))[1]
         ref = machine.heap.fresh()

@@ -98,7 +98,7 @@ class Reach:
         return not ARRAY_FORM.isdisjoint(self.attributes)
 
     def links(self) -> list[int]:
-        """Those of the objects nearest to the roots. Registering a callback with a library changes one of them."""
+        """The ids of what the objects nearest to the roots refer to. Registering a callback changes one of them."""
         return list(map(id, gc.get_referents(*self._opened[: limits.GUARDED_OBJECTS])))
 
     def _walk(self, pending: list[Any], budget: int) -> bool:

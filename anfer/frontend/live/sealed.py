@@ -65,7 +65,7 @@ def elaborate(engine: Engine, primitive: Primitive, args: Sequence[Node], keywor
 
 
 def _find(engine: Engine, cls: Class, name: str, after: int = 0) -> Node | None:
-    """The member that one of the user's classes defines. One that comes later may find an attribute in its way."""
+    """The member that one of the user's classes defines. Raises `Unknown` if that may change."""
     for owner in cls.mro[after:]:
         if owner.abandoned or owner.slot(name).volatile:
             raise Unknown(f"{owner.name} is changed in a way that is not followed")
@@ -125,7 +125,7 @@ def _stays_inside(name: str) -> bool:
 def _leave_to_container(
     engine: Engine, cls: Class, primitive: Primitive, args: Sequence[Node], keywords: Keywords
 ) -> Step[Node]:
-    """It is unknown code to the other operands, but does not pass the object on."""
+    """Apply an op that the built-in container carries out. The other operands escape, and the object does not."""
     _check_no_hooks(engine, cls)
     position, operands = _ON_CONTENTS.get(primitive, 0), list(args)
     operands[position] = retyped(engine, args[position], ANY)

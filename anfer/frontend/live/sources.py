@@ -109,7 +109,7 @@ class SourceFinder:
         if len(candidates) > 1:
             candidates = sorted((node for node in candidates if _holds(node, code)), key=lambda node: -node.col_offset)
         names = parameter_names(candidates[0].args) if candidates else []
-        public = {name for name in names if not name.startswith("__")}  # the code has the others mangled
+        public = {name for name in names if not name.startswith("__")}  # bytecode has `__names` mangled
         if not candidates or not public.issubset(code.co_varnames[: len(names)]):
             raise _changed(function)
         return parsed.source, candidates[0]

@@ -111,7 +111,7 @@ class _Expander(ast.NodeTransformer):
         return magic.binding_anything(sorted(session.bound - session.libraries))
 
     def _code_under(self, magic: Magic) -> list[Piece] | None:
-        """None if it runs code that is not on the cell's lines, as when the call is written out with a string."""
+        """None if it runs code that is not on the cell's lines, as when the magic is called with a string."""
         if magic.name not in magics.RUNS_CODE and magic.name != "capture":
             return []
         first = last = magic.statement.value.lineno - 1

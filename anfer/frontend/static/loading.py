@@ -78,7 +78,8 @@ class Loader:
         """The module sees what its importer has changed so far, and the importer what the module changes."""
         process = self.project.process
         earlier, changes = process.patches, self.project.changes(machine)
-        # A restarted importer must ask for the same run again, or it would never stop restarting.
+        # When the importer's analysis restarts, the module must see the same changes as before, or restarts would never
+        # end. So a change that differs from the first attempt's becomes `ANY`.
         first = self._handed.setdefault((machine.frame.typed.origin, name), changes)
         given = earlier | {at: value if first.get(at) is value else ANY for at, value in changes.items()}
         process.patches = dict(given)
@@ -113,7 +114,7 @@ class Loader:
         slots = {slot: value for slot, value in patches.items() if isinstance(slot, Slot)}
         for slot in slots:
             slot.volatile = True
-            # A module runs only once, so the engine must not meet this import on another path as well.
+            # A module runs only once. If the import is conditional, its patches may or may not have been made.
             slot.wild |= not at_top or bool(machine.undecided_depth or machine.frame.guarded or machine.frame.jumps)
         self.project.process.patches |= patches
         if slots and running and (running[-1], cause) not in self._announced:

@@ -1,4 +1,4 @@
-"""Python's own verdict on a piece of source, with its errors at the places that the user sees."""
+"""Parsing source with Python's own parser, with its errors at the places that the user sees."""
 
 import ast
 import sys

@@ -6,7 +6,7 @@ from typing import Any
 
 from anfer.analysis.lattice.values import ANY
 from anfer.frontend.static.locating import Elsewhere, Entry, Perhaps
-from anfer.frontend.static.path_values import UNKNOWN, Named, as_entry, attempt, doubted, items_of
+from anfer.frontend.static.path_values import UNKNOWN, Named, as_entry, attempt, items_of, uncertain
 from anfer.frontend.static.processes import TOP, Process
 
 MODULES, _FINDERS = Named("sys.modules"), Named("sys.meta_path")
@@ -37,7 +37,7 @@ def _edited(items: list[Any], method: str, *args: Any) -> list[Any]:
         method, args = "__delitem__", args or (-1,)
     if method != "sort" and attempt(getattr(edited, method), *args) is not UNKNOWN:
         return edited
-    return list(map(doubted, items)) if method in ("__delitem__", "remove") else [UNKNOWN, *items]
+    return list(map(uncertain, items)) if method in ("__delitem__", "remove") else [UNKNOWN, *items]
 
 
 def _edit_modules(process: Process, method: str, *args: Any) -> None:
@@ -65,7 +65,7 @@ def hide_all(process: Process) -> None:
 def replace(process: Process, path: list[Entry], value: Any) -> None:
     path[:] = map(as_entry, value) if isinstance(value, list | tuple) else [UNKNOWN, *path]
     if path is process.paths[TOP] and Elsewhere.LIBRARIES not in path:
-        path.append(Elsewhere.LIBRARIES)  # it stands for many folders, and does not go with one of them
+        path.append(Elsewhere.LIBRARIES)  # it stands for many folders, so no edit removes it
 
 
 def either(old: list[Entry], new: list[Entry]) -> list[Entry]:
@@ -76,10 +76,10 @@ def either(old: list[Entry], new: list[Entry]) -> list[Entry]:
     for entry in new:
         if entry in rest and (entry == rest[0] or new.count(entry) == old.count(entry)):
             position = rest.index(entry)
-            merged, rest = [*merged, *map(doubted, rest[:position]), entry], rest[position + 1 :]
+            merged, rest = [*merged, *map(uncertain, rest[:position]), entry], rest[position + 1 :]
         else:
-            merged.append(doubted(entry))
-    return list(dict.fromkeys([*merged, *map(doubted, rest)]))
+            merged.append(uncertain(entry))
+    return list(dict.fromkeys([*merged, *map(uncertain, rest)]))
 
 
 def extended(process: Process, path: Any, package: str) -> list[Entry]:

@@ -22,7 +22,7 @@ from anfer.frontend.lowering.scopes import bindings, parameter_names
 from anfer.frontend.static import path_values
 from anfer.frontend.static.locating import Elsewhere, Entry, Location
 from anfer.frontend.static.path_edits import MODULES, edit, either, extended, hide_all, is_edit, replace
-from anfer.frontend.static.path_values import UNKNOWN, Named, as_entry, doubted, is_known, items_of
+from anfer.frontend.static.path_values import UNKNOWN, Named, as_entry, is_known, items_of, uncertain
 from anfer.frontend.static.processes import TOP, Process
 from anfer.ir.source import Source
 
@@ -223,8 +223,8 @@ class PathEditor:
         for each in items:
             self._assign(target, each, scope)
             try:
-                trip = self._block(body, scope)
-                may_jump |= yield from self._perhaps(trip, scope) if may_jump else trip
+                iteration = self._block(body, scope)
+                may_jump |= yield from self._perhaps(iteration, scope) if may_jump else iteration
             except _Jump as jump:
                 if isinstance(jump.statement, ast.Break):
                     break
@@ -400,7 +400,7 @@ class PathEditor:
             tests = self._values(clause.ifs, scope)
             if all(tests):
                 result = self._value(element, scope)
-                made.append(result if is_known(tests) else doubted(as_entry(result)))
+                made.append(result if is_known(tests) else uncertain(as_entry(result)))
         return made
 
     def _outermost(self, node: ast.expr, scope: Environment) -> Walk:

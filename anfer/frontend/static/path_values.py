@@ -44,14 +44,14 @@ def _is_certain(value: Any) -> bool:
 def as_entry(value: Any) -> Entry:
     """What an item of a search path means. Python passes over a `Path`, but its author did not mean that."""
     if isinstance(value, pathlib.PurePath):
-        return doubted(as_entry(str(value)))
+        return uncertain(as_entry(str(value)))
     if isinstance(value, str) and _MARK in value:
         relative = os.path.relpath(value, CURRENT)
         return UNKNOWN if _MARK in relative else relative
     return value if isinstance(value, str | Perhaps) or value is Elsewhere.LIBRARIES else UNKNOWN
 
 
-def doubted(entry: Entry) -> Entry:
+def uncertain(entry: Entry) -> Entry:
     return Perhaps(entry) if isinstance(entry, str) else entry
 
 

@@ -46,7 +46,11 @@ class CallsFromFile(CallPolicy):
     budget: int
 
     def follows(self, context: RuleContext, graph: Graph, operands: Sequence[Node], steps: int) -> bool:
-        """Given unknown data and no shape, a function of another file shows little that its own check does not."""
+        """Whether to analyse a call.
+
+        In a large project, a function of another file is skipped if its arguments are partly unknown and have no shape,
+        since that file's own check finds as much.
+        """
         if steps > self.budget:
             return False
         if not self.module.is_large or graph.span.source.path == str(self.module.file.path):
@@ -65,7 +69,11 @@ class CautiousReporting(ReportingPolicy):
         return 1 if _looks_at_numbers(test, limits.TESTED_OPERATIONS) else OPAQUE
 
     def believes(self, finding: Finding) -> bool:
-        """Behind an opaque test only shapes count, and in a callee only if the script itself leads there."""
+        """Whether to report an error.
+
+        Behind an opaque test only errors of shape count, and those inside a callee only if the script's top level makes
+        the call.
+        """
         if finding.undecided_depth < OPAQUE or finding.cause is Cause.CALL:
             return True
         return is_about_shapes(finding) and not (self.foreign and finding.diagnostic.chain)
@@ -87,7 +95,7 @@ class UnknownCodeAtTopLevel(UnknownCodeInFile):
     all that it calls. In a large project that is most of the project, so every global that can change is given up.
     """
 
-    vague: bool = False  # that has happened
+    vague: bool = False  # the globals have been given up
 
     def settle_escapes(self, context: RuleContext, analyse: Step[None]) -> Step[None]:
         machine = machine_of(context)
@@ -98,7 +106,7 @@ class UnknownCodeAtTopLevel(UnknownCodeInFile):
             start, spent = machine.steps, self.module.escape_steps
             try:
                 yield analyse
-            finally:  # a restart counts too
+            finally:  # steps before a restart count too
                 self.module.escape_steps = spent + machine.steps - start
 
     def read_slot(self, context: RuleContext, slot: Slot, read: Callable[[], Value]) -> Value:

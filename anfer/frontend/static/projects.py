@@ -174,7 +174,7 @@ class Project(PythonWorld):
         if self.is_stale and not (self.lenient or self.running):
             raise refusal("unsupported", f"an assignment to {real.__name__}.{name} is not supported", machine.span)
         slot = self.library(real).slot(name)
-        first_value(machine, slot)  # so that the first write starts the analysis again
+        first_value(machine, slot)  # counts as a read, so that the first write restarts the analysis
         return slot
 
     def patch_blindly(self, context: RuleContext, module: Value, name: str = ANY_NAME) -> None:

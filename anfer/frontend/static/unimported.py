@@ -44,7 +44,8 @@ _REFLECTION = frozenset({"eval", "exec", "globals", "locals", "vars"})
 _BINDS_BY_NAME = re.compile(
     rf"\b(?:exec\(|globals\(\)|locals\(\)(?:\[|\.update)|vars\(\)|sys\.modules\[|{BINDS_IN_MAIN})"
 )
-_GIVES_ITS_NAME = re.compile(r", ?__name__\b|__name__,")  # to a function that may define things in the module
+# A callee that gets `__name__` may define things in the module.
+_GIVES_ITS_NAME = re.compile(r", ?__name__\b|__name__,")
 # The builtins that libraries' star imports are known to replace.
 OFTEN_REPLACED = frozenset({"abs", "all", "any", "bool", "divmod", "max", "min", "open", "pow", "round", "sum"})
 _LOADED = "sys.modules"  # an entry of it counts as patched if a library's name leads to something else
@@ -69,7 +70,7 @@ class SourceModule(Module):
     skipped: list[Diagnostic] = Factory(list)  # statements that cannot be lowered
     imports: set[SourceModule] = Factory(set)  # directly or not
     escape_steps: int = 0  # spent on functions that unknown code was given
-    is_large: bool = False  # its imports are too many to follow everywhere
+    is_large: bool = False  # its imports have more than `limits.FOLLOWED_LINES` lines
     functions: dict[Span, tuple[Graph, FunctionNode]] = Factory(dict)  # those whose definitions have been lowered
     counts: dict[str, int] = Factory(dict)  # how often the top level binds each name
     rebound: set[str] = Factory(set)  # declared `global` somewhere, or patched
@@ -111,7 +112,7 @@ class SourceModule(Module):
         return self.body
 
     @property
-    def takes_doubles(self) -> bool:
+    def takes_stand_ins(self) -> bool:
         return self.project.lenient
 
     def _around(self, part: Part) -> Surroundings:

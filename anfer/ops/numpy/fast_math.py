@@ -1,4 +1,4 @@
-"""Rules that are right over the real numbers, and change rounding. They run only when asked for."""
+"""Fast-math rules: right over the real numbers, but they change rounding. They run only when asked for."""
 
 from typing import Any
 

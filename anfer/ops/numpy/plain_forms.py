@@ -1,4 +1,4 @@
-"""Reads and writes of arrays as subscripts, which a gradient can reverse."""
+"""Restatements for autodiff: reads and writes of arrays become subscripts, which have VJPs."""
 
 from __future__ import annotations
 

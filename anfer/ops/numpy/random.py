@@ -85,7 +85,7 @@ GENERATOR_OPTIONS = {  # after `size`
 }
 TAKEN_NAMES = frozenset({"bytes", "gamma", "power"})  # other ops are counted and matched under these
 
-# A parameter, and the effects on the operand for it, from its position and type.
+# A parameter's name, and a function from that argument's position and type to the call's effects.
 Touch = tuple[str, Callable[[int, Value], Effects]]
 FILLS: Touch = "out", lambda at, _: Effects(writes=(at,), aliases=(at,), world=True)
 REORDERS: Touch = "x", lambda at, _: Effects(writes=(at,), world=True)

@@ -90,7 +90,7 @@ def _may_not_count(operands: Sequence[Value]) -> bool:
     return len(operands) > 1 and not all(is_constant(end) or sizes.less(0, _whole(end)) for end in operands)
 
 
-_BOUNDS = ("start", "stop", "step")  # operands, since a lone one by position is the stop
+_BOUNDS = ("start", "stop", "step")  # not attributes, since `arange(n)` gives the stop in the place of the start
 
 
 @function(np.arange, raises=_may_not_count, schema=Schema(_BOUNDS, (*_BOUNDS, "dtype"), None, {"dtype": NONE}))
@@ -100,7 +100,7 @@ def arange(start: Value = NONE, stop: Value = NONE, step: Value = NONE, dtype: V
     if stop is NONE:
         raise Fault(TypeError, "none", "arange needs a number to stop at, not None")
     ends = ZERO if start is NONE else start, stop, ONE if step is NONE else step
-    # In steps of one, no array is long enough to reach a wide stop from a start that is not wide.
+    # With a start inside int64 and a step of 1, a stop outside it would need an impossibly long array.
     arrays = [any_array(INT if end is stop is WIDE and start is not WIDE and step is NONE else end) for end in ends]
     target = as_dtype(dtype, promoted(Array(INTP, ()), *arrays))
     if any(array.shape for array in arrays) or (target is not None and target.kind in "bc"):

@@ -89,12 +89,12 @@ class PythonWorld(World):
 
 
 def world_of(context: RuleContext) -> PythonWorld:
-    """An engine that types one application by itself has a world that knows no language."""
+    """The front end's world. An engine that only types one application has no front end, and gets a blank one."""
     return world if isinstance(world := front_end(context), PythonWorld) else PythonWorld()
 
 
 def position_of(iterator: Value) -> Value:
-    """The owner of the assumption that nobody else advances an iterator."""
+    """A value that stands for the iterator's position. It owns the assumption that no other code advances it."""
     return Opaque(iter, (iterator,))
 
 

@@ -20,8 +20,8 @@ from anfer.optimizer.rewriting.rules import Identity, Match
 from anfer.optimizer.rewriting.vocabulary import constant, rest, var, with_extras
 
 
-def _written_out(value: Node) -> list[Node] | None:
-    """The items of a tuple, or of a list that nothing else has seen, that is built in view."""
+def _display_items(value: Node) -> list[Node] | None:
+    """The operands of the display that made this tuple, or this list if no other code has seen it."""
     made = without_assumptions(value)
     return made.args if type(made) is Apply and made.primitive in (core.make_tuple, core.passing_list) else None
 
@@ -47,7 +47,7 @@ class _List(Contents):
         match node.primitive.key, node.args[1:]:
             case "list.append", [item]:
                 self.items.append(item)
-            case "list.extend", [more] if (items := _written_out(more)) is not None:
+            case "list.extend", [more] if (items := _display_items(more)) is not None:
                 self.items += items
             case "list_setitem", [index, item] if (at := self._position(index)) is not None:
                 self.items[at] = item

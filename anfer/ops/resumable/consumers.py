@@ -1,4 +1,4 @@
-"""Restating the applications that make or use a generator. The engine asks for each one in differentiated code."""
+"""Restating the applications that make or use a generator. The engine offers each one in differentiated code."""
 
 from collections.abc import Sequence
 
@@ -82,12 +82,12 @@ def _modelled(context: RuleContext, name: str, model: Model, operands: Sequence[
 
 
 def _withdrawn(context: RuleContext, iterable: Node) -> Step[Node] | None:
-    """A generator in place of a `map` that was just made. `list` and `sum` have a quicker way of their own."""
+    """Replace a `map` that was just made by a generator. `list` and `sum` unroll a `map` themselves."""
     operands = None if context.is_refuted((RESUMABLE, iterable.span)) else withdraw_map(context, iterable)
     return _modelled(context, "map", mapped, operands, Sites([iterable.span])) if operands else None
 
 
-# Finding the operands whose items come from one.
+# Finding the operands whose items come from a generator.
 
 
 def _iterated(
@@ -124,14 +124,14 @@ def _hides(context: RuleContext, iterable: Node, key: str) -> bool:
 
 
 def _iterator(context: RuleContext, iterable: Node) -> Step[Node]:
-    """`iter` of what `_is_restated`."""
+    """`iter(iterable)`, for an iterable of which `_is_restated` holds."""
     if may_be_resumable(iterable.type):
         if mixed := split_by_kind(context, core.make_iterator, [iterable]):
             return (yield from mixed)
         return iterable
     made = yield from context.apply(core.method, [iterable, context.constant("__iter__")])
     if any(type(context.load(option)) is Instance for option in members(made.type)):
-        # Its consumer would ask it for an iterator once more.
+        # `__iter__` gave an instance, and the consumer would call `__iter__` on that too. Leave this class to Python.
         context.refute(("__iter__", context.load(members(iterable.type)[0]).kind))  # type: ignore[attr-defined]
     return made
 

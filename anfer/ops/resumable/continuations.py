@@ -73,7 +73,7 @@ def _simplify(region: Graph) -> None:
         if node.primitive in LOOPS and _within(node, _PAUSES):
             if node.primitive is core.for_each:
                 to_plain_loop(node, _add(region, node.span, source, node.args[0]))
-            # Operands of its own, so that a later trip can enter the loop with other values in their place.
+            # The loop gets its own nodes for its operands, so that a continuation can enter it with other values.
             node.args = [_add(region, node.span, core.assume, arg) for arg in node.args]
         elif node.primitive in (yield_value, core.return_):
             node.args = node.args[1:]

@@ -41,7 +41,7 @@ def _resumed(cell: Any) -> Any:
 
 @helper(_resumed, kind="elaborate", splits=(), effects=VIEW, raises=never)
 def resumed(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Node:
-    """Code that is not written into the typed program expects a real generator."""
+    """The identity. Outside differentiated code it undoes the split, since that code expects a real generator."""
     if not context.site().differentiating:
         keep_native(context, Closure(context.site().function))
     return args[0]
@@ -88,7 +88,7 @@ def _source(iterable: Any) -> Any:
 @helper(_source, **_ITERATING)
 def source(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     """(iterable): what `advance` takes."""
-    from anfer.ops.resumable.consumers import source_for  # which is built on this module
+    from anfer.ops.resumable.consumers import source_for  # it imports this module
 
     return source_for(context, args[0])
 

@@ -147,7 +147,10 @@ def gradient(f: Value, *varargs: Value, axis: Value = NONE, edge_order: Value = 
 
 @differentiates_arrays(gradient, "f")
 def _(_: int, g: Any, y: Any, f: Any, *spacings: Any, axis: Any = None, edge_order: Any = 1) -> Any:
-    """Each result draws on three neighbours, so three combs reveal all the coefficients."""
+    """Each result is linear in three neighbours.
+
+    So three probes, each 1 at every third place, give all the coefficients.
+    """
     axes = range(f.ndim) if axis is None else [at % f.ndim for at in np.atleast_1d(fixed(axis, "the axis")).tolist()]
     total = np.zeros_like(f)
     for index, at in enumerate(axes):

@@ -1,4 +1,4 @@
-"""What all reductions share: the shape and dtype of the result, and the way back to the operand's shape."""
+"""What all reductions share: the shape and dtype of the result, and restoring the reduced axes for a VJP."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache

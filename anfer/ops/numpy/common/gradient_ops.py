@@ -69,7 +69,7 @@ def _spread(g: Any, shape: Any) -> Any:
 
 
 def _matmul_cotangent(g: Any, own: Any, other: Any, position: int) -> Any:
-    """That of the factor `own` of a matrix product, for operands of any rank. A vector counts as a matrix."""
+    """The cotangent of the factor `own` of `@`, for operands of any rank. A vector counts as a matrix."""
     a, b = map(np.asarray, (other, own) if position else (own, other))
     if b.ndim == 1:
         g, b = np.expand_dims(g, -1), b[:, None]
@@ -80,7 +80,7 @@ def _matmul_cotangent(g: Any, own: Any, other: Any, position: int) -> Any:
 
 
 def _dot_cotangent(g: Any, own: Any, other: Any, position: int) -> Any:
-    """That of the factor `own` of `np.dot`, for operands of any rank."""
+    """The cotangent of the factor `own` of `np.dot`, for operands of any rank."""
     if not np.ndim(own) or not np.ndim(other):
         return _unbroadcast(np.asarray(g) * np.asarray(other), np.shape(own))
     summed, kept = max(np.ndim(own if position else other) - 2, 0), np.ndim(other) - 1
@@ -93,7 +93,7 @@ def _arithmetic(ufunc: np.ufunc, a: Value, b: Value) -> Value:
     return FLOAT if scalar_kind(a) and scalar_kind(b) else apply(ufunc, a, b)
 
 
-# The operands of these ops have already met in the forward pass, so they cannot fail.
+# These ops cannot fail, since the forward pass has already broadcast the same shapes together.
 @helper(_absorbing_multiply, raises=never, traits={Trait.ELEMENTWISE})
 def absorbing_multiply(a: Value, b: Value) -> Value:
     return _arithmetic(np.multiply, a, b)

@@ -1,4 +1,4 @@
-"""Python's operators on arrays and NumPy scalars: the ufuncs, but for a few turns that Python takes first."""
+"""Python's operators on arrays and NumPy scalars: the ufuncs, except where Python's own dispatch comes first."""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -152,7 +152,7 @@ def operator_may_fail(symbol: str, operands: Sequence[Value]) -> bool:
 
 
 def as_synonym(symbol: str, ufunc: Primitive) -> Synonym:
-    """What an operator has to do with the ufunc of its name."""
+    """When the operator gives the very bits of its ufunc, and when a pattern may take one for the other."""
     return Synonym(ufunc, _calls_power if symbol == "**" else _calls_ufunc, None, _involves_array)
 
 

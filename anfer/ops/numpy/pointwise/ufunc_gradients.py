@@ -24,7 +24,7 @@ def _power_by_base(g: Any, out: Any, x: Any, y: Any) -> Any:
 def _power_by_exponent(g: Any, out: Any, x: Any, y: Any) -> Any:
     if isinstance(x, int | float) and x > 0:
         return times(g, out * math.log(x))
-    # A power of zero is flat in its exponent.
+    # With a base of zero, the derivative by the exponent is zero.
     x = np.stack(x) if isinstance(x, Sequence) else x
     return times(g, out * np.log(x + (x == 0), dtype=out.dtype))
 

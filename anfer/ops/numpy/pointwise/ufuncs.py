@@ -44,7 +44,7 @@ from anfer.ops.originals import np
 B8, I64 = np.dtype(bool), np.dtype(np.int64)
 SAME_KIND, ELLIPSIS = Const("same_kind"), Const(...)
 CASTINGS = ("no", "equiv", "safe", "same_kind", "unsafe")
-WEAK = (int, float, complex)  # Python numbers, which take the precision of the arrays beside them
+WEAK = (int, float, complex)  # weak scalars: Python numbers, which take the precision of the arrays beside them
 
 _ON_SIZES: dict[np.ufunc, Callable[..., Size]] = {
     np.add: operator.add,

@@ -34,7 +34,7 @@ from anfer.ops.originals import np
 
 @frozen
 class LikeArrays:
-    """Some arrays in a row that have one type."""
+    """`count` consecutive operands of a join that have one type."""
 
     array: Array
     count: Size = 1
@@ -49,7 +49,7 @@ def runs_of(arrays: Value, name: str) -> list[LikeArrays]:
             runs = [LikeArrays(as_array(item)) for item in items]
         case Many(kind, item, length) if kind in (list, tuple):
             runs = [] if item is NEVER else [LikeArrays(as_array(item), length)]
-            # A sample is one of the items that are already counted.
+            # The list also remembers the shapes of some of its items. They must fit, but are counted already.
             runs += [
                 LikeArrays(Array(run.array.dtype, each.shape), 0) for run in runs for each in sample_arrays(arrays)
             ]
@@ -105,7 +105,7 @@ def concatenate(
     runs = runs_of(arrays, "concatenate")
     shape = concatenated(runs, axis)
     if any(scalar_kind(member) for part in arrays.parts for member in members(part)):
-        raise Unknown("Python numbers are concatenated")  # they are weak here, and in no other join
+        raise Unknown("Python numbers are concatenated")  # only here do they take the arrays' precision
     return into(out, Array(_joined_dtype(runs, dtype, casting), shape))
 
 

@@ -47,7 +47,7 @@ def is_sequence(context: RuleContext, value: Value) -> bool:
 def item_nodes(context: RuleContext, iterable: Node) -> Step[list[Node] | None]:
     """A node for each item, if they are few and can be had by indexing."""
     length = elements(context, iterable.type).length
-    if not isinstance(length, int) or length > limits.WRITTEN_OUT_ITEMS:
+    if not isinstance(length, int) or length > limits.UNROLLED_ITEMS:
         return None
     nodes = []
     with drafting(context) as indexing:
@@ -60,7 +60,10 @@ def item_nodes(context: RuleContext, iterable: Node) -> Step[list[Node] | None]:
 
 
 def withdraw_map(context: RuleContext, iterable: Node) -> Sequence[Node] | None:
-    """Take back a `map` that was written in place, and so has no other user. Gives its function and its sequences."""
+    """Remove a `map` that has no name, as in `sum(map(f, xs))`, and so no other user.
+
+    Gives its function and its sequences.
+    """
     if type(iterable) is not Apply or iterable.primitive is not map_ or iterable.name or iterable.keywords:
         return None
     function, *sources = iterable.args
@@ -156,7 +159,7 @@ def fold_items(
     if combine is operator.add and scalar_kind(start.type) in (str, bytes):
         raise Fault(TypeError, "type", "sum() does not add strings; use join()")
     if compensates and (mapping := withdraw_map(context, items)):
-        items = yield from call_model(context, "map", mapped_list, *mapping)  # so that the items' types are known
+        items = yield from call_model(context, "map", mapped_list, *mapping)  # the loop gives its items known types
         args = [items, *args[1:]]
     if not items.type.holds_references:
         yield from take(context, items.type)  # a fault if it cannot be iterated
@@ -185,7 +188,7 @@ def reduce(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> St
         raise Unknown("this form of reduce() is not modelled")
     function, items, *start = args
     if len(options := members(items.type)) > 1:
-        # Lists of different lengths would be written out differently, and a gradient needs one code for them all.
+        # Lists of different lengths would be unrolled differently, and a gradient needs one loop for them all.
         if context.site().differentiating and all(is_sequence(context, each) for each in options):
             return (yield from call_model(context, "reduce", _folded if start else _folded_unless_empty, *args))
         cases = [[function, Constant(None, each), *start] for each in options]

@@ -46,7 +46,7 @@ def _compared_keys(context: RuleContext, name: str, items: Items | Many, key: Va
         return list(map(data_of, keys.items))
     if isinstance(keys, Items) and all(type(row) is Items and row.items for row in keys.items):
         firsts = [row.parts[0] for row in keys.items]
-        if all(map(is_exact_key, firsts)) and len(set(firsts)) == len(firsts):  # then nothing after them is compared
+        if all(map(is_exact_key, firsts)) and len(set(firsts)) == len(firsts):  # distinct first items decide the order
             return list(map(data_of, firsts))
     many = as_many(keys)
     if sizes.less(1, many.length) and not many.item.holds_references:

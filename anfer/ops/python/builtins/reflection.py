@@ -213,7 +213,7 @@ def callable_(context: RuleContext, obj: Value, /) -> Value:
 
 @function(object, effects=WORLD, raises=never)
 def object_() -> Value:
-    """Its effect keeps two such objects from being merged."""
+    """`object()`. It is declared to have an effect, so that the optimizer never merges two of them."""
     return Opaque(object)
 
 

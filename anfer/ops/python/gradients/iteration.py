@@ -56,7 +56,7 @@ def _is_used_up_at_once(iterator: Apply) -> bool:
 
 @restates("iter")
 def _iterating(writer: Writer, node: Apply) -> None:
-    """It serves every op that iterates."""
+    """Restate any op that iterates, so that it takes the rows of an array from an op that has a gradient."""
     iterated, lazy = node.primitive.iterates, Trait.LAZY in node.primitive.traits
     for position in iterated(node) if iterated and (node.users or not lazy) else ():
         if is_real_array((arg := node.args[position]).type):
@@ -67,7 +67,7 @@ def _iterating(writer: Writer, node: Apply) -> None:
 
 
 def _positions(writer: Writer, array: Node) -> Node:
-    """A range that stands in for the array until the loop is restated, and so leads back to it."""
+    """`range(len(array))`, in place of the array. The loop's restatement later finds the array through the `len`."""
     length = writer.emit("builtins.len", [array], INT)
     return writer.emit("builtins.range", [length], _POSITIONS)
 

@@ -1,4 +1,4 @@
-"""Builtins that have the gradient rules of other ops."""
+"""Restatements for autodiff: builtins become other ops, which have VJPs."""
 
 from __future__ import annotations
 

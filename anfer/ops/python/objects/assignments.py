@@ -1,4 +1,4 @@
-"""What it takes to assign or delete an attribute, and what that does beyond the one field."""
+"""Assigning and deleting attributes: when that is allowed, and what it changes beyond the one field."""
 
 import dataclasses
 
@@ -26,7 +26,7 @@ from anfer.ops.python.objects.data_model import DESCRIPTOR, first_unmodelled, is
 
 
 def check_storable(context: RuleContext, cls: Class, name: str) -> None:
-    """Go on only if assigning or deleting the attribute comes to a field."""
+    """Raise `Unknown` or `Fault` unless assigning or deleting the attribute only changes a stored field."""
     found = cls.find(context, name)
     if is_special(name) or (found and any(map(_may_intercept, members(found.type)))):
         raise Unknown(f"{name} may not be a plain field")
@@ -39,7 +39,7 @@ def _may_intercept(member: Value) -> bool:
 
 
 def check_not_frozen(cls: Class, name: str) -> None:
-    """A subclass of a frozen dataclass may have further attributes."""
+    """Fault if the attribute is frozen. A plain subclass of a frozen dataclass freezes only the inherited fields."""
     if cls.is_known and any(each.is_frozen and (each is cls or name in (each.field_names or ())) for each in cls.mro):
         problem = f"{cls.name} is frozen, so {name!r} cannot be changed"
         raise Fault(dataclasses.FrozenInstanceError, "attribute", problem)
@@ -58,7 +58,10 @@ def abandon_function(function: Closure) -> None:
 
 
 def change_unseen(context: RuleContext, owner: Node, name: str) -> None:
-    """An unknown object may be a member of an enumeration. Unless it is a method's `self`, it may be a class too."""
+    """Note a change to an attribute of an unknown object.
+
+    That may be a member of an enumeration, or, unless it is a method's `self`, a class.
+    """
     if owner.type is ANY or type(owner.type) is Const:
         note_assignment(context, name)
     assign_blindly(context, owner, name)

@@ -56,8 +56,8 @@ class Field:
 class Class(Namespace):
     mro: list[Class] = Factory(list)  # itself first, and without `object`
     fields: tuple[Field, ...] | None = None  # set if its constructor is generated from them
-    calls_post_init: bool = False  # that constructor does
-    knows_defaults: bool = True  # the analysed code has not had a chance to assign that constructor's
+    calls_post_init: bool = False  # the generated constructor calls `__post_init__`
+    knows_defaults: bool = True  # the analysed code cannot have changed that constructor's defaults
     field_names: tuple[str, ...] | None = None  # a dataclass's, also those that its constructor does not take
     is_frozen: bool = False
     stored: frozenset[str] = frozenset()  # the fields that it makes room for, as a named tuple or by `__slots__`
@@ -117,7 +117,7 @@ def class_of(contents: Value) -> Class | None:
 
 
 def sealed_class(context: RuleContext, value: Value) -> Class | None:
-    """The class of an object that is sealed. Unlike `load`, asking leaves it so."""
+    """The class of a `Sealed` object, or None. Unlike `load`, this does not let the object escape."""
     if type(value) is not Ref:
         return None
     return contents.kind if type(contents := peek(context, value)) is Sealed else None

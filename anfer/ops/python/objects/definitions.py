@@ -156,11 +156,11 @@ def define_class(context: RuleContext, token: Const, *operands: Value) -> Value:
     if site.building and not once:
         raise Unknown("a local class has no name by which a program could refer to it")
     # A real class may stand for the user's only where no program will be written that has to name it.
-    if once and not options and getattr(definition.module, "takes_doubles", False):
+    if once and not options and getattr(definition.module, "takes_stand_ins", False):
         if bases == (Const(enum.Enum),):
             return _enumeration(definition, values)
-        if len(bases) == 1 and _is_exception(bases[0]) and _suits_a_double(values):
-            context.escape(*values.values())  # the double lacks them, so they run as unknown code
+        if len(bases) == 1 and _is_exception(bases[0]) and _suits_a_stand_in(values):
+            context.escape(*values.values())  # the stand-in lacks them, so they run as unknown code
             return Const(type(node.name, (concrete(bases[0]),), {}))
     if any(option is not Const(abc.ABCMeta) for option in options):
         raise Unknown(f"{node.name} has a metaclass or takes options")
@@ -245,8 +245,8 @@ def _abstract_methods(cls: DefinedClass, node: ast.ClassDef, parents: Sequence[C
     return frozenset(found)
 
 
-def _suits_a_double(values: dict[str, Value]) -> bool:
-    """A double has no members, so the class must not change what operators and builtins do with an exception."""
+def _suits_a_stand_in(values: dict[str, Value]) -> bool:
+    """Whether an empty class can stand for this one. It must not change what operators and builtins do."""
     return all(name in INERT or name in ("__init__", "__reduce__") or not is_special(name) for name in values)
 
 

@@ -26,7 +26,7 @@ class Headed:
 
 @primitive("open_generator", "open_generator", None, Syntax("open_generator"), **_FIELDS)
 def open_generator(context: RuleContext) -> Value:
-    """The list of yields. It exists only for the analysis."""
+    """Make the list of a generator's yields. It exists only in the analysis."""
     return Items(list, ())
 
 
@@ -53,7 +53,7 @@ def run_generator(context: RuleContext, pending: Value, eager: bool, owner: Valu
         return context.unknown("one of several generators", pending)
     graph = pending.callee.graph
     assumption = "generator", graph
-    eager |= context.is_refuted(assumption)  # then nothing is assumed about when it runs
+    eager |= context.is_refuted(assumption)  # an eager run assumes nothing about its consumer
     yields, first, done = yield from run_to_end(context, graph, pending, eager)
     contents = [context.load(option) for option in members(yields)]
     items = join_all(contents)

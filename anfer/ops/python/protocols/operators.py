@@ -226,7 +226,7 @@ def _special_operator(context: RuleContext, dunder: str, args: Sequence[Node]) -
 def _declines(left: Value, dunder: str) -> bool:
     """Whether the left operand, which has no method of the user's for it, leaves the operator to an instance."""
     if type(left) is Instance:
-        return dunder != "ne"  # which turns to its `__eq__`
+        return dunder != "ne"  # the default `__ne__` calls the instance's `__eq__`
     return bool(class_of(left)) or real_class(left) in _PLAIN or is_plain_function(left)
 
 

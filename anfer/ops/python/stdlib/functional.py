@@ -23,7 +23,7 @@ from anfer.ops.python.protocols.truth import in_
 def update_wrapper(context: RuleContext, wrapper: Value, wrapped: Value) -> Value:
     if not isinstance(wrapper, Closure):
         raise Unknown("the wrapper is not a plain function")
-    if wrapped not in context.reach(wrapper):  # `__wrapped__` is one more way to it
+    if wrapped not in context.reach(wrapper):  # otherwise `__wrapped__` is a link that is not followed
         context.escape(wrapped)
     return wrapper
 
@@ -87,7 +87,8 @@ def _declare_getter(run: Any, read: Model) -> None:
             return parts[0] if len(parts) == 1 else builder.apply(core.make_tuple, *parts)
 
         written = model_function(context, run.__name__, model, 1, variant=keys)
-        # Calls go straight to the model. A gradient tells functions apart by their code, so it takes the model itself.
+        # The program keeps the real getter, typed as the model. Under a gradient it gets the model itself, since there
+        # calls are dispatched by a function's code.
         return written if context.site().dispatching else context.residualize(getter, args, written.type)
 
 
