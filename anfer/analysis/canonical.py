@@ -14,6 +14,7 @@ from attrs import frozen
 from anfer.analysis.constants import constant
 from anfer.analysis.lattice.caches import new_table
 from anfer.analysis.lattice.values import NEVER, Const, Items, NotConstant, concrete
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.rules import misfit
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, SpellingHint
 from anfer.ir.primitive import Primitive
@@ -75,7 +76,7 @@ def _form_of(node: Apply, op: Primitive) -> _Form | None:
             arguments = op.normalize(arguments, node.type)
         args, keywords = op.schema.arrange({n: arg for n, arg in arguments.items() if not _is_default(op, n, arg)})
         spelt = tuple(args.index(arg) if arg in args else constant(known(arg)) for arg in given)
-    except NotConstant:
+    except (NotConstant, Fault, Unknown):  # in text IR, no rule has checked the arguments
         return None
     if op is written and args == given and keywords == node.keywords:
         return None

@@ -36,6 +36,16 @@ def test_wrong_operands_are_refused_at_their_line(application):
         anfer.parse_ir(f"anfer_ir(1)\n\ndef main(x: f64[3]):\n    y: f64[3] = {application}\n    return_(y)\n")
 
 
+@pytest.mark.parametrize(
+    "application",
+    ["numpy.zeros(3, 3)", "numpy.sum(x, axis=4)", "numpy.swapaxes(x, 0, 4)", "numpy.moveaxis(x, 'a', 0)"],
+)
+def test_wrong_attributes_fail_only_when_the_program_runs(application):
+    program = anfer.parse_ir(f"anfer_ir(1)\n\ndef main(x: f64[3]):\n    y: f64[3] = {application}\n    return_(y)\n")
+    with pytest.raises((TypeError, ValueError)):
+        program(np.ones(3))
+
+
 def test_a_subarray_dtype_reads_back():
     program = anfer.optimize(lambda: np.full(2, 1.0, np.dtype((float, 3))))
     assert anfer.parse_ir(str(program))().shape == (2, 3)

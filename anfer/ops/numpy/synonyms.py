@@ -194,15 +194,18 @@ def _outer_of_vectors(x1: Node, x2: Node) -> Arguments | None:
     return {"a": x1, "b": x2} if _rank(x1.type) == _rank(x2.type) == 1 else None
 
 
-def _permuted(a: Node, permute: Callable[[Any], Any]) -> Arguments:
+def _permuted(a: Node, permute: Callable[[Any], Any]) -> Arguments | None:
     """The order of axes that a function gives, which shows in the strides of a view with no elements."""
     rank = _rank(a.type)
     probe = np.lib.stride_tricks.as_strided(np.empty(1, np.int8), (1,) * rank, range(rank))
-    return {"a": a, "axes": constant(permute(probe).strides)}
+    try:
+        return {"a": a, "axes": constant(permute(probe).strides)}
+    except (TypeError, ValueError):  # wrong axes, which text IR may have
+        return None
 
 
-def _transposing(name: str) -> Callable[..., Arguments]:
-    def restate(**arguments: Node) -> Arguments:
+def _transposing(name: str) -> Callable[..., Arguments | None]:
+    def restate(**arguments: Node) -> Arguments | None:
         array, *options = (arguments[each] for each in _op(name).schema.positional if each in arguments)
         return _permuted(array, lambda probe: _op(name)(probe, *known(options)))
 
