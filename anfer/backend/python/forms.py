@@ -53,16 +53,16 @@ def skipped(node: Apply) -> int:
     return _SKIPPED.get(written.form, 0) if type(written) is spelling.Syntax else 0
 
 
-def _spelling_of(node: Apply, written: Primitive) -> spelling.Spelling | None:
-    if (name := node.member) is None or written.spelling:
-        return written.spelling
-    return spelling.Method(name) if written is core.method else spelling.Attribute(name)
+def _member_spelling(node: Apply) -> spelling.Spelling | None:
+    if (name := node.member) is None:
+        return None
+    return spelling.Method(name) if node.primitive is core.method else spelling.Attribute(name)
 
 
 def spell(module: Module, node: Apply, operands: Operands) -> Expression:
     """The operands are those of the application as it was written."""
     primitive, _, keywords = node.as_written()
-    written = _spelling_of(node, primitive)
+    written = primitive.spelling or _member_spelling(node)
     module.span = node.span
     if type(written) is spelling.Operator:
         value = _operator(module, primitive, written.symbol, operands)
@@ -339,6 +339,6 @@ def is_yield(node: Apply) -> bool:
 
 
 def is_lookup(node: Apply) -> bool:
-    written = _spelling_of(node, node.as_written()[0])
+    written = node.as_written()[0].spelling or _member_spelling(node)
     subscript = node.primitive is core.tuple_getitem or getattr(written, "form", None) == "getitem"
     return type(node.args[1].type) is Const if subscript else type(written) is spelling.Attribute

@@ -10,7 +10,7 @@ from typing import Any
 
 from anfer.analysis.lattice.functions import PrimitiveFunction
 from anfer.frontend.lowering.comprehensions import comprehension, generate
-from anfer.frontend.lowering.context import LoweringContext, literal, token
+from anfer.frontend.lowering.context import LoweringContext, literal, member, token
 from anfer.frontend.lowering.dynamic_imports import imported_by, run_unseen
 from anfer.frontend.lowering.expressions import OPERATORS, argument, at_name, library_attribute, lower, lowers, spread
 from anfer.ir import core
@@ -41,14 +41,14 @@ def _application(cx: LoweringContext, node: ast.Call) -> Node:
         callee = lower(cx, function)  # type: ignore[assignment]
     keywords = tuple([keyword.arg or "**" for keyword in node.keywords]) if node.keywords else ()
     if "**" in keywords or ast.Starred in map(type, node.args):
-        callee = callee or cx.emit(core.attribute, [owner, literal(cx.mangle(function.attr))], at)  # type: ignore[assignment, attr-defined]
+        callee = callee or cx.emit(core.attribute, [owner, member(cx.mangle(function.attr))], at)  # type: ignore[assignment, attr-defined]
         args, marks = spread(cx, [*node.args, *[keyword.value for keyword in node.keywords]])
         return cx.emit(spreading.call_spread, [callee, *args], at, (*marks[: len(node.args)], *keywords))  # type: ignore[list-item]
     sources = [*node.args, *[keyword.value for keyword in node.keywords]] if keywords else node.args
     if callee is None:
         name = cx.mangle(function.attr)  # type: ignore[attr-defined]
         args = [_taken_whole(cx, arg) if name == "join" else argument(cx, arg) for arg in sources]
-        return cx.emit(core.method, [owner, literal(name), *args], at, keywords)
+        return cx.emit(core.method, [owner, member(name), *args], at, keywords)
     op = None
     if type(callee) is Constant:
         op = callee.type.primitive if type(callee.type) is PrimitiveFunction else primitive_for(callee.value)

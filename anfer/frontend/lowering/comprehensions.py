@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.frontend.lowering.context import NO_VALUE, LoweringContext, literal
+from anfer.frontend.lowering.context import NO_VALUE, LoweringContext, member
 from anfer.frontend.lowering.expressions import call_builtin, lower, lowers, store
 from anfer.frontend.lowering.scopes import bindings, target_names
 from anfer.ir import core
@@ -57,7 +57,7 @@ def comprehension(cx: LoweringContext, node: Any) -> Node:
         if type(node) is ast.DictComp:
             cx.emit(dict_setitem, [made, lower(cx, node.key), lower(cx, node.value)], node)
         else:
-            cx.emit(core.method, [made, literal("append"), lower(cx, node.elt)], node)
+            cx.emit(core.method, [made, member("append"), lower(cx, node.elt)], node)
 
     generate(cx, node, add)
     return call_builtin(cx, set, [made], node) if type(node) is ast.SetComp else made

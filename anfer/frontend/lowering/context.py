@@ -10,6 +10,7 @@ from typing import Any
 from attrs import Factory, define, evolve
 
 from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import ANY, UNBOUND, Const
 from anfer.frontend.modules import Module
 from anfer.ir import core
@@ -49,6 +50,12 @@ class Loop:
 
 def literal(real: Any) -> Constant:
     return Constant(real, library_value(real))
+
+
+@remembered
+def member(name: str) -> Constant:
+    """The name of an attribute, as an operand. No variable ever names it, so all its uses share one node."""
+    return literal(name)
 
 
 def typing_object() -> Constant:

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from anfer.analysis.lattice.values import Const, Items, Opaque, Value
-from anfer.frontend.lowering.context import LoweringContext, literal
+from anfer.frontend.lowering.context import LoweringContext, literal, member
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import primitive_for
@@ -157,7 +157,7 @@ def library_attribute(cx: LoweringContext, owner: Node, name: str) -> Constant |
 def _attribute(cx: LoweringContext, node: ast.Attribute) -> Node:
     owner = lower(cx, node.value)
     return library_attribute(cx, owner, node.attr) or cx.emit(
-        core.attribute, [owner, literal(cx.mangle(node.attr))], at_name(node, node)
+        core.attribute, [owner, member(cx.mangle(node.attr))], at_name(node, node)
     )
 
 
@@ -257,7 +257,7 @@ def store(cx: LoweringContext, target: ast.expr, value: Node) -> None:
         case ast.Name(name):
             cx.assign(name, value, target)
         case ast.Attribute(owner, name):
-            cx.emit(core.set_attribute, [lower(cx, owner), literal(cx.mangle(name)), value], target)
+            cx.emit(core.set_attribute, [lower(cx, owner), member(cx.mangle(name)), value], target)
         case ast.Subscript(owner, index):
             cx.emit(setitem, [lower(cx, owner), argument(cx, index), value], target)
         case ast.Starred(inner):

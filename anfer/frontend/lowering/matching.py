@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from anfer.frontend.lowering.context import LoweringContext, literal
+from anfer.frontend.lowering.context import LoweringContext, literal, member
 from anfer.frontend.lowering.expressions import call_builtin, lower
 from anfer.frontend.lowering.statements import block, lowers
 from anfer.ir import core
@@ -108,12 +108,12 @@ def _test(cx: LoweringContext, pattern: ast.pattern, subject: Node) -> Node:
             def positional(index: int) -> Node:
                 if isinstance(cls, Constant) and cls.value in _MATCH_THEMSELVES:
                     return subject
-                order = cx.emit(core.attribute, [cls, literal("__match_args__")], pattern)
+                order = cx.emit(core.attribute, [cls, member("__match_args__")], pattern)
                 return call_builtin(cx, getattr, [subject, cx.emit(getitem, [order, literal(index)], pattern)], pattern)
 
             tests = [lambda: is_a(cls), *(part(inner, partial(positional, i)) for i, inner in enumerate(parts))]
             for name, inner in zip(names, named):
                 tests.append(partial(call_builtin, cx, hasattr, [subject, literal(name)], pattern))
-                tests.append(part(inner, partial(cx.emit, core.attribute, [subject, literal(name)], pattern)))
+                tests.append(part(inner, partial(cx.emit, core.attribute, [subject, member(name)], pattern)))
             return _all(cx, tests, pattern)
     raise cx.refuse("this pattern", pattern)

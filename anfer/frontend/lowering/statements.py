@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anfer.frontend.lowering.context import NO_VALUE, LoweringContext, literal, token, typing_object
+from anfer.frontend.lowering.context import NO_VALUE, LoweringContext, literal, member, token, typing_object
 from anfer.frontend.lowering.expressions import SYMBOLS, argument, lower, store
 from anfer.frontend.lowering.scopes import TYPE_STATEMENT, bindings
 from anfer.ir import core
@@ -78,8 +78,8 @@ def _augmented(cx: LoweringContext, node: ast.AugAssign) -> None:
             cx.assign(name, updated(cx.read(name, target)), target)
         case ast.Attribute(source, name):
             owner, name = lower(cx, source), cx.mangle(name)
-            value = updated(cx.emit(core.attribute, [owner, literal(name)], target))
-            cx.emit(core.set_attribute, [owner, literal(name), value], target)
+            value = updated(cx.emit(core.attribute, [owner, member(name)], target))
+            cx.emit(core.set_attribute, [owner, member(name), value], target)
         case ast.Subscript(source, index):
             place = [lower(cx, source), argument(cx, index)]
             cx.emit(setitem, [*place, updated(cx.emit(getitem, place, target))], target)
@@ -96,7 +96,7 @@ def _delete(cx: LoweringContext, node: ast.Delete) -> None:
                     cx.needs_cell.add(cx.resolve(name))
                 cx.assign(name, NO_VALUE, target)
             case ast.Attribute(owner, name):
-                cx.emit(core.delete_attribute, [lower(cx, owner), literal(cx.mangle(name))], target)
+                cx.emit(core.delete_attribute, [lower(cx, owner), member(cx.mangle(name))], target)
             case ast.Subscript(owner, index):
                 cx.emit(delitem, [lower(cx, owner), argument(cx, index)], target)
             case ast.Tuple(items) | ast.List(items):
