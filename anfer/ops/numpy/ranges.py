@@ -191,23 +191,11 @@ def _declare_end_rules(position: int) -> None:
         return summed_to(cotangent, (start, stop)[position])
 
     @pulls_back(logspace, position=position)
-    def _(
-        g: Any,
-        out: Any,
-        start: Any,
-        stop: Any,
-        num: Any = 50,
-        endpoint: Any = True,
-        base: Any = 10.0,
-        dtype: Any = None,
-        axis: Any = 0,
-    ) -> Any:
-        return summed_to(_toward_end(position, g * out * np.log(base), endpoint, axis), (start, stop)[position])
+    def _(g: Any, out: Any, *ends: Any, endpoint: Any = True, base: Any = 10.0, axis: Any = 0, **others: Any) -> Any:
+        return summed_to(_toward_end(position, g * out * np.log(base), endpoint, axis), ends[position])
 
     @pulls_back(geomspace, position=position)
-    def _(
-        g: Any, out: Any, start: Any, stop: Any, num: Any = 50, endpoint: Any = True, dtype: Any = None, axis: Any = 0
-    ) -> Any:
+    def _(g: Any, out: Any, start: Any, stop: Any, endpoint: Any = True, axis: Any = 0, **others: Any) -> Any:
         end = (start, stop)[position]
         return summed_to(_toward_end(position, g * out, endpoint, axis), end) / call(g, np.asarray, end)
 
@@ -217,18 +205,8 @@ _declare_end_rules(1)
 
 
 @differentiates(logspace, "base")
-def _(
-    g: Any,
-    out: Any,
-    start: Any,
-    stop: Any,
-    num: Any = 50,
-    endpoint: Any = True,
-    base: Any = 10.0,
-    dtype: Any = None,
-    axis: Any = 0,
-) -> Any:
-    return (g * out * call(g, np.linspace, start, stop, num, endpoint, axis=axis)).sum() / base
+def _(g: Any, out: Any, start: Any, stop: Any, base: Any, dtype: Any = None, **spacing: Any) -> Any:
+    return (g * out * call(g, np.linspace, start, stop, **spacing)).sum() / base
 
 
 def _window(M: Value) -> Value:

@@ -23,6 +23,7 @@ from anfer.ops.numpy.common.operands import as_array, as_dtype, as_size, as_size
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, differentiates_arrays
+from anfer.ops.numpy.shapes import transposing
 from anfer.ops.originals import math, np
 
 
@@ -334,9 +335,7 @@ def matrix_transpose(x: Value, /) -> Value:
     return Array(array.dtype, shape and (*shape[:-2], shape[-1], shape[-2]))
 
 
-@differentiates_arrays(matrix_transpose, "x")
-def _matrix_transpose_vjp(position: int, g: Any, out: Any, x: Any) -> Any:
-    return transposed(g)
+matrix_transpose.gradient = transposing.matrix_transpose.gradient
 
 
 @function(np.linalg.diagonal, name="linalg.diagonal", effects=VIEW, traits=READ_ONLY_VIEWS)
