@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import anfer
 from anfer import limits
 
 ROOT = Path(__file__).parent.parent
@@ -40,6 +41,15 @@ def python(*words, folder=None):
 def test_the_examples_run_in_order(page, tmp_path):
     (tmp_path / "examples.py").write_text("\n".join(examples(PAGES[page])))
     python("examples.py", folder=tmp_path)
+
+
+def test_the_table_of_canonical_forms_is_current(module_of):
+    rows = re.findall(r"^\| (`x[. ].*`) \| `(\w+\.\w+\(x.*)` \|$", PAGES["docs/ir.md"].read_text(), re.MULTILINE)
+    assert rows
+    for spellings, canonical in rows:
+        for spelling in re.findall("`(.*?)`", spellings):
+            function = module_of(f"def f(x): return {spelling}").f
+            assert f" = {canonical}\n" in str(anfer.specialize(function, anfer.spec("f64[2, 3]")))
 
 
 @pytest.mark.parametrize("page", PAGES)
