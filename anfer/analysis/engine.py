@@ -116,7 +116,7 @@ class _NoTable(dict[Hashable, Resolution]):
         pass
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Engine(Machine):
     # A transfer function may report, so it must run for every application.
     table: dict[Hashable, Resolution] = Factory(

@@ -59,7 +59,7 @@ class Elements:
     listed: bool = False  # they may differ in type, so a loop should take them one by one
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Jumps:
     """The exits that one iteration of a loop reached, each with the typed nodes that it carries."""
 
@@ -71,7 +71,7 @@ class Jumps:
     carried: Sequence[Node] | None = None  # set if the iteration ended by a jump directly in `region`
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Frame:
     typed: Graph
     moment: int = 0  # the heap's clock on entry
@@ -100,7 +100,7 @@ class Frame:
     depth: int = 0
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Outcome:
     """One way out of a call. `changes` covers older objects, and the `born` ones that are still reachable."""
 
@@ -111,7 +111,7 @@ class Outcome:
     doomed: bool
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Summary:
     """What a call of one graph does, for one key."""
 
@@ -137,7 +137,7 @@ class Summary:
     outgrown: bool = False  # a recursive call came with a store that `entry` did not cover
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class RestartState:
     """What survives a restart. It only grows, so restarts end."""
 

@@ -25,7 +25,7 @@ from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Outside:
     """Classes, and functions that cannot be emitted, are imported, and their code uses the real variables and
     objects. Where those change, the emitted code must use them too.

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import frozen
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Recipe:
     """An object as `copy` and `pickle` see it: `maker(*args)`, and then what fills it."""
 

@@ -131,7 +131,7 @@ def our_fault(cause: str, span: Span) -> Diagnostic:
     return Diagnostic("internal", f"anfer failed here, and skipped this code: {cause}", span, "warning")
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class _Check:
     module: SourceModule
     deadline: float

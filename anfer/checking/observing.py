@@ -33,7 +33,7 @@ class Coverage:
     losses: tuple[tuple[Span, str], ...] = ()
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Observer:
     sources: set[Source]  # of the file being checked
     deadline: float

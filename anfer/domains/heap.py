@@ -14,7 +14,7 @@ from anfer.domains.facts import DomainFacts, domains_in, is_exact, unsettled, wi
 from anfer.domains.interface import Domain
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class ProductHeap(Heap):
     """Where paths meet, a constant that is about to be lost leaves its facts behind."""
 

@@ -75,7 +75,7 @@ def reduced_product(domains: Any, args: Iterable[Any]) -> DomainPolicy:
     return ReducedProduct(tuple(dict.fromkeys([*domains, *assumed])))
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class ReducedProduct(DomainPolicy):
     """It serves one engine."""
 

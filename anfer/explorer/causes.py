@@ -29,7 +29,7 @@ class Loss:
     reason: str
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Trail:
     """The gap `part` was at `span`, having come from `previous`, and in the end from `loss`."""
 
@@ -45,7 +45,7 @@ Trails = Sequence[Trail]
 Reason = Callable[[Value], str]
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class _Activity:
     """What is known about the applications of one context."""
 

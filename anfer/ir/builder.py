@@ -17,7 +17,7 @@ from anfer.ir.source import NOWHERE, Span
 from anfer.ir.verify import verify
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class _Function:
     graph: Graph
     own: set[Node] = Factory(set)

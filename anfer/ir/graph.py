@@ -223,7 +223,7 @@ class Imported:
     name: str = ""
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Rebuilt:
     """An instance or a named tuple that is known by its class and its fields, and not yet made."""
 

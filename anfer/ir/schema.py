@@ -31,7 +31,7 @@ def split_keywords(args: Sequence[T], keywords: Sequence[str]) -> tuple[Sequence
     return args[:count], dict(zip(keywords, args[count:]))
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class BoundArguments(Generic[T]):
     """The arguments of a call as they stand in it, to be found by their parameters' names however they were given."""
 
@@ -44,7 +44,7 @@ class BoundArguments(Generic[T]):
         return self.values[self.positions[name]] if name in self.positions else default
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Schema:
     """Operands, then named attributes with defaults. A call may give the first attributes by position too."""
 

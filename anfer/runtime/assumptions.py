@@ -46,7 +46,7 @@ class Dependency:
 _NO_TRAPS = Dependency("whether floating-point errors or warnings raise", traps_are_set), False
 
 
-@define(eq=False, slots=False)
+@define(eq=False, repr=False, slots=False)
 class Assumptions:
     parameters: Sequence[Value]
     contents: Mapping[Any, Value] = Factory(dict)

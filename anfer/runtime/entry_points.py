@@ -26,7 +26,7 @@ from anfer.jobs import working
 from anfer.runtime.reanalysis import as_function, for_reanalysis
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class EntryPoint:
     """A function to analyse. `callee` gives its node in a new engine, running whatever must come before."""
 

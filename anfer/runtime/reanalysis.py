@@ -20,8 +20,6 @@ from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, functions, link_users
 from anfer.ir.primitive import BY_KEY, OPAQUE, Gradient, Primitive
-from anfer.ops.contracts import Contract
-from anfer.ops.own import OwnPrimitive
 
 
 def as_program(thing: Any) -> Any:
@@ -43,7 +41,7 @@ def for_reanalysis(thing: Any) -> tuple[Any, Sequence[Value]]:
     return MetaGraph(program.graph.name, UntypedBuilder(program, declared)), declared
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class UntypedBuilder:
     """Builds the program's graph as it is at the time of an analysis."""
 
@@ -137,7 +135,7 @@ def _forget_types(function: Graph, changes: bool) -> None:
         for parameter in region.parameters:
             parameter.type = UNTYPED
         for node in region.body:
-            if BY_KEY.get(node.primitive.key) is not node.primitive and not isinstance(node.primitive, OwnPrimitive):
+            if BY_KEY.get(node.primitive.key) is not node.primitive and node.primitive.stateful_eval is None:
                 node.primitive = _held_to_its_types(node, types)
             node.primitive, args, node.keywords = node.as_written()
             node.args, node.type, node.unresolved, node.hint = list(map(operand, args)), UNTYPED, False, None
@@ -156,6 +154,9 @@ def _forget_types(function: Graph, changes: bool) -> None:
 
 def _held_to_its_types(node: Apply, types: Mapping[Node, Value]) -> Primitive:
     """Of a user's primitive that is not loaded, text IR tells only the types of each application."""
+    from anfer.ops.contracts import Contract
+    from anfer.ops.own import OwnPrimitive
+
     foreign, operands, result = node.primitive, tuple(types[arg] for arg in node.args), node.type or ANY
     signature = Virtual(operands, result, frozenset().union(*map(size_names, (*operands, result))))
     kind, count = inspect.Parameter, len(node.operands)

@@ -30,7 +30,7 @@ def varying(value: Value) -> Value:
     return value.map(varying)
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Loan:
     machine: Machine
     function: Node

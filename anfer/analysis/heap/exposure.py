@@ -26,7 +26,7 @@ from anfer.ir.graph import Apply
 ARRAY_FORM = frozenset({"shape", "dtype", "strides"})  # assigning one of these changes an array's type in place
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Exposure:
     has_run: bool = False  # on some path
     objects: list[Ref] = Factory(list)  # older than the analysis. They escape whenever unknown code runs

@@ -23,7 +23,7 @@ Cells: TypeAlias = dict[Address, Value]
 Combine: TypeAlias = Callable[[Value, Value], Value]
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Store:
     cells: Cells = Factory(dict)
     path_facts: PathFacts | None = None
@@ -54,7 +54,7 @@ class State:
     store: Store
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Watch:
     """An assumption that some objects stay as they are, for as long as `owner` is in use."""
 
@@ -64,7 +64,7 @@ class Watch:
     active: bool = True
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Heap:
     base: Cells = Factory(dict)
     clock: int = 0  # the next address, so an object is younger than a moment if its address is not below that clock

@@ -15,7 +15,7 @@ from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.machine import machine_of
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Footprint:
     """What some code did to the objects and variables that were there before it."""
 

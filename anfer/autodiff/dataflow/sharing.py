@@ -26,7 +26,7 @@ from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import AliasSet, AliasSets, operands_at, region_links
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Group(AliasSet):
     """Values that may share memory, with the containers that may hold them. The flags are set once all are merged."""
 

@@ -30,7 +30,7 @@ Place = tuple[Node, tuple[Hashable, ...]]  # a value that exists on entry, and t
 _TAKE_APART = (core.captured, core.receiver, core.partial_callee, core.partial_argument)
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Overlap:
     """What the entry must look at."""
 

@@ -62,7 +62,7 @@ def numbers_in(writer: Writer, nest: Node, path: Path = ()) -> Iterator[tuple[Pa
             yield from numbers_in(writer, item_of(writer, nest, key, value), (*path, key))
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Argument:
     """Where the function only reads items under constant keys, each number is an input. Otherwise the function gets
     a copy, and the one input is the list of that copy's numbers."""

@@ -28,7 +28,7 @@ from anfer.ir.regions import region_of
 WHOLE = constant(())  # the index of all of an array, of any rank
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class ReverseRegion:
     """A region of the reverse pass. `cotangents` has what has been found so far, also for values of outer regions."""
 

@@ -22,7 +22,7 @@ from anfer.backend.legalize.promotion import common_type
 from anfer.ir import core
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Same:
     """One value on every path so far. `otherwise` is its form once another differs, if it can have one."""
 

@@ -17,7 +17,7 @@ from anfer.ir.graph import Node
 from anfer.ir.primitive import Primitive
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Bundle:
     """Immutable parts: the contents of a list, a dict or an instance, a closure, a range."""
 
@@ -25,7 +25,7 @@ class Bundle:
     items: tuple[Any, ...]
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Object:
     """A container, or the memory of an array, whose contents are then a term.
 
@@ -38,14 +38,14 @@ class Object:
     partners: frozenset[Object] = frozenset()
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Stale:
     """Contents that cannot be told. That is an obstacle only if they are read."""
 
     reason: str
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Step:
     """How a view is taken: by this op of the array and these other arguments. It may give several views."""
 
@@ -55,7 +55,7 @@ class Step:
     item: int | None = None
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class View:
     """A NumPy array: some of the elements of a memory."""
 
@@ -65,7 +65,7 @@ class View:
     first: tuple[Term, Term] | None = None  # what the memory held when the view was taken, and what the view showed
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Columns:
     """The contents of a list whose length is not a constant: one core sequence for each leaf of its items' form."""
 
@@ -75,7 +75,7 @@ class Columns:
     memory: Object  # stands for all the objects among the items
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Maybe:
     """A value that is None, or not yet assigned, unless the term `present` is true."""
 

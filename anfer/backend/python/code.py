@@ -87,7 +87,7 @@ def identifier(name: str) -> str:
     return plain if is_identifier(plain) else f"{plain}_" if plain.isidentifier() else f"v{plain}"
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class Unpacking:
     """The left side of `a, *b = ...`."""
 
@@ -104,7 +104,7 @@ def variables(target: Target | None) -> list[Variable]:
     return [target] if target else []
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class Assign:
     """Defines the target. With no target the value is a whole statement."""
 
@@ -112,14 +112,14 @@ class Assign:
     value: Expression
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class Declare:
     """Defines a variable that gets its first value later."""
 
     variable: Variable
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class Copy:
     """Assigns all at once to variables that are already defined. `stored` ones stay in use up to here."""
 
@@ -127,7 +127,7 @@ class Copy:
     stored: bool = False
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class Leave:
     """`return`, `raise`, `break` or `continue`."""
 
@@ -136,12 +136,12 @@ class Leave:
     value: Expression | None = None
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class Release:
     variables: list[Variable]
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class If:
     test: Expression
     then: Block
@@ -149,7 +149,7 @@ class If:
     results: list[Variable] = Factory(list)
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class Carried:
     """A loop's variable, as the body sees it and as what follows sees it. The two share a name."""
 
@@ -158,7 +158,7 @@ class Carried:
     shielded: bool  # a jump assigns it while a `finally` is still to run, so no other value may use the name
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class Loop:
     """`for target in iterable`, or `while True`."""
 
@@ -170,7 +170,7 @@ class Loop:
     gathers: Variable | None = None  # the container that it fills, if the source had a comprehension
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class Clause:
     """`try`, `except`, `finally` or `with`, with an optional `as`."""
 
@@ -181,7 +181,7 @@ class Clause:
     stored: bool = False  # the target is already defined
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class Guarded:
     clauses: list[Clause]
 

@@ -33,7 +33,7 @@ Run = tuple[int, Span]  # so many two-byte units of code in a row come from this
 Place = tuple[Span, str, dict[bytes, Span]]  # of a line: its span, its text, and the pieces that come from elsewhere
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Listing:
     """The lines of one `def`, and where they come from."""
 

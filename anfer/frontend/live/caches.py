@@ -23,7 +23,7 @@ from anfer.analysis.services.unknown_code import forget
 Call = tuple[Value | None, ...]  # the leading arguments, with None for one that is not a plain constant
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class LiveCache:
     wrapper: Any
     results: dict[Call, Value] = Factory(dict)  # what the analysis took each call to give

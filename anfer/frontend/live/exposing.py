@@ -72,7 +72,7 @@ def is_definition(real: Any) -> bool:
     return callable(real) or isinstance(real, types.ModuleType | property | classmethod | staticmethod)
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Exposer:
     """What the walks have shown so far. It only grows, so restarts end. Objects are kept by id."""
 

@@ -46,7 +46,7 @@ class LiveLibrary(LiveModule):
         return ()
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Libraries:
     world: LiveWorld
     _by_module: dict[ModuleType, LiveLibrary] = Factory(dict)

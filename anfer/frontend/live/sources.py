@@ -17,7 +17,7 @@ _FILES_KEPT = 2
 EMITTED = "__anfer_runs__"  # a global of compiled programs, whose code names a file that it is not the text of
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class ParsedFile:
     source: Source
     tree: ast.Module

@@ -26,7 +26,7 @@ NO_VALUE = Constant(core.UNBOUND, UNBOUND)
 _new_span = tuple.__new__
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Surroundings:
     """What all the functions of one definition site share."""
 
@@ -42,7 +42,7 @@ class Surroundings:
         return evolve(self, type_parameters=self.type_parameters.union(names)) if names else self
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Loop:
     carried: Sequence[str]
     flag: str | None  # set by `break`, for a loop that has an `else`
@@ -68,7 +68,7 @@ def token(thing: Any) -> Constant:
     return Constant(thing, Const(thing))
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class LoweringContext:
     """Variables are in SSA form, except cells: those rebound after a closure took them, deleted, or bound
     inside `try` or `with`.

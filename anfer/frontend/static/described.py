@@ -17,7 +17,7 @@ from anfer.ir.graph import Constant, Imported
 from anfer.ir.primitive import Primitive
 
 
-@define(eq=False, slots=False)
+@define(eq=False, repr=False, slots=False)
 class Described:
     """Primitives by dotted name. `installed` gives more, and is slow, so it waits for a third party's module."""
 

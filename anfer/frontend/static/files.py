@@ -15,7 +15,7 @@ from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.source import Source, Span
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Part:
     """A whole Python file, or one cell of a notebook."""
 
@@ -23,7 +23,7 @@ class Part:
     tree: ast.Module
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class File:
     path: Path
     parts: tuple[Part, ...]

@@ -74,7 +74,7 @@ def _imported_names(file: File) -> set[str]:
     return {each.split()[0].partition(".")[0] for pair in found for each in "".join(pair).split(",") if each.strip()}
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Neighbours:
     """The files that are checked together. Those beside a file and beside its package are its neighbours too."""
 

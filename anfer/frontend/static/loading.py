@@ -37,7 +37,7 @@ class _Run:
         return all(process.modules.get(name, value) is value for name, value in self.needs.items())
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Loader:
     project: Project
     runs: dict[Hashable, _Run] = Factory(dict)

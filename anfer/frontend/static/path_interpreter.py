@@ -45,14 +45,14 @@ _WORD = re.compile(r"\w+")
 _OTHER_NAMES = {"os.sys": "sys", "os.path.os": "os", "os.path.sys": "sys", "posixpath": "os.path"}
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class PathFunction:
     node: ast.FunctionDef | ast.AsyncFunctionDef
     scope: Environment
     edits: bool  # its text speaks of the import system, or of a function that does
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Environment:
     module: SourceModule
     source: Source
@@ -77,7 +77,7 @@ class _Jump(Exception):
         self.statement, self.value = statement, value
 
 
-@define(eq=False, slots=False)
+@define(eq=False, repr=False, slots=False)
 class PathEditor:
     module: SourceModule
     variables: dict[str, Any] = Factory(dict)  # the module's globals

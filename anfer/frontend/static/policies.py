@@ -79,7 +79,7 @@ class CautiousReporting(ReportingPolicy):
         return is_about_shapes(finding) and not (self.foreign and finding.diagnostic.chain)
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class UnknownCodeInFile(UnknownCodePolicy):
     module: SourceModule
 
@@ -89,7 +89,7 @@ class UnknownCodeInFile(UnknownCodePolicy):
                 value.namespace.complete = False
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class UnknownCodeAtTopLevel(UnknownCodeInFile):
     """To learn what unknown code can change through a function that it is given, the engine analyses that function and
     all that it calls. In a large project that is most of the project, so every global that can change is given up.

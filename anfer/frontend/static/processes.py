@@ -15,7 +15,7 @@ from anfer.frontend.static.locating import Elsewhere, Entry, Location, Perhaps, 
 TOP = ""  # the package of top-level modules, whose `__path__` is `sys.path`
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Process:
     """A relative folder on a path is looked for under each of `working`, the folders that may be the current one."""
 

@@ -16,7 +16,7 @@ from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.regions import inflows
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class AliasSet:
     members: list[Node]
     outside: bool  # some of them are older than the call

@@ -38,7 +38,7 @@ def _stores(mod_ref: ModRef) -> bool:
     return bool(mod_ref.writes & STRUCTURE) or mod_ref.world
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class _WrittenSet(AliasSet):
     writes: dict[int, list[int]] = Factory(dict)  # for each kind of write, its positions in order
 

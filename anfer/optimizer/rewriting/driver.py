@@ -70,7 +70,7 @@ def _may_fit(head: Any, first: Primitive | Literal[False], last: Primitive | Lit
     return any(each and family(each) == _family(option) for each in found for option in options)
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class _Descent:
     """How an application came to be: by a rule, from applications that rewrites had made this many times over."""
 

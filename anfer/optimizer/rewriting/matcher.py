@@ -47,7 +47,7 @@ Observer = Callable[[int, Pattern, Node], None]  # sees each test before it is m
 ACCEPT, ROOT = 0, 1
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Matcher:
     patterns: Sequence[Pattern]
     commute: bool = True

@@ -22,7 +22,7 @@ from anfer.optimizer.rewriting.obstacles import Obstacle, Site
 from anfer.optimizer.rewriting.rules import Action, Match
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Rewrite:
     """A rewrite that has passed every check. `added` goes before `place`."""
 

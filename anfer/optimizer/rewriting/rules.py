@@ -145,7 +145,7 @@ class Identity(StandardRule):
     identical = True
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Context:
     """Where a match is. `notes` is the rules' own, and lasts for one run."""
 

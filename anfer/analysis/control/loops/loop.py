@@ -19,7 +19,7 @@ T = TypeVar("T")
 GENERAL_ITERATIONS = 3  # about how often a body runs on the way to a fixed point
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class Iteration:
     """One run of the body."""
 

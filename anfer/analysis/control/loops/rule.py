@@ -27,7 +27,7 @@ from anfer.ir.graph import Apply, Node
 _UNKNOWN_ITEMS = Elements(UNKNOWN, ANY, lambda index: ANY)
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class _Rest:
     """What came of the iterations that were not peeled."""
 

@@ -46,7 +46,7 @@ _KEEP_A_METHOD_ABSTRACT = {"abstractmethod", "property", "classmethod", "staticm
 _FIELDS: dict[str, Any] = {"splits": (), "effects": OPAQUE, "raises": always}
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Definition:
     node: ast.ClassDef  # also the class's mark, by which `super()` in its methods finds it
     module: Namespace
