@@ -12,9 +12,9 @@ from anfer.analysis.lattice.values import INT, Array, Const, members, scalar_kin
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions
 from anfer.ir.regions import LOOPS, inflows, within, without_assumptions
+from anfer.ops.numpy.basic.ufuncs import I64
 from anfer.ops.numpy.common.conventions import FLOAT64
 from anfer.ops.numpy.common.operands import is_dtype
-from anfer.ops.numpy.pointwise.ufuncs import I64
 from anfer.ops.originals import math
 
 _LIMIT = 2**63

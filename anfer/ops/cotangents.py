@@ -20,9 +20,9 @@ from anfer.ir.source import Source
 from anfer.ir.spelling import Helper
 from anfer.ir.traits import Trait
 from anfer.ops.declare import differentiates, helper, primitive, without_gradient
+from anfer.ops.numpy.basic.indexing import array_getitem
 from anfer.ops.numpy.common.operands import as_array, as_dtype, result
-from anfer.ops.numpy.common.pullbacks import joined_like
-from anfer.ops.numpy.selection.indexing import array_getitem
+from anfer.ops.numpy.gradients.pullbacks import joined_like
 from anfer.ops.originals import np
 
 _SAFE: dict[str, Any] = {"raises": never, "inert": True}

@@ -41,8 +41,8 @@ from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import HOLDS, OPAQUE, always
 from anfer.ops.declare import function
 from anfer.ops.nests import branches, branches_of, leaves, remade
-from anfer.ops.python.builtins.callbacks import each
 from anfer.ops.python.library import library_value
+from anfer.ops.python.protocols.callbacks import each
 from anfer.ops.python.protocols.subscripts import getitem, setitem
 
 _DIFFER = "the trees given to tree_map() differ in structure"

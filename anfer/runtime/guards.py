@@ -46,8 +46,9 @@ from anfer.ir.graph import Graph, Imported
 from anfer.ir.primitive import primitive_for
 from anfer.ir.schema import positional_count
 from anfer.ops.nests import instance_fields
+from anfer.ops.python.library import Wrapping
 from anfer.ops.python.objects.classes import Class
-from anfer.ops.python.stdlib.wrappers import Wrapping, kind_of_wrapper
+from anfer.ops.python.protocols.wrappers import kind_of_wrapper
 
 # What one call has met so far: sizes by name or by expression, and objects by id and by `Ref`.
 Notes: TypeAlias = dict[Any, Any]

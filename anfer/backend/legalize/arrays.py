@@ -18,7 +18,7 @@ from anfer.ir.primitive import Effects
 from anfer.ir.traits import Trait
 from anfer.ops import array
 from anfer.ops.array.tracing import dtype_of, shape_of
-from anfer.ops.numpy.selection.indexing import array_getitem, array_setitem
+from anfer.ops.numpy.basic.indexing import array_getitem, array_setitem
 
 
 @define

@@ -32,9 +32,9 @@ from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Imported, Signature, functions
 from anfer.ir.primitive import Primitive, primitive_for
 from anfer.ir.source import NOWHERE, Span
-from anfer.ops.python.library import MISSING
+from anfer.ops.python.library import MISSING, Wrapping
 from anfer.ops.python.objects.classes import Class
-from anfer.ops.python.stdlib.wrappers import Wrapping, kind_of_wrapper
+from anfer.ops.python.protocols.wrappers import kind_of_wrapper
 
 GRAPHS = "__anfer_graphs__"  # in the namespace of a compiled program
 _BUILTINS = frozenset(vars(builtins))

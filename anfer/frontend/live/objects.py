@@ -57,9 +57,9 @@ from anfer.ir.primitive import Primitive, primitive_for
 from anfer.ir.spelling import Method
 from anfer.ops.declare import member
 from anfer.ops.nests import instance_fields
-from anfer.ops.python.library import ANY_NAME, PythonWorld, library_value
+from anfer.ops.python.library import ANY_NAME, PythonWorld, Wrapping, library_value
 from anfer.ops.python.objects.data_model import decides_for_itself
-from anfer.ops.python.stdlib.wrappers import Wrapping, kind_of_wrapper, wrapped
+from anfer.ops.python.protocols.wrappers import kind_of_wrapper, wrapped
 
 _IMMUTABLE = (np.generic, slice, range)
 

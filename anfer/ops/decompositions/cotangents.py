@@ -10,7 +10,7 @@ from anfer.ops.decompositions.common import as_sizes, converted, dtype_for, fill
 from anfer.ops.decompositions.elementwise import is_infinite
 from anfer.ops.decompositions.indexing import stored
 from anfer.ops.decompositions.reductions import reduced
-from anfer.ops.numpy.selection.indexing import accumulate_at, scatter
+from anfer.ops.numpy.basic.indexing import accumulate_at, scatter
 
 
 def _is_zero(x: Any) -> Any:

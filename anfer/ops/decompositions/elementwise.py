@@ -12,8 +12,8 @@ from anfer.ir.traits import Trait
 from anfer.ops import array
 from anfer.ops.array.tracing import decomposes, dtype_of, number_class, shape_of, type_of
 from anfer.ops.decompositions.common import converted, dtype_for, filled, like
+from anfer.ops.numpy.basic.ufuncs import UFUNCS, WEAK
 from anfer.ops.numpy.pointwise.dtypes import astype, astype_function
-from anfer.ops.numpy.pointwise.ufuncs import UFUNCS, WEAK
 from anfer.ops.originals import np
 
 Formula = Callable[..., Any]

@@ -12,7 +12,7 @@ from anfer.ops import array
 from anfer.ops.array.tracing import decomposes, dtype_of, rank_of, shape_of
 from anfer.ops.decompositions.common import along, converted, transposed, with_axes, without_axes
 from anfer.ops.decompositions.elementwise import truth
-from anfer.ops.numpy.selection.indexing import array_getitem, array_setitem
+from anfer.ops.numpy.basic.indexing import array_getitem, array_setitem
 from anfer.ops.originals import np
 
 I64 = DTYPES["i64"]

@@ -22,6 +22,8 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import METADATA, VIEW, always, never
 from anfer.ir.traits import Trait
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
+from anfer.ops.numpy.basic.indexing import scatter
+from anfer.ops.numpy.basic.subscripts import select
 from anfer.ops.numpy.common.conventions import (
     axis_list,
     check_order,
@@ -34,9 +36,7 @@ from anfer.ops.numpy.common.conventions import (
     unless_ranked,
 )
 from anfer.ops.numpy.common.operands import ARRAY_DTYPE, DType, as_array, as_dtype
-from anfer.ops.numpy.common.pullbacks import call, count_of, pulls_back
-from anfer.ops.numpy.selection.indexing import scatter
-from anfer.ops.numpy.selection.subscripts import select
+from anfer.ops.numpy.gradients.pullbacks import call, count_of, pulls_back
 from anfer.ops.originals import np
 
 _PYTHON_KINDS = {"b": bool, "i": int, "u": int, "f": float, "c": complex}

@@ -30,6 +30,7 @@ from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, range_length
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.failures import unless_named
+from anfer.ops.numpy.basic.subscripts import check_conversion, check_spread
 from anfer.ops.numpy.common.conventions import (
     FLOAT64,
     ZERO,
@@ -52,8 +53,7 @@ from anfer.ops.numpy.common.operands import (
     check_not_foreign,
     range_dtype,
 )
-from anfer.ops.numpy.common.pullbacks import is_collection, pulls_back, shape_of, summed_to, zeros_for
-from anfer.ops.numpy.selection.subscripts import check_conversion, check_spread
+from anfer.ops.numpy.gradients.pullbacks import is_collection, pulls_back, shape_of, summed_to, zeros_for
 from anfer.ops.numpy.shapes.reshaping import at_least
 from anfer.ops.originals import np
 

@@ -16,7 +16,7 @@ from anfer.ops.numpy.common.conventions import FLOAT64, LAST, check_option
 from anfer.ops.numpy.common.operands import as_array, as_size, as_sizes, result
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.probes import probed
-from anfer.ops.numpy.common.pullbacks import differentiates_arrays
+from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays
 from anfer.ops.originals import np
 
 LAST_TWO, UNIT = tuple_of(Const(-2), LAST), Const(1.0)

@@ -24,10 +24,10 @@ from anfer.ir.primitive import OPAQUE, PURE, Effects, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import range_length
 from anfer.ops.declare import differentiates, function, method, without_gradient
+from anfer.ops.numpy.basic.indexing import scatter
 from anfer.ops.numpy.common.conventions import FLOAT64, LAST, ZERO, viewing
 from anfer.ops.numpy.common.operands import as_dtype, as_size, as_sizes, check_not_foreign
-from anfer.ops.numpy.common.pullbacks import arranged_like, shape_of
-from anfer.ops.numpy.selection.indexing import scatter
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, shape_of
 from anfer.ops.originals import np
 
 

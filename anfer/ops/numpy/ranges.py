@@ -47,7 +47,7 @@ from anfer.ops.numpy.common.conventions import (
 )
 from anfer.ops.numpy.common.integers import WIDE
 from anfer.ops.numpy.common.operands import DType, any_array, as_array, as_axis, as_dtype, constant, promoted, result
-from anfer.ops.numpy.common.pullbacks import arranged_like, call, fixed, pulls_back, shape_of, summed_to
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, call, fixed, pulls_back, shape_of, summed_to
 from anfer.ops.originals import math, np
 
 _FIFTY, _TEN, _XY = Const(50), Const(10.0), Const("xy")

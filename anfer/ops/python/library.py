@@ -182,3 +182,16 @@ def real_class(value: Value) -> type | None:
 def is_plain_function(value: Value) -> bool:
     """Whether it can only be called. A declared signature may stand for any object."""
     return isinstance(value, Closure | Partial | PrimitiveFunction)
+
+
+class Wrapping(enum.Enum):
+    """Kinds of `Opaque`, for the functions that `protocols.wrappers` wraps."""
+
+    CACHED = enum.auto()
+    CACHING = enum.auto()  # `lru_cache(...)`, before it is given a function
+    FACTORY = enum.auto()  # a generator function under `contextmanager`
+    MANAGER = enum.auto()  # what that returns; its one part is the generator with its arguments
+
+
+def is_wrapper(value: Value) -> bool:
+    return type(value) is Opaque and value.kind in (Wrapping.CACHED, Wrapping.CACHING, Wrapping.FACTORY)

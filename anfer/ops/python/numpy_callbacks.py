@@ -17,7 +17,7 @@ from anfer.ops.declare import function, primitive
 from anfer.ops.numpy import files
 from anfer.ops.numpy.common.operands import as_array, as_axis, as_dtype, as_shape, element, result
 from anfer.ops.originals import np
-from anfer.ops.python.builtins.callbacks import CONVERTING, call_repeatedly, may_call_methods
+from anfer.ops.python.protocols.callbacks import CONVERTING, call_repeatedly, may_call_methods
 from anfer.ops.python.protocols.iteration import collect, iterator
 from anfer.ops.python.protocols.unpacking import spread_items
 

@@ -14,9 +14,9 @@ from anfer.ir.cloning import Cloner
 from anfer.ir.graph import Apply, Graph, Node, link_users
 from anfer.ir.primitive import Primitive
 from anfer.ir.schema import positional_count, split_keywords
-from anfer.ops.python.builtins.callbacks import Model, call_model, model_function
 from anfer.ops.python.builtins.folds import withdraw_map
 from anfer.ops.python.builtins.iterators import mapped
+from anfer.ops.python.protocols.callbacks import Model, call_model, model_function
 from anfer.ops.python.protocols.iteration import zip_
 from anfer.ops.python.protocols.unpacking import unpack
 from anfer.ops.resumable.continuations import Continuations, can_split, to_plain_loop

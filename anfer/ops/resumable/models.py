@@ -12,9 +12,9 @@ from attrs import Factory, frozen
 
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
-from anfer.ops.python.builtins.callbacks import Model, each, generator_model
 from anfer.ops.python.builtins.folds import refuse_empty_reduce
 from anfer.ops.python.builtins.iterators import Emit, filtered, mapped
+from anfer.ops.python.protocols.callbacks import Model, each, generator_model
 from anfer.ops.python.protocols.truth import is_
 from anfer.ops.python.protocols.unpacking import unpack
 from anfer.ops.resumable.protocol import advance, source

@@ -23,9 +23,9 @@ from anfer.ir import Builder, core
 from anfer.ir.graph import Graph, Node
 from anfer.ir.primitive import OPAQUE, VIEW, Primitive, always, never
 from anfer.ops.declare import helper
-from anfer.ops.python.builtins.callbacks import call_model
 from anfer.ops.python.builtins.folds import is_sequence
 from anfer.ops.python.builtins.iterators import next_
+from anfer.ops.python.protocols.callbacks import call_model
 from anfer.ops.python.protocols.truth import is_
 
 _ITERATING: dict[str, Any] = {"kind": "elaborate", "splits": (), "effects": OPAQUE, "raises": always}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from anfer.ir.primitive import primitive_for
-from anfer.ops.numpy.pointwise.ufuncs import UFUNCS
+from anfer.ops.numpy.basic.ufuncs import UFUNCS
 from tests.ops.oracle import quietly
 
 

@@ -10,7 +10,7 @@ from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.sizes import substitute, symbol
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import BY_KEY
-from anfer.ops.numpy.selection.indexing import slice_length
+from anfer.ops.numpy.basic.indexing import slice_length
 from tests.ops import oracle
 from tests.ops.tables import creation, indexing, shapes
 

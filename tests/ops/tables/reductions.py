@@ -1,7 +1,7 @@
 import numpy as np
 
 from anfer.ir.primitive import BY_KEY
-from anfer.ops.numpy.pointwise.ufuncs import UFUNCS
+from anfer.ops.numpy.basic.ufuncs import UFUNCS
 from tests.ops.oracle import call
 
 

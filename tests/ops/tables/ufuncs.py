@@ -1,7 +1,7 @@
 import numpy as np
 
+from anfer.ops.numpy.basic.ufuncs import UFUNCS
 from anfer.ops.numpy.common.operands import NUMPY_2_0
-from anfer.ops.numpy.pointwise.ufuncs import UFUNCS
 from tests.ops.oracle import call
 
 

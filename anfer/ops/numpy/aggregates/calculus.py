@@ -14,13 +14,13 @@ from anfer.ops.array.shapes import blurred, broadcast, same_size, with_size
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.aggregates.reducing import declare, operand_of, reduced_axes, reduced_dtype, restored
 from anfer.ops.numpy.aggregates.scans import part
+from anfer.ops.numpy.basic.indexing import scatter
+from anfer.ops.numpy.basic.ufuncs import sample
 from anfer.ops.numpy.common.conventions import LAST, ONE, VIEWS_ALL, ZERO, as_count, element_count, unless_ranked
-from anfer.ops.numpy.common.gradient_ops import times, unbroadcast
 from anfer.ops.numpy.common.operands import as_array, as_axis, as_size, check_not_foreign, need_rank, promoted, result
 from anfer.ops.numpy.common.outputs import ask, into
-from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, at_axis, call, differentiates_arrays, fixed
-from anfer.ops.numpy.pointwise.ufuncs import sample
-from anfer.ops.numpy.selection.indexing import scatter
+from anfer.ops.numpy.gradients.gradient_ops import times, unbroadcast
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, array_term, at_axis, call, differentiates_arrays, fixed
 from anfer.ops.originals import np
 
 

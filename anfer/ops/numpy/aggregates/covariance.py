@@ -13,7 +13,7 @@ from anfer.ops.array.shapes import same_size
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.common.operands import DType, as_array, as_dtype, constant_flag, is_dtype, length, need_rank
 from anfer.ops.numpy.common.probes import probed
-from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, is_size
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, array_term, is_size
 from anfer.ops.originals import np
 
 

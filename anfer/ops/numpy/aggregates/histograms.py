@@ -25,7 +25,7 @@ from anfer.ops.numpy.common.operands import (
     promoted,
 )
 from anfer.ops.numpy.common.probes import probed
-from anfer.ops.numpy.common.pullbacks import arranged_like, array_term
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, array_term
 from anfer.ops.originals import np
 
 TEN = Const(10)

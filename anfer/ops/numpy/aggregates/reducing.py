@@ -1,6 +1,6 @@
 """What all reductions share: the shape and dtype of the result, and restoring the reduced axes for a VJP."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,14 +12,12 @@ from anfer.ir.primitive import Primitive
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, blurred, check_fits, reduced
 from anfer.ops.declare import function, method_like
+from anfer.ops.numpy.basic.ufuncs import sample
 from anfer.ops.numpy.common.conventions import axis_list, unless_ranked
 from anfer.ops.numpy.common.operands import DType, as_array, as_dtype, as_sizes, result
-from anfer.ops.numpy.common.outputs import ask, flag, into, is_filled, writes_out
-from anfer.ops.numpy.common.pullbacks import at_axis, fixed, has_known_rank, is_size
-from anfer.ops.numpy.pointwise.ufuncs import sample
+from anfer.ops.numpy.common.outputs import Real, ask, flag, into, is_filled, writes_out
+from anfer.ops.numpy.gradients.pullbacks import at_axis, fixed, has_known_rank, is_size
 from anfer.ops.originals import math, np
-
-Real = Callable[..., Any]
 
 
 def declare(real: Real, rule: Real, *synonyms: Real, **fields: Any) -> Primitive:

@@ -24,7 +24,6 @@ from anfer.analysis.lattice.values import (
 from anfer.ir.primitive import Primitive, always
 from anfer.ops.declare import without_gradient
 from anfer.ops.numpy.aggregates.reducing import (
-    Real,
     axes_of,
     counted,
     declare,
@@ -36,12 +35,12 @@ from anfer.ops.numpy.aggregates.reducing import (
     unless_filled,
 )
 from anfer.ops.numpy.aggregates.scans import product_of_others
+from anfer.ops.numpy.basic.ufuncs import B8, I64, index_scalar
 from anfer.ops.numpy.common.conventions import ZERO
-from anfer.ops.numpy.common.gradient_ops import over, spread, times
 from anfer.ops.numpy.common.operands import as_array, check_not_foreign, is_dtype, result
-from anfer.ops.numpy.common.outputs import ask, flag
-from anfer.ops.numpy.common.pullbacks import differentiates_arrays
-from anfer.ops.numpy.pointwise.ufuncs import B8, I64, index_scalar
+from anfer.ops.numpy.common.outputs import Real, ask, flag
+from anfer.ops.numpy.gradients.gradient_ops import over, spread, times
+from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays
 from anfer.ops.originals import np
 
 _ON_SIZES: dict[Real, Callable[[Size, Size], Size]] = {

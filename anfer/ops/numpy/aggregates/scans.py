@@ -10,12 +10,12 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.ir.primitive import Primitive, never
 from anfer.ops.array.shapes import with_size
 from anfer.ops.declare import differentiates, helper
-from anfer.ops.numpy.aggregates.reducing import Real, declare, masked, one_axis, reduced_dtype, selection
+from anfer.ops.numpy.aggregates.reducing import declare, masked, one_axis, reduced_dtype, selection
 from anfer.ops.numpy.common.conventions import along
-from anfer.ops.numpy.common.gradient_ops import times
 from anfer.ops.numpy.common.operands import as_array, promoted
-from anfer.ops.numpy.common.outputs import flag, into
-from anfer.ops.numpy.common.pullbacks import at_axis, differentiates_arrays, fixed
+from anfer.ops.numpy.common.outputs import Real, flag, into
+from anfer.ops.numpy.gradients.gradient_ops import times
+from anfer.ops.numpy.gradients.pullbacks import at_axis, differentiates_arrays, fixed
 from anfer.ops.originals import np
 
 

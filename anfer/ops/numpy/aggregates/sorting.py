@@ -13,7 +13,7 @@ from anfer.ops.declare import function, method, method_like, without_gradient
 from anfer.ops.numpy.common.conventions import INTP, LAST, along, check_option, unless_ranked, viewing
 from anfer.ops.numpy.common.operands import as_array, as_axis, as_size, as_sizes, length, result
 from anfer.ops.numpy.common.probes import probed
-from anfer.ops.numpy.common.pullbacks import differentiates_arrays
+from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays
 from anfer.ops.originals import np
 
 LEFT, BOTH_ENDS = Const("left"), Const("fb")

@@ -13,7 +13,6 @@ from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import same_size
 from anfer.ops.declare import differentiates, function, helper, without_gradient
 from anfer.ops.numpy.aggregates.reducing import (
-    Real,
     axes_of,
     counted,
     operand_of,
@@ -23,11 +22,11 @@ from anfer.ops.numpy.aggregates.reducing import (
     restored,
     selection,
 )
-from anfer.ops.numpy.common.gradient_ops import spread, times, unbroadcast
+from anfer.ops.numpy.basic.ufuncs import sample
 from anfer.ops.numpy.common.operands import DType, as_array, constant, result
-from anfer.ops.numpy.common.outputs import ask, flag, into, is_filled, writes_out
-from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, differentiates_arrays, fixed
-from anfer.ops.numpy.pointwise.ufuncs import sample
+from anfer.ops.numpy.common.outputs import Real, ask, flag, into, is_filled, writes_out
+from anfer.ops.numpy.gradients.gradient_ops import spread, times, unbroadcast
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, array_term, differentiates_arrays, fixed
 from anfer.ops.originals import np
 
 LINEAR = Const("linear")

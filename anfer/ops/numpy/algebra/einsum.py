@@ -18,7 +18,7 @@ from anfer.ops.declare import differentiates, function
 from anfer.ops.failures import unless_named
 from anfer.ops.numpy.common.operands import as_array, as_dtype, constant, promoted
 from anfer.ops.numpy.common.outputs import stored, writes_out
-from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, identity_like, is_size
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, array_term, identity_like, is_size
 from anfer.ops.originals import np
 
 LETTERS = string.ascii_uppercase + string.ascii_lowercase  # in the order of the integer labels

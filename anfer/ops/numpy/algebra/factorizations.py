@@ -17,7 +17,7 @@ from anfer.ops.numpy.algebra.products import transposed
 from anfer.ops.numpy.common.conventions import check_option
 from anfer.ops.numpy.common.operands import DType, as_array, constant, constant_flag, result
 from anfer.ops.numpy.common.probes import probed, result_class
-from anfer.ops.numpy.common.pullbacks import differentiates_arrays, identity_like
+from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays, identity_like
 from anfer.ops.originals import np
 
 LOWER, REDUCED = Const("L"), Const("reduced")

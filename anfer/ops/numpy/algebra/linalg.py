@@ -22,7 +22,7 @@ from anfer.ops.numpy.common.conventions import LAST, READ_ONLY_VIEWS, VIEWS, ZER
 from anfer.ops.numpy.common.operands import as_array, as_dtype, as_size, as_sizes, length, need_rank, result
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.probes import probed
-from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, differentiates_arrays
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, array_term, differentiates_arrays
 from anfer.ops.numpy.shapes import transposing
 from anfer.ops.originals import math, np
 

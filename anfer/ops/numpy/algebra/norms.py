@@ -19,7 +19,7 @@ from anfer.ops.numpy.algebra.products import TWO, transposed
 from anfer.ops.numpy.common.conventions import INTP, LAST
 from anfer.ops.numpy.common.operands import as_array, as_axis, as_sizes, check_not_foreign, constant_flag, result
 from anfer.ops.numpy.common.probes import probed
-from anfer.ops.numpy.common.pullbacks import differentiates_arrays, has_known_rank
+from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays, has_known_rank
 from anfer.ops.originals import math, np
 
 FROBENIUS = Const("fro")

@@ -15,7 +15,7 @@ from anfer.ops.numpy.algebra.products import padded
 from anfer.ops.numpy.common.conventions import FLOAT64, ONE, as_count, viewing
 from anfer.ops.numpy.common.operands import as_array, constant_flag, length, need_rank, promoted, result
 from anfer.ops.numpy.common.probes import probed
-from anfer.ops.numpy.common.pullbacks import differentiates_arrays
+from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays
 from anfer.ops.originals import np
 
 

@@ -13,11 +13,11 @@ from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, broadcast, same_size
 from anfer.ops.declare import function, method_like
 from anfer.ops.numpy.common.conventions import LAST, element_count, unless_plain
-from anfer.ops.numpy.common.gradient_ops import dot_cotangent, matmul_cotangent
 from anfer.ops.numpy.common.operands import DType, as_array, as_axis, as_dtype, as_sizes, constant, length, result
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.probes import probed
-from anfer.ops.numpy.common.pullbacks import differentiates_arrays, has_known_rank, is_size
+from anfer.ops.numpy.gradients.gradient_ops import dot_cotangent, matmul_cotangent
+from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays, has_known_rank, is_size
 from anfer.ops.originals import math, np
 
 TWO, FULL, VALID = Const(2), Const("full"), Const("valid")

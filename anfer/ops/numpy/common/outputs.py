@@ -14,6 +14,8 @@ from anfer.ops.array.shapes import Shape, same_size
 from anfer.ops.numpy.common.operands import DType
 from anfer.ops.originals import np
 
+Real = Callable[..., Any]  # a function of NumPy itself, as opposed to its op
+
 
 def writes_out(arguments: ArgumentTypes, otherwise: Effects = PURE) -> Effects:
     """The effects of a function that has an `out` parameter."""

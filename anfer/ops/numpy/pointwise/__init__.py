@@ -1,1 +1,1 @@
-"""Operations that work element by element."""
+"""Operations that work element by element, and the gradients of the ufuncs."""

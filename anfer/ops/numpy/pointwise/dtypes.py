@@ -26,7 +26,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import METADATA, PURE, VIEW, Effects, Primitive, always, never
 from anfer.ops.declare import attribute, differentiates, function, method, without_gradient
-from anfer.ops.numpy.aggregates.reducing import Real
+from anfer.ops.numpy.basic.ufuncs import CASTINGS, I64, WEAK, index_scalar, sample
 from anfer.ops.numpy.common.conventions import (
     CASTS,
     VIEWS_ALL,
@@ -47,9 +47,8 @@ from anfer.ops.numpy.common.operands import (
     is_dtype,
     result,
 )
-from anfer.ops.numpy.common.outputs import ask, check_cast, flag
-from anfer.ops.numpy.common.pullbacks import arranged_like, shape_of
-from anfer.ops.numpy.pointwise.ufuncs import CASTINGS, I64, WEAK, index_scalar, sample
+from anfer.ops.numpy.common.outputs import Real, ask, check_cast, flag
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, shape_of
 from anfer.ops.originals import np
 
 UNSAFE = Const("unsafe")

@@ -27,14 +27,13 @@ from anfer.ir.primitive import EVERY, PURE, Effects, Primitive, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import broadcast, check_fits, same_size
 from anfer.ops.declare import differentiates, function, method, method_like, without_gradient
-from anfer.ops.numpy.aggregates.reducing import Real
+from anfer.ops.numpy.basic.indexing import scatter
+from anfer.ops.numpy.basic.ufuncs import may_fail, sample
 from anfer.ops.numpy.common.conventions import INTP, ZERO, unless_ranked
-from anfer.ops.numpy.common.gradient_ops import larger_share, over, times, unbroadcast
 from anfer.ops.numpy.common.operands import NUMPY_2_0, DType, as_array, as_size, check_not_foreign, need_rank, result
-from anfer.ops.numpy.common.outputs import as_output, ask, check_cast, flag, into, writes_out
-from anfer.ops.numpy.common.pullbacks import arranged_like, array_term, call, differentiates_arrays
-from anfer.ops.numpy.pointwise.ufuncs import may_fail, sample
-from anfer.ops.numpy.selection.indexing import scatter
+from anfer.ops.numpy.common.outputs import Real, as_output, ask, check_cast, flag, into, writes_out
+from anfer.ops.numpy.gradients.gradient_ops import larger_share, over, times, unbroadcast
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, array_term, call, differentiates_arrays
 from anfer.ops.originals import math, np
 
 

@@ -12,7 +12,7 @@ from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.common.conventions import LAST, along
 from anfer.ops.numpy.common.operands import as_array, as_size
 from anfer.ops.numpy.common.probes import probed
-from anfer.ops.numpy.common.pullbacks import differentiates_arrays
+from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays
 from anfer.ops.originals import np
 
 BIG = Const("big")

@@ -33,9 +33,9 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Primitive, Synonym, primitive_for
 from anfer.ops.array.shapes import check_fits
+from anfer.ops.numpy.basic.ufuncs import B8, WEAK, apply, apply_with, may_fail
 from anfer.ops.numpy.common.operands import DType, as_array, is_dtype, result
 from anfer.ops.numpy.common.outputs import ask, check_cast
-from anfer.ops.numpy.pointwise.ufuncs import B8, WEAK, apply, apply_with, may_fail
 from anfer.ops.originals import np
 
 # Each operator as a function, and the ufunc that it calls on arrays.

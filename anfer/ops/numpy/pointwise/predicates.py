@@ -23,12 +23,11 @@ from anfer.ir.primitive import METADATA, Primitive, never
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import broadcast
 from anfer.ops.declare import function, without_gradient
-from anfer.ops.numpy.aggregates.reducing import Real
+from anfer.ops.numpy.basic.ufuncs import B8
 from anfer.ops.numpy.common.conventions import unless_ranked
 from anfer.ops.numpy.common.operands import as_array, check_not_foreign, result
-from anfer.ops.numpy.common.outputs import into, writes_out
+from anfer.ops.numpy.common.outputs import Real, into, writes_out
 from anfer.ops.numpy.pointwise.elementwise import elementwise, numbers, unless_broadcast
-from anfer.ops.numpy.pointwise.ufuncs import B8
 from anfer.ops.originals import np
 
 

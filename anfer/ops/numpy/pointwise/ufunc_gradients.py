@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer.ops.declare import differentiates, without_gradient
-from anfer.ops.numpy.common.gradient_ops import absorbing_multiply, larger_share, over, times
-from anfer.ops.numpy.pointwise.ufuncs import UFUNCS
+from anfer.ops.numpy.basic.ufuncs import UFUNCS
+from anfer.ops.numpy.gradients.gradient_ops import absorbing_multiply, larger_share, over, times
 from anfer.ops.originals import math, np
 
 LN2, LN10 = math.log(2), math.log(10)

@@ -1,1 +1,1 @@
-"""Reading and writing elements by position."""
+"""Functions that read and write elements by position."""

@@ -9,9 +9,9 @@ from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Many,
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import Effects, always
 from anfer.ops.declare import function, method, without_gradient
+from anfer.ops.numpy.basic.subscripts import check_position, check_spread, check_stored
 from anfer.ops.numpy.common.conventions import SAME_KIND, check_casting, element_count
 from anfer.ops.numpy.common.operands import NUMPY_2_0, as_array, check_not_foreign, need_rank
-from anfer.ops.numpy.selection.subscripts import check_position, check_spread, check_stored
 from anfer.ops.numpy.selection.taking import RAISE, along_axis_shape, as_positions, check_mode, listed_positions
 from anfer.ops.originals import np
 

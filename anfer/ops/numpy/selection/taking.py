@@ -12,10 +12,12 @@ from anfer.ir.primitive import Synonym, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape, blurred, broadcast, picked_shape, with_size
 from anfer.ops.declare import differentiates, function, has_array_receiver, method, method_like
+from anfer.ops.numpy.basic.indexing import scatter, selected
+from anfer.ops.numpy.basic.subscripts import Selection, check_position, check_stored, slice_length
 from anfer.ops.numpy.common.conventions import LAST, along, check_option, element_count, is_slice
 from anfer.ops.numpy.common.operands import any_array, as_array, check_not_foreign, need_rank, promoted
 from anfer.ops.numpy.common.outputs import into, writes_out
-from anfer.ops.numpy.common.pullbacks import (
+from anfer.ops.numpy.gradients.pullbacks import (
     arranged_like,
     at_axis,
     call,
@@ -27,8 +29,6 @@ from anfer.ops.numpy.common.pullbacks import (
     traced_back,
 )
 from anfer.ops.numpy.ranges import stand_in
-from anfer.ops.numpy.selection.indexing import scatter, selected
-from anfer.ops.numpy.selection.subscripts import Selection, check_position, check_stored, slice_length
 from anfer.ops.numpy.shapes.joining import runs_of
 from anfer.ops.numpy.shapes.reshaping import at_least
 from anfer.ops.originals import np

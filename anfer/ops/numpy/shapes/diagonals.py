@@ -10,6 +10,7 @@ from anfer.ir.primitive import always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import blurred
 from anfer.ops.declare import function, method_like, without_gradient
+from anfer.ops.numpy.basic.indexing import scatter
 from anfer.ops.numpy.common.conventions import (
     FLOAT64,
     ONE,
@@ -24,8 +25,7 @@ from anfer.ops.numpy.common.conventions import (
     viewing,
 )
 from anfer.ops.numpy.common.operands import as_array, as_axis, as_dtype, as_size, need_rank, promoted
-from anfer.ops.numpy.common.pullbacks import call, fixed, pulls_back, shape_of
-from anfer.ops.numpy.selection.indexing import scatter
+from anfer.ops.numpy.gradients.pullbacks import call, fixed, pulls_back, shape_of
 from anfer.ops.originals import np
 
 

@@ -18,7 +18,7 @@ from anfer.ops.failures import unless_named
 from anfer.ops.numpy.common.conventions import SAME_KIND, ZERO, check_casting, is_fixed
 from anfer.ops.numpy.common.operands import DType, as_array, as_axis, as_dtype, as_size, promoted, sample_arrays
 from anfer.ops.numpy.common.outputs import into, writes_out
-from anfer.ops.numpy.common.pullbacks import (
+from anfer.ops.numpy.gradients.pullbacks import (
     arranged_like,
     at_axis,
     count_of,

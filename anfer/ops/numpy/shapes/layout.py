@@ -10,10 +10,10 @@ from anfer.ir.primitive import WORLD, Effects, always, never
 from anfer.ir.spelling import Syntax
 from anfer.ir.traits import Trait
 from anfer.ops.declare import attribute, function, primitive, without_gradient
+from anfer.ops.numpy.basic.indexing import selected
+from anfer.ops.numpy.basic.subscripts import select
 from anfer.ops.numpy.common.conventions import element_count, is_slice
 from anfer.ops.numpy.common.operands import as_array
-from anfer.ops.numpy.selection.indexing import selected
-from anfer.ops.numpy.selection.subscripts import select
 from anfer.ops.originals import np
 
 FLAGS = type(np.empty(0).flags)

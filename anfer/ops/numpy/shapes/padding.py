@@ -9,10 +9,10 @@ from anfer.analysis.lattice.values import Array, Const, Items, Many, Value, scal
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ops.array.shapes import blurred
 from anfer.ops.declare import differentiates, function
+from anfer.ops.numpy.basic.subscripts import check_spread
 from anfer.ops.numpy.common.conventions import as_count, check_option, is_count, is_plain_array
 from anfer.ops.numpy.common.operands import any_array, as_array
-from anfer.ops.numpy.common.pullbacks import arranged_like, call, fixed, is_listed, pulls_back, shape_of, traced_back
-from anfer.ops.numpy.selection.subscripts import check_spread
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, call, fixed, is_listed, pulls_back, shape_of, traced_back
 from anfer.ops.originals import np
 
 _CONSTANT = Const("constant")

@@ -15,6 +15,7 @@ from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import blurred, broadcast, with_size
 from anfer.ops.declare import differentiates, function, method_like, without_gradient
 from anfer.ops.failures import unless_named
+from anfer.ops.numpy.basic.subscripts import check_spread
 from anfer.ops.numpy.common.conventions import (
     READ_ONLY_VIEWS,
     VIEWS_ALL,
@@ -29,7 +30,7 @@ from anfer.ops.numpy.common.conventions import (
     viewing,
 )
 from anfer.ops.numpy.common.operands import any_array, as_array, as_shape, check_not_foreign, need_rank
-from anfer.ops.numpy.common.pullbacks import (
+from anfer.ops.numpy.gradients.pullbacks import (
     arranged_like,
     fixed,
     is_listed,
@@ -38,7 +39,6 @@ from anfer.ops.numpy.common.pullbacks import (
     summed_to,
     traced_back,
 )
-from anfer.ops.numpy.selection.subscripts import check_spread
 from anfer.ops.numpy.shapes.reshaping import at_least
 from anfer.ops.originals import np
 

@@ -31,7 +31,7 @@ from anfer.ops.numpy.common.conventions import (
     viewing,
 )
 from anfer.ops.numpy.common.operands import as_array, as_sizes
-from anfer.ops.numpy.common.pullbacks import arranged_like, fixed, pulls_back, shape_of
+from anfer.ops.numpy.gradients.pullbacks import arranged_like, fixed, pulls_back, shape_of
 from anfer.ops.originals import math, np
 
 

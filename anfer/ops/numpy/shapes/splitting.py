@@ -26,11 +26,11 @@ from anfer.ir.primitive import Primitive
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import blurred, with_size
 from anfer.ops.declare import differentiates, function
+from anfer.ops.numpy.basic.indexing import scatter
+from anfer.ops.numpy.basic.subscripts import slice_length
 from anfer.ops.numpy.common.conventions import VIEWS, ZERO, sequence_of, unless_fixed, unless_ranked, viewing
 from anfer.ops.numpy.common.operands import as_axis, as_size, check_not_foreign, need_rank, result
-from anfer.ops.numpy.common.pullbacks import at_axis, call, fixed, is_listed
-from anfer.ops.numpy.selection.indexing import scatter
-from anfer.ops.numpy.selection.subscripts import slice_length
+from anfer.ops.numpy.gradients.pullbacks import at_axis, call, fixed, is_listed
 from anfer.ops.originals import np
 
 

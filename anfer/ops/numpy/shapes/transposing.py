@@ -13,7 +13,7 @@ from anfer.ops.array.shapes import blurred, broadcast
 from anfer.ops.declare import attribute, function, method, method_like
 from anfer.ops.numpy.common.conventions import ONE, VIEWS, ZERO, axis_list, rearranged, unless_ranked, viewing
 from anfer.ops.numpy.common.operands import any_array, as_array, as_axis, as_size, as_sizes, need_rank, result
-from anfer.ops.numpy.common.pullbacks import fixed, is_listed, pulls_back
+from anfer.ops.numpy.gradients.pullbacks import fixed, is_listed, pulls_back
 from anfer.ops.originals import np
 
 _VIEWS: dict[str, Any] = {"effects": viewing, "raises": unless_ranked, "traits": VIEWS}

@@ -15,11 +15,11 @@ from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
 from anfer.ir.traits import Trait
 from anfer.ops.declare import every_operand, method
 from anfer.ops.numpy.common.operands import as_size
-from anfer.ops.python.builtins.callbacks import consuming, may_call_methods
-from anfer.ops.python.builtins.combining import concatenation, equality
 from anfer.ops.python.builtins.iterators import may_not_iterate
 from anfer.ops.python.builtins.ordering import sorted_contents
 from anfer.ops.python.builtins.scalars import FLAT
+from anfer.ops.python.protocols.callbacks import consuming, may_call_methods
+from anfer.ops.python.protocols.combining import concatenation, equality
 from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.protocols.truth import is_found_by_identity
 

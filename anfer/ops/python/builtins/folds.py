@@ -30,8 +30,8 @@ from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import HOLDS, Gradient, Primitive, always, never
 from anfer.ir.schema import positional_count
 from anfer.ops.declare import ITERATES, function
-from anfer.ops.python.builtins.callbacks import GATHERS, READS, call_model, mapped_list, may_call_methods, model_result
 from anfer.ops.python.builtins.iterators import map_, may_not_iterate
+from anfer.ops.python.protocols.callbacks import GATHERS, READS, call_model, mapped_list, may_call_methods, model_result
 from anfer.ops.python.protocols.iteration import collect, elements, item_at, take
 from anfer.ops.python.protocols.subscripts import make_slice
 

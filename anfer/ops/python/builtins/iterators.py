@@ -27,9 +27,9 @@ from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, OPAQUE, Effects, always, register
 from anfer.ir.traits import Trait
 from anfer.ops.declare import ITERATES_LAZILY, first_operand, function
-from anfer.ops.python.builtins.callbacks import each, each_row, generator_model, lazily
 from anfer.ops.python.library import position_of
 from anfer.ops.python.objects.attributes import special_method
+from anfer.ops.python.protocols.callbacks import each, each_row, generator_model, lazily
 from anfer.ops.python.protocols.iteration import ITERATORS, elements, take, taken_so_far
 
 Emit = Callable[[Node], Node]

@@ -31,11 +31,11 @@ from anfer.ir.primitive import EVERY, VIEW, Effects, always, never
 from anfer.ir.schema import split_keywords
 from anfer.ir.traits import Trait
 from anfer.ops.declare import ITERATES, every_operand, first_operand, function, method
-from anfer.ops.python.builtins.callbacks import GATHERS, HASHING, READS, check_hashable, consuming, may_call_methods
-from anfer.ops.python.builtins.combining import merged
 from anfer.ops.python.builtins.containers import MOVES, STORES, sequence_in
 from anfer.ops.python.builtins.folds import item_nodes
 from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.callbacks import GATHERS, HASHING, READS, check_hashable, consuming, may_call_methods
+from anfer.ops.python.protocols.combining import merged
 from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.protocols.subscripts import dict_getitem, lookup, missing_key, with_entry, without_entry
 from anfer.ops.python.protocols.unpacking import unpack

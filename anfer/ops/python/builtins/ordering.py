@@ -30,9 +30,9 @@ from anfer.ir.primitive import always
 from anfer.ir.schema import split_keywords
 from anfer.ir.traits import Trait
 from anfer.ops.declare import SORTS, function
-from anfer.ops.python.builtins.callbacks import COMPARING, GATHERS, map_values, may_call_methods
 from anfer.ops.python.builtins.folds import item_nodes
 from anfer.ops.python.evaluation import as_fault, data_of, is_data
+from anfer.ops.python.protocols.callbacks import COMPARING, GATHERS, map_values, may_call_methods
 from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.protocols.operators import BINARY
 

@@ -36,13 +36,12 @@ from anfer.ir.primitive import METADATA, OPAQUE, WORLD, always, never
 from anfer.ops.declare import function
 from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.python.builtins.scalars import FLAT
-from anfer.ops.python.library import real_class, world_of
+from anfer.ops.python.library import is_wrapper, real_class, world_of
 from anfer.ops.python.objects.classes import GENERATED, Class, class_of, field_of
 from anfer.ops.python.objects.constants import NOTHING_REGISTERS, is_immutable
 from anfer.ops.python.objects.data_model import NOTES, is_special
 from anfer.ops.python.objects.members import may_bind
 from anfer.ops.python.protocols.iteration import ITEMS, ITERATORS, KEYS, VALUES
-from anfer.ops.python.stdlib.wrappers import is_wrapper
 
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, np.ufunc)
 # The abstract classes that recognise a class by one method.

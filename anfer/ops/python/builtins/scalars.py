@@ -45,10 +45,10 @@ from anfer.ops.array.shapes import range_length
 from anfer.ops.declare import differentiates, function, method, primitive
 from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.numpy.pointwise.operators import array_operator, as_synonym
-from anfer.ops.python.builtins.callbacks import CONVERTING, check_hashable, honours
 from anfer.ops.python.evaluation import are_small, evaluate, unless_folded, unless_real
 from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.callbacks import CONVERTING, check_hashable, honours
 from anfer.ops.python.protocols.iteration import ITEMS, ITERATORS, KEYS, VALUES, elements
 from anfer.ops.python.protocols.operators import BINARY
 

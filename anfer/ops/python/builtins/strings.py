@@ -35,10 +35,10 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.ir.primitive import PURE, WORLD, Effects, always, never
 from anfer.ir.spelling import Operator, Syntax
 from anfer.ops.declare import function, method, primitive
-from anfer.ops.python.builtins.callbacks import CONVERTING, READS, SHOWING, honours, may_call_methods
 from anfer.ops.python.builtins.scalars import FLAT, folding
 from anfer.ops.python.evaluation import are_small, evaluate, is_data, sample_of, unless_folded, value_of
 from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.callbacks import CONVERTING, READS, SHOWING, honours, may_call_methods
 from anfer.ops.python.protocols.iteration import collect
 
 EMPTY = Const("")

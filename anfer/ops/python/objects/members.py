@@ -8,9 +8,8 @@ from anfer.analysis.lattice.values import ANY, NONE, Const, Opaque, Scope, Value
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
-from anfer.ops.python.library import real_class
+from anfer.ops.python.library import is_wrapper, real_class
 from anfer.ops.python.objects.classes import GENERATED, Class, class_of
-from anfer.ops.python.stdlib.wrappers import is_wrapper
 
 ACCESSORS = "getter", "setter", "deleter"  # the parts of a property
 

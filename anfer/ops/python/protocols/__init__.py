@@ -1,1 +1,1 @@
-"""What Python's syntax does to a value: operators, subscripts, iteration, truth and `with`."""
+"""What Python's syntax does to a value: operators, subscripts, iteration, calls, truth and `with`."""

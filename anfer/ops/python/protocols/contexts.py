@@ -17,10 +17,9 @@ from anfer.analysis.lattice.values import (
     Value,
 )
 from anfer.ir import core
-from anfer.ops.python.library import real_class
+from anfer.ops.python.library import Wrapping, real_class
 from anfer.ops.python.objects.classes import class_of
 from anfer.ops.python.protocols.generators import run_generator
-from anfer.ops.python.stdlib.wrappers import Wrapping
 
 
 @core.enter.stateful_rule

@@ -131,7 +131,7 @@ def _take_iterator(context: RuleContext, source: Value, contents: Opaque, eager:
 
 def _stepped(context: RuleContext, owner: Value, eager: bool, name: str, source: Value, *args: Value) -> Step[Value]:
     """The items of an object whose method is called until it raises. The store covers any number of calls."""
-    from anfer.ops.python.builtins.callbacks import call_repeatedly  # it imports this module
+    from anfer.ops.python.protocols.callbacks import call_repeatedly  # it imports this module
 
     step = special_method(context, source, name)
     assumption = "iterator", class_of(context.load(source))

@@ -46,14 +46,14 @@ from anfer.ir.primitive import BY_KEY, EVERY, PURE, Effects, Primitive, register
 from anfer.ir.spelling import Operator
 from anfer.ir.traits import Trait
 from anfer.ops.failures import unless_named
+from anfer.ops.numpy.basic.ufuncs import B8
 from anfer.ops.numpy.common.operands import check_not_foreign
 from anfer.ops.numpy.pointwise.operators import array_operator, as_synonym, in_place, operator_may_fail
-from anfer.ops.numpy.pointwise.ufuncs import B8
-from anfer.ops.python.builtins.callbacks import COMPARING, may_call_methods
-from anfer.ops.python.builtins.combining import concatenation, equality, merged, repeated
 from anfer.ops.python.library import is_plain_function, real_class
 from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.callbacks import COMPARING, may_call_methods
+from anfer.ops.python.protocols.combining import concatenation, equality, merged, repeated
 from anfer.ops.python.protocols.numbers import (
     COMPARISONS,
     negate,

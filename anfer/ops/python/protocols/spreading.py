@@ -20,7 +20,7 @@ from anfer.ir.primitive import EVERY, OPAQUE, Effects, always
 from anfer.ir.spelling import Syntax
 from anfer.ir.traits import Trait
 from anfer.ops.declare import primitive
-from anfer.ops.python.builtins.combining import concatenation, merged
+from anfer.ops.python.protocols.combining import concatenation, merged
 from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.protocols.subscripts import dict_getitem, with_entry
 from anfer.ops.python.protocols.unpacking import spread_items

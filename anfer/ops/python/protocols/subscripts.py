@@ -38,14 +38,14 @@ from anfer.ir.primitive import EVERY, HOLDS, OPAQUE, VIEW, Effects, never
 from anfer.ir.spelling import Syntax
 from anfer.ir.traits import Trait
 from anfer.ops.declare import member, primitive
-from anfer.ops.numpy.selection import indexing
-from anfer.ops.numpy.selection.subscripts import slice_length
+from anfer.ops.numpy.basic import indexing
+from anfer.ops.numpy.basic.subscripts import slice_length
 from anfer.ops.numpy.tricks import SUBSCRIPTED
-from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
-from anfer.ops.python.builtins.combining import equality
 from anfer.ops.python.library import is_plain_function, real_class
 from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.callbacks import HASHING, may_call_methods
+from anfer.ops.python.protocols.combining import equality
 from anfer.ops.python.protocols.iteration import ITEMS, KEYS, VALUES, collect
 
 _GET, _SET = Syntax("getitem"), Syntax("setitem")

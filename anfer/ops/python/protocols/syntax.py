@@ -41,13 +41,13 @@ from anfer.ir.primitive import HOLDS, OPAQUE, always, never, primitive_for
 from anfer.ir.spelling import Syntax
 from anfer.ir.traits import Trait
 from anfer.ops.declare import function, member, primitive
-from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
-from anfer.ops.python.library import real_class
+from anfer.ops.python.library import is_wrapper, real_class
 from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import Class, class_of, construct, sealed_class
+from anfer.ops.python.protocols.callbacks import HASHING, may_call_methods
 from anfer.ops.python.protocols.generators import start_generator
 from anfer.ops.python.protocols.iteration import collect
-from anfer.ops.python.stdlib.wrappers import call_wrapper, is_wrapper
+from anfer.ops.python.protocols.wrappers import call_wrapper
 
 core.call_object.splits = ()
 

@@ -43,10 +43,10 @@ from anfer.ir.primitive import METADATA, Gradient, Primitive, never
 from anfer.ir.spelling import Operator
 from anfer.ir.traits import Trait
 from anfer.ops.declare import primitive
-from anfer.ops.python.builtins.callbacks import HASHING, may_call_methods
-from anfer.ops.python.builtins.combining import equality
 from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.callbacks import HASHING, may_call_methods
+from anfer.ops.python.protocols.combining import equality
 from anfer.ops.python.protocols.numbers import negate, unsupported
 
 

@@ -32,7 +32,6 @@ from anfer.ir.primitive import BY_KEY, OPAQUE, VIEW, Primitive, always, never
 from anfer.ir.spelling import Method, Syntax
 from anfer.ir.traits import Trait
 from anfer.ops.declare import CONTAINERS, ITERATES, every_operand, function, member, method, primitive
-from anfer.ops.python.builtins.callbacks import GATHERS, check_hashable, consuming, may_call_methods
 from anfer.ops.python.builtins.containers import MOVES, STORES, sequence_in
 from anfer.ops.python.builtins.mappings import (
     backing_dict,
@@ -44,6 +43,7 @@ from anfer.ops.python.builtins.mappings import (
     update,
 )
 from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.callbacks import GATHERS, check_hashable, consuming, may_call_methods
 from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.protocols.subscripts import dict_getitem, dict_setitem, lookup, with_entry
 

@@ -14,8 +14,8 @@ from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, HOLDS, Effects, always, never
 from anfer.ops.declare import function
 from anfer.ops.numpy.common.operands import as_size
-from anfer.ops.python.builtins.callbacks import CONVERTING, Model, honours, model_function
 from anfer.ops.python.builtins.scalars import FLAT, abs_, bool_
+from anfer.ops.python.protocols.callbacks import CONVERTING, Model, honours, model_function
 from anfer.ops.python.protocols.truth import in_
 
 

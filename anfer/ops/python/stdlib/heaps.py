@@ -13,10 +13,10 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ir.traits import Trait
 from anfer.ops.declare import SORTS, function
-from anfer.ops.python.builtins.callbacks import COMPARING, GATHERS, may_call_methods
 from anfer.ops.python.builtins.containers import STORES, sequence_in
 from anfer.ops.python.builtins.ordering import sorted_contents
 from anfer.ops.python.builtins.scalars import FLAT
+from anfer.ops.python.protocols.callbacks import COMPARING, GATHERS, may_call_methods
 from anfer.ops.python.protocols.iteration import collect
 
 

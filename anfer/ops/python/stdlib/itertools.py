@@ -35,7 +35,9 @@ from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import range_length
 from anfer.ops.declare import ITERATES, ITERATES_LAZILY, function
 from anfer.ops.numpy.common.operands import as_size
-from anfer.ops.python.builtins.callbacks import (
+from anfer.ops.python.builtins.iterators import WRAPS, Emit
+from anfer.ops.python.evaluation import data_of, evaluate
+from anfer.ops.python.protocols.callbacks import (
     GATHERS,
     Model,
     call_repeatedly,
@@ -44,9 +46,7 @@ from anfer.ops.python.builtins.callbacks import (
     lazily,
     model_result,
 )
-from anfer.ops.python.builtins.combining import concatenation
-from anfer.ops.python.builtins.iterators import WRAPS, Emit
-from anfer.ops.python.evaluation import data_of, evaluate
+from anfer.ops.python.protocols.combining import concatenation
 from anfer.ops.python.protocols.iteration import collect, iterator
 from anfer.ops.python.protocols.operators import BINARY
 from anfer.ops.python.protocols.spreading import call_spread

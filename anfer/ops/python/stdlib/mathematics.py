@@ -14,11 +14,11 @@ from anfer.ir.schema import positional_count
 from anfer.ops.declare import differentiates, function
 from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.originals import math, np
-from anfer.ops.python.builtins.callbacks import CONVERTING, GATHERS, READS, honours, may_call_methods
 from anfer.ops.python.builtins.folds import fold_items
 from anfer.ops.python.builtins.scalars import FLAT, declare_folding
 from anfer.ops.python.evaluation import evaluate, unless_folded, unless_real
 from anfer.ops.python.objects.classes import class_of
+from anfer.ops.python.protocols.callbacks import CONVERTING, GATHERS, READS, honours, may_call_methods
 from anfer.ops.python.protocols.iteration import collect
 
 _TOTAL = {"atan", "atan2", "asinh", "tanh", "cbrt", "fabs", "copysign", "degrees", "radians", "erf", "erfc", "hypot"}

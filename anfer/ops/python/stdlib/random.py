@@ -26,8 +26,8 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import EVERY, WORLD, Effects, always
 from anfer.ops.declare import function, method
 from anfer.ops.numpy.common.operands import as_size
-from anfer.ops.python.builtins.callbacks import READS
 from anfer.ops.python.builtins.containers import sequence_in
+from anfer.ops.python.protocols.callbacks import READS
 from anfer.ops.python.protocols.iteration import collect, elements
 
 _PICKS, _SHUFFLES = Effects(aliases=EVERY, world=True), Effects(writes=EVERY, world=True)

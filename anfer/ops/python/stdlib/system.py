@@ -19,8 +19,8 @@ from anfer.ir.graph import Node
 from anfer.ir.primitive import HOLDS, WORLD, always, never
 from anfer.ir.traits import Trait
 from anfer.ops.declare import function, method
-from anfer.ops.python.builtins.callbacks import SHOWING, consuming, honours, may_call_methods
 from anfer.ops.python.builtins.scalars import FLAT
+from anfer.ops.python.protocols.callbacks import SHOWING, consuming, honours, may_call_methods
 from anfer.ops.python.protocols.iteration import collect
 
 OUTSIDE: dict[str, Any] = {"effects": WORLD, "raises": always, "gradient": FLAT}

@@ -11,8 +11,8 @@ from anfer.ir.primitive import PURE, VIEW, Effects, always
 from anfer.ir.spelling import Syntax
 from anfer.ir.traits import Trait
 from anfer.ops.declare import differentiates, helper, primitive, without_gradient
+from anfer.ops.numpy.basic.subscripts import Selection, check_stored, select, slice_length
 from anfer.ops.numpy.common.operands import DType, as_array, as_shape
-from anfer.ops.numpy.selection.subscripts import Selection, check_stored, select, slice_length
 from anfer.ops.originals import np
 
 __all__ = ["accumulate_at", "array_getitem", "array_setitem", "scatter", "selected", "slice_length"]

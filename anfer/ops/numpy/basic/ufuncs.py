@@ -1,4 +1,4 @@
-"""Every elementwise ufunc. Their gradients are in `ufunc_gradients`."""
+"""Every elementwise ufunc. Their gradients are in `pointwise.ufunc_gradients`."""
 
 import operator
 from collections.abc import Callable, Sequence

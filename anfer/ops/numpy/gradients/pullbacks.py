@@ -8,9 +8,9 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.terms import Term, declared
 from anfer.ir.primitive import VIEW, Primitive, never, primitive_for
 from anfer.ops.declare import differentiates, helper, without_gradient
-from anfer.ops.numpy.common.gradient_ops import unbroadcast
+from anfer.ops.numpy.basic.indexing import scatter
 from anfer.ops.numpy.common.operands import DType, as_array
-from anfer.ops.numpy.selection.indexing import scatter
+from anfer.ops.numpy.gradients.gradient_ops import unbroadcast
 from anfer.ops.originals import math, np
 
 Rule = Callable[..., Any]

@@ -4,7 +4,6 @@ The typed program keeps the real wrapper, and only the types come from the funct
 """
 
 import contextlib
-import enum
 import functools
 import types
 from collections.abc import Hashable, Sequence
@@ -25,17 +24,8 @@ from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import EVERY, Effects, always
 from anfer.ir.schema import places, split_keywords
 from anfer.ops.declare import function
+from anfer.ops.python.library import Wrapping
 from anfer.ops.python.protocols.interleaving import watch
-
-
-class Wrapping(enum.Enum):
-    """Kinds of `Opaque`."""
-
-    CACHED = enum.auto()
-    CACHING = enum.auto()  # `lru_cache(...)`, before it is given a function
-    FACTORY = enum.auto()  # a generator function under `contextmanager`
-    MANAGER = enum.auto()  # what that returns; its one part is the generator with its arguments
-
 
 _CACHE_WRAPPER = type(functools.cache(int))
 _FACTORY_CODE = contextlib.contextmanager(iter).__code__
@@ -77,10 +67,6 @@ def lru_cache(context: RuleContext, maxsize: Value = NONE, typed: Value = NONE) 
 def contextmanager(context: RuleContext, func: Value) -> Value:
     context.expose(func)
     return wrapped(Wrapping.FACTORY, func)
-
-
-def is_wrapper(value: Value) -> bool:
-    return type(value) is Opaque and value.kind in (Wrapping.CACHED, Wrapping.CACHING, Wrapping.FACTORY)
 
 
 def call_wrapper(context: RuleContext, wrapper: Opaque, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:

@@ -12,9 +12,9 @@ from anfer.ir.primitive import VIEW, never
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import broadcast
 from anfer.ops.declare import differentiates, helper
+from anfer.ops.numpy.basic.ufuncs import apply
 from anfer.ops.numpy.common.operands import as_array, as_sizes, result
 from anfer.ops.numpy.common.probes import probed
-from anfer.ops.numpy.pointwise.ufuncs import apply
 from anfer.ops.originals import math, np
 
 

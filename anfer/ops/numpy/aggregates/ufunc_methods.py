@@ -16,14 +16,14 @@ from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.aggregates.reducing import axes_of, reduced_axes, reduced_dtype, reduction, restored
 from anfer.ops.numpy.aggregates.reductions import extreme_vjp, prod_vjp, sum_vjp
 from anfer.ops.numpy.aggregates.scans import carried_back, delayed, flipped, part
+from anfer.ops.numpy.basic.indexing import array_getitem, scatter
+from anfer.ops.numpy.basic.ufuncs import UFUNCS, apply_with, output_dtypes
 from anfer.ops.numpy.common.conventions import ZERO
-from anfer.ops.numpy.common.gradient_ops import times, unbroadcast
 from anfer.ops.numpy.common.operands import as_array, as_axis, check_not_foreign, need_rank
 from anfer.ops.numpy.common.outputs import into, writes_out
-from anfer.ops.numpy.common.pullbacks import array_term, at_axis, differentiates_arrays, fixed
+from anfer.ops.numpy.gradients.gradient_ops import times, unbroadcast
+from anfer.ops.numpy.gradients.pullbacks import array_term, at_axis, differentiates_arrays, fixed
 from anfer.ops.numpy.pointwise import ufunc_gradients  # noqa: F401 (the methods' rules are made of the ufuncs')
-from anfer.ops.numpy.pointwise.ufuncs import UFUNCS, apply_with, output_dtypes
-from anfer.ops.numpy.selection.indexing import array_getitem, scatter
 from anfer.ops.originals import np
 
 Rule = Callable[..., Any]

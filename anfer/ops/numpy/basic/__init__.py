@@ -1,0 +1,1 @@
+"""Ufuncs and subscripts, on which the rules of every other family build."""

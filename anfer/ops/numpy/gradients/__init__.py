@@ -1,0 +1,1 @@
+"""What the VJPs of all families are made of."""
