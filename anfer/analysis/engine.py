@@ -185,7 +185,7 @@ class Engine(Machine):
 
     def _resolve(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         types = [arg.type for arg in args]
-        if NEVER in types and primitive not in rules.SPREAD_NO_POISON:
+        if NEVER in types and primitive not in rules.STORES_NEVER:
             abandon(self, primitive, args)
             return self.residualize(primitive, args, NEVER, keywords)
         events, start = self.events, len(self.region.body)

@@ -95,18 +95,18 @@ class Frame:
     findings: list[Finding] = Factory(list)
     reached: int | None = None  # if set, only so many of the findings are certain to be reached
     touched: set[Address] = Factory(set)  # objects and volatile slots, read or written
-    pinned: bool = False  # it reached an object by name, so its summary holds only at these addresses
+    address_dependent: bool = False  # it reached an object by name, so its summary holds only at these addresses
     assumes: float = math.inf  # depth of the outermost unfinished recursion that it relies on
     depth: int = 0
 
 
 @define(eq=False, repr=False)
 class Outcome:
-    """One way out of a call. `changes` covers older objects, and the `born` ones that are still reachable."""
+    """One way out of a call. `changes` covers older objects, and the `allocated` ones that are still reachable."""
 
     value: Value
     changes: Cells
-    born: Sequence[Ref]
+    allocated: Sequence[Ref]
     path_facts: PathFacts | None
     doomed: bool
 
@@ -130,10 +130,11 @@ class Summary:
     findings: Sequence[Finding] = ()
     read: Cells = Factory(dict)  # other old objects and slots, with what they held on entry
     written: Sequence[int] = ()  # which of the inputs it writes, even if their types stay the same
-    pinned: bool = False
+    address_dependent: bool = False
     assumes: float = math.inf
     running: bool = True
-    reentered: bool = False
+    reentered: bool = False  # a recursive call has used the answer so far
+    reentered_elsewhere: bool = False  # and that with other objects than `inputs`
     outgrown: bool = False  # a recursive call came with a store that `entry` did not cover
 
 

@@ -23,9 +23,9 @@ from anfer.analysis.lattice.values import (
     Array,
     Cell,
     Many,
+    NamespaceValue,
     Opaque,
     Ref,
-    Scope,
     Sealed,
     Table,
     Union,
@@ -135,7 +135,7 @@ class Machine(RuleContext):
                 return Constant(graph, value)
             case PrimitiveFunction(primitive):
                 return Constant(primitive, value)
-            case Scope(namespace):
+            case NamespaceValue(namespace):
                 return Constant(namespace.real, value)
         return Constant(concrete(value) if is_constant(value) else core.UNNAMED, value)
 
@@ -378,10 +378,10 @@ class Machine(RuleContext):
             elif type(part) is Closure:
                 self.exposed[part.graph] = None
                 self.escaping.append(part)
-            elif type(part) is Scope:
+            elif type(part) is NamespaceValue:
                 self.escaping.append(part)
             if isinstance(kind := getattr(contents if type(part) is Ref else part, "kind", None), Namespace):
-                self.escaping.append(Scope(kind))
+                self.escaping.append(NamespaceValue(kind))
 
     def unknown(self, reason: str, *operands: Value) -> Value:
         self.domain_policy.unknown()
@@ -395,7 +395,7 @@ class Machine(RuleContext):
         """It gets the operands, and whatever it can reach in other ways."""
         exposure = self.exposure
         exposure.has_run = True
-        self.frame.pinned |= bool(exposure.objects)
+        self.frame.address_dependent |= bool(exposure.objects)
         self.escape(*operands, *exposure.objects)
         if exposure.reshapes:
             self.blur_given_arrays()

@@ -11,7 +11,7 @@ from anfer.analysis.heap.store import Heap
 from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.order import erase
 from anfer.analysis.lattice.values import Value
-from anfer.analysis.reporting.reachability import OPAQUE, asks_unknown_code, is_about_shapes
+from anfer.analysis.reporting.reachability import OPAQUE_TEST_DEPTH, asks_unknown_code, is_about_shapes
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive
 
@@ -36,11 +36,11 @@ class ReportingPolicy:
 
     def depth_of_test(self, test: Node) -> int:
         """How much a branch on this typed test adds to the undecided depth."""
-        return OPAQUE if asks_unknown_code(test) else 1
+        return OPAQUE_TEST_DEPTH if asks_unknown_code(test) else 1
 
     def believes(self, finding: Finding) -> bool:
         """Behind an opaque test, only an error about shapes counts."""
-        return finding.undecided_depth < OPAQUE or not finding.exception or is_about_shapes(finding)
+        return finding.undecided_depth < OPAQUE_TEST_DEPTH or not finding.exception or is_about_shapes(finding)
 
 
 class UnknownCodePolicy:
@@ -84,7 +84,7 @@ class DomainPolicy:
         """What a variable holds at the start, given what its namespace says."""
         return first
 
-    def blunted(self, value: Value) -> Value:
+    def generalised(self, value: Value) -> Value:
         """An argument without what makes one call differ from many others."""
         return erase(value)
 

@@ -15,7 +15,7 @@ from anfer.ir.primitive import Primitive
 from anfer.ir.schema import split_keywords
 
 # A failed result is `NEVER`. These store it, so that reading it back causes no second error.
-SPREAD_NO_POISON = frozenset({core.store_global, core.cell_set, core.make_cell})
+STORES_NEVER = frozenset({core.store_global, core.cell_set, core.make_cell})
 
 
 def infer(primitive: Primitive, types: Sequence[Value], keywords: tuple[str, ...]) -> tuple[Value, bool]:

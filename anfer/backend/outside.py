@@ -52,7 +52,7 @@ class Outside:
         changing = {
             key for key, (_, value) in engine.objects.items() if key in reach.objects and _changes(engine, value)
         }
-        for home, slot in (*world.exposer.variables(wild=False), *world.exposer.variables(wild=True)):
+        for home, slot in (*world.exposer.variables(clobbered=False), *world.exposer.variables(clobbered=True)):
             real, is_cell = home.current(slot.name), getattr(home, "outer", None)
             is_used = slot.volatile and (rebinds(reach, home, slot.name) or reads(reach, home, slot.name))
             is_array = type(real) is np.ndarray and id(real) in reach.objects and engine.exposure.has_run

@@ -134,7 +134,7 @@ class ReducedProduct(DomainPolicy):
             return rules.infer(primitive, types, keywords)
         return answer
 
-    def blunted(self, value: Value) -> Value:
+    def generalised(self, value: Value) -> Value:
         return map_leaves(erase(value), lambda leaf: with_facts(leaf, DomainFacts(origins=facts_of(leaf).origins)))
 
     def item_of(self, iterable: Value, item: Value) -> Value:

@@ -315,6 +315,6 @@ def _about_result(operation: str, part: Value) -> str:
 def _about_global(context: Context, slot: Slot, typed: Node) -> str:
     if type(typed) is Constant and type(typed.value) is Imported:
         return f"{'.'.join(filter(None, (typed.value.module, typed.value.name)))} is not modelled"
-    if slot.wild or (slot.volatile and context.foreign):
+    if slot.clobbered or (slot.volatile and context.foreign):
         return f"unknown code may rebind the global {slot.name}"
     return f"the global {slot.name} is not known exactly"

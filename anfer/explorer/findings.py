@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, TypeVar
 
 from anfer.analysis.lattice.functions import Closure, Partial
-from anfer.analysis.lattice.values import ANY, Instance, Scope, Value, members
+from anfer.analysis.lattice.values import ANY, Instance, NamespaceValue, Value, members
 from anfer.explorer.causes import CauseRecorder, Loss, Trail
 from anfer.explorer.spots import Spot, bindings_of, definitions_in, spots_of
 from anfer.explorer.text import source_name, type_text
@@ -164,7 +164,7 @@ def _same_line(a: Span, b: Span) -> bool:
 def _has_source(callee: Value) -> bool:
     while isinstance(callee, Partial):
         callee = callee.callee
-    return isinstance(callee, Closure | Scope | Instance)
+    return isinstance(callee, Closure | NamespaceValue | Instance)
 
 
 def _callee_name(callee: Value) -> str:

@@ -297,7 +297,9 @@ class _Reader:
                 if not isinstance(owner, Imported):
                     return core.UNNAMED
                 namespace = Namespace(owner.name or owner.module, real=owner)
-                return self.slots.setdefault((owner, variable), Slot(namespace, variable, volatile=True, wild=True))
+                return self.slots.setdefault(
+                    (owner, variable), Slot(namespace, variable, volatile=True, clobbered=True)
+                )
         raise self.flaw(f"{name}(...) is not a constant", at)
 
 

@@ -16,7 +16,7 @@ from anfer.analysis.lattice.functions import Function, Virtual
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.reading import parse, size_names
-from anfer.analysis.lattice.values import ANY, Array, Instance, Opaque, Scope, Union, Value, inside
+from anfer.analysis.lattice.values import ANY, Array, Instance, NamespaceValue, Opaque, Union, Value, inside
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.signatures import Matcher, apply_signature
 from anfer.ir.errors import AnferError, refusal
@@ -171,4 +171,4 @@ def _is_vague(value: Value) -> bool:
 
 
 def _holds_code(value: Value) -> bool:
-    return any(isinstance(part, Function | Scope | Instance) for part in inside(value))
+    return any(isinstance(part, Function | NamespaceValue | Instance) for part in inside(value))

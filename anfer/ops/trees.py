@@ -23,8 +23,8 @@ from anfer.analysis.lattice.values import (
     Instance,
     Items,
     Many,
+    NamespaceValue,
     Record,
-    Scope,
     Table,
     Union,
     Value,
@@ -127,7 +127,7 @@ def _outline(nest: Value) -> object:
 
 def _is_label(value: Value) -> bool:
     is_constant = type(value) is Const and _is_real_label(value.value)
-    return scalar_kind(value) is str or isinstance(value, Function | Scope) or is_constant
+    return scalar_kind(value) is str or isinstance(value, Function | NamespaceValue) or is_constant
 
 
 @frozen

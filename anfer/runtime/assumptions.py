@@ -159,7 +159,7 @@ def _watch_variables(assumptions: Assumptions, engine: Engine, namespace: LiveMo
         dependency = Dependency(f"{namespace.name}.{name}", namespace.reader(name), namespace, name)
         slot = namespace.slots.get(name)
         if slot and slot.volatile:
-            if not slot.wild:
+            if not slot.clobbered:
                 assumptions.typed.append((dependency, engine.heap.base.get(slot, UNBOUND)))
         elif type(real) in SCALAR_KINDS:
             assumptions.typed.append((dependency, Const(real)))

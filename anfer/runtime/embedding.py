@@ -81,4 +81,4 @@ def _stands_alone(context: RuleContext, program: Program) -> bool:
     slots = LastingState(world, [dependency for dependency, _ in (*assumptions.same, *assumptions.typed)]).loose_slots
     for slot in slots:
         first_value(machine_of(context), slot)  # so that the analysis starts again if it later finds an assignment
-    return not any(slot.volatile or slot.wild for slot in slots)
+    return not any(slot.volatile or slot.clobbered for slot in slots)

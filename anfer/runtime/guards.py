@@ -25,11 +25,11 @@ from anfer.analysis.lattice.values import (
     Instance,
     Items,
     Many,
+    NamespaceValue,
     Opaque,
     Record,
     Ref,
     Scalar,
-    Scope,
     Sealed,
     Symbolic,
     Table,
@@ -122,7 +122,7 @@ class Checks:
                 return self._around_dict(kind, self.each(factory), entries)
             case Opaque(type() as kind):
                 return lambda real, notes: type(real) is kind
-            case Scope(namespace):
+            case NamespaceValue(namespace):
                 return lambda real, notes: real is namespace.real or type(namespace.real) is Imported
             case Function():
                 return self._function(value)

@@ -24,7 +24,7 @@ class Isolation:
         self.reshapes = engine.exposure.reshapes
         fixed_budget, self.budget = budgets(engine)
         self.fixed_budget = fixed_budget + self.budget  # the analysis counted some of these objects among the others
-        self.steady, self.wild = world.exposer.variables(wild=False), world.exposer.variables(wild=True)
+        self.steady, self.clobbered = world.exposer.variables(clobbered=False), world.exposer.variables(clobbered=True)
         self._latest: tuple[list[int], Reach] | None = None  # the walk from the fixed objects, and its links
 
     @classmethod
@@ -40,7 +40,7 @@ class Isolation:
         return isolation if has_state or engine.heap.base.keys() - isolation.exposed else None
 
     def holds(self, notes: Notes) -> bool:
-        roots = [*notes.get(UNKNOWN_OBJECTS, ()), *(home.current(slot.name) for home, slot in self.wild)]
+        roots = [*notes.get(UNKNOWN_OBJECTS, ()), *(home.current(slot.name) for home, slot in self.clobbered)]
         walks = [self._fixed_walk(), *([Reach(self.is_users, roots, self.budget)] if roots else ())]
         return all(self._allows(walk, notes) for walk in walks)
 

@@ -124,7 +124,7 @@ def _forget_types(function: Graph, changes: bool) -> None:
         if type(node.value) is Graph:
             return Constant(node.value, Closure(node.value), node.name)
         if type(node.value) is Slot:
-            return Constant(slot := evolve(node.value, volatile=True, wild=True), Const(slot))
+            return Constant(slot := evolve(node.value, volatile=True, clobbered=True), Const(slot))
         if node.type is not None and any(_is_of_its_analysis(part) for part in inside(node.type)):
             return Constant(
                 node.value, ANY if function.signature or (changes and node.type.holds_contents) else UNTYPED, node.name

@@ -10,7 +10,7 @@ from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.heap.namespaces import Namespace
 from anfer.analysis.lattice.functions import Closure, Partial, PrimitiveFunction
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import BOOL, NEVER, Const, Scope, Value, abstract, members
+from anfer.analysis.lattice.values import BOOL, NEVER, Const, NamespaceValue, Value, abstract, members
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.services.nodes import retyped
 from anfer.ir import core
@@ -43,7 +43,7 @@ def _tag(machine: Machine, member: Value) -> Tag:
     match member:
         case Closure(graph):
             return (Closure(graph),)
-        case PrimitiveFunction() | Scope():
+        case PrimitiveFunction() | NamespaceValue():
             return (member,)
         case Partial(Closure() | PrimitiveFunction() as callee, args, keywords, False):
             return *_tag(machine, callee), Const("partial"), abstract((positional_count(args, keywords), *keywords))
@@ -55,7 +55,7 @@ def _tag(machine: Machine, member: Value) -> Tag:
 
 def _class_of(machine: Machine, value: Value) -> Value | None:
     kind = getattr(machine.load(value), "kind", None)
-    return Scope(kind) if isinstance(kind, Namespace) else None
+    return NamespaceValue(kind) if isinstance(kind, Namespace) else None
 
 
 def dispatch(

@@ -7,7 +7,7 @@ from anfer.analysis.calls.summaries import follow
 from anfer.analysis.context import Step
 from anfer.analysis.frames import PathEnds
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import ANY, Scope, Value
+from anfer.analysis.lattice.values import ANY, NamespaceValue, Value
 from anfer.analysis.machine import Machine
 from anfer.analysis.services.variables import give_up_variables, read_slot
 from anfer.ir.errors import AnferError
@@ -26,7 +26,7 @@ def settle(machine: Machine) -> Step[None]:
         seen.update(pending)
         later: list[Value] = []
         for value in pending:
-            if type(value) is Scope:
+            if type(value) is NamespaceValue:
                 _share(machine, value)
             elif type(value) is Closure:
                 yield from _call_blindly(machine, value)
@@ -39,13 +39,13 @@ def settle(machine: Machine) -> Step[None]:
     machine.may_raise_here()
 
 
-def _share(machine: Machine, scope: Scope) -> None:
+def _share(machine: Machine, scope: NamespaceValue) -> None:
     for namespace in getattr(scope.namespace, "mro", [scope.namespace]):
         machine.exposure.namespaces[namespace] = None
         give_up_variables(machine, namespace, machine.exposure.assigned)
         for name in namespace.names():
             value = read_slot(machine, namespace.slot(name))
-            if type(value) is not Scope:
+            if type(value) is not NamespaceValue:
                 machine.escape(value)
 
 

@@ -42,7 +42,7 @@ def follow(context: RuleContext, graph: Graph, operands: Sequence[Node]) -> Step
     if machine.running.get(graph):
         values, widenings = generalise(machine, machine.running[graph], values)
     elif machine.contexts.get(graph, 0) > limits.CONTEXTS:
-        values = [machine.domain_policy.blunted(value) for value in values]
+        values = [machine.domain_policy.generalised(value) for value in values]
     form, inputs = heap.snapshot(machine.store, values)
     key = graph, form, frame.guarded, frame.foreign, machine.differentiating, machine.store.path_facts
     for summary in machine.summaries.get(key, ()):
@@ -71,7 +71,7 @@ def _applies(machine: Machine, summary: Summary, inputs: tuple[Ref, ...]) -> boo
     if summary.running:
         _reenter(machine, summary, inputs)
         return True
-    if inputs != summary.inputs and (summary.pinned or not summary.read.keys().isdisjoint(inputs)):
+    if inputs != summary.inputs and (summary.address_dependent or not summary.read.keys().isdisjoint(inputs)):
         return False
     read, store = machine.heap.read, machine.store
     return not summary.read or all(read(store, address) is contents for address, contents in summary.read.items())
@@ -89,7 +89,7 @@ def _reenter(machine: Machine, summary: Summary, inputs: tuple[Ref, ...]) -> Non
                 widened = bounded_widening(machine)(assumed, forget(machine, contents) if young else contents)
                 summary.entry.put(address, widened)
                 summary.outgrown |= widened is not assumed
-    summary.pinned |= inputs != summary.inputs  # here it marks a move, which `_summarise` checks
+    summary.reentered_elsewhere |= inputs != summary.inputs
 
 
 def _summarise(machine: Machine, summary: Summary, operands: Sequence[Node]) -> Step[None]:
@@ -131,7 +131,7 @@ def _summarise(machine: Machine, summary: Summary, operands: Sequence[Node]) -> 
         if settled or not summary.reentered:
             break
         _discard(machine, mark)
-    if summary.pinned and frame.pinned:
+    if summary.reentered_elsewhere and frame.address_dependent:
         machine.refute(("objects follow recursion", graph))
     summary.written = [i for i, ref in enumerate(summary.inputs) if heap.written.get(ref, 0) > version]
     _finish(machine, summary, frame, store, mark)
@@ -162,13 +162,13 @@ def _outcome(machine: Machine, state: State | None, entry: Store, moment: int) -
     if state.store.cells is entry.cells and not value.refs:
         return Outcome(value, {}, (), state.store.path_facts, state.store.doomed)
     changes = {at: contents for at, contents in state.store.changes(entry).items() if not heap.is_young(at, moment)}
-    born = heap.reachable_young(state.store, [value, *changes.values()], moment) if changes or value.refs else {}
-    return Outcome(value, changes | born, list(born), state.store.path_facts, state.store.doomed)  # type: ignore[arg-type]
+    allocated = heap.reachable_young(state.store, [value, *changes.values()], moment) if changes or value.refs else {}
+    return Outcome(value, changes | allocated, list(allocated), state.store.path_facts, state.store.doomed)  # type: ignore[arg-type]
 
 
 def _finish(machine: Machine, summary: Summary, frame: Frame, entry: Store, mark: int) -> None:
     machine.running[summary.typed.origin].pop()
-    summary.running, summary.pinned = False, frame.pinned
+    summary.running, summary.address_dependent = False, frame.address_dependent
     if frame.touched:
         heap, others = machine.heap, frame.touched.difference(summary.inputs)
         summary.read = {at: heap.read(entry, at) for at in others if not heap.is_young(at, summary.moment)}
@@ -180,7 +180,7 @@ def _finish(machine: Machine, summary: Summary, frame: Frame, entry: Store, mark
         summary.findings = list(distinct.values())
     # A result that relied on an unfinished recursion stands only until that recursion goes round again.
     summary.assumes = frame.assumes if frame.assumes < summary.depth else math.inf
-    if summary.read or summary.pinned:
+    if summary.read or summary.address_dependent:
         _discard(machine, mark)  # they do not know what the recursive call read
     for dependent in machine.provisional[mark:]:
         dependent.assumes = summary.assumes
@@ -200,7 +200,7 @@ def _discard(machine: Machine, mark: int) -> None:
 def _replay(machine: Machine, summary: Summary, inputs: tuple[Ref, ...]) -> Value:
     frame = machine.frame
     frame.assumes = min(frame.assumes, summary.depth if summary.running else summary.assumes)
-    frame.pinned |= summary.pinned and not summary.running
+    frame.address_dependent |= summary.address_dependent
     if summary.written:
         machine.heap.version += 1
         machine.heap.written.update({inputs[position]: machine.heap.version for position in summary.written})
@@ -230,13 +230,13 @@ def _replay(machine: Machine, summary: Summary, inputs: tuple[Ref, ...]) -> Valu
 
 
 def _take(machine: Machine, outcome: Outcome, theirs: tuple[Ref, ...], ours: tuple[Ref, ...]) -> Value:
-    """Apply an outcome to the present store. The objects born in the call get new addresses each time."""
+    """Apply an outcome to the present store. The objects allocated in the call get new addresses each time."""
     machine.store.path_facts = outcome.path_facts
     machine.store.doomed |= outcome.doomed
     if not outcome.changes and not outcome.value.refs:
         return outcome.value
     heap = machine.heap
-    fresh = {ref: heap.fresh(ref.summary) for ref in outcome.born}
+    fresh = {ref: heap.fresh(ref.summary) for ref in outcome.allocated}
     renaming = dict(zip(theirs, ours)) | fresh
     for address, contents in outcome.changes.items():
         if address in fresh:

@@ -20,7 +20,7 @@ class Slot:
     name: str
     volatile: bool = False
     shared: bool = False  # code outside the analysis may read it
-    wild: bool = False  # code outside the analysis may rebind it
+    clobbered: bool = False  # code outside the analysis may rebind it
 
     def __repr__(self) -> str:
         return f"{self.namespace.name}.{self.name}"

@@ -74,7 +74,7 @@ def _may_be_same(a: Array, b: Array) -> bool:
     return len(a.shape) == len(b.shape) and all(sizes.equal(p, q) is not False for p, q in zip(a.shape, b.shape))
 
 
-def join_lenses(a: PathFacts | None, b: PathFacts | None) -> PathFacts | None:
+def join_path_facts(a: PathFacts | None, b: PathFacts | None) -> PathFacts | None:
     if a is b:
         return a
     a, b = a or PathFacts(), b or PathFacts()

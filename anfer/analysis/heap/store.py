@@ -13,7 +13,7 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.heap.namespaces import Slot
-from anfer.analysis.heap.path_facts import PathFacts, join_lenses
+from anfer.analysis.heap.path_facts import PathFacts, join_path_facts
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.order import includes, join
 from anfer.analysis.lattice.values import ANY, UNBOUND, Instance, Many, Opaque, Record, Ref, Table, Union, Value
@@ -55,7 +55,7 @@ class State:
 
 
 @define(eq=False, repr=False)
-class Watch:
+class Watchpoint:
     """An assumption that some objects stay as they are, for as long as `owner` is in use."""
 
     assumption: Hashable
@@ -70,10 +70,11 @@ class Heap:
     clock: int = 0  # the next address, so an object is younger than a moment if its address is not below that clock
     version: int = 0  # counts writes
     written: dict[Address, int] = Factory(dict)  # the version that each was last written at, on any path
-    watched: dict[Address, list[tuple[Watch, frozenset[str] | None]]] = Factory(dict)  # with the fields that matter
-    watches: dict[Value, list[Watch]] = Factory(dict)  # by owner
+    # For each address its watchpoints, with the fields that matter to each.
+    watched: dict[Address, list[tuple[Watchpoint, frozenset[str] | None]]] = Factory(dict)
+    watches: dict[Value, list[Watchpoint]] = Factory(dict)  # by owner
 
-    def watch(self, addresses: Iterable[Address], watch: Watch, fields: frozenset[str] | None = None) -> None:
+    def watch(self, addresses: Iterable[Address], watch: Watchpoint, fields: frozenset[str] | None = None) -> None:
         self.watches.setdefault(watch.owner, []).append(watch)
         for address in addresses:
             same = watch.assumption, watch.owner, fields
@@ -113,7 +114,7 @@ class Heap:
     def merge(self, a: Store, b: Store, combine: Combine = join, covered: Store | None = None) -> Store:
         """If `a` is known to cover some store, only where `b` differs from that needs a look."""
         merged, like = a.fork(), covered or a
-        merged.path_facts, merged.doomed = join_lenses(a.path_facts, b.path_facts), a.doomed and b.doomed
+        merged.path_facts, merged.doomed = join_path_facts(a.path_facts, b.path_facts), a.doomed and b.doomed
         if like.cells is not b.cells:
             for address in [*b.changes(like), *(at for at in like.cells if at not in b.cells and at in a.cells)]:
                 # An object that only one path allocated does not exist on the other.
@@ -137,7 +138,7 @@ class Heap:
     def covers(self, wide: State, narrow: State) -> bool:
         if wide.store.doomed != narrow.store.doomed:
             return narrow.store.doomed
-        if join_lenses(wide.store.path_facts, narrow.store.path_facts) != wide.store.path_facts:
+        if join_path_facts(wide.store.path_facts, narrow.store.path_facts) != wide.store.path_facts:
             return False
         if not all(map(includes, wide.values, narrow.values)):
             return False
@@ -172,7 +173,7 @@ class Heap:
         return found
 
     def fold(self, state: State, entry: Store, moment: int, names: dict[Hashable, Ref]) -> State:
-        """Rename the objects born since `entry` after the path that reaches them, and drop those that none does.
+        """Rename the objects allocated since `entry` after the path that reaches them, and drop those that none does.
 
         Paths are cut at a fixed length, so a loop or a recursion has finitely many names, and its states converge.
         """

@@ -134,7 +134,7 @@ def _label(value: Value) -> str:
             return f"J of {_label(callee).removeprefix('function ')}"
         case v.Opaque(kind) | v.Items(kind) | v.Many(kind) | v.Instance(kind):
             return kind if isinstance(kind, str) else getattr(kind, "__name__", None) or str(kind.name)
-        case v.Scope(namespace):
+        case v.NamespaceValue(namespace):
             return str(namespace.name)
         case v.Ref(address):
             return f"object {address}"

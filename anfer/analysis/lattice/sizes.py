@@ -36,7 +36,7 @@ class Factor:
 class Expression:
     """A sum of terms with their coefficients, in printing order. Never a bare constant."""
 
-    terms: tuple[tuple[Term, int], ...]
+    terms: tuple[tuple[Monomial, int], ...]
 
     def __reduce__(self) -> str | tuple[type, tuple[object, ...]]:
         return "UNKNOWN" if self is UNKNOWN else (Expression, (self.terms,))
@@ -88,7 +88,7 @@ class Expression:
 
 
 Size: TypeAlias = int | Expression
-Term: TypeAlias = tuple[Factor, ...]
+Monomial: TypeAlias = tuple[Factor, ...]
 UNKNOWN = Expression(())
 
 
@@ -100,12 +100,12 @@ def _alone(factor: Factor) -> Expression:
     return Expression((((factor,), 1),))
 
 
-def _terms(size: Size) -> tuple[tuple[Term, int], ...]:
+def _terms(size: Size) -> tuple[tuple[Monomial, int], ...]:
     return size.terms if isinstance(size, Expression) else (((), size),)
 
 
-def _sum(terms: Iterable[tuple[Term, int]]) -> Size:
-    totals: dict[Term, int] = {}
+def _sum(terms: Iterable[tuple[Monomial, int]]) -> Size:
+    totals: dict[Monomial, int] = {}
     for term, coefficient in terms:
         totals[term] = totals.get(term, 0) + coefficient
     kept = [(term, coefficient) for term, coefficient in totals.items() if coefficient]
@@ -159,7 +159,7 @@ def exact_quotient(size: Size, divisor: Size) -> Size | None:
     if size is UNKNOWN or divisor is UNKNOWN or divisor == 0:
         return None
 
-    def leading(of: Size) -> tuple[Term, int]:
+    def leading(of: Size) -> tuple[Monomial, int]:
         return min(_terms(of), key=lambda entry: (-len(entry[0]), [str(f) for f in entry[0]]))
 
     head, scale = leading(divisor)

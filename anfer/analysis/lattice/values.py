@@ -346,7 +346,7 @@ class Ref(Value):
 
 
 @record
-class Scope(Value):
+class NamespaceValue(Value):
     """A user's module or class."""
 
     namespace: Any

@@ -7,7 +7,7 @@ from anfer.analysis.frames import Frame
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import Size
-from anfer.analysis.lattice.values import Const, Scope, Shaped, Symbolic, Value, inside
+from anfer.analysis.lattice.values import Const, NamespaceValue, Shaped, Symbolic, Value, inside
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Node, Parameter, Result, without_member_name
@@ -22,7 +22,7 @@ def diagnose(
     context: RuleContext, frame: Frame, span: Span, fault: Fault, primitive: Primitive, args: Sequence[Node]
 ) -> Diagnostic:
     args = without_member_name(primitive, args)
-    shown = [arg for arg in args if not isinstance(arg.type, Function | Scope)][:_OPERANDS_SHOWN]
+    shown = [arg for arg in args if not isinstance(arg.type, Function | NamespaceValue)][:_OPERANDS_SHOWN]
     texts = [(f"{arg.name}: " if arg.name else "") + describe(context.export(arg.type)) for arg in shown]
     notes = [f"operands: {', '.join(texts)}"] if texts and fault.code != "name" else []
     candidates = list(args)

@@ -21,7 +21,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node, Parameter, Result
 from anfer.ir.primitive import Primitive, primitive_for
 
-OPAQUE = 2**20  # the doubt of an opaque test, which no number of others adds up to
+OPAQUE_TEST_DEPTH = 2**20  # the doubt of an opaque test, which no number of others adds up to
 _ABOUT_SHAPES = frozenset({"shape", "broadcast", "axis", "cast"})
 _FOR_ANY_VALUES = frozenset({Cause.SHAPE, Cause.CALL, Cause.NAME})
 

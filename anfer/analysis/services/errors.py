@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from anfer.analysis.context import Keywords, RuleContext
 from anfer.analysis.frames import Finding, PathEnds
 from anfer.analysis.lattice.order import is_ragged
-from anfer.analysis.lattice.values import NEVER, Const, Items, Scope, Value
+from anfer.analysis.lattice.values import NEVER, Const, Items, NamespaceValue, Value
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.explain import diagnose
 from anfer.analysis.reporting.faults import Fault
@@ -77,6 +77,6 @@ def _may_catch(classes: Sequence[Value], exception: type[BaseException]) -> bool
             case Items(_, items):
                 if _may_catch(items, exception):
                     return True
-            case _ if not isinstance(value, Scope):
+            case _ if not isinstance(value, NamespaceValue):
                 return True
     return False

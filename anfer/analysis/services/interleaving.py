@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from attrs import Factory, define
 
 from anfer.analysis.context import RuleContext
-from anfer.analysis.heap.store import Address, Store, Watch
+from anfer.analysis.heap.store import Address, Store, Watchpoint
 from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.machine import machine_of
 
@@ -29,19 +29,24 @@ class Footprint:
 def footprint(context: RuleContext) -> Iterator[Footprint]:
     machine = machine_of(context)
     frame, heap = machine.frame, machine.heap
-    found, moment, touched, pinned = Footprint(machine.store.fork()), heap.clock, frame.touched, frame.pinned
-    frame.touched, frame.pinned = found.read, False
+    found, moment, touched, address_dependent = (
+        Footprint(machine.store.fork()),
+        heap.clock,
+        frame.touched,
+        frame.address_dependent,
+    )
+    frame.touched, frame.address_dependent = found.read, False
     try:
         yield found
     finally:
-        found.uses_globals = frame.pinned
-        frame.touched, frame.pinned = touched | found.read, pinned or frame.pinned
+        found.uses_globals = frame.address_dependent
+        frame.touched, frame.address_dependent = touched | found.read, address_dependent or frame.address_dependent
     changes = machine.store.changes(found.before)
     found.changed = any(new is not ANY and not heap.is_young(at, moment) for at, new in changes.items())
 
 
 def assume_unchanged(
-    context: RuleContext, addresses: Iterable[Address], watch: Watch, fields: frozenset[str] | None = None
+    context: RuleContext, addresses: Iterable[Address], watch: Watchpoint, fields: frozenset[str] | None = None
 ) -> None:
     """A change to these objects and variables, or to these fields of theirs, refutes the watch's assumption."""
     machine_of(context).heap.watch(addresses, watch, fields)

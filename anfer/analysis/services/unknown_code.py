@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.exposure import ARRAY_FORM
 from anfer.analysis.heap.store import rename
-from anfer.analysis.lattice.values import ANY, Const, Scope, Value
+from anfer.analysis.lattice.values import ANY, Const, NamespaceValue, Value
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.services.variables import give_up_variables
 from anfer.ir.graph import Node
@@ -30,7 +30,7 @@ def expect_reshapes(context: RuleContext) -> None:
 def assign_blindly(context: RuleContext, owner: Node, name: str | None) -> None:
     """An attribute is assigned in a way that is not followed. Its name may be unknown too."""
     machine = machine_of(context)
-    if type(owner.type) is Scope:
+    if type(owner.type) is NamespaceValue:
         give_up_variables(machine, owner.type.namespace, {name})
     elif owner.type is ANY and owner.name != "self":  # which is never a class, a module or a plain array
         machine.exposure.assigned.add(name)
@@ -44,6 +44,6 @@ def assign_blindly(context: RuleContext, owner: Node, name: str | None) -> None:
 def hand_over_namespaces(machine: Machine, arguments: Sequence[Value]) -> None:
     """Unknown code may assign the data of a class or a module that it is given, and any member named beside it."""
     named = {each.value for each in arguments if type(each) is Const and type(each.value) is str}
-    for scope in (each for each in arguments if type(each) is Scope):
+    for scope in (each for each in arguments if type(each) is NamespaceValue):
         give_up_variables(machine, scope.namespace, {None})
         give_up_variables(machine, scope.namespace, named, definitions=True)

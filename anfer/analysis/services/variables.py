@@ -30,7 +30,7 @@ def steady_value(machine: Machine, slot: Slot) -> Constant | None:
     """The quick case of reading a variable: it is bound once, and reaches nothing that can change."""
     first = None if slot.volatile or machine.domain_policy.has_facts else first_value(machine, slot)
     is_shared = machine.frame.foreign and first and type(first.type) is Array  # which `read_slot` notes
-    return first if first and not (first.type.refs or slot.wild or is_shared) else None
+    return first if first and not (first.type.refs or slot.clobbered or is_shared) else None
 
 
 def read_slot(context: RuleContext, slot: Slot) -> Value:
@@ -54,7 +54,7 @@ def load_slot(context: RuleContext, slot: Slot) -> Node | None:
 def outside_constant(context: RuleContext, real: Any) -> Constant:
     """A real object that the function does not get from its caller, such as the default of a parameter."""
     constant = context.constant(real)
-    machine_of(context).frame.pinned |= bool(constant.type.refs)
+    machine_of(context).frame.address_dependent |= bool(constant.type.refs)
     return constant
 
 
@@ -66,16 +66,16 @@ def _read(machine: Machine, slot: Slot) -> Value:
     else:
         value = first.type if first else UNBOUND
     if value.refs:
-        machine.frame.pinned = True
+        machine.frame.address_dependent = True
     if machine.frame.foreign:
         # This code runs at a time that we do not know, so nothing that can change is known to it.
         slot.shared = True
         machine.domain_policy.escape([value])
         machine.escape(value) if slot.volatile else machine.escape(*value.refs)
         return ANY if slot.volatile or value is UNBOUND else value
-    if slot.wild:
+    if slot.clobbered:
         machine.lose(f"{slot.name} may be rebound by code that is not followed")
-    return ANY if slot.wild else value
+    return ANY if slot.clobbered else value
 
 
 def give_up_variables(
@@ -87,10 +87,10 @@ def give_up_variables(
     steady = False
     for slot in slots:
         first = first_value(machine, slot)
-        if not slot.wild and (slot.volatile or (first and (definitions or is_data(first.type)))):
+        if not slot.clobbered and (slot.volatile or (first and (definitions or is_data(first.type)))):
             machine.escape(read_slot(machine, slot))
             steady |= not slot.volatile
-            slot.volatile = slot.wild = True
+            slot.volatile = slot.clobbered = True
     if steady:
         raise Restart
 
@@ -99,8 +99,8 @@ def write_slot(context: RuleContext, slot: Slot, value: Value, defining: bool = 
     """Bind a variable. `defining` marks the one binding of a slot that is not volatile."""
     machine = machine_of(context)
     if machine.frame.foreign:
-        slot.wild = True
-    if slot.shared or slot.wild:
+        slot.clobbered = True
+    if slot.shared or slot.clobbered:
         machine.escape(value)
     if not slot.volatile and defining:
         machine.bound[slot] = Constant(slot.namespace.stand_in(slot.name, value), value, slot.name)
@@ -110,5 +110,5 @@ def write_slot(context: RuleContext, slot: Slot, value: Value, defining: bool = 
         if slot in machine.bound:
             raise Restart
     first_value(machine, slot)
-    machine.frame.pinned |= bool(value.refs)
-    machine.overwrite(slot, ANY if slot.wild else value)
+    machine.frame.address_dependent |= bool(value.refs)
+    machine.overwrite(slot, ANY if slot.clobbered else value)

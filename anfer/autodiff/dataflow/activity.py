@@ -99,7 +99,7 @@ class Activity:
         """Whether it writes where unknown code may read: to a variable that such code has, or to an older array."""
         if node.primitive is core.store_global:
             slot = node.args[0].known_value
-            return bool(slot.shared or slot.wild)
+            return bool(slot.shared or slot.clobbered)
         return self.sharing.handling[node].role in WRITING and self.sharing.group(node.args[0]).outside
 
     def has_work(self, node: Apply) -> bool:

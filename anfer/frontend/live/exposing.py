@@ -104,7 +104,7 @@ class Exposer:
         base: dict[Any, Value] = engine.heap.base
         met = [pair for pair in engine.objects.values() if type(base.get(pair[1])) is not Record]  # skips plain dicts
         data = [real for real, value in met if value is ANY or base.get(address_of(value)) is ANY]
-        data += [home.current(slot.name) for home, slot in self.variables(wild=True)]
+        data += [home.current(slot.name) for home, slot in self.variables(clobbered=True)]
         constants = [real for real, value in met if type(value) is Const and is_foreign_constant(value)]
         constants += [*interruptions(), *self.globals_found_by_name(engine)]
         learnt = self._separate_fields(engine, met)
@@ -147,11 +147,11 @@ class Exposer:
 
     def _learn_variables(self, walk: Reach, differentiating: bool) -> bool:
         learnt = False
-        for home, slot in self.variables(wild=False) if walk.meets_users_code or differentiating else ():
+        for home, slot in self.variables(clobbered=False) if walk.meets_users_code or differentiating else ():
             # Writing to an array keeps its type, but a gradient would have to pass through the write.
             matters = differentiating and type(home.current(slot.name)) is np.ndarray
             if rebinds(walk, home, slot.name) or (matters and (slot.shared or reads(walk, home, slot.name))):
-                learnt = slot.volatile = slot.wild = True
+                learnt = slot.volatile = slot.clobbered = True
             elif refutes(walk, home, slot):
                 learnt = slot.shared = True
         return learnt
@@ -168,10 +168,10 @@ class Exposer:
         self.unmodelled.update({id(each): each for pair in shared for each in pair})
         return bool(shared)
 
-    def variables(self, wild: bool) -> list[tuple[LiveModule | LiveClass, Slot]]:
-        """The variables that the analysis has read: those that unknown code may rebind if `wild`, and else the rest."""
+    def variables(self, clobbered: bool) -> list[tuple[LiveModule | LiveClass, Slot]]:
+        """The variables that the analysis has read: those that unknown code may rebind if `clobbered`, and else the rest."""
         every = [(home, home.slot(name)) for home in self.world.namespaces for name in home.relied]
-        return [(home, slot) for home, slot in every if slot.wild == wild]
+        return [(home, slot) for home, slot in every if slot.clobbered == clobbered]
 
     def _all_code(self) -> Iterator[Any]:
         modules = (home for home in self.world.namespaces if isinstance(home, LiveModule) and home.outer is None)

@@ -39,7 +39,7 @@ class LiveLibrary(LiveModule):
 
     def assigned(self, name: str) -> Slot | None:
         if ANY_NAME in self.slots:
-            self.slot(name).volatile = self.slot(name).wild = True
+            self.slot(name).volatile = self.slot(name).clobbered = True
         return slot if (slot := self.slots.get(name)) and slot.volatile else None
 
     def names(self) -> Iterable[str]:
@@ -74,11 +74,11 @@ class Libraries:
         if name in library.contents and fixed_attribute(module, name) is MISSING and module.__name__ != "builtins":
             return None
         library.slot(name).shared = True  # the library may call what it is given
-        self._unfix([library.slot(name)], wild=False)
+        self._unfix([library.slot(name)], clobbered=False)
         return library.slot(name)
 
     def write_blindly(self, module: ModuleType, name: str) -> None:
-        self._unfix(list(self._variables(module, name)), wild=True)
+        self._unfix(list(self._variables(module, name)), clobbered=True)
 
     def scan(self, function: FunctionType, source: Source, node: ast.AST) -> None:
         """What the function patches through code that is not followed, such as `mock.patch`, is read at run time."""
@@ -125,12 +125,12 @@ class Libraries:
         else:
             yield self.of(module).slot(name)
 
-    def _unfix(self, slots: list[Slot], wild: bool) -> None:
+    def _unfix(self, slots: list[Slot], clobbered: bool) -> None:
         """Lowering takes a library's attributes for constants, so what has been lowered is of no more use."""
-        if all(slot.volatile and slot.wild >= wild for slot in slots):
+        if all(slot.volatile and slot.clobbered >= clobbered for slot in slots):
             return
         for slot in slots:
-            slot.volatile, slot.wild = True, slot.wild or wild
+            slot.volatile, slot.clobbered = True, slot.clobbered or clobbered
         modules = [each for each in self.world.namespaces if isinstance(each, LiveModule)]
         if any(each.meanings or each.relied for each in modules):
             self.world.graphs.clear()

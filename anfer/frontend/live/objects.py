@@ -30,9 +30,9 @@ from anfer.analysis.lattice.values import (
     Instance,
     Items,
     Many,
+    NamespaceValue,
     Opaque,
     Record,
-    Scope,
     Sealed,
     Table,
     Tensor,
@@ -106,7 +106,7 @@ class LiveWorld(PythonWorld):
         )
 
     def patch_blindly(self, context: RuleContext, module: Value, name: str = ANY_NAME) -> None:
-        real = module.namespace.real if type(module) is Scope else getattr(module, "value", None)
+        real = module.namespace.real if type(module) is NamespaceValue else getattr(module, "value", None)
         if type(real) is types.ModuleType:
             self.libraries.write_blindly(real, name)
 
@@ -204,7 +204,7 @@ class LiveWorld(PythonWorld):
                 return Items(self.class_for(cls.real) or cls, items)
             case Instance(LiveClass() as cls, names, values):
                 return Instance(self.class_for(cls.real) or cls, names, values)
-            case Scope(LiveClass() as cls):
+            case NamespaceValue(LiveClass() as cls):
                 return self.value_of(machine, cls.real)
             case Closure(graph, ()) if isinstance(graph.origin, types.FunctionType):
                 return self.value_of(machine, graph.origin)
@@ -267,9 +267,9 @@ class LiveWorld(PythonWorld):
                 except AnferError:
                     return Const(real)
         elif is_users:
-            return Scope(self.module_for(vars(real)))
+            return NamespaceValue(self.module_for(vars(real)))
         elif isinstance(real, type) and (cls := self.class_for(real)):
-            return Scope(cls)
+            return NamespaceValue(cls)
         elif type(real).__module__.startswith("numpy.random") and not callable(real):
             library_value(type(real))
             return Opaque(type(real))

@@ -11,7 +11,7 @@ from typing import Any
 from anfer.analysis.context import Keywords, Step
 from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.functions import Closure, Partial
-from anfer.analysis.lattice.values import ANY, NONE, Opaque, Scope, Sealed, concrete
+from anfer.analysis.lattice.values import ANY, NONE, NamespaceValue, Opaque, Sealed, concrete
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.services.nodes import retyped
 from anfer.analysis.services.variables import load_slot
@@ -50,7 +50,7 @@ def elaborate(engine: Engine, primitive: Primitive, args: Sequence[Node], keywor
     if position >= len(args):
         return None
     owner = args[position].type
-    if primitive is core.call and type(owner) is Scope and getattr(owner.namespace, "container", None):
+    if primitive is core.call and type(owner) is NamespaceValue and getattr(owner.namespace, "container", None):
         return _construct(engine, owner.namespace, args, keywords)
     is_super = type(owner) is Opaque and owner.kind is super
     if (cls := sealed_class(engine, owner.parts[1] if is_super else owner)) is None:

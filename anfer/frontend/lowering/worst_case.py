@@ -7,7 +7,7 @@ binds an unknown value to every variable and attribute that it may assign.
 import ast
 from collections.abc import Sequence
 
-from anfer.analysis.lattice.values import ANY, Scope
+from anfer.analysis.lattice.values import ANY, NamespaceValue
 from anfer.frontend.lowering.context import LoweringContext, Surroundings, literal
 from anfer.frontend.lowering.scopes import EVALUATORS, FunctionNode, outer_names
 from anfer.ir import core
@@ -30,7 +30,7 @@ def worst_case(
     given = [*graph.parameters, *(cx.read(name, node) for name in [*names, *rebound] if name not in cx.cells)]
     if not EVALUATORS.isdisjoint(names):
         module = getattr(around.module, "outer", None) or around.module
-        given.append(Constant(module.real, Scope(module)))
+        given.append(Constant(module.real, NamespaceValue(module)))
     for value in given:  # one by one, since a name that is not bound would spoil a whole call
         cx.emit(core.call, [_UNKNOWN, value], node)
     for name in rebound - cx.cells.keys():

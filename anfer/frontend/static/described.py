@@ -12,7 +12,7 @@ from attrs import Factory, define, field
 from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.functions import PrimitiveFunction
-from anfer.analysis.lattice.values import ANY, Scope, Value
+from anfer.analysis.lattice.values import ANY, NamespaceValue, Value
 from anfer.ir.graph import Constant, Imported
 from anfer.ir.primitive import Primitive
 
@@ -31,7 +31,9 @@ class Described:
             self.named, self.installed = {**self.installed(), **self.named}, None
         if name not in self._modules:
             is_known = any(path.startswith(f"{name}.") for path in self.named)
-            self._modules[name] = Scope(_Library(name, real=Imported(name), described=self)) if is_known else ANY
+            self._modules[name] = (
+                NamespaceValue(_Library(name, real=Imported(name), described=self)) if is_known else ANY
+            )
         return self._modules[name]
 
     def value_of(self, real: Any) -> Value:
@@ -60,7 +62,7 @@ class _Library(Namespace):
     def slot(self, name: str) -> Slot:
         slot = super().slot(name)
         if self._member(name).type is ANY:  # it is read each time, since the library may change it
-            slot.volatile = slot.wild = True
+            slot.volatile = slot.clobbered = True
         return slot
 
     def initial(self, context: RuleContext, name: str) -> Constant:

@@ -12,7 +12,7 @@ from anfer import limits
 from anfer.analysis.frames import Restart
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.heap.store import Cells
-from anfer.analysis.lattice.values import ANY, Const, Ref, Scope, Value
+from anfer.analysis.lattice.values import ANY, Const, NamespaceValue, Ref, Value
 from anfer.analysis.machine import Machine
 from anfer.analysis.services.variables import write_slot
 from anfer.frontend.static.locating import Elsewhere, Location, find, library
@@ -97,7 +97,7 @@ class Loader:
     def _run_anew(self, name: str, location: Location) -> _Run:
         process, module = self.project.process, self.project.new_module(location, name)
         before = dict(process.modules)
-        process.modules[name] = Scope(module)
+        process.modules[name] = NamespaceValue(module)
         try:
             self.project.run(module)
         except BaseException:
@@ -115,7 +115,9 @@ class Loader:
         for slot in slots:
             slot.volatile = True
             # A module runs only once. If the import is conditional, its patches may or may not have been made.
-            slot.wild |= not at_top or bool(machine.undecided_depth or machine.frame.guarded or machine.frame.jumps)
+            slot.clobbered |= not at_top or bool(
+                machine.undecided_depth or machine.frame.guarded or machine.frame.jumps
+            )
         self.project.process.patches |= patches
         if slots and running and (running[-1], cause) not in self._announced:
             self._announced.add((running[-1], cause))
@@ -126,4 +128,4 @@ class Loader:
 
 
 def source_of(value: Value | None) -> SourceModule | None:
-    return value.namespace if isinstance(value, Scope) and isinstance(value.namespace, SourceModule) else None
+    return value.namespace if isinstance(value, NamespaceValue) and isinstance(value.namespace, SourceModule) else None

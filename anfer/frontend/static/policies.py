@@ -13,10 +13,10 @@ from anfer.analysis.entry import domain_policy
 from anfer.analysis.frames import Cause, Finding
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.facts import without_array_facts
-from anfer.analysis.lattice.values import ANY, Array, Scope, Value, inside, members, scalar_kind
+from anfer.analysis.lattice.values import ANY, Array, NamespaceValue, Value, inside, members, scalar_kind
 from anfer.analysis.machine import machine_of
 from anfer.analysis.policies import CallPolicy, ReportingPolicy, UnknownCodePolicy
-from anfer.analysis.reporting.reachability import OPAQUE, is_about_shapes, sources_of
+from anfer.analysis.reporting.reachability import OPAQUE_TEST_DEPTH, is_about_shapes, sources_of
 from anfer.frontend.static.patches import LibraryModule
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.graph import Apply, Graph, Node, Result
@@ -66,7 +66,7 @@ class CautiousReporting(ReportingPolicy):
     foreign: bool
 
     def depth_of_test(self, test: Node) -> int:
-        return 1 if _looks_at_numbers(test, limits.TESTED_OPERATIONS) else OPAQUE
+        return 1 if _looks_at_numbers(test, limits.TESTED_OPERATIONS) else OPAQUE_TEST_DEPTH
 
     def believes(self, finding: Finding) -> bool:
         """Whether to report an error.
@@ -74,7 +74,7 @@ class CautiousReporting(ReportingPolicy):
         Behind an opaque test only errors of shape count, and those inside a callee only if the script's top level makes
         the call.
         """
-        if finding.undecided_depth < OPAQUE or finding.cause is Cause.CALL:
+        if finding.undecided_depth < OPAQUE_TEST_DEPTH or finding.cause is Cause.CALL:
             return True
         return is_about_shapes(finding) and not (self.foreign and finding.diagnostic.chain)
 
@@ -85,7 +85,7 @@ class UnknownCodeInFile(UnknownCodePolicy):
 
     def escape(self, values: Sequence[Value]) -> None:
         for value in values:
-            if type(value) is Scope:  # unknown code may give the class or the module more attributes
+            if type(value) is NamespaceValue:  # unknown code may give the class or the module more attributes
                 value.namespace.complete = False
 
 

@@ -19,10 +19,10 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.entry import diagnostics_of, keep_believed
 from anfer.analysis.frames import Frame, RestartState
 from anfer.analysis.heap.namespaces import Namespace, Slot
-from anfer.analysis.heap.store import Cells, Store, Watch, rename
+from anfer.analysis.heap.store import Cells, Store, Watchpoint, rename
 from anfer.analysis.lattice.facts import without_array_facts
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Const, Ref, Scope, Value, members
+from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Const, NamespaceValue, Ref, Value, members
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.policies import Domains
 from anfer.analysis.services.variables import first_value
@@ -84,7 +84,7 @@ class Project(PythonWorld):
         if self.is_stale:
             self.loader, self.is_stale = Loader(self), False
         for slot in (slot for each in self._libraries.values() for slot in each.slots.values()):
-            slot.volatile = slot.wild = False
+            slot.volatile = slot.clobbered = False
         package, written = package_of(path)[1].partition(".")[0], self.read(path).written
         self.process = Process({TOP: list(launch.path)}, launch.working, package, start=launch.path, written=written)
 
@@ -124,7 +124,7 @@ class Project(PythonWorld):
         while True:
             self.start(path, direct_launches(self.read(path), self.folders)[0])
             module = self.new_module(location, name)
-            self.process.modules[name] = Scope(module)
+            self.process.modules[name] = NamespaceValue(module)
             self.run(module)
             if not self.is_stale:
                 return module
@@ -211,7 +211,7 @@ class Project(PythonWorld):
             if _OBJECTS_STAY in machine.restart_state.refuted:
                 machine.heap.base.update(dict.fromkeys(self.objects, ANY))
             else:
-                machine.heap.watch(self.objects, Watch(_OBJECTS_STAY, exact=True))
+                machine.heap.watch(self.objects, Watchpoint(_OBJECTS_STAY, exact=True))
         for address in [at for at in machine.store.cells if self.objects.get(at) is ANY]:
             machine.store.put(address, ANY)
 
@@ -268,7 +268,7 @@ class Project(PythonWorld):
         patches: dict[Any, Value] = self.changes(engine) if is_script else {}
         for slot, first in engine.bound.items():
             steady = first.type if first else UNBOUND
-            value = ANY if slot.wild else engine.heap.read(store, slot) if slot.volatile else steady
+            value = ANY if slot.clobbered else engine.heap.read(store, slot) if slot.volatile else steady
             if slot.namespace is module and value is not UNBOUND:
                 values[slot.name] = value
             elif slot.namespace in classes and value is not UNBOUND:
@@ -276,7 +276,7 @@ class Project(PythonWorld):
             elif slot in store.cells and not is_script and _is_patch(slot):
                 patches[slot] = ANY if vague else value
             elif slot in store.cells and not is_script:
-                slot.wild = True
+                slot.clobbered = True
         if not is_script:  # nothing imports a script, so what it changes is changed for no one else
             self._spoil(engine, vague)
         tables = [values, patches, *(cls.values for cls in classes.values())]
@@ -285,7 +285,7 @@ class Project(PythonWorld):
             table.update({name: _settled(value, names, store) for name, value in table.items()})
         for name, slot in module.slots.items():
             slot.volatile &= is_script or name in module.rebound
-            slot.wild |= vague and name in module.rebound
+            slot.clobbered |= vague and name in module.rebound
         module.values = values
         self.process.patches |= patches
 

@@ -18,7 +18,18 @@ from attrs import Factory, define
 
 from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Slot
-from anfer.analysis.lattice.values import ANY, STR, UNBOUND, Const, Items, Ref, Scope, Value, concrete, is_constant
+from anfer.analysis.lattice.values import (
+    ANY,
+    STR,
+    UNBOUND,
+    Const,
+    Items,
+    NamespaceValue,
+    Ref,
+    Value,
+    concrete,
+    is_constant,
+)
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.services.variables import read_slot, write_slot
 from anfer.frontend.lowering.context import Surroundings
@@ -135,7 +146,7 @@ class SourceModule(Module):
     def _give_up(self, names: Iterable[str]) -> None:
         for name in names:
             if name in self.counts and name not in self.origins:
-                self.slot(name).volatile = self.slot(name).wild = True
+                self.slot(name).volatile = self.slot(name).clobbered = True
 
     def runs_unseen(self, call: ast.Call) -> bool | None:
         if not self.project.lenient:
@@ -213,7 +224,7 @@ class SourceModule(Module):
         return ANY if name in _REFLECTION or self.file.is_given(name) else None
 
     def stand_in(self, name: str, value: Value) -> Any:
-        if type(value) is Scope:
+        if type(value) is NamespaceValue:
             if value.namespace.real is core.UNNAMED:
                 value.namespace.real = Imported(self.name, name)
             return value.namespace.real
@@ -264,7 +275,9 @@ class SourceModule(Module):
             for count in reversed(range(1, len(parts))):
                 name = ".".join(parts[:count])
                 module = self.project.process.modules.get(name) if imported else (real := library(name)) and Const(real)
-                if module and (not imported or (type(module) is Scope and parts[0] == imported.partition(".")[0])):
+                if module and (
+                    not imported or (type(module) is NamespaceValue and parts[0] == imported.partition(".")[0])
+                ):
                     self.project.patch_blindly(machine, module, parts[count])
                     break
 
@@ -311,7 +324,7 @@ class SourceModule(Module):
         """The names in `__all__`, or True for every public name, or None if that is not known."""
         if type(module) is Const:
             return getattr(module.value, "__all__", True)
-        source = module.namespace if type(module) is Scope else None
+        source = module.namespace if type(module) is NamespaceValue else None
         if not isinstance(source, SourceModule) or source.values is None:
             return None
         if "__all__" not in source.counts:

@@ -20,9 +20,9 @@ from anfer.analysis.lattice.values import (
     Instance,
     Items,
     Many,
+    NamespaceValue,
     Opaque,
     Record,
-    Scope,
     Table,
     Value,
     abstract,
@@ -67,7 +67,7 @@ class PythonWorld(World):
 
     def patch(self, context: RuleContext, module: Value, name: str) -> Slot | None:
         """The analysed code assigns an attribute of a module. Gives its variable, unless that is not followed."""
-        return module.namespace.slot(name) if type(module) is Scope else None
+        return module.namespace.slot(name) if type(module) is NamespaceValue else None
 
     def patch_blindly(self, context: RuleContext, module: Value, name: str = ANY_NAME) -> None:
         """The same, with a value that is not known."""

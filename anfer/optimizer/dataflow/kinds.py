@@ -10,8 +10,8 @@ from anfer.analysis.lattice.values import (
     Const,
     Items,
     Many,
+    NamespaceValue,
     Opaque,
-    Scope,
     Shaped,
     Union,
     Value,
@@ -37,7 +37,8 @@ def holds_objects(value: Value) -> bool:
 def holds_memory(value: Value) -> bool:
     """Whether anything that the value reaches can be written."""
     return holds_objects(value) or any(
-        isinstance(part, Function | Scope) or (type(part) is Array and not part.scalar) for part in inside(value)
+        isinstance(part, Function | NamespaceValue) or (type(part) is Array and not part.scalar)
+        for part in inside(value)
     )
 
 

@@ -9,7 +9,7 @@ from attrs import Factory, frozen
 from anfer.analysis.effects import effects_of, may_run_code
 from anfer.analysis.lattice.caches import new_table, remembered
 from anfer.analysis.lattice.functions import Function, Partial
-from anfer.analysis.lattice.values import Const, Opaque, Scope, Union, Value, inside
+from anfer.analysis.lattice.values import Const, NamespaceValue, Opaque, Union, Value, inside
 from anfer.ir import core
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import EVERY
@@ -118,7 +118,7 @@ def _plain(node: Apply) -> ModRef:
 @remembered
 def _holds_code(value: Value) -> bool:
     return any(
-        isinstance(part, Function | Scope) or (type(part) is Opaque and part.kind is GeneratorType)
+        isinstance(part, Function | NamespaceValue) or (type(part) is Opaque and part.kind is GeneratorType)
         for part in inside(value)
     )
 

@@ -21,8 +21,8 @@ from anfer.analysis.lattice.values import (
     Const,
     Instance,
     Items,
+    NamespaceValue,
     Opaque,
-    Scope,
     Value,
     boolean,
     scalar_kind,
@@ -95,7 +95,7 @@ def _is_subclass(context: RuleContext, cls: type | Class, target: Value) -> bool
     if isinstance(cls, Class) and not cls.is_known:
         return None
     match target:
-        case Scope(Class() as base) if base.is_known:
+        case NamespaceValue(Class() as base) if base.is_known:
             if isinstance(cls, Class) and base in cls.mro:
                 return True
             return False if base.abstract is None else _is_virtual_subclass(context, cls, base)
@@ -159,7 +159,7 @@ def _is_instance(context: RuleContext, value: Value, target: Value) -> bool | No
         return issubclass(collections.abc.Iterator, real) or (None if hasattr(real, "__next__") else False)
     if type(contents) is Opaque and isinstance(contents.kind, type) and real is not None:
         return issubclass(contents.kind, real) or None
-    return True if type(contents) is Scope and isinstance(contents.namespace, Class) and real is type else None
+    return True if type(contents) is NamespaceValue and isinstance(contents.namespace, Class) and real is type else None
 
 
 def _checked_targets(context: RuleContext, name: str, classes: Value) -> list[Value]:
@@ -173,7 +173,9 @@ def _checked_targets(context: RuleContext, name: str, classes: Value) -> list[Va
 
 
 def _may_not_be_classes(operands: Sequence[Value]) -> bool:
-    return not all(type(x) is Scope or (type(x) is Const and isinstance(x.value, type)) for x in _targets(operands[1]))
+    return not all(
+        type(x) is NamespaceValue or (type(x) is Const and isinstance(x.value, type)) for x in _targets(operands[1])
+    )
 
 
 @function(isinstance, kind="stateful_eval", splits=(0, 1), effects=METADATA, raises=_may_not_be_classes, gradient=FLAT)
@@ -186,7 +188,7 @@ def isinstance_(context: RuleContext, obj: Value, classes: Value, /) -> Value:
 def issubclass_(context: RuleContext, cls: Value, classes: Value, /) -> Value:
     targets = _checked_targets(context, "issubclass", classes)
     match cls:
-        case Scope(Class() as known) | Const(type() as known):
+        case NamespaceValue(Class() as known) | Const(type() as known):
             return boolean(_any_of(_is_subclass(context, known, target) for target in targets))
     return BOOL
 
@@ -198,12 +200,12 @@ def type_(context: RuleContext, obj: Value, /, *definition: Value) -> Value:
     classes = _possible_classes(context, obj)
     if not classes:
         return context.unknown("the class is not known", obj)
-    return join_all(Scope(cls) if isinstance(cls, Class) else Const(cls) for cls in classes)
+    return join_all(NamespaceValue(cls) if isinstance(cls, Class) else Const(cls) for cls in classes)
 
 
 @function(callable, kind="stateful_eval", effects=METADATA, raises=never, gradient=FLAT)
 def callable_(context: RuleContext, obj: Value, /) -> Value:
-    if isinstance(obj, Scope):
+    if isinstance(obj, NamespaceValue):
         return boolean(isinstance(obj.namespace, Class))
     if (cls := class_of(context.load(obj))) and cls.is_known:
         return boolean(cls.find(context, "__call__") is not None)
@@ -271,7 +273,7 @@ def _named_attribute(args: Sequence[Node], keywords: Keywords, counts: tuple[int
 def _changed_attribute(args: Sequence[Node], keywords: Keywords, count: int) -> str:
     if len(args) > 1 and _name_in(args[1].type) is None:
         match args[0].type:
-            case Scope(Class() as cls):
+            case NamespaceValue(Class() as cls):
                 cls.abandon()
             case Items(Class() as cls) if cls.has_dict:
                 cls.abandon()

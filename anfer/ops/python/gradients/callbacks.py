@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from anfer.analysis.heap.namespaces import Namespace
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import Instance, Scope, Value, inside
+from anfer.analysis.lattice.values import Instance, NamespaceValue, Value, inside
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
@@ -37,7 +37,7 @@ def _applications_of(callback: Value) -> tuple[list[Apply], list[Apply]]:
     graphs = dict.fromkeys(part.graph for part in parts if type(part) is Closure)
     own = [node for graph in graphs for node in _walk(graph)]
     scopes = [part.kind for part in parts if type(part) is Instance]
-    scopes += [part.namespace for part in parts if type(part) is Scope]
+    scopes += [part.namespace for part in parts if type(part) is NamespaceValue]
     found = list(own)
     while new := dict.fromkeys(graph for graph in _callees(found, scopes) if graph not in graphs):
         graphs |= new

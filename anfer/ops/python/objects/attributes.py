@@ -21,9 +21,9 @@ from anfer.analysis.lattice.values import (
     Const,
     Instance,
     Items,
+    NamespaceValue,
     Opaque,
     Record,
-    Scope,
     Tensor,
     Value,
     concrete,
@@ -115,11 +115,11 @@ def _static(context: RuleContext, owner: Value, name: str) -> Node | None:
             return context.constant(observe(context, f"the name of {graph.name}", getattr, graph.origin, name))
         case Closure() if name == "__kwdefaults__":  # a dict, which may be changed in place
             abandon_function(owner)
-        case Scope(Class() as cls) if name == "register" and cls.abstract is not None:
+        case NamespaceValue(Class() as cls) if name == "register" and cls.abstract is not None:
             note_registration(context)
         case PrimitiveFunction(primitive) if op := BY_KEY.find(f"{primitive.key}.{name}"):
             return context.node_for(PrimitiveFunction(op))
-        case Scope(namespace) if not isinstance(namespace, Class):
+        case NamespaceValue(namespace) if not isinstance(namespace, Class):
             found = load_slot(context, namespace.slot(name))
             if found is None and namespace.complete and namespace.body is not None:
                 raise Fault(AttributeError, "attribute", f"the module {namespace.name} has no attribute {name!r}")
@@ -138,7 +138,7 @@ def _get(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
     owner, name = args[0], member_name(args)
     if name == "resize" and (type(owner.type) is Array or owner.type is Const(np.ndarray)):
         _resize_out_of_sight(context)
-    if name == "__dict__" and type(owner.type) is Scope:
+    if name == "__dict__" and type(owner.type) is NamespaceValue:
         assign_blindly(context, owner, None)
     if static := _static(context, owner.type, name):
         return static
@@ -192,7 +192,7 @@ def _get(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
 def _provided(context: RuleContext, owner: Node, name: str, cls: Class, receiver: Node | None) -> Node:
     """An attribute that the user's classes do not define."""
     if name == "__class__" and receiver is owner:
-        return context.node_for(Scope(cls))
+        return context.node_for(NamespaceValue(cls))
     if name == "__name__" and not receiver:
         is_live = isinstance(cls.real, type)
         return context.constant(
@@ -343,13 +343,13 @@ def _set(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
                 raise Fault(AttributeError, "attribute", f"{cls.name} is a tuple, so {name!r} cannot be assigned")
             cls.abandon()
             context.escape(owner.type, value.type)
-        case Scope(Class() as cls) if not stays_modelled(context, cls, name, value.type):
+        case NamespaceValue(Class() as cls) if not stays_modelled(context, cls, name, value.type):
             cls.abandon()
             context.escape(owner.type, value.type)
         case Closure() if name in _DEFINE_A_FUNCTION:
             abandon_function(contents)
             context.escape(owner.type, value.type)
-        case Scope() | Const(types.ModuleType()) if slot := world_of(context).patch(context, contents, name):
+        case NamespaceValue() | Const(types.ModuleType()) if slot := world_of(context).patch(context, contents, name):
             context.expose(value.type)
             write_slot(context, slot, value.type)
             return context.emit(core.store_global, [Constant(slot, Const(slot)), value], NONE)
@@ -389,7 +389,7 @@ def _delete(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> S
             kept = {n: v for n, v in zip(names, values) if n != name and v is not UNBOUND}
             context.write(args[0].type, with_fields(Instance(contents.kind, (), ()), kept))
             return context.residualize(core.delete_attribute, args, NONE)
-        case Scope(Class() as cls):
+        case NamespaceValue(Class() as cls):
             cls.abandon()
     change_unseen(context, args[0], name)
     raise Unknown(f"{name} is deleted")

@@ -20,9 +20,9 @@ from anfer.analysis.lattice.values import (
     Const,
     Instance,
     Items,
+    NamespaceValue,
     Opaque,
     Ref,
-    Scope,
     Sealed,
     Value,
     members,
@@ -157,7 +157,7 @@ def new_object(context: RuleContext, cls: Value) -> Value:
 
 
 def _known_class(cls: Value) -> Any:
-    if type(cls) is not Scope:
+    if type(cls) is not NamespaceValue:
         raise Unknown("text IR names a class, and does not define it")
     return cls.namespace
 
@@ -183,7 +183,7 @@ def make_record(context: RuleContext, cls: Value, /, **fields: Value) -> Value:
 
 
 def construct(context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    cls: Class = callee.type_as(Scope).namespace
+    cls: Class = callee.type_as(NamespaceValue).namespace
     initialiser = cls.find(context, "__init__")
     if cls.abstract and not cls.is_tuple and cls.is_known and not cls.may_have_unseen_members():
         raise Fault(TypeError, "type", f"{cls.name} is abstract: it does not define {', '.join(sorted(cls.abstract))}")
@@ -203,7 +203,7 @@ def construct(context: RuleContext, callee: Node, args: Sequence[Node], keywords
 
 
 def _construct_record(context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-    cls: Class = callee.type_as(Scope).namespace
+    cls: Class = callee.type_as(NamespaceValue).namespace
     owner = next((each for each in cls.mro if each.fields is not None), None)
     if owner is None or owner.fields is None:
         raise Unknown(f"the constructor of {cls.name} is not known")

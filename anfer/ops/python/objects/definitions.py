@@ -21,8 +21,8 @@ from anfer.analysis.lattice.values import (
     UNBOUND,
     Const,
     Items,
+    NamespaceValue,
     Opaque,
-    Scope,
     Value,
     abstract,
     concrete,
@@ -186,7 +186,7 @@ def define_class(context: RuleContext, token: Const, *operands: Value) -> Value:
         if cls.annotations is None:
             raise Unknown(f"the fields of {node.name} are not known")
         cls.become_tuple(cls.annotations)
-    return Scope(cls)
+    return NamespaceValue(cls)
 
 
 def _binds_by_name(node: ast.ClassDef) -> bool:
@@ -256,7 +256,7 @@ def _is_exception(value: Value) -> bool:
 
 def _parent(base: Value, source: ast.expr) -> Class | None:
     """The user's class, or None for a base that gives its instances nothing."""
-    if isinstance(base, Scope) and isinstance(base.namespace, Class):
+    if isinstance(base, NamespaceValue) and isinstance(base.namespace, Class):
         return base.namespace
     generic = isinstance(source, ast.Subscript) and last_name(source.value) == "Generic"
     if generic or base in (Const(object), Const(abc.ABC), Const(typing.NamedTuple)):
@@ -293,7 +293,7 @@ def import_name(context: RuleContext, args: Sequence[Node], keywords: Keywords) 
     module, (importer, path, level, name) = args[1], (arg.known_value for arg in (args[0], *args[2:]))
     if module.type is ANY and type(module) is Constant and type(module.value) is Imported:
         return Constant(Imported(module.value.module, name), ANY)
-    namespace = module.type.namespace if type(module.type) is Scope else None
+    namespace = module.type.namespace if type(module.type) is NamespaceValue else None
     if namespace and namespace.complete and read_slot(context, namespace.slot(name)) is UNBOUND:
         raise Fault(ImportError, "import", f"the module {namespace.name} has no {name!r} to import")
     try:

@@ -4,7 +4,7 @@ import functools
 
 from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.functions import Closure, Function, Partial, PrimitiveFunction
-from anfer.analysis.lattice.values import ANY, NONE, Const, Opaque, Scope, Value, members
+from anfer.analysis.lattice.values import ANY, NONE, Const, NamespaceValue, Opaque, Value, members
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
@@ -17,7 +17,7 @@ ACCESSORS = "getter", "setter", "deleter"  # the parts of a property
 def class_member(context: RuleContext, owner: Node, name: str) -> tuple[Node | None, Node | None, Class | None]:
     """What the class says about the name, the object to bind it to (None for the class itself), and the class."""
     match context.load(owner.type):
-        case Scope(Class() as cls):
+        case NamespaceValue(Class() as cls):
             return cls.find(context, name), None, cls
         case Opaque(kind, (Const(int(after)), value)) if kind is super:
             receiver = owner.args[-1] if hasattr(owner, "args") else context.emit(core.receiver, [owner], value)
@@ -64,7 +64,7 @@ def binding(
         case Opaque(kind, (function,)) if kind is staticmethod:
             return _inner(context, function), []
         case Opaque(kind, (function,)) if kind is classmethod:
-            return _inner(context, function), [context.node_for(Scope(cls))]
+            return _inner(context, function), [context.node_for(NamespaceValue(cls))]
         case Opaque(kind) if kind is property and not receiver:
             return None
     if may_bind(found.type):

@@ -13,7 +13,18 @@ from attrs import evolve
 from anfer import limits
 from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.functions import Partial, PrimitiveFunction
-from anfer.analysis.lattice.values import FALSE, NONE, TRUE, UNBOUND, Const, Items, Opaque, Scope, Value, abstract
+from anfer.analysis.lattice.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    UNBOUND,
+    Const,
+    Items,
+    NamespaceValue,
+    Opaque,
+    Value,
+    abstract,
+)
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir.primitive import HOLDS, OPAQUE, always, never
 from anfer.ir.source import Span
@@ -71,7 +82,7 @@ def dataclass(context: RuleContext, cls: Value = NONE, /, **options: Value) -> V
 
 
 def _defined(cls: Value) -> DefinedClass:
-    if isinstance(cls, Scope) and isinstance(cls.namespace, DefinedClass):
+    if isinstance(cls, NamespaceValue) and isinstance(cls.namespace, DefinedClass):
         return cls.namespace
     raise Unknown("a class that is not known is decorated")
 
@@ -147,7 +158,7 @@ def namedtuple(context: RuleContext, typename: Value, field_names: Value, *, def
     names = " ".join(texts[1:]).replace(",", " ").split()
     if len(set(names)) < len(names) or not all(n.isidentifier() and not keyword.iskeyword(n) for n in names):
         raise Unknown("the fields of a named tuple are not valid")
-    return Scope(_tuple_class(context.site().span, texts[0], tuple(names), given.items))
+    return NamespaceValue(_tuple_class(context.site().span, texts[0], tuple(names), given.items))
 
 
 @functools.lru_cache(limits.CONTEXTS)

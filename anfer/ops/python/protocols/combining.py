@@ -11,8 +11,8 @@ from anfer.analysis.lattice.values import (
     Const,
     Items,
     Many,
+    NamespaceValue,
     Record,
-    Scope,
     Table,
     Value,
     members,
@@ -63,7 +63,7 @@ def _equality(a: Value, b: Value) -> bool | None:
             return None if class_of(a) or class_of(b) else False
         answers = set(map(equality, a.items, b.items))
         return False if False in answers else None if None in answers else True
-    if isinstance(a, Scope) and isinstance(b, Scope):
+    if isinstance(a, NamespaceValue) and isinstance(b, NamespaceValue):
         return a is b
     groups = {_comparable_group(a), _comparable_group(b)}
     return False if len(groups) == 2 and None not in groups else None

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 
 from anfer.analysis.context import RuleContext
-from anfer.analysis.heap.store import Watch
+from anfer.analysis.heap.store import Watchpoint
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import ANY, Instance, Ref, Value
 from anfer.analysis.services.interleaving import Footprint, assume_unchanged
@@ -23,7 +23,7 @@ def watch(
 
     A method that only reads some fields of its object leaves the others free to change.
     """
-    guard, given = Watch(assumption, owner), set(context.reach(*args))
+    guard, given = Watchpoint(assumption, owner), set(context.reach(*args))
     visible = list(args)
     if graph and args and not done.uses_globals and args[0] not in set(context.reach(*args[1:])):
         receiver, contents = args[0], context.load(args[0])

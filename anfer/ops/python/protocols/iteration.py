@@ -16,7 +16,7 @@ from anfer.analysis.calls.resumable import keep_native
 from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.control.exceptions import catching
 from anfer.analysis.frames import Elements
-from anfer.analysis.heap.store import Watch
+from anfer.analysis.heap.store import Watchpoint
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.notation import describe
@@ -125,7 +125,7 @@ def _take_iterator(context: RuleContext, source: Value, contents: Opaque, eager:
         taken = Opaque(contents.kind, (untouched, *sources))
     context.write(source, Opaque(contents.kind, (FALSE, *sources)))
     if not eager and untouched is not FALSE and type(source) is Ref:
-        assume_unchanged(context, [source], Watch(alone, position_of(source), exact=True))
+        assume_unchanged(context, [source], Watchpoint(alone, position_of(source), exact=True))
     return taken
 
 

@@ -20,10 +20,10 @@ from anfer.analysis.lattice.values import (
     Instance,
     Items,
     Many,
+    NamespaceValue,
     Opaque,
     Record,
     Scalar,
-    Scope,
     Shaped,
     Symbolic,
     Table,
@@ -152,7 +152,11 @@ def _ordering(sequences: Sequence[Value]) -> Value:
 
 
 def _names_classes(value: Value) -> bool:
-    return value is NONE or type(value) is Scope or issubclass(real_class(value) or object, type | types.UnionType)
+    return (
+        value is NONE
+        or type(value) is NamespaceValue
+        or issubclass(real_class(value) or object, type | types.UnionType)
+    )
 
 
 def _folded(symbol: str, run: Callable[..., Any], operands: Sequence[Value]) -> Value:

@@ -28,9 +28,9 @@ from anfer.analysis.lattice.values import (
     Const,
     Items,
     Many,
+    NamespaceValue,
     Opaque,
     Record,
-    Scope,
     Value,
     scalar_kind,
 )
@@ -61,7 +61,7 @@ def _call_object(context: RuleContext, operands: Sequence[Node], keywords: Keywo
                 return start_generator(context, callee, args, keywords)
             case Opaque() if is_wrapper(contents):
                 return (yield from call_wrapper(context, contents, operands, keywords))
-            case Scope(Class()):
+            case NamespaceValue(Class()):
                 return (yield from construct(context, callee, args, keywords))
             case Const(real) if op := primitive_for(real):
                 return (yield from context.apply(op, args, keywords))
@@ -131,6 +131,6 @@ def super_(context: RuleContext, owner: Value, instance: Value, /) -> Value:
     """Its first field is where the search starts in the instance's method resolution order."""
     cls = sealed_class(context, instance) or class_of(context.load(instance))
     for position, each in enumerate(cls.mro if cls else ()):
-        if Scope(each) is owner or (each.mark is not None and Const(each.mark) is owner):
+        if NamespaceValue(each) is owner or (each.mark is not None and Const(each.mark) is owner):
             return Opaque(super, (Const(position + 1), instance))
     raise Unknown("super() of an unknown object")

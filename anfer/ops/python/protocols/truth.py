@@ -25,10 +25,10 @@ from anfer.analysis.lattice.values import (
     Instance,
     Items,
     Many,
+    NamespaceValue,
     Opaque,
     Record,
     Ref,
-    Scope,
     Symbolic,
     Table,
     Value,
@@ -67,7 +67,7 @@ def _identity(a: Value, b: Value) -> bool | None:
 def _is_singleton(value: Value) -> bool:
     """Equal numbers, strings and dtypes may be different objects."""
     if type(value) is not Const:
-        return type(value) is Scope
+        return type(value) is NamespaceValue
     return scalar_kind(value) in (None, bool) and not isinstance(value.value, np.dtype)
 
 
@@ -161,7 +161,7 @@ def _truth(context: RuleContext, value: Value) -> Step[Value]:
             return boolean(bool(items))
         case Many(_, item, length):
             return FALSE if item is NEVER else boolean(negate(sizes.equal(length, 0)))
-        case Function() | Scope():
+        case Function() | NamespaceValue():
             return TRUE
     return BOOL
 

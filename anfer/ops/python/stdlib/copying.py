@@ -13,9 +13,9 @@ from anfer.analysis.lattice.values import (
     Array,
     Const,
     Instance,
+    NamespaceValue,
     Opaque,
     Record,
-    Scope,
     Value,
     inside,
     members,
@@ -94,7 +94,7 @@ def replace(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> S
     for field in fields:
         if field.is_parameter and field.name not in given:
             given[field.name] = yield from context.apply(core.attribute, [args[0], context.constant(field.name)])
-    return (yield from context.call(context.node_for(Scope(cls)), list(given.values()), tuple(given)))
+    return (yield from context.call(context.node_for(NamespaceValue(cls)), list(given.values()), tuple(given)))
 
 
 def _declare_conversion(run: Any, make: Callable[[list[str], list[Value]], Value]) -> None:
