@@ -1,4 +1,7 @@
-"""Changing graphs in constant time for each change, with use lists kept right."""
+"""Changing finished graphs in place, in constant time for each change and with use lists kept right.
+
+To write new code from start to end, without use lists, see `writer.py`.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -21,16 +24,12 @@ def make(
     return Apply(primitive, list(args), keywords, near.span, near.graph, value)
 
 
-def retyped_in(body: list[Apply], value: Node, like: Node, near: Apply) -> Node:
+def stand_in(body: list[Apply], value: Node, like: Node, near: Apply) -> Node:
     """The value as a stand-in for another, with an `assume` appended to the body if its type will not do."""
     if serves_as(value.type, like.type):
         return value
     body.append(make(core.assume, [value], like.type, near))
     return body[-1]
-
-
-def is_gone(value: Node) -> bool:
-    return type(value) is Apply and value.graph is GONE
 
 
 class Editor:
@@ -68,9 +67,6 @@ class Editor:
         self.insert([node], before)
         return node
 
-    def retyped(self, value: Node, wanted: Value, before: Apply) -> Node:
-        return value if serves_as(value.type, wanted) else self.add(core.assume, [value], wanted, before)
-
     def replace(self, old: Node, new: Node) -> None:
         """Make every user of `old` use `new`."""
         users, old.users = self.users(old), []
@@ -104,14 +100,15 @@ class Editor:
                 if inner.graph is not GONE:
                     self.remove(inner)
 
-    def release(self, values: Iterable[Node]) -> None:
+    def remove_if_dead(self, values: Iterable[Node]) -> None:
         """Remove those that are unused and need not run, and then what only they used."""
         waiting, stale = list(values), self._stale
         for value in waiting:
-            unused = type(value) is Apply and len(value.users) == stale.get(value, 0) and value.graph is not GONE
-            if unused and not (value.name and has_finalizer(value.type)) and self.effects.is_idle(value):  # type: ignore[arg-type]
-                self.remove(value)  # type: ignore[arg-type]
-                waiting += value.args  # type: ignore[attr-defined]
+            if type(value) is Apply and len(value.users) == stale.get(value, 0) and value.graph is not GONE:
+                is_held = value.name and has_finalizer(value.type)  # its variable decides when it is finalized
+                if not is_held and self.effects.is_removable(value):
+                    self.remove(value)
+                    waiting += value.args
 
     def flush(self) -> bool:
         """Answers whether any body has changed."""

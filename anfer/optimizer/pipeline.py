@@ -5,6 +5,8 @@ from functools import cache
 from time import perf_counter
 from typing import Any
 
+from attrs import define
+
 from anfer import limits
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Graph
@@ -12,7 +14,7 @@ from anfer.ir.language import OPS
 from anfer.jobs import working
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.passes import structure_rules
-from anfer.optimizer.passes.cse import merge_common
+from anfer.optimizer.passes.cse import eliminate_common
 from anfer.optimizer.passes.dead_code import remove_dead_code
 from anfer.optimizer.passes.folding import fold
 from anfer.optimizer.passes.forwarding import forward
@@ -30,7 +32,7 @@ _SWEEPS: dict[str, Callable[[ProgramEffects], bool]] = {
     "forward": forward,
     "flatten": flatten,
     "dead": remove_dead_code,
-    "common": merge_common,
+    "common": eliminate_common,
     "hoist": hoist,
 }
 PASSES = ("inline", "fold", "tuples", "forward", "flatten", "dead", "idle", "common", "hoist")
@@ -53,38 +55,33 @@ def _standard_index(name: str) -> Index:
     return Index([rule for rule in OPS.rules() if not rule.identical])
 
 
+@define(eq=False)
 class _Run:
-    def __init__(
-        self, entry: Graph, rules: Any, passes: Sequence[str], watch: AfterPass | None, witness: Witness | None
-    ):
-        self.entry, self.passes, self.watch = entry, passes, watch
-        self.report = Report()
-        self.is_private = passes is _SIMPLIFYING
-        self.driver = Driver(ProgramEffects(entry, self.is_private), self.report, witness)
-        self.users_rules = Index(listed) if (listed := as_rules(rules)) else None
+    driver: Driver
+    passes: Sequence[str]  # with "rules", if the user gave any
+    users_rules: Index
+    watch: AfterPass | None = None
 
     def apply(self, name: str) -> bool:
         """Run a pass, if it was asked for. Answers whether it changed anything."""
-        if not (self.users_rules is not None if name == "rules" else name in self.passes):
+        if name not in self.passes:
             return False
-        began, driver = perf_counter(), self.driver
+        began, driver, effects = perf_counter(), self.driver, self.driver.effects
         if name == "inline":  # rules and the gradient transform gain from seeing across calls
-            changed = inline(driver.effects, eager=self.users_rules is not None or self.is_private)
+            changed = inline(effects, eager="rules" in self.passes or effects.calls_only)
         elif name in _SWEEPS:
-            changed = _SWEEPS[name](driver.effects)
-        elif name != "rules":
-            changed = bool(driver.run(_standard_index(name)))
+            changed = _SWEEPS[name](effects)
         else:
-            changed = self.users_rules is not None and bool(driver.run(self.users_rules))
+            changed = bool(driver.run(self.users_rules if name == "rules" else _standard_index(name)))
         if changed and name in _CHANGING_EFFECTS:
-            driver.effects = ProgramEffects(self.entry, self.is_private)
+            driver.effects = ProgramEffects(effects.entry, effects.calls_only)
         elif changed:
-            driver.effects.note_change()
-        tally = self.report.passes.setdefault(name, Tally())
+            effects.note_change()
+        tally = driver.report.passes.setdefault(name, Tally())
         tally.count, tally.attempts = tally.count + changed, tally.attempts + 1
         tally.seconds += perf_counter() - began
         if self.watch is not None:
-            self.watch(name, self.entry)
+            self.watch(name, effects.entry)
         return changed
 
     def expose(self) -> None:
@@ -97,24 +94,21 @@ class _Run:
             self.apply("tuples")
             self.apply("dead")
 
-    def run(self) -> Report:
+    def run(self) -> None:
         self.apply("rules")  # while the calls of the user's functions are still there
         self.apply("inline")
         self.apply("fold")
         self.expose()
         for _ in range(limits.OPTIMIZER_ROUNDS):
             # Merging gives a node more users, which may block a rule, and it may also complete a match.
-            rewritten = self.apply("rules") | self.apply("rounding")
-            if rewritten:
+            if self.apply("rules") | self.apply("rounding"):
                 self.apply("fold")
                 self.expose()
             changed = self.apply("idle") | self.apply("common") | self.apply("hoist")
-            if not changed or (self.users_rules is None and "rounding" not in self.passes):
-                return self.report
-        self.report.stopped = (
-            f"the rules and the standard passes still changed things after {limits.OPTIMIZER_ROUNDS} rounds"
-        )
-        return self.report
+            if not changed or ("rules" not in self.passes and "rounding" not in self.passes):
+                return
+        problem = f"the rules and the standard passes still changed things after {limits.OPTIMIZER_ROUNDS} rounds"
+        self.driver.report.stopped = problem
 
 
 def optimize_graph(
@@ -133,7 +127,9 @@ def optimize_graph(
         if name not in PASSES and name not in OPTIONAL_PASSES:
             raise refusal("usage", f"there is no pass {name!r}; the passes are {', '.join(PASSES + OPTIONAL_PASSES)}")
     with working():
-        return _Run(entry, rules, passes, watch, witness).run()
+        driver, listed = Driver(ProgramEffects(entry), Report(), witness), as_rules(rules)
+        _Run(driver, [*passes, "rules"] if listed else passes, Index(listed), watch).run()
+    return driver.report
 
 
 def simplify(entry: Graph) -> None:
@@ -143,4 +139,4 @@ def simplify(entry: Graph) -> None:
     as a custom gradient's, also belongs to the program around them, and is left alone.
     """
     with working():
-        _Run(entry, (), _SIMPLIFYING, None, None).run()
+        _Run(Driver(ProgramEffects(entry, calls_only=True), Report()), _SIMPLIFYING, Index(())).run()

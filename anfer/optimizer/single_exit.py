@@ -14,7 +14,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result
 from anfer.ir.primitive import Primitive
 from anfer.ir.regions import JUMPS, LOOPS, carried, exits_of, returns, substitute, used_from
-from anfer.optimizer.editing import retyped_in
+from anfer.optimizer.editing import stand_in
 from anfer.optimizer.writer import GraphWriter
 
 _LEAVE = Primitive("leave", "leave")  # stands for the jumps that are being removed
@@ -25,14 +25,14 @@ def return_once(function: Graph) -> None:
     found = returns(function)
     if all(node is function.exit for node in found):
         return
-    funnel, result = _Funnel(), join_all(node.args[0].type for node in found)
-    funnel.break_instead_of_return(function, result)
+    merger, result = _ExitMerger(), join_all(node.args[0].type for node in found)
+    merger.break_instead_of_return(function, result)
     for region in list(exits_of(function, core.return_)):
         region.exit.primitive = _LEAVE
-    funnel.gather(function, [result])
+    merger.gather(function, [result])
     if function.exit.primitive is core.yield_:
         function.exit.primitive = core.return_
-    substitute(function, funnel.replaced)
+    substitute(function, merger.replaced)
 
 
 def jump_once(function: Graph, header: Callable[[Graph], int] = lambda body: 0) -> None:
@@ -41,10 +41,10 @@ def jump_once(function: Graph, header: Callable[[Graph], int] = lambda body: 0) 
     `header` tells how many applications at the start of a body keep their jumps, such as the test of a `while`.
     The function must return only at its end.
     """
-    funnel = _Funnel()
+    merger = _ExitMerger()
     for body in [node.regions[0] for node in function.walk() if node.primitive in LOOPS]:
-        funnel.close_iteration(body, header(body))
-    substitute(function, funnel.replaced)
+        merger.close_iteration(body, header(body))
+    substitute(function, merger.replaced)
 
 
 def needs_flag(body: Sequence[Apply]) -> bool:
@@ -66,7 +66,7 @@ def _may_leave(node: Apply) -> bool:
     return node.primitive not in LOOPS and any(next(exits_of(inner, _LEAVE), None) for inner in node.regions)
 
 
-class _Funnel:
+class _ExitMerger:
     def __init__(self) -> None:
         self.replaced: dict[Node, Node] = {}
 
@@ -95,7 +95,8 @@ class _Funnel:
             Result(loop, parameter.name, value, loop.span)
             for parameter, value in zip([*variables, *body.parameters[-2:]], [*types, BOOL, join(NONE, result)])
         )
-        self._leave_if(after, loop.results[-2], core.return_, lambda: [after.retyped(loop.results[-1], result)])
+        with after.when(loop.results[-2]):
+            after.emit(core.return_, [after.retyped(loop.results[-1], result)])
         self.replaced.update({old: after.retyped(new, old.type) for old, new in zip(earlier, loop.results)})
 
     def close_iteration(self, body: Graph, start: int) -> None:
@@ -113,7 +114,8 @@ class _Funnel:
         if len(kinds) > 1:
             stop = end.args.pop()
             stop.name = "stop"
-            self._leave_if(writer, stop, core.break_, lambda: end.args)
+            with writer.when(stop):
+                writer.emit(core.break_, end.args)
         writer.emit(core.continue_ if core.continue_ in kinds else core.break_, end.args)
         body.body[start:] = rest.body
 
@@ -136,7 +138,7 @@ class _Funnel:
                 for inner in going_on:
                     outputs = inner.body.pop().args
                     for result, output in zip(node.results, outputs):
-                        self.replaced[result] = retyped_in(inner.body, output, result, node)
+                        self.replaced[result] = stand_in(inner.body, output, result, node)
                     inner.body += region.body[position + 1 :]
                 for inner in node.regions:
                     self.gather(inner, types)
@@ -159,6 +161,7 @@ class _Funnel:
         region.body = writer.emitted + rest.body
 
     def _note_in_results(self, node: Apply, types: Sequence[Value], after: GraphWriter) -> None:
+        """For a conditional whose branches may both go on: its first result comes to tell whether one left."""
         earlier, blank = node.results, constant(None)
         wider = [BOOL, *[join(NONE, value) for value in (*types, *[result.type for result in earlier])]]
         for inner in node.regions:
@@ -169,7 +172,8 @@ class _Funnel:
         node.results = tuple(Result(node, None, value, node.span) for value in wider)
         left, *values = node.results
         left.name = "left"
-        self._leave_if(after, left, _LEAVE, lambda: list(map(after.retyped, values, types)))
+        with after.when(left):
+            after.emit(_LEAVE, list(map(after.retyped, values, types)))
         self.replaced.update({old: after.retyped(new, old.type) for old, new in zip(earlier, values[len(types) :])})
 
     def _note_in_cell(self, node: Apply, types: Sequence[Value], after: GraphWriter) -> Apply:
@@ -187,12 +191,6 @@ class _Funnel:
                 inner.exit.primitive = _LEAVE
             self.gather(inner, [])
         left = after.emit(core.cell_get, [cell], join(NONE, noted))
-        self._leave_if(after, left, _LEAVE, lambda: after.unpacked(after.retyped(left, noted))[1:])
+        with after.when(left):
+            after.emit(_LEAVE, after.unpacked(after.retyped(left, noted))[1:])
         return cell
-
-    @staticmethod
-    def _leave_if(writer: GraphWriter, test: Node, exit: Primitive, values: Callable[[], Sequence[Node]]) -> None:
-        leaving = Graph()
-        with writer.into(leaving.body):
-            writer.emit(exit, values())
-        writer.structured(core.cond, [test], [leaving, writer.region(core.yield_)])

@@ -31,6 +31,14 @@ class GraphWriter(Tracer):
         finally:
             self.emitted = outer
 
+    @contextmanager
+    def when(self, test: Node) -> Iterator[None]:
+        """Write an `if` with no `else`. Its body must end with an exit."""
+        taken = Graph()
+        with self.into(taken.body):
+            yield
+        self.structured(core.cond, [test], [taken, self.region(core.yield_)])
+
     def op(self, primitive: Primitive | str, *args: Any, **options: Any) -> Node:
         """An application whose type is inferred."""
         primitive = BY_KEY[primitive] if isinstance(primitive, str) else primitive

@@ -1,7 +1,7 @@
 """Sets of values that may share memory, found by unification as in Steensgaard's analysis.
 
 A container is in one set with what it holds. The optimizer notes in each set when it is written (`memory.py`), and
-autodiff where its cotangents are kept.
+autodiff where its cotangents are kept (`autodiff/dataflow/sharing.py`).
 """
 
 from __future__ import annotations
@@ -70,6 +70,12 @@ def region_links(node: Apply) -> Iterator[tuple[Node, Sequence[Node]]]:
     for region in node.regions:  # the item of a `for`, what a `with` entered, or an exception
         if region.parameters and region.parameters[0] not in arriving:
             yield region.parameters[0], node.args[:1]
+
+
+def positions_in(node: Apply, declared: tuple[int, ...]) -> tuple[int, ...]:
+    """Those of an op's declared operand positions that this application has."""
+    count = len(node.args)
+    return tuple([at for at in declared[:count] if at < count])
 
 
 def operands_at(node: Apply, positions: tuple[int, ...]) -> list[Node]:

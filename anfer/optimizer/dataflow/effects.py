@@ -11,7 +11,7 @@ from anfer.ir.graph import Apply, Graph, functions
 from anfer.ir.primitive import EVERY
 from anfer.optimizer.dataflow.lifetimes import has_finalizers
 from anfer.optimizer.dataflow.memory import Aliases
-from anfer.optimizer.dataflow.mod_ref import EVERYTHING, IDLE, ModRef, binds_method, mod_ref_of
+from anfer.optimizer.dataflow.mod_ref import EVERYTHING, NO_MOD_REF, ModRef, binds_method, mod_ref_of
 
 
 class ProgramEffects(dict[Apply, ModRef]):
@@ -19,9 +19,9 @@ class ProgramEffects(dict[Apply, ModRef]):
 
     def __init__(self, entry: Graph, calls_only: bool = False) -> None:
         """With `calls_only`, passes edit no function but those that direct calls lead to."""
-        self.entry, self._calls_only = entry, calls_only
+        self.entry, self.calls_only = entry, calls_only
         self._summaries: dict[Graph, ModRef] = {}
-        self._idle: dict[Graph | Apply, bool] = {}
+        self._removable: dict[Graph | Apply, bool] = {}
         self._calls: CallGraph | None = None
 
     def __missing__(self, node: Apply) -> ModRef:
@@ -33,7 +33,7 @@ class ProgramEffects(dict[Apply, ModRef]):
             self._summarise(callee)
         return self._summaries[callee]
 
-    def call_graph(self) -> CallGraph:
+    def calls_for_editing(self) -> CallGraph:
         """For a pass that edits callees first. A recursive function is summarised now, and not when half edited."""
         calls = self.calls()
         if calls.recursive and self.entry not in self._summaries:
@@ -41,21 +41,21 @@ class ProgramEffects(dict[Apply, ModRef]):
         return calls
 
     def calls(self) -> CallGraph:
-        self._calls = self._calls or CallGraph(self.entry, self._calls_only)
+        self._calls = self._calls or CallGraph(self.entry, self.calls_only)
         return self._calls
 
     def note_change(self) -> None:
-        """After a pass has edited the program. One that names no function stays so, since no standard pass adds one."""
+        """Forget the call graph after an edit, unless it is a lone function: no standard pass adds a call."""
         if self._calls and (self._calls.recursive or len(self._calls.sites) > 1):
             self._calls = None
 
     def _summarise(self, function: Graph) -> None:
         """Summaries only grow, from that of a function that does nothing, so a recursion settles."""
-        calls = CallGraph(function, self._calls_only)
+        calls = CallGraph(function, self.calls_only)
         fresh = [each for each in calls.functions if each not in self._summaries]
         callers: dict[Graph | None, list[Graph]] = {}
         for each in fresh:
-            self._summaries[each], self._idle[each] = IDLE, False
+            self._summaries[each], self._removable[each] = NO_MOD_REF, False
             for node in each.walk():
                 if node.primitive is core.call:
                     callers.setdefault(callee_of(node), []).append(each)
@@ -66,7 +66,7 @@ class ProgramEffects(dict[Apply, ModRef]):
                 self._summaries[each] = summary
                 waiting.update(dict.fromkeys(callers.get(each, ())))
         for each in fresh:
-            self._idle[each] = each not in calls.recursive and self._is_idle_region(each, {core.return_})
+            self._removable[each] = each not in calls.recursive and self._is_removable_region(each, {core.return_})
 
     def _summary(self, function: Graph) -> ModRef:
         nodes = list(function.walk())
@@ -85,32 +85,32 @@ class ProgramEffects(dict[Apply, ModRef]):
             tests_identity=any(mod_ref.tests_identity for mod_ref in mod_refs),
         )
 
-    def is_idle(self, node: Apply) -> bool:
+    def is_removable(self, node: Apply) -> bool:
         """Whether the application certainly ends, raises nothing and changes nothing, so that it need not run."""
         mod_ref = self[node]
         if mod_ref.writes or mod_ref.world or node.type is NEVER:
             return False
         if node.regions:
-            if node not in self._idle:
-                self._idle[node] = self._is_idle_structure(node, {core.yield_})
-            return self._idle[node]
+            if node not in self._removable:
+                self._removable[node] = self._is_removable_whole(node, {core.yield_})
+            return self._removable[node]
         if node.primitive is core.call and (callee := callee_of(node)):
-            return self._idle[callee]
+            return self._removable[callee]
         return binds_method(node) or not (may_raise(node) or (may_trap(node) and self.has_traps))
 
-    def _is_idle_structure(self, node: Apply, exits: set[object]) -> bool:
+    def _is_removable_whole(self, node: Apply, exits: set[object]) -> bool:
         if node.primitive is core.cond:
             return not core.truth.raises([node.args[0].type]) and all(
-                self._is_idle_region(region, exits | {core.yield_}) for region in node.regions
+                self._is_removable_region(region, exits | {core.yield_}) for region in node.regions
             )
         if node.primitive is core.for_each and all(map(_is_finite, members(node.args[0].type))):
-            return self._is_idle_region(node.regions[0], exits | {core.break_, core.continue_})
+            return self._is_removable_region(node.regions[0], exits | {core.break_, core.continue_})
         return False
 
-    def _is_idle_region(self, region: Graph, exits: set[object]) -> bool:
+    def _is_removable_region(self, region: Graph, exits: set[object]) -> bool:
         """`exits` are the ways out that stay within the code in question."""
         return region.exit.primitive in exits and all(
-            self[node].quiet and self._is_idle_structure(node, exits) if node.regions else self.is_idle(node)
+            self[node].only_reads and self._is_removable_whole(node, exits) if node.regions else self.is_removable(node)
             for node in region.body[:-1]
         )
 

@@ -1,4 +1,8 @@
-"""When the memory of a function's values is written, and who gets to see it."""
+"""Alias and escape analysis of one function: when the memory of its values is written, and who gets to see it.
+
+All that is older than the call is taken to overlap, and a call counts by its summary. Autodiff's `sharing.py` can
+follow calls and keep arguments apart, because a gradient tests for overlap at run time.
+"""
 
 from __future__ import annotations
 
@@ -13,14 +17,14 @@ from attrs import Factory, define
 
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
-from anfer.ir.regions import LOOPS, region_of
+from anfer.ir.regions import LOOPS, owners, region_of
 from anfer.optimizer.dataflow.aliases import AliasSet, AliasSets, operands_at, region_links
 from anfer.optimizer.dataflow.kinds import holds_memory, is_data, may_be_nan, may_hold_nan
 from anfer.optimizer.dataflow.mod_ref import ELEMENTS, EVERYTHING, FORM, STRUCTURE, ModRef
 
 _OUTSIDE = Constant(None)  # stands for all that predates the call: arguments may overlap one another and any global
 
-# What may become of a value, or of a view of it. Sets of these are bit masks.
+# The escape state of a value: it, or a view of it, may outlive the call, or be an operand of a contraction. Bit masks.
 ESCAPES, LEFT_FACTOR, RIGHT_FACTOR = 1, 2, 4
 FACTOR = LEFT_FACTOR | RIGHT_FACTOR
 
@@ -55,13 +59,13 @@ class _WrittenSet(AliasSet):
 
 
 class Aliases(AliasSets[_WrittenSet]):
-    """The alias sets of one function, with their writes. A call counts by the summary of its callee."""
+    """The alias sets of one function, with their writes."""
 
     def __init__(self, function: Graph, nodes: Sequence[Apply], mod_refs: Sequence[ModRef]) -> None:
         super().__init__(_WrittenSet, holds_memory)
         self.unite(_OUTSIDE, function.parameters)
         for position, (node, mod_ref) in enumerate(zip(nodes, mod_refs)):
-            if mod_ref.aliases or node.regions or not mod_ref.quiet:
+            if mod_ref.aliases or node.regions or not mod_ref.only_reads:
                 self.add(node, mod_ref, position)
 
     def find(self, value: Node) -> _WrittenSet:
@@ -102,6 +106,43 @@ class Aliases(AliasSets[_WrittenSet]):
         return False
 
 
+class _Escapes(dict[Node, int]):
+    """The escape state of each value. It passes backwards, from a view or a result to where its memory came from."""
+
+    def __init__(self, effects: Mapping[Apply, ModRef], nodes: Sequence[Apply]) -> None:
+        self._effects = effects
+        self._origins: dict[Node, Sequence[Node]] = {}
+        self.add(nodes)
+
+    def add(self, nodes: Sequence[Apply]) -> None:
+        mod_refs = [(node, self._effects[node]) for node in nodes]
+        for node, mod_ref in mod_refs:
+            if mod_ref.aliases or node.regions:
+                self._origins.update(_links(node, mod_ref))
+        for node, mod_ref in mod_refs:
+            if _stores(mod_ref) or mod_ref.tests_identity or node.primitive is core.raise_:
+                self._mark(node.args, ESCAPES | FACTOR)
+            elif node.primitive is core.return_:
+                self._mark(node.args, ESCAPES)
+            elif mod_ref.multiplies and len(node.args) == 2 and not mod_ref.outer:
+                self._mark(node.args[:1], LEFT_FACTOR)
+                self._mark(node.args[1:], RIGHT_FACTOR)
+            elif mod_ref.multiplies:
+                self._mark(node.args, FACTOR)
+
+    def replace(self, old: Node, new: Node) -> None:
+        self._origins[old] = [new]
+        self._mark([new], self.get(old, 0))
+
+    def _mark(self, values: Sequence[Node], state: int) -> None:
+        """A value gains each bit once, so all marking together is linear."""
+        waiting = list(values)
+        for value in waiting:
+            if state & ~(known := self.get(value, 0)):
+                self[value] = known | state
+                waiting += self._origins.get(value, ())
+
+
 class Memory:
     """Answers questions about one function. Each part is worked out when first needed.
 
@@ -117,10 +158,7 @@ class Memory:
         self.replaced: list[tuple[Node, Node]] = []  # a value, and the one that took its place
         self.added_writers: dict[int, list[Apply]] = {}  # by position
         self._added: list[Apply] = []
-        self._aliases: Aliases | None = None
-        self._fates: dict[Node, int] | None = None
-        self._origins: dict[Node, Sequence[Node]] = {}
-        self._seen_by_aliases = self._seen_by_fates = (0, 0)
+        self._seen_by_aliases = self._seen_by_escapes = (0, 0)  # how many of `_added`, and of `replaced`
 
     def note_added(self, added: Sequence[Apply], position: int) -> None:
         self._added += added
@@ -142,10 +180,12 @@ class Memory:
         effects = self.effects
         return any(effects[node].writes for node in self.nodes)
 
+    @cached_property
+    def _aliases(self) -> Aliases:
+        return Aliases(self.function, self.nodes, [self.effects[node] for node in self.nodes])
+
     @property
     def aliases(self) -> Aliases:
-        if self._aliases is None:
-            self._aliases = Aliases(self.function, self.nodes, [self.effects[node] for node in self.nodes])
         (added, replaced), self._seen_by_aliases = self._seen_by_aliases, (len(self._added), len(self.replaced))
         for node in self._added[added:]:
             self._aliases.add(node, self.effects[node], self.position[node])
@@ -162,7 +202,7 @@ class Memory:
     def may_be_reshaped(self, value: Node) -> bool:
         return self.has_writes and self.aliases.is_written(value, FORM, 0, math.inf)
 
-    def is_disturbed(self, node: Apply, first: float, last: float, but: Collection[int] = ()) -> bool:
+    def is_clobbered(self, node: Apply, first: float, last: float, but: Collection[int] = ()) -> bool:
         """Whether something that the application reads may be written in this range of positions."""
         if not self.has_writes:
             return False
@@ -172,49 +212,22 @@ class Memory:
 
     def loop_around(self, region: Graph, within: Graph | None = None) -> Apply | None:
         """The outermost loop that holds the region and lies inside `within`."""
-        found = None
-        while region is not within and region.owner is not None:
-            found = region.owner if region.owner.primitive in LOOPS else found
-            region = region.owner.graph
-        return found
+        loops = [owner for owner in owners(region, within) if owner.primitive in LOOPS]
+        return loops[-1] if loops else None
 
-    # Fates.
+    # Escapes.
 
-    def fate(self, value: Node) -> int:
-        if self._fates is None:
-            self._fates = {}
-            self._trace(self._fates, self.nodes)
-        (added, replaced), self._seen_by_fates = self._seen_by_fates, (len(self._added), len(self.replaced))
-        self._trace(self._fates, self._added[added:])
+    @cached_property
+    def _escapes(self) -> _Escapes:
+        return _Escapes(self.effects, self.nodes)
+
+    def escape_state(self, value: Node) -> int:
+        escapes = self._escapes
+        (added, replaced), self._seen_by_escapes = self._seen_by_escapes, (len(self._added), len(self.replaced))
+        escapes.add(self._added[added:])
         for old, new in self.replaced[replaced:]:
-            self._origins[old] = [new]
-            self._mark(self._fates, [new], self._fates.get(old, 0))
-        return self._fates.get(value, 0)
-
-    def _trace(self, fates: dict[Node, int], nodes: Sequence[Apply]) -> None:
-        effects = self.effects
-        mod_refs = [(node, effects[node]) for node in nodes]
-        for node, mod_ref in mod_refs:
-            if mod_ref.aliases or node.regions:
-                self._origins.update(_links(node, mod_ref))
-        for node, mod_ref in mod_refs:
-            if mod_ref.world or mod_ref.writes & STRUCTURE or mod_ref.tests_identity or node.primitive is core.raise_:
-                self._mark(fates, node.args, ESCAPES | FACTOR)
-            elif node.primitive is core.return_:
-                self._mark(fates, node.args, ESCAPES)
-            elif mod_ref.multiplies and len(node.args) == 2 and not mod_ref.outer:
-                self._mark(fates, node.args[:1], LEFT_FACTOR)
-                self._mark(fates, node.args[1:], RIGHT_FACTOR)
-            elif mod_ref.multiplies:
-                self._mark(fates, node.args, FACTOR)
-
-    def _mark(self, fates: dict[Node, int], values: Sequence[Node], fate: int) -> None:
-        """A value gains each bit once, so all marking together is linear."""
-        waiting = list(values)
-        for value in waiting:
-            if fate & ~(known := fates.get(value, 0)):
-                fates[value] = known | fate
-                waiting += self._origins.get(value, ())
+            escapes.replace(old, new)
+        return escapes.get(value, 0)
 
     def keeps_nan(self, value: Node, users: Sequence[Apply]) -> bool:
         """Whether it may be a NaN that ends up in a container, which tells one NaN from another by identity."""
@@ -234,12 +247,12 @@ class Memory:
         loop = self.loop_around(old.graph, region_of(new))
         if self.is_written(old) or self.is_written(new, self.position[loop or old]):
             return False
-        ours = self.fate(old)
+        ours = self.escape_state(old)
         if not ours:
             return True
         if type(new) is not Apply or self.effects[new].aliases or self.effects[new].world:
             return False
-        theirs = self.fate(new)
+        theirs = self.escape_state(new)
         if loop is not None and (ours & ESCAPES or ours & FACTOR == FACTOR):  # each iteration had memory of its own
             return False
         opposite = (ours & LEFT_FACTOR and theirs & RIGHT_FACTOR) or (ours & RIGHT_FACTOR and theirs & LEFT_FACTOR)

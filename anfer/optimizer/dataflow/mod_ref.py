@@ -1,4 +1,8 @@
-"""What one application may modify and refer to, in the terms that the passes need."""
+"""Mod/ref: what one application may modify and refer to.
+
+It adds to the op's declared effects the worst that its operands allow, such as an iterator that is used up or a
+callback that runs, since a pass must be right without looking further. Autodiff asks another question, in `roles.py`.
+"""
 
 from collections.abc import Hashable
 from operator import attrgetter
@@ -14,6 +18,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import EVERY
 from anfer.ir.traits import Trait
+from anfer.optimizer.dataflow.aliases import positions_in
 from anfer.optimizer.dataflow.kinds import holds_memory, is_array, is_data, is_library_object
 
 # What can be read or written. Sets of these are bit masks.
@@ -29,14 +34,14 @@ class ModRef:
     writes: int = 0
     written: tuple[int, ...] = ()
     aliases: tuple[int, ...] = ()
-    world: bool = False
+    world: bool = False  # it has an effect outside the program's memory, as printing does
     outer: bool = False  # what it reads, writes or gives may also be an object that is not among its operands
-    multiplies: bool = False
+    multiplies: bool = False  # it is a contraction, which may round otherwise if two operands share memory
     tests_identity: bool = False
-    quiet: bool = Factory(lambda self: not (self.writes or self.world), takes_self=True)
+    only_reads: bool = Factory(lambda self: not (self.writes or self.world), takes_self=True)
 
 
-IDLE = ModRef()
+NO_MOD_REF = ModRef()
 UNKNOWN = ModRef(EVERYTHING, EVERYTHING, EVERY, EVERY, world=True, outer=True, multiplies=True)
 _BINDING = ModRef(aliases=(0,))
 _TYPE_OF = attrgetter("type")
@@ -56,7 +61,7 @@ def mod_ref_of(node: Apply) -> ModRef:
 def _learn(node: Apply, key: tuple[object, ...]) -> ModRef:
     # Programs are full of different floats, and which one an operand is cannot matter.
     general = tuple([float if type(each) is Const and type(each.value) is float else each for each in key])
-    known = _KNOWN.get(general) or (IDLE if node.primitive in core.EXITS else _plain(node))
+    known = _KNOWN.get(general) or (NO_MOD_REF if node.primitive in core.EXITS else _plain(node))
     _KNOWN[key] = _KNOWN[general] = known
     return known
 
@@ -77,11 +82,11 @@ def is_load(node: Apply) -> bool:
 def _structured(node: Apply) -> ModRef:
     if node.primitive is core.with_:
         return UNKNOWN
-    if node.primitive is not core.cond and node.primitive is not core.for_each:
-        return IDLE
-    subject = node.args[0].type
     if node.primitive is core.cond:
-        return UNKNOWN if may_run_code(subject) else ModRef(reads=EVERYTHING)
+        return UNKNOWN if may_run_code(node.args[0].type) else ModRef(reads=EVERYTHING)
+    if node.primitive is not core.for_each:
+        return NO_MOD_REF
+    subject = node.args[0].type
     if not is_data(subject) and _iteration_runs_code(subject):
         return UNKNOWN
     return ModRef(EVERYTHING, STRUCTURE, (0,), world=True) if _has_state(subject) else ModRef(reads=EVERYTHING)
@@ -102,7 +107,7 @@ def _plain(node: Apply) -> ModRef:
         return UNKNOWN
     if looks_inside and any(map(_holds_code, types)):
         return UNKNOWN
-    written = tuple([at for at in effects.writes[: len(types)] if at < len(types) and holds_memory(types[at])])
+    written = tuple([at for at in positions_in(node, effects.writes) if holds_memory(types[at])])
     reads, writes, world = FORM, 0, effects.world
     for at in written:
         writes |= ELEMENTS if is_array(types[at]) else STRUCTURE if primitive.inert else ELEMENTS | STRUCTURE
@@ -110,8 +115,7 @@ def _plain(node: Apply) -> ModRef:
         reads |= STRUCTURE if primitive.inert else ELEMENTS if all(map(is_data, types)) else ELEMENTS | STRUCTURE
     if looks_inside and (stateful := [at for at, value in enumerate(types) if _has_state(value)]):
         written, writes, world = (*written, *stateful), writes | STRUCTURE, True
-    aliases = tuple([at for at in effects.aliases[: len(types)] if at < len(types)])
-    multiplies = Trait.CONTRACTION in primitive.traits
+    aliases, multiplies = positions_in(node, effects.aliases), Trait.CONTRACTION in primitive.traits
     return ModRef(reads, writes, written, aliases, world, effects.world, multiplies, primitive.tests_identity(types))
 
 

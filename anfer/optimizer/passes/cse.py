@@ -1,4 +1,4 @@
-"""Common subexpressions: work that was done on every path to here is not done again."""
+"""Common subexpression elimination (CSE): work that was done on every path to here is not done again."""
 
 from __future__ import annotations
 
@@ -15,34 +15,34 @@ from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.kinds import holds_memory, is_data, is_small
 from anfer.optimizer.dataflow.memory import ESCAPES, Memory
 from anfer.optimizer.dataflow.mod_ref import is_load
-from anfer.optimizer.editing import Editor, is_gone
+from anfer.optimizer.editing import GONE, Editor
 
 _DISPLAYS = frozenset({core.passing_list, core.make_tuple})  # these cost less to repeat than to name
 _NEVER_MERGED = _DISPLAYS | core.EXITS | {core.assume, core.check_bound}
 _is_constant = remembered(is_constant)
 
 
-def merge_common(effects: ProgramEffects) -> bool:
+def eliminate_common(effects: ProgramEffects) -> bool:
     editor = Editor(effects)
-    for function in effects.call_graph().functions:
+    for function in effects.calls_for_editing().functions:
         _Merger(function, editor).visit(function)
     return editor.flush()
 
 
-def _identity(value: Node) -> Hashable:
+def _value_number(value: Node) -> Hashable:
     """Equal for two operands only if they are the same."""
     if type(value) is Constant:
         known = value.type
         return known if type(known) is Const or _is_constant(known) else (id(value.value), known)
     if type(value) is Apply and value.primitive in _DISPLAYS and value.type.weight <= limits.FOLDED_WEIGHT:
-        return value.primitive, *map(_identity, value.args)
+        return value.primitive, *map(_value_number, value.args)
     return value
 
 
 class _Merger:
     def __init__(self, function: Graph, editor: Editor) -> None:
         self.function, self.editor, self.effects = function, editor, editor.effects
-        self.available: dict[Hashable, Apply] = {}
+        self.available: dict[Hashable, Apply | None] = {}
         self._last_uses: dict[Apply, int] = {}
 
     @cached_property
@@ -50,7 +50,7 @@ class _Merger:
         return Memory(self.function, self.effects)
 
     def visit(self, region: Graph) -> None:
-        available, hidden = self.available, []
+        available, hidden = self.available, []  # what a region computes is not available after it
         for node in region.body:
             if node.regions:
                 for inner in node.regions:
@@ -60,28 +60,25 @@ class _Merger:
                 continue
             key: Hashable = node.type  # one size, however it is computed
             if type(key) is not Symbolic:
-                key = node.primitive, node.keywords, node.type, *map(_identity, node.args)
+                key = node.primitive, node.keywords, node.type, *map(_value_number, node.args)
             earlier = available.get(key)
-            if earlier is None or is_gone(earlier) or not self._merge(node, earlier):
+            if earlier is None or earlier.graph is GONE or not self._merge(node, earlier):
                 available[key] = node
                 hidden.append((key, earlier))
-        for key, earlier in reversed(hidden) if region is not self.function else ():
-            if earlier is None:
-                del available[key]
-            else:
-                available[key] = earlier
+        if region is not self.function:
+            available.update(reversed(hidden))
 
     def _merge(self, node: Apply, earlier: Apply) -> bool:
         editor = self.editor
         if type(node.type) is Symbolic:
             editor.replace(node, earlier)
-            editor.release([node])
+            editor.remove_if_dead([node])
             return True
         mod_ref = self.effects[node]
-        if not mod_ref.quiet or node.type is NEVER:
+        if not mod_ref.only_reads or node.type is NEVER:
             return False
-        if (node.primitive is core.call or may_trap(node)) and self.effects.has_traps:  # which may differ between them
-            return False
+        if (node.primitive is core.call or may_trap(node)) and self.effects.has_traps:
+            return False  # the floating-point traps may have been changed between the two
         # A load gives the very object again. Anything else makes a new one, which must be plain data.
         loads = is_load(node)
         if not (loads or is_data(node.type)):
@@ -90,7 +87,7 @@ class _Merger:
         loop = memory.loop_around(node.graph, earlier.graph)
         if not self._is_near(node, earlier, loop):
             return False
-        if memory.is_disturbed(node, memory.position[earlier], memory.end_of(loop or node)):
+        if memory.is_clobbered(node, memory.position[earlier], memory.end_of(loop or node)):
             return False
         if not (loads or self._may_be_one(node, earlier)):
             return False
@@ -98,12 +95,13 @@ class _Merger:
         memory.replaced.append((node, earlier))
         editor.replace(node, earlier)
         editor.remove(node)
-        editor.release(node.args)
+        editor.remove_if_dead(node.args)
         return True
 
     def _may_be_one(self, node: Apply, earlier: Apply) -> bool:
+        """Whether the program cannot tell one object from two equal ones."""
         memory = self.memory
-        if memory.fate(node) & ESCAPES and self.effects.tests_identity:
+        if memory.escape_state(node) & ESCAPES and self.effects.tests_identity:
             return False
         if all(memory.keeps_nan(each, self.editor.users(each)) for each in (node, earlier)):
             return False
@@ -114,7 +112,7 @@ class _Merger:
         if not self.effects[node].aliases:
             return memory.may_share(node, earlier)
         # Two views are alike, but a reshape or a call may also have made two copies.
-        return not (memory.fate(node) or memory.is_written(node))
+        return not (memory.escape_state(node) or memory.is_written(node))
 
     def _last_use(self, node: Apply) -> int:
         if node not in self._last_uses:

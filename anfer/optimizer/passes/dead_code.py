@@ -16,7 +16,7 @@ from anfer.optimizer.dataflow.liveness import Liveness
 T = TypeVar("T")
 
 _PASSING = frozenset({core.yield_, core.break_, core.continue_, core.return_})  # their operands are needed on demand
-_SPECIAL = _PASSING | {core.call, core.cond, core.loop, core.for_each}
+_PARTLY_NEEDED = _PASSING | {core.call, core.cond, core.loop, core.for_each}  # it may run without some of its operands
 
 
 def remove_dead_code(effects: ProgramEffects) -> bool:
@@ -53,16 +53,16 @@ class _Needs(Liveness):
 
     def scan(self, region: Graph) -> None:
         """Going backwards, most applications are known to be needed before anyone asks whether they may raise."""
-        needed, is_idle = self.needed, self.effects.is_idle
+        needed, is_removable = self.needed, self.effects.is_removable
         for node in reversed(region.body):
             undecided = node not in needed and node.primitive not in _PASSING and node not in self.running
-            if undecided and (node.primitive in core.EXITS or not is_idle(node)):
-                self.need(self._run(node) if node.primitive in _SPECIAL else [node])
+            if undecided and (node.primitive in core.EXITS or not is_removable(node)):
+                self.need(self._run(node) if node.primitive in _PARTLY_NEEDED else [node])
             for inner in node.regions:
                 self.scan(inner)
 
     def needed_to_compute(self, node: Apply) -> Sequence[Node]:
-        if node.primitive not in _SPECIAL:
+        if node.primitive not in _PARTLY_NEEDED:
             return node.args
         return [*self._run(node), *(self._answers(callee) if (callee := callee_of(node)) else ())]
 

@@ -9,16 +9,22 @@ from anfer.analysis.lattice.values import Array, Const, Items, Opaque, Value, co
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, link_users
 from anfer.optimizer.dataflow.effects import ProgramEffects
-from anfer.optimizer.editing import Editor, retyped_in
+from anfer.optimizer.editing import Editor, stand_in
 
 
 def fold(effects: ProgramEffects) -> bool:
     editor, changed = Editor(effects), False
     for function in effects.calls().functions:
-        choices: list[Apply] = []
-        changed |= _fold_region(function, editor, choices)
-        editor.flush()
-        if choices:
+        nodes = list(function.walk())
+        structured = [node for node in nodes if node.regions]
+        values: list[Node] = [*function.parameters, *nodes]
+        for node in structured:
+            values += [*node.results, *[parameter for region in node.regions for parameter in region.parameters]]
+        for value in values:
+            if _is_literal(value.type) and value.users:
+                editor.replace(value, constant_of_type(value.type))
+                changed = True
+        if any(map(_taken, structured)):
             _take_branches(function, {})
             link_users(function)
             changed = True
@@ -40,24 +46,6 @@ def _is_plain(value: Value) -> bool:
     return bool(scalar_kind(value)) or value.value is None or value.value is ... or isinstance(value.value, np.dtype)
 
 
-def _fold_region(region: Graph, editor: Editor, choices: list[Apply]) -> bool:
-    values: list[Node] = list(region.parameters)
-    values += region.body
-    structured = [node for node in region.body if node.regions]
-    for node in structured:
-        values += node.results
-    known = [value for value in values if _is_literal(value.type) and editor.use_count(value)]
-    for value in known:
-        editor.replace(value, constant_of_type(value.type))
-    changed = bool(known)
-    for node in structured:
-        if _taken(node) is not None:
-            choices.append(node)
-        for inner in node.regions:
-            changed |= _fold_region(inner, editor, choices)
-    return changed
-
-
 def _taken(node: Apply) -> Graph | None:
     if node.primitive is core.cond and _is_literal(test := node.args[0].type):
         return node.regions[not concrete(test)]
@@ -77,4 +65,4 @@ def _take_branches(region: Graph, substitutes: dict[Node, Node]) -> None:
                 return
             given = region.body.pop()
             for result, arg in zip(node.results, given.args):
-                substitutes[result] = retyped_in(region.body, arg, result, given)
+                substitutes[result] = stand_in(region.body, arg, result, given)

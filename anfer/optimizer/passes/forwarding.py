@@ -1,12 +1,13 @@
 """Store-to-load forwarding, for cells and containers whose every use so far is in plain sight.
 
-Each object is followed from where it is made. A load gives way to what was stored. Stores are left out for as long as
-the object can be built later with their effect; it is built at the first use that needs it, and so perhaps never.
+Each object is followed from where it is made until it escapes. A load gives way to what was stored. Stores are left
+out for as long as the object can be built later with their effect; it is built at the first use that needs it, and so
+perhaps never.
 """
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 
 from anfer.analysis.constants import constant
@@ -16,11 +17,12 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result
 from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
-from anfer.ir.regions import without_assumptions
+from anfer.ir.regions import owners, without_assumptions
 from anfer.optimizer.dataflow.effects import ProgramEffects
+from anfer.optimizer.dataflow.kinds import serves_as
 from anfer.optimizer.dataflow.lifetimes import owns_finalizer
-from anfer.optimizer.editing import GONE, Editor, is_gone, make
-from anfer.optimizer.passes.mem2reg import promote
+from anfer.optimizer.editing import GONE, Editor, make
+from anfer.optimizer.passes.mem2reg import promote_cells
 
 
 class Contents:
@@ -63,12 +65,12 @@ def _containers() -> dict[Primitive, Callable[[Apply], Contents | None]]:
 
 def forward(effects: ProgramEffects) -> bool:
     editor, changed, containers = Editor(effects), False, _containers()
-    for function in effects.call_graph().functions:
+    for function in effects.calls_for_editing().functions:
         nodes = list(function.walk())
         if made := [node for node in nodes if node.primitive in containers]:
             _Forwarder(editor, nodes, effects.has_finalizers and owns_finalizer(function)).run(made)
             changed |= editor.flush()
-            changed |= promote(function)
+            changed |= promote_cells(function)
     return changed
 
 
@@ -100,13 +102,15 @@ class _Forwarder:
         stores: list[Apply] = []
         needed_at: Apply | None = None  # the statement before which it must exist
         state, left_out = None, 0
-        for statement, group in self._by_statement(uses, made.graph):
-            if group == [statement] and self._is_subject(statement, own) and (value := contents.store(statement)):
+        in_order = sorted(uses, key=self.position.__getitem__)
+        for statement, grouped in itertools.groupby(in_order, lambda use: _statement_of(use, made.graph)):
+            group = list(grouped)
+            if group == [statement] and _is_subject(statement, own) and (value := contents.store(statement)):
                 self._answer(statement, value)
                 stores.append(statement)
                 left_out += needed_at is None
                 continue
-            loads = {use: contents.load(use) if self._is_subject(use, own) else None for use in group}
+            loads = {use: contents.load(use) if _is_subject(use, own) else None for use in group}
             others = [use for use, value in loads.items() if value is None]
             if others and needed_at is None:
                 needed_at, state = statement, contents.rebuild(made)
@@ -125,44 +129,25 @@ class _Forwarder:
             self._build_late(names, stores[:left_out], state, needed_at)
         return []
 
-    def _by_statement(self, uses: dict[Apply, None], region: Graph) -> Iterator[tuple[Apply, list[Apply]]]:
-        """The uses in order, grouped under the application of the object's own region that holds them."""
-
-        def statement_of(use: Apply) -> Apply:
-            while use.graph is not region and use.graph.owner is not None:
-                use = use.graph.owner
-            return use
-
-        for statement, group in itertools.groupby(sorted(uses, key=self.position.__getitem__), statement_of):
-            yield statement, list(group)
-
-    @staticmethod
-    def _is_subject(use: Apply, own: set[Apply]) -> bool:
-        return not use.unresolved and use.args[0] in own and own.isdisjoint(use.args[1:])
-
     def _only_reads(self, use: Apply) -> bool:
         mod_ref = self.editor.effects[use]
-        return mod_ref.quiet and not (mod_ref.aliases or use.regions or use.primitive in core.EXITS)
-
-    def _place(self, node: Node, before: Apply) -> None:
-        self.position[node] = (*self.position[before][:-1], len(self.position), math.inf)
+        return mod_ref.only_reads and not (mod_ref.aliases or use.regions or use.primitive in core.EXITS)
 
     def _insert(self, node: Apply, before: Apply) -> Apply:
         self.editor.insert([node], before)
-        self._place(node, before)
+        self.position[node] = (*self.position[before][:-1], len(self.position), math.inf)
         return node
 
-    def _retyped(self, value: Node, wanted: Value, before: Apply) -> Node:
-        seen = self.editor.retyped(value, wanted, before)
-        if seen is not value:
-            self._place(seen, before)
-        return seen
+    def _replace(self, old: Apply, new: Node, before: Apply) -> None:
+        if not serves_as(new.type, old.type):
+            new = self._insert(make(core.assume, [new], old.type, before), before)
+        self.editor.replace(old, new)
 
     def _answer(self, use: Apply, value: Node) -> None:
         if self.editor.use_count(use):
             if type(value) is Apply and value not in self.position:
                 self._insert(value, use)
-            self.editor.replace(use, self._retyped(value, use.type, use))
+            self._replace(use, value, use)
 
     def _build_late(self, names: list[Apply], stores: list[Apply], state: tuple[list[Node], Value], at: Apply) -> None:
         editor, made = self.editor, names[0]
@@ -171,7 +156,17 @@ class _Forwarder:
         late = self._insert(make(made.primitive, *state, made), at)
         late.name = made.name
         for name in reversed(names):
-            if self.position[name] < self.position[late] and not is_gone(name):
+            if self.position[name] < self.position[late] and name.graph is not GONE:
                 if editor.use_count(name):
-                    editor.replace(name, self._retyped(late, name.type, at))
+                    self._replace(name, late, at)
                 editor.remove(name)
+
+
+def _statement_of(use: Apply, region: Graph) -> Apply:
+    """The application of the region that is this use, or holds it."""
+    return [use, *owners(use.graph, region)][-1]
+
+
+def _is_subject(use: Apply, own: set[Apply]) -> bool:
+    """Whether the object is its first operand, and no other."""
+    return not use.unresolved and use.args[0] in own and own.isdisjoint(use.args[1:])

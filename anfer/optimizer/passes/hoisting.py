@@ -1,4 +1,4 @@
-"""Loop-invariant code runs once, before its loop. It must be idle, since the loop may never have reached it."""
+"""Loop-invariant code motion. What moves must be removable, since the loop might never have reached it."""
 
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph
@@ -11,7 +11,7 @@ from anfer.optimizer.dataflow.mod_ref import is_load
 
 def hoist(effects: ProgramEffects) -> bool:
     changed = False
-    for function in effects.call_graph().functions:
+    for function in effects.calls_for_editing().functions:
         if any(node.primitive in LOOPS for node in function.walk()):
             changed |= _hoist_within(function, effects, Memory(function, effects))
     return changed
@@ -37,7 +37,7 @@ def _hoist_within(region: Graph, effects: ProgramEffects, memory: Memory) -> boo
 
 
 def _is_header(node: Apply, loop: Apply, effects: ProgramEffects) -> bool:
-    return not node.regions and node.users == [loop] and effects[node].quiet
+    return not node.regions and node.users == [loop] and effects[node].only_reads
 
 
 def _invariant(loop: Apply, effects: ProgramEffects, memory: Memory) -> dict[Apply, None]:
@@ -48,7 +48,7 @@ def _invariant(loop: Apply, effects: ProgramEffects, memory: Memory) -> dict[App
             continue
         if any(region_of(arg) is body and arg not in found for arg in node.args):
             continue
-        if not effects.is_idle(node) or memory.is_disturbed(node, first, last):
+        if not effects.is_removable(node) or memory.is_clobbered(node, first, last):
             continue
         if _is_borrowed(node) or _one_serves_all(node, effects, memory):
             found[node] = None
@@ -62,10 +62,10 @@ def _is_borrowed(node: Apply) -> bool:
 
 def _one_serves_all(node: Apply, effects: ProgramEffects, memory: Memory) -> bool:
     """Whether no iteration can tell that it no longer has a result of its own."""
-    fate = memory.fate(node)
+    state = memory.escape_state(node)
     if not holds_memory(node.type):
-        return not ((fate & ESCAPES and effects.tests_identity) or memory.keeps_nan(node, node.users))
-    return not (fate & ESCAPES or fate & FACTOR == FACTOR or memory.is_written(node))
+        return not ((state & ESCAPES and effects.tests_identity) or memory.keeps_nan(node, node.users))
+    return not (state & ESCAPES or state & FACTOR == FACTOR or memory.is_written(node))
 
 
 def _worth_moving(loop: Apply, invariant: dict[Apply, None], effects: ProgramEffects) -> dict[Apply, None]:
@@ -82,7 +82,7 @@ def _worth_moving(loop: Apply, invariant: dict[Apply, None], effects: ProgramEff
         if all(user in invariant for user in node.users):
             return False
         if node.primitive in (core.passing_list, core.make_tuple):
-            return True
+            return True  # it reads better where it is used, and costs next to nothing
         viewed = node.args if effects[node].aliases else ()  # a view keeps alive what it views
         heavy = _allocates(node, effects) or any(arg in invariant and not is_small(arg.type) for arg in viewed)
         return heavy and not spans_allocations(node)

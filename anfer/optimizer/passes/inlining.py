@@ -7,16 +7,15 @@ from anfer.analysis.effects import surely_has_finalizer
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.values import NONE, is_constant
 from anfer.ir import core
-from anfer.ir.callgraph import CallGraph, callee_of
+from anfer.ir.callgraph import CallGraph
 from anfer.ir.graph import Apply, Graph, link_users
 from anfer.ir.inlining import Extent, inline_calls
 from anfer.ir.language import OPS
 from anfer.ir.regions import LOOPS, owners, returns, without_assumptions
-from anfer.ir.source import inlined
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.lifetimes import ends_a_lifetime
 from anfer.optimizer.dataflow.mod_ref import is_load
-from anfer.optimizer.editing import Editor, retyped_in
+from anfer.optimizer.editing import stand_in
 from anfer.optimizer.single_exit import needs_flag, return_once
 from anfer.optimizer.writer import GraphWriter
 
@@ -24,23 +23,24 @@ from anfer.optimizer.writer import GraphWriter
 def inline(effects: ProgramEffects, eager: bool = False) -> bool:
     """Unless `eager`, a function that is worth a name stays one where inlining would remove only the call."""
     calls = effects.calls()
-    absorbed = _absorb_main(calls, effects)
     if len(calls.functions) == 1:
-        return absorbed
+        return False
     has_finalizers = effects.has_finalizers
 
     def choose(function: Graph, extent: Extent) -> Extent | None:
         sites = calls.sites[function]
-        if function in calls.address_taken or not _is_worth_its_size(extent.size, sites, eager):
+        if function in calls.address_taken:
             return None
-        if has_finalizers and ends_a_lifetime(function, sites):
+        if len(sites) == 1 and _only_forwards(calls.entry, sites[0]):
+            return extent  # its early returns become the entry's own
+        if not _is_worth_its_size(extent.size, sites, eager) or (has_finalizers and ends_a_lifetime(function, sites)):
             return None
         return _with_one_return(function, extent, sites) if extent.nesting else extent
 
-    changed = inline_calls(calls, choose, retyped_in)
+    changed = inline_calls(calls, choose, stand_in)
     for function in changed:
         link_users(function)
-    return absorbed or bool(changed)
+    return bool(changed)
 
 
 def inline_all(calls: CallGraph, stays: Callable[[Graph, Extent, Sequence[Apply]], bool] = lambda *_: False) -> None:
@@ -57,11 +57,11 @@ def inline_all(calls: CallGraph, stays: Callable[[Graph, Extent, Sequence[Apply]
         _release_locals(function)
         return extent
 
-    inline_calls(calls, choose, retyped_in)
+    inline_calls(calls, choose, stand_in)
 
 
 def _release_locals(function: Graph) -> None:
-    """Its return would have closed the files that it opened."""
+    """Release its locals that have finalizers, such as open files, where its return would have."""
     end = function.exit
     if end.primitive is core.return_ and not surely_has_finalizer(end.args[0].type):
         writer = GraphWriter(span=end.span)
@@ -72,28 +72,10 @@ def _release_locals(function: Graph) -> None:
         function.body[-1:-1] = writer.emitted
 
 
-def _absorb_main(calls: CallGraph, effects: ProgramEffects) -> bool:
-    """An entry that only makes a call takes over the callee's body as it is, early returns and all."""
-    entry = calls.entry
-    call, last = entry.body[0], entry.exit
-    main = callee_of(call)
-    if len(entry.body) != 2 or main is None or main in calls.address_taken or len(calls.sites[main]) > 1:
-        return False
-    if last.args != [call] and last.primitive is not core.unreachable:
-        return False
-    editor = Editor(effects)
-    for parameter in entry.parameters:
-        parameter.users = []
-    entry.body = main.body
-    for node in entry.body:
-        node.graph = entry
-    for node in entry.walk():
-        node.span = inlined(node.span, call.span)
-    for parameter, arg in zip(main.parameters, call.args[1:]):
-        editor.replace(parameter, editor.retyped(arg, parameter.type, entry.body[0]))
-    editor.flush()
-    calls.functions.remove(main)
-    return True
+def _only_forwards(function: Graph, call: Apply) -> bool:
+    """Whether the function does nothing but make this call and return its value."""
+    last = function.exit
+    return function.body == [call, last] and (last.args == [call] or last.primitive is core.unreachable)
 
 
 def _is_worth_its_size(size: int, sites: Sequence[Apply], eager: bool) -> bool:
@@ -103,7 +85,7 @@ def _is_worth_its_size(size: int, sites: Sequence[Apply], eager: bool) -> bool:
         return False
     in_loop = any(owner.primitive in LOOPS for owner in owners(sites[0].graph))
     repeats = len(sites) > 1 or (size > limits.INLINED_GROWTH and in_loop)
-    return eager or not repeats or any(map(_passes_a_carrier, sites))
+    return eager or not repeats or any(map(_passes_an_aggregate, sites))
 
 
 def _with_one_return(function: Graph, extent: Extent, sites: Sequence[Apply]) -> Extent | None:
@@ -119,7 +101,7 @@ def _with_one_return(function: Graph, extent: Extent, sites: Sequence[Apply]) ->
     return extent._replace(nesting=extent.nesting + early)
 
 
-def _passes_a_carrier(call: Apply) -> bool:
+def _passes_an_aggregate(call: Apply) -> bool:
     """Whether a tuple, a container or a closure is built for the call or by it, and could then be taken apart."""
     made = [arg for arg in map(without_assumptions, call.args[1:]) if type(arg) is Apply and not is_load(arg)]
     closures = [arg for arg in call.args[1:] if isinstance(arg.type, Function) and arg.type.parts]

@@ -1,19 +1,19 @@
-"""Cells that branches and loops assign become results and loop variables, if only loads and stores use them."""
+"""mem2reg: a cell that only loads and stores use becomes results and loop variables of the regions that assign it."""
 
 from anfer.analysis.constants import constant
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import Value
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node, Result, link_users
-from anfer.ir.regions import LOOPS, without_assumptions
+from anfer.ir.regions import LOOPS, owners, without_assumptions
 from anfer.optimizer.dataflow.kinds import holds_objects
-from anfer.optimizer.editing import retyped_in
+from anfer.optimizer.editing import stand_in
 
 Held = dict[Node, Node]  # the present value of each cell
 _TRANSPARENT = {*LOOPS, core.cond}
 
 
-def promote(function: Graph) -> bool:
+def promote_cells(function: Graph) -> bool:
     promoter = _Promoter()
     for node in function.walk():
         if node.primitive is core.make_cell:
@@ -41,11 +41,7 @@ class _Promoter:
                     stores.append(user)
                 elif user.primitive is not core.cell_get:
                     return
-        around = []
-        for region in [store.graph for store in stores]:
-            while region is not cell.graph and region.owner is not None:
-                around.append(region.owner)
-                region = region.owner.graph
+        around = [owner for store in stores for owner in owners(store.graph, cell.graph)]
         value = join_all(node.args[-1].type for node in (cell, *stores))
         # An exception leaves a region at any point, and the type of an object holds at only one.
         if all(node.primitive in _TRANSPARENT for node in around) and not holds_objects(value):
@@ -62,7 +58,7 @@ class _Promoter:
             cell = node if kind is core.make_cell else node.args[0] if node.args else None
             if cell is not None and cell in self.types:
                 if kind is core.cell_get:
-                    self.substitutes[node] = retyped_in(region.body, held[cell], node, node)
+                    self.substitutes[node] = stand_in(region.body, held[cell], node, node)
                 elif kind is core.assume:
                     self.substitutes[node] = cell
                 else:

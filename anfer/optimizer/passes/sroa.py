@@ -1,10 +1,11 @@
-"""Tuples that are built only to cross a branch, a loop or a call cross it as separate values.
+"""Scalar replacement of aggregates (SROA): a tuple that is built only to cross a branch, a loop or a call is split.
 
 Each crossing gets the items, and rebuilds the tuple on the far side, where the tuple rules then remove it.
 Closures that are passed to a function are taken apart in the same way.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from anfer import limits
 from anfer.analysis.constants import constant, constant_of_type
@@ -23,7 +24,7 @@ _PICKS = {core.make_tuple: core.tuple_getitem, core.closure: core.captured}
 
 
 def flatten(effects: ProgramEffects) -> bool:
-    calls, flattener = effects.call_graph(), _Flattener(effects)
+    calls, flattener = effects.calls_for_editing(), _Flattener(effects)
     for function in calls.functions:
         if function in calls.recursive:
             flattener.return_from_branches(function)
@@ -78,7 +79,7 @@ class _Flattener:
             parts = [editor.add(pick, [whole, constant(i)], part, user) for i, part in enumerate(whole.type.parts)]
         editor.set_operands(user, [*user.args[:at], *parts, *user.args[at + 1 :]])
 
-    def _split(self, whole: Parameter | Result, sample: Apply, before: Apply) -> list:  # type: ignore[type-arg]
+    def _split(self, whole: Parameter | Result, sample: Apply, before: Apply) -> list[Any]:
         """New values for the parts, from which the users of the whole rebuild it."""
         editor, home = self.editor, whole.graph if isinstance(whole, Parameter) else whole.owner
         names = [whole.name and f"{whole.name}_{i}" for i in range(len(whole.type.parts))]
@@ -161,10 +162,9 @@ class _Flattener:
             whole = node.args[0]
             types = whole.type_as(Items).items
             items = [editor.add(core.tuple_getitem, [whole, constant(i)], types[i], node) for i in used]
-            packed = tuple_of(*[item.type for item in items])
-            editor.set_operands(
-                node, [items[0] if len(used) == 1 else editor.add(core.make_tuple, items, packed, node)]
-            )
+            if len(used) > 1:
+                items = [editor.add(core.make_tuple, items, tuple_of(*[types[i] for i in used]), node)]
+            editor.set_operands(node, list(items))
         for site in sites:
             kept = [site.type_as(Items).items[i] for i in used]
             site.type = tuple_of(*kept) if len(used) > 1 else kept[0]

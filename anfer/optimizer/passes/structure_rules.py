@@ -16,14 +16,9 @@ from anfer.optimizer.rewriting.vocabulary import constant, var, with_extras
 
 def slot(sequence: Node, index: Node) -> int | None:
     """The position that an inferred index selects, counted from 0. None if it is unknown or out of range."""
-    at = size_of(index.type)
-    if not isinstance(at, int):
-        return None
-    if type(sequence.type) is not Items:
-        length = getattr(sequence.type, "length", None)
-        return at % length if isinstance(length, int) and -length <= at < length else None
-    length = len(sequence.type.items)
-    return at % length if -length <= at < length else None
+    at, value = size_of(index.type), sequence.type
+    length = len(value.items) if type(value) is Items else getattr(value, "length", None)
+    return at % length if isinstance(at, int) and isinstance(length, int) and -length <= at < length else None
 
 
 def item_of_made(match: Match) -> Node | None:
@@ -75,7 +70,7 @@ def _receiver_of_bound(match: Match) -> Node | None:
     return made.args[0] if type(made) is Apply and binds_method(made) else None
 
 
-def _is_idle_assumption(match: Match) -> bool:
+def _keeps_type(match: Match) -> bool:
     return match.type is match["x"].type
 
 
@@ -111,5 +106,5 @@ RULES = [
         lambda match, test: match["yes" if test else "no"],
         name="decided switch",
     ),
-    Identity(lambda x: assume(x), lambda match: match["x"], _is_idle_assumption, name="idle assume"),
+    Identity(lambda x: assume(x), lambda match: match["x"], _keeps_type, name="idle assume"),
 ]

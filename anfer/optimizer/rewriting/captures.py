@@ -15,7 +15,7 @@ from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.language import OPS
 from anfer.ir.source import NOWHERE, Span
 
-IMAGINED = Graph("imagined")  # the graph of a node that a match made up, such as the load of a field
+SYNTHESIZED = Graph("synthesized")  # the graph of a node that a match made up, such as the load of a field
 
 
 class Undecided(Exception):
@@ -83,8 +83,8 @@ class Operands(Sequence[Any]):
 
 
 class RuleTracer(Tracer):
-    def __init__(self, span: Span = NOWHERE, testing: bool = False) -> None:
-        self.span, self.emitted, self.testing = span, [], testing
+    def __init__(self, span: Span = NOWHERE, for_guard: bool = False) -> None:
+        self.span, self.emitted, self.for_guard = span, [], for_guard
         self._constants: dict[int, tuple[Any, Node]] = {}  # a constant that is handed back keeps its name
 
     def term(self, node: Node) -> Term:
@@ -96,11 +96,11 @@ class RuleTracer(Tracer):
             return Operands(self, captured) if type(captured) is list else captured
         value = captured.type
         if (type(value) is Array and value.known is None) or not is_constant(value):
-            if type(captured) is Apply and captured.graph is IMAGINED and captured not in self.emitted:
+            if type(captured) is Apply and captured.graph is SYNTHESIZED and captured not in self.emitted:
                 self.emitted.append(captured)
             return Captured(self, captured)
         real = concrete(value)
-        if self.testing and type(real) in _NUMBERS:
+        if self.for_guard and type(real) in _NUMBERS:
             return _NUMBERS[type(real)](real)
         if type(captured) is Constant:
             self._constants[id(real)] = real, captured
@@ -124,6 +124,6 @@ class RuleTracer(Tracer):
 
 def holds_for(test: Callable[[Any], object], node: Node) -> bool:
     try:
-        return bool(test(RuleTracer(testing=True).show(node)))
+        return bool(test(RuleTracer(for_guard=True).show(node)))
     except (Undecided, Fault):
         return False

@@ -25,9 +25,10 @@ from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import GONE, Editor
 from anfer.optimizer.report import Report, Tally
 from anfer.optimizer.rewriting.matcher import ROOT, Registers, is_measure
-from anfer.optimizer.rewriting.patterns import Application, Call, family, heads, may_commute
+from anfer.optimizer.rewriting.patterns import Call, heads, is_operation
 from anfer.optimizer.rewriting.replacing import Rewrite, commit, plan
 from anfer.optimizer.rewriting.rules import Context, Match, Rule, as_rules
+from anfer.optimizer.rewriting.spellings import family, may_commute
 
 Witness = Callable[[str, Apply, Sequence[Apply]], None]  # the rule's name, the node replaced, the new applications
 
@@ -65,18 +66,18 @@ def _may_fit(head: Any, first: Primitive | Literal[False], last: Primitive | Lit
         return True
     found = [first, last] if may_commute(head._head) else [first]
     options = heads(head._parts[0])
-    if core.assume in found or not all(isinstance(o, Application | Call) and not is_measure(o) for o in options):
+    if core.assume in found or not is_operation(head._parts[0]) or any(map(is_measure, options)):
         return True
     return any(each and family(each) == _family(option) for each in found for option in options)
 
 
 @define(eq=False, repr=False)
-class _Descent:
-    """How an application came to be: by a rule, from applications that rewrites had made this many times over."""
+class _Lineage:
+    """The rule that made an application. `generation` counts the rewrites in a row that consumed only such products."""
 
     generation: int
     rule: Rule
-    parent: _Descent | None
+    parent: _Lineage | None
 
 
 class Driver:
@@ -84,21 +85,19 @@ class Driver:
         self.effects, self.report, self.witness = effects, report, witness
         self.notes: dict[Any, Any] = {}
         self.count = 0
-        self._tallies: dict[Rule, Tally] = {}
-        self._descents: dict[Apply, _Descent] = {}
+        self._lineages: dict[Apply, _Lineage] = {}
 
     def run(self, index: Index) -> int:
         """Gives the number of rewrites."""
         before = self.count
-        for function in self.effects.call_graph().functions:
+        for function in self.effects.calls_for_editing().functions:
             editor = Editor(self.effects)
             waiting: list[Apply] | None = None
-            try:
-                while waiting is None or waiting:
+            while waiting is None or waiting:
+                try:
                     waiting = self._sweep(function, index, editor, waiting)
+                finally:  # the program stays valid if a rule fails
                     editor.flush()
-            finally:
-                editor.flush()
         return self.count - before
 
     def _sweep(self, function: Graph, index: Index, editor: Editor, only: list[Apply] | None) -> list[Apply]:
@@ -106,13 +105,13 @@ class Driver:
         memory, context, start = Memory(function, self.effects), Context(function, self.notes), self.count
         stack = [node for node in reversed(only or memory.nodes) if index[node.primitive]]
         budget = start + limits.REWRITES_PER_NODE * len(memory.nodes) + limits.REWRITE_GENERATIONS
-        obstructed, rule, tallies = dict[Apply, None](), None, self._tallies
+        obstructed, rule, tallies = dict[Apply, None](), None, self.report.rules
         planned: list[Rewrite] = []
 
         def accept(registers: Registers) -> bool:
             assert rule is not None
-            descent = self._descents.get(registers[ROOT])
-            if descent and descent.rule is rule and not rule.fits_as_written(registers[ROOT]):
+            lineage = self._lineages.get(registers[ROOT])
+            if lineage and lineage.rule is rule and not rule.fits_as_written(registers[ROOT]):
                 return False
             outcome = plan(Match(rule, registers, context), editor, memory)
             if type(outcome) is not Rewrite:
@@ -128,7 +127,7 @@ class Driver:
             for rule in index.rules_for(node):
                 if rule.screen is not None and not rule.screen(node):
                     continue
-                tally, began = tallies.get(rule) or self._tally(rule), perf_counter()
+                tally, began = tallies.get(rule.name) or tallies.setdefault(rule.name, Tally()), perf_counter()
                 tally.attempts += 1
                 if fired := rule.matcher.attempt(node, accept):
                     rewrite = planned.pop()
@@ -148,32 +147,28 @@ class Driver:
                     break
         return [node for node in obstructed if node.graph is not GONE] if self.count > start else []
 
-    def _tally(self, rule: Rule) -> Tally:
-        self._tallies[rule] = self.report.rules.setdefault(rule.name, Tally())
-        return self._tallies[rule]
-
     def _record(self, rewrite: Rewrite, gone: Sequence[Apply], budget: int) -> None:
         """An endless run must keep consuming only its own products, so their generation grows without bound."""
-        rule, descents = rewrite.match.rule, self._descents
+        rule, lineages = rewrite.match.rule, self._lineages
         self.count += 1
         if self.witness is not None:
             self.witness(rule.name, rewrite.roots[0], rewrite.added)
         if rule.identical or not rewrite.added:
             return
         parent = None
-        if gone[0] in descents and all(node in descents for node in gone):
-            parent = min((descents[node] for node in gone), key=lambda each: each.generation)
-        descent = _Descent(parent.generation + 1 if parent else 1, rule, parent)
+        if gone[0] in lineages and all(node in lineages for node in gone):
+            parent = min((lineages[node] for node in gone), key=lambda each: each.generation)
+        lineage = _Lineage(parent.generation + 1 if parent else 1, rule, parent)
         for node in rewrite.added:
-            descents[node] = descent
-        if descent.generation > limits.REWRITE_GENERATIONS or self.count > budget:
-            raise self._endless(descent, rewrite.roots[0])
+            lineages[node] = lineage
+        if lineage.generation > limits.REWRITE_GENERATIONS or self.count > budget:
+            raise self._endless(lineage, rewrite.roots[0])
 
-    def _endless(self, descent: _Descent | None, node: Node) -> AnferError:
+    def _endless(self, lineage: _Lineage | None, node: Node) -> AnferError:
         names: list[str] = []
-        while descent is not None and len(names) < limits.REWRITE_GENERATIONS // 2:
-            names.append(descent.rule.name)
-            descent = descent.parent
+        while lineage is not None and len(names) < limits.REWRITE_GENERATIONS // 2:
+            names.append(lineage.rule.name)
+            lineage = lineage.parent
         culprits = [f"`{name}`" for name in sorted(set(names))]
         what = "undo one another" if len(culprits) > 1 else "keeps matching its own result"
         self.report.stopped = f"{' and '.join(culprits)} {what}"

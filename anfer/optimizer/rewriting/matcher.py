@@ -21,6 +21,7 @@ from anfer.ir.graph import Apply, Node
 from anfer.ir.regions import without_assumptions
 from anfer.ir.traits import Trait
 from anfer.optimizer.editing import GONE
+from anfer.optimizer.rewriting.literals import literal_test
 from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
     Application,
@@ -38,7 +39,8 @@ from anfer.optimizer.rewriting.patterns import (
     children,
     within,
 )
-from anfer.optimizer.rewriting.splitting import ABSENT, literal_test, normalised, splitter
+from anfer.optimizer.rewriting.spellings import application_splitter, with_items_gathered
+from anfer.optimizer.rewriting.splitting import ABSENT, Split, splitter
 
 Registers = list[Any]
 Step = Callable[[Registers], bool]
@@ -61,7 +63,7 @@ class Matcher:
     tests: int = 0
     run: Step = Factory(lambda: bool)
     _registers: dict[int, int] = Factory(dict)  # by the id of a compound pattern
-    _computed: list[tuple[int, Pattern]] = Factory(list)
+    _measures: list[tuple[int, Pattern]] = Factory(list)  # registers that may hold just the value of such a pattern
 
     def __attrs_post_init__(self) -> None:
         bound: set[int] = set()
@@ -70,7 +72,7 @@ class Matcher:
         for pattern in self.patterns[1:]:
             self.roots.append(source := self._allocate())
             links += [self._search(pattern, source, bound), *self._compile(pattern, source, bound, 0)]
-        self.run = _chain(links, self._finish if self._computed else lambda r: r[ACCEPT](r))
+        self.run = _chain(links, self._check_measures if self._measures else lambda r: r[ACCEPT](r))
 
     def attempt(self, root: Apply, accept: Step) -> bool:
         registers: Registers = [None] * self.size
@@ -110,9 +112,9 @@ class Matcher:
                 return [_choosing(choices, labels, self._name(tag) if tag else self._allocate())]
             case Application() if depth and is_measure(pattern):
                 # Folding may have left only the value, so try that first.
-                self._computed.append((register := self._allocate(), pattern))
-                written_out = self._compound(pattern, source, set(bound), depth, True)
-                return [_choosing([[_binding(source, register)], written_out], (0, 1), self._allocate())]
+                self._measures.append((register := self._allocate(), pattern))
+                unfolded = self._compound(pattern, source, set(bound), depth, True)
+                return [_choosing([[_binding(source, register)], unfolded], (0, 1), self._allocate())]
             case Compound():
                 return self._compound(pattern, source, bound, depth, shared)
         return []
@@ -127,16 +129,14 @@ class Matcher:
         if register in bound:
             return [*observed, _binding(source, register)]
         bound.add(register)
-        pattern = normalised(written)
+        pattern = with_items_gathered(written)
+        is_op = type(pattern) is Application
+        split = application_splitter(pattern, self.commute, self.by_meaning) if is_op else splitter(pattern)
         first = self._allocate(len(pattern._parts))
         inside: list[Link] = []
         for at, part in enumerate(pattern._parts):
             inside += self._compile(part, first + at, bound, depth + 1)
-        places = slice(first, first + len(pattern._parts))
-        return [
-            *observed,
-            _splitting(source, register, splitter(pattern, self.commute, self.by_meaning), places, inside),
-        ]
+        return [*observed, _splitting(source, register, split, slice(first, first + len(pattern._parts)), inside)]
 
     def _search(self, pattern: Pattern, target: int, bound: set[int]) -> Link:
         """A further root is among the users of a node that is already matched, or their users."""
@@ -160,8 +160,9 @@ class Matcher:
             return []
         return [_testing(source, lambda node: observer(place, pattern, node) is None)]
 
-    def _finish(self, registers: Registers) -> bool:
-        for register, pattern in self._computed:
+    def _check_measures(self, registers: Registers) -> bool:
+        """A folded value must be what its pattern comes to. That is known only once every variable is bound."""
+        for register, pattern in self._measures:
             node = registers[register]
             if node is not None and not (_is_exact(node.type) and self._evaluate(pattern, registers) is node.type):
                 return False
@@ -172,7 +173,7 @@ class Matcher:
             return getattr(registers[self.names[pattern._name]], "type", None)
         if type(pattern) is Literal:
             return World.plain_value(pattern._value)
-        if (node := registers[self._registers.get(id(pattern), ACCEPT)]) is not None and isinstance(node, Node):
+        if id(pattern) in self._registers and isinstance(node := registers[self._registers[id(pattern)]], Node):
             return node.type
         if type(pattern) is not Application:
             return None
@@ -247,7 +248,7 @@ def _unless_absent(source: int, links: Sequence[Link]) -> Link:
 
 
 def _choosing(choices: Sequence[Sequence[Link]], labels: Sequence[Any], tag: int) -> Link:
-    """An option with another primitive fails at its first step, so that the primitive decides where it can."""
+    """Tries each option in turn, with its label in the register `tag`."""
 
     def link(then: Step) -> Step:
         options = [(label, _chain(links, then)) for label, links in zip(labels, choices)]
@@ -267,7 +268,7 @@ def _choosing(choices: Sequence[Sequence[Link]], labels: Sequence[Any], tag: int
     return link
 
 
-def _splitting(source: int, register: int, split: Any, places: slice, links: Sequence[Link]) -> Link:
+def _splitting(source: int, register: int, split: Split, places: slice, links: Sequence[Link]) -> Link:
     def link(then: Step) -> Step:
         inside = _chain(links, then)
 
@@ -288,6 +289,8 @@ def _splitting(source: int, register: int, split: Any, places: slice, links: Seq
 
 
 def _climbing(start: int, height: int, target: int) -> Link:
+    """Tries as `target` each application that is `height` uses above the node in `start`."""
+
     def candidates(node: Node, steps: int) -> Iterator[Node]:
         if not steps:
             yield node

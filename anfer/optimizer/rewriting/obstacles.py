@@ -6,7 +6,7 @@ from typing import NamedTuple
 from anfer import limits
 from anfer.analysis.lattice.values import Array, Items
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Node
+from anfer.ir.graph import Apply, Constant, Node, reachable
 from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import operands_at
 from anfer.optimizer.dataflow.kinds import holds_memory
@@ -23,10 +23,10 @@ class Obstacle(NamedTuple):
 class Site:
     """One match in its surroundings."""
 
-    __slots__ = ("adjacent", "editor", "last", "match", "memory", "nodes", "positions", "roots")
+    __slots__ = ("adjacent", "editor", "effects", "last", "match", "memory", "nodes", "positions", "roots")
 
     def __init__(self, match: Match, editor: Editor, memory: Memory) -> None:
-        self.match, self.editor, self.memory = match, editor, memory
+        self.match, self.editor, self.effects, self.memory = match, editor, editor.effects, memory
         self.roots = match.roots
         self.nodes = nodes = match.covered(match.rule.matcher.consumed)
         self.positions = positions = list(map(memory.position.__getitem__, nodes))
@@ -36,31 +36,28 @@ class Site:
 
     def obstacle(self) -> Obstacle | None:
         """What stands in the way of any replacement."""
-        nodes, roots, editor = self.nodes, self.roots, self.editor
+        nodes, roots = self.nodes, self.roots
         if len(roots) > 1 and len(set(roots)) < len(roots):
             return Obstacle("two outputs are one node", roots[0])
         for node in nodes:
             if node.graph is not roots[0].graph and node.primitive is not core.make_tuple:
                 return Obstacle("it is in another region than the root", node)
-            if (
-                len(node.users) > 1
-                and node not in roots
-                and self._has_other_users(node)
-                and not self._is_sharable(node)
-            ):
+            if len(node.users) > 1 and self._is_used_outside(node) and not self._is_sharable(node):
                 return Obstacle("it has a user outside the match", node)
         if not self.adjacent:
             # An earlier rewrite may have put an unmatched write at the position of a matched node.
             own = {at for at in self.positions if nodes.keys() >= set(self.memory.added_writers.get(at, ()))}
             for node, position in zip(nodes, self.positions):
-                if self.memory.is_disturbed(node, position, self.last, own):
+                if self.memory.is_clobbered(node, position, self.last, own):
                     return Obstacle("what it reads may be written before the root", node)
-                if not editor.effects[node].quiet and self._others_after(position) != []:
+                if not self.effects[node].only_reads and self._others_after(position) != []:
                     return Obstacle("its effects would move past other work", node)
         return None
 
-    def _has_other_users(self, node: Apply) -> bool:
-        return any(user not in self.nodes for user in self.editor.users(node))
+    def _is_used_outside(self, node: Node) -> bool:
+        """Whether it is an inner node of the match, and has a user that is not matched."""
+        nodes = self.nodes
+        return node not in self.roots and node in nodes and any(user not in nodes for user in self.editor.users(node))
 
     def _is_sharable(self, node: Apply) -> bool:
         """A call with several outputs has other users as a matter of course."""
@@ -75,65 +72,59 @@ class Site:
 
     def may_drop(self, node: Apply) -> bool:
         """The replacement raises whatever a matched node did, but later: nothing between them may show the delay."""
-        effects = self.editor.effects
-        if effects.is_idle(node):
+        if self.effects.is_removable(node):
             return True
         others = self._others_after(self.memory.position[node])
         return others is not None and all(
-            other.primitive not in core.EXITS and effects.is_idle(other) for other in others
+            other.primitive not in core.EXITS and self.effects.is_removable(other) for other in others
         )
 
     def lost_effects(self, added: Sequence[Apply]) -> Obstacle | None:
         """A replacement must do to the world, and to the match's inputs, what the match did, and no more."""
-        effects = self.editor.effects
-        loud = [node for node in (*self.nodes, *added) if not effects[node].quiet]
-        if not loud:
+        effectful = [node for node in (*self.nodes, *added) if not self.effects[node].only_reads]
+        if not effectful:
             return None
-        for node in loud:
-            if node in self.nodes and node not in self.roots and self._has_other_users(node):
-                return Obstacle("it has effects, and a user outside the match", node)
+        if used := next(filter(self._is_used_outside, effectful), None):
+            return Obstacle("it has effects, and a user outside the match", used)
         before, after = (self._effects(group) for group in (self.nodes, dict.fromkeys(added)))
         if not before <= after:
-            return Obstacle("it has effects that the replacement lacks", loud[0])
+            return Obstacle("it has effects that the replacement lacks", effectful[0])
         if not after <= before:
             return Obstacle("the replacement has effects that the match lacks", self.roots[0])
         return None
 
     def _effects(self, nodes: Collection[Apply]) -> set[Node | None]:
         """The outside values that these applications write, and None if they touch the world."""
-        effects = self.editor.effects
-        found: set[Node | None] = {None for node in nodes if effects[node].world}
+        found: set[Node | None] = {None for node in nodes if self.effects[node].world}
         for node in nodes:
-            for target in operands_at(node, effects[node].written):
+            for target in operands_at(node, self.effects[node].written):
                 if not (target is node.args[0] and node.primitive is core.call):
-                    found.update(self.bases(target, nodes, keep_used=True))
+                    inner = [each for each in self._viewed(target, nodes) if each in nodes]
+                    found.update(self._bases(target, nodes), [each for each in inner if self._is_used_outside(each)])
         return found
 
-    def bases(self, value: Node, nodes: Collection[Apply], keep_used: bool = False) -> list[Node]:
-        """The values outside `nodes` whose memory this one may have. `keep_used` counts those seen from outside too."""
-        found, waiting, seen = [], [value], {value}
-        for each in waiting:
-            if type(each) is not Apply or each not in nodes:
-                found += [each] if holds_memory(each.type) and not _is_callee(each) else []
-                continue
-            if keep_used and each in self.nodes and each not in self.roots and self._has_other_users(each):
-                found.append(each)
-            if aliases := self.editor.effects[each].aliases:
-                fresh = [arg for arg in operands_at(each, aliases) if arg not in seen]
-                seen.update(fresh)
-                waiting += fresh
-        return found
+    def _viewed(self, value: Node, nodes: Collection[Apply]) -> list[Node]:
+        """The value, and those whose memory it may have by way of these applications."""
+
+        def sources(view: Node) -> Sequence[Node]:
+            return operands_at(view, self.effects[view].aliases) if type(view) is Apply and view in nodes else ()
+
+        return reachable([value], sources)
+
+    def _bases(self, value: Node, nodes: Collection[Apply]) -> list[Node]:
+        outside = [each for each in self._viewed(value, nodes) if each not in nodes]
+        return [each for each in outside if holds_memory(each.type) and not _is_callee(each)]
 
     def sharing(self, old: Apply, new: Node, added: Collection[Apply]) -> tuple[Obstacle | None, bool]:
         """Whether the new value shares memory differently in a way that matters, and whether a copy would mend that."""
-        effects, memory = self.editor.effects, self.memory
-        if new in added and not effects[new].aliases and not effects[old].aliases:  # type: ignore[index]
+        memory = self.memory
+        if new in added and not self.effects[new].aliases and not self.effects[old].aliases:  # type: ignore[index]
             return None, False
         if not holds_memory(old.type):
             return None, False
-        before, after = self.bases(old, self.nodes), self.bases(new, added)
+        before, after = self._bases(old, self.nodes), self._bases(new, added)
         if set(before) - set(after):
-            if memory.fate(old) & ESCAPES or memory.is_written(old):
+            if memory.escape_state(old) & ESCAPES or memory.is_written(old):
                 return Obstacle("it may be a view that is written or kept, and the replacement is not", old), False
         elif before and new not in added and self._identity_shows(old):
             return Obstacle("the program could tell it from the array that it views", old), False
@@ -144,13 +135,13 @@ class Site:
         return None, False
 
     def _identity_shows(self, old: Apply) -> bool:
-        if not (self.editor.effects.tests_identity or self.memory.may_be_reshaped(old)):
+        if not (self.effects.tests_identity or self.memory.may_be_reshaped(old)):
             return False
-        return bool(self.memory.fate(old) & ESCAPES)
+        return bool(self.memory.escape_state(old) & ESCAPES)
 
     def _layout_is_harmless(self, old: Apply, base: Node) -> bool:
         """A copy closes the gaps between elements, and the order of a sum or the choice of a routine may turn on it."""
-        if type(base) is Apply and Trait.DENSE in base.primitive.traits and not self.editor.effects[base].aliases:
+        if type(base) is Apply and Trait.DENSE in base.primitive.traits and not self.effects[base].aliases:
             return True
         traits, may_round = [user.primitive.traits for user in self.editor.users(old)], not self.match.rule.strict
         return all(
@@ -172,8 +163,9 @@ class Site:
     def _may_run_early(self, root: Apply) -> bool:
         first = self.memory.position[root]
         later = [node for node, position in zip(self.nodes, self.positions) if position > first]
-        effects = self.editor.effects
-        return all(effects.is_idle(node) and not self.memory.is_disturbed(node, first, self.last) for node in later)
+        return all(
+            self.effects.is_removable(node) and not self.memory.is_clobbered(node, first, self.last) for node in later
+        )
 
 
 def _is_callee(value: Node) -> bool:

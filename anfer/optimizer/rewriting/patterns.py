@@ -1,8 +1,8 @@
-"""Patterns: what an expression builds when its variables stand for any node."""
+"""Patterns: what an expression builds when its variables stand for any node, and how they print."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from attrs import define
@@ -10,10 +10,11 @@ from attrs import define
 from anfer.analysis.terms import Operand, with_in_place_operators
 from anfer.ir import core
 from anfer.ir.errors import refusal
-from anfer.ir.graph import Node
+from anfer.ir.graph import Node, reachable
 from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
-from anfer.ir.spelling import Method
+from anfer.ir.schema import split_keywords
+from anfer.ir.spelling import Attribute, Method, Operator, Syntax
 from anfer.ir.traits import Trait
 
 if TYPE_CHECKING:
@@ -47,8 +48,6 @@ class Pattern(Operand):
         raise refusal("rule", "a pattern cannot be unpacked; index it, or use `outputs(pattern, count)`")
 
     def __repr__(self) -> str:
-        from anfer.optimizer.rewriting.showing import show_pattern
-
         return show_pattern(self)
 
 
@@ -143,6 +142,7 @@ class Fields(Compound):
 
 
 ANY_CONSTANT = object()
+_DEPTH_SHOWN = 12
 
 
 def application(primitive: Primitive, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Application:
@@ -162,16 +162,6 @@ def as_pattern(value: Any, loose: bool = False) -> Pattern:
     return Literal(value)
 
 
-def family(primitive: Primitive) -> Hashable:
-    """Only primitives of one family can match one another: an op with its synonyms, or the forms of `x[i]`."""
-    op = primitive if primitive.synonym is None else primitive.synonym.op
-    return op.run or op
-
-
-def may_commute(primitive: Primitive) -> bool:
-    return Trait.COMMUTATIVE in primitive.traits or Trait.COMMUTATIVE_ON_REALS in primitive.traits
-
-
 def children(pattern: Pattern) -> tuple[Pattern, ...]:
     if isinstance(pattern, Compound):
         return pattern._parts
@@ -180,13 +170,7 @@ def children(pattern: Pattern) -> tuple[Pattern, ...]:
 
 def within(*roots: Pattern) -> list[Pattern]:
     """Each distinct pattern in these, outermost first."""
-    found, seen = list(roots), set(map(id, roots))
-    for pattern in found:
-        for child in children(pattern):
-            if id(child) not in seen:
-                seen.add(id(child))
-                found.append(child)
-    return found
+    return reachable(roots, children)
 
 
 def captured_name(pattern: Pattern) -> str | None:
@@ -198,3 +182,70 @@ def heads(pattern: Pattern) -> list[Pattern]:
     if isinstance(pattern, Wrapper | Either):
         return [head for child in children(pattern) for head in heads(child)]
     return [pattern]
+
+
+def is_operation(pattern: Pattern) -> bool:
+    """Whether only an application or a call can match it."""
+    return all(isinstance(head, Application | Call) for head in heads(pattern))
+
+
+# As text.
+
+
+def show_pattern(pattern: Pattern, depth: int = _DEPTH_SHOWN) -> str:
+    def show(part: Pattern) -> str:
+        return show_pattern(part, depth - 1) if depth > 0 or not isinstance(part, Compound) else "..."
+
+    match pattern:
+        case Named(inner, name):
+            return name if type(inner) is Anything else f"var({name!r}, {show(inner)})"
+        case Guarded(inner, _, text):
+            return f"guard({show(inner)}, {text})"
+        case Wrapper(inner):
+            return f"{type(pattern).__name__.lower()}({show(inner)})"
+        case Rest(name):
+            return f"*{name or '_'}"
+        case Literal(value, None):
+            return "constant()" if value is ANY_CONSTANT else getattr(value, "__name__", None) or repr(value)
+        case Literal(value, (relative, absolute)):
+            return f"constant({value!r}, rtol={relative}, atol={absolute})"
+        case Either((called, _), ("call", "body"), None):  # how a user's function is traced
+            return show_pattern(called, depth)
+        case Either(options, labels, tag):
+            listed = [show(o) if type(label) is int else f"{label}={show(o)}" for label, o in zip(labels, options)]
+            return f"either({', '.join(listed + [f'tag={tag!r}'] * bool(tag))})"
+        case Compound(_, parts):
+            text = _show_compound(pattern, [show(part) for part in parts])
+            return f"with_extras({text})" if pattern._extras else text
+    return "_"
+
+
+def _show_compound(pattern: Compound, parts: list[str]) -> str:
+    head, (positional, named) = pattern._head, split_keywords(parts, pattern._keywords)
+    listed = [*positional, *[f"{name}={part}" for name, part in named.items()]]
+    if type(pattern) is Display:
+        if head[0] is slice:
+            return ":".join("" if part == "None" else part for part in parts).removesuffix(":")
+        return f"[{', '.join(parts)}]" if head[0] is list else f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+    if type(pattern) is Fields:
+        return f"instance({', '.join([head.__name__, *listed])})"
+    if type(pattern) is not Application:
+        return f"{head.__qualname__.rpartition('<locals>.')[2]}({', '.join(listed)})"
+    operands = [f"({text})" if _is_operator(part) else text for part, text in zip(pattern._parts, parts)]
+    if head is core.attribute:
+        return f"{operands[0]}.{pattern._parts[1]._value}"
+    match head.spelling:
+        case Operator(symbol):
+            return f" {symbol} ".join(operands) if len(parts) == 2 else symbol + operands[0]
+        case Attribute(name):
+            return f"{operands[0]}.{name}"
+        case Method(name):
+            return f"{operands[0]}.{name}({', '.join(listed[1:])})"
+    if head.spelling == Syntax("getitem"):
+        bare = type(pattern._parts[1]) is Display and parts[1].startswith("(")
+        return f"{operands[0]}[{parts[1][1:-1] if bare else parts[1]}]"
+    return f"{head.name}({', '.join(listed)})"
+
+
+def _is_operator(pattern: Pattern) -> bool:
+    return type(pattern) is Application and type(pattern._head.spelling) is Operator

@@ -9,13 +9,11 @@ from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.order import includes
 from anfer.analysis.lattice.values import ANY
 from anfer.analysis.reporting.faults import Fault
-from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Node
 from anfer.ir.language import OPS
-from anfer.optimizer.dataflow.kinds import serves_as
 from anfer.optimizer.dataflow.memory import Memory
-from anfer.optimizer.editing import GONE, Editor, make
+from anfer.optimizer.editing import GONE, Editor, stand_in
 from anfer.optimizer.rewriting.captures import RuleTracer, Undecided
 from anfer.optimizer.rewriting.matcher import ROOT
 from anfer.optimizer.rewriting.obstacles import Obstacle, Site
@@ -31,7 +29,7 @@ class Rewrite:
     values: Sequence[Node]
     added: list[Apply]
     place: Apply
-    site: Site | None
+    site: Site | None  # None for an `Identity`, which needs no checks
 
 
 def admit(match: Match, site: Site | None) -> Obstacle | None:
@@ -40,7 +38,7 @@ def admit(match: Match, site: Site | None) -> Obstacle | None:
         return obstacle
     if (where := match.rule.where) is not None:
         try:
-            if not _run(lambda *given: bool(where(*given)), match, RuleTracer(testing=True), "guard"):
+            if not _run(lambda *given: bool(where(*given)), match, RuleTracer(for_guard=True), "guard"):
                 return Obstacle("the guard is false", match.root)
         except (Undecided, Fault):
             return Obstacle("the guard does not follow from the types", match.root)
@@ -73,9 +71,7 @@ def plan(match: Match, editor: Editor, memory: Memory) -> Rewrite | Obstacle:
             return obstacle
         if site is not None and (obstacle := _keep_apart(site, old, values, at, tracer, added)):
             return obstacle
-        if values[at].type is not old.type and not serves_as(values[at].type, old.type):
-            added.append(make(core.assume, [values[at]], old.type, old))
-            values[at] = added[-1]
+        values[at] = stand_in(added, values[at], old, old)
     if site is not None and (obstacle := site.lost_effects(added)):
         return obstacle
     place: Apply | None = root
@@ -100,7 +96,7 @@ def _used(tracer: RuleTracer, values: Sequence[Node], editor: Editor) -> list[Ap
     """Without what the replacement only looked at."""
     needed, kept = set(values), []
     for node in reversed(tracer.emitted):
-        if node in needed or not editor.effects[node].quiet:
+        if node in needed or not editor.effects[node].only_reads:
             needed.update(node.args)
             kept.append(node)
     return kept[::-1]
@@ -155,5 +151,5 @@ def commit(rewrite: Rewrite, editor: Editor, memory: Memory) -> list[Apply]:
             if node.graph is not GONE and not editor.use_count(node) and (site.adjacent or site.may_drop(node)):
                 editor.remove(node)
                 gone.append(node)
-    editor.release([arg for node in gone for arg in node.args if type(arg) is Apply and arg.graph is not GONE])
+    editor.remove_if_dead([arg for node in gone for arg in node.args if type(arg) is Apply and arg.graph is not GONE])
     return gone

@@ -12,11 +12,11 @@ from attrs import Factory, define
 from anfer.analysis.lattice.values import Value
 from anfer.ir import core
 from anfer.ir.errors import refusal
-from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.graph import Apply, Graph
 from anfer.ir.regions import without_assumptions
 from anfer.ir.source import Span
-from anfer.optimizer.rewriting.captures import IMAGINED, RuleTracer
-from anfer.optimizer.rewriting.matcher import Matcher, Registers
+from anfer.optimizer.rewriting.captures import SYNTHESIZED, RuleTracer
+from anfer.optimizer.rewriting.matcher import ROOT, Matcher, Registers
 from anfer.optimizer.rewriting.patterns import Compound, Pattern, captured_name, within
 from anfer.optimizer.rewriting.tracing import as_function, trace_pattern
 
@@ -64,7 +64,7 @@ class Rule:
         args, options = self._made_from
         return partial(type(self), **options), args
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self._name or self._shown()
 
@@ -91,44 +91,33 @@ class Rule:
         if not callable(function) or isinstance(function, Pattern):
             raise refusal("rule", f"the {role} of `{self.name}` must be a function, not {type(function).__name__}")
         try:
-            listed = list(inspect.signature(function).parameters.values())
+            signature = inspect.signature(function)
         except ValueError:
-            listed = []
-        known = {*self.captures, *self.inputs, "match", "context"}
+            signature = inspect.Signature()
+        listed, known = list(signature.parameters.values()), {*self.captures, *self.inputs, "match", "context"}
         wanted = [p for p in listed if p.kind is not p.VAR_KEYWORD and (p.default is p.empty or p.name in known)]
         names = [p.name for p in wanted]
         strangers = [name for name in names if name not in known]
         in_place = all(name not in known or [name] == self.inputs[at : at + 1] for at, name in enumerate(names))
         if (strangers or not listed) and in_place and not inspect.isroutine(function):  # a ufunc or a primitive
-            listed = wanted = [_positional(name) for name in self.inputs]
-            names = self.inputs
-        elif strangers:
-            if len(names) != len(self.inputs) or strangers != names:
-                offered = ", ".join(self.captures) or "nothing"
-                raise refusal(
-                    "rule", f"the {role} of `{self.name}` takes {strangers[0]!r}, but the pattern captures {offered}"
-                )
-            names = self.inputs
-        leading = [p for p, same in zip(wanted, listed) if p is same and p.kind is not p.KEYWORD_ONLY]
-        if leading == wanted and all(p.kind is not p.VAR_POSITIONAL for p in wanted):
-            return lambda match, tracer: function(*[match.shown(name, tracer) for name in names])
+            return _by_position(function, self.inputs)
+        if strangers and (len(names) != len(self.inputs) or strangers != names):
+            problem = f"takes {strangers[0]!r}, but the pattern captures {', '.join(self.captures) or 'nothing'}"
+            raise refusal("rule", f"the {role} of `{self.name}` {problem}")
+        names = self.inputs if strangers else names
+        if wanted == listed[: len(wanted)] and all(p.kind <= p.POSITIONAL_OR_KEYWORD for p in wanted):
+            return _by_position(function, names)
 
         def act(match: Match, tracer: RuleTracer) -> Any:
-            args: list[Any] = []
-            named = {}
-            for parameter, name in zip(wanted, names):
-                shown = match.shown(name, tracer)
-                if parameter not in leading:  # it follows a default that is left out, or has no position
-                    named[parameter.name] = shown
-                else:
-                    args += shown if parameter.kind is parameter.VAR_POSITIONAL else [shown]
-            return function(*args, **named)
+            bound = signature.bind_partial()
+            bound.arguments.update({p.name: match.shown(name, tracer) for p, name in zip(wanted, names)})
+            return function(*bound.args, **bound.kwargs)
 
         return act
 
 
-def _positional(name: str) -> inspect.Parameter:
-    return inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY)
+def _by_position(function: Callable[..., Any], names: Sequence[str]) -> Action:
+    return lambda match, tracer: function(*[match.shown(name, tracer) for name in names])
 
 
 class StandardRule(Rule):
@@ -161,12 +150,12 @@ class Match:
 
     @property
     def root(self) -> Apply:
-        return self.registers[1]  # type: ignore[no-any-return]
+        return self.registers[ROOT]  # type: ignore[no-any-return]
 
     @property
     def roots(self) -> list[Apply]:
         places = self.rule.matcher.roots
-        return self.registers[1:2] if len(places) == 1 else [self.registers[at] for at in places]
+        return [self.registers[ROOT]] if len(places) == 1 else [self.registers[at] for at in places]
 
     @property
     def nodes(self) -> list[Apply]:
@@ -179,7 +168,7 @@ class Match:
             node = self.registers[at]
             if type(node) is Apply and node.primitive is core.assume:
                 node = without_assumptions(node)
-            if type(node) is Apply and node.graph is not IMAGINED:
+            if type(node) is Apply and node.graph is not SYNTHESIZED:
                 found[node] = None
         return found
 
@@ -201,11 +190,6 @@ class Match:
         if (register := self.rule.matcher.names.get(name)) is not None:
             return tracer.show(self.registers[register])
         return self if name == "match" else self.context if name == "context" else None
-
-    def inputs(self) -> list[Node]:
-        """The operands that come from outside the match."""
-        nodes = self.covered(self.rule.matcher.consumed)
-        return [arg for node in nodes for arg in node.args if arg not in nodes]
 
     def __repr__(self) -> str:
         return f"Match({self.rule.name} at {self.span})"

@@ -6,9 +6,10 @@ from typing import Any
 from attrs import frozen
 
 from anfer import limits
-from anfer.ir.callgraph import CallGraph
+from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.errors import AnferError, Diagnostic
-from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.schema import split_keywords
 from anfer.ir.source import NOWHERE, Span
 from anfer.jobs import working
 from anfer.optimizer.dataflow.effects import ProgramEffects
@@ -17,10 +18,9 @@ from anfer.optimizer.editing import Editor
 from anfer.optimizer.rewriting.driver import Index, graph_of
 from anfer.optimizer.rewriting.matcher import Matcher, Registers
 from anfer.optimizer.rewriting.obstacles import Obstacle, Site
-from anfer.optimizer.rewriting.patterns import Guarded, Named, Pattern
+from anfer.optimizer.rewriting.patterns import Guarded, Named, Pattern, show_pattern
 from anfer.optimizer.rewriting.replacing import admit, plan
 from anfer.optimizer.rewriting.rules import Context, Match, Rule, as_rules
-from anfer.optimizer.rewriting.showing import show_node, show_pattern
 
 
 def _rules(given: Any) -> list[Rule]:
@@ -150,7 +150,7 @@ class _Probe:
             return None
         if obstacles:
             reason, node = obstacles[0]
-            return Miss(rule.name, root, node, f"{show_node(node)} matches, but {reason}", self.matcher.tests + 1)
+            return Miss(rule.name, root, node, f"{_show_node(node)} matches, but {reason}", self.matcher.tests + 1)
         assert self.furthest is not None
         place, pattern, node = self.furthest
         return Miss(rule.name, root, node, _reason(pattern, node), place)
@@ -158,7 +158,19 @@ class _Probe:
 
 def _reason(pattern: Pattern, node: Node) -> str:
     if type(pattern) is Guarded:
-        return f"{show_node(node)} does not meet {pattern._text}"
+        return f"{_show_node(node)} does not meet {pattern._text}"
     if type(pattern) is Named:
-        return f"`{pattern._name}` is {show_node(node)} here, which does not fit the rest of the match"
-    return f"expected `{show_pattern(pattern, 2)}`, but found {show_node(node)}"
+        return f"`{pattern._name}` is {_show_node(node)} here, which does not fit the rest of the match"
+    return f"expected `{show_pattern(pattern, 2)}`, but found {_show_node(node)}"
+
+
+def _show_node(node: Node) -> str:
+    if type(node) is Constant:
+        return f"the constant {node.name or node.type}"
+    if type(node) is not Apply:
+        return f"{node.name or 'a value'} of type {node.type}"
+    callee = callee_of(node)
+    primitive, args, keywords = node.as_written()
+    positional, named = split_keywords(args[bool(callee) :], keywords)
+    listed = [*[str(arg.type) for arg in positional], *[f"{name}={arg.type}" for name, arg in named.items()]]
+    return f"{callee.name if callee else primitive.name}({', '.join(listed)})"

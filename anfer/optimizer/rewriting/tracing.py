@@ -13,18 +13,8 @@ from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import primitive_for
 from anfer.ir.schema import split_keywords
-from anfer.optimizer.rewriting.patterns import (
-    Anything,
-    Application,
-    Call,
-    Named,
-    Optional,
-    Pattern,
-    Rest,
-    as_pattern,
-    heads,
-)
-from anfer.optimizer.rewriting.vocabulary import call, either
+from anfer.optimizer.rewriting.patterns import Anything, Pattern, Rest, as_pattern, is_operation
+from anfer.optimizer.rewriting.vocabulary import call, either, var
 
 _LIBRARIES = ("anfer", "numpy")
 
@@ -76,20 +66,14 @@ def trace_pattern(function: Any) -> tuple[list[Pattern], list[str]]:
     args: list[Pattern] = []
     named: dict[str, Pattern] = {}
     for each in parameters:
-        variable = Named(Anything() if each.default is each.empty else as_pattern(each.default), each.name)
+        variable = var(each.name, Anything() if each.default is each.empty else as_pattern(each.default))
         if each.kind is each.VAR_KEYWORD:
             raise refusal("rule", f"a pattern cannot take **{each.name}; use `with_extras`")
         if each.kind is each.KEYWORD_ONLY:
-            named[each.name] = _hoisted(variable)
+            named[each.name] = variable
         else:
-            args.append(Rest(each.name) if each.kind is each.VAR_POSITIONAL else _hoisted(variable))
+            args.append(Rest(each.name) if each.kind is each.VAR_POSITIONAL else variable)
     return outputs_of(traced(function, *args, **named)), [each.name for each in parameters]
-
-
-def _hoisted(variable: Named) -> Pattern:
-    """`optional` stands outside the name, where the application that has the operand can see it."""
-    inner = variable._inner
-    return Optional(Named(inner._inner, variable._name)) if type(inner) is Optional else variable
 
 
 def traced(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -104,7 +88,7 @@ def traced(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
 def outputs_of(result: Any) -> list[Pattern]:
     outputs = [as_pattern(each) for each in (result if type(result) is tuple else (result,))]
     for output in outputs or [as_pattern(())]:
-        if not all(isinstance(head, Application | Call) for head in heads(output)):
+        if not is_operation(output):
             raise refusal("rule", f"a pattern must be an operation or a call, and {output!r} is not")
     return outputs
 
@@ -148,12 +132,8 @@ def _visible(function: Any) -> Any:
             body = _seeing_calls(function)(*args, **kwargs)
         except Exception:  # it does what no pattern can, such as branching on an operand
             return called
-        if isinstance(body, Pattern):
-            return (
-                either(call=called, body=body)
-                if all(isinstance(h, Application | Call) for h in heads(body))
-                else called
-            )
+        if isinstance(body, Pattern) and is_operation(body):
+            return either(call=called, body=body)
         return body if type(body) is tuple else called
 
     both.__anfer_function__ = function  # type: ignore[attr-defined]

@@ -45,7 +45,7 @@ def var(name: str, pattern: Any = None, **conditions: Any) -> Any:
     if not isinstance(name, str):
         raise refusal("rule", f"the name of a variable is a string, not {type(name).__name__}")
     inner = Anything() if pattern is None else as_pattern(pattern)
-    if type(inner) is Optional:
+    if type(inner) is Optional:  # it stands outside the name, where the application that has the operand can see it
         return Optional(var(name, inner._inner, **conditions))
     return Named(guard(inner, **conditions) if conditions else inner, name)
 
