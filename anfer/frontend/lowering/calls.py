@@ -26,7 +26,7 @@ _TAKE_ALL = frozenset(map(id, (sum, min, max, list, tuple, set, frozenset, sorte
 def _call(cx: LoweringContext, node: ast.Call) -> Node:
     result = _application(cx, node)
     if (in_main := cx.around.module.runs_unseen(node)) is not None:
-        if name := imported_by(node):  # for the patches that the module makes
+        if name := imported_by(node):  # import it too, since it may patch other modules
             cx.emit(syntax.import_, [token(cx.around.module), literal(name), literal(0)], node)
         cx.emit(run_unseen, [literal(in_main)], node)
     return result

@@ -179,14 +179,17 @@ class LoweringContext:
             self.emit(core.store_global, [token(self.around.module.variable(self.mangle(name))), value], at)
 
     def _was_just_used(self, old: Node, at: Any) -> bool:
-        """As in `x = f(x)`, which emitted code keeps as it is."""
+        """Whether this statement uses the old value, as `x = f(x)` does. Emitted code then releases it there anyway."""
         for node in reversed(self.region.body):
             if old in node.args or node.span.line < at.lineno:
                 return old in node.args
         return False
 
     def _let_go(self, old: Node, at: ast.AST) -> None:
-        """Emitted code binds a loop's variable anew where the source does, so that needs no mark."""
+        """Mark where a variable drops its old value.
+
+        A loop's variable needs no mark: emitted code rebinds it at the same place.
+        """
         is_carried = type(old) is Parameter and self.loop is not None
         if not (is_carried or old in self.unsure or old in self.values.values()):
             self.emit(release, [old], at)
@@ -291,7 +294,7 @@ class LoweringContext:
             if not self.ended:
                 self.jump(core.continue_, at)
             self.loop = outer
-        # A closure made on one trip would see the next trip's assignment.
+        # A closure made in one iteration would see the next iteration's assignment.
         self.needs_cell.update(name for name in carried if self.captured.get(name, 0) > captures)
         node = self.structured(
             core.for_each if iterable else core.loop, [iterable, *initial] if iterable else initial, [region], at

@@ -183,7 +183,10 @@ def _region(
 
 
 def _is_same_value(name: str, node: Any, cx: LoweringContext) -> bool:
-    """Checking that a variable is bound, or setting a loop's flag just before leaving, needs no cell."""
+    """Whether an assignment in a `try` needs no cell.
+
+    It only checks that the variable is bound, or sets a loop's flag just before leaving.
+    """
     return (
         getattr(node, "primitive", None) is core.check_bound and node.args[0] is cx.values[name]
     ) or name.startswith("broke.")
