@@ -51,7 +51,7 @@ class Recorder(Protocol):
     def call(self, callee: Graph, span: Span, result: Value) -> None: ...
 
 
-@define(eq=False, repr=False)
+@define(eq=False, repr=False, init=False)
 class Machine(RuleContext):
     world: World = Factory(World)
     restart_state: RestartState = Factory(RestartState)

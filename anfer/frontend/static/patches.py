@@ -10,16 +10,19 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from attrs import define, field
 
 from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.values import ANY
-from anfer.frontend.static.files import File
 from anfer.ir.graph import Constant, Imported
 from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute, library_value
 from anfer.ops.python.objects.definitions import last_name
+
+if TYPE_CHECKING:  # live objects are analysed without the readers of files
+    from anfer.frontend.static.files import File
 
 MAY_PATCH = re.compile(
     r"(?<!self)\.__dict__(?:\[|\.update|\.setdefault| \|=)|vars\(\w+\)[\[.]|__builtins__|\bpatch[.(]"
