@@ -1,1 +1,1 @@
-"""Abstract values, and the engine that evaluates graphs over them."""
+"""Abstract interpretation of graphs, which also writes their typed form."""

@@ -4,7 +4,7 @@ A `stateful_eval` or `elaborate` rule gets a `RuleContext`. What needs more than
 in this package that takes the context first, such as those in `services/`.
 
 The engine remembers what an application came to, and reuses that for operands of the same types. A method or a service
-that reads or changes anything else notes so itself, and that answer is then not reused.
+that reads or changes anything else says so to the engine, and that answer is then not reused.
 """
 
 from collections.abc import Generator, Hashable, Iterator, Sequence
@@ -30,7 +30,7 @@ class Site(NamedTuple):
     foreign: bool  # unknown code called that function, at an unknown time
     building: bool  # the typed program is wanted, and not only the types
     dispatching: bool  # that program holds a gradient, so every call in it must be direct
-    differentiating: bool  # this very application will be reversed
+    differentiating: bool  # this very application will get a reverse pass
     by_contents: bool  # objects get no identity, as in a finished program
 
 
@@ -45,10 +45,10 @@ class RuleContext(Protocol):
     def call(self, callee: Node, args: Sequence[Node], keywords: Keywords = ()) -> Step[Node]:
         """Evaluate and emit a call."""
 
-    def apply_values(self, primitive: Primitive, *args: Value, **named: Value) -> Step[Value]:
+    def apply_values(self, primitive: Primitive, /, *args: Value, **named: Value) -> Step[Value]:
         """The type of an application, with its effects on the store. Nothing is emitted."""
 
-    def call_values(self, callee: Value, *args: Value, **named: Value) -> Step[Value]:
+    def call_values(self, callee: Value, /, *args: Value, **named: Value) -> Step[Value]:
         """The same for a call, which the typed program leaves to run time."""
 
     def truth(self, value: Value) -> Step[bool | None]:
@@ -82,7 +82,7 @@ class RuleContext(Protocol):
     # Objects.
 
     def allocate(self, contents: Value, summary: bool = False) -> Value:
-        """A new object. A summary object stands for many, so a write only adds to what it may hold."""
+        """A new object. A summary object stands for many, so each write to it is a weak update."""
 
     def materialise(self, value: Value) -> Value:
         """Allocate each mutable object that the value holds by its contents."""

@@ -1,4 +1,4 @@
-"""Inference for the core primitives that are not control flow."""
+"""The rules of the core primitives, other than calls and control flow."""
 
 from collections.abc import Sequence
 
@@ -37,6 +37,7 @@ from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.schema import places, split_keywords
 
+# These take a union as a whole, and not member by member.
 for _primitive in (core.make_tuple, core.make_list, core.passing_list, core.make_dict, core.closure, core.partial):
     _primitive.splits = ()
 for _primitive in (core.depend, core.assume, core.check_bound, core.make_cell, core.switch, core.J, core.is_callee):
@@ -164,9 +165,8 @@ def _check_bound(context: RuleContext, args: Sequence[Node], keywords: Keywords)
     if UNBOUND not in options:
         return node
     if node.type is UNBOUND:
-        raise Fault(
-            NameError if captured else UnboundLocalError, "name", f"{name.known_value} is read before it is assigned"
-        )
+        exception = NameError if captured else UnboundLocalError
+        raise Fault(exception, "name", f"{name.known_value} is read before it is assigned")
     return context.emit(core.check_bound, args, join_all(option for option in options if option is not UNBOUND))
 
 

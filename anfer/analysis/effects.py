@@ -37,11 +37,11 @@ def may_raise(node: Apply) -> bool:
 def may_run_code(value: Value) -> bool:
     """Whether looking into the value may call methods that a user or a library wrote."""
     return any(
-        part is ANY or type(part) is Instance or _is_labelled(part) or is_foreign_array(part) for part in inside(value)
+        part is ANY or type(part) is Instance or is_label(part) or is_foreign_array(part) for part in inside(value)
     )
 
 
-def _is_labelled(value: Value) -> bool:
+def is_label(value: Value) -> bool:
     """Text IR keeps only a label of a function, a generator or an instance."""
     return type(value) is Opaque and isinstance(value.kind, str)
 
@@ -50,7 +50,7 @@ def _is_labelled(value: Value) -> bool:
 def has_finalizer(value: Value | None) -> bool:
     """Whether releasing it may run code, as closing a file or a generator does."""
     return value is not None and any(
-        part is ANY or _is_labelled(part) or (type(part) is Opaque and hasattr(part.kind, "__del__"))
+        part is ANY or is_label(part) or (type(part) is Opaque and hasattr(part.kind, "__del__"))
         for part in inside(value)
     )
 

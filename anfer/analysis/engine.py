@@ -1,7 +1,8 @@
 """Evaluation of graphs over abstract values.
 
 The engine runs an untyped graph and writes a typed one as it goes: each application is resolved to the primitive or
-the callee that its operands select. The types are the analysis, and the typed graphs are the specialization.
+the callee that its operands select, or else is residualized, to be resolved at run time. So one pass is both an
+abstract interpretation, which gives the types, and a partial evaluation, which gives the typed graphs.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from anfer.analysis.control.managers import run_with
 from anfer.analysis.effects import may_raise
 from anfer.analysis.frames import SMALL_INTEGERS, PathEnds
 from anfer.analysis.heap.exposure import runs_unknown_code
-from anfer.analysis.heap.store import State
+from anfer.analysis.heap.store import Store
 from anfer.analysis.lattice.caches import new_table, remembered
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import (
@@ -106,7 +107,7 @@ def _arithmetic(primitive: Primitive, types: tuple[Value, ...]) -> Resolution | 
 
 
 def _is_plain_array(value: Value) -> bool:
-    return type(value) is Array and bool(value.shape) and value.dtype is not None and not is_foreign_array(value)
+    return type(value) is Array and bool(value.shape) and value.dtype is not None
 
 
 class _NoTable(dict[Hashable, Resolution]):
@@ -118,7 +119,7 @@ class _NoTable(dict[Hashable, Resolution]):
 
 @define(eq=False, repr=False)
 class Engine(Machine):
-    # A transfer function may report, so it must run for every application.
+    # A domain's transfer function may report an error, so with domains no application is cached.
     table: dict[Hashable, Resolution] = Factory(
         lambda self: _NoTable() if self.domain_policy.has_facts else _RESOLVED, takes_self=True
     )
@@ -310,7 +311,7 @@ class Engine(Machine):
         start = len(findings)
         outcomes: list[T | None] = []
         faults: list[Fault] = []
-        states: list[State] = []
+        stores: list[Store] = []
         failures = 0
         self.undecided_depth += 1
         self.steps += len(steps) ** 2  # each has a store of its own, and these are joined
@@ -320,7 +321,7 @@ class Engine(Machine):
             with self.writing_to(regions[i] if regions else Graph()):
                 try:
                     outcomes[i] = yield from step
-                    states.append(State((), self.store))
+                    stores.append(self.store)
                 except Fault as fault:
                     faults.append(fault)
                 except PathEnds:
@@ -330,10 +331,10 @@ class Engine(Machine):
         self.span = span
         if failures < len(steps):
             findings[start:] = [finding for finding in findings[start:] if not finding.exception]
-        self.store = self.heap.merge_states(states).store if states else entry
+        self.store = self.heap.merge_stores(stores) if stores else entry
         if faults:
             self.may_raise_here()
-        if not states:
+        if not stores:
             raise faults[0] if len(faults) == len(steps) else PathEnds
         return outcomes
 
@@ -344,13 +345,11 @@ class Engine(Machine):
     def call(self, callee: Node, args: Sequence[Node], keywords: Keywords = ()) -> Step[Node]:
         return self.apply(core.call, [callee, *args], keywords)
 
-    def call_values(self, callee: Value, *args: Value, **named: Value) -> Step[Value]:
-        nodes: list[Node] = [Constant(None, value) for value in (callee, *args, *named.values())]
-        self.expose(*[node.type for node in nodes])
-        node = yield from self.aside(self.apply(core.call, nodes, tuple(named)))
-        return node.type
+    def call_values(self, callee: Value, /, *args: Value, **named: Value) -> Step[Value]:
+        self.expose(callee, *args, *named.values())
+        return (yield from self.apply_values(core.call, callee, *args, **named))
 
-    def apply_values(self, primitive: Primitive, *args: Value, **named: Value) -> Step[Value]:
+    def apply_values(self, primitive: Primitive, /, *args: Value, **named: Value) -> Step[Value]:
         nodes: list[Node] = [Constant(None, value) for value in (*args, *named.values())]
         node = yield from self.aside(self.apply(primitive, nodes, tuple(named)))
         return node.type

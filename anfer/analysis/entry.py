@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer import hooks
-from anfer.analysis import core_rules  # noqa: F401  (importing them attaches their rules)
-from anfer.analysis.calls import evaluators  # noqa: F401  (importing them attaches their rules)
+from anfer.analysis import core_rules  # noqa: F401  (importing it attaches the rules)
 from anfer.analysis.canonical import canonicalize
 from anfer.analysis.context import Step
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine, resolved
-from anfer.analysis.frames import Finding, PathEnds
+from anfer.analysis.frames import PathEnds
 from anfer.analysis.lattice.facts import holds_facts
 from anfer.analysis.lattice.values import NEVER, Value
 from anfer.analysis.policies import DomainPolicy
@@ -45,29 +44,6 @@ def call_entry(engine: Engine, callee: Node, args: Sequence[Node], keywords: tup
     return drive(step())
 
 
-def keep_believed(engine: Engine) -> None:
-    """Drop the findings that the reporting policy does not believe."""
-    engine.frame.findings = list(filter(engine.reporting_policy.believes, engine.frame.findings))
-
-
-def without_echoes(findings: Sequence[Finding]) -> list[Finding]:
-    """After an error in a branch, what only that branch would have set is missing. That is not a second error."""
-    kept, deepest = [], -1
-    for finding in findings:
-        if finding.diagnostic.code not in ("name", "none", "key") or finding.undecided_depth >= deepest:
-            kept.append(finding)
-            deepest = max(deepest, finding.undecided_depth) if finding.exception else deepest
-    return kept
-
-
-def diagnostics_of(engine: Engine) -> list[Diagnostic]:
-    """What the analysis found, once for each place and code, in source order."""
-    distinct = {
-        (f.diagnostic.span, f.diagnostic.code): f.diagnostic for f in reversed(without_echoes(engine.frame.findings))
-    }
-    return sorted(distinct.values(), key=lambda d: (d.file, d.line, d.span.offset, d.code))
-
-
 def domain_policy(domains: Any, args: Sequence[Any] = ()) -> DomainPolicy:
     """The policy for one new engine. Refuses `domains` unless it is a list of them."""
     has_facts = any(isinstance(arg, Value) and holds_facts(arg) for arg in args)
@@ -90,7 +66,7 @@ def resolve(
         canonicalize(node)
         return [node], node
     policy = DomainPolicy()
-    if any(holds_facts(operand.type) for operand in operands):  # which must not pass to the result
+    if any(holds_facts(operand.type) for operand in operands):  # this policy keeps a rule from copying them
         policy = hooks.reduced_product((), ())
     engine = Engine(domain_policy=policy, by_contents=True, region=Graph(), span=span)
     try:
@@ -103,5 +79,4 @@ def resolve(
 
 
 def type_of(primitive: Primitive, operands: Sequence[Value], keywords: tuple[str, ...] = ()) -> Value:
-    result: Value = resolve(primitive, [Constant(None, value) for value in operands], keywords)[1].type
-    return result
+    return resolve(primitive, [Constant(None, value) for value in operands], keywords)[1].type

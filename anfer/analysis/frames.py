@@ -28,7 +28,7 @@ class PathEnds(Exception):
 
 
 class Restart(Exception):
-    """An assumption proved wrong. `RestartState` now says better, and the analysis begins again."""
+    """An assumption proved wrong. `RestartState` has recorded that, and the analysis begins again."""
 
 
 class Cause(enum.Enum):
@@ -61,7 +61,7 @@ class Elements:
 
 @define(eq=False, repr=False)
 class Jumps:
-    """The exits that one iteration of a loop reached, each with the typed nodes that it carries."""
+    """The `break`s and `continue`s that one iteration of a loop reached."""
 
     region: Graph | None  # where the iteration is being unrolled, if it is
     breaks: list[State] = Factory(list)
@@ -91,13 +91,13 @@ class Frame:
     returns: list[State] = Factory(list)
     pauses: list[State] = Factory(list)  # ways out that run no cleanup, because the function is only suspended
     raised: Store | None = None  # covers every store in which guarded code may raise
-    noted: tuple[Store, Store] | None = None  # `raised` as it last grew, and the store that it grew by
+    noted: tuple[Store, Store] | None = None  # `raised`, and the store last joined into it, which it covers
     findings: list[Finding] = Factory(list)
     reached: int | None = None  # if set, only so many of the findings are certain to be reached
     touched: set[Address] = Factory(set)  # objects and volatile slots, read or written
-    address_dependent: bool = False  # it reached an object by name, so its summary holds only at these addresses
+    address_dependent: bool = False  # it reached an object through a global, so its summary cannot be renamed
     assumes: float = math.inf  # depth of the outermost unfinished recursion that it relies on
-    depth: int = 0
+    depth: int = 0  # of calls
 
 
 @define(eq=False, repr=False)
@@ -113,7 +113,7 @@ class Outcome:
 
 @define(eq=False, repr=False)
 class Summary:
-    """What a call of one graph does, for one key."""
+    """What a call of one graph does in one context, which is its `key`. `Frame` explains the fields that it shares."""
 
     typed: Graph
     key: Hashable
@@ -124,7 +124,7 @@ class Summary:
     undecided_depth: int
     foreign: bool
     depth: int
-    widenings: int
+    widenings: int  # how often a recursion has widened its arguments on the way here
     returned: Outcome | None = None
     raised: Outcome | None = None
     findings: Sequence[Finding] = ()

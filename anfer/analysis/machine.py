@@ -1,11 +1,11 @@
-"""The state of an analysis, and the part of `RuleContext` that only reads and changes it. `Engine` adds evaluation."""
+"""The state of an analysis, and the primitive operations on it. They evaluate nothing: `Engine` adds that."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from attrs import Factory, define
 
@@ -14,10 +14,9 @@ from anfer.analysis.context import Keywords, RuleContext, Site, Step
 from anfer.analysis.frames import NO_TRAPS, Finding, Frame, Restart, RestartState, Summary
 from anfer.analysis.heap.exposure import Exposure, arrays_in
 from anfer.analysis.heap.namespaces import Namespace, Slot
-from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.heap.store import Address, Heap, Store
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
-from anfer.analysis.lattice.order import as_table, join
+from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.values import (
     ANY,
     Array,
@@ -32,7 +31,6 @@ from anfer.analysis.lattice.values import (
     Value,
     concrete,
     is_constant,
-    members,
 )
 from anfer.analysis.policies import CallPolicy, DomainPolicy, ReportingPolicy, UnknownCodePolicy
 from anfer.analysis.world import World
@@ -43,8 +41,6 @@ from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import NOWHERE, Span
 
-T = TypeVar("T")
-
 
 class Recorder(Protocol):
     def follow(self, region: Graph) -> Iterator[Apply]: ...
@@ -53,6 +49,7 @@ class Recorder(Protocol):
 
 @define(eq=False, repr=False, init=False)
 class Machine(RuleContext):
+    # How it was set up.
     world: World = Factory(World)
     restart_state: RestartState = Factory(RestartState)
     building: bool = False  # the typed graphs are wanted, and not only the types
@@ -64,39 +61,46 @@ class Machine(RuleContext):
     reporting_policy: ReportingPolicy = Factory(ReportingPolicy)
     unknown_code_policy: UnknownCodePolicy = Factory(UnknownCodePolicy)
     domain_policy: DomainPolicy = Factory(DomainPolicy)
-    events: int = 0  # counts what makes an application depend on more than its operands
+
+    # Where it stands.
+    events: int = 0  # counts uses of anything but the operands' types. An application that adds none is cached
     heap: Heap = Factory(lambda self: self.domain_policy.start(self), takes_self=True)
     store: Store = Factory(Store)
     region: Graph = Factory(Graph)  # typed applications are appended here
     frame: Frame = Factory(lambda self: Frame(self.region), takes_self=True)
     span: Span = NOWHERE
     undecided_depth: int = 0  # undecided branches on the way here
+    differentiating: bool = False  # the applications that are being written will get a reverse pass
+    steps: int = 0  # applications evaluated so far
+    repeats: int = 1  # how often the enclosing loops may have the present code analysed
+
+    # What it has assumed and met.
     traps: bool = Factory(lambda self: NO_TRAPS in self.restart_state.refuted or OPS.traps_are_set(), takes_self=True)
-    trusts_arithmetic: bool = False  # it has taken guarded arithmetic not to raise, since there were no traps
+    trusts_arithmetic: bool = False  # it has taken arithmetic in a `try` not to raise, since there were no traps
+    presumes_small_integers: bool = False
+    transforms: bool = False  # a J-transformed function was called
     losses: dict[Span, str] = Factory(dict)  # where precision was lost, and why
     bound: dict[Slot, Constant | None] = Factory(dict)  # first values of the slots met so far
     objects: dict[int, tuple[Any, Value]] = Factory(dict)  # real objects met so far, by id
     observed: dict[Hashable, tuple[str, Callable[[], Any], Any]] = Factory(dict)  # what, how to read it, the answer
     exposure: Exposure = Factory(Exposure)
-    escaping: list[Value] = Factory(list)  # functions and scopes that unknown code got, not yet analysed
+    escaping: list[Value] = Factory(list)  # functions and namespaces that unknown code got, not yet analysed
     exposed: dict[Graph, None] = Factory(dict)  # functions whose own body may run in the typed program
     read_at: dict[Node, int] = Factory(dict)  # the heap version at which a union was computed
-    rechecked: dict[Node, tuple[object, int, Value]] = Factory(dict)  # the latest export, with its cells and version
-    # For each value, the objects that its latest export read, what they held, and the export.
-    exported: dict[Value, tuple[list[Ref], object, Value]] = Factory(dict)
-    exports: dict[Node, tuple[Value, int]] = Factory(dict)  # type by contents, and the heap version it was taken at
-    steps: int = 0  # applications evaluated so far
-    repeats: int = 1  # how often the enclosing loops may have the present code analysed
+
+    # Exports: values with their objects replaced by their contents.
+    export_cache: dict[Value, tuple[list[Ref], object, Value]] = Factory(dict)  # objects, their contents, export
+    exports: dict[Node, tuple[Value, int]] = Factory(dict)  # of a node where it was made, with the heap version
+    rechecked: dict[Node, tuple[object, int, Value]] = Factory(dict)  # at its latest use, with the cells and version
+
+    # Calls.
     summaries: dict[Hashable, list[Summary]] = Factory(dict)
-    running: dict[Graph, list[Summary]] = Factory(dict)
-    provisional: list[Summary] = Factory(list)
-    contexts: dict[Graph, int] = Factory(dict)
+    running: dict[Graph, list[Summary]] = Factory(dict)  # the unfinished calls of each function
+    provisional: list[Summary] = Factory(list)  # finished, but with the answer so far of an unfinished recursion
+    contexts: dict[Graph, int] = Factory(dict)  # how many summaries each function has had
     consulted: set[Graph] = Factory(set)  # whose summary environments have been read
-    prepared: set[Graph] = Factory(set)
+    prepared: set[Graph] = Factory(set)  # lowered, and with their constants typed
     first_yields: dict[Graph, Value] = Factory(dict)  # by typed generator
-    transforms: bool = False  # a J-transformed function was called
-    differentiating: bool = False  # the applications that are being written will be reversed
-    presumes_small_integers: bool = False
 
     # What `Engine` adds, besides the rest of `RuleContext`.
 
@@ -106,7 +110,7 @@ class Machine(RuleContext):
 
     @abstractmethod
     def settle_escapes(self) -> Step[None]:
-        """Account for what unknown code may do with the functions and scopes in `escaping`."""
+        """Account for what unknown code may do with the functions and namespaces in `escaping`."""
 
     # The present application.
 
@@ -166,6 +170,7 @@ class Machine(RuleContext):
             self.exports[node] = self.export(node.type), self.heap.version
 
     def _up_to_date(self, node: Node) -> Node:
+        """The node, or an `assume` of it if its objects have changed their types since it was made."""
         if node not in self.exports:
             if type(node) is Constant:  # constants are shared between uses, and their contents may differ
                 node = Constant(node.value, node.type, node.name)
@@ -201,6 +206,7 @@ class Machine(RuleContext):
         self.frame.findings.append(Finding(diagnostic, exception, self.undecided_depth))
 
     def lose(self, reason: str) -> None:
+        """Note a loss of precision, for whoever asks why a type is `Any`."""
         self.events += 1
         self.losses.setdefault(self.span, reason)
 
@@ -239,6 +245,7 @@ class Machine(RuleContext):
         return ref
 
     def materialise(self, value: Value, summary: bool = False, older: bool = False) -> Value:
+        """With `older`, the objects are taken to predate the analysis."""
         if not value.holds_contents or self.by_contents:
             return value
         repeated = summary or type(value) in (Many, Table)
@@ -256,7 +263,9 @@ class Machine(RuleContext):
             return value
         self.touch(value)
         contents = self.heap.read(self.store, value)
-        if type(contents) is Union or type(contents) is Sealed:  # a union has escaped on some path
+        if (
+            type(contents) is Union or type(contents) is Sealed
+        ):  # a union of contents means that it escaped on some path
             self.escape(value)
             return ANY
         return contents
@@ -272,18 +281,16 @@ class Machine(RuleContext):
             self.overwrite(ref, join(old, contents) if ref.summary else contents)
 
     def overwrite(self, address: Address, contents: Value) -> None:
-        heap = self.heap
-        # What a failed application abandons must not refute anything, or the error would go with the assumption.
-        if (
-            address in heap.watched
-            and not self.store.doomed
-            and (broken := heap.broken_by(address, heap.read(self.store, address), contents))
-        ):
+        """A strong update."""
+        heap, store = self.heap, self.store
+        # A write after an error refutes nothing. The analysis would start again knowing less, and miss that error.
+        is_watched = address in heap.watched and not store.doomed
+        if is_watched and (broken := heap.broken_by(address, heap.read(store, address), contents)):
             self.refute(broken)
         self.touch(address)
-        self.heap.version += 1
-        self.heap.written[address] = self.heap.version
-        self.store.put(address, contents)
+        heap.version += 1
+        heap.written[address] = heap.version
+        store.put(address, contents)
 
     def touch(self, address: Address) -> None:
         self.events += 1
@@ -292,44 +299,14 @@ class Machine(RuleContext):
     def export(self, value: Value, store: Store | None = None) -> Value:
         store = store or self.store
         if value.refs:
-            refs, contents, whole = self.exported.get(value) or (list[Ref](), None, ANY)
-            if contents == self.heap.read_all(store, refs):
-                self.events += 1
-                self.frame.touched.update(refs)
-            else:
-                whole = self._by_contents(value, store, refs := [])
-                self.exported[value] = refs, self.heap.read_all(store, refs), whole
+            refs, contents, whole = self.export_cache.get(value) or (list[Ref](), None, ANY)
+            if contents != self.heap.read_all(store, refs):
+                whole, refs = self.heap.by_contents(store, value, self.lose)
+                self.export_cache[value] = refs, self.heap.read_all(store, refs), whole
+            self.events += 1
+            self.frame.touched.update(refs)
             value = whole
         return store.path_facts.view(value) if store.path_facts else value
-
-    def _by_contents(self, value: Value, store: Store, refs: list[Ref]) -> Value:
-        """`refs` gains the objects that were read."""
-        done: dict[Value, Value] = {}
-
-        def visit(part: Value, depth: int) -> Value:
-            if not part.refs:
-                return part
-            if part not in done:
-                done[part] = ANY
-                if depth > limits.VALUE_DEPTH:
-                    self.lose("the value is nested too deeply to show")
-                    return ANY
-                if type(part) is Ref:
-                    self.touch(part)
-                    refs.append(part)
-                    contents = self.heap.read(store, part)
-                    if Sealed in map(type, members(contents)):
-                        return ANY
-                    whole = visit(as_table(contents) if type(contents) is Table else contents, depth)
-                else:
-                    whole = part.rebuild([visit(inner, depth + 1) for inner in part.parts])
-                if whole.weight > limits.VALUE_WEIGHT:
-                    self.lose("the value is too large to show")
-                else:
-                    done[part] = whole
-            return done[part]
-
-        return visit(value, 0)
 
     def reach(self, *values: Value) -> Iterator[Value]:
         found = [value for value in dict.fromkeys(values) if value.holds_references]
@@ -349,13 +326,6 @@ class Machine(RuleContext):
 
     def item_of(self, iterable: Value, item: Value) -> Value:
         return self.domain_policy.item_of(iterable, item)
-
-    def admit(self, value: Value) -> Value:
-        """Bring in an abstract value from outside, as an argument that predates the analysis."""
-        value = self.domain_policy.admit(value)
-        if type(value) is Opaque and isinstance(value.kind, str):
-            return ANY
-        return self.materialise(value if type(value) in (Many, Table) else value.map(self.admit), older=True)
 
     # Unknown code.
 
@@ -398,12 +368,13 @@ class Machine(RuleContext):
         self.frame.address_dependent |= bool(exposure.objects)
         self.escape(*operands, *exposure.objects)
         if exposure.reshapes:
-            self.blur_given_arrays()
+            self.forget_given_arrays()
 
-    def blur_given_arrays(self) -> None:
+    def forget_given_arrays(self) -> None:
+        """Each array that unknown code has been given may now have any dtype and shape."""
         self.events += 1
         for array in self.exposure.arrays:
-            self.store.path_facts = (self.store.path_facts or PathFacts()).reshaping(array, Array(None, None))
+            self.store.reshape(array, Array(None, None))
 
 
 def machine_of(context: RuleContext) -> Machine:

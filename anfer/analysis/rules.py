@@ -1,4 +1,4 @@
-"""Calling a primitive's inference rule."""
+"""Calling a primitive's `abstract_eval` or `stateful_eval` rule."""
 
 import inspect
 import itertools
@@ -14,7 +14,8 @@ from anfer.ir import core
 from anfer.ir.primitive import Primitive
 from anfer.ir.schema import split_keywords
 
-# A failed result is `NEVER`. These store it, so that reading it back causes no second error.
+# A failed application gives `NEVER`, and so does any other that gets it as an operand. These run all the same and
+# store it, so that reading the variable later is not a second error.
 STORES_NEVER = frozenset({core.store_global, core.cell_set, core.make_cell})
 
 
@@ -61,6 +62,7 @@ def call_rule(
 
 
 def misfit(function: Any, positional: Sequence[Any], named: dict[str, Any]) -> str | None:
+    """Why the function cannot take these arguments. None if it can, or has no signature."""
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):

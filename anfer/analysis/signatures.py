@@ -1,5 +1,6 @@
 """Holding values to declared types."""
 
+import itertools
 from collections.abc import Sequence
 
 from anfer.analysis.heap.path_facts import substitute
@@ -21,6 +22,7 @@ from anfer.analysis.lattice.values import (
     Table,
     Union,
     Value,
+    members,
     scalar_kind,
     size_of,
 )
@@ -95,14 +97,12 @@ class Matcher:
 
     def _some_member_fits(self, declared: Value, given: Value) -> bool:
         before, solutions = self.solution, []
-        for pair in [
-            (d, g) for d in getattr(declared, "members", [declared]) for g in getattr(given, "members", [given])
-        ]:
+        for pair in itertools.product(members(declared) or [NEVER], members(given)):
             self.solution = dict(before)
             if self.may_fit(*pair):
                 solutions.append(self.solution)
-        agreed = {n: size for n, size in (solutions or [before])[0].items() if all(s.get(n) == size for s in solutions)}
-        self.solution = agreed
+        first = solutions[0] if solutions else before
+        self.solution = {name: size for name, size in first.items() if all(s.get(name) == size for s in solutions)}
         return bool(solutions)
 
     def _size(self, declared: Size, given: Size) -> bool:

@@ -10,13 +10,15 @@ from attrs import evolve
 
 from anfer.analysis.canonical import canonicalize
 from anfer.analysis.lattice.functions import Closure, NeverCalled
-from anfer.analysis.lattice.values import ANY, NEVER, Const
+from anfer.analysis.lattice.order import join_all
+from anfer.analysis.lattice.values import ANY, NEVER, Const, Value
 from anfer.analysis.machine import Machine
 from anfer.analysis.services.variables import first_value
 from anfer.ir import core
 from anfer.ir.cloning import Cloner
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, Signature, link_users
+from anfer.ir.regions import returns
 
 
 def finish(machine: Machine, entry: Graph) -> None:
@@ -97,13 +99,10 @@ class _Linker:
             return
         body.parameters, body.body, body.generator = [], [], source.generator
         _GeneralCloner(self).graph(source, body)
-        body.signature = source.signature or Signature(
-            tuple(p.name or "_" for p in source.parameters[source.captures :])
-        )
-        defaults = {
-            name: self.copy_constant(d) if isinstance(d, Constant) else d for name, d in body.signature.defaults.items()
-        }
-        body.signature = evolve(body.signature, defaults=defaults)
+        names = tuple(parameter.name or "_" for parameter in source.parameters[source.captures :])
+        signature = source.signature or Signature(names)
+        copies = {name: self.copy_constant(d) for name, d in signature.defaults.items() if isinstance(d, Constant)}
+        body.signature = evolve(signature, defaults=signature.defaults | copies)
         link_users(body)
 
     def copy_constant(self, constant: Constant) -> Constant:
@@ -144,3 +143,8 @@ class _GeneralCloner(Cloner):
             return None
         slot = node.args[0].type.value
         return None if slot.volatile else first_value(self.linker.machine, slot)
+
+
+def result_type(graph: Graph) -> Value:
+    """The join of what a typed function returns."""
+    return join_all(node.args[0].type for node in returns(graph))

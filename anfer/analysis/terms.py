@@ -70,7 +70,6 @@ def declared(function: Any) -> Primitive:
 
 def _operator(name: str, reflected: bool = False) -> Callable[..., Any]:
     run = getattr(operator, f"__{name}__")
-
     primitive = functools.cache(lambda: declared(run))  # it may not be declared yet
 
     def method(self: Operand, *others: Any) -> Any:
@@ -105,9 +104,7 @@ class Tracer:
         if isinstance(value, Node):
             return value
         if type(value) in (tuple, list, slice):
-            parts = [
-                self.node(part) for part in ((value.start, value.stop, value.step) if type(value) is slice else value)
-            ]
+            parts = list(map(self.node, (value.start, value.stop, value.step) if type(value) is slice else value))
             if type(value) is list:
                 return self.apply(core.passing_list, parts)
             if not all(type(part) is Constant and is_constant(part.type) for part in parts):

@@ -9,7 +9,6 @@ from anfer import limits
 from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine
-from anfer.analysis.entry import keep_believed
 from anfer.analysis.frames import Frame
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.heap.store import Store
@@ -18,6 +17,7 @@ from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.reading import size_names
 from anfer.analysis.lattice.values import ANY, NONE, STR, UNBOUND, Array, Many, Table, Value, inside, tuple_of
 from anfer.analysis.machine import machine_of
+from anfer.analysis.services.errors import keep_believed
 from anfer.analysis.services.variables import first_value
 from anfer.analysis.signatures import Matcher
 from anfer.frontend.annotations import Annotations

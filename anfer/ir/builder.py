@@ -12,7 +12,7 @@ from anfer import hooks
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, Parameter, Result, functions, link_users
-from anfer.ir.primitive import Primitive, primitive_for
+from anfer.ir.primitive import primitive_for
 from anfer.ir.source import NOWHERE, Span
 from anfer.ir.verify import verify
 
@@ -22,12 +22,6 @@ class _Function:
     graph: Graph
     own: set[Node] = Factory(set)
     captured: dict[Node, Parameter] = Factory(dict)
-
-
-def _declared_on_demand(function: Any) -> Primitive | None:
-    """A front end need not know which module of anfer declares a library's functions."""
-    hooks.declare_ops(function)
-    return primitive_for(function)
 
 
 class Builder:
@@ -68,8 +62,9 @@ class Builder:
 
     def apply(self, operation: Any, /, *args: Any, **named: Any) -> Node:
         """Apply a primitive, or a function that has one, such as `np.exp` or `operator.add`."""
-        primitive = primitive_for(operation) or _declared_on_demand(operation)
-        if primitive is None:
+        if primitive_for(operation) is None:  # its library's ops may not be loaded yet
+            hooks.declare_ops(operation)
+        if (primitive := primitive_for(operation)) is None:
             raise refusal("ir", f"{getattr(operation, '__name__', operation)} is not a primitive", self.span)
         if not self._functions:
             raise refusal("ir", "applications are built inside the body given to `graph`", self.span)

@@ -79,7 +79,7 @@ iterate = _core("ask_iterate")  # stateful_eval: value -> a function that reads 
 take_item = _core("ask_item")  # elaborate: (iterable, index) -> the node of that item, or None if it cannot be indexed
 enter = _core("ask_enter")  # stateful_eval: a context manager -> the `Manager` that entering it gives
 call_object = _core("ask_call")  # elaborate: a call of something that is not a function value
-# In differentiated code, a language may give a step that does the same in a way that can be reversed, or None.
+# In differentiated code, a language may give a step that does the same and can be differentiated, or None.
 restate = _core("ask_restate")  # elaborate: (primitive, operands, keywords)
 restate_loop = _core("ask_restate_loop")  # elaborate: (untyped `for_each`, operands) -> a region and its operand
 

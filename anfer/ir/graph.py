@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 V = TypeVar("V", bound="Value")
-UNTYPED: Any = None  # the type of a node of an untyped graph. Most code sees only typed ones, so `Value` leaves it out
+UNTYPED: Any = None  # the type in an untyped graph. It is `Any` to mypy, since most code sees only typed graphs
 
 
 class Node:
@@ -152,9 +152,9 @@ class Signature:
     """How a call's arguments reach the parameters after the captured ones, which stand in the order below."""
 
     positional: tuple[str, ...] = ()
-    rest: str | None = None
+    rest: str | None = None  # as in `*args`
     keyword_only: tuple[str, ...] = ()
-    extra: str | None = None
+    extra: str | None = None  # as in `**kwargs`
     positional_only: int = 0
     defaults: dict[str, Constant | int] = Factory(dict)  # a number is the index of a captured value
 
@@ -168,9 +168,9 @@ class Graph:
     body: list[Apply] = Factory(list)
     owner: Apply | None = None  # the application that a region belongs to
     span: Span = NOWHERE
-    captures: int = 0
+    captures: int = 0  # so many leading parameters are captured values
     signature: Signature | None = None  # None: positional operands only, one for each parameter
-    origin: Any = None  # what it was made from: for a typed graph the untyped one, for that a function
+    origin: Any = None  # what it was made from: the untyped graph of a typed one, or the function of an untyped one
     generator: bool = False
     external: bool = False  # it could not be lowered, and stands for the function that is its origin
     abandoned: bool = False  # the analysed code may change what the function does, so no call of it is followed
@@ -188,6 +188,7 @@ class Graph:
         return self.parameters[-1]
 
     def open(self) -> Graph:
+        """Lower its body, if that was put off."""
         if self.lower is not None:
             self.lower()
             self.lower = self.worst_case = None

@@ -58,13 +58,13 @@ class Gradient:
     reason: str | None = None
     takes_sequences: bool = False  # the rules get a list or a tuple as it is, and not as an array
     passes_constants: bool = False  # they compute nothing from a constant, and treat finite ones but 0 and 1 alike
-    # (writer, node): writes the application in ops that can be reversed, and gives its result. None keeps it.
+    # (writer, node): writes the application in ops that have rules, and gives its result. None keeps it.
     restate: Callable[[Any, Apply], Node | None] | None = None
 
 
 @frozen
 class Synonym:
-    """It says that a primitive is another way to write `op`. The conditions are on the arguments' types."""
+    """A primitive is another way to write `op`. The conditions are on the arguments' types."""
 
     op: Primitive
     applies: Callable[[Sequence[Value]], bool] = always  # the two give the same bits
@@ -101,9 +101,7 @@ class Primitive:
     iterates: Callable[[Apply], Sequence[int]] | None = None  # the positions of the operands whose items it takes
     tests_identity: Callable[[Sequence[Value]], bool] = never  # whether it may tell equal objects of these types apart
     synonym: Synonym | None = None
-    normalize: Callable[[dict[str, Any], Value], dict[str, Any]] | None = (
-        None  # (arguments, result's type) -> arguments
-    )
+    normalize: Callable[[dict[str, Any], Value], dict[str, Any]] | None = None  # the arguments, given the result's type
     decomposition: Callable[..., Any] | None = None  # (result's type, *terms, **terms) -> terms; see `anfer.ops.array`
     _schema: Schema | None = None
 
@@ -116,8 +114,8 @@ class Primitive:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Evaluate on real values, or add an application if an operand stands for a node."""
-        for tracer in _tracer_among((*args, *kwargs.values())):
-            return tracer.__anfer_apply__(self, args, kwargs)
+        for term in _first_term((*args, *kwargs.values())):
+            return term.__anfer_apply__(self, args, kwargs)
         if self.run is None:
             raise TypeError(f"{self.name} exists only inside graphs")
         return self.run(*args, **kwargs)
@@ -130,10 +128,6 @@ class Primitive:
         assert self.abstract_eval is not None
         return self.abstract_eval(*args, **named)
 
-    def abstract_rule(self, rule: Rule) -> Rule:
-        self.abstract_eval = rule
-        return rule
-
     def stateful_rule(self, rule: Rule) -> Rule:
         self.stateful_eval = rule
         return rule
@@ -143,11 +137,12 @@ class Primitive:
         return rule
 
 
-def _tracer_among(operands: Sequence[Any]) -> list[Any]:
+def _first_term(operands: Sequence[Any]) -> list[Any]:
+    """In a list, since a term has no truth."""
     for operand in operands:
         if hasattr(type(operand), "__anfer_apply__"):
             return [operand]
-        if type(operand) in (tuple, list) and (found := _tracer_among(operand)):
+        if type(operand) in (tuple, list) and (found := _first_term(operand)):
             return found
     return []
 

@@ -5,6 +5,7 @@ from collections import Counter
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions
+from anfer.ir.regions import LOOPS
 
 _REGIONS = {core.cond: 2, core.loop: 1, core.for_each: 1, core.finally_: 2, core.with_: 1}
 _OPERANDS = {core.cond: 1, core.with_: 1, core.finally_: 0, core.unreachable: 0}
@@ -47,9 +48,8 @@ class _Verifier:
             scope.append(node)
 
     def region(self, graph: Graph, owner: Apply | None, loop: Apply | None) -> None:
-        self.need(
-            graph.body and graph.exit.primitive in core.EXITS, "a graph does not end with an exit", owner or graph
-        )
+        has_exit = graph.body and graph.exit.primitive in core.EXITS
+        self.need(has_exit, "a graph does not end with an exit", owner or graph)
         self.need(not self.linked or owner is None or graph.owner is owner, "a region has the wrong owner", graph.exit)
         scope: list[Node] = []
         for parameter in graph.parameters:
@@ -94,11 +94,8 @@ class _Verifier:
         kind = node.primitive
         wanted = len(node.args) + 1 if kind is core.try_ else _REGIONS.get(kind, 0)
         self.need(len(node.regions) == wanted, "{at} needs {} regions", node, wanted)
-        repeats = kind in (core.loop, core.for_each)
-        if repeats:
-            self.need(
-                len(node.results) == len(node.args) - (kind is core.for_each), "a loop gives what it carries", node
-            )
+        repeats, carried = kind in LOOPS, len(node.args) - (kind is core.for_each)
+        self.need(not repeats or len(node.results) == carried, "a loop gives what it carries", node)
         self.need(repeats or kind in (core.cond, core.call) or not node.results, "{at} has no results", node)
         for position, region in enumerate(node.regions):
             parameters = len(node.args) if repeats else kind is core.with_ or (kind is core.try_ and position > 0)

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from anfer import limits
-from anfer.analysis.control.branches import result_type
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.values import Value, inside
+from anfer.analysis.specializer import result_type
 from anfer.analysis.terms import declared
 from anfer.backend.outside import Outside
 from anfer.ir import core

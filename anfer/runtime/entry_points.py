@@ -10,10 +10,11 @@ from attrs import define, frozen
 
 from anfer.analysis.driver import until_settled
 from anfer.analysis.engine import Engine
-from anfer.analysis.entry import call_entry, diagnostics_of, domain_policy, keep_believed
+from anfer.analysis.entry import call_entry, domain_policy
 from anfer.analysis.frames import RestartState
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import NEVER, Const, Value
+from anfer.analysis.services.errors import diagnostics_of, keep_believed
 from anfer.analysis.specializer import finish
 from anfer.analysis.world import World
 from anfer.frontend.integers import confirm_small_integers, demand_loop_bodies

@@ -12,11 +12,11 @@ import numpy as np
 from attrs import evolve
 
 from anfer import limits
-from anfer.analysis.control.branches import result_type
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.functions import Backward
 from anfer.analysis.lattice.order import erase
+from anfer.analysis.specializer import result_type
 from anfer.backend.python.module import graph_of
 from anfer.ir import core
 from anfer.ir.errors import refusal

@@ -1,1 +1,1 @@
-"""Abstract evaluation of calls, with one summary for each callee and context."""
+"""Context-sensitive analysis of calls, with one summary for each callee and abstract arguments."""

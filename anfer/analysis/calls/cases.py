@@ -1,4 +1,8 @@
-"""When an application on a union comes to the same code for every member, that code serves for the union."""
+"""Applying a primitive to each member of a union.
+
+If every member comes to the same typed code, that code serves for the union. Otherwise the application is
+residualized, or under a gradient becomes a branch over the members (`dispatch.py`).
+"""
 
 import itertools
 import math
@@ -8,7 +12,6 @@ from anfer import limits
 from anfer.analysis.calls.dispatch import choice_among, dispatch
 from anfer.analysis.calls.summaries import invoke
 from anfer.analysis.context import Keywords, RuleContext, Step
-from anfer.analysis.heap.store import Store
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import NEVER, Value, is_constant, members
 from anfer.analysis.machine import Machine, machine_of
@@ -16,6 +19,8 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, without_member_name
 from anfer.ir.primitive import Primitive
+
+_AMBIGUOUS = Constant(None)  # for a stand-in that fits several operands
 
 
 def apply_to_members(
@@ -62,7 +67,7 @@ class Cases:
 
     def __init__(self, machine: Machine, operands: Sequence[Node]) -> None:
         self.machine, self.operands = machine, operands
-        self.entry: Store = machine.store.fork()
+        self.entry = machine.store.fork()
         self.version = machine.heap.version
 
     def merge(
@@ -105,17 +110,15 @@ class Cases:
         found = set()
         for case, region in zip(cases, regions):
             retypings = [node for node in region.body if node.primitive is core.assume]
-            if (
-                len(region.body) != len(retypings) + 1
-                or (call := region.body[-1]).primitive is not core.call
-                or call.unresolved
-            ):
+            call = region.body[-1] if len(region.body) == len(retypings) + 1 else None
+            if call is None or call.primitive is not core.call or call.unresolved:
                 return None
             callee, *args = (arg.args[0] if isinstance(arg, Apply) and arg in retypings else arg for arg in call.args)
             found.add((callee.value.origin, tuple(self._operand(case, arg) or arg for arg in args)))  # type: ignore[attr-defined]
         return found.pop() if len(found) == 1 and _AMBIGUOUS not in next(iter(found))[1] else None
 
     def _operand(self, case: Sequence[Node], arg: Node) -> Node | None:
+        """The real operand that `arg` stands for in this case, if it is a stand-in."""
         if type(arg) is Constant and arg.value is None:
             stand_ins = [real for real, own in zip(self.operands, case) if own is not real and own.type is arg.type]
             return stand_ins[0] if len(set(stand_ins)) == 1 else _AMBIGUOUS if stand_ins else None
@@ -131,9 +134,6 @@ class Cases:
                 return None
             steps.append((node.primitive, node.keywords, *names))
         return tuple(steps) if result in places else None
-
-
-_AMBIGUOUS = Constant(None)
 
 
 def _shown_types(primitive: Primitive, args: Sequence[Node]) -> list[Value]:

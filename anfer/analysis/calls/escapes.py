@@ -29,7 +29,7 @@ def settle(machine: Machine) -> Step[None]:
             if type(value) is NamespaceValue:
                 _share(machine, value)
             elif type(value) is Closure:
-                yield from _call_blindly(machine, value)
+                yield from _call_with_unknowns(machine, value)
             later += machine.escaping
             machine.escaping = []
         machine.escaping = later
@@ -39,8 +39,9 @@ def settle(machine: Machine) -> Step[None]:
     machine.may_raise_here()
 
 
-def _share(machine: Machine, scope: NamespaceValue) -> None:
-    for namespace in getattr(scope.namespace, "mro", [scope.namespace]):
+def _share(machine: Machine, given: NamespaceValue) -> None:
+    """Unknown code has a module or a class, and with it all that its variables hold."""
+    for namespace in getattr(given.namespace, "mro", [given.namespace]):
         machine.exposure.namespaces[namespace] = None
         give_up_variables(machine, namespace, machine.exposure.assigned)
         for name in namespace.names():
@@ -61,7 +62,7 @@ def _body_of(machine: Machine, function: Graph) -> Graph:
         return stand_ins.setdefault(function, function.worst_case())
 
 
-def _call_blindly(machine: Machine, closure: Closure) -> Step[None]:
+def _call_with_unknowns(machine: Machine, closure: Closure) -> Step[None]:
     graph = _body_of(machine, closure.graph)
     if any(summary.foreign for summary in machine.running.get(graph, ())):
         return

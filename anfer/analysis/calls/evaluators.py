@@ -150,7 +150,10 @@ def _call_partial(machine: Machine, callee: Node, partial: Partial, args: list[N
 
 
 def _call_union(machine: Machine, callee: Node, union: Union, args: list[Node], keywords: Keywords) -> Step[Node]:
-    if machine.dispatching and (merged := join_all(_spelled_out(machine, each) for each in union.members)) is not union:
+    if (
+        machine.dispatching
+        and (merged := join_all(_with_environment(machine, each) for each in union.members)) is not union
+    ):
         return (yield from machine.call(retyped(machine, callee, merged), args, keywords))
     if machine.dispatching and (choice := choice_among(machine, [callee])):
         return (yield from dispatch(machine, choice, core.call, [callee, *args], keywords))
@@ -158,15 +161,13 @@ def _call_union(machine: Machine, callee: Node, union: Union, args: list[Node], 
     return (yield from in_each_case(machine, core.call, [callee, *args], keywords, cases))
 
 
-def _spelled_out(context: RuleContext, function: Value) -> Value:
+def _with_environment(context: RuleContext, function: Value) -> Value:
     """With its summary environment written in, so that it merges with the other closures of its graph."""
     if isinstance(function, Closure):
         return Closure(function.graph, captured_values(context, function))
-    return (
-        function.rebuild([_spelled_out(context, function.callee), *function.args])
-        if isinstance(function, Partial)
-        else function
-    )
+    if isinstance(function, Partial):
+        return function.rebuild([_with_environment(context, function.callee), *function.args])
+    return function
 
 
 def _call_meta_graph(machine: Machine, meta: MetaGraph, args: list[Node], keywords: Keywords) -> Step[Node]:

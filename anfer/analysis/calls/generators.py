@@ -37,7 +37,7 @@ def add_yield(context: RuleContext, yields: Value, value: Value) -> None:
 def _is_surely_reached(machine: Machine) -> bool:
     graph = machine.frame.typed.origin
     skips = any(node.primitive in (core.break_, core.try_, core.with_) for node in graph.walk())
-    calls = machine.running.get(graph, [])  # none, if it is analysed on its own
+    calls = machine.running.get(graph, [])  # none, if the generator is the entry point
     return not skips and bool(calls) and machine.undecided_depth == calls[-1].undecided_depth
 
 

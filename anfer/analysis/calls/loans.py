@@ -23,7 +23,7 @@ KEPT, RESTORED = "kept", "restored"
 
 
 def varying(value: Value) -> Value:
-    """The value without its real constants, which would be folded, and their gradient with them."""
+    """The value without its floating-point constants. Folding those would lose their gradients."""
     real = type(value) is Const and type(value.value) is float
     if real or (type(value) is Array and value.dtype is not None and value.dtype.kind == "f"):
         return erase(value)
@@ -35,9 +35,9 @@ class Loan:
     machine: Machine
     function: Node
     args: Sequence[Node]
-    chosen: Sequence[int]
+    chosen: Sequence[int]  # the positions of the arguments to differentiate by
     call: Hashable  # what tells this call from others when the analysis starts again
-    kind: str  # empty for copies
+    kind: str  # `KEPT`, `RESTORED`, or empty for copies
 
     @classmethod
     def of(cls, machine: Machine, function: Node, args: Sequence[Node], chosen: Sequence[int]) -> Loan:
@@ -47,7 +47,7 @@ class Loan:
 
     @contextmanager
     def given(self, types: Sequence[Value]) -> Iterator[list[Node]]:
-        """The arguments for the call, without constants."""
+        """The arguments for the call, in which those chosen for differentiation are `varying`."""
         machine, frame, args = self.machine, self.machine.frame, list(self.args)
         before, version = machine.store.fork(), machine.heap.version
         lent = machine.heap.snapshot(before, [args[position].type for position in self.chosen])[1] if self.kind else ()
@@ -68,7 +68,7 @@ class Loan:
             self._check_copies(args, start, version, read)
 
     def keep_result(self, call: Apply) -> None:
-        """What it holds of the arguments is copied before they are restored."""
+        """What the result holds of the arguments is copied before they are restored."""
         if self.kind == RESTORED:
             call.type = self.machine.materialise(self.machine.export(call.type))
 

@@ -25,9 +25,7 @@ def keep_native(context: RuleContext, *values: Value) -> None:
 
 
 def holds_new_generator(heap: Heap, store: Store, earlier: Store, moment: int) -> bool:
-    """Whether an object that is older than the moment has come to hold such a closure, and that is younger."""
+    """Whether an object from before the moment has come to hold such a closure that was made since."""
     changed = [contents for at, contents in store.changes(earlier).items() if not heap.is_young(at, moment)]
-    closures = (
-        part for contents in changed if contents.holds_references for part in inside(contents) if sites_of(part)
-    )
+    closures = (part for each in changed if each.holds_references for part in inside(each) if sites_of(part))
     return any(heap.is_young(cell, moment) for closure in closures for cell in closure.refs)

@@ -142,12 +142,8 @@ def _summarise(machine: Machine, summary: Summary, operands: Sequence[Node]) -> 
 def _enter(machine: Machine, summary: Summary, frame: Frame) -> None:
     typed = summary.typed
     typed.body, typed.parameters = [], []
-    machine.frame, machine.region, machine.store, machine.undecided_depth = (
-        frame,
-        typed,
-        summary.entry.fork(),
-        summary.undecided_depth,
-    )
+    machine.frame, machine.region = frame, typed
+    machine.store, machine.undecided_depth = summary.entry.fork(), summary.undecided_depth
     for parameter, value in zip(typed.origin.parameters, summary.arguments):
         frame.env[parameter] = node = Parameter(typed, parameter.name, value, parameter.span)
         typed.parameters.append(node)
@@ -181,7 +177,7 @@ def _finish(machine: Machine, summary: Summary, frame: Frame, entry: Store, mark
     # A result that relied on an unfinished recursion stands only until that recursion goes round again.
     summary.assumes = frame.assumes if frame.assumes < summary.depth else math.inf
     if summary.read or summary.address_dependent:
-        _discard(machine, mark)  # they do not know what the recursive call read
+        _discard(machine, mark)  # these were made before it was known which globals the recursive call reads
     for dependent in machine.provisional[mark:]:
         dependent.assumes = summary.assumes
     if summary.assumes == math.inf:
@@ -198,6 +194,7 @@ def _discard(machine: Machine, mark: int) -> None:
 
 
 def _replay(machine: Machine, summary: Summary, inputs: tuple[Ref, ...]) -> Value:
+    """Apply a summary at the present call, whose arguments reach the objects `inputs`."""
     frame = machine.frame
     frame.assumes = min(frame.assumes, summary.depth if summary.running else summary.assumes)
     frame.address_dependent |= summary.address_dependent
@@ -210,15 +207,8 @@ def _replay(machine: Machine, summary: Summary, inputs: tuple[Ref, ...]) -> Valu
         chain = finding.diagnostic.chain
         if frame.caller is not None or machine.span.line:
             chain += (Call(summary.typed.name, machine.span),)
-        diagnostic = evolve(finding.diagnostic, chain=chain)
-        consider(
-            machine,
-            evolve(
-                finding,
-                diagnostic=diagnostic,
-                undecided_depth=finding.undecided_depth - summary.undecided_depth + machine.undecided_depth,
-            ),
-        )
+        depth = finding.undecided_depth - summary.undecided_depth + machine.undecided_depth
+        consider(machine, evolve(finding, diagnostic=evolve(finding.diagnostic, chain=chain), undecided_depth=depth))
     if summary.raised:
         before = machine.store.fork()
         _take(machine, summary.raised, summary.inputs, inputs)

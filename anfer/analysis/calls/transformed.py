@@ -49,7 +49,7 @@ def differentiate(
 ) -> Step[Apply]:
     machine = machine_of(context)
     machine.transforms = True
-    machine.dispatching |= machine.building and not machine.steps  # nothing need be analysed again
+    machine.dispatching |= machine.building and not machine.steps  # at the very start, that needs no restart
     types, before = [varying(machine.export(args[position].type)) for position in chosen], machine.store.fork()
     loan = Loan.of(machine, function, args, chosen)
     with loan.given(types) as given, machine.reversing(machine.dispatching):

@@ -6,8 +6,7 @@ from anfer.analysis.context import Step
 from anfer.analysis.control.narrowing import narrow
 from anfer.analysis.control.regions import Branch, close_region, emit_structured
 from anfer.analysis.heap.store import State
-from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import NEVER, Value
+from anfer.analysis.lattice.values import NEVER
 from anfer.analysis.machine import Machine
 from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.services.errors import fail
@@ -41,7 +40,7 @@ def run_cond(machine: Machine, node: Apply, args: Sequence[Node]) -> Step[bool]:
             if state := close_region(machine, (yield machine.run(region))):
                 states[taken] = state
         regions.append(typed)
-    # What follows a branch that may jump away is as unresolved as the branch.
+    # If a branch may jump away, what follows depends on the test too.
     machine.undecided_depth = undecided_depth + step * (jumped := _jump_count(machine) > jumps)
     if not (jumped or _break_count(machine) > breaks or (frame.guarded and len(states) < 2)):
         del frame.undecided[tests:]
@@ -58,7 +57,7 @@ def run_cond(machine: Machine, node: Apply, args: Sequence[Node]) -> Step[bool]:
 
 
 def _jump_count(machine: Machine) -> int:
-    """A `break` adds no doubt: if the rest of the loop ever runs, it runs on this iteration."""
+    """A `break` does not count: if the rest of the loop's body ever runs, it runs in this iteration."""
     jumps = machine.frame.jumps
     return len(machine.frame.returns) + (len(jumps.continues) if jumps else 0)
 
@@ -79,18 +78,12 @@ def run_exit(machine: Machine, node: Apply, args: Sequence[Node]) -> Step[bool]:
             yield machine.settle_escapes()
         machine.may_raise_here()
     elif frame.jumps is not None and kind is not core.unreachable:
-        (frame.jumps.breaks if kind is core.break_ else frame.jumps.continues).append(
-            State(values, machine.store.fork())
-        )
+        states = frame.jumps.breaks if kind is core.break_ else frame.jumps.continues
+        states.append(State(values, machine.store.fork()))
         frame.jumps.latest = args
-        if frame.jumps.region is machine.region:
+        if frame.jumps.region is machine.region:  # an unrolled iteration runs on into the next
             frame.jumps.carried = args
             return False
         frame.jumps.nested = True
     machine.emit(kind, args, NEVER)
     return False
-
-
-def result_type(graph: Graph) -> Value:
-    """The join of what a typed function returns."""
-    return join_all(node.args[0].type for node in graph.walk() if node.primitive is core.return_)

@@ -7,7 +7,6 @@ from attrs import define
 
 from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.control.regions import emit_structured, resume, run_region
-from anfer.analysis.frames import Finding
 from anfer.analysis.heap.store import State, Store
 from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.machine import Machine, machine_of
@@ -59,19 +58,15 @@ def run_try(machine: Machine, node: Apply, args: Sequence[Node]) -> Step[bool]:
         typed, state = yield from run_region(machine, handler, [ANY])
         regions.append(typed)
         states += [state] if state else []
-    if not (body.stores() or frame.guarded or machine.building) and _is_certain(
-        frame.findings[body.found : found], undecided_depth
-    ):
-        states = []  # no handler takes that error, so what follows would only miss what the body was to bind
+    errors = frame.findings[body.found : found]
+    must_fail = any(error.exception and error.undecided_depth <= undecided_depth for error in errors)
+    if must_fail and not (body.stores() or frame.guarded or machine.building):
+        states = []  # no handler catches that error. Going on would report each name that the body failed to bind
     if body.stores() or len(regions) > 2:
         del frame.findings[found:]  # a handler is written for a failure that this context may never have
     machine.undecided_depth = undecided_depth + any(len(exits) > start for exits, start in body.jumps)
     emit_structured(machine, node, args[: len(regions) - 1], regions)
     return resume(machine, [state.store for state in states])
-
-
-def _is_certain(findings: Sequence[Finding], undecided_depth: int) -> bool:
-    return any(finding.exception and finding.undecided_depth <= undecided_depth for finding in findings)
 
 
 def clean_up(machine: Machine, body: Attempt, cleanup: Callable[[], Step[bool]]) -> Step[bool]:
@@ -80,7 +75,7 @@ def clean_up(machine: Machine, body: Attempt, cleanup: Callable[[], Step[bool]])
     leaving = [states[start:] for states, start in body.jumps]
     for states, start in body.jumps:
         del states[start:]
-    machine.store = machine.heap.merge_states([State((), store) for store in stores or [machine.store]]).store.fork()
+    machine.store = machine.heap.merge_stores(stores or [machine.store]).fork()
     if not (yield from cleanup()):
         return False
     for (states, _), held in zip(body.jumps, leaving):
@@ -105,7 +100,7 @@ def run_finally(machine: Machine, node: Apply, args: Sequence[Node]) -> Step[boo
 
 
 def finish_normally(machine: Machine, body: Attempt, cleanup: Callable[[], Step[bool]], completes: bool) -> Step[bool]:
-    """Run the cleanup again for the body's normal end alone, so that what follows is not blurred by the other ways."""
+    """Run the cleanup again for the body's normal end alone, so that what follows loses nothing to the other exits."""
     if not (completes and body.finished):
         return resume(machine, [])
     machine.store = body.finished.store.fork()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from anfer import limits
 from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.frames import PathEnds
 from anfer.analysis.heap.path_facts import PathFacts
@@ -16,7 +17,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Result
 from anfer.ir.language import OPS
 from anfer.ir.primitive import VIEW, Effects
-from anfer.ir.regions import without_assumptions
+from anfer.ir.regions import region_of, without_assumptions
 from anfer.ir.schema import split_keywords
 
 _MEMBERS = 16  # a larger union is of many objects of one kind, and no test tells those apart
@@ -33,11 +34,8 @@ def narrow(
     if type(test) is Result and test.owner.primitive is core.cond:
         # `a and b` is true only through one branch, whose test and result then hold too.
         owner, index = test.owner, test.owner.results.index(test)
-        ways = [
-            (taken, region)
-            for taken, region in zip((True, False), owner.regions)
-            if _may_give(region, taken, index, truth)
-        ]
+        branches = zip((True, False), owner.regions)
+        ways = [(taken, region) for taken, region in branches if _may_give(region, taken, index, truth)]
         if len(ways) == 1:
             taken, region = ways[0]
             yield from narrow(machine, owner.args[0], taken, version, closed)
@@ -66,19 +64,18 @@ def narrow(
 
 
 def _may_give(region: Graph, taken: bool, index: int, truth: bool) -> bool:
+    """Whether this branch of a conditional may give a result with that truth."""
     if region.exit.primitive is not core.yield_:
         return False
     result = region.exit.args[index]
     assert region.owner is not None
-    return (
-        taken == truth
-        if result is region.owner.args[0]
-        else not (type(result) is Constant and result.value is (not truth))
-    )
+    if result is region.owner.args[0]:
+        return taken == truth
+    return not (type(result) is Constant and result.value is (not truth))
 
 
 def _is_visible(node: Node, closed: frozenset[Graph]) -> bool:
-    return (node.owner if type(node) is Result else node).graph not in closed  # type: ignore[attr-defined]
+    return region_of(node) not in closed
 
 
 def _is_observation(node: Node) -> bool:
@@ -123,11 +120,8 @@ def _narrow_in_store(machine: Machine, node: Node, value: Value, version: int | 
         machine.store.put(node.args[0].known_value, value)
     elif node.primitive.inert and node.primitive.effects is VIEW and type(place) is Ref and not place.summary:
         contents = machine.load(place)
-        if (
-            type(contents) not in (Many, Table)
-            and all(type(key) is Const for key in keys)
-            and contents.parts.count(node.type) == 1
-        ):
+        is_one_place = type(contents) not in (Many, Table) and all(type(key) is Const for key in keys)
+        if is_one_place and contents.parts.count(node.type) == 1:
             machine.store.put(place, contents.map(lambda part: value if part is node.type else part))
 
 
@@ -166,14 +160,15 @@ def _possible(
 
     try:
         value = yield from evaluate(test, _DEPTH)
-        return (
-            value is NEVER or (bool(value.refs) and bool(closed)) or (yield from machine.truth(value)) in (None, truth)
-        )
+        if value is NEVER or (value.refs and closed):
+            return True
+        return (yield from machine.truth(value)) in (None, truth)
     except (Fault, PathEnds):
         return False
 
 
 def _equate(machine: Machine, sides: Sequence[Node], closed: frozenset[Graph]) -> None:
+    """The two sides of a test are equal, and so are the sizes in them."""
     env = machine.frame.env
     if not all(type(side) is Constant or side in env for side in sides):
         return
@@ -208,7 +203,7 @@ def _learn_shape(machine: Machine, measure: Node, value: Value, closed: frozense
     shape: list[Size] | None = None if array.shape is None else list(array.shape)
     size = size_of(value)
     learnt: dict[int, Size | None] = {}
-    if op is OPS.ndim and shape is None and isinstance(size, int) and 0 <= size <= 64:
+    if op is OPS.ndim and shape is None and isinstance(size, int) and 0 <= size <= limits.ARRAY_RANK:
         shape = [UNKNOWN] * size
     elif op is OPS.shape and axis is None and isinstance(value, Items):
         shape = [UNKNOWN] * len(value.items) if shape is None else shape

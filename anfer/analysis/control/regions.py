@@ -51,7 +51,7 @@ def emit_structured(
     regions: Sequence[Graph],
     values: Sequence[Value] = (),
     entry: Store | None = None,
-) -> Apply:
+) -> None:
     """Emit the typed form of `node`, whose operands were read in the store `entry`, and bind its results."""
     machine.span, after, machine.store = node.span, machine.store, entry or machine.store
     typed = machine.emit(node.primitive, args, NEVER)
@@ -61,12 +61,12 @@ def emit_structured(
     for old, new in zip(node.results, typed.results):
         machine.frame.env[old] = new
         machine.note_contents(new)
-    return typed
 
 
 def resume(machine: Machine, stores: Sequence[Store]) -> bool:
+    """Go on from the join of these stores. Answers whether there is any."""
     if stores:
-        machine.store = machine.heap.merge_states([State((), store) for store in stores]).store
+        machine.store = machine.heap.merge_stores(stores)
     else:
         machine.emit(core.unreachable, (), NEVER)
     return bool(stores)

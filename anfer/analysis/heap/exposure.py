@@ -28,11 +28,11 @@ ARRAY_FORM = frozenset({"shape", "dtype", "strides"})  # assigning one of these 
 
 @define(eq=False, repr=False)
 class Exposure:
-    has_run: bool = False  # on some path
+    has_run: bool = False  # unknown code has run, on some path
     objects: list[Ref] = Factory(list)  # older than the analysis. They escape whenever unknown code runs
     namespaces: dict[Namespace, None] = Factory(dict)  # the modules and classes that have escaped
     assigned: set[str | None] = Factory(set)  # attributes assigned on unknown objects. None stands for any name
-    arrays: dict[Array, None] = Factory(dict)  # the types of the arrays that it has been given
+    arrays: dict[Array, None] = Factory(dict)  # the types of the arrays that unknown code has been given
     reshapes: bool = False  # it may change the form of those whenever it runs
 
 

@@ -14,11 +14,11 @@ from anfer.ir.graph import Constant, Graph
 
 @define(eq=False, repr=False)
 class Slot:
-    """One variable. Unless it is volatile it is bound once, so reading it involves no store and folds."""
+    """One variable."""
 
     namespace: Namespace
     name: str
-    volatile: bool = False
+    volatile: bool = False  # it may be bound again, and so lives in the store. Otherwise reading it gives a constant
     shared: bool = False  # code outside the analysis may read it
     clobbered: bool = False  # code outside the analysis may rebind it
 

@@ -16,9 +16,8 @@ from anfer.analysis.lattice.values import INT, Array, Many, Symbolic, Tensor, Va
 
 @frozen
 class PathFacts:
-    """Arrays have no address, so assigning to `shape` affects every array that had the old type."""
-
-    equalities: frozenset[tuple[str, Size]] = frozenset()
+    equalities: frozenset[tuple[str, Size]] = frozenset()  # named sizes that a test has fixed
+    # Old and new types. Arrays have no address, so assigning to `shape` affects every array that had the old type.
     reshapes: frozenset[tuple[Array, Array]] = frozenset()
     writes: frozenset[tuple[Hashable, Any]] = frozenset()  # a `domains.facts.Stored` for each origin of memory
 
@@ -35,6 +34,7 @@ class PathFacts:
         return evolve(self, writes=_merge_writes(self.writes, [(origin, stored) for origin in origins]))
 
     def view(self, value: Value) -> Value:
+        """The value as it is on this path."""
         if self.equalities:
             value = substitute(value, dict(self.equalities))
         if self.writes:

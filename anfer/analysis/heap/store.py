@@ -15,8 +15,22 @@ from anfer import limits
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.heap.path_facts import PathFacts, join_path_facts
 from anfer.analysis.lattice.caches import remembered
-from anfer.analysis.lattice.order import includes, join
-from anfer.analysis.lattice.values import ANY, UNBOUND, Instance, Many, Opaque, Record, Ref, Table, Union, Value
+from anfer.analysis.lattice.order import as_table, includes, join
+from anfer.analysis.lattice.values import (
+    ANY,
+    UNBOUND,
+    Array,
+    Instance,
+    Many,
+    Opaque,
+    Record,
+    Ref,
+    Sealed,
+    Table,
+    Union,
+    Value,
+    members,
+)
 
 Address: TypeAlias = Ref | Slot
 Cells: TypeAlias = dict[Address, Value]
@@ -27,7 +41,7 @@ Combine: TypeAlias = Callable[[Value, Value], Value]
 class Store:
     cells: Cells = Factory(dict)
     path_facts: PathFacts | None = None
-    shared: bool = False
+    shared: bool = False  # another store has the same `cells`, so they are copied before a write
     doomed: bool = False  # the path has passed an error, and is followed only to find others
 
     def fork(self) -> Store:
@@ -38,6 +52,9 @@ class Store:
         if self.shared:
             self.cells, self.shared = dict(self.cells), False
         self.cells[address] = contents
+
+    def reshape(self, old: Array, new: Array) -> None:
+        self.path_facts = (self.path_facts or PathFacts()).reshaping(old, new)
 
     def changes(self, before: Store) -> Cells:
         if self.cells is before.cells:
@@ -66,8 +83,10 @@ class Watchpoint:
 
 @define(eq=False, repr=False)
 class Heap:
+    """What all paths share, and the lattice operations on their stores."""
+
     base: Cells = Factory(dict)
-    clock: int = 0  # the next address, so an object is younger than a moment if its address is not below that clock
+    clock: int = 0  # the next address. A *moment* is an earlier reading of it; an object allocated since is *young*
     version: int = 0  # counts writes
     written: dict[Address, int] = Factory(dict)  # the version that each was last written at, on any path
     # For each address its watchpoints, with the fields that matter to each.
@@ -108,11 +127,11 @@ class Heap:
         return type(address) is Ref and address.address >= moment and address not in self.base
 
     def widening_facts(self, widen: Combine) -> Combine:
-        """A hook for users' domains."""
+        """The widening to use. Users' domains override this, to keep their facts."""
         return widen
 
     def merge(self, a: Store, b: Store, combine: Combine = join, covered: Store | None = None) -> Store:
-        """If `a` is known to cover some store, only where `b` differs from that needs a look."""
+        """The join of two stores. If `a` is known to cover the store `covered`, only changes from that need a look."""
         merged, like = a.fork(), covered or a
         merged.path_facts, merged.doomed = join_path_facts(a.path_facts, b.path_facts), a.doomed and b.doomed
         if like.cells is not b.cells:
@@ -135,6 +154,9 @@ class Heap:
             values, store = tuple(map(combine, values, state.values)), self.merge(store, state.store, combine)
         return State(values, store)
 
+    def merge_stores(self, stores: Sequence[Store]) -> Store:
+        return self.merge_states([State((), store) for store in stores]).store
+
     def covers(self, wide: State, narrow: State) -> bool:
         if wide.store.doomed != narrow.store.doomed:
             return narrow.store.doomed
@@ -145,7 +167,7 @@ class Heap:
         return not self.merge(wide.store, narrow.store, _first_if_wider).changes(wide.store)
 
     def snapshot(self, store: Store, values: Sequence[Value]) -> tuple[Hashable, tuple[Ref, ...]]:
-        """A key for the values, all that they reach and how it is aliased, but not its addresses; and those."""
+        """A key for the values and all that they reach, which shows aliasing but no address; and the objects."""
         order: dict[Ref, int] = {}
         key: list[Hashable] = []
         pending, cells, base = list(values), store.cells, self.base
@@ -161,6 +183,35 @@ class Heap:
                     order[ref] = len(order)
                     pending.append(cells.get(ref) or base.get(ref, ANY))
         return tuple(key), tuple(order)
+
+    def by_contents(self, store: Store, value: Value, lose: Callable[[str], None]) -> tuple[Value, list[Ref]]:
+        """The value with each object replaced by its contents, and those objects. `lose` hears of what is cut off."""
+        done: dict[Value, Value] = {}
+        refs: list[Ref] = []
+
+        def visit(part: Value, depth: int) -> Value:
+            if not part.refs:
+                return part
+            if part not in done:
+                done[part] = ANY  # what an object that contains itself finds
+                if depth > limits.VALUE_DEPTH:
+                    lose("the value is nested too deeply to show")
+                    return ANY
+                if type(part) is Ref:
+                    refs.append(part)
+                    contents = self.read(store, part)
+                    if Sealed in map(type, members(contents)):
+                        return ANY
+                    whole = visit(as_table(contents) if type(contents) is Table else contents, depth)
+                else:
+                    whole = part.rebuild([visit(inner, depth + 1) for inner in part.parts])
+                if whole.weight > limits.VALUE_WEIGHT:
+                    lose("the value is too large to show")
+                else:
+                    done[part] = whole
+            return done[part]
+
+        return visit(value, 0), refs
 
     def reachable_young(self, store: Store, roots: Sequence[Value], moment: int) -> Cells:
         found: Cells = {}

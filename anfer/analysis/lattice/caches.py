@@ -15,8 +15,9 @@ from attrs import define
 
 from anfer import limits
 from anfer.analysis.lattice.dialects import Dialect, DType
+from anfer.analysis.lattice.interning import INTERNED, retire
 from anfer.analysis.lattice.sizes import Expression
-from anfer.analysis.lattice.values import INTERNED, SCALAR_KINDS, Value, retire
+from anfer.analysis.lattice.values import SCALAR_KINDS, Value
 from anfer.ir import core
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.locks import TABLE_LOCK
@@ -39,7 +40,7 @@ _SELF_CONTAINED = (
 class _Table:
     entries: dict[Any, Any]
     drop: Callable[[Any], object]
-    sifted: int = 0  # so many of the oldest entries are known to hold nothing of the user's
+    checked: int = 0  # so many of the oldest entries are known to hold nothing of the user's
 
 
 _TABLES = [_Table(INTERNED, retire)]
@@ -57,7 +58,7 @@ class _Memo(dict[Any, Any]):
 
 def remembered(function: F) -> F:
     """Cache a pure function whose arguments may hold the user's objects."""
-    if function.__code__.co_argcount == 1:  # the quickest lookup, in a table that can be sifted
+    if function.__code__.co_argcount == 1:  # the quickest lookup, in a table that can drop single entries
         memo = _Memo()
         memo.function = function
         _TABLES.append(_Table(memo, memo.pop))
@@ -81,7 +82,7 @@ def job_ended(objects: int) -> None:
     if _objects >= limits.CACHED_OBJECTS:
         _objects = 0
         for table in _TABLES:
-            table.sifted = 0
+            table.checked = 0
         _forget(lambda thing: False)
 
 
@@ -95,16 +96,16 @@ def _forget(keeps: Callable[[Any], bool]) -> None:
         empty()
     with TABLE_LOCK:
         for table in _TABLES:
-            for key, entry in list(itertools.islice(table.entries.items(), table.sifted, None)):
+            for key, entry in list(itertools.islice(table.entries.items(), table.checked, None)):
                 if not keeps(entry if table.entries is INTERNED else key):
                     table.drop(key)
-            table.sifted = len(table.entries)
+            table.checked = len(table.entries)
 
 
 def _is_shared(known: dict[Value, bool], thing: Any) -> bool:
     """Whether it is made only of what belongs to Python, NumPy and anfer, and so lives on anyway.
 
-    A deep value counts as the user's unseen, since a collection may start with little stack to spare.
+    A deep value is taken for the user's without a look, since a collection may start with little stack to spare.
     """
     if isinstance(thing, Value):
         if thing not in known:

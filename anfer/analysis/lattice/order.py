@@ -1,10 +1,10 @@
 """Join, order and widening of abstract values.
 
-`Any` absorbs everything but tracked values: a write through `Any | list` may reach the list, so the list stays.
+`Any` absorbs everything but references: a write through `Any | list` may reach the list, so the list stays.
 """
 
 import operator
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -61,7 +61,7 @@ def join_all(values: Iterable[Value], keep: int = limits.UNION_MEMBERS) -> Value
 
 @remembered
 def _outlasts_any(value: Value) -> bool:
-    """An array whose writes users' domains follow stays too."""
+    """Whether it stays beside `Any` in a union. So does an array whose writes users' domains follow."""
     if value.holds_references or value is UNBOUND:
         return True
     return any(type(part) is Array and part.facts and part.facts.origins for part in inside(value))
@@ -92,28 +92,27 @@ def _family(value: Value) -> Hashable:
 
 
 def _reduce(family: list[Value], keep: int) -> list[Value]:
+    """The members of a family that stay apart in a union."""
     if len(family) == 1:
         return family
-    groups: dict[Hashable, Value] = {}
-    for member in family:
-        outline = _outline(member)
-        groups[outline] = _merge(groups[outline], member) if outline in groups else member
-    apart = list(groups.values())
+    apart = list(_merged_by(_outline, family).values())
     if len(apart) <= 4 * limits.UNION_MEMBERS:
         apart = [a for a in apart if not any(b is not a and includes(b, a) for b in apart)]
-    if len(apart) <= keep or isinstance(apart[0], Closure):
+    if len(apart) <= keep or isinstance(apart[0], Closure) or (isinstance(apart[0], Partial) and keep > 1):
         return apart
-    if isinstance(apart[0], Partial):
-        return apart if keep > 1 else [reduce(_merge, apart)]
     if isinstance(apart[0], Shaped):
-        ranks: dict[int | None, Value] = {}
-        for member in apart:
-            shape = member.shape  # type: ignore[attr-defined]
-            rank = None if shape is None else len(shape)
-            ranks[rank] = _merge(ranks[rank], member) if rank in ranks else member
+        ranks = _merged_by(_widening_outline, apart)
         if len(ranks) <= limits.UNION_MEMBERS and None not in ranks:
             return list(ranks.values())
     return [reduce(_merge, apart)]
+
+
+def _merged_by(key_of: Callable[[Value], Hashable], family: list[Value]) -> dict[Hashable, Value]:
+    groups: dict[Hashable, Value] = {}
+    for member in family:
+        key = key_of(member)
+        groups[key] = _merge(groups[key], member) if key in groups else member
+    return groups
 
 
 def _outline(value: Value) -> Hashable:
@@ -271,7 +270,7 @@ def widen(old: Value, new: Value) -> Value:
     """Like `join`, but every chain of widenings ends.
 
     Constants and sizes that differ become unknown at once, a family has a bounded number of members, and a value
-    that deepens is cut off. The engine bounds tracked values before they get here.
+    that deepens is cut off. A value that holds references is bounded first, by `calls.recursion.bounded_widening`.
     """
     if includes(old, new):
         return old
@@ -288,6 +287,7 @@ def widen(old: Value, new: Value) -> Value:
 
 
 def _widening_outline(value: Value) -> Hashable:
+    """Coarser than `_outline`: all arrays of one rank merge, and all constants of one class."""
     if isinstance(value, Shaped):
         return None if value.shape is None else len(value.shape)
     return None if scalar_kind(value) else _outline(value)

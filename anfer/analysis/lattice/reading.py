@@ -107,7 +107,7 @@ def _generic(name: str, parts: list[ast.expr], whole: ast.expr) -> Value:
             return v.integer(_size(size))
         case "scalar", [ast.Name(dtype), *known] if dtype in _DTYPES and len(known) < 2:
             number = read(known[0]) if known else None
-            if number is None or (isinstance(number, v.Const | v.Symbolic) and _is_number(number)):
+            if number is None or (isinstance(number, v.Const | v.Symbolic) and v.is_number(number)):
                 return v.Array(_DTYPES[dtype], (), True, number)
         case "dtype", [ast.Name(dtype)] if dtype in _DTYPES:
             return v.Const(_DTYPES[dtype])
@@ -136,10 +136,6 @@ def _tensor(dialect: str, dtype: str, shape: tuple[Size, ...] | None) -> Value:
     if dtype not in dialects.DTYPES and dtype != "array":
         raise NotationError(f"{dtype} is not a dtype; the dtypes are {', '.join(dialects.DTYPES)}")
     return v.Tensor(dialects.DTYPES.get(dtype), shape, dialects.BY_NAME[dialect])
-
-
-def _is_number(value: Value) -> bool:
-    return v.scalar_kind(value) in (bool, int, float, complex)
 
 
 def _is_parenthesized(items: ast.expr) -> bool:

@@ -129,6 +129,7 @@ def _sole_factor(size: Size) -> Factor | None:
 
 
 def _divide(size: Size, divisor: Size) -> tuple[Size, Size]:
+    """The quotient and the remainder."""
     if size is UNKNOWN or divisor is UNKNOWN or divisor == 0:
         return UNKNOWN, UNKNOWN
     if (whole := exact_quotient(size, divisor)) is not None:
@@ -195,10 +196,7 @@ def _extreme(name: str, a: Size, b: Size) -> Size:
 
 
 def product(sizes: Iterable[Size]) -> Size:
-    total: Size = 1
-    for size in sizes:
-        total = total * size
-    return total
+    return math.prod(sizes)
 
 
 def bounds(size: Size) -> tuple[float, float]:
@@ -303,10 +301,7 @@ def substitute(size: Size, values: Mapping[str, Size]) -> Size:
             return OPERATIONS[factor.name](*(substitute(x, values) for x in factor.operands))
         return values.get(factor.name, _alone(factor))
 
-    total: Size = 0
-    for term, coefficient in size.terms:
-        total = total + product(map(value, term)) * coefficient
-    return total
+    return sum(product(map(value, term)) * coefficient for term, coefficient in size.terms)
 
 
 def solve(a: Size, b: Size) -> dict[str, Size]:

@@ -1,10 +1,8 @@
-"""Abstract values of data. They are immutable and interned, so equality is identity."""
+"""The kinds of abstract value for data. They are immutable and interned, so equality is identity."""
 
 from __future__ import annotations
 
 import itertools
-import struct
-import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeVar, dataclass_transform
 
@@ -12,64 +10,24 @@ import numpy as np
 from attrs import define
 
 from anfer.analysis.lattice.dialects import CORE, DTYPES, NUMPY, Dialect, DType
+from anfer.analysis.lattice.interning import Interned, InternedByBits
 from anfer.analysis.lattice.sizes import UNKNOWN, Expression, Size
 from anfer.ir import core
-from anfer.locks import TABLE_LOCK
 
 V = TypeVar("V", bound="Value")
-INTERNED: dict[tuple[Any, ...], Any] = {}
-# By hash, since a key would keep a graph alive, and the graph the value.
-_RETIRED: weakref.WeakValueDictionary[int, Value] = weakref.WeakValueDictionary()
 _SERIALS = itertools.count()
-_BY_EQUALITY = frozenset({int, bool, str, bytes, type(None)})
 
 
-class _Interned(type):
-    def __call__(cls, *fields: Any) -> Any:
-        return INTERNED.get((cls, fields)) or _create(cls, fields, fields)
-
-
-class _InternedByBits(_Interned):
-    def __call__(cls, value: Any) -> Any:
-        kind = type(value)
-        if kind in _BY_EQUALITY or isinstance(value, np.dtype):
-            key = kind, value
-        elif kind is float or kind is complex:
-            key = kind, struct.pack("dd", value.real, value.imag)
-        else:
-            key = None, id(value)  # type: ignore[assignment]
-        return INTERNED.get((cls, key)) or _create(cls, (value,), key)
-
-
-def _create(cls: Any, fields: tuple[Any, ...], key: tuple[Any, ...]) -> Any:
-    value, identity = type.__call__(cls, *fields), (cls, key)
-    if len(fields) < len(cls.__match_args__):  # leaving out a default gives the same value
-        value = cls(*value.arguments())
-    else:
-        value.identity = identity
-        value.measure()
-    with TABLE_LOCK:
-        retired = _RETIRED.get(hash(identity))
-        return INTERNED.setdefault(identity, retired if retired and retired.identity == identity else value)
-
-
-def retire(identity: tuple[Any, ...]) -> None:
-    """Let go of a value, so that it lives only as long as something else refers to it."""
-    value = INTERNED[identity]
-    if _RETIRED.setdefault(hash(identity), value) is value:  # or else another has its hash
-        del INTERNED[identity]
-
-
-class Value(metaclass=_Interned):
+class Value(metaclass=Interned):
     """A set of run-time values. Give constructors their fields by position."""
 
     __slots__ = ("__weakref__", "depth", "holds_contents", "holds_references", "identity", "refs", "serial", "weight")
     refs: tuple[Ref, ...]  # the objects in the store that it mentions, in order
     holds_references: bool  # it holds an object or a function whose effects we must not lose sight of
     holds_contents: bool  # it holds a mutable object by its contents, and not by a `Ref`
-    weight: int
+    weight: int  # the values in it, counted as a tree
     depth: int
-    serial: int
+    serial: int  # orders the members of a union
     identity: tuple[Any, ...]  # its key in the table
 
     @property
@@ -90,24 +48,20 @@ class Value(metaclass=_Interned):
         return self.rebuild([change(part) for part in parts]) if parts else self
 
     def measure(self) -> None:
+        """Fill in the slots above, from those of the parts."""
         refs: list[Ref] = []
-        tracked, loose, weight, depth = False, self.mutable, 1, 0
+        holds_references, holds_contents, weight, depth = False, self.mutable, 1, 0
         for part in self.parts:
             weight += part.weight
             if part.depth > depth:
                 depth = part.depth
             if part.holds_contents:
-                loose = True
+                holds_contents = True
             if part.holds_references:
-                tracked = True
+                holds_references = True
                 refs += part.refs
-        self.refs, self.holds_references, self.holds_contents, self.weight, self.depth = (
-            tuple(refs),
-            tracked,
-            loose,
-            weight,
-            depth + 1,
-        )
+        self.refs, self.weight, self.depth = tuple(refs), weight, depth + 1
+        self.holds_references, self.holds_contents = holds_references, holds_contents
         self.serial = next(_SERIALS)
 
     def __repr__(self) -> str:
@@ -133,6 +87,8 @@ def record(cls: type[V]) -> type[V]:
 
 @record
 class Extreme(Value):
+    """The top and the bottom of the lattice."""
+
     name: str
 
 
@@ -141,7 +97,7 @@ NEVER = Extreme("Never")
 
 
 @record
-class Const(Value, metaclass=_InternedByBits):
+class Const(Value, metaclass=InternedByBits):
     """One immutable Python object that has no parts: a number, a string, None, a dtype, a library class or module."""
 
     value: Any
@@ -215,7 +171,7 @@ class Array(Shaped):
 
 @record
 class Items(Value):
-    """A sequence whose items are known one by one. `kind` is `tuple`, `list`, or a named tuple's class."""
+    """A fixed sequence, with a type for each item. `kind` is `tuple`, `list`, or a named tuple's class."""
 
     kind: Any
     items: tuple[Value, ...]
@@ -238,7 +194,7 @@ class Items(Value):
 
 @record
 class Many(Value):
-    """A `tuple`, `list`, `set` or other collection with one type for all its items.
+    """A homogeneous `tuple`, `list`, `set` or other collection, with one type for all its items.
 
     It certainly holds an array of each shape in `samples`, which tells what stacking the items must come to.
     """
@@ -262,7 +218,7 @@ class Many(Value):
 
 @record
 class Record(Value):
-    """A dict whose keys are constants, or tuples of constants, known in their order."""
+    """A fixed dict: its keys are constants, or tuples of constants, known in their order."""
 
     keys: tuple[Value, ...]
     values: tuple[Value, ...]
@@ -278,7 +234,7 @@ class Record(Value):
 
 @record
 class Table(Value):
-    """A dict whose keys are not known. If it has `keys`, it has some of those and no others, each with its own type."""
+    """A homogeneous dict. If `keys` are given, it has some of those and no others, each with its own type."""
 
     key: Value
     value: Value
@@ -338,7 +294,7 @@ class Ref(Value):
     """The identity of a mutable object, whose contents are in the store. Only the engine sees these."""
 
     address: int
-    summary: bool = False  # it stands for several objects, so a write may leave the old contents
+    summary: bool = False  # a summary object stands for several, so a write to it is a weak update
 
     def measure(self) -> None:
         self.refs, self.holds_references, self.holds_contents, self.weight, self.depth = (self,), True, False, 1, 1

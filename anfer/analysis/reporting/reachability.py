@@ -21,16 +21,14 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node, Parameter, Result
 from anfer.ir.primitive import Primitive, primitive_for
 
-OPAQUE_TEST_DEPTH = 2**20  # the doubt of an opaque test, which no number of others adds up to
+OPAQUE_TEST_DEPTH = 2**20  # what an opaque test adds to the undecided depth. Other tests never add up to it
 _ABOUT_SHAPES = frozenset({"shape", "broadcast", "axis", "cast"})
 _FOR_ANY_VALUES = frozenset({Cause.SHAPE, Cause.CALL, Cause.NAME})
 
 
 def cause_of(context: RuleContext, fault: Fault, primitive: Primitive, args: Sequence[Node]) -> Cause:
     operands = [context.export(arg.type) for arg in args]
-    indexes_array = fault.code == "index" and any(
-        type(each) is Array for value in operands[:1] for each in members(value)
-    )
+    indexes_array = fault.code == "index" and operands and Array in map(type, members(operands[0]))
     if fault.code in _ABOUT_SHAPES or indexes_array:
         return Cause.EXTENT if isinstance(fault, OutOfBounds) or any(map(_is_empty, operands)) else Cause.SHAPE
     if fault.code == "arity":

@@ -11,26 +11,19 @@ from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.explain import diagnose
 from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.reporting.reachability import cause_of, may_be_dead
+from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Node
 from anfer.ir.primitive import Effects, Primitive
 
 
 def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Node:
     """Report an application that must raise. Its result is `NEVER`, which spreads without further errors."""
-    # A test of a ragged list's items is never decided, and may be what keeps the list from coming here.
-    if not (
-        machine.undecided_depth and fault.code == "shape" and any(is_ragged(machine.export(arg.type)) for arg in args)
-    ):
+    # The program may test that a list's arrays have one shape before it stacks them. That test is never decided.
+    may_be_tested = machine.undecided_depth and fault.code == "shape"
+    if not (may_be_tested and any(is_ragged(machine.export(arg.type)) for arg in args)):
         cause = cause_of(machine, fault, primitive, args)
-        consider(
-            machine,
-            Finding(
-                diagnose(machine, machine.frame, machine.span, fault, primitive, args),
-                fault.exception,
-                machine.undecided_depth,
-                cause,
-            ),
-        )
+        diagnostic = diagnose(machine, machine.frame, machine.span, fault, primitive, args)
+        consider(machine, Finding(diagnostic, fault.exception, machine.undecided_depth, cause))
     node = machine.residualize(primitive, args, NEVER, keywords)
     if machine.frame.guarded:
         machine.may_raise_here()
@@ -64,6 +57,7 @@ def unreported(context: RuleContext) -> Iterator[None]:
 
 
 def drop_handled(machine: Machine, start: int, classes: Sequence[Value]) -> None:
+    """Drop the findings from `start` on that a handler for these classes may catch."""
     findings = machine.frame.findings
     findings[start:] = [f for f in findings[start:] if not (f.exception and _may_catch(classes, f.exception))]
 
@@ -80,3 +74,25 @@ def _may_catch(classes: Sequence[Value], exception: type[BaseException]) -> bool
             case _ if not isinstance(value, NamespaceValue):
                 return True
     return False
+
+
+def keep_believed(machine: Machine) -> None:
+    """Drop the findings that the reporting policy does not believe."""
+    machine.frame.findings = list(filter(machine.reporting_policy.believes, machine.frame.findings))
+
+
+def _without_echoes(findings: Sequence[Finding]) -> list[Finding]:
+    """After an error in a branch, what only that branch would have set is missing. That is not a second error."""
+    kept, deepest = [], -1
+    for finding in findings:
+        if finding.diagnostic.code not in ("name", "none", "key") or finding.undecided_depth >= deepest:
+            kept.append(finding)
+            deepest = max(deepest, finding.undecided_depth) if finding.exception else deepest
+    return kept
+
+
+def diagnostics_of(machine: Machine) -> list[Diagnostic]:
+    """What the analysis found, once for each place and code, in source order."""
+    found = [finding.diagnostic for finding in _without_echoes(machine.frame.findings)]
+    distinct = {(each.span, each.code): each for each in reversed(found)}
+    return sorted(distinct.values(), key=lambda d: (d.file, d.line, d.span.offset, d.code))

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import cast
 
 from anfer.analysis.context import RuleContext
-from anfer.analysis.heap.path_facts import PathFacts
+from anfer.analysis.effects import is_label
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import ANY, Array, Ref, Value
-from anfer.analysis.machine import machine_of
+from anfer.analysis.lattice.values import ANY, Array, Many, Ref, Table, Value
+from anfer.analysis.machine import Machine, machine_of
 
 
 def copy_reachable(context: RuleContext, value: Value, contents_of: Callable[[Ref], Value]) -> Value:
@@ -32,8 +32,7 @@ def copy_reachable(context: RuleContext, value: Value, contents_of: Callable[[Re
 
 def retype_arrays(context: RuleContext, old: Array, new: Array) -> None:
     """An array changes its form in place. It has no address, so any array of the old type may have the new one."""
-    store = machine_of(context).store
-    store.path_facts = (store.path_facts or PathFacts()).reshaping(old, new)
+    machine_of(context).store.reshape(old, new)
 
 
 def peek(context: RuleContext, ref: Ref) -> Value:
@@ -41,3 +40,12 @@ def peek(context: RuleContext, ref: Ref) -> Value:
     machine = machine_of(context)
     machine.touch(ref)
     return machine.heap.read(machine.store, ref)
+
+
+def admit(machine: Machine, value: Value) -> Value:
+    """Bring in an abstract value from outside, as an argument that predates the analysis."""
+    value = machine.domain_policy.admit(value)
+    if is_label(value):
+        return ANY
+    whole = value if type(value) in (Many, Table) else value.map(lambda part: admit(machine, part))
+    return machine.materialise(whole, older=True)

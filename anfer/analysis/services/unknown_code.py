@@ -27,7 +27,7 @@ def expect_reshapes(context: RuleContext) -> None:
     machine_of(context).exposure.reshapes = True
 
 
-def assign_blindly(context: RuleContext, owner: Node, name: str | None) -> None:
+def assign_unfollowed(context: RuleContext, owner: Node, name: str | None) -> None:
     """An attribute is assigned in a way that is not followed. Its name may be unknown too."""
     machine = machine_of(context)
     if type(owner.type) is NamespaceValue:
@@ -38,7 +38,7 @@ def assign_blindly(context: RuleContext, owner: Node, name: str | None) -> None:
             give_up_variables(machine, namespace, {name})
         if name in ARRAY_FORM:
             machine.exposure.reshapes |= machine.frame.foreign
-            machine.blur_given_arrays()
+            machine.forget_given_arrays()
 
 
 def hand_over_namespaces(machine: Machine, arguments: Sequence[Value]) -> None:

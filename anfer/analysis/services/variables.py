@@ -29,7 +29,7 @@ def first_value(machine: Machine, slot: Slot) -> Constant | None:
 def steady_value(machine: Machine, slot: Slot) -> Constant | None:
     """The quick case of reading a variable: it is bound once, and reaches nothing that can change."""
     first = None if slot.volatile or machine.domain_policy.has_facts else first_value(machine, slot)
-    is_shared = machine.frame.foreign and first and type(first.type) is Array  # which `read_slot` notes
+    is_shared = machine.frame.foreign and first and type(first.type) is Array  # `read_slot` must note that it escapes
     return first if first and not (first.type.refs or slot.clobbered or is_shared) else None
 
 

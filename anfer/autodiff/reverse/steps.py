@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from attrs import Factory, define
 
 from anfer.analysis.constants import constant
-from anfer.analysis.control.branches import result_type
 from anfer.analysis.effects import may_run_code
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import NONE, Array, Items, Union, Value, concrete, is_number, members
+from anfer.analysis.specializer import result_type
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.dataflow.sharing import is_basic
 from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, kind_of, may_be_complex

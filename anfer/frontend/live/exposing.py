@@ -169,7 +169,7 @@ class Exposer:
         return bool(shared)
 
     def variables(self, clobbered: bool) -> list[tuple[LiveModule | LiveClass, Slot]]:
-        """The variables that the analysis has read: those that unknown code may rebind if `clobbered`, and else the rest."""
+        """The variables that the analysis has read: if `clobbered` those that unknown code may rebind, or the rest."""
         every = [(home, home.slot(name)) for home in self.world.namespaces for name in home.relied]
         return [(home, slot) for home, slot in every if slot.clobbered == clobbered]
 

@@ -41,6 +41,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.faults import Unknown
+from anfer.analysis.services.objects import admit
 from anfer.frontend.live import sealed
 from anfer.frontend.live.caches import LiveCache
 from anfer.frontend.live.classes import LiveClass, live_class
@@ -158,7 +159,7 @@ class LiveWorld(PythonWorld):
         if is_container(real):
             return self._library_container(machine, real, exact, depth)
         if isinstance(real, Value):
-            return machine.admit(self._adopted(machine, real))
+            return admit(machine, self._adopted(machine, real))
         if cls and getattr(real, "__dict__", None):
             return _unknown(machine, real, f"a tuple of the class {cls.name} has attributes")
         if kind is tuple or cls:

@@ -16,7 +16,6 @@ from typing import Any
 from anfer.analysis.context import RuleContext
 from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
-from anfer.analysis.entry import diagnostics_of, keep_believed
 from anfer.analysis.frames import Frame, RestartState
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.heap.store import Cells, Store, Watchpoint, rename
@@ -25,6 +24,7 @@ from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Const, NamespaceValue, Ref, Value, members
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.policies import Domains
+from anfer.analysis.services.errors import diagnostics_of, keep_believed
 from anfer.analysis.services.variables import first_value
 from anfer.frontend.integers import confirm_small_integers
 from anfer.frontend.static.described import Described

@@ -11,7 +11,7 @@ from anfer.analysis.lattice.values import Array
 def examine_last_iteration(loop: Loop, state: State, elements: Elements, peeled: int) -> Step[Store | None]:
     """Report its errors, given the fixed point's state. Gives the store after it, if its item is better known.
 
-    A window that is cut to one item broadcasts, and so fails only an iteration earlier. Then that is examined too.
+    A slice such as `x[i : i + 3]` may shrink to one item, which broadcasts. Then the iteration before is examined too.
     """
     machine, after = loop.machine, None
     for back in (1, 2):

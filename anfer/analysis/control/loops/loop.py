@@ -36,7 +36,7 @@ class Loop:
     ) -> None:
         self.machine, self.node, self.args, self.read = machine, node, args, read
         self.carried = args[1:] if read else args
-        self.counts = read is not None and getattr(args[0].type, "kind", None) is range
+        self.is_over_range = read is not None and getattr(args[0].type, "kind", None) is range
         self.building = machine.building and not machine.frame.discarding
         # How things stood before it.
         self.entry = State(tuple([arg.type for arg in self.carried]), machine.store.fork())
@@ -91,7 +91,7 @@ class Loop:
         values = state.values if item is None else (item, *state.values)
         for parameter, value in zip(self.node.regions[0].parameters, values):
             machine.note_contents(typed.add_parameter(parameter.name, value, parameter.span))
-        if self.counts:
+        if self.is_over_range:
             machine.frame.counters.update([typed.parameters[0], *self._global_counter()])
         repeats, machine.repeats = machine.repeats, machine.repeats * GENERAL_ITERATIONS
         jumps = yield from self.run_body(typed, typed.parameters, kept)

@@ -1,11 +1,12 @@
 """Analysing the first iterations one by one, so that each has its own exact types.
 
-A loop over a container of known length, or over a short range, is peeled to its end. The typed bodies are put in a row
-for as long as that would be a right program: the loop is then unrolled.
+A loop over a container of known length, or over a short range, is peeled to its end. The typed bodies are also put in a
+row, which is the unrolled loop, for as long as every iteration is certain to run and to reach its end.
 """
 
 from anfer import limits
 from anfer.analysis.calls.resumable import holds_new_generator
+from anfer.analysis.constants import constant
 from anfer.analysis.context import Step
 from anfer.analysis.control.loops.loop import GENERAL_ITERATIONS, Loop
 from anfer.analysis.frames import Elements, Finding, Jumps
@@ -13,11 +14,11 @@ from anfer.analysis.heap.store import Heap, State
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.order import erase, includes
-from anfer.analysis.lattice.values import NEVER, UNBOUND, Array, Const, Items, Value
+from anfer.analysis.lattice.values import NEVER, UNBOUND, Array, Items, Value
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
 
-_OF_POSITION = ("index", "key", "name", "zero-division")  # errors that a test on the data may keep to other iterations
+_OF_POSITION = ("index", "key", "name", "zero-division")  # errors that may depend on which iteration it is
 
 
 class Peeling:
@@ -44,7 +45,7 @@ class Peeling:
                 return None
             certain = not (self.exits or loop.may_return)
             # A container of unknown length is taken to have an item, but nothing says that it has two.
-            if goes_on is None and (self.count or loop.counts):
+            if goes_on is None and (self.count or loop.is_over_range):
                 machine.frame.undecided.append(loop.args[0])
             limit = self._limit(elements, certain)
             if self.count >= limit:
@@ -56,9 +57,11 @@ class Peeling:
             jumps, item = yield from self._peel(state, elements, certain)
             machine.repeats = repeats
             if len(findings) > found:
-                self._sift(found, certain, sets_up=not all(_keeps_types(heap, state, s) for s in jumps.continues))
+                sets_up = not all(_keeps_types(heap, state, after) for after in jumps.continues)
+                self._drop_uncertain_errors(found, certain, sets_up)
             if len(findings) == found and not state.store.doomed and _all_doomed(jumps):
-                # The error was dropped, but its result is `NEVER`. From there the fixed point could not find it again.
+                # The iteration's error was dropped, but it left `NEVER` in the state, which hides later errors.
+                # So the fixed point starts from before it, and reports that error if every iteration has it.
                 return state
             self.count += 1
             self.exits += jumps.breaks
@@ -108,7 +111,7 @@ class Peeling:
         inputs: list[Node] = [] if item is None else [Constant(None, item)]
         if self.unrolled is not None and item is not None:
             assert core.take_item.elaborate is not None
-            index = Constant(self.count, Const(self.count))
+            index = constant(self.count)
             with machine.writing_to(self.unrolled):
                 taken = yield from core.take_item.elaborate(machine, loop.args[0], index)
             inputs, self.unrolled = ([taken], self.unrolled) if taken else (inputs, None)
@@ -125,8 +128,8 @@ class Peeling:
             self.carried = jumps.carried
         return jumps, item
 
-    def _sift(self, start: int, certain: bool, sets_up: bool) -> None:
-        """Drop the errors of an iteration that come only of peeling it."""
+    def _drop_uncertain_errors(self, start: int, certain: bool, sets_up: bool) -> None:
+        """Drop the errors in branches that this iteration may not take. `sets_up` if it changed some type."""
         depth = self.loop.undecided_depth + (not certain)
 
         def stands(finding: Finding) -> bool:

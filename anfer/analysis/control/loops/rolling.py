@@ -29,7 +29,7 @@ def rolled_body(peeling: Peeling, general: State | None) -> Step[Graph | None]:
         return None
     item = _typical_item(loop) if general is None else None
     if item is not None and unrolled is not None and machine.dispatching:
-        return None  # a gradient is quicker over like layers in a row than over a tape
+        return None  # unrolled layers need no tape, so their gradient is quicker
     with loop.probing():
         start = loop.entry if general is None else (yield from widened(loop, loop.entry, general))
         typed = (yield from fixed_point(loop, start, kept=True, item=item)).typed

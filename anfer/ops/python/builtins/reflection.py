@@ -29,7 +29,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.assumptions import observe
-from anfer.analysis.services.unknown_code import assign_blindly
+from anfer.analysis.services.unknown_code import assign_unfollowed
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import METADATA, OPAQUE, WORLD, always, never
@@ -296,7 +296,7 @@ def getattr_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> 
 @function(setattr, kind="elaborate", splits=(0, 1), effects=OPAQUE, raises=always)
 def setattr_(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if len(args) == 3 and _name_in(args[1].type) is None:
-        assign_blindly(context, args[0], None)
+        assign_unfollowed(context, args[0], None)
         world_of(context).patch_blindly(context, args[0].type)
     name = context.constant(_changed_attribute(args, keywords, 3))
     yield from context.apply(core.set_attribute, [args[0], name, args[2]])

@@ -15,7 +15,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.objects import retype_arrays
-from anfer.analysis.services.unknown_code import assign_blindly
+from anfer.analysis.services.unknown_code import assign_unfollowed
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.numpy.common.operands import as_sizes
@@ -64,7 +64,7 @@ def change_unseen(context: RuleContext, owner: Node, name: str) -> None:
     """
     if owner.type is ANY or type(owner.type) is Const:
         note_assignment(context, name)
-    assign_blindly(context, owner, name)
+    assign_unfollowed(context, owner, name)
 
 
 def reshape_in_place(context: RuleContext, array: Array, shape: Value, same_size: bool) -> Value:

@@ -31,7 +31,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.assumptions import observe
 from anfer.analysis.services.objects import retype_arrays
-from anfer.analysis.services.unknown_code import assign_blindly, expect_reshapes
+from anfer.analysis.services.unknown_code import assign_unfollowed, expect_reshapes
 from anfer.analysis.services.variables import load_slot, write_slot
 from anfer.ir import core
 from anfer.ir.graph import Constant, Node, member_name
@@ -139,7 +139,7 @@ def _get(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
     if name == "resize" and (type(owner.type) is Array or owner.type is Const(np.ndarray)):
         _resize_out_of_sight(context)
     if name == "__dict__" and type(owner.type) is NamespaceValue:
-        assign_blindly(context, owner, None)
+        assign_unfollowed(context, owner, None)
     if static := _static(context, owner.type, name):
         return static
     contents = context.load(owner.type)
@@ -258,7 +258,7 @@ def _call(context: RuleContext, written: Sequence[Node], keywords: Keywords) -> 
         _resize_out_of_sight(context)
     if name == "resize" and owner.type is ANY and _is_statement(context):
         context.escape(*[arg.type for arg in args])
-        assign_blindly(context, owner, "shape")
+        assign_unfollowed(context, owner, "shape")
     if static := _static(context, owner.type, name):
         return (yield from context.call(static, args, keywords))
     contents = context.load(owner.type)
