@@ -7,7 +7,7 @@ from typing import NamedTuple
 from attrs import define
 
 
-@define(eq=False, repr=False)
+@define(eq=False)
 class Source:
     """A named text, with `\\n` between its lines."""
 
