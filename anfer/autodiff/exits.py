@@ -1,5 +1,7 @@
 """The form of loops that the reverse pass needs: an iteration that has done any work leaves at its end."""
 
+from itertools import takewhile
+
 from anfer.analysis.effects import effects_of
 from anfer.analysis.lattice.order import join
 from anfer.autodiff.kinds import kind_of
@@ -14,7 +16,7 @@ from anfer.optimizer.writer import GraphWriter
 def give_single_exits(function: Graph) -> None:
     return_once(function)
     if loops := [node for node in function.walk() if node.primitive in LOOPS]:
-        jump_once(function, _idle_prefix)
+        jump_once(function, _effect_free_prefix)
         for loop in loops:
             _widen_carried(loop)
 
@@ -43,10 +45,10 @@ def _widen_carried(loop: Apply) -> None:
         body.body[:0] = start.emitted
 
 
-def _idle_prefix(body: Graph) -> int:
+def _effect_free_prefix(body: Graph) -> int:
     """The length of the start of an iteration in which nothing changes. A jump from there has nothing to undo."""
 
-    def is_idle(node: Apply) -> bool:
+    def changes_nothing(node: Apply) -> bool:
         if node.primitive in JUMPS:
             return list(map(without_assumptions, node.args)) == body.parameters[len(body.parameters) - len(node.args) :]
         if node.regions:
@@ -54,4 +56,4 @@ def _idle_prefix(body: Graph) -> int:
             return not (node.primitive in LOOPS or jumps_with_results)
         return node.primitive in core.EXITS or not (callee_of(node) or effects_of(node).writes)
 
-    return next((i for i, node in enumerate(body.body[:-1]) if not all(map(is_idle, within(node)))), len(body.body) - 1)
+    return len(list(takewhile(lambda node: all(map(changes_nothing, within(node))), body.body[:-1])))

@@ -17,7 +17,7 @@ from anfer.autodiff.exits import give_single_exits
 from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.plain_forms import restate
 from anfer.autodiff.private_copy import inlined_copy
-from anfer.autodiff.refusals import obstacles
+from anfer.autodiff.refusals import check_differentiable
 from anfer.autodiff.reverse import aliasing
 from anfer.autodiff.reverse.arguments import Argument
 from anfer.autodiff.reverse.backward import backward_closure, call_directly, graph_made_by
@@ -35,13 +35,12 @@ from anfer.ir.traits import Trait
 from anfer.jobs import working
 from anfer.optimizer.pipeline import simplify
 
-_OUTPUTS = Primitive(
-    "outputs", "outputs", effects=WORLD, inert=True
-)  # keeps them in sight while the graph is simplified
+# It keeps the outputs in sight while the graph is simplified.
+_OUTPUTS = Primitive("outputs", "outputs", effects=WORLD, inert=True)
 
 
 @frozen
-class _Site:
+class _Transform:
     """The operands of a `J` in a typed program; `anfer.analysis.calls.transformed` describes them."""
 
     function: Graph
@@ -74,19 +73,18 @@ def _remove_markers(nodes: list[Apply]) -> None:
             node.primitive, node.args = core.assume, node.args[:1]
         elif node.primitive is OPS.call_shared:
             node.primitive = core.call
+        elif is_carried and node.primitive is core.primal:
+            node.primitive, node.args = core.tuple_getitem, [*node.args, constant(0)]
         elif is_carried:
-            reads = node.primitive is core.primal
-            node.primitive, node.args = (
-                (core.tuple_getitem, [*node.args, constant(0)]) if reads else (core.make_tuple, node.args)
-            )
+            node.primitive = core.make_tuple
 
 
 class _Expander:
     def __init__(self, entry: Graph) -> None:
-        self.gradients: dict[_Site, Graph | None] = {}  # None while it is being made
-        self.backwards: dict[_Site, list[Graph]] = defaultdict(list)
-        self.partial: set[_Site] = set()  # made before a backward function that they may call, and so not reused
-        self.calls = [(_site_of(call), call) for function in functions(entry) for call in _transform_calls(function)]
+        self.gradients: dict[_Transform, Graph | None] = {}  # None while it is being made
+        self.backwards: dict[_Transform, list[Graph]] = defaultdict(list)
+        self.provisional: set[_Transform] = set()  # not reused, since a backward function that they call came later
+        self.calls = [(_transform_of(call), call) for each in functions(entry) for call in _transform_calls(each)]
 
     def expand_within(self, entry: Graph) -> None:
         """Inner transforms come first, so an outer one sees only ordinary code, and the two cannot be confused."""
@@ -94,33 +92,33 @@ class _Expander:
             for call in _transform_calls(function):
                 if _is_transform(transform := call.args[0]):
                     assert isinstance(transform, Apply)
-                    if (gradient := self.gradient(_site_of(call), call.type)) is None:
+                    if (gradient := self.gradient(_transform_of(call), call.type)) is None:
                         problem = "a function that takes its own gradient has no highest order"
                         raise refusal("unsupported", problem, transform.span)
                     call.args[0] = constant_for(gradient)
                     transform.primitive, transform.args, transform.type = core.assume, [constant(None)], NONE
 
-    def gradient(self, site: _Site, value: Value) -> Graph | None:
+    def gradient(self, site: _Transform, value: Value) -> Graph | None:
         if site in self.gradients:
             return self.gradients[site]
         self.gradients[site] = None
         self.expand_within(site.function)
         made = self.gradients[site] = self._for_any_aliasing(site, value)
-        if site in self.partial:
+        if site in self.provisional:
             del self.gradients[site]
         return made
 
-    def backward_graphs(self, caller: _Site, backward: Backward) -> list[Graph | None]:
+    def backward_graphs(self, caller: _Transform, backward: Backward) -> list[Graph | None]:
         makers = {site: call.type for site, call in self.calls if backward in call.type.parts[1:]}
         graphs: list[Graph | None] = []
         for site, value in makers.items():
-            is_final = self.gradient(site, value) and site not in self.partial
+            is_final = self.gradient(site, value) and site not in self.provisional
             graphs += self.backwards[site] if is_final else [*self.backwards[site], None]
         if None in graphs:
-            self.partial.add(caller)
+            self.provisional.add(caller)
         return graphs
 
-    def _for_any_aliasing(self, site: _Site, value: Value) -> Graph:
+    def _for_any_aliasing(self, site: _Transform, value: Value) -> Graph:
         """The version for shared arguments is made only if the function may write where that shows."""
         apart, overlap = (None, None) if site.lent else self._differentiated(site, value, False)
         if apart and not overlap:
@@ -134,7 +132,7 @@ class _Expander:
             shared = error
         return aliasing.entry_for(site.function, site.chosen, site.lent, apart, shared, overlap, value)
 
-    def _differentiated(self, site: _Site, value: Value, shared: bool) -> tuple[Graph, aliasing.Overlap | None]:
+    def _differentiated(self, site: _Transform, value: Value, shared: bool) -> tuple[Graph, aliasing.Overlap | None]:
         """If `shared`, it works on the arguments that it is given, and not on copies."""
         function = self._prepared(site)
         if function.exit.primitive is not core.return_:
@@ -162,7 +160,7 @@ class _Expander:
         activity = analysed()
         if resolve_arithmetic(activity):
             activity = analysed()
-        obstacles.check(activity)
+        check_differentiable(activity)
         function.body.remove(marker)
         overlap = None if shared else aliasing.overlap_in(activity.sharing, parameters)
         reversal = Reversal(activity)
@@ -171,7 +169,7 @@ class _Expander:
             self.backwards[site].append(graph)
         return function, overlap
 
-    def _prepared(self, site: _Site) -> Graph:
+    def _prepared(self, site: _Transform) -> Graph:
         """A copy of the function in the forms that the sweep knows, which ends by marking its outputs."""
         function = inlined_copy(site.function)
         if function.exit.primitive is core.return_:
@@ -185,7 +183,7 @@ class _Expander:
             give_single_exits(each)
         return function
 
-    def _simplified(self, site: _Site, function: Graph) -> Graph:
+    def _simplified(self, site: _Transform, function: Graph) -> Graph:
         while True:
             for each in called_from(function):
                 link_users(each)
@@ -216,8 +214,8 @@ def _is_transform(node: Node) -> bool:
     return type(node) is Apply and node.primitive is core.J and len(node.args) > 1
 
 
-def _site_of(call: Apply) -> _Site:
-    return _Site(*[arg.value for arg in call.args[0].args])  # type: ignore[attr-defined]
+def _transform_of(call: Apply) -> _Transform:
+    return _Transform(*[arg.value for arg in call.args[0].args])  # type: ignore[attr-defined]
 
 
 def _outputs(writer: Writer, result: Node) -> list[Node]:
@@ -230,16 +228,15 @@ def _outputs(writer: Writer, result: Node) -> list[Node]:
 
 
 def _write_reverse_pass(
-    site: _Site, function: Graph, reversal: Reversal, arguments: list[Argument], outputs: list[Node], value: Value
+    site: _Transform, function: Graph, reversal: Reversal, arguments: list[Argument], outputs: list[Node], value: Value
 ) -> Node:
     """Gives the second half of what the function now returns."""
-    backward, opening = Graph(f"{function.name}_back", span=function.span), Writer(span=function.exit.span)
-    shadow_map = opening.emit(OPS.new_book, [], SHADOW_MAP) if reversal.activity.needs_shadow_map else constant(None)
-    shadow_map.name = "shadow_map" if reversal.activity.needs_shadow_map else None
-    sweep = Sweep(reversal, function, shadow_map)
-    back = sweep.back
-    back.emitted += opening.emitted
-    back.span = opening.span
+    backward, back = Graph(f"{function.name}_back", span=function.span), Writer(span=function.exit.span)
+    shadow_map: Node = constant(None)
+    if reversal.activity.needs_shadow_map:
+        shadow_map = back.emit(OPS.new_book, [], SHADOW_MAP)
+        shadow_map.name = "shadow_map"
+    sweep = Sweep(reversal, function, back, shadow_map)
     if site.deferred:
         _seed_with(sweep, backward.add_parameter("cotangent", value.parts[1].parameters[0]), outputs)  # type: ignore[attr-defined]
     else:

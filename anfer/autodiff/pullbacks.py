@@ -1,4 +1,4 @@
-"""Applying an op's gradient rules. They are traced once for each set of types, and the trace is replayed."""
+"""Applying an op's gradient rules (its VJPs). They are traced once for each set of types, and the trace is replayed."""
 
 from __future__ import annotations
 
@@ -28,15 +28,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.terms import Term
-from anfer.autodiff.kinds import (
-    DOUBLE,
-    as_array,
-    cotangent_type,
-    has_unknown_size,
-    kind_of,
-    only_dtype,
-    real_part,
-)
+from anfer.autodiff.kinds import DOUBLE, as_array, cotangent_type, has_unknown_size, kind_of, only_dtype, real_part
 from anfer.autodiff.writer import Writer
 from anfer.ir.cloning import copy_application
 from anfer.ir.errors import AnferError, refusal
@@ -74,27 +66,25 @@ class Template:
     steps: list[tuple[Apply, list[int], bool]]  # the flag: it only measures a value of the forward pass
     results: list[tuple[int, int]]  # an input, and its cotangent
 
-    def replay(self, writer: Writer, early: Writer, values: list[Node]) -> list[tuple[int, Node]]:
+    def replay(self, back: Writer, forward: Writer, values: list[Node]) -> list[tuple[int, Node]]:
         """`values` are the inputs, and then again as those steps see them that do not need their contents.
-        Shapes are taken by `early`, so that no array is kept for its shape alone."""
-        span = writer.span
+        Shapes are taken in the forward pass, so that no array is kept for its shape alone."""
+        span = back.span
         values += self.constants
         for step, operands, measures in self.steps:
             copy = copy_application(step, [values[i] for i in operands], span, _NO_GRAPH)
             values.append(copy)
-            (early if measures else writer).emitted.append(copy)
+            (forward if measures else back).emitted.append(copy)
         return [(position, values[result]) for position, result in self.results]
 
 
-def template_for(
-    at: Apply, primitive: Primitive, keywords: tuple[str, ...], inputs: Sequence[Node], *forms: Any
-) -> Template:
+def template_for(at: Apply, op: Primitive, keywords: tuple[str, ...], inputs: Sequence[Node], *forms: Any) -> Template:
     """`forms` are the last fields of a `Request`."""
     types = [each.type for each in inputs]
     # Arithmetic on a constant cotangent would be folded, and the stand-in with it.
-    if primitive.gradient.passes_constants and forms[1] == (1, 2) and not is_constant(types[-1]):
+    if op.gradient.passes_constants and forms[1] == (1, 2) and not is_constant(types[-1]):
         types = [_SOME_FACTOR if type(each) is Const and _is_ordinary(each.value) else each for each in types]
-    key: tuple[Any, ...] = (primitive, keywords, tuple(types), *forms)
+    key: tuple[Any, ...] = (op, keywords, tuple(types), *forms)
     found = _TEMPLATES.get(key)
     if found is None:
         try:
@@ -218,6 +208,8 @@ class _Tracing:
         return self.writer.emit(OPS.unbroadcast, [g, sizes], _with_shapes(g.type, own))
 
     def summed(self, g: Node, extra: int, ones: Sequence[int]) -> Node:
+        """Over the `extra` leading axes that broadcasting added, and the axes that it stretched from 1."""
+
         def axis(axes: Sequence[int]) -> Any:
             return axes[0] if len(axes) == 1 else tuple(axes)
 
@@ -248,8 +240,8 @@ class _Tracing:
         numbers.update({step: 2 * count + len(constants) + i for i, step in enumerate(kept)})
 
         def operand(node: Node, shallow: bool) -> int:
-            outline = shallow and numbers[node] < count and not kind_of(node.type).container
-            return numbers[node] + count * outline
+            is_unread_input = shallow and numbers[node] < count and not kind_of(node.type).container
+            return numbers[node] + count * is_unread_input
 
         def measures(step: Apply) -> bool:
             return Trait.MEASURES in step.primitive.traits and numbers[step.args[0]] < min(_inputs_of(self.request.g))
@@ -260,6 +252,7 @@ class _Tracing:
 
 
 def _is_shallow(node: Apply) -> bool:
+    """Whether it needs only the shapes and dtypes of its operands."""
     effects = effects_of(node)
     return not (effects.reads or effects.aliases) or Trait.MEASURES in node.primitive.traits
 

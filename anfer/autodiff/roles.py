@@ -17,6 +17,7 @@ from anfer.ir.graph import Apply, Constant
 from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
 from anfer.ir.traits import Trait
+from anfer.optimizer.dataflow.aliases import positions_in
 
 
 class Role(enum.Enum):
@@ -30,7 +31,7 @@ class Role(enum.Enum):
     ACCUMULATE = "adds to part of an array"
     TAKE_OUT = "gives part of an array, and clears it"
     IN_PLACE = "an operator that may write its result into its first operand"
-    SHADOW = "looks up a cotangent's memory, in a program that is itself a gradient"
+    SHADOW = "looks in the shadow map, in a program that is itself a gradient"
     CUSTOM = "gives its first operand, with the user's own gradient"
     UNKNOWN = "runs code that we cannot see"
     NO_RULE = "anything else"
@@ -42,9 +43,9 @@ WRITING = (Role.STORE, Role.ACCUMULATE, Role.TAKE_OUT, Role.IN_PLACE)
 
 @frozen
 class Handling:
-    """The role of an application, and the positions of the operands that its primitive declares it aliases and writes.
+    """How the reverse pass treats an application, with the positions of the operands that it aliases and writes.
 
-    The optimizer's `ModRef` adds the worst for iterators and callbacks. The transform follows or refuses those itself.
+    Unlike the optimizer's `ModRef` it assumes nothing of iterators and callbacks, which are followed or refused.
     """
 
     role: Role
@@ -82,20 +83,20 @@ def _declared(op: Primitive) -> Handling | None:
 
 
 def _examine(node: Apply) -> Handling:
-    effects, count, gradient = effects_of(node), len(node.args), node.primitive.gradient
-    aliases, writes = (tuple(at for at in each[:count] if at < count) for each in (effects.aliases, effects.writes))
+    effects, gradient = effects_of(node), node.primitive.gradient
+    aliases, writes = positions_in(node, effects.aliases), positions_in(node, effects.writes)
     if node.primitive in (core.cell_get, core.load_global) and ANY in members(node.type):
         return Handling(Role.UNKNOWN, aliases)  # unknown code may have assigned the variable
     if _moves(node):
-        return Handling(Role.MOVE, tuple(range(count)), writes)
+        return Handling(Role.MOVE, tuple(range(len(node.args))), writes)
     if effects.opaque:
         return Handling(Role.UNKNOWN, aliases, writes)
     if Trait.IN_PLACE in node.primitive.traits:
         return Handling(Role.IN_PLACE, aliases, writes)
-    written, is_flat = [kind_of(node.args[at].type) for at in writes], gradient.constant
-    if any(kind.array or (kind.container and not is_flat) for kind in written):
+    written = [kind_of(node.args[at].type) for at in writes]
+    if any(kind.array or (kind.container and not gradient.constant) for kind in written):
         return Handling(Role.NO_RULE, aliases, writes)
-    if is_flat or not kind_of(node.type).varies:
+    if gradient.constant or not kind_of(node.type).varies:
         return Handling(Role.CONSTANT, aliases, writes)
     return Handling(Role.COMPUTE if gradient.rules else Role.NO_RULE, aliases, writes)
 

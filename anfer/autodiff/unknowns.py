@@ -9,7 +9,7 @@ from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.kinds import only_dtype
 from anfer.autodiff.roles import Role, handling_of
-from anfer.autodiff.writer import Writer, place_of
+from anfer.autodiff.writer import Writer, line_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Node
 from anfer.ir.language import OPS
@@ -25,7 +25,7 @@ def resolve_arithmetic(activity: Activity) -> bool:
         if handling.role is not Role.UNKNOWN:
             continue
         varies = any(
-            arg in activity and without_assumptions(arg) not in data for arg in activity.sharing.leaves(node.args)
+            arg in activity and without_assumptions(arg) not in data for arg in activity.sharing.flattened(node.args)
         )
         writer = Writer(span=node.span)
         if varies and node in activity and _has_rules(node) and (result := _resolved(writer, node, known)):
@@ -50,7 +50,7 @@ def _has_rules(node: Apply) -> bool:
 
 def _resolved(writer: Writer, node: Apply, known: dict[Node, Node]) -> Node | None:
     def numeric(arg: Node) -> Node:
-        return writer.op(OPS.numeric, arg, place_of(node))
+        return writer.op(OPS.numeric, arg, line_of(node))
 
     def checked(arg: Node) -> Node:
         arg = known.get(arg, arg)

@@ -1,6 +1,6 @@
 """Writing the applications that a gradient is made of."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -16,7 +16,7 @@ from anfer.ir.language import OPS
 from anfer.optimizer.writer import GraphWriter
 
 
-def place_of(node: Node | Diagnostic) -> Constant:
+def line_of(node: Node | Diagnostic) -> Constant:
     """For a check that the program makes, the file and the line to blame."""
     return constant((node.span.source.path, node.span.line))
 
@@ -26,7 +26,15 @@ class Writer(GraphWriter):
 
     def refusal(self, what: str, at: Node | Diagnostic) -> Node:
         """Raises at run time: a gradient cannot pass through this."""
-        return self.emit(OPS.refuse, [constant(f"a gradient cannot pass through {what}"), place_of(at)], NEVER)
+        return self.emit(OPS.refuse, [constant(f"a gradient cannot pass through {what}"), line_of(at)], NEVER)
+
+    def choice(self, test: Node, branches: Sequence[Callable[[], Node]], value: Value) -> Node:
+        """An `if` and an `else`. Each function writes one of them, and gives its value."""
+        regions = [Graph(), Graph()]
+        for region, write in zip(regions, branches):
+            with self.into(region.body):
+                self.end_with(core.yield_, write())
+        return self.structured(core.cond, [test], regions, [value])[0]
 
     def new_list(self, item: Value) -> Node:
         """An empty list, typed for all that will be appended."""

@@ -12,7 +12,7 @@ from anfer.ir.primitive import Primitive
 
 if TYPE_CHECKING:
     from anfer.analysis.lattice.values import Value
-    from anfer.autodiff.refusals.language import LanguageChecks
+    from anfer.autodiff.refusals import LanguageChecks
     from anfer.optimizer.passes.forwarding import Contents
     from anfer.optimizer.rewriting.rules import Rule
 

@@ -17,7 +17,7 @@ from anfer.ops.python.protocols import releasing  # noqa: F401
 from anfer.ops.python.protocols.binding import bind_arguments
 
 if TYPE_CHECKING:
-    from anfer.autodiff.refusals.language import LanguageChecks
+    from anfer.autodiff.refusals import LanguageChecks
 
 # A primitive that is not listed is one of our own, under the name of its field.
 _KEYS = {

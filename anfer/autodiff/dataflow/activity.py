@@ -1,4 +1,4 @@
-"""Which values need a cotangent: those that depend on an input, and that an output depends on."""
+"""Activity analysis. A value needs a cotangent if it is *varied* by an input, and *useful* to an output."""
 
 import bisect
 from collections import defaultdict
@@ -11,13 +11,12 @@ from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.roles import WRITING, Handling, Role, handling_of
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
-from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.graph import Apply, Constant, Graph, Node, reachable
 from anfer.ir.regions import within
-from anfer.optimizer.dataflow.aliases import operands_at
 
 
 class Activity:
-    """The dependences are between *places*: a value, or the whole group of one that is held."""
+    """The dependences are between *places*: a value, or the whole group of one that has a shadow."""
 
     def __init__(self, sharing: Sharing, inputs: Sequence[Node], outputs: Sequence[Node]) -> None:
         self.sharing = sharing
@@ -28,14 +27,16 @@ class Activity:
         for source, target in sharing.flows:
             self._link([source], self.place(target))
         for node, handling in sharing.handling.items():
-            if node not in sharing.literals and node not in sharing.inputs:
+            if node not in sharing.displays and node not in sharing.inputs:
                 self._connect(node, handling)
-        self._connect_unknown_code()
-        self.varied = _reached(map(self.place, inputs), self._after)
-        self.useful = _reached(map(self.place, outputs), self._before)
+        if self._unknown:
+            self._connect_unknown_code()
+        self.varied = set(reachable(map(self.place, inputs), self._after.__getitem__)) - {None}
+        self.useful = set(reachable(map(self.place, outputs), self._before.__getitem__)) - {None}
         self.places = self.varied & self.useful
         self.needs_shadow_map = any(type(place) is Group and place.root is None for place in self.places)
-        self.functions = self._involved_functions()
+        self.functions: set[Graph] = set()  # the callees in which the reverse pass has work
+        self.functions.update(self._involved_functions())
 
     def place(self, node: Node) -> Hashable:
         """None if the value cannot vary."""
@@ -47,12 +48,16 @@ class Activity:
         if not kind_of(node.type).varies:
             return None
         is_unknown = node.type is ANY and type(node) is Apply and handling_of(node).role is Role.UNKNOWN
-        if self.sharing.is_held(node) and not is_unknown:
+        if self.sharing.has_shadow(node) and not is_unknown:
             return self.sharing.group(node)
         return None if type(node) is Constant else node
 
     def __contains__(self, node: Node) -> bool:
         return self.place(node) in self.places
+
+    def has_any(self, operands: Iterable[Node]) -> bool:
+        """Whether one of them is active, or an item of one that is a display."""
+        return any(each in self for each in self.sharing.flattened(operands))
 
     def _link(self, sources: Iterable[Node], target: Hashable) -> None:
         for source in sources if target is not None else ():
@@ -66,7 +71,7 @@ class Activity:
     def _connect(self, node: Apply, handling: Handling) -> None:
         sharing, role = self.sharing, handling.role
         if role is Role.COMPUTE:
-            self._link(sharing.leaves(node.args), self.place(node))
+            self._link(sharing.flattened(node.args), self.place(node))
         elif role is Role.SAME or (role is Role.MOVE and node.args and node.args[0] in sharing.bundles):
             self._link(node.args[:1], self.place(node))
         elif role is Role.MOVE:
@@ -75,24 +80,27 @@ class Activity:
         elif role is Role.CUSTOM:
             self._link(node.args[3:], self.place(node))
         elif role not in (Role.CONTROL, Role.CALL, Role.CONSTANT, Role.SHADOW):
-            written = sharing.leaves(operands_at(node, handling.writes))
+            written = sharing.written_by(node)
             targets = [target for target in written if role is not Role.UNKNOWN or kind_of(target.type).container]
             for target in (node, *[each for each in targets if kind_of(each.type).shared]):
-                self._link(sharing.leaves(node.args), self.place(target))
+                self._link(sharing.flattened(node.args), self.place(target))
             if role is Role.UNKNOWN:
                 self._unknown.append(node)
 
     def _connect_unknown_code(self) -> None:
-        """It may keep what it is given, and hand it to unknown code that runs later."""
+        """It may keep what it is given, and hand it to unknown code that runs later.
+
+        So each position of the entry at which it runs is a place too, which depends on the one before.
+        """
         entry = self.sharing.functions[0]
-        order = {inner: i for i, node in enumerate(entry.body if self._unknown else ()) for inner in within(node)}
+        order = {inner: i for i, node in enumerate(entry.body) for inner in within(node)}
         moments = sorted({-1, len(entry.body), *[order[node] for node in self._unknown if node in order]})
         for earlier, later in pairwise(moments):
             self._edge(earlier, later)
-        for node in filter(self._publishes, self.sharing.handling if self._unknown else ()):
+        for node in filter(self._publishes, self.sharing.handling):
             self._link(node.args, moments[bisect.bisect_left(moments, order.get(node, -1))])
         for node in self._unknown:
-            self._link(self.sharing.leaves(node.args), order.get(node, moments[0]))
+            self._link(self.sharing.flattened(node.args), order.get(node, moments[0]))
             self._edge(order.get(node, moments[-1]), self.place(node))
 
     def _publishes(self, node: Apply) -> bool:
@@ -105,7 +113,7 @@ class Activity:
     def has_work(self, node: Apply) -> bool:
         """Whether the reverse pass may have something to do for this application, its regions aside."""
         handling = self.sharing.handling.get(node)
-        if handling is None or node in self.sharing.literals:
+        if handling is None or node in self.sharing.displays:
             return False
         if handling.role is Role.CALL and callee_of(node) in self.functions:
             return True
@@ -113,9 +121,8 @@ class Activity:
             return True
         return node in self or (handling.role in WRITING and node.args[0] in self)
 
-    def _involved_functions(self) -> set[Graph]:
-        self.functions = set()
-        callers: dict[Hashable, list[Hashable]] = defaultdict(list)
+    def _involved_functions(self) -> list[Graph]:
+        callers: dict[Graph, list[Graph]] = defaultdict(list)
         for function in self.sharing.functions[1:]:
             for node in function.walk():
                 if callee := callee_of(node):
@@ -126,7 +133,7 @@ class Activity:
             if any(parameter in self for parameter in function.parameters)
             or any(self.has_work(node) or self.guarded_operands(node) for node in function.walk())
         ]
-        return _reached(involved, callers)  # type: ignore[return-value]
+        return reachable(involved, callers.__getitem__)
 
     def guarded_operands(self, node: Apply) -> list[Node]:
         """If it is unknown code, the operands into which it must not write."""
@@ -138,18 +145,7 @@ class Activity:
             arrays = (each for each in self.sharing.group(operand).members if kind_of(each.type).array)
             return kind_of(operand.type).shared and any(self.place(each) in self.useful for each in arrays)
 
-        return list(filter(matters, dict.fromkeys(self.sharing.leaves(node.args))))
+        return list(filter(matters, dict.fromkeys(self.sharing.flattened(node.args))))
 
     def may_pass_on(self, unknown: Apply) -> bool:
-        return any(self.place(arg) in self.varied for arg in self.sharing.leaves(unknown.args))
-
-
-def _reached(starts: Iterable[Hashable], edges: dict[Hashable, list[Hashable]]) -> set[Hashable]:
-    found = [start for start in starts if start is not None]
-    seen = set(found)
-    for place in found:
-        for neighbour in edges.get(place, ()):
-            if neighbour not in seen:
-                seen.add(neighbour)
-                found.append(neighbour)
-    return seen
+        return any(self.place(arg) in self.varied for arg in self.sharing.flattened(unknown.args))

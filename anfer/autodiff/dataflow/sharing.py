@@ -1,8 +1,10 @@
 """Which values may share memory or hold one another, and so where each keeps its cotangent.
 
-A cotangent is an ordinary value wherever that is enough. That of an array which is written, or read piecemeal by a
-loop, is *held*: it is a shadow array, changed in place. A container has no cotangent at all. What goes in or comes out
+A cotangent is an ordinary value wherever that is enough. An array which is written, or read piecemeal by a loop, has
+a *shadow* instead: an array that is changed in place. A container has no cotangent at all. What goes in or comes out
 finds its shadow at run time, by identity, in the *shadow map*.
+
+Unlike the optimizer's `memory.py`, this follows calls and keeps arguments apart, which `reverse/aliasing.py` checks.
 """
 
 from __future__ import annotations
@@ -21,7 +23,7 @@ from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.language import OPS
-from anfer.ir.regions import LOOPS, carried, region_of, without_assumptions
+from anfer.ir.regions import LOOPS, carried, owners, region_of, without_assumptions
 from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import AliasSet, AliasSets, operands_at, region_links
 
@@ -33,7 +35,7 @@ class Group(AliasSet):
     written: bool = False  # the function itself writes into one of the arrays
     changed: bool = False  # an array may change after it was read, so the reverse pass needs copies
     resized: bool = False  # a container may
-    in_memory: bool = False  # its arrays' cotangents are held
+    has_shadows: bool = False  # its arrays have shadows
     root: Node | None = None  # the one array of which all the others are plain views; its shadow needs no shadow map
     read_only_view: Node | None = None
 
@@ -50,14 +52,14 @@ class Sharing:
         self.functions, self.inputs = functions, set(inputs)
         self.handling: dict[Apply, Handling] = {}
         self.flows: list[tuple[Node, Node]] = []  # from a value to a parameter or a result that receives it
-        self.literals: set[Node] = set()  # tuples and lists that are written only to be an operand
+        self.displays: set[Node] = set()  # tuples and lists that are written only to be an operand
         self.bundles: set[Node] = set()  # results that are tuples or lists, and are only taken apart
-        self.held: set[Node] = set()
+        self.shadowed: set[Node] = set()
         self._groups = AliasSets(Group, lambda value: kind_of(value).shared)
         self.group, self._merge = self._groups.find, self._groups.unite
         self._carried: list[tuple[Node, Node]] = []
         self._written: list[Node] = []
-        self._filled: list[Node] = []
+        self._filled: list[Node] = []  # containers
         self._lent: list[Node] = []  # to code that writes in ways that we cannot reverse
         self._picked: list[Node] = []  # arrays of which an iteration of a loop may read little or nothing
         self._read: list[Node] = []  # those of which a little is read once
@@ -65,28 +67,31 @@ class Sharing:
             self.handling.update({node: handling_of(node) for node in function.walk() if node not in skipped})
         for node in reversed(self.handling):
             if Trait.DISPLAY in node.primitive.traits and all(self._only_reads(user, node) for user in node.users):
-                self.literals.add(node)
+                self.displays.add(node)
         for function in functions:
             self._visit(function, None if function is functions[0] else function)
         for value in functions[0].parameters:
             self.group(value).outside = True
         if shared:
             self._merge_all([*map(self.group, inputs), *[group for group in self._groups if group.outside]])
-        self._settle(deferred)
+        self._choose_shadows(self._note_changes(deferred))
 
     # Groups.
 
-    def leaves(self, nodes: Iterable[Node]) -> Iterator[Node]:
-        """The operands, with each literal replaced by its items."""
+    def flattened(self, nodes: Iterable[Node]) -> Iterator[Node]:
+        """The operands, with each display replaced by its items."""
         for node in nodes:
-            if node in self.literals:
-                yield from self.leaves(node.args)  # type: ignore[attr-defined]
+            if node in self.displays:
+                yield from self.flattened(node.args)  # type: ignore[attr-defined]
             else:
                 yield node
 
+    def written_by(self, node: Apply) -> Iterator[Node]:
+        return self.flattened(operands_at(node, self.handling[node].writes))
+
     def _only_reads(self, user: Apply, operand: Node) -> bool:
         role = self.handling[user].role
-        return user in self.literals or role in READING or (role in WRITING and user.args[0] is not operand)
+        return user in self.displays or role in READING or (role in WRITING and user.args[0] is not operand)
 
     def _flow(self, sources: Sequence[Node], targets: Sequence[Node]) -> None:
         for source, target in zip(sources, targets):
@@ -101,7 +106,7 @@ class Sharing:
             for arg in node.args:
                 if type(arg) is Constant and kind_of(arg.type).shared:
                     self.group(arg)
-            if handling is None or node in self.literals or node in self.inputs:
+            if handling is None or node in self.displays or node in self.inputs:
                 continue
             role = handling.role
             if role is Role.CONTROL:
@@ -116,21 +121,17 @@ class Sharing:
                 if node.primitive in (core.load_global, core.store_global):
                     self._groups.merge(self.group(node), self.group(node.args[0]))
             elif handling.aliases and kind_of(node.type).shared:
-                self._merge(node, self.leaves(operands_at(node, handling.aliases)))
+                self._merge(node, self.flattened(operands_at(node, handling.aliases)))
             if handling.writes:
-                targets = self.leaves(operands_at(node, handling.writes))
-                (self._written if role in WRITING else self._filled if role is Role.MOVE else self._lent).extend(
-                    targets
-                )
+                targets = self._written if role in WRITING else self._filled if role is Role.MOVE else self._lent
+                targets += self.written_by(node)
             if role is Role.SHADOW:
                 self._written.append(node)
             elif role is Role.UNKNOWN:
                 self.group(node).outside = True
                 self._lent.append(node)
             if repeated and region is not repeated and role is Role.COMPUTE:
-                self._picked += [
-                    arg for arg in node.args if _is_large(arg) and _is_outer(without_assumptions(arg), repeated)
-                ]
+                self._picked += [arg for arg in node.args if _is_large(arg) and _is_outer(arg, repeated)]
             if node.primitive is OPS.item and _is_small_part(node):
                 (self._picked if repeated and _is_older(node.args[0], repeated) else self._read).append(node.args[0])
 
@@ -147,8 +148,8 @@ class Sharing:
 
     # What follows from the groups.
 
-    def _settle(self, deferred: bool) -> None:
-        """Values from outside may be one and the same, so a write to one may reach any."""
+    def _note_changes(self, deferred: bool) -> list[Group]:
+        """Gives the groups that are written. Values from outside may be one, so a write to one may reach any."""
         outside = [group for group in self._groups if group.outside]
         arrays = [node for node in self._written if kind_of(node.type).array]
         containers = [node for node in (*self._written, *self._filled, *self._lent) if kind_of(node.type).container]
@@ -167,34 +168,35 @@ class Sharing:
         for node in self.functions[0].exit.args if deferred else ():
             self.group(node).changed = self.group(node).resized = True
         self.has_changes = bool(deferred or arrays or containers or self._lent)
-        written = dict.fromkeys(map(self.group, arrays))
+        return list(map(self.group, arrays))
+
+    def _choose_shadows(self, written: Sequence[Group]) -> None:
         for group in written:
             group.written = True
         often = [group for group, count in Counter(map(self.group, self._read)).items() if count > 2]
         if written or self._picked or often:
             passing = self._passing_views()
-            for group in {**dict.fromkeys(map(self.group, self._picked)), **written}:
-                self._hold(group, [node for node in group.members if node not in passing])
+            for group in dict.fromkeys([*map(self.group, self._picked), *written]):
+                self._give_shadows(group, [node for node in group.members if node not in passing])
             for group in often:
                 lasting = [node for node in group.members if node not in passing]
-                if not group.in_memory and self._root(group, lasting):
-                    self._hold(group, lasting)
+                if not group.has_shadows and self._root(group, lasting):
+                    self._give_shadows(group, lasting)
         self._find_bundles()
         for pair in self._carried:
-            if any(map(self.is_held, pair)):
-                self.held.update(pair)
+            if any(map(self.has_shadow, pair)):
+                self.shadowed.update(pair)
 
     def _merge_all(self, groups: Sequence[Group]) -> None:
         for group in groups[1:]:
             self._groups.merge(self.group(groups[0].members[0]), self.group(group.members[0]))
 
-    def _hold(self, group: Group, lasting: Sequence[Node]) -> None:
-        group.read_only_view = next(filter(self._is_read_only_view, lasting), None)
-        if group.read_only_view and not group.written:
-            group.read_only_view = None
-            return
-        group.in_memory = True
-        self.held.update(node for node in lasting if kind_of(node.type).array)
+    def _give_shadows(self, group: Group, lasting: Sequence[Node]) -> None:
+        read_only_view = next(filter(self._is_read_only_view, lasting), None)
+        if read_only_view and not group.written:
+            return  # a shadow would only have been quicker, and the same view of it could not be written
+        group.has_shadows, group.read_only_view = True, read_only_view
+        self.shadowed.update(node for node in lasting if kind_of(node.type).array)
         group.root = self._root(group, lasting)
 
     def _root(self, group: Group, lasting: Sequence[Node]) -> Node | None:
@@ -214,25 +216,25 @@ class Sharing:
         source, traits = node.args[0], node.primitive.traits
         if type(source.type) is not Array or source.type.scalar is not False or node.type.scalar is not False:
             return None
-        same = self.handling[node].role in (Role.SAME, Role.IN_PLACE) or (
-            Trait.VIEW in traits and Trait.READ_ONLY not in traits and _has_fixed_options(node)
-        )
-        return source if same or (node.primitive is OPS.item and is_basic(node.args[1])) else None
+        if Trait.VIEW in traits and Trait.READ_ONLY not in traits and all(is_constant(a.type) for a in node.args[1:]):
+            return source
+        is_same = self.handling[node].role in (Role.SAME, Role.IN_PLACE)
+        return source if is_same or (node.primitive is OPS.item and is_basic(node.args[1])) else None
 
     def _passing_views(self) -> set[Node]:
         """Views that are used up before anything is written. They are as good as copies."""
-        epochs: dict[Apply, int] = {}
+        epochs: dict[Apply, int] = {}  # equal for two applications if nothing can be written between them
         epoch = 0
         for node, handling in self.handling.items():
             epochs[node] = epoch
             epoch += bool(handling.writes) or handling.role in (Role.CONTROL, Role.CALL)
         passing, picked = set[Node](), set(map(without_assumptions, self._picked))
 
-        def uses_up(user: Apply, view: Node) -> bool:
-            if user in self.literals:
+        def uses_up(user: Apply, view: Apply) -> bool:
+            if user in self.displays:
                 return all(uses_up(outer, view) for outer in user.users)
             hands_on = self.handling[user].aliases and self.handling[user].role in READING and kind_of(user.type).shared
-            return self._only_reads(user, view) and epochs[user] == epochs[view] and (not hands_on or user in passing)  # type: ignore[index]
+            return self._only_reads(user, view) and epochs[user] == epochs[view] and (not hands_on or user in passing)
 
         for node, handling in reversed(self.handling.items()):
             if handling.role is Role.COMPUTE and handling.aliases and type(node.type) is Array:
@@ -244,18 +246,15 @@ class Sharing:
 
     def _find_bundles(self) -> None:
         for node, handling in self.handling.items():
-            if handling.role is Role.COMPUTE and type(node.type) is Items and not self.group(node).in_memory:
+            if handling.role is Role.COMPUTE and type(node.type) is Items and not self.group(node).has_shadows:
                 flat = not any(kind_of(item).container for item in node.type.items)
-                if flat and all(self._takes_item(user, node) for user in node.users):
+                if flat and all(reads_item(user) and user.graph is node.graph for user in node.users):
                     self.bundles.add(node)
 
-    def _takes_item(self, user: Apply, bundle: Apply) -> bool:
-        return reads_item(user) and user.graph is bundle.graph
-
-    def is_held(self, node: Node) -> bool:
+    def has_shadow(self, node: Node) -> bool:
         if type(node) is Constant:
-            return kind_of(node.type).container or (kind_of(node.type).array and self.group(node).in_memory)
-        return node in self.held or (kind_of(node.type).container and node not in self.bundles)
+            return kind_of(node.type).container or (kind_of(node.type).array and self.group(node).has_shadows)
+        return node in self.shadowed or (kind_of(node.type).container and node not in self.bundles)
 
 
 def _is_mutable(node: Node) -> bool:
@@ -290,16 +289,10 @@ def _is_older(array: Node, repeated: Graph) -> bool:
 
 
 def _is_outer(node: Node, loop_body: Graph) -> bool:
-    region = region_of(node)
-    while region is not None and region is not loop_body:
-        region = region.owner.graph if region.owner else None
-    return region is None
+    region = region_of(without_assumptions(node))
+    return region is None or loop_body not in (region, *[owner.graph for owner in owners(region)])
 
 
 def _is_large(node: Node) -> bool:
     shape = fixed_shape(node.type)
     return is_real_array(node.type) and (shape is None or math.prod(shape) > limits.SMALL_ARRAY)
-
-
-def _has_fixed_options(node: Apply) -> bool:
-    return all(is_constant(option.type) for option in node.args[1:])

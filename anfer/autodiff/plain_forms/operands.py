@@ -1,25 +1,17 @@
 """Operands in the forms that gradient rules need."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from functools import partial
 
 from anfer import limits
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import (
-    NEVER,
-    Items,
-    Many,
-    Value,
-    is_number,
-    members,
-)
+from anfer.analysis.lattice.values import NEVER, Items, Many, Value, is_number, members
 from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff.kinds import as_array, holds_inexact, kind_of
 from anfer.autodiff.roles import Role, handling_of
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
-from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.graph import Apply, Node
 from anfer.ir.language import OPS
 from anfer.ir.spelling import Helper
 from anfer.ir.traits import Trait
@@ -34,14 +26,14 @@ def with_plain_operands(writer: Writer, node: Apply) -> Node | None:
     """Rules take a sequence item by item, or as an array."""
     if handling_of(node).role is not Role.COMPUTE or type(node.primitive.spelling) is Helper:
         return None
-    node.args = [_as_literal(writer, arg) for arg in node.args]
+    node.args = [_as_display(writer, arg) for arg in node.args]
     first = node.args[0]
     if type(first.type) is Many and not node.primitive.gradient.takes_sequences and holds_inexact(first.type):
         node.args[0] = writer.op(OPS.asarray, first)  # of rank 1 if the list is empty
     return _by_rank(writer, node)
 
 
-def _as_literal(writer: Writer, operand: Node) -> Node:
+def _as_display(writer: Writer, operand: Node) -> Node:
     value = operand.type
     if type(value) is not Items or len(value.items) > limits.SEPARATE_ITEMS or not kind_of(value).container:
         return operand
@@ -49,7 +41,7 @@ def _as_literal(writer: Writer, operand: Node) -> Node:
     if made and len(made.users) == 1 and not any(type(item) is Items for item in value.items):
         return made
     items = made.args if made and (len(made.users) == 1 or not value.mutable) else writer.unpacked(operand)
-    items = [_as_literal(writer, item) for item in items]
+    items = [_as_display(writer, item) for item in items]
     return writer.emit(core.passing_list, items, value) if value.mutable else writer.packed(items)
 
 
@@ -71,12 +63,8 @@ def _branches(writer: Writer, node: Apply, position: int, cases: Sequence[tuple[
     (rank, options), *others = cases
     if others:
         test = writer.op(OPS.equal, writer.op(OPS.ndim, node.args[position]), rank)
-        regions = [Graph(), Graph()]
-        for region, part in zip(regions, (cases[:1], others)):
-            with writer.into(region.body):
-                result = _branches(writer, node, position, part)
-                writer.emit(*((core.unreachable, []) if result.type is NEVER else (core.yield_, [result])))
-        return writer.structured(core.cond, [test], regions, [node.type])[0]
+        branches = [partial(_branches, writer, node, position, part) for part in (cases[:1], others)]
+        return writer.choice(test, branches, node.type)
     args = [writer.retyped(arg, join_all(options)) if i == position else arg for i, arg in enumerate(node.args)]
     try:
         result = writer.apply(node.primitive, args, node.keywords)

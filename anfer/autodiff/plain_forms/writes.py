@@ -1,16 +1,8 @@
 """Writes into arrays: as assignments, which can be reversed, or as no write at all."""
 
-from __future__ import annotations
-
 from anfer.analysis.constants import constant
 from anfer.analysis.lattice.sizes import UNKNOWN
-from anfer.analysis.lattice.values import (
-    ANY,
-    NONE,
-    Array,
-    is_number,
-    members,
-)
+from anfer.analysis.lattice.values import ANY, NONE, Array, is_number, members
 from anfer.analysis.reporting.faults import Fault
 from anfer.autodiff.kinds import as_array, kind_of
 from anfer.autodiff.roles import READING, Role, handling_of

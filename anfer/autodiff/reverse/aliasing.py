@@ -6,9 +6,8 @@ an entry that looks at the arrays and picks one. The second works on the caller'
 
 from __future__ import annotations
 
-import functools
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from attrs import define
 
@@ -18,15 +17,16 @@ from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete,
 from anfer.autodiff.dataflow.sharing import Group, Sharing
 from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.roles import WRITING, Role, handling_of, reads_item
-from anfer.autodiff.writer import Writer, place_of
+from anfer.autodiff.writer import Writer, line_of
 from anfer.ir import core
 from anfer.ir.errors import AnferError
-from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, reachable
 from anfer.ir.language import OPS
 from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import operands_at
 
-Place = tuple[Node, tuple[Hashable, ...]]  # a value that exists on entry, and the keys that lead on from it
+AccessPath = tuple[Node, tuple[Hashable, ...]]  # a value that exists on entry, and the keys that lead on from it
+_IDS = Many(list, INT)
 _TAKE_APART = (core.captured, core.receiver, core.partial_callee, core.partial_argument)
 
 
@@ -36,7 +36,7 @@ class Overlap:
 
     parameters: Sequence[Parameter]
     others: list[Node]  # what the function reaches besides the arguments that it is differentiated by
-    written: list[Place]
+    written: list[AccessPath]
     unknown: Node | None  # code that may write to any of those, unseen
     write: Node  # to blame
     test: Node | None  # such as `a is b` on parts of the arguments, which their copies would answer otherwise
@@ -50,11 +50,8 @@ def overlap_in(sharing: Sharing, own: Sequence[Parameter]) -> Overlap | None:
         return None
     inputs = set(map(sharing.group, sharing.inputs))
     test = next((node for node in tests if _compares_inputs(sharing, node, inputs)), None)
-    targets = {
-        array: write
-        for array, write in _writes(sharing)
-        if sharing.group(array).outside or sharing.group(array) in inputs
-    }
+    group = sharing.group
+    targets = {array: write for array, write in _writes(sharing) if group(array).outside or group(array) in inputs}
     unknown = next((node for node, handling in sharing.handling.items() if handling.role is Role.UNKNOWN), None)
     unknown = unknown if sharing.has_changes else None
     if not (write := next(iter(targets.values()), unknown or test)):
@@ -89,8 +86,7 @@ def _writes(sharing: Sharing) -> Iterable[tuple[Node, Apply]]:
         if node.primitive is OPS.overlapping:
             yield from ((each, node) for each in node.args[4:])
         elif handling.role in WRITING or handling.role is Role.NO_RULE:
-            operands = sharing.leaves(operands_at(node, handling.writes))
-            yield from ((each, node) for each in operands if kind_of(each.type).array)
+            yield from ((each, node) for each in sharing.written_by(node) if kind_of(each.type).array)
 
 
 class _Origins:
@@ -111,23 +107,18 @@ class _Origins:
             if handling.role is Role.MOVE and (handling.writes or node.primitive is core.store_global):
                 self.sources[sharing.group(node)] += node.args[1:]
 
-    def of(self, nodes: Iterable[Node]) -> list[Place]:
-        pending, places = list(dict.fromkeys(nodes)), list[Place]()
-        seen = set(pending)
-        for node in pending:  # it grows
-            earlier = list(self.sources.get(node, ()))
-            if type(node) is Apply and handling_of(node).role is Role.MOVE:
-                earlier += self.sources.get(self.sharing.group(node), ())
-            if place := self.place_of(node):
-                places.append(place)
-            elif type(node) is Apply:
-                earlier += operands_at(node, handling_of(node).aliases)
-            fresh = [each for each in dict.fromkeys(earlier) if each not in seen and _may_hold_array(each)]
-            seen.update(fresh)
-            pending += fresh
-        return list(dict.fromkeys(places))
+    def of(self, nodes: Iterable[Node]) -> list[AccessPath]:
+        return list(dict.fromkeys(filter(None, map(self._path_to, reachable(nodes, self._earlier)))))
 
-    def place_of(self, node: Node) -> Place | None:
+    def _earlier(self, node: Node) -> Iterable[Node]:
+        earlier = list(self.sources.get(node, ()))
+        if type(node) is Apply and handling_of(node).role is Role.MOVE:
+            earlier += self.sources.get(self.sharing.group(node), ())
+        if type(node) is Apply and not self._path_to(node):
+            earlier += operands_at(node, handling_of(node).aliases)
+        return filter(_may_hold_array, earlier)
+
+    def _path_to(self, node: Node) -> AccessPath | None:
         if type(node) is Constant or node in self.first_loads or node in self.entry.parameters:
             return node, ()
         if type(node) is not Apply or not node.args:
@@ -138,22 +129,20 @@ class _Origins:
         is_item = reads_item(node)
         if not (is_item or node.primitive in (core.field, core.assume, *_TAKE_APART)):
             return None
-        if (outer := self.place_of(source)) is None or node.primitive is core.assume:
+        if (outer := self._path_to(source)) is None or node.primitive is core.assume:
             return outer
         if node.primitive in _TAKE_APART:
             return (node, ()) if outer == (source, ()) else outer
         step = concrete(node.args[1].type) if is_item else node.member
-        is_shifted = (
-            node.primitive is OPS.list_getitem and self.sharing.group(source).resized and self._moves_items(source)
-        )
-        return outer if is_shifted else (outer[0], (*outer[1], step))
+        if node.primitive is OPS.list_getitem and self._may_shift(self.sharing.group(source)):
+            return outer
+        return outer[0], (*outer[1], step)
 
-    def _moves_items(self, items: Node) -> bool:
-        group = self.sharing.group(items)
-        changes = (
-            node for node, handling in self.sharing.handling.items() if handling.writes and handling.role is Role.MOVE
-        )
-        return any(Trait.CONTAINER in node.primitive.traits and self.sharing.group(node) is group for node in changes)
+    def _may_shift(self, group: Group) -> bool:
+        """Whether an item of one of its lists may have had another index on entry."""
+        moves = (node for node, each in self.sharing.handling.items() if each.writes and each.role is Role.MOVE)
+        changed = (self.sharing.group(node) for node in moves if Trait.CONTAINER in node.primitive.traits)
+        return group.resized and group in changed
 
 
 def entry_for(
@@ -166,7 +155,7 @@ def entry_for(
     value: Value,
 ) -> Graph:
     """A function that calls the right version. With `lent` containers there is only the shared one."""
-    entry, writer, args = _like(function)
+    entry, writer, args = _empty_copy(function)
     own = [args[1 + position] for position in chosen]
     if apart is None or overlap is None:
         assert isinstance(shared, Graph)
@@ -175,75 +164,65 @@ def entry_for(
         return entry
     on_entry = dict[Node, Node](zip(overlap.parameters, args))
 
-    def if_shared(places: Sequence[Place], blamed: Node, answer: Callable[[Node], Node]) -> None:
+    def overlapping(places: Sequence[AccessPath], blamed: Node) -> Node:
         writer.span = blamed.span
-        others = writer.packed([_again(writer, each, on_entry) for each in overlap.others])
-        roots = [_again(writer, root, on_entry) for root, _ in places]
+        others = writer.packed([_recomputed(writer, each, on_entry) for each in overlap.others])
+        roots = [_recomputed(writer, root, on_entry) for root, _ in places]
         paths = constant(tuple(path for _, path in places))
-        found = writer.emit(OPS.overlapping, [writer.packed(own), others, paths, place_of(blamed), *roots], _IDS)
-        taken = Graph()
-        with writer.into(taken.body):
-            writer.end_with(core.return_, answer(found))
-        writer.structured(core.cond, [found], [taken, writer.region(core.yield_)])
+        return writer.emit(OPS.overlapping, [writer.packed(own), others, paths, line_of(blamed), *roots], _IDS)
 
     if (test := overlap.test) and any(type(n) is Apply and n.primitive is OPS.fresh for n in overlap.inputs):
-        problem = "a test of identity on an argument that shares an array"
-        if_shared([(each, ()) for each in own], test, lambda found: writer.refusal(problem, test))
+        with writer.when(overlapping([(each, ()) for each in own], test)):
+            refused = writer.refusal("a test of identity on an argument that shares an array", test)
+            writer.end_with(core.return_, refused)
     if shared:
-        call = functools.partial(_call_shared, writer, shared, chosen, overlap, args, value)
-        if_shared(overlap.written, overlap.write, call)
+        with writer.when(ids := overlapping(overlap.written, overlap.write)):
+            writer.end_with(core.return_, _call_shared(writer, shared, chosen, overlap, [*args, ids], value))
     watched = writer.leaves(writer.packed(own)) if overlap.unknown else None
     before = watched and writer.copied(watched, False)
     pair = writer.emit(core.call, [constant_for(apart), *args], value)
     if watched and before and overlap.unknown:
-        writer.emit(OPS.check_unchanged, [watched, before, place_of(overlap.unknown)], NONE)
+        writer.emit(OPS.check_unchanged, [watched, before, line_of(overlap.unknown)], NONE)
     writer.emit(core.return_, [pair])
     return entry
 
 
-_IDS = Many(list, INT)
-
-
-def _like(function: Graph) -> tuple[Graph, Writer, list[Node]]:
+def _empty_copy(function: Graph) -> tuple[Graph, Writer, list[Node]]:
     """An empty function with the same parameters."""
     graph = Graph(function.name, span=function.span)
     parameters: list[Node] = [graph.add_parameter(each.name, each.type, each.span) for each in function.parameters]
     return graph, Writer(graph.body, function.span), parameters
 
 
-def _again(writer: Writer, node: Node, on_entry: dict[Node, Node]) -> Node:
+def _recomputed(writer: Writer, node: Node, on_entry: dict[Node, Node]) -> Node:
+    """The value, computed once more in the entry."""
     if type(node) is Apply and node not in on_entry:
-        on_entry[node] = writer.emit(node.primitive, [_again(writer, arg, on_entry) for arg in node.args], node.type)
+        args = [_recomputed(writer, arg, on_entry) for arg in node.args]
+        on_entry[node] = writer.emit(node.primitive, args, node.type)
     return on_entry.get(node, node)
 
 
 def _call_shared(
-    writer: Writer,
-    shared: Graph | AnferError,
-    chosen: Sequence[int],
-    overlap: Overlap,
-    args: list[Node],
-    value: Value,
-    ids: Node,
+    writer: Writer, shared: Graph | AnferError, chosen: Sequence[int], overlap: Overlap, args: list[Node], value: Value
 ) -> Node:
+    """The last of `args` has the ids of the arrays that overlap. The others are copied as usual."""
     if isinstance(shared, AnferError):
         reason = shared.diagnostics[0]
         return writer.refusal(f"a write to an argument that is shared, since then {reason.message}", reason)
-    callee, inner, given = _like(shared)
+    callee, inner, given = _empty_copy(shared)
     found = callee.add_parameter("overlapping", _IDS)
     for position in chosen:
         arg = given[1 + position]
         leaves = inner.leaves(arg)
-        given[1 + position] = inner.emit(
-            OPS.rebuilt, [arg, inner.emit(OPS.separated, [leaves, found], leaves.type)], arg.type
-        )
+        separated = inner.emit(OPS.separated, [leaves, found], leaves.type)
+        given[1 + position] = inner.emit(OPS.rebuilt, [arg, separated], arg.type)
     written = {overlap.parameters.index(root) - 1 for root, _ in overlap.written if root in overlap.parameters}
     _call_and_restore(inner, shared, given, [at for at in chosen if at in written], value)
-    return writer.emit(OPS.call_shared, [constant_for(callee), *args, ids], value)
+    return writer.emit(OPS.call_shared, [constant_for(callee), *args], value)
 
 
 def _lending_containers(shared: Graph, chosen: Sequence[int], restores: bool, value: Value) -> Graph:
-    callee, writer, args = _like(shared)
+    callee, writer, args = _empty_copy(shared)
     for position in chosen:
         args[1 + position] = writer.emit(OPS.lent, [args[1 + position]], args[1 + position].type)
     _call_and_restore(writer, shared, args, chosen if restores else (), value)

@@ -21,7 +21,7 @@ from anfer.ir.regions import without_assumptions
 Path = tuple[Hashable, ...]
 
 
-def entries(value: Value) -> dict[Hashable, Value] | None:
+def _entries(value: Value) -> dict[Hashable, Value] | None:
     """The items of a container whose keys are known, in the order in which `leaves` lists them."""
     match value:
         case Items(_, items):
@@ -33,33 +33,28 @@ def entries(value: Value) -> dict[Hashable, Value] | None:
     return None
 
 
-def item_of(writer: Writer, nest: Node, key: Hashable, value: Value) -> Node:
+def _item_of(writer: Writer, nest: Node, key: Hashable, value: Value) -> Node:
     if type(nest.type) is Instance:
         return writer.op(OPS.getattr, nest, key)
-    read = (
-        OPS.dict_getitem
-        if type(nest.type) is Record
-        else OPS.list_getitem
-        if nest.type_as(Items).kind is list
-        else core.tuple_getitem
-    )
-    return writer.emit(read, [nest, constant(key)], value)
+    if type(nest.type) is Record:
+        return writer.emit(OPS.dict_getitem, [nest, constant(key)], value)
+    return writer.emit(OPS.list_getitem if nest.type.mutable else core.tuple_getitem, [nest, constant(key)], value)
 
 
 def _is_fixed(value: Value) -> bool:
     """Whether its structure is known."""
-    items = entries(value)
+    items = _entries(value)
     return (is_leaf(value) or not kind_of(value).varies) if items is None else all(map(_is_fixed, items.values()))
 
 
-def numbers_in(writer: Writer, nest: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
+def _numbers_in(writer: Writer, nest: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
     """Fetch each number and array of a nest whose structure is known."""
-    items = entries(nest.type)
+    items = _entries(nest.type)
     if items is None and is_leaf(nest.type):
         yield path, nest
     for key, value in (items or {}).items():
-        if is_leaf(value) or entries(value):
-            yield from numbers_in(writer, item_of(writer, nest, key, value), (*path, key))
+        if is_leaf(value) or _entries(value):
+            yield from _numbers_in(writer, _item_of(writer, nest, key, value), (*path, key))
 
 
 @define(eq=False, repr=False)
@@ -84,7 +79,7 @@ class Argument:
             copy.name = parameter.name
             return cls(parameter, [copies], True)
         count = len(start.emitted)
-        numbers = dict(numbers_in(start, parameter))
+        numbers = dict(_numbers_in(start, parameter))
         skipped.update(start.emitted[count:], reads)
         inputs = {path: start.emit(core.assume, [number], number.type) for path, number in numbers.items()}
         for node, path in reads.items():
@@ -136,7 +131,7 @@ def _name_at(parameter: Parameter, path: Path) -> str | None:
 
 def _trace_reads(nest: Node, path: Path, reads: dict[Node, Path]) -> bool:
     """Note each node that is a part of the argument. False if a container in it is used in some other way."""
-    items = entries(nest.type)
+    items = _entries(nest.type)
     reads[nest] = path
     if items is None:
         return True
@@ -165,7 +160,7 @@ def _is_plain(value: Value) -> bool:
 
 
 def _assembled(writer: Writer, value: Value, gradients: Iterator[Node]) -> Node:
-    if entries(value) is None:
+    if _entries(value) is None:
         return next(gradients) if is_leaf(value) else constant(concrete(value))
     items = [_assembled(writer, part, gradients) for part in value.parts]
     if type(value) is Record:
@@ -177,8 +172,8 @@ def _assembled(writer: Writer, value: Value, gradients: Iterator[Node]) -> Node:
 def _finished(sweep: Sweep, node: Node, claimed: set[Node]) -> Node:
     """The gradient of one input: of its very class, and sharing memory with nothing."""
     back, value = sweep.back, erase(node.type)
-    held = node in sweep.activity and sweep.sharing.is_held(node)
-    g = (sweep.withdraw(node) if held else sweep.take(node)) or back.filled(node)
+    shadowed = node in sweep.activity and sweep.sharing.has_shadow(node)
+    g = (sweep.withdraw(node) if shadowed else sweep.take(node)) or back.filled(node)
     if g.type is FLOAT is value or (type(g) is Constant and value is FLOAT):
         return g
     if type(value) is Array and value.dtype is not None and is_real(value):

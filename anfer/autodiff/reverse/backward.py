@@ -1,14 +1,15 @@
 """Backward functions as values: making one, and calling it directly so that it can be differentiated in its turn."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from anfer.analysis.constants import constant, constant_for
-from anfer.analysis.lattice.functions import Backward, Closure
+from anfer.analysis.lattice.functions import Backward
 from anfer.analysis.lattice.values import BOOL, Value, members
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.callgraph import called_from
-from anfer.ir.graph import Apply, Constant, Graph, Node, Signature
+from anfer.ir.graph import Apply, Graph, Node, Signature
 from anfer.ir.regions import substitute, used_from, without_assumptions
 
 _BACKWARD = Signature(("cotangent",))
@@ -25,7 +26,7 @@ def backward_closure(forward: Writer, function: Graph, backward: Graph, value: V
     writer = Writer(outer.body, forward.span)
     operands = [outer.add_parameter(parameter.name, parameter.type) for parameter in backward.parameters]
     writer.emit(core.return_, [writer.emit(core.call, [constant_for(backward), *operands], backward.exit.args[0].type)])
-    return forward.emit(core.closure, [Constant(outer, Closure(outer)), *needed], value)
+    return forward.emit(core.closure, [constant_for(outer), *needed], value)
 
 
 def graph_made_by(node: Node) -> Graph | None:
@@ -73,11 +74,8 @@ def _dispatch(writer: Writer, graphs: Sequence[Graph | None], call: Apply) -> No
     if graph is None:
         return writer.refusal("a backward function that its own function uses", call)
     if others:
-        test, regions = writer.emit(core.is_callee, [callee, constant_for(graph)], BOOL), [Graph(), Graph()]
-        for region, options in zip(regions, (graphs[:1], graphs[1:])):
-            with writer.into(region.body):
-                writer.end_with(core.yield_, _dispatch(writer, options, call))
-        return writer.structured(core.cond, [test], regions, [call.type])[0]
+        test = writer.emit(core.is_callee, [callee, constant_for(graph)], BOOL)
+        return writer.choice(test, [partial(_dispatch, writer, part, call) for part in ([graph], others)], call.type)
     parameters = graph.parameters[: graph.captures]
     captured = [writer.emit(core.captured, [callee, constant(i)], each.type) for i, each in enumerate(parameters)]
     return writer.emit(core.call, [_worker(graph), *captured, *args], call.type)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 from attrs import Factory, define
 
@@ -17,7 +16,7 @@ from anfer.autodiff.dataflow.sharing import is_basic
 from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, kind_of, may_be_complex
 from anfer.autodiff.pullbacks import Form, template_for
 from anfer.autodiff.roles import Role
-from anfer.autodiff.writer import Writer, place_of
+from anfer.autodiff.writer import Writer, line_of
 from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -41,9 +40,9 @@ class ReverseRegion:
 class Steps:
     """`back` writes the reverse pass. `before` and `after` add to the forward pass, around the application at hand."""
 
-    def __init__(self, activity: Activity, function: Graph, shadow_map: Node) -> None:
+    def __init__(self, activity: Activity, function: Graph, back: Writer, shadow_map: Node) -> None:
         self.activity, self.sharing, self.function, self.shadow_map = activity, activity.sharing, function, shadow_map
-        self.back, self.before, self.after = Writer(), Writer(), Writer()
+        self.back, self.before, self.after = back, Writer(), Writer()
         self.scope = ReverseRegion(self.back.emitted)
         self.scopes = {function: self.scope}
 
@@ -53,7 +52,7 @@ class Steps:
         """The array that holds the cotangent. It is found once, at the start of the value's own region."""
         scope = self.scopes.get(region_of(node) or self.function, self.scope)
         if node not in scope.shadows:
-            source = self.sharing.viewed(node) if node in self.sharing.held else None
+            source = self.sharing.viewed(node) if node in self.sharing.shadowed else None
             whole = self.shadow(source) if source is not None else None
             with self.back.into(scope.backward):
                 if isinstance(node, Apply) and whole is not None:
@@ -73,22 +72,14 @@ class Steps:
     def deposit(self, node: Node, g: Node) -> None:
         shadow = self.shadow(node)
         if type(node.type) is Union and NONE in node.type.members:  # None has no shape to add to
-            with self.only_if(self.back.op(OPS.is_not, node, None)):
+            with self.back.when(self.back.op(OPS.is_not, node, None)):
                 self.back.emit(OPS.add_in_place, [shadow, g], shadow.type)
+                self.back.emit(core.yield_, [])
             return
         total = self.back.emit(OPS.add_in_place, [shadow, g], shadow.type)
         # Going on with the result lets the emitted code read `shadow += g`.
         if node in self.scope.shadows and self.back.emitted is self.scope.backward:
             self.scope.shadows[node], total.name = total, shadow.name
-
-    @contextmanager
-    def only_if(self, test: Node) -> Iterator[None]:
-        """For work that changes only shadows."""
-        region = Graph()
-        with self.back.into(region.body):
-            yield
-            self.back.emit(core.yield_, [])
-        self.back.structured(core.cond, [test], [region, self.back.region(core.yield_)])
 
     def withdraw(self, node: Node) -> Node:
         """What the shadow has gathered. It is left cleared, unless nothing will look at it again."""
@@ -101,30 +92,33 @@ class Steps:
     def give(self, node: Node, g: Node) -> None:
         """Add to the cotangent of a number or an array."""
         if node in self.activity:
-            if self.sharing.is_held(node):
+            if self.sharing.has_shadow(node):
                 self.deposit(node, g)
             else:
                 cotangents = self.scope.cotangents
                 cotangents[node] = self.back.added(cotangents.get(node), self.back.fitted(g, node.type), node.type)
 
     def take(self, node: Node) -> Node | None:
-        """The finished cotangent of a value that is not held."""
+        """The finished cotangent of a value that has no shadow."""
         g = self.scope.cotangents.pop(node, None)
         if type(g) is Apply and g.name is None:
             g.name = cotangent_name(node)
         return g
 
-    def release(self, node: Node) -> None:
-        """The value was put where cotangents are held."""
-        if node in self.activity and not self.sharing.is_held(node) and node not in self.sharing.bundles:
+    def take_or_zero(self, node: Node) -> Node:
+        return self.take(node) or self.back.filled(node)
+
+    def collect(self, node: Node) -> None:
+        """The value went where cotangents are kept in shadows, such as into a list. Add what has gathered there."""
+        if node in self.activity and not self.sharing.has_shadow(node) and node not in self.sharing.bundles:
             self.give(node, self.withdraw(node))
 
     def hand_over(self, source: Node, target: Node, g: Node | None) -> None:
-        """The target is the source under another name. `g` is its cotangent, if it has one and is not held."""
+        """The target is the source under another name. `g` is its cotangent, unless it has none or a shadow."""
         if g is not None:
             self.give(source, g)
-        elif target in self.activity and self.sharing.is_held(target):
-            self.release(source)
+        elif target in self.activity and self.sharing.has_shadow(target):
+            self.collect(source)
 
     def shadow_in_map(self, node: Node) -> Node:
         return self.back.emit(OPS.shadow, [self.shadow_map, node], _shadow_type(node.type))
@@ -132,9 +126,8 @@ class Steps:
     def give_leaves(self, leaves: Node, cotangents: Node, from_user: bool = False) -> None:
         with self.back.for_each(leaves, cotangents) as (leaf, cotangent):
             shadow = self.shadow_in_map(leaf)
-            self.back.emit(
-                OPS.add_in_place, [shadow, self.conformed(cotangent, leaf) if from_user else cotangent], shadow.type
-            )
+            g = self.conformed(cotangent, leaf) if from_user else cotangent
+            self.back.emit(OPS.add_in_place, [shadow, g], shadow.type)
 
     def withdraw_leaves(self, leaves: Node) -> Node:
         item = _taken_type(_shadow_type(join_all(leaves.type.parts)))
@@ -147,24 +140,22 @@ class Steps:
     def primal(self, node: Node, writer: Writer) -> Node:
         """The value as it is at this point of the forward pass."""
         kind = kind_of(node.type)
-        if node in self.sharing.literals:
+        if node in self.sharing.displays:
             assert isinstance(node, Apply)
             return self.back.emit(node.primitive, [self.primal(item, writer) for item in node.args], node.type)
         if not kind.shared:
             return node
         group = self.sharing.group(node)
-        if group.changed or (kind.container and group.resized):
-            return writer.copied(node, kind.container)
-        return node
+        return writer.copied(node, kind.container) if group.changed or (kind.container and group.resized) else node
 
     # Applications.
 
     def reverse(self, node: Apply, role: Role) -> None:
-        getattr(self, f"_{role.name.lower()}")(node)
+        _STEPS.get(role, Steps.take)(self, node)  # any other passes no cotangent on
 
     def _same(self, node: Apply) -> None:
         g, source = self.take(node), node.args[0]
-        if g is not None and self.sharing.is_held(source):
+        if g is not None and self.sharing.has_shadow(source):
             self.deposit(node, g)
         else:
             self.hand_over(source, node, g)
@@ -174,51 +165,49 @@ class Steps:
         if node.args and node.args[0] in self.sharing.bundles:
             if g is not None:
                 bundle = node.args[0]
-                items, position = (
-                    self.scope.items.setdefault(bundle, {}),
-                    int(concrete(node.args[1].type)) % len(bundle.type_as(Items).items),
-                )
+                items = self.scope.items.setdefault(bundle, {})
+                position = int(concrete(node.args[1].type)) % len(bundle.type_as(Items).items)
                 items[position] = self.back.added(items.get(position), g, node.type)
             return
         if g is not None:
             self.deposit(node, g)
         if self.sharing.group(node) in self.activity.places:
             for operand in node.args:
-                self.release(operand)
+                self.collect(operand)
 
     def _compute(self, node: Apply) -> None:
         sharing = self.sharing
         self.check_real(node)
-        if node in sharing.held and sharing.viewed(node) is not None:
+        if node in sharing.shadowed and sharing.viewed(node) is not None:
             return
-        if sharing.is_held(node) and not any(arg in self.activity for arg in sharing.leaves(node.args)):
+        if sharing.has_shadow(node) and not self.activity.has_any(node.args):
             return
-        if node in sharing.held and self._may_be_view(node):
+        if node in sharing.shadowed and self._may_be_view(node):
             is_view = self.after.op(OPS.may_share_memory, node, node.args[0])
-            with self.only_if(self.back.op(OPS.not_, is_view)):
+            with self.back.when(self.back.op(OPS.not_, is_view)):
                 self._pull_result(node)
+                self.back.emit(core.yield_, [])
         else:
             self._pull_result(node)
 
     def _may_be_view(self, node: Apply) -> bool:
         """If it is one, as a reshaped array mostly is, its cotangent is in its place already."""
-        arrays = all(type(each.type) is Array and each in self.sharing.held for each in (node, node.args[0]))
-        alone = not any(arg in self.activity for arg in self.sharing.leaves(node.args[1:]))
-        return arrays and alone and self.sharing.handling[node].aliases == (0,)
+        arrays = all(type(each.type) is Array and each in self.sharing.shadowed for each in (node, node.args[0]))
+        return arrays and not self.activity.has_any(node.args[1:]) and self.sharing.handling[node].aliases == (0,)
 
     def _pull_result(self, node: Apply) -> None:
         sharing, g = self.sharing, self.result_cotangent(node)
         if g is None:
             return
-        if node.primitive is OPS.item and sharing.is_held(node.args[0]):
+        if node.primitive is OPS.item and sharing.has_shadow(node.args[0]):
             assert isinstance(g, Node)
             self.accumulate(self.shadow(node.args[0]), self.primal(node.args[1], self.before), g)
         else:
-            self.pull(node, node.primitive, node.args, g, node.keywords)
+            self.pull_back(node, node.primitive, node.args, g, node.keywords)
 
     def check_real(self, node: Apply) -> None:
         if may_be_complex(node.type):
-            self.after.emit(OPS.check_real, [node, place_of(node)], NONE)
+            self.after.emit(OPS.check_real, [node, line_of(node)], NONE)
 
     def accumulate(self, shadow: Node, index: Node, g: Node) -> None:
         if not is_basic(index) or type(g.type) is not Array or g.type.shape is None:
@@ -236,7 +225,7 @@ class Steps:
             count = len(node.type_as(Items).items)
             items = self.after.unpacked(node) if len(found) < count else []
             return [found.get(i) or self.back.filled(items[i]) for i in range(count)]
-        if not self.sharing.is_held(node):
+        if not self.sharing.has_shadow(node):
             return self.take(node)
         if not kind_of(node.type).container:
             return self.withdraw(node)
@@ -244,15 +233,10 @@ class Steps:
         outline = self.after.emit(OPS.rebuilt, [node, leaves], node.type)
         return self.back.emit(OPS.rebuilt, [outline, self.withdraw_leaves(leaves)], _nest_cotangent(node.type))
 
-    def pull(
-        self,
-        node: Apply,
-        primitive: Primitive,
-        args: Sequence[Node],
-        g: Node | list[Node],
-        keywords: tuple[str, ...] = (),
+    def pull_back(
+        self, node: Apply, op: Primitive, args: Sequence[Node], g: Node | list[Node], keywords: tuple[str, ...] = ()
     ) -> None:
-        """Apply the rules of a primitive, whose result is `node`."""
+        """Apply the gradient rules of an op whose result is `node`, and give each operand its cotangent."""
         inputs: list[Node] = [node]
         operands = self._forms(args, inputs)
         primals = len(inputs)
@@ -261,7 +245,7 @@ class Steps:
             return
         cotangent = (list if node.type.mutable else tuple, self._forms(g, inputs)) if isinstance(g, list) else primals
         inputs += () if isinstance(g, list) else (g,)
-        template, values = template_for(node, primitive, keywords, inputs, cotangent, operands, wanted), inputs * 2
+        template, values = template_for(node, op, keywords, inputs, cotangent, operands, wanted), inputs * 2
         for position in template.read if self.sharing.has_changes else ():
             if position < primals:
                 values[position] = self.primal(inputs[position], self.before if position else self.after)
@@ -272,10 +256,10 @@ class Steps:
                 self.give(inputs[position], found)
 
     def _forms(self, operands: Sequence[Node], inputs: list[Node]) -> tuple[Form, ...]:
-        """Number the operands, and the items of those that are literals, by adding them to `inputs`."""
+        """Number the operands, and the items of those that are displays, by adding them to `inputs`."""
         forms: list[Form] = []
         for operand in operands:
-            if operand in self.sharing.literals:
+            if operand in self.sharing.displays:
                 assert isinstance(operand, Apply)
                 forms.append((operand.type_as(Items).kind, self._forms(operand.args, inputs)))
             else:
@@ -286,7 +270,7 @@ class Steps:
     def _store(self, node: Apply) -> None:
         target, index, value = node.args
         shadow, index = self.shadow(target), self.primal(index, self.before)
-        if any(leaf in self.activity for leaf in self.sharing.leaves([value])):
+        if self.activity.has_any([value]):
             part = self.back.emit(OPS.take_out, [shadow, index], _part_type(shadow, index))
             self._spread_from(node, value, part)
         else:
@@ -294,14 +278,14 @@ class Steps:
 
     def _accumulate(self, node: Apply) -> None:
         target, index, value = node.args
-        if any(leaf in self.activity for leaf in self.sharing.leaves([value])):
+        if self.activity.has_any([value]):
             shadow, index = self.shadow(target), self.primal(index, self.before)
             part = self.back.emit(OPS.item, [shadow, index], _part_type(shadow, index))
             self._spread_from(node, value, self.back.copied(part, False) if kind_of(part.type).array else part)
 
     def _spread_from(self, node: Apply, value: Node, g: Node) -> None:
         """The value was broadcast over a part of an array, as it would be by adding it to that part."""
-        self.pull(node, OPS.add, [Constant(None, g.type), value], g)
+        self.pull_back(node, OPS.add, [Constant(None, g.type), value], g)
 
     def _take_out(self, node: Apply) -> None:
         target, index = node.args
@@ -314,17 +298,17 @@ class Steps:
         operator = node.primitive.like
         assert operator is not None
         self.check_real(node)
-        if not self.sharing.is_held(node):
+        if not self.sharing.has_shadow(node):
             g = self.take(node)
         elif operator in (OPS.add, OPS.subtract) and self.sharing.viewed(node) is not None:
-            if any(leaf in self.activity for leaf in self.sharing.leaves([operand])):
+            if self.activity.has_any([operand]):
                 g = self.back.copied(self.shadow(target), False)
-                self.pull(node, operator, [Constant(None, target.type), operand], g)
+                self.pull_back(node, operator, [Constant(None, target.type), operand], g)
             return
         else:
             g = self.withdraw(node)
         if g is not None:
-            self.pull(node, operator, node.args, g)
+            self.pull_back(node, operator, node.args, g)
 
     def _custom(self, node: Apply) -> None:
         _, instance, backward, _, *args = node.args
@@ -350,14 +334,8 @@ class Steps:
 
     def conformed(self, g: Node, node: Node) -> Node:
         """A cotangent that the user gave, checked against its value."""
-        return self.back.fitted(
-            self.back.emit(OPS.conformed, [g, node], _taken_type(_shadow_type(node.type))), node.type
-        )
-
-    def _constant(self, node: Apply) -> None:
-        self.take(node)
-
-    _shadow = _no_rule = _unknown = _constant
+        checked = self.back.emit(OPS.conformed, [g, node], _taken_type(_shadow_type(node.type)))
+        return self.back.fitted(checked, node.type)
 
     def guard(self, unknown: Apply) -> None:
         """Unknown code may look at an array, but a write would go unnoticed, so the program checks for one."""
@@ -366,7 +344,19 @@ class Steps:
                 leaves: Node = self.before.emit(core.make_list, [operand], Items(list, (operand.type,)))
             else:
                 leaves = self.before.leaves(operand)
-            self.after.emit(OPS.check_unchanged, [leaves, self.before.copied(leaves, False), place_of(unknown)], NONE)
+            self.after.emit(OPS.check_unchanged, [leaves, self.before.copied(leaves, False), line_of(unknown)], NONE)
+
+
+_STEPS: dict[Role, Callable[[Steps, Apply], object]] = {
+    Role.SAME: Steps._same,
+    Role.MOVE: Steps._move,
+    Role.COMPUTE: Steps._compute,
+    Role.STORE: Steps._store,
+    Role.ACCUMULATE: Steps._accumulate,
+    Role.TAKE_OUT: Steps._take_out,
+    Role.IN_PLACE: Steps._in_place,
+    Role.CUSTOM: Steps._custom,
+}
 
 
 def cotangent_name(node: Node) -> str | None:

@@ -35,9 +35,8 @@ class Reversal:
 
     def __init__(self, activity: Activity) -> None:
         self.activity = activity
-        returning = [
-            f for f in activity.sharing.functions if f in activity.functions and f.exit.primitive is core.return_
-        ]
+        involved = [function for function in activity.sharing.functions if function in activity.functions]
+        returning = [function for function in involved if function.exit.primitive is core.return_]
         self.twins = {function: Graph(f"{function.name}_back", span=function.span) for function in returning}
         self.results = {function: function.exit.args[0] for function in returning}
         self.calls: dict[Apply, tuple[Graph, list[Node], Node]] = {}  # the callee, the operands, and what it saved
@@ -60,23 +59,19 @@ class Reversal:
         region.body = writer.emitted
 
     def is_plain(self, node: Node) -> bool:
-        """Whether it has a cotangent that is passed around as a value."""
-        return node in self.activity and not self.activity.sharing.is_held(node)
+        """Whether it has a cotangent that is passed around as a value, and so no shadow."""
+        return node in self.activity and not self.activity.sharing.has_shadow(node)
 
     def write_twins(self) -> None:
         for function, twin in self.twins.items():
-            shadow_map, saved = (
-                twin.add_parameter("shadow_map", SHADOW_MAP if self.activity.needs_shadow_map else NONE),
-                twin.add_parameter("saved", ANY),
-            )
-            sweep, result = Sweep(self, function, shadow_map), self.results[function]
-            sweep.back.span = function.span
+            shadow_map = twin.add_parameter("shadow_map", SHADOW_MAP if self.activity.needs_shadow_map else NONE)
+            saved = twin.add_parameter("saved", ANY)
+            sweep, result = Sweep(self, function, Writer(twin.body, function.span), shadow_map), self.results[function]
             if self.takes_cotangent(function):
                 sweep.give(result, twin.add_parameter("d_result", cotangent_type(result.type)))
             sweep.run(function)
-            cotangents = [sweep.take(p) or sweep.back.filled(p) for p in function.parameters if self.is_plain(p)]
+            cotangents = [sweep.take_or_zero(p) for p in function.parameters if self.is_plain(p)]
             sweep.back.emit(core.return_, [sweep.back.packed(cotangents)])
-            twin.body = sweep.back.emitted
             end = function.body.pop()
             forward = Writer(function.body, end.span)
             forward.emit(core.return_, [forward.packed([result, _carry(forward, function, twin, saved)])])
@@ -92,19 +87,14 @@ def _carry(forward: Writer, region: Graph, backward: Graph, arrival: Node) -> No
     """Pack what the reverse pass needs of a region. `arrival` is that tuple on the other side."""
     needed, start = used_from(region, backward), Writer(span=forward.span)
     packed = forward.packed(needed)
-    arrived = start.unpacked(
-        start.retyped(arrival, packed.type) if arrival.type is ANY else _typed(arrival, packed.type)
-    )
-    _start_with(backward, start, needed, arrived)
+    if arrival.type is not ANY:  # an entry of a tape, which has had no type until now
+        arrival.type = packed.type
+    _start_with(backward, start, needed, start.unpacked(start.retyped(arrival, packed.type)))
     return packed
 
 
-def _typed(node: Node, value: Value) -> Node:
-    node.type = value
-    return node
-
-
 def _start_with(backward: Graph, start: Writer, needed: Sequence[Node], arrived: Sequence[Node]) -> None:
+    """Make a region of the reverse pass begin with what `start` wrote, and use the values that arrived."""
     for old, new in zip(needed, arrived):
         new.name = old.name
     substitute(backward, dict(zip(needed, arrived)))
@@ -112,8 +102,8 @@ def _start_with(backward: Graph, start: Writer, needed: Sequence[Node], arrived:
 
 
 class Sweep(Steps):
-    def __init__(self, reversal: Reversal, function: Graph, shadow_map: Node) -> None:
-        super().__init__(reversal.activity, function, shadow_map)
+    def __init__(self, reversal: Reversal, function: Graph, back: Writer, shadow_map: Node) -> None:
+        super().__init__(reversal.activity, function, back, shadow_map)
         self.reversal = reversal
 
     def run(self, region: Graph) -> None:
@@ -123,8 +113,11 @@ class Sweep(Steps):
         activity, handling, rebuilt = self.activity, self.sharing.handling, [region.exit]
         for node in reversed(region.body[:-1]):
             before.span = after.span = self.back.span = node.span
-            if node.regions:
-                (self._cond if node.primitive is core.cond else self._repeated)(node)
+            if node.primitive is core.cond:
+                self._cond(node)
+            elif node.regions:  # a region of a `try` or a `with` is like a loop of at most one iteration
+                for body in reversed(node.regions):
+                    self._iterations(node, body)
             elif node in handling and node not in self.sharing.inputs:
                 role = handling[node].role
                 if node in self.reversal.calls:
@@ -154,14 +147,13 @@ class Sweep(Steps):
         result, given = self.reversal.results[callee], [self.shadow_map, saved]
         g = self.take(node)
         if self.reversal.takes_cotangent(callee):
-            g = self.withdraw(node) if node in self.activity and self.sharing.is_held(node) else g
+            g = self.withdraw(node) if node in self.activity and self.sharing.has_shadow(node) else g
             given.append(self.back.fitted(g or self.back.filled(node), result.type))
         elif g is not None:
             self.deposit(node, g)
         twin = constant_for(self.reversal.twins[callee])
-        cotangents = iter(
-            self.back.unpacked(self.back.emit(core.call, [twin, *given], self.reversal.cotangent_types(callee)))
-        )
+        answer = self.back.emit(core.call, [twin, *given], self.reversal.cotangent_types(callee))
+        cotangents = iter(self.back.unpacked(answer))
         for arg, parameter in zip(args, callee.parameters):
             self.hand_over(arg, parameter, next(cotangents) if self.reversal.is_plain(parameter) else None)
 
@@ -208,21 +200,16 @@ class Sweep(Steps):
             needed = [_carry(forward, region, backward, results[0])]
             region.body[-1:-1] = forward.emitted
         else:
-            results = [
-                Result(cond, each.name, join(NONE, each.type) if others else each.type, cond.span) for each in needed
-            ]
+            types = [join(NONE, each.type) if others else each.type for each in needed]
+            results = [Result(cond, each.name, value, cond.span) for each, value in zip(needed, types)]
             _start_with(backward, start, needed, [start.retyped(new, old.type) for new, old in zip(results, needed)])
         cond.results += tuple(results)
         region.exit.args += needed
         for other in others:
             other.exit.args += [constant(None)] * len(needed)
 
-    def _repeated(self, node: Apply) -> None:
-        """A region of a `try` or a `with` is like a loop of at most one iteration."""
-        for body in reversed(node.regions):
-            self._iterations(node, body)
-
     def _iterations(self, node: Apply, body: Graph) -> None:
+        """A loop over the reversed tape, which carries the cotangents of loop variables and of outer values."""
         skip = len(body.parameters) - len(node.results)
         carried, completes = body.parameters[skip:], body.exit.primitive in (*JUMPS, core.yield_)
         plain = [i for i, parameter in enumerate(carried) if self.reversal.is_plain(parameter)]
@@ -238,9 +225,7 @@ class Sweep(Steps):
                 self.run(body)
                 if skip and (g := self.take(body.parameters[0])):
                     self.deposit(body.parameters[0], g)
-            cotangents = [
-                self.back.fitted(self.take(carried[i]) or self.back.filled(carried[i]), types[i]) for i in plain
-            ]
+            cotangents = [self.back.fitted(self.take_or_zero(carried[i]), types[i]) for i in plain]
             outer = list(scope.cotangents)
             sums = [backward.add_parameter(cotangent_name(each), cotangent_type(each.type)) for each in outer]
             self.back.emit(core.continue_, [*cotangents, *map(self._total, outer, sums, scope.cotangents.values())])
@@ -253,7 +238,7 @@ class Sweep(Steps):
             totals: Sequence[Node] = self.back.structured(
                 core.for_each, [iterations, *starts], [backward], [p.type for p in backward.parameters[1:]]
             )
-            if (errstate := _quieting(node)) and has_traps(self.sharing.functions):
+            if (errstate := _trap_silencer(node)) and has_traps(self.sharing.functions):
                 totals = self._ignore_traps(errstate, totals)
             self._adopt(outer, totals[len(plain) :])
             initial = dict(zip(plain, totals))
@@ -284,7 +269,7 @@ class Sweep(Steps):
         return tape
 
 
-def _quieting(statement: Apply) -> Apply | None:
+def _trap_silencer(statement: Apply) -> Apply | None:
     """The manager of a `with np.errstate(...)` that only turns traps off."""
     manager = without_assumptions(statement.args[0]) if statement.primitive is core.with_ else None
     if type(manager) is Apply and manager.primitive is OPS.errstate and not sets_traps(manager):

@@ -1,9 +1,13 @@
 """Refusing a gradient at the first place that it cannot pass."""
 
+from collections.abc import Callable
+
+from attrs import frozen
+
 from anfer.analysis.effects import may_raise
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.notation import describe
-from anfer.analysis.lattice.values import ANY, TRUE, Array, Cell, Instance, inside, members
+from anfer.analysis.lattice.values import ANY, TRUE, Array, Cell, Instance, Value, inside, members
 from anfer.analysis.traps import has_traps, may_trap
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.dataflow.sharing import Group
@@ -11,17 +15,26 @@ from anfer.autodiff.kinds import is_complex, is_real, is_window, kind_of
 from anfer.autodiff.roles import Role, gives_its_own_items
 from anfer.ir import core
 from anfer.ir.callgraph import called_from, callee_of
-from anfer.ir.errors import refusal
+from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.language import OPS
 from anfer.ir.regions import LOOPS, within
 from anfer.ir.traits import Trait
-from anfer.optimizer.dataflow.aliases import operands_at
 
 _ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
 
 
-def check(activity: Activity) -> None:
+@frozen
+class LanguageChecks:
+    """The obstacles that only the language can recognise."""
+
+    may_store: Callable[[Value], bool]  # a callback may put a value somewhere that outlasts its call
+    may_swallow: Callable[[Apply], bool]  # a `with` may swallow an exception
+    changes_operand: Callable[[Apply], bool]  # unknown code is an assignment to its first operand
+    check_encodings: Callable[[Activity], None]  # refuses a gradient through text, bits or files
+
+
+def check_differentiable(activity: Activity) -> None:
     for node, handling in activity.sharing.handling.items():
         if handling.role is Role.UNKNOWN:
             _check_unknown(activity, node)
@@ -59,10 +72,9 @@ def _may_miss_a_write(activity: Activity, rows: Apply) -> bool:
 
 
 def _check_unknown(activity: Activity, node: Apply) -> None:
-    """A held result is active along with its whole group, so it counts only if something is made of it."""
+    """A result with a shadow is active along with its whole group, so it counts only if something is made of it."""
     if OPS.gradient_checks().changes_operand(node) and _may_be_active_array(activity, node.args[0]):
-        problem = f"a gradient cannot pass through the write that {_name_of(node)} makes"
-        raise refusal("unsupported-write", problem, node.span)
+        raise _refused_write(node)
     if (node in activity and node.users) or _may_store_unseen(activity, node):
         problem = f"the gradient would pass through {_name_of(node)}, which anfer cannot see into"
         raise refusal("unknown-code", f"{problem}; {_ADVICE}", node.span)
@@ -70,17 +82,17 @@ def _check_unknown(activity: Activity, node: Apply) -> None:
 
 def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
     """Whether it may put what it computes from an input where the result will find it."""
-    if not activity.may_pass_on(unknown) or getattr(unknown.primitive.gradient, "constant", False):
+    if not activity.may_pass_on(unknown) or unknown.primitive.gradient.constant:
         return False
-    given = [(arg, part) for arg in activity.sharing.leaves(unknown.args) for part in inside(arg.type)]
+    given = [(arg, part) for arg in activity.sharing.flattened(unknown.args) for part in inside(arg.type)]
     if any(arg in activity and (part.mutable or getattr(part, "kind", None) is Cell) for arg, part in given):
         return True
     # Unknown code may run a callback long after it got it, so its arrays cannot be checked around the call.
-    if any(type(part) in (Closure, Instance) and OPS.gradient_checks().may_store(part) for _, part in given):
+    callbacks = [part for _, part in given if type(part) in (Closure, Instance)]
+    if any(map(OPS.gradient_checks().may_store, callbacks)):
         return True
     reads = (node for node in activity.sharing.handling if node.primitive is core.load_global)
-    runs_users_code = any(type(part) in (Closure, Instance) for _, part in given)
-    return runs_users_code and any(activity.place(node) in activity.useful for node in reads)
+    return bool(callbacks) and any(activity.place(node) in activity.useful for node in reads)
 
 
 def _may_store_through_key(activity: Activity, node: Apply) -> bool:
@@ -106,13 +118,11 @@ def _check_items(activity: Activity, loop: Apply) -> None:
 
 
 def _check_without_rule(activity: Activity, node: Apply) -> None:
-    written = list(activity.sharing.leaves(operands_at(node, activity.sharing.handling[node].writes)))
-    passes_on = activity.may_pass_on(node)
+    written, passes_on = activity.sharing.written_by(node), activity.may_pass_on(node)
     if any((passes_on and target in activity) or _may_be_active_array(activity, target) for target in written):
-        problem = f"a gradient cannot pass through the write that {_name_of(node)} makes"
-        raise refusal("unsupported-write", problem, node.span)
+        raise _refused_write(node)
     if node in activity and node.users and passes_on:
-        reason = getattr(node.primitive.gradient, "reason", None)
+        reason = node.primitive.gradient.reason
         problem = f"{_name_of(node)} has no gradient" + (f": {reason}" if reason else "")
         raise refusal("no-gradient", f"{problem}; {_ADVICE}", node.span)
 
@@ -122,11 +132,8 @@ def _check_all_or_nothing(activity: Activity, body: Graph) -> None:
     traps = has_traps(activity.sharing.functions)
 
     def is_lasting(node: Apply) -> bool:
-        called = (
-            [inner for function in called_from(callee) for inner in function.walk()]
-            if (callee := callee_of(node))
-            else []
-        )
+        callee = callee_of(node)
+        called = [inner for function in called_from(callee) for inner in function.walk()] if callee else []
         handling = activity.sharing.handling
         return any(each in handling and handling[each].writes and activity.has_work(each) for each in (node, *called))
 
@@ -147,6 +154,11 @@ def _check_all_or_nothing(activity: Activity, body: Graph) -> None:
         return written
 
     first_write(body, None)
+
+
+def _refused_write(node: Apply) -> AnferError:
+    problem = f"a gradient cannot pass through the write that {_name_of(node)} makes"
+    return refusal("unsupported-write", problem, node.span)
 
 
 def _name_of(node: Apply) -> str:

@@ -1,1 +1,0 @@
-"""Finding what a gradient cannot pass through."""
