@@ -2,6 +2,9 @@
 
 What has a name (a function, a class, a module, a member of an enum) is no instance here, and neither is an object of
 the standard library, such as a logger or a path. `branches` and `remade` define this; whatever walks a nest uses them.
+
+`leaves` and `rebuilt` take a nest apart and put it together. Emitted code carries their source and runs them at each
+call of a gradient, so they know only numbers and arrays, and take short cuts for the built-in containers.
 """
 
 import collections
@@ -90,19 +93,28 @@ def _remade(nest: Any, branches: Any) -> Any:
     return copy
 
 
-def _leaves(nest: Any, like: Any) -> list[Any]:
+def entered(nest: Any, around: tuple[int, ...]) -> tuple[int, ...]:
+    """The ids of the nests on the way down to its branches. A walk that came back to one would never end."""
+    if id(nest) in around:
+        raise ValueError(f"a nest cannot hold itself, and this {type(nest).__name__} does")
+    return (*around, id(nest))
+
+
+def _leaves(nest: Any, like: Any, around: tuple[int, ...] = ()) -> list[Any]:
     """What `nest` has where `like` has its numbers and arrays."""
     if isinstance(like, (np.ndarray, float, np.generic, int, complex)):
         return [nest]
+    around = entered(like, around)
     if isinstance(like, dict):
-        return [leaf for key, item in like.items() for leaf in _leaves(nest[key], item)]
+        return [leaf for key, item in like.items() for leaf in _leaves(nest[key], item, around)]
     if isinstance(like, (tuple, list, collections.deque)):
-        return [leaf for part, item in zip(nest, like, strict=True) for leaf in _leaves(part, item)]
-    return [leaf for name, item in (_branches(like) or {}).items() for leaf in _leaves(getattr(nest, name), item)]
+        return [leaf for part, item in zip(nest, like, strict=True) for leaf in _leaves(part, item, around)]
+    fields = _branches(like) or {}
+    return [leaf for name, item in fields.items() for leaf in _leaves(getattr(nest, name), item, around)]
 
 
 def _rebuilt(nest: Any, leaves: Any) -> Any:
-    """A new nest like this one, with other leaves."""
+    """A new nest like this one, with other leaves. `_leaves` has walked it before, so it does not hold itself."""
     leaves = iter(leaves)
     if isinstance(nest, (np.ndarray, float, np.generic, int, complex)):
         return next(leaves)

@@ -40,7 +40,7 @@ from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import HOLDS, OPAQUE, always
 from anfer.ops.declare import function
-from anfer.ops.nests import branches, branches_of, leaves, remade
+from anfer.ops.nests import branches, branches_of, entered, leaves, remade
 from anfer.ops.python.library import library_value
 from anfer.ops.python.protocols.callbacks import each
 from anfer.ops.python.protocols.subscripts import getitem, setitem
@@ -79,7 +79,8 @@ def _is_real_label(real: Any) -> bool:
     return type(real) is str or is_member or callable(real)
 
 
-def _map(f: Callable[..., Any], trees: Sequence[Any], in_instance: bool) -> Any:
+def _map(f: Callable[..., Any], trees: Sequence[Any], in_instance: bool, around: tuple[int, ...] = ()) -> Any:
+    """Unlike `leaves` and `rebuilt`, it compares the trees, and takes for a leaf any object that is no nest."""
     first, kind = trees[0], type(trees[0])
     if first is not None and not (_is_nest_class(kind) and branches(first) is not None):
         is_mapped = not in_instance or isinstance(first, int | float | complex) or _is_array_class(kind)
@@ -93,7 +94,8 @@ def _map(f: Callable[..., Any], trees: Sequence[Any], in_instance: bool) -> Any:
     if any(other != keys[0] for other in keys):
         raise ValueError(_DIFFER)
     in_instance |= kind is SimpleNamespace or not issubclass(kind, _CONTAINERS)
-    mapped = {key: _map(f, [each[key] for each in parts], in_instance) for key in keys[0]}
+    around = entered(first, around)
+    mapped = {key: _map(f, [each[key] for each in parts], in_instance, around) for key in keys[0]}
     return remade(first, mapped if type(parts[0]) is dict else list(mapped.values()))
 
 
