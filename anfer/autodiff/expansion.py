@@ -40,7 +40,7 @@ _OUTPUTS = Primitive("outputs", "outputs", effects=WORLD, inert=True)
 
 
 @frozen
-class _Transform:
+class _GradSite:
     """The operands of a `J` in a typed program; `anfer.analysis.calls.transformed` describes them."""
 
     function: Graph
@@ -81,10 +81,10 @@ def _remove_markers(nodes: list[Apply]) -> None:
 
 class _Expander:
     def __init__(self, entry: Graph) -> None:
-        self.gradients: dict[_Transform, Graph | None] = {}  # None while it is being made
-        self.backwards: dict[_Transform, list[Graph]] = defaultdict(list)
-        self.provisional: set[_Transform] = set()  # not reused, since a backward function that they call came later
-        self.calls = [(_transform_of(call), call) for each in functions(entry) for call in _transform_calls(each)]
+        self.gradients: dict[_GradSite, Graph | None] = {}  # None while it is being made
+        self.backwards: dict[_GradSite, list[Graph]] = defaultdict(list)
+        self.provisional: set[_GradSite] = set()  # not reused, since a backward function that they call came later
+        self.calls = [(_site_of(call), call) for each in functions(entry) for call in _transform_calls(each)]
 
     def expand_within(self, entry: Graph) -> None:
         """Inner transforms come first, so an outer one sees only ordinary code, and the two cannot be confused."""
@@ -92,13 +92,13 @@ class _Expander:
             for call in _transform_calls(function):
                 if _is_transform(transform := call.args[0]):
                     assert isinstance(transform, Apply)
-                    if (gradient := self.gradient(_transform_of(call), call.type)) is None:
+                    if (gradient := self.gradient(_site_of(call), call.type)) is None:
                         problem = "a function that takes its own gradient has no highest order"
                         raise refusal("unsupported", problem, transform.span)
                     call.args[0] = constant_for(gradient)
                     transform.primitive, transform.args, transform.type = core.assume, [constant(None)], NONE
 
-    def gradient(self, site: _Transform, value: Value) -> Graph | None:
+    def gradient(self, site: _GradSite, value: Value) -> Graph | None:
         if site in self.gradients:
             return self.gradients[site]
         self.gradients[site] = None
@@ -108,7 +108,7 @@ class _Expander:
             del self.gradients[site]
         return made
 
-    def backward_graphs(self, caller: _Transform, backward: Backward) -> list[Graph | None]:
+    def backward_graphs(self, caller: _GradSite, backward: Backward) -> list[Graph | None]:
         makers = {site: call.type for site, call in self.calls if backward in call.type.parts[1:]}
         graphs: list[Graph | None] = []
         for site, value in makers.items():
@@ -118,7 +118,7 @@ class _Expander:
             self.provisional.add(caller)
         return graphs
 
-    def _for_any_aliasing(self, site: _Transform, value: Value) -> Graph:
+    def _for_any_aliasing(self, site: _GradSite, value: Value) -> Graph:
         """The version for shared arguments is made only if the function may write where that shows."""
         apart, overlap = (None, None) if site.lent else self._differentiated(site, value, False)
         if apart and not overlap:
@@ -132,7 +132,7 @@ class _Expander:
             shared = error
         return aliasing.entry_for(site.function, site.chosen, site.lent, apart, shared, overlap, value)
 
-    def _differentiated(self, site: _Transform, value: Value, shared: bool) -> tuple[Graph, aliasing.Overlap | None]:
+    def _differentiated(self, site: _GradSite, value: Value, shared: bool) -> tuple[Graph, aliasing.Overlap | None]:
         """If `shared`, it works on the arguments that it is given, and not on copies."""
         function = self._prepared(site)
         if function.exit.primitive is not core.return_:
@@ -164,12 +164,12 @@ class _Expander:
         function.body.remove(marker)
         overlap = None if shared else aliasing.overlap_in(activity.sharing, parameters)
         reversal = Reversal(activity)
-        reversal.write_twins()
+        reversal.write_backwards()
         if graph := graph_made_by(_write_reverse_pass(site, function, reversal, arguments, marker.args, value)):
             self.backwards[site].append(graph)
         return function, overlap
 
-    def _prepared(self, site: _Transform) -> Graph:
+    def _prepared(self, site: _GradSite) -> Graph:
         """A copy of the function in the forms that the sweep knows, which ends by marking its outputs."""
         function = inlined_copy(site.function)
         if function.exit.primitive is core.return_:
@@ -183,7 +183,7 @@ class _Expander:
             give_single_exits(each)
         return function
 
-    def _simplified(self, site: _Transform, function: Graph) -> Graph:
+    def _simplified(self, site: _GradSite, function: Graph) -> Graph:
         while True:
             for each in called_from(function):
                 link_users(each)
@@ -214,8 +214,8 @@ def _is_transform(node: Node) -> bool:
     return type(node) is Apply and node.primitive is core.J and len(node.args) > 1
 
 
-def _transform_of(call: Apply) -> _Transform:
-    return _Transform(*[arg.value for arg in call.args[0].args])  # type: ignore[attr-defined]
+def _site_of(call: Apply) -> _GradSite:
+    return _GradSite(*[arg.value for arg in call.args[0].args])  # type: ignore[attr-defined]
 
 
 def _outputs(writer: Writer, result: Node) -> list[Node]:
@@ -228,7 +228,7 @@ def _outputs(writer: Writer, result: Node) -> list[Node]:
 
 
 def _write_reverse_pass(
-    site: _Transform, function: Graph, reversal: Reversal, arguments: list[Argument], outputs: list[Node], value: Value
+    site: _GradSite, function: Graph, reversal: Reversal, arguments: list[Argument], outputs: list[Node], value: Value
 ) -> Node:
     """Gives the second half of what the function now returns."""
     backward, back = Graph(f"{function.name}_back", span=function.span), Writer(span=function.exit.span)

@@ -24,9 +24,8 @@ def resolve_arithmetic(activity: Activity) -> bool:
     for node, handling in activity.sharing.handling.items():
         if handling.role is not Role.UNKNOWN:
             continue
-        varies = any(
-            arg in activity and without_assumptions(arg) not in data for arg in activity.sharing.flattened(node.args)
-        )
+        operands = activity.sharing.flattened(node.args)
+        varies = any(arg in activity and without_assumptions(arg) not in data for arg in operands)
         writer = Writer(span=node.span)
         if varies and node in activity and _has_rules(node) and (result := _resolved(writer, node, known)):
             position = node.graph.body.index(node)
@@ -59,12 +58,8 @@ def _resolved(writer: Writer, node: Apply, known: dict[Node, Node]) -> Node | No
         return numeric(arg) if ANY in members(arg.type) else arg
 
     args = list(map(checked, node.args))
-    subject = args[0].type
-    if (
-        node.primitive in (OPS.getitem, OPS.item)
-        and all(map(is_number, members(subject)))
-        and only_dtype(subject) is None
-    ):
+    is_subscript, subject = node.primitive in (OPS.getitem, OPS.item), args[0].type
+    if is_subscript and all(map(is_number, members(subject))) and only_dtype(subject) is None:
         # To the analysis, an element of an array of unknown dtype may be any object.
         result: Node = writer.emit(OPS.item, [numeric(args[0]), args[1]], Array(None, None, None))
     else:

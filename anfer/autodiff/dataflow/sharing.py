@@ -43,6 +43,7 @@ class Group(AliasSet):
 class Sharing:
     """`inputs` are the values to differentiate by, and `skipped` the applications that only fetch them.
 
+    If `deferred`, the reverse pass runs after the function has returned, as for `vjp`, so its caller may write between.
     If `shared`, the inputs are no copies, and so may be any of the other values from outside.
     """
 
@@ -60,7 +61,7 @@ class Sharing:
         self._carried: list[tuple[Node, Node]] = []
         self._written: list[Node] = []
         self._filled: list[Node] = []  # containers
-        self._lent: list[Node] = []  # to code that writes in ways that we cannot reverse
+        self._clobbered: list[Node] = []  # by code that writes in ways that we cannot reverse
         self._picked: list[Node] = []  # arrays of which an iteration of a loop may read little or nothing
         self._read: list[Node] = []  # those of which a little is read once
         for function in functions:
@@ -123,13 +124,13 @@ class Sharing:
             elif handling.aliases and kind_of(node.type).shared:
                 self._merge(node, self.flattened(operands_at(node, handling.aliases)))
             if handling.writes:
-                targets = self._written if role in WRITING else self._filled if role is Role.MOVE else self._lent
+                targets = self._written if role in WRITING else self._filled if role is Role.MOVE else self._clobbered
                 targets += self.written_by(node)
             if role is Role.SHADOW:
                 self._written.append(node)
             elif role is Role.UNKNOWN:
                 self.group(node).outside = True
-                self._lent.append(node)
+                self._clobbered.append(node)
             if repeated and region is not repeated and role is Role.COMPUTE:
                 self._picked += [arg for arg in node.args if _is_large(arg) and _is_outer(arg, repeated)]
             if node.primitive is OPS.item and _is_small_part(node):
@@ -152,14 +153,15 @@ class Sharing:
         """Gives the groups that are written. Values from outside may be one, so a write to one may reach any."""
         outside = [group for group in self._groups if group.outside]
         arrays = [node for node in self._written if kind_of(node.type).array]
-        containers = [node for node in (*self._written, *self._filled, *self._lent) if kind_of(node.type).container]
+        changed = (*self._written, *self._filled, *self._clobbered)
+        containers = [node for node in changed if kind_of(node.type).container]
         if any(self.group(node).outside for node in arrays):
             self._merge_all(outside)
         elif any(self.group(node).outside for node in containers):
             self._merge_all([group for group in outside if any(map(_is_mutable, group.members))])
         for node in containers:
             self.group(node).resized = True
-        for node in (*arrays, *self._lent):
+        for node in (*arrays, *self._clobbered):
             self.group(node).changed = True
         outside = [group for group in self._groups if group.outside]
         self.outside_changes = deferred or any(group.changed for group in outside)
@@ -167,7 +169,7 @@ class Sharing:
             group.changed = group.resized = True
         for node in self.functions[0].exit.args if deferred else ():
             self.group(node).changed = self.group(node).resized = True
-        self.has_changes = bool(deferred or arrays or containers or self._lent)
+        self.has_changes = bool(deferred or arrays or containers or self._clobbered)
         return list(map(self.group, arrays))
 
     def _choose_shadows(self, written: Sequence[Group]) -> None:

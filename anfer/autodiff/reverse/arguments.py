@@ -118,7 +118,7 @@ class Argument:
                 back.append(found, back.emit(OPS.gradient_like, [g, leaf], erase(leaf.type)))
             return back.emit(OPS.rebuilt, [self.parameter, found], value)
         gradients = [_finished(sweep, node, claimed) for node in self.inputs]
-        if not _is_plain(value):
+        if not _is_displayable(value):
             listed = back.emit(core.make_list, gradients, Items(list, tuple(each.type for each in gradients)))
             return back.emit(OPS.rebuilt, [self.parameter, listed], value)
         return _assembled(back, value, iter(gradients))
@@ -152,10 +152,10 @@ def _trace_reads(nest: Node, path: Path, reads: dict[Node, Path]) -> bool:
     return True
 
 
-def _is_plain(value: Value) -> bool:
+def _is_displayable(value: Value) -> bool:
     """Whether displays can build it."""
     if type(value) is Record or (type(value) is Items and value.kind in (tuple, list)):
-        return all(map(_is_plain, value.parts))
+        return all(map(_is_displayable, value.parts))
     return is_leaf(value) or is_constant(value)
 
 

@@ -43,18 +43,18 @@ class Steps:
     def __init__(self, activity: Activity, function: Graph, back: Writer, shadow_map: Node) -> None:
         self.activity, self.sharing, self.function, self.shadow_map = activity, activity.sharing, function, shadow_map
         self.back, self.before, self.after = back, Writer(), Writer()
-        self.scope = ReverseRegion(self.back.emitted)
-        self.scopes = {function: self.scope}
+        self.current = ReverseRegion(self.back.emitted)
+        self.reverse_of = {function: self.current}
 
     # Where cotangents are kept.
 
     def shadow(self, node: Node) -> Node:
         """The array that holds the cotangent. It is found once, at the start of the value's own region."""
-        scope = self.scopes.get(region_of(node) or self.function, self.scope)
-        if node not in scope.shadows:
+        reverse = self.reverse_of.get(region_of(node) or self.function, self.current)
+        if node not in reverse.shadows:
             source = self.sharing.viewed(node) if node in self.sharing.shadowed else None
             whole = self.shadow(source) if source is not None else None
-            with self.back.into(scope.backward):
+            with self.back.into(reverse.backward):
                 if isinstance(node, Apply) and whole is not None:
                     made = whole
                     if self.sharing.handling[node].role is Role.COMPUTE:
@@ -66,8 +66,8 @@ class Steps:
                 else:
                     made = self.shadow_in_map(node)
             made.name = made.name or cotangent_name(node)
-            scope.shadows[node] = made
-        return scope.shadows[node]
+            reverse.shadows[node] = made
+        return reverse.shadows[node]
 
     def deposit(self, node: Node, g: Node) -> None:
         shadow = self.shadow(node)
@@ -78,8 +78,8 @@ class Steps:
             return
         total = self.back.emit(OPS.add_in_place, [shadow, g], shadow.type)
         # Going on with the result lets the emitted code read `shadow += g`.
-        if node in self.scope.shadows and self.back.emitted is self.scope.backward:
-            self.scope.shadows[node], total.name = total, shadow.name
+        if node in self.current.shadows and self.back.emitted is self.current.backward:
+            self.current.shadows[node], total.name = total, shadow.name
 
     def withdraw(self, node: Node) -> Node:
         """What the shadow has gathered. It is left cleared, unless nothing will look at it again."""
@@ -95,12 +95,12 @@ class Steps:
             if self.sharing.has_shadow(node):
                 self.deposit(node, g)
             else:
-                cotangents = self.scope.cotangents
+                cotangents = self.current.cotangents
                 cotangents[node] = self.back.added(cotangents.get(node), self.back.fitted(g, node.type), node.type)
 
     def take(self, node: Node) -> Node | None:
         """The finished cotangent of a value that has no shadow."""
-        g = self.scope.cotangents.pop(node, None)
+        g = self.current.cotangents.pop(node, None)
         if type(g) is Apply and g.name is None:
             g.name = cotangent_name(node)
         return g
@@ -165,7 +165,7 @@ class Steps:
         if node.args and node.args[0] in self.sharing.bundles:
             if g is not None:
                 bundle = node.args[0]
-                items = self.scope.items.setdefault(bundle, {})
+                items = self.current.items.setdefault(bundle, {})
                 position = int(concrete(node.args[1].type)) % len(bundle.type_as(Items).items)
                 items[position] = self.back.added(items.get(position), g, node.type)
             return
@@ -219,7 +219,7 @@ class Steps:
 
     def result_cotangent(self, node: Apply) -> Node | list[Node] | None:
         if node in self.sharing.bundles:
-            found = self.scope.items.pop(node, None)
+            found = self.current.items.pop(node, None)
             if found is None:
                 return None
             count = len(node.type_as(Items).items)

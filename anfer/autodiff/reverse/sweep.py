@@ -1,7 +1,7 @@
 """One reverse sweep over a function, through its regions and calls.
 
-The reverse pass refers to the values of the forward pass directly. Those that a region hides are then carried out of
-it: from a branch as results, from a loop on a tape with an entry for each iteration, and from a call in a tuple.
+The reverse pass refers to the values of the forward pass directly. Those that a region hides are then saved: by a
+branch as results, by a loop on a tape with an entry for each iteration, and by a call in a tuple.
 """
 
 from __future__ import annotations
@@ -30,14 +30,14 @@ SHADOW_MAP = Opaque(dict, (FLOAT,))
 
 
 class Reversal:
-    """The functions that stay as calls. Each comes to return `(result, saved)`, and gets a twin for the reverse pass:
-    `twin(shadow_map, saved, cotangent)` gives a tuple of the cotangents of the parameters."""
+    """The functions that stay as calls. Each comes to return `(result, saved)`, and gets a function for its reverse
+    pass: `backward(shadow_map, saved, cotangent)` gives a tuple of the cotangents of the parameters."""
 
     def __init__(self, activity: Activity) -> None:
         self.activity = activity
         involved = [function for function in activity.sharing.functions if function in activity.functions]
         returning = [function for function in involved if function.exit.primitive is core.return_]
-        self.twins = {function: Graph(f"{function.name}_back", span=function.span) for function in returning}
+        self.backwards = {function: Graph(f"{function.name}_back", span=function.span) for function in returning}
         self.results = {function: function.exit.args[0] for function in returning}
         self.calls: dict[Apply, tuple[Graph, list[Node], Node]] = {}  # the callee, the operands, and what it saved
         for function in activity.sharing.functions if returning else ():
@@ -47,7 +47,7 @@ class Reversal:
         """Each call becomes the first item of its pair, also on paths that have no reverse pass."""
         writer = Writer()
         for node in region.body:
-            if (callee := callee_of(node)) and callee in self.twins:
+            if (callee := callee_of(node)) and callee in self.backwards:
                 writer.span = node.span
                 pair = writer.emit(core.call, node.args, tuple_of(node.type, ANY))
                 saved = writer.emit(core.tuple_getitem, [pair, constant(1)], ANY)
@@ -58,32 +58,33 @@ class Reversal:
                 self._receive_pairs(inner)
         region.body = writer.emitted
 
-    def is_plain(self, node: Node) -> bool:
+    def is_by_value(self, node: Node) -> bool:
         """Whether it has a cotangent that is passed around as a value, and so no shadow."""
         return node in self.activity and not self.activity.sharing.has_shadow(node)
 
-    def write_twins(self) -> None:
-        for function, twin in self.twins.items():
-            shadow_map = twin.add_parameter("shadow_map", SHADOW_MAP if self.activity.needs_shadow_map else NONE)
-            saved = twin.add_parameter("saved", ANY)
-            sweep, result = Sweep(self, function, Writer(twin.body, function.span), shadow_map), self.results[function]
+    def write_backwards(self) -> None:
+        for function, backward in self.backwards.items():
+            shadow_map = backward.add_parameter("shadow_map", SHADOW_MAP if self.activity.needs_shadow_map else NONE)
+            saved = backward.add_parameter("saved", ANY)
+            sweep = Sweep(self, function, Writer(backward.body, function.span), shadow_map)
+            result = self.results[function]
             if self.takes_cotangent(function):
-                sweep.give(result, twin.add_parameter("d_result", cotangent_type(result.type)))
+                sweep.give(result, backward.add_parameter("d_result", cotangent_type(result.type)))
             sweep.run(function)
-            cotangents = [sweep.take_or_zero(p) for p in function.parameters if self.is_plain(p)]
+            cotangents = [sweep.take_or_zero(p) for p in function.parameters if self.is_by_value(p)]
             sweep.back.emit(core.return_, [sweep.back.packed(cotangents)])
             end = function.body.pop()
             forward = Writer(function.body, end.span)
-            forward.emit(core.return_, [forward.packed([result, _carry(forward, function, twin, saved)])])
+            forward.emit(core.return_, [forward.packed([result, _save(forward, function, backward, saved)])])
 
     def takes_cotangent(self, function: Graph) -> bool:
-        return self.is_plain(self.results[function])
+        return self.is_by_value(self.results[function])
 
     def cotangent_types(self, function: Graph) -> Value:
-        return tuple_of(*[cotangent_type(p.type) for p in function.parameters if self.is_plain(p)])
+        return tuple_of(*[cotangent_type(p.type) for p in function.parameters if self.is_by_value(p)])
 
 
-def _carry(forward: Writer, region: Graph, backward: Graph, arrival: Node) -> Node:
+def _save(forward: Writer, region: Graph, backward: Graph, arrival: Node) -> Node:
     """Pack what the reverse pass needs of a region. `arrival` is that tuple on the other side."""
     needed, start = used_from(region, backward), Writer(span=forward.span)
     packed = forward.packed(needed)
@@ -136,11 +137,11 @@ class Sweep(Steps):
 
     @contextmanager
     def entering(self, region: Graph, backward: Graph) -> Iterator[ReverseRegion]:
-        outer, span = self.scope, self.back.span
-        self.scope = self.scopes[region] = ReverseRegion(backward.body)
+        outer, span = self.current, self.back.span
+        self.current = self.reverse_of[region] = ReverseRegion(backward.body)
         with self.back.into(backward.body):
-            yield self.scope
-        self.scope, self.back.span = outer, span
+            yield self.current
+        self.current, self.back.span = outer, span
 
     def _call(self, node: Apply) -> None:
         callee, args, saved = self.reversal.calls[node]
@@ -151,34 +152,34 @@ class Sweep(Steps):
             given.append(self.back.fitted(g or self.back.filled(node), result.type))
         elif g is not None:
             self.deposit(node, g)
-        twin = constant_for(self.reversal.twins[callee])
-        answer = self.back.emit(core.call, [twin, *given], self.reversal.cotangent_types(callee))
+        backward = constant_for(self.reversal.backwards[callee])
+        answer = self.back.emit(core.call, [backward, *given], self.reversal.cotangent_types(callee))
         cotangents = iter(self.back.unpacked(answer))
         for arg, parameter in zip(args, callee.parameters):
-            self.hand_over(arg, parameter, next(cotangents) if self.reversal.is_plain(parameter) else None)
+            self.hand_over(arg, parameter, next(cotangents) if self.reversal.is_by_value(parameter) else None)
 
     def _cond(self, node: Apply) -> None:
         cotangents = [self.take(result) for result in node.results]
-        backwards, scopes = [Graph(), Graph()], []
+        backwards, reverses = [Graph(), Graph()], []
         for region, backward in zip(node.regions, backwards):
-            with self.entering(region, backward) as scope:
+            with self.entering(region, backward) as reverse:
                 if region.exit.primitive is core.yield_:
                     for source, result, g in zip(region.exit.args, node.results, cotangents):
                         self.hand_over(source, result, g)
                     self.run(region)
-            scopes.append(scope)
-        outer = list({each: None for scope in scopes for each in scope.cotangents})
-        for each in [each for each in outer if scopes[0].cotangents.get(each) is scopes[1].cotangents.get(each)]:
-            self.give(each, scopes[0].cotangents[each])  # both branches only pass it on
+            reverses.append(reverse)
+        outer = list({each: None for reverse in reverses for each in reverse.cotangents})
+        for each in [each for each in outer if reverses[0].cotangents.get(each) is reverses[1].cotangents.get(each)]:
+            self.give(each, reverses[0].cotangents[each])  # both branches only pass it on
             outer.remove(each)
         if not outer and not any(backward.body for backward in backwards):
             return
-        earlier = [self.scope.cotangents.get(each) for each in outer]
-        for backward, scope in zip(backwards, scopes):
+        earlier = [self.current.cotangents.get(each) for each in outer]
+        for backward, reverse in zip(backwards, reverses):
             with self.back.into(backward.body):
-                self.back.emit(core.yield_, list(map(self._total, outer, earlier, map(scope.cotangents.get, outer))))
+                self.back.emit(core.yield_, list(map(self._total, outer, earlier, map(reverse.cotangents.get, outer))))
         for region, backward in zip(node.regions, backwards):
-            self._carry_out(node, region, backward)
+            self._save_in_results(node, region, backward)
         if kind_of(node.args[0].type).shared:
             node.args[0] = self.before.emit(core.truth, node.args, BOOL)
         totals = self.back.structured(core.cond, node.args, backwards, [cotangent_type(each.type) for each in outer])
@@ -189,15 +190,15 @@ class Sweep(Steps):
 
     def _adopt(self, nodes: Sequence[Node], totals: Sequence[Node]) -> None:
         for node, total in zip(nodes, totals):
-            self.scope.cotangents[node], total.name = total, cotangent_name(node)
+            self.current.cotangents[node], total.name = total, cotangent_name(node)
 
-    def _carry_out(self, cond: Apply, region: Graph, backward: Graph) -> None:
+    def _save_in_results(self, cond: Apply, region: Graph, backward: Graph) -> None:
         needed, start = used_from(region, backward), Writer(span=cond.span)
         others = [other for other in cond.regions if other is not region and other.exit.primitive is core.yield_]
         if sum(type(each) is Result for each in needed) > limits.CARRIED_RESULTS:
             # One by one, a long `elif` chain would hand each of its tests through all the branches around it.
             results, forward = [Result(cond, "saved", ANY, cond.span)], Writer(span=cond.span)
-            needed = [_carry(forward, region, backward, results[0])]
+            needed = [_save(forward, region, backward, results[0])]
             region.body[-1:-1] = forward.emitted
         else:
             types = [join(NONE, each.type) if others else each.type for each in needed]
@@ -212,27 +213,27 @@ class Sweep(Steps):
         """A loop over the reversed tape, which carries the cotangents of loop variables and of outer values."""
         skip = len(body.parameters) - len(node.results)
         carried, completes = body.parameters[skip:], body.exit.primitive in (*JUMPS, core.yield_)
-        plain = [i for i, parameter in enumerate(carried) if self.reversal.is_plain(parameter)]
-        final = {i: self.take(node.results[i]) for i in plain}
+        by_value = [i for i, parameter in enumerate(carried) if self.reversal.is_by_value(parameter)]
+        final = {i: self.take(node.results[i]) for i in by_value}
         backward = Graph()
         saved = backward.add_parameter("saved")
-        types = {i: join_all([carried[i].type, node.results[i].type]) for i in plain}
-        with self.entering(body, backward) as scope:
-            later = {i: backward.add_parameter(cotangent_name(carried[i]), cotangent_type(types[i])) for i in plain}
+        types = {i: join_all([carried[i].type, node.results[i].type]) for i in by_value}
+        with self.entering(body, backward) as reverse:
+            later = {i: backward.add_parameter(cotangent_name(carried[i]), cotangent_type(types[i])) for i in by_value}
             if completes:
                 for i, parameter in enumerate(carried):
                     self.hand_over(body.exit.args[i], parameter, later.get(i))
                 self.run(body)
                 if skip and (g := self.take(body.parameters[0])):
                     self.deposit(body.parameters[0], g)
-            cotangents = [self.back.fitted(self.take_or_zero(carried[i]), types[i]) for i in plain]
-            outer = list(scope.cotangents)
+            cotangents = [self.back.fitted(self.take_or_zero(carried[i]), types[i]) for i in by_value]
+            outer = list(reverse.cotangents)
             sums = [backward.add_parameter(cotangent_name(each), cotangent_type(each.type)) for each in outer]
-            self.back.emit(core.continue_, [*cotangents, *map(self._total, outer, sums, scope.cotangents.values())])
+            self.back.emit(core.continue_, [*cotangents, *map(self._total, outer, sums, reverse.cotangents.values())])
         initial = final
-        if completes and (len(backward.body) > 1 or plain):
-            starts = [self.back.fitted(final[i] or self.back.filled(node.results[i]), types[i]) for i in plain]
-            starts += [self._total(each, self.scope.cotangents.get(each), None) for each in outer]
+        if completes and (len(backward.body) > 1 or by_value):
+            starts = [self.back.fitted(final[i] or self.back.filled(node.results[i]), types[i]) for i in by_value]
+            starts += [self._total(each, self.current.cotangents.get(each), None) for each in outer]
             tape = self._tape(body, backward, saved)
             iterations = self.back.emit(OPS.reversed, [tape], iterator_over(reversed, tape))
             totals: Sequence[Node] = self.back.structured(
@@ -240,8 +241,8 @@ class Sweep(Steps):
             )
             if (errstate := _trap_silencer(node)) and has_traps(self.sharing.functions):
                 totals = self._ignore_traps(errstate, totals)
-            self._adopt(outer, totals[len(plain) :])
-            initial = dict(zip(plain, totals))
+            self._adopt(outer, totals[len(by_value) :])
+            initial = dict(zip(by_value, totals))
         for i, parameter in enumerate(carried):
             self.hand_over(node.args[skip + i], parameter, initial.get(i))
 
@@ -260,7 +261,7 @@ class Sweep(Steps):
 
     def _tape(self, body: Graph, backward: Graph, saved: Node) -> Node:
         forward = Writer(span=body.exit.span)
-        entry = _carry(forward, body, backward, saved)
+        entry = _save(forward, body, backward, saved)
         tape = self.before.new_list(entry.type)
         tape.name = "tape"
         forward.append(tape, entry)

@@ -77,7 +77,7 @@ def forward(effects: ProgramEffects) -> bool:
 class _Forwarder:
     def __init__(self, editor: Editor, nodes: list[Apply], owns_finalizer: bool) -> None:
         self.editor, self.owns_finalizer = editor, owns_finalizer
-        # Positions are sequences that end in infinity, so there is always room just before one.
+        # Positions are tuples that end in infinity, so that a new one can always be made just before another.
         self.position: dict[Node, tuple[float, ...]] = {node: (at, math.inf) for at, node in enumerate(nodes)}
 
     def run(self, waiting: list[Apply]) -> None:
@@ -90,7 +90,7 @@ class _Forwarder:
                         waiting.append(held)
 
     def _follow(self, made: Apply, contents: Contents) -> list[Node]:
-        """Gives what the object held, if it is gone."""
+        """Answer the object's loads, and delay its stores. If that removes the object, gives what it held."""
         editor, names = self.editor, [made]
         for name in names:
             names += [user for user in editor.users(name) if user.primitive is core.assume]

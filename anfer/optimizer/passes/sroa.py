@@ -93,7 +93,7 @@ class _Flattener:
         return parts
 
     def return_from_branches(self, region: Graph) -> None:
-        """A recursive call's tuple that is only handed back must not look as if all its items were read."""
+        """Return inside the branches of a final conditional, to show that a tail call's tuple is only passed on."""
         last = region.exit
         if last.primitive is not core.return_ or len(region.body) < 2 or not is_tuple(last.args[0].type):
             return

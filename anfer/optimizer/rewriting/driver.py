@@ -148,7 +148,11 @@ class Driver:
         return [node for node in obstructed if node.graph is not GONE] if self.count > start else []
 
     def _record(self, rewrite: Rewrite, gone: Sequence[Apply], budget: int) -> None:
-        """An endless run must keep consuming only its own products, so their generation grows without bound."""
+        """Count the rewrite, and stop rules that would never end.
+
+        The original applications are finite. So an endless run comes to consume only what rewrites made, and then the
+        generation of what it makes grows without bound.
+        """
         rule, lineages = rewrite.match.rule, self._lineages
         self.count += 1
         if self.witness is not None:

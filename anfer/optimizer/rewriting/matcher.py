@@ -8,6 +8,7 @@ which may still say no.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from attrs import Factory, define
@@ -91,30 +92,31 @@ class Matcher:
         match pattern:
             case Named(inner, name):
                 register = self._name(name)
-                links = [*self._observe(pattern, source), _binding(source, register)]
+                links: list[Link] = [*self._observe(pattern, source), partial(_binding, source, register)]
                 bound.add(register)
                 return links + self._compile(inner, source, bound, depth, shared)
             case Rest(str(name)):
-                return [_binding(source, self._name(name))]
+                return [partial(_binding, source, self._name(name))]
             case Guarded(inner, test):
                 links = self._compile(inner, source, bound, depth, shared)
-                return [*links, *self._observe(pattern, source), _testing(source, test)]
+                return [*links, *self._observe(pattern, source), partial(_testing, source, test)]
             case Literal():
-                return [*self._observe(pattern, source), _testing(source, literal_test(pattern))]
+                return [*self._observe(pattern, source), partial(_testing, source, literal_test(pattern))]
             case Shared(inner):
                 return self._compile(inner, source, bound, depth, True)
             case Optional(inner):
-                return [_unless_absent(source, self._compile(inner, source, set(bound), depth, shared))]
+                return [partial(_unless_absent, source, self._compile(inner, source, set(bound), depth, shared))]
             case Either(options, labels, tag):
                 scopes = [set(bound) for _ in options]
                 choices = [self._compile(o, source, scope, depth, shared) for o, scope in zip(options, scopes)]
                 bound |= set.intersection(*scopes)
-                return [_choosing(choices, labels, self._name(tag) if tag else self._allocate())]
+                return [partial(_choosing, choices, labels, self._name(tag) if tag else self._allocate())]
             case Application() if depth and is_measure(pattern):
                 # Folding may have left only the value, so try that first.
                 self._measures.append((register := self._allocate(), pattern))
                 unfolded = self._compound(pattern, source, set(bound), depth, True)
-                return [_choosing([[_binding(source, register)], unfolded], (0, 1), self._allocate())]
+                folded = [partial(_binding, source, register)]
+                return [partial(_choosing, [folded, unfolded], (0, 1), self._allocate())]
             case Compound():
                 return self._compound(pattern, source, bound, depth, shared)
         return []
@@ -127,7 +129,7 @@ class Matcher:
             self.sharable.add(register)
         observed = self._observe(written, source)
         if register in bound:
-            return [*observed, _binding(source, register)]
+            return [*observed, partial(_binding, source, register)]
         bound.add(register)
         pattern = with_items_gathered(written)
         is_op = type(pattern) is Application
@@ -136,7 +138,8 @@ class Matcher:
         inside: list[Link] = []
         for at, part in enumerate(pattern._parts):
             inside += self._compile(part, first + at, bound, depth + 1)
-        return [*observed, _splitting(source, register, split, slice(first, first + len(pattern._parts)), inside)]
+        places = slice(first, first + len(pattern._parts))
+        return [*observed, partial(_splitting, source, register, split, places, inside)]
 
     def _search(self, pattern: Pattern, target: int, bound: set[int]) -> Link:
         """A further root is among the users of a node that is already matched, or their users."""
@@ -145,7 +148,7 @@ class Matcher:
             for part in level:
                 register = self.names.get(part._name) if type(part) is Named else self._registers.get(id(part))
                 if register in bound:
-                    return _climbing(register or 0, height, target)
+                    return partial(_climbing, register or 0, height, target)
             wrappers = [child for part in level if not isinstance(part, Compound) for child in children(part)]
             if wrappers:
                 level = [part for part in level if isinstance(part, Compound)] + wrappers
@@ -158,7 +161,7 @@ class Matcher:
         self.tests += 1
         if observer is None:
             return []
-        return [_testing(source, lambda node: observer(place, pattern, node) is None)]
+        return [partial(_testing, source, lambda node: observer(place, pattern, node) is None)]
 
     def _check_measures(self, registers: Registers) -> bool:
         """A folded value must be what its pattern comes to. That is known only once every variable is bound."""
@@ -219,94 +222,83 @@ def _same(a: Any, b: Any) -> bool:
     )
 
 
-def _binding(source: int, register: int) -> Link:
-    def link(then: Step) -> Step:
-        def step(r: Registers) -> bool:
-            if (bound := r[register]) is not None:
-                return (bound is r[source] or _same(bound, r[source])) and then(r)
-            r[register] = r[source]
-            if then(r):
-                return True
-            r[register] = None
-            return False
-
-        return step
-
-    return link
+# The steps. Each of these makes one, from the step that follows it.
 
 
-def _testing(source: int, test: Callable[[Node], bool]) -> Link:
-    return lambda then: lambda r: test(r[source]) and then(r)
+def _binding(source: int, register: int, then: Step) -> Step:
+    def step(r: Registers) -> bool:
+        if (bound := r[register]) is not None:
+            return (bound is r[source] or _same(bound, r[source])) and then(r)
+        r[register] = r[source]
+        if then(r):
+            return True
+        r[register] = None
+        return False
+
+    return step
 
 
-def _unless_absent(source: int, links: Sequence[Link]) -> Link:
-    def link(then: Step) -> Step:
-        present = _chain(links, then)
-        return lambda r: then(r) if r[source] is ABSENT else present(r)
-
-    return link
+def _testing(source: int, test: Callable[[Node], bool], then: Step) -> Step:
+    return lambda r: test(r[source]) and then(r)
 
 
-def _choosing(choices: Sequence[Sequence[Link]], labels: Sequence[Any], tag: int) -> Link:
+def _unless_absent(source: int, links: Sequence[Link], then: Step) -> Step:
+    present = _chain(links, then)
+    return lambda r: then(r) if r[source] is ABSENT else present(r)
+
+
+def _choosing(choices: Sequence[Sequence[Link]], labels: Sequence[Any], tag: int, then: Step) -> Step:
     """Tries each option in turn, with its label in the register `tag`."""
+    options = [(label, _chain(links, then)) for label, links in zip(labels, choices)]
 
-    def link(then: Step) -> Step:
-        options = [(label, _chain(links, then)) for label, links in zip(labels, choices)]
-
-        def step(r: Registers) -> bool:
-            earlier = r[tag]  # a tag that is repeated has one value
-            for label, option in options:
-                if earlier is None or earlier == label:
-                    r[tag] = label
-                    if option(r):
-                        return True
-            r[tag] = earlier
-            return False
-
-        return step
-
-    return link
-
-
-def _splitting(source: int, register: int, split: Split, places: slice, links: Sequence[Link]) -> Link:
-    def link(then: Step) -> Step:
-        inside = _chain(links, then)
-
-        def step(r: Registers) -> bool:
-            node = r[source]
-            if (bound := r[register]) is not None:
-                return _same(bound, node) and then(r)
-            r[register] = node
-            for r[places] in split(node):
-                if inside(r):
+    def step(r: Registers) -> bool:
+        earlier = r[tag]  # a tag that is repeated has one value
+        for label, option in options:
+            if earlier is None or earlier == label:
+                r[tag] = label
+                if option(r):
                     return True
-            r[register] = None
-            return False
+        r[tag] = earlier
+        return False
 
-        return step
-
-    return link
+    return step
 
 
-def _climbing(start: int, height: int, target: int) -> Link:
+def _splitting(source: int, register: int, split: Split, places: slice, links: Sequence[Link], then: Step) -> Step:
+    """Tries each way to take the node apart, with its parts in the registers at `places`."""
+    inside = _chain(links, then)
+
+    def step(r: Registers) -> bool:
+        node = r[source]
+        if (bound := r[register]) is not None:
+            return _same(bound, node) and then(r)
+        r[register] = node
+        for r[places] in split(node):
+            if inside(r):
+                return True
+        r[register] = None
+        return False
+
+    return step
+
+
+def _climbing(start: int, height: int, target: int, then: Step) -> Step:
     """Tries as `target` each application that is `height` uses above the node in `start`."""
 
-    def candidates(node: Node, steps: int) -> Iterator[Node]:
-        if not steps:
-            yield node
-            return
-        for user in dict.fromkeys(getattr(node, "users", ())):
-            if user.graph is not GONE:
-                yield from candidates(user, steps - 1)
+    def step(r: Registers) -> bool:
+        for candidate in _users_above(r[start], height):
+            r[target] = candidate
+            if type(candidate) is Apply and then(r):
+                return True
+        return False
 
-    def link(then: Step) -> Step:
-        def step(r: Registers) -> bool:
-            for candidate in candidates(r[start], height):
-                r[target] = candidate
-                if type(candidate) is Apply and then(r):
-                    return True
-            return False
+    return step
 
-        return step
 
-    return link
+def _users_above(node: Node, height: int) -> Iterator[Node]:
+    if not height:
+        yield node
+        return
+    for user in dict.fromkeys(getattr(node, "users", ())):
+        if user.graph is not GONE:
+            yield from _users_above(user, height - 1)

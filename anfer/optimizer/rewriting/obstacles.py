@@ -20,7 +20,7 @@ class Obstacle(NamedTuple):
     node: Node
 
 
-class Site:
+class MatchSite:
     """One match in its surroundings."""
 
     __slots__ = ("adjacent", "editor", "effects", "last", "match", "memory", "nodes", "positions", "roots")

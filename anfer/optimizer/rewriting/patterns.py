@@ -130,7 +130,7 @@ class Call(Compound):
 
 
 class Display(Compound):
-    """A tuple, list or slice that is written out. The head is the classes that it may have."""
+    """A tuple, list or slice, by its items. The head is the classes that it may have."""
 
     __slots__ = ()
 

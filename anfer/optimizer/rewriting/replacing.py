@@ -16,7 +16,7 @@ from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import GONE, Editor, stand_in
 from anfer.optimizer.rewriting.captures import RuleTracer, Undecided
 from anfer.optimizer.rewriting.matcher import ROOT
-from anfer.optimizer.rewriting.obstacles import Obstacle, Site
+from anfer.optimizer.rewriting.obstacles import MatchSite, Obstacle
 from anfer.optimizer.rewriting.rules import Action, Match
 
 
@@ -29,11 +29,11 @@ class Rewrite:
     values: Sequence[Node]
     added: list[Apply]
     place: Apply
-    site: Site | None  # None for an `Identity`, which needs no checks
+    site: MatchSite | None  # None for an `Identity`, which needs no checks
 
 
-def admit(match: Match, site: Site | None) -> Obstacle | None:
-    """Whether the match stands, whatever replaces it."""
+def admit(match: Match, site: MatchSite | None) -> Obstacle | None:
+    """What stands in the way of the match, whatever replaces it: its surroundings, or its guard."""
     if site is not None and (obstacle := site.obstacle()):
         return obstacle
     if (where := match.rule.where) is not None:
@@ -46,8 +46,9 @@ def admit(match: Match, site: Site | None) -> Obstacle | None:
 
 
 def plan(match: Match, editor: Editor, memory: Memory) -> Rewrite | Obstacle:
+    """Run the replacement and check its result. The program stays as it is until `commit`."""
     rule, root = match.rule, match.registers[ROOT]
-    site = None if rule.identical else Site(match, editor, memory)
+    site = None if rule.identical else MatchSite(match, editor, memory)
     if obstacle := admit(match, site):
         return obstacle
     if rule.replacement is None:
@@ -93,7 +94,7 @@ def _run(action: Action, match: Match, tracer: RuleTracer, role: str) -> Any:
 
 
 def _used(tracer: RuleTracer, values: Sequence[Node], editor: Editor) -> list[Apply]:
-    """Without what the replacement only looked at."""
+    """The applications that the replacement made, without those that it only looked at."""
     needed, kept = set(values), []
     for node in reversed(tracer.emitted):
         if node in needed or not editor.effects[node].only_reads:
@@ -118,7 +119,7 @@ def _check_type(match: Match, old: Apply, new: Node) -> Obstacle | None:
 
 
 def _keep_apart(
-    site: Site, old: Apply, values: list[Node], at: int, tracer: RuleTracer, added: list[Apply]
+    site: MatchSite, old: Apply, values: list[Node], at: int, tracer: RuleTracer, added: list[Apply]
 ) -> Obstacle | None:
     """Where a user's rule would make two arrays one and that could be seen, its result is copied."""
     obstacle, mendable = site.sharing(old, values[at], added)

@@ -17,7 +17,7 @@ from anfer.optimizer.dataflow.memory import Memory
 from anfer.optimizer.editing import Editor
 from anfer.optimizer.rewriting.driver import Index, graph_of
 from anfer.optimizer.rewriting.matcher import Matcher, Registers
-from anfer.optimizer.rewriting.obstacles import Obstacle, Site
+from anfer.optimizer.rewriting.obstacles import MatchSite, Obstacle
 from anfer.optimizer.rewriting.patterns import Guarded, Named, Pattern, show_pattern
 from anfer.optimizer.rewriting.replacing import admit, plan
 from anfer.optimizer.rewriting.rules import Context, Match, Rule, as_rules
@@ -51,9 +51,13 @@ def _first_match(rule: Rule, node: Apply, context: Context, editor: Editor, memo
 
     def accept(registers: Registers) -> bool:
         found.append(match := Match(rule, list(registers), context))
-        return admit(match, Site(match, editor, memory)) is None
+        return _obstacle_to(match, editor, memory) is None
 
     return found[-1] if rule.matcher.attempt(node, accept) else None
+
+
+def _obstacle_to(match: Match, editor: Editor, memory: Memory) -> Obstacle | None:
+    return admit(match, MatchSite(match, editor, memory))
 
 
 @frozen
@@ -138,7 +142,7 @@ class _Probe:
         def accept(registers: Registers) -> bool:
             match = Match(rule, registers, context)
             try:
-                outcome = plan(match, editor, memory) if rule.replacement else admit(match, Site(match, editor, memory))
+                outcome = plan(match, editor, memory) if rule.replacement else _obstacle_to(match, editor, memory)
             except AnferError as error:
                 outcome = Obstacle(error.diagnostics[0].message, root)
             if type(outcome) is Obstacle:
