@@ -234,7 +234,7 @@ def _write_reverse_pass(
     backward, back = Graph(f"{function.name}_back", span=function.span), Writer(span=function.exit.span)
     shadow_map: Node = constant(None)
     if reversal.activity.needs_shadow_map:
-        shadow_map = back.emit(OPS.new_book, [], SHADOW_MAP)
+        shadow_map = back.emit(OPS.new_shadow_map, [], SHADOW_MAP)
         shadow_map.name = "shadow_map"
     sweep = Sweep(reversal, function, back, shadow_map)
     if site.deferred:

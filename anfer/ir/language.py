@@ -70,7 +70,7 @@ class Language:
     gradient_like: Primitive
     leaves: Primitive
     lent: Primitive
-    new_book: Primitive
+    new_shadow_map: Primitive
     numeric: Primitive
     overlapping: Primitive
     rebuilt: Primitive

@@ -137,12 +137,13 @@ class Primitive:
         return rule
 
 
-def _first_term(operands: Sequence[Any]) -> list[Any]:
-    """In a list, since a term has no truth."""
+def _first_term(operands: Sequence[Any], around: tuple[int, ...] = ()) -> list[Any]:
+    """In a list, since a term has no truth. `around` has the ids of the enclosing lists, since one may hold itself."""
     for operand in operands:
         if hasattr(type(operand), "__anfer_apply__"):
             return [operand]
-        if type(operand) in (tuple, list) and (found := _first_term(operand)):
+        is_nested = type(operand) in (tuple, list) and id(operand) not in around
+        if is_nested and (found := _first_term(operand, (*around, id(operand)))):
             return found
     return []
 

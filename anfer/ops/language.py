@@ -34,6 +34,7 @@ _KEYS = {
     "append": "list.append",
     "item": "ndarray.__getitem__",
     "store": "ndarray.__setitem__",
+    "new_shadow_map": "anfer.new_book",
     "row_major_copy": "ndarray.copy",
     "sum": "ndarray.sum",  # the method is quicker to call than the function
 }

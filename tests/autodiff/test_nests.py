@@ -153,6 +153,18 @@ def test_an_object_of_the_standard_library_is_passed_through_by_all(kept):
     assert same is kept and backward((np.ones(2), None))[0].tolist() == [2.0, 4.0]
 
 
+@pytest.mark.parametrize("wrap", [lambda f: f, anfer.jit])
+@pytest.mark.parametrize("walk", [lambda x: anfer.tree_map(np.negative, x), lambda x: anfer.stop_gradient(x)])
+def test_a_nest_that_holds_itself_is_refused_and_one_that_holds_a_part_twice_is_not(walk, wrap):
+    line, items, entries = Line(W, 3.0), [W], {"w": W}
+    assert walk([line, line, items, items])[1].w.shape == W.shape
+    line.unused, entries["all"] = line, (entries,)
+    items.append(items)
+    for nest in (line, items, entries):
+        with pytest.raises(ValueError, match=f"cannot hold itself, and this {type(nest).__name__} does"):
+            wrap(walk)(nest)
+
+
 def test_a_class_in_a_module_that_hides_a_standard_one_is_the_users(tmp_path, monkeypatch):
     source = "class Field:\n    def __init__(self, u):\n        self.u = u\n"
     (tmp_path / "wave.py").write_text(source + "def energy(field):\n    return (field.u**2).sum()\n")
