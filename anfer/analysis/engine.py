@@ -133,8 +133,12 @@ class Engine(Machine):
         try:
             for node in region.body if self.recorder is None else self.recorder.follow(region):
                 primitive, keywords = node.primitive, node.keywords
-                args = [lookup(arg, arg) for arg in node.args]
-                known = table.get((primitive, keywords, *[arg.type for arg in args]))
+                args: list[Node] = []
+                key: list[Hashable] = [primitive, keywords]
+                for arg in node.args:  # one loop takes half the time of two comprehensions
+                    args.append(arg := lookup(arg, arg))
+                    key.append(arg.type)
+                known = table.get(tuple(key))
                 if known is None and primitive.synonym is not None and table is _RESOLVED:
                     known = _for_any_float(primitive, keywords, args)
                 if known is not None and not frame.guarded and self.store.path_facts is None:

@@ -6,6 +6,7 @@ import keyword
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 from attrs import Factory, define
@@ -74,6 +75,7 @@ def negation(test: Expression) -> Expression:
     return Expression(["not ", *test.within(NOT)], NOT, test.depth + 1, operands=[test])
 
 
+@lru_cache
 def is_identifier(name: str) -> bool:
     """Whether the parser reads the text as exactly this name."""
     normal = name.isascii() or unicodedata.is_normalized("NFKC", name)

@@ -32,7 +32,7 @@ _BINDINGS = {
     **dict.fromkeys(("*", "/", "//", "%", "@"), code.PRODUCT),
 }
 # Leading operands that exist for the analysis, and have no value at run time.
-_SKIPPED = {"yield": 1, "yield_from": 1, "import": 1, "import_name": 1, "import_all": 1, "define_class": 1}
+SKIPPED = {"yield": 1, "yield_from": 1, "import": 1, "import_name": 1, "import_all": 1, "define_class": 1}
 _FORMS: dict[Primitive | str, Form] = {}
 # The functions that do what a core primitive does.
 FUNCTIONS: dict[Primitive, Any] = {
@@ -46,11 +46,6 @@ FUNCTIONS: dict[Primitive, Any] = {
     core.depend: runtime.depend,
     core.switch: runtime.switch,
 }
-
-
-def skipped(node: Apply) -> int:
-    written = node.primitive.spelling
-    return _SKIPPED.get(written.form, 0) if type(written) is spelling.Syntax else 0
 
 
 def _member_spelling(node: Apply) -> spelling.Spelling | None:

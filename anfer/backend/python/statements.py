@@ -33,6 +33,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, without_member_name
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Span
+from anfer.ir.spelling import Syntax
 from anfer.ops.python.protocols.generators import open_generator
 
 if TYPE_CHECKING:
@@ -207,18 +208,23 @@ class StatementBuilder:
             self.block.append(Assign(self.target(node) if self.usage.is_kept(node) else None, value))
 
     def application(self, node: Apply, args: Sequence[Node]) -> None:
-        if node.primitive in _IDLE and not self.usage.is_kept(node):
+        primitive, form = node.primitive, None
+        if primitive in _IDLE and not self.usage.is_kept(node):
             return
-        form, args = getattr(node.primitive.spelling, "form", None), without_member_name(node.primitive, args)
+        if primitive in core.MEMBER_OPS:
+            args = without_member_name(primitive, args)
+        if type(primitive.spelling) is Syntax:
+            form = primitive.spelling.form
+            args = args[forms.SKIPPED.get(form, 0) :]
         if form in forms.STORES:
             self.store(node, args, form)
         elif form in forms.DELETIONS:
             place = forms.place(self.module, node, self.take_all(args, node))
             self.statement(node, ["del ", *place.parts])
         else:
-            operands = self.take_all(args[forms.skipped(node) :], node)
+            operands = self.take_all(args, node)
             self.assign(node, value := forms.spell(self.module, node, operands))
-            if node.primitive in _PICKS and value.depth == 1 and operands[0].variable:
+            if primitive in _PICKS and value.depth == 1 and operands[0].variable:
                 self.note_pick(node)
 
     def note_pick(self, node: Apply) -> None:

@@ -55,6 +55,14 @@ def _compiled(trees: list[ast.Module], flags: int) -> list[types.CodeType]:
             codes = [compile(tree, "<text>", "exec", flags, dont_inherit=True) for tree in trees]
     except SyntaxError:  # such as a `return` outside a function, which the parser lets through
         return []
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, types.CodeType)]
-    return codes[len(trees) :]
+    return [inner for code in codes for inner in nested_codes(code)[1:]]
+
+
+def nested_codes(code: types.CodeType) -> list[types.CodeType]:
+    """The code, and then that of every function and class inside it."""
+    codes = [code]
+    for each in codes:
+        for constant in each.co_consts:
+            if type(constant) is types.CodeType:
+                codes.append(constant)
+    return codes

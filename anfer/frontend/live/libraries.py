@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import functools
+import inspect
 import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +18,7 @@ from attrs import Factory, define
 
 from anfer.analysis.frames import Restart
 from anfer.analysis.heap.namespaces import Slot
+from anfer.frontend.live.fingerprints import nested_codes
 from anfer.frontend.live.scopes import LiveModule
 from anfer.frontend.lowering.dynamic_imports import imported_by
 from anfer.frontend.static.patches import MAY_PATCH, PATCHING_NAMES, patches_in
@@ -83,8 +85,7 @@ class Libraries:
     def scan(self, function: FunctionType, source: Source, node: ast.AST) -> None:
         """What the function patches through code that is not followed, such as `mock.patch`, is read at run time."""
         code = function.__code__
-        is_flat = type(node) is not ast.AsyncFunctionDef and CodeType not in map(type, code.co_consts)
-        if is_flat and PATCHING_NAMES.isdisjoint(code.co_names):  # much quicker than the search
+        if not any(map(_names_a_patcher, nested_codes(code))):  # much quicker than the search
             return
         lines = source.lines[code.co_firstlineno - 1 : getattr(node, "end_lineno", 0)]
         if any(map(MAY_PATCH.search, lines)):
@@ -155,3 +156,8 @@ def _imports_in(tree: ast.Module, package: str | None) -> list[str]:
 
 def _with_packages(name: str) -> list[str]:
     return list(itertools.accumulate(name.split("."), "{}.{}".format))
+
+
+def _names_a_patcher(code: CodeType) -> bool:
+    is_async = code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
+    return bool(is_async) or not PATCHING_NAMES.isdisjoint(code.co_names + code.co_varnames + code.co_freevars)

@@ -28,7 +28,7 @@ MAY_PATCH = re.compile(
     r"(?<!self)\.__dict__(?:\[|\.update|\.setdefault| \|=)|vars\(\w+\)[\[.]|__builtins__|\bpatch[.(]"
     r"|\.setattr\(|\.setitem\(|\binstall\(|modules\[|import_module\(|__import__\(|exec\(|async def|import __main__"
 )
-# Code that matches `MAY_PATCH` has one of these names, unless it defines a function or is one.
+# Code that matches `MAY_PATCH` has one of these names, or is an `async def`.
 PATCHING_NAMES = frozenset(
     {"__dict__", "vars", "__builtins__", "patch", "setattr", "setitem", "install", "modules", "import_module"}
     | {"__import__", "exec", "__main__"}
