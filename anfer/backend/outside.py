@@ -10,7 +10,7 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.engine import Engine
-from anfer.analysis.heap.exposure import is_foreign_constant
+from anfer.analysis.heap.exposure import is_unmodelled_constant
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import ANY, NEVER, Ref, Value
 from anfer.analysis.specializer import finish
@@ -98,7 +98,7 @@ def _imported_code(engine: Engine, world: LiveWorld) -> list[Any]:
     runs = [each for each, graph in world.graphs.items() if graph in engine.exposed] + list(world.exposer.functions)
     code = [each for each in runs if "." in each.__qualname__ or not _can_be_written(world, each)]
     classes = [each.real for each in engine.exposure.namespaces if isinstance(each, LiveClass)]
-    constants = [real for real, value in engine.objects.values() if is_foreign_constant(value)]
+    constants = [real for real, value in engine.objects.values() if is_unmodelled_constant(value)]
     return [
         *classes,
         *world.exposer.globals_found_by_name(engine),

@@ -35,7 +35,10 @@ class CallGraph:
             for found, site in stack[-1][1]:
                 is_new = found not in self.sites
                 sites = self.sites.setdefault(found, [])
-                sites.append(site) if site else self.address_taken.add(found)
+                if site:
+                    sites.append(site)
+                else:
+                    self.address_taken.add(found)
                 if is_new:
                     active.add(found)
                     stack.append((found, references(found)))

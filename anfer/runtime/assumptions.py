@@ -14,7 +14,7 @@ from attrs import Factory, define, evolve, frozen
 
 from anfer import limits
 from anfer.analysis.engine import Engine
-from anfer.analysis.heap.exposure import is_foreign
+from anfer.analysis.heap.exposure import is_unmodelled
 from anfer.analysis.lattice.functions import Partial, PrimitiveFunction
 from anfer.analysis.lattice.values import SCALAR_KINDS, UNBOUND, Array, Const, Items, Ref, Tensor, Value, inside
 from anfer.analysis.world import World
@@ -140,7 +140,7 @@ def _watch_contents(assumptions: Assumptions, engine: Engine, what: str, real: A
     value = World.plain_value(real) if type(real) is np.ndarray else engine.objects.get(id(real), (None, None))[1]
     if value is not None and _may_change(value):
         assumptions.typed.append((Dependency(what, lambda: real), value))
-    elif value is not None and is_foreign(value):
+    elif value is not None and is_unmodelled(value):
         assumptions.unknown.append(real)
 
 

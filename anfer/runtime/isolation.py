@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.heap.exposure import is_foreign, is_foreign_constant, runs_unknown_code
+from anfer.analysis.heap.exposure import is_unmodelled, is_unmodelled_constant, runs_unknown_code
 from anfer.analysis.lattice.values import ANY
 from anfer.frontend.live.exposing import budgets, is_definition, refutes
 from anfer.frontend.live.objects import LiveWorld
@@ -31,8 +31,10 @@ class Isolation:
     def of(cls, engine: Engine, world: LiveWorld, held: Sequence[Any], entry: Graph) -> Isolation | None:
         """None if the program needs no such check. `held` are unknown objects that other guards keep in place."""
         met = engine.objects.values()
-        fixed = [*held, *(real for real, value in met if is_foreign_constant(value))]
-        meets_any = fixed or any(value is ANY for _, value in met) or any(is_foreign(p.type) for p in entry.parameters)
+        fixed = [*held, *(real for real, value in met if is_unmodelled_constant(value))]
+        meets_any = (
+            fixed or any(value is ANY for _, value in met) or any(is_unmodelled(p.type) for p in entry.parameters)
+        )
         if world.exposer.everything or not (engine.exposure.has_run or (meets_any and _runs_unknown_code(entry))):
             return None
         isolation = cls(engine, world, fixed)

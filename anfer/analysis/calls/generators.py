@@ -21,6 +21,7 @@ from anfer.analysis.services.nodes import drafting
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
 
+RUNS_IN_ONE_PIECE = "its consumer changes nothing that a generator reads"
 PAUSES_UNSEEN = "no other code sees what a generator changes before it ends"
 _NEVER_FAILS = "a generator that is taken item by item has no error"
 
@@ -79,7 +80,7 @@ def pending_call(context: RuleContext, function: Any, args: Sequence[Node], keyw
     captured = [Constant(None, value) for value in captured_values(context, function)]
     with drafting(context):
         bound = [*captured, *bind(context, function.graph, captured, args, keywords)]
-    if context.is_refuted(("generator", function.graph)):
+    if context.is_refuted((RUNS_IN_ONE_PIECE, function.graph)):
         context.unknown("a generator shares changing state with its consumer", function, *[arg.type for arg in args])
     return Partial(function, tuple(node.type for node in bound), (), False)
 
@@ -92,7 +93,7 @@ def run_to_end(
     `eager` promises that no other code runs before the last item has been taken.
     """
     machine = machine_of(context)
-    frame, refuted = machine.frame, machine.is_refuted(("generator", graph))
+    frame, refuted = machine.frame, machine.is_refuted((RUNS_IN_ONE_PIECE, graph))
     found, foreign = len(frame.findings), frame.foreign
     frame.foreign |= refuted
     with footprint(machine) as done:

@@ -14,6 +14,8 @@ from anfer.analysis.machine import Machine
 from anfer.analysis.services.unknown_code import forget
 from anfer.ir.graph import Graph
 
+OBJECTS_FOLLOW_RECURSION = "one summary serves a recursive call whatever the addresses of its arguments"
+
 
 def generalise(machine: Machine, running: Sequence[Summary], values: list[Value]) -> tuple[list[Value], int]:
     """The arguments for a call of a graph that is already running, and how often they have been widened.
@@ -22,7 +24,7 @@ def generalise(machine: Machine, running: Sequence[Summary], values: list[Value]
     the previous call's, so one of them repeats.
     """
     graph = running[-1].typed.origin
-    if machine.is_refuted(("objects follow recursion", graph)):
+    if machine.is_refuted((OBJECTS_FOLLOW_RECURSION, graph)):
         values = [forget(machine, value) for value in values]
     callables = _callables(machine, machine.store, values)
     nearest = next((s for s in reversed(running) if _callables(machine, s.entry, s.arguments) == callables), None)

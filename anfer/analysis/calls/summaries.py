@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 from attrs import evolve
 
 from anfer import limits
-from anfer.analysis.calls.recursion import bounded_widening, generalise
+from anfer.analysis.calls.recursion import OBJECTS_FOLLOW_RECURSION, bounded_widening, generalise
 from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.frames import Finding, Frame, Outcome, PathEnds, Summary
 from anfer.analysis.heap.store import State, Store, rename
@@ -132,7 +132,7 @@ def _summarise(machine: Machine, summary: Summary, operands: Sequence[Node]) -> 
             break
         _discard(machine, mark)
     if summary.reentered_elsewhere and frame.address_dependent:
-        machine.refute(("objects follow recursion", graph))
+        machine.refute((OBJECTS_FOLLOW_RECURSION, graph))
     summary.written = [i for i, ref in enumerate(summary.inputs) if heap.written.get(ref, 0) > version]
     _finish(machine, summary, frame, store, mark)
     machine.frame, machine.region, machine.span, machine.store, machine.repeats = caller, region, span, store, repeats

@@ -42,18 +42,18 @@ def runs_unknown_code(node: Apply, operands: Sequence[Value]) -> bool:
     if node.unresolved and node.type is ANY:
         return True
     if primitive is core.call:
-        return node.unresolved and (type(operands[0]) is Virtual or is_foreign(operands[0]))
+        return node.unresolved and (type(operands[0]) is Virtual or is_unmodelled(operands[0]))
     looks_inside = getattr(primitive.effects, "reads", True) and not (primitive.inert or primitive in core.EXITS)
-    return looks_inside and any(map(is_foreign, operands))
+    return looks_inside and any(map(is_unmodelled, operands))
 
 
 @remembered
-def is_foreign(value: Value) -> bool:
+def is_unmodelled(value: Value) -> bool:
     """Whether the value may be, or hold, an object whose methods and contents the analysis does not know."""
-    return any(part is ANY or is_foreign_constant(part) or is_foreign_array(part) for part in inside(value))
+    return any(part is ANY or is_unmodelled_constant(part) or is_foreign_array(part) for part in inside(value))
 
 
-def is_foreign_constant(value: Value) -> bool:
+def is_unmodelled_constant(value: Value) -> bool:
     """A function, a class, a module or the like that is known by its identity alone."""
     if type(value) is not Const or value is NONE or scalar_kind(value) or isinstance(value.value, np.dtype):
         return False
@@ -65,7 +65,7 @@ def is_foreign_constant(value: Value) -> bool:
 def is_data(value: Value) -> bool:
     """Whether a variable holds state, and not a definition such as a function or a class."""
     is_definition = (
-        isinstance(value, Function) or (value.holds_references and not value.refs) or is_foreign_constant(value)
+        isinstance(value, Function) or (value.holds_references and not value.refs) or is_unmodelled_constant(value)
     )
     return value is not UNBOUND and not is_definition
 

@@ -44,6 +44,6 @@ def assign_unfollowed(context: RuleContext, owner: Node, name: str | None) -> No
 def hand_over_namespaces(machine: Machine, arguments: Sequence[Value]) -> None:
     """Unknown code may assign the data of a class or a module that it is given, and any member named beside it."""
     named = {each.value for each in arguments if type(each) is Const and type(each.value) is str}
-    for scope in (each for each in arguments if type(each) is NamespaceValue):
-        give_up_variables(machine, scope.namespace, {None})
-        give_up_variables(machine, scope.namespace, named, definitions=True)
+    for namespace in (each.namespace for each in arguments if type(each) is NamespaceValue):
+        give_up_variables(machine, namespace, {None})
+        give_up_variables(machine, namespace, named, definitions=True)

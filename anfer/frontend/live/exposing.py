@@ -17,7 +17,7 @@ from attrs import Factory, define
 from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Restart
-from anfer.analysis.heap.exposure import is_foreign_constant
+from anfer.analysis.heap.exposure import is_unmodelled_constant
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import ANY, Array, Const, Instance, Opaque, Record, Ref, Sealed, Value
 from anfer.analysis.machine import Machine
@@ -105,7 +105,7 @@ class Exposer:
         met = [pair for pair in engine.objects.values() if type(base.get(pair[1])) is not Record]  # skips plain dicts
         data = [real for real, value in met if value is ANY or base.get(address_of(value)) is ANY]
         data += [home.current(slot.name) for home, slot in self.variables(clobbered=True)]
-        constants = [real for real, value in met if type(value) is Const and is_foreign_constant(value)]
+        constants = [real for real, value in met if type(value) is Const and is_unmodelled_constant(value)]
         constants += [*interruptions(), *self.globals_found_by_name(engine)]
         learnt = self._separate_fields(engine, met)
         if data or constants or engine.exposure.has_run or engine.traps:

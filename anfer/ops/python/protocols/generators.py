@@ -4,7 +4,7 @@ import types
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.calls.generators import add_yield, pending_call, run_to_end, shows_pauses
+from anfer.analysis.calls.generators import RUNS_IN_ONE_PIECE, add_yield, pending_call, run_to_end, shows_pauses
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Closure, Partial
 from anfer.analysis.lattice.order import join_all
@@ -52,7 +52,7 @@ def run_generator(context: RuleContext, pending: Value, eager: bool, owner: Valu
     if not (isinstance(pending, Partial) and isinstance(pending.callee, Closure)):
         return context.unknown("one of several generators", pending)
     graph = pending.callee.graph
-    assumption = "generator", graph
+    assumption = RUNS_IN_ONE_PIECE, graph
     eager |= context.is_refuted(assumption)  # an eager run assumes nothing about its consumer
     yields, first, done = yield from run_to_end(context, graph, pending, eager)
     contents = [context.load(option) for option in members(yields)]
