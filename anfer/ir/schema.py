@@ -94,7 +94,8 @@ class Schema:
                 break
             operands.append(named.pop(name))
         operands += named.pop(self.rest or "", ())
-        order = [name for name in self.defaults if name in named] + sorted(named.keys() - self.defaults.keys())
+        order = [name for name in self.defaults if name in named]
+        order += [name for name in named if name not in self.defaults]  # as written, since `**options` sees their order
         return operands + [named[name] for name in order], tuple(order)
 
 

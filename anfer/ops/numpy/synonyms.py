@@ -11,7 +11,19 @@ from typing import Any
 
 from anfer.analysis.canonical import Arguments, known
 from anfer.analysis.constants import constant
-from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Const, Items, NotConstant, Value, is_constant
+from anfer.analysis.lattice.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Array,
+    Const,
+    Items,
+    NotConstant,
+    Value,
+    inside,
+    is_constant,
+    scalar_kind,
+)
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY, Primitive, Synonym, always
 from anfer.ops.declare import has_array_receiver
@@ -63,7 +75,7 @@ def _axes(axis: Node, rank: int, sequences: tuple[type, ...] = (tuple,)) -> list
 
 
 def _one_or_several(axes: Sequence[int]) -> Node:
-    return constant(axes[0] if len(axes) == 1 else tuple(sorted(axes)))
+    return constant(axes[0] if len(axes) == 1 else tuple(axes))
 
 
 # Normal forms.
@@ -94,12 +106,17 @@ def _axis_or_first(axis: Node, array: Value, result: Value) -> Node | None:
 
 
 def _set_of_axes(axis: Node, array: Value, result: Value) -> Node:
+    return _one_or_several(sorted(_axes(axis, _rank(array))))
+
+
+def _axes_in_order(axis: Node, array: Value, result: Value) -> Node:
+    """For an op that takes weights, whose axes correspond to these in turn."""
     return _one_or_several(_axes(axis, _rank(array)))
 
 
 def _axes_or_all(axis: Node, array: Value, result: Value) -> Node | None:
     axes = _axes(axis, _rank(array))
-    return None if len(axes) == _rank(array) else _one_or_several(axes)
+    return None if len(axes) == _rank(array) else _one_or_several(sorted(axes))
 
 
 def _order_or_reversed(axes: Node, array: Value, result: Value) -> Node | None:
@@ -108,8 +125,10 @@ def _order_or_reversed(axes: Node, array: Value, result: Value) -> Node | None:
 
 
 def _dtype(dtype: Node, array: Value, result: Value) -> Node:
-    """`float`, `"f8"` and `np.float64` name one dtype."""
-    return constant(as_dtype(dtype.type)) if type(dtype.type) is Const and dtype.type is not NONE else dtype
+    """`float`, `"f8"` and `np.float64` name one dtype. That of `np.longlong` only compares equal to `int64`'s."""
+    if type(dtype.type) is not Const or dtype.type is NONE or (named := as_dtype(dtype.type)) is None:
+        return dtype
+    return dtype if named.kind in "iu" and named.type is not np.dtype(named.name).type else constant(named)
 
 
 def _dtype_or_double(dtype: Node, array: Value, result: Value) -> Node | None:
@@ -129,11 +148,13 @@ def _sizes(shape: Any, array: Value, result: Value) -> Any:
         raise NotConstant
     if len(shape) == 1 and not is_constant(shape[0].type) and type(shape[0].type) is not Items:
         raise NotConstant
+    if any(scalar_kind(part) is bool for arg in shape for part in inside(arg.type)):  # NumPy refuses these
+        raise NotConstant
     given = shape if len(shape) == len(sizes) else [None] * len(sizes)
     return tuple(arg if arg and arg.type is Const(size) else constant(size) for arg, size in zip(given, sizes))
 
 
-_KEEPDIMS = _unless(FALSE)
+_KEEPDIMS, _BY_ROWS, _AS_IT_LIES = _unless(FALSE), _unless(Const("C")), _unless(Const("K"))
 _normalizes(
     "sum prod mean var std min max ptp any all nansum nanprod nanmean nanvar nanstd nanmin nanmax",
     axis=_axes_or_all,
@@ -141,18 +162,23 @@ _normalizes(
     keepdims=_KEEPDIMS,
     where=_unless(TRUE),
 )
-_normalizes("argmin argmax cumsum cumprod nancumsum nancumprod", axis=_axis_or_flat, dtype=_dtype, keepdims=_KEEPDIMS)
-_normalizes("median average count_nonzero quantile percentile squeeze", axis=_set_of_axes, keepdims=_KEEPDIMS)
-_normalizes("take take_along_axis repeat linalg.norm", axis=_axis)
-_normalizes("sort argsort diff", axis=_axis_or_last)
+_normalizes("argmin argmax nanargmin nanargmax", axis=_axis_or_flat, keepdims=_KEEPDIMS)
+_normalizes("cumsum cumprod nancumsum nancumprod", axis=_axis_or_flat, dtype=_dtype)
+_normalizes("maximum.accumulate minimum.accumulate", axis=_axis, dtype=_dtype)
+_normalizes("median nanmedian count_nonzero squeeze", axis=_set_of_axes, keepdims=_KEEPDIMS)
+_normalizes("average quantile percentile nanquantile nanpercentile", axis=_axes_in_order, keepdims=_KEEPDIMS)
+_normalizes("take take_along_axis put_along_axis repeat roll linalg.norm linalg.vector_norm", axis=_axis)
+_normalizes("append insert delete unique split array_split", axis=_axis)
+_normalizes("sort argsort partition argpartition diff unwrap", axis=_axis_or_last)
 _normalizes("concatenate stack", axis=_axis_or_first, dtype=_dtype)
 _normalizes("expand_dims", axis=_axis_of_result)
 _normalizes("flip", axis=_axes_or_all)
 _normalizes("transpose", axes=_order_or_reversed)
-_normalizes("ndarray.reshape", shape=_sizes, order=_unless(Const("C")))
-_normalizes("clip")
-_normalizes("ndarray.astype array asarray zeros_like ones_like full_like full arange linspace", dtype=_dtype)
-_normalizes("zeros ones empty eye identity", dtype=_dtype_or_double)
+_normalizes("ndarray.reshape", shape=_sizes, order=_BY_ROWS)
+_normalizes("ravel ndarray.flatten ndarray.copy full", dtype=_dtype, order=_BY_ROWS)
+_normalizes("copy ndarray.astype array zeros_like ones_like empty_like full_like", dtype=_dtype, order=_AS_IT_LIES)
+_normalizes("asarray asanyarray ascontiguousarray arange linspace", dtype=_dtype)
+_normalizes("zeros ones empty eye identity", dtype=_dtype_or_double, order=_BY_ROWS)
 _normalizes("vecdot", axis=_unless(LAST))
 
 # Synonyms.
@@ -160,6 +186,8 @@ _normalizes("vecdot", axis=_unless(LAST))
 
 def _along_first_axis(array: Node, **options: Node) -> Arguments | None:
     """A ufunc's method starts from axis 0, and `initial=None` has a meaning of its own there."""
+    if "out" in options:
+        _rank(array.type)  # of a scalar, `sum` gives a scalar where `reduce` gives `out`
     return None if "initial" in options else {"a": array, "axis": constant(0), **options}
 
 
@@ -237,6 +265,13 @@ def _clipped(a: Node, **options: Node) -> Arguments:
     low, high = (options.pop(name, constant(None)) for name in ("min", "max"))
     return {"a": a, "a_min": low, "a_max": high, **options}  # NumPy 2.0 needs both
 
+
+def _with_bounds_as_operands(arguments: Arguments, result: Value) -> Arguments:
+    """`np.clip` also takes the keywords of the method."""
+    return _clipped(**arguments) if arguments.keys().isdisjoint({"a_min", "a_max"}) else arguments
+
+
+_op("clip").normalize = _with_bounds_as_operands
 
 _means("add.reduce", "sum", _along_first_axis)
 _means("multiply.reduce", "prod", _along_first_axis)

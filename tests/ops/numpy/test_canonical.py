@@ -1,5 +1,7 @@
 """One op for one meaning: spellings come to one canonical form, and that form computes the very same bits."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -44,6 +46,11 @@ SPELLINGS = {
     "power": [lambda x: x**3, lambda x: np.power(x, 3)],
     "absolute": [lambda x: abs(x), lambda x: np.abs(x)],
     "clip": [lambda x: x.clip(max=5), lambda x: np.clip(x, None, 5)],
+    "roll": [lambda x: np.roll(x, 1, 1), lambda x: np.roll(x, shift=1, axis=-1)],
+    "ravel": [lambda x: x.ravel(), lambda x: x.ravel("C"), lambda x: np.ravel(x, order="C")],
+    "partition": [lambda x: np.partition(x, 1), lambda x: np.partition(x, 1, 1), lambda x: np.partition(x, 1, -1)],
+    "nanargmax": [lambda x: np.nanargmax(x, 1), lambda x: np.nanargmax(x, axis=-1, keepdims=False)],
+    "maximum.accumulate": [lambda x: np.maximum.accumulate(x), lambda x: np.maximum.accumulate(x, -2)],
     "sort": [lambda x: np.sort(x), lambda x: np.sort(x, 1), lambda x: np.sort(x, axis=-1)],
     "concatenate": [lambda x: np.vstack((x, x)), lambda x: np.concatenate((x, x)), lambda x: np.concat((x, x), -2)],
     "any": [lambda x: x.any(0), lambda x: np.logical_or.reduce(x)],
@@ -56,6 +63,7 @@ SPELLINGS = {
     "deg2rad": [lambda x: np.deg2rad(x), lambda x: np.radians(x)],
 }
 if hasattr(np, "cumulative_sum"):
+    SPELLINGS["clip"].append(lambda x: np.clip(x, max=5))
     SPELLINGS["cumsum"].append(lambda x: np.cumulative_sum(x, axis=0, include_initial=False))
     SPELLINGS["cumprod"] = [lambda x: x.cumprod(1), lambda x: np.cumulative_prod(x, axis=-1)]
 
@@ -104,6 +112,40 @@ def test_what_may_differ_stays_apart(one, other):
 )
 def test_a_new_array_has_one_name_for_its_dtype(one, other):
     assert last_line(one) == last_line(other)
+
+
+@anfer.primitive(infer=lambda x, **factors: x, effects=anfer.kit.Effects())
+def times_first(x, **factors):
+    return x * next(iter(factors.values()))
+
+
+def averaged_both_ways(x):
+    cube, weights = x.reshape(2, 2, 3), x[:2, :2]
+    return np.average(cube, (0, 1), weights) - np.average(cube, (1, 0), weights)
+
+
+def sum_of_a_scalar_is_out(x):
+    out = np.zeros(())
+    return type(np.add.reduce(x[0, 0], out=out)) is np.ndarray, out
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        averaged_both_ways,
+        sum_of_a_scalar_is_out,
+        lambda x: np.average(x, (1, 0), x.T),
+        lambda x: times_first(x, z=1, a=2) - times_first(x, a=2, z=1),
+        lambda x: x.astype(np.longlong).sum().__class__.__name__,
+        lambda x: x.reshape(True, -1),
+    ],
+)
+def test_a_canonical_form_loses_nothing_that_matters(function):
+    program, call = anfer.optimize(function, X), oracle.Call((X,), {})
+    wanted, *found = (
+        behaviour(SimpleNamespace(run=each), call) for each in (function, program, anfer.parse_ir(str(program)))
+    )
+    assert found == [wanted, wanted]
 
 
 def test_emitted_code_keeps_the_spelling():
