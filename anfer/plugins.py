@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from anfer.analysis.lattice.dialects import Dialect
 from anfer.frontend.static.described import Described
 from anfer.frontend.static.locating import library
 from anfer.ir.errors import AnferError, Diagnostic
@@ -61,7 +62,8 @@ def _primitives_of(plugin: Any) -> dict[str, Primitive]:
     names = vars(plugin) if isinstance(plugin, ModuleType) else _run(os.fspath(plugin))
     own = {each.path: each for each in names.values() if isinstance(each, OwnPrimitive)}
     signatures = names.get("SIGNATURES", {})
-    if not (isinstance(signatures, Mapping) and (signatures or own)):
+    has_dialect = any(isinstance(each, Dialect) for each in names.values())
+    if not (isinstance(signatures, Mapping) and (signatures or own or has_dialect)):
         raise _unusable(f"the plug-in {names['__name__']} has no primitives, and no dict SIGNATURES")
     return {**own, **_primitives_of(signatures)}
 

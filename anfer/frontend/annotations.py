@@ -9,7 +9,19 @@ from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.reading import NotationError, parse, read
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
-from anfer.analysis.lattice.values import ANY, NONE, SCALAR_KINDS, Array, Many, Scalar, Table, Value, inside, tuple_of
+from anfer.analysis.lattice.values import (
+    ANY,
+    NONE,
+    SCALAR_KINDS,
+    Array,
+    Many,
+    Scalar,
+    Shaped,
+    Table,
+    Value,
+    inside,
+    tuple_of,
+)
 from anfer.frontend.lowering.scopes import TYPE_STATEMENT
 from anfer.frontend.static.files import File
 from anfer.ir.errors import AnferError
@@ -76,7 +88,7 @@ class Annotations:
         """Our notation if it has an array in it, and otherwise a postponed annotation."""
         try:
             value = parse(text)
-            if any(type(part) is Array and part.dtype is not None for part in inside(value)):
+            if any(isinstance(part, Shaped) and part.element is not None for part in inside(value)):
                 return value
         except AnferError:
             pass
@@ -99,7 +111,7 @@ class Annotations:
             case "union", _:
                 return join_all(values())
             case "annotated", _:
-                declared = [value for value in values() if type(value) is Array]
+                declared = [value for value in values() if isinstance(value, Shaped)]
                 return declared[-1] if declared else values()[0]
             case "tuple", [_, ast.Constant(rest)] if rest is ...:
                 return Many(tuple, values()[0])

@@ -1,19 +1,24 @@
 """Declaring a library of arrays. docs/lowering.md is the guide."""
 
 import functools
+import keyword
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from anfer.analysis.lattice import dialects
 from anfer.analysis.lattice.dialects import CORE, DTYPES, DType
-from anfer.analysis.lattice.values import ANY, Tensor, Value, inside
-from anfer.analysis.reporting.faults import Unknown
+from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.values import ANY, Array, Tensor, Value, inside, is_constant
+from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.rules import misfit
 from anfer.ir import spelling
-from anfer.ir.errors import refusal
+from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Graph, Parameter
 from anfer.ir.primitive import VIEW, Gradient, Primitive, stands_for
 from anfer.ops.array.tracing import ArrayTracer, Decomposition
+from anfer.ops.contracts import failure_of
+from anfer.ops.originals import np
 from anfer.ops.python.protocols.operators import BINARY, UNARY
 from anfer.ops.python.protocols.subscripts import getitem
 
@@ -36,8 +41,10 @@ class Dialect(dialects.Dialect):
         type_of: Callable[[Any], tuple[str, Sequence[int]]],
         from_numpy: Callable[[Any, str], Any],
     ) -> None:
-        if not name.isidentifier() or name in (CORE.name, dialects.NUMPY.name):
+        if not name.isidentifier() or keyword.iskeyword(name) or name in (CORE.name, dialects.NUMPY.name):
             raise refusal("usage", f"{name!r} cannot be the name of a dialect")
+        if not isinstance(array_class, type) or array_class is np.ndarray:
+            raise refusal("usage", f"a dialect needs the class of a library's own arrays, not {array_class!r}")
         super().__init__(name, array_class, functools.partial(_own_type, type_of), from_numpy)
         dialects.BY_NAME[name] = dialects.BY_CLASS[array_class] = self
 
@@ -50,6 +57,8 @@ class Dialect(dialects.Dialect):
         return self._declare(like.name, like.run, like.spelling, like)
 
     def method(self, name: str) -> Declare:
+        if not hasattr(self.array_class, name):
+            raise refusal("usage", f"the arrays of {self.name} have no method {name!r}")
         return self._declare(name, getattr(self.array_class, name), spelling.Method(name))
 
     def attribute(self, name: str) -> Declare:
@@ -76,11 +85,26 @@ class Dialect(dialects.Dialect):
         given = (*operands, *options.values())
         if any(ANY in inside(value) for value in given):
             raise Unknown("an operand is not known")
-        stand_ins = [Parameter(Graph(), None, value) for value in given]
-        return self._adopted(ArrayTracer().trace(decomposition, stand_ins, tuple(options)).type)
+        stand_ins = [Parameter(Graph(), None, _without_numpy(value)) for value in given]
+        try:
+            return self._adopted(ArrayTracer().trace(decomposition, stand_ins, tuple(options)).type)
+        except (Fault, Unknown, AnferError):
+            raise
+        except Exception as error:
+            if misfit(decomposition, operands, options):
+                raise  # the engine tells a wrong call from one that is not described
+            listed = ", ".join(map(describe, given))
+            raise failure_of(f"a decomposition of {self.name}, given ({listed}),", error, decomposition) from error
 
     def _adopted(self, value: Value) -> Value:
         return Tensor(value.dtype, value.shape, self) if type(value) is Tensor else value.map(self._adopted)
+
+
+def _without_numpy(value: Value) -> Value:
+    """A decomposition sees one of NumPy's arrays as a core array, as it does when a program is lowered."""
+    if type(value) is Array and not is_constant(value):
+        return Tensor(value.element, value.shape)
+    return value.map(_without_numpy)
 
 
 def _own_type(type_of: Callable[[Any], tuple[str, Sequence[int]]], real: Any) -> tuple[DType | None, tuple[int, ...]]:

@@ -1,16 +1,31 @@
 """An array dialect from outside the package: examples/own_dialect.py, which imports only public names."""
 
 import copy
+import pickle
 
 import numpy as np
 import pytest
 
 import anfer
-from anfer import spec
-from examples.own_dialect import Grid, relu, score
+from anfer import kit, spec
+from anfer.ops import array
+from examples import own_dialect
+from examples.own_dialect import Grid, grid, relu, score
 
 COUNTS, WEIGHTS = Grid(np.arange(12).reshape(2, 2, 3), "i64"), Grid(np.linspace(-1, 1, 24).reshape(6, 4), "f32")
 V = Grid([1, -2, 3], "f32")
+
+
+def wrapped(elements):
+    return Grid(elements, f"f{8 * elements.itemsize}")
+
+
+def length(a, axis):
+    return a.shape[axis]
+
+
+grid.function(wrapped)(lambda elements: array.cast(elements, f"f{elements.dtype.bits}"))
+grid.function(length)(lambda a, axis: a.shape[axis])
 
 
 @pytest.mark.parametrize(
@@ -25,6 +40,9 @@ V = Grid([1, -2, 3], "f32")
         (lambda a, n: a if n else a.view(-1, 1), ["grid.f32[N]", "int"], "grid.f32[N, 1] | grid.f32[N]"),
         (lambda a: a.total(0), ["grid.f32[...]"], "Any"),
         (lambda a, b: a + b, ["f32[3]", "grid.f32[3]"], "Any"),  # NumPy is asked first
+        (lambda a, b: a + b, ["grid.f32[3]", "f64[3]"], "Any"),
+        (lambda a, k: a.total(k), ["grid.f32[3, 4]", "int"], "Any"),  # its decomposition tests the axis
+        (lambda a: wrapped(a * 2), ["f32[N]"], "grid.f32[N]"),
         (lambda a: a.elements, ["grid.f32[3]"], "Any"),
     ],
 )
@@ -47,11 +65,36 @@ def test_sizes_widen_in_a_loop():
         (lambda a: a @ a, "4 is not 6"),
         (lambda a: a.view(5, -1), "cannot reshape"),
         (lambda a: a.total(2), "a grid of rank 2 has no axis 2"),
+        (lambda a: a.total(axis=0), r"total\(\) cannot take these arguments"),
+        (lambda a: length(a, 7), r"a decomposition of grid, given \(grid.f32\[6, 4\], 7\), raised IndexError"),
     ],
 )
 def test_errors(function, says):
     with pytest.raises(anfer.AnferError, match=says):
         anfer.infer(function, WEIGHTS)
+
+
+@pytest.mark.parametrize(
+    "declare, says",
+    [
+        (lambda: kit.Dialect("class", Grid, None, None), "cannot be the name"),
+        (lambda: kit.Dialect("mesh", V, None, None), "needs the class"),
+        (lambda: kit.Dialect("mesh", np.ndarray, None, None), "needs the class"),
+        (lambda: grid.method("totl"), "no method 'totl'"),
+    ],
+)
+def test_a_wrong_declaration_is_refused(declare, says):
+    with pytest.raises(anfer.AnferError, match=says):
+        declare()
+
+
+def test_an_argument_that_is_not_a_constant_is_left_to_the_library():
+    assert anfer.optimize(lambda a, k: length(a, k) * len(a.total(k).elements), WEIGHTS, 0)(WEIGHTS, 1) == 24
+
+
+def test_check_takes_a_dialect_as_a_plug_in(tmp_path):
+    (script := tmp_path / "model.py").write_text('def squared(a: "grid.f32[6, 4]"):\n    return a @ a\n')
+    assert [found.code for found in anfer.check(script, plugins=[own_dialect])] == ["shape"]
 
 
 def test_notation_reads_back():
@@ -67,7 +110,9 @@ def from_source(program):
     return namespace["score"]
 
 
-@pytest.mark.parametrize("form", [lambda p: p, from_source, lambda p: anfer.parse_ir(str(p))])
+@pytest.mark.parametrize(
+    "form", [lambda p: p, from_source, lambda p: anfer.parse_ir(str(p)), lambda p: pickle.loads(pickle.dumps(p))]
+)
 def test_a_program_calls_the_library(form):
     got = form(anfer.optimize(score, spec("grid.i64[B, 2, 3]"), WEIGHTS))(COUNTS, WEIGHTS)
     assert (got.dtype, got.elements.tolist()) == ("f32", score(COUNTS, WEIGHTS).elements.tolist())

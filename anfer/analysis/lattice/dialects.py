@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import Factory, define, frozen
 
+from anfer.ir.errors import refusal
 from anfer.ir.primitive import Primitive
 from anfer.ir.spelling import Attribute, Method, Spelling
 
@@ -44,6 +45,9 @@ class Dialect:
     def member(self, name: str) -> Primitive | None:
         return self.ops.get(Method(name)) or self.ops.get(Attribute(name))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _declared, (self.name,)  # types compare it by identity
+
     def __repr__(self) -> str:
         return f"<dialect {self.name}>"
 
@@ -52,3 +56,9 @@ NUMPY = Dialect("numpy")  # the default. Its arrays have scalars and known value
 CORE = Dialect("core")  # immutable arrays, as `anfer.ops.array` makes them
 BY_NAME = {CORE.name: CORE}
 BY_CLASS: dict[type, Dialect] = {}
+
+
+def _declared(name: str) -> Dialect:
+    if name not in BY_NAME:
+        raise refusal("usage", f"no dialect named {name} has been declared")
+    return BY_NAME[name]

@@ -11,9 +11,10 @@ op that writes into an operand gives that operand's new contents.
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from anfer.analysis.lattice.dialects import DType
+from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import ANY, Tensor, Value, scalar_kind
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.terms import Term, Tracer, declared
@@ -49,7 +50,7 @@ class ArrayTracer(Tracer):
         return result
 
     def term(self, node: Node) -> Term:
-        return (TensorTerm if type(node.type) is Tensor else Term)(self, node)
+        return (TensorTerm if type(node.type) is Tensor else OperandTerm)(self, node)
 
     def trace(self, function: Decomposition, args: Sequence[Node], keywords: Sequence[str]) -> Node:
         positional, named = split_keywords(list(map(self.wrap, args)), keywords)
@@ -60,7 +61,18 @@ class ArrayTracer(Tracer):
             TRACER.reset(outer)
 
 
-class TensorTerm(Term):
+class OperandTerm(Term):
+    """A decomposition that needs its value does not describe this call."""
+
+    __slots__ = ()
+
+    def _not_constant(self) -> NoReturn:
+        raise Unknown(f"a constant is needed, not {describe(self.node.type)}")
+
+    __bool__ = __index__ = _not_constant
+
+
+class TensorTerm(OperandTerm):
     __slots__ = ()
 
     @property

@@ -24,7 +24,6 @@ from anfer.analysis.lattice.values import (
     Opaque,
     Record,
     Scalar,
-    Shaped,
     Symbolic,
     Table,
     Tensor,
@@ -192,9 +191,10 @@ def _expand(op: Primitive, dunder: str, context: RuleContext, args: Sequence[Nod
 
 
 def _of_dialect(op: Primitive, operands: Sequence[Value]) -> Primitive:
-    """Python asks the left operand first, and a number declines."""
+    """Python asks the left operand first, and a number declines. A dialect says nothing of another's arrays."""
     first, *others = (each for each in operands if scalar_kind(each) not in (bool, int, float, complex))
-    if type(first) is Tensor and op in first.dialect.ops and all(isinstance(each, Shaped) for each in others):
+    dialects = {each.dialect if type(each) is Tensor else None for each in others}
+    if type(first) is Tensor and op in first.dialect.ops and dialects <= {first.dialect}:
         return first.dialect.ops[op]
     raise Unknown(f"{op.name} of {' and '.join(map(describe, operands))} is not described")
 
