@@ -130,6 +130,7 @@ SCANNED_NODES = 256  # applications between the ends of a match that are looked 
 # `anfer.lower`.
 UNROLLED_ITERATIONS = 1024  # of a loop that cannot stay one, and items of an argument that is a list
 LOWERING_ROUNDS = 32  # times that a loop's body is written before what it carries settles
+DOUBLING_STEPS = 32  # of a recurrence along an axis whose size is not a constant: enough for 2**32 elements
 LOWERING_STEPS = 2_000_000  # applications evaluated
 
 # Users' domains.

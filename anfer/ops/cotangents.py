@@ -12,6 +12,7 @@ from anfer.analysis.lattice.values import (
     Many,
     Opaque,
     Value,
+    is_number,
     scalar_kind,
 )
 from anfer.ir.errors import AnferError, refusal
@@ -173,8 +174,8 @@ def refuse(message: Value, place: Value) -> Value:
 
 
 def _numeric(value: Any, place: Any) -> Any:
-    is_number = type(value) in (float, int, bool) or type(value) is np.ndarray or isinstance(value, np.generic)
-    if not is_number or np.asarray(value).dtype.kind not in "biuf":
+    is_plain = type(value) in (float, int, bool) or type(value) is np.ndarray or isinstance(value, np.generic)
+    if not is_plain or np.asarray(value).dtype.kind not in "biuf":
         raise RuntimeError(f"a gradient cannot pass through arithmetic with this {type(value).__name__}", *place)
     return value
 
@@ -196,6 +197,11 @@ def late_refusal(error: RuntimeError) -> AnferError | None:
 # The forms of cotangents.
 
 
+def _cotangent_dtype(value: Value) -> Any:
+    dtype = as_array(value).dtype if is_number(value) else None
+    return dtype if dtype is None or dtype.kind == "f" else np.dtype(float)
+
+
 def _zero_cotangent(value: Any) -> Any:
     dtype = getattr(value, "dtype", None)
     return np.zeros(getattr(value, "shape", ()), dtype if dtype is not None and dtype.kind == "f" else float)[()]
@@ -203,7 +209,7 @@ def _zero_cotangent(value: Any) -> Any:
 
 @helper(_zero_cotangent, effects=METADATA, **_SAFE)
 def zero_cotangent(value: Value) -> Value:
-    return _UNKNOWN_ARRAY
+    return result(_cotangent_dtype(value), as_array(value).shape) if is_number(value) else _UNKNOWN_ARRAY
 
 
 def _cast(g: Any, dtype: Any) -> Any:
@@ -222,7 +228,7 @@ def _cast_like(g: Any, value: Any) -> Any:
 
 @helper(_cast_like, effects=VIEW, **_SAFE)
 def cast_like(g: Value, value: Value) -> Value:
-    return result(None, as_array(g).shape)
+    return result(_cotangent_dtype(value), as_array(g).shape)
 
 
 def _conformed(g: Any, value: Any) -> Any:
@@ -235,7 +241,7 @@ def _conformed(g: Any, value: Any) -> Any:
 
 @helper(_conformed, inert=True, raises=always)
 def conformed(g: Value, value: Value) -> Value:
-    return result(None, as_array(value).shape)
+    return result(_cotangent_dtype(value), as_array(value).shape)
 
 
 def _gradient_like(g: Any, value: Any) -> Any:

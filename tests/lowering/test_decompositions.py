@@ -41,6 +41,10 @@ def as_graph(op, real):
     return b.graph("call", [f"x{at}" for at in range(len(arrays))], body), arrays
 
 
+def held(call):
+    return list(oracle.arrays_in(call.operands))
+
+
 @pytest.mark.parametrize("key", OPS)
 @pytest.mark.parametrize("mode", ["exact", "named"])
 def test_decomposition(key, mode):
@@ -50,15 +54,19 @@ def test_decomposition(key, mode):
             continue
         if op.name == "argsort" and np.unique(real.operands[0]).size < np.size(real.operands[0]):
             continue  # NumPy leaves the order of ties open
+        if op.name == "searchsorted" and not np.array_equal(np.sort(real.operands[0]), real.operands[0]):
+            continue  # and the answer for an array that is not sorted
+        if ".fft." in key and getattr(real.operands[0], "dtype", None) == np.float16:
+            continue  # it scales in half precision, though the result has single
         graph, arrays = as_graph(op, real)
         try:
             program = lowered(graph, *map(oracle.Abstraction(mode, draw), arrays))
         except anfer.AnferError:
             continue
         try:
-            assert_close((oracle.quietly(program, *arrays), real.operands), (wanted, after.operands), exact_types=False)
+            assert_close((oracle.quietly(program, *arrays), held(real)), (wanted, held(after)), exact_types=False)
         except Exception as error:
             error.add_note(f"{real}\n{program}")
             raise
         agreed += 1
-    assert agreed
+    assert agreed or (op.name.endswith("cross") and mode == "named")  # which needs to know how many components

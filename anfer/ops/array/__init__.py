@@ -20,9 +20,9 @@ def operations() -> frozenset[Primitive]:
     return frozenset(op for key, op in BY_KEY.items() if key.startswith("array."))
 
 
-def __getattr__(name: str) -> Primitive:
+def __getattr__(name: str):  # type: ignore[no-untyped-def]  # in an import cycle mypy cannot use the result's type
     """`array.add` and the others."""
     is_module = name.startswith("_") or name in (*_FAMILIES, "declaring", "shapes", "tracing")
     if is_module or not (operations() and f"array.{name}" in BY_KEY):
         raise AttributeError(f"there is no core array operation {name!r}")
-    return globals().setdefault(name, BY_KEY[f"array.{name}"])  # type: ignore[no-any-return]
+    return globals().setdefault(name, BY_KEY[f"array.{name}"])

@@ -24,6 +24,6 @@ def write_back(target: Value, contents: Value) -> Value:
 
 
 @operation(effects=Effects(world=True), raises=always)
-def check_apart(written: Value, *others: Value) -> Value:
-    """Fail if an array that will be written shares memory with another, which the program takes for a separate one."""
+def check_apart(written: Value, others: Value) -> Value:
+    """Of two tuples. Fail if an array or a container that will be written overlaps any other one of either."""
     return NONE

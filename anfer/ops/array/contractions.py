@@ -13,9 +13,8 @@ from anfer.ops.failures import unless_named, unless_static
 
 @operation(raises=unless_named)
 def matmul(a: Value, b: Value) -> Value:
-    (*left, rows, inner), (*right, other, columns) = (as_tensor(each, least_rank=2)[1] for each in (a, b))
-    shapes.same_size(inner, other, f"matmul of {describe(a)} and {describe(b)}: {inner} is not {other}")
-    return tensor(one_dtype(a, b, kinds="iufc"), [*broadcast_sizes(left, right), rows, columns])
+    left, right = (as_tensor(each, least_rank=2)[1] for each in (a, b))
+    return tensor(one_dtype(a, b, kinds="iufc"), shapes.matrix_product_shape(left, right) or ())
 
 
 @operation(raises=unless_static)

@@ -35,6 +35,13 @@ def sequence_append(items: Value, item: Value) -> Value:
     return Many(tuple, join_all([earlier.item, _as_item(item)], keep=1), earlier.length + 1)
 
 
+@operation(raises=always)
+def sequence_replace(items: Value, position: Value, item: Value) -> Value:
+    as_size(position)
+    earlier = _as_sequence(items)
+    return Many(tuple, join_all([earlier.item, _as_item(item)], keep=1), earlier.length)
+
+
 @operation()
 def sequence_length(items: Value) -> Value:
     return integer(_as_sequence(items).length)

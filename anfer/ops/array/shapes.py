@@ -147,6 +147,29 @@ def picked_shape(shapes: Sequence[Shape]) -> tuple[Size, ...]:
         ) from None
 
 
+def check_contraction(name: str, a: tuple[Size, ...], i: int, b: tuple[Size, ...], j: int) -> None:
+    if a[i] != b[j]:
+        problem = (
+            f"{name} of {show_shape(a)} and {show_shape(b)} sums over axis {i % len(a)} of the first and "
+            f"axis {j % len(b)} of the second, but {a[i]} is not {b[j]}"
+        )
+        same_size(a[i], b[j], problem)
+
+
+def matrix_product_shape(a: Shape, b: Shape, name: str = "matmul", cores: Sequence[int] = ()) -> Shape:
+    """`cores` are the ranks of the factors within their stacks. By default all but a vector are matrices."""
+    for shape, core in zip((a, b), cores or (1, 1)):
+        if shape is not None and len(shape) < core:
+            problem = f"{name} needs an operand of rank {core} or more, but one has shape {show_shape(shape)}"
+            raise Fault(ValueError, "shape", problem)
+    if a is None or b is None:
+        return None
+    left, right = cores or (min(len(a), 2), min(len(b), 2))
+    check_contraction(name, a, -1, b, -right)
+    stack = broadcast(a[:-left], b[:-right])
+    return None if stack is None else (*stack, *a[-left:-1], *b[len(b) - right + 1 :])
+
+
 def window_count(size: Size, length: Size, stride: Size = 1, dilation: Size = 1) -> Size:
     """How many places a window has along an axis."""
     extent = dilation * (length - 1) + 1

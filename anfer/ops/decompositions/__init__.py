@@ -5,11 +5,17 @@
 
 from anfer.ops.decompositions import (  # noqa: F401
     algebra,
+    assembling,
     cotangents,
     creation,
+    diagonals,
     elementwise,
+    fourier,
     indexing,
     layout,
     numbers,
+    products,
     reductions,
+    statistics,
+    storing,
 )

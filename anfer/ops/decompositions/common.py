@@ -11,7 +11,7 @@ from anfer.analysis.lattice.values import Array, Value
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.terms import Term
 from anfer.ops import array
-from anfer.ops.array.declaring import as_tensor
+from anfer.ops.array.declaring import I64, as_tensor
 from anfer.ops.array.tracing import dtype_of, rank_of, shape_of, type_of
 
 
@@ -32,9 +32,24 @@ def converted(x: Any, dtype: DType | None = None) -> Any:
     return array.concatenate(tuple(with_axes(converted(item, dtype), [0]) for item in items), 0)
 
 
+def numpy_dtype(dtype: DType) -> np.dtype[Any]:
+    return np.dtype(f"{dtype.kind}{dtype.bits // 8}")
+
+
+def as_numpy(x: Any, dtype: DType | None = None) -> Any:
+    """As `converted`, but NumPy's own operations can be applied to it."""
+    x = converted(x, dtype)
+    element, shape = as_tensor(x.node.type)
+    return x.tracer.term(x.tracer.stand_in(x.node, Array(numpy_dtype(element), shape)))
+
+
 def promoted(arrays: Sequence[Any]) -> DType:
-    names = [f"{dtype.kind}{dtype.bits // 8}" for dtype in map(dtype_of, arrays)]
-    return dtype_for(Array(np.result_type(*names), ()))
+    return dtype_for(Array(np.result_type(*[numpy_dtype(dtype_of(x)) for x in arrays]), ()))
+
+
+def summable(dtype: DType) -> DType:
+    """The core has no arithmetic on booleans. They are counted, and the count is cast back."""
+    return I64 if dtype.kind == "b" else dtype
 
 
 def like(x: Any, number: Any) -> Any:
@@ -47,6 +62,13 @@ def fixed(option: Any, what: str) -> Any:
     if isinstance(option, Term):
         raise Unknown(f"{what} that is not a constant")
     return option.item() if isinstance(option, np.generic) else option
+
+
+def listed(items: Any) -> list[Any]:
+    """Of a sequence, or the rows of an array."""
+    if not isinstance(items, tuple | list | range):
+        fixed(shape_of(items)[0], "a number of arrays")
+    return list(items)
 
 
 def axes_of(axis: Any, rank: int) -> tuple[int, ...]:
@@ -72,6 +94,17 @@ def reshaped(x: Any, shape: Sequence[Any]) -> Any:
 
 def transposed(x: Any, order: Sequence[int]) -> Any:
     return x if list(order) == sorted(order) else array.transpose(x, tuple(order))
+
+
+def moved(x: Any, source: int, destination: int) -> Any:
+    order = [axis for axis in range(rank_of(x)) if axis != source % rank_of(x)]
+    order.insert(destination % rank_of(x), source % rank_of(x))
+    return transposed(x, order)
+
+
+def with_rank(x: Any, rank: int) -> Any:
+    """With axes of size 1 in front, if it has fewer."""
+    return with_axes(x, range(rank - rank_of(x)))
 
 
 def with_axes(x: Any, axes: Sequence[int]) -> Any:
@@ -102,3 +135,8 @@ def part(x: Any, axis: int, start: Any = None, stop: Any = None, step: Any = Non
 
 def filled(shape: Sequence[Any], value: Any, dtype: DType) -> Any:
     return array.broadcast(converted(value, dtype), tuple(shape))
+
+
+def is_number(x: Any, wanted: int) -> bool:
+    """Whether it is this very constant."""
+    return isinstance(x, int) and x == wanted

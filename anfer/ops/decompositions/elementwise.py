@@ -8,10 +8,21 @@ from typing import Any
 from anfer.analysis.lattice.dialects import DTYPES
 from anfer.analysis.lattice.values import Array, Value
 from anfer.analysis.reporting.faults import Unknown
+from anfer.ir.primitive import BY_KEY
 from anfer.ir.traits import Trait
 from anfer.ops import array
-from anfer.ops.array.tracing import decomposes, dtype_of, number_class, shape_of, type_of
-from anfer.ops.decompositions.common import converted, dtype_for, filled, like
+from anfer.ops.array.tracing import decomposes, dtype_of, number_class, rank_of, shape_of, type_of
+from anfer.ops.decompositions.common import (
+    as_numpy,
+    converted,
+    dtype_for,
+    filled,
+    fixed,
+    like,
+    listed,
+    numpy_dtype,
+    with_axes,
+)
 from anfer.ops.numpy.basic.ufuncs import UFUNCS, WEAK
 from anfer.ops.numpy.pointwise.dtypes import astype, astype_function
 from anfer.ops.originals import np
@@ -72,6 +83,18 @@ def _logaddexp(a: Any, b: Any) -> Any:
     return array.add(array.maximum(a, b), array.log1p(array.exp(array.negative(gap))))
 
 
+def _fmod(a: Any, b: Any) -> Any:
+    if _kind(a) == "f":
+        return _copysign(array.remainder(array.absolute(a), array.absolute(b)), a)
+    rest = array.remainder(a, b)
+    is_across = array.bitwise_xor(array.less(a, like(a, 0)), array.less(b, like(a, 0)))
+    return array.where(array.bitwise_and(is_across, truth(rest)), array.subtract(rest, b), rest)
+
+
+def _heaviside(x: Any, at_zero: Any) -> Any:
+    return array.where(array.equal(x, like(x, 0)), at_zero, array.maximum(array.sign(x), like(x, 0)))
+
+
 def _skipping_nan(extreme: Formula) -> Formula:
     return lambda a, b: array.where(is_nan(a), b, array.where(is_nan(b), a, extreme(a, b)))
 
@@ -101,6 +124,8 @@ FORMULAS: dict[str, Formula] = {name: getattr(array, name) for name in _SAME_NAM
     "log10": lambda x: _scaled(1 / math.log(10))(array.log(x)),
     "logaddexp": _logaddexp,
     "hypot": _hypot,
+    "fmod": _fmod,
+    "heaviside": _heaviside,
     "floor": _of_floats(array.floor),
     "ceil": _of_floats(_ceil),
     "trunc": _of_floats(lambda x: _copysign(array.floor(array.absolute(x)), x)),
@@ -127,8 +152,7 @@ FORMULAS: dict[str, Formula] = {name: getattr(array, name) for name in _SAME_NAM
 
 def _loop_kind(x: Any) -> Any:
     """What NumPy picks a loop by: the class of a Python number, or else a dtype."""
-    own = dtype_of(x)
-    return kind if (kind := number_class(x)) in WEAK else np.dtype(f"{own.kind}{own.bits // 8}")
+    return kind if (kind := number_class(x)) in WEAK else numpy_dtype(dtype_of(x))
 
 
 def in_loop_dtypes(ufunc: Any, operands: Sequence[Any], dtype: Any = None) -> list[Any]:
@@ -149,14 +173,23 @@ def applied(ufunc: Any, out: Value, *operands: Any, dtype: Any = None) -> Any:
     return FORMULAS[ufunc.__name__](*in_loop_dtypes(ufunc, operands, dtype))
 
 
+def _outer(ufunc: Any, out: Value, a: Any, b: Any, dtype: Any = None) -> Any:
+    a, b = converted(a), converted(b)
+    return applied(ufunc, out, with_axes(a, range(rank_of(a), rank_of(a) + rank_of(b))), b, dtype=dtype)
+
+
 _SQUARING = (type_of(2), type_of(2.0))
 for _ufunc, _op in UFUNCS.items():
     if _ufunc.__name__ in FORMULAS:
         decomposes(_op)(partial(applied, _ufunc))
+        if _ufunc.nin == 2:
+            decomposes(BY_KEY[f"{_op.key}.outer"])(partial(_outer, _ufunc))
 
 
 @decomposes(np.where)
-def _(out: Value, condition: Any, x: Any, y: Any) -> Any:
+def _(out: Value, condition: Any, x: Any = None, y: Any = None) -> Any:
+    if x is None:
+        return np.nonzero(as_numpy(condition))
     return array.where(truth(condition), converted(x, dtype_for(out)), converted(y, dtype_for(out)))
 
 
@@ -184,3 +217,71 @@ def _(out: Value, val: Any) -> Any:
 @decomposes(np.imag)
 def _(out: Value, val: Any) -> Any:
     return array.imag(x) if _kind(x := converted(val)) == "c" else filled(shape_of(x), 0, dtype_of(x))
+
+
+@decomposes(np.angle)
+def _(out: Value, z: Any, deg: Any = False) -> Any:
+    x = as_numpy(z)
+    radians = np.arctan2(x.imag, x.real)
+    return radians * (180 / math.pi) if fixed(deg, "deg") else radians
+
+
+@decomposes(np.sinc)
+def _(out: Value, x: Any) -> Any:
+    y = as_numpy(x, dtype_for(out)) * math.pi
+    return np.where(y == 0, 1, np.sin(y) / y)
+
+
+@decomposes(np.round)
+def _rounded(out: Value, a: Any, decimals: Any = 0) -> Any:
+    x, places = as_numpy(a), fixed(decimals, "a number of decimals")
+    if _kind(x) == "c":
+        return array.complex(_rounded(out, x.real, places), _rounded(out, x.imag, places))
+    if _kind(x) != "f" and places >= 0:
+        return x
+    return np.rint(x * 10.0**places) / 10.0**places if places >= 0 else np.rint(x / 10.0**-places) * 10.0**-places
+
+
+@decomposes(np.nan_to_num)
+def _(out: Value, x: Any, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    def mended(x: Any) -> Any:
+        most = float(np.finfo(numpy_dtype(dtype_of(x))).max)
+        high, low = most if posinf is None else posinf, -most if neginf is None else neginf
+        ends = array.where(array.signbit(x), like(x, low), like(x, high))
+        return array.where(is_nan(x), like(x, nan), array.where(is_infinite(x), ends, x))
+
+    x = converted(x)
+    if _kind(x) == "c":
+        return array.complex(mended(array.real(x)), mended(array.imag(x)))
+    return mended(x) if _kind(x) == "f" else x
+
+
+@decomposes(np.isclose)
+def _is_close(out: Value, a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any = False) -> Any:
+    x, y = (a if number_class(a) and not number_class(b) else as_numpy(a)), b if number_class(b) else as_numpy(b)
+    y = y if dtype_of(y).kind in "fc" else y * 1.0
+    close = (abs(x - y) <= atol + rtol * abs(y)) & np.isfinite(y) | (x == y)
+    return close | (np.isnan(x) & np.isnan(y)) if fixed(equal_nan, "equal_nan") else close
+
+
+@decomposes(np.allclose)
+def _(out: Value, a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any = False) -> Any:
+    return np.all(_is_close(out, a, b, rtol, atol, equal_nan))
+
+
+@decomposes(np.array_equal)
+def _(out: Value, a1: Any, a2: Any) -> Any:
+    """Sizes that differ only at run time are cut to the smaller, so that the elements can be compared."""
+    a, b = as_numpy(a1), as_numpy(a2)
+    if a.ndim != b.ndim:
+        return False
+    common = tuple(slice(np.minimum(mine, theirs)) for mine, theirs in zip(a.shape, b.shape))
+    return np.all(a[common] == b[common]) & np.all(as_numpy(a.shape) == as_numpy(b.shape))
+
+
+@decomposes(np.select)
+def _(out: Value, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    chosen = converted(default, dtype_for(out))
+    for condition, choice in reversed(list(zip(listed(condlist), listed(choicelist)))):
+        chosen = array.where(truth(condition), converted(choice, dtype_for(out)), chosen)
+    return chosen

@@ -1,5 +1,6 @@
 """Subscripts. Each is a slice, then a gather, and then an arrangement of the axes. A store undoes them in reverse."""
 
+import math
 from typing import Any
 
 from attrs import Factory, define
@@ -10,7 +11,16 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.terms import Term
 from anfer.ops import array
 from anfer.ops.array.tracing import decomposes, dtype_of, rank_of, shape_of
-from anfer.ops.decompositions.common import along, converted, transposed, with_axes, without_axes
+from anfer.ops.decompositions.common import (
+    along,
+    as_sizes,
+    converted,
+    part,
+    reshaped,
+    transposed,
+    with_axes,
+    without_axes,
+)
 from anfer.ops.decompositions.elementwise import truth
 from anfer.ops.numpy.basic.indexing import array_getitem, array_setitem
 from anfer.ops.originals import np
@@ -36,8 +46,12 @@ class Subscript:
 
 def positions_of(mask: Any) -> list[Any]:
     """As `np.nonzero`."""
-    rest, found = array.nonzero(mask), []
-    for size in shape_of(mask)[:0:-1]:
+    return _coordinates(array.nonzero(mask), shape_of(mask))
+
+
+def _coordinates(serials: Any, shape: tuple[Any, ...]) -> list[Any]:
+    rest, found = serials, []
+    for size in shape[:0:-1]:
         found.append(array.remainder(rest, converted(size, I64)))
         rest = array.floor_divide(rest, converted(size, I64))
     return [rest, *found[::-1]]
@@ -122,8 +136,22 @@ def _(out: Value, a: Any) -> Any:
     return tuple(positions_of(truth(a)))
 
 
+decomposes(np.flatnonzero)(lambda out, a: array.nonzero(truth(a)))
+
+
+@decomposes(np.argwhere)
+def _(out: Value, a: Any) -> Any:
+    rank = rank_of(mask := truth(a))
+    return part(transposed(converted(positions_of(mask)), (1, 0)), 1, stop=rank)
+
+
+@decomposes(np.unravel_index)
+def _(out: Value, indices: Any, shape: Any) -> Any:
+    return tuple(_coordinates(converted(indices, I64), as_sizes(shape)))
+
+
 @decomposes(np.take)
-def _(out: Value, a: Any, indices: Any, axis: Any = None) -> Any:
+def taken(out: Value, a: Any, indices: Any, axis: Any = None) -> Any:
     x, at = along(converted(a), axis)
     return selected(out, x, (*[slice(None)] * at, converted(indices, I64)))
 
@@ -137,3 +165,8 @@ def _(out: Value, arr: Any, indices: Any, axis: Any = -1) -> Any:
         for each, size in enumerate(shape_of(x))
     ]
     return array.gather(x, tuple(picks), tuple(range(rank)))
+
+
+def serial_numbers(x: Any) -> Any:
+    """Each element's position in row-major order."""
+    return reshaped(array.iota(math.prod(shape_of(x))), shape_of(x))

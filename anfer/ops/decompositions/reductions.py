@@ -6,9 +6,20 @@ from typing import Any
 
 from anfer.analysis.lattice.dialects import DTYPES
 from anfer.analysis.lattice.values import Value
+from anfer.ir.primitive import BY_KEY
 from anfer.ops import array
 from anfer.ops.array.tracing import decomposes, dtype_of, rank_of, shape_of
-from anfer.ops.decompositions.common import along, axes_of, converted, dtype_for, fixed, like, with_axes
+from anfer.ops.decompositions.common import (
+    along,
+    axes_of,
+    converted,
+    dtype_for,
+    fixed,
+    like,
+    summable,
+    with_axes,
+    without_axes,
+)
 from anfer.ops.decompositions.elementwise import truth
 from anfer.ops.originals import np
 
@@ -19,13 +30,23 @@ def reduced(reduce: Any, x: Any, axis: Any, keepdims: Any = False) -> Any:
     return with_axes(result, axes) if fixed(keepdims, "keepdims") else result
 
 
-def _total(reduce: Any, out: Value, a: Any, axis: Any = None, dtype: Any = None, keepdims: Any = False) -> Any:
-    x = converted(a, dtype_for(out))
-    return reduced(reduce, converted(x, DTYPES["i64"]) if dtype_of(x).kind == "b" else x, axis, keepdims)
+def _total(
+    reduce: Any, out: Value, a: Any, axis: Any = None, dtype: Any = None, keepdims: Any = False, where: Any = True
+) -> Any:
+    x = converted(converted(a, dtype_for(out)), summable(dtype_for(out)))
+    x = x if where is True else array.where(truth(where), x, like(x, int(reduce is array.reduce_prod)))
+    return reduced(reduce, x, axis, keepdims)
 
 
-def _extreme(reduce: Any, out: Value, a: Any, axis: Any = None, keepdims: Any = False) -> Any:
-    return reduced(reduce, converted(a), axis, keepdims)
+def _extreme(reduce: Any, out: Value, a: Any, axis: Any = None, keepdims: Any = False, initial: Any = None) -> Any:
+    x = converted(a)
+    if initial is None:
+        return reduced(reduce, x, axis, keepdims)
+    x = with_axes(x, [0])  # so that there is an axis to pad
+    axes = (0, *[at + 1 for at in axes_of(axis, rank_of(x) - 1)])
+    widths = tuple(int(at in axes) for at in range(rank_of(x)))
+    found = reduced(reduce, array.pad(x, like(x, initial), widths, (0,) * len(widths)), axes, keepdims)
+    return without_axes(found, [0] * keepdims)
 
 
 decomposes(np.sum)(partial(_total, array.reduce_sum))
@@ -86,11 +107,22 @@ decomposes(np.argmin)(partial(_position, array.argmin))
 
 
 def _scanned(scan: Any, out: Value, a: Any, axis: Any = None, dtype: Any = None) -> Any:
-    return scan(*along(converted(a, dtype_for(out)), axis))
+    return scan(*along(converted(converted(a, dtype_for(out)), summable(dtype_for(out))), axis))
 
 
 decomposes(np.cumsum)(partial(_scanned, array.cumsum))
 decomposes(np.cumprod)(partial(_scanned, array.cumprod))
+for _name, _scan in {
+    "add": array.cumsum,
+    "multiply": array.cumprod,
+    "maximum": array.cummax,
+    "minimum": array.cummin,
+    "logical_or": array.cummax,
+    "logical_and": array.cummin,
+}.items():
+    decomposes(BY_KEY[f"numpy.{_name}.accumulate"])(
+        lambda out, a, axis=0, dtype=None, scan=_scan: _scanned(scan, out, a, axis)
+    )
 
 
 def _sorted(sort: Any, out: Value, a: Any, axis: Any = -1, kind: Any = None, stable: Any = None) -> Any:
@@ -99,3 +131,4 @@ def _sorted(sort: Any, out: Value, a: Any, axis: Any = -1, kind: Any = None, sta
 
 decomposes(np.sort)(partial(_sorted, array.sort))
 decomposes(np.argsort)(partial(_sorted, array.argsort))
+decomposes(BY_KEY["ndarray.sort"])(partial(_sorted, array.sort))

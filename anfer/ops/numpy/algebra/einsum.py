@@ -25,7 +25,7 @@ LETTERS = string.ascii_uppercase + string.ascii_lowercase  # in the order of the
 SAFE = Const("safe")
 
 
-def _parse(subscripts: str, count: int) -> tuple[list[str], str]:
+def parse(subscripts: str, count: int) -> tuple[list[str], str]:
     """The operands' terms and the result's, with `*` for an ellipsis."""
     inputs, arrow, output = subscripts.partition("->")
     terms = [*inputs.split(","), output]
@@ -90,7 +90,7 @@ def _operand_sizes(term: str, shape: Shape, subscripts: str) -> tuple[dict[str, 
 
 
 def _result_shape(subscripts: str, arrays: Sequence[Array], optimized: bool) -> Shape:
-    terms, output = _parse(subscripts, len(arrays))
+    terms, output = parse(subscripts, len(arrays))
     indices: dict[str, Any] = {}
     covered = []
     for term, array in zip(terms, arrays):
@@ -156,7 +156,7 @@ def einsum(
 
 def _spelled_out(subscripts: str, arrays: Sequence[Any]) -> tuple[list[str], str, list[str]]:
     """Terms with letters in place of each ellipsis, and the letters that are still free."""
-    terms, output = _parse(subscripts, len(arrays))
+    terms, output = parse(subscripts, len(arrays))
     free = [letter for letter in LETTERS if letter not in subscripts]
     spans = [x.ndim - len(term) + 1 if "*" in term else 0 for term, x in zip(terms, arrays)]
     stack = "".join(free.pop() for _ in range(max(spans)))

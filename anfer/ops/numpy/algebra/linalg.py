@@ -13,7 +13,7 @@ from anfer.analysis.lattice.values import FALSE, NONE, TRUE, Array, Items, Value
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import VIEW, always
 from anfer.ir.traits import Trait
-from anfer.ops.array.shapes import Shape, broadcast, same_size
+from anfer.ops.array.shapes import Shape, broadcast, matrix_product_shape, same_size
 from anfer.ops.declare import differentiates, function, helper
 from anfer.ops.numpy.algebra import products
 from anfer.ops.numpy.algebra.factorizations import Matrices, singular_vjp
@@ -197,7 +197,7 @@ def multi_dot(arrays: Value, *, out: Value = NONE) -> Value:
         return products.dot_type(factors[0], factors[1], out)
     for index, factor in enumerate(factors):
         need_rank(factor, 2 if 0 < index < len(factors) - 1 else 1, f"factor {index} of multi_dot", 2, LinAlgError)
-    shape = reduce(lambda a, b: products.matrix_product_shape(a, b, "multi_dot"), [x.shape for x in factors])
+    shape = reduce(lambda a, b: matrix_product_shape(a, b, "multi_dot"), [x.shape for x in factors])
     unlike = list({factor.dtype: factor for factor in factors}.values())
     if out is not NONE and (shape is None or len(shape) != 2):
         raise Unknown("multi_dot reshapes out")

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from anfer.analysis.lattice import sizes
-from anfer.analysis.lattice.notation import show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import NONE, Array, Const, Items, Value, size_of
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ir.traits import Trait
-from anfer.ops.array.shapes import Shape, broadcast, same_size
+from anfer.ops.array.shapes import Shape, broadcast, check_contraction, matrix_product_shape, same_size
 from anfer.ops.declare import function, method_like
 from anfer.ops.numpy.common.conventions import LAST, element_count, unless_plain
 from anfer.ops.numpy.common.operands import DType, as_array, as_axis, as_dtype, as_sizes, constant, length, result
@@ -23,29 +22,6 @@ from anfer.ops.originals import math, np
 TWO, FULL, VALID = Const(2), Const("full"), Const("valid")
 PLAIN = unless_plain(2)
 INNER_PRODUCT = frozenset({Trait.CONTRACTION, Trait.INNER_PRODUCT})
-
-
-def _contract(name: str, a: tuple[Size, ...], i: int, b: tuple[Size, ...], j: int) -> None:
-    if a[i] != b[j]:
-        problem = (
-            f"{name} of {show_shape(a)} and {show_shape(b)} sums over axis {i % len(a)} of the first and "
-            f"axis {j % len(b)} of the second, but {a[i]} is not {b[j]}"
-        )
-        same_size(a[i], b[j], problem)
-
-
-def matrix_product_shape(a: Shape, b: Shape, name: str = "matmul", cores: Sequence[int] = ()) -> Shape:
-    """`cores` are the ranks of the factors within their stacks. By default all but a vector are matrices."""
-    for shape, core in zip((a, b), cores or (1, 1)):
-        if shape is not None and len(shape) < core:
-            problem = f"{name} needs an operand of rank {core} or more, but one has shape {show_shape(shape)}"
-            raise Fault(ValueError, "shape", problem)
-    if a is None or b is None:
-        return None
-    left, right = cores or (min(len(a), 2), min(len(b), 2))
-    _contract(name, a, -1, b, -right)
-    stack = broadcast(a[:-left], b[:-right])
-    return None if stack is None else (*stack, *a[-left:-1], *b[len(b) - right + 1 :])
 
 
 def _ufunc_dtype(real: Any, a: Array, b: Array, dtype: Value) -> DType:
@@ -138,7 +114,7 @@ def _sum_product_shape(name: str, a: Shape, b: Shape, axis: int) -> Shape:
     if not a or not b:
         return a + b
     axis = max(len(b) + axis, 0)
-    _contract(name, a, -1, b, axis)
+    check_contraction(name, a, -1, b, axis)
     return (*a[:-1], *b[:axis], *b[axis + 1 :])
 
 
@@ -224,7 +200,7 @@ def tensordot(a: Value, b: Value, axes: Value = TWO) -> Value:
         )
     kept = [*_unsummed(x.shape, left), *_unsummed(y.shape, right)]
     for i, j in zip(left, right):
-        _contract("tensordot", x.shape, i, y.shape, j)
+        check_contraction("tensordot", x.shape, i, y.shape, j)
     return Array(dtype, tuple(kept))
 
 

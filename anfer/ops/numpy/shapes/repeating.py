@@ -12,7 +12,7 @@ from anfer.analysis.lattice.values import FALSE, INT, NONE, TRUE, Array, Items, 
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import always
 from anfer.ir.traits import Trait
-from anfer.ops.array.shapes import blurred, broadcast, with_size
+from anfer.ops.array.shapes import blurred, broadcast, window_count, with_size
 from anfer.ops.declare import differentiates, function, method_like, without_gradient
 from anfer.ops.failures import unless_named
 from anfer.ops.numpy.basic.subscripts import check_spread
@@ -181,10 +181,7 @@ def sliding_window_view(
     if len(axes) != len(window):
         raise Fault(ValueError, "shape", f"a window of shape {show_shape(window)} cannot slide along {len(axes)} axes")
     for each, size in zip(axes, window):
-        if sizes.less(shape[each], size):
-            message = f"a window of {size} is longer than axis {each} of {describe(x)}"
-            raise Fault(ValueError, "shape", message, (size, shape[each]))
-        shape[each] -= size - 1
+        shape[each] = window_count(shape[each], size)
     return Array(array.dtype, (*shape, *window))
 
 
