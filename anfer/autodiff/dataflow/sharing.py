@@ -179,7 +179,10 @@ class Sharing:
         if written or self._picked or often:
             passing = self._passing_views()
             for group in dict.fromkeys([*map(self.group, self._picked), *written]):
-                self._give_shadows(group, [node for node in group.members if node not in passing])
+                lasting = [node for node in group.members if node not in passing]
+                # For small arrays, a look into the shadow map costs more than adding an array of zeros does.
+                if group.written or any(map(_is_large, group.members)) or self._root(group, lasting):
+                    self._give_shadows(group, lasting)
             for group in often:
                 lasting = [node for node in group.members if node not in passing]
                 if not group.has_shadows and self._root(group, lasting):
