@@ -25,6 +25,7 @@ class Sample:
     seed: int
     text: str
     edges: list
+    smooth: bool
 
     @property
     def stands_alone(self):
@@ -54,7 +55,7 @@ def program(seed, kinds=(), smooth=False, faulty=False):
         _caller(pick, edges),
         f"def state():\n    return [{', '.join(part for edge in edges for part in edge.state)}]\n",
     ]
-    return Sample(seed, _with_definitions("\n\n\n".join(own)), edges)
+    return Sample(seed, _with_definitions("\n\n\n".join(own)), edges, smooth)
 
 
 def _caller(pick, edges):

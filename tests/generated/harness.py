@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.generated.generator import kinds_for, program
-from tests.generated.judges import judge_calls, judge_fault, judge_gradient, judge_program
+from tests.generated.judges import judge_calls, judge_fault, judge_gradient, judge_lowering, judge_program
 from tests.generated.kinds import KINDS
 
 
@@ -21,15 +21,22 @@ def trial(seed, kinds=None):
     return judge_program if sample.stands_alone else judge_calls, sample
 
 
+def lowering_trial(seed, kinds=None):
+    """Of four seeds, one is a gradient. A program that depends on its surroundings gives way to an ordinary one."""
+    sample = program(seed, kinds_for(seed) if kinds is None else kinds, smooth=seed % 4 == 3)
+    return judge_lowering, sample if sample.stands_alone else program(seed, smooth=sample.smooth)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int)
     parser.add_argument("count", type=int)
     parser.add_argument("--kinds", nargs="*", choices=KINDS, help="mix in these, and not a random few")
+    parser.add_argument("--lower", action="store_true", help="judge `anfer.lower` instead")
     parser.add_argument("--show", action="store_true", help="print the programs, and judge nothing")
     options, totals = parser.parse_args(), Counter()
     for seed in range(options.first, options.first + options.count):
-        judge, sample = trial(seed, options.kinds)
+        judge, sample = (lowering_trial if options.lower else trial)(seed, options.kinds)
         if options.show:
             print(sample.text)
             continue

@@ -18,6 +18,7 @@ from anfer.ir.verify import verify
 from anfer.optimizer import optimize_graph
 from tests import judge
 from tests.generated.generator import SYMBOLIC
+from tests.lowering.judging import assert_close, lowered
 
 SCRIPT = """
 rng = np.random.default_rng()
@@ -161,6 +162,28 @@ def _moved_value(sample, case, way, step):
     for args in earlier:
         module.call(module.main, *args)
     return module.call(module.main, x + step * way[0], m + step * way[1], s + step * float(way[2]), *rest)
+
+
+def judge_lowering(sample):
+    """The lowered program, or that of the gradient of a smooth one, on each input for which the original returns."""
+    with loaded(sample) as module, loaded(sample) as original:
+        main, real = module.main, original.main
+        if sample.smooth:
+            main, real = (anfer.value_and_grad(each, argnums=(0, 1, 2)) for each in (main, real))
+        args = [anfer.spec(text) for text in SYMBOLIC] if sample.seed % 2 else sample.inputs()[0]
+        try:
+            program = lowered(main, *args, build=anfer.optimize if sample.seed % 3 else anfer.specialize)
+        except anfer.AnferError as error:
+            assert all(d.line for d in error.diagnostics), f"refused at no line: {error}"
+            return "refused"
+        for ours, theirs in zip(sample.inputs(), sample.inputs()):
+            with np.errstate(all="ignore"):
+                try:
+                    wanted = real(*theirs)
+                except (ArithmeticError, IndexError, ValueError):
+                    continue
+                assert_close((program(*ours), ours), (wanted, theirs), exact_types=False)
+    return "lowered"
 
 
 def judge_fault(sample):

@@ -11,8 +11,8 @@ from anfer.ops import array
 STRUCTURE = {core.cond, core.loop, core.for_each, core.make_tuple, core.tuple_getitem, *core.EXITS}
 
 
-def lowered(function, *args):
-    program = anfer.lower(anfer.specialize(function, *args))
+def lowered(function, *args, build=anfer.specialize):
+    program = anfer.lower(build(function, *args))
     verify(program.graph)
     for node in program.graph.walk():
         assert node.primitive in array.operations() or node.primitive in STRUCTURE or is_at_boundary(node), node
@@ -22,7 +22,8 @@ def lowered(function, *args):
 def is_at_boundary(node):
     """Whether it takes an argument apart, or puts the result together."""
     moves = not {Trait.MOVES, Trait.CONTAINER, Trait.IDENTITY}.isdisjoint(node.primitive.traits)
-    return moves or node.primitive.name == "setattr"
+    makes_record = node.primitive is core.call and isinstance(getattr(node.args[0], "value", None), type)
+    return moves or makes_record or node.primitive.name in ("setattr", "setitem")
 
 
 def assert_close(got, wanted, exact_types=True):

@@ -3,7 +3,8 @@
 It is a partial evaluator. Tuples, lists, dicts, instances, closures and views exist only while it runs. What is left is
 the arithmetic, on arrays that are never written. docs/lowering.md says what a lowered program promises.
 
-The evaluator is built up in layers: `arrays`, `joins`, `control`, `boundary`, `containers` and `interpreter`.
+The evaluator is built up in layers: `arrays`, `joins`, `control`, `boundary`, `containers`, `shadows` and
+`interpreter`.
 """
 
 from anfer.backend.legalize.interpreter import legalize

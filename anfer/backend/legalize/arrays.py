@@ -3,22 +3,28 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from attrs import define
 
 from anfer.analysis.effects import effects_of
 from anfer.analysis.entry import resolve
 from anfer.analysis.lattice.values import NONE, Array, Items
 from anfer.analysis.reporting.faults import Unknown
-from anfer.analysis.terms import Term
+from anfer.analysis.terms import Term, declared
 from anfer.backend.legalize.memory import Bundle, Memory, Object, Step, View, objects_in
 from anfer.backend.legalize.writer import Decomposer, shown
 from anfer.ir.graph import Apply, Node
-from anfer.ir.primitive import Effects
+from anfer.ir.primitive import BY_KEY, Effects
 from anfer.ir.traits import Trait
 from anfer.ops import array
 from anfer.ops.array.tracing import dtype_of, shape_of
+from anfer.ops.decompositions.common import as_numpy, flat
+from anfer.ops.decompositions.indexing import serial_numbers
 from anfer.ops.numpy.basic.indexing import array_getitem, array_setitem
+from anfer.ops.originals import np
+
+_CONVERSIONS = {declared(np.asarray), declared(np.asanyarray)}  # which give the array itself if its dtype stays
+_RESHAPES = {declared(np.reshape), declared(np.ravel), BY_KEY["ndarray.reshape"]}
+_ROW_MAJOR = {BY_KEY["ndarray.copy"], *[BY_KEY[f"numpy.{name}"] for name in ("zeros", "ones", "empty", "full", "eye")]}
 
 
 @define
@@ -26,13 +32,13 @@ class Arrays:
     writer: Decomposer
     memory: Memory
 
-    def new(self, contents: Any, partners: Sequence[Object] | set[Object] = ()) -> Any:
+    def new(self, contents: Any, partners: Sequence[Object] | set[Object] = (), contiguous: bool = False) -> Any:
         """The value for what an operation gave: each array in it has a memory of its own."""
         if isinstance(contents, tuple | list):
             items = tuple(self.new(item, partners) for item in contents)
             return items if isinstance(contents, tuple) else self.memory.allocate(Bundle(list, items))
         if isinstance(contents, Term) and type(value := contents.node.type) is Array and value.scalar is False:
-            return View(self.memory.allocate(contents, partners), value)
+            return View(self.memory.allocate(contents, partners), value, contiguous=contiguous)
         return contents
 
     def read(self, view: View) -> Node:
@@ -60,14 +66,14 @@ class Arrays:
         writer = self.writer
         if step.op is array_getitem:
             return self._assigned(whole, step.others[0], part)
+        if step.op in _RESHAPES:
+            undone = writer.trace(lambda whole, part: array.reshape(part, shape_of(whole)), [whole, part], ())
+            return writer.stand_in(undone, whole.type)
 
         def scattered(whole: Any, part: Any) -> Any:
             """The same view of the elements' serial numbers tells where each came from."""
-            flat = array.reshape(whole, (-1,))
-            serials = array.reshape(array.iota(shape_of(flat)[0]), shape_of(whole)).node
-            numbers = writer.stand_in(serials, Array(np.dtype(np.int64), whole.node.type.shape))
-            positions = writer.term(self._along(numbers, [step])[-1])
-            return array.reshape(array.scatter(flat, part, (positions,), (0,)), shape_of(whole))
+            positions = writer.term(self._along(as_numpy(serial_numbers(whole)).node, [step])[-1])
+            return array.reshape(array.scatter(flat(whole), part, (positions,), (0,)), shape_of(whole))
 
         return writer.stand_in(writer.trace(scattered, [whole, part], ()), whole.type)
 
@@ -86,8 +92,14 @@ class Arrays:
             return self._writing(node, values, effects)
         result = self.writer.wrap(self.writer.legalized(node))
         if not effects.aliases:
-            return self.new(result)
-        if isinstance(source := values[0], View) and _is_view(node, values):
+            return self.new(result, contiguous=_is_contiguous(node, values))
+        if (
+            isinstance(source := values[0], View)
+            and node.primitive in _CONVERSIONS
+            and node.attributes.keys() <= {"dtype"}
+        ):
+            return source if source.type.element == dtype_of(result) else self.new(result)
+        if isinstance(source, View) and _is_view(node, values):
             return self._views(source, node, result)
         return self.new(result, objects_in(tuple(each for at, each in enumerate(values) if at in effects.aliases)))
 
@@ -97,21 +109,27 @@ class Arrays:
         if not isinstance(result, Term) or type(value := result.node.type) is not Array or value.scalar is not False:
             return result
         step = Step(node.primitive, node.args[1:], node.keywords, item)
-        return View(source.memory, value, (*source.steps, step), (source.memory.contents, result))
+        return View(
+            source.memory,
+            value,
+            (*source.steps, step),
+            (source.memory.contents, result),
+            source.contiguous and node.primitive in _RESHAPES,
+        )
 
     def _writing(self, node: Apply, values: Sequence[Any], effects: Effects) -> Any:
         writer, at = self.writer, effects.writes[0]
-        if len(effects.writes) > 1 or not isinstance(target := values[at], View):
+        if len(effects.writes) > 1 or not isinstance(target := values[at], View) or target.type.scalar is not False:
             raise Unknown(f"{shown(node)}: it is not known which array it writes")
         before = node.args[at]
-        if (attributes := node.attributes).pop("out", None) is before and "where" not in attributes:
+        attributes, is_elementwise = node.attributes, Trait.ELEMENTWISE in node.primitive.traits
+        if attributes.pop("out", None) is before:
+            mask = attributes.pop("where", None) if is_elementwise else None
             computed = writer.apply(node.primitive, [*node.operands, *attributes.values()], tuple(attributes))
-            if (
-                Trait.ELEMENTWISE not in node.primitive.traits
-                and dtype_of(writer.term(computed)) != target.type.element
-            ):
+            if not is_elementwise and dtype_of(writer.term(computed)) != target.type.element:
                 raise Unknown(f"{shown(node)}: it computes in the dtype of its output")
-            self.write(target, self._assigned(before, writer.node(...), computed))
+            after = self._assigned(before, writer.node(...), computed)
+            self.write(target, after if mask is None else writer.apply(declared(np.where), [mask, after, before]))
         elif node.type is NONE or effects.aliases:
             self.write(target, writer.decomposed(node, target.type))
         else:  # it gives a value too
@@ -125,4 +143,17 @@ def _is_view(node: Apply, values: Sequence[Any]) -> bool:
     """Whether an op that may give a view certainly does. An array in a subscript makes a copy, even at rank 0."""
     if node.primitive is array_getitem:
         return not objects_in(values[1])
+    if node.primitive in _RESHAPES:
+        return bool(values[0].contiguous) and not {"order", "copy"} & node.attributes.keys()
     return Trait.VIEW in node.primitive.traits and not objects_in(tuple(values[1:]))
+
+
+def _is_contiguous(node: Apply, values: Sequence[Any]) -> bool:
+    """Whether a new array is in row-major order. Most follow the order of their operands, which may be any."""
+    if "order" in node.attributes:
+        return False
+    if node.primitive in _ROW_MAJOR or len(getattr(node.type, "shape", None) or ()) == 1:
+        return True
+    return Trait.ELEMENTWISE in node.primitive.traits and all(
+        each.contiguous if isinstance(each, View) else not isinstance(each, Object | tuple) for each in values
+    )

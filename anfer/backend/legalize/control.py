@@ -14,7 +14,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.terms import Term
 from anfer.backend.legalize.forms import Compound, Form, form_of, merged
 from anfer.backend.legalize.joins import Joins, Sharing, core_type, leaf_types
-from anfer.backend.legalize.memory import Change, Object, Stale, View, written
+from anfer.backend.legalize.memory import Change, Choice, Object, Stale, View, written
 from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ops import array
@@ -60,6 +60,8 @@ class _Body:
 
 @define
 class Control(Joins):
+    unrolls: bool = False  # every loop whose length is a constant
+
     def _state(self, value: Any, objects: Sequence[Object]) -> tuple[Any, ...]:
         return value, *[each.contents for each in objects]
 
@@ -121,6 +123,22 @@ class Control(Joins):
         self.memory.replay(rest.changes)
         return rest.value
 
+    def split(self, choice: Any, run: Callable[[Any], Any]) -> Any:
+        """Run it on whichever option the choice has."""
+        if not isinstance(choice, Choice):
+            return run(choice)
+        (tag, option), *others = choice.options.items()
+
+        def chosen() -> Any:
+            try:
+                return run(option)
+            except Fault as fault:
+                raise (Raises(fault.exception) if option is None else fault) from None
+
+        return self.branch(
+            not others or choice.tag == tag, chosen, lambda: self.split(Choice(choice.tag, dict(others)), run)
+        )
+
     def require(self, test: Any, exception: type[Exception]) -> None:
         def fail() -> None:
             raise Raises(exception)
@@ -134,12 +152,14 @@ class Control(Joins):
         loop is peeled, and unrolled if it is short.
         """
         total = None if count is None else size_of(type_of(count))
+        is_short = isinstance(total, int) and total <= limits.UNROLLED_ITERATIONS
+        if isinstance(total, int) and is_short and self.unrolls:
+            return self.unrolled(total, iteration, values, first)
         if total is None or sizes.less(first, total) is not False:
             mark, start, span = self.memory.mark(), len(self.writer.emitted), self.writer.span
             try:
                 return self._loop(count, iteration, values, first)
             except (Unknown, Fault, Raises) as obstacle:
-                is_short = isinstance(total, int) and total <= limits.UNROLLED_ITERATIONS
                 runs_again = count is None or (total is not None and sizes.less(first, total))
                 if not (is_short or (runs_again and first < limits.PEELED_TRIPS)):
                     raise (

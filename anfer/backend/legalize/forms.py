@@ -14,12 +14,13 @@ from attrs import frozen
 
 from anfer import limits
 from anfer.analysis.lattice.order import erase
-from anfer.analysis.lattice.values import INT, Array, Symbolic, Value, abstract, scalar_kind
+from anfer.analysis.lattice.values import INT, Array, Symbolic, Value, abstract, is_constant, scalar_kind
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.terms import Term
-from anfer.backend.legalize.memory import Columns, Maybe, Object, Stale, View, parts_of
+from anfer.backend.legalize.memory import Bound, Choice, Columns, Object, Stale, View, parts_of
 from anfer.backend.legalize.promotion import common_type
-from anfer.ir import core
+from anfer.ir.graph import Graph
+from anfer.ops.numpy.common.operands import as_array
 
 
 @frozen(eq=False, repr=False)
@@ -34,7 +35,7 @@ class Same:
             return False
         if isinstance(self.value, Term) and isinstance(other.value, Term):
             return self.value.node is other.value.node
-        return self.value is other.value or (_is_plain(self.value) and abstract(self.value) is abstract(other.value))
+        return self.value is other.value or (_is_constant(self.value) and abstract(self.value) is abstract(other.value))
 
 
 @frozen
@@ -63,16 +64,17 @@ class Series:
 
 
 @frozen
-class Optional:
-    absent: Any
-    form: Form
+class Cases:
+    """That of a `Choice`, whose tag is a position among these. No two are of one `case_of`."""
+
+    options: tuple[Form, ...]
 
 
-Form = Same | Leaf | Compound | Place | Series | Optional
+Form = Same | Leaf | Compound | Place | Series | Cases
 
 
-def _is_plain(value: Any) -> bool:
-    return not isinstance(value, Term | View | Object | Columns | Maybe | Stale)
+def _is_constant(value: Any) -> bool:
+    return not isinstance(value, Term | View | Object | Columns | Choice | Stale) and is_constant(abstract(value))
 
 
 def _is_number(value: Value) -> bool:
@@ -89,17 +91,17 @@ def form_of(value: Any, depth: int = 0) -> Form:
             return Same(value, Place(form_of(value.contents, depth + 1)) if depth < limits.GROWING_DEPTH else None)
         case Columns():
             return Same(value, Series(value.item))
-        case Maybe():
-            return Same(value, Optional(value.absent, general(form_of(value.value, depth))))
+        case Choice():
+            return Same(value, Cases(tuple(general(form_of(each, depth)) for each in value.options.values())))
     if parts := parts_of(value):
         return Compound(parts.kind, tuple(form_of(item, depth) for item in parts.items))
-    return Same(value, Leaf(abstract(value)) if _is_plain(value) and _is_number(abstract(value)) else None)
+    return Same(value, Leaf(abstract(value)) if _is_constant(value) and _is_number(abstract(value)) else None)
 
 
 def general(form: Form) -> Form:
     """The form of other values like this one, which names no term or object of the path that it came from."""
     match form:
-        case Same(value, None) if not _is_plain(value):
+        case Same(value, None) if not (_is_constant(value) or callable(value)):
             return _opened(form)
         case Same(_, otherwise) if otherwise is not None:
             return general(otherwise)
@@ -119,17 +121,19 @@ def merged(a: Form, b: Form) -> Form:
     for one in (a, b):
         if isinstance(one, Same) and isinstance(one.value, Stale):
             return one
-    for absent in (core.UNBOUND, None):
-        present = [_present(each, absent) for each in (a, b)]
-        if present[0] is not a or present[1] is not b:
-            return Optional(absent, reduce(merged, [general(each) for each in present if each is not None]))
+    options = [*_options(a), *_options(b)]
+    if len(cases := dict.fromkeys(map(case_of, options))) > 1:
+        return Cases(
+            tuple(reduce(merged, [general(each) for each in options if case_of(each) == case]) for case in cases)
+        )
     match _opened(a), _opened(b):
         case Leaf(one_type), Leaf(other_type):
             return Leaf(common_type(one_type, other_type))
         case Place(mine), Place(theirs):
             return Place(merged(mine, theirs))
         case (Place(Leaf() as one), Leaf() as other) | (Leaf() as one, Place(Leaf() as other)):
-            return merged(one, other)  # an array of rank 0 and a scalar, which nothing can then write
+            both = common_type(one.type, other.type)  # of an array of rank 0 and a scalar, which nothing can then write
+            return Place(Leaf(Array(as_array(both).dtype, (), None)))
         case Compound(kind, parts), Compound(other_kind, others) if kind == other_kind and len(parts) == len(others):
             return Compound(kind, tuple(map(merged, parts, others)))
         case (Compound(kind) | Series(kind)) as one, (Compound() | Series()) as other if _are_lists(one, other):
@@ -138,12 +142,21 @@ def merged(a: Form, b: Form) -> Form:
     raise Unknown("a value whose structure depends on the path")
 
 
-def _present(form: Form, absent: Any) -> Form | None:
-    """The form where the value is not `absent`: the form itself if it never is, and None if it always is."""
+def case_of(form: Form) -> Hashable:
+    """What tells the options of a choice apart: the constant or the function that each is. All data are one case."""
+    match form:
+        case Same(value, None) if _is_constant(value):
+            return abstract(value)
+        case Same(value, None) if callable(value):
+            return id(value)
+        case Compound(Graph() | Bound() as kind, parts):
+            return kind, case_of(parts[0]) if isinstance(kind, Bound) else None
+    return None
+
+
+def _options(form: Form) -> tuple[Form, ...]:
     inner = form.otherwise if isinstance(form, Same) else form
-    if isinstance(inner, Optional) and inner.absent is absent:
-        return inner.form
-    return None if isinstance(form, Same) and form.value is absent else form
+    return inner.options if isinstance(inner, Cases) else (form,)
 
 
 def _opened(form: Form) -> Form:
@@ -151,7 +164,7 @@ def _opened(form: Form) -> Form:
         return form
     if form.otherwise is None:
         stale = isinstance(form.value, Stale)
-        raise Unknown(form.value.reason if stale else f"a {type(form.value).__name__} that depends on the path")
+        raise Unknown(form.value.reason if stale else "an iterator or another object that depends on the path")
     return form.otherwise
 
 

@@ -1,14 +1,16 @@
 """Evaluating the graphs of a program over the partial evaluator's values."""
 
-import importlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any
 
 from attrs import Factory, define, evolve
 
 from anfer import limits
+from anfer.analysis.constants import constant
 from anfer.analysis.effects import effects_of
 from anfer.analysis.entry import resolve
+from anfer.analysis.lattice.functions import Closure, Partial
 from anfer.analysis.lattice.values import (
     ANY,
     NEVER,
@@ -23,49 +25,90 @@ from anfer.analysis.lattice.values import (
     members,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.analysis.rules import misfit
-from anfer.analysis.terms import Term, declared
+from anfer.analysis.terms import Term
+from anfer.analysis.traps import sets_traps
+from anfer.backend.legalize import container_ops  # noqa: F401 (its rules)
 from anfer.backend.legalize.boundary import Fields, is_plain_sequence
-from anfer.backend.legalize.containers import Containers, NoArray, Pending, is_container
+from anfer.backend.legalize.containers import NoArray, Pending, is_container
 from anfer.backend.legalize.control import Raises
-from anfer.backend.legalize.memory import Bundle, Maybe, Memory, Object, View
-from anfer.backend.legalize.promotion import better_known
+from anfer.backend.legalize.memory import Bound, Bundle, Choice, Memory, View, without
+from anfer.backend.legalize.promotion import better_known, stands_for
 from anfer.backend.legalize.python_ops import RULES
-from anfer.backend.legalize.writer import Decomposer
+from anfer.backend.legalize.shadows import ADVICE, Shadows
+from anfer.backend.legalize.writer import Decomposer, fits
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph
-from anfer.ir.errors import refusal
+from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions, link_users
-from anfer.ir.primitive import Primitive, primitive_for
+from anfer.ir.language import OPS
+from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
+from anfer.ir.regions import substitute, without_assumptions
 from anfer.ir.schema import split_keywords
+from anfer.ir.traits import Trait
 from anfer.ops.python.objects.classes import make_record, new_object
 from anfer.ops.python.protocols.generators import close_generator, open_generator, yield_value
 from anfer.optimizer.passes.inlining import inline_all
 from anfer.optimizer.single_exit import jump_once, return_once
 
 Environment = dict[Node, Any]
+_TAKE_CHOICES = {
+    core.check_bound,
+    core.make_cell,
+    core.depend,
+    *map(BY_KEY.__getitem__, ("release", "operator.is", "operator.is_not")),
+}
 
 
 def legalize(entry: Graph, legal: Collection[Primitive]) -> Graph:
     """A new entry with the same parameters. The old graphs are spoilt. Raises `AnferError` at what cannot go."""
-    importlib.import_module("anfer.ops.decompositions")
     inline_all(CallGraph(entry))
     for function in functions(entry):
         if not function.external:
+            _without_errstates(function)
+            link_users(function)
             return_once(function)
             jump_once(function)
-    writer, lowered = Decomposer(legal), Graph(entry.name, span=entry.span)
-    interpreter, writer.span = Interpreter(writer, Memory()), entry.span
+    try:
+        return _evaluated(entry, Interpreter(Decomposer(legal), Memory()))
+    except AnferError:
+        if not any(node.primitive is OPS.new_shadow_map for function in functions(entry) for node in function.walk()):
+            raise
+    return _evaluated(entry, Interpreter(Decomposer(legal), Memory(ADVICE), unrolls=True))  # `shadows` says why
+
+
+def _evaluated(entry: Graph, interpreter: "Interpreter") -> Graph:
+    writer, lowered = interpreter.writer, Graph(entry.name, span=entry.span)
+    writer.span = entry.span
     try:
         parameters = [lowered.add_parameter(each.name, each.type, each.span) for each in entry.parameters]
         (result,) = interpreter.region(entry, dict(zip(entry.parameters, map(interpreter.imported, parameters))))
-        writer.span = entry.exit.span
+        interpreter.locate(entry.exit)
         writer.emit(core.return_, [interpreter.finish(result)])
     except (Unknown, Fault, Raises, RecursionError) as obstacle:
         raise refusal("lowering", f"cannot lower {_what(obstacle)}", writer.span) from None
     lowered.body = interpreter.prologue + writer.emitted
+    interpreter.place_shadows(lowered)
     link_users(lowered)
     return lowered
+
+
+def _without_errstates(region: Graph) -> None:
+    """A `with np.errstate(...)` that only turns warnings off becomes its body, since a lowered program has none."""
+    body: list[Apply] = []
+    for node in region.body:
+        for inner in node.regions:
+            _without_errstates(inner)
+        manager = without_assumptions(node.args[0]) if node.primitive is core.with_ else None
+        if type(manager) is not Apply or manager.primitive is not OPS.errstate or sets_traps(manager):
+            body.append(node)
+            continue
+        (inner,) = node.regions
+        substitute(inner, {inner.parameters[0]: constant(None)})
+        body += inner.body
+        if inner.exit.primitive is not core.yield_:
+            break
+        body.pop()
+    region.body = body
 
 
 def _what(obstacle: Exception) -> str:
@@ -77,23 +120,28 @@ def _what(obstacle: Exception) -> str:
 
 
 @define
-class Interpreter(Containers):
+class Interpreter(Shadows):
     _steps: int = 0
     _running: dict[Graph, list[Apply]] = Factory(dict)  # with the body that each was called in
-    _yields: list[Object] = Factory(list)
+    _takers: list[Callable[[Any], None]] = Factory(list)  # of the items of the generators that are about to start
+
+    def locate(self, node: Apply) -> None:
+        """What a transform made may be from no line, and then counts as part of what came before."""
+        if node.span.line:
+            self.writer.span = node.span
 
     def region(self, graph: Graph, env: Environment) -> tuple[Any, ...]:
         """Gives the operands of its exit. Those of a loop's body begin with whether the loop stops."""
         *nodes, end = graph.body
         if end.primitive is core.raise_ or end.primitive is core.unreachable:
-            self.writer.span = end.span
+            self.locate(end)
             raise Raises(_exception_class(end))
         stop = end.primitive is core.break_
         for node in nodes:
-            self.writer.span = node.span
+            self.locate(node)
             self._steps += 1
             if self._steps > limits.LOWERING_STEPS:
-                raise refusal("limit", f"lowering takes more than {limits.LOWERING_STEPS} steps", node.span)
+                raise refusal("limit", f"lowering takes more than {limits.LOWERING_STEPS} steps", self.writer.span)
             if node.primitive is core.cond and node.regions[0].exit.primitive is core.break_:
                 stop = self.truth(self._value(node.args[0], env))  # `jump_once` leaves no other jump
             elif node.regions:
@@ -129,53 +177,97 @@ class Interpreter(Containers):
         if op is core.assume:
             return self._narrowed(values[0], node.type)
         if op is core.call:
-            return self._call(values[0], values[1:], node.keywords)
+            return self.call_value(values[0], values[1:], node.keywords)
+        if op is core.attribute and isinstance(node.type, Partial) and node.type.method:
+            return Bundle(Bound(method=values[1]), (values[0],))
+        if op in (core.receiver, core.partial_callee, core.partial_argument) and not isinstance(
+            values[0], Bundle | Choice
+        ):
+            raise Unknown("a bound method or a partial that was made outside the program")
         if op is make_record or op is new_object:
             if isinstance(node.type, Items) and not is_plain_sequence(node.type.kind):
                 raise Unknown("a named tuple with special methods of its own")
-            fields = Bundle(Fields(node.keywords, node), tuple(values[1:]))
-            return fields if isinstance(node.type, Items) else self.memory.allocate(fields)
-        if op is open_generator or op is close_generator:
-            return None
+            self.makers[cls := getattr(node.type, "kind", node)] = node
+            is_tuple = isinstance(node.type, Items)
+            fields = Bundle(Fields(() if is_tuple else node.keywords, cls), tuple(values[1:]))
+            return fields if is_tuple else self.memory.allocate(fields)
+        if op is open_generator:
+            return self._takers.pop()
         if op is yield_value:
-            return self.append(self._yields[-1], values[1])
+            return values[0](values[1])
+        if op.key == "yield_from":
+            return self.folded(values[1], lambda _, item: values[0](item), None)
+        if op is close_generator or op is OPS.errstate:
+            return None
         result = self.apply(op, values, node.keywords, node.type)
-        is_decided = (
-            op.decomposition is None and op not in RULES and not op.inert and not isinstance(result, Term | View)
-        )
-        if is_decided and any(map(_was_promoted, node.args, values)):
-            raise Unknown(f"{op.name} of a value whose class depends on the path")
+        if any(map(_was_promoted, node.args, values)) and not _is_right_on_every_path(node, result):
+            raise Unknown(f"{op.name} of a value whose class depends on the path; convert it to one class first")
+        if type(result) is tuple and isinstance(node.type, Items) and op.decomposition and node.type.kind is not tuple:
+            return Bundle(Fields((), node.type.kind), result)
         return self._narrowed(result, node.type)
 
     def _narrowed(self, value: Any, known: Value) -> Any:
         """What the analysis knows of a value at this point, and the evaluator may not."""
-        if isinstance(value, Maybe) and Const(value.absent) not in members(known) and ANY not in members(known):
-            return self._narrowed(value.value, known)
+        if isinstance(value, Choice) and ANY not in members(known):
+            value = without(value, *[each for each in (None, core.UNBOUND) if Const(each) not in members(known)])
+        if isinstance(value, Choice) and isinstance(known, Closure):
+            closures = [each for each in value.options.values() if isinstance(getattr(each, "kind", None), Graph)]
+            alike = [each for each in closures if each.kind.span == known.graph.span]  # of graphs that were cloned
+            return alike[0] if len(alike) == 1 else value
         if not isinstance(value, View) or type(known) is not Array or known is value.type:
             return value
         return evolve(value, type=value.type.with_shape(better_known(known.shape, value.type.shape)))
 
-    def _call(self, callee: Any, values: Sequence[Any], keywords: tuple[str, ...]) -> Any:
-        if not (isinstance(callee, Bundle) and isinstance(function := callee.kind, Graph)) or function.external:
-            if op := primitive_for(callee):
-                return self.apply(op, values, keywords)
-            raise Unknown("a call of a function that is not known")
-        given = [*callee.items, *values]
-        if keywords or len(given) != len(function.parameters) or (function.signature and function.signature.rest):
-            raise Unknown("a call that is bound at run time")
-        env: Environment = dict(zip(function.parameters, given))
-        if not function.generator:
-            return self._called(function, env)
+    def call_value(self, callee: Any, values: Sequence[Any], keywords: tuple[str, ...] = ()) -> Any:
+        match callee:
+            case Choice():
+                return self.split(callee, lambda option: self.call_value(option, values, keywords))
+            case Bundle(Bound(_, str(method)), (owner,)):
+                return self.apply(core.method, [owner, method, *values], keywords)
+            case Bundle(Bound(names), (inner, *held)):
+                (first, older), (rest, newer) = split_keywords(held, names), split_keywords(values, keywords)
+                return self.call_value(inner, [*first, *rest, *(older | newer).values()], tuple(older | newer))
+            case Bundle(Graph(external=False, abandoned=False) as function, captured):
+                given = [*captured, *self._bound(function, captured, values, keywords)]
+                env: Environment = dict(zip(function.parameters, given))
+                if function.generator:
+                    return self.memory.allocate(Pending(partial(self._generated, function, env)))
+                return self._called(function, env)
+        if op := primitive_for(callee):
+            return self.apply(op, values, keywords)
+        raise Unknown("a call of a function that is not known")
 
-        def yielded() -> list[Any]:
-            self._yields.append(items := self.new_list(()))
-            try:
-                self._called(function, env)
-            finally:
-                self._yields.pop()
-            return self.collected(items)
+    def _bound(
+        self, function: Graph, captured: Sequence[Any], values: Sequence[Any], keywords: tuple[str, ...]
+    ) -> Sequence[Any]:
+        """One value for each parameter. Only a call in code that is not typed has anything left to bind."""
+        signature, (positional, named) = function.signature, split_keywords(values, keywords)
+        if signature is None and not keywords and len(captured) + len(values) == len(function.parameters):
+            return values
+        if signature and not (signature.rest or signature.extra):
+            defaults = {
+                name: captured[each] if isinstance(each, int) else self.constant(each)
+                for name, each in signature.defaults.items()
+            }
+            given, names = (
+                dict(zip(signature.positional, positional)) | named,
+                (*signature.positional, *signature.keyword_only),
+            )
+            if len(given) == len(values) and {*defaults, *given} == set(names):
+                return [(defaults | given)[name] for name in names]
+        raise Unknown("a call with `*args` or `**kwargs`, or with arguments that do not fit")
 
-        return self.memory.allocate(Pending(yielded))
+    def _generated(self, function: Graph, env: Environment, take: Callable[[Any], None]) -> None:
+        outside = self._running
+
+        def paused(item: Any) -> None:
+            """What takes the item may run the same generator function again, which is no recursion."""
+            inside, self._running, span = self._running, outside, self.writer.span
+            take(item)
+            self._running, self.writer.span = inside, span
+
+        self._takers.append(paused)
+        self._called(function, env)
 
     def _called(self, function: Graph, env: Environment) -> Any:
         """A recursion is followed only while constants decide it, so that it stays in the region where it began."""
@@ -188,14 +280,19 @@ class Interpreter(Containers):
         finally:
             self._running = running
 
-    def call(self, function: Any, *values: Any) -> Any:
-        return self.apply(declared(function), values, ())
-
-    def apply(self, op: Primitive, values: Sequence[Any], keywords: tuple[str, ...], expected: Value = NEVER) -> Any:
+    def apply(
+        self, op: Primitive, values: Sequence[Any], keywords: tuple[str, ...] = (), expected: Value = NEVER
+    ) -> Any:
+        if (at := _inspected_choice(op, values)) is not None:
+            bound = without(values[at], core.UNBOUND)  # which a `check_bound` would have stopped
+            return self.split(bound, lambda one: self.apply(op, [*values[:at], one, *values[at + 1 :]], keywords))
         positional, named = split_keywords(values, keywords)
         rule = RULES.get(op)
-        fits = rule is not None and not (named and misfit(rule, (self, *positional), named))
-        if rule and fits and (result := rule(self, *positional, **named)) is not NotImplemented:
+        if (
+            rule
+            and fits(rule, 1 + len(positional), keywords)
+            and (result := rule(self, *positional, **named)) is not NotImplemented
+        ):
             return result
         if op.inert and op.decomposition is None and values and is_container(values[0]):
             return self.run(op, values, keywords)
@@ -217,6 +314,24 @@ class Interpreter(Containers):
                 node.type = expected
             env[node] = self.apply_to_arrays(node, given)
         return env[result] if result in env else self._value(result, env)
+
+
+def _inspected_choice(op: Primitive, values: Sequence[Any]) -> int | None:
+    """The position of a choice that the op does more with than to move it, or to read its tag."""
+    only_moves = Trait.MOVES in op.traits or (Trait.CONTAINER in op.traits and Trait.OPERATOR not in op.traits)
+    if op in _TAKE_CHOICES or Trait.DISPLAY in op.traits:
+        return None
+    inspected = values[: 2 if Trait.SUBSCRIPT in op.traits else 1] if only_moves else values
+    return next((at for at, each in enumerate(inspected) if isinstance(each, Choice)), None)
+
+
+def _is_right_on_every_path(node: Apply, result: Any) -> bool:
+    op = node.primitive
+    if isinstance(result, Term | View):
+        return op.decomposition is None or stands_for(
+            result.type if isinstance(result, View) else result.node.type, node.type
+        )
+    return op.decomposition is not None or op in RULES or op.inert
 
 
 def _does_nothing_else(node: Apply) -> bool:

@@ -9,14 +9,26 @@ from attrs import Factory, define, frozen
 
 from anfer.analysis.constants import constant
 from anfer.analysis.lattice.sizes import UNKNOWN
-from anfer.analysis.lattice.values import BOOL, INT, Array, Many, Value
+from anfer.analysis.lattice.values import INT, Array, Many, Value
 from anfer.analysis.reporting.faults import Unknown
 from anfer.backend.legalize.arrays import Arrays
-from anfer.backend.legalize.forms import Compound, Form, Leaf, Optional, Place, Same, Series, form_of, general, merged
+from anfer.backend.legalize.forms import (
+    Cases,
+    Compound,
+    Form,
+    Leaf,
+    Place,
+    Same,
+    Series,
+    case_of,
+    form_of,
+    general,
+    merged,
+)
 from anfer.backend.legalize.memory import (
     Bundle,
+    Choice,
     Columns,
-    Maybe,
     Object,
     View,
     from_parts,
@@ -28,7 +40,7 @@ from anfer.ir.graph import Constant, Node
 from anfer.ops import array
 from anfer.ops.array.declaring import as_tensor, tensor
 
-_ABSENT = object()  # stands for the value of a `Maybe` that has none
+_ABSENT = object()  # stands for the options of a `Choice` that it cannot be
 
 
 @define
@@ -58,12 +70,12 @@ def leaf_types(form: Form | None) -> list[Value]:
     match form:
         case Leaf(value):
             return [value]
+        case Cases(options):
+            return [INT, *leaf_types(Compound(tuple, options))]
         case Compound(_, parts):
             return [value for part in parts for value in leaf_types(part)]
         case Place(inner):
             return leaf_types(inner)
-        case Optional(_, inner):
-            return [BOOL, *leaf_types(inner)]
         case Series(item):
             return [INT, *[Many(tuple, core_type(value)) for value in leaf_types(item)]]
     return []
@@ -83,31 +95,41 @@ class Joins(Arrays):
         missing = value is _ABSENT
         match form:
             case Leaf(wanted):
-                flat.nodes.append(self._placeholder(wanted) if missing else self._leaf(value, wanted))
+                flat.nodes.append(self.placeholder(wanted) if missing else self._leaf(value, wanted))
             case Compound(_, parts):
                 for part, item in zip(parts, whole.items if (whole := parts_of(value)) else [_ABSENT] * len(parts)):
                     self._flatten(part, item, flat)
             case Place(inner):
-                flat.sources.append(set() if missing else {value.memory if isinstance(value, View) else value})
+                flat.sources.append({value} if isinstance(value, Object) else objects_in(value))
                 self._flatten(inner, self.memory.read(value) if isinstance(value, Object) else value, flat)
-            case Optional(absent, inner):
-                is_maybe = isinstance(value, Maybe) and value.absent is absent
-                flat.nodes.append(self._leaf(value.present if is_maybe else not (missing or value is absent), BOOL))
-                self._flatten(inner, value.value if is_maybe else _ABSENT if value is absent else value, flat)
+            case Cases(options):
+                tag, given = self._tagged(value, list(map(case_of, options)))
+                flat.nodes.append(self._leaf(tag, INT))
+                for at, option in enumerate(options):
+                    self._flatten(option, given.get(at, _ABSENT), flat)
             case Series(item):
                 listed = self.as_columns(Bundle(list, ()) if missing else value, item)
                 self.memory.read(listed.memory)
                 flat.sources.append({listed.memory})
                 flat.nodes += [self._leaf(listed.length, INT), *[self.writer.operand(c.node) for c in listed.columns]]
 
+    def _tagged(self, value: Any, cases: list[Any]) -> tuple[Any, dict[int, Any]]:
+        """The position of the value's case among these, and what the value is at each position that it may have."""
+        if not isinstance(value, Choice):
+            at = 0 if value is _ABSENT else cases.index(case_of(form_of(value)))
+            return at, {at: value}
+        moves = {old: cases.index(case_of(form_of(option))) for old, option in value.options.items()}
+        shifts = [(value.tag == old) * (new - old) for old, new in moves.items() if new != old]
+        return sum(shifts, value.tag), {new: value.options[old] for old, new in moves.items()}
+
     def _leaf(self, value: Any, wanted: Value) -> Node:
         writer, (dtype, _) = self.writer, as_tensor(wanted)
         node = writer.operand(self.read(value) if isinstance(value, View) else writer.node(value))
         if type(node) is Constant or node.type is not tensor(dtype, as_tensor(node.type)[1]):
-            return writer.apply(array.cast, [node, constant(dtype.name)])
+            return writer.emit(array.cast, [node, constant(dtype.name)], tensor(dtype, as_tensor(node.type)[1]))
         return node
 
-    def _placeholder(self, wanted: Value) -> Node:
+    def placeholder(self, wanted: Value) -> Node:
         """Zeros that nothing will read. They have no elements where the type allows, and one row for a named size."""
         shape = tuple(size if isinstance(size, int) else int(size is not UNKNOWN) for size in as_tensor(wanted)[1])
         zero = self._leaf(0, wanted)
@@ -132,8 +154,9 @@ class Joins(Arrays):
                 return writer.term(writer.stand_in(next(nodes), value))
             case Compound(kind, parts):
                 return from_parts(kind, [self._rebuild(part, nodes, places) for part in parts])
-            case Optional(absent, inner):
-                return Maybe(absent, self._rebuild(Leaf(BOOL), nodes, places), self._rebuild(inner, nodes, places))
+            case Cases(options):
+                tag = self._rebuild(Leaf(INT), nodes, places)
+                return Choice(tag, {at: self._rebuild(option, nodes, places) for at, option in enumerate(options)})
         places.append(place := self.memory.allocate(None))
         if isinstance(form, Series):
             length = self._rebuild(Leaf(INT), nodes, places)
@@ -147,7 +170,7 @@ class Joins(Arrays):
     def as_columns(self, contents: Bundle | Columns, item: Form | None = None) -> Columns:
         """`item` is the form that the items will come to have, if that is known."""
         if isinstance(contents, Columns) and contents.item is not None:
-            if item is not None and _dtypes(item) != _dtypes(contents.item):
+            if item is not None and _outline(item) != _outline(contents.item):
                 raise Unknown("a list whose items differ in their types")
             return contents
         items = contents.items if isinstance(contents, Bundle) else ()
@@ -155,14 +178,18 @@ class Joins(Arrays):
         empty = tuple(self.writer.term(self.writer.apply(array.empty_sequence, [])) for _ in leaf_types(item))
         return reduce(self.appended, items, Columns(item, 0, empty, self.memory.allocate(None)))
 
-    def appended(self, listed: Columns, value: Any) -> Columns:
+    def appended(self, listed: Columns, value: Any, replaces: Any = None) -> Columns:
+        """With one more item, or with the value in place of the item at the position that it `replaces`."""
         writer, own = self.writer, general(form_of(value))
         listed = self.as_columns(listed, item := merged(listed.item or own, own))
         leaves = self.flattened(item, value).nodes
-        columns = [writer.apply(array.sequence_append, [old.node, new]) for old, new in zip(listed.columns, leaves)]
+        op, at = (array.sequence_append, []) if replaces is None else (array.sequence_replace, [writer.node(replaces)])
+        columns = [writer.apply(op, [old.node, *at, new]) for old, new in zip(listed.columns, leaves)]
         for other in with_partners(objects_in(value)):
             self.memory.pair(listed.memory, other)
-        return Columns(item, listed.length + 1, tuple(map(writer.term, columns)), listed.memory)
+        return Columns(
+            item, listed.length if at else listed.length + 1, tuple(map(writer.term, columns)), listed.memory
+        )
 
     def item(self, listed: Columns, position: Any) -> Any:
         if listed.item is None:
@@ -182,8 +209,13 @@ class Joins(Arrays):
         return value
 
 
-def _dtypes(form: Form) -> list[Any]:
-    def dtype(value: Value) -> Any:
-        return [dtype(value.item)] if isinstance(value, Many) else as_tensor(value)[0]
-
-    return list(map(dtype, leaf_types(form)))
+def _outline(form: Form | None) -> Any:
+    """What decides the columns of a list with such items: their order, their dtypes, and what their tags mean."""
+    match form:
+        case Leaf(value):
+            return as_tensor(value)[0]
+        case Place(inner) | Series(inner):
+            return _outline(inner)
+        case Compound(_, parts) | Cases(parts):
+            return [(case_of(part), _outline(part)) for part in parts]
+    return None

@@ -25,6 +25,14 @@ class Bundle:
     items: tuple[Any, ...]
 
 
+@frozen
+class Bound:
+    """The kind of a partial, whose items are a function and arguments, or with a `method` of its receiver alone."""
+
+    keywords: tuple[str, ...] = ()
+    method: str | None = None
+
+
 @define(eq=False, repr=False)
 class Object:
     """A container, or the memory of an array, whose contents are then a term.
@@ -63,6 +71,7 @@ class View:
     type: Array
     steps: tuple[Step, ...] = ()
     first: tuple[Term, Term] | None = None  # what the memory held when the view was taken, and what the view showed
+    contiguous: bool = False  # it is known to lie in row-major order without gaps, so that a reshape is a view
 
 
 @frozen(eq=False, repr=False)
@@ -76,12 +85,11 @@ class Columns:
 
 
 @frozen(eq=False, repr=False)
-class Maybe:
-    """A value that is None, or not yet assigned, unless the term `present` is true."""
+class Choice:
+    """One of several values that no array could stand for, such as None or an array, or one of two functions."""
 
-    absent: Any
-    present: Term
-    value: Any
+    tag: Any  # a term
+    options: dict[int, Any]  # by the value of the tag
 
 
 class Change(NamedTuple):
@@ -94,8 +102,8 @@ class Change(NamedTuple):
 class Memory:
     """Every change is logged, so that a branch or an iteration can be taken back."""
 
-    def __init__(self) -> None:
-        self.clock = 0
+    def __init__(self, advice: str = "copy it first, or use one name for it") -> None:
+        self.clock, self._advice = 0, advice
         self._log: list[Change] = []
 
     def allocate(self, contents: Any, partners: Iterable[Object] = ()) -> Object:
@@ -118,8 +126,9 @@ class Memory:
 
     def write(self, target: Object, contents: Any, line: int) -> None:
         self.restore(target, contents)
+        stale = Stale(f"an object that the write at line {line} may or may not have changed; {self._advice}")
         for other in target.partners:
-            self.restore(other, Stale(f"an object that the write at line {line} may or may not have changed"))
+            self.restore(other, stale)
 
     def restore(self, target: Object, contents: Any) -> None:
         """Set the contents, where the program writes nothing."""
@@ -179,8 +188,16 @@ def objects_in(value: Any) -> set[Object]:
             case Object() if each not in found:
                 found.add(each)
                 pending.append(each.contents)
-            case Maybe():
-                pending.append(each.value)
+            case Choice():
+                pending += each.options.values()
             case _ if parts := parts_of(each):
                 pending += parts.items
     return found
+
+
+def without(value: Any, *markers: Any) -> Any:
+    """The value, where it is known to be none of these."""
+    if not isinstance(value, Choice):
+        return value
+    options = {at: each for at, each in value.options.items() if not any(each is marker for marker in markers)}
+    return next(iter(options.values())) if len(options) == 1 else Choice(value.tag, options) if options else value

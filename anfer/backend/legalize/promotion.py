@@ -1,5 +1,6 @@
 """One type for a value that has different types on different paths, since a core array has one dtype and one rank."""
 
+import math
 from functools import reduce
 
 import numpy as np
@@ -7,9 +8,21 @@ import numpy as np
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import erase, join_all
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
-from anfer.analysis.lattice.values import COMPLEX, FLOAT, Array, Const, Scalar, Shaped, Union, Value, scalar_kind
+from anfer.analysis.lattice.values import (
+    COMPLEX,
+    FLOAT,
+    Array,
+    Const,
+    Scalar,
+    Shaped,
+    Union,
+    Value,
+    members,
+    scalar_kind,
+)
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ops.array.shapes import Shape
+from anfer.ops.numpy.common.operands import as_array
 
 _NUMBERS = (bool, int, float, complex)
 
@@ -33,7 +46,9 @@ def common_type(a: Value, b: Value) -> Value:
         return Array(other.dtype, (), other.scalar)
     if isinstance(a, Shaped) and isinstance(b, Shaped) and isinstance(both := join_all([a, b], keep=1), Shaped):
         return erase(both)
-    raise Unknown(f"a value that is {describe(a)} on one path and {describe(b)} on another")
+    raise Unknown(
+        f"a value that is {describe(a)} on one path and {describe(b)} on another; give it one dtype and one rank"
+    )
 
 
 def better_known(shape: Shape, other: Shape) -> tuple[Size, ...]:
@@ -43,9 +58,25 @@ def better_known(shape: Shape, other: Shape) -> tuple[Size, ...]:
     return tuple(theirs if mine is UNKNOWN else mine for mine, theirs in zip(shape, other))
 
 
+def stands_for(ours: Value, true: Value) -> bool:
+    """Whether what was computed from promoted operands is right on every path. Integers might wrap round otherwise."""
+    dtype = as_array(ours).dtype
+    return (
+        dtype is None
+        or dtype.kind in "fc"
+        or all(
+            _holds(dtype, each) if scalar_kind(each) else type(each) is not Array or each.dtype in (dtype, None)
+            for each in members(true)
+        )
+    )
+
+
 def _holds(dtype: np.dtype[np.generic], number: Value) -> bool:
     kind = scalar_kind(number)
     assert kind is not None
     if kind is int and dtype.kind in "iu" and dtype != np.int64:
-        return type(number) is Const and np.can_cast(np.min_scalar_type(number.value), dtype)
+        return type(number) is Const and int(np.iinfo(dtype.str).min) <= number.value <= int(np.iinfo(dtype.str).max)
+    if dtype.kind == "f" and type(number) is Const and kind is not complex and math.isfinite(number.value):
+        bounds = np.finfo(dtype.str)
+        return not number.value or float(bounds.tiny) <= abs(number.value) <= float(bounds.max)
     return bool(np.result_type(dtype, kind(0)) == dtype)

@@ -26,7 +26,7 @@ from anfer.analysis.lattice.values import (
     is_constant,
     scalar_kind,
 )
-from anfer.analysis.reporting.faults import Unknown
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.rules import misfit
 from anfer.backend.legalize.promotion import better_known, single_type
 from anfer.ir import core
@@ -85,10 +85,13 @@ class Decomposer(ArrayTracer, GraphWriter):
         if op.decomposition is None or node.type is ANY:
             problem = "it has no decomposition" if op.decomposition is None else "its type is not known"
             raise Unknown(f"{shown(node)}: {problem}")
-        if misfit(op.decomposition, [value, *node.operands], node.attributes):
+        if not fits(op.decomposition, 1 + len(node.operands), tuple(node.attributes)):
             raise Unknown(f"{shown(node)}: its decomposition does not take these options")
         value, start = single_type(value), len(self.emitted)
-        result = self.trace(functools.partial(op.decomposition, value), node.args, node.keywords)
+        try:
+            result = self.trace(functools.partial(op.decomposition, value), node.args, node.keywords)
+        except Fault as fault:  # of a simpler op, which takes less than this one does
+            raise Unknown(f"{shown(node)}: {fault.message}") from None
         return self._conformed(result, value, set(self.emitted[start:]))
 
     def _conformed(self, result: Node, value: Value, new: Collection[Node]) -> Node:
@@ -159,6 +162,12 @@ class Decomposer(ArrayTracer, GraphWriter):
         if isinstance(node, Apply) and node.primitive in _DISPLAYS:
             return _DISPLAYS[node.primitive]([self.wrap(arg) for arg in node.args])
         return super().term(node)
+
+
+@functools.cache
+def fits(function: Any, count: int, keywords: tuple[str, ...]) -> bool:
+    """Whether it takes so many arguments by position, and these by name."""
+    return not misfit(function, [None] * count, dict.fromkeys(keywords))
 
 
 def shown(node: Apply) -> str:

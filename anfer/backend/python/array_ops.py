@@ -20,9 +20,13 @@ def write_back(target: Any, contents: Any) -> None:
     target[...] = contents
 
 
-def check_apart(written: Any, *others: Any) -> None:
-    if any(np.shares_memory(written, other) for other in others):
-        raise ValueError("a lowered program writes into an array that shares memory with another of its arrays")
+def check_apart(written: Any, others: Any) -> None:
+    for at, one in enumerate(written):
+        for other in (*written[:at], *others):
+            if np.shares_memory(one, other) if type(one) is type(other) is np.ndarray else one is other:
+                raise ValueError(
+                    "a lowered program writes into an object that shares memory with another of its inputs"
+                )
 
 
 def cast(x: Any, dtype: str) -> Any:
@@ -142,6 +146,12 @@ def sequence_append(items: Any, item: Any) -> Any:
     listed = listed if len(listed) == length else listed[:length]
     listed.append(item)
     return listed, length + 1
+
+
+def sequence_replace(items: Any, position: Any, item: Any) -> Any:
+    listed = items[0][: items[1]]
+    listed[position] = item
+    return listed, len(listed)
 
 
 def sequence_length(items: Any) -> Any:
