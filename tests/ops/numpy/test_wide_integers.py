@@ -68,6 +68,18 @@ OUTGROWING = {
     "for _ in range(n):\n        if q: p <<= 1": 64,
     "while n > 0: p, n = p * 10, n - 1": 30,
     "for _ in range(100): p += p": 0,
+    "for _ in range(2):\n        for _ in range(n): p *= 2": 70,
+    "def fact(k): return 1 if k <= 1 else k * fact(k - 1)\n    p = fact(n)": 25,
+    "def fact(k, r): return r if k <= 1 else fact(k - 1, r * k)\n    p = fact(n, 1)": 25,
+    "def triple(k): return 3 * k\n    for _ in range(n): p = triple(p)": 41,
+    "def square(k): return k * k\n    p = square(square(square(square(n))))": 100,
+    "s = [1, 1]\n    for _ in range(n): s.append(s[-1] + s[-2])\n    p = s[-1]": 100,
+    "d = {'p': 1}\n    for _ in range(n): d['p'] *= 2\n    p = d['p']": 70,
+    "def step():\n        nonlocal p\n        p *= 5\n    for _ in range(n): step()": 30,
+    "global g\n    g = 1\n    for _ in range(n): g *= 5\n    p = g": 30,
+    "s = (1, 1)\n    for _ in range(n): s = (s[1], s[0] + s[1])\n    p = s[1]": 100,
+    "for i in range(n): p = max(p * 2, i)": 70,
+    "p = math.prod(range(1, n))": 30,
 }
 STAYING = [
     "for i in range(n): p += i",
@@ -77,6 +89,15 @@ STAYING = [
     "while p < n: p *= 2",
     "while n != 1: n, p = 3 * n + 1 if n % 2 else n // 2, p + 1",
     "for _ in np.ones((5, n)): p *= 2",
+    "def depth(k): return 0 if k <= 0 else 1 + depth(k - 1)\n    p = depth(n)",
+    "def gcd(a, b): return a if b == 0 else gcd(b, a % b)\n    p = gcd(n, 12)",
+    "def square(k): return k * k\n    for i in range(n): p += square(i)",
+    "s, t = list(range(n)), [0]\n    for i in range(n): t.append(s[i] * 2)\n    p = t[-1]",
+    "s = [1, 1]\n    for _ in range(n): s.append((s[-1] + s[-2]) % 1000003)\n    p = s[-1]",
+    "s = [0]\n    for _ in range(n): s.append(2 * len(s))\n    p = s[-1]",
+    "d = {'a': n, 'b': 0}\n    for _ in range(n): d['b'] += 2 * d['a']\n    p = d['b']",
+    "for _ in range(n): p = (p + n) // 2",
+    "p = math.prod((n, n))",
 ]
 
 
