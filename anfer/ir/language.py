@@ -80,6 +80,7 @@ class Language:
     saved: Primitive
     separated: Primitive
     shadow: Primitive
+    shares_container: Primitive
     take_out: Primitive
     unbroadcast: Primitive
     with_gradient: Primitive

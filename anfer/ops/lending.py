@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value
-from anfer.ir.primitive import OPAQUE, WORLD, always
+from anfer.analysis.lattice.values import ANY, BOOL, INT, NONE, Many, Value
+from anfer.ir.primitive import OPAQUE, WORLD, always, never
 from anfer.ops.cotangents import _fresh
 from anfer.ops.declare import helper, primitive, without_gradient
 from anfer.ops.nests import _branches, _leaves, _remade
@@ -15,19 +15,39 @@ from anfer.ops.nests import _branches, _leaves, _remade
 _CHANGES: dict[str, Any] = {"effects": OPAQUE, "raises": always}
 
 
-def _arrays_in(holders: list[Any]) -> list[Any]:
-    """Every array that they hold, also in the closures of functions."""
-    found, seen = [], set()
+def _objects_in(holders: list[Any]) -> dict[int, Any]:
+    """By id, all that they hold, also in the closures of functions."""
+    found = {}
     for each in holders:  # it grows
-        if id(each) not in seen and not isinstance(each, (type, types.ModuleType)):
-            seen.add(id(each))
-            if isinstance(each, np.ndarray):
-                found.append(each)
-            elif type(each) is types.FunctionType:
+        if id(each) not in found and not isinstance(each, (type, types.ModuleType)):
+            found[id(each)] = each
+            if type(each) is types.FunctionType:
                 holders += [each.__closure__, each.__defaults__]
-            elif type(each) is not dict or "__builtins__" not in each:
+            elif not isinstance(each, np.ndarray) and (type(each) is not dict or "__builtins__" not in each):
                 holders += gc.get_referents(each)
     return found
+
+
+def _arrays_in(holders: list[Any]) -> list[Any]:
+    return [each for each in _objects_in(holders).values() if isinstance(each, np.ndarray)]
+
+
+def _shares_container(own: Any, others: Any) -> bool:
+    """Whether `own` holds a container twice, or one that `others` hold too."""
+    seen, pending = set(_objects_in([others])), list(own)
+    for nest in pending:  # it grows
+        if (parts := _branches(nest)) is None or (type(nest) is tuple and not nest):
+            continue
+        if id(nest) in seen:
+            return True
+        seen.add(id(nest))
+        pending += parts.values() if type(parts) is dict else parts
+    return False
+
+
+@helper(_shares_container, effects=WORLD, inert=True, raises=never)
+def shares_container(own: Value, others: Value) -> Value:
+    return BOOL
 
 
 def _part_at(nest: Any, path: tuple[Any, ...]) -> Any:
@@ -160,5 +180,5 @@ def call_shared(*operands: Value) -> Value:
     return ANY
 
 
-without_gradient("it depends on no value", [overlapping], constant=True)
+without_gradient("it depends on no value", [overlapping, shares_container], constant=True)
 without_gradient("a gradient that runs it is refused another", [separated, lent, saved, restore, call_shared])

@@ -13,7 +13,7 @@ from attrs import define
 
 from anfer.analysis.calls.loans import RESTORED
 from anfer.analysis.constants import constant, constant_for
-from anfer.analysis.lattice.values import ANY, INT, NONE, Many, Value, concrete, is_leaf
+from anfer.analysis.lattice.values import ANY, BOOL, INT, NONE, Many, Value, concrete, is_leaf
 from anfer.autodiff.dataflow.sharing import Group, Sharing
 from anfer.autodiff.kinds import kind_of
 from anfer.autodiff.roles import WRITING, Role, handling_of, reads_item
@@ -164,21 +164,25 @@ def entry_for(
         return entry
     on_entry = dict[Node, Node](zip(overlap.parameters, args))
 
+    mine, others = writer.packed(own), writer.packed([_recomputed(writer, each, on_entry) for each in overlap.others])
+
     def overlapping(places: Sequence[AccessPath], blamed: Node) -> Node:
         writer.span = blamed.span
-        others = writer.packed([_recomputed(writer, each, on_entry) for each in overlap.others])
         roots = [_recomputed(writer, root, on_entry) for root, _ in places]
         paths = constant(tuple(path for _, path in places))
-        return writer.emit(OPS.overlapping, [writer.packed(own), others, paths, line_of(blamed), *roots], _IDS)
+        return writer.emit(OPS.overlapping, [mine, others, paths, line_of(blamed), *roots], _IDS)
 
     if (test := overlap.test) and any(type(n) is Apply and n.primitive is OPS.fresh for n in overlap.inputs):
-        with writer.when(overlapping([(each, ()) for each in own], test)):
-            refused = writer.refusal("a test of identity on an argument that shares an array", test)
-            writer.end_with(core.return_, refused)
+        arrays = overlapping([(each, ()) for each in own], test)
+        containers = writer.emit(OPS.shares_container, [mine, others], BOOL)
+        for part, is_shared in (("an array", arrays), ("a container", containers)):
+            with writer.when(is_shared):
+                refused = writer.refusal(f"a test of identity on an argument that shares {part}", test)
+                writer.end_with(core.return_, refused)
     if shared:
         with writer.when(ids := overlapping(overlap.written, overlap.write)):
             writer.end_with(core.return_, _call_shared(writer, shared, chosen, overlap, [*args, ids], value))
-    watched = writer.leaves(writer.packed(own)) if overlap.unknown else None
+    watched = writer.leaves(mine) if overlap.unknown else None
     before = watched and writer.copied(watched, False)
     pair = writer.emit(core.call, [constant_for(apart), *args], value)
     if watched and before and overlap.unknown:

@@ -291,7 +291,8 @@ def _join_strings(module: Module, node: Apply, operands: Operands) -> Expression
         ["{", value.variable, "}"] if value.variable else _text_piece(value, arg)
         for value, arg in zip(operands, node.args)
     ]
-    if None in pieces:
+    is_alone = sum(arg.type is not Const("") for arg in node.args) < 2  # `f"{x}"` would hand on a subclass of `str`
+    if is_alone or None in pieces:
         return Expression(['"".join([', *_marked(operands, ()), "])"])
     return _f_string([part for piece in pieces for part in piece or ()])
 

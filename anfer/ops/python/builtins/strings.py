@@ -1,4 +1,7 @@
-"""Strings and formatting."""
+"""Strings and formatting.
+
+The text of an unknown object is unknown if nothing is added to it, since Python hands on a subclass of `str` as it is.
+"""
 
 import functools
 import operator
@@ -71,6 +74,8 @@ def _format(value: object, conversion: str, spec: str) -> str:
 
 def _formatted(value: Value, conversion: str, spec: Value) -> Value:
     text = _text_of(spec)
+    if value is ANY:
+        return ANY
     if text is None or _WIDE.search(text) or not (text or is_data(value)):
         return STR
     several = isinstance(value, Items | Many | Record | Table) or (type(value) is Array and value.shape)
@@ -116,6 +121,8 @@ def join_strings(context: RuleContext, *parts: Value) -> Value:
 def _declare_conversion(run: Any) -> None:
     @function(run, raises=lambda operands: len(operands) > 1 or _may_not_show(operands), **_TEXT)
     def conversion(*operands: Value, **named: Value) -> Value:
+        if [*operands, *named.values()] == [ANY]:
+            return ANY
         folds = is_data(*operands, *named.values())
         return (folds and evaluate(f"{run.__name__}()", run, operands, named)) or STR
 
@@ -138,6 +145,8 @@ def _or_any_number(value: Value) -> Value:
 @primitive("remainder", "str.__mod__", operator.mod, Operator("%"), raises=always, **_TEXT)
 def percent(template: Value, values: Value) -> Value:
     text = _text_of(template)
+    if ANY in (values, *values.parts) and (text is None or re.fullmatch(r"%(\(.*\))?[^%a-z]*[sra]", text)):
+        return ANY
     if text is None or re.search(r"%[^a-zA-Z%]*\d{4}", text) or ("*" in text and not are_small(values)):
         return STR
     if (type(values) is Items and values.kind is tuple) or type(values) is Record:
@@ -173,8 +182,9 @@ def str_format(context: RuleContext, template: Value, /, *args: Value, **named: 
         name and ("." in name or "[" in name) for _, name, _, _ in fields
     ):  # it may call a property or `__getitem__`
         context.escape(*[value for value in operands if type(context.load(value)) is Instance])
-    if (yield from may_call_methods(context, operands, SHOWING)) is ANY:
-        return ANY  # it may be of a subclass of `str`
+    shown = yield from may_call_methods(context, operands, SHOWING)
+    if (shown is ANY or ANY in operands) and not any(literal for literal, *_ in fields):
+        return ANY
     pieces: list[Value] = [STR] if text is None else []
     unnumbered = 0
     for literal, name, spec, conversion in fields:
