@@ -120,7 +120,7 @@ class _Escapes(dict[Node, int]):
             if mod_ref.aliases or node.regions:
                 self._origins.update(_links(node, mod_ref))
         for node, mod_ref in mod_refs:
-            if _stores(mod_ref) or mod_ref.tests_identity or node.primitive is core.raise_:
+            if mod_ref.world or mod_ref.writes & STRUCTURE or mod_ref.tests_identity or node.primitive is core.raise_:
                 self._mark(node.args, ESCAPES | FACTOR)
             elif node.primitive is core.return_:
                 self._mark(node.args, ESCAPES)
