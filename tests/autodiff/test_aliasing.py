@@ -307,3 +307,15 @@ def test_refusals(call):
 def test_distinct_arrays_are_not_refused_for_what_aliases_would_be():
     assert np.allclose(anfer.grad(puts)(X, X.copy()), 2 * X)
     anfer.check_grads(writes_first, (X, X * 3), order=2)
+
+
+def compares_lists(p):
+    p["w"] *= 2
+    return p["w"].sum() * (2.0 if p["a"] is p["b"] else 3.0)
+
+
+def test_identity_of_a_list_that_is_held_twice_is_not_lost_in_a_copy():
+    both, shared = anfer.value_and_grad(compares_lists), [1.0]
+    assert both({"w": np.ones(2), "a": [1.0], "b": [1.0]})[0] == 12
+    with pytest.raises(anfer.AnferError, match="shares a container"):
+        both({"w": np.ones(2), "a": shared, "b": shared})

@@ -14,7 +14,6 @@ from anfer.analysis.lattice.values import (
     ANY,
     BOOL,
     NONE,
-    STR,
     Array,
     Const,
     Instance,
@@ -97,10 +96,10 @@ def _infer(symbol: str, run: Callable[..., Any], *operands: Value) -> Value:
         raise Fault(ValueError if Array in kinds else TypeError, "none", "None is used as a matrix")
     if Array in kinds and _NUMERIC.issuperset(kinds) and symbol != "%":
         return array_operator(symbol, *operands)
-    if ANY in operands or Tensor in kinds:
-        return STR if symbol == "%" and scalar_kind(operands[0]) is str else ANY
     if symbol == "%" and scalar_kind(operands[0]) is str:
         return BY_KEY["str.__mod__"].result_type(*operands)
+    if ANY in operands or Tensor in kinds:
+        return ANY
     if symbol == "*" and len(operands) == 2 and (copies := repeated(*operands) or repeated(*operands[::-1])):
         return copies
     if Array in kinds:
