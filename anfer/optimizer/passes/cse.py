@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 from anfer import limits
 from anfer.analysis.lattice.caches import remembered
-from anfer.analysis.lattice.values import NEVER, Const, Symbolic, is_constant
+from anfer.analysis.lattice.values import NEVER, Array, Const, Symbolic, is_constant
 from anfer.analysis.traps import may_trap
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -16,6 +16,7 @@ from anfer.optimizer.dataflow.kinds import holds_memory, is_data, is_small
 from anfer.optimizer.dataflow.memory import ESCAPES, Memory
 from anfer.optimizer.dataflow.mod_ref import is_load
 from anfer.optimizer.editing import GONE, Editor
+from anfer.optimizer.rewriting.spellings import may_commute
 
 _DISPLAYS = frozenset({core.passing_list, core.make_tuple})  # these cost less to repeat than to name
 _NEVER_MERGED = _DISPLAYS | core.EXITS | {core.assume, core.check_bound}
@@ -39,6 +40,16 @@ def _value_number(value: Node) -> Hashable:
     return value
 
 
+def _in_order(node: Apply) -> Sequence[Node]:
+    """`2 * x` is numbered as `x * 2`. Other operands keep their order, which decides between two NaNs."""
+    if len(node.args) != 2 or type(node.args[0]) is not Constant or node.keywords or not may_commute(node.primitive):
+        return node.args
+    number, array = (arg.type for arg in node.args)
+    is_ordinary = type(number) is Const and type(number.value) in (int, float) and number.value == number.value
+    is_real = type(array) is Array and array.dtype is not None and array.dtype.kind != "c"
+    return node.args[::-1] if is_ordinary and is_real else node.args
+
+
 class _Merger:
     def __init__(self, function: Graph, editor: Editor) -> None:
         self.function, self.editor, self.effects = function, editor, editor.effects
@@ -60,7 +71,7 @@ class _Merger:
                 continue
             key: Hashable = node.type  # one size, however it is computed
             if type(key) is not Symbolic:
-                key = node.primitive, node.keywords, node.type, *map(_value_number, node.args)
+                key = node.primitive, node.keywords, node.type, *map(_value_number, _in_order(node))
             earlier = available.get(key)
             if earlier is None or earlier.graph is GONE or not self._merge(node, earlier):
                 available[key] = node

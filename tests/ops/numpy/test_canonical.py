@@ -148,6 +148,20 @@ def test_a_canonical_form_loses_nothing_that_matters(function):
     assert found == [wanted, wanted]
 
 
+@pytest.mark.parametrize(
+    "function, given, products",
+    [
+        (lambda x: np.sin(2 * x) + np.cos(x * 2), X, 1),
+        (lambda x: np.sin(0.5 * x) + np.cos(np.multiply(x, 0.5)), X.astype("i1"), 1),
+        (lambda x: np.sin(2 * x) + np.cos(x * 2), X + 1j, 2),
+        (lambda x: np.sin(np.nan * x) + np.cos(x * np.nan), X, 2),
+    ],
+)
+def test_an_ordinary_constant_may_stand_on_either_side(function, given, products):
+    program = anfer.optimize(function, given)
+    assert program.counts()["multiply"] == products and program(given).tobytes() == function(given).tobytes()
+
+
 def test_emitted_code_keeps_the_spelling():
     source = anfer.optimize(lambda x: np.add.reduce(x.T + 1).reshape(-1, 1).sum(axis=-1), X).source
     assert "np.add.reduce(x.T + 1).reshape(-1, 1).sum(axis=-1)" in source
