@@ -49,7 +49,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.machine import Machine
 from anfer.analysis.policies import Inferred
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.analysis.services.errors import abandon, fail
+from anfer.analysis.services.errors import abandon, fail, keep_ending
 from anfer.analysis.services.nodes import retyped
 from anfer.analysis.services.unknown_code import hand_over_namespaces
 from anfer.analysis.services.variables import steady_value
@@ -159,6 +159,7 @@ class Engine(Machine):
                 if primitive is core.load_global and (first := steady_value(self, node.args[0].known_value)):
                     env[node] = first
                     continue
+                start = len(typed_region.body)
                 try:
                     if primitive in CONTROL:
                         if not (yield from CONTROL[primitive](self, node, args)):
@@ -170,6 +171,10 @@ class Engine(Machine):
                 except Fault as fault:
                     self.span = node.span
                     env[node] = fail(self, fault, primitive, args, keywords)
+                except PathEnds:
+                    self.span = node.span
+                    keep_ending(self, start, node, args)
+                    raise
                 if self.escaping:
                     yield self.settle_escapes()
         except PathEnds:

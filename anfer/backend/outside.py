@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import types
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.heap.exposure import is_unmodelled_constant
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import ANY, NEVER, Ref, Value
+from anfer.analysis.lattice.values import ANY, NEVER, NamespaceValue, Ref, Value, inside
 from anfer.analysis.specializer import finish
 from anfer.analysis.world import World
 from anfer.backend.locating import locate
@@ -22,7 +23,8 @@ from anfer.frontend.live.objects import LiveWorld
 from anfer.frontend.live.reach import Reach, hooks
 from anfer.ir import core
 from anfer.ir.errors import AnferError
-from anfer.ir.graph import Constant, Graph
+from anfer.ir.graph import Constant, Graph, functions
+from anfer.optimizer.dataflow.mod_ref import binds_method
 
 
 @define(eq=False, repr=False)
@@ -38,12 +40,13 @@ class Outside:
     unnamed: set[int] = Factory(set)  # such slots and objects that no name leads to
 
     @classmethod
-    def of(cls, engine: Engine) -> Outside:
+    def of(cls, engine: Engine, entry: Graph) -> Outside:
         outside, world = cls(engine.world), engine.world
         if not isinstance(world, LiveWorld):
             return outside
         outside.unnamed.update(world.exposer.unmodelled)
-        if (imported := _imported_code(engine, world)) or world.exposer.functions:
+        imported = [*_imported_code(engine, world), *_classes_left_to_python(world, entry)]
+        if imported or world.exposer.functions:
             outside._share(engine, world, Reach(world.is_users, [*imported, *hooks()], limits.LIBRARY_OBJECTS))
         return outside
 
@@ -66,8 +69,8 @@ class Outside:
     @property
     def module_name(self) -> str:
         """That of the first function to be analysed. Filters of warnings go by it."""
-        functions = self.world.graphs if isinstance(self.world, LiveWorld) else ()
-        return next((str(function.__globals__.get("__name__")) for function in functions), "anfer_program")
+        analysed = self.world.graphs if isinstance(self.world, LiveWorld) else ()
+        return next((str(function.__globals__.get("__name__")) for function in analysed), "anfer_program")
 
     def general_body(self, function: types.FunctionType) -> Graph | None:
         """The graph for one of the user's functions that is met inside data."""
@@ -102,8 +105,21 @@ def _imported_code(engine: Engine, world: LiveWorld) -> list[Any]:
     return [
         *classes,
         *world.exposer.globals_found_by_name(engine),
+        *(each.__globals__ for each in world.graphs if world.exposer.runs_any_code),  # a new module may import ours
         *filter(locate, [*code, *constants, *world.exposer.classes]),
     ]
+
+
+def _classes_left_to_python(world: LiveWorld, entry: Graph) -> Iterable[type]:
+    """Those whose real methods may run, since an application that is resolved at run time gets them or an instance."""
+    if not any(isinstance(home, LiveClass) for home in world.namespaces):
+        return ()
+    every = (node for function in functions(entry) for node in function.walk())
+    nodes = (node for node in every if node.primitive is core.with_ or (node.unresolved and not binds_method(node)))
+    operands = dict.fromkeys(arg.type for node in nodes for arg in node.args)
+    parts = [part for operand in operands for part in inside(operand)]
+    homes = [part.namespace if type(part) is NamespaceValue else getattr(part, "kind", None) for part in parts]
+    return filter(locate, dict.fromkeys(home.real for home in homes if isinstance(home, LiveClass)))
 
 
 def _can_be_written(world: LiveWorld, function: types.FunctionType) -> bool:
@@ -117,4 +133,5 @@ def _changes(engine: Engine, value: Value) -> bool:
     if value is ANY:
         return True
     parts = [part for part in engine.reach(value) if type(part) is Ref]
-    return any(part in engine.store.cells or engine.heap.base.get(part) is ANY for part in parts)
+    heap = engine.heap
+    return any(part in engine.store.cells or part in heap.written or heap.base.get(part) is ANY for part in parts)

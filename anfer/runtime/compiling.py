@@ -172,7 +172,7 @@ def _analysed(
         entry,
         run.result,
         assumptions,
-        outside=Outside.of(run.engine),
+        outside=Outside.of(run.engine, entry),
         keyword_only=0 if in_order else len(kwargs),
         transforms=run.engine.transforms,
         original=None if fn is entry_point else (fn, names),

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from anfer.analysis.calls.evaluators import captured_values
 from anfer.analysis.calls.summaries import follow
 from anfer.analysis.context import Step
+from anfer.analysis.control.exceptions import catching
 from anfer.analysis.frames import PathEnds
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import ANY, NamespaceValue, Value
@@ -29,7 +30,7 @@ def settle(machine: Machine) -> Step[None]:
             if type(value) is NamespaceValue:
                 _share(machine, value)
             elif type(value) is Closure:
-                yield from _call_with_unknowns(machine, value)
+                yield from catching(machine, _call_with_unknowns(machine, value), ())  # it may write and then raise
             later += machine.escaping
             machine.escaping = []
         machine.escaping = later

@@ -11,8 +11,9 @@ from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.explain import diagnose
 from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.reporting.reachability import cause_of, may_be_dead
+from anfer.ir import core
 from anfer.ir.errors import Diagnostic
-from anfer.ir.graph import Node
+from anfer.ir.graph import UNTYPED, Apply, Graph, Node
 from anfer.ir.primitive import Effects, Primitive
 
 
@@ -31,6 +32,27 @@ def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[No
     machine.store.doomed = True
     abandon(machine, primitive, args)
     return node
+
+
+def keep_ending(machine: Machine, start: int, node: Apply, args: Sequence[Node]) -> None:
+    """The application, begun at `start` in the region, never completes. The typed program must raise as it does.
+
+    Its rule may have found that out in a draft, as that of `sorted` does for a key function, and so written nothing.
+    """
+    body = machine.region.body
+    if len(body) > start and body[-1].type is NEVER:
+        return
+    del body[start:]
+    if node.primitive is core.with_:
+        with machine.writing_to(Graph()) as skipped:
+            skipped.add_parameter(None, NEVER, node.span)
+            machine.emit(core.unreachable, (), NEVER)
+        statement = machine.emit(core.with_, args, NEVER)
+        statement.type, statement.regions = UNTYPED, (skipped,)
+    elif node.regions:
+        machine.residualize(core.truth if node.primitive is core.cond else core.make_iterator, args[:1], NEVER)
+    else:
+        machine.residualize(node.primitive, args, NEVER, node.keywords)
 
 
 def consider(context: RuleContext, finding: Finding) -> None:
