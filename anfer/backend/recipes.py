@@ -3,6 +3,7 @@
 import copyreg
 import inspect
 import weakref
+from collections import Counter, OrderedDict, defaultdict, deque
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,11 @@ from attrs import frozen
 
 @frozen(eq=False, repr=False)
 class Recipe:
-    """An object as `copy` and `pickle` see it: `maker(*args)`, and then what fills it."""
+    """An object as `copy` and `pickle` see it: `maker(*args)`, and then what fills it.
+
+    If `maker` is a subclass of a built-in `container`, that makes and fills it. The subclass's own constructor may take
+    other arguments, and its `__setitem__` has already seen the items once.
+    """
 
     maker: Any
     args: tuple[Any, ...]
@@ -19,14 +24,20 @@ class Recipe:
     fields: dict[str, Any]
     items: list[Any]
     entries: list[tuple[Any, Any]]
+    container: Any = None
+
+
+_CONTAINERS = (OrderedDict, defaultdict, Counter, dict, deque, list, set)
+OWN_MAKING = ("__new__", "__reduce__", "__reduce_ex__")
 
 
 def recipe_of(real: Any) -> Recipe | None:
     if type(real) in weakref.ProxyTypes:  # it would answer for the object behind it
         return None
     reducer = copyreg.dispatch_table.get(type(real))
+    container = None if reducer else _plain_container(type(real))
     try:
-        parts: Any = reducer(real) if reducer else real.__reduce_ex__(4)
+        parts: Any = reducer(real) if reducer else _parts_of(real, container) if container else real.__reduce_ex__(4)
     except Exception:  # the method may be anyone's
         return None
     if isinstance(parts, str) or any(parts[5:]):  # a name, or a function of its own that sets the state
@@ -39,7 +50,27 @@ def recipe_of(real: Any) -> Recipe | None:
         fields = {name: value for group in groups for name, value in (group or {}).items()}
     if getattr(real, "__dict__", None) is real:  # a dict whose entries are its attributes
         fields = {"__dict__": real}
-    return Recipe(maker, args, state, fields, list(items or ()), list(entries or ()))
+    return Recipe(maker, args, state, fields, list(items or ()), list(entries or ()), container)
+
+
+def _plain_container(kind: type) -> Any:
+    """The built-in container of which this is a subclass, unless it has its own way to be made."""
+    for base in kind.__mro__:
+        if base in _CONTAINERS:
+            return None if base is kind else base
+        if not vars(base).keys().isdisjoint(OWN_MAKING):
+            return None
+    return None
+
+
+def _parts_of(real: Any, container: Any) -> tuple[Any, ...]:
+    """As `__reduce__` would give them, with the arguments of the container's own constructor."""
+    kind, state = type(real), real.__getstate__()
+    if issubclass(container, dict):
+        return kind, (real.default_factory,) if container is defaultdict else (), state, None, container.items(real)
+    if container is set:
+        return kind, (list(set.__iter__(real)),), state
+    return kind, ((), real.maxlen) if container is deque else (), state, container.__iter__(real)
 
 
 def assigns_plainly(kind: type, field: str) -> bool:

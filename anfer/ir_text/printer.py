@@ -19,7 +19,7 @@ from anfer.analysis.lattice.values import ANY, Value, is_constant, is_numeric
 from anfer.backend.locating import locate
 from anfer.backend.names import NameSupply
 from anfer.backend.outside import Outside, attributes_of
-from anfer.backend.recipes import Memories, Recipe, recipe_of
+from anfer.backend.recipes import OWN_MAKING, Memories, Recipe, recipe_of
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature, functions
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
@@ -33,7 +33,6 @@ from anfer.ops.python.objects.definitions import Definition
 
 _DEEPEST = 40  # Python's parser allows 100 levels, so deeper regions are printed at the top of their function
 _REGION_NAMES = {core.cond: ("then", "otherwise"), core.finally_: ("body", "cleanup")}
-_OWN_MAKING = ("__new__", "__reduce__", "__reduce_ex__")
 _RESERVED = ("anfer_ir", "UNBOUND", "UNNAMED")
 
 
@@ -71,7 +70,8 @@ class IRPrinter:
 
     def program(self, entry: Graph) -> str:
         # Code that we only call may use the very globals that the program does.
-        self.shares_globals = any(_runs_unknown_code(node) for graph in functions(entry) for node in graph.walk())
+        nodes = (node for graph in functions(entry) for node in graph.walk())
+        self.shares_globals = bool(self.outside.shared) or any(map(_runs_unknown_code, nodes))
         self.function_name(entry)
         bodies = ["\n".join(self.function(graph)) for graph in self.pending]
         return "\n\n".join([f"anfer_ir({FORMAT})", *(["\n".join(self.data)] if self.data else []), *bodies]) + "\n"
@@ -242,7 +242,7 @@ class IRPrinter:
             return f"instance({self.constant(real.kind)}, {self.datum(real.fields)})"
         if isinstance(real, tuple) and hasattr(real, "_fields"):
             return f"instance({self.constant(kind)}, {self.datum(dict(zip(real._fields, real)))})"
-        ordinary = all(vars(base).keys().isdisjoint(_OWN_MAKING) for base in kind.__mro__[:-1])
+        ordinary = all(vars(base).keys().isdisjoint(OWN_MAKING) for base in kind.__mro__[:-1])
         if ordinary and not is_immutable(kind) and kind.__module__ != "builtins" and kind not in (Recipe, np.ufunc):
             return f"instance({self.constant(kind)}, {self.datum(instance_fields(real))})"
         has_lost_its_name = callable(real) and hasattr(real, "__qualname__") and kind is not types.BuiltinMethodType
@@ -250,7 +250,8 @@ class IRPrinter:
         if recipe is None:
             return "UNNAMED"
         plain = ", ".join(map(self.constant, (recipe.maker, recipe.args, recipe.state)))
-        return f"reduced({plain}, {', '.join(map(self.datum, (recipe.fields, recipe.items, recipe.entries)))})"
+        filling = ", ".join(map(self.datum, (recipe.fields, recipe.items, recipe.entries)))
+        return f"reduced({plain}, {filling}{f', {self.constant(recipe.container)}' if recipe.container else ''})"
 
     def array(self, real: Any) -> str:
         if behind := self.memories.behind(real):

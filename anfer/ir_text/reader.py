@@ -282,10 +282,12 @@ class _Reader:
                 return array
             case "bits", [str(digits)] if len(digits) == 16 and digits.isalnum():
                 return struct.unpack(">d", bytes.fromhex(digits))[0]
-            case "reduced", [maker, tuple(given), state, dict(fields), list(items), list(entries)] if all(
-                type(key) is str for key in fields
-            ) and all(type(entry) is tuple and len(entry) == 2 for entry in entries):
-                return maker if maker is core.UNNAMED else Recipe(maker, given, state, fields, items, entries)
+            case "reduced", [maker, tuple(given), state, dict(fields), list(items), list(entries), *base] if (
+                len(base) < 2
+                and all(type(key) is str for key in fields)
+                and all(type(entry) is tuple and len(entry) == 2 for entry in entries)
+            ):
+                return maker if maker is core.UNNAMED else Recipe(maker, given, state, fields, items, entries, *base)
             case "imported", [str(module), str(qualified)]:
                 self.check_name(module, qualified, at)
                 return Imported(module, qualified)

@@ -28,6 +28,34 @@ class Totals(list):
     def __setstate__(self, state):
         self.count = state["count"] + 0 * self[0]
 
+class Recent(collections.OrderedDict):
+    def __init__(self, room):
+        self.room = room
+        self["first"] = 1
+    def __setitem__(self, key, value):
+        super().__setitem__(key, value * self.room)
+
+class Window(collections.deque):
+    def __init__(self, size):
+        super().__init__([1, 2, 3], size)
+
+class Groups(collections.defaultdict):
+    def __init__(self):
+        super().__init__(list, a=[1])
+
+class Halves(list):
+    def append(self, item):
+        super().append(item / 2)
+
+class Vowels(set):
+    def __init__(self):
+        super().__init__("ae")
+
+class Letters(collections.Counter):
+    def __init__(self, word, label):
+        super().__init__(word)
+        self.label = label
+
 def knot():
     node = collections.OrderedDict(size=2.0)
     node["self"] = node
@@ -68,6 +96,12 @@ REBUILT = {
     "logging.getLogger('a.b')": "P.name",
     "Celsius()": "P.degrees * x",
     "Totals(1, 2)": "P.count, list(P)",
+    "Recent(2)": "P.update(second=x), list(P.items())",
+    "Window(2)": "P.append(x), list(P)",
+    "Groups()": "P['a'], P['b']",
+    "Halves([4])": "P.append(x), list(P)",
+    "Vowels()": "sorted(P)",
+    "Letters('aab', 'word')": "P.most_common(), P.label",
     "dataclasses.MISSING": "P is dataclasses.fields(dataclasses.make_dataclass('A', ['a']))[0].default",
 }
 

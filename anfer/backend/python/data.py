@@ -149,14 +149,19 @@ class Data:
     def follow(self, recipe: Recipe, name: str, kind: type) -> None:
         """In the order of `pickle`, since `__setstate__` may look at the items."""
         module, args = self.module, recipe.args
-        if getattr(recipe.maker, "__name__", None) == "__newobj__":
+        base = recipe.container and self.item(recipe.container)
+        if base:
+            module.add(name, f"{name} = {base}.__new__({self.item(recipe.maker)})")
+            module.add(name, f"{base}.__init__({', '.join([name, *map(self.item, args)])})")
+        elif getattr(recipe.maker, "__name__", None) == "__newobj__":
             module.add(name, f"{name} = {self.item(args[0])}.__new__({self.items(args)})")
         else:
             module.add(name, f"{name} = {self.call(recipe.maker, *args)}")
-        for item in recipe.items:
-            module.add(name, f"{name}.append({self.item(item)})")
-        for key, value in recipe.entries:
-            module.add(name, f"{name}[{self.item(key)}] = {self.item(value)}")
+        for item in map(self.item, recipe.items):
+            module.add(name, f"{base}.append({name}, {item})" if base else f"{name}.append({item})")
+        for entry in recipe.entries:
+            key, value = map(self.item, entry)
+            module.add(name, f"{base}.__setitem__({name}, {key}, {value})" if base else f"{name}[{key}] = {value}")
         if recipe.state is not None:
             module.add(name, f"{name}.__setstate__({self.item(recipe.state)})")
         for field, value in recipe.fields.items():
