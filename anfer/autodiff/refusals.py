@@ -1,6 +1,6 @@
 """Refusing a gradient at the first place that it cannot pass."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from attrs import frozen
 
@@ -20,6 +20,7 @@ from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.language import OPS
 from anfer.ir.regions import LOOPS, within
 from anfer.ir.traits import Trait
+from anfer.optimizer.dataflow.mod_ref import UNKNOWN, mod_ref_of
 
 _ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
 
@@ -28,7 +29,8 @@ _ADVICE = "use stop_gradient if no gradient should pass, or give it one with cus
 class LanguageChecks:
     """The obstacles that only the language can recognise."""
 
-    may_store: Callable[[Value], bool]  # a callback may put a value somewhere that outlasts its call
+    may_store: Callable[[Value, Sequence[Value]], bool]  # a callback, given parts of these, may leave a value behind
+    special_method_may_store: Callable[[Apply], bool]  # so may a method that the op calls itself, such as `__lt__`
     may_swallow: Callable[[Apply], bool]  # a `with` may swallow an exception
     changes_operand: Callable[[Apply], bool]  # unknown code is an assignment to its first operand
     check_encodings: Callable[[Activity], None]  # refuses a gradient through text, bits or files
@@ -54,6 +56,9 @@ def check_differentiable(activity: Activity) -> None:
             _check_all_or_nothing(activity, node.regions[0])
         elif node.primitive is core.for_each:
             _check_items(activity, node)
+        if handling.role is not Role.CALL and _may_store_through_method(activity, node):
+            problem = "a gradient cannot pass through the writes of a special method that is called here"
+            raise refusal("unsupported-write", problem, node.span)
         if node.primitive is OPS.rows and _may_miss_a_write(activity, node):
             problem = "a gradient cannot follow an iterator over an array that is also written; iterate over a copy"
             raise refusal("unsupported-write", problem, node.span)
@@ -89,7 +94,7 @@ def _may_store_unseen(activity: Activity, unknown: Apply) -> bool:
         return True
     # Unknown code may run a callback long after it got it, so its arrays cannot be checked around the call.
     callbacks = [part for _, part in given if type(part) in (Closure, Instance)]
-    if any(map(OPS.gradient_checks().may_store, callbacks)):
+    if any(OPS.gradient_checks().may_store(callback, ()) for callback in callbacks):
         return True
     reads = (node for node in activity.sharing.handling if node.primitive is core.load_global)
     return bool(callbacks) and any(activity.place(node) in activity.useful for node in reads)
@@ -99,8 +104,14 @@ def _may_store_through_key(activity: Activity, node: Apply) -> bool:
     """`sorted` and its like run their key function themselves, so the reverse pass never sees what it stores."""
     if "key" not in node.keywords or Trait.SORTS not in node.primitive.traits:
         return False
-    key = node.attributes["key"]
-    return activity.may_pass_on(node) and OPS.gradient_checks().may_store(key.type)
+    key, items = node.attributes["key"], [operand.type for operand in node.operands]
+    return activity.may_pass_on(node) and OPS.gradient_checks().may_store(key.type, items)
+
+
+def _may_store_through_method(activity: Activity, node: Apply) -> bool:
+    """Likewise `len`, a comparison, a test or a loop runs the special methods of its operands."""
+    runs_code = mod_ref_of(node) is UNKNOWN and activity.may_pass_on(node)
+    return runs_code and OPS.gradient_checks().special_method_may_store(node)
 
 
 def _may_be_active_array(activity: Activity, node: Node) -> bool:

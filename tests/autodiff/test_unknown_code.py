@@ -4,6 +4,7 @@ import collections
 import functools
 import heapq
 import logging
+import operator
 
 import numpy as np
 import pytest
@@ -246,6 +247,87 @@ def helpers_of_key_only_read(x):
     return max([x * x, x / 9], key=lambda v: squares(v) + JUDGE.score(v)).sum()
 
 
+class Candidate:
+    """It works out its cost when that is first asked for."""
+
+    def __init__(self, x):
+        self.x, self.known = x, None
+
+    def cost(self):
+        if self.known is None:
+            self.known = np.sum(self.x**2)
+        return self.known
+
+    @functools.cached_property
+    def cached(self):
+        return np.sum(self.x**2)
+
+    def __lt__(self, other):
+        return self.cost() < other.cost()
+
+    def __abs__(self):
+        return self.cost()
+
+    def __len__(self):
+        return int(self.cost() > 0)
+
+    def __contains__(self, bound):
+        return self.cost() < bound
+
+
+class Summing:
+    def __init__(self, x):
+        self.x, self.taken, self.total = x, 0, 0.0
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        if self.taken == 2:
+            raise StopIteration
+        self.total, self.taken = self.total + self.x[self.taken], self.taken + 1
+        return self.taken
+
+
+def asks_for_the_cost(ask):
+    def function(x):
+        first, second = Candidate(x), Candidate(2 * x)
+        ask(first, second)
+        return first.cost()
+
+    return function
+
+
+ASKING = [
+    lambda a, b: max(a, b, key=lambda each: each.cost()),
+    lambda a, b: sorted([a, b], key=abs),
+    lambda a, b: min([a.cost, lambda: 0.0], key=lambda method: method()),
+    lambda a, b: sorted([a, b]),
+    lambda a, b: len(a),
+    lambda a, b: 1 in a,
+    lambda a, b: a or b,
+]
+
+
+def key_reads_a_cached_property(x):
+    return max([Candidate(x), Candidate(2 * x)], key=operator.attrgetter("cached")).cached
+
+
+def iterator_keeps_a_total(x):
+    summing = Summing(x)
+    for _ in summing:
+        pass
+    return summing.total
+
+
+def key_asks_for_no_cost(x):
+    return max([Summing(x), Summing(x / 2)], key=lambda each: each.x[0]).x.sum()
+
+
+def cost_is_asked_for_directly(x):
+    return sum(each.cost() for each in [Candidate(x), Candidate(2 * x)])
+
+
 def writes_through_an_ordered_dict(x):
     ORDERED["last"].w = 2 * x
     return (LAYER.w**2).sum() + x.sum()
@@ -261,7 +343,8 @@ def logs(x):
     [
         *(binds_a_global, fills_an_array, fills_a_list, reads_a_global, reads_an_array, reads_an_alias_of_an_array),
         *(writes_through_an_alias, reads_through_an_alias, callback_fills_an_array, callback_fills_a_local_array),
-        helper_of_key_fills_a_list,
+        *(helper_of_key_fills_a_list, key_reads_a_cached_property, iterator_keeps_a_total),
+        *map(asks_for_the_cost, ASKING),
         *(numpy_runs_the_callback, key_rebinds_a_variable, *map(key_fills_a_list, (sorted, max, min, list.sort))),
     ],
 )
@@ -278,6 +361,8 @@ def test_is_refused(function):
         (logs, 2 * X),
         (key_only_reads, 2 * X),
         (helpers_of_key_only_read, 2 * X),
+        (key_asks_for_no_cost, np.ones(2)),
+        (cost_is_asked_for_directly, 10 * X),
     ],
 )
 def test_is_right(function, gradient):

@@ -1,5 +1,6 @@
 """The user's functions that code may call once it has an object: those in it, and its methods."""
 
+import functools
 import types
 from collections.abc import Iterable, Iterator, Set
 from typing import Any
@@ -36,6 +37,8 @@ class _Callees(Reach):
         if kind is types.FunctionType and self.is_users(real.__globals__.get("__name__"), real.__code__.co_filename):
             self.functions.append(real)
             return [real.__defaults__, real.__kwdefaults__]
+        if kind is functools.cached_property:
+            raise Unknown("a cached property stores its value")
         if issubclass(kind, types.ModuleType) and self._is_users_module(vars(real)):
             return map(vars(real).get, self.read)
         if issubclass(kind, type) and self.is_users(real.__module__, None):

@@ -3,7 +3,7 @@
 Such a function has no typed graph, so this judges its operations by their names, and those of the helpers it calls.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from anfer.analysis.heap.namespaces import Namespace
 from anfer.analysis.lattice.functions import Closure
@@ -13,7 +13,18 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
 from anfer.ir.regions import inflows, owner_of
 from anfer.ir.traits import Trait
+from anfer.ops.python.objects.data_model import special_names
 
+Members = tuple[Namespace, Set[str]]  # a class or a module, and those of its members that may run without being named
+
+_COMPARING = special_names("eq ne lt le gt ge hash")
+_TESTING = special_names("bool len")
+_ITERATING = special_names("iter next getitem")
+_OPERATORS = (
+    _COMPARING
+    | _TESTING
+    | special_names("contains getitem repr str format index int float round abs neg add sub mul truediv pow matmul")
+)
 _READS_MEMBER = (core.attribute, core.method)
 _HAND_ON = ("unpack", "tuple_getitem", "check_bound")
 _WRITES_ARRAY = ("setitem", "fill", "copyto", "put", "at")
@@ -21,28 +32,63 @@ _FILLS_CONTAINER = ("append", "appendleft", "extend", "insert", "setdefault", "u
 _MAKES_ARRAY = ("array", "copy", "empty", "zeros", "ones", "full", "empty_like", "zeros_like")
 
 
-def may_store(callback: Value) -> bool:
-    """Whether it may put a value anywhere that outlasts its call."""
+def may_store(callback: Value, given: Sequence[Value] = ()) -> bool:
+    """Whether it may put a value anywhere that outlasts its call. Its arguments are parts of the `given` values."""
+    parts, arguments = list(inside(callback)), [part for value in given for part in inside(value)]
     try:
-        own, helpers = _applications_of(callback)
+        own = [node for graph in _graphs_of(parts) for node in _walk(graph)]
+        names = set(_OPERATORS)
+        if any(map(_calls_a_value, own)):
+            names.add("__call__")
+            own += [node for graph in _graphs_of(arguments) for node in _walk(graph)]
+        scopes = [*((scope, {"__call__"}) for scope in _scopes_of(parts)), *((c, names) for c in _scopes_of(arguments))]
+        return any(_writes_array(node) or _stores(node) for node in own) or _helpers_may_store(own, scopes)
     except Unknown:
         return True
-    lasting = (node for node in helpers if node.args and not _is_local(_target(node)))
-    return any(_writes_array(node) or _stores(node) for node in (*own, *lasting))
 
 
-def _applications_of(callback: Value) -> tuple[list[Apply], list[Apply]]:
-    """Those in the callback, and those in its helpers. Each helper may name more methods, so this is a fixpoint."""
-    parts = list(inside(callback))
-    graphs = dict.fromkeys(part.graph for part in parts if type(part) is Closure)
-    own = [node for graph in graphs for node in _walk(graph)]
-    scopes = [part.kind for part in parts if type(part) is Instance]
-    scopes += [part.namespace for part in parts if type(part) is NamespaceValue]
-    found = list(own)
+def special_method_may_store(node: Apply) -> bool:
+    """The same for the special methods that the application may call on objects within its operands."""
+    if node.primitive is core.for_each:
+        names = _ITERATING
+    elif node.primitive is core.cond:
+        names = _TESTING
+    elif node.primitive.traits & {Trait.MOVES, Trait.CONTAINER}:
+        names = _COMPARING
+    else:
+        names = _OPERATORS | _ITERATING
+    classes = {part.kind for arg in node.args for part in inside(arg.type) if type(part) is Instance}
+    try:
+        return _helpers_may_store([], [(cls, names) for cls in classes])
+    except Unknown:
+        return True
+
+
+def _graphs_of(parts: Sequence[Value]) -> Iterable[Graph]:
+    return dict.fromkeys(part.graph for part in parts if type(part) is Closure)
+
+
+def _scopes_of(parts: Sequence[Value]) -> list[Namespace]:
+    classes = [part.kind for part in parts if type(part) is Instance]
+    return [*classes, *(part.namespace for part in parts if type(part) is NamespaceValue)]
+
+
+def _calls_a_value(node: Apply) -> bool:
+    """Whether it calls something other than a global function."""
+    callee = node.args[0] if node.primitive is core.call else None
+    return (
+        callee is not None and type(callee) is not Constant and getattr(callee, "primitive", 0) is not core.load_global
+    )
+
+
+def _helpers_may_store(own: list[Apply], scopes: Sequence[Members]) -> bool:
+    """Each helper may name more methods, so this is a fixpoint."""
+    found, graphs = list(own), set[Graph]()
     while new := dict.fromkeys(graph for graph in _callees(found, scopes) if graph not in graphs):
-        graphs |= new
+        graphs.update(new)
         found += [node for graph in new for node in _walk(graph)]
-    return own, found[len(own) :]
+    writes = (node for node in found[len(own) :] if _writes_array(node) or _stores(node))
+    return any(node.args and not _is_local(_target(node)) for node in writes)
 
 
 def _walk(function: Graph) -> Iterator[Apply]:
@@ -55,12 +101,12 @@ def _walk(function: Graph) -> Iterator[Apply]:
             graphs += [value for value in values if type(value) is Graph and value not in graphs]
 
 
-def _callees(nodes: list[Apply], scopes: list[Namespace]) -> Iterator[Graph]:
+def _callees(nodes: list[Apply], scopes: Sequence[Members]) -> Iterator[Graph]:
     members = {node.op_name for node in nodes if node.primitive in _READS_MEMBER}
     for slot in {node.args[0].value for node in nodes if node.primitive is core.load_global}:  # type: ignore[attr-defined]
         yield from slot.namespace.callees(slot.name, members)
-    for scope in scopes:
-        for name in {*members, "__call__"}:
+    for scope, implicit in scopes:
+        for name in {*members, *implicit}:
             yield from scope.callees(name, members)
 
 
