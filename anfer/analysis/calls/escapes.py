@@ -5,11 +5,11 @@ from collections.abc import Hashable
 from anfer.analysis.calls.evaluators import captured_values
 from anfer.analysis.calls.summaries import follow
 from anfer.analysis.context import Step
-from anfer.analysis.control.exceptions import catching
 from anfer.analysis.frames import PathEnds
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import ANY, NamespaceValue, Value
 from anfer.analysis.machine import Machine
+from anfer.analysis.services.errors import catching
 from anfer.analysis.services.variables import give_up_variables, read_slot
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph

@@ -1,19 +1,16 @@
 """`try` and `finally`: code from which exceptions are caught."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from attrs import define
 
-from anfer.analysis.context import RuleContext, Step
+from anfer.analysis.context import Step
 from anfer.analysis.control.regions import emit_structured, resume, run_region
 from anfer.analysis.heap.store import State, Store
 from anfer.analysis.lattice.values import ANY, Value
-from anfer.analysis.machine import Machine, machine_of
+from anfer.analysis.machine import Machine
 from anfer.analysis.services.errors import drop_handled
 from anfer.ir.graph import Apply, Graph, Node
-
-T = TypeVar("T")
 
 
 @define
@@ -105,19 +102,3 @@ def finish_normally(machine: Machine, body: Attempt, cleanup: Callable[[], Step[
         return resume(machine, [])
     machine.store = body.finished.store.fork()
     return resume(machine, [machine.store] if (yield from cleanup()) else [])
-
-
-def catching(context: RuleContext, step: Step[T], classes: Sequence[Value]) -> Step[T]:
-    """Run a step for a library that catches these exceptions. The store then covers each point that may raise."""
-    machine = machine_of(context)
-    frame = machine.frame
-    guarded, raised, found = frame.guarded, frame.raised, len(frame.findings)
-    frame.guarded, frame.raised = True, None
-    try:
-        result = yield from step
-        machine.store = machine.heap.merge(machine.store, frame.raised or machine.store)
-    finally:
-        frame.guarded, frame.raised = guarded, raised
-    machine.may_raise_here()
-    drop_handled(machine, found, classes)
-    return result

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
-from anfer.analysis.context import Keywords, RuleContext
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.frames import Finding, PathEnds
 from anfer.analysis.lattice.order import is_ragged
 from anfer.analysis.lattice.values import NEVER, Const, Items, NamespaceValue, Value
@@ -15,6 +16,8 @@ from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import UNTYPED, Apply, Graph, Node
 from anfer.ir.primitive import Effects, Primitive
+
+T = TypeVar("T")
 
 
 def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Node:
@@ -76,6 +79,22 @@ def unreported(context: RuleContext) -> Iterator[None]:
     found = len(findings)
     yield
     del findings[found:]
+
+
+def catching(context: RuleContext, step: Step[T], classes: Sequence[Value]) -> Step[T]:
+    """Run a step for a library that catches these exceptions. The store then covers each point that may raise."""
+    machine = machine_of(context)
+    frame = machine.frame
+    guarded, raised, found = frame.guarded, frame.raised, len(frame.findings)
+    frame.guarded, frame.raised = True, None
+    try:
+        result = yield from step
+        machine.store = machine.heap.merge(machine.store, frame.raised or machine.store)
+    finally:
+        frame.guarded, frame.raised = guarded, raised
+    machine.may_raise_here()
+    drop_handled(machine, found, classes)
+    return result
 
 
 def drop_handled(machine: Machine, start: int, classes: Sequence[Value]) -> None:

@@ -75,10 +75,9 @@ def _scopes_of(parts: Sequence[Value]) -> list[Namespace]:
 
 def _calls_a_value(node: Apply) -> bool:
     """Whether it calls something other than a global function."""
-    callee = node.args[0] if node.primitive is core.call else None
-    return (
-        callee is not None and type(callee) is not Constant and getattr(callee, "primitive", 0) is not core.load_global
-    )
+    if node.primitive is not core.call or type(callee := node.args[0]) is Constant:
+        return False
+    return type(callee) is not Apply or callee.primitive is not core.load_global
 
 
 def _helpers_may_store(own: list[Apply], scopes: Sequence[Members]) -> bool:

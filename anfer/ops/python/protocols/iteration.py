@@ -14,7 +14,6 @@ import numpy as np
 from anfer import limits
 from anfer.analysis.calls.resumable import keep_native
 from anfer.analysis.context import RuleContext, Step
-from anfer.analysis.control.exceptions import catching
 from anfer.analysis.frames import Elements
 from anfer.analysis.heap.store import Watchpoint
 from anfer.analysis.lattice import sizes
@@ -47,6 +46,7 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.errors import catching
 from anfer.analysis.services.interleaving import assume_unchanged, footprint
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
