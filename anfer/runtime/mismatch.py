@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from anfer.analysis.lattice.facts import without_facts
-from anfer.analysis.lattice.values import ANY, Array, Instance, Items, Record, Ref, Value, concrete
+from anfer.analysis.lattice.values import ANY, Array, Instance, Items, Record, Ref, Sealed, Value, concrete
 from anfer.backend.python.definitions import parameter_names
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Graph
@@ -48,7 +48,7 @@ def _misfit(checks: Checks, path: str, value: Value, shown: Value, real: Any, no
         return f"was made for {path} with the fact {' and '.join(facts.broken_by(real))}, which does not hold"
     found = (const if type(real) in (int, float, bool) else typeof)(real)
     got = f"a {type(real).__qualname__}" if found is ANY else str(found)
-    wanted = str(shown)
+    wanted = f"a {contents.kind.name} with its class's own methods" if type(contents) is Sealed else str(shown)
     if type(shown) is Array and shown.shape == () and got == wanted:
         kinds = ["a NumPy scalar", "an array of rank 0"]
         got, wanted = kinds if isinstance(real, np.generic) else kinds[::-1]

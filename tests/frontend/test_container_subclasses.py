@@ -262,3 +262,9 @@ def test_a_gradient_is_right_or_refused(module_of, name):
     module = module_of(PRELUDE + GRADIENTS[name] + "\ndef loss(x): return main(x, *ARGS).sum() + x.sum()")
     with contextlib.nullcontext() if name in ("fresh", "global") else contextlib.suppress(anfer.AnferError):
         np.testing.assert_allclose(anfer.grad(module.loss)(X), 8 * X + 1)
+
+
+def test_a_program_names_the_subclass_that_it_was_made_for(module_of):
+    module = module_of("class Rows(list):\n    def first(self): return 1\ndef main(rows): return rows.first()")
+    with pytest.raises(anfer.AnferError, match="made for rows: a Rows"):
+        anfer.optimize(module.main, module.Rows())([])
