@@ -22,9 +22,10 @@ def trial(seed, kinds=None):
 
 
 def lowering_trial(seed, kinds=None):
-    """Of four seeds, one is a gradient. A program that depends on its surroundings gives way to an ordinary one."""
+    """Of four seeds, one is a gradient. What `lower` promises nothing for gives way to an ordinary program."""
     sample = program(seed, kinds_for(seed) if kinds is None else kinds, smooth=seed % 4 == 3)
-    return judge_lowering, sample if sample.stands_alone else program(seed, smooth=sample.smooth)
+    is_covered = sample.stands_alone and "big_" not in sample.text  # such ints do not fit in 64 bits
+    return judge_lowering, sample if is_covered else program(seed, smooth=sample.smooth)
 
 
 def main():

@@ -11,7 +11,7 @@ from anfer.analysis.lattice.values import Array
 from anfer.ir.primitive import BY_KEY, PURE
 from anfer.optimizer import Rule
 from tests.generated.generator import program
-from tests.generated.harness import trial
+from tests.generated.harness import lowering_trial, trial
 from tests.generated.judges import judge_calls, judge_fault, judge_gradient, judge_program, true_behaviours
 from tests.generated.kinds import KINDS
 
@@ -20,6 +20,11 @@ from tests.generated.kinds import KINDS
 def test_anfer_agrees_with_python(seed):
     judge, sample = trial(seed)
     assert judge(sample) in ("typed", "with Any", "same", "right", "refused")
+
+
+def test_lowered_programs_agree_with_python():
+    outcomes = [judge(sample) for judge, sample in map(lowering_trial, range(60))]
+    assert outcomes.count("lowered") >= 25
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "untaken"])

@@ -1,6 +1,7 @@
 """Holds a lowered program against the function that it was made from."""
 
 import numpy as np
+import pytest
 
 import anfer
 from anfer.ir import core
@@ -8,7 +9,16 @@ from anfer.ir.traits import Trait
 from anfer.ir.verify import verify
 from anfer.ops import array
 
+M = np.arange(12.0).reshape(3, 4) - 4
 STRUCTURE = {core.cond, core.loop, core.for_each, core.make_tuple, core.tuple_getitem, *core.EXITS}
+
+
+def case(cases):
+    return lambda function: cases.append(function) or function
+
+
+def named(functions):
+    return pytest.mark.parametrize("function", functions, ids=lambda function: function.__name__)
 
 
 def lowered(function, *args, build=anfer.specialize):
@@ -29,7 +39,8 @@ def is_at_boundary(node):
 def assert_close(got, wanted, exact_types=True):
     """Where the class of a number depends on the path, the lowered program gives the widest."""
     is_number = isinstance(wanted, int | float | complex | np.generic | np.ndarray)
-    assert type(got) is type(wanted) or (is_number and not exact_types), f"{got!r} is not of the class of {wanted!r}"
+    is_alike = type(got).__qualname__ == type(wanted).__qualname__  # the two may come from copies of one module
+    assert is_alike or (is_number and not exact_types), f"{got!r} is not of the class of {wanted!r}"
     if is_number:
         got, wanted = np.asarray(got), np.asarray(wanted)
         assert got.shape == wanted.shape and (got.dtype == wanted.dtype or not (exact_types or got.ndim))
@@ -54,3 +65,12 @@ def assert_behaves_alike(program, function, make_args, exact_types=True):
     ours, theirs = make_args(), make_args()
     with np.errstate(all="ignore"):
         assert_close((program(*ours), ours), (function(*theirs), theirs), exact_types)
+
+
+def assert_refused_at_the_mark(function, *args):
+    """Gives the message."""
+    with pytest.raises(anfer.AnferError, match="cannot lower") as caught:
+        lowered(function, *args)
+    (diagnostic,) = caught.value.diagnostics
+    assert diagnostic.span.source.text.splitlines()[diagnostic.line - 1].endswith("# refused")
+    return diagnostic.message

@@ -8,14 +8,9 @@ import pytest
 
 import anfer
 from anfer.ops import array
-from tests.lowering.judging import assert_behaves_alike, lowered
+from tests.lowering.judging import M, assert_behaves_alike, assert_refused_at_the_mark, case, lowered, named
 
-M = np.arange(12.0).reshape(3, 4) - 4
 RIGHT, REFUSED = [], []
-
-
-def case(cases):
-    return lambda function: cases.append(function)
 
 
 @case(RIGHT)
@@ -137,7 +132,7 @@ def zip_enumerate_and_reversed(m, n):
     return sum((i * a[::-1] + b for i, (a, b) in enumerate(zip(reversed(m), m[: n + 1]), 1)), m[0])
 
 
-@pytest.mark.parametrize("function", RIGHT, ids=lambda function: function.__name__)
+@named(RIGHT)
 @pytest.mark.parametrize("declared", ["f64[3, 4]", "f64[N + 2, 4]"])
 def test_it_gives_the_same(function, declared):
     program = lowered(function, anfer.spec(declared), anfer.spec("int"))
@@ -177,12 +172,9 @@ def the_class_depends_on_the_path(m, n):
     return isinstance(n if n else 0.5, int)  # refused
 
 
-@pytest.mark.parametrize("function", REFUSED, ids=lambda function: function.__name__)
+@named(REFUSED)
 def test_it_is_refused_at_the_line(function):
-    with pytest.raises(anfer.AnferError, match="cannot lower") as caught:
-        lowered(function, M, 1)
-    (diagnostic,) = caught.value.diagnostics
-    assert diagnostic.span.source.text.splitlines()[diagnostic.line - 1].endswith("# refused")
+    assert_refused_at_the_mark(function, M, 1)
 
 
 def test_an_exception_keeps_its_class():
@@ -213,3 +205,8 @@ def test_a_back_end_says_what_is_legal():
     assert kept.counts()["var"] == 1 and np.allclose(kept(M), program(M))
     with pytest.raises(anfer.AnferError, match=r"cannot lower tanh"):
         anfer.lower(program, array.operations() - {array.tanh})
+
+
+def test_a_lowered_program_is_not_lowered_again():
+    with pytest.raises(anfer.AnferError, match="lowered already"):
+        anfer.lower(lowered(lambda m: m * 2, M))

@@ -3,7 +3,7 @@
 It is a partial evaluator. Tuples, lists, dicts, instances, closures and views exist only while it runs. What is left is
 the arithmetic, on arrays that are never written. docs/lowering.md says what a lowered program promises.
 
-The evaluator is built up in layers: `arrays`, `joins`, `control`, `boundary`, `containers`, `shadows` and
+The evaluator is built up in layers: `arrays`, `joins`, `control`, `boundary`, `containers`, `shadows`, `calls` and
 `interpreter`.
 """
 

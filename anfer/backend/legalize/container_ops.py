@@ -99,14 +99,13 @@ def _extend(cx: Containers, items: Any, more: Any) -> None:
 
 
 rule(list)(lambda cx, source=(): cx.mapped(source))
-rule("ndarray.tolist")(
-    lambda cx, x: (
-        cx.mapped(x, partial(cx.call, BY_KEY["ndarray.tolist"]))
-        if as_tensor(cx.stand_in(x).type)[1]
-        else cx.call(BY_KEY["ndarray.item"], x)
-    )
-)
 rule(tuple)(lambda cx, source=(): tuple(cx.collected(source)))
+
+
+@rule("ndarray.tolist")
+def _to_list(cx: Containers, x: Any) -> Any:
+    has_axes = as_tensor(cx.stand_in(x).type)[1]
+    return cx.mapped(x, partial(_to_list, cx)) if has_axes else cx.call(BY_KEY["ndarray.item"], x)
 
 
 @rule("unpack")

@@ -128,16 +128,8 @@ class Control(Joins):
         if not isinstance(choice, Choice):
             return run(choice)
         (tag, option), *others = choice.options.items()
-
-        def chosen() -> Any:
-            try:
-                return run(option)
-            except Fault as fault:
-                raise (Raises(fault.exception) if option is None else fault) from None
-
-        return self.branch(
-            not others or choice.tag == tag, chosen, lambda: self.split(Choice(choice.tag, dict(others)), run)
-        )
+        rest = Choice(choice.tag, dict(others))
+        return self.branch(not others or choice.tag == tag, lambda: run(option), lambda: self.split(rest, run))
 
     def require(self, test: Any, exception: type[Exception]) -> None:
         def fail() -> None:

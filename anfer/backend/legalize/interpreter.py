@@ -1,10 +1,9 @@
 """Evaluating the graphs of a program over the partial evaluator's values."""
 
-from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from attrs import Factory, define, evolve
+from attrs import define, evolve
 
 from anfer import limits
 from anfer.analysis.constants import constant
@@ -29,19 +28,20 @@ from anfer.analysis.terms import Term
 from anfer.analysis.traps import sets_traps
 from anfer.backend.legalize import container_ops  # noqa: F401 (its rules)
 from anfer.backend.legalize.boundary import Fields, is_plain_sequence
-from anfer.backend.legalize.containers import NoArray, Pending, is_container
+from anfer.backend.legalize.calls import Calls, Environment
+from anfer.backend.legalize.containers import NoArray, is_container
 from anfer.backend.legalize.control import Raises
 from anfer.backend.legalize.memory import Bound, Bundle, Choice, Memory, View, without
 from anfer.backend.legalize.promotion import better_known, stands_for
 from anfer.backend.legalize.python_ops import RULES
-from anfer.backend.legalize.shadows import ADVICE, Shadows
+from anfer.backend.legalize.shadows import ADVICE
 from anfer.backend.legalize.writer import Decomposer, fits
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, functions, link_users
 from anfer.ir.language import OPS
-from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
+from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ir.regions import substitute, without_assumptions
 from anfer.ir.schema import split_keywords
 from anfer.ir.traits import Trait
@@ -50,7 +50,7 @@ from anfer.ops.python.protocols.generators import close_generator, open_generato
 from anfer.optimizer.passes.inlining import inline_all
 from anfer.optimizer.single_exit import jump_once, return_once
 
-Environment = dict[Node, Any]
+_YIELD_FROM = BY_KEY["yield_from"]
 _TAKE_CHOICES = {
     core.check_bound,
     core.make_cell,
@@ -120,10 +120,8 @@ def _what(obstacle: Exception) -> str:
 
 
 @define
-class Interpreter(Shadows):
+class Interpreter(Calls):
     _steps: int = 0
-    _running: dict[Graph, list[Apply]] = Factory(dict)  # with the body that each was called in
-    _takers: list[Callable[[Any], None]] = Factory(list)  # of the items of the generators that are about to start
 
     def locate(self, node: Apply) -> None:
         """What a transform made may be from no line, and then counts as part of what came before."""
@@ -133,9 +131,9 @@ class Interpreter(Shadows):
     def region(self, graph: Graph, env: Environment) -> tuple[Any, ...]:
         """Gives the operands of its exit. Those of a loop's body begin with whether the loop stops."""
         *nodes, end = graph.body
-        if end.primitive is core.raise_ or end.primitive is core.unreachable:
-            self.locate(end)
-            raise Raises(_exception_class(end))
+        raises = end.primitive is core.raise_ or end.primitive is core.unreachable
+        if raises and not any(node.primitive in (yield_value, _YIELD_FROM) for node in graph.walk()):
+            nodes = []  # nothing that they do will be seen, and they often make a message
         stop = end.primitive is core.break_
         for node in nodes:
             self.locate(node)
@@ -148,6 +146,9 @@ class Interpreter(Shadows):
                 env.update(zip(node.results, self._structured(node, env)))
             else:
                 env[node] = self._application(node, [self._value(arg, env) for arg in node.args])
+        if raises:
+            self.locate(end)
+            raise Raises(_exception_class(end))
         values = tuple(self._value(arg, env) for arg in end.args)
         return (stop, values) if end.primitive in (core.break_, core.continue_) else values
 
@@ -175,15 +176,13 @@ class Interpreter(Shadows):
         if is_constant(node.type) and op is not core.call and _does_nothing_else(node):
             return concrete(node.type)
         if op is core.assume:
+            if values[0] is None and not {NONE, ANY} & {*members(node.type)}:
+                raise Raises(TypeError)  # the analysis has found that this path is not taken with None
             return self._narrowed(values[0], node.type)
         if op is core.call:
             return self.call_value(values[0], values[1:], node.keywords)
         if op is core.attribute and isinstance(node.type, Partial) and node.type.method:
             return Bundle(Bound(method=values[1]), (values[0],))
-        if op in (core.receiver, core.partial_callee, core.partial_argument) and not isinstance(
-            values[0], Bundle | Choice
-        ):
-            raise Unknown("a bound method or a partial that was made outside the program")
         if op is make_record or op is new_object:
             if isinstance(node.type, Items) and not is_plain_sequence(node.type.kind):
                 raise Unknown("a named tuple with special methods of its own")
@@ -192,13 +191,13 @@ class Interpreter(Shadows):
             fields = Bundle(Fields(() if is_tuple else node.keywords, cls), tuple(values[1:]))
             return fields if is_tuple else self.memory.allocate(fields)
         if op is open_generator:
-            return self._takers.pop()
+            return self.takers.pop()
         if op is yield_value:
             return values[0](values[1])
-        if op.key == "yield_from":
+        if op is _YIELD_FROM:
             return self.folded(values[1], lambda _, item: values[0](item), None)
         if op is close_generator or op is OPS.errstate:
-            return None
+            return Bundle(op, ())  # which nothing looks at
         result = self.apply(op, values, node.keywords, node.type)
         if any(map(_was_promoted, node.args, values)) and not _is_right_on_every_path(node, result):
             raise Unknown(f"{op.name} of a value whose class depends on the path; convert it to one class first")
@@ -218,68 +217,6 @@ class Interpreter(Shadows):
             return value
         return evolve(value, type=value.type.with_shape(better_known(known.shape, value.type.shape)))
 
-    def call_value(self, callee: Any, values: Sequence[Any], keywords: tuple[str, ...] = ()) -> Any:
-        match callee:
-            case Choice():
-                return self.split(callee, lambda option: self.call_value(option, values, keywords))
-            case Bundle(Bound(_, str(method)), (owner,)):
-                return self.apply(core.method, [owner, method, *values], keywords)
-            case Bundle(Bound(names), (inner, *held)):
-                (first, older), (rest, newer) = split_keywords(held, names), split_keywords(values, keywords)
-                return self.call_value(inner, [*first, *rest, *(older | newer).values()], tuple(older | newer))
-            case Bundle(Graph(external=False, abandoned=False) as function, captured):
-                given = [*captured, *self._bound(function, captured, values, keywords)]
-                env: Environment = dict(zip(function.parameters, given))
-                if function.generator:
-                    return self.memory.allocate(Pending(partial(self._generated, function, env)))
-                return self._called(function, env)
-        if op := primitive_for(callee):
-            return self.apply(op, values, keywords)
-        raise Unknown("a call of a function that is not known")
-
-    def _bound(
-        self, function: Graph, captured: Sequence[Any], values: Sequence[Any], keywords: tuple[str, ...]
-    ) -> Sequence[Any]:
-        """One value for each parameter. Only a call in code that is not typed has anything left to bind."""
-        signature, (positional, named) = function.signature, split_keywords(values, keywords)
-        if signature is None and not keywords and len(captured) + len(values) == len(function.parameters):
-            return values
-        if signature and not (signature.rest or signature.extra):
-            defaults = {
-                name: captured[each] if isinstance(each, int) else self.constant(each)
-                for name, each in signature.defaults.items()
-            }
-            given, names = (
-                dict(zip(signature.positional, positional)) | named,
-                (*signature.positional, *signature.keyword_only),
-            )
-            if len(given) == len(values) and {*defaults, *given} == set(names):
-                return [(defaults | given)[name] for name in names]
-        raise Unknown("a call with `*args` or `**kwargs`, or with arguments that do not fit")
-
-    def _generated(self, function: Graph, env: Environment, take: Callable[[Any], None]) -> None:
-        outside = self._running
-
-        def paused(item: Any) -> None:
-            """What takes the item may run the same generator function again, which is no recursion."""
-            inside, self._running, span = self._running, outside, self.writer.span
-            take(item)
-            self._running, self.writer.span = inside, span
-
-        self._takers.append(paused)
-        self._called(function, env)
-
-    def _called(self, function: Graph, env: Environment) -> Any:
-        """A recursion is followed only while constants decide it, so that it stays in the region where it began."""
-        here = self.writer.emitted
-        if (outer := self._running.get(function, here)) is not here:
-            raise Unknown("a recursion whose depth is not a constant")
-        running, self._running = self._running, self._running | {function: outer}
-        try:
-            return self.region(function, env)[0]
-        finally:
-            self._running = running
-
     def apply(
         self, op: Primitive, values: Sequence[Any], keywords: tuple[str, ...] = (), expected: Value = NEVER
     ) -> Any:
@@ -288,11 +225,8 @@ class Interpreter(Shadows):
             return self.split(bound, lambda one: self.apply(op, [*values[:at], one, *values[at + 1 :]], keywords))
         positional, named = split_keywords(values, keywords)
         rule = RULES.get(op)
-        if (
-            rule
-            and fits(rule, 1 + len(positional), keywords)
-            and (result := rule(self, *positional, **named)) is not NotImplemented
-        ):
+        has_rule = rule and fits(rule, 1 + len(positional), keywords)
+        if rule and has_rule and (result := rule(self, *positional, **named)) is not NotImplemented:
             return result
         if op.inert and op.decomposition is None and values and is_container(values[0]):
             return self.run(op, values, keywords)
@@ -300,7 +234,11 @@ class Interpreter(Shadows):
             args = [self.stand_in(value) for value in values]
         except NoArray:
             raise Unknown(f"{op.name} of a container, an object or a function") from None
-        nodes, result = resolve(op, args, keywords, self.writer.span)
+        try:
+            nodes, result = resolve(op, args, keywords, self.writer.span)
+        except Fault as fault:  # on a path that may be dead, as for a variable that is None in the first iteration
+            is_of_none = fault.exception is TypeError and any(each is None for each in positional)
+            raise (Raises(TypeError) if is_of_none else fault) from None
         env: Environment = dict(zip(args, values))
         for node in nodes:
             given = [env[arg] if arg in env else self._value(arg, env) for arg in node.args]

@@ -10,7 +10,7 @@ from typing import Any
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.terms import Term
 from anfer.backend.legalize.containers import Containers, Elements, Pending
-from anfer.backend.legalize.memory import Bundle, View
+from anfer.backend.legalize.memory import Bundle, Object, View
 from anfer.backend.legalize.python_ops import Rule, negated, rule
 from anfer.ir import core
 from anfer.ops.originals import math, np
@@ -67,14 +67,7 @@ def _reversed(cx: Containers, source: Any) -> Any:
 @rule(product)
 def _product(cx: Containers, *sources: Any) -> Any:
     """It takes all the items at once, so later changes to a list do not show."""
-    each = [
-        cx.elements(
-            source
-            if isinstance(cx.contents(source), range | tuple) or getattr(source, "kind", None) is range
-            else cx.mapped(source)
-        )
-        for source in sources
-    ]
+    each = [cx.elements(cx.mapped(source) if isinstance(source, Object | View) else source) for source in sources]
 
     def at(number: Any) -> Any:
         items = []

@@ -15,6 +15,7 @@ from anfer.backend.legalize.memory import Bound, Bundle, Choice, Object, View, w
 from anfer.ir import core
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir.schema import split_keywords
+from anfer.ops import array
 
 Rule = Callable[..., Any]
 RULES: dict[Primitive, Rule] = {}
@@ -42,7 +43,17 @@ rule(core.cell_get)(lambda cx, cell: cx.memory.read(cell).items[0])
 rule(core.cell_set)(lambda cx, cell, value: cx.memory.write(cell, Bundle(_CELL, (value,)), cx.writer.span.line))
 rule(core.switch)(lambda cx, test, yes, no: cx.branch(cx.truth(test), lambda: yes, lambda: no))
 rule(core.partial)(lambda cx, *items, **named: Bundle(Bound(tuple(named)), (*items, *named.values())))
-rule(core.partial_callee, core.receiver)(lambda cx, bound: bound.items[0])
+
+
+@rule(core.partial_callee, core.receiver)
+def _first_part(cx: Containers, bound: Any) -> Any:
+    return _made_here(bound).items[0]
+
+
+def _made_here(bound: Any) -> Any:
+    if not isinstance(bound, Bundle):
+        raise Unknown("a bound method or a partial that was made outside the program")
+    return bound
 
 
 @rule(core.captured)
@@ -60,8 +71,8 @@ def _is_callee(cx: Containers, function: Any, wanted: Any) -> Any:
 
 
 @rule(core.partial_argument)
-def _partial_argument(cx: Containers, bound: Bundle, at: int | str) -> Any:
-    positional, named = split_keywords(bound.items[1:], bound.kind.keywords)  # type: ignore[attr-defined]
+def _partial_argument(cx: Containers, bound: Any, at: int | str) -> Any:
+    positional, named = split_keywords(_made_here(bound).items[1:], bound.kind.keywords)
     return named[at] if isinstance(at, str) else positional[at]
 
 
@@ -72,6 +83,11 @@ def _attribute(cx: Containers, owner: Any, name: str) -> Any:
         case Bundle(Fields(names), items) if name in names:
             return items[names.index(name)]
     return NotImplemented
+
+
+@rule(array.leave)
+def _leave(cx: Containers, *operands: Any) -> Any:
+    raise Unknown("a program that is lowered already; lower the one that it was made from")
 
 
 @rule(core.make_dict)

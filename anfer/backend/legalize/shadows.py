@@ -34,6 +34,7 @@ _UNIDENTIFIED = f"this gradient, for it is not known which array the cotangent b
 @define(eq=False)
 class ShadowMap:
     start: Apply  # stands where the reverse pass begins, for the `zeros` that the shadows begin as
+    born: int
     zeros: list[Apply] = Factory(list)
     shadows: dict[Hashable, Object] = Factory(dict)
 
@@ -50,7 +51,7 @@ class Shadows(Containers):
 
 @rule(OPS.new_shadow_map)
 def _new_map(cx: Shadows) -> ShadowMap:
-    cx.maps.append(ShadowMap(cx.writer.emit(core.make_tuple, [])))
+    cx.maps.append(ShadowMap(cx.writer.emit(core.make_tuple, []), cx.memory.allocate(None).born))
     return cx.maps[-1]
 
 
@@ -58,12 +59,11 @@ def _new_map(cx: Shadows) -> ShadowMap:
 def _shadow(cx: Shadows, shadow_map: ShadowMap, value: Any) -> View:
     if not (isinstance(shadow_map, ShadowMap) and _has_identity(value)):
         raise Unknown(_UNIDENTIFIED)
-    key, whole = (value.memory, value.memory.contents) if isinstance(value, View) else (id(value), value)
+    key, whole = (value.memory, value.memory.contents) if isinstance(value, View) else (value, value)
     if key not in shadow_map.shadows:
         with cx.writer.into(shadow_map.zeros):
             zeros = cx.writer.trace(_zeros_like, [cx.writer.node(whole)], ())
-        shadow_map.shadows[key] = Object(cx.writer.term(zeros), 0)
-        shadow_map.shadows[value] = shadow_map.shadows[key]  # which keeps its id from being used again
+        shadow_map.shadows[key] = Object(cx.writer.term(zeros), shadow_map.born)
     memory = shadow_map.shadows[key]
     held = cx.memory.read(memory).node.type
     return (

@@ -83,7 +83,8 @@ class Decomposer(ArrayTracer, GraphWriter):
         """What the decomposition gives, as a stand-in of this type."""
         op = node.primitive
         if op.decomposition is None or node.type is ANY:
-            problem = "it has no decomposition" if op.decomposition is None else "its type is not known"
+            advice = "it has no decomposition; write it with simpler operations, or add it to `legal`"
+            problem = advice if op.decomposition is None else "its type is not known"
             raise Unknown(f"{shown(node)}: {problem}")
         if not fits(op.decomposition, 1 + len(node.operands), tuple(node.attributes)):
             raise Unknown(f"{shown(node)}: its decomposition does not take these options")
