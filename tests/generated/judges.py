@@ -17,8 +17,8 @@ from anfer.analysis.lattice.values import ANY, Array, Items, map_leaves
 from anfer.ir.verify import verify
 from anfer.optimizer import optimize_graph
 from tests import judge
+from tests.backend.legalize.judging import assert_close, lowered
 from tests.generated.generator import SYMBOLIC
-from tests.lowering.judging import assert_close, lowered
 
 SCRIPT = """
 rng = np.random.default_rng()

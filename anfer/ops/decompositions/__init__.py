@@ -1,6 +1,6 @@
 """NumPy's operations, and Python's on numbers, in terms of simpler ones. Only `lower` loads and uses these.
 
-`anfer.ops.array.tracing` says how one is written. tests/lowering holds each against the real function.
+`anfer.ops.array.tracing` says how one is written. The tests hold each against the real function.
 """
 
 from anfer.ops.decompositions import (  # noqa: F401

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import anfer
+from tests.backend.legalize.judging import M, assert_behaves_alike, assert_refused_at_the_mark, case, lowered, named
 from tests.judge import defined
-from tests.lowering.judging import M, assert_behaves_alike, assert_refused_at_the_mark, case, lowered, named
 
 RIGHT, CHANGING, REFUSED = [], [], []
 Pair = collections.namedtuple("Pair", "place speed")

@@ -8,7 +8,7 @@ import pytest
 import anfer
 from anfer.analysis.lattice.values import is_numeric
 from anfer.ir import Builder
-from tests.lowering.judging import assert_close, lowered
+from tests.backend.legalize.judging import assert_close, lowered
 from tests.ops import oracle
 
 importlib.import_module("anfer.ops.decompositions")

@@ -8,7 +8,7 @@ import pytest
 
 import anfer
 from anfer.ops import array
-from tests.lowering.judging import M, assert_behaves_alike, assert_refused_at_the_mark, case, lowered, named
+from tests.backend.legalize.judging import M, assert_behaves_alike, assert_refused_at_the_mark, case, lowered, named
 
 RIGHT, REFUSED = [], []
 

@@ -66,5 +66,5 @@ def test_nothing_is_implicit(name, types, says):
 
 
 def test_the_manual_lists_them_all():
-    page = (Path(__file__).parents[2] / "docs/lowering.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/lowering.md").read_text()
     assert [op.name for op in array.operations() if f"`{op.name}`" not in page] == []

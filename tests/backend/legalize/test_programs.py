@@ -7,8 +7,8 @@ import pytest
 
 import anfer
 from examples import transformer
+from tests.backend.legalize.judging import assert_behaves_alike, lowered
 from tests.judge import PROGRAMS, defined, inputs, load, truth
-from tests.lowering.judging import assert_behaves_alike, lowered
 
 FORMS = {
     "call": lambda program: program,

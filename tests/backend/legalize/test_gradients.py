@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import anfer
+from tests.backend.legalize.judging import M, assert_behaves_alike, assert_refused_at_the_mark, case, lowered, named
+from tests.backend.legalize.test_python import Layer
 from tests.judge import PROGRAMS, inputs, load
-from tests.lowering.judging import M, assert_behaves_alike, assert_refused_at_the_mark, case, lowered, named
-from tests.lowering.test_python import Layer
 
 LOOPS, UNROLLED = [], []
 PREDATORS, HEAT = (load(PROGRAMS / f"kernels/{name}.py") for name in ("predators", "heat_plate"))
