@@ -5,6 +5,8 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
+from attrs import evolve
+
 from tests.generated.generator import kinds_for, program
 from tests.generated.judges import judge_calls, judge_fault, judge_gradient, judge_lowering, judge_program
 from tests.generated.kinds import KINDS
@@ -25,7 +27,9 @@ def lowering_trial(seed, kinds=None):
     """Of four seeds, one is a gradient. What `lower` promises nothing for gives way to an ordinary program."""
     sample = program(seed, kinds_for(seed) if kinds is None else kinds, smooth=seed % 4 == 3)
     is_covered = sample.stands_alone and "big_" not in sample.text  # such ints do not fit in 64 bits
-    return judge_lowering, sample if is_covered else program(seed, smooth=sample.smooth)
+    sample = sample if is_covered else program(seed, smooth=sample.smooth)
+    # NumPy's default order of ties depends on the processor.
+    return judge_lowering, evolve(sample, text=sample.text.replace("np.argsort(", "np.argsort(kind='stable', a="))
 
 
 def main():
