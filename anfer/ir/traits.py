@@ -47,4 +47,5 @@ class Trait(enum.Enum):
     # How it takes its operands.
     OPERATOR = "its meaning depends on the classes of its operands, so it tells a list from a tuple"
     ARRAY_LIKES = "it takes a number or a sequence as the array that it converts to"
+    JOINS = "its first operand holds arrays, and may as well be a list as a tuple"
     TUPLE_OR_ITEMS = "after its first operand it takes one tuple, or the items one by one, as `x.reshape` does"

@@ -17,6 +17,7 @@ from anfer.ops.numpy.common.operands import as_array, as_size, as_sizes, result
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays
+from anfer.ops.numpy.synonyms import axis_or_last, normalizes
 from anfer.ops.originals import np
 
 LAST_TWO, UNIT = tuple_of(Const(-2), LAST), Const(1.0)
@@ -51,6 +52,7 @@ def _along_one(name: str) -> Primitive:
         points = None if n is NONE else as_size(n, "the number of points")
         return _transformed(name, as_array(a), [(as_size(axis, "an axis"), points)], norm, out)
 
+    normalizes(f"fft.{name}", axis=axis_or_last)
     return transform
 
 

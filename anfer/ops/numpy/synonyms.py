@@ -45,7 +45,7 @@ def _means(name: str, op: str, restate: Callable[..., Arguments | None] | None =
     _op(name).synonym = Synonym(_op(op), applies or receives, restate, receives)
 
 
-def _normalizes(names: str, **forms: NormalForm) -> None:
+def normalizes(names: str, **forms: NormalForm) -> None:
     for name in names.split():
         _op(name).normalize = partial(_normalized, _op(name), forms)
 
@@ -85,7 +85,7 @@ def _axis(axis: Node, array: Value, result: Value) -> Node:
     return constant(_axes(axis, _rank(array), ())[0])
 
 
-def _axis_or_last(axis: Node, array: Value, result: Value) -> Node | None:
+def axis_or_last(axis: Node, array: Value, result: Value) -> Node | None:
     (found,) = _axes(axis, _rank(array), ())
     return None if found == _rank(array) - 1 else constant(found)
 
@@ -110,7 +110,7 @@ def _set_of_axes(axis: Node, array: Value, result: Value) -> Node:
 
 
 def _axes_in_order(axis: Node, array: Value, result: Value) -> Node:
-    """For an op that takes weights, whose axes correspond to these in turn."""
+    """Their order matters to a matrix norm, and to weights, whose axes correspond to these in turn."""
     return _one_or_several(_axes(axis, _rank(array)))
 
 
@@ -155,31 +155,33 @@ def _sizes(shape: Any, array: Value, result: Value) -> Any:
 
 
 _KEEPDIMS, _BY_ROWS, _AS_IT_LIES = _unless(FALSE), _unless(Const("C")), _unless(Const("K"))
-_normalizes(
+normalizes(
     "sum prod mean var std min max ptp any all nansum nanprod nanmean nanvar nanstd nanmin nanmax",
     axis=_axes_or_all,
     dtype=_dtype,
     keepdims=_KEEPDIMS,
     where=_unless(TRUE),
 )
-_normalizes("argmin argmax nanargmin nanargmax", axis=_axis_or_flat, keepdims=_KEEPDIMS)
-_normalizes("cumsum cumprod nancumsum nancumprod", axis=_axis_or_flat, dtype=_dtype)
-_normalizes("maximum.accumulate minimum.accumulate", axis=_axis, dtype=_dtype)
-_normalizes("median nanmedian count_nonzero squeeze", axis=_set_of_axes, keepdims=_KEEPDIMS)
-_normalizes("average quantile percentile nanquantile nanpercentile", axis=_axes_in_order, keepdims=_KEEPDIMS)
-_normalizes("take take_along_axis put_along_axis repeat roll linalg.norm linalg.vector_norm", axis=_axis)
-_normalizes("append insert delete unique split array_split", axis=_axis)
-_normalizes("sort argsort partition argpartition diff unwrap", axis=_axis_or_last)
-_normalizes("concatenate stack", axis=_axis_or_first, dtype=_dtype)
-_normalizes("expand_dims", axis=_axis_of_result)
-_normalizes("flip", axis=_axes_or_all)
-_normalizes("transpose", axes=_order_or_reversed)
-_normalizes("ndarray.reshape", shape=_sizes, order=_BY_ROWS)
-_normalizes("ravel ndarray.flatten ndarray.copy full", dtype=_dtype, order=_BY_ROWS)
-_normalizes("copy ndarray.astype array zeros_like ones_like empty_like full_like", dtype=_dtype, order=_AS_IT_LIES)
-_normalizes("asarray asanyarray ascontiguousarray arange linspace", dtype=_dtype)
-_normalizes("zeros ones empty eye identity", dtype=_dtype_or_double, order=_BY_ROWS)
-_normalizes("vecdot", axis=_unless(LAST))
+normalizes("argmin argmax nanargmin nanargmax", axis=_axis_or_flat, keepdims=_KEEPDIMS)
+normalizes("cumsum cumprod nancumsum nancumprod", axis=_axis_or_flat, dtype=_dtype)
+normalizes("maximum.accumulate minimum.accumulate", axis=_axis, dtype=_dtype)
+normalizes("median nanmedian count_nonzero squeeze", axis=_set_of_axes, keepdims=_KEEPDIMS)
+normalizes("average quantile percentile nanquantile nanpercentile", axis=_axes_in_order, keepdims=_KEEPDIMS)
+normalizes("take take_along_axis put_along_axis repeat roll", axis=_axis)
+normalizes("linalg.norm linalg.vector_norm", axis=_axes_in_order)
+normalizes("diagonal trace", axis1=_axis, axis2=_axis)
+normalizes("append insert delete unique split array_split", axis=_axis)
+normalizes("sort argsort partition argpartition diff unwrap", axis=axis_or_last)
+normalizes("concatenate stack", axis=_axis_or_first, dtype=_dtype)
+normalizes("expand_dims", axis=lambda axis, array, result: _set_of_axes(axis, result, result))
+normalizes("flip", axis=_axes_or_all)
+normalizes("transpose", axes=_order_or_reversed)
+normalizes("ndarray.reshape", shape=_sizes, order=_BY_ROWS)
+normalizes("ravel ndarray.flatten ndarray.copy full", dtype=_dtype, order=_BY_ROWS)
+normalizes("copy ndarray.astype array zeros_like ones_like empty_like full_like", dtype=_dtype, order=_AS_IT_LIES)
+normalizes("asarray asanyarray ascontiguousarray arange linspace", dtype=_dtype)
+normalizes("zeros ones empty eye identity", dtype=_dtype_or_double, order=_BY_ROWS)
+normalizes("vecdot", axis=_unless(LAST))
 
 # Synonyms.
 

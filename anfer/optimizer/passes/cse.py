@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 
+from attrs import evolve
+
 from anfer import limits
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import NEVER, Array, Const, Symbolic, is_constant
 from anfer.analysis.traps import may_trap
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
+from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.kinds import holds_memory, is_data, is_small
 from anfer.optimizer.dataflow.memory import ESCAPES, Memory
@@ -41,7 +44,12 @@ def _value_number(value: Node) -> Hashable:
 
 
 def _in_order(node: Apply) -> Sequence[Node]:
-    """`2 * x` is numbered as `x * 2`. Other operands keep their order, which decides between two NaNs."""
+    """`2 * x` is numbered as `x * 2`, and a list of arrays to join as a tuple of them.
+
+    Other operands keep their order, which decides between two NaNs.
+    """
+    if Trait.JOINS in node.primitive.traits and type(first := node.args[0]) is Apply and first.primitive in _DISPLAYS:
+        return [evolve(first, primitive=core.make_tuple), *node.args[1:]]
     if len(node.args) != 2 or type(node.args[0]) is not Constant or node.keywords or not may_commute(node.primitive):
         return node.args
     number, array = (arg.type for arg in node.args)

@@ -46,6 +46,10 @@ SPELLINGS = {
     "power": [lambda x: x**3, lambda x: np.power(x, 3)],
     "absolute": [lambda x: abs(x), lambda x: np.abs(x)],
     "clip": [lambda x: x.clip(max=5), lambda x: np.clip(x, None, 5)],
+    "norm": [lambda x: np.linalg.norm(x, axis=1), lambda x: np.linalg.norm(x, None, (-1,))],
+    "expand_dims": [lambda x: np.expand_dims(x, 2), lambda x: np.expand_dims(x, (-1,))],
+    "diagonal": [lambda x: x.diagonal(), lambda x: np.diagonal(x, 0, -2, -1)],
+    "rfft": [lambda x: np.fft.rfft(x), lambda x: np.fft.rfft(x, axis=1)],
     "roll": [lambda x: np.roll(x, 1, 1), lambda x: np.roll(x, shift=1, axis=-1)],
     "ravel": [lambda x: x.ravel(), lambda x: x.ravel("C"), lambda x: np.ravel(x, order="C")],
     "partition": [lambda x: np.partition(x, 1), lambda x: np.partition(x, 1, 1), lambda x: np.partition(x, 1, -1)],
@@ -160,6 +164,14 @@ def test_a_canonical_form_loses_nothing_that_matters(function):
 def test_an_ordinary_constant_may_stand_on_either_side(function, given, products):
     program = anfer.optimize(function, given)
     assert program.counts()["multiply"] == products and program(given).tobytes() == function(given).tobytes()
+
+
+def test_a_list_and_a_tuple_of_arrays_are_joined_once():
+    def function(x, y):
+        return np.sin(np.stack([x, y])) + np.cos(np.stack((x, y))) + np.tan(np.stack([y, x]))
+
+    program = anfer.optimize(function, X, -X)
+    assert program.counts()["stack"] == 2 and np.array_equal(program(X, -X), function(X, -X))
 
 
 def test_emitted_code_keeps_the_spelling():

@@ -152,7 +152,7 @@ def test_filling_writes_the_elements_of_one_operand(key):
 
 
 def test_a_synonym_has_the_traits_of_its_op():
-    how_it_is_called = {Trait.OPERATOR, Trait.ARRAY_LIKES, Trait.TUPLE_OR_ITEMS}
+    how_it_is_called = {Trait.OPERATOR, Trait.ARRAY_LIKES, Trait.TUPLE_OR_ITEMS, Trait.JOINS}
     for op in OPS.values():
         if op.synonym:
             assert set(op.traits) - how_it_is_called <= set(op.synonym.op.traits), op

@@ -96,7 +96,7 @@ def _may_not_join(operands: Sequence[Value]) -> bool:
     np.concatenate,
     effects=writes_out,
     raises=_may_not_join,
-    traits={Trait.REARRANGES, Trait.DENSE},
+    traits={Trait.REARRANGES, Trait.DENSE, Trait.JOINS},
     takes_sequences=True,
 )
 def concatenate(
@@ -126,7 +126,11 @@ def cut(g: Any, parts: Any, axis: Any) -> Any:
 
 
 @function(
-    np.stack, effects=writes_out, raises=_may_not_join, traits={Trait.REARRANGES, Trait.DENSE}, takes_sequences=True
+    np.stack,
+    effects=writes_out,
+    raises=_may_not_join,
+    traits={Trait.REARRANGES, Trait.DENSE, Trait.JOINS},
+    takes_sequences=True,
 )
 def stack(
     arrays: Value, axis: Value = ZERO, out: Value = NONE, *, dtype: Value = NONE, casting: Value = SAME_KIND
@@ -162,7 +166,7 @@ def as_column(shape: Shape) -> Shape:
 def _declare_stacking(real: Any, lift: Callable[[Shape], Shape], axis: int) -> Primitive:
     """An op that lifts each array to some rank, and joins them along `axis`, or the only one."""
 
-    @function(real, raises=_may_not_join, traits={Trait.REARRANGES}, takes_sequences=True)
+    @function(real, raises=_may_not_join, traits={Trait.REARRANGES, Trait.JOINS}, takes_sequences=True)
     def op(tup: Value, *, dtype: Value = NONE, casting: Value = SAME_KIND) -> Value:
         if (dtype, casting) != (NONE, SAME_KIND) and real not in (np.hstack, np.vstack):
             raise Fault(TypeError, "arity", f"{real.__name__} takes no keywords")
