@@ -1,5 +1,7 @@
 """What a typed application may do besides giving its result."""
 
+from collections.abc import Sequence
+
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import (
     ANY,
@@ -10,7 +12,7 @@ from anfer.analysis.lattice.values import (
     is_foreign_array,
 )
 from anfer.ir.graph import Apply
-from anfer.ir.primitive import OPAQUE, Effects
+from anfer.ir.primitive import OPAQUE, Effects, Primitive
 from anfer.ir.schema import BoundArguments
 
 ArgumentTypes = BoundArguments[Value]
@@ -39,6 +41,16 @@ def may_run_code(value: Value) -> bool:
     return any(
         part is ANY or type(part) is Instance or is_label(part) or is_foreign_array(part) for part in inside(value)
     )
+
+
+def may_convert_instance(primitive: Primitive, operands: Sequence[Value]) -> bool:
+    """Whether it may call a method such as `__index__`, of which a rule that sees only types can know nothing."""
+    return getattr(primitive.effects, "reads", True) and not primitive.inert and any(map(_holds_instance, operands))
+
+
+@remembered
+def _holds_instance(value: Value) -> bool:
+    return Instance in map(type, inside(value))
 
 
 def is_label(value: Value) -> bool:

@@ -23,7 +23,7 @@ from anfer.analysis.control.branches import run_cond, run_exit
 from anfer.analysis.control.exceptions import run_finally, run_try
 from anfer.analysis.control.loops.rule import run_loop
 from anfer.analysis.control.managers import run_with
-from anfer.analysis.effects import may_raise
+from anfer.analysis.effects import may_convert_instance, may_raise
 from anfer.analysis.frames import SMALL_INTEGERS, PathEnds
 from anfer.analysis.heap.exposure import runs_unknown_code
 from anfer.analysis.heap.store import Store
@@ -213,7 +213,7 @@ class Engine(Machine):
                 value, unresolved = self.infer(primitive, seen, keywords)
                 if type(value) is Union and primitive.refine is not None:
                     value, self.events = primitive.refine(args, value), self.events + 1
-                if tracked and value is ANY:
+                if tracked and (value is ANY or may_convert_instance(primitive, seen)):
                     raise Unknown(f"{primitive.name} of these operands")
                 node = self._emit_result(primitive, args, value, keywords)
                 node.unresolved = unresolved

@@ -100,6 +100,7 @@ class Machine(RuleContext):
     contexts: dict[Graph, int] = Factory(dict)  # how many summaries each function has had
     consulted: set[Graph] = Factory(set)  # whose summary environments have been read
     prepared: set[Graph] = Factory(set)  # lowered, and with their constants typed
+    noted: dict[Hashable, Node | None] = Factory(dict)  # what one application has left for a later one
     first_yields: dict[Graph, Value] = Factory(dict)  # by typed generator
 
     # What `Engine` adds, besides the rest of `RuleContext`.

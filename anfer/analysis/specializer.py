@@ -130,6 +130,8 @@ class _GeneralCloner(Cloner):
             if fixed := self._fixed_global(node):
                 self.copies[node] = self.linker.copy_constant(fixed)
                 continue
+            if node.primitive is core.look_up:  # the call is emitted as one expression, in Python's own order
+                continue
             copy = self.application(node, target)
             copy.type = UNTYPED if node.regions else NEVER if node.primitive in core.EXITS else ANY
             for result in copy.results:

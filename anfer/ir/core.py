@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from anfer.ir.primitive import EVERY, HOLDS, METADATA, OPAQUE, VIEW, WORLD, Effects, Primitive, never, register
+from anfer.ir.primitive import EVERY, HOLDS, METADATA, OPAQUE, PURE, VIEW, WORLD, Effects, Primitive, never, register
 from anfer.ir.traits import Trait
 
 
@@ -113,6 +113,8 @@ delete_attribute = register(Primitive("delattr", "delete_attribute", delattr, ef
 _FIELD: dict[str, Any] = {"inert": True, "raises": never}
 field = register(Primitive("getattr", "field", getattr, effects=VIEW, traits={Trait.CONTAINER, Trait.LOADS}, **_FIELD))
 set_field = register(Primitive("setattr", "set_field", setattr, effects=_STORES, traits={Trait.CONTAINER}, **_FIELD))
+# (owner, name): stands before the arguments of a `method`, if computing them may change what the name finds.
+look_up = _core("look_up", effects=PURE, raises=never, splits=())
 MEMBER_OPS = frozenset({attribute, method, set_attribute, delete_attribute, field, set_field})
 
 # Variables that are not in SSA form. A global is a constant `Slot`. The cell or the slot is the first operand.

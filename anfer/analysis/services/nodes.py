@@ -1,5 +1,6 @@
 """Writing typed applications that may not be wanted after all, and changing a node's type."""
 
+from collections.abc import Hashable
 from contextlib import AbstractContextManager
 
 from anfer.analysis.context import RuleContext
@@ -22,6 +23,17 @@ def withdraw(context: RuleContext, node: Apply) -> bool:
     """Take an application back, if nothing has been emitted since."""
     body = machine_of(context).region.body
     return bool(body and body[-1] is node and body.pop())
+
+
+def leave_node(context: RuleContext, key: Hashable, node: Node | None) -> None:
+    """Leave a node for a later application that has the same place in the source."""
+    machine = machine_of(context)
+    machine.noted[machine.frame, machine.span, key] = node
+
+
+def node_left(context: RuleContext, key: Hashable) -> Node | None:
+    machine = machine_of(context)
+    return machine.noted.get((machine.frame, machine.span, key))
 
 
 def retyped(context: RuleContext, node: Node, value: Value) -> Node:

@@ -48,7 +48,8 @@ def hooks() -> list[Any]:
     """What any library may call without being given it."""
     logging = sys.modules.get("logging")
     of_logging = [logging.getLogRecordFactory(), *logging._handlerList] if logging else []
-    return [sys.stdout, sys.stderr, sys.stdin, warnings.showwarning, np.geterrcall(), *of_logging]
+    of_numpy = np.geterrcall(), *(np.get_printoptions()["formatter"] or {}).values()
+    return [sys.stdout, sys.stderr, sys.stdin, warnings.showwarning, *of_numpy, *of_logging]
 
 
 class Reach:

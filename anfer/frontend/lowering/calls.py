@@ -14,12 +14,13 @@ from anfer.frontend.lowering.context import LoweringContext, literal, member, to
 from anfer.frontend.lowering.dynamic_imports import imported_by, run_unseen
 from anfer.frontend.lowering.expressions import OPERATORS, argument, at_name, library_attribute, lower, lowers, spread
 from anfer.ir import core
-from anfer.ir.graph import Constant, Node
+from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import primitive_for
 from anfer.ops.python.protocols import spreading, syntax
 
 # These take every item of a generator expression at once, so a list serves as well.
 _TAKE_ALL = frozenset(map(id, (sum, min, max, list, tuple, set, frozenset, sorted, dict, math.fsum, math.prod)))
+_RUN_CODE = frozenset({core.call, core.method, spreading.call_spread})
 
 
 @lowers(ast.Call)
@@ -47,7 +48,10 @@ def _application(cx: LoweringContext, node: ast.Call) -> Node:
     sources = [*node.args, *[keyword.value for keyword in node.keywords]] if keywords else node.args
     if callee is None:
         name = cx.mangle(function.attr)  # type: ignore[attr-defined]
+        body, start = cx.region.body, len(cx.region.body)
         args = [_taken_whole(cx, arg) if name == "join" else argument(cx, arg) for arg in sources]
+        if len(body) > start and any(each.regions or each.primitive in _RUN_CODE for each in body[start:]):
+            body.insert(start, Apply(core.look_up, [owner, member(name)], (), cx.span(at), cx.region))
         return cx.emit(core.method, [owner, member(name), *args], at, keywords)
     op = None
     if type(callee) is Constant:

@@ -15,6 +15,7 @@ from anfer.analysis.lattice.values import (
     NONE,
     Array,
     Const,
+    Instance,
     Items,
     Many,
     NotConstant,
@@ -23,6 +24,7 @@ from anfer.analysis.lattice.values import (
     Value,
     abstract,
     concrete,
+    inside,
     is_numeric,
     members,
     scalar_kind,
@@ -205,7 +207,14 @@ def as_size(value: Value, what: str = "a size") -> Size:
     inexact = isinstance(value, Array) and value.dtype is not None and value.dtype.kind in "fc"
     if inexact or value is NONE or scalar_kind(value) in (float, complex, str) or isinstance(value, Items):
         raise Fault(TypeError, "type", f"{what} must be an integer, not {describe(value)}")
+    give_up_on_objects(value)
     return UNKNOWN
+
+
+def give_up_on_objects(*options: Value) -> None:
+    """For arguments that are converted to numbers. The `__index__` or `__bool__` of an object may do anything."""
+    if any(option.refs or Instance in map(type, inside(option)) for option in options):
+        raise Unknown("an object is used as a number")
 
 
 def as_sizes(value: Value, what: str = "a size") -> Shape:

@@ -30,6 +30,7 @@ from anfer.ir.primitive import always
 from anfer.ir.schema import split_keywords
 from anfer.ir.traits import Trait
 from anfer.ops.declare import SORTS, function
+from anfer.ops.numpy.common.operands import give_up_on_objects
 from anfer.ops.python.builtins.folds import item_nodes
 from anfer.ops.python.evaluation import as_fault, data_of, is_data
 from anfer.ops.python.protocols.callbacks import COMPARING, GATHERS, map_values, may_call_methods
@@ -63,6 +64,7 @@ def _by_keys(run: Any, keys: list[Any], **options: Any) -> Any:
 
 
 def sorted_contents(context: RuleContext, items: Items | Many, key: Value, reverse: Value) -> Step[Items | Many]:
+    give_up_on_objects(reverse)
     source = tuple_of(*items.items) if isinstance(items, Items) else Many(tuple, items.item, items.length)
     keys = yield from _compared_keys(context, "sorted", source, key)
     if keys is not None and isinstance(items, Items) and reverse in (TRUE, FALSE):

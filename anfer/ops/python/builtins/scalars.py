@@ -43,7 +43,7 @@ from anfer.ir.spelling import Function as Call
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import range_length
 from anfer.ops.declare import differentiates, function, method, primitive
-from anfer.ops.numpy.common.operands import may_be_any_object
+from anfer.ops.numpy.common.operands import give_up_on_objects, may_be_any_object
 from anfer.ops.numpy.pointwise.operators import array_operator, as_synonym
 from anfer.ops.python.evaluation import are_small, evaluate, unless_folded, unless_real
 from anfer.ops.python.objects.attributes import special_method
@@ -129,6 +129,7 @@ def _by_special_method(
 ) -> Step[Node]:
     if args and not keywords and (found := special_method(context, args[0].type, name)):
         return (yield from context.call(found, args))
+    give_up_on_objects(*[arg.type for arg in args])
     value, _ = rules.infer(op, [context.export(arg.type) for arg in args], keywords)
     if value is ANY:
         raise Unknown(f"{op.name}() of an object")

@@ -24,13 +24,18 @@ from anfer.analysis.lattice.values import (
     NamespaceValue,
     Opaque,
     Record,
+    Ref,
+    Sealed,
     Tensor,
+    Union,
     Value,
     concrete,
+    members,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.assumptions import observe
-from anfer.analysis.services.objects import retype_arrays
+from anfer.analysis.services.nodes import drafting, leave_node, node_left
+from anfer.analysis.services.objects import peek, retype_arrays
 from anfer.analysis.services.unknown_code import assign_unfollowed, expect_reshapes
 from anfer.analysis.services.variables import load_slot, write_slot
 from anfer.ir import core
@@ -62,6 +67,7 @@ from anfer.ops.python.objects.data_model import is_special
 from anfer.ops.python.objects.members import accessor, binding, class_member, is_a
 
 _COMPLETE_MODULES = frozenset({"numpy", "numpy.linalg", "numpy.random", "numpy.fft", "math"})
+_NOT_HIDDEN = "no field hides a method of this name"
 _DEFINE_A_FUNCTION = frozenset({"__code__", "__defaults__", "__kwdefaults__", "__name__"})
 
 core.set_attribute.spelling = core.set_field.spelling = Syntax("set_attribute")
@@ -240,9 +246,39 @@ def _tuple_fields(items: Items) -> Sequence[str]:
     return getattr(items.kind, "_fields", ())
 
 
+@core.look_up.elaboration
+def _look_up(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    """Python finds the callee before it computes the arguments. That is done here only where it may matter."""
+    owner, name, callee = args[0], member_name(args), None
+    if any(_may_be_rebound(context, option, name) for option in members(owner.type)):
+        callee = yield from context.apply(core.attribute, args)
+    leave_node(context, name, callee)
+    return context.node_for(NONE)
+
+
+def _may_be_rebound(context: RuleContext, owner: Value, name: str) -> bool:
+    contents = peek(context, owner) if type(owner) is Ref else owner
+    if contents is ANY or type(contents) is Union:
+        return context.site().building and name != "resize"
+    if type(contents) is Sealed:
+        return not hasattr(contents.kind.real, name)  # an attribute of the instance
+    home = contents.namespace if type(contents) is NamespaceValue else class_of(contents)
+    if home is None:
+        return _namespace_entries(context, contents) is not None
+    if name in getattr(contents, "names", ()) or context.is_refuted((_NOT_HIDDEN, name)):
+        return True
+    if not isinstance(home, Class):
+        return bool(home.slot(name).volatile)
+    with drafting(context):
+        found = home.find(context, name)
+    return found is not None and (type(found) is not Constant or _is_computed(found))
+
+
 @core.method.elaboration
 def _call(context: RuleContext, written: Sequence[Node], keywords: Keywords) -> Step[Node]:
     (owner, _, *args), name = written, member_name(written)
+    if (owner.type is ANY or owner.type.holds_references) and (early := node_left(context, name)):
+        return (yield from context.call(early, args, keywords))
     operands = [owner, *args]
     if type(owner.type) is Array and name != "resize":
         callee = _library_member(context, owner.type, name)
@@ -280,7 +316,9 @@ def _call(context: RuleContext, written: Sequence[Node], keywords: Keywords) -> 
         return (yield from context.apply(BY_KEY["dataclasses.replace"], operands, keywords))
     elif found is None and name == "__init__" and receiver and not args:
         return context.constant(None)  # `object.__init__`
-    elif found and not (_is_computed(found) or name in getattr(contents, "names", ())):
+    elif found and name in getattr(contents, "names", ()):
+        context.refute((_NOT_HIDDEN, name), relied_on=not context.is_refuted((_NOT_HIDDEN, name)))
+    elif found and not _is_computed(found):
         bound = binding(context, found, receiver, cls, calling=True)
         if bound is not None:
             return (yield from context.call(bound[0], [*bound[1], *args], keywords))

@@ -53,7 +53,7 @@ from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import BY_KEY, EVERY, Effects
 from anfer.ops.array.shapes import range_length
 from anfer.ops.declare import ITERATES_LAZILY, function, member, method
-from anfer.ops.numpy.common.operands import as_size, element
+from anfer.ops.numpy.common.operands import as_size, element, give_up_on_objects
 from anfer.ops.python.library import is_plain_function, position_of, real_class
 from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import class_of
@@ -317,6 +317,7 @@ def zip_(context: RuleContext, *iterables: Value, strict: Value = FALSE) -> Step
 
 @function(enumerate, **_LAZY)
 def enumerate_(context: RuleContext, iterable: Value, start: Value = _ZERO) -> Step[Value]:
+    give_up_on_objects(start)
     return iterator(context, (yield from take(context, iterable)), start, kind=enumerate)
 
 

@@ -40,6 +40,7 @@ from anfer.ir.traits import Trait
 from anfer.ops.declare import member, primitive
 from anfer.ops.numpy.basic import indexing
 from anfer.ops.numpy.basic.subscripts import slice_length
+from anfer.ops.numpy.common.operands import give_up_on_objects
 from anfer.ops.numpy.tricks import SUBSCRIPTED
 from anfer.ops.python.library import is_plain_function, real_class
 from anfer.ops.python.objects.attributes import special_method
@@ -256,6 +257,7 @@ def getitem(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> S
         case Const(real) if id(real) in SUBSCRIPTED:
             return context.apply(SUBSCRIPTED[id(real)], args)
     if scalar_kind(contents) is str or real_class(contents) is range:
+        give_up_on_objects(index.type)
         return context.residualize(getitem, args, _immutable_item(contents, index.type))
     if declared := member(real_class(contents) or object, "__getitem__"):
         return context.apply(declared, args)

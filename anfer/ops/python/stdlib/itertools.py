@@ -34,7 +34,7 @@ from anfer.ir.primitive import HOLDS, Primitive, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import range_length
 from anfer.ops.declare import ITERATES, ITERATES_LAZILY, function
-from anfer.ops.numpy.common.operands import as_size
+from anfer.ops.numpy.common.operands import as_size, give_up_on_objects
 from anfer.ops.python.builtins.iterators import WRAPS, Emit
 from anfer.ops.python.evaluation import data_of, evaluate
 from anfer.ops.python.protocols.callbacks import (
@@ -244,6 +244,7 @@ def from_iterable(context: RuleContext, iterables: Value, /) -> Value:
 
 @function(itertools.islice, **_HANDS_ON)
 def islice(context: RuleContext, iterable: Value, first: Value, /, *others: Value) -> Value:
+    give_up_on_objects(first, *others)
     evaluate("islice()", lambda *bounds: itertools.islice((), *bounds), [first, *others], by_class=())
     return lazily(context, "islice", _sliced, iterable, first, *others)
 
