@@ -4,6 +4,7 @@ import enum
 import functools
 import sys
 import types
+import warnings
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,8 @@ def locate(real: Any, like: Any = None) -> tuple[str, str] | None:
 def holds(module: str, dotted: str, real: Any) -> bool:
     """Whether a loaded module has the object under that name."""
     try:
-        found = functools.reduce(getattr, dotted.split("."), sys.modules[module])
+        with warnings.catch_warnings(action="ignore"):  # a module may warn of a name that it does not have
+            found = functools.reduce(getattr, dotted.split("."), sys.modules[module])
     except (KeyError, AttributeError):
         return False
     return found is real or (isinstance(found, types.BuiltinMethodType | np.ufunc) and found == real)

@@ -284,7 +284,7 @@ def _modelled(real: Any) -> Any:
 def _constant(value: Const, constant: Any) -> Check:
     kind = type(constant)
     if kind in (float, complex):
-        return lambda real, notes: real is constant or (type(real) is kind and repr(real) == repr(constant) != "nan")
+        return lambda real, notes: real is constant or (type(real) is kind and Const(real) is value)  # by its bits
     if kind in (int, str, bytes) or isinstance(constant, np.dtype):
         return lambda real, notes: type(real) is kind and real == constant
     return lambda real, notes: real is constant or kind is Imported

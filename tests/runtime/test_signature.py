@@ -120,3 +120,13 @@ def test_keywords():
     assert anfer.specialize(flexible, 1, 2, 3)(4, 5, 6) == flexible(4, 5, 6)
     with pytest.raises(anfer.AnferError, match="cannot be called as"):
         program(5, 6, 7, 8)
+
+
+def test_a_nan_is_known_by_its_bits():
+    def scaled(x):
+        return x * np.nan, x * table["missing"]
+
+    anfer.infer(lambda: float("nan"))  # the abstract value then holds another object than NumPy's
+    table = {"missing": float("nan")}
+    lowered = anfer.lower(anfer.optimize(scaled, np.ones(2)))
+    assert np.isnan(lowered(np.ones(2))).all()
