@@ -22,6 +22,7 @@ from anfer.autodiff.reverse import aliasing
 from anfer.autodiff.reverse.arguments import Argument
 from anfer.autodiff.reverse.backward import backward_closure, call_directly, graph_made_by
 from anfer.autodiff.reverse.sweep import SHADOW_MAP, Reversal, Sweep
+from anfer.autodiff.reverse.traps import may_silence_anywhere, silence
 from anfer.autodiff.unknowns import resolve_arithmetic
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
@@ -194,6 +195,7 @@ class _Expander:
                 break
             function = inlined_copy(function)
         for each in called_from(function):
+            link_users(each)  # the optimizer leaves them out of the program's order
             restate(each)
         return function
 
@@ -249,6 +251,8 @@ def _write_reverse_pass(
     gradients = back.packed([argument.gradient(sweep, claimed) for argument in arguments])
     for argument in arguments:
         argument.isolate(sweep)
+    if may_silence_anywhere(reversal.activity.sharing.functions):
+        (gradients,) = silence(back, 0, [gradients])
     end = function.body.pop()
     forward = Writer(function.body, end.span)
     if site.deferred:

@@ -27,7 +27,7 @@ _OPERANDS: dict[Primitive | str, str] = {
     **dict.fromkeys(("new_object", "release"), "v"),
     **dict.fromkeys(("close_generator", "yield", "yield_from"), ".v"),
     core.method: "vsv*",
-    "set_attribute": "vsv",
+    **dict.fromkeys(("set_attribute", "store_field"), "vsv"),
     core.raise_: "v{0,2}",
     core.make_dict: "(vv)*",
     core.captured: "vn",

@@ -141,6 +141,40 @@ def ignoring_warnings(x):
         return np.sum(y * x)
 
 
+@np.errstate(divide="ignore", invalid="ignore")
+def _quiet_log(x, *, scale=1.0):
+    return scale * np.log(x * x)
+
+
+@at(V)
+def decorated_by_errstate(x):
+    @np.errstate(all="ignore")
+    def weighted(y):
+        return y * x
+
+    return np.sum(weighted(_quiet_log(x, scale=x[0])))
+
+
+@at(V)
+def decorated_with_wraps(x):
+    def weighted(y):
+        return y * x
+
+    @functools.wraps(weighted)
+    def twice(y):
+        return weighted(weighted(y))
+
+    return np.sum(twice(np.sin(x)))
+
+
+@at(V)
+def after_seterr(x):
+    old = np.seterr(all="ignore")
+    y = np.log(x * x)
+    np.seterr(divide=old["divide"], over=old["over"], under=old["under"], invalid=old["invalid"])
+    return np.sum(y * x)
+
+
 @at((V, "3"), (V, "a"))
 def integer_code_in_try(x, text):
     try:

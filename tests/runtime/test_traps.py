@@ -196,6 +196,69 @@ def test_gradient_follows_the_handler():
     assert anfer.grad(guarded_log)(ZEROS + 2).tolist() == [0.5, 0.5]
 
 
+def roots_after_seterr(x):
+    old = np.seterr(all="ignore")
+    try:
+        return np.sqrt(x).sum()
+    finally:
+        np.seterr(**old)
+
+
+def roots_under_filter(x):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        roots = np.sqrt(x)
+    return roots.sum()
+
+
+def roots_under_manager(x):
+    with warnings.catch_warnings(action="ignore"):
+        return np.sqrt(x).sum()
+
+
+def roots_under_mixed_modes(x):
+    with np.errstate(all="ignore", over="raise"):
+        return np.sqrt(x).sum()
+
+
+@np.errstate(all="ignore")
+def decorated_roots(x):
+    return np.sqrt(x).sum()
+
+
+@pytest.mark.parametrize(
+    ("roots", "caller"),
+    [
+        *((each, "errstate") for each in (roots_after_seterr, roots_under_mixed_modes, decorated_roots)),
+        *((each, "filter") for each in (roots_after_seterr, roots_under_filter, roots_under_manager, decorated_roots)),
+    ],
+)
+def test_what_the_function_silences_does_not_raise_in_the_reverse_pass(roots, caller):
+    x = np.array([0.0, 4.0])
+    with CALLERS[caller]():
+        settings = np.geterr()
+        assert anfer.grad(roots)(x).tolist() == [np.inf, 0.25]
+        assert anfer.vjp(roots, x)[1](2.0)[0].tolist() == [np.inf, 0.5]
+        assert anfer.hessian(roots)(x + 1)[0, 0] == -0.25
+        assert np.geterr() == settings
+
+
+def test_errstate_as_a_decorator_is_followed():
+    class Model:
+        @np.errstate(divide="raise")
+        def inverse(self, x):
+            return 1 / x
+
+    def main(x):
+        return Model().inverse(x)
+
+    assert str(anfer.infer(decorated_roots, ZEROS).result) == "f64"
+    assert str(anfer.infer(main, ZEROS).result) == "f64[2]"
+    assert anfer.jit(main)(ZEROS + 2).tolist() == [0.5, 0.5]
+    with pytest.raises(FloatingPointError):
+        anfer.jit(main)(ZEROS)
+
+
 def test_what_errstate_ignores_is_ignored_in_the_reverse_pass():
     def roots(x):
         total = 0.0

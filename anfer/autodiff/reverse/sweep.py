@@ -13,18 +13,19 @@ from anfer import limits
 from anfer.analysis.constants import constant, constant_for
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
-from anfer.analysis.traps import has_traps, sets_traps
+from anfer.analysis.traps import has_traps
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.exits import end_of_iteration
 from anfer.autodiff.kinds import cotangent_type, kind_of
 from anfer.autodiff.reverse.steps import ReverseRegion, Steps, cotangent_name
+from anfer.autodiff.reverse.traps import quiet_errstate, silence
 from anfer.autodiff.roles import Role
 from anfer.autodiff.writer import Writer, iterator_over
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Graph, Node, Result
 from anfer.ir.language import OPS
-from anfer.ir.regions import JUMPS, substitute, used_from, without_assumptions
+from anfer.ir.regions import JUMPS, substitute, used_from
 
 SHADOW_MAP = Opaque(dict, (FLOAT,))
 
@@ -239,25 +240,12 @@ class Sweep(Steps):
             totals: Sequence[Node] = self.back.structured(
                 core.for_each, [iterations, *starts], [backward], [p.type for p in backward.parameters[1:]]
             )
-            if (errstate := _trap_silencer(node)) and has_traps(self.sharing.functions):
-                totals = self._ignore_traps(errstate, totals)
+            if (errstate := quiet_errstate(node)) and has_traps(self.sharing.functions):
+                totals = silence(self.back, -1, totals, errstate)
             self._adopt(outer, totals[len(by_value) :])
             initial = dict(zip(by_value, totals))
         for i, parameter in enumerate(carried):
             self.hand_over(node.args[skip + i], parameter, initial.get(i))
-
-    def _ignore_traps(self, errstate: Apply, totals: Sequence[Node]) -> Sequence[Node]:
-        """Put the loop that has just been written, and has these results, under the same `np.errstate`."""
-        back, region = self.back, Graph(body=[self.back.emitted.pop()])
-        region.add_parameter(None, ANY)
-        results = back.new_list(packed := tuple_of(*[each.type for each in totals]))  # a `with` has none of its own
-        with back.into(region.body):
-            back.append(results, back.packed(totals))
-            back.emit(core.yield_, [])
-        manager = back.emit(errstate.primitive, errstate.args, errstate.type)
-        manager.keywords = errstate.keywords
-        back.structured(core.with_, [manager], [region])
-        return back.unpacked(back.emit(OPS.list_getitem, [results, constant(0)], packed))
 
     def _tape(self, body: Graph, backward: Graph, saved: Node) -> Node:
         forward = Writer(span=body.exit.span)
@@ -268,11 +256,3 @@ class Sweep(Steps):
         end = end_of_iteration(body)
         body.body[end:end] = forward.emitted
         return tape
-
-
-def _trap_silencer(statement: Apply) -> Apply | None:
-    """The manager of a `with np.errstate(...)` that only turns traps off."""
-    manager = without_assumptions(statement.args[0]) if statement.primitive is core.with_ else None
-    if type(manager) is Apply and manager.primitive is OPS.errstate and not sets_traps(manager):
-        return manager
-    return None

@@ -229,6 +229,11 @@ def _new_object(module: Module, node: Apply, operands: Operands) -> Expression:
     return call(module, [module.reference(object), ".__new__"], operands)
 
 
+@_spells("store_field")
+def _store_field(module: Module, node: Apply, operands: Operands) -> Expression:
+    return call(module, [module.reference(object), ".__setattr__"], operands)
+
+
 @_spells(core.captured)
 def _captured(module: Module, node: Apply, operands: Operands) -> Expression:
     """An emitted closure has one free variable: the tuple of all that it captured."""

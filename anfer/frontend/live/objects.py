@@ -49,7 +49,7 @@ from anfer.frontend.live.exposing import Exposer
 from anfer.frontend.live.libraries import Libraries
 from anfer.frontend.live.scopes import ClosureCells, LiveModule
 from anfer.frontend.live.sources import SourceFinder
-from anfer.frontend.lowering.context import Surroundings
+from anfer.frontend.lowering.context import Surroundings, literal
 from anfer.frontend.lowering.functions import function_graph
 from anfer.frontend.static.described import Described
 from anfer.ir.errors import AnferError
@@ -60,6 +60,7 @@ from anfer.ops.declare import member
 from anfer.ops.nests import instance_fields
 from anfer.ops.python.library import ANY_NAME, PythonWorld, Wrapping, library_value
 from anfer.ops.python.objects.data_model import decides_for_itself
+from anfer.ops.python.protocols.errstate import under_errstate, wrapper_graph
 from anfer.ops.python.protocols.wrappers import kind_of_wrapper, wrapped
 
 _IMMUTABLE = (np.generic, slice, range)
@@ -82,6 +83,7 @@ class LiveWorld(PythonWorld):
         self.graphs: dict[types.FunctionType, Graph] = {}
         self.exposer = Exposer(self)
         self.caches: dict[Value, dict[int, LiveCache]] = {}  # by the function inside, then by id
+        self._wrapper_graphs: dict[tuple[types.FunctionType, Value], Graph] = {}
         self._scopes: dict[int, Any] = {}
 
     def is_users(self, module: str | None, path: str | None = None) -> bool:
@@ -149,6 +151,8 @@ class LiveWorld(PythonWorld):
                     self.caches.setdefault(inner, {}).setdefault(id(real), LiveCache(real))
                 return value
         if kind is types.FunctionType:
+            if graph := self._errstate_wrapper(machine, real, depth):
+                return Closure(graph, ())
             if type(value := self._code(machine, real)) is Const:
                 machine.objects[id(real)] = real, value
             return value
@@ -251,6 +255,18 @@ class LiveWorld(PythonWorld):
         if kind is staticmethod or kind is classmethod:
             return Opaque(kind, self._each(machine, [real.__func__], True, depth))
         return None
+
+    def _errstate_wrapper(self, machine: Machine, real: types.FunctionType, depth: int) -> Graph | None:
+        if (found := under_errstate(real)) is None:
+            return None
+        function, modes = found
+        if type(inner := self.describe(machine, function, True, depth + 1)) is not Closure:
+            return None
+        if (real, inner) not in self._wrapper_graphs:
+            known = [Constant(function, inner), *map(literal, modes.values())]
+            graph = wrapper_graph(inner.graph.name, inner.graph.span, tuple(modes), known)
+            graph.origin, self._wrapper_graphs[real, inner] = real, graph
+        return self._wrapper_graphs[real, inner]
 
     def _code(self, machine: Machine, real: Any) -> Value:
         is_users = type(real) is types.ModuleType and getattr(real, "__file__", None) and self.is_users(real.__name__)

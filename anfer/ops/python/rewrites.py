@@ -11,7 +11,7 @@ from anfer.ir.graph import Apply, Node, member_name
 from anfer.ir.primitive import BY_KEY, Primitive
 from anfer.ir.regions import without_assumptions
 from anfer.ir.traits import Trait
-from anfer.ops.python.objects.classes import make_record, new_object
+from anfer.ops.python.objects.classes import make_record, new_object, store_field
 from anfer.optimizer.dataflow.kinds import is_tuple
 from anfer.optimizer.editing import make
 from anfer.optimizer.passes.forwarding import Contents
@@ -98,7 +98,7 @@ class _Fields(Contents):
         return self.fields.get(member_name(node.args)) if node.primitive is core.field else None
 
     def store(self, node: Apply) -> Node | None:
-        if node.primitive is not core.set_field:
+        if node.primitive not in (core.set_field, store_field):
             return None
         self.fields[member_name(node.args)] = node.args[2]
         return literal(None)

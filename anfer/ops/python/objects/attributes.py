@@ -61,7 +61,7 @@ from anfer.ops.python.objects.assignments import (
     reshape_in_place,
     stays_modelled,
 )
-from anfer.ops.python.objects.classes import GENERATED, Class, class_of, field_of, with_fields
+from anfer.ops.python.objects.classes import GENERATED, Class, class_of, field_of, store_field, with_fields
 from anfer.ops.python.objects.constants import constant_attribute, member_function, note_registration
 from anfer.ops.python.objects.data_model import is_special
 from anfer.ops.python.objects.members import accessor, binding, class_member, is_a
@@ -301,7 +301,7 @@ def _call(context: RuleContext, written: Sequence[Node], keywords: Keywords) -> 
     if name == "update" and type(contents) is Opaque and contents.kind is vars and len(args) == 1 and not keywords:
         return _update_fields(context, contents.fields[0], written)
     if name == "__setattr__" and contents is Const(object) and len(args) == 3 and not keywords:
-        return _set_directly(context, written)
+        return (yield from _set_directly(context, written))
     if type(contents) is Const and (function := member_function(context, contents.value, name, types.FunctionType)):
         return (yield from context.call(function, operands, keywords))
     found, receiver, cls = class_member(context, owner, name)
@@ -330,16 +330,14 @@ def _is_computed(found: Node) -> bool:
     return is_a(property, found) or is_a(functools.cached_property, found)
 
 
-def _set_directly(context: RuleContext, operands: Sequence[Node]) -> Node:
+def _set_directly(context: RuleContext, operands: Sequence[Node]) -> Step[Node]:
     """`object.__setattr__(owner, name, value)`, by which a frozen dataclass finishes itself."""
-    owner, name, value = (node.type for node in operands[2:])
+    owner, name = operands[2].type, operands[3].type
     instance = context.load(owner)
     if not (isinstance(instance, Instance) and type(name) is Const and type(name.value) is str):
         raise Unknown("the field that is assigned is not known")
     check_storable(context, instance.kind, name.value)
-    node = context.residualize(core.method, operands, NONE)
-    context.write(owner, with_fields(instance, {name.value: value}))
-    return node
+    return (yield from context.apply(store_field, operands[2:]))
 
 
 def _is_statement(context: RuleContext) -> bool:

@@ -182,6 +182,30 @@ def make_record(context: RuleContext, cls: Value, /, **fields: Value) -> Value:
     return with_fields(Instance(kind, (), ()), fields)
 
 
+def _store_field(instance: Any, name: str, value: Any) -> None:
+    object.__setattr__(instance, name, value)
+
+
+@primitive(
+    "store_field",
+    "store_field",
+    _store_field,
+    Syntax("store_field"),
+    kind="stateful_eval",
+    effects=core.set_field.effects,
+    inert=True,
+    raises=never,
+    traits={Trait.CONTAINER},
+)
+def store_field(context: RuleContext, owner: Value, name: Value, value: Value) -> Value:
+    """Like `set_field`, but also for a frozen dataclass."""
+    instance = context.load(owner)
+    if not (isinstance(instance, Instance) and type(name) is Const and type(name.value) is str):
+        raise Unknown("the field that is assigned is not known")
+    context.write(owner, with_fields(instance, {name.value: value}))
+    return NONE
+
+
 def construct(context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     cls: Class = callee.type_as(NamespaceValue).namespace
     initialiser = cls.find(context, "__init__")
@@ -215,20 +239,28 @@ def _construct_record(context: RuleContext, callee: Node, args: Sequence[Node], 
     finish = cls.find(context, "__post_init__") if owner.calls_post_init else None
     if owner.calls_post_init and (finish is None or type(finish.type) is not Closure):
         raise Unknown("__post_init__ is not a plain method")
+    only_stores = not finish and all(field.is_parameter and field.is_stored for field in fields)
+    # `make_record` runs the real constructor. If that does more than store, a gradient must see each of its steps.
+    by_steps = not only_stores and context.site().differentiating
 
     def run() -> Step[Node]:
         given = _bind_fields(context, cls.name, fields, owner.knows_defaults, args, keywords)
         for field in fields:
             if field.name not in given:
                 given[field.name] = yield from _default(context, field if owner.knows_defaults else Field(field.name))
-        record = yield from context.apply(make_record, [callee, *[given[name] for name in stored]], stored)
+        if by_steps:
+            record = yield from context.apply(new_object, [callee])
+            for name in stored:
+                yield from context.apply(store_field, [record, context.constant(name), given[name]])
+        else:
+            record = yield from context.apply(make_record, [callee, *[given[name] for name in stored]], stored)
         if finish:
             yield from context.call(finish, [record, *[given[field.name] for field in fields if not field.is_stored]])
         return record
 
-    if not finish and all(field.is_parameter and field.is_stored for field in fields):
+    if only_stores or by_steps:
         return (yield from run())
-    made = yield from context.aside(run())  # `make_record` runs the real constructor, which would do the rest again
+    made = yield from context.aside(run())  # the real constructor would do the rest again
     return context.residualize(core.call, [callee, *args], made.type, keywords)
 
 

@@ -5,6 +5,7 @@ Besides the core primitives, a back end must know these `Syntax` forms:
     getitem (x, index)          setitem (x, index, value)       delitem (x, index)      slice (start, stop, step)
     set_attribute (x, value) and delete_attribute (x), with the name after the first dot of the primitive's key
     call (callee, *args)        new_object (class)              unpack (iterable, before[, after])
+    store_field (x, name, value), which passes by the class's `__setattr__`
     call_spread (callee, *args), where `keywords` has "", "*", "**" or a name for every argument
     list_spread (*items) and dict_spread (key, value, ...), marked in the same way; a "**" entry has one operand
     make_set (*items)           format (value, conversion, spec)                        join_strings (*parts)
@@ -41,10 +42,12 @@ from anfer.ir.primitive import HOLDS, OPAQUE, always, never, primitive_for
 from anfer.ir.spelling import Syntax
 from anfer.ir.traits import Trait
 from anfer.ops.declare import function, member, primitive
+from anfer.ops.originals import np
 from anfer.ops.python.library import is_wrapper, real_class
 from anfer.ops.python.objects.attributes import special_method
 from anfer.ops.python.objects.classes import Class, class_of, construct, sealed_class
 from anfer.ops.python.protocols.callbacks import HASHING, may_call_methods
+from anfer.ops.python.protocols.errstate import decorate
 from anfer.ops.python.protocols.generators import start_generator
 from anfer.ops.python.protocols.iteration import collect
 from anfer.ops.python.protocols.wrappers import call_wrapper
@@ -61,6 +64,8 @@ def _call_object(context: RuleContext, operands: Sequence[Node], keywords: Keywo
                 return start_generator(context, callee, args, keywords)
             case Opaque() if is_wrapper(contents):
                 return (yield from call_wrapper(context, contents, operands, keywords))
+            case Opaque(np.errstate) if not keywords:
+                return (yield from decorate(context, callee, args))
             case NamespaceValue(Class()):
                 return (yield from construct(context, callee, args, keywords))
             case Const(real) if op := primitive_for(real):

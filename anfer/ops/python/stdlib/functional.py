@@ -12,6 +12,7 @@ from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import Builder, core
 from anfer.ir.graph import Node
 from anfer.ir.primitive import EVERY, HOLDS, Effects, always, never
+from anfer.ir.traits import Trait
 from anfer.ops.declare import function
 from anfer.ops.numpy.common.operands import as_size
 from anfer.ops.python.builtins.scalars import FLAT, abs_, bool_
@@ -19,7 +20,13 @@ from anfer.ops.python.protocols.callbacks import CONVERTING, Model, honours, mod
 from anfer.ops.python.protocols.truth import in_
 
 
-@function(functools.update_wrapper, kind="stateful_eval", effects=Effects(aliases=EVERY, world=True), raises=always)
+@function(
+    functools.update_wrapper,
+    kind="stateful_eval",
+    effects=Effects(aliases=EVERY, world=True),
+    raises=always,
+    traits={Trait.MOVES},
+)
 def update_wrapper(context: RuleContext, wrapper: Value, wrapped: Value) -> Value:
     if not isinstance(wrapper, Closure):
         raise Unknown("the wrapper is not a plain function")
@@ -28,7 +35,7 @@ def update_wrapper(context: RuleContext, wrapper: Value, wrapped: Value) -> Valu
     return wrapper
 
 
-@function(functools.wraps, kind="stateful_eval", splits=(), effects=HOLDS, raises=never)
+@function(functools.wraps, kind="stateful_eval", splits=(), effects=HOLDS, raises=never, traits={Trait.MOVES})
 def wraps(context: RuleContext, wrapped: Value) -> Value:
     return Partial(PrimitiveFunction(update_wrapper), (wrapped,), ("wrapped",), False)
 

@@ -25,6 +25,24 @@ SOURCE = """
     class Initialised:
         x: object
         def __init__(self, x): object.__setattr__(self, "x", x * x)
+    @dataclasses.dataclass
+    class Derived:
+        x: object
+        def __post_init__(self): self.square = self.x * self.x
+    @dataclasses.dataclass(frozen=True, slots=True)
+    class Logged:
+        x: object
+        factor: dataclasses.InitVar[object]
+        log: list = dataclasses.field(default_factory=list, init=False)
+        def __post_init__(self, factor): self.log.append(self.x * factor)
+    @dataclasses.dataclass
+    class InPlace:
+        x: object
+        def __post_init__(self): self.x *= self.x
+    def squared_in_place(x):
+        y = x + 0
+        InPlace(y)
+        return y
     class Squaring:
         def __set__(self, instance, value): vars(instance)["x"] = value * value
     class Described:
@@ -42,18 +60,30 @@ SOURCE = """
 FOLLOWED = [
     "(Vector(x) + Vector(x)).x",
     "Slotted(x).x",
+    "Finished(x).square",
+    "Initialised(x).x",
+    "Derived(x).square",
+    "dataclasses.replace(Derived(2 * x), x=x).square",
+    "[Derived(each) for each in x][0].square + x[1] ** 2",
+    "Logged(x, factor=x).log[0]",
+    "squared_in_place(x)",
     "x * x * Cached(np.ones(2)).square",
     "x ** Power.SQUARE.n",
     "x ** Power.SQUARE.exponent",
     "Power.SQUARE.apply(x)",
 ]
-HIDDEN = ["Cached(x).square", "Finished(x).square", "Initialised(x).x", "Described(x).x"]
+HIDDEN = ["Cached(x).square", "Described(x).x"]
 X = np.array([1.0, 3.0])
 
 
 @pytest.mark.parametrize("square", FOLLOWED)
 def test_gradient(module_of, square):
     np.testing.assert_allclose(anfer.grad(module_of(SOURCE.format(square)).main)(X), 2 * X)
+
+
+def test_a_gradient_through_post_init_can_be_lowered(module_of):
+    program = anfer.optimize(anfer.grad(module_of(SOURCE.format("Derived(x).square")).main), X)
+    np.testing.assert_allclose(anfer.lower(program)(X), 2 * X)
 
 
 @pytest.mark.parametrize("square", HIDDEN)
