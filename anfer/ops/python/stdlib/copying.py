@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from anfer.analysis.calls.cases import in_each_case
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice.functions import Closure
@@ -24,7 +25,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.objects import copy_reachable
 from anfer.ir import core
-from anfer.ir.graph import Node
+from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import OPAQUE, PURE, VIEW, Effects, always
 from anfer.ir.schema import positional_count
 from anfer.ir.traits import Trait
@@ -83,11 +84,15 @@ def _record_class(cls: Class | None) -> Class:
     return owner
 
 
-@function(dataclasses.replace, kind="elaborate", effects=OPAQUE, raises=always)
+@function(dataclasses.replace, kind="elaborate", splits=(), effects=OPAQUE, raises=always)
 def replace(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     if positional_count(args, keywords) != 1:
         raise Fault(TypeError, "arity", "replace() takes one object, and its changes by name")
-    cls, given = class_of(context.load(args[0].type)), dict(zip(keywords, args[1:]))
+    options, given = members(args[0].type), dict(zip(keywords, args[1:]))
+    cls, *others = {class_of(context.load(option)) for option in options}
+    if others:  # objects of one class are not told apart, so that their constructor is called directly
+        cases = [[Constant(None, option), *args[1:]] for option in options]
+        return (yield from in_each_case(context, replace, args, keywords, cases))
     fields = _record_class(cls).fields or ()
     if not all(field.is_stored and (field.is_parameter or field.name not in given) for field in fields):
         raise Unknown("a field is not both given and stored")

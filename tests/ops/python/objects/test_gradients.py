@@ -43,6 +43,11 @@ SOURCE = """
         y = x + 0
         InPlace(y)
         return y
+    def replaced_in_loop(x):
+        made = Finished(x)
+        while made.x[0] < 40:
+            made = dataclasses.replace(made, x=made.x + 1)
+        return (made.x - 39) ** 2
     class Squaring:
         def __set__(self, instance, value): vars(instance)["x"] = value * value
     class Described:
@@ -67,6 +72,7 @@ FOLLOWED = [
     "[Derived(each) for each in x][0].square + x[1] ** 2",
     "Logged(x, factor=x).log[0]",
     "squared_in_place(x)",
+    "replaced_in_loop(x)",
     "x * x * Cached(np.ones(2)).square",
     "x ** Power.SQUARE.n",
     "x ** Power.SQUARE.exponent",
