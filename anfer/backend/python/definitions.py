@@ -5,6 +5,7 @@ from __future__ import annotations
 import types
 from collections import deque
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from anfer.backend.locating import locate
@@ -16,7 +17,7 @@ from anfer.backend.python.printing import INDENT, Printer
 from anfer.backend.python.statements import StatementBuilder
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph
-from anfer.ir.graph import Graph, Imported, Signature
+from anfer.ir.graph import Graph, Imported, Signature, functions
 
 if TYPE_CHECKING:
     from anfer.backend.python.module import Module
@@ -113,12 +114,25 @@ class Definitions:
         if function.generator and not any(forms.is_yield(node) for node in function.walk()):
             printer.lines.append(f"{indent}yield from ()")
         printer.suite(body, indent, "return")
+        renaming = [f"{inner}.__name__ = {function.name!r}"] if self._shows_wrong_name(function, inner) else []
         if captures:
-            printer.lines += ["", f"{INDENT}return {inner}"]
+            printer.lines += ["", *[INDENT + line for line in renaming], f"{INDENT}return {inner}"]
+        else:
+            self.module.late += renaming
         if self.module.namespace is not None:
             starts = {index: builder.origins[each] for index, each in printer.starts.items() if each in builder.origins}
             self.listings[name] = Listing(function.span, printer.lines, starts, builder.nested)
         return "\n".join(printer.lines)
+
+    def _shows_wrong_name(self, function: Graph, name: str) -> bool:
+        """Whether the `__name__` of a function value would differ. A lambda's matters only if the program reads one."""
+        if name == function.name or function is self.module.entry or not _is_value(function):
+            return False
+        return function.name.isidentifier() or self._reads_names
+
+    @cached_property
+    def _reads_names(self) -> bool:
+        return any(node.member == "__name__" for function in functions(self.module.entry) for node in function.walk())
 
     def _parameter_list(
         self, signature: Signature, given: Sequence[Variable], top_name: str | None, environment: str
