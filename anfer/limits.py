@@ -41,7 +41,7 @@ EXACT_STEPS = 400_000  # then loops are no longer peeled
 TOTAL_STEPS = 1_500_000  # then calls are treated as unknown code
 
 # Entries in the tables that outlive an analysis.
-CACHED_OBJECTS = 300_000  # objects that analyses have made, after which the tables are emptied
+CACHED_OBJECTS = 300_000  # objects that analyses have made, after which the tables are looked over
 CACHED_APPLICATIONS = 50_000
 UNCOLLECTED_BYTES = 128 * 2**20  # of the arrays that new programs refer to, after which the collector is run
 FORK_SECONDS = 1  # a fork waits so long for another thread's analysis, and then leaves it unfinished in the child

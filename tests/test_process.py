@@ -61,7 +61,7 @@ MANY_FUNCTIONS = """
 import gc, linecache, pathlib, runpy, sys
 import numpy as np
 from anfer import limits
-limits.CACHED_OBJECTS = 1
+limits.CACHED_OBJECTS = limits.CACHED_APPLICATIONS = 1
 import anfer
 
 if sys.argv[1] == "disabled":

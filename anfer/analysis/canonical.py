@@ -39,15 +39,17 @@ def canonicalize(node: Apply) -> None:
     written, args = node.primitive, node.args
     if written.abstract_eval is None or node.unresolved or node.type is NEVER or node.hint is not None:
         return
-    op, synonym = written, written.synonym
-    if synonym is not None and synonym.applies([arg.type for arg in args]):
+    op, synonym, types = written, written.synonym, []
+    for arg in args:  # quicker than a comprehension
+        types.append(arg.type)
+    if synonym is not None and synonym.applies(types):
         op = synonym.op
     else:
         synonym = None
     schema = op.schema
     has_attributes = node.keywords or (len(args) > len(schema.operands) and schema.rest is None)
     if has_attributes or op.normalize or (synonym and synonym.restate):
-        key = written, node.keywords, *[arg.type for arg in args]
+        key = written, node.keywords, *types
         if form := _FORMS[key] if key in _FORMS else _FORMS.setdefault(key, _form_of(node, op)):
             node.args = [args[at] if isinstance(at, int) else at for at in form.args]
             node.primitive, node.keywords, node.hint = op, form.keywords, form.hint

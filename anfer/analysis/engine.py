@@ -81,7 +81,10 @@ _RESOLVED: dict[Hashable, Resolution] = new_table()
 
 def resolved(primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Resolution | None:
     """What an application with these operand types came to before."""
-    return _RESOLVED.get((primitive, keywords, *[arg.type for arg in args]))
+    key: list[Hashable] = [primitive, keywords]
+    for arg in args:
+        key.append(arg.type)
+    return _RESOLVED.get(tuple(key))
 
 
 @remembered

@@ -1,7 +1,8 @@
 """The tables that outlive an analysis.
 
 A value may hold a user's function, and with it graphs, syntax trees, globals and arrays. Such entries serve only the
-analysis that made them, and are dropped before each full collection. The rest is emptied together every so often.
+analysis that made them, and are dropped before each full collection, and every so often. The rest is emptied together
+once there is too much of it.
 """
 
 import functools
@@ -81,9 +82,11 @@ def job_ended(objects: int) -> None:
     _objects += max(objects, 1)
     if _objects >= limits.CACHED_OBJECTS:
         _objects = 0
-        for table in _TABLES:
-            table.checked = 0
-        _forget(lambda thing: False)
+        forget_users_objects()
+        if sum(len(table.entries) for table in _TABLES) > limits.CACHED_APPLICATIONS:
+            for table in _TABLES:
+                table.checked = 0
+            _forget(lambda thing: False)
 
 
 def forget_users_objects() -> None:

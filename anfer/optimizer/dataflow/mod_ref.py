@@ -5,7 +5,6 @@ callback that runs, since a pass must be right without looking further. Autodiff
 """
 
 from collections.abc import Hashable
-from operator import attrgetter
 from types import GeneratorType
 
 from attrs import Factory, frozen
@@ -44,7 +43,6 @@ class ModRef:
 NO_MOD_REF = ModRef()
 UNKNOWN = ModRef(EVERYTHING, EVERYTHING, EVERY, EVERY, world=True, outer=True, multiplies=True)
 _BINDING = ModRef(aliases=(0,))
-_TYPE_OF = attrgetter("type")
 _KNOWN: dict[Hashable, ModRef] = new_table()
 
 
@@ -54,8 +52,10 @@ def mod_ref_of(node: Apply) -> ModRef:
         return _structured(node)
     if node.unresolved and binds_method(node):
         return _BINDING
-    key = node.primitive, node.keywords, node.unresolved, *map(_TYPE_OF, node.args)
-    return _KNOWN.get(key) or _learn(node, key)
+    key: list[object] = [node.primitive, node.keywords, node.unresolved]
+    for arg in node.args:  # quicker than a comprehension
+        key.append(arg.type)
+    return _KNOWN.get(tuple(key)) or _learn(node, tuple(key))
 
 
 def _learn(node: Apply, key: tuple[object, ...]) -> ModRef:

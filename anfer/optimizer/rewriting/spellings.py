@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
+from anfer.analysis.canonical import same_arguments
 from anfer.analysis.constants import constant
 from anfer.analysis.entry import resolve
 from anfer.analysis.lattice.values import Array, Value, is_constant, is_number, members, tuple_of
@@ -33,8 +34,13 @@ def application_splitter(pattern: Compound, commute: bool, by_meaning: bool) -> 
     swaps = commute and count == 2 and is_positional and may_commute(wanted)
     select = selector(pattern, wanted.schema)
     constants = list(map(_constant_in, pattern._parts)) if by_meaning and not has_rest else None
+    # Most often a node has the pattern's own spelling, and only operands.
+    is_plain = is_positional and not op.normalize and op is not wanted and count <= len(op.schema.operands)
+    usual = same_arguments(wanted, op)
 
     def split(node: Node) -> Iterable[Sequence[Any]]:
+        if is_plain and type(node) is Apply and node.hint is usual and node.primitive is op and len(node.args) == count:
+            return _both_orders(node.args, wanted) if swaps else (node.args,)
         while type(node) is Apply and node.primitive is core.assume and op is not core.assume:
             node = node.args[0]
         if type(node) is not Apply or (node.primitive is not op and family(node.primitive) != its_family):
