@@ -10,7 +10,7 @@ from typing import Any
 
 from anfer import limits
 from anfer.analysis.lattice import caches
-from anfer.analysis.lattice.values import Array, Value, inside
+from anfer.analysis.lattice.values import Array, Value
 from anfer.locks import around_fork
 
 _OLDEST_GENERATION = 2
@@ -40,9 +40,14 @@ def working() -> Iterator[None]:
 def note_held(values: Iterable[Value]) -> None:
     """A dropped program frees its arrays only in a full collection, which Python schedules with no regard to bytes."""
     global _bytes_held
-    for part in (part for value in values for part in inside(value)):
-        if type(part) is Array and part.dtype is not None:
-            _bytes_held += math.prod([size for size in part.shape or () if isinstance(size, int)]) * part.dtype.itemsize
+    _bytes_held += sum(map(_bytes_in, values))
+
+
+@caches.remembered
+def _bytes_in(value: Value) -> int:
+    if type(value) is not Array or value.dtype is None:
+        return sum(map(_bytes_in, set(value.parts)))
+    return math.prod([size for size in value.shape or () if isinstance(size, int)]) * int(value.dtype.itemsize)
 
 
 def _restore_settings() -> None:

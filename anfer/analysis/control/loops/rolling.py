@@ -70,7 +70,8 @@ def _kinds(machine: Machine, region: Graph) -> set[Value]:
     """The leaves and the unions among a region's types, without their constants."""
     exports = machine.exports
     types = {exports[n][0] if n in exports else n.type for node in region.walk() for n in (node, *node.args)}
-    parts = {erase(part) for value in types if value for part in inside(without_facts(value))} - {NEVER, UNBOUND}
+    found = {part for value in types if value for part in inside(without_facts(value))}
+    parts = {erase(part) for part in found if part.depth == 1 or type(part) is Union} - {NEVER, UNBOUND}
     # A gradient does better with unrolled iterations than with a less exact callee.
     leaves = {part for part in parts if part.depth == 1 and (machine.dispatching or not part.holds_references)}
     return leaves | {part for part in parts if type(part) is Union and UNBOUND not in part.members}
