@@ -63,6 +63,7 @@ ESCAPE_STEPS = 100_000  # applications evaluated in one module for the functions
 FUNCTION_STEPS = 20_000  # applications evaluated for one function that nothing calls
 FUNCTION_SECONDS = 10  # then `check` gives up on a function that nothing calls
 FILE_SECONDS = 60  # then `check` gives up on a file
+HASHED_BYTES = 4 * 2**20  # the cache takes a larger file for unchanged while its size and times are
 
 # Emitted code.
 EXPRESSION_DEPTH = 40  # nesting of one expression; Python's parser stops at 200

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from anfer import limits
+from anfer import disk, limits
 from anfer.frontend.static.notebooks import GIVEN_NAMES, cells_of, is_notebook
 from anfer.frontend.static.parsing import confirm_compiles, parse
 from anfer.ir.errors import AnferError, Diagnostic, refusal
@@ -88,6 +88,7 @@ def read_text(path: Path) -> str:
 
 @contextmanager
 def _reading(path: Path, limit: int) -> Iterator[None]:
+    disk.note_read(path)
     try:
         if path.stat().st_size > limit:
             raise refusal("read", f"the file is larger than {limit // 2**20} MiB", start_of(path))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from attrs import Factory, define, evolve, frozen
 
-from anfer import limits
+from anfer import disk, limits
 from anfer.frontend.static.files import File, read_file, read_text
 from anfer.frontend.static.locating import Elsewhere, Entry, Location, find, package_of
 from anfer.frontend.static.notebooks import is_notebook
@@ -39,7 +39,8 @@ def launches(file: File, extra: Sequence[Path], neighbours: Neighbours) -> Itera
 
 def direct_launches(file: File, extra: Sequence[Path]) -> list[Launch]:
     """By its path, by its name, in a notebook or under pytest."""
-    path = file.path.resolve() if file.path.is_symlink() else Path(os.path.abspath(file.path))  # as Python does
+    real = disk.real_path(file.path)
+    path = Path(real if file.path.is_symlink() else os.path.abspath(file.path))  # as Python does
     folder, (root, package) = path.parent, package_of(path)
     top, others = package.partition(".")[0], tuple(map(os.path.abspath, extra))
     if is_notebook(file.path):  # IPython puts the folder after the standard library
@@ -49,7 +50,7 @@ def direct_launches(file: File, extra: Sequence[Path]) -> list[Launch]:
     ways = [plain, evolve(plain, package=package)] if package else [plain]
     if _IS_TEST.fullmatch(file.path.name):
         found = [each / "conftest.py" for each in _project_folders(folder)][::-1]
-        conftests = tuple(each for each in found if each.is_file() and each != folder / file.path.name)
+        conftests = tuple(each for each in found if disk.is_file(each) and each != folder / file.path.name)
         ways = [evolve(each, conftests=conftests) for each in ways]
     imported = _imported_names(file) - {file.path.stem} if package else set()
     if not any(isinstance(find(name, [str(folder)]), Location) for name in imported - {"", top}):
@@ -64,7 +65,7 @@ def direct_launches(file: File, extra: Sequence[Path]) -> list[Launch]:
 def _project_folders(folder: Path) -> Iterator[Path]:
     for each in (folder, *folder.parents):
         yield each
-        if any((each / mark).exists() for mark in (".git", "pyproject.toml", "pytest.ini", "setup.py", "tox.ini")):
+        if any(disk.exists(each / mark) for mark in (".git", "pyproject.toml", "pytest.ini", "setup.py", "tox.ini")):
             return
 
 

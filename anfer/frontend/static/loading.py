@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from attrs import Factory, define, evolve, frozen
 
-from anfer import limits
+from anfer import disk, limits
 from anfer.analysis.frames import Restart
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.heap.store import Cells
@@ -31,6 +31,8 @@ class _Run:
     module: SourceModule
     needs: dict[str, Value]  # the modules that it imported, directly or not
     after: Process  # of `modules`, only those that it added or replaced
+    reads: disk.Recording
+    reads_of_needs: dict[str, disk.Recording]
 
     def fits(self, process: Process) -> bool:
         """A process must not end up with two analyses of one module, whose classes would not be the same."""
@@ -41,6 +43,7 @@ class _Run:
 class Loader:
     project: Project
     runs: dict[Hashable, _Run] = Factory(dict)
+    _reads: dict[str, disk.Recording] = Factory(dict)  # for finding and running each module of the present process
     _handed: dict[Hashable, Cells] = Factory(dict)
     _announced: set[Hashable] = Factory(set)
 
@@ -48,7 +51,11 @@ class Loader:
         """Import a module, after its parents. `root` takes the place of `sys.path`."""
         process, parent = self.project.process, name.rpartition(".")[0]
         package = self.load(machine, parent, importer, root) if parent else None
-        value = process.modules.get(name) or self._first_import(machine, name, package, root)
+        if not (value := process.modules.get(name)):
+            with disk.recording() as self._reads[name]:
+                value = self._first_import(machine, name, package, root)
+        elif name in self._reads:
+            disk.include(self._reads[name])
         module = source_of(value)
         if (running := self.project.running) and name not in running[-1].needs:
             running[-1].needs |= {**(module.needs if module else {}), name: value}
@@ -87,6 +94,8 @@ class Loader:
         if (run := self.runs.get(key)) and run.fits(process):
             process.take(evolve(run.after, working=process.working))
             process.modules |= run.needs | run.after.modules
+            self._reads |= run.reads_of_needs
+            disk.include(run.reads)
         else:
             self.runs[key] = self._run_anew(name, location)
         made = {at: value for at, value in process.patches.items() if given.get(at) is not value}
@@ -95,17 +104,20 @@ class Loader:
         self.announce(machine, made, name)
 
     def _run_anew(self, name: str, location: Location) -> _Run:
-        process, module = self.project.process, self.project.new_module(location, name)
+        process = self.project.process
         before = dict(process.modules)
-        process.modules[name] = NamespaceValue(module)
         try:
-            self.project.run(module)
+            with disk.recording() as reads:
+                module = self.project.new_module(location, name)
+                process.modules[name] = NamespaceValue(module)
+                self.project.run(module)
         except BaseException:
             process.modules.pop(name, None)
             raise
         after = process.copy()
         after.modules = {each: value for each, value in after.modules.items() if before.get(each) is not value}
-        return _Run(module, {each: before.get(each, value) for each, value in module.needs.items()}, after)
+        needs = {each: before.get(each, value) for each, value in module.needs.items()}
+        return _Run(module, needs, after, reads, {each: self._reads[each] for each in needs.keys() & self._reads})
 
     def announce(self, machine: Machine, patches: Cells, cause: Hashable) -> None:
         """Tell an engine of patches that were made out of its sight."""

@@ -12,6 +12,8 @@ from typing import TypeAlias
 
 from attrs import frozen
 
+from anfer import disk
+
 # Importing these has no effect but to define their names.
 _HARMLESS = frozenset(
     {
@@ -85,7 +87,7 @@ def find(name: str, entries: Iterable[Entry], own: str = "") -> Location | Elsew
                 found.add(module)
                 if type(entry) is str:
                     break
-            elif os.path.isdir(place):
+            elif disk.is_dir(place):
                 portions.append(place if type(entry) is str else Perhaps(place))
     if portions and not found:
         return Location(Path(_folder(portions[0])), tuple(portions))
@@ -97,10 +99,11 @@ def _folder(entry: Entry) -> str:
 
 
 def _module_at(place: str) -> Location | Elsewhere | None:
-    for stem, folders in ((os.path.join(place, "__init__"), (place,)), (place, ())):
-        if os.path.isfile(f"{stem}.py"):
+    package = [(os.path.join(place, "__init__"), (place,))] if disk.is_dir(place) else []
+    for stem, folders in (*package, (place, ())):
+        if disk.is_file(f"{stem}.py"):
             return Location(Path(f"{stem}.py"), folders)
-        if any(os.path.isfile(stem + suffix) for suffix in (*EXTENSION_SUFFIXES, ".pyc", ".pyx")):
+        if any(disk.is_file(stem + suffix) for suffix in (*EXTENSION_SUFFIXES, ".pyc", ".pyx")):
             return Elsewhere.UNKNOWN
     return None
 
@@ -112,17 +115,17 @@ def _is_source_of_library(name: str, found: Location | Elsewhere) -> bool:
 
 def may_hold(name: str, entries: Iterable[Entry]) -> bool:
     """Whether a package with this `__path__` may have the module, in source or compiled for any Python."""
-    return any(
-        isinstance(entry, Elsewhere)
-        or Path(_folder(entry), name).is_dir()
-        or any(Path(_folder(entry)).glob(f"{name}.*"))
-        for entry in entries
-    )
+    return any(isinstance(entry, Elsewhere) or _holds(Path(_folder(entry)), name) for entry in entries)
+
+
+def _holds(folder: Path, name: str) -> bool:
+    disk.note_listed(folder, f"{name}.*")
+    return disk.is_dir(folder / name) or any(folder.glob(f"{name}.*"))
 
 
 def package_of(path: Path) -> tuple[Path, str]:
     """The folder from which a file's package is imported, and the package's name, which is empty if there is none."""
     folder, names = Path(os.path.abspath(path)).parent, list[str]()
-    while (folder / "__init__.py").is_file() and folder.name.isidentifier():
+    while disk.is_file(folder / "__init__.py") and folder.name.isidentifier():
         folder, names = folder.parent, [folder.name, *names]
     return folder, ".".join(names)

@@ -1,9 +1,9 @@
 """Edits of `sys.path`, `__path__` and `sys.modules`, whose operands may be `UNKNOWN`."""
 
 import os
-from pathlib import Path
 from typing import Any
 
+from anfer import disk
 from anfer.analysis.lattice.values import ANY
 from anfer.frontend.static.locating import Elsewhere, Entry, Perhaps
 from anfer.frontend.static.path_values import UNKNOWN, Named, as_entry, attempt, items_of, uncertain
@@ -88,7 +88,7 @@ def extended(process: Process, path: Any, package: str) -> list[Entry]:
     more: list[Entry] = []
     for entry in process.entries(parent):
         folder = entry.folder if isinstance(entry, Perhaps) else entry
-        if isinstance(folder, str) and Path(folder, last).is_dir():
+        if isinstance(folder, str) and disk.is_dir(os.path.join(folder, last)):
             more.append(os.path.join(folder, last) if entry is folder else Perhaps(os.path.join(folder, last)))
         elif entry is UNKNOWN:
             more.append(entry)

@@ -7,6 +7,7 @@ search for modules needs their values. They are ordinary Python objects here, or
 from __future__ import annotations
 
 import ast
+import functools
 import glob
 import operator
 import os
@@ -16,6 +17,7 @@ from typing import Any
 
 from attrs import frozen
 
+from anfer import disk
 from anfer.frontend.static.locating import Elsewhere, Entry, Perhaps
 
 UNKNOWN = Elsewhere.UNKNOWN
@@ -64,15 +66,19 @@ def _absolute(path: Any) -> str:
 
 
 def _real(path: Any, strict: bool = False) -> str:
-    return os.path.realpath(_absolute(path))
+    return disk.real_path(_absolute(path))
 
 
-def _on_disk(look: Callable[..., Any]) -> Callable[..., Any]:
-    """A question to the file system has an answer only if it does not depend on the current folder."""
+def _on_disk(look: Callable[..., Any], note: Callable[..., Any] = disk.exists) -> Callable[..., Any]:
+    """A question to the file system has an answer only if it does not depend on the current folder.
+
+    `note` takes the same arguments, and records what the answer depends on.
+    """
 
     def answer(path: Any, *rest: Any) -> Any:
         if not _is_certain(_absolute(path)):
             return UNKNOWN
+        note(path, *rest)
         found = look(path, *rest)
         return sorted(found) if isinstance(found, list | Iterator) else found
 
@@ -89,10 +95,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{f"builtins.{each.__name__}": each for each in (str, list, tuple, len)},
     "builtins.reversed": lambda items: list(reversed(items)),
     "builtins.sorted": sorted,
-    "glob.glob": _on_disk(glob.glob),
+    "glob.glob": _on_disk(glob.glob, functools.partial(disk.note_listed, os.sep)),
     "os.fspath": os.fspath,
     "os.getcwd": lambda: CURRENT,
-    "os.listdir": _on_disk(os.listdir),
+    "os.listdir": _on_disk(os.listdir, disk.note_listed),
     "os.path.abspath": _absolute,
     "os.path.realpath": _real,
     "os.path.splitext": os.path.splitext,
@@ -100,7 +106,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 _PATH_METHODS: dict[str, Callable[..., Any]] = {
     **{name: getattr(pathlib.Path, name) for name in ("__fspath__", "__str__", "as_posix", "joinpath", "with_name")},
-    **{name: _on_disk(getattr(pathlib.Path, name)) for name in ("exists", "glob", "is_dir", "is_file", "iterdir")},
+    **{name: _on_disk(getattr(pathlib.Path, name)) for name in ("exists", "is_dir", "is_file")},
+    **{name: _on_disk(getattr(pathlib.Path, name), disk.note_listed) for name in ("glob", "iterdir")},
     "absolute": lambda path: CURRENT / path,
     "cwd": lambda path: pathlib.Path(CURRENT),
     "resolve": lambda path, strict=False: pathlib.Path(_real(path)),

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from anfer import disk
 from anfer.analysis.context import RuleContext
 from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
@@ -67,14 +68,17 @@ class Project(PythonWorld):
         self.unfixed: dict[str, set[str]] = {}  # by module, the patched names, which lowering must not resolve
         self.is_stale = False  # code was lowered before one of those was known
         self._libraries: dict[str, LibraryModule] = {}
-        self._files: dict[str, File] = {}
+        self._files: dict[str, tuple[File, disk.Recording]] = {}
         self._addresses = itertools.count(-1, -1)
 
     def read(self, path: Path) -> File:
         key = os.path.abspath(path)
         if key not in self._files:
-            self._files[key] = File(path, ()) if path.is_dir() else read_file(Path(shortest(path)))
-        return self._files[key]
+            with disk.recording() as reads:
+                self._files[key] = File(path, ()) if disk.is_dir(path) else read_file(Path(shortest(path))), reads
+        file, reads = self._files[key]
+        disk.include(reads)
+        return file
 
     def paths(self) -> list[Path]:
         return list(map(Path, self._files))
@@ -113,7 +117,8 @@ class Project(PythonWorld):
     def importer_of(self, package: str) -> SourceModule:
         """A script that only imports a package, as `python -m` does first."""
         text = f"import {package}"
-        self._files[os.path.abspath(text)] = File(Path(text), (Part(Source(text, text), ast.parse(text)),))
+        file = File(Path(text), (Part(Source(text, text), ast.parse(text)),))
+        self._files[os.path.abspath(text)] = file, disk.Recording()
         return self.script(Path(text))
 
     def imported(self, path: Path) -> SourceModule:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from anfer import disk
 from anfer.frontend.static.notebooks import NotebookCell
 from anfer.ir.errors import Diagnostic
 from anfer.ir.source import Source
@@ -42,6 +43,7 @@ def _requirements(source: Source) -> Iterator[tuple[str, str]]:
     for folder in Path(os.path.abspath(source.path)).parents:
         found = []
         for name, declaration in _DECLARATIONS.items():
+            disk.note_read(folder / name)
             with contextlib.suppress(OSError):
                 text = (folder / name).read_text("utf-8-sig", "replace")
                 found += [(name, versions) for versions in declaration.findall(text)[:1]]
