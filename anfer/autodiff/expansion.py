@@ -15,15 +15,12 @@ from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.dataflow.sharing import Sharing
 from anfer.autodiff.exits import give_single_exits
 from anfer.autodiff.kinds import kind_of
-from anfer.autodiff.plain_forms import restate
 from anfer.autodiff.private_copy import inlined_copy
 from anfer.autodiff.refusals import check_differentiable
 from anfer.autodiff.reverse import aliasing
 from anfer.autodiff.reverse.arguments import Argument
 from anfer.autodiff.reverse.backward import backward_closure, call_directly, graph_made_by
 from anfer.autodiff.reverse.sweep import SHADOW_MAP, Reversal, Sweep
-from anfer.autodiff.reverse.traps import may_silence_anywhere, silence
-from anfer.autodiff.unknowns import resolve_arithmetic
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.callgraph import called_from
@@ -54,7 +51,6 @@ class _GradSite:
 def expand(entry: Graph) -> None:
     """Rewrite the program in place, so that no `J` is left. Raises `AnferError` where a gradient cannot pass."""
     with working():
-        OPS.gradient_checks()  # with them come the language's plain forms
         _Expander(entry).expand_within(entry)
         found = functions(entry)
         nodes = [node for function in found for node in function.walk()]
@@ -131,7 +127,7 @@ class _Expander:
             if not apart:
                 raise
             shared = error
-        return aliasing.entry_for(site.function, site.chosen, site.lent, apart, shared, overlap, value)
+        return OPS.gradients().entry_for(site.function, site.chosen, site.lent, apart, shared, overlap, value)
 
     def _differentiated(self, site: _GradSite, value: Value, shared: bool) -> tuple[Graph, aliasing.Overlap | None]:
         """If `shared`, it works on the arguments that it is given, and not on copies."""
@@ -159,7 +155,7 @@ class _Expander:
             return Activity(Sharing(called, inputs, skipped, site.deferred, shared), inputs, marker.args)
 
         activity = analysed()
-        if resolve_arithmetic(activity):
+        if OPS.gradients().resolve_arithmetic(activity):
             activity = analysed()
         check_differentiable(activity)
         function.body.remove(marker)
@@ -188,7 +184,7 @@ class _Expander:
         while True:
             for each in called_from(function):
                 link_users(each)
-                restate(each)
+                Writer().rewrite(each, OPS.gradients().restated)
                 link_users(each)
             simplify(function)
             if not call_directly(function, functools.partial(self.backward_graphs, site)):
@@ -196,7 +192,7 @@ class _Expander:
             function = inlined_copy(function)
         for each in called_from(function):
             link_users(each)  # the optimizer leaves them out of the program's order
-            restate(each)
+            Writer().rewrite(each, OPS.gradients().restated)
         return function
 
 
@@ -251,8 +247,7 @@ def _write_reverse_pass(
     gradients = back.packed([argument.gradient(sweep, claimed) for argument in arguments])
     for argument in arguments:
         argument.isolate(sweep)
-    if may_silence_anywhere(reversal.activity.sharing.functions):
-        (gradients,) = silence(back, 0, [gradients])
+    (gradients,) = OPS.gradients().silenced(back, 0, [gradients], None, sweep.sharing.functions)
     end = function.body.pop()
     forward = Writer(function.body, end.span)
     if site.deferred:

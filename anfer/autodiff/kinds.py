@@ -6,7 +6,6 @@ from attrs import frozen
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.functions import Closure, Virtual
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import (
     ANY,
     FLOAT,
@@ -143,10 +142,6 @@ def fixed_shape(value: Value) -> tuple[int, ...] | None:
     if shape is None or not all(isinstance(size, int) for size in shape):
         return None
     return shape  # type: ignore[return-value]
-
-
-def has_unknown_size(value: Value) -> bool:
-    return type(value) is Array and (value.shape is None or UNKNOWN in value.shape)
 
 
 def is_real_array(value: Value) -> bool:

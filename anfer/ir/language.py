@@ -12,7 +12,7 @@ from anfer.ir.primitive import Primitive
 
 if TYPE_CHECKING:
     from anfer.analysis.lattice.values import Value
-    from anfer.autodiff.refusals import LanguageChecks
+    from anfer.autodiff.language import GradientHooks
     from anfer.optimizer.passes.forwarding import Contents
     from anfer.optimizer.rewriting.rules import Rule
 
@@ -52,8 +52,6 @@ class Language:
     ndim: Primitive
     zeros: Primitive
     zeros_like: Primitive
-    sum: Primitive
-    matmul: Primitive
     may_share_memory: Primitive
     errstate: Primitive
 
@@ -69,20 +67,12 @@ class Language:
     fresh: Primitive
     gradient_like: Primitive
     leaves: Primitive
-    lent: Primitive
     new_shadow_map: Primitive
-    numeric: Primitive
     overlapping: Primitive
     rebuilt: Primitive
     refuse: Primitive
-    restore: Primitive
-    rows: Primitive
-    saved: Primitive
-    separated: Primitive
     shadow: Primitive
-    shares_container: Primitive
     take_out: Primitive
-    unbroadcast: Primitive
     with_gradient: Primitive
     zero_cotangent: Primitive
 
@@ -97,7 +87,7 @@ class Language:
     rules: Callable[[], Sequence[Rule]]  # the rewrite rules that keep every bit
     rounding_rules: Callable[[], Sequence[Rule]]
     containers: Callable[[], Mapping[Primitive, Callable[[Apply], Contents | None]]]  # by the op that makes one
-    gradient_checks: Callable[[], LanguageChecks]  # also attaches each `Gradient.restate`
+    gradients: Callable[[], GradientHooks]  # also attaches each `Gradient.restate`
 
 
 OPS = Language()

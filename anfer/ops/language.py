@@ -17,13 +17,13 @@ from anfer.ops.python.protocols import releasing  # noqa: F401
 from anfer.ops.python.protocols.binding import bind_arguments
 
 if TYPE_CHECKING:
-    from anfer.autodiff.refusals import LanguageChecks
+    from anfer.autodiff.language import GradientHooks
 
 # A primitive that is not listed is one of our own, under the name of its field.
 _KEYS = {
     **{name: f"operator.{name}" for name in ("add", "is_not", "getitem", "setitem")},
     **{name: f"builtins.{name}" for name in ("getattr", "float", "len", "zip", "reversed")},
-    **{name: f"numpy.{name}" for name in ("asarray", "copy", "shape", "ndim", "zeros", "zeros_like", "matmul")},
+    **{name: f"numpy.{name}" for name in ("asarray", "copy", "shape", "ndim", "zeros", "zeros_like")},
     **{name: f"numpy.{name}" for name in ("may_share_memory", "errstate")},
     **{name: name for name in ("make_slice", "list_getitem", "dict_getitem", "release")},
     "add_in_place": "operator.iadd",
@@ -36,7 +36,6 @@ _KEYS = {
     "store": "ndarray.__setitem__",
     "new_shadow_map": "anfer.new_book",
     "row_major_copy": "ndarray.copy",
-    "sum": "ndarray.sum",  # the method is quicker to call than the function
 }
 for _field in fields(Language):
     if str(_field.type) == "Primitive":
@@ -63,15 +62,26 @@ def _containers() -> Mapping[Primitive, Callable[[Apply], Any]]:
 
 
 @cache
-def _gradient_checks() -> "LanguageChecks":
-    from anfer.ops.numpy import plain_forms  # noqa: F401
-    from anfer.ops.python import gradients
+def _gradients() -> "GradientHooks":
+    from anfer.autodiff.language import GradientHooks
+    from anfer.ops import lending_entry
+    from anfer.ops.numpy import plain_forms as of_numpy  # noqa: F401  (importing it attaches restatements)
+    from anfer.ops.numpy.gradients import broadcasting, errstate
+    from anfer.ops.python.gradients import arithmetic, encodings, iteration, plain_forms, unknown_code  # noqa: F401
 
-    return gradients.CHECKS
+    return GradientHooks(
+        plain_forms.restated,
+        arithmetic.resolve_arithmetic,
+        unknown_code.check,
+        encodings.check,
+        broadcasting.unbroadcast,
+        errstate.silenced,
+        lending_entry.entry_for,
+    )
 
 
 OPS.array_class, OPS.window_classes = np.ndarray, (np.flatiter, np.nditer)
 OPS.array_member = partial(member, np.ndarray)
 OPS.bind_arguments, OPS.with_wide_integers = bind_arguments, with_wide_integers
-OPS.traps_are_set, OPS.gradient_checks = traps_are_set, _gradient_checks
+OPS.traps_are_set, OPS.gradients = traps_are_set, _gradients
 OPS.rules, OPS.rounding_rules, OPS.containers = _rules, _rounding_rules, _containers

@@ -1,4 +1,4 @@
-"""The ops that a gradient runs if it may write to a shared argument. `anfer.autodiff.reverse.aliasing` emits these."""
+"""The ops that a gradient runs if it may write to a shared argument. `lending_entry.py` emits these."""
 
 import gc
 import types

@@ -1,16 +1,17 @@
 """Writing new typed applications."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 from anfer.analysis.constants import constant
 from anfer.analysis.lattice.values import NEVER, Items, Value, tuple_of
 from anfer.analysis.terms import Tracer
 from anfer.ir import core
-from anfer.ir.graph import UNTYPED, Apply, Graph, Node, Result
+from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Node, Result
 from anfer.ir.language import OPS
 from anfer.ir.primitive import BY_KEY, Primitive
+from anfer.ir.regions import substitute
 from anfer.ir.source import NOWHERE, Span
 
 _UNPLACED = Graph()
@@ -38,6 +39,31 @@ class GraphWriter(Tracer):
         with self.into(taken.body):
             yield
         self.structured(core.cond, [test], [taken, self.region(core.yield_)])
+
+    def rewrite(self, function: Graph, form: Callable[[Self, Apply], Node | None]) -> bool:
+        """Go through the applications in order. `form` may write others before each, and give a value to replace it.
+
+        Operands are replaced at the end, so the use lists hold until then. Answers whether anything was replaced.
+        """
+        replaced: dict[Node, Node] = {}
+
+        def visit(region: Graph) -> None:
+            body: list[Apply] = []
+            with self.into(body):
+                for node in region.body:
+                    self.span = node.span
+                    if (result := form(self, node)) is None:
+                        body.append(node)
+                    else:
+                        replaced[node] = result
+                        result.name = result.name or (None if type(result) is Constant else node.name)
+                    for inner in node.regions:
+                        visit(inner)
+            region.body = body
+
+        visit(function)
+        substitute(function, replaced)
+        return bool(replaced)
 
     def op(self, primitive: Primitive | str, *args: Any, **options: Any) -> Node:
         """An application whose type is inferred."""

@@ -41,20 +41,17 @@ def call_directly(entry: Graph, graphs_for: Callable[[Backward], Sequence[Graph 
 
     `graphs_for` gives the graphs that a function of this type may have, and None for one that is still being written.
     """
-    found = False
-    for node in [node for function in called_from(entry) for node in function.walk() if node.primitive is core.call]:
-        callee, *args = node.args
-        if graph := graph_made_by(callee):
-            node.args = [_worker(graph), *without_assumptions(callee).args[1:], *args]  # type: ignore[attr-defined]
-        elif any(graphs := _candidates(callee.type, graphs_for)):
-            writer = Writer(span=node.span)
-            node.primitive, node.args = core.assume, [_dispatch(writer, graphs, node)]
-            position = node.graph.body.index(node)
-            node.graph.body[position:position] = writer.emitted
-        else:
-            continue
-        node.unresolved, found = False, True
-    return found
+
+    def resolved(writer: Writer, call: Apply) -> Node | None:
+        if call.primitive is not core.call:
+            return None
+        if graph := graph_made_by(callee := call.args[0]):
+            captured = without_assumptions(callee).args[1:]  # type: ignore[attr-defined]
+            return writer.emit(core.call, [_worker(graph), *captured, *call.args[1:]], call.type)
+        graphs = _candidates(callee.type, graphs_for)
+        return writer.retyped(_dispatch(writer, graphs, call), call.type) if any(graphs) else None
+
+    return True in [Writer().rewrite(function, resolved) for function in called_from(entry)]
 
 
 def _candidates(callee: Value, graphs_for: Callable[[Backward], Sequence[Graph | None]]) -> Sequence[Graph | None]:

@@ -13,12 +13,10 @@ from anfer import limits
 from anfer.analysis.constants import constant, constant_for
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import ANY, BOOL, FLOAT, NONE, Opaque, Value, tuple_of
-from anfer.analysis.traps import has_traps
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.exits import end_of_iteration
 from anfer.autodiff.kinds import cotangent_type, kind_of
 from anfer.autodiff.reverse.steps import ReverseRegion, Steps, cotangent_name
-from anfer.autodiff.reverse.traps import quiet_errstate, silence
 from anfer.autodiff.roles import Role
 from anfer.autodiff.writer import Writer, iterator_over
 from anfer.ir import core
@@ -42,22 +40,15 @@ class Reversal:
         self.results = {function: function.exit.args[0] for function in returning}
         self.calls: dict[Apply, tuple[Graph, list[Node], Node]] = {}  # the callee, the operands, and what it saved
         for function in activity.sharing.functions if returning else ():
-            self._receive_pairs(function)
+            Writer().rewrite(function, self._receive_pair)
 
-    def _receive_pairs(self, region: Graph) -> None:
-        """Each call becomes the first item of its pair, also on paths that have no reverse pass."""
-        writer = Writer()
-        for node in region.body:
-            if (callee := callee_of(node)) and callee in self.backwards:
-                writer.span = node.span
-                pair = writer.emit(core.call, node.args, tuple_of(node.type, ANY))
-                saved = writer.emit(core.tuple_getitem, [pair, constant(1)], ANY)
-                saved.name, self.calls[node] = "saved", (callee, node.args[1:], saved)
-                node.primitive, node.args = core.tuple_getitem, [pair, constant(0)]
-            writer.emitted.append(node)
-            for inner in node.regions:
-                self._receive_pairs(inner)
-        region.body = writer.emitted
+    def _receive_pair(self, writer: Writer, node: Apply) -> None:
+        """A call becomes the first item of its pair, also on paths that have no reverse pass."""
+        if (callee := callee_of(node)) and callee in self.backwards:
+            pair = writer.emit(core.call, node.args, tuple_of(node.type, ANY))
+            saved = writer.emit(core.tuple_getitem, [pair, constant(1)], ANY)
+            saved.name, self.calls[node] = "saved", (callee, node.args[1:], saved)
+            node.primitive, node.args = core.tuple_getitem, [pair, constant(0)]
 
     def is_by_value(self, node: Node) -> bool:
         """Whether it has a cotangent that is passed around as a value, and so no shadow."""
@@ -240,8 +231,7 @@ class Sweep(Steps):
             totals: Sequence[Node] = self.back.structured(
                 core.for_each, [iterations, *starts], [backward], [p.type for p in backward.parameters[1:]]
             )
-            if (errstate := quiet_errstate(node)) and has_traps(self.sharing.functions):
-                totals = silence(self.back, -1, totals, errstate)
+            totals = OPS.gradients().silenced(self.back, -1, totals, node, self.sharing.functions)
             self._adopt(outer, totals[len(by_value) :])
             initial = dict(zip(by_value, totals))
         for i, parameter in enumerate(carried):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from anfer.analysis.constants import constant
 from anfer.analysis.lattice.values import BOOL, NONE, is_number, size_of
 from anfer.autodiff.kinds import as_array, is_real_array
-from anfer.autodiff.plain_forms import with_plain_operands
 from anfer.autodiff.writer import Writer
 from anfer.ir.graph import Apply, Node
 from anfer.ir.language import OPS
 from anfer.ir.primitive import BY_KEY
 from anfer.ops.declare import restates
+from anfer.ops.numpy.gradients.operands import with_plain_operands
 
 
 @restates("numpy.take", "ndarray.item")

@@ -63,7 +63,7 @@ def _iterating(writer: Writer, node: Apply) -> None:
             if lazy and _is_walked_at_once(node):
                 node.args[position] = _positions(writer, arg)
             else:
-                node.args[position] = writer.op(OPS.rows, arg, lazy and not _is_used_up_at_once(node))
+                node.args[position] = writer.op("anfer.rows", arg, lazy and not _is_used_up_at_once(node))
 
 
 def _positions(writer: Writer, array: Node) -> Node:
@@ -160,7 +160,7 @@ def _fold(writer: Writer, node: Apply) -> Node | None:
         for item in items:
             total = writer.op(operator, total, item)
     else:
-        rows = writer.op(OPS.rows, iterable, False) if is_real_array(iterable.type) else iterable
+        rows = writer.op("anfer.rows", iterable, False) if is_real_array(iterable.type) else iterable
         body, value = Graph(), join(total.type, node.type)
         item = body.add_parameter(None, join_all(_as_list(rows).parts))
         so_far = body.add_parameter(node.name or "total", join(value, _type_of(operator, value, item.type)))

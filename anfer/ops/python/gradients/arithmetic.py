@@ -49,7 +49,7 @@ def _has_rules(node: Apply) -> bool:
 
 def _resolved(writer: Writer, node: Apply, known: dict[Node, Node]) -> Node | None:
     def numeric(arg: Node) -> Node:
-        return writer.op(OPS.numeric, arg, line_of(node))
+        return writer.op("anfer.numeric", arg, line_of(node))
 
     def checked(arg: Node) -> Node:
         arg = known.get(arg, arg)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from anfer.analysis.constants import constant
 from anfer.analysis.lattice.values import ANY, tuple_of
-from anfer.analysis.traps import sets_traps
+from anfer.analysis.traps import has_traps, sets_traps
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
@@ -12,7 +12,20 @@ from anfer.ir.language import OPS
 from anfer.ir.regions import without_assumptions
 
 
-def quiet_errstate(statement: Apply) -> Apply | None:
+def silenced(
+    back: Writer, start: int, results: Sequence[Node], statement: Apply | None, functions: Sequence[Graph]
+) -> Sequence[Node]:
+    """What was written from `start` on is the reverse pass of a statement, or else of all the functions.
+
+    Gives the `results` of that code as they are seen after it.
+    """
+    if statement is None:
+        return _silence(back, start, results) if _may_silence_anywhere(functions) else results
+    errstate = _quiet_errstate(statement)
+    return _silence(back, start, results, errstate) if errstate and has_traps(functions) else results
+
+
+def _quiet_errstate(statement: Apply) -> Apply | None:
     """The manager of a `with np.errstate(...)` that only turns traps off."""
     manager = without_assumptions(statement.args[0]) if statement.primitive is core.with_ else None
     if type(manager) is Apply and manager.primitive is OPS.errstate and not sets_traps(manager):
@@ -20,7 +33,7 @@ def quiet_errstate(statement: Apply) -> Apply | None:
     return None
 
 
-def may_silence_anywhere(functions: Iterable[Graph]) -> bool:
+def _may_silence_anywhere(functions: Iterable[Graph]) -> bool:
     """Whether they may turn traps off by other means, which do not show what is silenced, or for how long."""
     return any(_may_silence(node) for function in functions for node in function.walk())
 
@@ -31,11 +44,8 @@ def _may_silence(node: Apply) -> bool:
     return node.primitive.sets_traps is not None and node.primitive is not core.try_
 
 
-def silence(back: Writer, start: int, results: Sequence[Node], like: Apply | None = None) -> Sequence[Node]:
-    """Put what was written from `start` on under an `np.errstate` like this one, or else one that ignores everything.
-
-    Gives the `results` of that code as they are seen after it.
-    """
+def _silence(back: Writer, start: int, results: Sequence[Node], like: Apply | None = None) -> Sequence[Node]:
+    """Put that code under an `np.errstate` like this one, or else one that ignores everything."""
     region = Graph(body=back.emitted[start:])
     del back.emitted[start:]
     region.add_parameter(None, ANY)
