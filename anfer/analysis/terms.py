@@ -128,8 +128,9 @@ class Term(Operand):
         self.tracer, self.node = tracer, node
 
     def __anfer_apply__(self, primitive: Primitive, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        tracer = self.tracer
-        operands = list(map(tracer.node, (*args, *kwargs.values()) if kwargs else args))
+        tracer, operands = self.tracer, []
+        for arg in (*args, *kwargs.values()) if kwargs else args:
+            operands.append(arg.node if isinstance(arg, Term) else tracer.node(arg))
         result = tracer.apply(primitive, operands, tuple(kwargs))
         return tracer.term(result) if _STATIC.isdisjoint(primitive.traits) else tracer.wrap(result)
 

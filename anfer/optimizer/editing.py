@@ -86,15 +86,25 @@ class Editor:
             if type(arg) is not Constant:
                 arg.users.append(node)
 
-    def remove(self, node: Apply) -> None:
+    def remove(self, node: Apply) -> list[Node]:
+        """Gives the operands of which it was the last user."""
         self._touched[node.graph] = None
-        node.graph = GONE
+        node.graph, freed, stale = GONE, [], self._stale
+        if node.regions:
+            self._remove_regions(node)
         for arg in node.args:
-            if type(arg) is not Constant:
-                if len(arg.users) <= _SHORT_LIST:
-                    arg.users.remove(node)
-                else:
-                    self._stale[arg] = self._stale.get(arg, 0) + 1
+            if type(arg) is Constant:
+                continue
+            users = arg.users
+            if len(users) <= _SHORT_LIST:
+                users.remove(node)
+            else:
+                stale[arg] = stale.get(arg, 0) + 1
+            if not users or len(users) == stale.get(arg):
+                freed.append(arg)
+        return freed
+
+    def _remove_regions(self, node: Apply) -> None:
         for region in node.regions:
             for inner in region.body:
                 if inner.graph is not GONE:
@@ -102,13 +112,12 @@ class Editor:
 
     def remove_if_dead(self, values: Iterable[Node]) -> None:
         """Remove those that are unused and need not run, and then what only they used."""
-        waiting, stale = list(values), self._stale
+        waiting = list(values)
         for value in waiting:
-            if type(value) is Apply and len(value.users) == stale.get(value, 0) and value.graph is not GONE:
+            if type(value) is Apply and value.graph is not GONE and not self.use_count(value):
                 is_held = value.name and has_finalizer(value.type)  # its variable decides when it is finalized
                 if not is_held and self.effects.is_removable(value):
-                    self.remove(value)
-                    waiting += value.args
+                    waiting += self.remove(value)
 
     def flush(self) -> bool:
         """Answers whether any body has changed."""
@@ -116,13 +125,16 @@ class Editor:
             self.users(value)
         before, changed = self._before, bool(self._touched)
         for region in self._touched:
-            body, stack = [], region.body[::-1]
+            body, stack = [], [iter(region.body)]
             while stack:
-                node = stack.pop()
-                if node in before:
-                    stack += node, *reversed(before.pop(node))
-                elif node.graph is not GONE:
-                    body.append(node)
+                for node in stack[-1]:
+                    if node in before:
+                        stack.append(iter([*before.pop(node), node]))
+                        break
+                    if node.graph is not GONE:
+                        body.append(node)
+                else:
+                    stack.pop()
             region.body = body
         self._touched.clear()
         return changed

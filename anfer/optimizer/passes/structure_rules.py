@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.functions import Partial
-from anfer.analysis.lattice.values import Items, size_of
+from anfer.analysis.lattice.values import Items, Value, size_of
 from anfer.ir import core
 from anfer.ir.core import J, assume, captured, closure, depend, make_tuple, switch, tuple_getitem, tuple_setitem
 from anfer.ir.graph import Apply, Constant, Node
@@ -16,7 +17,12 @@ from anfer.optimizer.rewriting.vocabulary import constant, var, with_extras
 
 def slot(sequence: Node, index: Node) -> int | None:
     """The position that an inferred index selects, counted from 0. None if it is unknown or out of range."""
-    at, value = size_of(index.type), sequence.type
+    return _slot(sequence.type, index.type)
+
+
+@remembered
+def _slot(value: Value, index: Value) -> int | None:
+    at = size_of(index)
     length = len(value.items) if type(value) is Items else getattr(value, "length", None)
     return at % length if isinstance(at, int) and isinstance(length, int) and -length <= at < length else None
 

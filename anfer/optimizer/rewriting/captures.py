@@ -118,8 +118,8 @@ class RuleTracer(Tracer):
     def result(self, value: Any) -> Node:
         """As `node`, but a list that a replacement gives is there to stay."""
         if type(value) is list:
-            return self.apply(core.make_list, [self.result(item) for item in value])
-        return self.node(value)
+            return self.apply(core.make_list, list(map(self.result, value)))
+        return value if isinstance(value, Node) else self.node(value)
 
 
 def holds_for(test: Callable[[Any], object], node: Node) -> bool:

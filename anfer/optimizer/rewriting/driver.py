@@ -7,6 +7,7 @@ already visited. Matches that met an obstacle are tried again afterwards, since 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from operator import attrgetter
 from time import perf_counter
 from typing import Any, Literal
 
@@ -31,6 +32,7 @@ from anfer.optimizer.rewriting.rules import Context, Match, Rule, as_rules
 from anfer.optimizer.rewriting.spellings import family, may_commute
 
 Witness = Callable[[str, Apply, Sequence[Apply]], None]  # the rule's name, the node replaced, the new applications
+_Operand = Primitive | Literal[False]  # the primitive that made it, if any
 
 
 class Index(dict[Primitive, bool]):
@@ -49,19 +51,22 @@ class Index(dict[Primitive, bool]):
 
     def rules_for(self, node: Apply) -> list[Rule]:
         """Those that fit the primitives of the application and of its first and last operands."""
-        first, last = (node.args[0], node.args[-1]) if node.args else (None, None)
+        args = node.args or (None,)
+        first, last = args[0], args[-1]
         key = node.primitive, type(first) is Apply and first.primitive, type(last) is Apply and last.primitive
         if (rules := self._chosen.get(key)) is None:
-            listed = self._heads[family(node.primitive)]
-            rules = self._chosen[key] = list({rule: None for rule, head in listed if _may_fit(head, *key[1:])})
+            rules = self._chosen[key] = self._choose(*key)
         return rules
+
+    def _choose(self, root: Primitive, first: _Operand, last: _Operand) -> list[Rule]:
+        return list({rule: None for rule, head in self._heads[family(root)] if _may_fit(head, first, last)})
 
 
 def _family(head: Any) -> Hashable:
     return family(core.call if type(head) is Call else head._head)
 
 
-def _may_fit(head: Any, first: Primitive | Literal[False], last: Primitive | Literal[False]) -> bool:
+def _may_fit(head: Any, first: _Operand, last: _Operand) -> bool:
     if type(head) is Call or not positional_count(head._parts, head._keywords):
         return True
     found = [first, last] if may_commute(head._head) else [first]
@@ -89,21 +94,19 @@ class Driver:
 
     def run(self, index: Index) -> int:
         """Gives the number of rewrites."""
-        before = self.count
+        before, editor = self.count, Editor(self.effects)
         for function in self.effects.calls_for_editing().functions:
-            editor = Editor(self.effects)
-            waiting: list[Apply] | None = None
-            while waiting is None or waiting:
+            waiting, is_retry = [node for node in function.walk() if index[node.primitive]], False
+            while waiting:
                 try:
-                    waiting = self._sweep(function, index, editor, waiting)
+                    waiting, is_retry = self._sweep(function, index, editor, waiting[::-1], is_retry), True
                 finally:  # the program stays valid if a rule fails
                     editor.flush()
         return self.count - before
 
-    def _sweep(self, function: Graph, index: Index, editor: Editor, only: list[Apply] | None) -> list[Apply]:
+    def _sweep(self, function: Graph, index: Index, editor: Editor, stack: list[Apply], is_retry: bool) -> list[Apply]:
         """Gives the applications that deserve another try."""
         memory, context, start = Memory(function, self.effects), Context(function, self.notes), self.count
-        stack = [node for node in reversed(only or memory.nodes) if index[node.primitive]]
         budget = start + limits.REWRITES_PER_NODE * len(memory.nodes) + limits.REWRITE_GENERATIONS
         obstructed, rule, tallies = dict[Apply, None](), None, self.report.rules
         planned: list[Rewrite] = []
@@ -132,7 +135,7 @@ class Driver:
                 if fired := rule.matcher.attempt(node, accept):
                     rewrite = planned.pop()
                     # In the first sweep, whatever uses the node that has its turn is itself still waiting.
-                    if only is not None or len(rewrite.roots) > 1:
+                    if is_retry or len(rewrite.roots) > 1:
                         users = [user for root in rewrite.roots for user in editor.users(root)]
                         stack += [each for each in _above(users, index.depth) if index[each.primitive]]
                     self._record(rewrite, commit(rewrite, editor, memory), budget)
@@ -159,10 +162,11 @@ class Driver:
             self.witness(rule.name, rewrite.roots[0], rewrite.added)
         if rule.identical or not rewrite.added:
             return
-        parent = None
-        if gone[0] in lineages and all(node in lineages for node in gone):
-            parent = min((lineages[node] for node in gone), key=lambda each: each.generation)
-        lineage = _Lineage(parent.generation + 1 if parent else 1, rule, parent)
+        if gone[0] in lineages and all(map(lineages.__contains__, gone)):
+            parent = min(map(lineages.__getitem__, gone), key=attrgetter("generation"))
+            lineage = _Lineage(parent.generation + 1, rule, parent)
+        else:
+            lineage = _Lineage(1, rule, None)
         for node in rewrite.added:
             lineages[node] = lineage
         if lineage.generation > limits.REWRITE_GENERATIONS or self.count > budget:

@@ -65,9 +65,10 @@ class Matcher:
     run: Step = Factory(lambda: bool)
     _registers: dict[int, int] = Factory(dict)  # by the id of a compound pattern
     _measures: list[tuple[int, Pattern]] = Factory(list)  # registers that may hold just the value of such a pattern
+    _always_bound: set[int] = Factory(set)  # `bound` outside every alternative, each of which works on a copy
 
     def __attrs_post_init__(self) -> None:
-        bound: set[int] = set()
+        bound = self._always_bound
         self.roots = [ROOT]
         links = self._compile(self.patterns[0], ROOT, bound, 0)
         for pattern in self.patterns[1:]:
@@ -87,16 +88,22 @@ class Matcher:
     def _name(self, name: str) -> int:
         return self.names.get(name) or self.names.setdefault(name, self._allocate())
 
+    def _capture(self, name: str, source: int, bound: set[int]) -> list[Link]:
+        """A first use that every match passes takes no step: the name stands for the register that has the node."""
+        if name not in self.names and bound is self._always_bound:
+            self.names[name] = source
+            return []
+        return [partial(_binding, source, self._name(name))]
+
     def _compile(self, pattern: Pattern, source: int, bound: set[int], depth: int, shared: bool = False) -> list[Link]:
         """`bound` has the registers that are certainly filled by now, and gains those that the pattern fills."""
         match pattern:
             case Named(inner, name):
-                register = self._name(name)
-                links: list[Link] = [*self._observe(pattern, source), partial(_binding, source, register)]
-                bound.add(register)
+                links = [*self._observe(pattern, source), *self._capture(name, source, bound)]
+                bound.add(self.names[name])
                 return links + self._compile(inner, source, bound, depth, shared)
             case Rest(str(name)):
-                return [partial(_binding, source, self._name(name))]
+                return self._capture(name, source, bound)
             case Guarded(inner, test):
                 links = self._compile(inner, source, bound, depth, shared)
                 return [*links, *self._observe(pattern, source), partial(_testing, source, test)]

@@ -44,14 +44,16 @@ class MatchSite:
                 return Obstacle("it is in another region than the root", node)
             if len(node.users) > 1 and self._is_used_outside(node) and not self._is_sharable(node):
                 return Obstacle("it has a user outside the match", node)
-        if not self.adjacent:
-            # An earlier rewrite may have put an unmatched write at the position of a matched node.
-            own = {at for at in self.positions if nodes.keys() >= set(self.memory.added_writers.get(at, ()))}
-            for node, position in zip(nodes, self.positions):
-                if self.memory.is_clobbered(node, position, self.last, own):
-                    return Obstacle("what it reads may be written before the root", node)
-                if not self.effects[node].only_reads and self._others_after(position) != []:
-                    return Obstacle("its effects would move past other work", node)
+        return None if self.adjacent else self._obstacle_in_between()
+
+    def _obstacle_in_between(self) -> Obstacle | None:
+        # An earlier rewrite may have put an unmatched write at the position of a matched node.
+        own = {at for at in self.positions if self.nodes.keys() >= set(self.memory.added_writers.get(at, ()))}
+        for node, position in zip(self.nodes, self.positions):
+            if self.memory.is_clobbered(node, position, self.last, own):
+                return Obstacle("what it reads may be written before the root", node)
+            if not self.effects[node].only_reads and self._others_after(position) != []:
+                return Obstacle("its effects would move past other work", node)
         return None
 
     def _is_used_outside(self, node: Node) -> bool:
@@ -81,7 +83,10 @@ class MatchSite:
 
     def lost_effects(self, added: Sequence[Apply]) -> Obstacle | None:
         """A replacement must do to the world, and to the match's inputs, what the match did, and no more."""
-        effectful = [node for node in (*self.nodes, *added) if not self.effects[node].only_reads]
+        effectful = []
+        for node in (*self.nodes, *added):
+            if not self.effects[node].only_reads:
+                effectful.append(node)
         if not effectful:
             return None
         if used := next(filter(self._is_used_outside, effectful), None):

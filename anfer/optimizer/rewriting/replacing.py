@@ -49,7 +49,7 @@ def plan(match: Match, editor: Editor, memory: Memory) -> Rewrite | Obstacle:
     """Run the replacement and check its result. The program stays as it is until `commit`."""
     rule, root = match.rule, match.registers[ROOT]
     site = None if rule.identical else MatchSite(match, editor, memory)
-    if obstacle := admit(match, site):
+    if (site or rule.where) and (obstacle := admit(match, site)):
         return obstacle
     if rule.replacement is None:
         raise refusal("rule", f"`{rule.name}` has no replacement, so it can only be matched")
@@ -61,18 +61,21 @@ def plan(match: Match, editor: Editor, memory: Memory) -> Rewrite | Obstacle:
             return Obstacle("the replacement declined", root)
         if len(roots) > 1 and not (isinstance(given, tuple | list) and len(given) == len(roots)):
             raise refusal("rule", f"`{rule.name}` has {len(roots)} outputs, and its replacement must too", root.span)
-        values = [tracer.result(given)] if len(roots) == 1 else [tracer.result(each) for each in given]
+        values = [tracer.result(given)] if len(roots) == 1 else list(map(tracer.result, given))
     except Undecided:
         return Obstacle("the replacement tests what does not follow from the types", root)
     except Fault as fault:
         raise refusal("rule", f"the replacement of `{rule.name}` must fail: {fault.message}", root.span) from None
-    added = tracer.emitted if len(tracer.emitted) < 2 and tracer.emitted == values else _used(tracer, values, editor)
+    added = tracer.emitted
+    if added and added != values:
+        added = _used(tracer, values, editor)
     for at, old in enumerate(roots):
         if values[at].type is not old.type and (obstacle := _check_type(match, old, values[at])):
             return obstacle
         if site is not None and (obstacle := _keep_apart(site, old, values, at, tracer, added)):
             return obstacle
-        values[at] = stand_in(added, values[at], old, old)
+        if values[at].type is not old.type:
+            values[at] = stand_in(added, values[at], old, old)
     if site is not None and (obstacle := site.lost_effects(added)):
         return obstacle
     place: Apply | None = root
@@ -145,12 +148,15 @@ def commit(rewrite: Rewrite, editor: Editor, memory: Memory) -> list[Apply]:
     for old, new in zip(rewrite.roots, rewrite.values):
         memory.replaced.append((old, new))
         editor.replace(old, new)
+    freed: list[Node] = []
     for old in rewrite.roots:
-        editor.remove(old)
-    if site is not None:
-        for node in sorted(site.nodes, key=memory.position.__getitem__, reverse=True):
-            if node.graph is not GONE and not editor.use_count(node) and (site.adjacent or site.may_drop(node)):
-                editor.remove(node)
-                gone.append(node)
-    editor.remove_if_dead([arg for node in gone for arg in node.args if type(arg) is Apply and arg.graph is not GONE])
+        freed += editor.remove(old)
+    for node in freed:  # it grows
+        if type(node) is not Apply or node.graph is GONE:
+            continue
+        if site is not None and node in site.nodes and (site.adjacent or site.may_drop(node)):
+            freed += editor.remove(node)
+            gone.append(node)
+        else:
+            editor.remove_if_dead([node])
     return gone

@@ -117,7 +117,13 @@ class Rule:
 
 
 def _by_position(function: Callable[..., Any], names: Sequence[str]) -> Action:
-    return lambda match, tracer: function(*[match.shown(name, tracer) for name in names])
+    def act(match: Match, tracer: RuleTracer) -> Any:
+        args = []
+        for name in names:
+            args.append(match.shown(name, tracer))
+        return function(*args)
+
+    return act
 
 
 class StandardRule(Rule):
@@ -182,9 +188,10 @@ class Match:
 
     def __getitem__(self, name: str) -> Any:
         """A captured node, a list of them, or a tag. None if its part of the pattern was not used."""
-        if name not in self.rule.matcher.names:
-            raise refusal("rule", f"`{self.rule.name}` captures nothing named {name!r}")
-        return self.registers[self.rule.matcher.names[name]]
+        try:
+            return self.registers[self.rule.matcher.names[name]]
+        except KeyError:
+            raise refusal("rule", f"`{self.rule.name}` captures nothing named {name!r}") from None
 
     def shown(self, name: str, tracer: RuleTracer) -> Any:
         if (register := self.rule.matcher.names.get(name)) is not None:

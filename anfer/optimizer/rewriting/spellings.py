@@ -34,13 +34,16 @@ def application_splitter(pattern: Compound, commute: bool, by_meaning: bool) -> 
     swaps = commute and count == 2 and is_positional and may_commute(wanted)
     select = selector(pattern, wanted.schema)
     constants = list(map(_constant_in, pattern._parts)) if by_meaning and not has_rest else None
-    # Most often a node has the pattern's own spelling, and only operands.
-    is_plain = is_positional and not op.normalize and op is not wanted and count <= len(op.schema.operands)
-    usual = same_arguments(wanted, op)
+    is_plain, takes_all = is_positional and not op.normalize, has_rest and count == 1
+    usual = None if op is wanted else same_arguments(wanted, op)
 
     def split(node: Node) -> Iterable[Sequence[Any]]:
-        if is_plain and type(node) is Apply and node.hint is usual and node.primitive is op and len(node.args) == count:
-            return _both_orders(node.args, wanted) if swaps else (node.args,)
+        # Most often a node has the pattern's own spelling, and only operands.
+        if type(node) is Apply and node.primitive is op and node.hint is usual and not node.keywords:
+            if takes_all:
+                return ((node.args,),)
+            if is_plain and len(node.args) == count:
+                return _both_orders(node.args, wanted) if swaps else (node.args,)
         while type(node) is Apply and node.primitive is core.assume and op is not core.assume:
             node = node.args[0]
         if type(node) is not Apply or (node.primitive is not op and family(node.primitive) != its_family):
@@ -49,7 +52,7 @@ def application_splitter(pattern: Compound, commute: bool, by_meaning: bool) -> 
         args: list[Any] | None = given
         if written is not wanted and not _takes_the_same(written, wanted, given):
             args = None
-        elif has_rest and count == 1:  # the operands are not copied, so a long tuple costs no more than a short one
+        elif takes_all:  # the operands are not copied, so a long tuple costs no more than a short one
             return () if keywords and not pattern._extras else ((given,),)
         elif not is_positional or keywords or len(given) != count:
             args = select(_written_arguments(node))
