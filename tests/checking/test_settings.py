@@ -16,7 +16,7 @@ TREE = """
     import shared_sizes
     np.ones(shared_sizes.N).reshape(3)
     np.ones(2)[2]
-    --- src/shared_sizes.py
+    --- lib/shared_sizes.py
     N = 2
     --- old/a.py
     np.ones(2).reshape(3)
@@ -33,8 +33,8 @@ def check(*words):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("pyproject.toml", '[tool.anfer]\nignore = ["index"]\nexclude = ["old/"]\nsearch-path = ["src"]'),
-        ("setup.cfg", "[anfer]\nignore = index, key\nexclude =\n  a, old/{a,b}.py\nsearch_path = src"),
+        ("pyproject.toml", '[tool.anfer]\nignore = ["index"]\nexclude = ["old/"]\nsearch-path = ["lib"]'),
+        ("setup.cfg", "[anfer]\nignore = index, key\nexclude =\n  a, old/{a,b}.py\nsearch_path = lib"),
     ],
 )
 def test_settings(name, text, saved, tmp_path):

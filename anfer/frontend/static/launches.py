@@ -12,6 +12,7 @@ from attrs import Factory, define, evolve, frozen
 
 from anfer import disk, limits
 from anfer.frontend.static.files import File, read_file, read_text
+from anfer.frontend.static.layouts import Homes, Layout, up_to_project_root
 from anfer.frontend.static.locating import Elsewhere, Entry, Location, find, package_of
 from anfer.frontend.static.notebooks import is_notebook
 from anfer.ir.errors import AnferError
@@ -25,6 +26,7 @@ _IS_TEST = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
 class Launch:
     path: tuple[Entry, ...]  # `sys.path`
     working: tuple[Path, ...]  # the folders that may be the current one
+    homes: Homes
     conftests: tuple[Path, ...] = ()  # which pytest runs first
     package: str = ""  # which `python -m` imports first
     host: Path | None = None  # the script that imports the file
@@ -32,24 +34,24 @@ class Launch:
 
 def launches(file: File, extra: Sequence[Path], neighbours: Neighbours) -> Iterator[Launch]:
     """The likeliest way comes first. `extra` are the folders of the `search-path` setting."""
-    yield from direct_launches(file, extra)
+    yield from direct_launches(file, extra, neighbours.layout)
     for host in neighbours.hosts(file.path) if file.path.suffix == ".py" else ():
-        yield evolve(direct_launches(read_file(host), extra)[0], host=host)
+        yield evolve(direct_launches(read_file(host), extra, neighbours.layout)[0], host=host)
 
 
-def direct_launches(file: File, extra: Sequence[Path]) -> list[Launch]:
+def direct_launches(file: File, extra: Sequence[Path], layout: Layout) -> list[Launch]:
     """By its path, by its name, in a notebook or under pytest."""
     real = disk.real_path(file.path)
     path = Path(real if file.path.is_symlink() else os.path.abspath(file.path))  # as Python does
     folder, (root, package) = path.parent, package_of(path)
-    top, others = package.partition(".")[0], tuple(map(os.path.abspath, extra))
+    top, others, homes = package.partition(".")[0], tuple(map(os.path.abspath, extra)), layout.homes(path)
     if is_notebook(file.path):  # IPython puts the folder after the standard library
-        return [Launch((*others, Elsewhere.LIBRARIES, *dict.fromkeys([str(folder), str(root)])), (folder,))]
+        return [Launch((*others, Elsewhere.LIBRARIES, *dict.fromkeys([str(folder), str(root)])), (folder,), homes)]
     working = folder, root, *root.parents[: limits.WORKING_FOLDERS]
-    plain = Launch((str(root), *others, Elsewhere.LIBRARIES), working)
+    plain = Launch((str(root), *others, Elsewhere.LIBRARIES), working, homes)
     ways = [plain, evolve(plain, package=package)] if package else [plain]
     if _IS_TEST.fullmatch(file.path.name):
-        found = [each / "conftest.py" for each in _project_folders(folder)][::-1]
+        found = [each / "conftest.py" for each in up_to_project_root(folder)][::-1]
         conftests = tuple(each for each in found if disk.is_file(each) and each != folder / file.path.name)
         ways = [evolve(each, conftests=conftests) for each in ways]
     imported = _imported_names(file) - {file.path.stem} if package else set()
@@ -60,13 +62,6 @@ def direct_launches(file: File, extra: Sequence[Path]) -> list[Launch]:
     if "" in imported or (top in imported and not file.mentions("sys.path")):
         return [*ways, by_path]
     return [by_path, evolve(ways[-1], path=(*plain.path, str(folder)))]
-
-
-def _project_folders(folder: Path) -> Iterator[Path]:
-    for each in (folder, *folder.parents):
-        yield each
-        if any(disk.exists(each / mark) for mark in (".git", "pyproject.toml", "pytest.ini", "setup.py", "tox.ini")):
-            return
 
 
 def _imported_names(file: File) -> set[str]:
@@ -80,6 +75,7 @@ class Neighbours:
     """The files that are checked together. Those beside a file and beside its package are its neighbours too."""
 
     files: Sequence[Path] = ()
+    layout: Layout = Factory(lambda self: Layout(self.files), takes_self=True)
     _texts: dict[Path, str] = Factory(dict)
     _words: dict[Path, set[str]] = Factory(dict)
 

@@ -50,6 +50,7 @@ Entry: TypeAlias = str | Perhaps | Elsewhere
 class Location:
     file: Path  # for a namespace package, its first folder
     folders: tuple[Entry, ...] = ()  # the `__path__` of a package
+    is_guess: bool = False  # it is off `sys.path`, so the import may mean an installed package of the same name
 
 
 def library(name: str) -> ModuleType | None:
@@ -74,7 +75,7 @@ def find(name: str, entries: Iterable[Entry], own: str = "") -> Location | Elsew
     found: set[Location | Elsewhere] = set()
     portions: list[Entry] = []
     for entry in entries:
-        if entry is Elsewhere.UNKNOWN or _folder(entry).endswith(_ARCHIVES):
+        if _is_opaque(entry):
             found.add(Elsewhere.UNKNOWN)
         elif entry is Elsewhere.LIBRARIES:
             if is_library(name):
@@ -92,6 +93,21 @@ def find(name: str, entries: Iterable[Entry], own: str = "") -> Location | Elsew
     if portions and not found:
         return Location(Path(_folder(portions[0])), tuple(portions))
     return found.pop() if len(found) == 1 else Elsewhere.UNKNOWN
+
+
+def is_module(found: Location | Elsewhere | None) -> bool:
+    """Whether it has a source file, unlike a namespace package."""
+    return isinstance(found, Location) and found.file.suffix == ".py"
+
+
+def lacks_module(name: str, entries: Iterable[Entry]) -> bool:
+    """Whether the user's folders on a search path certainly have no such module or regular package."""
+    folders = (entry for entry in entries if entry is not Elsewhere.LIBRARIES)
+    return not any(_is_opaque(entry) or _module_at(os.path.join(_folder(entry), name)) for entry in folders)
+
+
+def _is_opaque(entry: Entry) -> bool:
+    return entry is Elsewhere.UNKNOWN or _folder(entry).endswith(_ARCHIVES)
 
 
 def _folder(entry: Entry) -> str:

@@ -10,7 +10,19 @@ from attrs import Factory, define, evolve
 
 from anfer.analysis.heap.store import Address
 from anfer.analysis.lattice.values import Value
-from anfer.frontend.static.locating import Elsewhere, Entry, Location, Perhaps, find, is_built_in, is_library, may_hold
+from anfer.frontend.static.layouts import Homes
+from anfer.frontend.static.locating import (
+    Elsewhere,
+    Entry,
+    Location,
+    Perhaps,
+    find,
+    is_built_in,
+    is_library,
+    is_module,
+    lacks_module,
+    may_hold,
+)
 
 TOP = ""  # the package of top-level modules, whose `__path__` is `sys.path`
 
@@ -26,6 +38,7 @@ class Process:
     patches: dict[Address, Value] = Factory(dict)  # what modules have changed in other modules
     start: tuple[Entry, ...] = ()  # `sys.path` before any code ran
     written: frozenset[str] = frozenset()  # the names of files whose text on disk may not be what is imported
+    homes: Homes = Factory(Homes)
 
     def copy(self) -> Process:
         paths = {package: list(entries) for package, entries in self.paths.items()}
@@ -42,7 +55,7 @@ class Process:
     def circumstances(self) -> Hashable:
         """All that a module's top level may depend on, besides the modules that are loaded."""
         paths = frozenset((package, tuple(self.entries(package))) for package in self.paths)
-        return paths, frozenset(self.patches.items()), self.written
+        return paths, frozenset(self.patches.items()), self.written, self.homes
 
     def path_of(self, package: str) -> list[Entry]:
         """The list itself, to be edited."""
@@ -65,7 +78,7 @@ class Process:
     def first_path(self, package: str) -> tuple[Entry, ...]:
         """A regular package keeps the folder that it was loaded from. A namespace package follows its parent's path."""
         loaded = getattr(getattr(self.modules.get(package), "namespace", None), "location", None)
-        found = loaded if loaded and loaded.file.suffix == ".py" else self.find(package)
+        found = loaded if is_module(loaded) else self.find(package)
         found = found if isinstance(found, Location) else loaded
         return found.folders if found else (Elsewhere.UNKNOWN,)
 
@@ -74,6 +87,9 @@ class Process:
         if not parent and is_built_in(name):
             return Elsewhere.LIBRARIES
         found = find(last, self.entries(parent), self.package)
+        if not (parent or is_library(name)) and lacks_module(name, self.entries(TOP)):
+            guess = self.homes.find(name)
+            found = guess if is_module(guess) or found is Elsewhere.UNKNOWN else found
         if isinstance(found, Location) and found.file.name in self.written:
             return Elsewhere.UNKNOWN
         if parent or not is_library(name) or isinstance(found, Elsewhere):

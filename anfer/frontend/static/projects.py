@@ -31,6 +31,7 @@ from anfer.frontend.integers import confirm_small_integers
 from anfer.frontend.static.described import Described
 from anfer.frontend.static.files import File, Part, read_file
 from anfer.frontend.static.launches import Launch, direct_launches
+from anfer.frontend.static.layouts import Layout
 from anfer.frontend.static.loading import Loader, source_of
 from anfer.frontend.static.locating import Location, package_of
 from anfer.frontend.static.patches import LibraryModule
@@ -90,7 +91,9 @@ class Project(PythonWorld):
         for slot in (slot for each in self._libraries.values() for slot in each.slots.values()):
             slot.volatile = slot.clobbered = False
         package, written = package_of(path)[1].partition(".")[0], self.read(path).written
-        self.process = Process({TOP: list(launch.path)}, launch.working, package, start=launch.path, written=written)
+        self.process = Process(
+            {TOP: list(launch.path)}, launch.working, package, start=launch.path, written=written, homes=launch.homes
+        )
 
     def new_module(self, location: Location, name: str, package: str | None = None) -> SourceModule:
         file = self.read(location.file)
@@ -127,7 +130,7 @@ class Project(PythonWorld):
         name = package if path.name == "__init__.py" else f"{package}.{path.stem}".lstrip(".")
         location = Location(path, (os.path.abspath(path.parent),) if name == package else ())
         while True:
-            self.start(path, direct_launches(self.read(path), self.folders)[0])
+            self.start(path, direct_launches(self.read(path), self.folders, Layout())[0])
             module = self.new_module(location, name)
             self.process.modules[name] = NamespaceValue(module)
             self.run(module)

@@ -110,7 +110,7 @@ class SourceModule(Module):
         for name in [*(n for n, count in self.counts.items() if count > 1 and n not in self.origins), *self.rebound]:
             self.slot(name).volatile = True
         self.binds_unseen = file.hides_code or any(map(_BINDS_BY_NAME.search, texts))
-        open_ended = "__getattr__" in self.counts or any(map(_GIVES_ITS_NAME.search, texts))
+        open_ended = self.location.is_guess or "__getattr__" in self.counts or any(map(_GIVES_ITS_NAME.search, texts))
         self.complete = bool(file.parts) and not (self.binds_unseen or open_ended)
         if self.binds_unseen:
             self._give_up(n for n in bindings([s for s in statements if not _defines(s)], False).counts)
