@@ -45,7 +45,8 @@ LAYOUTS = {
     ),
     "guarded": (
         "lib/ops.py", "a/run.py",
-        f"LIB = os.path.join({HERE}, '..', 'lib')\nif LIB not in sys.path:\n    sys.path.append(LIB)\nfrom ops import *",
+        f"LIB = os.path.join({HERE}, '..', 'lib')\nif LIB not in sys.path:\n    sys.path.append(LIB)\n"
+        "from ops import *",
         "", ".",
     ),
     "parents": (
@@ -60,7 +61,8 @@ LAYOUTS = {
         "sys.path.insert(1, os.path.join(sys.path[0], '..', 'lib'))\nfrom ops import *", "", ".",
     ),
     "argv": (
-        "lib/ops.py", "a/run.py", "sys.path.append(os.path.dirname(sys.argv[0]) + '/../lib')\nfrom ops import *", "", ".",
+        "lib/ops.py", "a/run.py",
+        "sys.path.append(os.path.dirname(sys.argv[0]) + '/../lib')\nfrom ops import *", "", ".",
     ),
     "inspect": (
         "lib/ops.py", "a/run.py",
@@ -98,6 +100,8 @@ WRONG_GUESSES = {
         --- demos/run.py
         import yaml
         from yaml import safe_load
+        from yaml import *
+        load_all("a: 1")
         yaml.dump(safe_load("a: 1"))
     """,
     "the path comes first": """

@@ -293,6 +293,8 @@ class SourceModule(Module):
         machine = machine_of(context)
         if machine.undecided_depth or machine.frame.guarded or self._exports(module) is None:
             module, self.complete = ANY, False
+        elif (home := getattr(module, "namespace", None)) and home.location.is_guess:  # the real one may have more
+            self.starred, self.complete = [*self.starred, ANY], False
         self.starred.append(module)
         taken = {slot.name for slot in machine.bound if slot.namespace is self} | self.counts.keys()
         for name in sorted(taken - self.origins.keys()):
@@ -328,7 +330,7 @@ class SourceModule(Module):
         if not isinstance(source, SourceModule) or source.values is None:
             return None
         if "__all__" not in source.counts:
-            return True if source.complete else None
+            return True if source.complete or source.location.is_guess else None
         listed = source.values.get("__all__", ANY)
         listed = self.project.objects[listed] if type(listed) is Ref else listed
         known = type(listed) is Items and all(type(item) is Const for item in listed.items)
