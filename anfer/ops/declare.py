@@ -23,6 +23,7 @@ argument's dtype.
 
 from __future__ import annotations
 
+import inspect
 import sys
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Sequence
@@ -36,7 +37,7 @@ from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import BY_KEY, PURE, Gradient, Primitive, Synonym, register
 from anfer.ir.traits import Trait
 from anfer.ops.failures import unless_static
-from anfer.ops.originals import is_patch
+from anfer.ops.originals import is_patch, np
 
 Declare = Callable[[Callable[..., Any]], Primitive]
 Restating = Callable[[Any, Apply], Node | None]
@@ -74,13 +75,18 @@ def function(real: Any, *synonyms: object, path: str | None = None, name: str | 
     return primitive(name or dotted, f"{module}.{dotted}", real, written, *meant, *synonyms, **fields)
 
 
-def method(owner: type, name: str, **fields: Any) -> Declare:
-    """A method of a library class. NumPy scalars have the methods of `np.ndarray`."""
+def method(owner: type, name: str, takes: Callable[..., Any] | None = None, **fields: Any) -> Declare:
+    """A method of a library class. NumPy scalars have most methods of `np.ndarray`.
+
+    `takes` has the method's true parameters, where the signature that the library publishes is wrong.
+    """
 
     def run(self: Any, *args: Any, **kwargs: Any) -> Any:
         return getattr(self, name)(*args, **kwargs)
 
     run.__wrapped__ = getattr(owner, name)  # type: ignore[attr-defined]
+    if takes:
+        run.__signature__ = inspect.signature(takes)  # type: ignore[attr-defined]
     shown, written = fields.pop("shown", name), spelling.Method(name)
     if owner in CONTAINERS:
         fields["traits"] = {Trait.CONTAINER, *fields.get("traits", ())}
@@ -91,12 +97,16 @@ def method_like(owner: type, name: str, like: Primitive) -> Primitive:
     """The method that does what a function does, with the same parameters."""
     assert like.abstract_eval is not None
     fields: dict[str, Any] = {"effects": like.effects, "raises": like.raises, "gradient": like.gradient}
-    synonym = Synonym(like, has_array_receiver)
+    synonym = Synonym(like, has_array_receiver if hasattr(np.generic, name) else _has_no_scalar_receiver)
     return method(owner, name, shown=like.name, synonym=synonym, traits=like.traits, **fields)(like.abstract_eval)
 
 
 def has_array_receiver(operands: Sequence[Value]) -> bool:
     return all(type(each) is Array for each in members(operands[0]))
+
+
+def _has_no_scalar_receiver(operands: Sequence[Value]) -> bool:
+    return all(type(each) is Array and each.scalar is False for each in members(operands[0]))
 
 
 def every_operand(node: Apply) -> Sequence[int]:

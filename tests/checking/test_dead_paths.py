@@ -202,6 +202,21 @@ REPORTED = {
         if np.ones(3).sum() > 0:
             history["los"]  # ! key
     """,
+    "a position behind a global that holds data": """
+        def pick(row, early):
+            if early:
+                return 0
+            return row[50]  # ! index
+        count, flag = 1, bool(np.random.default_rng().integers(1))
+        pick(np.ones(4), flag)
+    """,
+    "a key behind a global that holds data": """
+        score = float(np.random.default_rng().random())
+        def report():
+            if score >= 0:
+                return {"loss": []}["los"]  # ! key
+        report()
+    """,
     "a key on some trips": """
         history = {"loss": []}
         for step in range(200):

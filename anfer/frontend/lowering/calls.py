@@ -20,7 +20,8 @@ from anfer.ops.python.protocols import spreading, syntax
 
 # These take every item of a generator expression at once, so a list serves as well.
 _TAKE_ALL = frozenset(map(id, (sum, min, max, list, tuple, set, frozenset, sorted, dict, math.fsum, math.prod)))
-_RUN_CODE = frozenset({core.call, core.method, spreading.call_spread})
+# Any other op may run the user's code, as an operator, a property or an iterator does.
+_RUN_NO_CODE = frozenset({core.load_global, core.cell_get, core.make_tuple, core.make_list, core.closure})
 
 
 @lowers(ast.Call)
@@ -50,7 +51,7 @@ def _application(cx: LoweringContext, node: ast.Call) -> Node:
         name = cx.mangle(function.attr)  # type: ignore[attr-defined]
         body, start = cx.region.body, len(cx.region.body)
         args = [_taken_whole(cx, arg) if name == "join" else argument(cx, arg) for arg in sources]
-        if len(body) > start and any(each.regions or each.primitive in _RUN_CODE for each in body[start:]):
+        if len(body) > start and any(each.primitive not in _RUN_NO_CODE for each in body[start:]):
             body.insert(start, Apply(core.look_up, [owner, member(name)], (), cx.span(at), cx.region))
         return cx.emit(core.method, [owner, member(name), *args], at, keywords)
     op = None

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import anfer
 from anfer.autodiff.pullbacks import run_gradient_rule
 from tests.ops import oracle
 
@@ -90,3 +91,12 @@ def inner(weights, nest):
     if isinstance(weights, tuple | list):
         return sum(inner(*pair) for pair in zip(weights, nest, strict=True))
     return float(np.sum(weights * nest)) if is_float(weights) else 0.0
+
+
+@pytest.mark.parametrize("shape", ["N + 2, 4", "_, 4", "5, N"])
+@pytest.mark.parametrize(
+    "differences", [lambda x: np.diff(x), lambda x: np.diff(x, 2, 0), lambda x: np.diff(x, axis=0, prepend=x[0, 0])]
+)
+def test_differences_have_a_gradient_for_any_size(differences, shape):
+    gradient, x = anfer.grad(lambda x: np.sum(differences(x) ** 2)), np.arange(20.0).reshape(5, 4) ** 2
+    np.testing.assert_allclose(anfer.optimize(gradient, anfer.spec(f"f64[{shape}]"))(x), gradient(x))

@@ -102,7 +102,7 @@ def _diff_vjp(
         g = _undiff(g, axis)
     lengths = [0 if piece is None else piece.shape[axis] if piece.shape else 1 for piece in pieces]
     cotangent = part(g, axis, sum(lengths[:which]), sum(lengths[: which + 1]))
-    return arranged_like(cotangent if np.shape(pieces[which]) else cotangent.sum(), given[which])  # type: ignore[arg-type]
+    return arranged_like(cotangent if pieces[which].ndim else cotangent.sum(), given[which])  # type: ignore[union-attr]
 
 
 for _which, _name in enumerate(["prepend", "a", "append"]):

@@ -24,8 +24,8 @@ def declare(real: Real, rule: Real, *synonyms: Real, **fields: Any) -> Primitive
     """A function, and the `ndarray` method of its name if there is one."""
     fields = {"effects": writes_out, "raises": unless_ranked, "traits": {Trait.REDUCTION}, **fields}
     op = function(real, *synonyms, **fields)(rule)
-    # NumPy 2.0 still lists the method `ptp`, only to say that it is gone.
-    if hasattr(np.ndarray, op.name) and op.name != "ptp":
+    # NumPy 2.0 still lists the method `ptp`, only to say that it is gone. The other two have parameters of their own.
+    if hasattr(np.ndarray, op.name) and op.name not in ("ptp", "any", "all"):
         method_like(np.ndarray, op.name, op)
     return op
 

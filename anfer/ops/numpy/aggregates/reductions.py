@@ -21,8 +21,9 @@ from anfer.analysis.lattice.values import (
     is_constant,
     size_of,
 )
-from anfer.ir.primitive import Primitive, always
-from anfer.ops.declare import without_gradient
+from anfer.analysis.reporting.faults import Unknown
+from anfer.ir.primitive import Primitive, Synonym, always
+from anfer.ops.declare import has_array_receiver, method, without_gradient
 from anfer.ops.numpy.aggregates.reducing import (
     axes_of,
     counted,
@@ -184,7 +185,25 @@ def _truth(real: Real) -> Primitive:
         typed = reduction(real, a, axis, NONE, out, keepdims, where=where)
         return _folded(real, a, result(B8, typed.shape), _given(where)) if out is NONE else typed
 
-    return declare(real, rule)
+    def as_method(
+        a: Value,
+        /,
+        axis: Value = NONE,
+        dtype: Value = NONE,
+        out: Value = NONE,
+        keepdims: Value = FALSE,
+        *,
+        where: Value = TRUE,
+    ) -> Value:
+        if dtype is not NONE:
+            raise Unknown(f"{real.__name__}() with a dtype")
+        return rule(a, axis, out=out, keepdims=keepdims, where=where)
+
+    op = declare(real, rule)
+    synonym = Synonym(op, has_array_receiver, lambda dtype=None, **rest: rest, has_array_receiver)
+    fields: dict[str, Any] = {"effects": op.effects, "raises": op.raises, "gradient": op.gradient, "traits": op.traits}
+    method(np.ndarray, op.name, as_method, synonym=synonym, **fields)(as_method)
+    return op
 
 
 def _position(real: Real, raises: Any) -> Primitive:

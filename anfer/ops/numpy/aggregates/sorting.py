@@ -90,7 +90,7 @@ def sort_in_place(
 
 
 @method(np.ndarray, "partition", effects=Effects(writes=(0,)), raises=always, traits={Trait.REARRANGES})
-def partition_in_place(a: Value, kth: Value, /, axis: Value = LAST, kind: Value = NONE, order: Value = NONE) -> Value:
+def partition_in_place(a: Value, kth: Value, axis: Value = LAST, kind: Value = NONE, order: Value = NONE) -> Value:
     as_size(axis, "an axis")
     _ordered(as_array(a), axis, order, kth)
     return NONE

@@ -40,7 +40,8 @@ def _declare_part(name: str, *traits: Trait) -> list[Any]:
 for _op in _declare_part("real", Trait.REARRANGES):
     differentiates(_op)(_identity)
 for _name in ("conj", "conjugate"):
-    _op = method(np.ndarray, _name, shown="conjugate", effects=VIEW, raises=unless_ranked, traits=CASTS)(_conjugate)
+    _fields: dict[str, Any] = {"shown": "conjugate", "effects": VIEW, "raises": unless_ranked, "traits": CASTS}
+    _op = method(np.ndarray, _name, lambda a, out=None, /: None, **_fields)(_conjugate)
     differentiates(_op)(_identity)
 
 

@@ -173,7 +173,14 @@ def _(g: Any, out: Any, a: Any, choices: Any, *, mode: Any = "raise") -> Any:
     return type(choices)(map(arranged_like, cotangents, choices))
 
 
-@method(np.ndarray, "choose", raises=always, gradient=choose.gradient, synonym=Synonym(choose, has_array_receiver))
+@method(
+    np.ndarray,
+    "choose",
+    lambda a, /, *choices, out=None, mode="raise": None,
+    raises=always,
+    gradient=choose.gradient,
+    synonym=Synonym(choose, has_array_receiver),
+)
 def choose_method(a: Value, choices: Value, /, *, mode: Value = RAISE) -> Value:
     return type_of(choose, [a, choices, mode], ("mode",))
 

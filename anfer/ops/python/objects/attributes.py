@@ -89,6 +89,8 @@ def _library_member(context: RuleContext, owner: Value, name: str) -> Primitive:
     kind = np.ndarray if isinstance(contents, Array) else real_class(contents)
     if kind is None or isinstance(contents, Function):
         raise Unknown(f"the attribute {name} of {describe(contents)}")
+    if type(contents) is Array and contents.scalar and contents.dtype and not hasattr(contents.dtype.type, name):
+        raise _missing(context, owner, name)
     if found := next(filter(None, (member(base, name) for base in kind.__mro__)), None):
         return found
     plain = kind.__module__ in ("builtins", "numpy") and kind not in (types.FunctionType, types.ModuleType, type, super)

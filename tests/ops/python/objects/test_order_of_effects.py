@@ -103,6 +103,22 @@ CONVERSIONS = [
     "np.linspace(0, 1, K())",
 ]
 
+SWITCHING = """
+class M:
+    def act(s, v): return 1
+    def switch(s, *others): s.act = lambda v: 2; return 1
+    __add__ = __radd__ = __getitem__ = __neg__ = __len__ = __lt__ = __contains__ = switch
+    def __float__(s): return s.switch() * 1.0
+    def __str__(s): return str(s.switch())
+    now = property(switch)
+def main(x):
+    m = M()
+    lazy = (m.switch() for _ in x)
+    return m.act({})
+"""
+SWITCHES = "m.now; m + 1; 1 + m; m[0]; -m; len(m); float(m); m < 1; 1 in m; f'{m}'; next(lazy); [*lazy]; (x, [m.now])"
+CASES |= {each: SWITCHING.format(each) for each in [*SWITCHES.split("; "), "setattr(m, 'act', abs)"]}
+
 
 @pytest.fixture
 def load(tmp_path):
