@@ -7,17 +7,18 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Restart
 from anfer.analysis.lattice.facts import DomainError
-from anfer.analysis.lattice.values import ANY
+from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.policies import Domains
 from anfer.checking.expectations import expected_to_raise, is_among
 from anfer.checking.ignores import is_ignored
 from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of
+from anfer.checking.receivers import Examined, Receivers, Trial
 from anfer.checking.settings import Settings
 from anfer.checking.uncalled import UnknownCodeInFunctions, examine, parameter_types, wrong_results
 from anfer.frontend.annotations import Annotations
@@ -75,10 +76,10 @@ def check_file(project: Project, path: Path, neighbours: Neighbours, verbose: bo
             if reports and time.monotonic() > deadline:
                 break
             if best := min(reports, key=_misfit, default=None):  # a way that mends none of its errors is no better
-                trial = _check_launched(project, path, launch, deadline, verbose, only=best.suspects)
+                trial = _check_launched(project, path, launch, neighbours, deadline, verbose, only=best.suspects)
                 if trial is None or _misfit(trial) >= _misfit(best):
                     continue
-            report = _check_launched(project, path, launch, deadline, verbose)
+            report = _check_launched(project, path, launch, neighbours, deadline, verbose)
             if reports and time.monotonic() > deadline:
                 break
             reports += [report] if report else []
@@ -94,12 +95,18 @@ def _misfit(report: FileReport) -> tuple[int, int]:
 
 
 def _check_launched(
-    project: Project, path: Path, launch: Launch, deadline: float, verbose: bool, only: frozenset[Place] | None = None
+    project: Project,
+    path: Path,
+    launch: Launch,
+    neighbours: Neighbours,
+    deadline: float,
+    verbose: bool,
+    only: frozenset[Place] | None = None,
 ) -> FileReport | None:
     """None if the launch's host does not import the file after all."""
     while True:
         is_imported = _launch(project, path, launch, deadline)
-        report = _Check(project.script(path), deadline, only).report(path, verbose) if is_imported else None
+        report = _Check(project.script(path), deadline, only).report(path, neighbours, verbose) if is_imported else None
         if not project.is_stale:
             return report
 
@@ -140,14 +147,15 @@ class _Check:
     found: list[Diagnostic] = Factory(list)
     observers: list[Observer] = Factory(list)
     called: set[Graph] = Factory(set)
+    given_up: set[Graph] = Factory(set)
     engine: Engine | None = None
 
-    def report(self, path: Path, verbose: bool) -> FileReport:
+    def report(self, path: Path, neighbours: Neighbours, verbose: bool) -> FileReport:
         module = self.module
         self.found += module.file.problems
         try:
             self.top_level()
-            self.functions()
+            self.functions(neighbours)
         except OutOfTime:
             message = f"the rest of the file was not checked, after {limits.FILE_SECONDS} seconds"
             self.found.append(Diagnostic("limit", message, start_of(module.file.path), "warning"))
@@ -185,16 +193,16 @@ class _Check:
         too_deep = Diagnostic("limit", "code that is nested too deeply was skipped", span, "warning")
         self.found.append(too_deep if isinstance(error, RecursionError) else our_fault(cause, span))
 
-    def functions(self) -> None:
-        annotations = Annotations(self.module.file)
-        suspects = [each for each in self.definitions() if self.function(*each, annotations)]
+    def functions(self, neighbours: Neighbours) -> None:
+        receivers = Receivers(self.module, Annotations(self.module.file), neighbours, self.examine)
+        suspects = [each for each in self.definitions() if self.function(*each, receivers, confirm=False)]
         self.suspects = {_place(graph) for graph, _ in suspects}
         # A later function may have shown that a global or a class attribute changes, so errors are confirmed last.
-        self.engine = None
+        self.engine, receivers = None, evolve(receivers)
         expected = expected_to_raise(self.module.file) if suspects else set()
         for graph, node in suspects:
             if not is_among(node, expected):
-                self.found += self.function(graph, node, annotations)
+                self.found += self.function(graph, node, receivers, confirm=True)
 
     def definitions(self) -> Iterator[tuple[Graph, FunctionNode]]:
         """Lowering a function adds those that are nested in it."""
@@ -203,9 +211,9 @@ class _Check:
             done.update(fresh)
             yield from (self.module.functions[span] for span in fresh)
 
-    def function(self, graph: Graph, node: FunctionNode, annotations: Annotations) -> list[Diagnostic]:
-        parameters = parameter_types(graph, node, annotations)
-        declared = annotations.value(getattr(node, "returns", None))
+    def function(self, graph: Graph, node: FunctionNode, receivers: Receivers, confirm: bool) -> list[Diagnostic]:
+        parameters = parameter_types(graph, node, receivers.annotations)
+        declared = receivers.annotations.value(getattr(node, "returns", None))
         is_called = graph in self.called or (graph.captures > 0 and graph.name in ("<lambda>", "generate"))
         if is_called and not has_shape(declared):
             return []
@@ -215,7 +223,18 @@ class _Check:
             return []
         if self.only is not None and _place(graph) not in self.only:
             return []
-        while True:
+        trial = Trial() if is_called else receivers.trial(graph, node, parameters, confirm)
+        found = list(trial.errors)
+        if not (trial.is_whole and declared is ANY) and (examined := self.examine(graph, parameters)):
+            engine, frame = examined
+            found += [] if is_called else [finding.diagnostic for finding in frame.findings]
+            if declared is not ANY and not graph.generator:
+                found += wrong_results(engine, frame, parameters, declared)
+        return found
+
+    def examine(self, graph: Graph, parameters: Sequence[Value]) -> Examined | None:
+        """None if it was given up."""
+        while graph not in self.given_up:
             if self.engine is None:
                 self.engine = engine_for(UnknownCodeInFunctions(self.module), foreign=True)
                 self.observer(foreign=True).attach(self.engine)
@@ -230,15 +249,13 @@ class _Check:
                     raise
                 message = f"the rest of {graph.name} was not checked, after {limits.FUNCTION_SECONDS} seconds"
                 self.found.append(Diagnostic("limit", message, graph.span, "warning"))
-                return []
             except Exception as error:
                 self.contain(error, self.observers[-1])
-                return []
-            self.engine = engine
-            found = [] if is_called else [finding.diagnostic for finding in frame.findings]
-            if declared is not ANY and not graph.generator:
-                found += wrong_results(engine, frame, parameters, declared)
-            return found
+            else:
+                self.engine = engine
+                return engine, frame
+            self.given_up.add(graph)
+        return None
 
 
 def _place(graph: Graph) -> Place:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from attrs import Factory, define, evolve, frozen
@@ -82,8 +82,7 @@ class Neighbours:
     def hosts(self, path: Path) -> list[Path]:
         """Scripts whose text suggests that they import the file, directly or not."""
         path = Path(os.path.abspath(path))
-        beside = (each for folder in {path.parent, package_of(path)[0]} for each in folder.glob("*.py"))
-        files = sorted({Path(os.path.abspath(each)) for each in (*self.files, *beside)} - {path})
+        files = self._around(path)
         reached, scripts = [path], []
         for each in reached:
             name = each.parent.name if each.stem == "__init__" else each.stem
@@ -93,6 +92,15 @@ class Neighbours:
             if len(reached) < limits.IMPORTING_FILES:
                 reached += [file for file in importers if file not in reached][: limits.IMPORTING_FILES]
         return scripts[: limits.HOST_SCRIPTS]
+
+    def mentioning(self, path: Path, words: Iterable[str]) -> list[Path]:
+        """The neighbours of a file that have one of these words. A word may start with a dot."""
+        pattern = re.compile(rf"(?:{'|'.join(map(re.escape, words))})\b")
+        return [file for file in self._around(Path(os.path.abspath(path))) if pattern.search(self._text(file))]
+
+    def _around(self, path: Path) -> list[Path]:
+        beside = (each for folder in {path.parent, package_of(path)[0]} for each in folder.glob("*.py"))
+        return sorted({Path(os.path.abspath(each)) for each in (*self.files, *beside)} - {path})
 
     def _imported(self, path: Path) -> set[str]:
         """The words in what look like its imports."""

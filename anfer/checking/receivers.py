@@ -1,0 +1,279 @@
+"""The `self` of a method that nothing calls: what the constructor makes from its defaults and unknown arguments.
+
+The method is tried on such an object, less what the class's own methods may change in it. That is quick, but code
+anywhere in the project may change more, or make the object with other arguments. So an error counts only if it is
+found again with all that allowed for.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from attrs import define, evolve, field, frozen
+
+from anfer import limits
+from anfer.analysis.engine import Engine
+from anfer.analysis.frames import Cause, Finding, Frame
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import (
+    ANY,
+    Const,
+    Instance,
+    Items,
+    NamespaceValue,
+    Shaped,
+    Value,
+    abstract,
+    inside,
+    map_leaves,
+)
+from anfer.checking.attribute_uses import BLIND_ASSIGNMENT, EVERY_NAME, AttributeUses
+from anfer.checking.invariants import Invariant, definitions_of, has_sizes, methods_of
+from anfer.frontend.annotations import Annotations
+from anfer.frontend.lowering.functions import default_expressions
+from anfer.frontend.static.launches import Neighbours
+from anfer.frontend.static.projects import _classes_of as classes_of
+from anfer.frontend.static.unimported import SourceModule
+from anfer.ir import core
+from anfer.ir.builder import Builder
+from anfer.ir.errors import Diagnostic
+from anfer.ir.graph import Constant, Graph, Node
+from anfer.ops.python.objects.classes import new_object
+from anfer.ops.python.objects.definitions import DefinedClass, last_name
+
+Examined = tuple[Engine, Frame]
+_ARRAY_LIBRARIES = ("numpy", "torch")
+# Other errors, such as a missing attribute, may only mean that another method has to be called first.
+_BELIEVED_CAUSES = frozenset({Cause.SHAPE, Cause.EXTENT, Cause.CALL})
+_BELIEVED_CODES = frozenset({"index", "key", "unpack"})
+
+
+@frozen
+class _Arguments:
+    """For a constructor."""
+
+    positional: tuple[Value, ...] = ()
+    named: tuple[tuple[str, Value], ...] = ()
+
+
+@frozen
+class _Made:
+    instance: Instance | None
+    findings: Sequence[Finding] = ()
+
+
+@frozen
+class Trial:
+    errors: Sequence[Diagnostic] = ()
+    is_whole: bool = False  # it took every branch and found nothing, so an unknown `self` would show no more
+
+
+@define(eq=False, repr=False, slots=False)
+class Receivers:
+    module: SourceModule
+    annotations: Annotations
+    neighbours: Neighbours
+    examine: Callable[[Graph, Sequence[Value]], Examined | None]
+    _fresh: dict[DefinedClass, tuple[_Made, Invariant, Value]] = field(factory=dict, init=False)
+    _uses: dict[DefinedClass, AttributeUses] = field(factory=dict, init=False)
+
+    def trial(self, graph: Graph, node: ast.AST, parameters: Sequence[Value], confirm: bool) -> Trial:
+        """Try a function on its `self`, if it is a method. Without `confirm` the errors are only suspected."""
+        cls = self._classes.get(node)
+        if cls is None or not cls.is_known or not isinstance(node, ast.FunctionDef):
+            return Trial()
+        marks = set(map(last_name, node.decorator_list))
+        if "staticmethod" in marks or not (node.args.posonlyargs or node.args.args):
+            return Trial()
+        others = [_without_names(value) for value in parameters]
+
+        def run(receiver: Value) -> Frame | None:
+            examined = self.examine(graph, [*others[: graph.captures], receiver, *others[graph.captures + 1 :]])
+            return examined[1] if examined else None
+
+        if "classmethod" in marks:
+            frame = run(NamespaceValue(cls)) if self._computes else None
+            errors = _believed(frame.findings) if frame else []
+            return Trial([] if errors and confirm and self._project_uses(cls).descendants(cls.name) else errors)
+        made, invariant, receiver = self._fresh_object(cls)
+        is_constructor = node.name in invariant.helpers
+        if is_constructor:
+            errors, is_whole = _believed(made.findings), False
+        elif has_sizes(receiver) and (frame := run(receiver)):
+            errors = _believed(frame.findings)
+            is_whole = not frame.findings and others == list(parameters) and _takes_every_branch(graph, frame)
+        else:
+            return Trial()
+        for each in self._other_objects(cls) if errors and confirm else ():
+            if is_constructor:
+                again = each.findings
+            elif each.instance:
+                frame = run(Invariant(cls, self._project_uses(cls), doubts_placeholders=True).of(each.instance))
+                again = frame.findings if frame else []
+            else:
+                continue
+            places = {(error.span, error.code) for error in _believed(again)}
+            errors = [error for error in errors if (error.span, error.code) in places]
+        return Trial(errors, is_whole)
+
+    @cached_property
+    def _classes(self) -> dict[ast.AST, DefinedClass]:
+        """By the definitions of their methods."""
+        classes = classes_of(self.module) if self.module.body else ()
+        return {node: cls for cls in classes if isinstance(cls.mark, ast.ClassDef) for node in cls.mark.body}
+
+    @cached_property
+    def _computes(self) -> bool:
+        """Whether the file may make arrays. If not, a number in `self` is no size."""
+        return any(
+            each.file.mentions(name) for each in (self.module, *self.module.imports) for name in _ARRAY_LIBRARIES
+        )
+
+    def _fresh_object(self, cls: DefinedClass) -> tuple[_Made, Invariant, Value]:
+        if cls not in self._fresh:
+            made = self._make(cls, self._required(cls)) if self._computes else _Made(None)
+            uses = _uses_in_classes(cls, made.instance) if made.findings or has_sizes(made.instance or ANY) else None
+            invariant = Invariant(cls, uses or AttributeUses())
+            self._fresh[cls] = made, invariant, invariant.of(made.instance) if uses and made.instance else ANY
+        return self._fresh[cls]
+
+    def _other_objects(self, cls: DefinedClass) -> Iterator[_Made]:
+        """That of the defaults again, and one for each other way in which the project calls the constructor."""
+        given = dict.fromkeys(self._arguments(cls, call) for call in _constructions(cls, self._project_uses(cls)))
+        if len(given) > limits.CLASS_VARIANTS:
+            given = {self._required(cls, with_optional=True): None}
+        return (self._make(cls, arguments) for arguments in dict.fromkeys([self._required(cls), *given]))
+
+    def _make(self, cls: DefinedClass, arguments: _Arguments | None) -> _Made:
+        if arguments is None:
+            return _Made(None)
+        named = dict(arguments.named)
+        graph = _constructor_call(cls, len(arguments.positional), list(named))
+        examined = self.examine(graph, [NamespaceValue(cls), *arguments.positional, *named.values()])
+        if examined is None:
+            return _Made(None)
+        engine, frame = examined
+        inner = (each for each in frame.findings if each.diagnostic.chain)
+        findings = [
+            evolve(each, diagnostic=evolve(each.diagnostic, chain=each.diagnostic.chain[:-1])) for each in inner
+        ]
+        made = [engine.export(end.values[0], end.store) for end in frame.returns if not end.store.doomed]
+        return _Made(made[0] if made and isinstance(made[0], Instance) else None, findings)
+
+    def _required(self, cls: DefinedClass, with_optional: bool = False) -> _Arguments | None:
+        """Unknown arguments, as their annotations allow. None if it takes any number, since that gives no default."""
+
+        def declared(annotation: ast.expr | None) -> Value:
+            return ANY if with_optional else _without_names(self.annotations.value(annotation))
+
+        owner = next((each for each in cls.lineage if each.fields is not None or "__init__" in each.values), None)
+        if owner is not None and owner.fields is not None:
+            types = {name: node for each in cls.lineage[::-1] for name, node in (each.annotations or {}).items()}
+            fields = [f for f in owner.fields if f.is_parameter and (with_optional or not (f.default or f.factory))]
+            return _Arguments((), tuple((f.name, declared(types.get(f.name))) for f in fields))
+        if (constructor := methods_of(cls).get("__init__")) is None:
+            return _Arguments()
+        args, defaults = constructor.args, {} if with_optional else default_expressions(constructor.args)
+        positional = (
+            declared(arg.annotation) for arg in [*args.posonlyargs, *args.args][1:] if arg.arg not in defaults
+        )
+        named = ((arg.arg, declared(arg.annotation)) for arg in args.kwonlyargs if arg.arg not in defaults)
+        return None if args.vararg else _Arguments(tuple(positional), tuple(named))
+
+    def _arguments(self, cls: DefinedClass, call: ast.Call) -> _Arguments | None:
+        if ast.Starred in map(type, call.args) or not all(each.arg for each in call.keywords):
+            return self._required(cls, with_optional=True)
+        named = tuple((str(each.arg), _literal(each.value)) for each in call.keywords)
+        if last_name(call.func) == "replace":
+            base = self._required(cls) or _Arguments()
+            return evolve(base, named=tuple(dict([*base.named, *named]).items()))
+        names_self = isinstance(call.func, ast.Attribute) and not isinstance(call.func.value, ast.Call)
+        return _Arguments(tuple(map(_literal, call.args[names_self and last_name(call.func) == "__init__" :])), named)
+
+    def _project_uses(self, cls: DefinedClass) -> AttributeUses:
+        """Those in the files that name the class, a subclass, or one of their attributes."""
+        if cls not in self._uses:
+            project, own = self.module.project, self._fresh_object(cls)[1].uses
+            trees: list[ast.AST] = [*_definitions_in(cls, self._fresh[cls][0].instance)]
+            names, attributes = {cls.name}, [name for name in own.mentions if not name.startswith(("__", EVERY_NAME))]
+            while True:
+                paths = self.neighbours.mentioning(self.module.file.path, [*names, *(f".{a}" for a in attributes)])
+                files = [self.module.file, *map(project.read, paths)]
+                uses = AttributeUses.of([*trees, *(part.tree for file in files for part in file.parts)])
+                if (below := uses.descendants(cls.name)) <= names:
+                    break
+                names |= below
+            naming = (part.tree for file in files if any(map(file.mentions, names)) for part in file.parts)
+            if BLIND_ASSIGNMENT not in AttributeUses.of(naming).mentions[EVERY_NAME]:
+                uses.mentions[EVERY_NAME].discard(BLIND_ASSIGNMENT)  # it is there for other objects
+            self._uses[cls] = uses
+        return self._uses[cls]
+
+
+def _constructor_call(cls: DefinedClass, count: int, names: Sequence[str]) -> Graph:
+    """A function from the class and the arguments to the object. It makes one of an abstract class too."""
+
+    def body(callee: Node, *args: Node) -> Node:
+        positional, named = args[:count], dict(zip(names, args[count:]))
+        if not cls.abstract or cls.fields is not None:
+            return builder.apply(core.call, callee, *positional, **named)
+        made = builder.apply(new_object, callee)
+        builder.apply(core.method, made, Constant("__init__", Const("__init__")), *positional, **named)
+        return made
+
+    builder = Builder()
+    return builder.graph(cls.name, ["cls", *(f"_{index}" for index in range(count)), *names], body)
+
+
+def _constructions(cls: DefinedClass, uses: AttributeUses) -> Iterator[ast.Call]:
+    """The calls whose arguments may reach the constructor."""
+    below = uses.descendants(cls.name)
+    with_own = {each.place.cls for each in uses.mentions.get("__init__", ())}
+    for name in {cls.name, *(below - with_own)}:
+        yield from (call for call, _ in uses.calls.get(name, ()))
+    yield from (call for call, place in uses.calls.get("__init__", ()) if place.cls in below)
+    for name in ("cls", "__class__", ""):  # the last is `type(self)(...)`
+        yield from (call for call, place in uses.calls.get(name, ()) if place.cls in (cls.name, *below))
+    if fields := set(cls.field_names or ()):
+        replacing = (call for call, _ in uses.calls.get("replace", ()))
+        yield from (call for call in replacing if any(each.arg in fields or not each.arg for each in call.keywords))
+
+
+def _definitions_in(cls: DefinedClass, made: Instance | None) -> list[ast.ClassDef]:
+    classes = [cls, *(part.kind for part in inside(made or ANY) if isinstance(part, Instance))]
+    return list(dict.fromkeys(node for each in classes for node in definitions_of(each)))
+
+
+def _uses_in_classes(cls: DefinedClass, made: Instance | None) -> AttributeUses:
+    return AttributeUses.of(_definitions_in(cls, made))
+
+
+def _literal(node: ast.expr) -> Value:
+    if isinstance(node, ast.List | ast.Tuple) and ast.Starred not in map(type, node.elts):
+        return Items(list if isinstance(node, ast.List) else tuple, tuple(map(_literal, node.elts)))
+    return abstract(node.value) if isinstance(node, ast.Constant) else ANY
+
+
+def _without_names(value: Value) -> Value:
+    """A named size stands for every size, but the object has just one, which may be the only one that is meant."""
+
+    def unnamed(leaf: Value) -> Value:
+        if isinstance(leaf, Shaped) and leaf.shape:
+            return leaf.with_shape(tuple(size if isinstance(size, int) else UNKNOWN for size in leaf.shape))
+        return leaf
+
+    return map_leaves(value, unnamed)
+
+
+def _believed(findings: Sequence[Finding]) -> list[Diagnostic]:
+    sure = (each for each in findings if each.cause in _BELIEVED_CAUSES or each.diagnostic.code in _BELIEVED_CODES)
+    return [each.diagnostic for each in sure if each.exception]
+
+
+def _takes_every_branch(graph: Graph, frame: Frame) -> bool:
+    """A test that was decided leaves no conditional in the typed graph, and a call that never returns ends it."""
+    undecided = {node.span for node in frame.typed.walk() if node.primitive is core.cond}
+    ends_early = any(node.primitive is core.unreachable for node in frame.typed.walk())
+    return not ends_early and all(node.span in undecided for node in graph.walk() if node.primitive is core.cond)
