@@ -12,7 +12,7 @@ from typing import Any
 from attrs import frozen
 
 from anfer.analysis.constants import constant
-from anfer.analysis.lattice.caches import new_table, remembered
+from anfer.analysis.lattice.caches import new_table
 from anfer.analysis.lattice.values import NEVER, Const, Items, NotConstant, concrete
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.rules import misfit
@@ -43,20 +43,15 @@ def canonicalize(node: Apply) -> None:
     for arg in args:  # quicker than a comprehension
         types.append(arg.type)
     op = synonym.op if synonym is not None and synonym.applies(types) else written
-    if node.keywords or _may_rearrange(written, op, len(args)):
+    schema = op.schema
+    has_attributes = node.keywords or (len(args) > len(schema.operands) and schema.rest is None)
+    if has_attributes or op.normalize or (synonym and synonym.restate and op is not written):
         key = written, node.keywords, *types
         if form := _FORMS[key] if key in _FORMS else _FORMS.setdefault(key, _form_of(node, op)):
             node.args = [args[at] if isinstance(at, int) else at for at in form.args]
             node.primitive, node.keywords, node.hint = op, form.keywords, form.hint
     elif op is not written:
         node.primitive, node.hint = op, same_arguments(written, op)
-
-
-@remembered
-def _may_rearrange(written: Primitive, op: Primitive, count: int) -> bool:
-    """Whether so many positional arguments may differ in the canonical form."""
-    has_attributes = count > len(op.schema.operands) and op.schema.rest is None
-    return bool(has_attributes or op.normalize or (op is not written and written.synonym and written.synonym.restate))
 
 
 @cache

@@ -114,8 +114,8 @@ class Heap:
         return None
 
     def fresh(self, summary: bool = False) -> Ref:
-        self.clock += 1
-        return Ref(self.clock - 1, summary)
+        address, self.clock = self.clock, self.clock + 1
+        return Ref(address, True) if summary else _object_at(address)
 
     def read(self, store: Store, address: Address) -> Value:
         return store.cells.get(address) or self.base.get(address) or (UNBOUND if type(address) is Slot else ANY)
@@ -169,20 +169,16 @@ class Heap:
     def snapshot(self, store: Store, values: Sequence[Value]) -> tuple[Hashable, tuple[Ref, ...]]:
         """A key for the values and all that they reach, which shows aliasing but no address; and the objects."""
         order: dict[Ref, int] = {}
-        key: list[Hashable] = []
-        pending, cells, base = list(values), store.cells, self.base
-        for value in pending:
-            if not value.refs:
-                key.append(value)
-                continue
-            key.append(skeleton(value))
+        aliases: list[tuple[int, int]] = []  # which place it is, and which earlier object
+        reached, cells, base = list(values), store.cells, self.base
+        for value in reached:  # it grows
             for ref in value.refs:
                 if ref in order:
-                    key.append((len(order), order[ref]))  # which place this is, and which earlier object
+                    aliases.append((len(order), order[ref]))
                 else:
                     order[ref] = len(order)
-                    pending.append(cells.get(ref) or base.get(ref, ANY))
-        return tuple(key), tuple(order)
+                    reached.append(cells.get(ref) or base.get(ref, ANY))
+        return (*map(skeleton, reached), *aliases) if order else tuple(values), tuple(order)
 
     def by_contents(self, store: Store, value: Value, lose: Callable[[str], None]) -> tuple[Value, list[Ref]]:
         """The value with each object replaced by its contents, and those objects. `lose` hears of what is cut off."""
@@ -264,6 +260,11 @@ class Heap:
                 groups.setdefault((path, kind), []).append(value)
                 pending.append(((*path, None) if len(path) <= limits.GROWING_DEPTH else path, contents))
         return groups
+
+
+@remembered
+def _object_at(address: int) -> Ref:
+    return Ref(address, False)
 
 
 @remembered

@@ -12,7 +12,16 @@ from anfer.analysis.lattice.functions import PrimitiveFunction
 from anfer.frontend.lowering.comprehensions import comprehension, generate
 from anfer.frontend.lowering.context import LoweringContext, literal, member, token
 from anfer.frontend.lowering.dynamic_imports import imported_by, run_unseen
-from anfer.frontend.lowering.expressions import OPERATORS, argument, at_name, library_attribute, lower, lowers, spread
+from anfer.frontend.lowering.expressions import (
+    OPERATORS,
+    arguments,
+    at_name,
+    library_attribute,
+    lower,
+    lower_all,
+    lowers,
+    spread,
+)
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node
 from anfer.ir.primitive import primitive_for
@@ -41,16 +50,19 @@ def _application(cx: LoweringContext, node: ast.Call) -> Node:
         callee, at = library_attribute(cx, owner, function.attr), at_name(node, function)  # type: ignore[assignment]
     else:
         callee = lower(cx, function)  # type: ignore[assignment]
-    keywords = tuple([keyword.arg or "**" for keyword in node.keywords]) if node.keywords else ()
+    keywords: tuple[str, ...] = ()
+    sources = node.args.copy()
+    for keyword in node.keywords:
+        keywords += (keyword.arg or "**",)
+        sources.append(keyword.value)
     if "**" in keywords or ast.Starred in map(type, node.args):
         callee = callee or cx.emit(core.attribute, [owner, member(cx.mangle(function.attr))], at)  # type: ignore[assignment, attr-defined]
-        args, marks = spread(cx, [*node.args, *[keyword.value for keyword in node.keywords]])
+        args, marks = spread(cx, sources)
         return cx.emit(spreading.call_spread, [callee, *args], at, (*marks[: len(node.args)], *keywords))  # type: ignore[list-item]
-    sources = [*node.args, *[keyword.value for keyword in node.keywords]] if keywords else node.args
     if callee is None:
         name = cx.mangle(function.attr)  # type: ignore[attr-defined]
         body, start = cx.region.body, len(cx.region.body)
-        args = [_taken_whole(cx, arg) if name == "join" else argument(cx, arg) for arg in sources]
+        args = _taken_whole(cx, sources) if name == "join" else arguments(cx, sources)
         if len(body) > start and any(each.primitive not in _RUN_NO_CODE for each in body[start:]):
             body.insert(start, Apply(core.look_up, [owner, member(name)], (), cx.span(at), cx.region))
         return cx.emit(core.method, [owner, member(name), *args], at, keywords)
@@ -60,16 +72,16 @@ def _application(cx: LoweringContext, node: ast.Call) -> Node:
         if type(function) is ast.Name and (special := _builtin_form(cx, callee.value, node)):
             return special
     if op is None:
-        return cx.emit(core.call, [callee, *[lower(cx, arg) for arg in sources]], at, keywords)
+        return cx.emit(core.call, [callee, *lower_all(cx, sources)], at, keywords)
     if id(callee.value) in _TAKE_ALL:
-        return cx.emit(op, [_taken_whole(cx, arg) for arg in sources], at, keywords)
+        return cx.emit(op, _taken_whole(cx, sources), at, keywords)
     if op.key.startswith("numpy."):
-        return cx.emit(op, [argument(cx, arg, op.stateful_eval is None) for arg in sources], at, keywords)
-    return cx.emit(op, [lower(cx, arg) for arg in sources], at, keywords)
+        return cx.emit(op, arguments(cx, sources, op.stateful_eval is None), at, keywords)
+    return cx.emit(op, lower_all(cx, sources), at, keywords)
 
 
-def _taken_whole(cx: LoweringContext, node: ast.expr) -> Node:
-    return comprehension(cx, node) if type(node) is ast.GeneratorExp else lower(cx, node)
+def _taken_whole(cx: LoweringContext, nodes: list[ast.expr]) -> list[Node]:
+    return [comprehension(cx, node) if type(node) is ast.GeneratorExp else lower(cx, node) for node in nodes]
 
 
 def _builtin_form(cx: LoweringContext, function: Any, node: ast.Call) -> Node | None:

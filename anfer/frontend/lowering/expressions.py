@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -49,6 +49,7 @@ OPERATORS = {kind: operators.BINARY[symbol] for kind, symbol in SYMBOLS.items()}
     ast.In: truth.in_,
     ast.NotIn: truth.not_in,
 }
+_DISPLAYS = {ast.Tuple: (tuple, core.make_tuple), ast.List: (list, core.make_list), ast.Set: (set, syntax.make_set)}
 _NONE = literal(None)
 
 
@@ -73,6 +74,13 @@ def lowers(*kinds: type) -> Callable[[Callable[[LoweringContext, Any], Node]], C
 
 def lower(cx: LoweringContext, node: ast.expr) -> Node:
     return RULES[type(node)](cx, node)
+
+
+def lower_all(cx: LoweringContext, nodes: Iterable[ast.expr]) -> list[Node]:
+    lowered = []
+    for node in nodes:
+        lowered.append(RULES[type(node)](cx, node))
+    return lowered
 
 
 @lowers(ast.Name)
@@ -188,7 +196,7 @@ def _constant_data(nodes: Sequence[Node]) -> tuple[tuple[Any, ...], tuple[Value,
 def argument(cx: LoweringContext, node: ast.expr, only_read: bool = False) -> Node:
     """An operand of a library operation: constant tuples fold, and lists that are only read need no identity."""
     if (type(node) is ast.Tuple or (only_read and type(node) is ast.List)) and ast.Starred not in map(type, node.elts):
-        items = [argument(cx, item, only_read) for item in node.elts]
+        items = arguments(cx, node.elts, only_read)
         if type(node) is ast.List:
             return cx.emit(core.passing_list, items, node)
         if data := _constant_data(items):
@@ -197,21 +205,24 @@ def argument(cx: LoweringContext, node: ast.expr, only_read: bool = False) -> No
     return RULES[type(node)](cx, node)
 
 
+def arguments(cx: LoweringContext, nodes: Iterable[ast.expr], only_read: bool = False) -> list[Node]:
+    lowered = []
+    for node in nodes:
+        lowered.append(argument(cx, node, only_read))
+    return lowered
+
+
 def spread(cx: LoweringContext, items: Sequence[ast.expr]) -> tuple[list[Node], tuple[str, ...]]:
     marks = tuple("*" if type(item) is ast.Starred else "" for item in items)
     return [lower(cx, item.value if isinstance(item, ast.Starred) else item) for item in items], marks
 
 
-@lowers(ast.Tuple, ast.List, ast.Set)
+@lowers(*_DISPLAYS)
 def _display(cx: LoweringContext, node: ast.Tuple | ast.List | ast.Set) -> Node:
+    kind, maker = _DISPLAYS[type(node)]
+    if ast.Starred not in map(type, node.elts):
+        return cx.emit(maker, lower_all(cx, node.elts), node)
     items, marks = spread(cx, node.elts)
-    kind, maker = {
-        ast.Tuple: (tuple, core.make_tuple),
-        ast.List: (list, core.make_list),
-        ast.Set: (set, syntax.make_set),
-    }[type(node)]
-    if not any(marks):
-        return cx.emit(maker, items, node)
     gathered = cx.emit(spreading.list_spread, items, node, marks)
     return gathered if kind is list else call_builtin(cx, kind, [gathered], node)
 
@@ -228,7 +239,7 @@ def _dict(cx: LoweringContext, node: ast.Dict) -> Node:
 
 @lowers(ast.JoinedStr)
 def _f_string(cx: LoweringContext, node: ast.JoinedStr) -> Node:
-    parts = [lower(cx, part) for part in node.values]
+    parts = lower_all(cx, node.values)
     return parts[0] if len(parts) == 1 else cx.emit(strings.join_strings, parts, node)
 
 
@@ -254,15 +265,16 @@ def _yield(cx: LoweringContext, node: ast.Yield | ast.YieldFrom) -> Node:
 def store(cx: LoweringContext, target: ast.expr, value: Node) -> None:
     """Assign to a name, an attribute, an item, or a pattern of them."""
     match target:
-        case ast.Name(name):
-            cx.assign(name, value, target)
+        case ast.Name():
+            cx.assign(target.id, value, target)
         case ast.Attribute(owner, name):
             cx.emit(core.set_attribute, [lower(cx, owner), member(cx.mangle(name)), value], target)
         case ast.Subscript(owner, index):
             cx.emit(setitem, [lower(cx, owner), argument(cx, index), value], target)
         case ast.Starred(inner):
             store(cx, inner, value)
-        case ast.Tuple(targets) | ast.List(targets):
+        case ast.Tuple() | ast.List():
+            targets = target.elts
             stars = [i for i, each in enumerate(targets) if type(each) is ast.Starred]
             counts = [stars[0], len(targets) - stars[0] - 1] if stars else [len(targets)]
             items = cx.emit(unpack, [value, *map(literal, counts)], target)

@@ -2,12 +2,15 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from attrs import Factory, define
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_SCOPES = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef})
+_LOOPS = frozenset({ast.For, ast.AsyncFor, ast.While})
+_GUARDING = frozenset({ast.Try, ast.TryStar, ast.With, ast.AsyncWith})
 EVALUATORS = frozenset({"globals", "exec", "eval"})  # builtins that reach any global without naming it
 TYPE_STATEMENT: Any = getattr(ast, "TypeAlias", type("TypeAlias", (), {}))  # from Python 3.12
 _LEAVES = frozenset({ast.Expr, ast.Return, ast.Pass, ast.Break, ast.Continue, ast.Raise, ast.Assert})
@@ -32,33 +35,36 @@ def bindings(statements: Iterable[ast.AST], walrus: bool) -> Bindings:
     pending: list[tuple[Iterable[ast.AST], int, bool]] = [(statements, 1, False)]
     for block, weight, protected in pending:
         for statement in block:
-            kind = type(statement)
-            if kind is ast.Assign and type(statement.targets[0]) is ast.Name and len(statement.targets) == 1:  # type: ignore[attr-defined]
-                names = [statement.targets[0].id]  # type: ignore[attr-defined]
+            kind: type = type(statement)
+            if type(statement) is ast.Assign:
+                names = target_names(*statement.targets)
             else:
                 names = [] if kind in _LEAVES else list(_own_names(statement, found))
-            times = 2 if kind in (ast.For, ast.AsyncFor, ast.While) else weight
-            guards = protected or kind in (ast.Try, ast.TryStar, ast.With, ast.AsyncWith)
+            times, guards = 2 if kind in _LOOPS else weight, protected or kind in _GUARDING
             if walrus:
                 names += _walrus_names(statement)
             for name in names:
                 counts[name] = counts.get(name, 0) + times
             if guards:
                 found.protected.update(names)
-            if kind is not ast.Assign and kind not in _LEAVES and kind not in _SCOPES:
-                blocks = (
-                    getattr(statement, field, None) for field in ("body", "orelse", "finalbody", "handlers", "cases")
-                )
-                pending += [(inner, times, guards) for inner in blocks if isinstance(inner, list)]
+            if kind not in _SCOPES:
+                for field in block_fields(kind):
+                    pending.append((getattr(statement, field), times, guards))
     return found
+
+
+@cache
+def block_fields(kind: type[ast.AST]) -> list[str]:
+    """The fields in which a statement of this kind has statements, handlers or cases."""
+    return [field for field in ("body", "orelse", "finalbody", "handlers", "cases") if field in kind._fields]
 
 
 def _own_names(statement: ast.AST, found: Bindings) -> Iterator[str]:
     match statement:
-        case ast.Assign(targets) | ast.Delete(targets):
+        case ast.AugAssign() | ast.For() | ast.AsyncFor():
+            yield from target_names(statement.target)
+        case ast.Delete(targets):
             yield from target_names(*targets)
-        case ast.AugAssign(target) | ast.For(target) | ast.AsyncFor(target):
-            yield from target_names(target)
         case ast.AnnAssign(target, _, value) if value is not None:
             yield from target_names(target)
         case ast.With(items) | ast.AsyncWith(items):
@@ -77,15 +83,16 @@ def _own_names(statement: ast.AST, found: Bindings) -> Iterator[str]:
             yield statement.name.id  # type: ignore[attr-defined]
 
 
-def target_names(*targets: ast.expr) -> Iterator[str]:
+def target_names(*targets: ast.expr) -> list[str]:
+    names = []
     for target in targets:
-        match target:
-            case ast.Name(name):
-                yield name
-            case ast.Tuple(items) | ast.List(items):
-                yield from target_names(*items)
-            case ast.Starred(inner):
-                yield from target_names(inner)
+        if type(target) is ast.Name:
+            names.append(target.id)
+        elif type(target) is ast.Tuple or type(target) is ast.List:
+            names += target_names(*target.elts)
+        elif type(target) is ast.Starred:
+            names += target_names(target.value)
+    return names
 
 
 def _walrus_names(statement: ast.AST) -> list[str]:

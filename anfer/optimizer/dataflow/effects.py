@@ -53,9 +53,9 @@ class ProgramEffects(dict[Apply, ModRef]):
         """Summaries only grow, from that of a function that does nothing, so a recursion settles."""
         calls = CallGraph(function, self.calls_only)
         fresh = [each for each in calls.functions if each not in self._summaries]
+        self._summaries |= dict.fromkeys(fresh, NO_MOD_REF)
         callers: dict[Graph | None, list[Graph]] = {}
-        for each in fresh:
-            self._summaries[each], self._removable[each] = NO_MOD_REF, False
+        for each in fresh if calls.recursive else ():  # otherwise one pass from the callees up is enough
             for node in each.walk():
                 if node.primitive is core.call:
                     callers.setdefault(callee_of(node), []).append(each)
@@ -65,8 +65,6 @@ class ProgramEffects(dict[Apply, ModRef]):
             if (summary := self._summary(each)) != self._summaries[each]:
                 self._summaries[each] = summary
                 waiting.update(dict.fromkeys(callers.get(each, ())))
-        for each in fresh:
-            self._removable[each] = each not in calls.recursive and self._is_removable_region(each, {core.return_})
 
     def _summary(self, function: Graph) -> ModRef:
         nodes = list(function.walk())
@@ -95,8 +93,17 @@ class ProgramEffects(dict[Apply, ModRef]):
                 self._removable[node] = self._is_removable_whole(node, {core.yield_})
             return self._removable[node]
         if node.primitive is core.call and (callee := callee_of(node)):
-            return self._removable[callee]
+            return self._is_removable_function(callee)
         return binds_method(node) or not (may_raise(node) or (may_trap(node) and self.has_traps))
+
+    def _is_removable_function(self, function: Graph) -> bool:
+        if function not in self._removable:
+            calls = CallGraph(function, calls_only=True)
+            self._removable |= dict.fromkeys(calls.recursive, False)
+            for each in calls.functions:  # callees first, so that a long chain of calls takes no stack
+                if each not in self._removable:
+                    self._removable[each] = self._is_removable_region(each, {core.return_})
+        return self._removable[function]
 
     def _is_removable_whole(self, node: Apply, exits: set[object]) -> bool:
         if node.primitive is core.cond:
