@@ -3,17 +3,11 @@
 from collections.abc import Sequence
 
 from anfer.analysis.lattice.caches import remembered
-from anfer.analysis.lattice.values import (
-    ANY,
-    Instance,
-    Opaque,
-    Value,
-    inside,
-    is_foreign_array,
-)
+from anfer.analysis.lattice.values import ANY, Instance, Opaque, Value, inside, is_foreign_array
 from anfer.ir.graph import Apply
 from anfer.ir.primitive import OPAQUE, Effects, Primitive
 from anfer.ir.schema import BoundArguments
+from anfer.ir.traits import Trait
 
 ArgumentTypes = BoundArguments[Value]
 
@@ -26,7 +20,7 @@ def effects_of(node: Apply) -> Effects:
     if not isinstance(declared, Effects):
         declared = declared(node.argument_types())
     if declared.reads and not node.primitive.inert and any(may_run_code(arg.type) for arg in node.args):
-        return OPAQUE
+        return declared if Trait.DIALECT in node.primitive.traits and not node.unresolved else OPAQUE
     return declared
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from anfer.analysis.entry import resolve
-from anfer.analysis.lattice.values import Array, Items, concrete, is_constant
+from anfer.analysis.lattice.values import Array, Items, Tensor, concrete, is_constant
 from anfer.analysis.world import World
 from anfer.ir import core
 from anfer.ir.errors import refusal
@@ -141,10 +141,11 @@ class Term(Operand):
         return tuple(shape) if isinstance(shape, Term) and isinstance(shape.node.type, Items) else shape
 
     def __getattr__(self, name: str) -> Any:
-        member = OPS.array_member(name)
+        value = self.node.type
+        member = (type(value) is Tensor and value.dialect.member(name)) or OPS.array_member(name)
         if member is None or name.startswith("__"):
             raise AttributeError(name)
-        if Trait.MEASURES in member.traits and member.synonym and not isinstance(self.node.type, Array):
+        if Trait.MEASURES in member.traits and member.synonym and not isinstance(value, Array):
             return self.__anfer_apply__(member.synonym.op, (self,), {})  # the function also takes numbers and lists
         if type(member.spelling) is Attribute:
             return self.__anfer_apply__(member, (self,), {})

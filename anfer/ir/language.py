@@ -79,6 +79,7 @@ class Language:
     array_class: type[Any]
     window_classes: tuple[type, ...]  # they are no arrays, but read and write the elements of one
     array_member: Callable[[str], Primitive | None]  # a method or an attribute
+    dialect_member: Callable[[str], Primitive | None]  # the same, of any other dialect
     traps_are_set: Callable[[], bool]  # whether arithmetic may raise in the running thread
     bind_arguments: Callable[..., Sequence[Node]]  # for a call that is more than one argument for each parameter
     with_wide_integers: Callable[..., Value | None]  # an op's result, if that changes for an `int` outside int64

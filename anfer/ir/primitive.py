@@ -97,6 +97,8 @@ class Primitive:
     spelling: Spelling | None = None
     traits: Set[Trait] = frozenset()
     like: Primitive | None = None  # computes the same function of numbers: `+` for `+=`, `np.arcsin` for `math.asin`
+    mirror: Primitive | None = None  # gives the same bits for two numbers in the other order, as `>` does for `<`
+    overloads: Primitive | None = None  # of a `DIALECT` op, the one that a pattern with its spelling has
     fills: int | None = None  # the position of the operand whose elements fill the result, or are written
     iterates: Callable[[Apply], Sequence[int]] | None = None  # the positions of the operands whose items it takes
     tests_identity: Callable[[Sequence[Value]], bool] = never  # whether it may tell equal objects of these types apart

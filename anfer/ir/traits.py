@@ -35,6 +35,8 @@ class Trait(enum.Enum):
     CONTAINER = "it moves items likewise, provided that the analysis could follow it"
     LOADS = "it gives an object that its first operand holds, and makes nothing"
     SUBSCRIPT = "its second operand is an index into its first"
+    REMOVES = "it takes items out of its first operand, and puts nothing in"
+    COPIES = "it makes a new container with the items of its operand"
     DISPLAY = "it makes a tuple or a list of its operands"
     LAZY = "it takes the items of what it `iterates` only when its own are asked for"
     KEEPS_FACTORY = "it makes a container that calls its first operand for each missing item"
@@ -47,5 +49,6 @@ class Trait(enum.Enum):
     # How it takes its operands.
     OPERATOR = "its meaning depends on the classes of its operands, so it tells a list from a tuple"
     ARRAY_LIKES = "it takes a number or a sequence as the array that it converts to"
+    DIALECT = "a library declared it for its own arrays, so it runs no unknown code of theirs"
     JOINS = "its first operand holds arrays, and may as well be a list as a tuple"
     TUPLE_OR_ITEMS = "after its first operand it takes one tuple, or the items one by one, as `x.reshape` does"

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import dialects
 from anfer.analysis.lattice.dialects import CORE, DTYPES, DType
 from anfer.analysis.lattice.notation import describe
@@ -14,8 +15,11 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.rules import misfit
 from anfer.ir import spelling
 from anfer.ir.errors import AnferError, refusal
-from anfer.ir.graph import Graph, Parameter
-from anfer.ir.primitive import VIEW, Gradient, Primitive, stands_for
+from anfer.ir.graph import Apply, Graph, Node, Parameter, reachable
+from anfer.ir.language import OPS
+from anfer.ir.primitive import EVERY, Effects, Gradient, Primitive, stands_for
+from anfer.ir.traits import Trait
+from anfer.ops import array
 from anfer.ops.array.tracing import ArrayTracer, Decomposition
 from anfer.ops.contracts import failure_of
 from anfer.ops.originals import np
@@ -23,6 +27,8 @@ from anfer.ops.python.protocols.operators import BINARY, UNARY
 from anfer.ops.python.protocols.subscripts import getitem
 
 Declare = Callable[[Decomposition], Decomposition]
+_INHERITED = frozenset({Trait.CONTRACTION, Trait.TUPLE_OR_ITEMS})  # from the op that has the same spelling
+_COMPUTING = frozenset({Trait.ELEMENTWISE, Trait.REDUCTION})
 
 
 class Dialect(dialects.Dialect):
@@ -70,7 +76,11 @@ class Dialect(dialects.Dialect):
     def _declare(self, name: str, run: Any, written: Any, python: Primitive | None = None) -> Declare:
         def declare(decomposition: Decomposition) -> Decomposition:
             rule = functools.wraps(decomposition)(functools.partial(self._traced_type, decomposition))
-            op = Primitive(name, f"{self.name}.{name}", run, rule, effects=VIEW, spelling=written)
+            op = Primitive(name, f"{self.name}.{name}", run, rule, spelling=written)
+            generic = python or OPS.array_member(name) or OPS.dialect_member(name)
+            op.overloads = generic if generic and generic.spelling == written else None
+            op.traits = {Trait.DIALECT, *(_INHERITED & op.overloads.traits if op.overloads else ())}
+            op.effects = functools.partial(_effects, decomposition)
             op.gradient = Gradient(reason=f"{self.name} is not NumPy")
             op.decomposition = lambda out, *args, **options: decomposition(*args, **options)
             self.ops[python or written] = op
@@ -98,6 +108,25 @@ class Dialect(dialects.Dialect):
 
     def _adopted(self, value: Value) -> Value:
         return Tensor(value.dtype, value.shape, self) if type(value) is Tensor else value.map(self._adopted)
+
+
+def _effects(decomposition: Decomposition, arguments: ArgumentTypes) -> Effects:
+    """What a decomposition computes is a new array. What it only casts or rearranges may be a view of an operand."""
+    stand_ins = [Parameter(Graph(), None, _without_numpy(value)) for value in arguments.values]
+    keywords = [name for name, at in arguments.positions.items() if at >= arguments.count]
+    try:
+        result = ArrayTracer().trace(decomposition, stand_ins, keywords)
+    except Exception:  # as for a union, whose members were traced one by one
+        return Effects(aliases=EVERY)
+    sources = reachable([result], _viewed)
+    return Effects(aliases=tuple(at for at, each in enumerate(stand_ins) if each in sources))
+
+
+def _viewed(node: Node) -> Sequence[Node]:
+    if type(node) is not Apply or node.primitive in (array.size, array.matmul):
+        return ()
+    may_be_operand = node.primitive in (array.cast, array.real, array.imag)
+    return node.args if may_be_operand or _COMPUTING.isdisjoint(node.primitive.traits) else ()
 
 
 def _without_numpy(value: Value) -> Value:

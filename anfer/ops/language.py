@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import fields
 
+from anfer.analysis.lattice.dialects import BY_NAME
 from anfer.ir.graph import Apply
 from anfer.ir.language import OPS, Language
 from anfer.ir.primitive import BY_KEY, Primitive
@@ -80,8 +81,14 @@ def _gradients() -> "GradientHooks":
     )
 
 
+def _dialect_member(name: str) -> Primitive | None:
+    """Where several dialects have it, the others overload the first."""
+    found = next(filter(None, [dialect.member(name) for dialect in BY_NAME.values()]), None)
+    return found and (found.overloads or found)
+
+
 OPS.array_class, OPS.window_classes = np.ndarray, (np.flatiter, np.nditer)
-OPS.array_member = partial(member, np.ndarray)
+OPS.array_member, OPS.dialect_member = partial(member, np.ndarray), _dialect_member
 OPS.bind_arguments, OPS.with_wide_integers = bind_arguments, with_wide_integers
 OPS.traps_are_set, OPS.gradients = traps_are_set, _gradients
 OPS.rules, OPS.rounding_rules, OPS.containers = _rules, _rounding_rules, _containers

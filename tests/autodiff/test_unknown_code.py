@@ -162,6 +162,10 @@ def squares(v):
         scaled[0][:] = v.copy()
         total *= 2
     total += scaled.sum()
+    first, *others = np.full(3, 0.0)
+    ramp = np.linspace(0, 1, 2)
+    np.place(ramp, ramp > 0, [first, *others])
+    PENDING.pop("key", None)
     return total
 
 
@@ -170,6 +174,15 @@ def fill_last(v):
     for each in [BUFFER]:
         target = each
     target[:] = v
+
+
+def doubled_into_buffer(v):
+    return np.multiply(v * 1, 2, BUFFER).sum()
+
+
+def through_a_copy(v):
+    [BUFFER].copy()[0][:] = v
+    return 0.0
 
 
 class Recorder:
@@ -193,7 +206,7 @@ class Judge(Layer):
         fill(self.w)
 
 
-RECORDER, JUDGE, HOOKS = Recorder(), Judge(), {"fill": fill}
+RECORDER, JUDGE, HOOKS, PENDING = Recorder(), Judge(), {"fill": fill}, {}
 WRITERS = {
     "function": lambda v: fill(v) or 0.0,
     "argument": lambda v: put(BUFFER, v) or 0.0,
@@ -204,6 +217,10 @@ WRITERS = {
     "new instance": lambda v: Recorder()(v),
     "table": lambda v: HOOKS["fill"](v) or 0.0,
     "out": lambda v: np.multiply(v, 2, out=BUFFER).sum(),
+    "out by position": lambda v: doubled_into_buffer(v),
+    "mask": lambda v: np.putmask(BUFFER, [True, True], v) or 0.0,
+    "at": lambda v: np.subtract.at(BUFFER, [0, 1], v) or 0.0,
+    "item of a copied list": lambda v: through_a_copy(v),
 }
 RUNNERS = {"key": lambda f, x: sorted([x], key=f), "library": lambda f, x: np.apply_along_axis(f, 0, x)}
 

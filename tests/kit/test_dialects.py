@@ -9,6 +9,7 @@ import pytest
 import anfer
 from anfer import kit, spec
 from anfer.ops import array
+from anfer.optimizer import Rule, call, matches, var
 from examples import own_dialect
 from examples.own_dialect import Grid, grid, relu, score
 
@@ -140,6 +141,82 @@ def changes_elements(a):
 )
 def test_what_is_not_described_runs_as_it_is(function):
     assert anfer.jit(function)(copy.deepcopy(V)) == function(copy.deepcopy(V))
+
+
+def written_between(a):
+    first = a * 2
+    a.elements[0] = 7
+    return first + a * 2
+
+
+def one_is_written(a):
+    first, second = a * 2, a * 2
+    first.elements[0] = 7
+    return first + second
+
+
+def view_is_written(a):
+    first, second = a * 2, a * 2
+    second.view(-1, 1).elements[0] = 7
+    return first + second
+
+
+@pytest.mark.parametrize(
+    "function, name, count",
+    [
+        (lambda a: relu(a) + relu(a), "relu", 1),
+        (lambda a: (a * 2).total(0) + (a * 2).total(0), "total", 1),
+        (lambda a: a.view(-1, 1) * a.view(-1, 1), "view", 1),
+        (lambda a: a * 2 + 2 * a, "multiply", 2),  # the library's product need not commute
+        (lambda a: a * 1 + 0, "multiply", 1),  # nor need it have a unit
+        (written_between, "multiply", 2),
+        (one_is_written, "multiply", 2),
+        (view_is_written, "multiply", 2),
+    ],
+)
+def test_equal_operations_are_merged(function, name, count):
+    program = anfer.optimize(function, V)
+    assert program.counts()[name] == count
+    assert program(copy.deepcopy(V)).elements.tolist() == function(copy.deepcopy(V)).elements.tolist()
+
+
+def test_two_results_stay_two_arrays():
+    first, second = anfer.optimize(lambda a: (relu(a), relu(a).view(-1)), V)(V)
+    assert not np.shares_memory(first.elements, second.elements)
+
+
+@pytest.mark.parametrize(
+    "pattern, count",
+    [
+        (lambda a, b: a @ b + 1, 1),
+        (lambda a, b: 1 + a @ b, 0),
+        (lambda a, b: np.matmul(a, b), 0),
+        (lambda a: relu(a).total(-1), 1),
+        (lambda a: call(relu, a).total(along=-1), 1),
+        (lambda a: a.total(0), 0),
+        (lambda a, n: a.view(n, -1), 1),
+        (lambda b: var("a", dtype="i8", ndim=2) @ b, 1),
+        (lambda b: var("a", dtype="f4") @ b, 0),
+    ],
+)
+def test_patterns_match_its_operations(pattern, count):
+    assert len(matches(pattern, anfer.specialize(score, COUNTS, WEIGHTS))) == count
+
+
+@pytest.mark.parametrize(
+    "rule, left",
+    [
+        (Rule(lambda a: relu(relu(a)), lambda a: relu(a)), {"relu": 1}),
+        (Rule(lambda a: relu(relu(a)), lambda a: call(relu, a)), {"relu": 1}),
+        (Rule(lambda a: (a * 2).total(0), lambda a: a.total(0) + a.total(0)), {"multiply": 0, "total": 1}),
+        (Rule(lambda a: a * 2, lambda a: a + a, lambda a: a.shape[0] == 3), {"multiply": 0}),
+        (Rule(lambda a: a * 2, lambda a: a + a, lambda a: a.shape[0] == 4), {"multiply": 1}),
+        (Rule(lambda a: a * 2, lambda a: np.ldexp(a, 1)), {"multiply": 1}),  # it would give one of NumPy's arrays
+    ],
+)
+def test_rules_rewrite_its_operations(rule, left):
+    program = anfer.optimize(lambda a: (relu(relu(a)) * 2).total(0), V, rules=[rule])
+    assert {name: program.counts()[name] for name in left} == left and program(V).elements == 8
 
 
 def test_a_gradient_through_the_library_is_refused():

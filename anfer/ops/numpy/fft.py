@@ -9,15 +9,15 @@ from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import ANY, NONE, Array, Const, Value, scalar_kind, tuple_of
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import Primitive, always
+from anfer.ir.primitive import BY_KEY, Primitive, always
 from anfer.ops.array.shapes import broadcast
 from anfer.ops.declare import differentiates, function, without_gradient
 from anfer.ops.numpy.common.conventions import FLOAT64, LAST, check_option
+from anfer.ops.numpy.common.normal_forms import axis_or_last, normalizes
 from anfer.ops.numpy.common.operands import as_array, as_size, as_sizes, result
 from anfer.ops.numpy.common.outputs import stored, writes_out
 from anfer.ops.numpy.common.probes import probed
 from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays
-from anfer.ops.numpy.synonyms import axis_or_last, normalizes
 from anfer.ops.originals import np
 
 LAST_TWO, UNIT = tuple_of(Const(-2), LAST), Const(1.0)
@@ -52,7 +52,7 @@ def _along_one(name: str) -> Primitive:
         points = None if n is NONE else as_size(n, "the number of points")
         return _transformed(name, as_array(a), [(as_size(axis, "an axis"), points)], norm, out)
 
-    normalizes(f"fft.{name}", axis=axis_or_last)
+    normalizes(BY_KEY[f"numpy.fft.{name}"], axis=axis_or_last)
     return transform
 
 

@@ -103,6 +103,7 @@ def _plain(node: Apply) -> ModRef:
     effects, primitive = effects_of(node), node.primitive
     types = [arg.type for arg in node.args]
     looks_inside = (effects.reads or bool(effects.writes)) and not primitive.inert
+    looks_inside &= Trait.DIALECT not in primitive.traits  # or only at elements
     if effects.opaque or (node.unresolved and not all(map(is_data, types))):
         return UNKNOWN
     if looks_inside and any(map(_holds_code, types)):

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from anfer import limits
 from anfer.analysis.lattice.caches import remembered
-from anfer.analysis.lattice.values import NEVER, Array, Const, Symbolic, is_constant
+from anfer.analysis.lattice.values import NEVER, Array, Const, Symbolic, is_constant, is_leaf
 from anfer.analysis.traps import may_trap
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node
@@ -78,7 +78,10 @@ class _Merger:
             if node.primitive in _NEVER_MERGED:
                 continue
             key: Hashable = node.type  # one size, however it is computed
-            if type(key) is not Symbolic:
+            if (mirror := node.primitive.mirror) and len(node.args) == 2 and all(is_leaf(a.type) for a in node.args):
+                a, b = map(_value_number, node.args)
+                key = node.type, frozenset({(node.primitive, a, b), (mirror, b, a)})
+            elif type(key) is not Symbolic:
                 key = node.primitive, node.keywords, node.type, *map(_value_number, _in_order(node))
             earlier = available.get(key)
             if earlier is None or earlier.graph is GONE or not self._merge(node, earlier):
@@ -100,7 +103,7 @@ class _Merger:
             return False  # the floating-point traps may have been changed between the two
         # A load gives the very object again. Anything else makes a new one, which must be plain data.
         loads = is_load(node)
-        if not (loads or is_data(node.type)):
+        if not (loads or is_data(node.type) or Trait.DIALECT in node.primitive.traits):
             return False
         memory = self.memory
         loop = memory.loop_around(node.graph, earlier.graph)

@@ -59,7 +59,8 @@ class Index(dict[Primitive, bool]):
         return rules
 
     def _choose(self, root: Primitive, first: _Operand, last: _Operand) -> list[Rule]:
-        return list({rule: None for rule, head in self._heads[family(root)] if _may_fit(head, first, last)})
+        rules = {rule: None for rule, head in self._heads[family(root)] if _may_fit(head, first, last)}
+        return [rule for rule in rules if not (rule.strict and root.overloads)]  # a dialect has arithmetic of its own
 
 
 def _family(head: Any) -> Hashable:
@@ -69,7 +70,7 @@ def _family(head: Any) -> Hashable:
 def _may_fit(head: Any, first: _Operand, last: _Operand) -> bool:
     if type(head) is Call or not positional_count(head._parts, head._keywords):
         return True
-    found = [first, last] if may_commute(head._head) else [first]
+    found = [first, last] if may_commute(head._head) or head._head.mirror else [first]
     options = heads(head._parts[0])
     if core.assume in found or not is_operation(head._parts[0]) or any(map(is_measure, options)):
         return True

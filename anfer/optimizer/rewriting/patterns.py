@@ -33,7 +33,7 @@ class Pattern(Operand):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        member = OPS.array_member(name)
+        member = OPS.array_member(name) or OPS.dialect_member(name)
         if member is not None and type(member.spelling) is Method:
             return lambda *args, **kwargs: application(member, (self, *args), kwargs)
         return application(member, (self,), {}) if member else application(core.attribute, (self, name), {})

@@ -7,7 +7,7 @@ from attrs import define
 
 from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.order import includes
-from anfer.analysis.lattice.values import ANY
+from anfer.analysis.lattice.values import ANY, is_foreign_array
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Node
@@ -111,7 +111,7 @@ def _check_type(match: Match, old: Apply, new: Node) -> Obstacle | None:
     was, becomes = without_facts(old.type), without_facts(new.type)
     if match.rule.identical or includes(was, becomes) or (becomes is not ANY and includes(becomes, was)):
         return None
-    if match.rule.strict:
+    if match.rule.strict or (becomes is ANY and is_foreign_array(was)):  # the dialect lacks an op that it uses
         return Obstacle("the replacement has another type", old)
     before, after = str(old.type), str(new.type)
     if before == after:

@@ -1,12 +1,15 @@
 """Taking an application apart for a pattern that may spell its op in another way, or swap its operands."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
+
+from attrs import evolve
 
 from anfer.analysis.canonical import same_arguments
 from anfer.analysis.constants import constant
 from anfer.analysis.entry import resolve
-from anfer.analysis.lattice.values import Array, Value, is_constant, is_number, members, tuple_of
+from anfer.analysis.lattice.values import Array, Value, is_constant, is_leaf, is_number, members, tuple_of
 from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.world import World
 from anfer.ir import core
@@ -20,9 +23,10 @@ from anfer.optimizer.rewriting.splitting import ABSENT, Arguments, Split, by_pla
 
 
 def family(primitive: Primitive) -> Hashable:
-    """Only primitives of one family can match one another: an op with its synonyms, or the forms of `x[i]`."""
-    op = primitive if primitive.synonym is None else primitive.synonym.op
-    return op.run or op
+    """Only primitives of one family can match one another: an op with its synonyms, overloads and mirror image."""
+    op = primitive.overloads or primitive
+    op = op if op.synonym is None else op.synonym.op
+    return frozenset({op, op.mirror}) if op.mirror else op.run or op
 
 
 def application_splitter(pattern: Compound, commute: bool, by_meaning: bool) -> Split:
@@ -37,6 +41,10 @@ def application_splitter(pattern: Compound, commute: bool, by_meaning: bool) -> 
     is_plain, takes_all = is_positional and not op.normalize, has_rest and count == 1
     usual = None if op is wanted else same_arguments(wanted, op)
 
+    @cache
+    def with_head(head: Primitive, step: int) -> Split:
+        return application_splitter(evolve(pattern, head=head, parts=pattern._parts[::step]), False, by_meaning)
+
     def split(node: Node) -> Iterable[Sequence[Any]]:
         # Most often a node has the pattern's own spelling, and only operands.
         if type(node) is Apply and node.primitive is op and node.hint is usual and not node.keywords:
@@ -49,6 +57,11 @@ def application_splitter(pattern: Compound, commute: bool, by_meaning: bool) -> 
         if type(node) is not Apply or (node.primitive is not op and family(node.primitive) != its_family):
             return ()
         written, given, keywords = node.as_written()
+        if written.overloads and written is not wanted:  # a dialect's op has parameters of its own
+            return with_head(written, 1)(node) if written.overloads is wanted else ()
+        if wanted.mirror and written.name != wanted.name:
+            may_mirror = commute and by_meaning and is_positional and all(is_leaf(arg.type) for arg in given)
+            return [found[::-1] for found in with_head(wanted.mirror, -1)(node)] if may_mirror else ()
         args: list[Any] | None = given
         if written is not wanted and not _takes_the_same(written, wanted, given):
             args = None

@@ -13,6 +13,7 @@ from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import primitive_for
 from anfer.ir.schema import split_keywords
+from anfer.ir.traits import Trait
 from anfer.optimizer.rewriting.patterns import Anything, Pattern, Rest, as_pattern, is_operation
 from anfer.optimizer.rewriting.vocabulary import call, either, var
 
@@ -95,15 +96,21 @@ def outputs_of(result: Any) -> list[Pattern]:
 
 def _seeing_calls(function: Any) -> Any:
     """A copy of the function in which a user's function that it names matches a call of itself, or its own body."""
+    return _with_names(function, _visible)
+
+
+def seeing_dialects(function: Any) -> Any:
+    """A copy of the function in which each function of a dialect that it names is that function's op."""
+    return _with_names(function, _as_op)
+
+
+def _with_names(function: Any, change: Callable[[Any], Any]) -> Any:
     if not inspect.isfunction(function) or _is_library(function):
         return function
-    names = {
-        name: _visible(function.__globals__[name])
-        for name in function.__code__.co_names
-        if name in function.__globals__
-    }
-    cells = tuple(map(_visible_cell, function.__closure__ or ()))
-    copy = types.FunctionType(function.__code__, {**function.__globals__, **names}, None, function.__defaults__, cells)
+    code, scope = function.__code__, function.__globals__
+    names = {name: new for name in code.co_names if name in scope and (new := change(scope[name])) is not scope[name]}
+    cells = tuple([_changed_cell(cell, change) for cell in function.__closure__ or ()])
+    copy = types.FunctionType(code, scope | names if names else scope, None, function.__defaults__, cells)
     copy.__kwdefaults__ = function.__kwdefaults__
     return copy
 
@@ -112,16 +119,21 @@ def _is_library(function: Any) -> bool:
     return (function.__module__ or "").partition(".")[0] in _LIBRARIES
 
 
-def _visible_cell(cell: types.CellType) -> types.CellType:
+def _changed_cell(cell: types.CellType, change: Callable[[Any], Any]) -> types.CellType:
     try:
-        return types.CellType(_visible(cell.cell_contents))
+        return cell if (new := change(cell.cell_contents)) is cell.cell_contents else types.CellType(new)
     except ValueError:  # not yet assigned
         return cell
 
 
+def _as_op(function: Any) -> Any:
+    op = primitive_for(function)
+    return op if op and Trait.DIALECT in op.traits else function
+
+
 def _visible(function: Any) -> Any:
     if not inspect.isfunction(function) or _is_library(function) or primitive_for(function):
-        return function
+        return _as_op(function)
 
     @functools.wraps(function)
     def both(*args: Any, **kwargs: Any) -> Any:

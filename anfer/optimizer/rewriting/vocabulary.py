@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from anfer.analysis.lattice.notation import dtype_name
 from anfer.analysis.lattice.order import includes
 from anfer.analysis.lattice.reading import parse
-from anfer.analysis.lattice.values import Array, Value, members
+from anfer.analysis.lattice.values import Shaped, Value, members
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Node
 from anfer.ir.primitive import primitive_for
-from anfer.optimizer.rewriting.captures import holds_for
+from anfer.optimizer.rewriting.captures import Captured, holds_for
 from anfer.optimizer.rewriting.patterns import (
     ANY_CONSTANT,
     Anything,
@@ -63,7 +64,7 @@ def guard(
     guarded = as_pattern(pattern)
     if dtype is not None:
         wanted = np.dtype(dtype)
-        guarded = _of_arrays(guarded, f"dtype={wanted}", lambda x: x.dtype is not None and x.dtype == wanted)
+        guarded = _of_arrays(guarded, f"dtype={wanted}", lambda x: str(x.element) == dtype_name(wanted))
     if ndim is not None:
         guarded = _of_arrays(guarded, f"ndim={ndim}", lambda x: x.shape is not None and len(x.shape) == ndim)
     if shape is not None:
@@ -76,14 +77,14 @@ def guard(
     return guarded
 
 
-def _of_arrays(pattern: Pattern, text: str, holds: Callable[[Array], bool]) -> Pattern:
+def _of_arrays(pattern: Pattern, text: str, holds: Callable[[Shaped], bool]) -> Pattern:
     def test(node: Node) -> bool:
-        return all(isinstance(member, Array) and holds(member) for member in members(node.type))
+        return all(isinstance(member, Shaped) and holds(member) for member in members(node.type))
 
     return Guarded(pattern, test, text)
 
 
-def _fits(array: Array, shape: Sequence[int | None]) -> bool:
+def _fits(array: Shaped, shape: Sequence[int | None]) -> bool:
     if array.shape is None or len(array.shape) != len(shape):
         return False
     return all(wanted is None or wanted == size for wanted, size in zip(shape, array.shape))
@@ -141,7 +142,7 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """
     function = getattr(function, "__anfer_function__", function)  # see `tracing`
     if primitive := primitive_for(function):
-        return application(primitive, args, kwargs)
+        return primitive(*args, **kwargs) if Captured in map(type, args) else application(primitive, args, kwargs)
     if isinstance(function, type):
         function = instance(function)
     if isinstance(function, Pattern):

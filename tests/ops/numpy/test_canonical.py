@@ -20,16 +20,28 @@ from tests.ops.spellings import respelled
 TRIALS = 12
 OPS, CASES = oracle.numpy_ops(), oracle.generators()
 X = np.arange(12.0).reshape(3, 4) + 1
+COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
 
 SPELLINGS = {
     "sum": [
         lambda x: x.sum(0),
         lambda x: np.sum(x, axis=-2),
         lambda x: np.add.reduce(x),
+        lambda x: x.sum(np.int64(0), keepdims=0),
         lambda x: np.sum(a=x, keepdims=False, axis=(0,), dtype=None),
     ],
     "max": [lambda x: x.max(), lambda x: np.amax(x, (1, 0)), lambda x: np.maximum.reduce(x, None)],
-    "mean": [lambda x: x.mean(-1, keepdims=True), lambda x: np.mean(x, 1, None, None, True)],
+    "mean": [
+        lambda x: x.mean(-1, keepdims=True),
+        lambda x: np.mean(x, 1, None, None, True),
+        lambda x: x.mean(1, keepdims=1),
+    ],
+    "var": [lambda x: x.var(ddof=1), lambda x: np.var(x, correction=1), lambda x: np.var(x, ddof=0, correction=1)],
+    "nanstd": [lambda x: np.nanstd(x), lambda x: np.nanstd(x, correction=0)],
+    "logaddexp.reduce": [lambda x: np.logaddexp.reduce(x, 1), lambda x: np.logaddexp.reduce(x, axis=(-1,))],
+    "hypot.reduce": [lambda x: np.hypot.reduce(x, None), lambda x: np.hypot.reduce(x, (-1, 0))],
+    "subtract.reduce": [lambda x: np.subtract.reduce(x), lambda x: np.subtract.reduce(x, -2, keepdims=False)],
+    "logaddexp.accumulate": [lambda x: np.logaddexp.accumulate(x, 1), lambda x: np.logaddexp.accumulate(x, -1)],
     "cumsum": [lambda x: x.cumsum(0), lambda x: np.add.accumulate(x), lambda x: np.cumsum(x, axis=-2)],
     "transpose": [
         lambda x: x.T,
@@ -142,6 +154,9 @@ def sum_of_a_scalar_is_out(x):
         lambda x: times_first(x, z=1, a=2) - times_first(x, a=2, z=1),
         lambda x: x.astype(np.longlong).sum().__class__.__name__,
         lambda x: x.reshape(True, -1),
+        lambda x: np.var(x, ddof=1, correction=1),
+        lambda x: np.var(x, correction=x.ndim - x[0, 0]),
+        lambda x: x.sum(np.uint8(1)) - x.sum((np.int32(-1),)),
     ],
 )
 def test_a_canonical_form_loses_nothing_that_matters(function):
@@ -164,6 +179,45 @@ def test_a_canonical_form_loses_nothing_that_matters(function):
 def test_an_ordinary_constant_may_stand_on_either_side(function, given, products):
     program = anfer.optimize(function, given)
     assert program.counts()["multiply"] == products and program(given).tobytes() == function(given).tobytes()
+
+
+@pytest.mark.parametrize(
+    "function, comparisons",
+    [
+        (lambda x: (x > 1) & (1 < x), 1),  # noqa: SIM300
+        (lambda x: np.less_equal(x, x[0]) & (x[0] >= x), 1),
+        (lambda x: (x != x[0]) & (x[0] != x), 1),
+        (lambda x: (x[0, 0] > x[0, 1]) & (x[0, 1] < x[0, 0]), 1),
+        (lambda x: (x > 1) & (x < 1), 2),
+        (lambda x: (x > 1) & (1 <= x), 2),  # noqa: SIM300
+    ],
+)
+def test_a_comparison_is_merged_with_its_mirror_image(function, comparisons):
+    program = anfer.optimize(function, X)
+    assert sum(program.counts()[name] for name in COMPARISONS) == comparisons
+    assert np.array_equal(program(X), function(X))
+
+
+@pytest.mark.parametrize(
+    "function, commute, captured",
+    [
+        (lambda v: (v > 1).sum(), True, ["v", None]),
+        (lambda v: np.less(1, v).sum(), True, ["v", None]),
+        (lambda v: (v < 1).sum(), True, [None, "v"]),
+        (lambda v: np.less(1, v).sum(), False, []),
+        (lambda v: (v >= 1).sum(), True, []),
+    ],
+)
+def test_a_pattern_matches_the_mirror_image_of_a_comparison(function, commute, captured):
+    for pattern in (lambda a, b: a > b, lambda a, b: np.greater(a, b).sum()):
+        found = matches(Rule(pattern, commute=commute), anfer.specialize(function, X))
+        assert [match[name].name for match in found for name in "ab"] == captured
+
+
+def test_a_rule_may_mirror_a_comparison():
+    program = anfer.specialize(lambda x: x > 5, X)
+    assert rewrite(program, [Rule(lambda a, b: a > b, lambda a, b: np.less(b, a))]) == 1
+    assert np.array_equal(program(X), X > 5)
 
 
 def test_a_list_and_a_tuple_of_arrays_are_joined_once():

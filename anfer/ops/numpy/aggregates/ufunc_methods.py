@@ -18,6 +18,7 @@ from anfer.ops.numpy.aggregates.reductions import extreme_vjp, prod_vjp, sum_vjp
 from anfer.ops.numpy.aggregates.scans import carried_back, delayed, flipped, part
 from anfer.ops.numpy.basic.indexing import array_getitem, scatter
 from anfer.ops.numpy.basic.ufuncs import UFUNCS, apply_with, output_dtypes
+from anfer.ops.numpy.common import normal_forms as normal
 from anfer.ops.numpy.common.conventions import ZERO
 from anfer.ops.numpy.common.operands import as_array, as_axis, check_not_foreign, need_rank
 from anfer.ops.numpy.common.outputs import into, writes_out
@@ -174,6 +175,9 @@ def _declare_methods(ufunc: np.ufunc, gradient: Any) -> None:
     reduce = _declare(ufunc, "reduce", _reduce, writes_out, Trait.REDUCTION)
     accumulate = _declare(ufunc, "accumulate", _accumulate, writes_out)
     reduceat = _declare(ufunc, "reduceat", _reduceat, writes_out)
+    normal.normalizes(reduce, axis=normal.axes_or_first, dtype=normal.one_dtype, keepdims=normal.flag)
+    for running in (accumulate, reduceat):
+        normal.normalizes(running, axis=normal.one_axis_or_first, dtype=normal.one_dtype)
     if len(names) < 2:
         reason = gradient.reason or "it has no gradient rule"
         without_gradient(reason, [outer, reduce, accumulate, reduceat], gradient.constant)

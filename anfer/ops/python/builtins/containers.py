@@ -74,7 +74,7 @@ def _pop_may_fail(operands: Sequence[Value]) -> bool:
     return not isinstance(position, int) or not all(sizes.less(max(position, -position - 1), n) for n in lengths)
 
 
-@method(list, "pop", raises=_pop_may_fail, **MOVES)
+@method(list, "pop", raises=_pop_may_fail, traits={Trait.REMOVES}, **MOVES)
 def pop(context: RuleContext, items: Value, index: Value = _LAST, /) -> Value:
     contents = sequence_in(context, items)
     length = as_many(contents).length
@@ -100,7 +100,15 @@ def _first_match(context: RuleContext, items: Value, item: Value) -> Step[int | 
     raise Fault(ValueError, "value", f"{describe(context.export(item))} is not in the sequence")
 
 
-@method(list, "remove", kind="stateful_eval", effects=Effects(writes=(0,)), raises=always, tests_identity=_SEARCHES)
+@method(
+    list,
+    "remove",
+    kind="stateful_eval",
+    effects=Effects(writes=(0,)),
+    raises=always,
+    tests_identity=_SEARCHES,
+    traits={Trait.REMOVES},
+)
 def remove(context: RuleContext, items: Value, item: Value, /) -> Step[Value]:
     position = yield from _first_match(context, items, item)
     context.write(items, _without(sequence_in(context, items), position))
@@ -135,7 +143,7 @@ def clear(context: RuleContext, items: Value, /) -> Value:
     return NONE
 
 
-@method(list, "copy", kind="stateful_eval", effects=VIEW, inert=True, raises=never)
+@method(list, "copy", kind="stateful_eval", effects=VIEW, inert=True, raises=never, traits={Trait.COPIES})
 def copy(context: RuleContext, items: Value, /) -> Value:
     return sequence_in(context, items)
 

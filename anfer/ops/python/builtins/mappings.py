@@ -136,7 +136,7 @@ def _pop_may_fail(operands: Sequence[Value]) -> bool:
     return _key_may_not_hash(operands) if len(operands) > 2 else dict_getitem.raises(operands)
 
 
-@method(dict, "pop", kind="stateful_eval", effects=STORES, raises=_pop_may_fail)
+@method(dict, "pop", kind="stateful_eval", effects=STORES, raises=_pop_may_fail, traits={Trait.REMOVES})
 def pop(context: RuleContext, mapping: Value, key: Value, default: Value = NEVER, /) -> Step[Value]:
     yield from may_call_methods(context, [key], HASHING)  # an empty dict does not hash the key
     contents = mapping_in(context, mapping)
@@ -172,7 +172,7 @@ def update(context: RuleContext, mapping: Value, other: Value = _NO_ENTRIES, /, 
     return NONE
 
 
-@method(dict, "copy", kind="stateful_eval", effects=VIEW, inert=True, raises=never)
+@method(dict, "copy", kind="stateful_eval", effects=VIEW, inert=True, raises=never, traits={Trait.COPIES})
 def copy(context: RuleContext, mapping: Value, /) -> Value:
     return mapping_in(context, mapping)
 
@@ -271,7 +271,7 @@ def _update_set(context: RuleContext, items: Value, /, *others: Value) -> Step[V
     return NONE
 
 
-method(set, "discard", kind="stateful_eval", effects=STORES, raises=_key_may_not_hash)(_discard)
+method(set, "discard", kind="stateful_eval", effects=STORES, raises=_key_may_not_hash, traits={Trait.REMOVES})(_discard)
 method(set, "remove", kind="stateful_eval", effects=STORES, raises=always)(_discard)
 for _name in ("update", "intersection_update", "difference_update", "symmetric_difference_update"):
     method(set, _name, kind="stateful_eval", effects=consuming(STORES), raises=always)(_update_set)

@@ -1,19 +1,27 @@
 """What a function may write when library code calls it, out of sight of the reverse pass.
 
-Such a function has no typed graph, so this judges its operations by their names, and those of the helpers it calls.
+Such a function has no typed graph, so this judges its operations, and those of the helpers it calls, by their declared
+effects on operands of any type. A method may be any of that name that an array or a container has.
 """
 
 from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import cache
 
 from anfer.analysis.heap.namespaces import Namespace
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import Instance, NamespaceValue, Value, inside
+from anfer.analysis.lattice.values import ANY, Instance, NamespaceValue, Value, inside
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, without_member_name
+from anfer.ir.language import OPS
+from anfer.ir.primitive import BY_KEY, Effects, Primitive
 from anfer.ir.regions import inflows, owner_of
+from anfer.ir.spelling import Method, Syntax
 from anfer.ir.traits import Trait
+from anfer.ops.declare import CONTAINERS
+from anfer.ops.originals import np
 from anfer.ops.python.objects.data_model import special_names
+from anfer.ops.python.protocols.unpacking import unpack
 
 Members = tuple[Namespace, Set[str]]  # a class or a module, and those of its members that may run without being named
 
@@ -26,10 +34,7 @@ _OPERATORS = (
     | special_names("contains getitem repr str format index int float round abs neg add sub mul truediv pow matmul")
 )
 _READS_MEMBER = (core.attribute, core.method)
-_HAND_ON = ("unpack", "tuple_getitem", "check_bound")
-_WRITES_ARRAY = ("setitem", "fill", "copyto", "put", "at")
-_FILLS_CONTAINER = ("append", "appendleft", "extend", "insert", "setdefault", "update")
-_MAKES_ARRAY = ("array", "copy", "empty", "zeros", "ones", "full", "empty_like", "zeros_like")
+_ASSIGNING = (OPS.setitem, core.set_attribute, core.store_global)  # their effects name no written operand in particular
 
 
 def may_store(callback: Value, given: Sequence[Value] = ()) -> bool:
@@ -42,7 +47,7 @@ def may_store(callback: Value, given: Sequence[Value] = ()) -> bool:
             names.add("__call__")
             own += [node for graph in _graphs_of(arguments) for node in _walk(graph)]
         scopes = [*((scope, {"__call__"}) for scope in _scopes_of(parts)), *((c, names) for c in _scopes_of(arguments))]
-        return any(_writes_array(node) or _stores(node) for node in own) or _helpers_may_store(own, scopes)
+        return any(map(_stores, own)) or _helpers_may_store(own, scopes)
     except Unknown:
         return True
 
@@ -86,7 +91,7 @@ def _helpers_may_store(own: list[Apply], scopes: Sequence[Members]) -> bool:
     while new := dict.fromkeys(graph for graph in _callees(found, scopes) if graph not in graphs):
         graphs.update(new)
         found += [node for graph in new for node in _walk(graph)]
-    writes = (node for node in found[len(own) :] if _writes_array(node) or _stores(node))
+    writes = (node for node in found[len(own) :] if _stores(node))
     return any(node.args and not _is_local(_target(node)) for node in writes)
 
 
@@ -109,20 +114,61 @@ def _callees(nodes: list[Apply], scopes: Sequence[Members]) -> Iterator[Graph]:
             yield from scope.callees(name, members)
 
 
-def _writes_array(node: Apply) -> bool:
-    return Trait.IN_PLACE in node.primitive.traits or node.op_name in _WRITES_ARRAY or "out" in node.keywords
+@cache
+def _methods() -> dict[str, list[Primitive]]:
+    """By name. `at` stands for that of any ufunc."""
+    from anfer.ops.python.stdlib import collections  # noqa: F401
+
+    found = {"at": [BY_KEY["numpy.add.at"]]}
+    for op in list(BY_KEY.values()):
+        if op.owner in (np.ndarray, set, *CONTAINERS) and type(op.spelling) is Method:
+            found.setdefault(op.spelling.name, []).append(op)
+    return found
+
+
+def _meanings(node: Apply) -> Sequence[Primitive]:
+    return _methods().get(node.op_name, ()) if node.primitive is core.method else [node.primitive]
+
+
+def _may_have(node: Apply, trait: Trait) -> bool:
+    return any(trait in op.traits for op in _meanings(node))
+
+
+def _effects(op: Primitive, node: Apply) -> Effects:
+    if isinstance(op.effects, Effects):
+        return op.effects
+    args = without_member_name(node.primitive, node.args)
+    return op.effects(op.schema.locate([arg.type or ANY for arg in args], node.keywords))
 
 
 def _stores(node: Apply) -> bool:
-    return node.primitive in (core.cell_set, core.store_global, core.set_attribute) or node.op_name in _FILLS_CONTAINER
+    """Whether it may write into an array, or put a value into a container or a variable."""
+    if node.primitive in _ASSIGNING or "out" in node.keywords:
+        return True
+    # Such syntax as `a, b = pair` writes only to an iterator, and a test of sharing only to keep arrays apart.
+    if type(node.primitive.spelling) is Syntax and node.primitive is not core.cell_set:
+        return False
+    if _may_have(node, Trait.REMOVES) or _may_have(node, Trait.TESTS_SHARING):
+        return False
+    is_given_values = len(without_member_name(node.primitive, node.operands)) > 1
+    return any(_written(op, node) and (is_given_values or op.owner is np.ndarray) for op in _meanings(node))
+
+
+def _written(op: Primitive, node: Apply) -> tuple[int, ...]:
+    """Code that the op calls is judged by itself."""
+    effects = _effects(op, node)
+    return () if effects.opaque else effects.writes
 
 
 def _reads_part(node: Apply) -> bool:
-    return node.primitive in _READS_MEMBER or node.primitive.key == "operator.getitem"
+    return node.primitive in _READS_MEMBER or node.primitive is OPS.getitem
 
 
 def _target(write: Apply) -> Node:
-    return write.attributes.get("out", write.args[0])
+    """An output may also be given by position."""
+    args = without_member_name(write.primitive, write.args)
+    written = [at for op in _meanings(write) for at in _written(op, write) if at < len(args)]
+    return write.attributes.get("out", args[max(written, default=0)])
 
 
 def _is_local(target: Node) -> bool:
@@ -140,11 +186,13 @@ def _is_local(target: Node) -> bool:
 def _sources(node: Node) -> Sequence[Node] | None:
     """The values that this one may be, or be a part of. None if it starts here."""
     if type(node) is Apply:
-        key = node.primitive.key
         if node.primitive is core.make_tuple:
             return node.args
-        hands_on = _reads_part(node) or key in _HAND_ON or Trait.IN_PLACE in node.primitive.traits
-        return node.args[:1] if hands_on and node.op_name != "copy" else None
+        hands_on = node.primitive in (unpack, core.tuple_getitem) or node.primitive.traits & {
+            Trait.IDENTITY,
+            Trait.IN_PLACE,
+        }
+        return node.args[:1] if hands_on or (_reads_part(node) and not _is_container(node)) else None
     arriving = inflows(owner).get(node) if (owner := owner_of(node)) else None
     return None if arriving is None else [source for source, _ in arriving]
 
@@ -154,19 +202,15 @@ def _is_new(node: Node) -> bool:
         return node.value is core.UNBOUND or type(node.value) in (int, float, str)
     if type(node) is Parameter:
         return node.graph.name in ("__init__", "__post_init__") and node is node.graph.parameters[0]
-    is_computed = type(node) is Apply and Trait.OPERATOR in node.primitive.traits
-    return is_computed or _is_container(node) or _name_of_callee(node) in _MAKES_ARRAY
+    if type(node) is not Apply:
+        return False
+    is_fresh = Trait.ARRAY_LIKES in node.primitive.traits and not _effects(node.primitive, node).aliases
+    return is_fresh or Trait.OPERATOR in node.primitive.traits or _is_container(node)
 
 
 def _is_container(node: Node) -> bool:
-    is_display = type(node) is Apply and node.primitive in (core.make_list, core.make_dict)
-    return is_display or _name_of_callee(node) in ("list", "dict", "set")
-
-
-def _name_of_callee(node: Node) -> str | None:
-    """That of the library function that gave the value."""
+    """Whether it is a new one. The copy of an array counts, since its receiver may as well be a list."""
     if type(node) is not Apply:
-        return None
-    if node.primitive is core.call:
-        return getattr(getattr(node.args[0], "value", None), "__name__", None)
-    return node.op_name
+        return False
+    op = node.primitive
+    return op in (core.make_list, core.make_dict) or op.run in (set, *CONTAINERS) or _may_have(node, Trait.COPIES)

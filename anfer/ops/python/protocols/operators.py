@@ -264,6 +264,8 @@ def _declare(symbol: str, dunder: str, name: str) -> Primitive:
 BINARY = {symbol: _declare(symbol, *names) for symbol, names in _BINARY.items()}
 UNARY = {symbol: _declare(symbol, *names) for symbol, names in _UNARY.items()}
 BINARY["**"].refine = real_power
+for _symbol in COMPARISONS:
+    BINARY[_symbol].mirror = BINARY[_symbol.translate(str.maketrans("<>", "><"))]
 
 
 def _expand_in_place(symbol: str, context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
