@@ -26,6 +26,7 @@ CHEAP_TRIP_STEPS = 24  # so is a decided `while` that fills a list, or whose ite
 CONTAINER_TRIPS = 2048
 NESTED_TRIPS = 400  # product of the trip counts of nested loops that are peeled
 PEELED_TRIPS = 2  # iterations peeled from a longer loop, before its fixed point
+CHEAP_LOOP_STEPS = 1000  # of a fixed point, times its repeats, up to which an unpeeled loop's end is examined
 UNROLLED_TRIPS = 3  # a loop this short is unrolled, even where it could stay a loop
 SHORT_TRIPS = 8  # and one this short, if that lets a tuple or a run-time call go
 DECIDED_RECURSION = 48  # depth to which recursion on known values is followed
@@ -64,6 +65,15 @@ FUNCTION_STEPS = 20_000  # applications evaluated for one function that nothing 
 FUNCTION_SECONDS = 10  # then `check` gives up on a function that nothing calls
 FILE_SECONDS = 60  # then `check` gives up on a file
 HASHED_BYTES = 4 * 2**20  # the cache takes a larger file for unchanged while its size and times are
+
+# The effort of `check`, which grows with the code that it reaches.
+STEPS_PER_APPLICATION = 24  # earned by each application that is met for the first time
+STEPS_PER_IMPORTED_APPLICATION = 8  # while a module is imported; its own check looks closer
+FREE_APPLICATIONS = 100  # whose steps are granted at the start
+ARRAY_TYPINGS = 128  # of one operation on arrays, each of which earns as a new application does
+HURRIED_VISITS = 8  # of a nested loop, after which the objects that are made for each visit are given up
+HURRIED_CONTEXTS = 2  # that a function may still get when no steps are left; then it is unknown code
+HURRIED_ARRAY_CONTEXTS = 4  # or these, if it is given a shape
 
 # Emitted code.
 EXPRESSION_DEPTH = 40  # nesting of one expression; Python's parser stops at 200

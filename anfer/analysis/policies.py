@@ -30,6 +30,10 @@ class CallPolicy:
         """`steps` applications have been evaluated so far."""
         return steps <= limits.TOTAL_STEPS
 
+    def is_hurried(self, context: RuleContext, steps: int) -> bool:
+        """Whether to stop peeling loops, passing numbers as constants, and taking many objects one by one."""
+        return steps > limits.EXACT_STEPS
+
 
 class ReportingPolicy:
     """Which errors are believed, on a path that may be dead."""

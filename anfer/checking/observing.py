@@ -1,7 +1,7 @@
 """What `check` notes as the engine goes: revealed types, material for the warnings, and how much was known."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from attrs import Factory, define, frozen
 
@@ -42,11 +42,16 @@ class Observer:
     nodes: list[Apply] = Factory(list)
     revealed: dict[Span, Value] = Factory(dict)
 
+    _earlier: Callable[[Apply], None] | None = None  # the engine's own observer
+
     def attach(self, engine: Engine) -> None:
+        self._earlier = engine.observer
         self.engine, self.nodes, self.revealed, engine.observer = engine, [], {}, self.see
 
     def see(self, node: Apply) -> None:
         engine = self.engine
+        if self._earlier:
+            self._earlier(node)
         if engine.frame.foreign is self.foreign:
             self.nodes.append(node)
             if node.primitive is reveal_type and node.args:

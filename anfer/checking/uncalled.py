@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
+from typing import cast
 
 from anfer import limits
 from anfer.analysis.context import RuleContext, Step
@@ -23,7 +24,7 @@ from anfer.analysis.signatures import Matcher
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.lowering.functions import default_expressions
 from anfer.frontend.lowering.scopes import FunctionNode
-from anfer.frontend.static.policies import UnknownCodeInFile, has_shape
+from anfer.frontend.static.policies import CallsFromFile, UnknownCodeInFile, has_shape
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Constant, Graph
@@ -51,6 +52,7 @@ def examine(engine: Engine, graph: Graph, parameters: Sequence[Value]) -> Frame:
     engine.region, engine.store = Graph(graph.name, span=graph.span, origin=graph), Store()
     engine.frame = frame = Frame(engine.region, engine.heap.clock, Frame(Graph()), foreign=True)
     engine.steps, engine.undecided_depth, engine.repeats = limits.EXACT_STEPS - limits.FUNCTION_STEPS, 0, 1
+    cast(CallsFromFile, engine.call_policy).effort.begin(graph, engine.steps)
     for parameter, value in zip(graph.parameters, parameters):
         frame.env[parameter] = engine.region.add_parameter(parameter.name, engine.materialise(value), parameter.span)
     drive(engine.run(graph))

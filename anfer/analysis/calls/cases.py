@@ -45,6 +45,9 @@ def in_each_case(
 ) -> Step[Node]:
     """Apply the primitive to each list of operands, in which constants stand for the members of unions."""
     machine = machine_of(context)
+    is_large = len(cases) > limits.UNION_MEMBERS and any(arg.type.refs for arg in args)
+    if is_large and machine.call_policy.is_hurried(machine, machine.steps):
+        raise Unknown("the analysis is too long to follow each of these objects")
     regions, common, found = [Graph() for _ in cases], Cases(machine, args), len(machine.frame.findings)
     results = yield from machine.either([machine.apply(primitive, case, keywords) for case in cases], regions)
     if merged := common.merge(primitive, cases, regions, results):

@@ -24,6 +24,7 @@ from anfer.ir.errors import Call
 from anfer.ir.graph import Constant, Graph, Node, Parameter
 
 _VARIANTS = 8  # summaries kept under one key, which differ in the globals that they read
+_OBJECTS_PER_STEP = 4  # looking over so many of a call's objects takes as long as one application
 
 
 def invoke(machine: Machine, graph: Graph, operands: Sequence[Node]) -> Step[Node]:
@@ -38,12 +39,13 @@ def follow(context: RuleContext, graph: Graph, operands: Sequence[Node]) -> Step
     """The same, whatever is left of the budget."""
     machine = machine_of(context)
     frame, heap = machine.frame, machine.heap
-    values, widenings = [node.type for node in operands], 0
+    values, widenings, contexts = [node.type for node in operands], 0, machine.contexts.get(graph, 0)
     if machine.running.get(graph):
         values, widenings = generalise(machine, machine.running[graph], values)
-    elif machine.contexts.get(graph, 0) > limits.CONTEXTS:
+    elif contexts > limits.CONTEXTS or (contexts and machine.call_policy.is_hurried(machine, machine.steps)):
         values = [machine.domain_policy.generalised(value) for value in values]
     form, inputs = heap.snapshot(machine.store, values)
+    machine.steps += len(inputs) // _OBJECTS_PER_STEP
     key = graph, form, frame.guarded, frame.foreign, machine.differentiating, machine.store.path_facts
     for summary in machine.summaries.get(key, ()):
         if _applies(machine, summary, inputs):

@@ -41,7 +41,12 @@ _SERIAL = operator.attrgetter("serial")
 def join(a: Value, b: Value) -> Value:
     if a is b or b is NEVER:
         return a
-    return b if a is NEVER else join_all((a, b))
+    return b if a is NEVER else _join(a, b)
+
+
+@remembered
+def _join(a: Value, b: Value) -> Value:
+    return join_all((a, b))
 
 
 def join_all(values: Iterable[Value], keep: int = limits.UNION_MEMBERS) -> Value:
@@ -67,6 +72,7 @@ def _outlasts_any(value: Value) -> bool:
     return any(type(part) is Array and part.facts and part.facts.origins for part in inside(value))
 
 
+@remembered
 def _family(value: Value) -> Hashable:
     """Members of one family can merge into a single value that is not a union."""
     match value:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from attrs import define, frozen
+from attrs import Factory, define, frozen
 
 from anfer import limits
 from anfer.analysis.context import RuleContext, Step
@@ -17,6 +17,7 @@ from anfer.analysis.lattice.values import ANY, Array, NamespaceValue, Value, ins
 from anfer.analysis.machine import machine_of
 from anfer.analysis.policies import CallPolicy, ReportingPolicy, UnknownCodePolicy
 from anfer.analysis.reporting.reachability import OPAQUE_TEST_DEPTH, is_about_shapes, sources_of
+from anfer.frontend.static.effort import Effort
 from anfer.frontend.static.patches import LibraryModule
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.graph import Apply, Graph, Node, Result
@@ -29,10 +30,13 @@ _NUMBERS = (int, float, complex)
 def engine_for(unknown_code: UnknownCodeInFile, foreign: bool) -> Engine:
     """`foreign` if it is to analyse functions that nothing calls, and not the top level."""
     module, project = unknown_code.module, unknown_code.module.project
+    share = limits.STEPS_PER_APPLICATION if module.is_script else limits.STEPS_PER_IMPORTED_APPLICATION
+    effort = Effort(share, share * limits.FREE_APPLICATIONS if project.lenient else limits.TOTAL_STEPS)
     return Engine(
         project,
         project.restart_state,
-        call_policy=CallsFromFile(module, limits.EXACT_STEPS if foreign else limits.TOTAL_STEPS),
+        observer=effort.nodes.append,
+        call_policy=CallsFromFile(module, limits.EXACT_STEPS if foreign else limits.TOTAL_STEPS, effort),
         reporting_policy=CautiousReporting(foreign),
         unknown_code_policy=unknown_code,
         domain_policy=domain_policy(project.domains),
@@ -44,6 +48,11 @@ def engine_for(unknown_code: UnknownCodeInFile, foreign: bool) -> Engine:
 class CallsFromFile(CallPolicy):
     module: SourceModule  # the one being run or checked
     budget: int
+    effort: Effort
+    _unhurried_contexts: dict[Graph, int] = Factory(dict)
+
+    def is_hurried(self, context: RuleContext, steps: int) -> bool:
+        return steps > limits.EXACT_STEPS or self.effort.is_spent(steps, len(machine_of(context).store.cells))
 
     def follows(self, context: RuleContext, graph: Graph, operands: Sequence[Node], steps: int) -> bool:
         """Whether to analyse a call.
@@ -53,10 +62,22 @@ class CallsFromFile(CallPolicy):
         """
         if steps > self.budget:
             return False
+        if not self.is_hurried(context, steps):
+            self._unhurried_contexts.pop(graph, None)
+        elif not self._has_contexts_left(context, graph, operands):
+            return False
         if not self.module.is_large or graph.span.source.path == str(self.module.file.path):
             return True
         values = [context.export(node.type) for node in operands]
         return any(map(has_shape, values)) or not any(ANY in inside(value) for value in values)
+
+    def _has_contexts_left(self, context: RuleContext, graph: Graph, operands: Sequence[Node]) -> bool:
+        """In a hurry a function gets few more contexts, and some more than that if it is given shapes."""
+        contexts = machine_of(context).contexts.get(graph, 0)
+        added = contexts - self._unhurried_contexts.setdefault(graph, contexts)
+        if added < limits.HURRIED_CONTEXTS:
+            return True
+        return added < limits.HURRIED_ARRAY_CONTEXTS and any(has_shape(context.export(each.type)) for each in operands)
 
 
 @frozen

@@ -4,11 +4,27 @@ This ends because every round but the last widens the state. A chain of widening
 `Loop.fold` leaves only finitely many objects to widen.
 """
 
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from anfer import limits
 from anfer.analysis.calls.recursion import bounded_widening
 from anfer.analysis.context import Step
 from anfer.analysis.control.loops.loop import Iteration, Loop
-from anfer.analysis.heap.store import State
-from anfer.analysis.lattice.values import Value
+from anfer.analysis.heap.store import Cells, State
+from anfer.analysis.lattice.order import widen
+from anfer.analysis.lattice.values import Ref, Value
+
+
+@frozen
+class Convergence:
+    """The fixed point of one visit of a loop."""
+
+    values: Sequence[Value]
+    changes: Cells
+    moment: int  # when the visit began
+    visits: int  # in a row, without peeling
 
 
 def fixed_point(loop: Loop, state: State, kept: bool, item: Value | None = None) -> Step[Iteration]:
@@ -28,6 +44,27 @@ def fixed_point(loop: Loop, state: State, kept: bool, item: Value | None = None)
         if heap.covers(state, wider):  # what was new went into a closure's summary environment, or escaped
             return iteration
         state = wider
+
+
+def resumed(loop: Loop, start: State, last: Convergence) -> Step[State]:
+    """The start, widened by what the last visit of the loop converged to.
+
+    Otherwise each of some nested loops takes two rounds at every visit, which is exponential in their depth. Objects
+    that were made since that visit have nothing to start from, so after many visits in a hurry they escape.
+    """
+    machine, heap, cells = loop.machine, loop.machine.heap, start.store.cells
+    machine.store = start.store.fork()
+    for address, contents in last.changes.items():
+        if address in cells:
+            machine.store.put(address, _resumed(contents, cells[address]))
+    if last.visits > limits.HURRIED_VISITS and machine.call_policy.is_hurried(machine, machine.steps):
+        machine.escape(*[at for at in cells if isinstance(at, Ref) and heap.is_young(at, last.moment)])
+        yield machine.settle_escapes()
+    return State(tuple(map(_resumed, last.values, start.values)), machine.store)
+
+
+def _resumed(old: Value, new: Value) -> Value:
+    return new if new.holds_references or old.holds_references else widen(old, new)
 
 
 def widened(loop: Loop, old: State, new: State) -> Step[State]:

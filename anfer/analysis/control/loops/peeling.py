@@ -85,7 +85,7 @@ class Peeling:
     def _limit(self, elements: Elements | None, certain: bool) -> int:
         """How many iterations to peel."""
         machine = self.machine
-        if machine.steps > limits.EXACT_STEPS:
+        if machine.call_policy.is_hurried(machine, machine.steps):
             machine.lose("the analysis is too long to follow each iteration of this loop")
             return 0
         most = limits.RESHAPING_TRIPS if self.goes_far else limits.RANGE_TRIPS

@@ -1,11 +1,13 @@
 """The rule for `loop` and `for_each`: peel, find the fixed point of the rest, and emit the typed loop."""
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
+from anfer import limits
 from anfer.analysis.context import Step
-from anfer.analysis.control.loops.fixed_point import fixed_point
+from anfer.analysis.control.loops.fixed_point import Convergence, fixed_point, resumed
 from anfer.analysis.control.loops.last_iteration import examine_last_iteration
 from anfer.analysis.control.loops.list_lengths import final_lengths, set_lengths
 from anfer.analysis.control.loops.loop import Iteration, Loop
@@ -15,7 +17,6 @@ from anfer.analysis.control.regions import emit_structured
 from anfer.analysis.frames import STEADY_INTEGERS, Elements
 from anfer.analysis.heap.store import State, Store
 from anfer.analysis.lattice import sizes
-from anfer.analysis.lattice.order import widen
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import ANY, NEVER, Instance, Opaque, Ref, Union
 from anfer.analysis.machine import Machine
@@ -100,22 +101,25 @@ def _run(loop: Loop) -> Step[bool]:
 
 
 def _run_rest(loop: Loop, peeling: Peeling, start: State) -> Step[_Rest]:
-    peeled, fixed_points = peeling.count, loop.machine.frame.fixed_points
+    machine, peeled, steps = loop.machine, peeling.count, loop.machine.steps
+    fixed_points = cast(dict[Node, Convergence], machine.frame.fixed_points)
     first, start = loop.elements(start), loop.fold(start)
-    if not peeled and loop.node in fixed_points:
-        # Starting where the last visit ended keeps deeply nested loops from taking exponential time.
-        pairs = zip(start.values, fixed_points[loop.node])
-        values = [new if new.holds_references or old.holds_references else widen(old, new) for new, old in pairs]
-        start = State(tuple(values), start.store)
+    if last := None if peeled else fixed_points.get(loop.node):
+        start = yield from resumed(loop, start, last)
+    findings, found = machine.frame.findings, len(machine.frame.findings)
     general = yield from fixed_point(loop, start, kept=not peeled)
     state, jumps, rest = general.start, general.jumps, _Rest(general, list(general.jumps.breaks))
-    fixed_points[loop.node] = state.values
+    changes = state.store.changes(loop.entry.store)
+    fixed_points[loop.node] = Convergence(state.values, changes, loop.moment, last.visits + 1 if last else 1)
     elements = loop.elements(state)
     if first is None or elements is None:  # a `while` ends only by a break
         return rest
+    if not peeled and sizes.less(0, first.length):  # the general iteration covers the first, which is certain to run
+        findings[found:] = [evolve(each, undecided_depth=each.undecided_depth - 1) for each in findings[found:]]
     steady = bool(jumps.continues) and elements.length == first.length
     rest.exits.append(loop.after(general) if steady and sizes.less(peeled, elements.length) else state)
-    if steady and peeled and elements.length is not UNKNOWN and not (peeling.broke or jumps.breaks):
+    is_cheap = (machine.steps - steps) * machine.repeats <= limits.CHEAP_LOOP_STEPS
+    if steady and (peeled or is_cheap) and elements.length is not UNKNOWN and not (peeling.broke or jumps.breaks):
         if not loop.may_return:
             rest.last_store = yield from examine_last_iteration(loop, state, elements, peeled)
         rest.lengths = yield from final_lengths(loop, start, state, elements.item, elements.length - peeled)

@@ -1,0 +1,55 @@
+"""How much work `check` spends: an amount in proportion to the code that it has reached, and more where arrays are.
+
+Peeled loops, contexts and the members of unions multiply, so a few lines can take any number of steps. Here each step
+is paid for by an application that was met for the first time. With nothing left the engine is *hurried*: it stops
+multiplying, and loses precision in the code that it is repeating. The next new code gets its full share again.
+"""
+
+from collections import Counter
+from collections.abc import Hashable
+
+from attrs import Factory, define
+
+from anfer import limits
+from anfer.analysis.lattice.values import Shaped
+from anfer.ir.graph import Apply, Graph
+from anfer.ir.source import Span
+
+_CELLS_PER_STEP = 100  # copying and joining a store of this size doubles the time of a step
+
+
+@define(eq=False, repr=False)
+class Effort:
+    share: int  # the steps that a new application earns
+    credit: int = 0
+    nodes: list[Apply] = Factory(list)  # the engine adds each typed application, and they are looked at only if need be
+    _steps: int = 0  # of the engine, when it last asked
+    _shares: Counter[Span] = Factory(Counter)
+    _typings: set[Hashable] = Factory(set)
+
+    def begin(self, function: Graph, steps: int) -> None:
+        """The engine turns to a function that nothing calls, and counts on from these steps."""
+        self._steps = steps
+        self.credit += self.share * len(function.body)
+
+    def is_spent(self, steps: int, cells: int) -> bool:
+        """The engine has taken so many steps, and its store is so large. A debt is not passed on to later code."""
+        self.credit -= (steps - self._steps) * (1 + cells // _CELLS_PER_STEP)
+        self._steps = steps
+        if self.credit <= 0:
+            self.credit = sum(map(self._earnings, self.nodes))
+            self.nodes.clear()
+        return not self.credit
+
+    def _earnings(self, node: Apply) -> int:
+        """An operation on arrays counts as new for each typing, up to a limit."""
+        shares = self._shares[node.span]
+        if not (isinstance(node.type, Shaped) or (node.args and isinstance(node.args[0].type, Shaped))):
+            self._shares[node.span] = shares or 1
+            return 0 if shares else self.share
+        typing = node.span, node.type, *[arg.type for arg in node.args if isinstance(arg.type, Shaped)]
+        if shares >= limits.ARRAY_TYPINGS or typing in self._typings:
+            return 0
+        self._shares[node.span] += 1
+        self._typings.add(typing)
+        return limits.STEPS_PER_APPLICATION

@@ -1,0 +1,83 @@
+"""The work of `check` grows with the code, and not with how its loops, calls and unions multiply."""
+
+import pytest
+
+import anfer
+from anfer.analysis.engine import Engine
+from tests.checking.trees import assert_agrees_with_python
+from tests.judge import PROGRAMS
+
+SLOW = sorted((PROGRAMS / "slow").glob("*.py"))
+MOST_STEPS = 25_000  # applications, and members of unions that are taken one by one
+FAULT = "\nimport numpy\nnumpy.ones((2, 3)) @ numpy.ones(4)\n"
+
+
+@pytest.mark.parametrize("path", SLOW, ids=lambda path: path.stem)
+def test_a_blow_up_takes_few_steps_and_hides_no_later_fault(path, tmp_path, monkeypatch):
+    steps, run, either = [], Engine.run, Engine.either
+    monkeypatch.setattr(Engine, "run", lambda self, region: steps.append(len(region.body)) or run(self, region))
+    monkeypatch.setattr(Engine, "either", lambda self, *given: steps.append(len(given[0])) or either(self, *given))
+    (script := tmp_path / path.name).write_text(text := path.read_text() + FAULT)
+    assert [(found.line, found.code) for found in anfer.check(script)] == [(text.count("\n"), "shape")]
+    assert sum(steps) < MOST_STEPS
+
+
+STILL_FOUND = {
+    "a matrix from nested comprehensions": """
+        class Kernel:
+            def __init__(self):
+                self.x = np.zeros((20, 3))
+            def at(self, i, j):
+                d = self.x[i] - self.x[j]
+                return 1.0 if i == j else np.exp(-np.sum(d * d)) * (i + 1) / (j + 1)
+        kernel = Kernel()
+        gram = np.array([[kernel.at(i, j) for j in range(20)] for i in range(20)])
+        gram @ np.ones(4)  # ! shape
+    """,
+    "a matrix from nested loops that call a function": """
+        def entry(i, j):
+            total = 0.0
+            for k in range(5):
+                total += (i * k + j) % 7 / 3
+            return total
+        rows = []
+        for i in range(19):
+            row = []
+            for j in range(18):
+                row.append(entry(i, j))
+            rows.append(row)
+        np.array(rows) @ np.ones(4)  # ! shape
+    """,
+    "an index that runs out in the last iteration": """
+        table = np.zeros((20, 20))
+        for i in range(20):
+            for j in range(20):
+                weight = sum((i * k + j) % 7 for k in range(6)) / (i + j + 1)
+                table[i + 1, j] = weight  # ! index
+    """,
+    "a shape that changes in each of many iterations": """
+        def shrink(x):
+            return x[1:] + x[:-1]
+        x = np.zeros(120)
+        for _ in range(100):
+            x = shrink(x)
+        x + np.ones(21)  # ! broadcast
+    """,
+    "a new function after the steps are spent": """
+        count = 0
+        for a in range(20):
+            for b in range(20):
+                for c in range(20):
+                    count += (a * b + c) % 3 + (a + b * c) % 5
+        def forward(x, sizes):
+            for size in sizes:
+                x = x @ np.zeros((x.shape[1], size))
+            return x
+        forward(np.zeros((2, 3)), [4, 5, 6]) + np.ones(5)  # ! broadcast
+    """,
+}
+
+
+@pytest.mark.parametrize("text", STILL_FOUND.values(), ids=STILL_FOUND)
+def test_faults_in_repeated_code_are_still_found(tmp_path, text):
+    assert_agrees_with_python(tmp_path, text)
