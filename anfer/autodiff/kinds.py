@@ -21,6 +21,7 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
 )
 from anfer.ir.language import OPS
+from anfer.optimizer.dataflow.kinds import number_kinds
 
 DOUBLE = np.dtype(float)
 
@@ -53,9 +54,7 @@ def kind_of(value: Value | None) -> Kind:
 
 
 def _is_inexact(value: Value) -> bool:
-    if type(value) is Array:
-        return value.known is None and (value.dtype is None or value.dtype.kind in "fc")
-    return type(value) is not Const and scalar_kind(value) in (float, complex)
+    return bool(number_kinds(value)) and type(value) is not Const and getattr(value, "known", None) is None
 
 
 def _is_container(value: Value) -> bool:
@@ -82,33 +81,25 @@ def holds_inexact(value: Value) -> bool:
 
 
 def is_real(value: Value) -> bool:
-    if type(value) is Array:
-        return value.dtype is None or value.dtype.kind == "f"
-    return scalar_kind(value) is float
-
-
-def _is_complex(value: Value) -> bool:
-    if type(value) is Array:
-        return value.dtype is not None and value.dtype.kind == "c"
-    return scalar_kind(value) is complex
+    return "f" in number_kinds(value)
 
 
 @remembered
 def is_complex(value: Value) -> bool:
     """Whether it certainly is, if it is inexact."""
-    return any(map(_is_complex, members(value))) and not any(map(is_real, members(value)))
+    return set("".join(map(number_kinds, members(value)))) == {"c"}
 
 
 @remembered
 def may_be_complex(value: Value) -> bool:
-    return any(_is_complex(option) or (type(option) is Array and option.dtype is None) for option in members(value))
+    return any("c" in number_kinds(option) for option in members(value))
 
 
 def real_part(value: Value) -> Value:
     """A power of Python floats may be complex. The program checks that it is not, so cotangents need not allow it."""
     if type(value) is not Union or not may_be_complex(value):
         return value
-    return join_all([option for option in value.members if not _is_complex(option)] or [value])
+    return join_all([option for option in value.members if number_kinds(option) != "c"] or [value])
 
 
 def as_array(number: Value) -> Array:
@@ -135,13 +126,6 @@ def only_dtype(value: Value) -> np.dtype[np.generic] | None:
     """The dtype that the numbers of this type certainly have."""
     dtypes = [as_array(option).dtype for option in members(value)]
     return dtypes[0] if len({dtype and dtype.char for dtype in dtypes}) == 1 else None
-
-
-def fixed_shape(value: Value) -> tuple[int, ...] | None:
-    shape = () if value is FLOAT else value.shape if type(value) is Array else None
-    if shape is None or not all(isinstance(size, int) for size in shape):
-        return None
-    return shape  # type: ignore[return-value]
 
 
 def is_real_array(value: Value) -> bool:

@@ -16,6 +16,7 @@ class GradientHooks:
     """In the order of their use. `anfer.ops.language` gives them, and each function has its own description."""
 
     restated: Callable[[Writer, Apply], Node | None]  # the application, in ops that have gradient rules
+    is_basic: Callable[[Node], bool]  # whether this index certainly gives a view, or one element
     resolve_arithmetic: Callable[[Activity], bool]  # unknown code that a check at run time makes known
     check_application: Callable[[Activity, Apply], None]  # refuses a gradient through code that is not followed
     check_encodings: Callable[[Activity], None]  # and one through text, bits or files

@@ -1,23 +1,21 @@
 """What each application does with the values that a gradient passes through."""
 
 import enum
-from collections.abc import Hashable
 from types import SimpleNamespace
 
 from attrs import frozen
 
 from anfer.analysis.effects import effects_of
-from anfer.analysis.lattice.caches import new_table
 from anfer.analysis.lattice.functions import Partial
-from anfer.analysis.lattice.values import ANY, FLOAT, Array, Instance, Opaque, Value, is_constant, members
+from anfer.analysis.lattice.values import ANY, Array, Instance, Opaque, Value, is_constant, members
 from anfer.autodiff.kinds import kind_of
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
-from anfer.ir.graph import Apply, Constant
+from anfer.ir.graph import Apply
 from anfer.ir.language import OPS
-from anfer.ir.primitive import Primitive
 from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import positions_in
+from anfer.optimizer.dataflow.mod_ref import classifier
 
 
 class Role(enum.Enum):
@@ -54,44 +52,31 @@ class Handling:
 
 
 _CONTROL, _CALL = Handling(Role.CONTROL), Handling(Role.CALL)
-_KNOWN: dict[Hashable, Handling] = new_table()
 
 
 def handling_of(node: Apply) -> Handling:
     if node.regions or node.primitive in core.EXITS:
         return _CONTROL
-    if node.primitive is core.call and callee_of(node):
-        return _CALL
-    types = [FLOAT if type(arg) is Constant and type(arg.value) is float else arg.type for arg in node.args]
-    key = node.primitive, node.keywords, node.unresolved, node.type, *types
-    found = _KNOWN.get(key)
-    if found is None:
-        found = _KNOWN[key] = _declared(node.primitive) or _examine(node)
-    return found
+    return _CALL if node.primitive is core.call and callee_of(node) else _examine(node)
 
 
-def _declared(op: Primitive) -> Handling | None:
-    """The handling of an op whose operands make no difference to it."""
-    if Trait.IDENTITY in op.traits:
-        return Handling(Role.SAME, (0,))
+@classifier
+def _examine(node: Apply) -> Handling:
+    op, effects, gradient = node.primitive, effects_of(node), node.primitive.gradient
     if Trait.TESTS_SHARING in op.traits:
         return Handling(Role.CONSTANT)
     if role := {OPS.store: Role.STORE, OPS.accumulate_at: Role.ACCUMULATE, OPS.take_out: Role.TAKE_OUT}.get(op):
         return Handling(role, (), (0,))
-    role = {OPS.shadow: Role.SHADOW, OPS.with_gradient: Role.CUSTOM}.get(op)
-    return role and Handling(role, (0,))
-
-
-def _examine(node: Apply) -> Handling:
-    effects, gradient = effects_of(node), node.primitive.gradient
+    if Trait.IDENTITY in op.traits or op in (OPS.shadow, OPS.with_gradient):
+        return Handling({OPS.shadow: Role.SHADOW, OPS.with_gradient: Role.CUSTOM}.get(op, Role.SAME), (0,))
     aliases, writes = positions_in(node, effects.aliases), positions_in(node, effects.writes)
-    if node.primitive in (core.cell_get, core.load_global) and ANY in members(node.type):
+    if op in (core.cell_get, core.load_global) and ANY in members(node.type):
         return Handling(Role.UNKNOWN, aliases)  # unknown code may have assigned the variable
     if _moves(node):
         return Handling(Role.MOVE, tuple(range(len(node.args))), writes)
     if effects.opaque:
         return Handling(Role.UNKNOWN, aliases, writes)
-    if Trait.IN_PLACE in node.primitive.traits:
+    if Trait.IN_PLACE in op.traits:
         return Handling(Role.IN_PLACE, aliases, writes)
     written = [kind_of(node.args[at].type) for at in writes]
     if any(kind.array or (kind.container and not gradient.constant) for kind in written):

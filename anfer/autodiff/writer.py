@@ -8,11 +8,12 @@ import numpy as np
 from anfer.analysis.constants import constant
 from anfer.analysis.lattice.order import as_many, includes
 from anfer.analysis.lattice.values import FLOAT, NEVER, NONE, Array, Items, Many, Opaque, Value, abstract, tuple_of
-from anfer.autodiff.kinds import cotangent_type, fixed_shape, only_dtype
+from anfer.autodiff.kinds import cotangent_type, only_dtype
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.language import OPS
+from anfer.optimizer.dataflow.kinds import fixed_shape
 from anfer.optimizer.writer import GraphWriter
 
 

@@ -67,11 +67,12 @@ def _gradients() -> "GradientHooks":
     from anfer.autodiff.language import GradientHooks
     from anfer.ops import lending_entry
     from anfer.ops.numpy import plain_forms as of_numpy  # noqa: F401  (importing it attaches restatements)
-    from anfer.ops.numpy.gradients import broadcasting, errstate
+    from anfer.ops.numpy.gradients import broadcasting, errstate, views
     from anfer.ops.python.gradients import arithmetic, encodings, iteration, plain_forms, unknown_code  # noqa: F401
 
     return GradientHooks(
         plain_forms.restated,
+        views.is_basic,
         arithmetic.resolve_arithmetic,
         unknown_code.check,
         encodings.check,

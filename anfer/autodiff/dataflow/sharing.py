@@ -16,8 +16,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import define
 
 from anfer import limits
-from anfer.analysis.lattice.values import ANY, Array, Cell, Items, inside, is_constant, members
-from anfer.autodiff.kinds import fixed_shape, is_real_array, kind_of
+from anfer.analysis.lattice.values import ANY, Array, Cell, Items, inside, is_constant
+from anfer.autodiff.kinds import is_real_array, kind_of
 from anfer.autodiff.roles import READING, WRITING, Handling, Role, handling_of, reads_item
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
@@ -26,6 +26,7 @@ from anfer.ir.language import OPS
 from anfer.ir.regions import LOOPS, carried, owners, region_of, without_assumptions
 from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import AliasSet, AliasSets, operands_at, region_links
+from anfer.optimizer.dataflow.kinds import fixed_shape
 
 
 @define(eq=False, repr=False)
@@ -177,15 +178,12 @@ class Sharing:
             group.written = True
         often = [group for group, count in Counter(map(self.group, self._read)).items() if count > 2]
         if written or self._picked or often:
-            passing = self._passing_views()
-            for group in dict.fromkeys([*map(self.group, self._picked), *written]):
+            passing, picked = self._passing_views(), dict.fromkeys(map(self.group, self._picked))
+            for group in dict.fromkeys([*picked, *written, *often]):
                 lasting = [node for node in group.members if node not in passing]
                 # For small arrays, a look into the shadow map costs more than adding an array of zeros does.
-                if group.written or any(map(_is_large, group.members)) or self._root(group, lasting):
-                    self._give_shadows(group, lasting)
-            for group in often:
-                lasting = [node for node in group.members if node not in passing]
-                if not group.has_shadows and self._root(group, lasting):
+                is_costly = group in picked and any(map(_is_large, group.members))
+                if group.written or is_costly or self._root(group, lasting):
                     self._give_shadows(group, lasting)
         self._find_bundles()
         for pair in self._carried:
@@ -224,7 +222,7 @@ class Sharing:
         if Trait.VIEW in traits and Trait.READ_ONLY not in traits and all(is_constant(a.type) for a in node.args[1:]):
             return source
         is_same = self.handling[node].role in (Role.SAME, Role.IN_PLACE)
-        return source if is_same or (node.primitive is OPS.item and is_basic(node.args[1])) else None
+        return source if is_same or (node.primitive is OPS.item and OPS.gradients().is_basic(node.args[1])) else None
 
     def _passing_views(self) -> set[Node]:
         """Views that are used up before anything is written. They are as good as copies."""
@@ -264,20 +262,6 @@ class Sharing:
 
 def _is_mutable(node: Node) -> bool:
     return any(part.mutable or part is ANY or getattr(part, "kind", None) is Cell for part in inside(node.type))
-
-
-def is_basic(index: Node) -> bool:
-    """Whether the index certainly has only integers, slices and the like."""
-    parts = index.type.items if type(index.type) is Items and index.type.kind is tuple else [index.type]
-    options = [option for part in parts for option in members(part)]
-    return all(
-        getattr(option, "kind", int) in (int, slice) and not kind_of(option).shared and not _is_truth(option)
-        for option in options
-    )
-
-
-def _is_truth(value: object) -> bool:
-    return type(getattr(value, "value", None)) is bool or (type(value) is Array and value.dtype == bool)
 
 
 def _is_small_part(item: Apply) -> bool:

@@ -12,8 +12,7 @@ from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import NONE, Array, Items, Union, Value, concrete, is_number, members
 from anfer.analysis.specializer import result_type
 from anfer.autodiff.dataflow.activity import Activity
-from anfer.autodiff.dataflow.sharing import is_basic
-from anfer.autodiff.kinds import DOUBLE, cotangent_type, fixed_shape, holds_inexact, kind_of, may_be_complex
+from anfer.autodiff.kinds import DOUBLE, cotangent_type, holds_inexact, kind_of, may_be_complex
 from anfer.autodiff.pullbacks import Form, template_for
 from anfer.autodiff.roles import Role
 from anfer.autodiff.writer import Writer, line_of
@@ -23,6 +22,7 @@ from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
 from anfer.ir.regions import region_of
+from anfer.optimizer.dataflow.kinds import fixed_shape
 
 WHOLE = constant(())  # the index of all of an array, of any rank
 
@@ -210,7 +210,7 @@ class Steps:
             self.after.emit(OPS.check_real, [node, line_of(node)], NONE)
 
     def accumulate(self, shadow: Node, index: Node, g: Node) -> None:
-        if not is_basic(index) or type(g.type) is not Array or g.type.shape is None:
+        if not OPS.gradients().is_basic(index) or type(g.type) is not Array or g.type.shape is None:
             self.back.emit(OPS.accumulate_at, [shadow, index, g], NONE)
             return
         part = self.back.emit(OPS.item, [shadow, index], _part_type(shadow, index))

@@ -60,7 +60,7 @@ class Reversal:
             saved = backward.add_parameter("saved", ANY)
             sweep = Sweep(self, function, Writer(backward.body, function.span), shadow_map)
             result = self.results[function]
-            if self.takes_cotangent(function):
+            if self.is_by_value(result):
                 sweep.give(result, backward.add_parameter("d_result", cotangent_type(result.type)))
             sweep.run(function)
             cotangents = [sweep.take_or_zero(p) for p in function.parameters if self.is_by_value(p)]
@@ -68,9 +68,6 @@ class Reversal:
             end = function.body.pop()
             forward = Writer(function.body, end.span)
             forward.emit(core.return_, [forward.packed([result, _save(forward, function, backward, saved)])])
-
-    def takes_cotangent(self, function: Graph) -> bool:
-        return self.is_by_value(self.results[function])
 
     def cotangent_types(self, function: Graph) -> Value:
         return tuple_of(*[cotangent_type(p.type) for p in function.parameters if self.is_by_value(p)])
@@ -139,7 +136,7 @@ class Sweep(Steps):
         callee, args, saved = self.reversal.calls[node]
         result, given = self.reversal.results[callee], [self.shadow_map, saved]
         g = self.take(node)
-        if self.reversal.takes_cotangent(callee):
+        if self.reversal.is_by_value(result):
             g = self.withdraw(node) if node in self.activity and self.sharing.has_shadow(node) else g
             given.append(self.back.fitted(g or self.back.filled(node), result.type))
         elif g is not None:

@@ -1,11 +1,14 @@
 """What the type of a value tells the optimizer."""
 
+import math
+
 from anfer import limits
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.order import includes
 from anfer.analysis.lattice.values import (
     ANY,
+    FLOAT,
     Array,
     Const,
     Items,
@@ -53,14 +56,18 @@ def is_data(value: Value) -> bool:
     return is_array or type(value) is Const or scalar_kind(value) is not None
 
 
+def number_kinds(value: Value) -> str:
+    """Of the dtype kinds "f" and "c", those that a number or an array may have."""
+    if type(value) is Array:
+        return "fc" if value.dtype is None else value.dtype.kind if value.dtype.kind in "fc" else ""
+    return "f" if scalar_kind(value) is float else "c" if scalar_kind(value) is complex else ""
+
+
 @remembered
 def may_be_nan(value: Value) -> bool:
     """Whether it is, or has in it, a single number that may be a NaN."""
-    return any(
-        (scalar_kind(part) in (float, complex) and not (type(part) is Const and part.value == part.value))
-        or (type(part) is Array and part.scalar is not False and (part.dtype is None or part.dtype.kind in "fc"))
-        for part in inside(value)
-    )
+    numbers = [part for part in inside(value) if number_kinds(part) and getattr(part, "scalar", True) is not False]
+    return any(type(number) is not Const or number.value != number.value for number in numbers)
 
 
 def may_hold_nan(value: Value) -> bool:
@@ -76,19 +83,21 @@ def is_tuple(value: Value) -> bool:
     return type(value) is Items and value.kind is tuple
 
 
+def fixed_shape(value: Value) -> tuple[int, ...] | None:
+    shape = () if value is FLOAT else value.shape if type(value) is Array else None
+    if shape is None or not all(isinstance(size, int) for size in shape):
+        return None
+    return shape  # type: ignore[return-value]
+
+
 @remembered
 def is_small(value: Value) -> bool:
     """Whether keeping a piece of data alive costs next to no memory."""
     if type(value) is not Array:
         return type(value) is not Many and all(map(is_small, value.parts))
-    if value.dtype is None or value.shape is None:
+    if value.dtype is None or (shape := fixed_shape(value)) is None:
         return False
-    size = value.dtype.itemsize
-    for length in value.shape:
-        if not isinstance(length, int):
-            return False
-        size *= length
-    return size <= limits.SMALL_BYTES
+    return value.dtype.itemsize * math.prod(shape) <= limits.SMALL_BYTES
 
 
 def serves_as(actual: Value, wanted: Value) -> bool:

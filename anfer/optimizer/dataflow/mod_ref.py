@@ -4,8 +4,9 @@ It adds to the op's declared effects the worst that its operands allow, such as 
 callback that runs, since a pass must be right without looking further. Autodiff asks another question, in `roles.py`.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable
 from types import GeneratorType
+from typing import TypeVar
 
 from attrs import Factory, frozen
 
@@ -20,6 +21,7 @@ from anfer.ir.traits import Trait
 from anfer.optimizer.dataflow.aliases import positions_in
 from anfer.optimizer.dataflow.kinds import holds_memory, is_array, is_data, is_library_object
 
+T = TypeVar("T")
 # What can be read or written. Sets of these are bit masks.
 ELEMENTS, STRUCTURE, FORM = 1, 2, 4  # an array's numbers; what a container holds; an array's shape and dtype
 EVERYTHING = ELEMENTS | STRUCTURE | FORM
@@ -42,28 +44,34 @@ class ModRef:
 
 NO_MOD_REF = ModRef()
 UNKNOWN = ModRef(EVERYTHING, EVERYTHING, EVERY, EVERY, world=True, outer=True, multiplies=True)
-_BINDING = ModRef(aliases=(0,))
-_KNOWN: dict[Hashable, ModRef] = new_table()
 
 
+def classifier(classify: Callable[[Apply], T]) -> Callable[[Apply], T]:
+    """Remember what depends only on an application's op and types, and not on which float a constant is."""
+    known: dict[tuple[object, ...], T] = new_table()
+
+    def answer(node: Apply) -> T:
+        key: list[object] = [node.primitive, node.keywords, node.unresolved, node.type]
+        for arg in node.args:  # quicker than a comprehension
+            key.append(arg.type)
+        return known.get(tuple(key)) or learn(node, tuple(key))
+
+    def learn(node: Apply, key: tuple[object, ...]) -> T:
+        general = tuple([float if type(each) is Const and type(each.value) is float else each for each in key])
+        known[key] = known[general] = known.get(general) or classify(node)
+        return known[key]
+
+    return answer
+
+
+@classifier
 def mod_ref_of(node: Apply) -> ModRef:
     """For anything but a direct call. For a structured application, what it does outside its regions."""
     if node.regions:
         return _structured(node)
     if node.unresolved and binds_method(node):
-        return _BINDING
-    key: list[object] = [node.primitive, node.keywords, node.unresolved]
-    for arg in node.args:  # quicker than a comprehension
-        key.append(arg.type)
-    return _KNOWN.get(tuple(key)) or _learn(node, tuple(key))
-
-
-def _learn(node: Apply, key: tuple[object, ...]) -> ModRef:
-    # Programs are full of different floats, and which one an operand is cannot matter.
-    general = tuple([float if type(each) is Const and type(each.value) is float else each for each in key])
-    known = _KNOWN.get(general) or (NO_MOD_REF if node.primitive in core.EXITS else _plain(node))
-    _KNOWN[key] = _KNOWN[general] = known
-    return known
+        return ModRef(aliases=(0,))
+    return NO_MOD_REF if node.primitive in core.EXITS else _plain(node)
 
 
 def binds_method(node: Apply) -> bool:

@@ -18,7 +18,7 @@ from anfer.ir.source import Span
 from anfer.optimizer.rewriting.captures import SYNTHESIZED, RuleTracer
 from anfer.optimizer.rewriting.matcher import ROOT, Matcher, Registers
 from anfer.optimizer.rewriting.patterns import Compound, Pattern, captured_name, within
-from anfer.optimizer.rewriting.tracing import as_function, seeing_dialects, trace_pattern
+from anfer.optimizer.rewriting.tracing import as_function, as_op, trace_pattern, with_names
 
 Action = Callable[["Match", RuleTracer], Any]
 
@@ -94,7 +94,7 @@ class Rule:
             signature = inspect.signature(function)
         except ValueError:
             signature = inspect.Signature()
-        function = seeing_dialects(function)
+        function = with_names(function, as_op)
         listed, known = list(signature.parameters.values()), {*self.captures, *self.inputs, "match", "context"}
         wanted = [p for p in listed if p.kind is not p.VAR_KEYWORD and (p.default is p.empty or p.name in known)]
         names = [p.name for p in wanted]

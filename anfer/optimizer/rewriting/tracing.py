@@ -79,7 +79,7 @@ def trace_pattern(function: Any) -> tuple[list[Pattern], list[str]]:
 
 def traced(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     try:
-        return _seeing_calls(function)(*args, **kwargs)
+        return with_names(function, _visible)(*args, **kwargs)
     except AnferError:
         raise
     except Exception as error:
@@ -94,17 +94,8 @@ def outputs_of(result: Any) -> list[Pattern]:
     return outputs
 
 
-def _seeing_calls(function: Any) -> Any:
-    """A copy of the function in which a user's function that it names matches a call of itself, or its own body."""
-    return _with_names(function, _visible)
-
-
-def seeing_dialects(function: Any) -> Any:
-    """A copy of the function in which each function of a dialect that it names is that function's op."""
-    return _with_names(function, _as_op)
-
-
-def _with_names(function: Any, change: Callable[[Any], Any]) -> Any:
+def with_names(function: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of a user's function, which sees the globals and the captured variables that it names as changed."""
     if not inspect.isfunction(function) or _is_library(function):
         return function
     code, scope = function.__code__, function.__globals__
@@ -126,14 +117,16 @@ def _changed_cell(cell: types.CellType, change: Callable[[Any], Any]) -> types.C
         return cell
 
 
-def _as_op(function: Any) -> Any:
+def as_op(function: Any) -> Any:
+    """The function of a dialect would compute with a pattern or a capture, where its op builds on it."""
     op = primitive_for(function)
     return op if op and Trait.DIALECT in op.traits else function
 
 
 def _visible(function: Any) -> Any:
+    """In a pattern, a user's function matches a call of itself, or its own body."""
     if not inspect.isfunction(function) or _is_library(function) or primitive_for(function):
-        return _as_op(function)
+        return as_op(function)
 
     @functools.wraps(function)
     def both(*args: Any, **kwargs: Any) -> Any:
@@ -141,7 +134,7 @@ def _visible(function: Any) -> Any:
             return function(*args, **kwargs)
         called = call(function, *args, **kwargs)
         try:
-            body = _seeing_calls(function)(*args, **kwargs)
+            body = with_names(function, _visible)(*args, **kwargs)
         except Exception:  # it does what no pattern can, such as branching on an operand
             return called
         if isinstance(body, Pattern) and is_operation(body):
