@@ -135,7 +135,8 @@ def _summarise(machine: Machine, summary: Summary, operands: Sequence[Node]) -> 
         _discard(machine, mark)
     if summary.reentered_elsewhere and frame.address_dependent:
         machine.refute((OBJECTS_FOLLOW_RECURSION, graph))
-    summary.written = [i for i, ref in enumerate(summary.inputs) if heap.written.get(ref, 0) > version]
+    if heap.version > version:
+        summary.written = [i for i, ref in enumerate(summary.inputs) if heap.written.get(ref, 0) > version]
     _finish(machine, summary, frame, store, mark)
     machine.frame, machine.region, machine.span, machine.store, machine.repeats = caller, region, span, store, repeats
     machine.undecided_depth, machine.escaping = summary.undecided_depth, escaping + machine.escaping

@@ -24,10 +24,10 @@ class InternedByBits(Interned):
 
     def __call__(cls, value: Any) -> Any:
         kind = type(value)
-        if kind in _BY_EQUALITY or isinstance(value, np.dtype):
-            key = kind, value
-        elif kind is float or kind is complex:
+        if kind is float or kind is complex:
             key = kind, struct.pack("dd", value.real, value.imag)
+        elif kind in _BY_EQUALITY or isinstance(value, np.dtype):
+            key = kind, value
         else:
             key = None, id(value)  # type: ignore[assignment]
         return INTERNED.get((cls, key)) or _create(cls, (value,), key)

@@ -156,9 +156,9 @@ def library_attribute(cx: LoweringContext, owner: Node, name: str) -> Constant |
     if type(owner) is not Constant or type(owner.value) is not ModuleType:
         return None
     module, key = cx.around.module, (owner.value, name)
-    if key not in module.meanings and (found := module.member(*key)) is not MISSING:
-        module.meanings[key] = literal(found)
-    return module.meanings.get(key)
+    if (meaning := module.meanings.get(key)) is None and (found := module.member(*key)) is not MISSING:
+        meaning = module.meanings[key] = literal(found)
+    return meaning
 
 
 @lowers(ast.Attribute)
@@ -176,7 +176,9 @@ def _subscript(cx: LoweringContext, node: ast.Subscript) -> Node:
 
 @lowers(ast.Slice)
 def _slice(cx: LoweringContext, node: ast.Slice) -> Node:
-    bounds = [lower(cx, bound) if bound else _NONE for bound in (node.lower, node.upper, node.step)]
+    bounds = []
+    for bound in node.lower, node.upper, node.step:
+        bounds.append(lower(cx, bound) if bound else _NONE)
     if data := _constant_data(bounds):
         return Constant(slice(*data[0]), Opaque(slice, data[1]))
     return cx.emit(make_slice, bounds, node)

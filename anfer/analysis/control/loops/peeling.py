@@ -59,16 +59,17 @@ class Peeling:
             if len(findings) > found:
                 sets_up = not all(_keeps_types(heap, state, after) for after in jumps.continues)
                 self._drop_uncertain_errors(found, certain, sets_up)
-            if len(findings) == found and not state.store.doomed and _all_doomed(jumps):
+            following = heap.merge_states(jumps.continues) if jumps.continues else None
+            if following and following.store.doomed and not state.store.doomed and len(findings) == found:
                 # The iteration's error was dropped, but it left `NEVER` in the state, which hides later errors.
                 # So the fixed point starts from before it, and reports that error if every iteration has it.
                 return state
             self.count += 1
             self.exits += jumps.breaks
             self.broke |= bool(jumps.breaks)
-            if not jumps.continues:
+            if following is None:
                 return None
-            previous, state = state, heap.merge_states(jumps.continues)
+            previous, state = state, following
             if machine.differentiating and elements is None:
                 self.delegates |= holds_new_generator(heap, state.store, loop.entry.store, loop.moment)
             if self.count == limits.PEELED_TRIPS:
@@ -117,8 +118,9 @@ class Peeling:
             inputs, self.unrolled = ([taken], self.unrolled) if taken else (inputs, None)
         if self.unrolled is None:
             # The nodes matter only for tracing a size to its source.
-            carried = [old if old.type is new else Constant(None, new) for old, new in zip(self.carried, state.values)]
-            jumps = yield from loop.run_body(self._scratch, [*inputs, *carried], kept=False)
+            for old, new in zip(self.carried, state.values):
+                inputs.append(old if old.type is new else Constant(None, new))
+            jumps = yield from loop.run_body(self._scratch, inputs, kept=False)
             self.carried = jumps.latest or self.carried
             return jumps, item
         jumps = yield from loop.run_body(self.unrolled, [*inputs, *self.carried], kept=True, unrolled=True)
@@ -159,7 +161,3 @@ def _fills_list(heap: Heap, before: State, after: State) -> bool:
     """Only peeling a `while` loop to its end tells how long such a list gets."""
     pairs = _changes(heap, before, after)
     return any(type(old) is type(new) is Items and len(old.parts) < len(new.parts) for old, new in pairs)
-
-
-def _all_doomed(jumps: Jumps) -> bool:
-    return bool(jumps.continues) and all(state.store.doomed for state in jumps.continues)

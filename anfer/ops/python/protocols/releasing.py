@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from anfer.analysis.context import Keywords, RuleContext
 from anfer.analysis.effects import has_finalizer
 from anfer.analysis.lattice.values import NONE
-from anfer.ir.graph import Node
+from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import Effects, Gradient, never
 from anfer.ir.spelling import Syntax
 from anfer.ops.declare import primitive
@@ -24,6 +24,7 @@ from anfer.ops.declare import primitive
 )
 def release(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Node:
     """It stays in the typed program only if the release could be seen."""
-    if context.site().building and has_finalizer(context.export(args[0].type)):
+    value = args[0].type
+    if (value.refs or has_finalizer(value)) and context.site().building and has_finalizer(context.export(value)):
         return context.residualize(release, args, NONE)
-    return context.node_for(NONE)
+    return Constant(None, NONE)
