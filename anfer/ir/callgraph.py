@@ -65,7 +65,7 @@ class CallGraph:
             if type(arg) is Constant and type(arg.value) is Graph
         ]
         for node, arg in uses:
-            is_site = editable and callee_of(node) is arg.value and not any(other is arg for other in node.args[1:])
+            is_site = editable and callee_of(node) is arg.value and arg not in node.args[1:]
             yield arg.value, node if is_site else None
 
 

@@ -30,14 +30,14 @@ class ProgramEffects(dict[Apply, ModRef]):
             self[node] = found = mod_ref_of(node)
             return found
         if callee not in self._summaries:
-            self._summarise(callee)
+            self._summarise(CallGraph(callee, calls_only=True))
         return self._summaries[callee]
 
     def calls_for_editing(self) -> CallGraph:
         """For a pass that edits callees first. A recursive function is summarised now, and not when half edited."""
         calls = self.calls()
         if calls.recursive and self.entry not in self._summaries:
-            self._summarise(self.entry)
+            self._summarise(calls)
         return calls
 
     def calls(self) -> CallGraph:
@@ -49,9 +49,8 @@ class ProgramEffects(dict[Apply, ModRef]):
         if self._calls and (self._calls.recursive or len(self._calls.sites) > 1):
             self._calls = None
 
-    def _summarise(self, function: Graph) -> None:
+    def _summarise(self, calls: CallGraph) -> None:
         """Summaries only grow, from that of a function that does nothing, so a recursion settles."""
-        calls = CallGraph(function, self.calls_only)
         fresh = [each for each in calls.functions if each not in self._summaries]
         self._summaries |= dict.fromkeys(fresh, NO_MOD_REF)
         callers: dict[Graph | None, list[Graph]] = {}
