@@ -91,7 +91,8 @@ LIBRARY_OBJECTS = 200_000  # from the state of libraries, which is walked again 
 GUARDED_OBJECTS = 1000  # both of those, for a program with no gradient, which loses little by knowing less
 REFERENCES_PER_OBJECT = 25  # on average, so that long lists of numbers and strings count too
 CONTAINED_OBJECTS = 500  # in a container of `collections` or a namespace that is modelled. Each call checks them all
-GROWTH_ITERATIONS = 128  # of a loop or a recursion, in which an integer may be seen to outgrow int64
+GROWTH_ITERATIONS = 2**30  # of a loop or a recursion, in which an integer may be seen to outgrow int64
+GROWTH_SHARES = 8  # that estimate skips rounds, for as long as no integer grows by more than one part in so many
 GROWTH_STEPS = 300_000  # applications that are looked at for that, in all
 CACHED_RESULTS = 512  # entries of a `functools.cache` that are looked at
 

@@ -19,8 +19,9 @@ from anfer.analysis.world import World
 from anfer.backend.locating import locate
 from anfer.frontend.live.classes import LiveClass
 from anfer.frontend.live.exposing import reads, rebinds
+from anfer.frontend.live.hooks import hooks
 from anfer.frontend.live.objects import LiveWorld
-from anfer.frontend.live.reach import Reach, hooks
+from anfer.frontend.live.reach import Reach
 from anfer.ir import core
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph, functions

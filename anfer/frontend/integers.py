@@ -6,13 +6,14 @@ from typing import Any
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import SMALL_INTEGERS, STEADY_INTEGERS
-from anfer.analysis.lattice.values import INT, Array, Const, inside, members
+from anfer.analysis.lattice.values import INT, Array, Const, inside, members, scalar_kind
 from anfer.frontend.magnitudes import magnitude, outgrows_int64
 from anfer.ir.graph import Apply, Graph, functions
 from anfer.ir.regions import LOOPS
 from anfer.ops.numpy.basic.ufuncs import I64
 from anfer.ops.numpy.common.conventions import FLOAT64
 from anfer.ops.numpy.common.operands import is_dtype
+from anfer.ops.python.builtins.scalars import int_
 
 # The ops whose result is folded from an operand's dtype, each with the dtypes that the presumption may have given.
 _DECIDED_BY_DTYPE = {
@@ -21,15 +22,23 @@ _DECIDED_BY_DTYPE = {
 }
 
 
-def confirm_small_integers(engine: Engine, *examples: Any) -> None:
-    """Start the finished analysis again if it relied on the presumption, and should not have."""
+def confirm_small_integers(engine: Engine, *examples: Any, trusts_text: bool = False) -> None:
+    """Start the finished analysis again if it relied on the presumption, and should not have.
+
+    A text may spell any integer. `trusts_text` is for `check`, whose errors would be lost with the dtypes.
+    """
     if not engine.presumes_small_integers:
         return
     # A program must be right for the integers of later calls, and an error must hold for any integer. So neither may
     # rest on the presumption, except under a gradient, which cannot do without dtypes.
     decides = (engine.building or bool(engine.frame.findings)) and not engine.transforms
     decides = decides and _decides_by_dtype(engine.region)
-    if decides or _meets_wide_integers(engine.region, [*examples, *(real for real, _ in engine.objects.values())]):
+    parses = not (trusts_text or engine.transforms) and any(map(_parses_integer, _nodes(engine.region)))
+    if (
+        decides
+        or parses
+        or _meets_wide_integers(engine.region, [*examples, *(real for real, _ in engine.objects.values())])
+    ):
         engine.refute(SMALL_INTEGERS)
 
 
@@ -48,6 +57,11 @@ def _meets_wide_integers(entry: Graph, examples: Iterable[Any]) -> bool:
     ends = [arg.type for node in _nodes(entry) if node.primitive.name == "range" for arg in node.args]
     numbers += [end.value for end in ends if type(end) is Const]  # a loop's counter comes close to these
     return outgrows_int64(entry, max((magnitude(number) for number in numbers if type(number) is int), default=0))
+
+
+def _parses_integer(node: Apply) -> bool:
+    is_open = node.primitive is int_ and node.type is INT and bool(node.args)
+    return is_open and any(scalar_kind(text) in (str, bytes) for text in members(node.args[0].type))
 
 
 def _decides_by_dtype(entry: Graph) -> bool:

@@ -32,6 +32,8 @@ _ARITHMETIC: dict[str, Callable[..., int]] = {
 }
 _COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
 
+Bound = tuple[Any, Any]  # where a magnitude is kept: a dict or a list, and its key there
+
 
 class _TooWide(Exception):
     pass
@@ -57,11 +59,12 @@ class _Estimate:
         self.largest = largest
         self.values: dict[Node, int] = {}
         self.held: dict[Value, dict[str | None, int]] = defaultdict(dict)  # by object or variable, and by field
-        self.results: dict[Hashable, int] = {}  # of calls, by callee, arguments and `changes`
+        self.results: dict[Hashable, int] = {}  # of calls, by callee, arguments and the state of `held`
         self.returned: dict[Graph, int] = defaultdict(int)
         self.passed: dict[Graph, list[int]] = {}  # for each running function, the most that its calls have passed
         self.recursive: set[Graph] = set()
-        self.changes = self.steps = 0
+        self.raised: list[tuple[Bound, int]] = []  # each change of `held`, with the value before it
+        self.steps = 0
         self.is_repeating = False
 
     def of(self, node: Node, field: str | None = None) -> int:
@@ -89,7 +92,7 @@ class _Estimate:
                 self.values[node] = self._call(callee, [self.of(arg) for arg in node.args[1:]])
             elif node.primitive is core.return_:
                 function = next(reversed(self.passed), region)
-                self._raise(self.returned, function, self.of(node.args[0]))
+                self.returned[function] = max(self.returned[function], self.of(node.args[0]))
             elif node.primitive not in core.EXITS and node.primitive not in LOOPS:
                 self._apply(node)
 
@@ -115,15 +118,14 @@ class _Estimate:
 
     def _raise(self, bounds: dict[Any, int], key: Hashable, bound: int) -> None:
         if bound > bounds.get(key, 0):
+            self.raised.append(((bounds, key), bounds.get(key, 0)))
             bounds[key] = bound
-            self.changes += 1
 
-    def _arrive(self, node: Apply, spared: Iterable[Node] = ()) -> list[int]:
+    def _arrive(self, node: Apply, spared: Iterable[Node] = ()) -> None:
         """Give each result, and each parameter of a loop, the most that flows to it."""
         flows = {target: given for target, given in inflows(node).items() if target not in spared}
         for target, given in flows.items():
             self.values[target] = max([0, *[self.of(source) for source, _ in given]])
-        return [self.values[target] for target in flows]
 
     def _loop(self, loop: Apply) -> None:
         body, compared = loop.regions[0], _compared(loop.regions[0])
@@ -136,18 +138,18 @@ class _Estimate:
         for parameter, first in zip(carried(loop), loop.args[loop.primitive is core.for_each :]):
             self.values[parameter] = max(self.of(first), self.largest * (parameter in tested))
 
-        def iterate() -> Sequence[int]:
+        def iterate() -> None:
             self.run(body)
-            return self._arrive(loop, tested)
+            self._arrive(loop, tested)
 
-        self._repeat(iterate, iterations)
+        self._repeat(iterate, iterations, [(self.values, target) for target in inflows(loop) if target not in tested])
 
     def _call(self, function: Graph, given: list[int]) -> int:
         if function in self.passed:
             self.recursive.add(function)
-            self.passed[function] = list(map(max, self.passed[function], given))
+            self.passed[function][:] = list(map(max, self.passed[function], given))
             return self.returned[function]
-        key = function, self.changes, self.is_repeating, *given
+        key = function, len(self.raised), self.is_repeating, *given
         if key not in self.results:
             self.passed[function], self.returned[function] = given, 0
             self.values.update(zip(function.parameters, given))
@@ -162,22 +164,42 @@ class _Estimate:
         compared = _compared(function)
         tested = set(map(_origin, compared))
 
-        def descend() -> Sequence[int]:
+        def descend() -> None:
             passed = zip(function.parameters, self.passed[function])
             self.values.update({parameter: bound for parameter, bound in passed if parameter not in tested})
             self.run(function)
-            return [self.returned[function], *self.passed[function]]
 
-        self._repeat(descend, max(map(self.of, compared), default=self.largest))
+        bounds: list[Bound] = [(self.passed[function], at) for at in range(len(self.passed[function]))]
+        self._repeat(descend, max(map(self.of, compared), default=self.largest), [*bounds, (self.returned, function)])
 
-    def _repeat(self, step: Callable[[], Sequence[int]], times: int) -> None:
-        """Inner loops run once in each round but the first, or the work would multiply with each level."""
-        outer, state = self.is_repeating, (step(), self.changes)
-        self.is_repeating = True
-        for _ in range(0 if outer else min(times, limits.GROWTH_ITERATIONS) - 1):
-            if state == (state := (step(), self.changes)):
-                break
-        self.is_repeating = outer
+    def _repeat(self, step: Callable[[], None], times: int, variables: Sequence[Bound]) -> None:
+        """Rounds are skipped by taking each bound to go on growing as it did, as in Euler's method.
+
+        A skip adds no more than a small share to any bound, and so follows a power as well as a sum. Each round makes
+        some bound grow by about that share, or is the last, so few are run however many they stand for.
+
+        In later rounds of an outer loop, an inner one skips all but two, or the work would multiply with each level.
+        """
+        is_inner, left = self.is_repeating, min(times, limits.GROWTH_ITERATIONS) - 1
+        step()
+        self.is_repeating, shares = True, limits.GROWTH_SHARES
+        while left > 0 and (growth := self._growth(step, variables)):
+            share = min(bounds[key] // (gain * shares) for (bounds, key), gain in growth)
+            skipped = left - 1 if is_inner else min(left - 1, share)
+            for (bounds, key), gain in growth:
+                bounds[key] += gain * skipped
+                if bounds[key] >= _LIMIT:
+                    raise _TooWide
+            # A straight line falls short of a power, so a skip counts for a little less than its rounds.
+            left -= 1 + (skipped if skipped == left - 1 else skipped * (shares - 1) // shares)
+        self.is_repeating = is_inner
+
+    def _growth(self, step: Callable[[], None], variables: Sequence[Bound]) -> list[tuple[Bound, int]]:
+        """Run one round. Gives the bounds that have grown, and by how much."""
+        before, start = [((bounds, key), bounds[key]) for bounds, key in variables], len(self.raised)
+        step()
+        before += {(id(bounds), key): ((bounds, key), old) for (bounds, key), old in self.raised[start:][::-1]}.values()
+        return [((bounds, key), bounds[key] - old) for (bounds, key), old in before if bounds[key] > old]
 
 
 @remembered

@@ -30,6 +30,7 @@ from anfer.jobs import working
 from anfer.ops.nests import instance_fields
 from anfer.ops.python.objects.constants import is_immutable
 from anfer.ops.python.objects.definitions import Definition
+from anfer.ops.python.objects.headers import Header
 
 _DEEPEST = 40  # Python's parser allows 100 levels, so deeper regions are printed at the top of their function
 _REGION_NAMES = {core.cond: ("then", "otherwise"), core.finally_: ("body", "cleanup")}
@@ -89,6 +90,8 @@ class IRPrinter:
         lines += ["@generator"] * graph.generator
         if graph.signature is not None:
             lines.append(f"@signature({self.signature(graph.signature)})")
+        if type(own := graph.signature) is Header and (own.qualified_name != self.shared.of[graph] or own.doc):
+            lines.append(f"@named({own.qualified_name!r}, {own.doc!r})")
         header, *body = self.region(self.shared.of[graph], graph, 0)
         deep = [line for name, region in self.hoisted for line in self.region(name, region, 1)]
         return [*lines, header, *deep, *body]

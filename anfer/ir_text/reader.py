@@ -9,6 +9,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from attrs import astuple
 
 from anfer import limits
 from anfer.analysis.canonical import canonicalize
@@ -28,6 +29,7 @@ from anfer.ir_text.names import FORMAT, foreign_primitive, member_named, operato
 from anfer.ir_text.operands import check_operands
 from anfer.jobs import working
 from anfer.ops.python.library import library_value
+from anfer.ops.python.objects.headers import Header
 
 _CONSTRUCTORS: dict[str, Any] = {kind.__name__: kind for kind in (float, complex, slice, range, set, frozenset)}
 
@@ -106,6 +108,10 @@ class _Reader:
                 case ast.Call(ast.Name("signature"), [*fields, ast.Dict(keys, values)]) if len(fields) == 5:
                     defaults = {key and self.real(key): self.default(value) for key, value in zip(keys, values)}
                     graph.signature = Signature(*map(self.real, fields), defaults)  # type: ignore[call-arg]
+                case ast.Call(ast.Name("named"), [ast.Constant(str(name)), ast.Constant(str() | None as doc)]) if (
+                    type(graph.signature) is Signature
+                ):
+                    graph.signature = Header(*astuple(graph.signature, recurse=False), name, doc)  # type: ignore[call-arg]
                 case _:
                     raise self.flaw("unknown decorator", decorator)
         self.region(graph, definition)

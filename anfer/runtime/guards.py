@@ -40,7 +40,7 @@ from anfer.analysis.lattice.values import (
     members,
 )
 from anfer.frontend.live.objects import MAPPINGS, container_method, contents_of, is_container
-from anfer.frontend.live.sealed import held_by, hides_no_member
+from anfer.frontend.sealed import held_by, hides_no_member
 from anfer.ir import core
 from anfer.ir.graph import Graph, Imported
 from anfer.ir.primitive import primitive_for

@@ -9,8 +9,9 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.heap.exposure import is_unmodelled, is_unmodelled_constant, runs_unknown_code
 from anfer.analysis.lattice.values import ANY
 from anfer.frontend.live.exposing import budgets, is_definition, refutes
+from anfer.frontend.live.hooks import hooks, interruptions
 from anfer.frontend.live.objects import LiveWorld
-from anfer.frontend.live.reach import Reach, hooks, interruptions
+from anfer.frontend.live.reach import Reach
 from anfer.ir.graph import Graph, functions
 from anfer.runtime.guards import UNKNOWN_OBJECTS, Notes
 

@@ -5,6 +5,57 @@ import anfer
 from tests.checking.trees import assert_agrees_with_python
 
 PROGRAMS = {
+    "methods of a subclass of a container": """
+        class History(list):
+            def __init__(self, name):
+                super().__init__()
+                self.name = name
+            def record(self, row):
+                self.append(row)
+                return np.ones(3) * len(self)
+            @property
+            def blank(self): return np.zeros((2, 2))
+        class Longer(History):
+            def record(self, row): return np.tile(super().record(row), 2)
+        history = History("loss")
+        history.record(1) @ np.ones(3)
+        Longer("a").record(1) @ np.ones(6)
+        history.blank @ history.record(2)  # ! shape
+    """,
+    "a mixin before a container": """
+        import collections
+        class Scales:
+            def scale(self, x): return x * np.ones(3)  # ! broadcast
+        class Table(Scales, collections.OrderedDict): pass
+        table = Table(a=1)
+        table["b"] = table.get("a")
+        table.scale(np.ones(2))
+    """,
+    "what hides the members of a subclass of a container": """
+        import collections, copy, dataclasses, json
+        class Config(dict):
+            def ones(self): return np.ones(2)
+        class Attributes(Config):
+            def __init__(self, **named):
+                super().__init__(**named)
+                self.__dict__ = self
+        class Getter:
+            def get(self, key): return np.ones(2)
+        class Hidden(Config, Getter): pass
+        class Counts(collections.defaultdict):
+            def __missing__(self, key): return np.ones(3)
+        @dataclasses.dataclass
+        class Rows(list):
+            width: int = 3
+        three = lambda: np.ones(3)
+        a, b, c = Config(), Config(), Config(k=1)
+        a.ones = three
+        vars(b)["ones"] = three
+        for found in (a.ones(), b.ones(), Attributes(ones=three).ones(), Hidden(k=three()).get("k"), Counts()[0]):
+            found @ np.ones(3), found @ np.ones(Rows().width)
+        assert isinstance(c, dict) and issubclass(Config, dict) and c == {"k": 1} and c
+        json.dumps(c), [*c], {**c}, copy.deepcopy(c).ones(), Config.fromkeys("a").ones(), c.copy(), c | c
+    """,
     "diamond": """
         class A:
             def shape(self): return (1,)

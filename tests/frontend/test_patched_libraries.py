@@ -111,6 +111,40 @@ PROGRAMS = {
         agree(anfer.jit(f), x)
         assert anfer.jit(g)("e") == 2
     """,
+    **{
+        f"a module is imported by {call}": f"""
+        import importlib, os, pathlib, runpy, sys
+        import anfer
+        plugin = pathlib.Path(__file__).with_name("plugin_a.py")
+        plugin.write_text("import math, numpy, __main__\\nnumpy.sum, math.pi, __main__.K = numpy.prod, 3, 5")
+        K, path, os.environ["PLUGIN"] = 1, str(plugin), "plugin_a"
+        class Loader(float):
+            def load(self, name): __import__(name)
+        class Fixed(float):
+            def load(self): import plugin_a
+        def f(x, name):
+            before = np.sum(x) * math.pi * K
+            {call}
+            return before, np.sum(x) * math.pi * K
+        assert anfer.jit(f)(x, "a") == (7 * 3.141592653589793, 8 * 3 * 5)
+    """
+        for call in [
+            "importlib.import_module('plugin_' + name)",
+            "importlib.import_module(os.environ['PLUGIN'])",
+            "__import__('plugin_' + name)",
+            "runpy.run_path(path)",
+            "Loader().load('plugin_a')",
+            "Fixed().load()",
+        ]
+    },
+    "a computed name that is known costs no precision": """
+        import importlib
+        import anfer
+        def f(x, name):
+            importlib.import_module(f".{name}", "json")
+            return np.sum(x)
+        assert str(anfer.infer(f, x, "tool").result) == "f64"
+    """,
     "gradients": """
         import anfer
         slope = anfer.grad(lambda w, x: np.sum(np.sin(w * x)))

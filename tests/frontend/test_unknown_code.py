@@ -51,6 +51,8 @@ HOLDERS = {
     "UserList": ("collections.UserList([box])", "held[0]"),
     "object array": ("np.array([box])", "held[0]"),
     "record array": ("np.array([(box, 1)], 'O,i4')", "held[0][0]"),
+    "record": ("np.array([(box, 1)], 'O,i4')[0]", "held[0]"),
+    "flat iterator": ("np.array([box]).flat", "held[0]"),
     "frozenset": ("frozenset([box])", "next(iter(held))"),
     "proxy of a dict": ("types.MappingProxyType({'a': box})", "held['a']"),
     "view of a dict": ("{'a': box}.values()", "list(held)[0]"),
@@ -337,6 +339,29 @@ class A:
 np.save(stream := io.BytesIO(), np.array([A()]))
 DATA = stream.getvalue()
 def main(): return counted(lambda: np.load(io.BytesIO(DATA), allow_pickle=True)[0].go())
+--- pickle that a library loads
+import multiprocessing
+class A:
+    def go(self): bump()
+def main():
+    ours, theirs = multiprocessing.Pipe()
+    ours.send_bytes(DATA)
+    return counted(lambda: theirs.recv().go())
+DATA = __import__("pickle").dumps(A())
+--- function that a pickle names
+from multiprocessing.reduction import ForkingPickler
+DATA = ForkingPickler.dumps(bump).tobytes()
+def main(): return counted(lambda: ForkingPickler.loads(DATA)())
+--- function that a string names
+import pkgutil
+NAME = f"{__name__}:bump"
+def main(): return counted(lambda: pkgutil.resolve_name(NAME)())
+--- time zone
+import datetime
+class Zone(datetime.tzinfo):
+    def utcoffset(self, moment): return datetime.timedelta(bump())
+noon = datetime.datetime(2020, 1, 1, 12, tzinfo=Zone())
+def main(): return counted(lambda: noon.utcoffset())
 --- text of a subclass
 class Loud(str):
     def upper(self): return 3

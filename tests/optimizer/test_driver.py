@@ -201,12 +201,13 @@ def test_the_rule_tester_finds_what_ordinary_numbers_hide(rule, says):
 
 ops = anfer.ops
 EXAMPLES = {
-    "idle reshape": lambda x: x.reshape(x.shape),
-    "own shape": lambda x: x.reshape(x.shape),
+    "idle reshape": lambda x: -x.reshape(x.shape),
+    "own shape": lambda x: np.exp(x).reshape(x.shape),
     "idle ravel": lambda x: np.exp(x[0]).ravel(),
     "idle squeeze": lambda x: np.squeeze(x),
-    "idle transpose": lambda x: np.swapaxes(x, 0, 0),
-    "two transposes": lambda x: (x.T.T, np.moveaxis(x[None], 0, -1).T),
+    "idle transpose": lambda x: -np.swapaxes(x, 0, 0),
+    "transposed back": lambda x: x.T.T,
+    "two transposes": lambda x: (-x.T.T, np.moveaxis(x[None], 0, -1).T),
     "idle cast": lambda x: np.exp(x).astype(np.float32),
     "idle asarray": lambda x: np.asarray(x),
     "neutral operand": lambda x: (x * 1) + (x / 1.0) * (x - 0) * +x,

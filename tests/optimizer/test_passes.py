@@ -397,7 +397,7 @@ def idle_views(x):
 
 @leaves(types=["f64[_]"], reshape=0, ravel=1)
 def views_of_unknown_size(x):
-    return x.reshape(x.shape), np.exp(x).ravel(), x[::2].ravel()
+    return -x.reshape(x.shape), np.exp(x).ravel(), x[::2].ravel()
 
 
 @leaves(astype=1, multiply=1)

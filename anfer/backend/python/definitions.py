@@ -18,9 +18,12 @@ from anfer.backend.python.statements import StatementBuilder
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph
 from anfer.ir.graph import Graph, Imported, Signature, functions
+from anfer.ops.python.objects.headers import Header
 
 if TYPE_CHECKING:
     from anfer.backend.python.module import Module
+
+_LABELS = ("__name__", "__qualname__", "__doc__")
 
 
 class Definitions:
@@ -114,7 +117,7 @@ class Definitions:
         if function.generator and not any(forms.is_yield(node) for node in function.walk()):
             printer.lines.append(f"{indent}yield from ()")
         printer.suite(body, indent, "return")
-        renaming = [f"{inner}.__name__ = {function.name!r}"] if self._shows_wrong_name(function, inner) else []
+        renaming = [f"{inner}.{key} = {value!r}" for key, value in self._labels(function, inner).items()]
         if captures:
             printer.lines += ["", *[INDENT + line for line in renaming], f"{INDENT}return {inner}"]
         else:
@@ -124,15 +127,24 @@ class Definitions:
             self.listings[name] = Listing(function.span, printer.lines, starts, builder.nested)
         return "\n".join(printer.lines)
 
-    def _shows_wrong_name(self, function: Graph, name: str) -> bool:
-        """Whether the `__name__` of a function value would differ. A lambda's matters only if the program reads one."""
-        if name == function.name or function is self.module.entry or not _is_value(function):
-            return False
-        return function.name.isidentifier() or self._reads_names
+    def _labels(self, function: Graph, name: str) -> dict[str, str]:
+        """The attributes of a function value that its `def` does not give it.
+
+        To keep standalone source short, what has no name of its own gets them only if the program reads one.
+        """
+        header = function.signature
+        if type(header) is not Header or function is self.module.entry:
+            return {}
+        own_name = header.qualified_name.rpartition(".")[2]
+        if not (own_name.isidentifier() or self.module.namespace is not None or self._reads_labels):
+            return {}
+        wanted = own_name, header.qualified_name, header.doc
+        given = name, None if function.captures else name, None
+        return {key: value for key, value, old in zip(_LABELS, wanted, given) if value and value != old}
 
     @cached_property
-    def _reads_names(self) -> bool:
-        return any(node.member == "__name__" for function in functions(self.module.entry) for node in function.walk())
+    def _reads_labels(self) -> bool:
+        return any(node.member in _LABELS for function in functions(self.module.entry) for node in function.walk())
 
     def _parameter_list(
         self, signature: Signature, given: Sequence[Variable], top_name: str | None, environment: str

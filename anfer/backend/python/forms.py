@@ -329,7 +329,7 @@ def _define_class(module: Module, node: Apply, operands: Operands) -> Expression
     title, count, names = outline
     bases, members = operands[:count], operands[count:]
     fields = separated([repr(name), ": ", *member.within(CHOICE)] for name, member in zip(names, members))
-    given = [Expression([repr(title)]), tuple_display(bases), Expression(["{", *fields, "}"])]
+    given = [Expression([repr(title)]), tuple_display(bases), Expression(["{'__module__': __name__, ", *fields, "}"])]
     return call(
         module, [module.reference(runtime.define_class)], [*given, Expression([module.reference(core.UNBOUND)])]
     )

@@ -58,7 +58,8 @@ def import_name(module: Any, name: str) -> Any:
 
 def define_class(name: str, bases: tuple[type, ...], members: dict[str, Any], unbound: object) -> type:
     bound = {key: value for key, value in members.items() if value is not unbound}
-    return types.new_class(name, bases, exec_body=lambda namespace: namespace.update(bound))
+    bound.setdefault("__qualname__", name)
+    return types.new_class(name.rpartition(".")[2], bases, exec_body=lambda namespace: namespace.update(bound))
 
 
 def rebuild(cls: Any, fields: dict[str, Any]) -> Any:

@@ -25,12 +25,12 @@ from anfer.ops.python.library import MISSING
 from anfer.ops.python.objects.classes import GENERATED, Class, Field
 from anfer.ops.python.objects.constants import is_immutable
 from anfer.ops.python.objects.data_model import DATA_DESCRIPTOR, DESCRIPTOR, NOTES, first_unmodelled
+from anfer.ops.python.objects.definitions import CONTAINER_BASES
 
 if TYPE_CHECKING:
     from anfer.frontend.live.objects import LiveWorld
 
 _PLAIN_BASES = (object, abc.ABC, typing.Generic)
-_CONTAINERS = (collections.OrderedDict, collections.defaultdict, dict, list, set, collections.deque)
 _OF_ABC = frozenset({"__abstractmethods__", "_abc_impl"})
 _TUPLE_GETTER = type(vars(collections.namedtuple("Sample", "field"))["field"])
 
@@ -109,7 +109,7 @@ def live_class(world: LiveWorld, real: type) -> LiveClass | None:
     is_tuple, own = issubclass(real, tuple), vars(real)
     ancestors = [base for base in real.__mro__ if base not in _PLAIN_BASES and base is not tuple]
     # It must come last, so that it hides no member of the user's classes.
-    container = next((c for c in _CONTAINERS if tuple(ancestors[1 - len(c.__mro__) :]) == c.__mro__[:-1]), None)
+    container = next((c for c in CONTAINER_BASES if tuple(ancestors[1 - len(c.__mro__) :]) == c.__mro__[:-1]), None)
     ancestors = [base for base in ancestors if not (container and issubclass(container, base))]
     if is_tuple and not any(_is_generated(_unwrapped(vars(each).get("__new__"))) for each in ancestors):
         return None

@@ -21,10 +21,12 @@ from anfer.analysis.heap.exposure import is_unmodelled_constant
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import ANY, Array, Const, Instance, Opaque, Record, Ref, Sealed, Value
 from anfer.analysis.machine import Machine
+from anfer.analysis.services.assumptions import observe
 from anfer.frontend.live.classes import LiveClass
-from anfer.frontend.live.loaders import loads_code
+from anfer.frontend.live.hooks import handles_text, has_text_hooks, hooks, interruptions
+from anfer.frontend.live.loaders import importers_in, is_unpickled_by_own_code, loads_code
 from anfer.frontend.live.mentions import mentions_of
-from anfer.frontend.live.reach import Reach, hooks, interruptions
+from anfer.frontend.live.reach import Reach
 from anfer.frontend.live.scopes import LiveModule
 
 if TYPE_CHECKING:
@@ -81,13 +83,16 @@ class Exposer:
     unmodelled: dict[int, Any] = Factory(dict)  # an instance's `__dict__` that is also met as a dict, and the instance
     functions: dict[types.FunctionType, None] = Factory(dict)  # the user's, which unknown code may run
     classes: dict[type, None] = Factory(dict)  # likewise
-    runs_any_code: bool = False  # the analysed code imports a module of the user's that has not run yet
+    runs_any_code: bool = False  # as by a pickle, or by importing a module of the user's that has not run yet
+    runs_text_hooks: bool = False  # any op that makes text may run unknown code
     everything: bool = False  # a walk ran out of its budget, or may have missed something
     reshaped: list[Array] | None = None  # set if unknown code may reshape the arrays that it reaches
 
     def prepare(self, engine: Engine) -> None:
         if self.objects or self.everything or self.reshaped is not None:
             engine.watch_unknown_code()
+        if self.runs_text_hooks:
+            engine.run_unknown_code()
         if self.reshaped is not None:
             engine.exposure.reshapes = True
             engine.exposure.arrays.update(dict.fromkeys(self.reshaped))
@@ -106,12 +111,30 @@ class Exposer:
         data = [real for real, value in met if value is ANY or base.get(address_of(value)) is ANY]
         data += [home.current(slot.name) for home, slot in self.variables(clobbered=True)]
         constants = [real for real, value in met if type(value) is Const and is_unmodelled_constant(value)]
+        if data or constants:
+            constants += filter(self.world.is_users_code, filter(is_unpickled_by_own_code, self._all_code()))
         constants += [*interruptions(), *self.globals_found_by_name(engine)]
-        learnt = self._separate_fields(engine, met)
+        learnt = self._separate_fields(engine, met) | self._meets_text_hooks(engine)
         if data or constants or engine.exposure.has_run or engine.traps:
             learnt |= self._walk(engine, [*constants, *hooks()], data)
         if learnt:
             raise Restart
+
+    def _meets_text_hooks(self, engine: Engine) -> bool:
+        """Answers whether that is new. Only a program keeps all its applications, to show that it makes no text."""
+        if self.runs_text_hooks or (engine.building and not handles_text(engine.region)):
+            return False
+        self.runs_text_hooks = observe(engine, "whether text is made by hooks", has_text_hooks)
+        return self.runs_text_hooks
+
+    def _expect_imports(self, walks: list[Reach]) -> None:
+        """A module that is imported out of the engine's sight may patch others."""
+        followed, libraries = self.world.graphs, self.world.libraries
+        unfollowed = [function for walk in walks for function in walk.functions if function not in followed]
+        if any(map(importers_in, unfollowed)) or any(importers_in(each) - {"import_module"} for each in followed):
+            libraries.expect_any_import()
+        for name in {name for function in unfollowed for name in mentions_of(function.__code__).imports if name}:
+            self.runs_any_code |= libraries.expect_import(name)
 
     def _walk(self, engine: Engine, constants: list[Any], data: list[Any]) -> bool:
         """Answers whether it has learnt anything."""
@@ -121,7 +144,9 @@ class Exposer:
                 tracked[id(real)] = tracked[id(getattr(real, "__dict__", real))] = real
         is_users = self.world.is_users
         walks = [Reach(is_users, roots, budget) for roots, budget in zip((constants, data), budgets(engine))]
-        if self.runs_any_code or not all(walk.is_all for walk in walks) or any(map(loads_code, self.world.graphs)):
+        self._expect_imports(walks)
+        self.runs_any_code |= any(walk.hides_code for walk in walks) or any(map(loads_code, self.world.graphs))
+        if self.runs_any_code or not all(walk.is_complete for walk in walks):
             learnt, self.everything = learnt or not self.everything, True
             walks.append(Reach(is_users, list(self._all_code()), limits.LIBRARY_OBJECTS))
         for walk in walks:

@@ -52,11 +52,14 @@ class LiveLibrary(LiveModule):
 class Libraries:
     world: LiveWorld
     _by_module: dict[ModuleType, LiveLibrary] = Factory(dict)
+    _are_all_patched: bool = False
 
     def of(self, module: ModuleType) -> LiveLibrary:
         if module not in self._by_module:
             library = LiveLibrary(module.__name__, real=module, complete=True, contents=vars(module), world=self.world)
             self.world.namespaces.append(self._by_module.setdefault(module, library))
+            if self._are_all_patched:
+                library.slot(ANY_NAME).volatile = library.slot(ANY_NAME).clobbered = True
         return self._by_module[module]
 
     def read(self, module: ModuleType, name: str) -> Slot | None:
@@ -112,6 +115,15 @@ class Libraries:
                         pending += [dotted for dotted in _imports_in(tree, spec.parent) if dotted not in pending]
         self._write_all_blindly(patches)
         return is_users
+
+    def expect_any_import(self) -> None:
+        """The program will import a module of which nothing is known, so any variable of any module may change."""
+        self._are_all_patched = True
+        slots = [library.slot(ANY_NAME) for library in self._by_module.values()]
+        for home in self.world.namespaces:
+            if type(home) is LiveModule:
+                slots += map(home.slot, home.names())
+        self._unfix(slots, clobbered=True)
 
     def _write_all_blindly(self, patches: Iterable[str]) -> None:
         for dotted in patches:

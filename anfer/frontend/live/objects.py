@@ -7,13 +7,13 @@ import functools
 import gc
 import itertools
 import sys
-import sysconfig
 import types
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from attrs import evolve
 
 from anfer import limits
 from anfer.analysis.context import RuleContext
@@ -42,11 +42,12 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.services.objects import admit
-from anfer.frontend.live import sealed
+from anfer.frontend import sealed
 from anfer.frontend.live.caches import LiveCache
 from anfer.frontend.live.classes import LiveClass, live_class
 from anfer.frontend.live.exposing import Exposer
 from anfer.frontend.live.libraries import Libraries
+from anfer.frontend.live.loaders import is_installed
 from anfer.frontend.live.scopes import ClosureCells, LiveModule
 from anfer.frontend.live.sources import SourceFinder
 from anfer.frontend.lowering.context import Surroundings, literal
@@ -60,16 +61,11 @@ from anfer.ops.declare import member
 from anfer.ops.nests import instance_fields
 from anfer.ops.python.library import ANY_NAME, PythonWorld, Wrapping, library_value
 from anfer.ops.python.objects.data_model import decides_for_itself
+from anfer.ops.python.objects.headers import Header
 from anfer.ops.python.protocols.errstate import under_errstate, wrapper_graph
 from anfer.ops.python.protocols.wrappers import kind_of_wrapper, wrapped
 
 _IMMUTABLE = (np.generic, slice, range)
-
-
-@functools.cache
-def _library_folders() -> tuple[str, ...]:
-    paths = sysconfig.get_paths()
-    return *(paths[key] for key in ("stdlib", "platstdlib", "purelib", "platlib")), "<frozen"
 
 
 class LiveWorld(PythonWorld):
@@ -93,7 +89,7 @@ class LiveWorld(PythonWorld):
         if (package in sys.stdlib_module_names and not path) or package in ("anfer", "numpy"):
             return False
         path = path or getattr(sys.modules.get(module or ""), "__file__", None) or ""
-        return not path.startswith(_library_folders()) and "site-packages" not in path
+        return not is_installed(path)
 
     def is_users_code(self, real: Any) -> bool:
         if type(real) is types.FunctionType:
@@ -113,6 +109,9 @@ class LiveWorld(PythonWorld):
         if type(real) is types.ModuleType:
             self.libraries.write_blindly(real, name)
 
+    def expect_import(self, name: str | None) -> None:
+        self.libraries.expect_any_import() if name is None else self.libraries.expect_import(name)
+
     def elaborate_sealed(self, machine: Any, primitive: Primitive, args: Sequence[Node], keywords: Any) -> Any:
         return sealed.elaborate(machine, primitive, args, keywords)
 
@@ -131,7 +130,9 @@ class LiveWorld(PythonWorld):
             return array
         if (known := machine.objects.get(id(real))) is not None:
             return known[1]
-        if kind is not dict and (kind in SCALAR_KINDS or issubclass(kind, _IMMUTABLE)):
+        if kind is not dict and (
+            kind in SCALAR_KINDS or (issubclass(kind, _IMMUTABLE) and not issubclass(kind, np.void))
+        ):
             return library_value(real) if exact else erase(library_value(real))
         if (dialect := BY_CLASS.get(kind)) and dialect.type_of:
             machine.objects[id(real)] = real, Tensor(*dialect.type_of(real), dialect)
@@ -321,7 +322,9 @@ class LiveWorld(PythonWorld):
                 )
                 self.namespaces.append(module)
             around = Surroundings(module, source, self.finder.has_walrus(source), _enclosing_class(code.co_qualname))
+            around.prefix = code.co_qualname.removesuffix(code.co_name)
             graph = function_graph(node, around, _defaults(function))
+            graph.signature = evolve(cast(Header, graph.signature), qualified_name=function.__qualname__)
             graph.origin, self.graphs[function] = function, graph
         return self.graphs[function]
 

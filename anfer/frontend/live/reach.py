@@ -5,15 +5,13 @@ Data is followed as the garbage collector follows it, and the user's code by the
 
 from __future__ import annotations
 
-import _signal  # type: ignore[import-not-found]  # `signal` makes an enum of each answer, which is slow
 import contextvars
 import copyreg
+import datetime
 import gc
 import io
 import sys
-import threading
 import types
-import warnings
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -22,7 +20,7 @@ import numpy as np
 
 from anfer import limits
 from anfer.analysis.heap.exposure import ARRAY_FORM
-from anfer.frontend.live.loaders import hides_code, loads_code
+from anfer.frontend.live.loaders import hides_code, is_unknown_extension, loads_code
 from anfer.frontend.live.mentions import mentions_of
 
 IsUsers = Callable[[str | None, str | None], bool]  # by a module's name and its file
@@ -33,23 +31,10 @@ _CONTAINERS = frozenset({list, tuple, dict, set, frozenset, types.CellType, type
 _STATELESS = frozenset({"builtins", "sys", "numpy", "math", "typing", "anfer"})
 # These run the program, and so refer to all of it. A library that holds one of their objects does not look inside.
 _HOSTS = frozenset({"IPython", "ipykernel", "_pytest", "pluggy"})
+# These do not show the collector what they hold, but an attribute gives it.
+_HELD_AS: dict[type, str] = {datetime.datetime: "tzinfo", datetime.time: "tzinfo", np.flatiter: "base", np.void: "base"}
+_UNTRAVERSED = tuple(_HELD_AS)
 _ANY_ATTRIBUTE = frozenset({"getattr", "setattr", "delattr", "vars", "__dict__"})
-
-
-def interruptions() -> list[Any]:
-    """What may run at any moment: signal handlers and other threads."""
-    handlers = filter(callable, map(_signal.getsignal, range(1, _signal.NSIG)))
-    threads = threading.enumerate() if threading.active_count() > 1 else ()
-    own = (_signal.default_int_handler, threading.current_thread())
-    return [each for each in (*handlers, *threads) if each not in own]
-
-
-def hooks() -> list[Any]:
-    """What any library may call without being given it."""
-    logging = sys.modules.get("logging")
-    of_logging = [logging.getLogRecordFactory(), *logging._handlerList] if logging else []
-    of_numpy = np.geterrcall(), *(np.get_printoptions()["formatter"] or {}).values()
-    return [sys.stdout, sys.stderr, sys.stdin, warnings.showwarning, *of_numpy, *of_logging]
 
 
 class Reach:
@@ -130,7 +115,11 @@ class Reach:
         kind = type(real)
         if kind is types.FunctionType:
             return self._function_parts(real)
+        if kind is types.BuiltinFunctionType:
+            self.hides_code = self.hides_code or is_unknown_extension(real.__module__)
+            return None
         if issubclass(kind, types.ModuleType):
+            self.hides_code = self.hides_code or is_unknown_extension(vars(real).get("__name__"))
             if "__file__" in (contents := vars(real)) and self._is_users_module(contents):
                 self._modules[id(contents)] = contents
                 self._opened.append(contents)
@@ -145,6 +134,9 @@ class Reach:
         if issubclass(kind, np.ndarray):
             plain = np.ndarray.view(real, np.ndarray)
             return [*gc.get_referents(real), *(plain.ravel().tolist() if plain.dtype.hasobject else ())]
+        if issubclass(kind, _UNTRAVERSED):
+            holder = next(each for each in _UNTRAVERSED if issubclass(kind, each))
+            return [getattr(holder, _HELD_AS[holder]).__get__(real), *gc.get_referents(real)]
         if issubclass(kind, weakref.ref):
             return [weakref.ref.__call__(real), *gc.get_referents(real)]
         if kind in weakref.ProxyTypes:
@@ -185,6 +177,7 @@ class Reach:
         else:
             contents = getattr(sys.modules.get(root.__module__), "__dict__", {}) if issubclass(kind, type) else {}
         name = contents.get("__name__", "builtins")
+        self.hides_code = self.hides_code or is_unknown_extension(name)
         if name.partition(".")[0] in _STATELESS | _HOSTS or self._is_users_module(contents):
             return []
         self._opened.append(contents)

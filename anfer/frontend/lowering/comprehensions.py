@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import ast
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
+
+from attrs import evolve
 
 from anfer.frontend.lowering.context import NO_VALUE, LoweringContext, member
 from anfer.frontend.lowering.expressions import call_builtin, lower, lowers, store
@@ -12,6 +15,11 @@ from anfer.frontend.lowering.scopes import bindings, target_names
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ops.python.protocols.subscripts import dict_setitem
+
+# The comprehensions that Python makes functions of, which shows in the `__qualname__` of a lambda inside.
+_SCOPES: dict[type, str] = {ast.GeneratorExp: "<genexpr>"}
+if sys.version_info < (3, 12):
+    _SCOPES |= {ast.ListComp: "<listcomp>", ast.SetComp: "<setcomp>", ast.DictComp: "<dictcomp>"}
 
 
 def generate(cx: LoweringContext, node: Any, innermost: Callable[[], object], assigned: Sequence[str] = ()) -> None:
@@ -21,7 +29,9 @@ def generate(cx: LoweringContext, node: Any, innermost: Callable[[], object], as
         raise cx.refuse("an asynchronous comprehension", node)
     first, outer = lower(cx, clauses[0].iter), cx.aliases
     own = {name: cx.hidden_variable(name, node) for name in target_names(*[clause.target for clause in clauses])}
-    cx.aliases = outer | own
+    cx.aliases, around = outer | own, cx.around
+    if scope := _SCOPES.get(type(node)):
+        cx.around = evolve(around, prefix=f"{around.prefix}{scope}.")
     assigned = [*assigned, *(bindings([ast.Expr(node)], True).locals if cx.around.walrus else ())]
 
     def conditions(level: int, position: int) -> None:
@@ -44,7 +54,7 @@ def generate(cx: LoweringContext, node: Any, innermost: Callable[[], object], as
 
     loop(0, first)
     cx.needs_cell.update(name for name in own.values() if name in cx.captured)
-    cx.aliases = outer
+    cx.aliases, cx.around = outer, around
     for name in own.values():
         cx.values.pop(name, None)
 

@@ -36,6 +36,7 @@ class Surroundings:
     private: str | None = None  # the enclosing class, for mangling `__names`
     owner: Any = None  # what `super()` starts after
     type_parameters: frozenset[str] = frozenset()
+    prefix: str = ""  # of the `__qualname__` of what is defined here
 
     def within(self, definition: ast.AST) -> Surroundings:
         names = [each.name for each in getattr(definition, "type_params", ())]  # from Python 3.12

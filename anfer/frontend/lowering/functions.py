@@ -18,6 +18,7 @@ from anfer.ir.graph import UNTYPED, Constant, Graph, Node, Signature
 from anfer.ir.source import Span
 from anfer.ops.python.objects import definitions
 from anfer.ops.python.objects.data_model import mangled
+from anfer.ops.python.objects.headers import Header
 from anfer.ops.python.protocols import generators
 
 Captures = Sequence[tuple[str, bool]]  # each name, and whether it is a cell
@@ -29,16 +30,20 @@ def function_graph(
     defaults: dict[str, Constant | int],
     captures: Captures = (),
     own_name: str | None = None,
+    is_expression: bool = False,
 ) -> Graph:
-    """The graph of a function. In its body `own_name` is the function itself."""
+    """The graph of a function. In its body `own_name` is the function itself. `is_expression` marks a generator's."""
     args, private = node.args, around.private
     positional = tuple([mangled(each.arg, private) if private else each.arg for each in args.posonlyargs + args.args])
     rest, extra = [mangled(each.arg, private) if each else None for each in (args.vararg, args.kwarg)]
     keyword_only = tuple([mangled(each.arg, private) for each in args.kwonlyargs])
     span = Span(around.source, node.lineno, node.col_offset, node.lineno, node.col_offset)
     graph = Graph(getattr(node, "name", "<lambda>"), [], [], None, span, len(captures))
-    graph.signature = Signature(positional, rest, keyword_only, extra, len(args.posonlyargs), defaults)
-    graph.lower = lambda: _lower_function(graph, node, around, captures, own_name)
+    name = around.prefix + ("<genexpr>" if is_expression else graph.name)
+    doc = None if type(node) is ast.Lambda else ast.get_docstring(node, clean=False)  # type: ignore[arg-type]
+    graph.signature = Header(positional, rest, keyword_only, extra, len(args.posonlyargs), defaults, name, doc)
+    prefix = f"{name}." if is_expression else f"{name}.<locals>."
+    graph.lower = lambda: _lower_function(graph, node, evolve(around, prefix=prefix), captures, own_name)
     graph.worst_case = lambda: worst_case(graph, node, around, captures)
     return graph
 
@@ -107,7 +112,9 @@ def _closure(cx: LoweringContext, graph: Graph, captured: list[Node], at: ast.AS
     return cx.emit(core.closure, [function, *captured], at) if captured else function
 
 
-def _function(cx: LoweringContext, node: FunctionNode, own_name: str | None = None) -> Node:
+def _function(
+    cx: LoweringContext, node: FunctionNode, own_name: str | None = None, is_expression: bool = False
+) -> Node:
     captured: list[Node] = []
     captures: list[tuple[str, bool]] = []
     capturable = len(cx.values) + len(cx.cells) > len(cx.class_aliases)
@@ -126,7 +133,7 @@ def _function(cx: LoweringContext, node: FunctionNode, own_name: str | None = No
         if not isinstance(value, Constant):
             captured.append(value)
             captures.append((f"{name}.default", False))
-    graph = function_graph(node, cx.around.within(node), defaults, captures, own_name)
+    graph = function_graph(node, cx.around.within(node), defaults, captures, own_name, is_expression)
     cx.around.module.defines(graph, node)
     return _closure(cx, graph, captured, node)
 
@@ -157,7 +164,7 @@ def _generator_expression(cx: LoweringContext, node: ast.GeneratorExp) -> Node:
         body = placed((ast.AsyncFor if clause.is_async else ast.For)(clause.target, iterable, [body], []))
     parameters = ast.arguments([], [ast.arg(name)], None, [], [], None, [])
     first = lower(cx, node.generators[0].iter)
-    function = _function(cx, placed(ast.FunctionDef("generate", parameters, [body], [])))
+    function = _function(cx, placed(ast.FunctionDef("generate", parameters, [body], [])), is_expression=True)
     return cx.emit(core.call, [function, first], node)
 
 
@@ -184,14 +191,14 @@ def _class(cx: LoweringContext, node: ast.ClassDef) -> None:
     bases = [lower(cx, base) for base in node.bases]
     options = [lower(cx, keyword.value) for keyword in node.keywords]
     names = bindings(node.body, cx.around.walrus).locals
-    cx.around = evolve(cx.around, private=node.name, owner=node)
+    cx.around = evolve(cx.around, private=node.name, owner=node, prefix=f"{cx.around.prefix}{node.name}.")
     cx.class_aliases = {name: cx.hidden_variable(name, node) for name in names}
     block(cx, node.body)
     members = [
         cx.values.pop(alias) if alias in cx.values else cx.emit(core.cell_get, [cx.cells[alias]], node)
         for alias in cx.class_aliases.values()
     ]
-    definition = definitions.Definition(node, cx.around.module, tuple(map(cx.mangle, names)))
+    definition = definitions.Definition(node, cx.around.module, tuple(map(cx.mangle, names)), outer[0].prefix)
     cx.around, cx.class_aliases = outer
     if not cx.ended:
         _decorated(

@@ -27,6 +27,7 @@ from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.policies import Domains
 from anfer.analysis.services.errors import diagnostics_of, keep_believed
 from anfer.analysis.services.variables import first_value
+from anfer.frontend import sealed
 from anfer.frontend.integers import confirm_small_integers
 from anfer.frontend.static.described import Described
 from anfer.frontend.static.files import File, Part, read_file
@@ -41,7 +42,8 @@ from anfer.frontend.static.processes import TOP, Process
 from anfer.frontend.static.unimported import OFTEN_REPLACED, SourceModule
 from anfer.ir import core
 from anfer.ir.errors import refusal
-from anfer.ir.graph import Constant, Graph, Imported
+from anfer.ir.graph import Constant, Graph, Imported, Node
+from anfer.ir.primitive import Primitive
 from anfer.ir.source import Source
 from anfer.ops.python.library import ANY_NAME, MISSING, PythonWorld, fixed_attribute
 from anfer.ops.python.objects.definitions import DefinedClass, define_class
@@ -147,6 +149,9 @@ class Project(PythonWorld):
             policy.module.has_plugins = True
             policy.vague |= in_main or not policy.module.is_script
 
+    def elaborate_sealed(self, machine: Any, primitive: Primitive, args: Sequence[Node], keywords: Any) -> Any:
+        return sealed.elaborate(machine, primitive, args, keywords)
+
     # Monkey patches.
 
     def library(self, module: ModuleType) -> LibraryModule:
@@ -248,7 +253,7 @@ class Project(PythonWorld):
             module.apply_patches(engine)
             if body.body:
                 drive(engine.run(body))
-            confirm_small_integers(engine)
+            confirm_small_integers(engine, trusts_text=self.lenient)
             module.finish_edits()
             if frame.returns:
                 engine.store = frame.returns[-1].store

@@ -9,7 +9,7 @@ from anfer.ir.graph import Apply, Node
 from anfer.ir.traits import Trait
 from anfer.ops.numpy.shapes.transposing import transpose
 from anfer.ops.originals import np
-from anfer.optimizer.rewriting.rules import Match, StandardRule
+from anfer.optimizer.rewriting.rules import Identity, Match, StandardRule
 from anfer.optimizer.rewriting.vocabulary import call, either, var, with_extras
 
 _NEUTRAL = frozenset(map(Const, (0, 0.0, 1, 1.0)))
@@ -53,12 +53,18 @@ def _order_of_axes(node: Node) -> list[int] | None:
     return list(reversed(range(len(x.shape))) if axes is None else concrete(axes.type))
 
 
-def _composed(match: Match, x: Any) -> Any:
+def _order_of_both(match: Match) -> list[int] | None:
     inner, outer = _order_of_axes(match.root.args[0]), _order_of_axes(match.root)
-    if inner is None or outer is None:
-        return None
-    order = [inner[axis] for axis in outer]
-    return x if order == sorted(order) else x.transpose(*order)
+    return None if inner is None or outer is None else [inner[axis] for axis in outer]
+
+
+def _cancel(match: Match) -> bool:
+    return (order := _order_of_both(match)) is not None and order == sorted(order)
+
+
+def _composed(match: Match, x: Any) -> Any:
+    order = _order_of_both(match)
+    return None if order is None else x if order == sorted(order) else x.transpose(*order)
 
 
 def _leaves_axes(match: Match) -> bool:
@@ -93,19 +99,22 @@ def _measured_earlier(match: Match, x: Any) -> Any:
     return operand and match.root.primitive(x.tracer.term(operand))
 
 
-def _idle(name: str, pattern: Any, where: Any, screen: Any = _keeps_type) -> StandardRule:
-    return StandardRule(pattern, lambda match: match["x"], where, name=name, screen=screen)
+def _idle(name: str, pattern: Any, where: Any, screen: Any = _keeps_type, kind: Any = StandardRule) -> Any:
+    """The `kind` is `Identity` where NumPy itself gives the operand back."""
+    return kind(pattern, lambda match: match["x"], where, name=name, screen=screen)
 
 
 RULES = [
     _idle("idle reshape", lambda x, shape: x.reshape(shape), _keeps_shape),
     _idle("own shape", lambda x: x.reshape(x.shape), _keeps_dtype),
     _idle("idle ravel", lambda x: np.ravel(x), _is_dense_vector),
-    _idle("idle squeeze", lambda x: with_extras(np.squeeze(x)), _keeps_shape),
+    _idle("idle squeeze", lambda x: with_extras(np.squeeze(x)), _keeps_shape, kind=Identity),
     _idle("idle transpose", _transposed, _leaves_axes),
     StandardRule(lambda x: _transposed(_transposed(x)), _composed, name="two transposes", shared=True),
+    # Where the result is kept, it must stay another object than `x`.
+    StandardRule(lambda x: _transposed(_transposed(x)), lambda x: x.view(), _cancel, name="transposed back"),
     _idle("idle cast", lambda x, dtype: x.astype(dtype, copy=var("copy")), _keeps_dtype),
-    _idle("idle asarray", lambda x, dtype: call(np.asarray, x, dtype), _changes_nothing),
+    _idle("idle asarray", lambda x, dtype: call(np.asarray, x, dtype), _changes_nothing, kind=Identity),
     # Not x + 0, which turns -0.0 into 0.0.
     _idle(
         "neutral operand",

@@ -48,6 +48,7 @@ _LAZY = {
         "copying": ("copy", "dataclasses"),
         "functional": ("functools", "operator", "_operator"),
         "heaps": ("heapq", "_heapq", "bisect", "_bisect"),
+        "importing": ("importlib",),
         "itertools": ("itertools",),
         "random": ("random", "statistics"),
     }.items()
@@ -71,6 +72,9 @@ class PythonWorld(World):
 
     def patch_blindly(self, context: RuleContext, module: Value, name: str = ANY_NAME) -> None:
         """The same, with a value that is not known."""
+
+    def expect_import(self, name: str | None) -> None:
+        """The analysed code imports a module through a library's function. Its name may be unknown."""
 
     def present_module(self, context: RuleContext) -> Any:
         """The file that is being run or checked, if it is read from source."""

@@ -131,7 +131,7 @@ class MatchSite:
         if set(before) - set(after):
             if memory.escape_state(old) & ESCAPES or memory.is_written(old):
                 return Obstacle("it may be a view that is written or kept, and the replacement is not", old), False
-        elif before and new not in added and self._identity_shows(old):
+        elif before and new not in added and self._identity_shows(old, new):
             return Obstacle("the program could tell it from the array that it views", old), False
         for base in after:
             if base not in before and not (memory.may_share(old, base) and self._layout_is_harmless(old, base)):
@@ -139,10 +139,12 @@ class MatchSite:
                 return Obstacle("the replacement would share memory where the match made a copy", old), mendable
         return None, False
 
-    def _identity_shows(self, old: Apply) -> bool:
-        if not (self.effects.tests_identity or self.memory.may_be_reshaped(old)):
-            return False
-        return bool(self.memory.escape_state(old) & ESCAPES)
+    def _identity_shows(self, old: Apply, new: Node) -> bool:
+        """A caller can tell a view from its base too, unless the base is new and has no other use."""
+        is_new = type(new) is Apply and new.graph is old.graph and Trait.DENSE in new.primitive.traits
+        is_private = is_new and not self.effects[new].aliases and self.nodes.keys() >= set(self.editor.users(new))  # type: ignore[index]
+        looks = self.effects.tests_identity or self.memory.may_be_reshaped(old)
+        return (looks or (self.match.rule.strict and not is_private)) and bool(self.memory.escape_state(old) & ESCAPES)
 
     def _layout_is_harmless(self, old: Apply, base: Node) -> bool:
         """A copy closes the gaps between elements, and the order of a sum or the choice of a routine may turn on it."""

@@ -80,6 +80,14 @@ OUTGROWING = {
     "s = (1, 1)\n    for _ in range(n): s = (s[1], s[0] + s[1])\n    p = s[1]": 100,
     "for i in range(n): p = max(p * 2, i)": 70,
     "p = math.prod(range(1, n))": 30,
+    "p = 100\n    for _ in range(n): p += p // 10": 415,
+    "p = 10**4\n    for _ in range(n): p = p * 1001 // 1000": 34600,
+    "for _ in range(n): p += p // 3 + 1": 200,
+    "for _ in range(200):\n        for _ in range(1): p += p // 3 + 1": 0,
+    "for i in range(n): p += i**3": 80000,
+    "s = [100]\n    for _ in range(n): s.append(s[-1] + s[-1] // 10)\n    p = s[-1]": 500,
+    "p = 1000\n    for _ in range(n):\n        for _ in range(n): p += p // 100": 70,
+    "def grow(k): return 100 if k <= 0 else grow(k - 1) * 11 // 10\n    p = grow(n)": 500,
 }
 STAYING = [
     "for i in range(n): p += i",
@@ -148,3 +156,17 @@ def test_type_holds_for_wide_constants(expression, tmp_path):
 def test_a_test_of_the_dtype_rules_out_no_integer(tmp_path):
     body = "big = 10 ** (7 * n)\n    if np.asarray(big).dtype == np.int64: return 0.0\n    return np.ones(3)[big % 3]"
     assert holds(function_of(body, tmp_path), 1)
+
+
+def test_an_integer_from_a_text_may_be_wide(tmp_path):
+    function = function_of("a = np.array([int(n), 1])\n    return a, a.shape", tmp_path)
+    array, shape = anfer.infer(function, anfer.spec("str")).result.items
+    assert (array.dtype, str(shape)) == (None, "(2,)")
+    assert str(anfer.infer(function, "1").result) == "(i64[2], (2,))"
+
+
+def test_check_keeps_the_shape_of_parsed_integers(tmp_path):
+    (path := tmp_path / "script.py").write_text(
+        "import numpy as np\nrow = np.array([int(s) for s in input().split()])\nreveal_type(row * 2)\nrow[0, 0]\n"
+    )
+    assert [(each.line, each.message.endswith("i64[_]")) for each in anfer.check(path)] == [(3, True), (4, False)]

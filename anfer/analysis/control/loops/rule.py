@@ -79,8 +79,8 @@ def _run(loop: Loop) -> Step[bool]:
     if unfinished is not None:
         rest = yield from _run_rest(loop, peeling, unfinished)
         peeling.unrolled, rolled, exits = None, rest.general.typed, exits + rest.exits
-    is_examined = rolled is None and machine.is_refuted(STEADY_INTEGERS) and not machine.frame.discarding
-    if is_examined or (loop.building and (peeling.count or rolled is None)):
+    is_examined = machine.is_refuted(STEADY_INTEGERS) and not machine.frame.discarding
+    if (is_examined or loop.building) and (peeling.count or rolled is None):
         rolled = yield from rolled_body(peeling, rest.general.start if rest else None)
     machine.undecided_depth = loop.undecided_depth + loop.may_return
     if not loop.may_return:

@@ -6,7 +6,8 @@ The text of an unknown object is unknown if nothing is added to it, since Python
 import functools
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from anfer.analysis.context import RuleContext, Step
@@ -34,10 +35,11 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
     tuple_of,
 )
-from anfer.analysis.reporting.faults import Fault
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import PURE, WORLD, Effects, always, never
 from anfer.ir.spelling import Operator, Syntax
 from anfer.ops.declare import function, method, primitive
+from anfer.ops.originals import np
 from anfer.ops.python.builtins.scalars import FLAT, folding
 from anfer.ops.python.evaluation import are_small, evaluate, is_data, sample_of, unless_folded, value_of
 from anfer.ops.python.objects.classes import class_of
@@ -47,6 +49,10 @@ from anfer.ops.python.protocols.iteration import collect
 EMPTY = Const("")
 _WIDE = re.compile(r"\d{4}")  # a width or a precision that would make a long string
 _CONVERSIONS = {"r": repr, "s": str, "a": ascii}
+_STANDARD_CODEC = re.compile(
+    r"(?i:utf[-_]?(8|16|32)([-_](le|be|sig))?|ascii|latin[-_]?1|iso[-_]?8859[-_]\d+|cp125\d)"
+    r"|strict|ignore|(backslash|name|xmlcharref)?replace|surrogate(escape|pass)"
+)
 _BAD_FORMAT = (TypeError, ValueError, KeyError)
 
 
@@ -72,6 +78,13 @@ def _format(value: object, conversion: str, spec: str) -> str:
     return format(_CONVERSIONS[conversion](value) if conversion else value, spec)
 
 
+def _tried(name: str, run: Any, operands: Sequence[Value]) -> Value:
+    """Samples are formatted to find errors, which must not call a `formatter` of the user's."""
+    has_arrays = any(type(part) is Array for value in operands for part in inside(value))
+    with np.printoptions(formatter=None) if has_arrays else nullcontext():
+        return evaluate(name, run, operands, by_class=_BAD_FORMAT) or STR
+
+
 def _formatted(value: Value, conversion: str, spec: Value) -> Value:
     text = _text_of(spec)
     if value is ANY:
@@ -83,7 +96,7 @@ def _formatted(value: Value, conversion: str, spec: Value) -> Value:
         problem = f"the format {text!r} does not apply to {describe(value)}"
         raise Fault(TypeError, "none" if value is NONE else "type", problem)
     run = functools.partial(_format, conversion=conversion, spec=text)
-    return evaluate("formatting", run, [value], by_class=_BAD_FORMAT) or STR
+    return _tried("formatting", run, [value])
 
 
 def _format_may_fail(operands: Sequence[Value]) -> bool:
@@ -118,11 +131,26 @@ def join_strings(context: RuleContext, *parts: Value) -> Value:
     return value_of("".join(texts)) if len(texts) == len(parts) else STR
 
 
+def _check_codec(options: Iterable[Value]) -> None:
+    """Another encoding or error handler may be the user's own, which the analysis must not run."""
+    if not all(_STANDARD_CODEC.fullmatch(_text_of(option) or "") for option in options):
+        raise Unknown("the codec may be any code")
+
+
+def _coding(run: Any, result: Value) -> Any:
+    def rule(text: Value, /, *options: Value, **named: Value) -> Value:
+        _check_codec([*options, *named.values()])
+        return folding(run, result)(text, *options, **named)
+
+    return rule
+
+
 def _declare_conversion(run: Any) -> None:
     @function(run, raises=lambda operands: len(operands) > 1 or _may_not_show(operands), **_TEXT)
     def conversion(*operands: Value, **named: Value) -> Value:
         if [*operands, *named.values()] == [ANY]:
             return ANY
+        _check_codec([*operands[1:], *(named[name] for name in named.keys() & {"encoding", "errors"})])
         folds = is_data(*operands, *named.values())
         return (folds and evaluate(f"{run.__name__}()", run, operands, named)) or STR
 
@@ -151,7 +179,7 @@ def percent(template: Value, values: Value) -> Value:
         return STR
     if (type(values) is Items and values.kind is tuple) or type(values) is Record:
         values = values.map(_or_any_number)
-    return evaluate("% formatting", operator.mod, [template, values], by_class=_BAD_FORMAT) or STR
+    return _tried("% formatting", operator.mod, [template, values])
 
 
 def _check_field(value: Value, conversion: str, spec: str) -> Value:
@@ -228,7 +256,6 @@ _METHODS: dict[Value, str] = {
     "isspace istitle isupper",
     Many(list, STR): "split rsplit splitlines",
     tuple_of(STR, STR, STR): "partition rpartition",
-    Scalar(bytes): "encode",
 }
 
 
@@ -239,5 +266,6 @@ def _method_may_fail(operands: Sequence[Value]) -> bool:
 for _result, _names in _METHODS.items():
     for _name in _names.split():
         _rule = folding(getattr(str, _name), _result, grows=True)
-        honours(method(str, _name, raises=always if _name == "encode" else _method_may_fail)(_rule), CONVERTING)
-method(bytes, "decode", raises=always)(folding(bytes.decode, STR))
+        honours(method(str, _name, raises=_method_may_fail)(_rule), CONVERTING)
+method(str, "encode", raises=always)(_coding(str.encode, Scalar(bytes)))
+method(bytes, "decode", raises=always)(_coding(bytes.decode, STR))

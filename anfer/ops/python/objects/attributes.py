@@ -263,7 +263,7 @@ def _may_be_rebound(context: RuleContext, owner: Value, name: str) -> bool:
     if contents is ANY or type(contents) is Union:
         return context.site().building and name != "resize"
     if type(contents) is Sealed:
-        return not hasattr(contents.kind.real, name)  # an attribute of the instance
+        return not (hasattr(contents.kind.container, name) or any(name in each.names() for each in contents.kind.mro))
     home = contents.namespace if type(contents) is NamespaceValue else class_of(contents)
     if home is None:
         return _namespace_entries(context, contents) is not None

@@ -6,6 +6,7 @@ import abc
 import ast
 import enum
 import typing
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any
 
@@ -30,6 +31,7 @@ from anfer.analysis.lattice.values import (
     members,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.assumptions import front_end
 from anfer.analysis.services.unknown_code import forget
 from anfer.analysis.services.variables import read_slot
 from anfer.ir import core
@@ -41,6 +43,7 @@ from anfer.ops.python.objects import decorators  # noqa: F401  (importing declar
 from anfer.ops.python.objects.classes import Class, Field, defines_any
 from anfer.ops.python.objects.data_model import DESCRIPTOR, INERT, first_unmodelled, is_special, mangled
 
+CONTAINER_BASES = (OrderedDict, defaultdict, dict, list, set, deque)  # each before those that it extends
 _NO_OWN_DESCRIPTORS = "no unknown member of a class is one of the user's descriptors"
 _KEEP_A_METHOD_ABSTRACT = {"abstractmethod", "property", "classmethod", "staticmethod"}
 _FIELDS: dict[str, Any] = {"splits": (), "effects": OPAQUE, "raises": always}
@@ -51,13 +54,14 @@ class Definition:
     node: ast.ClassDef  # also the class's mark, by which `super()` in its methods finds it
     module: Namespace
     names: tuple[str, ...]
+    prefix: str  # of its `__qualname__`
     classes: dict[Hashable, DefinedClass] = Factory(dict)  # equal operands give one class, so that loops converge
 
     @property
     def outline(self) -> tuple[str, int, tuple[str, ...]] | None:
-        """Its name, the number of its bases and the names of its members, if that is all that it takes to make it."""
+        """Its qualified name, the number of its bases and the names of its members, if these suffice to make it."""
         plain = not (self.node.keywords or any(isinstance(statement, ast.AnnAssign) for statement in self.node.body))
-        return (self.node.name, len(self.node.bases), self.names) if plain else None
+        return (self.prefix + self.node.name, len(self.node.bases), self.names) if plain else None
 
 
 @define(eq=False, repr=False)
@@ -156,7 +160,8 @@ def define_class(context: RuleContext, token: Const, *operands: Value) -> Value:
     if site.building and not once:
         raise Unknown("a local class has no name by which a program could refer to it")
     # A real class may stand for the user's only where no program will be written that has to name it.
-    if once and not options and getattr(definition.module, "takes_stand_ins", False):
+    is_checked = getattr(definition.module, "takes_stand_ins", False)
+    if once and not options and is_checked:
         if bases == (Const(enum.Enum),):
             return _enumeration(definition, values)
         if len(bases) == 1 and _is_exception(bases[0]) and _suits_a_stand_in(values):
@@ -166,7 +171,14 @@ def define_class(context: RuleContext, token: Const, *operands: Value) -> Value:
         raise Unknown(f"{node.name} has a metaclass or takes options")
     if _binds_by_name(node):
         raise Unknown(f"the body of {node.name} may bind any name")
-    parents = [parent for base, source in zip(bases, node.bases) if (parent := _parent(base, source))]
+    # A container must come last, so that it hides no member of the user's classes.
+    container = next((each for each in CONTAINER_BASES if bases[-1:] == (Const(each),)), None) if is_checked else None
+    listed = zip(bases[:-1] if container else bases, node.bases)
+    parents = [parent for base, source in listed if (parent := _parent(base, source))]
+    if len(containers := {container, *(parent.container for parent in parents)} - {None}) > 1:
+        raise Unknown(f"{node.name} extends several containers")
+    if any(parent.container for parent in parents[:-1]):
+        raise Unknown(f"a container may hide members of {node.name}")
     _check_members(context, node.name, values, parents, Const(typing.NamedTuple) in bases)
     stored = _slots(context, node.name, values)
     if not once:  # a class is shared by all its evaluations, and their objects are not
@@ -178,6 +190,8 @@ def define_class(context: RuleContext, token: Const, *operands: Value) -> Value:
         definition.classes[key] = new_class(node.name, parents, node)
     cls = definition.classes[key]
     cls.values, cls.annotations = values, _annotations(node)
+    if containers:
+        cls.container, front_end(context).has_sealed = containers.pop(), True
     if stored is not None:
         cls.stored, cls.adds_dict = stored - {"__dict__", "__weakref__"}, "__dict__" in stored
     if options or Const(abc.ABC) in bases or any(parent.abstract is not None for parent in parents):

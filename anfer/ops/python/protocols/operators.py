@@ -235,6 +235,8 @@ def _declines(left: Value, dunder: str) -> bool:
 
 def _effects(arguments: ArgumentTypes) -> Effects:
     operands = arguments.values
+    if scalar_kind(operands[0]) is str and not scalar_kind(operands[-1]):  # `%`, which may show an array
+        return BY_KEY["str.__mod__"].effects(arguments)  # type: ignore[operator]
     holds = any(isinstance(member, Items | Many | Record | Table) for value in operands for member in members(value))
     return _HOLDS_ITEMS if holds and not any(type(value) is Array for value in operands) else PURE
 
@@ -242,6 +244,8 @@ def _effects(arguments: ArgumentTypes) -> Effects:
 def _may_fail(symbol: str, operands: Sequence[Value]) -> bool:
     if all(map(scalar_kind, operands)):
         return scalar_may_fail(symbol, list(operands))
+    if symbol == "%" and str in map(scalar_kind, members(operands[0])):
+        return True
     if any(type(operand) is Array for operand in operands):
         return operator_may_fail(symbol, operands)
     return unless_named(operands) or symbol in COMPARISONS
