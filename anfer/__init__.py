@@ -98,6 +98,12 @@ def _declare_ops(*functions: Any) -> None:
         library.library_value(function)
 
 
+def _bind_rules(function: Any) -> None:
+    from anfer.libraries import bind_rules
+
+    bind_rules(function)
+
+
 def _transformed(function: Any) -> Any:
     from anfer.runtime.gradients import transformed
 
@@ -116,5 +122,5 @@ def _reduced_product(domains: Any, args: Any) -> Any:
     return reduced_product(domains, args)
 
 
-hooks.declare_ops, hooks.transformed = _declare_ops, _transformed
+hooks.declare_ops, hooks.bind_rules, hooks.transformed = _declare_ops, _bind_rules, _transformed
 hooks.html, hooks.reduced_product = _html, _reduced_product

@@ -14,10 +14,11 @@ from types import ModuleType
 from typing import Any
 
 from anfer.analysis.lattice.dialects import Dialect
-from anfer.frontend.static.described import Described
+from anfer.frontend.described.catalogue import Described
 from anfer.frontend.static.locating import library
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.primitive import EVERY, Effects, Gradient, Primitive
+from anfer.libraries import members_around
 
 Plugin = str | os.PathLike[str] | ModuleType | Mapping[str, Any]
 ENTRY_POINTS = "anfer.plugins"
@@ -33,26 +34,27 @@ def _unusable(problem: str) -> PluginError:
     return PluginError([Diagnostic("usage", problem)])
 
 
-def described_by(plugins: Plugin | Iterable[Plugin], installed: bool = True) -> Described:
-    """A later plug-in overrides an earlier one, and any that is named overrides those that are installed."""
+def described_by(plugins: Plugin | Iterable[Plugin], installed: bool = True, follows_code: bool = True) -> Described:
+    """A later plug-in overrides an earlier one, any that is named those that are installed, and those anfer's own."""
     listed: Any = [plugins] if isinstance(plugins, str | os.PathLike | ModuleType | Mapping) else plugins
-    named = {path: primitive for plugin in listed for path, primitive in _primitives_of(plugin).items()}
-    return Described(named, _installed if installed else None)
+    named = {path: member for plugin in listed for path, member in _members_of(plugin).items()}
+    return Described(named, _installed if installed else None, members_around, follows_code)
 
 
-def _installed() -> dict[str, Primitive]:
+def _installed() -> dict[str, Any]:
     from importlib import metadata
 
     # `python -m anfer` puts the working folder on the path, and what lies there is not installed.
     folders = [folder for folder in sys.path if os.path.realpath(folder) != os.path.realpath(os.curdir)]
     points = [point for each in metadata.distributions(path=folders) for point in each.entry_points]
-    found: dict[str, Primitive] = {}
+    found: dict[str, Any] = {}
     for point in sorted((point for point in points if point.group == ENTRY_POINTS), key=lambda point: point.value):
-        found |= _primitives_of(_guarded(point.load, f"the installed plug-in {point.value}"))
+        found |= _members_of(_guarded(point.load, f"the installed plug-in {point.value}"))
     return found
 
 
-def _primitives_of(plugin: Any) -> dict[str, Primitive]:
+def _members_of(plugin: Any) -> dict[str, Any]:
+    from anfer.ops.libraries import members_in
     from anfer.ops.own import OwnPrimitive
 
     if isinstance(plugin, Mapping):
@@ -60,12 +62,12 @@ def _primitives_of(plugin: Any) -> dict[str, Primitive]:
     if not isinstance(plugin, str | os.PathLike | ModuleType):
         raise _unusable(f"a plug-in is a module, a file or a dict of signatures, not {type(plugin).__name__}")
     names = vars(plugin) if isinstance(plugin, ModuleType) else _run(os.fspath(plugin))
-    own = {each.path: each for each in names.values() if isinstance(each, OwnPrimitive)}
+    own = {each.path: each for each in names.values() if isinstance(each, OwnPrimitive)} | members_in(names)
     signatures = names.get("SIGNATURES", {})
     has_dialect = any(isinstance(each, Dialect) for each in names.values())
     if not (isinstance(signatures, Mapping) and (signatures or own or has_dialect)):
-        raise _unusable(f"the plug-in {names['__name__']} has no primitives, and no dict SIGNATURES")
-    return {**own, **_primitives_of(signatures)}
+        raise _unusable(f"the plug-in {names['__name__']} has no primitives, no Library and no dict SIGNATURES")
+    return {**own, **_members_of(signatures)}
 
 
 def _attached(path: object, declared: Any) -> Primitive:

@@ -232,7 +232,8 @@ class Engine(Machine):
                 value = (yield from answer) if type(answer) is GeneratorType else answer
                 node = self._emit_result(primitive, args, value, keywords)
         except Unknown as gap:
-            node = self._give_up(primitive, args, keywords, str(gap))
+            step = self.world.rescue(self, primitive, args, keywords) if tracked else None
+            node = (yield from step) if step else self._give_up(primitive, args, keywords, str(gap))
         body = self.region.body
         if type(node) is Apply and (node.type is ANY or node.primitive.sets_traps) and sets_traps(node):
             self.expect_traps()

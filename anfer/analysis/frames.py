@@ -47,6 +47,7 @@ class Finding:
     exception: type[BaseException] | None
     undecided_depth: int  # undecided branches on the way to it
     cause: Cause = Cause.VALUE
+    sizes: tuple[Size, ...] = ()  # those that clash
 
 
 @frozen

@@ -21,6 +21,7 @@ from anfer.analysis.lattice.values import (
     ANY,
     Array,
     Cell,
+    Instance,
     Many,
     NamespaceValue,
     Opaque,
@@ -344,7 +345,7 @@ class Machine(RuleContext):
             if type(part) is Ref:
                 contents = self.heap.read(self.store, part)
                 self.exposure.arrays |= arrays_in(contents)
-                if contents is not ANY:
+                if contents is not ANY and not (type(contents) is Instance and contents.kind.is_steady):
                     self.overwrite(part, ANY)
             elif type(part) is Closure:
                 self.exposed[part.graph] = None

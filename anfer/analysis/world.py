@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from anfer.analysis.context import Keywords, RuleContext
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.values import ANY, Array, Value, abstract, is_numeric
 from anfer.ir.graph import Graph, Node
@@ -20,6 +20,18 @@ class World:
         self, context: RuleContext, primitive: Primitive, args: Sequence[Node], keywords: Keywords
     ) -> Any:
         """The step that evaluates the application, if it uses such an object without letting it escape."""
+
+    def call_description(
+        self, context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords
+    ) -> Step[Node]:
+        """Call a function that stands for one of a library."""
+        raise NotImplementedError
+
+    def rescue(
+        self, context: RuleContext, op: Primitive, args: Sequence[Node], keywords: Keywords
+    ) -> Step[Node] | None:
+        """Another way to evaluate an application whose rule has given up on an object."""
+        return None
 
     def value_of(self, context: RuleContext, real: Any) -> Value:
         return self.plain_value(real)

@@ -34,10 +34,12 @@ class FunctionInFile:
     name: str
 
     @staticmethod
-    def read(path: Path, name: str, plugins: Iterable[Plugin] = ()) -> FunctionInFile:
+    def read(path: Path, name: str, plugins: Iterable[Plugin] = (), only_types: bool = False) -> FunctionInFile:
+        """With `only_types` no program will be written from it, so descriptions may stand for libraries' code."""
         if not path.is_file():
             raise refusal("usage", f"{path} is {'not a file' if path.exists() else 'not there'}")
-        project = Project(settings_for(path).search_path, lenient=False, described=described_by(plugins))
+        described = described_by(plugins, follows_code=only_types)
+        project = Project(settings_for(path).search_path, lenient=False, described=described)
         with working(), quietly():
             if problems := project.read(path).problems:
                 raise AnferError(problems)

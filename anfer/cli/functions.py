@@ -62,7 +62,7 @@ def infer(function: str, types: Sequence[str], plugins: Sequence[str], verbose: 
     from anfer.runtime.entry_points import analyse
     from anfer.runtime.results import Analysis
 
-    target = read_target(function, types, plugins)
+    target = read_target(function, types, plugins, only_types=True)
     request = target.entry_point, target.args, target.kwargs
     run = analyse(*request, domains=named_domains(domain))
     analysis = Analysis(*request, run)

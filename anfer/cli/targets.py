@@ -53,7 +53,7 @@ def takes_output(command: Command) -> Command:
     return click.option("-o", "--output", type=kind, help="Write to this file, and not to standard output.")(command)
 
 
-def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = ()) -> Target:
+def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = (), only_types: bool = False) -> Target:
     """Without types, the function's annotations give them. A file that is not Python is text IR."""
     from anfer.checking.entries import FunctionInFile
 
@@ -65,7 +65,7 @@ def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = ()
     path, _, name = function.rpartition(":")
     if not path or not all(part.isidentifier() for part in name.split(".")):
         raise refusal("usage", f"name the function as FILE:FUNCTION, such as model.py:forward; got {function!r}")
-    entry = FunctionInFile.read(Path(path), name, plugins)
+    entry = FunctionInFile.read(Path(path), name, plugins, only_types)
     return Target(entry.entry_point, args if types else entry.annotated_arguments(), kwargs, entry.module.project.paths)
 
 

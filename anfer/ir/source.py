@@ -14,6 +14,7 @@ class Source:
     path: str
     text: str
     cell: int | None = None  # its number, if it is a cell of a notebook
+    is_description: bool = False  # it describes a library, so no message may point into it
 
     @cached_property
     def lines(self) -> list[str]:

@@ -96,6 +96,8 @@ def _call_closure(machine: Machine, callee: Node, closure: Closure, args: list[N
         prepare(machine, graph)
     if graph.generator:
         return machine.apply(core.call_object, [callee, *args], keywords)
+    if graph.span.source.is_description:
+        return machine.world.call_description(machine, callee, args, keywords)
     return invoke(machine, graph, operands_for(machine, callee, args, keywords))
 
 

@@ -27,7 +27,7 @@ def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[No
     if not (may_be_tested and any(is_ragged(machine.export(arg.type)) for arg in args)):
         cause = cause_of(machine, fault, primitive, args)
         diagnostic = diagnose(machine, machine.frame, machine.span, fault, primitive, args)
-        consider(machine, Finding(diagnostic, fault.exception, machine.undecided_depth, cause))
+        consider(machine, Finding(diagnostic, fault.exception, machine.undecided_depth, cause, fault.sizes))
     node = machine.residualize(primitive, args, NEVER, keywords)
     if machine.frame.guarded:
         machine.may_raise_here()
@@ -119,7 +119,8 @@ def _may_catch(classes: Sequence[Value], exception: type[BaseException]) -> bool
 
 def keep_believed(machine: Machine) -> None:
     """Drop the findings that the reporting policy does not believe."""
-    machine.frame.findings = list(filter(machine.reporting_policy.believes, machine.frame.findings))
+    believed = filter(machine.reporting_policy.believes, machine.frame.findings)
+    machine.frame.findings = [each for each in believed if not each.diagnostic.span.source.is_description]
 
 
 def _without_echoes(findings: Sequence[Finding]) -> list[Finding]:

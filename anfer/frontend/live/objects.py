@@ -10,7 +10,7 @@ import sys
 import types
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Sequence
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from attrs import evolve
@@ -49,10 +49,9 @@ from anfer.frontend.live.exposing import Exposer
 from anfer.frontend.live.libraries import Libraries
 from anfer.frontend.live.loaders import is_installed
 from anfer.frontend.live.scopes import ClosureCells, LiveModule
-from anfer.frontend.live.sources import SourceFinder
+from anfer.frontend.live.sources import SourceFinder, defaults_of
 from anfer.frontend.lowering.context import Surroundings, literal
 from anfer.frontend.lowering.functions import function_graph
-from anfer.frontend.static.described import Described
 from anfer.ir.errors import AnferError
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import Primitive, primitive_for
@@ -64,6 +63,9 @@ from anfer.ops.python.objects.data_model import decides_for_itself
 from anfer.ops.python.objects.headers import Header
 from anfer.ops.python.protocols.errstate import under_errstate, wrapper_graph
 from anfer.ops.python.protocols.wrappers import kind_of_wrapper, wrapped
+
+if TYPE_CHECKING:
+    from anfer.frontend.described.catalogue import Described
 
 _IMMUTABLE = (np.generic, slice, range)
 
@@ -383,11 +385,9 @@ def _enclosing_class(qualified_name: str) -> str | None:
 
 
 def _defaults(function: types.FunctionType) -> dict[str, Constant | int]:
-    code, given = function.__code__, function.__defaults__ or ()
-    if not (given or function.__kwdefaults__):
+    if not (function.__defaults__ or function.__kwdefaults__):
         return {}
-    names = code.co_varnames[code.co_argcount - len(given) : code.co_argcount]
-    return {name: Constant(real) for name, real in [*zip(names, given), *(function.__kwdefaults__ or {}).items()]}
+    return {name: Constant(real) for name, real in defaults_of(function).items()}
 
 
 def _model_of(real: Any) -> Any:

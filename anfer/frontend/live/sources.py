@@ -5,6 +5,7 @@ import linecache
 import os
 import types
 from functools import cache, lru_cache
+from typing import Any
 
 from attrs import Factory, define
 
@@ -113,6 +114,12 @@ class SourceFinder:
         if not candidates or not public.issubset(code.co_varnames[: len(names)]):
             raise _changed(function)
         return parsed.source, candidates[0]
+
+
+def defaults_of(function: types.FunctionType) -> dict[str, Any]:
+    code, given = function.__code__, function.__defaults__ or ()
+    names = code.co_varnames[code.co_argcount - len(given) : code.co_argcount]
+    return dict(zip(names, given)) | (function.__kwdefaults__ or {})
 
 
 def _is_newer(path: str, bytecode: str | None) -> bool:

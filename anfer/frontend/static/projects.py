@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from anfer import disk
-from anfer.analysis.context import RuleContext
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Frame, RestartState
@@ -29,7 +29,6 @@ from anfer.analysis.services.errors import diagnostics_of, keep_believed
 from anfer.analysis.services.variables import first_value
 from anfer.frontend import sealed
 from anfer.frontend.integers import confirm_small_integers
-from anfer.frontend.static.described import Described
 from anfer.frontend.static.files import File, Part, read_file
 from anfer.frontend.static.launches import Launch, direct_launches
 from anfer.frontend.static.layouts import Layout
@@ -48,6 +47,9 @@ from anfer.ir.source import Source
 from anfer.ops.python.library import ANY_NAME, MISSING, PythonWorld, fixed_attribute
 from anfer.ops.python.objects.definitions import DefinedClass, define_class
 
+if TYPE_CHECKING:
+    from anfer.frontend.described.catalogue import Described
+
 _OBJECTS_STAY = "the program changes no object of a module"
 _WARNING_HOOKS = ("showwarning", "formatwarning")  # any arithmetic may call them
 
@@ -57,12 +59,12 @@ class Project(PythonWorld):
 
     def __init__(
         self,
-        folders: Sequence[Path] = (),
+        folders: Sequence[Path],
+        described: Described,
         lenient: bool = True,
-        described: Described | None = None,
         domains: Domains = (),
     ) -> None:
-        self.described, self.domains = described or Described(), domains
+        self.described, self.domains = described, domains
         self.folders, self.lenient = tuple(folders), lenient
         self.objects: Cells = {}  # what the modules' globals reach. The addresses are negative
         self.restart_state = RestartState()
@@ -152,6 +154,16 @@ class Project(PythonWorld):
     def elaborate_sealed(self, machine: Any, primitive: Primitive, args: Sequence[Node], keywords: Any) -> Any:
         return sealed.elaborate(machine, primitive, args, keywords)
 
+    def call_description(
+        self, context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords
+    ) -> Step[Node]:
+        return self.described.call(context, callee, args, keywords)
+
+    def rescue(
+        self, context: RuleContext, op: Primitive, args: Sequence[Node], keywords: Keywords
+    ) -> Step[Node] | None:
+        return self.described.rescue(context, op, args, keywords)
+
     # Monkey patches.
 
     def library(self, module: ModuleType) -> LibraryModule:
@@ -169,7 +181,8 @@ class Project(PythonWorld):
             self.is_stale = True
 
     def patched(self, module: ModuleType, name: str) -> Slot | None:
-        return self._libraries[module.__name__].patched(name) if module.__name__ in self._libraries else None
+        slot = self._libraries[module.__name__].patched(name) if module.__name__ in self._libraries else None
+        return slot or self.described.override(module.__name__, name)
 
     def patch(self, context: RuleContext, module: Value, name: str) -> Slot | None:
         machine = machine_of(context)

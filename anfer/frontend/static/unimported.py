@@ -44,6 +44,7 @@ from anfer.frontend.static.path_interpreter import EDITS, Moment, PathEditor
 from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant, Graph, Imported, Node, link_users
+from anfer.ir.primitive import Primitive
 from anfer.ir.source import Span
 from anfer.ops.python.library import MISSING, fixed_attribute, library_value
 
@@ -178,7 +179,9 @@ class SourceModule(Module):
         return MISSING if may_be_starred or name in self.counts or name in self.rebound else self._builtin(name)
 
     def member(self, library: ModuleType, name: str) -> Any:
-        return super().member(library, name) if self.project.is_fixed(library.__name__, name) else MISSING
+        project, module = self.project, library.__name__
+        is_real = project.is_fixed(module, name) and not project.described.override(module, name)
+        return super().member(library, name) if is_real else MISSING
 
     def variable(self, name: str) -> Slot:
         may_be_own = self.has_stars or not self.complete or name in self.counts or name in self.rebound
@@ -200,7 +203,8 @@ class SourceModule(Module):
         return None if value is None else Constant(self.stand_in(name, value), value, name)
 
     def _initial_value(self, machine: Machine, name: str) -> Value | None:
-        if self.values is not None and (described := self.project.described.named.get(f"{self.name}.{name}")):
+        described = self.project.described.named.get(f"{self.name}.{name}")
+        if self.values is not None and isinstance(described, Primitive):
             return library_value(described)
         if self.values is not None and name in self.values:
             return ANY if machine.building and self.slot(name).volatile else self.values[name]
@@ -343,8 +347,8 @@ class SourceModule(Module):
         if name.startswith("_") if exports is True else name not in exports:
             return None
         if type(module) is Const:
-            if self.project.patched(module.value, name):
-                return ANY
+            if patched := self.project.patched(module.value, name):
+                return ANY if patched.volatile else read_slot(machine, patched)
             real = fixed_attribute(module.value, name)
             return library_value(real) if real is not MISSING else ANY if hasattr(module.value, name) else None
         source: SourceModule = module.namespace  # type: ignore[attr-defined]

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from anfer import hooks
 from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.functions import Closure, Function, Partial, PrimitiveFunction
@@ -39,7 +40,8 @@ from anfer.ops import numpy as numpy_ops
 MISSING = object()
 ANY_NAME = "*"  # in place of the name of an attribute, where that is not known
 _CONSTANT_MODULES = frozenset({"numpy", "math", "cmath", "string", "anfer"})
-_CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, np.ufunc)
+_FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, np.ufunc)
+_CODE = (type, types.ModuleType, *_FUNCTIONS)
 _ATOMS = (types.UnionType, np.dtype, enum.Enum, type(None), type(...), type(NotImplemented))
 _LAZY = {
     module: f"anfer.ops.python.stdlib.{ours}"
@@ -113,6 +115,8 @@ def library_value(real: Any) -> Value:
         declare_module(real.__name__)
     elif isinstance(module := getattr(real, "__module__", None), str):
         declare_module(module)
+    if kind in _FUNCTIONS and not primitive_for(real):
+        hooks.bind_rules(real)
     if (primitive := primitive_for(real)) and not isinstance(real, type):
         return PrimitiveFunction(primitive)
     if kind is Graph:

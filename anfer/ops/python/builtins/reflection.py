@@ -17,6 +17,7 @@ from anfer.analysis.lattice.values import (
     ANY,
     BOOL,
     NONE,
+    SCALAR_KINDS,
     Array,
     Const,
     Instance,
@@ -44,6 +45,7 @@ from anfer.ops.python.objects.members import may_bind
 from anfer.ops.python.protocols.iteration import ITEMS, ITERATORS, KEYS, VALUES
 
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, np.ufunc)
+_NEVER_EXTENDED = (*SCALAR_KINDS, list, tuple, slice)  # by a class that a description stands for
 # The abstract classes that recognise a class by one method.
 _BY_METHOD = {
     collections.abc.Callable: "__call__",
@@ -98,6 +100,8 @@ def _is_subclass(context: RuleContext, cls: type | Class, target: Value) -> bool
         case NamespaceValue(Class() as base) if base.is_known:
             if isinstance(cls, Class) and base in cls.mro:
                 return True
+            if base.is_described and getattr(cls, "extends_library", False):  # descriptions may leave out a base
+                return False if context.site().span.source.is_description else None
             return False if base.abstract is None else _is_virtual_subclass(context, cls, base)
         case Const(type() as real) if type(real) is abc.ABCMeta:
             is_standard = real.__module__.partition(".")[0] in sys.stdlib_module_names  # others' hooks are not followed
@@ -107,6 +111,8 @@ def _is_subclass(context: RuleContext, cls: type | Class, target: Value) -> bool
                 return issubclass(cls, real) if is_immutable(cls) else _observed_subclass(context, cls, real)
             if issubclass(tuple if cls.is_tuple else object, real):
                 return True
+            if cls.extends_library and not (real in _NEVER_EXTENDED or context.site().span.source.is_description):
+                return None
             return False if real.__module__ in ("builtins", "numpy") else None
     return None
 
@@ -208,7 +214,8 @@ def callable_(context: RuleContext, obj: Value, /) -> Value:
     if isinstance(obj, NamespaceValue):
         return boolean(isinstance(obj.namespace, Class))
     if (cls := class_of(context.load(obj))) and cls.is_known:
-        return boolean(cls.find(context, "__call__") is not None)
+        found = cls.find(context, "__call__")
+        return BOOL if found and found.type is ANY else boolean(found is not None)
     return boolean(_is_instance(context, obj, Const(collections.abc.Callable)))
 
 
@@ -240,6 +247,8 @@ def _has_attribute(context: RuleContext, owner: Value, name: str | None) -> bool
 
 def _instance_has(context: RuleContext, owner: Value, cls: Class, name: str | None) -> bool | None:
     found, contents = cls.find(context, name) if name else None, context.load(owner)
+    if cls.is_described and name and not context.site().span.source.is_description:
+        return None  # a description's members need not be the library's, and its getters change nothing
     if name is None or (found and _may_run_getter(found.type)):
         context.escape(owner)  # a getter runs, and may raise
         return None
@@ -247,7 +256,8 @@ def _instance_has(context: RuleContext, owner: Value, cls: Class, name: str | No
         return True if found or cls.stores(name) else None
     value, may_miss = field_of(contents, name)
     provided = is_special(name) and (hasattr(object, name) or name in NOTES or any(each.fields for each in cls.mro))
-    return not may_miss or (None if value is not None or provided or cls.may_have_unseen_members() else False)
+    unseen = cls.may_have_unseen_members() and not context.site().span.source.is_description
+    return not may_miss or (None if value is not None or provided or unseen else False)
 
 
 def _may_run_getter(member: Value) -> bool:

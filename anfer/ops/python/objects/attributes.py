@@ -188,6 +188,8 @@ def _get(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
     if is_constructor and not receiver:
         cls.forget_defaults()  # older code assigns the `__defaults__` of the constructor
     if found is None or (not receiver and name in ("__annotations__", "__dict__")):
+        if receiver and cls.extends_library and not is_special(name) and (hook := cls.find(context, "__getattr__")):
+            return (yield from context.call(hook, [receiver, context.constant(name)]))
         return _provided(context, owner, name, cls, receiver)
     match binding(context, found, receiver, cls):
         case (function, [bound]):
@@ -370,7 +372,10 @@ def _set(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
     match contents := context.load(owner.type):
         case Instance(cls):
             check_not_frozen(cls, name)
-            if (found := cls.find(context, name)) and is_a(property, found):
+            found = cls.find(context, name)
+            if cls.is_described and not (context.site().span.source.is_description or _has_setter(found)):
+                raise Unknown(f"an assignment to {cls.name}.{name} is not described")
+            if found and is_a(property, found):
                 return (yield from context.call(accessor(context, found, "setter", name), [owner, value]))
             check_storable(context, cls, name)
             node = context.emit(core.set_field, args, NONE)
@@ -413,11 +418,15 @@ def _set(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
     return context.residualize(core.set_attribute, args, NONE)
 
 
+def _has_setter(found: Node | None) -> bool:
+    return found is not None and is_a(property, found) and found.type.parts[1] is not NONE
+
+
 @core.delete_attribute.elaboration
 def _delete(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
     name = member_name(args)
     match contents := context.load(args[0].type):
-        case Instance(cls, names, values):
+        case Instance(cls, names, values) if not cls.is_described:
             check_not_frozen(cls, name)
             if (found := cls.find(context, name)) and is_a(property, found):
                 return (yield from context.call(accessor(context, found, "deleter", name), args[:1]))

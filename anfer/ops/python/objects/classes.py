@@ -36,6 +36,7 @@ from anfer.ir.primitive import HOLDS, METADATA, never
 from anfer.ir.spelling import Syntax
 from anfer.ir.traits import Trait
 from anfer.ops.declare import primitive
+from anfer.ops.python.objects.data_model import PROTOCOLS
 
 GENERATED = Const(object())  # a method that `dataclass` wrote, which the fields describe
 
@@ -67,6 +68,13 @@ class Class(Namespace):
     container: type | None = None  # the built-in one that it extends. Its instances are `Sealed`
     abandoned: bool = False  # the analysed code changes it in a way that is not modelled
     mark: Hashable = None  # identifies its definition to `super()`
+    is_described: bool = False  # it stands for a library's class, which has more members than it shows
+    is_steady: bool = False  # unknown code cannot change the fields of its instances
+    is_extensible: bool = True  # a subclass of it can be followed
+
+    @property
+    def extends_library(self) -> bool:
+        return any(owner.is_described for owner in self.mro)
 
     @property
     def is_known(self) -> bool:
@@ -89,7 +97,7 @@ class Class(Namespace):
                 return Constant(core.UNNAMED, context.unknown(f"{owner.name}.{name} may be missing", value))
             if (node := load_slot(context, slot)) or name in owner.stored:
                 return node
-        return None
+        return Constant(core.UNNAMED, ANY) if name in PROTOCOLS and self.extends_library else None
 
     def may_have_unseen_members(self) -> bool:
         return False

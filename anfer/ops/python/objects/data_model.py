@@ -39,6 +39,11 @@ _OF_INSTANCES = _OF_TUPLES | special_names("""
     array array_ufunc array_function array_priority array_wrap array_interface
 """)
 _DECISIVE = special_names("bool len eq ne lt le gt ge index int float getattribute instancecheck subclasscheck")
+# A class that lacks one of these makes an operation fail, or gives it a default. So a library's class may have any.
+PROTOCOLS = special_names("""
+    eq ne bool len getitem setitem delitem contains iter next reversed call enter exit
+    int float complex index abs round fspath
+""")
 # A member with one of these takes over the field of its name.
 DATA_DESCRIPTOR = ("__set__", "__delete__")
 # A class that holds an instance of a user's class with one of these is unknown code too.

@@ -93,7 +93,7 @@ class DefinedClass(Class):
 
     def may_have_unseen_members(self) -> bool:
         """Unknown code that gets the class can add them."""
-        return not all(each.complete for each in self.lineage)
+        return self.extends_library or not all(each.complete for each in self.lineage)
 
     def may_have_subclasses(self, context: RuleContext) -> bool:
         return self.is_inherited or not self.complete
@@ -270,7 +270,7 @@ def _is_exception(value: Value) -> bool:
 
 def _parent(base: Value, source: ast.expr) -> Class | None:
     """The user's class, or None for a base that gives its instances nothing."""
-    if isinstance(base, NamespaceValue) and isinstance(base.namespace, Class):
+    if isinstance(base, NamespaceValue) and isinstance(base.namespace, Class) and base.namespace.is_extensible:
         return base.namespace
     generic = isinstance(source, ast.Subscript) and last_name(source.value) == "Generic"
     if generic or base in (Const(object), Const(abc.ABC), Const(typing.NamedTuple)):

@@ -1,0 +1,1 @@
+"""Libraries that are known by their descriptions, and are never imported."""
