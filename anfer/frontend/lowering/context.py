@@ -181,9 +181,12 @@ class LoweringContext:
 
     def _was_just_used(self, old: Node, at: Any) -> bool:
         """Whether this statement uses the old value, as `x = f(x)` does. Emitted code then releases it there anyway."""
+        line = at.lineno
         for node in reversed(self.region.body):
-            if old in node.args or node.span.line < at.lineno:
-                return old in node.args
+            if old in node.args:
+                return True
+            if node.span.line < line:
+                break
         return False
 
     def _let_go(self, old: Node, at: ast.AST) -> None:

@@ -34,9 +34,9 @@ def function_graph(
 ) -> Graph:
     """The graph of a function. In its body `own_name` is the function itself. `is_expression` marks a generator's."""
     args, private = node.args, around.private
-    positional = tuple([mangled(each.arg, private) if private else each.arg for each in args.posonlyargs + args.args])
-    rest, extra = [mangled(each.arg, private) if each else None for each in (args.vararg, args.kwarg)]
-    keyword_only = tuple([mangled(each.arg, private) for each in args.kwonlyargs])
+    positional, keyword_only = _names(args.posonlyargs + args.args, private), _names(args.kwonlyargs, private)
+    rest = mangled(args.vararg.arg, private) if args.vararg else None
+    extra = mangled(args.kwarg.arg, private) if args.kwarg else None
     span = Span(around.source, node.lineno, node.col_offset, node.lineno, node.col_offset)
     graph = Graph(getattr(node, "name", "<lambda>"), [], [], None, span, len(captures))
     name = around.prefix + ("<genexpr>" if is_expression else graph.name)
@@ -46,6 +46,13 @@ def function_graph(
     graph.lower = lambda: _lower_function(graph, node, evolve(around, prefix=prefix), captures, own_name)
     graph.worst_case = lambda: worst_case(graph, node, around, captures)
     return graph
+
+
+def _names(parameters: list[ast.arg], private: str | None) -> tuple[str, ...]:
+    names = []
+    for each in parameters:
+        names.append(mangled(each.arg, private) if private else each.arg)
+    return tuple(names)
 
 
 def _lower_function(
