@@ -37,13 +37,6 @@ from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ir.schema import places, split_keywords
 
-# These take a union as a whole, and not member by member.
-for _primitive in (core.make_tuple, core.make_list, core.passing_list, core.make_dict, core.closure, core.partial):
-    _primitive.splits = ()
-for _primitive in (core.depend, core.assume, core.check_bound, core.make_cell, core.switch, core.J, core.is_callee):
-    _primitive.splits = ()
-core.tuple_getitem.splits = core.tuple_setitem.splits = (0, 1)
-
 
 @core.make_tuple.stateful_rule
 def _make_tuple(context: RuleContext, *items: Value) -> Value:
@@ -142,13 +135,9 @@ def truth_may_fail(operands: Sequence[Value]) -> bool:
 core.truth.raises = core.switch.raises = truth_may_fail
 
 
-@core.depend.stateful_rule
-def _depend(context: RuleContext, value: Value, after: Value) -> Value:
-    return value
-
-
 @core.assume.stateful_rule
-def _assume(context: RuleContext, value: Value) -> Value:
+@core.depend.stateful_rule
+def _identity(context: RuleContext, value: Value, after: Value = NONE) -> Value:
     return value
 
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Hashable, Sequence
-from types import GeneratorType
 from typing import TypeVar
 
 from attrs import Factory, define
@@ -225,11 +224,11 @@ class Engine(Machine):
             ):
                 node = yield from apply_to_members(self, primitive, args, keywords, unions)
             elif primitive.elaborate is not None:
-                answer = primitive.elaborate(self, args, keywords)
-                node = (yield from answer) if type(answer) is GeneratorType else answer
+                made = primitive.elaborate(self, args, keywords)
+                node = made if isinstance(made, Node) else (yield from made)
             else:
                 answer = rules.call_rule(primitive, primitive.stateful_eval, (self,), types, keywords)
-                value = (yield from answer) if type(answer) is GeneratorType else answer
+                value = answer if isinstance(answer, Value) else (yield from answer)
                 node = self._emit_result(primitive, args, value, keywords)
         except Unknown as gap:
             step = self.world.rescue(self, primitive, args, keywords) if tracked else None
@@ -259,8 +258,8 @@ class Engine(Machine):
     def _intercept(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node] | None:
         """What takes the place of the primitive's own rule, for a sealed object or under a gradient."""
         if self.world.has_sealed and (step := self.world.elaborate_sealed(self, primitive, args, keywords)):
-            return step  # type: ignore[no-any-return]
-        return core.restate.elaborate(self, primitive, args, keywords) if self.differentiating else None  # type: ignore[misc]
+            return step
+        return OPS.restate(self, primitive, args, keywords) if self.differentiating else None
 
     def _break_seals(self, nodes: Sequence[Apply]) -> None:
         """A rule takes a sealed object for one that has escaped, so it must escape if the operation looks inside."""

@@ -1,4 +1,4 @@
-"""Starting an analysis."""
+"""Starting an analysis, and typing one application without one."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,42 +6,17 @@ from typing import Any
 from anfer import hooks
 from anfer.analysis import core_rules  # noqa: F401  (importing it attaches the rules)
 from anfer.analysis.canonical import canonicalize
-from anfer.analysis.context import Step
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine, resolved
 from anfer.analysis.frames import PathEnds
 from anfer.analysis.lattice.facts import holds_facts
 from anfer.analysis.lattice.values import NEVER, Value
 from anfer.analysis.policies import DomainPolicy
-from anfer.analysis.reporting.faults import Fault
-from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Graph, Node, without_member_name
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import NOWHERE, Span
 
 _NO_GRAPH = Graph()
-
-
-def call_entry(engine: Engine, callee: Node, args: Sequence[Node], keywords: tuple[str, ...] = ()) -> Node | None:
-    """Analyse a call from outside the program. Gives its typed node, or None if it cannot return."""
-
-    def step() -> Step[Node | None]:
-        try:
-            result = yield from engine.call(callee, args, keywords)
-        except Fault as fault:
-            if graph := getattr(callee.type, "graph", None):
-                engine.span = graph.span
-            elif not engine.span.line:
-                engine.span = fault.fallback
-            engine.report(Diagnostic(fault.code, fault.message, engine.span), fault.exception)
-            return None
-        except PathEnds:
-            return None
-        if engine.escaping:
-            yield engine.settle_escapes()
-        return result
-
-    return drive(step())
 
 
 def domain_policy(domains: Any, args: Sequence[Any] = ()) -> DomainPolicy:

@@ -4,7 +4,7 @@ import inspect
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from anfer import limits
 from anfer.analysis.lattice.order import join_all
@@ -14,6 +14,7 @@ from anfer.ir import core
 from anfer.ir.primitive import Primitive
 from anfer.ir.schema import split_keywords
 
+T = TypeVar("T")
 # A failed application gives `NEVER`, and so does any other that gets it as an operand. These run all the same and
 # store it, so that reading the variable later is not a second error.
 STORES_NEVER = frozenset({core.store_global, core.cell_set, core.make_cell})
@@ -43,11 +44,11 @@ def infer(primitive: Primitive, types: Sequence[Value], keywords: tuple[str, ...
 
 def call_rule(
     primitive: Primitive,
-    rule: Callable[..., Any] | None,
+    rule: Callable[..., T] | None,
     leading: tuple[Any, ...],
     operands: Sequence[Value],
     keywords: tuple[str, ...],
-) -> Any:
+) -> T:
     if rule is None:
         raise Unknown(f"{primitive.name} has no inference rule")
     positional, named = split_keywords(operands, keywords)

@@ -7,7 +7,7 @@ merged or moved. With a floating-point trap, or with warnings turned into errors
 from collections.abc import Iterable
 
 from anfer.analysis.lattice.caches import remembered
-from anfer.analysis.lattice.values import ANY, Array, Const, Opaque, Value, inside
+from anfer.analysis.lattice.values import ANY, Array, Value, inside
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph
 from anfer.ir.language import OPS
@@ -38,17 +38,3 @@ def sets_traps(node: Apply) -> bool:
     if primitive.sets_traps is not None:
         return primitive.sets_traps(node.argument_types())
     return node.type is ANY and getattr(primitive.effects, "opaque", False)
-
-
-def _names_trap(classes: Value) -> bool:
-    caught = (part.value for part in inside(classes) if type(part) is Const and isinstance(part.value, type))
-    return any(each is ArithmeticError or issubclass(each, FloatingPointError | Warning) for each in caught)
-
-
-def _may_be_strict(manager: Value) -> bool:
-    """A manager that has a rule was judged where it was made."""
-    return _names_trap(manager) or not (type(manager) is Opaque and isinstance(manager.kind, type))
-
-
-core.try_.sets_traps = lambda classes: any(map(_names_trap, classes.values))
-core.with_.sets_traps = lambda managers: _may_be_strict(managers.values[0])

@@ -18,7 +18,7 @@ class World:
 
     def elaborate_sealed(
         self, context: RuleContext, primitive: Primitive, args: Sequence[Node], keywords: Keywords
-    ) -> Any:
+    ) -> Step[Node] | None:
         """The step that evaluates the application, if it uses such an object without letting it escape."""
 
     def call_description(

@@ -14,9 +14,9 @@ from anfer.ir import core
 from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.cloning import Cloner
 from anfer.ir.graph import Apply, Graph
-from anfer.ir.inlining import Extent
 from anfer.ir.language import OPS
 from anfer.optimizer.dataflow.lifetimes import ends_a_lifetime
+from anfer.optimizer.inliner import Extent
 from anfer.optimizer.passes.inlining import inline_all
 
 

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
+from anfer.ir.graph import Imported
+
 
 @frozen(eq=False, repr=False)
 class Recipe:
@@ -103,3 +105,11 @@ class Memories:
 
 def _address(array: Any) -> int:
     return int(array.__array_interface__["data"][0])
+
+
+@frozen(eq=False, repr=False)
+class Rebuilt:
+    """An instance or a named tuple that is known by its class and its fields, and not yet made."""
+
+    kind: Imported
+    fields: dict[str, Any]

@@ -224,14 +224,6 @@ class Imported:
     name: str = ""
 
 
-@frozen(eq=False, repr=False)
-class Rebuilt:
-    """An instance or a named tuple that is known by its class and its fields, and not yet made."""
-
-    kind: Imported
-    fields: dict[str, Any]
-
-
 def member_name(args: Sequence[Node]) -> str:
     """The name among the arguments of one of `core.MEMBER_OPS`."""
     name = args[1]

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import define
 
-from anfer.ir.graph import Apply, Node
+from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.primitive import Primitive
 
 if TYPE_CHECKING:
+    from anfer.analysis.context import Keywords, RuleContext, Step
+    from anfer.analysis.control.managers import Manager
+    from anfer.analysis.frames import Elements
     from anfer.analysis.lattice.values import Value
     from anfer.autodiff.language import GradientHooks
     from anfer.optimizer.passes.forwarding import Contents
@@ -83,6 +86,12 @@ class Language:
     traps_are_set: Callable[[], bool]  # whether arithmetic may raise in the running thread
     bind_arguments: Callable[..., Sequence[Node]]  # for a call that is more than one argument for each parameter
     with_wide_integers: Callable[..., Value | None]  # an op's result, if that changes for an `int` outside int64
+    iterate: Callable[[RuleContext, Value], Step[Callable[[], Elements]]]  # that function reads the present store
+    take_item: Callable[[RuleContext, Node, Node], Step[Node | None]]  # None if the iterable cannot be indexed
+    enter: Callable[[RuleContext, Value], Step[Manager]]
+    # In differentiated code, a step that does the same and can be differentiated. For a loop, a region and its operand.
+    restate: Callable[[RuleContext, Primitive, Sequence[Node], Keywords], Step[Node] | None]
+    restate_loop: Callable[[RuleContext, Apply, Sequence[Node]], Step[tuple[Graph, Node]] | None]
 
     # These import what they give, so that a program loads only what it uses.
     rules: Callable[[], Sequence[Rule]]  # the rewrite rules that keep every bit

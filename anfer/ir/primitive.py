@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence, Set
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, TypeAlias, TypeVar
 
 from attrs import Factory, define, frozen
 
@@ -13,10 +13,14 @@ from anfer.ir.traits import Trait
 from anfer.locks import TABLE_LOCK
 
 if TYPE_CHECKING:
+    from anfer.analysis.context import Keywords, RuleContext, Step
     from anfer.analysis.lattice.values import Value
     from anfer.ir.graph import Apply, Node
 
-Rule = TypeVar("Rule", bound=Callable[..., Any])
+StatefulEval: TypeAlias = "Callable[Concatenate[RuleContext, ...], Value | Step[Value]]"  # the operands' values follow
+Elaborate: TypeAlias = "Callable[[RuleContext, Sequence[Node], Keywords], Node | Step[Node]]"  # by applying other ops
+S = TypeVar("S", bound=StatefulEval)
+E = TypeVar("E", bound=Elaborate)
 EVERY = tuple(range(1024))  # in `Effects`, all operands
 
 
@@ -84,8 +88,8 @@ class Primitive:
     key: str
     run: Callable[..., Any] | None = None
     abstract_eval: Callable[..., Value] | None = None  # (*values, **values)
-    stateful_eval: Callable[..., Any] | None = None  # (context, *values, **values) -> a value, or a step that gives one
-    elaborate: Callable[..., Any] | None = None  # (context, nodes, keywords) -> node, by applying other primitives
+    stateful_eval: StatefulEval | None = None
+    elaborate: Elaborate | None = None
     refine: Callable[[Sequence[Node], Value], Value] | None = None  # narrows a union by how the operands were made
     splits: tuple[int, ...] = (0,)  # operands whose unions `stateful_eval` and `elaborate` see member by member
     effects: Effects | Callable[[BoundArguments[Value]], Effects] = PURE  # or from the arguments' types
@@ -130,11 +134,11 @@ class Primitive:
         assert self.abstract_eval is not None
         return self.abstract_eval(*args, **named)
 
-    def stateful_rule(self, rule: Rule) -> Rule:
+    def stateful_rule(self, rule: S) -> S:
         self.stateful_eval = rule
         return rule
 
-    def elaboration(self, rule: Rule) -> Rule:
+    def elaboration(self, rule: E) -> E:
         self.elaborate = rule
         return rule
 

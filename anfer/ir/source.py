@@ -1,6 +1,5 @@
 """Source texts and places in them."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -67,16 +66,6 @@ def inlined(span: Span, call: Span) -> Span:
     made = tuple.__new__(InlinedSpan, span)
     made.within, made.call = span, call
     return made
-
-
-def call_stack(span: Span) -> Iterator[Span]:
-    """The span, and then the calls that led to it before they were inlined, innermost first."""
-    pending = [span]
-    while pending:
-        if isinstance(top := pending.pop(), InlinedSpan):
-            pending += top.call, top.within
-        else:
-            yield top
 
 
 NOWHERE = Span(Source("<unknown>", ""), 0, 0, 0, 0)

@@ -19,9 +19,9 @@ from anfer.analysis.lattice.values import ANY, Value, is_constant, is_numeric
 from anfer.backend.locating import locate
 from anfer.backend.names import NameSupply
 from anfer.backend.outside import Outside, attributes_of
-from anfer.backend.recipes import OWN_MAKING, Memories, Recipe, recipe_of
+from anfer.backend.recipes import OWN_MAKING, Memories, Rebuilt, Recipe, recipe_of
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Rebuilt, Signature, functions
+from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Signature, functions
 from anfer.ir.primitive import BY_KEY, Primitive, primitive_for
 from anfer.ir.schema import positional_count
 from anfer.ir.spelling import Attribute, Method

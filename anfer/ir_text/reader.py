@@ -18,10 +18,10 @@ from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.reading import NotationError, read
 from anfer.analysis.lattice.values import ANY, NEVER, Const, Items, Value
-from anfer.backend.recipes import Recipe
+from anfer.backend.recipes import Rebuilt, Recipe
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
-from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Imported, Node, Rebuilt, Result, Signature, link_users
+from anfer.ir.graph import UNTYPED, Apply, Constant, Graph, Imported, Node, Result, Signature, link_users
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Source, Span
 from anfer.ir.verify import verify
@@ -206,7 +206,7 @@ class _Reader:
                 self.check_name(module, at, node)
                 return self.foreign.setdefault((name, module, at), foreign_primitive(name, module, at))
         found = primitive_named(ast.unparse(node))
-        if found is None or found in (core.iterate, core.take_item, core.call_object):
+        if found is None or found is core.call_object:
             raise self.flaw(f"{ast.unparse(node)} is not a primitive", node)
         return found
 

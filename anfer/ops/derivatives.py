@@ -241,20 +241,6 @@ core.J.run = hooks.transformed
 core.J.spelling = Spelled("anfer.runtime.gradients", "transformed")
 
 
-def _load_rule_of(question: Primitive) -> None:
-    """The real rule replaces this one. It needs the transform, which a plain analysis never imports."""
-
-    @question.elaboration
-    def first(*operands: Any) -> Any:
-        from anfer.ops import resumable  # noqa: F401
-
-        return question.elaborate(*operands)  # type: ignore[misc]
-
-
-for _question in (core.restate, core.restate_loop):
-    _load_rule_of(_question)
-
-
 @_declare("vjp")
 def vjp(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
     positional, named = split_keywords(operands, keywords)

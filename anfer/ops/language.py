@@ -14,7 +14,7 @@ from anfer.ops.declare import member
 from anfer.ops.numpy.common.integers import with_wide_integers
 from anfer.ops.numpy.traps import traps_are_set
 from anfer.ops.originals import np
-from anfer.ops.python.protocols import releasing  # noqa: F401
+from anfer.ops.python.protocols import contexts, iteration, releasing  # noqa: F401
 from anfer.ops.python.protocols.binding import bind_arguments
 
 if TYPE_CHECKING:
@@ -68,7 +68,8 @@ def _gradients() -> "GradientHooks":
     from anfer.ops import lending_entry
     from anfer.ops.numpy import plain_forms as of_numpy  # noqa: F401  (importing it attaches restatements)
     from anfer.ops.numpy.gradients import broadcasting, errstate, views
-    from anfer.ops.python.gradients import arithmetic, encodings, iteration, plain_forms, unknown_code  # noqa: F401
+    from anfer.ops.python.gradients import arithmetic, encodings, plain_forms, unknown_code
+    from anfer.ops.python.gradients import iteration as of_loops  # noqa: F401
 
     return GradientHooks(
         plain_forms.restated,
@@ -88,6 +89,17 @@ def _dialect_member(name: str) -> Primitive | None:
     return found and (found.overloads or found)
 
 
+@cache
+def _consumers() -> Any:
+    """They need the gradient transform, which a plain analysis never imports."""
+    from anfer.ops.resumable import consumers
+
+    return consumers
+
+
+OPS.iterate, OPS.take_item, OPS.enter = iteration.start_iterating, iteration.item_at, contexts.enter
+OPS.restate = lambda *operands: _consumers().restate(*operands)
+OPS.restate_loop = lambda *operands: _consumers().restate_loop(*operands)
 OPS.array_class, OPS.window_classes = np.ndarray, (np.flatiter, np.nditer)
 OPS.array_member, OPS.dialect_member = partial(member, np.ndarray), _dialect_member
 OPS.bind_arguments, OPS.with_wide_integers = bind_arguments, with_wide_integers

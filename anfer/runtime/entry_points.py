@@ -8,12 +8,14 @@ from typing import Any
 
 from attrs import define, frozen
 
-from anfer.analysis.driver import until_settled
+from anfer.analysis.context import Step
+from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
-from anfer.analysis.entry import call_entry, domain_policy
-from anfer.analysis.frames import RestartState
+from anfer.analysis.entry import domain_policy
+from anfer.analysis.frames import PathEnds, RestartState
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import NEVER, Const, Value
+from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.services.errors import diagnostics_of, keep_believed
 from anfer.analysis.specializer import finish
 from anfer.analysis.world import World
@@ -21,7 +23,7 @@ from anfer.frontend.integers import confirm_small_integers, demand_loop_bodies
 from anfer.frontend.live.objects import LiveWorld
 from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic
-from anfer.ir.graph import Constant
+from anfer.ir.graph import Constant, Node
 from anfer.ir.source import NOWHERE
 from anfer.jobs import working
 from anfer.runtime.reanalysis import as_function, for_reanalysis
@@ -101,7 +103,7 @@ def analyse(
         given = [parameter.type for parameter in outer.parameters]
         parameters = tuple(map(engine.export, given)) if engine.building else ()
         engine.span = NOWHERE
-        node = call_entry(engine, callee, list(outer.parameters), tuple(kwargs))
+        node = _call_entry(engine, callee, list(outer.parameters), tuple(kwargs))
         entry_point.examples.exposer.review(engine)
         result = NEVER if node is None else engine.export(node.type)
         if engine.building:
@@ -131,3 +133,25 @@ def analyse(
             finish(run.engine, run.engine.region)
             run.engine.domain_policy.conclude()
         return run
+
+
+def _call_entry(engine: Engine, callee: Node, args: Sequence[Node], keywords: tuple[str, ...] = ()) -> Node | None:
+    """Analyse a call from outside the program. Gives its typed node, or None if it cannot return."""
+
+    def step() -> Step[Node | None]:
+        try:
+            result = yield from engine.call(callee, args, keywords)
+        except Fault as fault:
+            if graph := getattr(callee.type, "graph", None):
+                engine.span = graph.span
+            elif not engine.span.line:
+                engine.span = fault.fallback
+            engine.report(Diagnostic(fault.code, fault.message, engine.span), fault.exception)
+            return None
+        except PathEnds:
+            return None
+        if engine.escaping:
+            yield engine.settle_escapes()
+        return result
+
+    return drive(step())

@@ -1,6 +1,7 @@
 """The evaluator of each kind of function value."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from anfer.analysis.calls.cases import in_each_case
 from anfer.analysis.calls.dispatch import choice_among, dispatch
@@ -33,11 +34,10 @@ from anfer.ir.language import OPS
 from anfer.ir.schema import places, split_keywords
 from anfer.ir.source import NOWHERE
 
-core.call.splits = ()
-
 
 @core.call.elaboration
-def call(machine: Machine, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+def call(context: RuleContext, operands: Sequence[Node], keywords: Keywords) -> Step[Node]:
+    machine = cast(Machine, context)  # not by `machine_of`, since the call of a primitive may be cached
     callee, *args = operands
     match function := callee.type:
         case Closure():

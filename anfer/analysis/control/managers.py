@@ -1,4 +1,4 @@
-"""The `with` statement. A language enters the manager, by its rule for `core.enter`, and says how it is left."""
+"""The `with` statement. A language enters the manager, by `OPS.enter`, and says how it is left."""
 
 from collections.abc import Callable, Sequence
 
@@ -14,8 +14,8 @@ from anfer.analysis.lattice.values import ANY, Ref, Value
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.services.errors import drop_handled, unreported
 from anfer.analysis.services.unknown_code import forget
-from anfer.ir import core
 from anfer.ir.graph import Apply, Node
+from anfer.ir.language import OPS
 
 
 @frozen
@@ -30,10 +30,9 @@ class Manager:
 
 
 def run_with(machine: Machine, node: Apply, args: Sequence[Node]) -> Step[bool]:
-    assert core.enter.stateful_eval is not None
     machine.expose(args[0].type)
     machine.may_raise_here()
-    manager: Manager = yield from core.enter.stateful_eval(machine, args[0].type)
+    manager = yield from OPS.enter(machine, args[0].type)
     if (leave := manager.leave) is None:
         typed, state = yield from run_region(machine, node.regions[0], [manager.entered])
         emit_structured(machine, node, args, [typed])

@@ -15,8 +15,8 @@ from anfer import limits
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.backend.python import forms, runtime
 from anfer.backend.python.code import ATOM, CHOICE, LITERAL, NUMBER, SIGN, Expression, is_identifier, text
-from anfer.backend.recipes import Memories, Recipe, assigns_plainly, recipe_of
-from anfer.ir.graph import Graph, Imported, Rebuilt
+from anfer.backend.recipes import Memories, Rebuilt, Recipe, assigns_plainly, recipe_of
+from anfer.ir.graph import Graph, Imported
 
 if TYPE_CHECKING:
     from anfer.backend.python.module import Module

@@ -18,7 +18,7 @@ from attrs import define
 from anfer import limits
 from anfer.backend.python.code import Expression, text
 from anfer.ir.graph import Apply
-from anfer.ir.source import Span, call_stack
+from anfer.ir.source import InlinedSpan, Span
 
 _OUR_FOLDER = os.path.dirname(limits.__file__) + os.sep
 _NO_COLUMNS = 0x80 | 13 << 3  # the kind of entry, as CPython's InternalDocs/code_objects.md has it
@@ -127,3 +127,13 @@ def _entries(units: int, step: int) -> bytes:
         table.append(varint)
         varint = 0
     return bytes(table)
+
+
+def call_stack(span: Span) -> Iterator[Span]:
+    """The span, and then the calls that led to it before they were inlined, innermost first."""
+    pending = [span]
+    while pending:
+        if isinstance(top := pending.pop(), InlinedSpan):
+            pending += top.call, top.within
+        else:
+            yield top

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from anfer import limits
-from anfer.backend.python.positions import placed
+from anfer.backend.python.positions import call_stack, placed
 from anfer.frontend.live.sources import EMITTED
-from anfer.ir.source import Source, Span, call_stack
+from anfer.ir.source import Source, Span
 
 
 def restore_frames(error: BaseException) -> None:

@@ -32,8 +32,7 @@ _INDIFFERENT = frozenset(
 )
 
 
-@core.restate.elaboration
-def _restate(context: RuleContext, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node] | None:
+def restate(context: RuleContext, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node] | None:
     key = primitive.key
     if primitive is core.call_object and type(args[0].type) is Closure:
         return _start(context, args[0], args[1:], keywords) if _is_worth_splitting(context, args) else None
@@ -184,8 +183,7 @@ def _run_model(
     return (yield from _modelled(context, primitive.name, consumer.model, operands, sites))
 
 
-@core.restate_loop.elaboration
-def _restate_loop(context: RuleContext, loop: Apply, args: Sequence[Node]) -> Step[tuple[Graph, Node]] | None:
+def restate_loop(context: RuleContext, loop: Apply, args: Sequence[Node]) -> Step[tuple[Graph, Node]] | None:
     if mapping := _withdrawn(context, args[0]):
         return _plain_loop(context, loop, mapping)
     return _plain_loop(context, loop, _iterator(context, args[0])) if _is_restated(context, args[0].type) else None

@@ -15,10 +15,13 @@ from anfer.optimizer.editing import Editor, stand_in
 def fold(effects: ProgramEffects) -> bool:
     editor, changed = Editor(effects), False
     for function in effects.calls().functions:
-        nodes = list(function.walk())
-        values, structured = [*function.parameters, *nodes], [node for node in nodes if node.regions]
-        for node in structured:
-            values += [*node.results, *[each for region in node.regions for each in region.parameters]]
+        regions, structured, values = [function], list[Apply](), list[Node]()
+        for region in regions:  # it grows
+            values += [*region.parameters, *region.body]
+            for node in [node for node in region.body if node.regions]:
+                structured.append(node)
+                regions += node.regions
+                values += node.results
         for value in values:
             if _is_literal(value.type) and value.users:
                 editor.replace(value, constant_of_type(value.type))

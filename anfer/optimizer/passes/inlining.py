@@ -9,13 +9,12 @@ from anfer.analysis.lattice.values import NONE, is_constant
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph
 from anfer.ir.graph import Apply, Graph, link_users
-from anfer.ir.inlining import Extent, inline_calls
 from anfer.ir.language import OPS
 from anfer.ir.regions import LOOPS, owners, returns, without_assumptions
 from anfer.optimizer.dataflow.effects import ProgramEffects
 from anfer.optimizer.dataflow.lifetimes import ends_a_lifetime
 from anfer.optimizer.dataflow.mod_ref import is_load
-from anfer.optimizer.editing import stand_in
+from anfer.optimizer.inliner import Extent, inline_calls
 from anfer.optimizer.single_exit import needs_flag, return_once
 from anfer.optimizer.writer import GraphWriter
 
@@ -37,7 +36,7 @@ def inline(effects: ProgramEffects, eager: bool = False) -> bool:
             return None
         return _with_one_return(function, extent, sites) if extent.nesting else extent
 
-    changed = inline_calls(calls, choose, stand_in)
+    changed = inline_calls(calls, choose)
     for function in changed:
         link_users(function)
     return bool(changed)
@@ -57,7 +56,7 @@ def inline_all(calls: CallGraph, stays: Callable[[Graph, Extent, Sequence[Apply]
         _release_locals(function)
         return extent
 
-    inline_calls(calls, choose, stand_in)
+    inline_calls(calls, choose)
 
 
 def _release_locals(function: Graph) -> None:

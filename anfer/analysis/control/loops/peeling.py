@@ -15,8 +15,8 @@ from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.order import erase, includes
 from anfer.analysis.lattice.values import NEVER, UNBOUND, Array, Items, Value
-from anfer.ir import core
 from anfer.ir.graph import Constant, Graph, Node
+from anfer.ir.language import OPS
 
 _OF_POSITION = ("index", "key", "name", "zero-division")  # errors that may depend on which iteration it is
 
@@ -111,10 +111,8 @@ class Peeling:
         item = elements.at(self.count) if elements else None
         inputs: list[Node] = [] if item is None else [Constant(None, item)]
         if self.unrolled is not None and item is not None:
-            assert core.take_item.elaborate is not None
-            index = constant(self.count)
             with machine.writing_to(self.unrolled):
-                taken = yield from core.take_item.elaborate(machine, loop.args[0], index)
+                taken = yield from OPS.take_item(machine, loop.args[0], constant(self.count))
             inputs, self.unrolled = ([taken], self.unrolled) if taken else (inputs, None)
         if self.unrolled is None:
             # The nodes matter only for tracing a size to its source.

@@ -24,6 +24,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.errors import fail
 from anfer.ir import core
 from anfer.ir.graph import Apply, Node
+from anfer.ir.language import OPS
 
 _UNKNOWN_ITEMS = Elements(UNKNOWN, ANY, lambda index: ANY)
 
@@ -41,8 +42,7 @@ class _Rest:
 def run_loop(machine: Machine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     if node.primitive is core.loop:
         return (yield from _run(Loop(machine, node, args, None)))
-    assert core.restate_loop.elaborate is not None
-    if machine.differentiating and (restated := core.restate_loop.elaborate(machine, node, args)):
+    if machine.differentiating and (restated := OPS.restate_loop(machine, node, args)):
         region, operand = yield from restated
         machine.frame.env[region.parameters[0]] = operand
         results = yield machine.run(region)
@@ -56,11 +56,10 @@ def run_loop(machine: Machine, node: Apply, args: Sequence[Node]) -> Step[bool]:
 
 
 def _start_iterating(machine: Machine, iterable: Node) -> Step[Callable[[], Elements]]:
-    assert core.iterate.stateful_eval is not None
     machine.expose(iterable.type)
     read = None
     try:
-        read = yield from machine.aside(core.iterate.stateful_eval(machine, iterable.type))
+        read = yield from machine.aside(OPS.iterate(machine, iterable.type))
     except Fault as fault:
         fail(machine, fault, core.make_iterator, [iterable])
     except Unknown as gap:

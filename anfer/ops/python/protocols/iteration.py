@@ -233,8 +233,7 @@ def _combined(context: RuleContext, kind: type, sources: Sequence[Value]) -> Ele
     return Elements(length, row([p.item for p in parts]), lambda i: row([p.at(i) for p in parts]), listed)
 
 
-@core.iterate.stateful_rule
-def _iterate(context: RuleContext, iterable: Value) -> Step[Callable[[], Elements]]:
+def start_iterating(context: RuleContext, iterable: Value) -> Step[Callable[[], Elements]]:
     taken = ANY if iterable is NEVER else (yield from take(context, iterable))
     return lambda: elements(context, taken)
 
@@ -248,7 +247,6 @@ def collect(context: RuleContext, iterable: Value, kind: type = tuple, eager: bo
     return Many(kind, found.item, found.length)
 
 
-@core.take_item.elaboration
 def item_at(context: RuleContext, iterable: Node, index: Node) -> Step[Node | None]:
     """Index an iterable, looking through a `zip` or the like that was written in place and so has no other user."""
     contents = context.load(iterable.type)

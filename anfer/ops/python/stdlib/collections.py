@@ -109,9 +109,9 @@ def _filled(context: RuleContext, sources: tuple[Value, ...], named: dict[str, V
     if context.site().by_contents:
         raise Unknown("the entries need an identity")
     entries = context.allocate(Record((), ()))
-    yield from rules.call_rule(
-        update, update.stateful_eval, (context, entries), [*sources, *named.values()], tuple(named)
-    )
+    step = rules.call_rule(update, update.stateful_eval, (context, entries), [*sources, *named.values()], tuple(named))
+    assert not isinstance(step, Value)
+    yield from step
     return entries
 
 

@@ -12,12 +12,10 @@ from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.cloning import Cloner
 from anfer.ir.graph import Apply, Graph, Node, Parameter, Result
 from anfer.ir.source import NOWHERE, Span, inlined
+from anfer.optimizer.editing import stand_in
 
 # These cost nothing at run time, or are about to go.
 _FREE = frozenset({core.assume, core.make_tuple, core.tuple_getitem, core.captured, core.closure, *core.EXITS})
-
-# (body, value, like, near): the value as a stand-in for `like`. What gives it the right type is appended to the body.
-StandIn = Callable[[list[Apply], Node, Node, Apply], Node]
 
 
 class Extent(NamedTuple):
@@ -28,13 +26,13 @@ class Extent(NamedTuple):
     depth: int  # inlined calls inside one another
 
 
-def inline_calls(calls: CallGraph, choose: Callable[[Graph, Extent], Extent | None], stand_in: StandIn) -> list[Graph]:
+def inline_calls(calls: CallGraph, choose: Callable[[Graph, Extent], Extent | None]) -> list[Graph]:
     """Inline, at all their calls, the functions that are not recursive and that `choose` accepts.
 
     To accept one, `choose` leaves it with no `return` but at its end, and gives the extent that it then has.
     Gives the functions that remain and have changed, whose use lists the caller must rebuild.
     """
-    inliner = _Inliner(stand_in)
+    inliner = _Inliner()
     for function in calls.functions:
         sites = calls.sites[function]
         if function is calls.entry or function in calls.recursive or not sites:
@@ -52,8 +50,7 @@ def inline_calls(calls: CallGraph, choose: Callable[[Graph, Extent], Extent | No
 
 
 class _Inliner:
-    def __init__(self, stand_in: StandIn) -> None:
-        self.stand_in = stand_in
+    def __init__(self) -> None:
         self.chosen: dict[Graph, Extent] = {}
         self.moved: set[Graph] = set()
         self.changed: set[Graph] = set()
@@ -105,10 +102,10 @@ class _Inliner:
         for parameter, arg in zip(source.parameters, call.args[1:]):
             if type(arg) is Parameter:
                 arg.name = arg.name or parameter.name
-            self.substitutes[parameter] = self.stand_in(body, arg, parameter, call)
+            self.substitutes[parameter] = stand_in(body, arg, parameter, call)
         return iter(source.body)
 
     def _leave(self, call: Apply, returned: Node, body: list[Apply]) -> None:
-        self.substitutes[call] = result = self.stand_in(body, returned, call, call)
+        self.substitutes[call] = result = stand_in(body, returned, call, call)
         if type(result) in (Apply, Result) and call.name:
             result.name = call.name
