@@ -19,6 +19,7 @@ from anfer import limits
 from anfer.analysis.context import RuleContext
 from anfer.analysis.core_rules import is_exact_key
 from anfer.analysis.heap.namespaces import Namespace, Slot
+from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.dialects import BY_CLASS
 from anfer.analysis.lattice.functions import Closure, Partial, PrimitiveFunction
 from anfer.analysis.lattice.order import erase, join_all
@@ -68,6 +69,7 @@ if TYPE_CHECKING:
     from anfer.frontend.described.catalogue import Described
 
 _IMMUTABLE = (np.generic, slice, range)
+_STRINGS = frozenset({str})
 
 
 class LiveWorld(PythonWorld):
@@ -228,10 +230,11 @@ class LiveWorld(PythonWorld):
     def _contents(self, machine: Machine, real: Any, exact: bool, depth: int) -> Value:
         if type(real) is dict:
             values = self._each(machine, real.values(), exact, depth)
-            # The cache would keep other keys alive, and does not tell 1 from True inside a tuple.
-            exact_keys = _exact_keys if SCALAR_KINDS.issuperset(map(type, real)) else _exact_keys.__wrapped__
-            if len(real) <= limits.FOLDED_ITEMS and (keys := exact_keys(*real)) is not None:
-                return Record(keys, values)
+            if len(real) <= limits.FOLDED_ITEMS:
+                if _STRINGS.issuperset(map(type, real)):
+                    return _record_of_names((tuple(real), values))
+                if all(map(is_exact_key, keys := tuple(map(library_value, real)))):
+                    return Record(keys, values)
             return Table(join_all(self._each(machine, real, exact, depth)), join_all(values))
         if type(real) is deque:
             return Many(deque, join_all(self._each(machine, real, exact, depth)))
@@ -408,10 +411,11 @@ def _unknown(machine: Machine, real: Any, reason: str) -> Value:
     return ANY
 
 
-@functools.lru_cache(limits.CONTEXTS, typed=True)
-def _exact_keys(*keys: object) -> tuple[Value, ...] | None:
-    values = tuple(map(library_value, keys))
-    return values if all(map(is_exact_key, values)) else None
+@remembered
+def _record_of_names(entries: tuple[tuple[str, ...], tuple[Value, ...]]) -> Record:
+    """The layers of a model have many dicts alike. Other keys will not do for a cache, since 1 equals True."""
+    names, values = entries
+    return Record(tuple(map(Const, names)), values)
 
 
 def _sequence(kind: Any, items: tuple[Value, ...]) -> Value:

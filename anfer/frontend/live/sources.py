@@ -4,13 +4,13 @@ import ast
 import linecache
 import os
 import types
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from attrs import Factory, define
 
 from anfer.frontend.live.fingerprints import behave_alike, compilations
-from anfer.frontend.lowering.scopes import FunctionNode, parameter_names
+from anfer.frontend.lowering.scopes import FunctionNode, block_fields, parameter_names
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.source import Source
 
@@ -58,11 +58,11 @@ def _parse(path: str, text: str) -> ParsedFile:
     definitions: dict[int, list[FunctionNode]] = {}
     pending: list[ast.AST] = list(tree.body)
     for node in pending:
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            definitions.setdefault(min([each.lineno for each in (node, *node.decorator_list)]), []).append(node)
-        if type(node) is not ast.Assign:
-            for field in ("body", "orelse", "finalbody", "handlers", "cases"):
-                pending += getattr(node, field, ())
+        if type(node) is ast.FunctionDef or type(node) is ast.AsyncFunctionDef:
+            first = node.decorator_list[0] if node.decorator_list else node
+            definitions.setdefault(first.lineno, []).append(node)
+        for field in block_fields(type(node)):
+            pending += getattr(node, field)
     return ParsedFile(Source(path, text), tree, definitions, ":=" in text)
 
 
@@ -71,7 +71,7 @@ class SourceFinder:
 
     def __init__(self) -> None:
         self._files: dict[str, ParsedFile | None] = {}
-        self._is_newer = cache(_is_newer)
+        self._newer: dict[tuple[str, str | None], bool] = {}
 
     def has_walrus(self, source: Source) -> bool:
         parsed = self._files[source.path]
@@ -82,13 +82,15 @@ class SourceFinder:
 
         That costs a compilation, so unless `thoroughly` it is done only for a file that is newer than its bytecode.
         """
-        parsed = self._files[path := function.__code__.co_filename]
-        if (
-            parsed
-            and (thoroughly or self._is_newer(path, function.__globals__.get("__cached__")))
-            and not parsed.defines(function)
-        ):
+        parsed = self._files[function.__code__.co_filename]
+        if parsed and (thoroughly or self._is_newer(function)) and not parsed.defines(function):
             raise _changed(function)
+
+    def _is_newer(self, function: types.FunctionType) -> bool:
+        files = function.__code__.co_filename, function.__globals__.get("__cached__")
+        if files not in self._newer:
+            self._newer[files] = _is_newer(*files)
+        return self._newer[files]
 
     def find(self, function: types.FunctionType) -> tuple[Source, FunctionNode]:
         code = function.__code__
