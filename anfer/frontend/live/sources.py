@@ -58,10 +58,11 @@ def _parse(path: str, text: str) -> ParsedFile:
     definitions: dict[int, list[FunctionNode]] = {}
     pending: list[ast.AST] = list(tree.body)
     for node in pending:
-        if type(node) is ast.FunctionDef or type(node) is ast.AsyncFunctionDef:
+        kind: type = type(node)
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
             first = node.decorator_list[0] if node.decorator_list else node
             definitions.setdefault(first.lineno, []).append(node)
-        for field in block_fields(type(node)):
+        for field in block_fields(kind):
             pending += getattr(node, field)
     return ParsedFile(Source(path, text), tree, definitions, ":=" in text)
 
