@@ -80,10 +80,14 @@ _RESOLVED: dict[Hashable, Resolution] = new_table()
 
 def resolved(primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Resolution | None:
     """What an application with these operand types came to before."""
+    return _RESOLVED.get(_key(primitive, args, keywords))
+
+
+def _key(primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Hashable:
     key: list[Hashable] = [primitive, keywords]
     for arg in args:
         key.append(arg.type)
-    return _RESOLVED.get(tuple(key))
+    return tuple(key)
 
 
 @remembered
@@ -95,12 +99,13 @@ def _may_dispatch(value: Value) -> bool:
 def _for_any_float(primitive: Primitive, keywords: Keywords, args: Sequence[Node]) -> Resolution | None:
     """Programs are full of different floats, and an array's type seldom depends on which one it meets."""
     types = [FLOAT if type(arg.type) is Const and type(arg.type.value) is float else arg.type for arg in args]
-    return _arithmetic(primitive, tuple(types)) if FLOAT in types and not keywords else None
+    return _arithmetic((primitive, tuple(types))) if FLOAT in types and not keywords else None
 
 
 @remembered
-def _arithmetic(primitive: Primitive, types: tuple[Value, ...]) -> Resolution | None:
+def _arithmetic(application: tuple[Primitive, tuple[Value, ...]]) -> Resolution | None:
     """None unless the operands are floats and plain arrays, and the result's dtype and shape are known."""
+    primitive, types = application
     if Trait.ELEMENTWISE in primitive.traits and all(each is FLOAT or _is_plain_array(each) for each in types):
         with contextlib.suppress(Fault, Unknown):
             value, unresolved = rules.infer(primitive, types, ())
@@ -110,6 +115,10 @@ def _arithmetic(primitive: Primitive, types: tuple[Value, ...]) -> Resolution | 
 
 def _is_plain_array(value: Value) -> bool:
     return type(value) is Array and bool(value.shape) and value.dtype is not None
+
+
+def _unions_at(positions: Sequence[int], types: Sequence[Value]) -> list[int]:
+    return [at for at in positions if at < len(types) and type(types[at]) is Union]
 
 
 class _NoTable(dict[Hashable, Resolution]):
@@ -189,19 +198,21 @@ class Engine(Machine):
         return retyped(self, node, self.store.path_facts.view(node.type))
 
     def apply(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Step[Node]:
-        if self.frame.guarded or not (known := self.table.get((primitive, keywords, *[arg.type for arg in args]))):
+        if self.frame.guarded or not (known := self.table.get(_key(primitive, args, keywords))):
             return (yield from self._resolve(primitive, args, keywords))
         again = self.emit(known[0], without_member_name(primitive, args) if known[3] else args, known[1], keywords)
         again.unresolved = known[2]
         return again
 
     def _resolve(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
-        types = [arg.type for arg in args]
+        types, tracked = [], False
+        for arg in args:
+            types.append(arg.type)
+            tracked = tracked or arg.type.holds_references
         if NEVER in types and primitive not in rules.STORES_NEVER:
             abandon(self, primitive, args)
             return self.residualize(primitive, args, NEVER, keywords)
         events, start = self.events, len(self.region.body)
-        tracked = True in [value.holds_references for value in types]
         guarded, sealed = self.frame.guarded, tracked and self.world.has_sealed
         entry = self.store.fork() if guarded else None
         node: Node
@@ -211,7 +222,7 @@ class Engine(Machine):
             elif primitive.abstract_eval is not None and not (
                 (primitive.stateful_eval or primitive.elaborate) and (tracked or True in map(_may_dispatch, types))
             ):
-                seen = [self.export(value) for value in types] if tracked else types
+                seen = list(map(self.export, types)) if tracked else types
                 value, unresolved = self.infer(primitive, seen, keywords)
                 if type(value) is Union and primitive.refine is not None:
                     value, self.events = primitive.refine(args, value), self.events + 1
@@ -219,9 +230,7 @@ class Engine(Machine):
                     raise Unknown(f"{primitive.name} of these operands")
                 node = self._emit_result(primitive, args, value, keywords)
                 node.unresolved = unresolved
-            elif Union in map(type, types) and (
-                unions := [i for i in primitive.splits if i < len(types) and type(types[i]) is Union]
-            ):
+            elif primitive.splits and Union in map(type, types) and (unions := _unions_at(primitive.splits, types)):
                 node = yield from apply_to_members(self, primitive, args, keywords, unions)
             elif primitive.elaborate is not None:
                 made = primitive.elaborate(self, args, keywords)

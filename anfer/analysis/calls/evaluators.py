@@ -103,18 +103,18 @@ def _call_closure(machine: Machine, callee: Node, closure: Closure, args: list[N
 
 def operands_for(context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords) -> list[Node]:
     """One node for each parameter of a closure's graph."""
-    closure = callee.type_as(Closure)
-    captured: Sequence[Node]
-    if not closure.graph.captures:
-        captured = ()
-    elif type(callee) is Apply and callee.primitive is core.closure:
-        captured = callee.args[1:]
-    elif type(callee) is Constant:
-        captured = [context.node_for(value) for value in captured_values(context, closure)]
-    else:
-        values = enumerate(captured_values(context, closure))
-        captured = [context.emit(core.captured, [callee, constant(i)], value) for i, value in values]
-    return [*captured, *bind(context, closure.graph, captured, args, keywords)]
+    graph = callee.type_as(Closure).graph
+    captured = _captured_nodes(context, callee) if graph.captures else ()
+    return [*captured, *bind(context, graph, captured, args, keywords)]
+
+
+def _captured_nodes(context: RuleContext, callee: Node) -> Sequence[Node]:
+    if type(callee) is Apply and callee.primitive is core.closure:
+        return callee.args[1:]
+    values = captured_values(context, callee.type_as(Closure))
+    if type(callee) is Constant:
+        return list(map(context.node_for, values))
+    return [context.emit(core.captured, [callee, constant(i)], value) for i, value in enumerate(values)]
 
 
 def bind(
