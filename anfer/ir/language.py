@@ -36,9 +36,7 @@ class Language:
     setitem: Primitive
     make_slice: Primitive
     list_getitem: Primitive
-    dict_getitem: Primitive
     append: Primitive
-    getattr: Primitive
     float: Primitive
     len: Primitive
     zip: Primitive

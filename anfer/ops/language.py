@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 # A primitive that is not listed is one of our own, under the name of its field.
 _KEYS = {
     **{name: f"operator.{name}" for name in ("add", "is_not", "getitem", "setitem")},
-    **{name: f"builtins.{name}" for name in ("getattr", "float", "len", "zip", "reversed")},
+    **{name: f"builtins.{name}" for name in ("float", "len", "zip", "reversed")},
     **{name: f"numpy.{name}" for name in ("asarray", "copy", "shape", "ndim", "zeros", "zeros_like")},
     **{name: f"numpy.{name}" for name in ("may_share_memory", "errstate")},
-    **{name: name for name in ("make_slice", "list_getitem", "dict_getitem", "release")},
+    **{name: name for name in ("make_slice", "list_getitem", "release")},
     "add_in_place": "operator.iadd",
     "subtract": "operator.sub",
     "equal": "operator.eq",
@@ -68,18 +68,21 @@ def _gradients() -> "GradientHooks":
     from anfer.ops import lending_entry
     from anfer.ops.numpy import plain_forms as of_numpy  # noqa: F401  (importing it attaches restatements)
     from anfer.ops.numpy.gradients import broadcasting, errstate, views
-    from anfer.ops.python.gradients import arithmetic, encodings, plain_forms, unknown_code
+    from anfer.ops.python.gradients import arithmetic, encodings, nests, plain_forms, unknown_code
     from anfer.ops.python.gradients import iteration as of_loops  # noqa: F401
 
     return GradientHooks(
-        plain_forms.restated,
-        views.is_basic,
-        arithmetic.resolve_arithmetic,
-        unknown_code.check,
-        encodings.check,
-        broadcasting.unbroadcast,
-        errstate.silenced,
-        lending_entry.entry_for,
+        restated=plain_forms.restated,
+        is_fixed=nests.is_fixed,
+        numbers_in=nests.numbers_in,
+        is_basic=views.is_basic,
+        resolve_arithmetic=arithmetic.resolve_arithmetic,
+        check_application=unknown_code.check,
+        check_encodings=encodings.check,
+        unbroadcast=broadcasting.unbroadcast,
+        assembled=nests.assembled,
+        silenced=errstate.silenced,
+        entry_for=lending_entry.entry_for,
     )
 
 

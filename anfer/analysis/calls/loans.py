@@ -16,6 +16,7 @@ from anfer.analysis.heap.store import Address, Store
 from anfer.analysis.lattice.order import erase
 from anfer.analysis.lattice.values import Array, Const, Many, Ref, Table, Union, Value
 from anfer.analysis.machine import Machine
+from anfer.analysis.services.interleaving import footprint
 from anfer.analysis.services.nodes import retyped
 from anfer.ir.graph import Apply, Node
 
@@ -48,7 +49,7 @@ class Loan:
     @contextmanager
     def given(self, types: Sequence[Value]) -> Iterator[list[Node]]:
         """The arguments for the call, in which those chosen for differentiation are `varying`."""
-        machine, frame, args = self.machine, self.machine.frame, list(self.args)
+        machine, args = self.machine, list(self.args)
         before, version = machine.store.fork(), machine.heap.version
         lent = machine.heap.snapshot(before, [args[position].type for position in self.chosen])[1] if self.kind else ()
         for ref in lent:
@@ -56,16 +57,13 @@ class Loan:
         for position, value in zip(self.chosen, types):
             own = varying(args[position].type) if self.kind else machine.materialise(value)
             args[position] = retyped(machine, args[position], own)
-        start, touched, frame.touched = machine.store.fork(), frame.touched, set()
-        try:
+        with footprint(machine) as done:
             yield args
-        finally:
-            read, frame.touched = frame.touched, touched | frame.touched
         if self.kind == RESTORED:
             for ref in lent:
-                machine.overwrite(ref, machine.heap.read(start, ref))
+                machine.overwrite(ref, machine.heap.read(done.before, ref))
         elif not self.kind and machine.heap.version > version:
-            self._check_copies(args, start, version, read)
+            self._check_copies(args, done.before, version, done.read)
 
     def keep_result(self, call: Apply) -> None:
         """What the result holds of the arguments is copied before they are restored."""

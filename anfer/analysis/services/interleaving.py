@@ -29,12 +29,8 @@ class Footprint:
 def footprint(context: RuleContext) -> Iterator[Footprint]:
     machine = machine_of(context)
     frame, heap = machine.frame, machine.heap
-    found, moment, touched, address_dependent = (
-        Footprint(machine.store.fork()),
-        heap.clock,
-        frame.touched,
-        frame.address_dependent,
-    )
+    found, moment = Footprint(machine.store.fork()), heap.clock
+    touched, address_dependent = frame.touched, frame.address_dependent
     frame.touched, frame.address_dependent = found.read, False
     try:
         yield found

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-
 from attrs import define
 
-from anfer.analysis.constants import constant
 from anfer.analysis.lattice.order import erase, join_all
-from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record, Value, concrete, is_constant, is_leaf
+from anfer.analysis.lattice.values import FLOAT, Array, Instance, Items, Record, concrete, is_leaf
 from anfer.autodiff.kinds import is_real, kind_of
+from anfer.autodiff.language import Path
 from anfer.autodiff.reverse.sweep import Sweep
 from anfer.autodiff.roles import Role, handling_of, reads_item
 from anfer.autodiff.writer import Writer
@@ -17,44 +15,6 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node, Parameter
 from anfer.ir.language import OPS
 from anfer.ir.regions import without_assumptions
-
-Path = tuple[Hashable, ...]
-
-
-def _entries(value: Value) -> dict[Hashable, Value] | None:
-    """The items of a container whose keys are known, in the order in which `leaves` lists them."""
-    match value:
-        case Items(_, items):
-            return dict(enumerate(items))
-        case Record(names, values):
-            return dict(zip(map(concrete, names), values))
-        case Instance(_, names, values):
-            return dict(zip(names, values))
-    return None
-
-
-def _item_of(writer: Writer, nest: Node, key: Hashable, value: Value) -> Node:
-    if type(nest.type) is Instance:
-        return writer.op(OPS.getattr, nest, key)
-    if type(nest.type) is Record:
-        return writer.emit(OPS.dict_getitem, [nest, constant(key)], value)
-    return writer.emit(OPS.list_getitem if nest.type.mutable else core.tuple_getitem, [nest, constant(key)], value)
-
-
-def _is_fixed(value: Value) -> bool:
-    """Whether its structure is known."""
-    items = _entries(value)
-    return (is_leaf(value) or not kind_of(value).varies) if items is None else all(map(_is_fixed, items.values()))
-
-
-def _numbers_in(writer: Writer, nest: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
-    """Fetch each number and array of a nest whose structure is known."""
-    items = _entries(nest.type)
-    if items is None and is_leaf(nest.type):
-        yield path, nest
-    for key, value in (items or {}).items():
-        if is_leaf(value) or _entries(value):
-            yield from _numbers_in(writer, _item_of(writer, nest, key, value), (*path, key))
 
 
 @define(eq=False, repr=False)
@@ -71,7 +31,7 @@ class Argument:
     def of(cls, parameter: Parameter, start: Writer, skipped: set[Node], replaced: dict[Node, Node]) -> Argument:
         """`start` writes the function's first applications."""
         reads: dict[Node, Path] = {}
-        if not (_is_fixed(parameter.type) and _trace_reads(parameter, (), reads)):
+        if not (OPS.gradients().is_fixed(parameter.type) and _trace_reads(parameter, (), reads)):
             leaves = start.leaves(parameter)
             skipped.add(leaves)
             copies = start.emit(OPS.fresh, [leaves], leaves.type)
@@ -79,7 +39,7 @@ class Argument:
             copy.name = parameter.name
             return cls(parameter, [copies], True)
         count = len(start.emitted)
-        numbers = dict(_numbers_in(start, parameter))
+        numbers = dict(OPS.gradients().numbers_in(start, parameter))
         skipped.update(start.emitted[count:], reads)
         inputs = {path: start.emit(core.assume, [number], number.type) for path, number in numbers.items()}
         for node, path in reads.items():
@@ -118,10 +78,7 @@ class Argument:
                 back.append(found, back.emit(OPS.gradient_like, [g, leaf], erase(leaf.type)))
             return back.emit(OPS.rebuilt, [self.parameter, found], value)
         gradients = [_finished(sweep, node, claimed) for node in self.inputs]
-        if not _is_displayable(value):
-            listed = back.emit(core.make_list, gradients, Items(list, tuple(each.type for each in gradients)))
-            return back.emit(OPS.rebuilt, [self.parameter, listed], value)
-        return _assembled(back, value, iter(gradients))
+        return OPS.gradients().assembled(back, self.parameter, value, gradients)
 
 
 def _name_at(parameter: Parameter, path: Path) -> str | None:
@@ -131,16 +88,15 @@ def _name_at(parameter: Parameter, path: Path) -> str | None:
 
 def _trace_reads(nest: Node, path: Path, reads: dict[Node, Path]) -> bool:
     """Note each node that is a part of the argument. False if a container in it is used in some other way."""
-    items = _entries(nest.type)
     reads[nest] = path
-    if items is None:
+    if type(nest.type) not in (Items, Record, Instance):
         return True
     for user in nest.users:
         if user.primitive is core.assume and user.type is nest.type:
             inner = path
         elif reads_item(user):
             index = concrete(user.args[1].type)
-            inner = (*path, index if type(nest.type) is Record else int(index) % len(items))
+            inner = (*path, index if type(nest.type) is Record else int(index) % len(nest.type.parts))
         elif user.primitive is core.field:
             inner = (*path, user.member)
         elif handling_of(user).role is Role.CONSTANT and not kind_of(user.type).shared:
@@ -150,23 +106,6 @@ def _trace_reads(nest: Node, path: Path, reads: dict[Node, Path]) -> bool:
         if not _trace_reads(user, inner, reads):
             return False
     return True
-
-
-def _is_displayable(value: Value) -> bool:
-    """Whether displays can build it."""
-    if type(value) is Record or (type(value) is Items and value.kind in (tuple, list)):
-        return all(map(_is_displayable, value.parts))
-    return is_leaf(value) or is_constant(value)
-
-
-def _assembled(writer: Writer, value: Value, gradients: Iterator[Node]) -> Node:
-    if _entries(value) is None:
-        return next(gradients) if is_leaf(value) else constant(concrete(value))
-    items = [_assembled(writer, part, gradients) for part in value.parts]
-    if type(value) is Record:
-        flat = [node for key, item in zip(value.keys, items) for node in (constant(concrete(key)), item)]
-        return writer.emit(core.make_dict, flat, value)
-    return writer.emit(core.make_list if value.mutable else core.make_tuple, items, value)
 
 
 def _finished(sweep: Sweep, node: Node, claimed: set[Node]) -> Node:
