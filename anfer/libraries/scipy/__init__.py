@@ -1,0 +1,5 @@
+"""SciPy."""
+
+PARTS = {
+    "scipy.constants": "constants",
+}

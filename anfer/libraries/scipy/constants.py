@@ -1,0 +1,5 @@
+"""scipy.constants."""
+
+from anfer import kit
+
+constants = kit.Library("scipy.constants")
