@@ -329,7 +329,8 @@ class LiveWorld(PythonWorld):
             around = Surroundings(module, source, self.finder.has_walrus(source), _enclosing_class(code.co_qualname))
             around.prefix = code.co_qualname.removesuffix(code.co_name)
             graph = function_graph(node, around, _defaults(function))
-            graph.signature = evolve(cast(Header, graph.signature), qualified_name=function.__qualname__)
+            if function.__qualname__ != code.co_qualname:  # as under `functools.wraps`
+                graph.signature = evolve(cast(Header, graph.signature), qualified_name=function.__qualname__)
             graph.origin, self.graphs[function] = function, graph
         return self.graphs[function]
 

@@ -7,8 +7,6 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from attrs import evolve
-
 from anfer.frontend.lowering.context import NO_VALUE, LoweringContext, member
 from anfer.frontend.lowering.expressions import call_builtin, lower, lowers, store
 from anfer.frontend.lowering.scopes import bindings, target_names
@@ -31,7 +29,7 @@ def generate(cx: LoweringContext, node: Any, innermost: Callable[[], object], as
     own = {name: cx.hidden_variable(name, node) for name in target_names(*[clause.target for clause in clauses])}
     cx.aliases, around = outer | own, cx.around
     if scope := _SCOPES.get(type(node)):
-        cx.around = evolve(around, prefix=f"{around.prefix}{scope}.")
+        cx.around = around.with_prefix(f"{around.prefix}{scope}.")
     assigned = [*assigned, *(bindings([ast.Expr(node)], True).locals if cx.around.walrus else ())]
 
     def conditions(level: int, position: int) -> None:

@@ -38,6 +38,12 @@ class Surroundings:
     type_parameters: frozenset[str] = frozenset()
     prefix: str = ""  # of the `__qualname__` of what is defined here
 
+    def with_prefix(self, prefix: str) -> Surroundings:
+        """Every function needs this, and `evolve` is several times as slow."""
+        return Surroundings(
+            self.module, self.source, self.walrus, self.private, self.owner, self.type_parameters, prefix
+        )
+
     def within(self, definition: ast.AST) -> Surroundings:
         names = [each.name for each in getattr(definition, "type_params", ())]  # from Python 3.12
         return evolve(self, type_parameters=self.type_parameters.union(names)) if names else self

@@ -43,7 +43,7 @@ def function_graph(
     doc = None if type(node) is ast.Lambda else ast.get_docstring(node, clean=False)  # type: ignore[arg-type]
     graph.signature = Header(positional, rest, keyword_only, extra, len(args.posonlyargs), defaults, name, doc)
     prefix = f"{name}." if is_expression else f"{name}.<locals>."
-    graph.lower = lambda: _lower_function(graph, node, evolve(around, prefix=prefix), captures, own_name)
+    graph.lower = lambda: _lower_function(graph, node, around.with_prefix(prefix), captures, own_name)
     graph.worst_case = lambda: worst_case(graph, node, around, captures)
     return graph
 
