@@ -84,8 +84,8 @@ def unknown_function(x):
 
 @refused("unknown-code")
 def kept_and_handed_back(x):
-    KEPT.put(x[0])
-    return float(KEPT.get()) * 2  # here
+    KEPT.put(x[0])  # here
+    return float(KEPT.get()) * 2
 
 
 @refused("unknown-code")
