@@ -41,8 +41,7 @@ def has_text_hooks() -> bool:
 
 
 def handles_text(entry: Graph) -> bool:
-    nodes = (node for function in functions(entry) for node in function.walk())
-    return any(_is_text(node.type) for node in nodes)
+    return any(map(_is_text, {node.type for function in functions(entry) for node in function.walk()}))
 
 
 @remembered

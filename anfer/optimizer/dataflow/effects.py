@@ -122,7 +122,7 @@ class ProgramEffects(dict[Apply, ModRef]):
 
     @cached_property
     def _functions(self) -> list[Graph]:
-        return functions(self.entry)
+        return functions(self.entry) if self.calls_only else list(self.calls().sites)
 
     @cached_property
     def has_traps(self) -> bool:
