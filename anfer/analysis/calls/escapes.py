@@ -25,6 +25,7 @@ def settle(machine: Machine) -> Step[None]:
     while machine.escaping:
         pending, machine.escaping = [value for value in dict.fromkeys(machine.escaping) if value not in seen], []
         seen.update(pending)
+        machine.steps += len(pending)
         later: list[Value] = []
         for value in pending:
             if type(value) is NamespaceValue:

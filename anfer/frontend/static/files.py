@@ -4,6 +4,7 @@ import ast
 import tokenize
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from attrs import frozen
@@ -13,6 +14,8 @@ from anfer.frontend.static.notebooks import GIVEN_NAMES, cells_of, is_notebook
 from anfer.frontend.static.parsing import confirm_compiles, parse
 from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.source import Source, Span
+
+_ARRAY_LIBRARIES = ("numpy", "torch", "scipy", "sklearn", "pandas", "pylab")
 
 
 @frozen(eq=False, repr=False)
@@ -34,6 +37,10 @@ class File:
     @property
     def lines(self) -> int:
         return sum(part.source.text.count("\n") + 1 for part in self.parts)
+
+    @cached_property
+    def names_array_library(self) -> bool:
+        return any(map(self.mentions, _ARRAY_LIBRARIES))
 
     def is_given(self, name: str) -> bool:
         """Whether what runs the file binds this name for it."""

@@ -7,7 +7,6 @@ tells which attribute it concerns, and that attribute is unknown.
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -17,6 +16,7 @@ from attrs import define, field
 from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.values import ANY
+from anfer.frontend.static.clues import Clues, word
 from anfer.ir.graph import Constant, Imported
 from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute, library_value
 from anfer.ops.python.objects.definitions import last_name
@@ -24,9 +24,10 @@ from anfer.ops.python.objects.definitions import last_name
 if TYPE_CHECKING:  # live objects are analysed without the readers of files
     from anfer.frontend.static.files import File
 
-MAY_PATCH = re.compile(
-    r"(?<!self)\.__dict__(?:\[|\.update|\.setdefault| \|=)|vars\(\w+\)[\[.]|__builtins__|\bpatch[.(]"
-    r"|\.setattr\(|\.setitem\(|\binstall\(|modules\[|import_module\(|__import__\(|exec\(|async def|import __main__"
+MAY_PATCH = Clues(
+    r"\.__dict__(?<!self\.__dict__)(?:\[|\.update|\.setdefault| \|=)",
+    *(r"vars\(\w+\)[\[.]", "__builtins__", rf"{word('patch')}[.(]", r"\.set(?:attr|item)\(", rf"{word('install')}\("),
+    *(r"modules\[", r"import(?:_module\(|__\(| __main__)", r"exec\(", "async def"),
 )
 # Code that matches `MAY_PATCH` has one of these names, or is an `async def`.
 PATCHING_NAMES = frozenset(

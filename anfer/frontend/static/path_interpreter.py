@@ -20,6 +20,7 @@ from attrs import Factory, define, evolve, field, frozen
 from anfer import limits
 from anfer.frontend.lowering.scopes import bindings, parameter_names
 from anfer.frontend.static import path_values
+from anfer.frontend.static.clues import Clues
 from anfer.frontend.static.locating import Elsewhere, Entry, Location
 from anfer.frontend.static.path_edits import MODULES, edit, either, extended, hide_all, is_edit, replace
 from anfer.frontend.static.path_values import UNKNOWN, Named, as_entry, is_known, items_of, uncertain
@@ -34,12 +35,12 @@ Moment: TypeAlias = tuple[tuple[int, int, int], ...]
 Walk: TypeAlias = Generator[Moment, None, Any]
 
 # Text without a match only reads the import system, if that, and is not interpreted for its own sake.
-EDITS = re.compile(
+EDITS = Clues(
     r"""(?x) sys\W{,2} \.(?:path|modules|meta_path) \s* (?:\[.*\])? \s*
-            (?: \+?=[^=] | \.(?:append|clear|extend|insert|pop|remove|reverse|setdefault|sort|update)\b )
-        | del\ sys\. | =\ *sys\.(?:path|modules)\ *\n | dict\(\W*sys\.modules | import\ sys\ as
-        | from\ sys\ import\ .*(?:path|modules|\*) | import_module\(["']
-        | __path__ | addsitedir | declare_namespace | syspath_prepend | chdir\("""
+            (?: \+?=[^=] | \.(?:append|clear|extend|insert|pop|remove|reverse|setdefault|sort|update)\b )""",
+    *(r"del sys\.", r"= *sys\.(?:path|modules) *\n", r"dict\(\W*sys\.modules", r"""import(?: sys as|_module\(["'])"""),
+    *(r"from sys import .*(?:path|modules|\*)", "__path__", "addsitedir", "declare_namespace", "syspath_prepend"),
+    r"chdir\(",
 )
 _WORD = re.compile(r"\w+")
 _OTHER_NAMES = {"os.sys": "sys", "os.path.os": "os", "os.path.sys": "sys", "posixpath": "os.path"}
@@ -82,6 +83,7 @@ class PathEditor:
     module: SourceModule
     variables: dict[str, Any] = Factory(dict)  # the module's globals
     editors: dict[str, PathFunction] = Factory(dict)  # its top-level functions that may edit
+    saw_path: bool = False  # it has evaluated `sys.path`
     _walk: Iterator[Moment] = field(init=False, default=Factory(lambda self: self._top_level(), takes_self=True))
     _waiting: Moment | None = ()
     _called: set[PathFunction] = Factory(set)
@@ -104,7 +106,8 @@ class PathEditor:
         return {word for part in self.module.file.parts for word in _WORD.findall(part.source.text)}
 
     def _all_editors(self) -> set[str]:
-        return {name for each in (self.module, *self.module.imports) for name in each.editor.editors}
+        editing = self.module.project.editing & self.module.imports
+        return {name for each in (self.module, *editing) for name in each.editor.editors}
 
     def advance(self, moment: Moment | None = None) -> None:
         """Make the edits that come before this moment, or all of them."""
@@ -290,13 +293,20 @@ class PathEditor:
 
     def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef, scope: Environment) -> None:
         text = "\n".join(scope.source.lines[node.lineno - 1 : node.end_lineno])
-        known = [name for name, each in scope.variables.items() if _edits(each) or self.process.is_path(each)]
-        edits = bool(EDITS.search(text)) or not {*self._all_editors(), *known}.isdisjoint(_WORD.findall(text))
+        named = (name for name in self._names_that_edit(scope) if name in text and name in _WORD.findall(text))
+        edits = (scope.module.edits_paths and EDITS.search(text)) or any(named)
         function = scope.variables[node.name] = PathFunction(node, scope, edits)
         if edits and scope.outer is None:
             self.editors[node.name] = function
+            self.module.project.editing.add(self.module)
         if node.decorator_list:
             self._call_blindly(function)
+
+    def _names_that_edit(self, scope: Environment) -> Iterator[str]:
+        yield from self._all_editors()
+        for name, value in scope.variables.items():
+            if (type(value) is PathFunction and value.edits) or (type(value) is list and self.process.is_path(value)):
+                yield name
 
     def _call_blindly(self, function: Any) -> None:
         if _edits(function) and function not in self._blindly_called:
@@ -432,6 +442,7 @@ class PathEditor:
             return path_values.attribute(owner, name)
         found = _named(f"{owner.dotted}.{name}")
         if found.dotted == "sys.path" or name == "__path__":
+            self.saw_path |= name != "__path__"
             return self.process.path_of(owner.dotted if name == "__path__" else TOP)
         if found.dotted == "sys.argv" and self.module.name == "__main__":
             return [self.variables["__file__"], UNKNOWN]

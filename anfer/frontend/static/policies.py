@@ -120,7 +120,8 @@ class UnknownCodeAtTopLevel(UnknownCodeInFile):
 
     def settle_escapes(self, context: RuleContext, analyse: Step[None]) -> Step[None]:
         machine = machine_of(context)
-        if self.module.is_large or self.module.escape_steps > limits.ESCAPE_STEPS:
+        budget = limits.ESCAPE_STEPS if self.module.uses_arrays else limits.SHORT_ESCAPE_STEPS
+        if self.module.is_large or self.module.escape_steps > budget:
             self.vague, machine.escaping = True, []
             machine.may_raise_here()
         else:

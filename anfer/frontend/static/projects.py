@@ -70,6 +70,7 @@ class Project(PythonWorld):
         self.restart_state = RestartState()
         self.process, self.loader = Process(), Loader(self)
         self.running: list[SourceModule] = []  # each is imported by the one before
+        self.editing: set[SourceModule] = set()  # those with a function that may edit `sys.path`
         self.unfixed: dict[str, set[str]] = {}  # by module, the patched names, which lowering must not resolve
         self.is_stale = False  # code was lowered before one of those was known
         self._libraries: dict[str, LibraryModule] = {}
@@ -181,6 +182,8 @@ class Project(PythonWorld):
             self.is_stale = True
 
     def patched(self, module: ModuleType, name: str) -> Slot | None:
+        if self.running:
+            self.running[-1].names_read.add(name)
         slot = self._libraries[module.__name__].patched(name) if module.__name__ in self._libraries else None
         return slot or self.described.override(module.__name__, name)
 
@@ -280,6 +283,7 @@ class Project(PythonWorld):
             body = module.prepare()
             engine, vague = until_settled(attempt)
             keep_believed(engine)
+            module.names_read.update(slot.name for slot in engine.bound)
             module.errors = diagnostics_of(engine)
             self._keep(module, engine, vague)
         finally:

@@ -37,6 +37,7 @@ from anfer.frontend.lowering.dynamic_imports import BINDS_IN_MAIN, imports_by_na
 from anfer.frontend.lowering.functions import module_graph
 from anfer.frontend.lowering.scopes import FunctionNode, bindings
 from anfer.frontend.modules import Module
+from anfer.frontend.static.clues import Clues, word
 from anfer.frontend.static.files import File, Part
 from anfer.frontend.static.locating import Elsewhere, Location, library
 from anfer.frontend.static.patches import unfollowed_patches
@@ -51,13 +52,15 @@ from anfer.ops.python.library import MISSING, fixed_attribute, library_value
 if TYPE_CHECKING:
     from anfer.frontend.static.projects import Project
 
-_GLOBAL = re.compile(r"\bglobal[ \t]+((?:[\w \t,]|\\\n)+)")
+_GLOBAL = re.compile(word("global") + r"[ \t]+((?:[\w \t,]|\\\n)+)")
+_DOTTED_IMPORT = re.compile(r"import (\w+)\.")
 _REFLECTION = frozenset({"eval", "exec", "globals", "locals", "vars"})
-_BINDS_BY_NAME = re.compile(
-    rf"\b(?:exec\(|globals\(\)|locals\(\)(?:\[|\.update)|vars\(\)|sys\.modules\[|{BINDS_IN_MAIN})"
+_BINDS_BY_NAME = Clues(
+    *(rf"{word('exec')}\(", rf"{word('globals')}\(\)", rf"{word('locals')}\(\)(?:\[|\.update)"),
+    *(rf"{word('vars')}\(\)", rf"{word('sys')}\.modules\["),
 )
 # A callee that gets `__name__` may define things in the module.
-_GIVES_ITS_NAME = re.compile(r", ?__name__\b|__name__,")
+_GIVES_ITS_NAME = re.compile(r"__name__(?:,|\b(?:(?<=,__name__)|(?<=, __name__)))")
 # The builtins that libraries' star imports are known to replace.
 OFTEN_REPLACED = frozenset({"abs", "all", "any", "bool", "divmod", "max", "min", "open", "pow", "round", "sum"})
 _LOADED = "sys.modules"  # an entry of it counts as patched if a library's name leads to something else
@@ -87,6 +90,9 @@ class SourceModule(Module):
     counts: dict[str, int] = Factory(dict)  # how often the top level binds each name
     rebound: set[str] = Factory(set)  # declared `global` somewhere, or patched
     origins: dict[str, Imported] = Factory(dict)  # names that only ever mean one absolute import
+    with_submodules: set[str] = Factory(set)  # names that `import a.b` binds somewhere
+    resolved: set[tuple[str, str]] = Factory(set)  # the libraries' attributes that it took for unpatched
+    names_read: set[str] = Factory(set)  # of the variables, in any namespace, that its top level looked at
     starred: list[Value] = Factory(list)  # the modules of the star imports that have run
     has_stars: bool = False
     binds_unseen: bool = False  # through `exec`, `globals()` or a notebook's magic
@@ -106,11 +112,13 @@ class SourceModule(Module):
             for (name, origin), count in imported.items()
             if count == self.counts.get(name) and name not in self.rebound
         }
+        self.with_submodules = {name for text in texts for name in _DOTTED_IMPORT.findall(text)}
         self.libraries = {name: real for each in self.origins.values() if (real := self._library(name := each.module))}
         self.edits_paths, self.patches = any(map(EDITS.search, texts)), unfollowed_patches(file)
         for name in [*(n for n, count in self.counts.items() if count > 1 and n not in self.origins), *self.rebound]:
             self.slot(name).volatile = True
-        self.binds_unseen = file.hides_code or any(map(_BINDS_BY_NAME.search, texts))
+        is_profiled = file.mentions(".run(") and any(re.search(BINDS_IN_MAIN, text) for text in texts)
+        self.binds_unseen = file.hides_code or is_profiled or any(map(_BINDS_BY_NAME.search, texts))
         open_ended = self.location.is_guess or "__getattr__" in self.counts or any(map(_GIVES_ITS_NAME.search, texts))
         self.complete = bool(file.parts) and not (self.binds_unseen or open_ended)
         if self.binds_unseen:
@@ -165,9 +173,18 @@ class SourceModule(Module):
         at_top = isinstance(node, ast.FunctionDef) and not node.col_offset and len(node.decorator_list) <= 1
         return at_top and self.counts.get(graph.name) == 1 and graph.name not in self.rebound
 
+    @property
+    def uses_arrays(self) -> bool:
+        """Whether it, or a module that it imports, names a library that makes arrays."""
+        return any(each.file.names_array_library for each in (self, *self.imports))
+
+    def _is_fixed(self, module: str, name: str) -> bool:
+        self.resolved.add((module, name))
+        return self.project.is_fixed(module, name)
+
     def _library(self, name: str) -> ModuleType | None:
         top, project = name.partition(".")[0], self.project
-        if not (real := library(name)) or not project.is_fixed(_LOADED, name):
+        if not (real := library(name)) or not self._is_fixed(_LOADED, name):
             return None
         return real if project.process.find(top) is Elsewhere.LIBRARIES else None
 
@@ -180,19 +197,19 @@ class SourceModule(Module):
 
     def member(self, library: ModuleType, name: str) -> Any:
         project, module = self.project, library.__name__
-        is_real = project.is_fixed(module, name) and not project.described.override(module, name)
+        is_real = self._is_fixed(module, name) and not project.described.override(module, name)
         return super().member(library, name) if is_real else MISSING
 
     def variable(self, name: str) -> Slot:
         may_be_own = self.has_stars or not self.complete or name in self.counts or name in self.rebound
-        if may_be_own or self.project.is_fixed("builtins", name):
+        if may_be_own or self._is_fixed("builtins", name):
             return self.slot(name)
         return self.project.library(builtins).slot(name)
 
     def _builtin(self, name: str) -> Any:
         if name.startswith("__") or (name in _REFLECTION and self.project.lenient):
             return MISSING
-        if not self.project.is_fixed("builtins", name):
+        if not self._is_fixed("builtins", name):
             return MISSING
         if self.binds_unseen and name in OFTEN_REPLACED:
             return MISSING
@@ -217,9 +234,7 @@ class SourceModule(Module):
             return self.project.loader.load(machine, inner, self)
         if name == "__name__":
             return Const(self.name)
-        if self.project.patched(builtins, name) or (
-            hasattr(builtins, name) and not self.project.is_fixed("builtins", name)
-        ):
+        if self.project.patched(builtins, name) or (hasattr(builtins, name) and not self._is_fixed("builtins", name)):
             return ANY
         if (is_own or self.has_stars) and (real := self._builtin(name)) is not MISSING:
             return library_value(real)
@@ -236,8 +251,8 @@ class SourceModule(Module):
             return concrete(value)
         if not value.parts and (code := getattr(value, "graph", None) or getattr(value, "primitive", None)):
             return code
-        origin = None if self.file.mentions(f"import {name}.") else self.origins.get(name)  # it has submodules loaded
-        return origin or Imported(self.name, name)
+        is_plain = name in self.origins and name not in self.with_submodules
+        return self.origins[name] if is_plain else Imported(self.name, name)
 
     def names(self) -> Iterable[str]:
         return list(self.counts)
