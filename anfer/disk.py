@@ -12,21 +12,14 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any
 
 from attrs import Factory, define
 
 from anfer import limits
 
 PathLike = str | os.PathLike[str]
-
-
-class Read(NamedTuple):
-    """One of the `QUESTIONS` about an absolute path, with the answer that it had."""
-
-    question: str
-    path: str
-    answer: str
+Read = str  # one of the `_QUESTIONS`, the answer that it had, and an absolute path, with spaces between
 
 
 @define(eq=False, repr=False)
@@ -81,7 +74,8 @@ def is_dir(path: PathLike) -> bool:
 
 
 def real_path(path: PathLike) -> str:
-    return _ask("target", path)
+    _ask("target", path)
+    return os.path.realpath(path)
 
 
 def note_listed(folder: PathLike, pattern: str = "*") -> None:
@@ -92,10 +86,20 @@ def note_listed(folder: PathLike, pattern: str = "*") -> None:
 
 def _ask(question: str, path: PathLike) -> str:
     whole = os.fspath(path) if os.path.isabs(path) else os.path.join(os.getcwd(), path)
-    answer = QUESTIONS[question](whole)
-    if present := _present.get():
-        present.own.add(Read(question, whole, answer))
+    answer = _QUESTIONS[question](whole)
+    note(f"{question} {answer} {whole}")
     return answer
+
+
+def note(read: Read) -> None:
+    if present := _present.get():
+        present.own.add(read)
+
+
+def holds(read: Read) -> bool:
+    """Whether the file system still gives that answer."""
+    question, answer, path = read.split(" ", 2)
+    return question in _QUESTIONS and _QUESTIONS[question](path) == answer
 
 
 def _kind(path: str) -> str:
@@ -129,9 +133,9 @@ def digest(data: Any) -> str:
     return hashlib.blake2b(data if isinstance(data, bytes) else ascii(data).encode(), digest_size=16).hexdigest()
 
 
-QUESTIONS: dict[str, Callable[[str], str]] = {
+_QUESTIONS: dict[str, Callable[[str], str]] = {
     "kind": _kind,
     "contents": _contents,
     "matches": _matches,
-    "target": os.path.realpath,
+    "target": lambda path: digest(os.path.realpath(path)),
 }

@@ -65,6 +65,7 @@ SHORT_ESCAPE_STEPS = 3000  # the same, if neither it nor its imports make arrays
 FUNCTION_STEPS = 20_000  # applications evaluated for one function that nothing calls
 FUNCTION_SECONDS = 10  # then `check` gives up on a function that nothing calls
 FILE_SECONDS = 60  # then `check` gives up on a file
+CACHE_FILES = 16  # kept in a cache folder, each for one installation and set of options
 HASHED_BYTES = 4 * 2**20  # the cache takes a larger file for unchanged while its size and times are
 
 # The effort of `check`, which grows with the code that it reaches.

@@ -8,7 +8,7 @@ from anfer import disk, limits
 
 
 def still_holds(recording):
-    return all(disk.QUESTIONS[read.question](read.path) == read.answer for read in recording.reads())
+    return all(map(disk.holds, recording.reads()))
 
 
 def rewrite(text):
@@ -55,4 +55,4 @@ def test_a_remembered_result_brings_its_reads(tmp_path):
         disk.include(outer)  # as in a circular import
     with disk.recording() as later:
         disk.include(inner)
-    assert {read.path for read in later.reads()} == {read.path for read in outer.reads()} == {str(tmp_path / "a")}
+    assert later.reads() == outer.reads() == {f"contents missing {tmp_path / 'a'}"}

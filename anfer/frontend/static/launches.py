@@ -76,7 +76,7 @@ class Neighbours:
 
     files: Sequence[Path] = ()
     layout: Layout = Factory(lambda self: Layout(self.files), takes_self=True)
-    _texts: dict[Path, str] = Factory(dict)
+    _texts: dict[Path, tuple[str, disk.Recording]] = Factory(dict)
     _words: dict[Path, set[str]] = Factory(dict)
 
     def hosts(self, path: Path) -> list[Path]:
@@ -99,8 +99,15 @@ class Neighbours:
         return [file for file in self._around(Path(os.path.abspath(path))) if pattern.search(self._text(file))]
 
     def _around(self, path: Path) -> list[Path]:
-        beside = (each for folder in {path.parent, package_of(path)[0]} for each in folder.glob("*.py"))
-        return sorted({Path(os.path.abspath(each)) for each in (*self.files, *beside)} - {path})
+        """Whatever is concluded from these files depends on which they are, and on all their texts."""
+        disk.note(self.layout.listing)
+        for folder in (folders := {path.parent, package_of(path)[0]}):
+            disk.note_listed(folder, "*.py")
+        beside = (each for folder in folders for each in folder.glob("*.py"))
+        files = sorted({Path(os.path.abspath(each)) for each in (*self.files, *beside)} - {path})
+        for file in files:
+            self._text(file)
+        return files
 
     def _imported(self, path: Path) -> set[str]:
         """The words in what look like its imports."""
@@ -110,7 +117,9 @@ class Neighbours:
 
     def _text(self, path: Path) -> str:
         if path not in self._texts:
-            self._texts[path] = ""
-            with contextlib.suppress(AnferError):  # its own check says that it cannot be read
-                self._texts[path] = read_text(path)
-        return self._texts[path]
+            with disk.recording() as reads, contextlib.suppress(AnferError):  # its own check says that it is unreadable
+                self._texts[path] = "", reads
+                self._texts[path] = read_text(path), reads
+        text, reads = self._texts[path]
+        disk.include(reads)
+        return text

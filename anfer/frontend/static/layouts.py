@@ -46,6 +46,16 @@ class Layout:
         return Homes(tuple(map(str, folders)), self._packages)
 
     @cached_property
+    def outline(self) -> str:
+        """A digest of all that `homes` takes from the files."""
+        return disk.digest([list(map(str, each)) for each in (self._common, sorted(self._packages))])
+
+    @cached_property
+    def listing(self) -> disk.Read:
+        """What a result has read if it depends on just which files these are."""
+        return f"checked {disk.digest(sorted(map(os.path.abspath, self.files)))} {os.sep}"
+
+    @cached_property
     def _common(self) -> list[Path]:
         folders = {os.path.dirname(os.path.abspath(file)) for file in self.files}
         return [Path(os.path.commonpath(list(folders)))] if folders else []
