@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import contextlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,26 +11,39 @@ from attrs import frozen
 
 from anfer.analysis.driver import drive
 from anfer.analysis.engine import Engine
-from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.frames import PathEnds
+from anfer.analysis.lattice.functions import Closure, Partial
 from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.reporting.faults import Fault
+from anfer.analysis.services.errors import diagnostics_of, keep_believed
 from anfer.analysis.services.variables import load_slot
 from anfer.checking.settings import settings_for
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.live.objects import LiveWorld
+from anfer.frontend.lowering.context import Surroundings
+from anfer.frontend.lowering.functions import function_graph
 from anfer.frontend.static.projects import Project, quietly
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Constant
+from anfer.ir.source import Source
 from anfer.jobs import working
+from anfer.ops.python.objects.definitions import last_name
 from anfer.plugins import Plugin, described_by
 from anfer.runtime.entry_points import EntryPoint
 
 
+def expression_of(name: str) -> ast.expr:
+    try:
+        return ast.parse(name, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise refusal("usage", f"{name!r} is neither a name nor an expression such as Net(3).forward") from None
+
+
 @frozen
 class FunctionInFile:
-    """`name` may be dotted. The module's top level has run as it would on import."""
+    """`name` may be dotted, or an expression such as `Net(3).forward`. The module has run as on import."""
 
     module: SourceModule
     name: str
@@ -38,6 +53,7 @@ class FunctionInFile:
         """With `only_types` no program will be written from it, so descriptions may stand for libraries' code."""
         if not path.is_file():
             raise refusal("usage", f"{path} is {'not a file' if path.exists() else 'not there'}")
+        expression_of(name)
         described = described_by(plugins, follows_code=only_types)
         project = Project(settings_for(path).search_path, lenient=False, described=described)
         with working(), quietly():
@@ -47,11 +63,14 @@ class FunctionInFile:
 
     @property
     def entry_point(self) -> EntryPoint:
-        return EntryPoint(self.name.rpartition(".")[2], self.module.project, self.callee, LiveWorld())
+        name = last_name(expression_of(self.name)) or "main"
+        return EntryPoint(name, self.module.project, self.callee, LiveWorld())
 
     def callee(self, engine: Engine) -> Constant:
         module, (first, *rest) = self.module, self.name.split(".")
         module.project.inherit(engine)
+        if not all(part.isidentifier() for part in (first, *rest)):
+            return self._computed(engine)
         node = load_slot(engine, module.slot(first))
         if node is None:
             raise self._missing(first)
@@ -64,18 +83,39 @@ class FunctionInFile:
             raise self._unknown()
         return node  # type: ignore[return-value]
 
+    def _computed(self, engine: Engine) -> Constant:
+        """The expression is evaluated as the body of a function of the module, and so is part of the program."""
+        source = Source(f"<{self.name}>", self.name)
+        function = ast.Lambda(ast.arguments([], [], None, [], [], None, []), body := expression_of(self.name))
+        graph = function_graph(ast.copy_location(function, body), Surroundings(self.module, source, False), {}).open()
+        node = None
+        with contextlib.suppress(PathEnds):
+            node = drive(engine.call(Constant(graph, Closure(graph, ())), []))
+        keep_believed(engine)
+        if errors := [each for each in diagnostics_of(engine) if each.severity == "error"]:
+            raise AnferError(errors)
+        if node is None:
+            raise refusal("usage", f"{self.name} always raises an exception")
+        if node.type is ANY:
+            raise self._unknown()
+        return node  # type: ignore[return-value]
+
     def annotated_arguments(self) -> list[Value]:
         """The declared types of the positional parameters that have no default."""
         with working():
             function = self.callee(Engine(self.module.project)).type
-        if type(function) is not Closure or function.graph.span not in self.module.functions:
+        is_method = type(function) is Partial and function.method
+        function = function.parts[0] if is_method else function
+        modules = (self.module, *self.module.imports) if type(function) is Closure else ()
+        home = next((each for each in modules if function.graph.span in each.functions), None)  # type: ignore[attr-defined]
+        if home is None:
             return []
-        args = self.module.functions[function.graph.span][1].args
+        args = home.functions[function.graph.span][1].args  # type: ignore[attr-defined]
         positional = [*args.posonlyargs, *args.args]
-        required = positional[: len(positional) - len(args.defaults)]
+        required = positional[is_method : len(positional) - len(args.defaults)]
         if bare := [arg.arg for arg in required if arg.annotation is None]:
             raise refusal("usage", f"give a type such as 'f32[B, 3]' for each argument: {bare[0]} has no annotation")
-        annotations = Annotations(self.module.file)
+        annotations = Annotations(home.file)
         return [annotations.value(arg.annotation) for arg in required]
 
     def _missing(self, name: str) -> AnferError:

@@ -16,8 +16,10 @@ from anfer.analysis.lattice.facts import DomainError
 from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.policies import Domains
 from anfer.checking.expectations import expected_to_raise, is_among
+from anfer.checking.folding import folded, in_order_of_running
 from anfer.checking.ignores import is_ignored
-from anfer.checking.observing import Coverage, Observer, OutOfTime, coverage_of
+from anfer.checking.losses import Coverage
+from anfer.checking.observing import Observer, OutOfTime
 from anfer.checking.receivers import Examined, Receivers, Trial
 from anfer.checking.settings import Settings
 from anfer.checking.uncalled import UnknownCodeInFunctions, examine, parameter_types, wrong_results
@@ -35,6 +37,7 @@ from anfer.jobs import working
 from anfer.plugins import PluginError, described_by
 
 SearchFolders = tuple[Path, ...]
+Tracer = Callable[[Engine], None]  # has an engine record the causes of its losses
 _OF_THE_TEXT = ("read", "syntax")  # errors that do not depend on how a file is run
 Place = tuple[int | None, int, int]  # a cell, a line and an offset
 
@@ -59,16 +62,21 @@ def checker(files: Sequence[Path], given: Settings, verbose: bool) -> Callable[[
     """Files with the same search path share the modules that they import."""
     described, neighbours = described_by(given.plugins), Neighbours(files)
     project = functools.cache(lambda search_path: Project(search_path, described=described, domains=given.domains))
+    trace = None
+    if verbose:
+        from anfer.checking.coverage import cause_tracer
+
+        trace = cause_tracer()
 
     def check(file: Path, search_path: SearchFolders) -> FileReport:
         if file.suffix == ".ir":
             return check_text_ir(file, given.domains)
-        return check_file(project(search_path), file, neighbours, verbose)
+        return check_file(project(search_path), file, neighbours, trace)
 
     return check
 
 
-def check_file(project: Project, path: Path, neighbours: Neighbours, verbose: bool = False) -> FileReport:
+def check_file(project: Project, path: Path, neighbours: Neighbours, trace: Tracer | None = None) -> FileReport:
     """A file with errors may be meant to run in another way, so the way that suits it best is the one reported."""
     with working(), quietly():  # nothing refers to the graphs when the collector resumes, so it frees them at once
         deadline, reports = time.monotonic() + limits.FILE_SECONDS, list[FileReport]()
@@ -76,10 +84,10 @@ def check_file(project: Project, path: Path, neighbours: Neighbours, verbose: bo
             if reports and time.monotonic() > deadline:
                 break
             if best := min(reports, key=_misfit, default=None):  # a way that mends none of its errors is no better
-                trial = _check_launched(project, path, launch, neighbours, deadline, verbose, only=best.suspects)
+                trial = _check_launched(project, path, launch, neighbours, deadline, trace, only=best.suspects)
                 if trial is None or _misfit(trial) >= _misfit(best):
                     continue
-            report = _check_launched(project, path, launch, neighbours, deadline, verbose)
+            report = _check_launched(project, path, launch, neighbours, deadline, trace)
             if reports and time.monotonic() > deadline:
                 break
             reports += [report] if report else []
@@ -100,20 +108,21 @@ def _check_launched(
     launch: Launch,
     neighbours: Neighbours,
     deadline: float,
-    verbose: bool,
+    trace: Tracer | None,
     only: frozenset[Place] | None = None,
 ) -> FileReport | None:
     """None if the launch's host does not import the file after all."""
     while True:
-        is_imported = _launch(project, path, launch, deadline)
-        report = _Check(project.script(path), deadline, only).report(path, neighbours, verbose) if is_imported else None
+        is_imported = _launch(project, path, launch, deadline, trace)
+        report = _Check(project.script(path), deadline, only, trace).report(path, neighbours) if is_imported else None
         if not project.is_stale:
             return report
 
 
-def _launch(project: Project, path: Path, launch: Launch, deadline: float) -> bool:
+def _launch(project: Project, path: Path, launch: Launch, deadline: float, trace: Tracer | None) -> bool:
     """Run what comes before the file. False if that is a host which does not import it."""
     project.start(path, launch)
+    project.loader.watch = trace
     earlier = [project.script(each, each.stem) for each in launch.conftests]
     earlier += [project.importer_of(launch.package)] if launch.package else []
     earlier += [project.script(launch.host)] if launch.host else []
@@ -143,14 +152,16 @@ class _Check:
     module: SourceModule
     deadline: float
     only: frozenset[Place] | None = None  # the functions to check, if not all
+    trace: Tracer | None = None
     suspects: set[Place] = Factory(set)
     found: list[Diagnostic] = Factory(list)
     observers: list[Observer] = Factory(list)
+    runs: list[tuple[Observer, int, int]] = Factory(list)  # where the nodes of each analysis are
     called: set[Graph] = Factory(set)
     given_up: set[Graph] = Factory(set)
     engine: Engine | None = None
 
-    def report(self, path: Path, neighbours: Neighbours, verbose: bool) -> FileReport:
+    def report(self, path: Path, neighbours: Neighbours) -> FileReport:
         module = self.module
         self.found += module.file.problems
         try:
@@ -161,20 +172,32 @@ class _Check:
             self.found.append(Diagnostic("limit", message, start_of(module.file.path), "warning"))
         for observer in self.observers:
             self.found += observer.diagnostics()
-        for each in (module, *module.imports):
-            self.found += each.errors
-        found = [diagnostic for diagnostic in self.found if not is_ignored(diagnostic)]
-        coverage = coverage_of(self.observers) if verbose else Coverage()
+        imports = sorted(module.imports, key=lambda each: (len(each.imports), each.name))
+        running = [error for each in (*imports, module) for error in in_order_of_running(each.errors)]
+        found = folded(diagnostic for diagnostic in (*running, *self.found) if not is_ignored(diagnostic))
+        coverage = self.coverage() if self.trace else Coverage()
         return FileReport(path, module.lines, found, coverage, suspects=frozenset(self.suspects))
+
+    def coverage(self) -> Coverage:
+        from anfer.checking.coverage import coverage_of
+
+        sources = {part.source for part in self.module.file.parts}
+        runs = [observer.nodes[start:end] for observer, start, end in self.runs]
+        return coverage_of(sources, runs, [observer.engine for observer in self.observers])
 
     def observer(self, foreign: bool) -> Observer:
         self.observers.append(Observer({part.source for part in self.module.file.parts}, self.deadline, foreign))
         return self.observers[-1]
 
+    def attach(self, observer: Observer, engine: Engine) -> None:
+        observer.attach(engine)
+        if self.trace:
+            self.trace(engine)
+
     def top_level(self) -> None:
         module, observer = self.module, self.observer(foreign=False)
         try:
-            engine = module.project.run(module, observer.attach)
+            engine = module.project.run(module, functools.partial(self.attach, observer))
         except OutOfTime:
             raise
         except Exception as error:  # a fault of ours costs this piece of code only
@@ -182,6 +205,7 @@ class _Check:
         else:
             summaries = (summary for variants in engine.summaries.values() for summary in variants)
             self.called = {summary.typed.origin for summary in summaries if not summary.foreign}
+        self.runs.append((observer, 0, len(observer.nodes)))
         self.found += map(_skipped, module.skipped)
 
     def contain(self, error: Exception, observer: Observer) -> None:
@@ -237,9 +261,13 @@ class _Check:
         while graph not in self.given_up:
             if self.engine is None:
                 self.engine = engine_for(UnknownCodeInFunctions(self.module), foreign=True)
-                self.observer(foreign=True).attach(self.engine)
+                self.attach(self.observer(foreign=True), self.engine)
             engine, self.engine = self.engine, None  # it is put back unless it is left in the middle of something
-            self.observers[-1].deadline = min(self.deadline, time.monotonic() + limits.FUNCTION_SECONDS)
+            observer = self.observers[-1]
+            start, observer.deadline = (
+                len(observer.nodes),
+                min(self.deadline, time.monotonic() + limits.FUNCTION_SECONDS),
+            )
             try:
                 frame = examine(engine, graph, parameters)
             except Restart:
@@ -250,9 +278,10 @@ class _Check:
                 message = f"the rest of {graph.name} was not checked, after {limits.FUNCTION_SECONDS} seconds"
                 self.found.append(Diagnostic("limit", message, graph.span, "warning"))
             except Exception as error:
-                self.contain(error, self.observers[-1])
+                self.contain(error, observer)
             else:
                 self.engine = engine
+                self.runs.append((observer, start, len(observer.nodes)))
                 return engine, frame
             self.given_up.add(graph)
         return None

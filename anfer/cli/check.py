@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from anfer.checking.files import FileReport
 
 _FILES_WITHOUT_BAR = 20
+_PLACES_SHOWN = 3  # for one cause of losses
 
 
 @click.command()
@@ -94,15 +95,21 @@ def _summary(found: Sequence[Diagnostic], files: int) -> str:
 
 
 def _coverage(reports: Sequence[FileReport]) -> list[str]:
+    from anfer.checking.losses import ranked
+
     def share(known: int, total: int) -> str:
         percent = f" ({known * 100 // total}%)" if total else ""
         return f"{known:,} of {_counted(total, 'array operation')} had known shapes{percent}"
 
-    lines = []
-    for report in sorted(reports, key=lambda each: each.path):
-        lines.append(f"{report.path}: {share(report.coverage.known, report.coverage.operations)}")
-        lines += [f"  {span}: {reason}" for span, reason in report.coverage.losses]
+    reports = sorted(reports, key=lambda each: each.path)
+    lines = [f"{report.path}: {share(report.coverage.known, report.coverage.operations)}" for report in reports]
     if len(reports) > 1:
         known, total = (sum(getattr(each.coverage, part) for each in reports) for part in ("known", "operations"))
         lines.append(f"In {_counted(sum(each.lines for each in reports), 'line')}, {share(known, total)}")
+    if causes := ranked(loss for report in reports for loss in report.coverage.losses):
+        lines.append("Where knowledge was lost, by the operations that it blinded:")
+    for cause in causes:
+        places, more = cause.places[:_PLACES_SHOWN], len(cause.places) - _PLACES_SHOWN
+        rest = f" and {_counted(more, 'more place')}" if more > 0 else ""
+        lines.append(f"{cause.operations:>7,}  {cause.title}, at {', '.join(places)}{rest}")
     return lines

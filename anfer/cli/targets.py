@@ -60,13 +60,19 @@ def read_target(function: str, types: Sequence[str], plugins: Sequence[Any] = ()
     keywords = [_KEYWORD.fullmatch(text) for text in types]
     args = [read_type(text) for text, keyword in zip(types, keywords) if not keyword]
     kwargs = {keyword[1]: read_type(keyword[2]) for keyword in keywords if keyword}
-    if Path(function).is_file() and Path(function).suffix.lower() not in (".py", ".ipynb"):
+    if os.path.isfile(function) and Path(function).suffix.lower() not in (".py", ".ipynb"):
         return _text_ir(Path(function), args, kwargs, plugins)
-    path, _, name = function.rpartition(":")
-    if not path or not all(part.isidentifier() for part in name.split(".")):
+    path, name = _split(function)
+    if not (path and name):
         raise refusal("usage", f"name the function as FILE:FUNCTION, such as model.py:forward; got {function!r}")
     entry = FunctionInFile.read(Path(path), name, plugins, only_types)
     return Target(entry.entry_point, args if types else entry.annotated_arguments(), kwargs, entry.module.project.paths)
+
+
+def _split(function: str) -> tuple[str, str]:
+    """Both the file's name and the expression may have a colon."""
+    splits = [(function[:at], function[at + 1 :].strip()) for at, sign in enumerate(function) if sign == ":"]
+    return next((split for split in splits if os.path.isfile(split[0])), splits[0] if splits else ("", ""))
 
 
 def _text_ir(path: Path, args: Sequence[Value], kwargs: dict[str, Value], plugins: Sequence[Any]) -> Target:

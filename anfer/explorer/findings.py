@@ -12,13 +12,13 @@ from typing import Any, Generic, TypeVar
 
 from anfer.analysis.lattice.functions import Closure, Partial
 from anfer.analysis.lattice.values import ANY, Instance, NamespaceValue, Value, members
-from anfer.explorer.causes import CauseRecorder, Loss, Trail
 from anfer.explorer.spots import Spot, bindings_of, definitions_in, spots_of
 from anfer.explorer.text import source_name, type_text
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Graph
 from anfer.ir.source import NOWHERE, Source, Span
+from anfer.runtime.causes import CauseRecorder, Loss, Trail
 from anfer.runtime.recording import Context
 
 Key = TypeVar("Key", bound=Hashable)

@@ -15,11 +15,11 @@ from typing import Any
 
 from attrs import field, frozen
 
-from anfer.explorer.causes import CauseRecorder
 from anfer.explorer.findings import findings
 from anfer.explorer.passes import passes_of
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.jobs import working
+from anfer.runtime.causes import CauseRecorder
 from anfer.runtime.entry_points import analyse, entry_point_of
 
 _SCRIPTS = ("elements", "listing", "model", "source", "inspector", "calls", "passes", "main")

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Literal
 
-from attrs import frozen
+from attrs import field, frozen
 
 from anfer.ir.source import NOWHERE, Span
 
@@ -27,6 +27,7 @@ class Diagnostic:
     severity: Literal["error", "warning", "note"] = "error"
     notes: tuple[str, ...] = ()
     chain: tuple[Call, ...] = ()  # innermost call first
+    origins: tuple[str, ...] = field(default=(), eq=False, repr=False)  # equal for errors that one value may cause
 
     @property
     def file(self) -> str:

@@ -182,7 +182,7 @@ PROGRAMS = {
         x.reshape(3)  # anfer: ignore
         x.reshape(3)  # anfer: ignore[index, shape]
         x.reshape(3)  # anfer: ignore[index]  # ! shape
-        x.reshape(3), "# anfer: ignore"  # ! shape
+        x.reshape(4), "# anfer: ignore"  # ! shape
         x.reshape(
             3,
         )  # anfer: ignore[shape]

@@ -32,6 +32,20 @@ MODEL = """
         def flip(x):
             return x.T
 
+    class Net:
+        def __init__(self, sizes, options=None):
+            if len(sizes) < 2:
+                raise ValueError("too few layers")
+            self.weights = [np.full((m, n), 0.5) for m, n in zip(sizes, sizes[1:])]
+
+        def forward(self, x: "f64[B, 784]"):
+            for w in self.weights:
+                x = np.tanh(x @ w)
+            return x
+
+        def __call__(self, x):
+            return self.forward(x).sum()
+
     if __name__ == "__main__":
         def only_as_script(): ...
 """
@@ -72,10 +86,23 @@ def function_in(source):
         (["model.py:forward", "i8[B, 3]", "squash=False", "w = i8[3]"], "i8[B]"),
         (["model.py:loss"], "f64"),
         (["model.py:Tools.flip", "u8[H, W]"], "u8[W, H]"),
+        (["model.py:Net([784, 30, 10]).forward"], "f64[B, 10]"),
+        (["model.py:Net(sizes=(3, 2 * int(SCALE)), options={'a': 1.5}).forward", "f32[N, 3]"], "f64[N, 4]"),
+        (["model.py:Net([3, 2, 1][:2])", "f64[3]"], "f64"),
     ],
 )
 def test_infer(words, wanted):
     assert run("infer", *words).output == wanted + "\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "wanted"), [("opt", 2 * np.tanh(W.sum() / 2)), ("grad", np.cosh(W.sum() / 2) ** -2)]
+)
+def test_a_program_makes_its_object(command, wanted):
+    Path("net.py").write_text(Path("model.py").read_text().replace('open("imported", "w")', ""))
+    assert run(command, "net.py:Net([3, 2])", "f64[3]", "-o", "made.py").exit_code == 0
+    script = f"import made, numpy; print(made.main(numpy.array({W.tolist()})).tolist())"
+    assert np.allclose(json.loads(subprocess.check_output([sys.executable, "-c", script])), wanted)
 
 
 def test_infer_verbose():
@@ -91,6 +118,11 @@ def test_infer_verbose():
         (["infer", "model.py:forwrad"], 2, "did you mean forward?"),
         (["infer", "model.py:only_as_script"], 2, "when it is imported"),
         (["infer", "model.py:Tools.flop", "f32"], 2, "'flop'"),
+        (["infer", "model.py:Net([3, 2].forward"], 2, "neither a name nor an expression"),
+        (["infer", "model.py:Nett([3, 2]).forward"], 1, "Nett is not defined"),
+        (["infer", "model.py:Net().forward"], 1, "missing 1 argument: sizes"),
+        (["infer", "model.py:Net([3]).forward"], 2, "always raises"),
+        (["infer", "model.py:Net([3, 2]).forward"], 1, "784 is not 3"),
         (["infer", "model.py:forward"], 2, "x has no annotation"),
         (["infer", "model.py:forward", "f33[2]"], 2, "f33[2] is not a type"),
         (["infer", "model.py:forward", "f32[2]"], 1, "missing 1 argument: w"),
@@ -192,10 +224,11 @@ def test_a_files_text_cannot_steer_the_terminal():
 
 
 def test_check_verbose():
-    Path("a.py").write_text("import numpy as np\nfrom scipy.fft import dct\nx = np.ones(4) * 2\ndct(x) + x\n")
-    assert run("check", "a.py", "-v").stdout.splitlines()[:2] == [
+    Path("a.py").write_text("import numpy as np\nfrom wavelets.fft import dct\nx = np.ones(4) * 2\ndct(x) + x\n")
+    assert run("check", "a.py", "-v").stdout.splitlines()[:3] == [
         "a.py: 2 of 3 array operations had known shapes (66%)",
-        "  a.py:4:1: scipy.fft.dct is unknown code",
+        "Where knowledge was lost, by the operations that it blinded:",
+        "      1  wavelets.fft.dct, at a.py:4:1",
     ]
 
 

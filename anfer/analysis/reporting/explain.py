@@ -1,14 +1,26 @@
 """From a fault to a diagnostic: the operands' types, and where the sizes that clash came from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from anfer.analysis.context import RuleContext
 from anfer.analysis.frames import Frame
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import Size
-from anfer.analysis.lattice.values import Const, NamespaceValue, Shaped, Symbolic, Value, inside
+from anfer.analysis.lattice.values import (
+    NONE,
+    Const,
+    Instance,
+    NamespaceValue,
+    Shaped,
+    Symbolic,
+    Value,
+    inside,
+    is_constant,
+)
 from anfer.analysis.reporting.faults import Fault
+from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Node, Parameter, Result, without_member_name
 from anfer.ir.primitive import Primitive
@@ -25,13 +37,26 @@ def diagnose(
     shown = [arg for arg in args if not isinstance(arg.type, Function | NamespaceValue)][:_OPERANDS_SHOWN]
     texts = [(f"{arg.name}: " if arg.name else "") + describe(context.export(arg.type)) for arg in shown]
     notes = [f"operands: {', '.join(texts)}"] if texts and fault.code != "name" else []
-    candidates = list(args)
+    candidates, origins = list(args), []
     for size in fault.sizes:
         holder = next((arg for arg in candidates if _mentions(context, arg, size)), None)
         if holder is not None:
-            notes.append(f"{size} comes from {_origin(context, frame, span, holder, size)}")
+            origin = _origin(frame, holder, partial(_mentions, context, size=size))
+            notes.append(f"{size} comes from {_shown(context, origin, span)}")
+            origins.append(f"{size} of {sorted(map(str, fault.sizes))} from {_identity(context, frame, origin)}")
             candidates = [*(arg for arg in candidates if arg is not holder), holder]
-    return Diagnostic(fault.code, fault.message, span, notes=tuple(notes))
+    of_module = fault.code == "attribute" and all(type(arg.type) is Const for arg in shown)
+    if of_module or fault.code in ("name", "import", "arity"):
+        origins = [fault.message]
+    for arg in () if origins else shown:
+        if (value := context.export(arg.type)) is NONE or not is_constant(value) or arg.name:
+            origin = _origin(frame, arg, partial(_holds, context, value=value))
+            origins.append(f"{value is NONE or fault.message} from {_identity(context, frame, origin)}")
+    return Diagnostic(fault.code, fault.message, span, notes=tuple(notes), origins=tuple(origins))
+
+
+def _holds(context: RuleContext, node: Node, value: Value) -> bool:
+    return node.type is not None and value in inside(context.export(node.type))
 
 
 def _mentions(context: RuleContext, node: Node, size: Size) -> bool:
@@ -47,8 +72,8 @@ def _has(value: Value, size: Size) -> bool:
     return False
 
 
-def _origin(context: RuleContext, frame: Frame, span: Span, node: Node, size: Size) -> str:
-    """Follow the size back through operands and callers, to the first place that had it."""
+def _origin(frame: Frame, node: Node, has_it: Callable[[Node], bool]) -> Node:
+    """Follow a size or a value back through operands and callers, to the first place that had it."""
     for _ in range(_STEPS_TRACED):
         sources: Sequence[Node] = ()
         if isinstance(node, Apply):
@@ -57,10 +82,24 @@ def _origin(context: RuleContext, frame: Frame, span: Span, node: Node, size: Si
             sources = [*node.owner.args, *(arg for region in node.owner.regions for arg in region.exit.args)]
         elif isinstance(node, Parameter) and node.graph is frame.typed and frame.caller and frame.caller.caller:
             sources, frame = [frame.operands[frame.typed.parameters.index(node)]], frame.caller
-        earlier = [s for s in sources if _mentions(context, s, size) and (type(s) is not Constant or s.name)]
+        earlier = [s for s in sources if has_it(s) and (type(s) is not Constant or s.name)]
         if not earlier:
             break
         node = earlier[0]
+    return node
+
+
+def _identity(context: RuleContext, frame: Frame, origin: Node) -> str:
+    """The same for all reads of one variable, and for the `self` of all methods."""
+    value = context.export(origin.type)
+    if isinstance(origin, Apply) and origin.primitive is core.load_global:
+        return f"{origin.args[0].known_value}: {describe(value)}"
+    if isinstance(origin, Constant) or type(value) is Instance:
+        return f"{origin.name or frame.typed.span}: {describe(value)}"
+    return str(origin.span)
+
+
+def _shown(context: RuleContext, node: Node, span: Span) -> str:
     value = describe(context.export(node.type))
     if isinstance(node, Parameter):
         return f"the argument {node.name}: {value}"

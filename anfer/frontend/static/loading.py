@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define, evolve, frozen
 
@@ -42,6 +42,7 @@ class _Run:
 @define(eq=False, repr=False)
 class Loader:
     project: Project
+    watch: Callable[[Any], None] | None = None  # is given the engine of each module before it starts
     runs: dict[Hashable, _Run] = Factory(dict)
     _reads: dict[str, disk.Recording] = Factory(dict)  # for finding and running each module of the present process
     _handed: dict[Hashable, Cells] = Factory(dict)
@@ -110,7 +111,7 @@ class Loader:
             with disk.recording() as reads:
                 module = self.project.new_module(location, name)
                 process.modules[name] = NamespaceValue(module)
-                self.project.run(module)
+                self.project.run(module, self.watch)
         except BaseException:
             process.modules.pop(name, None)
             raise

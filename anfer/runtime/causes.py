@@ -7,6 +7,7 @@ that explain its gaps. A gap that nothing explains is a new loss, named after th
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from attrs import Factory, define, evolve, frozen
 
@@ -14,12 +15,15 @@ from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.notation import describe
-from anfer.analysis.lattice.values import ANY, Array, Value, inside
-from anfer.explorer.gaps import Gap, Gaps, gap_in
+from anfer.analysis.lattice.values import ANY, Array, NamespaceValue, Value, inside
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Parameter, Result
 from anfer.ir.regions import JUMPS, LOOPS
 from anfer.ir.source import Span
+from anfer.ops.python.objects.definitions import import_name
+from anfer.ops.python.protocols.syntax import import_
+from anfer.runtime.full_names import dotted, full_name
+from anfer.runtime.gaps import Gap, Gaps, gap_in
 from anfer.runtime.recording import Context, Recorder
 
 
@@ -27,6 +31,8 @@ from anfer.runtime.recording import Context, Recorder
 class Loss:
     span: Span
     reason: str
+    name: str = ""  # of the library's function or object, in full. Losses with one name have one cause
+    is_path: bool = False  # the unknown value is the very thing of that name, so its attributes have names too
 
 
 @frozen(eq=False, repr=False)
@@ -58,9 +64,17 @@ class _Activity:
     arriving: dict[tuple[Apply, int], dict[Value, Trails]] = Factory(dict)  # at each result of a branch or a loop
 
 
+class Shared(NamedTuple):
+    variables: dict[Slot, Trails]  # of modules
+    names: dict[Value, str]  # of the described functions and classes that have been imported
+
+
 class CauseRecorder(Recorder):
-    def __init__(self) -> None:
-        self.gaps = Gaps()
+    """The recorders of one project have one `shared`. With `uncalled`, the functions have no callers to analyse."""
+
+    def __init__(self, shared: Shared | None = None, uncalled: bool = False) -> None:
+        self.gaps, self.uncalled = Gaps(), uncalled
+        self.variables, self.names = shared or Shared({}, {})
 
     def attach(self, engine: Engine) -> None:
         super().attach(engine)
@@ -130,14 +144,15 @@ class CauseRecorder(Recorder):
         if node.regions:
             return
         if node.primitive is core.store_global:
-            self._store(activity, node.args[0].known_value, activity.sources[1])
+            self._store(activity, slot := node.args[0].known_value, activity.sources[1])
+            self.variables[slot] = self._stored[slot]
         for arg, before in zip(node.args, activity.before):
             typed = env.get(arg, arg)
             if typed.type and typed.type.refs and (after := self.seen(typed)) is not before:
                 trails: Trails
                 if after is ANY:
                     reason = f"{arg.name or 'the object'} is given to unknown code here, which may change it"
-                    trails = [self._lose(context, node.span, ANY, reason)]
+                    trails = [self._lose(context, node.span, ANY, reason, self._library_name(activity, node))]
                 else:
                     trails = self._computed(context, node, after)
                 for ref in typed.type.refs:
@@ -145,6 +160,8 @@ class CauseRecorder(Recorder):
 
     def made(self, context: Context, node: Node, value: Value) -> None:
         super().made(context, node, value)
+        if type(node) is Apply and node.primitive is import_name and value.holds_references:
+            self.names.setdefault(value, self._library_name(self._activity(context), node))
         if not self.gaps[value]:
             self._keep(context, node, ())
         elif isinstance(node, Result):
@@ -178,24 +195,66 @@ class CauseRecorder(Recorder):
 
     def _computed(self, context: Context, node: Apply, value: Value) -> Trails:
         activity, name = self._activity(context), node.op_name
+        library = self._library_name(activity, node)
         if node.primitive is core.load_global:
             slot, typed = node.args[0].known_value, self.engine.frame.env[node]
             sources = [trail for place in (slot, *typed.type.refs) for trail in self._stored.get(place, ())]
+            sources = sources or [*self.variables.get(slot, ())]
             return self._inherit(context, node.span, value, sources, lambda _: _about_global(context, slot, typed))
+        if named := self._from_library(context, node, value):
+            return named
         if name == "getitem" and _has_mask(activity.before[1]) and gap_in(value) is Gap.SIZE:
             return [self._lose(context, node.span, value, "a mask selects as many items as it has true values")]
         if (stated := self.engine.losses.get(node.span)) and ANY in self.gaps[value] and ANY not in activity.before:
-            return self._inherit(context, node.span, value, (), lambda _: stated)
+            return self._inherit(context, node.span, value, (), lambda _: stated, library)
         if activity.from_callees or node.span in context.calls:
+            if not node.span.source.is_description:  # a loss inside a description is the library function's
+                loss = Loss(node.span, f"{library or name} gives this, by its description", library)
+                inside_it = (each for each in activity.from_callees if each.loss.span.source.is_description)
+                own = [each for each in activity.from_callees if not each.loss.span.source.is_description]
+                activity.from_callees = [*own, *(Trail(each.part, loss, context, node.span) for each in inside_it)]
             return self._inherit(context, node.span, value, activity.from_callees, lambda _: _ABOUT_RETURNS)
         sources = [trail for trails in activity.sources for trail in trails]
-        return self._inherit(context, node.span, value, sources, lambda part: _about_result(name, part))
+        return self._inherit(context, node.span, value, sources, lambda part: _about_result(name, part), library)
+
+    def _from_library(self, context: Context, node: Apply, value: Value) -> Trails:
+        """For what an import gives, and what comes of a library's object or of another module's variable."""
+        activity, typed = self._activity(context), self.engine.frame.env[node]
+        if node.primitive is import_ and type(typed) is Constant:
+            name = typed.value.module
+        elif (member := _member(node)) and type(owner := activity.before[member[0]]) is NamespaceValue:
+            if known := self.variables.get(owner.namespace.slot(member[1])):
+                is_value = node.primitive is not core.method
+                return [self._onward(context, node, trail, is_value) for trail in _explaining(value, known)]
+            name = self._library_name(activity, node)
+        else:
+            name = self._library_name(activity, node) if node.primitive in _NAMING else ""
+        if not name or value is not ANY or node.span in context.calls:
+            return ()
+        return [Trail(ANY, _unknown_code(node, name), context, node.span)]
+
+    def _onward(self, context: Context, node: Apply, trail: Trail, is_value: bool) -> Trail:
+        loss = _unknown_code(node, trail.loss.name) if trail.loss.is_path and not is_value else trail.loss
+        return Trail(trail.part, loss, context, node.span)
+
+    def _library_name(self, activity: _Activity, node: Apply) -> str:
+        """The full name of what an application reads from a library, or calls there. Empty if it does neither."""
+        position, member = _member(node) or (0, "")
+        if node.primitive not in _NAMING:
+            return node.primitive.key if node.primitive.key.startswith("numpy.") else ""
+        paths = [trail.loss.name for trail in activity.sources[position] if trail.loss.is_path]
+        owner = paths[0] if paths and activity.before[position] is ANY else full_name(activity.before[position])
+        owner = owner or self.names.get(activity.before[position], "")
+        return owner and dotted(owner, member)
 
     def _argument(self, context: Context, parameter: Parameter, index: int, value: Value) -> Trails:
         frame, name = self.engine.frame, parameter.name or f"argument {index + 1}"
         caller = frame.caller
         assert caller is not None
         sources: Trails = ()
+        if self.uncalled and caller.caller is None:
+            reason = f"nothing calls {context.function}, so {name} is {describe(value)}"
+            return self._inherit(context, parameter.span, value, (), lambda _: reason, UNCALLED)
         if context.foreign and (caller.caller is None or not self.context(caller.typed).foreign):
             reason = f"unknown code may call {context.function}, with any arguments"
         elif caller.caller is None:
@@ -244,16 +303,18 @@ class CauseRecorder(Recorder):
 
     # Bookkeeping.
 
-    def _inherit(self, context: Context, span: Span, value: Value, sources: Trails, reason: Reason) -> Trails:
+    def _inherit(
+        self, context: Context, span: Span, value: Value, sources: Trails, reason: Reason, name: str = ""
+    ) -> Trails:
         trails = []
         for part in list(self.gaps[value])[: limits.EXPLAINED_GAPS]:
             explaining = _explaining(part, sources)
             trails += [Trail(part, each.loss, context, span, each, each.parameter) for each in explaining]
-            trails += [] if explaining else [self._lose(context, span, part, reason(part))]
+            trails += [] if explaining else [self._lose(context, span, part, reason(part), name)]
         return trails
 
-    def _lose(self, context: Context, span: Span, part: Value, reason: str) -> Trail:
-        return Trail(part, Loss(span, reason), context, span)
+    def _lose(self, context: Context, span: Span, part: Value, reason: str, name: str = "") -> Trail:
+        return Trail(part, Loss(span, reason, name), context, span)
 
     def _keep(self, context: Context, node: Node, trails: Trails) -> None:
         self._activity(context).latest[node] = trails
@@ -276,6 +337,8 @@ class CauseRecorder(Recorder):
             activity.leaving.setdefault((trail.part, trail.loss, trail.parameter), trail)
 
 
+UNCALLED = "the arguments of functions that nothing calls"
+_NAMING = frozenset({core.attribute, core.method, core.call, import_name})
 _ABOUT_REPEATS = "this is evaluated several times, with too many different shapes to list"
 _ABOUT_RETURNS = "the callee gives different results, by its branches or from one level of recursion to the next"
 
@@ -299,6 +362,17 @@ def _distinct(trails: Iterable[Trail]) -> Trails:
         if len(kept := by_part.setdefault(trail.part, {})) < limits.EXPLAINED_CAUSES:
             kept.setdefault((trail.loss, trail.parameter), trail)
     return [trail for kept in list(by_part.values())[: limits.EXPLAINED_GAPS] for trail in kept.values()]
+
+
+def _member(node: Apply) -> tuple[int, str] | None:
+    """The position of the operand whose member an application reads, and the member's name."""
+    if node.primitive is import_name:
+        return 1, node.args[-1].known_value
+    return (0, node.op_name) if node.primitive in (core.attribute, core.method) else None
+
+
+def _unknown_code(node: Apply, name: str) -> Loss:
+    return Loss(node.span, f"{name} is unknown code", name, is_path=node.primitive not in (core.method, core.call))
 
 
 def _has_mask(index: Value) -> bool:

@@ -1,0 +1,67 @@
+"""How many array operations had known shapes, and what blinded the others. Only `--verbose` loads this."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from anfer.analysis.engine import Engine
+from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.values import ANY, Array, Value, members
+from anfer.checking.losses import Blinding, Coverage
+from anfer.checking.uncalled import UnknownCodeInFunctions
+from anfer.ir.graph import Apply
+from anfer.ir.source import Source, Span
+from anfer.runtime.causes import CauseRecorder, Loss, Shared
+from anfer.runtime.gaps import Gap, gap_in
+
+
+def cause_tracer() -> Callable[[Engine], None]:
+    """Gives each engine of one project a recorder."""
+    shared = Shared({}, {})
+
+    def trace(engine: Engine) -> None:
+        uncalled = isinstance(engine.unknown_code_policy, UnknownCodeInFunctions)
+        engine.recorder = recorder = CauseRecorder(shared, uncalled)
+        recorder.attach(engine)
+
+    return trace
+
+
+def coverage_of(sources: set[Source], runs: Sequence[Sequence[Apply]], engines: Iterable[Engine]) -> Coverage:
+    """`runs` has the typed applications of the top level, and of each analysis of a function.
+
+    An operation is counted by its place in the source. It is known if in some run its shape was, every time.
+    """
+    known: dict[Span, bool] = {}
+    for run in runs:
+        verdicts: dict[Span, bool] = {}
+        for node in run:
+            if node.span.source in sources and node.type is not None and _is_array_operation(node):
+                verdicts[node.span] = verdicts.get(node.span, True) and all(map(_has_known_shape, members(node.type)))
+        known |= {span: verdict or known.get(span, False) for span, verdict in verdicts.items()}
+    blinded: dict[str, dict[Span, Loss]] = defaultdict(dict)  # for each cause and operation, the first loss
+    for recorder in (engine.recorder for engine in engines if isinstance(engine.recorder, CauseRecorder)):
+        for (_, result), trails in recorder.trails.items():
+            if type(result) is Apply and known.get(result.span) is False:
+                for loss in (trail.loss for trail in trails if gap_in(trail.part) is not Gap.COUNT):
+                    blinded[loss.name or f"{loss.span}: {loss.reason}"].setdefault(result.span, loss)
+    counts = Counter(loss for operations in blinded.values() for loss in operations.values())
+    losses = tuple(Blinding(loss.name or loss.reason, bool(loss.name), str(loss.span), n) for loss, n in counts.items())
+    return Coverage(len(known), sum(known.values()), losses)
+
+
+def _is_array_operation(node: Apply) -> bool:
+    key = node.primitive.key
+    if key.startswith(("numpy.", "ndarray.")):
+        return True
+    computes = key.startswith("operator.") or node.primitive.name == "getitem"
+    takes_array = any(type(arg.type) is Array for arg in node.args)
+    # With an operand that is not known at all, it may as well be an array's.
+    return computes and (node.type is ANY or (takes_array and type(node.type) is Array))
+
+
+def _has_known_shape(value: Value) -> bool:
+    if type(value) is Array:
+        return value.shape is not None and UNKNOWN not in value.shape
+    return value is not ANY and all(map(_has_known_shape, value.parts))
