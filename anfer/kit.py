@@ -2,7 +2,7 @@
 
 from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.dialects import DTYPES, DType
-from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.sizes import UNKNOWN, Size, equal, less, maximum, minimum, product
 from anfer.analysis.lattice.values import (
@@ -24,6 +24,7 @@ from anfer.analysis.lattice.values import (
     Value,
     integer,
     members,
+    scalar_kind,
     size_of,
     tuple_of,
 )
@@ -31,7 +32,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import Effects, Gradient
 from anfer.ir.traits import Trait
-from anfer.ops.array.shapes import Shape, broadcast, same_size
+from anfer.ops.array.shapes import Shape, broadcast, check_fits, same_size, with_size
 from anfer.ops.array.tracing import number_class
 from anfer.ops.dialects import Dialect
 from anfer.ops.libraries import (
@@ -45,6 +46,7 @@ from anfer.ops.libraries import (
     steady,
     unknown,
 )
+from anfer.ops.numpy.common.conventions import check_option
 from anfer.ops.numpy.common.operands import (
     any_array,
     as_array,
@@ -57,6 +59,10 @@ from anfer.ops.numpy.common.operands import (
     promoted,
 )
 from anfer.ops.numpy.common.operands import result as array
+from anfer.ops.numpy.common.outputs import flag
+from anfer.ops.numpy.gradients.gradient_ops import over, times
+from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays
+from anfer.ops.numpy.twins import numpy_type, numpy_vjp
 from anfer.ops.own import primitive
 
 __all__ = [
@@ -98,11 +104,15 @@ __all__ = [
     "as_shape",
     "as_size",
     "broadcast",
+    "check_fits",
+    "check_option",
     "constant",
     "describe",
+    "differentiates_arrays",
     "equal",
     "extensible",
     "fail",
+    "flag",
     "integer",
     "intrinsic",
     "is_constant",
@@ -114,14 +124,21 @@ __all__ = [
     "need_equal",
     "need_rank",
     "number_class",
+    "numpy_type",
+    "numpy_vjp",
+    "over",
     "primitive",
     "product",
     "promoted",
     "refusal",
     "same_size",
+    "scalar_kind",
+    "show_shape",
     "size_of",
     "some_array",
     "steady",
+    "times",
     "tuple_of",
     "unknown",
+    "with_size",
 ]

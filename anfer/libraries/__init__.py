@@ -1,6 +1,7 @@
 """The descriptions that come with anfer: a module or a folder for each library, loaded when code first uses it.
 
 A folder's `PARTS` maps dotted names of the library to the files that describe them, or that describe what they hold.
+Several files are separated by spaces.
 """
 
 import functools
@@ -8,7 +9,7 @@ import importlib
 import os
 import sys
 from collections.abc import Mapping
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from anfer.ir.primitive import Primitive, primitive_for, stands_for
@@ -23,7 +24,7 @@ def members_around(path: str) -> Mapping[str, Any]:
     if (home := _home(path.partition(".")[0])) is None:
         return {}
     parts = getattr(home, "PARTS", {})
-    files = [file for name, file in parts.items() if f"{path}.".startswith(f"{name}.")]
+    files = [file for name, listed in parts.items() if f"{path}.".startswith(f"{name}.") for file in listed.split()]
     found: dict[str, Any] = {f"{name}.": None for name in parts}
     for module in [importlib.import_module(f"{home.__name__}.{file}") for file in files] if parts else [home]:
         found |= _members_of(module)
@@ -44,12 +45,17 @@ def _members_of(module: ModuleType) -> dict[str, Any]:
 
 def bind_rules(function: Any) -> None:
     """If a function of the running program is one that a rule describes, let that rule stand for it."""
-    name, package = getattr(function, "__name__", None), str(getattr(function, "__module__", None)).partition(".")[0]
+    # A patch may have copied `__module__` from the function that it wraps.
+    home = (
+        function.__globals__.get("__name__") if type(function) is FunctionType else getattr(function, "__module__", "")
+    )
     is_ufunc = type(function).__name__ == "ufunc"  # which need not tell its module
     for library in sorted(_PRESENT & sys.modules.keys() - sys.stdlib_module_names - {"numpy"}):
-        if is_ufunc or package == library:
+        if is_ufunc or str(home).partition(".")[0] == library:
+            name = getattr(function, "__name__", None)
             for module in getattr(_home(library), "PARTS", [library]):
                 if getattr(sys.modules.get(module), "__dict__", {}).get(name) is function:
                     rule = members_around(module).get(f"{module}.{name}")
                     if isinstance(rule, Primitive) and not primitive_for(function):
+                        rule.run = function  # programs keep calling it if its name is patched later
                         stands_for(rule, function)

@@ -20,6 +20,7 @@ def check(tmp_path):
 
 
 TYPES = {
+    "reveal_type(toy.RATE * v)": "f64[4]",
     "reveal_type(toy.WIDE)": "7",
     "reveal_type(toy.resample(x, toy.WIDE))": "f64[5, 7]",
     "reveal_type(toy.resample(x, 2, window=3))": "Any",

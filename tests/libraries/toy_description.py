@@ -6,6 +6,7 @@ from anfer import kit
 
 toy = kit.Library("toy")
 toy.members["WIDE"] = 7
+toy.members["RATE"] = kit.FLOAT
 
 
 @toy.rule()

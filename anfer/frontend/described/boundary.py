@@ -83,7 +83,8 @@ def with_described_operands(
     objects = _objects_in(context, [arg.type for arg in args])
     if not objects or not all(cls.is_described and _method(context, cls, "__array__") for cls in objects.values()):
         return None
-    if not (primitive.key in _MAKE_ARRAYS or primitive.key.startswith(("own.", "ndarray."))):
+    is_rule = primitive.key.startswith("own.") and Trait.ELEMENTWISE not in primitive.traits  # and not a ufunc
+    if not (is_rule or primitive.key in _MAKE_ARRAYS or primitive.key.startswith("ndarray.")):
         for owner, cls in objects.items():
             if hook := _method(context, cls, "__numpy_call__"):
                 leading = Constant(None, owner), context.node_for(PrimitiveFunction(primitive))

@@ -34,9 +34,9 @@ class Described:
     _modules: dict[str, _LibraryNamespace] = Factory(dict)
 
     def member(self, path: str) -> Any:
-        """A primitive, or the function, class or constant of a description. None if there is none."""
+        """A primitive, a type, or the function, class or constant of a description. None if there is none."""
         found = self.named[path] if path in self.named else self.bundled(path).get(path)
-        return found if self.follows_code or isinstance(found, Primitive) else None
+        return found if self.follows_code or isinstance(found, Primitive | Value) else None
 
     def module(self, name: str) -> Value:
         """`ANY` if nothing in it is described."""
@@ -93,6 +93,8 @@ class _LibraryNamespace(Namespace):
             return Constant(Imported(path), self.described.module(path), name)
         if isinstance(found, Primitive):
             return Constant(found, PrimitiveFunction(found), name)
+        if isinstance(found, Value):
+            return Constant(Imported(path), found, name)
         return Constant(found, self.described.code.value_of(found), name)
 
     def slot(self, name: str) -> Slot:

@@ -115,7 +115,7 @@ def library_value(real: Any) -> Value:
         declare_module(real.__name__)
     elif isinstance(module := getattr(real, "__module__", None), str):
         declare_module(module)
-    if kind in _FUNCTIONS and not primitive_for(real):
+    if callable(real) and not isinstance(real, type) and not primitive_for(real):
         hooks.bind_rules(real)
     if (primitive := primitive_for(real)) and not isinstance(real, type):
         return PrimitiveFunction(primitive)
