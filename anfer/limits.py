@@ -9,6 +9,9 @@ RECURSION_FRAMES = 30_000  # Python frames for walking nested syntax; calls in t
 
 # Abstract values.
 UNION_MEMBERS = 4  # like members kept apart before they merge
+LEADING_AXES = 6  # that are tried before the last sizes of the arrays of unknown rank in one application, in all
+UNRANKED_OPERANDS = 2  # such arrays in one application
+IDENTIFIED_CONTEXTS = 16  # typings of one function before the sizes of its arguments lose their identities
 UNION_CASES = 64  # combinations of union members tried for one application
 VALUE_WEIGHT = 250_000  # values inside one value, counted as a tree
 VALUE_DEPTH = 64

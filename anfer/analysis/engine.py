@@ -11,10 +11,10 @@ import contextlib
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
-from attrs import Factory, define
+from attrs import define, field
 
 from anfer import limits
-from anfer.analysis import rules
+from anfer.analysis import ranks, rules
 from anfer.analysis.calls.cases import apply_to_members
 from anfer.analysis.calls.escapes import settle
 from anfer.analysis.context import Keywords, Step
@@ -27,6 +27,7 @@ from anfer.analysis.frames import SMALL_INTEGERS, PathEnds
 from anfer.analysis.heap.exposure import runs_unknown_code
 from anfer.analysis.heap.store import Store
 from anfer.analysis.lattice.caches import new_table, remembered
+from anfer.analysis.lattice.identities import lacks_identity
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import (
     ANY,
@@ -47,9 +48,10 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.machine import Machine
 from anfer.analysis.policies import Inferred
-from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.reporting.faults import Fault, Lesson, Unknown
 from anfer.analysis.services.errors import abandon, fail, keep_ending
 from anfer.analysis.services.nodes import retyped
+from anfer.analysis.services.sizes import learn, with_identities
 from anfer.analysis.services.unknown_code import hand_over_namespaces
 from anfer.analysis.services.variables import steady_value
 from anfer.analysis.traps import may_trap, sets_traps
@@ -75,7 +77,9 @@ CONTROL: dict[Primitive, Callable[[Machine, Apply, Sequence[Node]], Step[bool]]]
     **dict.fromkeys((core.return_, core.break_, core.continue_, core.raise_, core.unreachable), run_exit),
 }
 # What an application resolved to, where that depended on nothing but its operands' types. Shared by all analyses.
+# Those that give sizes identities have a table of their own, which has no operand that lacks one.
 _RESOLVED: dict[Hashable, Resolution] = new_table()
+_RESOLVED_WITH_IDENTITIES: dict[Hashable, Resolution] = new_table()
 
 
 def resolved(primitive: Primitive, args: Sequence[Node], keywords: Keywords) -> Resolution | None:
@@ -114,7 +118,7 @@ def _arithmetic(application: tuple[Primitive, tuple[Value, ...]]) -> Resolution 
 
 
 def _is_plain_array(value: Value) -> bool:
-    return type(value) is Array and bool(value.shape) and value.dtype is not None
+    return type(value) is Array and bool(value.shape) and value.dtype is not None and not lacks_identity(value)
 
 
 def _unions_at(positions: Sequence[int], types: Sequence[Value]) -> list[int]:
@@ -130,11 +134,14 @@ class _NoTable(dict[Hashable, Resolution]):
 
 @define(eq=False, repr=False)
 class Engine(Machine):
-    # A domain's transfer function may report an error, so with domains no application is cached.
-    table: dict[Hashable, Resolution] = Factory(
-        lambda self: _NoTable() if self.domain_policy.has_facts else _RESOLVED, takes_self=True
-    )
+    table: dict[Hashable, Resolution] = field()
     watches_unknown_code: bool = False
+
+    @table.default
+    def _shared_table(self) -> dict[Hashable, Resolution]:
+        if self.domain_policy.has_facts:  # a transfer function may report an error, so no application is cached
+            return _NoTable()
+        return _RESOLVED_WITH_IDENTITIES if self.identifies_sizes else _RESOLVED
 
     def run(self, region: Graph) -> Step[list[Node] | None]:
         frame, typed_region = self.frame, self.region
@@ -150,7 +157,7 @@ class Engine(Machine):
                     args.append(arg := lookup(arg, arg))
                     key.append(arg.type)
                 known = table.get(tuple(key))
-                if known is None and primitive.synonym is not None and table is _RESOLVED:
+                if known is None and primitive.synonym is not None and type(table) is dict:
                     known = _for_any_float(primitive, keywords, args)
                 if known is not None and not frame.guarded and self.store.path_facts is None:
                     if known[3]:
@@ -163,12 +170,16 @@ class Engine(Machine):
                         observer(typed)
                     continue
                 self.span = node.span
+                resolve = self._resolve
                 if self.store.path_facts is not None:
-                    args = [self._with_path_facts(arg) for arg in args]
+                    args, resolve = [self._with_path_facts(arg) for arg in args], self.apply
+                for at, arg in enumerate(args if self.identifies_sizes else ()):
+                    if lacks_identity(arg.type):
+                        args[at] = with_identities(self, node.args[at], arg)
                 if primitive is core.yield_:
                     return args
                 if primitive is core.load_global and (first := steady_value(self, node.args[0].known_value)):
-                    env[node] = first
+                    env[node] = lookup(first, first)
                     continue
                 start = len(typed_region.body)
                 try:
@@ -176,7 +187,7 @@ class Engine(Machine):
                         if not (yield from CONTROL[primitive](self, node, args)):
                             return None
                     else:
-                        env[node] = result = yield from self._resolve(primitive, args, keywords)
+                        env[node] = result = yield from resolve(primitive, args, keywords)
                         if result.name is None and type(result) is not Constant:
                             result.name = node.name
                 except Fault as fault:
@@ -240,6 +251,8 @@ class Engine(Machine):
                 value = answer if isinstance(answer, Value) else (yield from answer)
                 node = self._emit_result(primitive, args, value, keywords)
         except Unknown as gap:
+            if type(gap) is Lesson and learn(self, gap, types):
+                return (yield from self.apply(primitive, [self._with_path_facts(arg) for arg in args], keywords))
             step = self.world.rescue(self, primitive, args, keywords) if tracked else None
             node = (yield from step) if step else self._give_up(primitive, args, keywords, str(gap))
         body = self.region.body
@@ -260,6 +273,7 @@ class Engine(Machine):
                 and node.keywords == keywords
                 and not node.type.holds_references
                 and not (self.by_contents and node.type.holds_contents)
+                and not (self.identifies_sizes and True in map(lacks_identity, types))
             ):
                 self.table[(primitive, keywords, *types)] = node.primitive, node.type, node.unresolved, loses_name
         return node
@@ -298,6 +312,11 @@ class Engine(Machine):
         return self.domain_policy.infer(self._infer_type, primitive, types, keywords)
 
     def _infer_type(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> Inferred:
+        if self.identifies_sizes and True in map(ranks.is_unranked, types):
+            return ranks.infer(lambda given: self._infer_with_ints(primitive, given, keywords), types)
+        return self._infer_with_ints(primitive, types, keywords)
+
+    def _infer_with_ints(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> Inferred:
         value, unresolved = rules.infer(primitive, types, keywords)
         if wide := OPS.with_wide_integers(primitive, types, keywords, value):
             if self.is_refuted(SMALL_INTEGERS):

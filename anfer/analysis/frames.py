@@ -110,6 +110,7 @@ class Outcome:
     allocated: Sequence[Ref]
     path_facts: PathFacts | None
     doomed: bool
+    born: Sequence[str] = ()  # the identities that the call made, and that the value or the changes mention
 
 
 @define(eq=False, repr=False)

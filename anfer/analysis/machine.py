@@ -17,6 +17,7 @@ from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.heap.store import Address, Heap, Store
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.sizes import Size
 from anfer.analysis.lattice.values import (
     ANY,
     Array,
@@ -56,6 +57,7 @@ class Machine(RuleContext):
     building: bool = False  # the typed graphs are wanted, and not only the types
     dispatching: bool = False  # a call of a union becomes a branch over direct calls
     by_contents: bool = False  # objects get no identity, as in a finished program
+    identifies_sizes: bool = False  # unknown sizes get identities, which a typed program could not keep apart
     observer: Callable[[Apply], None] | None = None  # sees every typed application, provisional ones too
     recorder: Recorder | None = None
     call_policy: CallPolicy = Factory(CallPolicy)
@@ -73,6 +75,7 @@ class Machine(RuleContext):
     undecided_depth: int = 0  # undecided branches on the way here
     differentiating: bool = False  # the applications that are being written will get a reverse pass
     steps: int = 0  # applications evaluated so far
+    last_identity: int = 0  # the serial of the youngest size
     repeats: int = 1  # how often the enclosing loops may have the present code analysed
 
     # What it has assumed and met.
@@ -81,6 +84,7 @@ class Machine(RuleContext):
     presumes_small_integers: bool = False
     transforms: bool = False  # a J-transformed function was called
     losses: dict[Span, str] = Factory(dict)  # where precision was lost, and why
+    lessons: dict[str, tuple[Size, Span]] = Factory(dict)  # the size that each identity was last taught, and where
     bound: dict[Slot, Constant | None] = Factory(dict)  # first values of the slots met so far
     objects: dict[int, tuple[Any, Value]] = Factory(dict)  # real objects met so far, by id
     observed: dict[Hashable, tuple[str, Callable[[], Any], Any]] = Factory(dict)  # what, how to read it, the answer

@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Sequence
 
-from anfer.analysis.heap.path_facts import substitute
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Virtual
+from anfer.analysis.lattice.identities import substitute
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import as_table
 from anfer.analysis.lattice.sizes import UNKNOWN, Size

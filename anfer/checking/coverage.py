@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from anfer.analysis.engine import Engine
-from anfer.analysis.lattice.sizes import UNKNOWN
+from anfer.analysis.lattice.sizes import has_no_number
 from anfer.analysis.lattice.values import ANY, Array, Value, members
 from anfer.checking.losses import Blinding, Coverage
 from anfer.checking.uncalled import UnknownCodeInFunctions
@@ -63,5 +63,5 @@ def _is_array_operation(node: Apply) -> bool:
 
 def _has_known_shape(value: Value) -> bool:
     if type(value) is Array:
-        return value.shape is not None and UNKNOWN not in value.shape
+        return value.shape is not None and not any(map(has_no_number, value.shape))
     return value is not ANY and all(map(_has_known_shape, value.parts))

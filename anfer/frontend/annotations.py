@@ -2,6 +2,7 @@
 
 import ast
 import re
+from typing import Any
 
 import numpy as np
 
@@ -103,8 +104,13 @@ class Annotations:
 
         match name.lower(), parts:
             case lowered, [kind, ast.Constant(str(axes))] if name in _FAMILIES or lowered in _DTYPES:
-                return Array(_DTYPES.get(lowered), _shape(axes)) if self._name(kind) in _NUMPY_ARRAYS else ANY
-            case "ndarray", [dtype] | [_, ast.Subscript(_, dtype)]:
+                return _array(_DTYPES.get(lowered), axes) if self._name(kind) in _NUMPY_ARRAYS else ANY
+            case "ndarray", [shape, kind]:
+                dtype = kind.slice if isinstance(kind := self._resolved(kind) or kind, ast.Subscript) else None
+                return Array(_DTYPES.get(self._name(dtype)), self._shape_type(shape))
+            case "ndarray", [ast.Subscript() as shape] if self._name(shape.value).lower() == "tuple":
+                return Array(None, self._shape_type(shape))
+            case "ndarray", [dtype]:
                 return Array(_DTYPES.get(self._name(dtype)), None)
             case "optional", [_]:
                 return join_all([*values(), NONE])
@@ -126,11 +132,33 @@ class Annotations:
                 return Table(key, value)
         return ANY
 
+    def _shape_type(self, node: ast.expr) -> tuple[Size, ...] | None:
+        """The shape that NumPy's first type argument gives, such as `tuple[int, Literal[3]]`."""
+        match self._resolved(node):
+            case ast.Subscript(head, axes) if self._name(head).lower() == "tuple":
+                listed = axes.elts if isinstance(axes, ast.Tuple) else [axes]
+                found = [self._size_type(axis) for axis in listed]
+                return None if None in found else tuple(found)  # type: ignore[arg-type]
+        return None
 
-def _shape(axes: str) -> tuple[Size, ...] | None:
+    def _size_type(self, node: ast.expr) -> Size | None:
+        """None for what may stand for several axes."""
+        match self._resolved(node):
+            case ast.Subscript(head, ast.Constant(int(size))) if self._name(head) == "Literal" and size >= 0:
+                return size
+            case ast.Subscript(head) if self._name(head) != "Unpack":
+                return UNKNOWN
+            case ast.Name() | ast.Attribute() | ast.Call() | ast.BinOp():
+                return UNKNOWN
+        return None
+
+
+def _array(dtype: np.dtype[Any] | None, axes: str) -> Array:
     """jaxtyping's axes: `...` and `*batch` are any number of them, and one marked `#` or `_` has any size."""
     words = [word.rpartition("=")[2] for word in axes.split()]
-    return None if any(re.match(r"[#_?]*\*|\.\.\.", word) for word in words) else tuple(map(_size, words))
+    if not (several := [at for at, word in enumerate(words) if re.match(r"[#_?]*\*|\.\.\.", word)]):
+        return Array(dtype, tuple(map(_size, words)))
+    return Array(dtype, None, False, None, None, tuple(map(_size, words[several[-1] + 1 :])))
 
 
 def _size(word: str) -> Size:

@@ -13,6 +13,7 @@ from anfer.analysis.context import RuleContext
 from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Function, Virtual
+from anfer.analysis.lattice.identities import anonymous
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.reading import parse, size_names
@@ -166,7 +167,7 @@ def _is_vague(value: Value) -> bool:
         part is ANY
         or isinstance(part, Union)
         or (isinstance(part, Array) and (part.dtype is None or part.shape is None or sizes.UNKNOWN in part.shape))
-        for part in inside(value)
+        for part in inside(anonymous(value))
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from anfer.analysis.lattice.caches import remembered
-from anfer.analysis.lattice.sizes import UNKNOWN, Size, names, symbol
+from anfer.analysis.lattice.sizes import Size, has_no_number, names, symbol
 from anfer.analysis.lattice.values import ANY, Instance, Many, Ref, Scalar, Shaped, Symbolic, Table, Union, Value
 
 
@@ -30,4 +30,4 @@ def _is_settled(value: Value, named: bool) -> bool:
 
 
 def _is_plain(size: Size, named: bool) -> bool:
-    return isinstance(size, int) or (named and size is not UNKNOWN and size == symbol(min(names(size))))
+    return isinstance(size, int) or (named and not has_no_number(size) and size == symbol(min(names(size))))

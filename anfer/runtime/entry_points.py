@@ -14,6 +14,7 @@ from anfer.analysis.engine import Engine
 from anfer.analysis.entry import domain_policy
 from anfer.analysis.frames import PathEnds, RestartState
 from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.identities import anonymous
 from anfer.analysis.lattice.values import NEVER, Const, Value
 from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.services.errors import diagnostics_of, keep_believed
@@ -86,7 +87,8 @@ def analyse(
 
     def attempt() -> Run:
         policy = domain_policy(domains, [*args, *kwargs.values()])
-        engine = Engine(entry_point.world, restart_state, domain_policy=policy, **options)
+        only_types = not (options.get("building") or options.get("recorder"))
+        engine = Engine(entry_point.world, restart_state, domain_policy=policy, identifies_sizes=only_types, **options)
         if engine.recorder:
             options["recorder"].attach(engine)
         entry_point.examples.exposer.prepare(engine)
@@ -105,7 +107,7 @@ def analyse(
         engine.span = NOWHERE
         node = _call_entry(engine, callee, list(outer.parameters), tuple(kwargs))
         entry_point.examples.exposer.review(engine)
-        result = NEVER if node is None else engine.export(node.type)
+        result = NEVER if node is None else anonymous(engine.export(node.type))
         if engine.building:
             # Whoever called gets the result and the arguments, and may call the functions in them.
             engine.expose(

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import anfer
-from anfer.analysis.heap.path_facts import substitute
+from anfer.analysis.lattice.identities import substitute
 from anfer.analysis.lattice.order import includes
 from anfer.analysis.lattice.values import ANY, Array, Items, map_leaves
 from anfer.ir.verify import verify

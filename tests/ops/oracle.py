@@ -169,7 +169,11 @@ def effects(op, types, keywords):
 
 @define
 class Abstraction:
-    """Turns real operands into abstract ones: "exact", "vague" (it forgets at random) or "named" (sizes are names)."""
+    """Turns real operands into abstract ones.
+
+    The modes are "exact", "vague" (it forgets at random), "named" (sizes are names), "identified" (sizes are made of
+    identities) and "last" (only the last sizes of an array may be known).
+    """
 
     mode: str
     draw: Draw
@@ -182,6 +186,11 @@ class Abstraction:
         if self.mode == "named" and size > 1:
             self.names[f"N{size}"] = size
             return sizes.symbol(f"N{size}")
+        if self.mode == "identified" and self.draw.chance(0.7):
+            unknown = self.draw.integer(max(size - 2, 0), size)
+            identity = sizes.identity(unknown + 100 * self.draw.integer(0, 1))
+            self.names[str(identity)] = unknown
+            return identity + (size - unknown)
         return UNKNOWN if self.forgets(0.35) else size
 
     def __call__(self, real):
@@ -189,6 +198,8 @@ class Abstraction:
         if isinstance(real, np.ndarray | np.generic):
             return self.array(real)
         if kind is int and f"N{real}" in self.names and self.draw.chance():
+            return v.integer(self.size(real))
+        if kind is int and self.mode == "identified" and 0 <= real < 10 and self.draw.chance(0.3):
             return v.integer(self.size(real))
         if kind in (tuple, list):
             return v.Items(kind, tuple(map(self, real)))
@@ -212,6 +223,8 @@ class Abstraction:
         dtype = None if self.forgets(0.08) else real.dtype
         if self.forgets(0.08):
             return v.Array(dtype, None, None)
+        if self.mode == "last" and type(real) is np.ndarray and self.draw.chance(0.6):
+            return v.Array(dtype, None, False, None, None, real.shape[self.draw.integer(0, real.ndim) :])
         scalar = None if real.ndim == 0 and self.forgets(0.3) else isinstance(real, np.generic)
         return v.Array(dtype, tuple(map(self.size, real.shape)), scalar)
 
@@ -220,11 +233,13 @@ class Abstraction:
         match value:
             case v.Union(members):
                 return any(self.describes(member, real) for member in members)
-            case v.Array(dtype, shape, scalar, known):
+            case v.Array(dtype, shape, scalar, known, _, last):
                 return (
                     isinstance(real, np.ndarray | np.generic)
                     and (dtype is None or dtype == real.dtype)
                     and (shape is None or (len(shape) == real.ndim and all(map(self.is_size, shape, real.shape))))
+                    and len(last) <= real.ndim
+                    and all(map(self.is_size, last[::-1], real.shape[::-1]))
                     and scalar in (None, isinstance(real, np.generic))
                     and (known is None or self.describes(known, real.item()))
                 )

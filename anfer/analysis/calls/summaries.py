@@ -12,12 +12,15 @@ from anfer.analysis.calls.recursion import OBJECTS_FOLLOW_RECURSION, bounded_wid
 from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.frames import Finding, Frame, Outcome, PathEnds, Summary
 from anfer.analysis.heap.store import State, Store, rename
+from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.identities import anonymous, substitute
 from anfer.analysis.lattice.order import includes
 from anfer.analysis.lattice.values import ANY, NEVER, Ref, Value
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.services.errors import consider
+from anfer.analysis.services.sizes import leaving_call, new_size
 from anfer.analysis.services.unknown_code import forget
 from anfer.ir import core
 from anfer.ir.errors import Call
@@ -39,9 +42,13 @@ def follow(context: RuleContext, graph: Graph, operands: Sequence[Node]) -> Step
     """The same, whatever is left of the budget."""
     machine = machine_of(context)
     frame, heap = machine.frame, machine.heap
-    values, widenings, contexts = [node.type for node in operands], 0, machine.contexts.get(graph, 0)
-    if machine.running.get(graph):
-        values, widenings = generalise(machine, machine.running[graph], values)
+    values, widenings = [node.type for node in operands], 0
+    running, contexts = machine.running.get(graph), machine.contexts.get(graph, 0)
+    if machine.last_identity and (running or contexts > limits.IDENTIFIED_CONTEXTS):
+        values, facts = list(map(anonymous, values)), machine.store.path_facts  # or else each call would be new
+        machine.store.path_facts = facts and facts.without(sizes.is_identity)
+    if running:
+        values, widenings = generalise(machine, running, values)
     elif contexts > limits.CONTEXTS or (contexts and machine.call_policy.is_hurried(machine, machine.steps)):
         values = [machine.domain_policy.generalised(value) for value in values]
     form, inputs = heap.snapshot(machine.store, values)
@@ -103,10 +110,15 @@ def _summarise(machine: Machine, summary: Summary, operands: Sequence[Node]) -> 
     del variants[_VARIANTS:]
     machine.running.setdefault(graph, []).append(summary)
     machine.contexts[graph] = machine.contexts.get(graph, 0) + 1
-    mark, version = len(machine.provisional), heap.version
+    mark, version, identity = len(machine.provisional), heap.version, machine.last_identity
     names: dict[Hashable, Ref] = {}
     answers: list[State | None] = [None, None]
     escaping, machine.escaping = machine.escaping, []
+
+    def outcome(state: State | None) -> Outcome | None:
+        found = None if state is None else _outcome(machine, state, store, summary.moment)
+        return leaving_call(found, identity) if found and machine.last_identity > identity else found
+
     while True:
         frame = Frame(summary.typed, summary.moment, caller, operands, span, caller.guarded, caller.foreign)
         frame.depth = summary.depth
@@ -117,7 +129,7 @@ def _summarise(machine: Machine, summary: Summary, operands: Sequence[Node]) -> 
             yield machine.settle_escapes()
         frame.returns += frame.pauses
         if len(frame.returns) == 1 and not (summary.reentered or frame.raised or answers[0]):
-            summary.returned = _outcome(machine, frame.returns[0], store, summary.moment)
+            summary.returned = outcome(frame.returns[0])
             break
         exits = [frame.returns, [State((NEVER,), frame.raised)] if frame.raised else []]
         settled = not summary.outgrown
@@ -129,7 +141,7 @@ def _summarise(machine: Machine, summary: Summary, operands: Sequence[Node]) -> 
                 if earlier is None or not heap.covers(earlier, state):
                     answers[i] = heap.merge_states([earlier, state], bounded_widening(machine)) if earlier else state
                     settled &= earlier is not None and heap.covers(earlier, answers[i] or state)
-        summary.returned, summary.raised = (_outcome(machine, answer, store, summary.moment) for answer in answers)
+        summary.returned, summary.raised = map(outcome, answers)
         if settled or not summary.reentered:
             break
         _discard(machine, mark)
@@ -154,9 +166,7 @@ def _enter(machine: Machine, summary: Summary, frame: Frame) -> None:
             machine.note_contents(node)
 
 
-def _outcome(machine: Machine, state: State | None, entry: Store, moment: int) -> Outcome | None:
-    if state is None:
-        return None
+def _outcome(machine: Machine, state: State, entry: Store, moment: int) -> Outcome:
     heap, (value,) = machine.heap, state.values
     if state.store.cells is entry.cells and not value.refs:
         return Outcome(value, {}, (), state.store.path_facts, state.store.doomed)
@@ -223,7 +233,11 @@ def _replay(machine: Machine, summary: Summary, inputs: tuple[Ref, ...]) -> Valu
 
 
 def _take(machine: Machine, outcome: Outcome, theirs: tuple[Ref, ...], ours: tuple[Ref, ...]) -> Value:
-    """Apply an outcome to the present store. The objects allocated in the call get new addresses each time."""
+    """Apply an outcome to the present store. The objects and the sizes that the call made are new each time."""
+    if outcome.born:
+        reborn = {name: new_size(machine, sizes.is_presumed(name)) for name in outcome.born}
+        changes = {address: substitute(contents, reborn) for address, contents in outcome.changes.items()}
+        outcome = evolve(outcome, value=substitute(outcome.value, reborn), changes=changes)
     machine.store.path_facts = outcome.path_facts
     machine.store.doomed |= outcome.doomed
     if not outcome.changes and not outcome.value.refs:

@@ -109,6 +109,18 @@ def rebind_all(context: RuleContext, typed: Node, value: Value) -> None:
         _rebind(machine, source, value)
 
 
+def refine(context: RuleContext, typed: Node, value: Value) -> None:
+    """The same for a node that has just been computed, and for the global that it was read from."""
+    machine = machine_of(context)
+    if type(typed) is Constant and typed.name:
+        machine.frame.env.setdefault(typed, typed)
+    elif type(typed) is Apply and typed.primitive is core.load_global and typed in machine.region.body[-2:]:
+        slot = typed.args[0].known_value
+        if machine.heap.read(machine.store, slot) is typed.type:
+            machine.overwrite(slot, value)
+    rebind_all(machine, typed, value)
+
+
 def _narrow_in_store(machine: Machine, node: Node, value: Value, version: int | None) -> None:
     """If the union was just read from a field, a cell or a global, the next read will give no more than this."""
     while type(node) is Apply and node.primitive in (core.assume, core.check_bound):

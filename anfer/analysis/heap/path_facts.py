@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
 from attrs import evolve, frozen
 
 from anfer import limits
 from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.identities import names_in, substitute
 from anfer.analysis.lattice.order import includes, join_all
 from anfer.analysis.lattice.sizes import Size
-from anfer.analysis.lattice.values import INT, Array, Many, Symbolic, Tensor, Value, integer, map_leaves
+from anfer.analysis.lattice.values import Array, Value, map_leaves
 
 
 @frozen
 class PathFacts:
-    equalities: frozenset[tuple[str, Size]] = frozenset()  # named sizes that a test has fixed
+    equalities: frozenset[tuple[str, Size]] = frozenset()  # what tests and operations have taught of sizes
     # Old and new types. Arrays have no address, so assigning to `shape` affects every array that had the old type.
     reshapes: frozenset[tuple[Array, Array]] = frozenset()
     writes: frozenset[tuple[Hashable, Any]] = frozenset()  # a `domains.facts.Stored` for each origin of memory
@@ -24,6 +25,11 @@ class PathFacts:
     def equating(self, solution: Mapping[str, Size]) -> PathFacts:
         earlier = {name: sizes.substitute(size, solution) for name, size in self.equalities}
         return evolve(self, equalities=frozenset((earlier | dict(solution)).items()))
+
+    def without(self, is_gone: Callable[[str], bool]) -> PathFacts | None:
+        """With nothing about some sizes."""
+        kept = [(name, size) for name, size in self.equalities if not any(map(is_gone, (name, *sizes.names(size))))]
+        return None if (rest := evolve(self, equalities=frozenset(kept))) == PathFacts() else rest
 
     def reshaping(self, old: Array, new: Array) -> PathFacts:
         if len(self.reshapes) > limits.UNION_CASES:
@@ -35,7 +41,7 @@ class PathFacts:
 
     def view(self, value: Value) -> Value:
         """The value as it is on this path."""
-        if self.equalities:
+        if self.equalities and names_in(value):
             value = substitute(value, dict(self.equalities))
         if self.writes:
             value = map_leaves(value, self._written)
@@ -80,19 +86,3 @@ def join_path_facts(a: PathFacts | None, b: PathFacts | None) -> PathFacts | Non
     a, b = a or PathFacts(), b or PathFacts()
     joined = PathFacts(a.equalities & b.equalities, a.reshapes | b.reshapes, _merge_writes(a.writes, b.writes))
     return None if joined == PathFacts() else joined
-
-
-def substitute(value: Value, solution: Mapping[str, Size]) -> Value:
-    """The value with named sizes replaced."""
-    match value:
-        case Symbolic(size):
-            return integer(sizes.substitute(size, solution))
-        case Array(dtype, shape, scalar, known, facts):
-            number = known and substitute(known, solution)
-            shape = shape and tuple(sizes.substitute(size, solution) for size in shape)
-            return Array(dtype, shape, scalar, None if number is INT else number, facts)  # type: ignore[arg-type]
-        case Tensor(_, shape):
-            return value.with_shape(shape and tuple(sizes.substitute(size, solution) for size in shape))
-        case Many(kind, item, length):
-            return Many(kind, substitute(item, solution), sizes.substitute(length, solution))
-    return value.map(lambda part: substitute(part, solution))

@@ -9,13 +9,14 @@ import numpy as np
 from anfer import limits
 from anfer.analysis.lattice import functions as fn
 from anfer.analysis.lattice import values as v
+from anfer.analysis.lattice.identities import anonymous, identities_in, substitute
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import Value
 
 
 def show(value: Value, exact: bool = False) -> str:
     """The notation. `exact` keeps what the plain form leaves out, and always reads back."""
-    return _Printer(exact).text(value)
+    return _Printer(exact).text(anonymous(value))
 
 
 def dtype_name(dtype: np.dtype[Any]) -> str:
@@ -26,11 +27,13 @@ def show_shape(shape: Iterable[Size] | None) -> str:
     return "[...]" if shape is None else f"[{', '.join(map(str, shape))}]"
 
 
-def describe(value: Value) -> str:
-    """The notation for a message: short, and with the shape of an array whose dtype is unknown."""
-    if isinstance(value, v.Array) and value.dtype is None:
-        return "array" + show_shape(value.shape)
-    text = show(value)
+def describe(value: Value, identities: bool = False) -> str:
+    """The notation for a message: short, and with all that is known of an array's shape."""
+    value = value if identities else substitute(value, dict.fromkeys(identities_in(value), UNKNOWN))
+    if isinstance(value, v.Array) and (value.dtype is None or value.last):
+        shape = f"[..., {show_shape(value.last)[1:]}" if value.last else show_shape(value.shape)
+        return ("array" if value.dtype is None else dtype_name(value.dtype)) + shape
+    text = _Printer(False).text(value)
     return text if len(text) <= 120 else text[:116] + " ..."
 
 

@@ -11,7 +11,8 @@ from typing import Any
 from anfer import limits
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.functions import Closure, Partial, Transformed
-from anfer.analysis.lattice.sizes import UNKNOWN, Size, less
+from anfer.analysis.lattice.identities import identities_in, substitute
+from anfer.analysis.lattice.sizes import UNKNOWN, Size, has_no_number, less
 from anfer.analysis.lattice.values import (
     ANY,
     NEVER,
@@ -101,6 +102,8 @@ def _reduce(family: list[Value], keep: int) -> list[Value]:
     """The members of a family that stay apart in a union."""
     if len(family) == 1:
         return family
+    if any(map(identities_in, family)):
+        family = _with_shared_identities(family)
     apart = list(_merged_by(_outline, family).values())
     if len(apart) <= 4 * limits.UNION_MEMBERS:
         apart = [a for a in apart if not any(b is not a and includes(b, a) for b in apart)]
@@ -111,6 +114,14 @@ def _reduce(family: list[Value], keep: int) -> list[Value]:
         if len(ranks) <= limits.UNION_MEMBERS and None not in ranks:
             return list(ranks.values())
     return [reduce(_merge, apart)]
+
+
+def _with_shared_identities(family: list[Value]) -> list[Value]:
+    """Numbers and arrays do not stay apart for an identity that only some of them have."""
+    if family[0].parts:
+        return family
+    shared = frozenset.intersection(*map(identities_in, family))
+    return [substitute(member, dict.fromkeys(identities_in(member) - shared, UNKNOWN)) for member in family]
 
 
 def _merged_by(key_of: Callable[[Value], Hashable], family: list[Value]) -> dict[Hashable, Value]:
@@ -146,7 +157,8 @@ def _merge(a: Any, b: Any, combine: Any = join) -> Value:
         if not isinstance(a, Array):
             return a.with_shape(shape)
         scalar = a.scalar if a.scalar == b.scalar else None
-        return Array(a.dtype, shape, scalar, a.known if a.known is b.known else None, _merge_facts(a, b, combine))
+        known, last = a.known if a.known is b.known else None, a.last if a.last == b.last else ()
+        return Array(a.dtype, shape, scalar, known, _merge_facts(a, b, combine), last)
     if type(a) is Instance and a.names != b.names:
         names = tuple(sorted({*a.names, *b.names}))
         left, right = (dict(zip(side.names, side.values)) for side in (a, b))
@@ -194,7 +206,7 @@ def samples_of(sequence: Items | Many) -> frozenset[tuple[Size, ...]]:
     if isinstance(sequence, Many) and (sequence.samples or not less(0, sequence.length)):
         return sequence.samples
     shapes = [item.shape for item in sequence.parts if type(item) is Array and item.shape is not None]
-    return frozenset([shape for shape in shapes if UNKNOWN not in shape])
+    return frozenset([shape for shape in shapes if not any(map(has_no_number, shape))])
 
 
 def is_ragged(value: Value) -> bool:
@@ -231,8 +243,8 @@ def includes(wide: Value, narrow: Value) -> bool:
     match wide, narrow:
         case Scalar(_, facts), _:
             return _covers(facts, narrow)
-        case Array(_, shape, scalar, known, facts), Array():
-            fits = scalar in (None, narrow.scalar) and known in (None, narrow.known)
+        case Array(_, shape, scalar, known, facts, last), Array():
+            fits = scalar in (None, narrow.scalar) and known in (None, narrow.known) and last in ((), narrow.last)
             return fits and _includes_shape(shape, narrow.shape) and _covers(facts, narrow)
         case Tensor(_, shape), Tensor():
             return _includes_shape(shape, narrow.shape)

@@ -1,11 +1,15 @@
 """Symbolic integers: polynomials over named sizes, in a canonical form.
 
-A size is an `int` or an `Expression`, and supports `+ - * // %`. `UNKNOWN` absorbs what it touches and has no
-identity, so `==` on sizes only compares forms: ask `equal` and `less`, which answer True, False or None.
+A size is an `int` or an `Expression`, and supports `+ - * // %`. `UNKNOWN` absorbs what it touches, so `==` on sizes
+only compares forms: ask `equal` and `less`, which answer True, False or None.
+
+A name is the user's or an *identity*. The user's stands for every size from 1 up, and so is rigid. An identity stands
+for the one size, perhaps 0, that some array has at run time, and an operation may teach which that is.
 """
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping
@@ -18,7 +22,7 @@ from anfer import limits
 
 @frozen(cache_hash=True)
 class Factor:
-    """A named size, which is at least 1, or an operation that does not simplify."""
+    """A name, or an operation that does not simplify."""
 
     name: str
     operands: tuple[Size, ...] = ()
@@ -94,6 +98,32 @@ UNKNOWN = Expression(())
 
 def symbol(name: str) -> Expression:
     return _alone(Factor(name))
+
+
+def identity(serial: int, presumed: bool = False) -> Expression:
+    """It is `presumed` for an unknown object that is used as a size, and so is probably an `int`."""
+    return symbol(f"{'??' if presumed else '?'}{serial}")
+
+
+def is_identity(name: str) -> bool:
+    return name[0] == "?"
+
+
+def is_presumed(name: str) -> bool:
+    return name.startswith("??")
+
+
+def serial_of(identity: str) -> int:
+    return int(identity.lstrip("?"))
+
+
+def has_identity(size: Size) -> bool:
+    return any(map(is_identity, names(size)))
+
+
+def has_no_number(size: Size) -> bool:
+    """Whether it is unknown, and not just named by the user."""
+    return size is UNKNOWN or has_identity(size)
 
 
 def _alone(factor: Factor) -> Expression:
@@ -216,7 +246,7 @@ def bounds(size: Size) -> tuple[float, float]:
 
 def _factor_bounds(factor: Factor) -> tuple[float, float]:
     if not factor.operands:
-        return 1, math.inf
+        return 0 if is_identity(factor.name) else 1, math.inf
     (a, b), (c, d) = map(bounds, factor.operands)
     if factor.name == "min":
         return min(a, c), min(b, d)
@@ -230,6 +260,7 @@ def _factor_bounds(factor: Factor) -> tuple[float, float]:
     return low, b if b == math.inf else max(b, 0) // c
 
 
+@functools.lru_cache(limits.CACHED_APPLICATIONS)
 def _least(size: Size, depth: int = 3) -> float:
     """A lower bound that also relates `min`, `max` and `//` to their operands, as in `T - min(T, 3) >= 0`."""
     best = bounds(size)[0]
@@ -273,10 +304,17 @@ def clash(a: Size, b: Size) -> bool:
     if verdict is not None:
         return not verdict
     gap = a - b
-    return gap is not UNKNOWN and not any(f.operands for term, _ in _terms(gap) for f in term)
+    return not has_no_number(gap) and not any(f.operands for term, _ in _terms(gap) for f in term)
+
+
+def may_be(size: Size, number: int) -> bool:
+    """Whether the size is that number, or has an identity that allows it."""
+    return size == number or (has_identity(size) and equal(size, number) is None)
 
 
 def names(size: Size) -> set[str]:
+    if isinstance(size, int):
+        return set()
     factors = [f for term, _ in _terms(size) for f in term]
     return {f.name for f in factors if not f.operands}.union(*(names(x) for f in factors for x in f.operands))
 
@@ -307,9 +345,20 @@ def substitute(size: Size, values: Mapping[str, Size]) -> Size:
 def solve(a: Size, b: Size) -> dict[str, Size]:
     """A substitution under which `a` and `b` no longer clash. Where none is exact, their names become unknown."""
     gap = a - b
+    exact = solve_identity(gap) or _solve_for(gap, names(gap))
+    return exact or (dict.fromkeys(sorted(names(gap)), UNKNOWN) if clash(a, b) else {})
+
+
+def solve_identity(gap: Size) -> dict[str, Size]:
+    """What the youngest identity that can make the gap 0 must be for that."""
+    identities = sorted(filter(is_identity, names(gap)), key=serial_of, reverse=True)
+    return next(filter(None, (_solve_for(gap, {name}) for name in identities)), {})
+
+
+def _solve_for(gap: Size, unknowns: set[str]) -> dict[str, Size]:
     for term, coefficient in reversed(_terms(gap)):
-        if len(term) == 1 and not term[0].operands and abs(coefficient) == 1:
-            rest = _alone(term[0]) - gap * coefficient
-            if term[0].name not in names(rest):
-                return {term[0].name: rest}
-    return dict.fromkeys(sorted(names(gap)), UNKNOWN) if clash(a, b) else {}
+        if len(term) == 1 and not term[0].operands and (name := term[0].name) in unknowns:
+            rest = exact_quotient(_alone(term[0]) * coefficient - gap, coefficient)
+            if rest is not None and name not in names(rest):
+                return {name: rest}
+    return {}

@@ -162,7 +162,11 @@ class Array(Shaped):
     scalar: bool | None = False  # a NumPy scalar, which is immutable, and not an array of rank 0
     known: Const | Symbolic | None = None  # a scalar's value, as the Python number that it equals
     facts: Any = None
+    last: tuple[Size, ...] = ()  # the sizes that the shape ends in, if the rank is unknown
     dialect = NUMPY
+
+    def with_shape(self, shape: tuple[Size, ...] | None) -> Self:
+        return type(self)(self.dtype, shape, self.scalar, self.known, self.facts)
 
     @property
     def element(self) -> DType | None:

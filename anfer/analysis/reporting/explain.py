@@ -1,11 +1,14 @@
 """From a fault to a diagnostic: the operands' types, and where the sizes that clash came from."""
 
-from collections.abc import Callable, Sequence
+import itertools
+import re
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from anfer.analysis.context import RuleContext
 from anfer.analysis.frames import Frame
 from anfer.analysis.lattice.functions import Function
+from anfer.analysis.lattice.identities import identities_in
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.sizes import Size
 from anfer.analysis.lattice.values import (
@@ -24,25 +27,34 @@ from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Constant, Node, Parameter, Result, without_member_name
 from anfer.ir.primitive import Primitive
+from anfer.ir.regions import without_assumptions
 from anfer.ir.source import Span
 
+Lessons = Mapping[str, tuple[Size, Span]]  # the size that each identity was last taught, and where
+_IDENTITY = r"\?\??\d+"
 _OPERANDS_SHOWN = 4
 _STEPS_TRACED = 500
 
 
 def diagnose(
-    context: RuleContext, frame: Frame, span: Span, fault: Fault, primitive: Primitive, args: Sequence[Node]
+    context: RuleContext,
+    frame: Frame,
+    span: Span,
+    fault: Fault,
+    primitive: Primitive,
+    args: Sequence[Node],
+    lessons: Lessons,
 ) -> Diagnostic:
     args = without_member_name(primitive, args)
     shown = [arg for arg in args if not isinstance(arg.type, Function | NamespaceValue)][:_OPERANDS_SHOWN]
-    texts = [(f"{arg.name}: " if arg.name else "") + describe(context.export(arg.type)) for arg in shown]
+    texts = [(f"{arg.name}: " if arg.name else "") + describe(context.export(arg.type), True) for arg in shown]
     notes = [f"operands: {', '.join(texts)}"] if texts and fault.code != "name" else []
     candidates, origins = list(args), []
     for size in fault.sizes:
         holder = next((arg for arg in candidates if _mentions(context, arg, size)), None)
         if holder is not None:
             origin = _origin(frame, holder, partial(_mentions, context, size=size))
-            notes.append(f"{size} comes from {_shown(context, origin, span)}")
+            notes.append(f"{size} comes from {_taught(lessons, origin, size, span) or _shown(context, origin, span)}")
             origins.append(f"{size} of {sorted(map(str, fault.sizes))} from {_identity(context, frame, origin)}")
             candidates = [*(arg for arg in candidates if arg is not holder), holder]
     of_module = fault.code == "attribute" and all(type(arg.type) is Const for arg in shown)
@@ -52,7 +64,28 @@ def diagnose(
         if (value := context.export(arg.type)) is NONE or not is_constant(value) or arg.name:
             origin = _origin(frame, arg, partial(_holds, context, value=value))
             origins.append(f"{value is NONE or fault.message} from {_identity(context, frame, origin)}")
-    return Diagnostic(fault.code, fault.message, span, notes=tuple(notes), origins=tuple(origins))
+    texts = [fault.message, *notes]
+    message, *notes = texts if span.source.is_description else _with_names(frame, texts)
+    return Diagnostic(fault.code, message, span, notes=tuple(notes), origins=tuple(origins))
+
+
+def _with_names(frame: Frame, texts: list[str]) -> list[str]:
+    """Each identity is called after a variable that holds it, or else by a letter that the texts do not use."""
+    if not (identities := re.findall(_IDENTITY, whole := "\n".join(texts))):
+        return texts
+    holders = {node.name: str(node.type.size) for node in frame.env.values() if type(node.type) is Symbolic}
+    names = {size: name for name, size in holders.items() if name and name.isidentifier() and name != "_"}
+    letters = itertools.chain("nmkpqr", map("n{}".format, itertools.count(2)))
+    unused = (letter for letter in letters if letter not in holders and not re.search(rf"\b{letter}\b", whole))
+    names |= zip(dict.fromkeys(each for each in identities if each not in names), unused)
+    return [re.sub(_IDENTITY, lambda found: names[found[0]], text) for text in texts]
+
+
+def _taught(lessons: Lessons, node: Node, size: Size, span: Span) -> str | None:
+    found = filter(None, map(lessons.get, sorted(identities_in(node.type))))
+    return next(
+        (f"{_quoted(at, span)}, which succeeds only with that size" for each, at in found if each == size), None
+    )
 
 
 def _holds(context: RuleContext, node: Node, value: Value) -> bool:
@@ -66,7 +99,7 @@ def _mentions(context: RuleContext, node: Node, size: Size) -> bool:
 def _has(value: Value, size: Size) -> bool:
     match value:
         case Shaped(_, shape):
-            return size in (shape or ())
+            return size in (shape or getattr(value, "last", ()))
         case Const(number) | Symbolic(number):
             return type(number) is type(size) and bool(number == size)
     return False
@@ -100,11 +133,16 @@ def _identity(context: RuleContext, frame: Frame, origin: Node) -> str:
 
 
 def _shown(context: RuleContext, node: Node, span: Span) -> str:
-    value = describe(context.export(node.type))
+    value = describe(context.export(node.type), True)
+    node = without_assumptions(node)
     if isinstance(node, Parameter):
         return f"the argument {node.name}: {value}"
     if isinstance(node, Constant):
         return f"{node.name}: {value}" if node.name else f"the constant {value}"
-    text = node.span.source.line(node.span.line).strip()
-    place = f"line {node.span.line}" if node.span.source is span.source else str(node.span)
+    return _quoted(node.span, span)
+
+
+def _quoted(span: Span, seen_from: Span) -> str:
+    text = span.source.line(span.line).strip()
+    place = f"line {span.line}" if span.source is seen_from.source else str(span)
     return f"{place}: {text if len(text) < 80 else text[:76] + ' ...'}"

@@ -23,3 +23,11 @@ class OutOfBounds(Fault):
 
 class Unknown(Exception):
     """The rule does not model these operands, so the result is `Any`. The argument is the reason."""
+
+
+class Lesson(Unknown):
+    """The application succeeds only if an identity is a certain size. The engine notes that, and asks again."""
+
+    def __init__(self, solution: dict[str, Size]) -> None:
+        super().__init__("it depends on a size that is not known")
+        self.solution = solution

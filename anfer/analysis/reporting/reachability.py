@@ -14,6 +14,7 @@ from anfer import limits
 from anfer.analysis.context import RuleContext
 from anfer.analysis.frames import Cause, Finding, Frame
 from anfer.analysis.heap.store import Heap
+from anfer.analysis.lattice.identities import anonymous
 from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import ANY, Array, Items, Many, Symbolic, Union, Value, is_constant, members
 from anfer.analysis.reporting.faults import Fault, OutOfBounds
@@ -22,14 +23,14 @@ from anfer.ir.graph import Apply, Constant, Node, Parameter, Result
 from anfer.ir.primitive import Primitive, primitive_for
 
 OPAQUE_TEST_DEPTH = 2**20  # what an opaque test adds to the undecided depth. Other tests never add up to it
-_ABOUT_SHAPES = frozenset({"shape", "broadcast", "axis", "cast"})
+ABOUT_SHAPES = frozenset({"shape", "broadcast", "axis", "cast"})
 _FOR_ANY_VALUES = frozenset({Cause.SHAPE, Cause.CALL, Cause.NAME})
 
 
 def cause_of(context: RuleContext, fault: Fault, primitive: Primitive, args: Sequence[Node]) -> Cause:
     operands = [context.export(arg.type) for arg in args]
     indexes_array = fault.code == "index" and operands and Array in map(type, members(operands[0]))
-    if fault.code in _ABOUT_SHAPES or indexes_array:
+    if fault.code in ABOUT_SHAPES or indexes_array:
         return Cause.EXTENT if isinstance(fault, OutOfBounds) or any(map(_is_empty, operands)) else Cause.SHAPE
     if fault.code == "arity":
         named = type(args[0]) is Constant if primitive is core.call else primitive_for(primitive.run) is primitive
@@ -62,7 +63,7 @@ def may_be_dead(frame: Frame, heap: Heap, finding: Finding) -> bool:
 
 def _comes_from_data(heap: Heap, frame: Frame, node: Node, depth: int) -> bool:
     """Whether the typed node is unknown because the program's input is, and not because precision was lost."""
-    value = node.type
+    value = anonymous(node.type)
     if ANY in members(value) or type(value) is Symbolic or node in frame.counters:
         return True
     if is_constant(value) or not depth or any(ref in heap.written for ref in value.refs):
@@ -73,7 +74,7 @@ def _comes_from_data(heap: Heap, frame: Frame, node: Node, depth: int) -> bool:
         if frame.caller is None or not frame.operands:
             return True
         given = frame.operands[frame.typed.parameters.index(node)]
-        return given.type is value and _comes_from_data(heap, frame.caller, given, depth - 1)
+        return given.type is node.type and _comes_from_data(heap, frame.caller, given, depth - 1)
     if type(value) is Union:
         return False
     if type(node) is Constant:  # a global that is bound once, by the top level of a script

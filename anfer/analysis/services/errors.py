@@ -7,11 +7,12 @@ from typing import TypeVar
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.frames import Finding, PathEnds
 from anfer.analysis.lattice.order import is_ragged
-from anfer.analysis.lattice.values import NEVER, Const, Items, NamespaceValue, Value
+from anfer.analysis.lattice.sizes import is_presumed, names
+from anfer.analysis.lattice.values import NEVER, Const, Items, NamespaceValue, Symbolic, Value, members
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.explain import diagnose
 from anfer.analysis.reporting.faults import Fault
-from anfer.analysis.reporting.reachability import cause_of, may_be_dead
+from anfer.analysis.reporting.reachability import ABOUT_SHAPES, cause_of, may_be_dead
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import UNTYPED, Apply, Graph, Node
@@ -22,11 +23,14 @@ T = TypeVar("T")
 
 def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Node:
     """Report an application that must raise. Its result is `NEVER`, which spreads without further errors."""
+    if fault.code not in ABOUT_SHAPES and any(map(is_presumed, _names_in(machine, args))):  # it may be no `int`
+        gap = machine.unknown("an unknown object is used as a size", *[arg.type for arg in args])
+        return machine.residualize(primitive, args, gap, keywords)
     # The program may test that a list's arrays have one shape before it stacks them. That test is never decided.
     may_be_tested = machine.undecided_depth and fault.code == "shape"
     if not (may_be_tested and any(is_ragged(machine.export(arg.type)) for arg in args)):
         cause = cause_of(machine, fault, primitive, args)
-        diagnostic = diagnose(machine, machine.frame, machine.span, fault, primitive, args)
+        diagnostic = diagnose(machine, machine.frame, machine.span, fault, primitive, args, machine.lessons)
         consider(machine, Finding(diagnostic, fault.exception, machine.undecided_depth, cause, fault.sizes))
     node = machine.residualize(primitive, args, NEVER, keywords)
     if machine.frame.guarded:
@@ -35,6 +39,11 @@ def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[No
     machine.store.doomed = True
     abandon(machine, primitive, args)
     return node
+
+
+def _names_in(machine: Machine, args: Sequence[Node]) -> list[str]:
+    """Those of the operands that are integers."""
+    return [name for arg in args for each in members(arg.type) if type(each) is Symbolic for name in names(each.size)]
 
 
 def keep_ending(machine: Machine, start: int, node: Apply, args: Sequence[Node]) -> None:

@@ -40,6 +40,7 @@ def engine_for(unknown_code: UnknownCodeInFile, foreign: bool) -> Engine:
         reporting_policy=CautiousReporting(foreign),
         unknown_code_policy=unknown_code,
         domain_policy=domain_policy(project.domains),
+        identifies_sizes=True,
         traps=True,  # whoever runs the script may have set them
     )
 

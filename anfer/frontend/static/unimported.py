@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 import builtins
+import functools
 import importlib.util
 import os
 import re
 import typing
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
@@ -42,6 +43,7 @@ from anfer.frontend.static.files import File, Part
 from anfer.frontend.static.locating import Elsewhere, Location, library
 from anfer.frontend.static.patches import unfollowed_patches
 from anfer.frontend.static.path_interpreter import EDITS, Moment, PathEditor
+from anfer.frontend.static.presumptions import mark_sizes
 from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant, Graph, Imported, Node, link_users
@@ -129,6 +131,8 @@ class SourceModule(Module):
             ends = graph.exit.primitive is not core.return_  # a cell may raise, and then the next is still run by hand
             self.body.body[:0] = graph.body if ends and graph is graphs[-1] else graph.body[:-1]
         link_users(self.body)
+        if self._presumes_sizes:
+            mark_sizes(self.body)
         return self.body
 
     @property
@@ -166,6 +170,13 @@ class SourceModule(Module):
 
     def defines(self, graph: Graph, node: Any) -> None:
         self.functions[graph.span] = graph, node
+        if self._presumes_sizes and (lower := graph.lower):
+            graph.lower = functools.partial(_lower_with_marks, lower, graph)
+
+    @property
+    def _presumes_sizes(self) -> bool:
+        """A wrong guess costs `check` at most an error, but would make a program wrong."""
+        return self.project.lenient and "numpy" in self.libraries
 
     def exports(self, graph: Graph) -> bool:
         """Whether importing the function's name gives what its only decorator made of it."""
@@ -370,6 +381,11 @@ class SourceModule(Module):
         if name in source.counts or source.slot(name).volatile or exports is not True:
             return ANY if (value := read_slot(machine, source.slot(name))) is UNBOUND else value
         return source._from_stars(machine, name)
+
+
+def _lower_with_marks(lower: Callable[[], None], graph: Graph) -> None:
+    lower()
+    mark_sizes(graph)
 
 
 def _imported_names(statement: ast.stmt) -> Iterator[tuple[str, Imported]]:

@@ -6,7 +6,7 @@ from functools import reduce
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.notation import show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
-from anfer.analysis.reporting.faults import Fault
+from anfer.analysis.reporting.faults import Fault, Lesson
 
 Shape = tuple[Size, ...] | None  # None for an unknown rank
 
@@ -15,6 +15,8 @@ def same_size(a: Size, b: Size, problem: str, exception: type[Exception] = Value
     """The better known of two sizes that must be equal."""
     if sizes.clash(a, b):
         raise Fault(exception, "shape", problem, (a, b))
+    if a != b and (solution := sizes.solve_identity(a - b)):
+        raise Lesson(solution)
     return b if a is UNKNOWN or isinstance(b, int) else a
 
 
@@ -34,7 +36,7 @@ def _broadcast_sizes(a: Size, b: Size, shapes: Sequence[Shape]) -> Size:
         return a
     if a == 1:
         return b
-    if sizes.clash(a, b):
+    if sizes.clash(a, b) and not (sizes.may_be(a, 1) or sizes.may_be(b, 1)):
         listed = " and ".join(show_shape(shape) for shape in shapes if shape)
         raise Fault(ValueError, "broadcast", f"shapes {listed} do not broadcast: {a} is not {b}", (a, b))
     # A size that cannot be 1 does not stretch.
@@ -45,7 +47,7 @@ def check_fits(shape: Shape, target: Shape, what: str = "the output") -> None:
     """Fault unless `shape` broadcasts to `target`, which does not stretch."""
     if shape is None or target is None or shape == target:
         return
-    clashes = [(a, b) for a, b in zip(shape[::-1], target[::-1]) if a != 1 and sizes.clash(a, b)]
+    clashes = [(a, b) for a, b in zip(shape[::-1], target[::-1]) if sizes.clash(a, b) and not sizes.may_be(a, 1)]
     if clashes or len(shape) > len(target):
         problem = f"shape {show_shape(shape)} does not broadcast to {show_shape(target)}, the shape of {what}"
         raise Fault(ValueError, "broadcast", problem, clashes[0] if clashes else ())
@@ -93,8 +95,7 @@ def reshaped(shape: Shape, wanted: tuple[Size, ...]) -> tuple[Size, ...]:
     open_axes = free or [axis for axis, size in enumerate(wanted) if sizes.less(size, 0) is None]
     rest = sizes.product(size for axis, size in enumerate(wanted) if axis not in open_axes)
     if not open_axes:
-        if sizes.clash(count, rest):
-            raise Fault(ValueError, "shape", f"{problem}: {count} elements are not {rest}", (count, rest))
+        same_size(count, rest, f"{problem}: {count} elements are not {rest}")
         factor = sizes.product(size for size in shape or () if size is not UNKNOWN)
         if factor != 0 and sizes.equal(rest % factor, 0) is False:
             raise Fault(ValueError, "shape", f"{problem}: {rest} is not a multiple of {factor}", (rest, factor))

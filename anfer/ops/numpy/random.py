@@ -159,7 +159,7 @@ def _draws(dtype: DType, size: Value, parameters: Sequence[Value], single: Value
     if shape is not None and len(shape) > len(wanted):
         raise Fault(ValueError, "broadcast", problem)
     for have, want in zip(reversed(shape or ()), reversed(wanted)):
-        if have != 1 and sizes.clash(have, want):
+        if sizes.clash(have, want) and not sizes.may_be(have, 1):
             raise Fault(ValueError, "broadcast", problem, (have, want))
     return Array(dtype, wanted)
 

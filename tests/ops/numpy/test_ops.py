@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from anfer.analysis import ranks
 from anfer.analysis.lattice.sizes import Expression
-from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.reporting.faults import Fault, Lesson, Unknown
 from tests.ops import oracle
 
 TRIALS = 40
@@ -28,7 +29,7 @@ def test_op_agrees_with_numpy(key):
             raised.add(type(outcome))
         else:
             successes += 1
-        for mode in ("exact", "named", "vague", "vague"):
+        for mode in ("exact", "named", "vague", "vague", "identified", "last"):
             abstraction = oracle.Abstraction(mode, draw)
             typed = before.with_operands([abstraction(operand) for operand in before.operands])
             strict = mode == "exact" and not before.loose and key not in LOOSE
@@ -51,7 +52,13 @@ def check_rule(op, typed, outcome, abstraction, strict):
     """Gives the rule's `Fault` or `Unknown`, if any."""
     failed = isinstance(outcome, Exception)
     try:
-        inferred = typed.to(op.abstract_eval)
+        inferred, _ = ranks.infer(
+            lambda types: (typed.with_operands(types).to(op.abstract_eval), False), typed.operands
+        )
+    except Lesson as lesson:
+        ((name, size),) = lesson.solution.items()
+        assert failed or abstraction.is_size(size, abstraction.names[name]), f"false lesson: {name} is {size}"
+        return lesson
     except Fault as fault:
         # A name is rigid: it clashes even with the size that it happens to have.
         rigid = abstraction.mode == "named" and any(isinstance(size, Expression) for size in fault.sizes)

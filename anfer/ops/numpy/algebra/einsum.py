@@ -98,7 +98,7 @@ def _result_shape(subscripts: str, arrays: Sequence[Array], optimized: bool) -> 
         covered.append(stack)
         for letter, size in found.items():
             known = indices.get(letter, 1)
-            if 1 not in (known, size) and sizes.clash(known, size):
+            if sizes.clash(known, size) and not (sizes.may_be(known, 1) or sizes.may_be(size, 1)):
                 problem = f"the index {letter} of {subscripts!r} has size {known} in one operand and {size} in another"
                 raise Fault(ValueError, "shape", problem, (known, size))
             (indices[letter],) = broadcast((known,), (size,)) or ()

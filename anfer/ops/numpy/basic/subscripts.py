@@ -210,7 +210,7 @@ def check_position(position: Size, size: Size, axis: int) -> bool:
 
 def _check_mask(mask: tuple[Size, ...], shape: tuple[Size, ...], first: int) -> bool:
     for axis, size in enumerate(mask, first):
-        if size != 0 and sizes.clash(size, shape[axis]):  # NumPy lets an empty mask through
+        if sizes.clash(size, shape[axis]) and not sizes.may_be(size, 0):  # NumPy lets an empty mask through
             message = f"a mask of shape {show_shape(mask)} does not fit axis {axis} of shape {show_shape(shape)}"
             raise Fault(IndexError, "index", f"{message}: {size} is not {shape[axis]}", (size, shape[axis]))
     return all(map(sizes.equal, mask, shape[first:]))

@@ -4,17 +4,23 @@ from collections.abc import Sequence
 
 from anfer import limits
 from anfer.analysis.context import Keywords, RuleContext, Step
+from anfer.analysis.control.narrowing import refine
 from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import (
+    INT,
     NEVER,
     Array,
     Items,
     Many,
+    Value,
+    integer,
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.sizes import new_size
 from anfer.ir import core
-from anfer.ir.graph import Node
+from anfer.ir.graph import Apply, Node
 from anfer.ir.primitive import Effects, always
 from anfer.ir.spelling import Syntax
 from anfer.ir.traits import Trait
@@ -68,6 +74,8 @@ def unpack(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> St
     source, before, after = args[0], args[1].known_value, args[2].known_value if len(args) > 2 else None
     if after is None and type(source.type) is Items and source.type.kind is tuple and len(source.type.items) == before:
         return source
+    if after is None and source.type is Many(tuple, INT) and (shape := _learn_rank(context, source, before)):
+        return context.residualize(unpack, args, shape)
     found = elements(context, (yield from context.aside(take(context, source.type, eager=True))))
     length, least = found.length, before + (after or 0)
     if sizes.less(length, least) or (after is None and sizes.equal(length, before) is False):
@@ -87,3 +95,16 @@ def unpack(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> St
             *(found.at(length - after + i) for i in range(after)),
         ]
     return context.residualize(unpack, args, tuple_of(*values))
+
+
+def _learn_rank(context: RuleContext, source: Node, rank: int) -> Value | None:
+    """`n, d = x.shape` succeeds only if `x` has two axes. Gives their sizes."""
+    if context.site().building or type(source) is not Apply or source.primitive.name != "shape":
+        return None
+    array = source.args[0].type
+    if type(array) is not Array or array.shape is not None or not 0 < rank >= len(array.last):
+        return None
+    known = (UNKNOWN,) * (rank - len(array.last)) + array.last
+    shape = tuple(new_size(context) if size is UNKNOWN else size for size in known)
+    refine(context, source.args[0], Array(array.dtype, shape, False, None, array.facts))
+    return tuple_of(*map(integer, shape))
