@@ -1,6 +1,6 @@
 """What the author of a primitive's rule needs. docs/extending.md is the guide."""
 
-from anfer.analysis.context import RuleContext
+from anfer.analysis.context import RuleContext, Step
 from anfer.analysis.lattice.dialects import DTYPES, DType
 from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.order import join_all
@@ -17,8 +17,10 @@ from anfer.analysis.lattice.values import (
     TRUE,
     Array,
     Const,
+    Instance,
     Items,
     Many,
+    Opaque,
     Record,
     Tensor,
     Value,
@@ -37,11 +39,14 @@ from anfer.ops.array.tracing import number_class
 from anfer.ops.dialects import Dialect
 from anfer.ops.libraries import (
     Library,
+    extends,
     extensible,
     fail,
     intrinsic,
     is_constant,
+    lend,
     need_equal,
+    read,
     some_array,
     steady,
     unknown,
@@ -85,13 +90,16 @@ __all__ = [
     "Effects",
     "Fault",
     "Gradient",
+    "Instance",
     "Items",
     "Library",
     "Many",
+    "Opaque",
     "Record",
     "RuleContext",
     "Shape",
     "Size",
+    "Step",
     "Tensor",
     "Trait",
     "Unknown",
@@ -110,6 +118,7 @@ __all__ = [
     "describe",
     "differentiates_arrays",
     "equal",
+    "extends",
     "extensible",
     "fail",
     "flag",
@@ -117,6 +126,7 @@ __all__ = [
     "intrinsic",
     "is_constant",
     "join_all",
+    "lend",
     "less",
     "maximum",
     "members",
@@ -130,6 +140,7 @@ __all__ = [
     "primitive",
     "product",
     "promoted",
+    "read",
     "refusal",
     "same_size",
     "scalar_kind",

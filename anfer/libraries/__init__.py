@@ -14,7 +14,8 @@ from typing import Any
 
 from anfer.ir.primitive import Primitive, primitive_for, stands_for
 
-_FOLDERS = {"PIL": "pillow", "posixpath": "os", "ntpath": "os"}  # where the name is not the library's own
+# Where a folder has not the name of the package.
+_FOLDERS = {"PIL": "pillow", "mpl_toolkits": "matplotlib", "pylab": "matplotlib", "posixpath": "os", "ntpath": "os"}
 _PRESENT = frozenset(name.removesuffix(".py") for name in os.listdir(os.path.dirname(__file__)) if name[0] != "_")
 
 

@@ -14,20 +14,42 @@ from typing import Any, NoReturn, TypeVar
 
 from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.notation import describe, show_shape
-from anfer.analysis.lattice.values import ANY, NONE, Array, Const, Items, Value, boolean, concrete, integer, size_of
+from anfer.analysis.lattice.values import (
+    ANY,
+    NONE,
+    Array,
+    Const,
+    Instance,
+    Items,
+    Union,
+    Value,
+    boolean,
+    concrete,
+    integer,
+    size_of,
+)
 from anfer.analysis.lattice.values import is_constant as is_one_object
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.unknown_code import run_hooks
 from anfer.ir import spelling
 from anfer.ir.primitive import METADATA, OPAQUE, Gradient, Primitive
 from anfer.ir.traits import Trait
 from anfer.ops.array import shapes
 from anfer.ops.numpy.common.operands import as_dtype, as_size, as_sizes
+from anfer.ops.python.library import real_class
+from anfer.ops.python.protocols.iteration import ITEMS, KEYS, VALUES
 
 T = TypeVar("T")
 Rule = Callable[..., Value]
 STEADY: set[type] = set()
 EXTENSIBLE: set[type] = set()
+REAL_BASES: dict[type, type] = {}
 _SHAPE = Const("shape")
+_CONTAINERS = (tuple, list, set, frozenset, dict, KEYS, VALUES, ITEMS)
+
+
+class StatedCode(str):
+    """The code of an error that a description states, and that is thus no accident of its own code."""
 
 
 class Library:
@@ -93,6 +115,16 @@ def extensible(cls: type[T]) -> type[T]:
     return cls
 
 
+def extends(real: type) -> Callable[[type[T]], type[T]]:
+    """Decorate a described class whose objects are of this class of Python or NumPy, and of none below it."""
+
+    def declare(cls: type[T]) -> type[T]:
+        REAL_BASES[cls] = real
+        return cls
+
+    return declare
+
+
 def intrinsic(infer: Callable[..., Any]) -> Any:
     """Decorate an inference rule that only the code of descriptions calls.
 
@@ -122,7 +154,7 @@ def _filled(message: Value, values: tuple[Value, ...]) -> str:
 def fail(exception: Value, message: Value, *values: Value, code: Value = _SHAPE) -> NoReturn:
     """The library raises here. The values fill the `{}` of the message."""
     sizes = tuple(size for value in values if (size := size_of(value)) is not None)
-    raise Fault(concrete(exception), concrete(code), _filled(message, values), sizes[:2])
+    raise Fault(concrete(exception), StatedCode(concrete(code)), _filled(message, values), sizes[:2])
 
 
 @intrinsic
@@ -153,4 +185,23 @@ def is_constant(context: RuleContext, value: Value) -> Value:
 def unknown(context: RuleContext, *values: Value) -> Value:
     """A value of which nothing is known. The library may keep, change or call the given values."""
     context.escape(*values)
+    return ANY
+
+
+def lend(context: RuleContext, *values: Value) -> None:
+    """The library only reads the containers and the described objects among the values. All else escapes to it."""
+    pending, kept = list(values), []
+    for value in pending:
+        contents = context.load(value)
+        if type(contents) is Union or real_class(contents) in _CONTAINERS:
+            pending += [part for part in dict.fromkeys(contents.parts) if part.holds_references and part not in pending]
+        elif value.holds_references and not (type(contents) is Instance and contents.kind.is_described):
+            kept.append(value)
+    run_hooks(context, *kept)
+
+
+@intrinsic
+def read(context: RuleContext, *values: Value) -> Value:
+    """Like `unknown`, for a library that changes no container and no described object. It may call any function."""
+    lend(context, *values)
     return ANY

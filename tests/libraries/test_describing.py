@@ -44,6 +44,10 @@ TYPES = {
     "reveal_type(np.array([each for each in toy.Column(v)]))": "f64[4]",
     "reveal_type(isinstance(toy.Column(v), (str, list)))": "False",
     "reveal_type(isinstance(toy.Column(v), np.ndarray))": "bool",
+    "reveal_type(isinstance(toy.Canvas(), np.ndarray))": "False",
+    "d = {'a': [v]}; toy.Canvas().legend(d.values()); reveal_type(d['a'][0])": "f64[4]",
+    "s = toy.Scaler().fit(x); toy.Canvas().legend([s]); reveal_type(s.transform(x))": "f64[5, 3]",
+    "seen = []; toy.Canvas().legend([seen.append]); reveal_type(seen)": "Any",
     "reveal_type(hasattr(toy.Scaler(), 'features'))": "bool",
     "class Own(toy.Scaler): pass\nreveal_type(Own().fit_transform(x))": "Any",
     "class Own(toy.Model):\n def fit(self, t): return self\n def transform(self, t): return t.T\n"
@@ -62,6 +66,7 @@ ERRORS = {
     "toy.Scaler().fit_transform(v)": "Scaler.fit_transform: a table is needed, not the shape [4]",
     "toy.solve(lambda p: p[:1], v)": "solve: the function gives 1 values for 4 unknowns",
     "toy.solve(lambda p: p, v, (1,))": "solve: <lambda>() takes at most 1 argument by position, and got 2",
+    "toy.Canvas()[0]": "Canvas: it is no grid",
     "x[0] = toy.Picture(4, 1)": "a value of shape [1, 4] does not fit into shape [3]: 4 is not 3",
     "c = toy.Canvas(); c.title('a'); other.style(c); c.line(v, x)": "Canvas.line: x has 4 points and y has 5",
 }

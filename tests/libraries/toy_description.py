@@ -83,9 +83,16 @@ class Column:
 
 @toy.code()
 @kit.steady
+@kit.extends(object)
 class Canvas:
     def line(self, x, y):
         kit.need_equal(len(x), len(y), "x has {} points and y has {}")
+
+    def legend(self, labels):
+        return kit.read(labels)
+
+    def __getitem__(self, index):
+        kit.fail(TypeError, "it is no grid", code="type")
 
     def __getattr__(self, name):
         return lambda *args, **kwargs: kit.unknown(args, kwargs)

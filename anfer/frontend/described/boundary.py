@@ -18,6 +18,7 @@ from anfer.ir.graph import Constant, Node
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Span
 from anfer.ir.traits import Trait
+from anfer.ops.libraries import StatedCode
 from anfer.ops.python.objects.classes import Class, class_of
 from anfer.ops.python.objects.data_model import is_special
 
@@ -43,7 +44,7 @@ def call_description(context: RuleContext, callee: Node, args: Sequence[Node], k
     own = [each for each in findings[found:] if each.diagnostic.span.source.is_description]
     findings[found:] = [_called_from(span, each) for each in findings[found:] if each not in own]
     certain = [each for each in own if each.undecided_depth <= depth]
-    is_confused = any(each.diagnostic.code in _ACCIDENTS for each in own)
+    is_confused = any(_is_accident(each.diagnostic.code) for each in own)
     if not (certain or is_confused) and (not fails or len(findings) > found):  # a callback's error ends it too
         if node is None:
             raise PathEnds
@@ -52,8 +53,14 @@ def call_description(context: RuleContext, callee: Node, args: Sequence[Node], k
     del body[written:]
     if is_confused or not certain or (first := certain[0]).exception is None:
         raise Unknown(f"{title} is not described for these arguments")
-    message = first.diagnostic.message if span.source.is_description else f"{title}: {first.diagnostic.message}"
-    raise Fault(first.exception, first.diagnostic.code, message, first.sizes)
+    code, message = first.diagnostic.code, first.diagnostic.message
+    if not span.source.is_description:
+        code, message = str(code), f"{title}: {message}"
+    raise Fault(first.exception, code, message, first.sizes)
+
+
+def _is_accident(code: str) -> bool:
+    return code in _ACCIDENTS and type(code) is not StatedCode
 
 
 def _title(context: RuleContext, callee: Node, args: Sequence[Node]) -> str:

@@ -19,7 +19,7 @@ from anfer.frontend.lowering.functions import function_graph
 from anfer.frontend.modules import Module
 from anfer.ir.graph import Constant
 from anfer.ir.source import Source
-from anfer.ops.libraries import EXTENSIBLE, STEADY, is_description
+from anfer.ops.libraries import EXTENSIBLE, REAL_BASES, STEADY, is_description
 from anfer.ops.python.library import MISSING, library_value
 from anfer.ops.python.objects.classes import Class
 
@@ -54,12 +54,15 @@ class DescriptionCode:
         names = ChainMap({name: cell.cell_contents for name, cell in cells}, function.__globals__)
         defaults = {name: Constant(real, self.value_of(real)) for name, real in defaults_of(function).items()}
         around = Surroundings(_Globals(function.__module__, contents=names, code=self), source, True)
-        return Closure(function_graph(node, around, dict(defaults)), ())
+        graph = function_graph(node, around, dict(defaults))
+        graph.name = function.__name__  # a description may make a family of functions from one `def`
+        return Closure(graph, ())
 
     def _class(self, real: Any) -> Value:
         cls = _DescribedClass(real.__name__, real=real, code=self, is_described=True)
         cls.mro = [cls, *(self.value_of(base).namespace for base in real.__mro__[1:-1])]  # type: ignore[attr-defined]
         cls.is_steady, cls.is_extensible = real in STEADY, real in EXTENSIBLE
+        cls.real_base = next(filter(None, map(REAL_BASES.get, real.__mro__)), None)
         return NamespaceValue(cls)
 
     def _module(self, real: Any) -> Value:

@@ -109,6 +109,8 @@ def _is_subclass(context: RuleContext, cls: type | Class, target: Value) -> bool
         case Const(type() as real) if type(real) is type:  # any other metaclass runs its own code
             if not isinstance(cls, Class):
                 return issubclass(cls, real) if is_immutable(cls) else _observed_subclass(context, cls, real)
+            if cls.real_base and real.__module__.partition(".")[0] in ("builtins", "numpy"):
+                return issubclass(cls.real_base, real)
             if issubclass(tuple if cls.is_tuple else object, real):
                 return True
             if cls.extends_library and not (real in _NEVER_EXTENDED or context.site().span.source.is_description):

@@ -71,6 +71,7 @@ class Class(Namespace):
     is_described: bool = False  # it stands for a library's class, which has more members than it shows
     is_steady: bool = False  # unknown code cannot change the fields of its instances
     is_extensible: bool = True  # a subclass of it can be followed
+    real_base: type | None = None  # the class of Python or NumPy that a described class is or extends
 
     @property
     def extends_library(self) -> bool:
