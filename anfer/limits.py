@@ -56,6 +56,9 @@ LISTED_ITEMS = 64  # pieces of a split array, or elements of `tolist`, that are 
 
 # Source that is not imported.
 CLASS_VARIANTS = 4  # different classes that one class statement may give
+CONSTRUCTIONS = 4  # different calls of a constructor with which an error in a method is confirmed
+COMMAND_LINES = 24  # with one option or another, under which a script is checked besides the empty one and any
+COMMAND_LINE_STEPS = 60_000  # applications evaluated, after which no more of those are tried
 IMPORT_DEPTH = 100  # modules that are being read inside one another
 WORKING_FOLDERS = 2  # folders above a script's package in which Python may have been started
 PATH_EDIT_STEPS = 20_000  # statements of one module that are followed to compute its edits of `sys.path`

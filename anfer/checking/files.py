@@ -6,6 +6,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 from attrs import Factory, define, evolve, frozen
 
@@ -25,6 +26,7 @@ from anfer.checking.settings import Settings
 from anfer.checking.uncalled import UnknownCodeInFunctions, examine, parameter_types, wrong_results
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.lowering.scopes import FunctionNode
+from anfer.frontend.static.command_lines import CommandLine, Setting
 from anfer.frontend.static.files import read_text, start_of
 from anfer.frontend.static.launches import Launch, Neighbours, launches
 from anfer.frontend.static.policies import engine_for, has_shape
@@ -112,16 +114,54 @@ def _check_launched(
     only: frozenset[Place] | None = None,
 ) -> FileReport | None:
     """None if the launch's host does not import the file after all."""
-    while True:
-        is_imported = _launch(project, path, launch, deadline, trace)
-        report = _Check(project.script(path), deadline, only, trace).report(path, neighbours) if is_imported else None
-        if not project.is_stale:
-            return report
+
+    def run(settings: tuple[Setting, ...] | None, functions: frozenset[Place] | None) -> _Check | None:
+        while True:
+            is_imported = _launch(project, path, launch, CommandLine(settings), deadline, trace)
+            check = _Check(project.script(path), deadline, functions, trace).run(neighbours) if is_imported else None
+            if not project.is_stale:
+                return check
+
+    if (first := run((), only)) is None:
+        return None
+    checks = [first]
+    if first.line.options:
+        from anfer.checking.options import other_command_lines, sets_arguments
+
+        files = [each.file for each in (first.module, *sorted(first.module.imports, key=lambda each: each.name))]
+        if sets_arguments(files):
+            checks = []
+        lines = [check.line for check in checks]
+        for settings in other_command_lines(lines, files):
+            if sum(len(each.nodes) for check in checks for each in check.observers) > limits.COMMAND_LINE_STEPS:
+                break
+            if check := run(settings, frozenset(first.parsers)):
+                checks.append(check)
+                lines.append(check.line)
+        checks += filter(None, [run(None, only)])
+    return _report(path, checks or [first])
 
 
-def _launch(project: Project, path: Path, launch: Launch, deadline: float, trace: Tracer | None) -> bool:
+def _report(path: Path, checks: Sequence["_Check"]) -> FileReport:
+    """The checks are of one file, under different command lines."""
+    found = folded(diagnostic for check in checks for diagnostic in check.found if not is_ignored(diagnostic))
+    module, coverage = checks[0].module, Coverage()
+    if checks[0].trace:
+        from anfer.checking.coverage import coverage_of
+
+        runs = [observer.nodes[start:end] for check in checks for observer, start, end in check.runs]
+        engines = [observer.engine for check in checks for observer in check.observers]
+        coverage = coverage_of({part.source for part in module.file.parts}, runs, engines)
+    suspects = frozenset(place for check in checks for place in check.suspects)
+    return FileReport(path, module.lines, found, coverage, suspects=suspects)
+
+
+def _launch(
+    project: Project, path: Path, launch: Launch, line: CommandLine, deadline: float, trace: Tracer | None
+) -> bool:
     """Run what comes before the file. False if that is a host which does not import it."""
     project.start(path, launch)
+    project.process.command_line = line
     project.loader.watch = trace
     earlier = [project.script(each, each.stem) for each in launch.conftests]
     earlier += [project.importer_of(launch.package)] if launch.package else []
@@ -159,14 +199,18 @@ class _Check:
     runs: list[tuple[Observer, int, int]] = Factory(list)  # where the nodes of each analysis are
     called: set[Graph] = Factory(set)
     given_up: set[Graph] = Factory(set)
+    parsers: set[Place] = Factory(set)  # the functions that parse the command line
+    line: CommandLine = Factory(lambda self: self.module.project.process.command_line, takes_self=True)
     engine: Engine | None = None
 
-    def report(self, path: Path, neighbours: Neighbours) -> FileReport:
+    def run(self, neighbours: Neighbours) -> Self:
         module = self.module
         self.found += module.file.problems
         try:
             self.top_level()
-            self.functions(neighbours)
+            # A function that nothing calls may be there for other options than those which the globals now hold.
+            if self.line.settings is None or not self.line.options:
+                self.functions(neighbours)
         except OutOfTime:
             message = f"the rest of the file was not checked, after {limits.FILE_SECONDS} seconds"
             self.found.append(Diagnostic("limit", message, start_of(module.file.path), "warning"))
@@ -174,16 +218,11 @@ class _Check:
             self.found += observer.diagnostics()
         imports = sorted(module.imports, key=lambda each: (len(each.imports), each.name))
         running = [error for each in (*imports, module) for error in in_order_of_running(each.errors)]
-        found = folded(diagnostic for diagnostic in (*running, *self.found) if not is_ignored(diagnostic))
-        coverage = self.coverage() if self.trace else Coverage()
-        return FileReport(path, module.lines, found, coverage, suspects=frozenset(self.suspects))
-
-    def coverage(self) -> Coverage:
-        from anfer.checking.coverage import coverage_of
-
-        sources = {part.source for part in self.module.file.parts}
-        runs = [observer.nodes[start:end] for observer, start, end in self.runs]
-        return coverage_of(sources, runs, [observer.engine for observer in self.observers])
+        self.found[:0] = running
+        if self.line.settings:
+            note = f"with {self.line} on the command line"
+            self.found = [evolve(each, notes=(*each.notes, note)) for each in self.found]
+        return self
 
     def observer(self, foreign: bool) -> Observer:
         self.observers.append(Observer({part.source for part in self.module.file.parts}, self.deadline, foreign))
@@ -247,6 +286,7 @@ class _Check:
             return []
         if self.only is not None and _place(graph) not in self.only:
             return []
+        questions = self.line.questions
         trial = Trial() if is_called else receivers.trial(graph, node, parameters, confirm)
         found = list(trial.errors)
         if not (trial.is_whole and declared is ANY) and (examined := self.examine(graph, parameters)):
@@ -254,6 +294,8 @@ class _Check:
             found += [] if is_called else [finding.diagnostic for finding in frame.findings]
             if declared is not ANY and not graph.generator:
                 found += wrong_results(engine, frame, parameters, declared)
+        if self.line.questions > questions:
+            self.parsers.add(_place(graph))
         return found
 
     def examine(self, graph: Graph, parameters: Sequence[Value]) -> Examined | None:

@@ -34,7 +34,7 @@ from anfer.checking.invariants import Invariant, definitions_of, has_sizes, meth
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.lowering.functions import default_expressions
 from anfer.frontend.static.launches import Neighbours
-from anfer.frontend.static.projects import _classes_of as classes_of
+from anfer.frontend.static.projects import classes_of
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ir import core
 from anfer.ir.builder import Builder
@@ -142,7 +142,7 @@ class Receivers:
     def _other_objects(self, cls: DefinedClass) -> Iterator[_Made]:
         """That of the defaults again, and one for each other way in which the project calls the constructor."""
         given = dict.fromkeys(self._arguments(cls, call) for call in _constructions(cls, self._project_uses(cls)))
-        if len(given) > limits.CLASS_VARIANTS:
+        if len(given) > limits.CONSTRUCTIONS:
             given = {self._required(cls, with_optional=True): None}
         return (self._make(cls, arguments) for arguments in dict.fromkeys([self._required(cls), *given]))
 

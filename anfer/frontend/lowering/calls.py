@@ -43,6 +43,19 @@ def _call(cx: LoweringContext, node: ast.Call) -> Node:
     return result
 
 
+def _reads_fields(cx: LoweringContext, node: ast.Call, callee: Node | None) -> bool:
+    """Whether it is `vars(x)`, where `vars` is taken for an unknown function, since without `x` it reads the frame."""
+    match node:
+        case ast.Call(ast.Name("vars"), [argument], []) if type(argument) is not ast.Starred:
+            is_global = type(callee) is Apply and callee.primitive is core.load_global
+            return (
+                is_global
+                and getattr(cx.around.module, "takes_stand_ins", False)
+                and "vars" not in cx.around.module.names()
+            )
+    return False
+
+
 def _application(cx: LoweringContext, node: ast.Call) -> Node:
     function, at = node.func, node
     if type(function) is ast.Attribute:
@@ -50,6 +63,8 @@ def _application(cx: LoweringContext, node: ast.Call) -> Node:
         callee, at = library_attribute(cx, owner, function.attr), at_name(node, function)  # type: ignore[assignment]
     else:
         callee = lower(cx, function)  # type: ignore[assignment]
+        if _reads_fields(cx, node, callee):
+            return cx.emit(core.attribute, [lower(cx, node.args[0]), member("__dict__")], at)
     keywords: tuple[str, ...] = ()
     sources = node.args.copy()
     for keyword in node.keywords:

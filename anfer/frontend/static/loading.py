@@ -15,6 +15,7 @@ from anfer.analysis.heap.store import Cells
 from anfer.analysis.lattice.values import ANY, Const, NamespaceValue, Ref, Value
 from anfer.analysis.machine import Machine
 from anfer.analysis.services.variables import write_slot
+from anfer.frontend.static.command_lines import Option
 from anfer.frontend.static.locating import Elsewhere, Location, find, library
 from anfer.frontend.static.processes import Process
 from anfer.frontend.static.unimported import SourceModule
@@ -33,6 +34,7 @@ class _Run:
     after: Process  # of `modules`, only those that it added or replaced
     reads: disk.Recording
     reads_of_needs: dict[str, disk.Recording]
+    options: dict[Option, None]  # those that were parsed by its end. If there are any, it depends on the command line
 
     def fits(self, process: Process) -> bool:
         """A process must not end up with two analyses of one module, whose classes would not be the same."""
@@ -91,14 +93,16 @@ class Loader:
         first = self._handed.setdefault((machine.frame.typed.origin, name), changes)
         given = earlier | {at: value if first.get(at) is value else ANY for at, value in changes.items()}
         process.patches = dict(given)
-        key = name, location, process.circumstances
-        if (run := self.runs.get(key)) and run.fits(process):
+        key, line = (name, location, process.circumstances), process.command_line
+        if (run := self.runs.get((key, line.settings)) or self.runs.get(key)) and run.fits(process):
+            line.options |= run.options
             process.take(evolve(run.after, working=process.working))
             process.modules |= run.needs | run.after.modules
             self._reads |= run.reads_of_needs
             disk.include(run.reads)
         else:
-            self.runs[key] = self._run_anew(name, location)
+            run = self._run_anew(name, location)
+            self.runs[(key, line.settings) if run.options else key] = run
         made = {at: value for at, value in process.patches.items() if given.get(at) is not value}
         process.patches = earlier
         self.project.share(machine)
@@ -118,7 +122,8 @@ class Loader:
         after = process.copy()
         after.modules = {each: value for each, value in after.modules.items() if before.get(each) is not value}
         needs = {each: before.get(each, value) for each, value in module.needs.items()}
-        return _Run(module, needs, after, reads, {each: self._reads[each] for each in needs.keys() & self._reads})
+        reads_of_needs = {each: self._reads[each] for each in needs.keys() & self._reads}
+        return _Run(module, needs, after, reads, reads_of_needs, dict(process.command_line.options))
 
     def announce(self, machine: Machine, patches: Cells, cause: Hashable) -> None:
         """Tell an engine of patches that were made out of its sight."""

@@ -10,6 +10,7 @@ from attrs import Factory, define, evolve
 
 from anfer.analysis.heap.store import Address
 from anfer.analysis.lattice.values import Value
+from anfer.frontend.static.command_lines import CommandLine
 from anfer.frontend.static.layouts import Homes
 from anfer.frontend.static.locating import (
     Elsewhere,
@@ -39,6 +40,7 @@ class Process:
     start: tuple[Entry, ...] = ()  # `sys.path` before any code ran
     written: frozenset[str] = frozenset()  # the names of files whose text on disk may not be what is imported
     homes: Homes = Factory(Homes)
+    command_line: CommandLine = Factory(CommandLine)
 
     def copy(self) -> Process:
         paths = {package: list(entries) for package, entries in self.paths.items()}

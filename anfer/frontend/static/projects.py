@@ -293,7 +293,7 @@ class Project(PythonWorld):
 
     def _keep(self, module: SourceModule, engine: Engine, vague: bool) -> None:
         store, is_script = engine.store, module.is_script
-        classes: dict[Namespace, DefinedClass] = {cls: cls for cls in _classes_of(module)}
+        classes: dict[Namespace, DefinedClass] = {cls: cls for cls in classes_of(module)}
         values: dict[str, Value] = {}
         patches: dict[Any, Value] = self.changes(engine) if is_script else {}
         for slot, first in engine.bound.items():
@@ -353,7 +353,7 @@ def _settled(value: Value, names: dict[Ref, Value], store: Store) -> Value:
     return ANY if value is NEVER else without_array_facts(value)
 
 
-def _classes_of(module: SourceModule) -> Iterator[DefinedClass]:
+def classes_of(module: SourceModule) -> Iterator[DefinedClass]:
     assert module.body is not None
     for node in module.body.walk():
         if node.primitive is define_class:

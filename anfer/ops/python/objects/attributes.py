@@ -152,8 +152,10 @@ def _get(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
         return static
     contents = context.load(owner.type)
     if entries := _namespace_entries(context, contents):
+        if name == "__dict__" and not context.site().building:
+            return context.residualize(core.attribute, args, contents.parts[0])
         if Const(name) not in entries.keys:
-            raise Unknown(f"{name} is not modelled") if name.startswith("__") else _missing(context, owner.type, name)
+            raise Unknown(f"{name} is not modelled") if name.startswith("_") else _missing(context, owner.type, name)
         return context.residualize(core.attribute, args, entries.values[entries.keys.index(Const(name))])
     if type(contents) is Const and (getter := member_function(context, contents.value, name, property)):
         return (yield from context.call(getter, [owner]))
