@@ -18,7 +18,6 @@ from anfer.analysis.lattice.identities import anonymous
 from anfer.analysis.lattice.values import NEVER, Const, Value
 from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.services.errors import diagnostics_of, keep_believed
-from anfer.analysis.specializer import finish
 from anfer.analysis.world import World
 from anfer.frontend.integers import confirm_small_integers, demand_loop_bodies
 from anfer.frontend.live.objects import LiveWorld
@@ -132,6 +131,8 @@ def analyse(
         if errors and not tolerates(run):
             raise AnferError(errors)
         if run.engine.building:
+            from anfer.analysis.specializer import finish
+
             finish(run.engine, run.engine.region)
             run.engine.domain_policy.conclude()
         return run

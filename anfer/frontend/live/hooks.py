@@ -6,6 +6,7 @@ import encodings
 import functools
 import gc
 import io
+import itertools
 import sys
 import threading
 import types
@@ -62,7 +63,13 @@ _STANDARD = (types.NoneType, types.BuiltinFunctionType)
 @functools.cache
 def _codec_registries() -> tuple[Collection[Any], Collection[Any]]:
     """The error handlers and the search functions. Python has no call that lists them, but the collector finds them."""
-    holders = gc.get_referrers(codecs.strict_errors, encodings.search_function)
-    handlers = (each.values() for each in holders if type(each) is dict and each.get("strict") is codecs.strict_errors)
-    searches = (each for each in holders if type(each) is list and each[0] is encodings.search_function)
-    return next(handlers, ()), next(searches, ())
+    handlers: Collection[Any] = ()
+    searches: Collection[Any] = ()
+    for each in itertools.chain.from_iterable(map(gc.get_objects, (2, 1, 0))):  # they are among the oldest objects
+        if type(each) is dict and each.get("strict") is codecs.strict_errors:
+            handlers = each.values()
+        elif type(each) is list and each and each[0] is encodings.search_function:
+            searches = each
+        if handlers and searches:
+            break
+    return handlers, searches

@@ -43,7 +43,7 @@ _LOADERS = {
     "yaml": ("load", "unsafe_load"),
 }
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType)
-_PICKLER = re.compile("pickle|dill", re.IGNORECASE)
+_PICKLER = "(?i)pickle|dill"
 _RUN_BY_UNPICKLING = ("__setstate__", "__reduce__", "__reduce_ex__")
 
 
@@ -131,7 +131,7 @@ def _has_unpickler(module: types.ModuleType) -> bool:
     members = [each.__func__ if type(each) in (staticmethod, classmethod) else each for each in members]
     functions = [each for each in members if type(each) is types.FunctionType and each.__globals__ is vars(module)]
     used = (code.co_names for function in functions for code in nested_codes(function.__code__))
-    return any(not {*names}.isdisjoint(_LOADERS["pickle"]) and any(map(_PICKLER.search, names)) for names in used)
+    return any(not {*names}.isdisjoint(_LOADERS["pickle"]) and re.search(_PICKLER, " ".join(names)) for names in used)
 
 
 def is_installed(path: str) -> bool:

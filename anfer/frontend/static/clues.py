@@ -11,10 +11,10 @@ class Clues:
     """
 
     def __init__(self, *patterns: str) -> None:
-        self.patterns = tuple(map(re.compile, patterns))
+        self.patterns = patterns  # `re` compiles each when it is first needed
 
     def search(self, text: str) -> bool:
-        return any(pattern.search(text) for pattern in self.patterns)
+        return any(re.search(pattern, text) for pattern in self.patterns)
 
 
 def word(text: str) -> str:

@@ -49,7 +49,7 @@ from anfer.ops.python.protocols.iteration import collect
 EMPTY = Const("")
 _WIDE = re.compile(r"\d{4}")  # a width or a precision that would make a long string
 _CONVERSIONS = {"r": repr, "s": str, "a": ascii}
-_STANDARD_CODEC = re.compile(
+_STANDARD_CODEC = (
     r"(?i:utf[-_]?(8|16|32)([-_](le|be|sig))?|ascii|latin[-_]?1|iso[-_]?8859[-_]\d+|cp125\d)"
     r"|strict|ignore|(backslash|name|xmlcharref)?replace|surrogate(escape|pass)"
 )
@@ -133,7 +133,7 @@ def join_strings(context: RuleContext, *parts: Value) -> Value:
 
 def _check_codec(options: Iterable[Value]) -> None:
     """Another encoding or error handler may be the user's own, which the analysis must not run."""
-    if not all(_STANDARD_CODEC.fullmatch(_text_of(option) or "") for option in options):
+    if not all(re.fullmatch(_STANDARD_CODEC, _text_of(option) or "") for option in options):
         raise Unknown("the codec may be any code")
 
 
