@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from attrs import frozen
@@ -49,8 +49,11 @@ class Invariant:
     uses: AttributeUses
     doubts_placeholders: bool = False
 
-    def of(self, made: Instance) -> Value:
-        """The object with `Any` for each field that may change, and for each member that may be added or overridden."""
+    def of(self, made: Instance, kept: Collection[str] = ()) -> Value:
+        """The object with `Any` for each field that may change, and for each member that may be added or overridden.
+
+        The fields in `kept` are known to keep their types.
+        """
         if any(not self._is_in(each, self.helpers) for each in self._mentions(EVERY_NAME)):
             return ANY
         methods = methods_of(self.cls)
@@ -61,7 +64,22 @@ class Invariant:
         added = dict.fromkeys(filter(self._may_be_replaced, others), ANY)
         changing = {name for name, value in first.items() if self._field(name, value, self.helpers) is not value}
         steps = self._steps_of_construction(changing | added.keys())
-        return with_fields(made, {name: self._field(name, value, steps) for name, value in first.items()} | added)
+        fields = {name: value if name in kept else self._field(name, value, steps) for name, value in first.items()}
+        return with_fields(made, fields | added)
+
+    def writers(self, made: Instance) -> dict[str, set[str]]:
+        """For each array that only the class's own methods assign, those methods. They may well keep its type."""
+        found: dict[str, set[str]] = {}
+        for name, value in zip(made.names, made.values):
+            later = (each for each in self._mentions(name) if not self._is_in(each, set(CONSTRUCTORS)))
+            writes = [each for each in later if each.use in _WRITES]
+            is_own = all(each.place.cls in self._lineage and each.place.method for each in writes)
+            if is_own and _is_array(value) and not (self._is_placeholder(value) or self._is_overridden(name)):
+                found[name] = {each.place.method for each in writes if each.use is not Use.UPDATED}
+        return {name: methods for name, methods in found.items() if methods}
+
+    def reads(self, method: str, name: str) -> bool:
+        return any(each.place.method == method and each.use not in _WRITES for each in self._mentions(name))
 
     @cached_property
     def helpers(self) -> set[str]:

@@ -8,6 +8,7 @@ found again with all that allowed for.
 from __future__ import annotations
 
 import ast
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
@@ -16,9 +17,11 @@ from attrs import define, evolve, field, frozen
 from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Cause, Finding, Frame
+from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.sizes import UNKNOWN
 from anfer.analysis.lattice.values import (
     ANY,
+    NEVER,
     Const,
     Instance,
     Items,
@@ -38,9 +41,9 @@ from anfer.frontend.static.projects import classes_of
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ir import core
 from anfer.ir.builder import Builder
-from anfer.ir.errors import Diagnostic
+from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant, Graph, Node
-from anfer.ops.python.objects.classes import new_object
+from anfer.ops.python.objects.classes import field_of, new_object
 from anfer.ops.python.objects.definitions import DefinedClass, last_name
 
 Examined = tuple[Engine, Frame]
@@ -110,7 +113,9 @@ class Receivers:
             if is_constructor:
                 again = each.findings
             elif each.instance:
-                frame = run(Invariant(cls, self._project_uses(cls), doubts_placeholders=True).of(each.instance))
+                frame = run(
+                    self._later(each.instance, Invariant(cls, self._project_uses(cls), doubts_placeholders=True))
+                )
                 again = frame.findings if frame else []
             else:
                 continue
@@ -136,8 +141,45 @@ class Receivers:
             made = self._make(cls, self._required(cls)) if self._computes else _Made(None)
             uses = _uses_in_classes(cls, made.instance) if made.findings or has_sizes(made.instance or ANY) else None
             invariant = Invariant(cls, uses or AttributeUses())
-            self._fresh[cls] = made, invariant, invariant.of(made.instance) if uses and made.instance else ANY
+            self._fresh[cls] = made, invariant, self._later(made.instance, invariant) if uses and made.instance else ANY
         return self._fresh[cls]
+
+    def _later(self, made: Instance, invariant: Invariant) -> Value:
+        """The object at any later time. An array keeps its type if, by induction, each method that assigns it does."""
+        writers = invariant.writers(made)
+        while isinstance(receiver := invariant.of(made, writers), Instance):
+            after = {method: self._after(receiver, method) for method in sorted(set().union(*writers.values()))}
+            kept = {
+                name: methods
+                for name, methods in writers.items()
+                if all(
+                    _keeps(made, end, name, invariant.reads(method, name))
+                    for method in methods
+                    for end in after[method]
+                )
+            }
+            if len(kept) == len(writers):
+                break
+            writers = kept
+        return receiver
+
+    def _after(self, receiver: Instance, method: str) -> list[Value]:
+        """What a call with unknown arguments may leave of the object. `NEVER` if it meets an error."""
+        functions = [each.values[method] for each in receiver.kind.lineage if method in each.values]
+        ends: list[Value] = []
+        for function in functions or [ANY]:
+            if type(function) is not Closure or function.graph.captures or function.graph.generator:
+                return [ANY]
+            graph = function.graph
+            with contextlib.suppress(AnferError):
+                graph.open()
+            examined = None if graph.lower else self.examine(graph, [receiver, *[ANY] * (len(graph.parameters) - 1)])
+            if examined is None:
+                return [ANY]
+            engine, frame = examined
+            receiver_now = frame.typed.parameters[0].type
+            ends += [NEVER if end.store.doomed else engine.export(receiver_now, end.store) for end in frame.returns]
+        return ends
 
     def _other_objects(self, cls: DefinedClass) -> Iterator[_Made]:
         """That of the defaults again, and one for each other way in which the project calls the constructor."""
@@ -180,7 +222,10 @@ class Receivers:
             declared(arg.annotation) for arg in [*args.posonlyargs, *args.args][1:] if arg.arg not in defaults
         )
         named = ((arg.arg, declared(arg.annotation)) for arg in args.kwonlyargs if arg.arg not in defaults)
-        return None if args.vararg else _Arguments(tuple(positional), tuple(named))
+        # Unknown code may have changed a list that is a default, but the first call gets it as it is written.
+        by_name = {arg.arg for arg in (*args.args, *args.kwonlyargs)} & defaults.keys()
+        lists = ((name, _literal(defaults[name])) for name in sorted(by_name) if type(defaults[name]) is ast.List)
+        return None if args.vararg else _Arguments(tuple(positional), (*named, *lists))
 
     def _arguments(self, cls: DefinedClass, call: ast.Call) -> _Arguments | None:
         if ast.Starred in map(type, call.args) or not all(each.arg for each in call.keywords):
@@ -210,6 +255,13 @@ class Receivers:
                 uses.mentions[EVERY_NAME].discard(BLIND_ASSIGNMENT)  # it is there for other objects
             self._uses[cls] = uses
         return self._uses[cls]
+
+
+def _keeps(before: Instance, after: Value, name: str, is_update: bool) -> bool:
+    """A method with an error hides what it would assign. If it updates the old value, that is no placeholder."""
+    if after is NEVER:
+        return is_update
+    return isinstance(after, Instance) and field_of(after, name) == field_of(before, name)
 
 
 def _constructor_call(cls: DefinedClass, count: int, names: Sequence[str]) -> Graph:

@@ -164,6 +164,29 @@ FAULTS = {
         m.fit(np.ones((2, 3)))
         m.predict(np.ones(3))
     """,
+    "a list as a default": """
+        class Net:
+            def __init__(self, sizes=[784, 30, 10]):
+                self.weights = [np.ones((m, n)) for n, m in zip(sizes, sizes[1:])]
+            def whole(self):
+                return self.weights[0] @ self.weights[1]  # ! shape
+        --- run
+        Net().whole()
+    """,
+    "state that keeps its shape": """
+        class Kalman:
+            def __init__(self, dt=0.1):
+                self.F, self.H = np.array([[1, dt], [0, 1]]), np.array([[1.0, 0]])
+                self.P, self.x = np.eye(2), np.zeros((2, 1))
+            def predict(self):
+                self.x, self.P = self.F @ self.x, self.F @ self.P @ self.F.T
+            def update(self, z):
+                gain = self.P @ self.H / (self.H @ self.P @ self.H.T)  # ! shape
+                self.x = self.x + gain @ (z - self.H @ self.x)
+                self.P = (np.eye(2) - gain @ self.H) @ self.P
+        --- run
+        Kalman().update(1.0)
+    """,
     "reset": """
         class Cell:
             def __init__(self, hidden=6):
@@ -331,6 +354,21 @@ CORRECT = {
             def last(self):
                 a = self.rows[1], self.points[1], self.stacked[1], self.total[0, 2], np.ones(self.n)[1]
                 return a, self.params["b"], self.nested["a"][1]
+    """,
+    "state that changes at the second step": """
+        class Chain:
+            def __init__(self):
+                self.a, self.b, self.c = np.zeros(2), np.zeros(2), np.zeros(2)
+            def step(self):
+                self.a, self.b = self.b, np.zeros(3)
+            def chunks(self):
+                yield 1
+                self.c = np.zeros(3)
+            def result(self):
+                return self.a + self.c + np.ones(3)
+        --- run
+        chain = Chain()
+        chain.step(), chain.step(), list(chain.chunks()), chain.result()
     """,
     "a guard": """
         class Vector:

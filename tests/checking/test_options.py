@@ -136,6 +136,15 @@ SCRIPTS = {
         p.parse_args()._get_kwargs(), "n" in p.parse_args()
         np.ones(p.parse_args().n) + np.ones(2)  # ! broadcast
     """, ""),
+    "logged and saved": (HEAD + """
+        import json, logging, pprint
+        logger = logging.getLogger(__name__)
+        logger.setLevel(logging.INFO)
+        args = parse()
+        logging.info(args), logger.warning("with %s", args, exc_info=False), pprint.pprint(vars(args), width=30)
+        json.dump(vars(args), sys.stdout, indent=2), json.dumps(args.__dict__), pprint.pformat(args)
+        np.ones(args.dim) + np.ones(args.rows)  # ! broadcast
+    """, ""),
     "a misspelt option": (HEAD + "        parse().row  # ! attribute", ""),
     "a branch for another size": (HEAD + """
         args = parse()
