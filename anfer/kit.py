@@ -66,9 +66,9 @@ from anfer.ops.numpy.common.operands import (
 from anfer.ops.numpy.common.operands import result as array
 from anfer.ops.numpy.common.outputs import flag
 from anfer.ops.numpy.gradients.gradient_ops import over, times
-from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays
-from anfer.ops.numpy.twins import numpy_type, numpy_vjp
+from anfer.ops.numpy.gradients.pullbacks import array_term, differentiates_arrays
 from anfer.ops.own import primitive
+from anfer.ops.twins import numpy_type, numpy_vjp
 
 __all__ = [
     "ANY",
@@ -106,6 +106,7 @@ __all__ = [
     "Value",
     "any_array",
     "array",
+    "array_term",
     "as_array",
     "as_axis",
     "as_dtype",

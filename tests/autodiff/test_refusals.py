@@ -78,7 +78,7 @@ def test_other_files_may_be_written_and_read(tmp_path, monkeypatch):
 
 @refused("unknown-code")
 def unknown_function(x):
-    y = scipy.special.erf(x)  # here
+    y = scipy.special.itstruve0(x)  # here
     return np.sum(y * x)
 
 
@@ -265,30 +265,30 @@ def unknown_code_only_looks(x):
 
 @allowed(2 * X)
 def unknown_code_decides(x):
-    return x @ x if scipy.special.erf(x[0]) > 0 else x[0]
+    return x @ x if scipy.special.itstruve0(x[0]) > 0 else x[0]
 
 
 @allowed(np.full(3, 6.0))
 def unknown_code_gives_a_factor(x):
-    return x.sum() * float(scipy.special.factorial(3))
+    return x.sum() * float(scipy.special.factorialk(3, 1))
 
 
 @allowed(np.full(3, 6.0))
 def unknown_code_gives_an_array(x):
-    return np.sum(x * np.asarray(scipy.special.factorial([3, 3, 3])))
+    return np.sum(x * np.asarray(scipy.special.factorialk([3, 3, 3], 1)))
 
 
 @allowed(12 * X + 3)
 def unknown_values_in_arithmetic(x):
-    total = (x * scipy.special.factorial(3) * x).sum()
-    for v in scipy.special.factorial([1, 2]):
+    total = (x * scipy.special.factorialk(3, 1) * x).sum()
+    for v in scipy.special.factorialk([1, 2], 1):
         total += np.sum(v * x)
     return total
 
 
-@allowed(scipy.special.erf(X))
+@allowed(scipy.special.itstruve0(X))
 def unknown_code_is_stopped(x):
-    return np.sum(x * np.asarray(scipy.special.erf(anfer.stop_gradient(x))))
+    return np.sum(x * np.asarray(scipy.special.itstruve0(anfer.stop_gradient(x))))
 
 
 @allowed(2 * X)

@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import pytest
 import scipy.special
-from scipy.special import erf
+from scipy.special import itstruve0
 
 import anfer
 from anfer import AnferError, spec
@@ -139,15 +139,15 @@ def test_a_bad_plugin_is_named(folder, text, words):
     assert done.exit_code == 2 and words in done.stderr
 
 
-@anfer.primitive(infer=lambda x, axis: x)
-def softmax_model(x, axis=None): ...
+@anfer.primitive(infer=lambda x, n: x)
+def diric_model(x, n): ...
 
 
 @pytest.mark.parametrize(
-    "function", [lambda x: erf(x), lambda x: scipy.special.erf(x), lambda x: scipy.special.softmax(x, axis=0)]
+    "function", [lambda x: itstruve0(x), lambda x: scipy.special.itstruve0(x), lambda x: scipy.special.diric(x, n=3)]
 )
 def test_live_inference(function):
-    plugin = {"scipy.special.erf": "f64[N] -> f64[N]", "scipy.special.softmax": softmax_model}
+    plugin = {"scipy.special.itstruve0": "f64[N] -> f64[N]", "scipy.special.diric": diric_model}
     assert anfer.infer(function, np.ones(3)).result is spec("Any")
     assert anfer.infer(function, np.ones(3), plugins=[plugin]).result is anfer.typeof(function(np.ones(3)))
     assert anfer.infer(function, np.ones(3)).result is spec("Any")

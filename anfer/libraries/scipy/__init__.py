@@ -2,4 +2,11 @@
 
 PARTS = {
     "scipy.constants": "constants",
+    "scipy.fft": "fft",
+    "scipy.fftpack": "fft",
+    "scipy.linalg": "linalg.builders linalg.factors linalg.solvers linalg.gradients",
+    "scipy.ndimage": "ndimage.filters ndimage.geometry ndimage.measurements",
+    "scipy.signal": "signal.convolution signal.design signal.filtering signal.peaks signal.spectra signal.waveforms",
+    "scipy.signal.windows": "signal.waveforms",
+    "scipy.special": "special.functions special.gradients",
 }
