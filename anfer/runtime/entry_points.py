@@ -86,7 +86,7 @@ def analyse(
 
     def attempt() -> Run:
         policy = domain_policy(domains, [*args, *kwargs.values()])
-        only_types = not (options.get("building") or options.get("recorder"))
+        only_types = not options.get("building")
         engine = Engine(entry_point.world, restart_state, domain_policy=policy, identifies_sizes=only_types, **options)
         if engine.recorder:
             options["recorder"].attach(engine)

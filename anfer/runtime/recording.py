@@ -12,6 +12,7 @@ from attrs import Factory, define, frozen
 from anfer.analysis.engine import Engine
 from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.heap.store import Address, Cells
+from anfer.analysis.lattice.identities import anonymous
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import ANY, NEVER, UNBOUND, Value, members
 from anfer.ir import core
@@ -168,7 +169,7 @@ class Recorder:
         """A value by its contents. Looking must not count as a read, nor walk a large unchanged object again."""
         engine = self.engine
         if not value.refs:
-            return engine.export(value)
+            return anonymous(engine.export(value))
         store, known = engine.store, self._exports.get(value)
         if (
             known is None
@@ -177,7 +178,7 @@ class Recorder:
         ):
             read: set[Address] = set()
             touched, engine.frame.touched = engine.frame.touched, read
-            contents = engine.export(value)
+            contents = anonymous(engine.export(value))
             engine.frame.touched = touched
             known = self._exports[value] = _Export(contents, read, _part_of(store.cells, read), store.path_facts)
         return known.contents

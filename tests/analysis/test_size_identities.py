@@ -183,4 +183,6 @@ def test_a_result_has_what_was_taught():
         y = x[x > 0]
         return y, y @ np.ones(2)
 
-    assert str(anfer.infer(kept, np.ones(3)).result) == "(f64[2], f64)"
+    analysis = anfer.infer(kept, np.ones(3))
+    assert str(analysis.result) == str(analysis.contexts[0].result) == "(f64[2], f64)"
+    assert analysis.variable("y") is anfer.spec("f64[_]")
