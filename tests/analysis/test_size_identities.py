@@ -131,6 +131,20 @@ PROGRAMS = {
             hidden.T @ np.ones(3), hidden.sum(-1) @ np.ones(3), hidden[..., :3] @ np.ones(3), hidden[0, 0, 0, 0]
             return hidden @ np.ones((7, 2))  # error
     """,
+    "an unknown object times a matrix": """
+        class Net:
+            def __init__(self, inputs, hidden=8):
+                self.w, self.b, self.v = np.ones((inputs, hidden)), np.zeros(hidden), np.ones((hidden + 1, 2))
+            def bias(self, x):
+                return np.dot(x, self.w) + np.zeros(2)  # error
+            def forward(self, x):
+                h = np.maximum(0, 2 * x.dot(self.w) + self.b)
+                return (1 / (1 + np.exp(-h))) @ self.v  # error
+            def fine(self, x, y):
+                h = x @ self.w - y
+                (h * self.v), h.T @ np.ones(3), np.ones((5, 3)) @ h, h @ y + np.ones(3), np.dot(h, 2.0) + self.b
+                return h.toarray(), h.iloc[0], h[:, :3] + np.ones(3), np.sum(h, 0) + np.ones(3), len(h)
+    """,
     "annotations": """
         def a(x: np.ndarray[tuple[int, int], np.dtype[np.float64]]):
             return x[0, 0, 0]  # error

@@ -1,23 +1,28 @@
-"""Unknown values that a function uses as sizes.
+"""Unknown values that a function uses as sizes, or multiplies by a matrix.
 
 Nothing tells that `n` is an integer after `n, d = table.shape`, if `table` is unknown. But where the function goes on
 to `np.zeros((d, n + 1))`, it is one on every run that gets there. Each such value is marked where it is made, and gets
-an identity when the engine meets the mark.
+an identity when the engine meets the mark. Likewise `x @ weights` is some kind of array, whatever `x` is.
 """
 
 from collections.abc import Iterator, Sequence
 
-from anfer.analysis.context import Keywords, RuleContext
-from anfer.analysis.lattice.values import ANY, INT, integer
+import numpy as np
+
+from anfer.analysis.context import Keywords, RuleContext, Step
+from anfer.analysis.lattice.values import ANY, INT, Array, integer
 from anfer.analysis.services.sizes import new_size
+from anfer.analysis.services.variables import load_slot
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result, link_users
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result, link_users, without_member_name
 from anfer.ir.language import OPS
 from anfer.ir.primitive import METADATA, Primitive, never
 from anfer.ir.regions import region_of
+from anfer.ops.python.library import world_of
 
 _TAKE_A_SHAPE = frozenset(f"numpy.{name}" for name in ("zeros", "ones", "empty", "full", "random.random"))
 _TAKE_SIZES = frozenset(f"numpy.{name}" for name in ("eye", "identity", "random.rand", "random.randn"))
+_PRODUCTS = frozenset({"operator.matmul", "numpy.matmul", "numpy.dot"})
 _ARITHMETIC = frozenset(f"operator.{name}" for name in ("add", "sub", "mul", "floordiv"))
 
 
@@ -31,7 +36,31 @@ def _presume(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> 
 _MARK = Primitive("size", "presumed_size", elaborate=_presume, splits=(), effects=METADATA, raises=never, inert=True)
 
 
+def _presume_array(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step[Node] | Node:
+    node, matrix = args[0], args[1].type
+    if node.type is not ANY or type(matrix) is not Array or len(matrix.shape or ()) != 2:
+        return node
+    slot = world_of(context).patched(np, "_ArrayLike")
+    return context.call(cls, []) if slot and (cls := load_slot(context, slot)) else node
+
+
+_FACTOR = Primitive("factor", "presumed_array", elaborate=_presume_array, splits=(), effects=METADATA, inert=True)
+
+
 def mark_sizes(graph: Graph) -> None:
+    for node in [node for node in graph.walk() if _is_product(node)]:
+        mark = Apply(_FACTOR, [node.args[0], node.args[-1]], (), node.span, node.graph)
+        node.graph.body.insert(node.graph.body.index(node), mark)
+        node.args[0] = mark
+    _mark_sizes(graph)
+
+
+def _is_product(node: Apply) -> bool:
+    is_product = node.primitive.key in _PRODUCTS or (node.primitive is core.method and node.member == "dot")
+    return is_product and not node.keywords and len(without_member_name(node.primitive, node.args)) == 2
+
+
+def _mark_sizes(graph: Graph) -> None:
     leaves = [leaf for node in graph.walk() for size, surely in _sizes_of(node) for leaf in _leaves(size, surely)]
     if not leaves:
         return

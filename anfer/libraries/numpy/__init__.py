@@ -1,0 +1,3 @@
+"""What NumPy's ops leave to descriptions."""
+
+PARTS = {"numpy._ArrayLike": "array_likes"}
