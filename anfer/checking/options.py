@@ -25,6 +25,8 @@ def other_command_lines(tried: Sequence[CommandLine], files: Sequence[File]) -> 
 
     The caller appends to `tried` as it goes, since a command brings options of its own. Commands come first.
     """
+    if not any(file.names_array_library for file in files):  # the exact values matter as sizes
+        return iter(())
     return itertools.islice(_variations(tried, _compared(files)), limits.COMMAND_LINES)
 
 

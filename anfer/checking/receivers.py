@@ -47,7 +47,6 @@ from anfer.ops.python.objects.classes import field_of, new_object
 from anfer.ops.python.objects.definitions import DefinedClass, last_name
 
 Examined = tuple[Engine, Frame]
-_ARRAY_LIBRARIES = ("numpy", "torch")
 # Other errors, such as a missing attribute, may only mean that another method has to be called first.
 _BELIEVED_CAUSES = frozenset({Cause.SHAPE, Cause.EXTENT, Cause.CALL})
 _BELIEVED_CODES = frozenset({"index", "key", "unpack"})
@@ -132,9 +131,7 @@ class Receivers:
     @cached_property
     def _computes(self) -> bool:
         """Whether the file may make arrays. If not, a number in `self` is no size."""
-        return any(
-            each.file.mentions(name) for each in (self.module, *self.module.imports) for name in _ARRAY_LIBRARIES
-        )
+        return any(each.file.names_array_library for each in (self.module, *self.module.imports))
 
     def _fresh_object(self, cls: DefinedClass) -> tuple[_Made, Invariant, Value]:
         if cls not in self._fresh:

@@ -225,7 +225,8 @@ class CauseRecorder(Recorder):
         elif (member := _member(node)) and type(owner := activity.before[member[0]]) is NamespaceValue:
             if known := self.variables.get(owner.namespace.slot(member[1])):
                 is_value = node.primitive is not core.method
-                return [self._onward(context, node, trail, is_value) for trail in _explaining(value, known)]
+                trails = (trail for part in self.gaps[value] for trail in _explaining(part, known))
+                return [self._onward(context, node, trail, is_value) for trail in _distinct(trails)]
             name = self._library_name(activity, node)
         else:
             name = self._library_name(activity, node) if node.primitive in _NAMING else ""

@@ -1,10 +1,12 @@
 """The full names of the libraries' objects that the analysis does not know, such as `pandas.read_csv`."""
 
+import sys
 from types import ModuleType
 
 from anfer.analysis.lattice.functions import PrimitiveFunction
-from anfer.analysis.lattice.values import Const, NamespaceValue, Value
+from anfer.analysis.lattice.values import Const, Instance, NamespaceValue, Value
 from anfer.ir.graph import Imported
+from anfer.ops.libraries import members_in
 
 
 def full_name(value: Value) -> str:
@@ -18,6 +20,9 @@ def full_name(value: Value) -> str:
             return str(primitive.key)
         case NamespaceValue(namespace) if namespace.body is None and namespace.real == Imported(namespace.name):
             return str(namespace.name)
+        case Instance(cls) | NamespaceValue(cls) if getattr(cls, "is_described", False):
+            described = members_in(vars(sys.modules[cls.real.__module__]))
+            return next((name for name, member in described.items() if member is cls.real), "")
     return ""
 
 

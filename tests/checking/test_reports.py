@@ -142,14 +142,17 @@ CAUSES = [
     ("import pickle\nx = pickle.load(open('a', 'rb'))", "pickle.load"),
     ("import json\nx = json.loads(input())['x']", "json.loads"),
     ("x = np.load(input())", "numpy.load"),
+    ("import argparse as a\nx = a.ArgumentParser(prefix_chars='').parse_args()", "argparse.ArgumentParser.parse_args"),
+    ("from json import dumps as d\nx = d(1)", "json.dumps"),
     ("from data import x", "sci.read"),
     ("import data\nx = data.x", "sci.read"),
+    ("from data import both\nx = both[1]", "sci.read"),
     ("import data\nx = data.load()", "sci.io.load"),
     ("from data import io\nx = io.fetch()", "sci.io.fetch"),
     ("import data\nx = data.io.fetch()", "sci.io.fetch"),
     ("import data\nx = data.read()", "sci.read"),
 ]
-DATA = "from sci import io, read\nx = read('a')\ndef load():\n    return io.load()\n"
+DATA = "from sci import io, read\nx = read('a')\nboth = [1, x]\ndef load():\n    return io.load()\n"
 
 
 @pytest.mark.parametrize(("code", "name"), CAUSES)
