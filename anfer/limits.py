@@ -48,6 +48,7 @@ TOTAL_STEPS = 1_500_000  # then calls are treated as unknown code
 CACHED_OBJECTS = 300_000  # objects that analyses have made, after which the tables are looked over
 CACHED_APPLICATIONS = 50_000
 UNCOLLECTED_BYTES = 128 * 2**20  # of the arrays that new programs refer to, after which the collector is run
+UNCOLLECTED_OBJECTS = 2_000_000  # that a command makes before the collector is run, which is about 200 MB
 FORK_SECONDS = 1  # a fork waits so long for another thread's analysis, and then leaves it unfinished in the child
 
 # Arrays.
@@ -77,6 +78,8 @@ HASHED_BYTES = 4 * 2**20  # the cache takes a larger file for unchanged while it
 # The effort of `check`, which grows with the code that it reaches.
 STEPS_PER_APPLICATION = 24  # earned by each application that is met for the first time
 STEPS_PER_IMPORTED_APPLICATION = 8  # while a module is imported; its own check looks closer
+STEPS_PER_UNCALLED_APPLICATION = 12  # in functions that nothing calls, where few values are known
+STEPS_PER_DISTANT_APPLICATION = 1  # in another file of a large project
 FREE_APPLICATIONS = 100  # whose steps are granted at the start
 ARRAY_TYPINGS = 128  # of one operation on arrays, each of which earns as a new application does
 HURRIED_VISITS = 8  # of a nested loop, after which the objects that are made for each visit are given up

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from anfer import limits
 from anfer.checking.formats import as_text
 from anfer.cli.check import check
 from anfer.cli.explore import explore
@@ -37,6 +38,6 @@ def commands() -> None:
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing is multiplied, and starting threads takes time
     # What outlives one piece of work is mostly syntax trees and graphs, which stay to the end and are slow to scan.
-    gc.set_threshold(100_000, 2**30)
+    gc.set_threshold(limits.UNCOLLECTED_OBJECTS, 2**30)
     atexit.register(gc.freeze)
     commands(prog_name="anfer")

@@ -4,7 +4,8 @@ import pytest
 
 import anfer
 from anfer.analysis.engine import Engine
-from tests.checking.trees import assert_agrees_with_python
+from anfer.frontend.static.projects import Project
+from tests.checking.trees import assert_agrees_with_python, write
 from tests.judge import PROGRAMS
 
 SLOW = sorted((PROGRAMS / "slow").glob("*.py"))
@@ -81,3 +82,23 @@ STILL_FOUND = {
 @pytest.mark.parametrize("text", STILL_FOUND.values(), ids=STILL_FOUND)
 def test_faults_in_repeated_code_are_still_found(tmp_path, text):
     assert_agrees_with_python(tmp_path, text)
+
+
+LIBRARY = "\n--- common/__init__.py\nimport sizes\nw = np.ones(sizes.N)\ndef top(a):\n    return np.linalg.qr(a)\n"
+OTHER_CIRCUMSTANCES = {
+    "another folder on the path": ("import sys\nsys.path.append('/nowhere')\n", 1),
+    "a patch that the module does not read": ("np.linalg.svd = None\n", 1),
+    "a patch that it reads": ("np.ones = np.zeros\n", 2),
+    "a folder that changes what it imports": ("import sys\nsys.path.insert(0, __file__[:-7] + 'other')\n", 2),
+}
+
+
+@pytest.mark.parametrize(("change", "runs"), OTHER_CIRCUMSTANCES.values(), ids=OTHER_CIRCUMSTANCES)
+def test_a_module_runs_again_only_if_it_could_see_a_difference(tmp_path, monkeypatch, change, runs):
+    names, run = [], Project.run
+    monkeypatch.setattr(Project, "run", lambda self, *given: names.append(given[0].name) or run(self, *given))
+    size = 4 if "other" in change else 3
+    others = "--- sizes.py\nN = 3\n--- other/sizes.py\nN = 4\n--- a.py\nimport common\n"
+    write(tmp_path, f"{change}import common\ncommon.w + np.zeros({size}){LIBRARY}{others}")
+    assert anfer.check(tmp_path) == []
+    assert names.count("common") == runs

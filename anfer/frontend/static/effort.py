@@ -6,14 +6,14 @@ multiplying, and loses precision in the code that it is repeating. The next new 
 """
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.lattice.values import Shaped
 from anfer.ir.graph import Apply, Graph
-from anfer.ir.source import Span
+from anfer.ir.source import Source, Span
 
 _CELLS_PER_STEP = 100  # copying and joining a store of this size doubles the time of a step
 
@@ -21,6 +21,7 @@ _CELLS_PER_STEP = 100  # copying and joining a store of this size doubles the ti
 @define(eq=False, repr=False)
 class Effort:
     share: int  # the steps that a new application earns
+    is_distant: Callable[[Source], bool]  # such code earns little, since its own check looks closer
     credit: int = 0
     nodes: list[Apply] = Factory(list)  # the engine adds each typed application, and they are looked at only if need be
     _steps: int = 0  # of the engine, when it last asked
@@ -46,7 +47,9 @@ class Effort:
         shares = self._shares[node.span]
         if not (isinstance(node.type, Shaped) or (node.args and isinstance(node.args[0].type, Shaped))):
             self._shares[node.span] = shares or 1
-            return 0 if shares else self.share
+            if shares:
+                return 0
+            return limits.STEPS_PER_DISTANT_APPLICATION if self.is_distant(node.span.source) else self.share
         typing = node.span, node.type, *[arg.type for arg in node.args if isinstance(arg.type, Shaped)]
         if shares >= limits.ARRAY_TYPINGS or typing in self._typings:
             return 0

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, define, evolve
 
 from anfer import disk, limits
 from anfer.analysis.frames import Restart
@@ -15,9 +15,8 @@ from anfer.analysis.heap.store import Cells
 from anfer.analysis.lattice.values import ANY, Const, NamespaceValue, Ref, Value
 from anfer.analysis.machine import Machine
 from anfer.analysis.services.variables import write_slot
-from anfer.frontend.static.command_lines import Option
 from anfer.frontend.static.locating import Elsewhere, Location, find, library
-from anfer.frontend.static.processes import Process
+from anfer.frontend.static.runs import Run, Runs
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ops.python.library import library_value
 
@@ -25,27 +24,11 @@ if TYPE_CHECKING:
     from anfer.frontend.static.projects import Project
 
 
-@frozen
-class _Run:
-    """What running a module's top level did to the process."""
-
-    module: SourceModule
-    needs: dict[str, Value]  # the modules that it imported, directly or not
-    after: Process  # of `modules`, only those that it added or replaced
-    reads: disk.Recording
-    reads_of_needs: dict[str, disk.Recording]
-    options: dict[Option, None]  # those that were parsed by its end. If there are any, it depends on the command line
-
-    def fits(self, process: Process) -> bool:
-        """A process must not end up with two analyses of one module, whose classes would not be the same."""
-        return all(process.modules.get(name, value) is value for name, value in self.needs.items())
-
-
 @define(eq=False, repr=False)
 class Loader:
     project: Project
     watch: Callable[[Any], None] | None = None  # is given the engine of each module before it starts
-    runs: dict[Hashable, _Run] = Factory(dict)
+    runs: Runs = Factory(Runs)
     _reads: dict[str, disk.Recording] = Factory(dict)  # for finding and running each module of the present process
     _handed: dict[Hashable, Cells] = Factory(dict)
     _announced: set[Hashable] = Factory(set)
@@ -93,24 +76,22 @@ class Loader:
         first = self._handed.setdefault((machine.frame.typed.origin, name), changes)
         given = earlier | {at: value if first.get(at) is value else ANY for at, value in changes.items()}
         process.patches = dict(given)
-        key, line = (name, location, process.circumstances), process.command_line
-        if (run := self.runs.get((key, line.settings)) or self.runs.get(key)) and run.fits(process):
-            line.options |= run.options
+        if run := self.runs.find(name, location, process):
+            process.command_line.options |= run.options
             process.take(evolve(run.after, working=process.working))
             process.modules |= run.needs | run.after.modules
             self._reads |= run.reads_of_needs
             disk.include(run.reads)
         else:
-            run = self._run_anew(name, location)
-            self.runs[(key, line.settings) if run.options else key] = run
+            self.runs.add(self._run_anew(name, location))
         made = {at: value for at, value in process.patches.items() if given.get(at) is not value}
         process.patches = earlier
         self.project.share(machine)
         self.announce(machine, made, name)
 
-    def _run_anew(self, name: str, location: Location) -> _Run:
+    def _run_anew(self, name: str, location: Location) -> Run:
         process = self.project.process
-        before = dict(process.modules)
+        before = process.copy()
         try:
             with disk.recording() as reads:
                 module = self.project.new_module(location, name)
@@ -120,10 +101,12 @@ class Loader:
             process.modules.pop(name, None)
             raise
         after = process.copy()
-        after.modules = {each: value for each, value in after.modules.items() if before.get(each) is not value}
-        needs = {each: before.get(each, value) for each, value in module.needs.items()}
+        after.modules = {each: value for each, value in after.modules.items() if before.modules.get(each) is not value}
+        needs = {each: before.modules.get(each, value) for each, value in module.needs.items()}
         reads_of_needs = {each: self._reads[each] for each in needs.keys() & self._reads}
-        return _Run(module, needs, after, reads, reads_of_needs, dict(process.command_line.options))
+        return Run(
+            module, needs, evolve(before, modules={}), after, reads, reads_of_needs, dict(process.command_line.options)
+        )
 
     def announce(self, machine: Machine, patches: Cells, cause: Hashable) -> None:
         """Tell an engine of patches that were made out of its sight."""

@@ -31,7 +31,10 @@ def engine_for(unknown_code: UnknownCodeInFile, foreign: bool) -> Engine:
     """`foreign` if it is to analyse functions that nothing calls, and not the top level."""
     module, project = unknown_code.module, unknown_code.module.project
     share = limits.STEPS_PER_APPLICATION if module.is_script else limits.STEPS_PER_IMPORTED_APPLICATION
-    effort = Effort(share, share * limits.FREE_APPLICATIONS if project.lenient else limits.TOTAL_STEPS)
+    share = limits.STEPS_PER_UNCALLED_APPLICATION if foreign else share
+    effort = Effort(
+        share, module.is_distant, share * limits.FREE_APPLICATIONS if project.lenient else limits.TOTAL_STEPS
+    )
     return Engine(
         project,
         project.restart_state,
@@ -58,19 +61,19 @@ class CallsFromFile(CallPolicy):
     def follows(self, context: RuleContext, graph: Graph, operands: Sequence[Node], steps: int) -> bool:
         """Whether to analyse a call.
 
-        In a large project, a function of another file is skipped if its arguments are partly unknown and have no shape,
-        since that file's own check finds as much.
+        In a large project, a function of another file is skipped if its arguments have no shape, and are partly unknown
+        or come in a hurry, since that file's own check finds as much.
         """
         if steps > self.budget:
             return False
-        if not self.is_hurried(context, steps):
+        if not (is_hurried := self.is_hurried(context, steps)):
             self._unhurried_contexts.pop(graph, None)
         elif not self._has_contexts_left(context, graph, operands):
             return False
-        if not self.module.is_large or graph.span.source.path == str(self.module.file.path):
+        if not self.module.is_distant(graph.span.source):
             return True
         values = [context.export(node.type) for node in operands]
-        return any(map(has_shape, values)) or not any(ANY in inside(value) for value in values)
+        return any(map(has_shape, values)) or not (is_hurried or any(ANY in inside(value) for value in values))
 
     def _has_contexts_left(self, context: RuleContext, graph: Graph, operands: Sequence[Node]) -> bool:
         """In a hurry a function gets few more contexts, and some more than that if it is given shapes."""

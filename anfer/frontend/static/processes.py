@@ -56,8 +56,11 @@ class Process:
     @property
     def circumstances(self) -> Hashable:
         """All that a module's top level may depend on, besides the modules that are loaded."""
-        paths = frozenset((package, tuple(self.entries(package))) for package in self.paths)
-        return paths, frozenset(self.patches.items()), self.written, self.homes
+        return self.search_paths, frozenset(self.patches.items()), self.written, self.homes
+
+    @property
+    def search_paths(self) -> frozenset[tuple[str, tuple[Entry, ...]]]:
+        return frozenset((package, tuple(self.entries(package))) for package in self.paths)
 
     def path_of(self, package: str) -> list[Entry]:
         """The list itself, to be edited."""

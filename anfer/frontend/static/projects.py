@@ -70,6 +70,7 @@ class Project(PythonWorld):
         self.restart_state = RestartState()
         self.process, self.loader = Process(), Loader(self)
         self.running: list[SourceModule] = []  # each is imported by the one before
+        self.sources: set[Source] = set()  # of the user's files, unlike those that describe libraries
         self.editing: set[SourceModule] = set()  # those with a function that may edit `sys.path`
         self.unfixed: dict[str, set[str]] = {}  # by module, the patched names, which lowering must not resolve
         self.is_stale = False  # code was lowered before one of those was known
@@ -82,6 +83,7 @@ class Project(PythonWorld):
         if key not in self._files:
             with disk.recording() as reads:
                 self._files[key] = File(path, ()) if disk.is_dir(path) else read_file(Path(shortest(path))), reads
+            self.sources.update(part.source for part in self._files[key][0].parts)
         file, reads = self._files[key]
         disk.include(reads)
         return file
@@ -92,7 +94,8 @@ class Project(PythonWorld):
     def start(self, path: Path, launch: Launch) -> None:
         """Begin a new run of Python, for this file."""
         if self.is_stale:
-            self.loader, self.is_stale = Loader(self), False
+            self.loader.runs.forget(self._is_outdated)
+            self.is_stale = False
         for slot in (slot for each in self._libraries.values() for slot in each.slots.values()):
             slot.volatile = slot.clobbered = False
         package, written = package_of(path)[1].partition(".")[0], self.read(path).written
@@ -175,6 +178,11 @@ class Project(PythonWorld):
     def is_fixed(self, module: str, name: str) -> bool:
         names = self.unfixed.get(module)
         return not names or not (name in names or (ANY_NAME in names and module != "builtins"))
+
+    def _is_outdated(self, module: SourceModule) -> bool:
+        """Whether it was lowered on the belief that a name, which is patched after all, is not."""
+        own = self.unfixed.get(module.name, set())
+        return not (own <= module.rebound and all(itertools.starmap(self.is_fixed, module.resolved)))
 
     def unfix(self, module: str, name: str) -> None:
         if self.is_fixed(module, name):

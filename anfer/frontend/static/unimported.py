@@ -48,7 +48,7 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant, Graph, Imported, Node, link_users
 from anfer.ir.primitive import Primitive
-from anfer.ir.source import Span
+from anfer.ir.source import Source, Span
 from anfer.ops.python.library import MISSING, fixed_attribute, library_value
 
 if TYPE_CHECKING:
@@ -189,9 +189,14 @@ class SourceModule(Module):
         """Whether it, or a module that it imports, names a library that makes arrays."""
         return any(each.file.names_array_library for each in (self, *self.imports))
 
+    def is_distant(self, source: Source) -> bool:
+        """Whether this is another file of a large project."""
+        return self.is_large and source in self.project.sources and source.path != str(self.file.path)
+
     def _is_fixed(self, module: str, name: str) -> bool:
-        self.resolved.add((module, name))
-        return self.project.is_fixed(module, name)
+        if is_fixed := self.project.is_fixed(module, name):
+            self.resolved.add((module, name))
+        return is_fixed
 
     def _library(self, name: str) -> ModuleType | None:
         top, project = name.partition(".")[0], self.project
