@@ -74,7 +74,7 @@ def show_commands(seed):
 
     def cost(command, work):
         if command == "check":
-            return process("-m", "anfer", command, work.script())
+            return process("-m", "anfer", command, "--no-cache", work.script())
         path = work.write()
         return process("-m", "anfer", command, f"{path}:main", *work.types, *output_option(command, path))
 

@@ -8,6 +8,12 @@ from tests.judge import load
 _SERIALS = itertools.count()
 
 
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    """No test sees another's cache, or leaves one in the working folder."""
+    monkeypatch.setenv("ANFER_CACHE_DIR", str(tmp_path_factory.getbasetemp() / f"cache_{next(_SERIALS)}"))
+
+
 @pytest.fixture
 def written(tmp_path):
     """Writes a module, with NumPy imported, and gives its path."""

@@ -27,7 +27,7 @@ def check(
     from anfer.checking.settings import Settings
     from anfer.checking.trees import check_files, diagnostics_in
 
-    settings = Settings(plugins=plugins, domains=domain_policy(domains).domains)
+    settings = Settings(cache=False, plugins=plugins, domains=domain_policy(domains).domains)
     return diagnostics_in(check_files(discover([Path(path)], settings), settings))
 
 

@@ -8,20 +8,22 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, define, evolve
 
-from anfer import limits
+from anfer import disk, limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.frames import Restart
 from anfer.analysis.lattice.facts import DomainError
 from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.policies import Domains
+from anfer.checking.cache import note_plugins
 from anfer.checking.expectations import expected_to_raise, is_among
 from anfer.checking.folding import folded, in_order_of_running
 from anfer.checking.ignores import is_ignored
 from anfer.checking.losses import Coverage
 from anfer.checking.observing import Observer, OutOfTime
 from anfer.checking.receivers import Examined, Receivers, Trial
+from anfer.checking.reports import FileReport, Place
 from anfer.checking.settings import Settings
 from anfer.checking.uncalled import UnknownCodeInFunctions, examine, parameter_types, wrong_results
 from anfer.frontend.annotations import Annotations
@@ -41,23 +43,6 @@ from anfer.plugins import PluginError, described_by
 SearchFolders = tuple[Path, ...]
 Tracer = Callable[[Engine], None]  # has an engine record the causes of its losses
 _OF_THE_TEXT = ("read", "syntax")  # errors that do not depend on how a file is run
-Place = tuple[int | None, int, int]  # a cell, a line and an offset
-
-
-@frozen
-class FileReport:
-    path: Path
-    lines: int
-    diagnostics: list[Diagnostic]
-    coverage: Coverage = Factory(Coverage)
-    strict: bool = False
-    suspects: frozenset[Place] = frozenset()  # the functions in which something was found
-
-    @property
-    def fails(self) -> bool:
-        return any(
-            each.severity == "error" or (self.strict and each.severity == "warning") for each in self.diagnostics
-        )
 
 
 def checker(files: Sequence[Path], given: Settings, verbose: bool) -> Callable[[Path, SearchFolders], FileReport]:
@@ -75,7 +60,13 @@ def checker(files: Sequence[Path], given: Settings, verbose: bool) -> Callable[[
             return check_text_ir(file, given.domains)
         return check_file(project(search_path), file, neighbours, trace)
 
-    return check
+    def recorded(file: Path, search_path: SearchFolders) -> FileReport:
+        with disk.recording() as recording:
+            report = check(file, search_path)
+            note_plugins(given.plugins)
+        return evolve(report, reads=frozenset(recording.reads()))
+
+    return recorded if given.cache else check
 
 
 def check_file(project: Project, path: Path, neighbours: Neighbours, trace: Tracer | None = None) -> FileReport:

@@ -1,20 +1,26 @@
 """Settings, from the nearest `pyproject.toml` or `setup.cfg` that has a section for anfer."""
 
+from __future__ import annotations
+
 import functools
 import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from attrs import evolve, frozen
+from attrs import asdict, evolve, frozen
 
-from anfer.analysis.policies import Domains
 from anfer.checking.codes import CODES
 from anfer.ir.errors import refusal
 
+if TYPE_CHECKING:
+    from anfer.analysis.policies import Domains
+
 _FILES = ("pyproject.toml", "setup.cfg")
 _LISTS = ("ignore", "exclude", "search-path")
+_SWITCHES = ("strict", "cache")
+_NAMES = (*_LISTS, "cache-dir", *_SWITCHES)
 
 
 class Exclude(NamedTuple):
@@ -29,10 +35,18 @@ class Settings:
     exclude: tuple[Exclude, ...] = ()
     search_path: tuple[Path, ...] = ()
     strict: bool = False  # warnings fail a run too
+    cache: bool = True
+    cache_dir: Path | None = None
     plugins: Any = ()  # these are run, so only the caller names them, and no file does
     domains: Domains = ()  # nor these
 
-    def added_to(self, base: "Settings") -> "Settings":
+    @property
+    def of_analysis(self) -> str:
+        """Those that may change what is found in a file, and not only which files and findings are shown."""
+        shown = {"file": None, "ignore": None, "exclude": None, "strict": None, "cache": None, "cache_dir": None}
+        return repr(asdict(self, recurse=False) | shown)
+
+    def added_to(self, base: Settings) -> Settings:
         """The caller's patterns count from the folder of the settings too, like those that are written there."""
         moved = [Exclude(base.file.parent, each.pattern) for each in self.exclude] if base.file else []
         return evolve(
@@ -40,6 +54,8 @@ class Settings:
             ignore=base.ignore | self.ignore,
             exclude=(*base.exclude, *self.exclude, *moved),
             strict=base.strict or self.strict,
+            cache=base.cache and self.cache,
+            cache_dir=self.cache_dir or base.cache_dir,
             plugins=self.plugins,
             domains=self.domains,
         )
@@ -103,10 +119,9 @@ def _from_ini(text: str) -> dict[str, Any] | None:
     except configparser.Error as error:
         raise ValueError(error.message.splitlines()[0]) from None
     for name in filter(parser.has_section, ("anfer", "tool:anfer")):
-        return {
-            key: parser.BOOLEAN_STATES.get(value.lower(), value) if key == "strict" else _split(value)
-            for key, value in parser[name].items()
-        }
+        texts = {key.replace("_", "-"): text for key, text in parser[name].items()}
+        switches = {key: parser.BOOLEAN_STATES.get(texts[key].lower()) for key in texts.keys() & _SWITCHES}
+        return {key: _split(text) if key in _LISTS else text for key, text in texts.items()} | switches
     return None
 
 
@@ -120,10 +135,12 @@ def _settings(file: Path, section: Any) -> Settings:
         raise refusal("settings", f"{file}: tool.anfer must be a table")
     given = {key.replace("_", "-"): value for key, value in section.items()}
     for key, value in given.items():
-        if key not in (*_LISTS, "strict"):
-            raise refusal("settings", f"{file}: {key!r} is not a setting; they are {', '.join(_LISTS)} and strict")
-        if key == "strict" and not isinstance(value, bool):
-            raise refusal("settings", f"{file}: strict must be true or false")
+        if key not in _NAMES:
+            raise refusal("settings", f"{file}: {key!r} is not a setting; they are {', '.join(_NAMES)}")
+        if key in _SWITCHES and not isinstance(value, bool):
+            raise refusal("settings", f"{file}: {key} must be true or false")
+        if key == "cache-dir" and not (isinstance(value, str) and value and "\0" not in value):
+            raise refusal("settings", f"{file}: cache-dir must be the path of a folder")
         if key in _LISTS and not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
             raise refusal("settings", f"{file}: {key} must be a list of strings")
     for folder in given.get("search-path", ()):
@@ -135,4 +152,6 @@ def _settings(file: Path, section: Any) -> Settings:
         exclude=tuple(Exclude(file.parent, pattern) for pattern in given.get("exclude", ())),
         search_path=tuple(file.parent / folder for folder in given.get("search-path", ())),
         strict=given.get("strict", False),
+        cache=given.get("cache", True),
+        cache_dir=file.parent / os.path.expanduser(given["cache-dir"]) if "cache-dir" in given else None,
     )

@@ -11,14 +11,17 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
-from anfer.checking.files import FileReport, SearchFolders, checker, our_fault
+from anfer.checking.files import SearchFolders, checker, our_fault
+from anfer.checking.reports import FileReport
 from anfer.checking.settings import Settings
 from anfer.frontend.static.files import start_of
 from anfer.frontend.static.projects import shortest
 
+_RUNS_PER_SHARE = 8
+
 
 def in_processes(
-    tasks: Mapping[Path, SearchFolders], given: Settings, verbose: bool, jobs: int
+    tasks: Mapping[Path, SearchFolders], files: Sequence[Path], given: Settings, verbose: bool, jobs: int
 ) -> Iterator[FileReport]:
     """A process keeps the modules that it has read, so its share is fixed beforehand and every run gives one answer."""
     running: dict[Future[FileReport], tuple[ProcessPoolExecutor, deque[Path]]] = {}
@@ -30,7 +33,7 @@ def in_processes(
             pool.shutdown()
 
     for share in _shares(list(tasks), jobs):
-        go_on(_new_pool(list(tasks)), share)
+        go_on(_new_pool(files), share)
     while running:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             pool, share = running.pop(future)
@@ -38,18 +41,18 @@ def in_processes(
             try:
                 report = future.result()
             except BrokenProcessPool:
-                pool = _new_pool(list(tasks))
+                pool = _new_pool(files)
                 report = FileReport(file, 0, [our_fault("it died", start_of(Path(shortest(file))))])
             go_on(pool, share)
             yield report
 
 
 def _shares(files: Sequence[Path], count: int) -> list[deque[Path]]:
-    """Runs of neighbours, which import the same modules, of about equal size."""
+    """Runs of neighbours, which import the same modules. Each share has several, since folders differ in their cost."""
     ends = list(itertools.accumulate(map(os.path.getsize, files)))
     shares: list[deque[Path]] = [deque() for _ in range(count)]
     for file, end in zip(files, ends):
-        shares[end * count // (ends[-1] + 1)].append(file)
+        shares[end * count * _RUNS_PER_SHARE // (ends[-1] + 1) % count].append(file)
     return shares
 
 

@@ -17,7 +17,7 @@ from anfer.cli.targets import takes_plugins
 from anfer.ir.errors import Diagnostic
 
 if TYPE_CHECKING:
-    from anfer.checking.files import FileReport
+    from anfer.checking.reports import FileReport
 
 _FILES_WITHOUT_BAR = 20
 _PLACES_SHOWN = 3  # for one cause of losses
@@ -33,6 +33,8 @@ _PLACES_SHOWN = 3  # for one cause of losses
 @click.option("--config", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The settings file.")
 @takes_plugins
 @click.option("--domain", multiple=True, type=click.Choice(DOMAINS), help="Also report what this finds.")
+@click.option("--no-cache", is_flag=True, help="Neither use nor keep the results of other runs.")
+@click.option("--cache-dir", envvar="ANFER_CACHE_DIR", type=click.Path(path_type=Path), help="Where to keep results.")
 @click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Use at most N processes.")
 @click.option("-v", "--verbose", is_flag=True, help="Say how many shapes were known, and where knowledge was lost.")
 def check(
@@ -45,6 +47,8 @@ def check(
     config: Path | None,
     plugins: Sequence[str],
     domain: Sequence[str],
+    no_cache: bool,
+    cache_dir: Path | None,
     jobs: int | None,
     verbose: bool,
 ) -> None:
@@ -59,7 +63,13 @@ def check(
     ignored = known_codes(" ".join(ignore).replace(",", " ").split(), "--ignore")
     excluded = tuple(Exclude(Path.cwd(), pattern) for pattern in exclude)
     settings = Settings(
-        ignore=ignored, exclude=excluded, strict=strict, plugins=plugins, domains=tuple(named_domains(domain))
+        ignore=ignored,
+        exclude=excluded,
+        strict=strict,
+        cache=not no_cache,
+        cache_dir=cache_dir,
+        plugins=plugins,
+        domains=tuple(named_domains(domain)),
     )
     if config:
         settings = settings.added_to(settings_in(config))
