@@ -8,6 +8,19 @@ from anfer import limits
 from tests.checking.trees import assert_agrees_with_python
 
 SILENT = {
+    "a name of another platform": """
+        import numpy as np
+        def wide():
+            return np.float96
+    """,
+    "a callee's test that only unknown values leave open": """
+        import numpy as np
+        def share(parts, carries):
+            for i in range(len(carries)):
+                parts[i + 1] -= carries[i]
+        def example(make):
+            share([1.0], make(0))
+    """,
     "items that next never takes": """
         next(shape for shape in [(2, 2), (3,)] if shape[1] == 2)
     """,

@@ -97,8 +97,11 @@ class CautiousReporting(ReportingPolicy):
         """Whether to report an error.
 
         Behind an opaque test only errors of shape count, and those inside a callee only if the script's top level makes
-        the call.
+        the call. A function that nothing calls gives its callees many unknown values, so there any test is opaque to
+        an error that depends on values.
         """
+        if self.foreign and finding.diagnostic.chain and finding.undecided_depth and finding.cause is Cause.VALUE:
+            return False
         if finding.undecided_depth < OPAQUE_TEST_DEPTH or finding.cause is Cause.CALL:
             return True
         return is_about_shapes(finding) and not (self.foreign and finding.diagnostic.chain)

@@ -47,7 +47,7 @@ def _presume_array(context: RuleContext, args: Sequence[Node], keywords: Keyword
 _FACTOR = Primitive("factor", "presumed_array", elaborate=_presume_array, splits=(), effects=METADATA, inert=True)
 
 
-def mark_sizes(graph: Graph) -> None:
+def mark_presumptions(graph: Graph) -> None:
     for node in [node for node in graph.walk() if _is_product(node)]:
         mark = Apply(_FACTOR, [node.args[0], node.args[-1]], (), node.span, node.graph)
         node.graph.body.insert(node.graph.body.index(node), mark)

@@ -43,7 +43,7 @@ from anfer.frontend.static.files import File, Part
 from anfer.frontend.static.locating import Elsewhere, Location, library
 from anfer.frontend.static.patches import unfollowed_patches
 from anfer.frontend.static.path_interpreter import EDITS, Moment, PathEditor
-from anfer.frontend.static.presumptions import mark_sizes
+from anfer.frontend.static.presumptions import mark_presumptions
 from anfer.ir import core
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant, Graph, Imported, Node, link_users
@@ -132,7 +132,7 @@ class SourceModule(Module):
             self.body.body[:0] = graph.body if ends and graph is graphs[-1] else graph.body[:-1]
         link_users(self.body)
         if self._presumes_sizes:
-            mark_sizes(self.body)
+            mark_presumptions(self.body)
         return self.body
 
     @property
@@ -390,7 +390,7 @@ class SourceModule(Module):
 
 def _lower_with_marks(lower: Callable[[], None], graph: Graph) -> None:
     lower()
-    mark_sizes(graph)
+    mark_presumptions(graph)
 
 
 def _imported_names(statement: ast.stmt) -> Iterator[tuple[str, Imported]]:

@@ -163,6 +163,7 @@ def test_strings(text, expected, tmp_path):
     callable(len), callable(x), callable(Point), callable(Noisy()) => (True, False, True, False)
     hasattr(x, "shape"), hasattr(t, "shape"), hasattr(Point(1), "x"), hasattr(Point(1), "y")
         => (True, False, True, False)
+    hasattr(x, "__name__"), hasattr(t, "mro"), hasattr(1.5, "__call__") => (False, False, False)
     getattr(x, "ndim"), getattr(t, "shape", ()), getattr(np, "tanh")(v) => (2, (), f32[4])
     p = Point(1); setattr(p, "y", v); getattr(p, "y", None) => f32[4]
     getattr(x, "length") => !attribute

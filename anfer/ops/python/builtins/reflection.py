@@ -244,7 +244,9 @@ def _has_attribute(context: RuleContext, owner: Value, name: str | None) -> bool
         return hasattr(real, name) if is_immutable(real) else None
     classes = _possible_classes(context, owner)
     plain = [cls for cls in classes if isinstance(cls, type) and is_immutable(cls) and not cls.__dictoffset__]
-    return _agreed(hasattr(cls, name) for cls in plain) if len(plain) == len(classes) else None
+    # `hasattr` of the class would also find what its metaclass has, such as `__name__`.
+    answers = (any(name in vars(base) for base in cls.__mro__) for cls in plain)
+    return _agreed(answers) if len(plain) == len(classes) else None
 
 
 def _instance_has(context: RuleContext, owner: Value, cls: Class, name: str | None) -> bool | None:

@@ -67,6 +67,7 @@ from anfer.ops.python.objects.data_model import is_special
 from anfer.ops.python.objects.members import accessor, binding, class_member, is_a
 
 _COMPLETE_MODULES = frozenset({"numpy", "numpy.linalg", "numpy.random", "numpy.fft", "math"})
+_OF_SOME_PLATFORMS = frozenset({"float96", "float128", "complex192", "complex256"})
 _NOT_HIDDEN = "no field hides a method of this name"
 _DEFINE_A_FUNCTION = frozenset({"__code__", "__defaults__", "__kwdefaults__", "__name__"})
 
@@ -117,7 +118,8 @@ def _static(context: RuleContext, owner: Value, name: str) -> Node | None:
                 return Constant(found, library_value(found))
             if (constructor := primitive_for(real)) and (op := BY_KEY.find(f"{constructor.key}.{name}")):
                 return context.node_for(PrimitiveFunction(op))
-            if isinstance(real, types.ModuleType) and real.__name__ in _COMPLETE_MODULES and not hasattr(real, name):
+            is_complete = isinstance(real, types.ModuleType) and real.__name__ in _COMPLETE_MODULES
+            if is_complete and not (hasattr(real, name) or name in _OF_SOME_PLATFORMS):
                 raise Fault(AttributeError, "attribute", f"the module {real.__name__} has no attribute {name!r}")
         case Closure(graph) if name == "__name__" and type(graph.origin) is types.FunctionType and not graph.abandoned:
             return context.constant(observe(context, f"the name of {graph.name}", getattr, graph.origin, name))
