@@ -8,6 +8,15 @@ from anfer import limits
 from tests.checking.trees import assert_agrees_with_python
 
 SILENT = {
+    "an inner loop that the first iteration does not enter": """
+        def depths(edges, root):
+            stack = [root]
+            for parent, child in edges:
+                while stack[-1] != parent:
+                    stack.pop()
+                    print(stack[-1])
+                stack.append(child)
+    """,
     "a name of another platform": """
         import numpy as np
         def wide():

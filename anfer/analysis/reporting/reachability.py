@@ -80,7 +80,7 @@ def _comes_from_data(heap: Heap, frame: Frame, node: Node, depth: int) -> bool:
     if type(node) is Constant:  # a global that is bound once, by the top level of a script
         stores = (each.args for each in frame.typed.walk() if each.primitive is core.store_global)
         if bound := next((args[1] for args in stores if args[0].known_value.name == node.name), None):
-            return bound.type is value and _comes_from_data(heap, frame, bound, depth - 1)
+            return anonymous(bound.type) is value and _comes_from_data(heap, frame, bound, depth - 1)
         return frame.caller is not None and _comes_from_data(heap, frame.caller, node, depth)
     if type(node) is Result and node.owner.primitive is core.cond:
         varying = [source for source in sources_of(node) if not is_constant(source.type)]

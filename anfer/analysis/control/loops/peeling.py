@@ -4,6 +4,8 @@ A loop over a container of known length, or over a short range, is peeled to its
 row, which is the unrolled loop, for as long as every iteration is certain to run and to reach its end.
 """
 
+from attrs import evolve
+
 from anfer import limits
 from anfer.analysis.calls.resumable import holds_new_generator
 from anfer.analysis.constants import constant
@@ -59,6 +61,8 @@ class Peeling:
             if len(findings) > found:
                 sets_up = not all(_keeps_types(heap, state, after) for after in jumps.continues)
                 self._drop_uncertain_errors(found, certain, sets_up)
+                if jumps.breaks and certain:  # to an enclosing loop, the body of a `while` is a branch
+                    findings[found:] = [evolve(f, undecided_depth=f.undecided_depth + 1) for f in findings[found:]]
             following = heap.merge_states(jumps.continues) if jumps.continues else None
             if following and following.store.doomed and not state.store.doomed and len(findings) == found:
                 # The iteration's error was dropped, but it left `NEVER` in the state, which hides later errors.
