@@ -114,9 +114,9 @@ for _name in (PLANE | SPACE).keys() - vars(Axes).keys():
 
 
 def _bin_count(bins: Any) -> Any:
-    """The default is a setting, and a string names a rule that looks at the data."""
+    """A string names a rule that looks at the data. The default is a setting, which is taken to be 2 or more."""
     if bins is None or isinstance(bins, str):
-        return len(kit.some_array(float, (None,)))
+        return len(kit.some_array(float, (None,))) + (2 if bins is None else 0)
     return len(bins) - 1 if np.ndim(bins) else bins
 
 

@@ -90,6 +90,14 @@ def differ(a: kit.Size, b: kit.Size) -> bool:
     return kit.equal(a, b) is False
 
 
+def same(a: kit.Size, b: kit.Size, problem: str, exception: type[Exception] = ValueError) -> kit.Size:
+    """Like `kit.same_size`, but it teaches nothing, since the call may be meant for another kind of Axes."""
+    try:
+        return kit.same_size(a, b, problem, exception)
+    except kit.Unknown:
+        return b if isinstance(b, int) else a
+
+
 def refuse(problem: str, *sizes: kit.Size, exception: type[Exception] = ValueError) -> NoReturn:
     raise kit.Fault(exception, "shape", problem, sizes)
 
@@ -103,7 +111,7 @@ def need_rank(data: Data, name: str, *ranks: int, exception: type[Exception] = V
 def need_count(data: Data, name: str, count: kit.Size, counted: str) -> None:
     """A sequence, if it is given, has one item for each of the things counted."""
     if data.sizes and data.rank in (1, None):
-        kit.same_size(data.length, count, f"{name} has {data.length} items, but there are {count} {counted}")
+        same(data.length, count, f"{name} has {data.length} items, but there are {count} {counted}")
 
 
 def broadcast(**named: Data) -> kit.Shape:

@@ -1,7 +1,7 @@
 """What the plots of values on a plane need of their arguments."""
 
 from anfer import kit
-from anfer.libraries.matplotlib.data import ABSENT, Data, differ, flattened, need_fit, need_rank, refuse
+from anfer.libraries.matplotlib.data import ABSENT, Data, differ, flattened, need_fit, need_rank, refuse, same
 
 
 def imshow(X: Data, *rest: Data, **options: Data) -> None:
@@ -30,14 +30,14 @@ def contour(*args: Data, **options: Data) -> None:
             need_rank(data, name, 1, 2, exception=TypeError)
             if data.rank == 1:
                 problem = f"the length of {name}, {data.length}, must be the number of {lines} in z {z}"
-                kit.same_size(data.length, along, problem, TypeError)
+                same(data.length, along, problem, TypeError)
             elif data.rank == 2:
                 _need_shape(data, (rows, columns), f"the shapes of {name} {data} and z {z} do not match", TypeError)
 
 
 def _need_shape(data: Data, shape: tuple[kit.Size, ...], problem: str, exception: type[Exception]) -> None:
     for size, wanted in zip(data.sizes, shape):
-        kit.same_size(size, wanted, problem, exception)
+        same(size, wanted, problem, exception)
 
 
 def pcolormesh(*args: Data, shading: Data = ABSENT, **options: Data) -> None:
@@ -51,7 +51,7 @@ def pcolormesh(*args: Data, shading: Data = ABSENT, **options: Data) -> None:
     across, down = x.sizes[-1] if x.rank else kit.UNKNOWN, y.sizes[0] if y.sizes else kit.UNKNOWN
     for data, axis, size in ((x, 0, down), (y, 1, across)):
         if data.rank == 2 and differ(data.sizes[axis], 1):
-            kit.same_size(data.sizes[axis], size, f"the shapes of X {x} and Y {y} are incompatible", TypeError)
+            same(data.sizes[axis], size, f"the shapes of X {x} and Y {y} are incompatible", TypeError)
     rows, columns = (*c.sizes, kit.UNKNOWN, kit.UNKNOWN)[:2]
     margins, wanted = _MARGINS.get(shading.value, ((0, 1), "as many or one fewer"))
     if all(differ(rows + margin, down) or differ(columns + margin, across) for margin in margins):
@@ -79,7 +79,7 @@ def quiver(*args: Data, **options: Data) -> None:
         x, y = places
         rows, columns = (1, 1, *u.sizes)[-2:] if u.is_whole else (kit.UNKNOWN, kit.UNKNOWN)
         if differ(x.size, columns) or differ(y.size, rows):  # or else they are the sides of a grid
-            count = kit.same_size(x.size, y.size, f"X {x} and Y {y} must be the same size, or the sides of U {u}")
+            count = same(x.size, y.size, f"X {x} and Y {y} must be the same size, or the sides of U {u}")
         elif not (kit.equal(x.size, columns) and kit.equal(y.size, rows)):
             return
     for name, data in zip("UVC", parts):
@@ -98,6 +98,6 @@ def tricontour(x: Data, y: Data = ABSENT, z: Data = ABSENT, *rest: Data, **optio
     if x.sizes:
         need_rank(x, "x", 1)
         need_rank(y, "y", 1)
-        count = kit.same_size(x.length, y.length, f"x and y must have one length, but have shapes {x} and {y}")
+        count = same(x.length, y.length, f"x and y must have one length, but have shapes {x} and {y}")
         if z.rank == 1:
-            kit.same_size(z.length, count, f"z has shape {z}, but there are {count} points")
+            same(z.length, count, f"z has shape {z}, but there are {count} points")

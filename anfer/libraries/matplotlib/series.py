@@ -11,6 +11,7 @@ from anfer.libraries.matplotlib.data import (
     need_fit,
     need_rank,
     refuse,
+    same,
 )
 
 
@@ -33,12 +34,12 @@ def _lines(x: Data, y: Data | None = None) -> kit.Size:
         need_rank(x, "y", 0, 1, 2)
         return _columns(x)
     if y.is_string is not None:
-        kit.same_size(x.length, y.length, f"x and y must have the same first dimension, but have shapes {x} and {y}")
+        same(x.length, y.length, f"x and y must have the same first dimension, but have shapes {x} and {y}")
     need_rank(x, "x", 0, 1, 2)
     need_rank(y, "y", 0, 1, 2)
     of_x, of_y = _columns(x), _columns(y)
     if kit.less(1, of_x) and kit.less(1, of_y):
-        return kit.same_size(of_x, of_y, f"x has {of_x} columns but y has {of_y} columns")
+        return same(of_x, of_y, f"x has {of_x} columns but y has {of_y} columns")
     return of_x * of_y if 1 in (of_x, of_y) else kit.UNKNOWN
 
 
@@ -52,7 +53,7 @@ def stem(x: Data, y: Data = ABSENT, *rest: Data, **options: Data) -> None:
 
 
 def scatter(x: Data, y: Data, s: Data = ABSENT, c: Data = ABSENT, *rest: Data, **options: Data) -> None:
-    check_markers(kit.same_size(x.size, y.size, f"x and y must be the same size, but have shapes {x} and {y}"), s, c)
+    check_markers(same(x.size, y.size, f"x and y must be the same size, but have shapes {x} and {y}"), s, c)
 
 
 def check_markers(count: kit.Size, s: Data, c: Data) -> None:
@@ -92,7 +93,7 @@ def _check_bars(sides: dict[str, Data], options: dict[str, Data]) -> None:
 
 
 def errorbar(x: Data, y: Data, yerr: Data = ABSENT, xerr: Data = ABSENT, *rest: Data, **options: Data) -> None:
-    count = kit.same_size(x.length, y.length, f"x and y must have the same size, but have shapes {x} and {y}")
+    count = same(x.length, y.length, f"x and y must have the same size, but have shapes {x} and {y}")
     _check_errors(count, xerr, yerr)
 
 
@@ -114,7 +115,7 @@ def _check_band(where: Data, **curves: Data) -> None:
         need_rank(data, name, 0, 1)
     broadcast(**{name: Data((data.length,), True) for name, data in curves.items()})
     name, along = next(iter(curves.items()))
-    kit.same_size(where.size, along.length, f"where has shape {where}, but {name} has shape {along}")
+    same(where.size, along.length, f"where has shape {where}, but {name} has shape {along}")
 
 
 def stackplot(x: Data, *layers: Data, **options: Data) -> None:
@@ -132,7 +133,7 @@ def hist(
 ) -> kit.Size:
     """Gives the number of data sets."""
     if x.rank == weights.rank == 1:
-        kit.same_size(weights.length, x.length, f"weights must have the shape of x, {x}, not {weights}")
+        same(weights.length, x.length, f"weights must have the shape of x, {x}, not {weights}")
     return _data_sets(x)
 
 

@@ -81,6 +81,8 @@ REFUSED = {
     "plt.hist(Z[None])": "x must be 1-D or 2-D",
     "plt.hist(x, weights=short)": "weights",
     "counts, edges, _ = plt.hist(x, 7); plt.plot(edges, counts)": "[8] and [7]",
+    "counts, edges, _ = plt.hist(x); plt.bar(edges, counts)": "broadcast",
+    "kept = x[x > 0]; plt.plot(kept, np.append(kept, 1))": "first dimension",
     "counts, edges = plt.hist(x)": "3 values",
     "plt.boxplot(Z.T, tick_labels=names)": "tick_labels has 5 items, but there are 4 data sets",
     "plt.pie(short, labels=names)": "4 wedges",
