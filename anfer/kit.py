@@ -51,6 +51,8 @@ from anfer.ops.libraries import (
     steady,
     unknown,
 )
+from anfer.ops.library_results import Bunch
+from anfer.ops.library_values import has_rank, is_known, maybe, outline, parameters_of, some_number
 from anfer.ops.numpy.common.conventions import check_option
 from anfer.ops.numpy.common.operands import (
     any_array,
@@ -84,6 +86,7 @@ __all__ = [
     "UNKNOWN",
     "AnferError",
     "Array",
+    "Bunch",
     "Const",
     "DType",
     "Dialect",
@@ -123,13 +126,16 @@ __all__ = [
     "extensible",
     "fail",
     "flag",
+    "has_rank",
     "integer",
     "intrinsic",
     "is_constant",
+    "is_known",
     "join_all",
     "lend",
     "less",
     "maximum",
+    "maybe",
     "members",
     "minimum",
     "need_equal",
@@ -137,7 +143,9 @@ __all__ = [
     "number_class",
     "numpy_type",
     "numpy_vjp",
+    "outline",
     "over",
+    "parameters_of",
     "primitive",
     "product",
     "promoted",
@@ -148,6 +156,7 @@ __all__ = [
     "show_shape",
     "size_of",
     "some_array",
+    "some_number",
     "steady",
     "times",
     "tuple_of",

@@ -100,7 +100,7 @@ def is_description(real: Any) -> bool:
     """Whether a function, a class or a module that a description mentions is part of it, and not a library's own."""
     module: str = real.__name__ if type(real) is ModuleType else real.__module__
     is_real = module.partition(".")[0] in ("anfer", "numpy") or module.partition(".")[0] in sys.stdlib_module_names
-    return module.startswith("anfer.libraries") or not is_real
+    return module.startswith(("anfer.libraries", "anfer.ops.library_results")) or not is_real
 
 
 def steady(cls: type[T]) -> type[T]:

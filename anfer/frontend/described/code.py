@@ -12,7 +12,7 @@ from attrs import Factory, define, field
 
 from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import NamespaceValue, Opaque, Value, tuple_of
+from anfer.analysis.lattice.values import Instance, NamespaceValue, Opaque, Value, tuple_of
 from anfer.frontend.live.sources import SourceFinder, defaults_of
 from anfer.frontend.lowering.context import Surroundings
 from anfer.frontend.lowering.functions import function_graph
@@ -40,6 +40,10 @@ class DescriptionCode:
             return Opaque(property, tuple(map(self.value_of, (real.fget, real.fset, real.fdel))))
         if kind is staticmethod or kind is classmethod:
             return Opaque(kind, (self.value_of(real.__func__),))
+        if kind in STEADY:  # nothing changes it, so it needs no place in the store
+            names = tuple(sorted(vars(real)))
+            fields = tuple(self.value_of(vars(real)[name]) for name in names)
+            return Instance(self.value_of(kind).namespace, names, fields)  # type: ignore[attr-defined]
         if kind not in (types.FunctionType, types.ModuleType, type) or not is_description(real):
             return library_value(real)
         if real not in self._values:

@@ -1,0 +1,81 @@
+"""What the code of a description asks about its arguments, and the results that several libraries give."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from anfer.analysis.context import RuleContext
+from anfer.analysis.lattice.functions import Closure, Partial
+from anfer.analysis.lattice.order import join
+from anfer.analysis.lattice.values import (
+    ANY,
+    BOOL,
+    FLOAT,
+    NONE,
+    Array,
+    Const,
+    Items,
+    Many,
+    Value,
+    boolean,
+    members,
+    scalar_kind,
+    tuple_of,
+)
+from anfer.ir.traits import Trait
+from anfer.ops.libraries import intrinsic
+from anfer.ops.numpy.common.operands import any_array
+
+
+@intrinsic
+def outline(value: Value) -> Value:
+    """The array that a library makes of an argument. Texts, and what is unknown, give one of unknown dtype."""
+    return any_array(_without_text(value))
+
+
+outline.traits |= {Trait.ARRAY_LIKES}
+
+
+def _without_text(value: Value) -> Value:
+    if scalar_kind(value) is str:
+        return Array(None, ())
+    is_plain = isinstance(value, Many) and isinstance(value.item, Array)
+    return value.map(_without_text) if (isinstance(value, Items | Many) and not is_plain) or value.parts[1:] else value
+
+
+@intrinsic
+def has_rank(value: Value) -> Value:
+    """Whether the analysis knows that it is an array, and of which rank."""
+    return boolean(all(type(each) is Array and each.shape is not None for each in members(value)))
+
+
+@intrinsic
+def is_known(context: RuleContext, value: Value) -> Value:
+    """Whether the analysis knows its class."""
+    return boolean(all(context.load(each) is not ANY for each in members(value)))
+
+
+@intrinsic
+def maybe(context: RuleContext) -> Value:
+    """A test that goes either way. `while maybe():` repeats a callback any number of times."""
+    return BOOL
+
+
+@intrinsic
+def some_number() -> Value:
+    """A Python `float` or a float64, between which libraries change from version to version."""
+    return join(FLOAT, Array(np.dtype(float), (), True))
+
+
+@intrinsic
+def parameters_of(context: RuleContext, function: Value) -> Value:
+    """The names of a function's positional parameters. None if they are not known, or there may be any number."""
+    bound = 0
+    if type(function) is Partial and function.method:
+        function, bound = function.callee, 1
+    if type(function) is not Closure or function.graph.abandoned:
+        return NONE
+    signature = function.graph.signature
+    if signature is None or signature.rest:
+        return NONE
+    return tuple_of(*map(Const, signature.positional[bound:]))
