@@ -72,6 +72,16 @@ class Jumps:
     carried: Sequence[Node] | None = None  # set if the iteration ended by a jump directly in `region`
 
 
+@frozen
+class Convergence:
+    """The fixed point of one visit of a loop."""
+
+    values: Sequence[Value]
+    changes: Cells
+    moment: int  # when the visit began
+    visits: int  # in a row, without peeling
+
+
 @define(eq=False, repr=False)
 class Frame:
     typed: Graph
@@ -88,7 +98,7 @@ class Frame:
     jumps: Jumps | None = None
     probing: bool = False  # running an iteration that the analysis has already covered
     discarding: int = 0  # enclosing iterations whose typed applications will be thrown away
-    fixed_points: dict[Node, tuple[Value, ...]] = Factory(dict)  # what each loop carried when it last converged
+    fixed_points: dict[Node, Convergence] = Factory(dict)  # of each loop's last visit
     returns: list[State] = Factory(list)
     pauses: list[State] = Factory(list)  # ways out that run no cleanup, because the function is only suspended
     raised: Store | None = None  # covers every store in which guarded code may raise

@@ -157,11 +157,12 @@ def test_runs_at_once_leave_a_cache_that_serves_without_the_engine(folder):
     folder.write({f"long_{index}.py": "# padding\n" * 12_000 + FAULT for index in range(2)})
     runs = [in_a_process("-m", "anfer", "check", "-j", "2") for _ in range(3)]
     (output,) = {run.communicate()[0] for run in runs}
-    probe = "import atexit, sys, anfer.cli; atexit.register(lambda: print('numpy' in sys.modules)); anfer.cli.main()"
-    assert (
-        in_a_process("-c", f"import os, sys; sys.path[0] = os.getcwd(); {probe}", "check").communicate()[0]
-        == output + "False\n"
-    )
+    probe = """if True:
+        import atexit, os, sys, anfer.cli
+        sys.path[0] = os.getcwd()  # as with -m
+        atexit.register(lambda: print("numpy" in sys.modules))
+        anfer.cli.main()"""
+    assert in_a_process("-c", probe, "check").communicate()[0] == output + "False\n"
 
 
 def resealed(change):

@@ -8,6 +8,13 @@ from anfer import limits
 from tests.checking.trees import assert_agrees_with_python
 
 SILENT = {
+    "a loop over the gaps between the items of a list of one": """
+        import json
+        def share(parts, carries):
+            for i in range(len(carries)):
+                parts[i + 1] -= carries[i]
+        share([1.0], json.JSONDecoder().decode("[]"))
+    """,
     "an inner loop that the first iteration does not enter": """
         def depths(edges, root):
             stack = [root]
@@ -209,6 +216,16 @@ SILENT = {
 }
 
 REPORTED = {
+    "an index that fails in every iteration of a loop of unknown length": """
+        import json
+        def fill(items, shape):
+            out = []
+            for i in range(len(items)):
+                out[i] = 1  # ! index
+            for i in range(len(items)):
+                print(shape[2])  # ! index
+        fill(json.JSONDecoder().decode("[1]"), (3, 4))
+    """,
     "a shape behind a count": """
         seen = sum(c == "a" for c in "abc" * 30)
         if seen:

@@ -4,27 +4,14 @@ This ends because every round but the last widens the state. A chain of widening
 `Loop.fold` leaves only finitely many objects to widen.
 """
 
-from collections.abc import Sequence
-
-from attrs import frozen
-
 from anfer import limits
 from anfer.analysis.calls.recursion import bounded_widening
 from anfer.analysis.context import Step
 from anfer.analysis.control.loops.loop import Iteration, Loop
-from anfer.analysis.heap.store import Cells, State
+from anfer.analysis.frames import Convergence
+from anfer.analysis.heap.store import State
 from anfer.analysis.lattice.order import widen
 from anfer.analysis.lattice.values import Ref, Value
-
-
-@frozen
-class Convergence:
-    """The fixed point of one visit of a loop."""
-
-    values: Sequence[Value]
-    changes: Cells
-    moment: int  # when the visit began
-    visits: int  # in a row, without peeling
 
 
 def fixed_point(loop: Loop, state: State, kept: bool, item: Value | None = None) -> Step[Iteration]:

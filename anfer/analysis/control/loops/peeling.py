@@ -11,7 +11,7 @@ from anfer.analysis.calls.resumable import holds_new_generator
 from anfer.analysis.constants import constant
 from anfer.analysis.context import Step
 from anfer.analysis.control.loops.loop import GENERAL_ITERATIONS, Loop
-from anfer.analysis.frames import Elements, Finding, Jumps
+from anfer.analysis.frames import Cause, Elements, Finding, Jumps
 from anfer.analysis.heap.store import Heap, State
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.facts import without_facts
@@ -137,12 +137,18 @@ class Peeling:
         depth = self.loop.undecided_depth + (not certain)
 
         def stands(finding: Finding) -> bool:
+            if self.loop.is_over_range and not certain and _is_list_index(finding):
+                return False  # the count may come from the same data as the list's length, and then be zero
             if self.count == 0:  # a branch may be there for the iterations after something has been set up
                 return finding.undecided_depth <= depth or not (sets_up or finding.diagnostic.code in _OF_POSITION)
             return (certain and finding.undecided_depth <= depth) or finding.diagnostic.code not in _OF_POSITION
 
         findings = self.machine.frame.findings
         findings[start:] = [finding for finding in findings[start:] if stands(finding) or not finding.exception]
+
+
+def _is_list_index(finding: Finding) -> bool:
+    return finding.diagnostic.code == "index" and finding.cause is Cause.VALUE
 
 
 def _changes(heap: Heap, before: State, after: State) -> list[tuple[Value, Value]]:

@@ -1,20 +1,19 @@
 """The rule for `loop` and `for_each`: peel, find the fixed point of the rest, and emit the typed loop."""
 
 from collections.abc import Callable, Sequence
-from typing import cast
 
 from attrs import Factory, define, evolve
 
 from anfer import limits
 from anfer.analysis.context import Step
-from anfer.analysis.control.loops.fixed_point import Convergence, fixed_point, resumed
+from anfer.analysis.control.loops.fixed_point import fixed_point, resumed
 from anfer.analysis.control.loops.last_iteration import examine_last_iteration
 from anfer.analysis.control.loops.list_lengths import final_lengths, set_lengths
 from anfer.analysis.control.loops.loop import Iteration, Loop
 from anfer.analysis.control.loops.peeling import Peeling
 from anfer.analysis.control.loops.rolling import rolled_body
 from anfer.analysis.control.regions import emit_structured
-from anfer.analysis.frames import STEADY_INTEGERS, Elements
+from anfer.analysis.frames import STEADY_INTEGERS, Convergence, Elements
 from anfer.analysis.heap.store import State, Store
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -101,7 +100,7 @@ def _run(loop: Loop) -> Step[bool]:
 
 def _run_rest(loop: Loop, peeling: Peeling, start: State) -> Step[_Rest]:
     machine, peeled, steps = loop.machine, peeling.count, loop.machine.steps
-    fixed_points = cast(dict[Node, Convergence], machine.frame.fixed_points)
+    fixed_points = machine.frame.fixed_points
     first, start = loop.elements(start), loop.fold(start)
     if last := None if peeled else fixed_points.get(loop.node):
         start = yield from resumed(loop, start, last)
