@@ -14,6 +14,7 @@ from typing import Any, NoReturn, TypeVar
 
 from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.notation import describe, show_shape
+from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import (
     ANY,
     NONE,
@@ -21,11 +22,13 @@ from anfer.analysis.lattice.values import (
     Const,
     Instance,
     Items,
+    Ref,
     Union,
     Value,
     boolean,
     concrete,
     integer,
+    members,
     size_of,
 )
 from anfer.analysis.lattice.values import is_constant as is_one_object
@@ -205,3 +208,11 @@ def read(context: RuleContext, *values: Value) -> Value:
     """Like `unknown`, for a library that changes no container and no described object. It may call any function."""
     lend(context, *values)
     return ANY
+
+
+@intrinsic
+def several(context: RuleContext, one: Value) -> Value:
+    """An object that stands for many like this one, such as the rows of a table."""
+    return join_all(
+        context.allocate(context.load(each), summary=True) if type(each) is Ref else each for each in members(one)
+    )

@@ -91,7 +91,9 @@ def with_described_operands(
     if not objects or not all(cls.is_described and _method(context, cls, "__array__") for cls in objects.values()):
         return None
     is_rule = primitive.key.startswith("own.") and Trait.ELEMENTWISE not in primitive.traits  # and not a ufunc
-    if not (is_rule or primitive.key in _MAKE_ARRAYS or primitive.key.startswith("ndarray.")):
+    converts = is_rule or primitive.key in _MAKE_ARRAYS or primitive.key.startswith("ndarray.")
+    has_subclass = any(cls.real_base not in (None, object) for cls in objects.values())  # of `ndarray`
+    if not converts or (has_subclass and (primitive.key == "ndarray.dot" or "subok" in keywords)):
         for owner, cls in objects.items():
             if hook := _method(context, cls, "__numpy_call__"):
                 leading = Constant(None, owner), context.node_for(PrimitiveFunction(primitive))

@@ -326,11 +326,13 @@ class SourceModule(Module):
     def import_all(self, context: RuleContext, module: Value) -> None:
         """Names are looked up in the module when they are needed, unless this module already has them."""
         machine = machine_of(context)
-        if machine.undecided_depth or machine.frame.guarded or self._exports(module) is None:
+        is_certain = not (machine.undecided_depth or machine.frame.guarded)
+        described = [module] if is_certain and _is_described(module) else []
+        if not is_certain or self._exports(module) is None:
             module, self.complete = ANY, False
         elif (home := getattr(module, "namespace", None)) and home.location.is_guess:  # the real one may have more
             self.starred, self.complete = [*self.starred, ANY], False
-        self.starred.append(module)
+        self.starred += [module, *described]  # a library has more names than its description
         taken = {slot.name for slot in machine.bound if slot.namespace is self} | self.counts.keys()
         for name in sorted(taken - self.origins.keys()):
             slot, value = self.slot(name), cast(Value | None, None)
@@ -353,6 +355,9 @@ class SourceModule(Module):
             if module is ANY:
                 if name in OFTEN_REPLACED or not (hasattr(builtins, name) or name.startswith("__")):
                     return ANY
+            elif type(module) is NamespaceValue and _is_described(module):
+                if self.project.described.member(f"{module.namespace.name}.{name}") is not None:
+                    return read_slot(machine, module.namespace.slot(name))
             elif (value := self._exported(machine, module, name)) is not None:
                 return value
         return None
@@ -391,6 +396,10 @@ class SourceModule(Module):
 def _lower_with_marks(lower: Callable[[], None], graph: Graph) -> None:
     lower()
     mark_presumptions(graph)
+
+
+def _is_described(module: Value) -> bool:
+    return type(module) is NamespaceValue and not isinstance(module.namespace, SourceModule)
 
 
 def _imported_names(statement: ast.stmt) -> Iterator[tuple[str, Imported]]:
