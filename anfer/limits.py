@@ -76,6 +76,7 @@ CACHE_FILES = 16  # kept in a cache folder, each for one installation and set of
 HASHED_BYTES = 4 * 2**20  # the cache takes a larger file for unchanged while its size and times are
 
 # The effort of `check`, which grows with the code that it reaches.
+STEPS_PER_DESCRIBED_CALL = 1500  # that `check` may spend for each place that calls the code of a description
 STEPS_PER_APPLICATION = 24  # earned by each application that is met for the first time
 STEPS_PER_IMPORTED_APPLICATION = 8  # while a module is imported; its own check looks closer
 STEPS_PER_UNCALLED_APPLICATION = 12  # in functions that nothing calls, where few values are known

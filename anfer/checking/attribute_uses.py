@@ -20,7 +20,7 @@ _LAYOUT = frozenset({"shape", "dtype", "data"})  # assigning one of these change
 
 
 class Use(enum.Enum):
-    READ = "x.a[0]"
+    READ = "x.a[0] or x.a()"
     SHARED = "f(x.a), or anything else by which a container may change"
     ITEM_UPDATED = "x.a[0] += 1"
     UPDATED = "x.a += 1"
@@ -138,7 +138,7 @@ def _use(node: ast.Attribute, parent: ast.AST, grandparent: ast.AST) -> Use:
             return Use.READ
         case ast.Subscript() if type(grandparent) is ast.AugAssign:
             return Use.ITEM_UPDATED
-        case ast.Call(ast.Name(name)) if name in _ONLY_READ:
+        case ast.Call(function) if function is node or (type(function) is ast.Name and function.id in _ONLY_READ):
             return Use.READ
     return Use.SHARED
 

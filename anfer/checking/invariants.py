@@ -119,6 +119,8 @@ class Invariant:
                 return ANY
             case Instance(kind) if kind.is_known and isinstance(kind.mark, ast.ClassDef):
                 return Invariant(kind, self.uses, self.doubts_placeholders).of(value)
+            case Instance(kind) if kind.is_described and (kind.is_steady or not may_change):
+                return value
             case Union():
                 return value.map(lambda option: self._lasting(option, may_change))
             case Items() | Many() | Record() if not (value.mutable and may_change):

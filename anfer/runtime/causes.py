@@ -203,6 +203,8 @@ class CauseRecorder(Recorder):
             return self._inherit(context, node.span, value, sources, lambda _: _about_global(context, slot, typed))
         if named := self._from_library(context, node, value):
             return named
+        if library in _READERS:  # knowing the path better need not help
+            return self._inherit(context, node.span, value, (), lambda _: f"{name} reads a file", library)
         if name == "getitem" and _has_mask(activity.before[1]) and gap_in(value) is Gap.SIZE:
             return [self._lose(context, node.span, value, "a mask selects as many items as it has true values")]
         if (stated := self.engine.losses.get(node.span)) and ANY in self.gaps[value] and ANY not in activity.before:
@@ -227,7 +229,7 @@ class CauseRecorder(Recorder):
                 is_value = node.primitive is not core.method
                 trails = (trail for part in self.gaps[value] for trail in _explaining(part, known))
                 return [self._onward(context, node, trail, is_value) for trail in _distinct(trails)]
-            name = self._library_name(activity, node)
+            name = self._library_name(activity, node) or dotted(owner.namespace.name, member[1])
         else:
             name = self._library_name(activity, node) if node.primitive in _NAMING else ""
         if not name or value is not ANY or node.span in context.calls:
@@ -339,6 +341,7 @@ class CauseRecorder(Recorder):
 
 
 UNCALLED = "the arguments of functions that nothing calls"
+_READERS = frozenset(f"numpy.{name}" for name in ("fromfile", "genfromtxt", "load", "loadtxt", "memmap"))
 _NAMING = frozenset({core.attribute, core.method, core.call, import_name})
 _ABOUT_REPEATS = "this is evaluated several times, with too many different shapes to list"
 _ABOUT_RETURNS = "the callee gives different results, by its branches or from one level of recursion to the next"

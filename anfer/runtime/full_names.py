@@ -15,7 +15,8 @@ def full_name(value: Value) -> str:
         case Const(ModuleType() as module):
             return module.__name__
         case Const(real) if callable(real) and hasattr(real, "__qualname__"):
-            return dotted(getattr(real, "__module__", None) or "", real.__qualname__).removeprefix("builtins.")
+            home = (getattr(real, "__module__", None) or "").lstrip("_")  # `io` is written in C as `_io`
+            return dotted(home, real.__qualname__).removeprefix("builtins.")
         case PrimitiveFunction(primitive):
             return str(primitive.key)
         case NamespaceValue(namespace) if namespace.body is None and namespace.real == Imported(namespace.name):

@@ -442,3 +442,24 @@ def test_no_false_error(name, tmp_path):
 def test_the_type_of_self(tmp_path):
     main = write(tmp_path, NET + "            def show(self):\n                reveal_type(self.w)")
     assert "the type is f64[2]" in [found.message for found in anfer.check(main)]
+
+
+def test_a_described_object_lasts_while_it_is_only_called(tmp_path):
+    (tmp_path / "plugin.py").write_text(
+        "from anfer import kit\nlayers = kit.Library('layers')\n@layers.code()\nclass Linear:\n"
+        "    def __init__(self, size): self.size = size\n"
+        "    def grow(self): self.size = self.size + 1\n"
+        "    def __call__(self, x): kit.need_equal(len(x), self.size, '{} is not {}')\n"
+    )
+    text = """
+        import layers
+        class Net:
+            def __init__(self):
+                self.fixed, self.growing = layers.Linear(2), layers.Linear(2)
+            def grow(self):
+                self.growing.grow()
+            def forward(self):
+                self.growing(np.ones(3))
+                self.fixed(np.ones(3))  # ! shape
+    """
+    assert reported(write(tmp_path, text), plugins=str(tmp_path / "plugin.py")) == marked(tmp_path)

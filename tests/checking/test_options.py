@@ -257,3 +257,9 @@ def test_script(name, tmp_path):
 def test_an_error_tells_its_command_line(tmp_path):
     (error,) = anfer.check(write(tmp_path, SCRIPTS["which fails"][0]))
     assert error.notes[-1] == "with --dim 3 on the command line"
+
+
+def test_many_options(tmp_path):
+    code = "\n".join(f"p.add_argument('--n{i}', type=int, default={i})" for i in range(150))
+    main = script(tmp_path, code, "a = p.parse_args()\nnp.ones(a.n3) + np.ones(a.n149)  # ! broadcast")
+    assert reported(main) == marked(tmp_path)

@@ -144,6 +144,7 @@ CAUSES = [
     ("x = np.load(input())", "numpy.load"),
     ("import argparse as a\nx = a.ArgumentParser(prefix_chars='').parse_args()", "argparse.ArgumentParser.parse_args"),
     ("from json import dumps as d\nx = d(1)", "json.dumps"),
+    ("import sci\nx = np.loadtxt(sci.path())", "numpy.loadtxt"),
     ("from data import x", "sci.read"),
     ("import data\nx = data.x", "sci.read"),
     ("from data import both\nx = both[1]", "sci.read"),

@@ -12,6 +12,7 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.lattice.values import Shaped
+from anfer.ir import core
 from anfer.ir.graph import Apply, Graph
 from anfer.ir.source import Source, Span
 
@@ -45,6 +46,9 @@ class Effort:
     def _earnings(self, node: Apply) -> int:
         """An operation on arrays counts as new for each typing, up to a limit."""
         shares = self._shares[node.span]
+        if _calls_description(node) and (node.span, core.call) not in self._typings:
+            self._typings.add((node.span, core.call))
+            return limits.STEPS_PER_DESCRIBED_CALL
         if not (isinstance(node.type, Shaped) or (node.args and isinstance(node.args[0].type, Shaped))):
             self._shares[node.span] = shares or 1
             if shares:
@@ -56,3 +60,9 @@ class Effort:
         self._shares[node.span] += 1
         self._typings.add(typing)
         return limits.STEPS_PER_APPLICATION
+
+
+def _calls_description(node: Apply) -> bool:
+    """A description's code is not new at each of the user's calls, but each call has work for it."""
+    callee = getattr(node.args[0], "value", None) if node.primitive is core.call else None
+    return isinstance(callee, Graph) and callee.span.source.is_description and not node.span.source.is_description
