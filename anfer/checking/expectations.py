@@ -1,4 +1,4 @@
-"""Functions that are meant to fail, since a test hands them to `assert_raises` or its like."""
+"""Functions that are meant to fail, since a test hands them to `assert_raises` or its like, or to a call under it."""
 
 import ast
 
@@ -8,9 +8,22 @@ from anfer.frontend.static.files import File
 
 def expected_to_raise(file: File) -> set[ast.AST | str]:
     """The lambdas, and the names of the other functions."""
-    calls = (node for part in file.parts for node in ast.walk(part.tree) if isinstance(node, ast.Call))
-    expecting = (call for call in calls if "raises" in _name_of(call.func).lower())
-    return {arg.id if isinstance(arg, ast.Name) else arg for call in expecting for arg in call.args}
+    expected: set[ast.AST | str] = set()
+    for node in (node for part in file.parts for node in ast.walk(part.tree)):
+        if isinstance(node, ast.With) and any(_expects(item.context_expr) for item in node.items):
+            given = [arg for call in ast.walk(node) if isinstance(call, ast.Call) for arg in _arguments(call)]
+        else:
+            given = _arguments(node) if isinstance(node, ast.Call) and _expects(node) else []
+        expected.update(arg.id if isinstance(arg, ast.Name) else arg for arg in given)
+    return expected
+
+
+def _expects(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and "raises" in _name_of(node.func).lower()
+
+
+def _arguments(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
 
 
 def is_among(function: FunctionNode, expected: set[ast.AST | str]) -> bool:

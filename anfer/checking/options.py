@@ -7,12 +7,15 @@ from collections.abc import Iterator, Sequence
 
 from anfer import limits
 from anfer.analysis.lattice.values import Const, Value
+from anfer.frontend.static.clues import Clues, word
 from anfer.frontend.static.command_lines import CommandLine, Option, Setting
 from anfer.frontend.static.files import File
 
 # The text makes up its own command line, so it never runs with the defaults.
-_SETS_ARGUMENTS = re.compile(
-    r"""sys\.argv(?:(?:\[.*\])? *\+?=[^=]|\.(?:append|extend|insert))|["'](?:sys\.)?argv["']|_args\(.*split\("""
+_SETS_ARGUMENTS = Clues(
+    r"sys\.argv(?:(?:\[.*\])? *\+?=[^=]|\.(?:append|extend|insert))",
+    r"""argv["'](?:(?<=["']argv.)|(?<=["']sys\.argv.))""",
+    r"_args\(.*split\(",
 )
 
 
@@ -27,26 +30,28 @@ def other_command_lines(tried: Sequence[CommandLine], files: Sequence[File]) -> 
     """
     if not any(file.names_array_library for file in files):  # the exact values matter as sizes
         return iter(())
-    return itertools.islice(_variations(tried, _compared(files)), limits.COMMAND_LINES)
+    return itertools.islice(_variations(tried, files), limits.COMMAND_LINES)
 
 
-def _variations(tried: Sequence[CommandLine], compared: dict[str, dict[Value, None]]) -> Iterator[tuple[Setting, ...]]:
+def _variations(tried: Sequence[CommandLine], files: Sequence[File]) -> Iterator[tuple[Setting, ...]]:
     varied: set[Option] = set()
     for line in tried:
         fresh = sorted((each for each in line.options if each not in varied), key=lambda each: bool(each.flag))
         varied.update(fresh)
         for option in fresh:
-            for value in option.values or compared.get(option.dest, ()):
+            for value in option.values or _compared(files, option.dest):
                 if option.values or type(getattr(value, "value", None)) is option.kind:
                     yield (*(line.settings or ()), (option, value))
 
 
-def _compared(files: Sequence[File]) -> dict[str, dict[Value, None]]:
-    """By name, the constants that an attribute or a variable is tested to equal."""
-    found: dict[str, dict[Value, None]] = {}
-    for node in (node for file in files for part in file.parts for node in ast.walk(part.tree)):
+def _compared(files: Sequence[File], name: str) -> dict[Value, None]:
+    """The constants that an attribute or a variable of this name is tested to equal."""
+    found: dict[Value, None] = {}
+    test = re.compile(rf"{word(re.escape(name))}[\s)]*(?:[=!]=|in\b)")
+    parts = (part for file in files for part in file.parts if test.search(part.source.text))
+    for node in (node for part in parts for node in ast.walk(part.tree)):
         match node:
-            case ast.Compare(ast.Attribute(_, name) | ast.Name(name), [ast.Eq() | ast.NotEq() | ast.In()], [other]):
+            case ast.Compare(ast.Attribute(_, left) | ast.Name(left), [ast.Eq() | ast.NotEq() | ast.In()], [other]):
                 constants = (each.value for each in getattr(other, "elts", [other]) if isinstance(each, ast.Constant))
-                found.setdefault(name, {}).update(dict.fromkeys(map(Const, constants)))
+                found.update(dict.fromkeys(map(Const, constants)) if left == name else {})
     return found

@@ -68,6 +68,8 @@ PROGRAMS = {
         def worse():
             return np.ones(2) @ np.ones(3)  # ! shape
         np.testing.assert_raises(ValueError, bad)
+        with np.testing.assert_raises(ZeroDivisionError):
+            __import__("json").dumps(1j, default=lambda value: 1 / 0)
         np.testing.assert_raises(ValueError, lambda: np.ones(2) + np.ones(3))
     """,
     "a ragged list behind a test of its items": """

@@ -77,6 +77,7 @@ class Neighbours:
     files: Sequence[Path] = ()
     layout: Layout = Factory(lambda self: Layout(self.files), takes_self=True)
     _texts: dict[Path, tuple[str, disk.Recording]] = Factory(dict)
+    _found: dict[tuple[Path, Path], tuple[list[Path], disk.Recording]] = Factory(dict)  # by the folders beside a file
     _words: dict[Path, set[str]] = Factory(dict)
 
     def hosts(self, path: Path) -> list[Path]:
@@ -100,11 +101,19 @@ class Neighbours:
 
     def _around(self, path: Path) -> list[Path]:
         """Whatever is concluded from these files depends on which they are, and on all their texts."""
+        if (folders := (path.parent, package_of(path)[0])) not in self._found:
+            with disk.recording() as reads:
+                self._found[folders] = self._read_all(folders), reads
+        files, reads = self._found[folders]
+        disk.include(reads)
+        return [file for file in files if file != path]
+
+    def _read_all(self, folders: Sequence[Path]) -> list[Path]:
         disk.note(self.layout.listing)
-        for folder in (folders := {path.parent, package_of(path)[0]}):
+        for folder in folders:
             disk.note_listed(folder, "*.py")
         beside = (each for folder in folders for each in folder.glob("*.py"))
-        files = sorted({Path(os.path.abspath(each)) for each in (*self.files, *beside)} - {path})
+        files = sorted({Path(os.path.abspath(each)) for each in (*self.files, *beside)})
         for file in files:
             self._text(file)
         return files
