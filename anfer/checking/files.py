@@ -129,7 +129,8 @@ def _check_launched(
             if check := run(settings, frozenset(first.parsers)):
                 checks.append(check)
                 lines.append(check.line)
-        checks += filter(None, [run(None, only)])
+        has_checked_the_rest = checks and first.parsers
+        checks += filter(None, [run(None, frozenset(first.parsers) if has_checked_the_rest else only)])
     return _report(path, checks or [first])
 
 

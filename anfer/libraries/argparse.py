@@ -20,7 +20,10 @@ _ACTIONS = ("store", "append", "append_const", "extend", "count", "toggle", *_ST
 
 
 def _command_line(context: kit.RuleContext) -> CommandLine:
-    process = getattr(world_of(context), "process", None)
+    """A function that a top level hands to unknown code is analysed only for its effects, so any will do for it."""
+    world = world_of(context)
+    has_escaped = getattr(world, "running", None) and context.site().foreign
+    process = None if has_escaped else getattr(world, "process", None)
     return process.command_line if process else CommandLine()
 
 

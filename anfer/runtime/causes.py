@@ -20,6 +20,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Parameter, Result
 from anfer.ir.regions import JUMPS, LOOPS
 from anfer.ir.source import Span
+from anfer.ir.traits import Trait
 from anfer.ops.python.objects.definitions import import_name
 from anfer.ops.python.protocols.syntax import import_
 from anfer.runtime.full_names import dotted, full_name
@@ -203,7 +204,7 @@ class CauseRecorder(Recorder):
             return self._inherit(context, node.span, value, sources, lambda _: _about_global(context, slot, typed))
         if named := self._from_library(context, node, value):
             return named
-        if library in _READERS:  # knowing the path better need not help
+        if Trait.READS_FILE in node.primitive.traits:  # knowing the path better need not help
             return self._inherit(context, node.span, value, (), lambda _: f"{name} reads a file", library)
         if name == "getitem" and _has_mask(activity.before[1]) and gap_in(value) is Gap.SIZE:
             return [self._lose(context, node.span, value, "a mask selects as many items as it has true values")]
@@ -341,7 +342,6 @@ class CauseRecorder(Recorder):
 
 
 UNCALLED = "the arguments of functions that nothing calls"
-_READERS = frozenset(f"numpy.{name}" for name in ("fromfile", "genfromtxt", "load", "loadtxt", "memmap"))
 _NAMING = frozenset({core.attribute, core.method, core.call, import_name})
 _ABOUT_REPEATS = "this is evaluated several times, with too many different shapes to list"
 _ABOUT_RETURNS = "the callee gives different results, by its branches or from one level of recursion to the next"
