@@ -44,7 +44,8 @@ def call_description(context: RuleContext, callee: Node, args: Sequence[Node], k
     own = [each for each in findings[found:] if each.diagnostic.span.source.is_description]
     findings[found:] = [_called_from(span, each) for each in findings[found:] if each not in own]
     certain = [each for each in own if each.undecided_depth <= depth]
-    is_confused = any(_is_accident(each.diagnostic.code) for each in own)
+    met = own[: own.index(certain[0]) + 1] if certain else own  # the library gets no further than its first refusal
+    is_confused = any(_is_accident(each.diagnostic.code) for each in met)
     if not (certain or is_confused) and (not fails or len(findings) > found):  # a callback's error ends it too
         if node is None:
             raise PathEnds

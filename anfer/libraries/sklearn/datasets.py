@@ -1,0 +1,87 @@
+"""sklearn.datasets."""
+
+from typing import Any
+
+import numpy as np
+
+from anfer import kit
+from anfer.kit import Bunch
+from anfer.libraries.sklearn.validation import whole
+
+datasets = kit.Library("sklearn.datasets")
+
+
+def _data_set(name: str, shape: tuple[int, int], target: type, outputs: tuple[int, ...] = (), **more: Any) -> None:
+    """`more` has the shapes of further arrays."""
+    others, dtype = tuple(more.items()), np.float32 if name == "fetch_olivetti_faces" else np.float64
+
+    def load(*, return_X_y: Any = False, as_frame: Any = False, n_class: Any = 10, **options: Any) -> Any:
+        if as_frame:
+            raise NotImplementedError
+        count = shape[0] if n_class == 10 else len(kit.some_array(None, (None,)))
+        X, y = kit.some_array(dtype, (count, shape[1])), kit.some_array(target, (count, *outputs))
+        if return_X_y:
+            return X, y
+        return Bunch(data=X, target=y, **{key: kit.some_array(dtype, (count, *sizes)) for key, sizes in others})
+
+    load.__name__ = name
+    datasets.code()(load)
+
+
+_data_set("load_iris", (150, 4), int)
+_data_set("load_wine", (178, 13), int)
+_data_set("load_breast_cancer", (569, 30), int)
+_data_set("load_digits", (1797, 64), int, images=(8, 8))
+_data_set("load_diabetes", (442, 10), float)
+_data_set("load_linnerud", (20, 3), float, (3,))
+_data_set("fetch_california_housing", (20640, 8), float)
+_data_set("fetch_olivetti_faces", (400, 4096), int, images=(64, 64))
+
+
+@datasets.code()
+def load_sample_image(image_name: Any) -> Any:
+    return kit.some_array(np.uint8, (427, 640, 3))
+
+
+def _samples(count: Any, features: Any, target: Any) -> Any:
+    """`count` may be a sequence, with the number of samples in each class."""
+    X = kit.some_array(float, (whole(sum(count) if isinstance(count, (list, tuple)) else count), features))
+    return X, kit.some_array(target, (len(X),))
+
+
+@datasets.code()
+def make_classification(n_samples: Any = 100, n_features: Any = 20, **options: Any) -> Any:
+    return _samples(n_samples, n_features, int) if options.get("return_X_y", True) else kit.unknown()
+
+
+@datasets.code()
+def make_regression(
+    n_samples: Any = 100, n_features: Any = 100, *, n_targets: Any = 1, coef: Any = False, **options: Any
+) -> Any:
+    X = kit.some_array(float, (n_samples, n_features))
+    y, weights = (np.squeeze(kit.some_array(float, (size, n_targets))) for size in X.shape)
+    return (X, y, weights) if coef else (X, y)
+
+
+@datasets.code()
+def make_blobs(n_samples: Any = 100, n_features: Any = 2, *, centers: Any = None, **options: Any) -> Any:
+    is_counted = centers is None or isinstance(centers, (int, np.integer))
+    X, y = _samples(n_samples, n_features if is_counted else kit.outline(centers).shape[1], int)
+    return (X, y, kit.some_array(None, (None, X.shape[1]))) if options.get("return_centers") else (X, y)
+
+
+@datasets.code()
+@datasets.code("make_circles")
+def make_moons(n_samples: Any = 100, **options: Any) -> Any:
+    return _samples(n_samples, 2, np.intp)
+
+
+@datasets.code()
+@datasets.code("make_s_curve")
+def make_swiss_roll(n_samples: Any = 100, **options: Any) -> Any:
+    return _samples(n_samples, 3, float)
+
+
+@datasets.code()
+def make_friedman1(n_samples: Any = 100, n_features: Any = 10, **options: Any) -> Any:
+    return _samples(n_samples, n_features, float)

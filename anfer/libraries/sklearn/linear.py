@@ -1,0 +1,83 @@
+"""sklearn.linear_model and sklearn.svm."""
+
+from typing import Any
+
+import numpy as np
+
+from anfer import kit
+from anfer.libraries.sklearn.base import Estimator, family
+from anfer.libraries.sklearn.supervised import Classifier, Detector, Incremental, Regressor
+from anfer.libraries.sklearn.validation import double
+
+linear_model, svm = kit.Library("sklearn.linear_model"), kit.Library("sklearn.svm")
+
+
+class _LinearRegressor(Regressor):
+    def _fit(self, X: Any) -> None:
+        self.coef_ = kit.some_array(double(X, self._targets), (*self._targets.shape[1:], X.shape[1]))
+
+
+@linear_model.code()
+class LinearRegression(_LinearRegressor):
+    _outputs = "as given"
+
+    def _fit(self, X: Any) -> None:
+        super()._fit(X)
+        if self._options.get("fit_intercept", True):
+            self.intercept_ = kit.some_array(double(X, self._targets), self._targets.shape[1:])[()]
+        else:
+            self.intercept_ = kit.unknown()
+
+
+class _LinearClassifier(Classifier):
+    _least_classes = 2
+
+    def _fit(self, X: Any) -> None:
+        self.coef_ = kit.some_array(double(X), (None, X.shape[1]))
+
+
+@linear_model.code()
+class SGDRegressor(_LinearRegressor, Incremental):
+    _leading = ("loss",)
+
+
+class _OnlineClassifier(_LinearClassifier, Incremental):
+    _leading = ("loss",)
+
+
+family(linear_model, _LinearRegressor, "Ridge Lasso ElasticNet", _outputs="several", _leading=("alpha",))
+family(linear_model, _LinearRegressor, "RidgeCV", _outputs="several", _leading=("alphas",))
+family(linear_model, _LinearRegressor, "LassoCV ElasticNetCV BayesianRidge ARDRegression HuberRegressor")
+family(linear_model, _LinearRegressor, "TheilSenRegressor PoissonRegressor QuantileRegressor")
+family(linear_model, _LinearClassifier, "LogisticRegression LogisticRegressionCV")
+family(linear_model, _OnlineClassifier, "SGDClassifier Perceptron")
+family(linear_model, Classifier, "RidgeClassifier", _outputs="several", _leading=("alpha",))
+
+
+class _KernelMachine(Estimator):
+    def _learn(self, X: Any) -> Any:
+        if not isinstance(self._options.get("kernel", "rbf"), str):
+            raise NotImplementedError  # a user's kernel may take samples of any kind
+        return super()._learn(X)
+
+    def _fit(self, X: Any) -> None:
+        self.support_ = kit.some_array(np.int32, (None,))
+
+
+class _KernelClassifier(_KernelMachine, Classifier):
+    _least_classes = 2
+
+
+class _KernelRegressor(_KernelMachine, Regressor):
+    pass
+
+
+@svm.code()
+class OneClassSVM(_KernelMachine, Detector):
+    pass
+
+
+family(svm, _KernelClassifier, "SVC NuSVC")
+family(svm, _KernelRegressor, "SVR NuSVR")
+family(svm, _LinearClassifier, "LinearSVC")
+family(svm, _LinearRegressor, "LinearSVR")
