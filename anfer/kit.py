@@ -31,6 +31,7 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.frontend.data.readers import array_in_file, is_compressed, reader
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import Effects, Gradient
 from anfer.ir.traits import Trait
@@ -109,6 +110,7 @@ __all__ = [
     "Value",
     "any_array",
     "array",
+    "array_in_file",
     "array_term",
     "as_array",
     "as_axis",
@@ -129,6 +131,7 @@ __all__ = [
     "has_rank",
     "integer",
     "intrinsic",
+    "is_compressed",
     "is_constant",
     "is_known",
     "join_all",
@@ -150,6 +153,7 @@ __all__ = [
     "product",
     "promoted",
     "read",
+    "reader",
     "refusal",
     "same_size",
     "scalar_kind",

@@ -5,6 +5,8 @@ SOURCE_BYTES = 16 * 2**20
 NOTEBOOK_BYTES = 1024 * 2**20  # with its outputs; its code counts as source
 CELL_MAGICS = 500  # IPython's own limit
 TEXT_IR_BYTES = 256 * 2**20
+DATA_BYTES = 16 * 2**20  # of a data file that its reader goes through; the sizes in a larger one are unknown
+DATA_HEADER_BYTES = 4 * 2**30  # of one whose header is all that is read
 RECURSION_FRAMES = 30_000  # Python frames for walking nested syntax; calls in the program use none
 
 # Abstract values.
@@ -74,6 +76,11 @@ FUNCTION_SECONDS = 10  # then `check` gives up on a function that nothing calls
 FILE_SECONDS = 60  # then `check` gives up on a file
 CACHE_FILES = 16  # kept in a cache folder, each for one installation and set of options
 HASHED_BYTES = 4 * 2**20  # the cache takes a larger file for unchanged while its size and times are
+
+# Data files.
+LISTED_FILES = 1000  # names in a folder that are known one by one
+OUTLINED_FILES = 64  # source files whose calls are kept, to see what they may write
+WRITTEN_NAMES = 8  # that one expression may give a written file, before it may be any
 
 # The effort of `check`, which grows with the code that it reaches.
 STEPS_PER_DESCRIBED_CALL = 1500  # that `check` may spend for each place that calls the code of a description

@@ -1,11 +1,13 @@
 """What the engine asks a language's front end about real objects."""
 
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import Any
 
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.values import ANY, Array, Value, abstract, is_numeric
+from anfer.analysis.reporting.explain import DataRead
 from anfer.ir.graph import Graph, Node
 from anfer.ir.language import OPS
 from anfer.ir.primitive import Primitive
@@ -15,6 +17,7 @@ class World:
     """Where real objects get their abstract values. A language's front end refines it."""
 
     has_sealed = False  # some objects may be `Sealed`
+    data_read: DataRead = MappingProxyType({})
 
     def elaborate_sealed(
         self, context: RuleContext, primitive: Primitive, args: Sequence[Node], keywords: Keywords

@@ -25,14 +25,16 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.faults import Fault
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
-from anfer.ir.graph import Apply, Constant, Node, Parameter, Result, without_member_name
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result, without_member_name
 from anfer.ir.primitive import Primitive
 from anfer.ir.regions import without_assumptions
 from anfer.ir.source import Span
 
 Lessons = Mapping[str, tuple[Size, Span]]  # the size that each identity was last taught, and where
+DataRead = Mapping[Span, dict[str, Value]]  # the files that each call reads, with what they hold
 _IDENTITY = r"\?\??\d+"
 _OPERANDS_SHOWN = 4
+_FILES_SHOWN = 3
 _STEPS_TRACED = 500
 
 
@@ -44,6 +46,7 @@ def diagnose(
     primitive: Primitive,
     args: Sequence[Node],
     lessons: Lessons,
+    data_read: DataRead,
 ) -> Diagnostic:
     args = without_member_name(primitive, args)
     shown = [arg for arg in args if not isinstance(arg.type, Function | NamespaceValue)][:_OPERANDS_SHOWN]
@@ -54,7 +57,12 @@ def diagnose(
         holder = next((arg for arg in candidates if _mentions(context, arg, size)), None)
         if holder is not None:
             origin = _origin(frame, holder, partial(_mentions, context, size=size))
-            notes.append(f"{size} comes from {_taught(lessons, origin, size, span) or _shown(context, origin, span)}")
+            place = _taught(lessons, origin, size, span) or _shown(context, origin, span)
+            if data_read and (read := _read_behind(frame, holder, partial(_mentions, context, size=size), data_read)):
+                held = data_read[read].items()
+                if files := [name for name, value in held if any(_has(part, size) for part in inside(value))]:
+                    place = f"the file {' or '.join(files[:_FILES_SHOWN])}, read at {_quoted(read, span)}"
+            notes.append(f"{size} comes from {place}")
             origins.append(f"{size} of {sorted(map(str, fault.sizes))} from {_identity(context, frame, origin)}")
             candidates = [*(arg for arg in candidates if arg is not holder), holder]
     of_module = fault.code == "attribute" and all(type(arg.type) is Const for arg in shown)
@@ -108,18 +116,45 @@ def _has(value: Value, size: Size) -> bool:
 def _origin(frame: Frame, node: Node, has_it: Callable[[Node], bool]) -> Node:
     """Follow a size or a value back through operands and callers, to the first place that had it."""
     for _ in range(_STEPS_TRACED):
-        sources: Sequence[Node] = ()
-        if isinstance(node, Apply):
-            sources = node.args
-        elif isinstance(node, Result):
-            sources = [*node.owner.args, *(arg for region in node.owner.regions for arg in region.exit.args)]
-        elif isinstance(node, Parameter) and node.graph is frame.typed and frame.caller and frame.caller.caller:
-            sources, frame = [frame.operands[frame.typed.parameters.index(node)]], frame.caller
+        sources, frame = _sources(frame, node)
         earlier = [s for s in sources if has_it(s) and (type(s) is not Constant or s.name)]
         if not earlier:
             break
         node = earlier[0]
     return node
+
+
+def _sources(frame: Frame, node: Node) -> tuple[Sequence[Node], Frame]:
+    """What the node is computed from, and in which frame."""
+    if isinstance(node, Apply):
+        return node.args, frame
+    if isinstance(node, Result):
+        return [*node.owner.args, *(arg for region in node.owner.regions for arg in region.exit.args)], frame
+    if isinstance(node, Parameter) and node.graph is frame.typed and frame.caller and frame.caller.caller:
+        return [frame.operands[frame.typed.parameters.index(node)]], frame.caller
+    return (), frame
+
+
+def _read_behind(frame: Frame, node: Node, has_it: Callable[[Node], bool], data_read: DataRead) -> Span | None:
+    """Follow a size back to a call that reads a file. Unlike `_origin`, this goes through globals and into callees."""
+    top = frame
+    while top.caller and top.caller.caller:
+        top = top.caller
+    reached = {node: frame}
+    for each in itertools.islice(pending := [node], _STEPS_TRACED):
+        if isinstance(each, Apply) and each.span in data_read:
+            return each.span
+        sources, frame = _sources(reached[each], each)
+        if isinstance(each, Constant) or (isinstance(each, Apply) and each.primitive is core.load_global):
+            name = each.name if isinstance(each, Constant) else each.args[0].known_value.name
+            stores = (at.args for at in top.typed.walk() if at.primitive is core.store_global)
+            sources, frame = [args[-1] for args in stores if args[0].known_value.name == name], top
+        elif sources and isinstance(callee := getattr(sources[0], "value", None), Graph):
+            sources = [*sources, *(arg for at in callee.walk() if at.primitive is core.return_ for arg in at.args)]
+        fresh = [source for source in sources if source not in reached and has_it(source)]
+        reached |= dict.fromkeys(fresh, frame)
+        pending += fresh
+    return None
 
 
 def _identity(context: RuleContext, frame: Frame, origin: Node) -> str:

@@ -30,7 +30,8 @@ def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[No
     may_be_tested = machine.undecided_depth and fault.code == "shape"
     if not (may_be_tested and any(is_ragged(machine.export(arg.type)) for arg in args)):
         cause = cause_of(machine, fault, primitive, args)
-        diagnostic = diagnose(machine, machine.frame, machine.span, fault, primitive, args, machine.lessons)
+        origins = machine.lessons, machine.world.data_read
+        diagnostic = diagnose(machine, machine.frame, machine.span, fault, primitive, args, *origins)
         consider(machine, Finding(diagnostic, fault.exception, machine.undecided_depth, cause, fault.sizes))
     node = machine.residualize(primitive, args, NEVER, keywords)
     if machine.frame.guarded:

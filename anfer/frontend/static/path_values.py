@@ -1,7 +1,7 @@
 """Computing the expressions with which code names folders: strings, `os.path`, `pathlib` and `__file__`.
 
-The engine takes all these for unknown, since what a program does must not depend on where its files lie. Only the
-search for modules needs their values. They are ordinary Python objects here, or `UNKNOWN`.
+What a program does must not depend on where its files lie, so only the searches for modules and for data files use
+their values. They are ordinary Python objects here, or `UNKNOWN`.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ def is_known(value: Any) -> bool:
     return value is None or isinstance(value, str | int | slice | pathlib.PurePath)
 
 
-def _is_certain(value: Any) -> bool:
+def is_certain(value: Any) -> bool:
     return is_known(value) and _MARK not in str(value)
 
 
@@ -76,7 +76,7 @@ def _on_disk(look: Callable[..., Any], note: Callable[..., Any] = disk.exists) -
     """
 
     def answer(path: Any, *rest: Any) -> Any:
-        if not _is_certain(_absolute(path)):
+        if not is_certain(_absolute(path)):
             return UNKNOWN
         note(path, *rest)
         found = look(path, *rest)
@@ -106,6 +106,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 _PATH_METHODS: dict[str, Callable[..., Any]] = {
     **{name: getattr(pathlib.Path, name) for name in ("__fspath__", "__str__", "as_posix", "joinpath", "with_name")},
+    "with_suffix": pathlib.Path.with_suffix,
     **{name: _on_disk(getattr(pathlib.Path, name)) for name in ("exists", "is_dir", "is_file")},
     **{name: _on_disk(getattr(pathlib.Path, name), disk.note_listed) for name in ("glob", "iterdir")},
     "absolute": lambda path: CURRENT / path,
@@ -145,7 +146,7 @@ def call(function: Callable[..., Any], /, *args: Any, **named: Any) -> Any:
 def call_method(owner: Any, name: str, /, *args: Any, **named: Any) -> Any:
     if isinstance(owner, pathlib.PurePath) and name in _PATH_METHODS:
         return call(_PATH_METHODS[name], owner, *args, **named)
-    if isinstance(owner, str) and _is_certain(owner) and name in _STRING_METHODS:
+    if isinstance(owner, str) and is_certain(owner) and name in _STRING_METHODS:
         return call(getattr(str, name), owner, *args, **named)
     if isinstance(owner, str) and name == "format" and ":" not in owner:  # a width could ask for any amount of memory
         return call(str.format, owner, *args, **named)
@@ -153,13 +154,13 @@ def call_method(owner: Any, name: str, /, *args: Any, **named: Any) -> Any:
 
 
 def attribute(owner: Any, name: str) -> Any:
-    if isinstance(owner, pathlib.PurePath) and name in ("name", "parent", "parents", "parts", "stem"):
+    if isinstance(owner, pathlib.PurePath) and name in ("name", "parent", "parents", "parts", "stem", "suffix"):
         return tuple(owner.parents) if name == "parents" else getattr(owner, name)
     return UNKNOWN
 
 
 def item(owner: Any, index: Any) -> Any:
-    is_sequence = isinstance(owner, list | tuple) or (isinstance(owner, str) and _is_certain(owner))
+    is_sequence = isinstance(owner, list | tuple) or (isinstance(owner, str) and is_certain(owner))
     return attempt(operator.getitem, owner, index) if is_sequence and is_known(index) else UNKNOWN
 
 
@@ -172,6 +173,6 @@ def operate(kind: type, *operands: Any) -> Any:
             return call(operator.mod, text, values)
         case (str(folder), list(entries)) if kind in (ast.In, ast.NotIn):  # as in `if folder not in sys.path`
             return _OPERATORS[kind](as_entry(folder), entries)
-    if kind not in _OPERATORS or not (kind in (ast.Add, ast.Div) or _is_certain(operands)):
+    if kind not in _OPERATORS or not (kind in (ast.Add, ast.Div) or is_certain(operands)):
         return UNKNOWN
     return call(_OPERATORS[kind], *operands)

@@ -41,6 +41,7 @@ class Process:
     written: frozenset[str] = frozenset()  # the names of files whose text on disk may not be what is imported
     homes: Homes = Factory(Homes)
     command_line: CommandLine = Factory(CommandLine)
+    script: Path | None = None  # the file that is checked
 
     def copy(self) -> Process:
         paths = {package: list(entries) for package, entries in self.paths.items()}

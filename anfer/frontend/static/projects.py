@@ -43,7 +43,7 @@ from anfer.ir import core
 from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant, Graph, Imported, Node
 from anfer.ir.primitive import Primitive
-from anfer.ir.source import Source
+from anfer.ir.source import Source, Span
 from anfer.ops.python.library import ANY_NAME, MISSING, PythonWorld, fixed_attribute
 from anfer.ops.python.objects.definitions import DefinedClass, define_class
 
@@ -63,8 +63,10 @@ class Project(PythonWorld):
         described: Described,
         lenient: bool = True,
         domains: Domains = (),
+        reads_data: bool = True,
     ) -> None:
-        self.described, self.domains = described, domains
+        self.described, self.domains, self.reads_data = described, domains, reads_data
+        self.data_readers: set[SourceModule] = set()  # those whose top level looked for a data file
         self.folders, self.lenient = tuple(folders), lenient
         self.objects: Cells = {}  # what the modules' globals reach. The addresses are negative
         self.restart_state = RestartState()
@@ -88,6 +90,9 @@ class Project(PythonWorld):
         disk.include(reads)
         return file
 
+    def note_data(self, call: Span, file: str, contents: Value) -> None:
+        self.data_read = {**self.data_read, call: {**self.data_read.get(call, {}), file: contents}}
+
     def paths(self) -> list[Path]:
         return list(map(Path, self._files))
 
@@ -102,6 +107,7 @@ class Project(PythonWorld):
         self.process = Process(
             {TOP: list(launch.path)}, launch.working, package, start=launch.path, written=written, homes=launch.homes
         )
+        self.process.script = path
 
     def new_module(self, location: Location, name: str, package: str | None = None) -> SourceModule:
         file = self.read(location.file)

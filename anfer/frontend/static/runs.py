@@ -35,6 +35,9 @@ class Run:
         """A process must not end up with two analyses of one module, whose classes would not be the same."""
         if self.options and process.command_line.settings != self.before.command_line.settings:
             return False
+        readers = self.module.project.data_readers  # the script decides where a data file is, and may write it first
+        if readers and process.script != self.before.script and not readers.isdisjoint(self._modules):
+            return False
         return all(process.modules.get(name, value) is value for name, value in self.needs.items())
 
     def moved_to(self, process: Process) -> Run | None:

@@ -229,6 +229,8 @@ class SourceModule(Module):
             return MISSING
         if self.binds_unseen and name in OFTEN_REPLACED:
             return MISSING
+        if name == "open" and self.file.names_array_library and (described := self.project.described).follows_code:
+            return described.member("io.open") or open
         return typing.reveal_type if name == "reveal_type" else getattr(builtins, name, MISSING)
 
     def initial(self, context: RuleContext, name: str) -> Constant | None:
@@ -254,6 +256,8 @@ class SourceModule(Module):
             return ANY
         if (is_own or self.has_stars) and (real := self._builtin(name)) is not MISSING:
             return library_value(real)
+        if name == "__file__" and self.project.described.follows_code and self.file.path.suffix == ".py":
+            return Const(os.path.abspath(self.file.path))  # no program is written, which might be moved
         if name.startswith("__") and name.endswith("__"):
             return STR if name == "__file__" else ANY
         return ANY if name in _REFLECTION or self.file.is_given(name) else None

@@ -36,7 +36,7 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
-from anfer.ir.primitive import PURE, WORLD, Effects, always, never
+from anfer.ir.primitive import PURE, WORLD, Effects, Primitive, always, never
 from anfer.ir.spelling import Operator, Syntax
 from anfer.ops.declare import function, method, primitive
 from anfer.ops.originals import np
@@ -145,6 +145,19 @@ def _coding(run: Any, result: Value) -> Any:
     return rule
 
 
+def _asks_descriptions(op: Primitive) -> None:
+    """With no format, the text of a described object such as a path is what its `__str__` gives."""
+    general: Any = op.stateful_eval
+
+    def update(context: RuleContext, /, *operands: Value, **named: Value) -> Step[Value]:
+        cls = class_of(context.load(operands[0])) if operands and not named and {*operands[1:]} <= {EMPTY} else None
+        if cls and cls.is_described and (show := cls.find(context, "__str__")):
+            return (yield from context.call_values(show.type, operands[0]))
+        return (yield from general(context, *operands, **named))  # type: ignore[no-any-return]
+
+    op.stateful_eval = update
+
+
 def _declare_conversion(run: Any) -> None:
     @function(run, raises=lambda operands: len(operands) > 1 or _may_not_show(operands), **_TEXT)
     def conversion(*operands: Value, **named: Value) -> Value:
@@ -155,6 +168,8 @@ def _declare_conversion(run: Any) -> None:
         return (folds and evaluate(f"{run.__name__}()", run, operands, named)) or STR
 
     honours(conversion, SHOWING)
+    if run is str:
+        _asks_descriptions(conversion)
 
 
 for _conversion in _CONVERSIONS.values():
@@ -234,6 +249,7 @@ def str_format(context: RuleContext, template: Value, /, *args: Value, **named: 
 
 
 honours(format_value, SHOWING)
+_asks_descriptions(format_value)
 honours(format_, SHOWING)
 honours(percent, (*SHOWING, *CONVERTING))
 
