@@ -13,6 +13,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, SpellingHint
 from anfer.ir.primitive import BY_KEY, OPAQUE, Primitive
 from anfer.ir.spelling import Function
+from anfer.libraries import members_around
 from anfer.ops.python.protocols.operators import BINARY, UNARY
 
 FORMAT = 1
@@ -48,9 +49,11 @@ def _declare_everything() -> None:
 
 
 def foreign_primitive(name: str, module: str, qualified: str) -> Primitive:
-    """A user's primitive, which is imported only when it runs. If it is loaded already, it brings its rules."""
+    """A primitive that is imported only when it runs. One that is loaded already, or described, brings its rules."""
     if isinstance(loaded := getattr(sys.modules.get(module), "__dict__", {}).get(qualified), Primitive):
         return loaded
+    if isinstance(rule := members_around(module).get(f"{module}.{qualified}"), Primitive) and rule.name == name:
+        return rule
 
     def run(*args: Any, **kwargs: Any) -> Any:
         return pkgutil.resolve_name(f"{module}:{qualified}")(*args, **kwargs)

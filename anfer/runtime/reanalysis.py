@@ -135,7 +135,8 @@ def _forget_types(function: Graph, changes: bool) -> None:
         for parameter in region.parameters:
             parameter.type = UNTYPED
         for node in region.body:
-            if BY_KEY.get(node.primitive.key) is not node.primitive and node.primitive.stateful_eval is None:
+            has_rule = node.primitive.stateful_eval or node.primitive.abstract_eval
+            if BY_KEY.get(node.primitive.key) is not node.primitive and not has_rule:
                 node.primitive = _held_to_its_types(node, types)
             node.primitive, args, node.keywords = node.as_written()
             node.args, node.type, node.unresolved, node.hint = list(map(operand, args)), UNTYPED, False, None

@@ -310,6 +310,10 @@ class Module:
         place, contents = self.place(slot, span), getattr(slot.namespace, "contents", {})
         if self.namespace is not None and place.endswith("]") and slot.name not in contents:
             return f"{self.reference(runtime.read_global)}({self.reference(contents)}, {slot.name!r})"
+        holder, dot, name = place.rpartition(".")
+        if dot and name in vars(builtins) and name not in contents and not isinstance(slot.namespace, Class):
+            # The module has no such variable unless unknown code gives it one.
+            return f"{self.reference(getattr)}({holder}, {name!r}, {self.reference(getattr(builtins, name))})"
         return place
 
 

@@ -151,6 +151,8 @@ class Exposer:
             walks.append(Reach(is_users, list(self._all_code()), limits.LIBRARY_OBJECTS))
         for walk in walks:
             learnt |= self._learn(walk, tracked) | self._learn_variables(walk, engine.transforms)
+        for function in self.functions:
+            self.world.libraries.scan_unfollowed(function)
         return learnt
 
     def globals_found_by_name(self, engine: Engine) -> list[dict[str, Any]]:

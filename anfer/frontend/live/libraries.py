@@ -22,6 +22,7 @@ from anfer.frontend.live.fingerprints import nested_codes
 from anfer.frontend.live.scopes import LiveModule
 from anfer.frontend.lowering.dynamic_imports import imported_by
 from anfer.frontend.static.patches import MAY_PATCH, PATCHING_NAMES, patches_in
+from anfer.ir.errors import AnferError
 from anfer.ir.source import Source
 from anfer.ops.python.library import ANY_NAME, MISSING, fixed_attribute
 
@@ -96,6 +97,12 @@ class Libraries:
             self._write_all_blindly(patches_in([node], modules))
             for name in filter(None, map(imported_by, ast.walk(node))):
                 self.expect_import(name)
+
+    def scan_unfollowed(self, function: FunctionType) -> None:
+        """The same for a function that only unknown code may run."""
+        if any(map(_names_a_patcher, nested_codes(function.__code__))):
+            with contextlib.suppress(AnferError):  # it has no source
+                self.scan(function, *self.world.finder.find(function))
 
     def expect_import(self, name: str) -> bool:
         """The program will import a module, unseen. Answers whether that runs code of the user's, which may patch."""

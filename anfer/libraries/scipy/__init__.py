@@ -6,7 +6,8 @@ PARTS = {
     "scipy.fftpack": "fft",
     "scipy.linalg": "linalg.builders linalg.factors linalg.solvers linalg.gradients",
     "scipy.ndimage": "ndimage.filters ndimage.geometry ndimage.measurements",
-    "scipy.signal": "signal.convolution signal.design signal.filtering signal.peaks signal.spectra signal.waveforms",
+    "scipy.signal": """signal.convolution signal.design signal.filtering signal.peaks signal.spectra signal.systems
+        signal.waveforms""",
     "scipy.signal.windows": "signal.waveforms",
-    "scipy.special": "special.functions special.gradients",
+    "scipy.special": "special.functions special.gradients special.polynomials",
 }

@@ -4,7 +4,7 @@
     def inverse(a: Value) -> Value: ...
 
 The string has the real function's parameters: the optional ones follow `|`, and the keyword-only ones `*`. The rule
-gets those that it names, so one rule can serve functions that order them differently.
+gets those that it names, so one rule can serve functions that order them differently. `**options` gets the rest.
 """
 
 import functools
@@ -21,7 +21,9 @@ Rule = Callable[..., Any]
 _IGNORED_BY_GRADIENTS = ("check_finite", "overwrite_", "lapack_driver", "driver", "lwork")
 
 
-def rule(library: kit.Library, parameters: str, names: str = "", fresh: bool = False) -> Callable[[Rule], Any]:
+def rule(
+    library: kit.Library, parameters: str, names: str = "", fresh: bool = False, converts: bool = True
+) -> Callable[[Rule], Any]:
     """Decorate the rule of the functions `names`, or else of its namesake. It may ask for their `name` too.
 
     `fresh` says that the result shares no memory with an argument. In corner cases SciPy often hands back its input.
@@ -32,7 +34,7 @@ def rule(library: kit.Library, parameters: str, names: str = "", fresh: bool = F
         real = _signature(parameters, {name: p.default for name, p in wanted.items() if p.default is not p.empty})
         effects = functools.partial(_effects, fresh)
         for name in names.split() or [infer.__name__]:
-            op = library.rule(name, effects=effects)(_adapted(infer, name, real, tuple(wanted)))
+            op = library.rule(name, converts, effects=effects)(_adapted(infer, name, real, tuple(wanted)))
         return op
 
     return declare
@@ -57,10 +59,9 @@ def _adapted(infer: Rule, name: str, real: Signature, wanted: tuple[str, ...]) -
         if not all(map(_is_data, (*args, *named.values()))):
             raise kit.Unknown(f"{name} is given a function or an object")
         try:
-            return infer(**{each: given[each] for each in wanted if each in given})
+            return infer(**{each: value for each, value in given.items() if each in wanted or "options" in wanted})
         except kit.Fault as fault:
-            message = fault.message if fault.message.startswith(f"{name} ") else f"{name}: {fault.message}"
-            raise kit.Fault(fault.exception, fault.code, message, fault.sizes) from None
+            raise kit.Fault(fault.exception, fault.code, f"{name}: {fault.message}", fault.sizes) from None
 
     adapted.__signature__ = real  # type: ignore[attr-defined]
     return adapted

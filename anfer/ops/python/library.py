@@ -39,7 +39,7 @@ from anfer.ops import numpy as numpy_ops
 
 MISSING = object()
 ANY_NAME = "*"  # in place of the name of an attribute, where that is not known
-_CONSTANT_MODULES = frozenset({"numpy", "math", "cmath", "string", "anfer"})
+_CONSTANT_MODULES = frozenset({"numpy", "math", "cmath", "string", "anfer", "scipy.constants"})
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, np.ufunc)
 _CODE = (type, types.ModuleType, *_FUNCTIONS)
 _ATOMS = (types.UnionType, np.dtype, enum.Enum, type(None), type(...), type(NotImplemented))
@@ -145,17 +145,14 @@ def fixed_attribute(owner: Any, name: str) -> Any:
     """An attribute of a library module or class that stays as it is, or `MISSING`."""
     if isinstance(owner, types.ModuleType):
         package = owner.__name__.partition(".")[0]
-        constant = package in _CONSTANT_MODULES
+        constant = package in _CONSTANT_MODULES or owner.__name__ in _CONSTANT_MODULES
         # Other modules may compute their attributes, and that is not ours to run.
         found = getattr(owner, name, MISSING) if constant else vars(owner).get(name, MISSING)
         if found is MISSING:
             return sys.modules.get(f"{owner.__name__}.{name}", MISSING)
-        constant = constant or package == "typing"
-        return (
-            found
-            if (constant or isinstance(found, _CODE) or primitive_for(found)) and library_value(found) is not ANY
-            else MISSING
-        )
+        if constant or package == "typing" or isinstance(found, _CODE):
+            return MISSING if library_value(found) is ANY else found
+        return found if callable(found) and type(library_value(found)) is PrimitiveFunction else MISSING
     if isinstance(owner, np.dtype | enum.Enum | enum.EnumMeta | type):
         found = getattr(owner, name, MISSING)
         steady = (

@@ -58,6 +58,8 @@ CALLS = {
         "eig": ["one(S, M, A)", "M, one(S, N, None), T, U"],
         "eigh_tridiagonal eigvalsh_tridiagonal": ["V, W", "np.ones(4), W, select='i', select_range=(0, K)"],
         "schur": ["S, one('real', 'complex')"],
+        "hessenberg": ["one(S, M), T"],
+        "solve_toeplitz": ["one(V, (V, V), (V, W)), one(W, M)"],
         "polar": ["one(M, A), one('left', 'right')"],
         "orthogonal_procrustes": ["M, one(M, N)"],
         "block_diag": ["", "M, N", "A, V, 2.0"],
@@ -96,6 +98,8 @@ CALLS = {
         "rotate": ["A, one(90, 180, 30, 45.0, -17, 270)", "A, 60, (X, 1), T"],
         "affine_transform": ["A, one(M, V)", "M, np.eye(2), one(1, (1, 2, 3)), (K, J)", "M, np.eye(2), output=N"],
         "map_coordinates": ["A, B", "M, N, order=1"],
+        "fourier_gaussian fourier_uniform fourier_shift": ["A, 2"],
+        "minimum_position maximum_position": ["A", "M, np.ones(3, int)"],
         "label": ["A", "A, one(B, np.ones((3, 3)))"],
         "sum sum_labels mean variance standard_deviation minimum maximum median center_of_mass": [
             "A",
@@ -113,6 +117,9 @@ CALLS = {
         "iirdesign": ["0.2, 0.3, 1, 40, output=one('ba', 'sos')"],
         "buttord cheb1ord cheb2ord ellipord": ["0.2, 0.3, 1, 40", "[20, 50], [10, 60], 3, 40, True"],
         "kaiserord": ["one(60, 30.0, np.float64(10)), 0.1"],
+        "tf2sos tf2zpk": ["V, W"],
+        "zpk2sos": ["V, W, 2"],
+        "find_peaks_cwt": ["one(V, L), [1, 2]"],
         "iirnotch iirpeak": ["50, 30, 1000"],
         "firwin": [
             "K, one(0.2, [0.1, 0.3], 2.0, np.float32(0.2)), pass_zero=one(T, 'highpass', 'bandstop', 'lowpass')"
@@ -122,7 +129,7 @@ CALLS = {
         "remez": ["9, [0, 0.1, 0.3, 0.5], [1, 0]"],
         "freqz freqs": ["V, W", "V, one(1, W), one(K, None, W, 0.5)", "[1.0, 2], [1, 3], one(K, V, M)"],
         "sosfreqz freqz_sos": ["one(np.ones((2, 6)), np.ones(6, 'f'), M), one(K, V)"],
-        "bode": ["([1], [1, 2])", "([1], [1, 2]), V", "([1], [1, 2]), n=K"],
+        "group_delay": ["([1, 2], [1, 3])", "(V, W), one(K, V, M)"],
         "lfilter": ["V, one(1, W), A, X", "[1, 2.0, 1], one(1, [1, 2]), A, X, B", "[1.0, 2], [1, 3], M, zi=N"],
         "sosfilt": ["one(np.ones((2, 6)), np.ones(6, 'f'), M), A, X", "np.ones((2, 6)), one(V, M), zi=one(N, B)"],
         "lfilter_zi": ["V, W"],

@@ -82,6 +82,7 @@ TWICE = [
     "linalg.eigh(a, eigvals_only=True) + linalg.eigvalsh(a, lower=False)",
     "linalg.svd(b, full_matrices=False)[0] ** 2 + linalg.svdvals(b) + linalg.svd(b, compute_uv=False)",
     "linalg.svd(a)[2] ** 2",
+    "linalg.qr(b, mode='r')[0]",
     "linalg.qr(b, mode='economic')[0] + linalg.qr(a)[1][:, :2] + linalg.qr(a, mode='r')[0][:, 1:]",
     "linalg.block_diag(a, v, t, np.eye(2), [[t, 1.0]]) * np.arange(11)",
 ]
@@ -140,3 +141,22 @@ def test_single_precision(text):
     single = anfer.grad(function)(*[each.astype(np.float32) for each in arguments])
     assert single.dtype == np.float32
     np.testing.assert_allclose(single, anfer.grad(function)(*arguments), rtol=1e-3)
+
+
+GENERAL = [
+    "special.logsumexp(x[x > 0]) + special.softmax(x[x > 0]) + linalg.norm(x[x > 0]) + special.erf(x[x > 0])",
+    "special.logsumexp(x, 1, q)",
+    "linalg.solve(a, v) + linalg.cho_solve(linalg.cho_factor(a), v) + linalg.solve_triangular(a, v) + linalg.det(a)",
+    "linalg.block_diag(a, b, v)",
+    "linalg.expm(a) + linalg.qr(a)[1] + linalg.svd(a)[0] ** 2 + linalg.eigh(a)[0]",
+    "linalg.lstsq(b, v)[0]",
+]
+
+
+@pytest.mark.parametrize("text", GENERAL)
+def test_gradient_for_named_sizes(text):
+    function, arguments = function_of(text)
+    types = [anfer.spec(f"f64[{', '.join('MN'[size - 2] for size in each.shape)}]") for each in arguments]
+    gradient = anfer.grad(function, tuple(range(len(arguments))))
+    for general, specific in zip(anfer.optimize(gradient, *types)(*arguments), gradient(*arguments)):
+        np.testing.assert_allclose(general, specific, atol=1e-12)

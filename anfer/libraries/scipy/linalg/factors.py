@@ -72,7 +72,8 @@ def svd(a: Value, full_matrices: Value = TRUE, compute_uv: Value = TRUE) -> Valu
 
 @rule(linalg, "a | overwrite_a check_finite", fresh=True)
 def svdvals(a: Value) -> Value:
-    return svd.result_type(a, compute_uv=FALSE)  # type: ignore[no-any-return]
+    m = Matrix(a)
+    return m.each(real(m.dtype), m.shorter)
 
 
 @rule(linalg, "A | rcond", "orth null_space")
@@ -136,9 +137,10 @@ def eig(a: Value, b: Value = NONE, left: Value = FALSE, right: Value = TRUE) -> 
     return m.several(values, *[vectors] * sides) if sides else values
 
 
-@rule(linalg, "a | b")
+@rule(linalg, "a | b overwrite_a check_finite")
 def eigvals(a: Value, b: Value = NONE) -> Value:
-    return eig.result_type(a, b, right=FALSE)  # type: ignore[no-any-return]
+    m = _pencil(a, b)
+    return m.each(complex_like(m.dtype), m.rows)
 
 
 def _tridiagonal_spectrum(
@@ -167,6 +169,13 @@ def schur(a: Value, output: Value = NONE) -> Value:
     is_real = kit.constant(output, "the output") in (None, "real", "r")
     factor = m.each(m.dtype if is_real else None, m.rows, m.rows)
     return m.several(factor, factor)
+
+
+@rule(linalg, "a | calc_q overwrite_a check_finite")
+def hessenberg(a: Value, calc_q: Value = FALSE) -> Value:
+    m = Matrix(a, square=True)
+    factor = m.each(m.dtype if kit.less(2, m.rows) else None, m.rows, m.rows)
+    return m.several(factor, factor) if is_set(calc_q) else factor
 
 
 @rule(linalg, "a | side")

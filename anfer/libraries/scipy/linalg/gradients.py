@@ -159,13 +159,15 @@ for _op, _twin in [(solvers.det, np.linalg.det), (factors.svd, np.linalg.svd), (
 
 @gradient(factors.qr, "a")
 def _qr_vjp(position: int, g: Any, out: Any, a: Any, mode: Any = "full", pivoting: Any = False) -> Any:
-    rows, columns = a.shape[-2:]
-    is_wide = rows is columns or (isinstance(rows, int) and isinstance(columns, int) and rows <= columns)
-    if pivoting or not (mode == "economic" or is_wide):
-        raise kit.Unknown("the extra columns of a full qr are arbitrary: pass mode='economic', and no pivoting")
-    if mode == "r":
-        return numpy_vjp(np.linalg.qr, 0, g[0], out[0], a, mode="r")
-    return numpy_vjp(np.linalg.qr, 0, g, out, a)
+    if pivoting:
+        raise kit.Unknown("it has none with pivoting")
+    if mode == "r":  # SciPy pads it with rows of zeros
+        top = (..., slice(a.shape[-1]), slice(None))
+        return numpy_vjp(np.linalg.qr, 0, g[0][top], out[0][top], a, mode="r")
+    try:
+        return numpy_vjp(np.linalg.qr, 0, g, out, a, mode="reduced" if mode == "economic" else "complete")
+    except kit.Unknown:
+        raise kit.Unknown("the extra columns of a full qr are arbitrary: pass mode='economic'") from None
 
 
 def _block_diag_vjp(position: int, g: Any, out: Any, *blocks: Any) -> Any:

@@ -67,6 +67,19 @@ def solveh_banded(ab: Value, b: Value) -> Value:
     return _banded_solution(Matrix(ab), b)
 
 
+@rule(linalg, "c_or_cr b | check_finite")
+def solve_toeplitz(c_or_cr: Value, b: Value) -> Value:
+    parts = c_or_cr.items if isinstance(c_or_cr, kit.Items) and c_or_cr.kind is tuple else [c_or_cr]
+    columns, right = [kit.any_array(part) for part in parts], kit.any_array(b)
+    if any(len(column.shape or ()) != 1 for column in columns) or len(right.shape or ()) not in (1, 2):
+        raise kit.Unknown("there may be a stack of equations")
+    if not is_filled(right):
+        raise kit.Unknown("the shape of an empty solution varies")
+    size = kit.product(columns[0].shape or ())
+    solution = Matrix(Array(F64, (size, size))).solution(b)
+    return Array(doubled(*columns, right), solution.shape)
+
+
 @rule(linalg, "a b | cond overwrite_a overwrite_b check_finite lapack_driver", fresh=True)
 def lstsq(a: Value, b: Value, lapack_driver: Value = NONE) -> Value:
     m, right = Matrix(a), kit.any_array(b)

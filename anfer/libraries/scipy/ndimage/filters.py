@@ -4,7 +4,19 @@ import numpy as np
 
 from anfer import kit
 from anfer.kit import FALSE, NONE, TRUE, Array, Value
-from anfer.libraries.scipy.arguments import B8, F64, I32, LAST, axis_of, count, is_complex, is_set, of_rank, refuse_if
+from anfer.libraries.scipy.arguments import (
+    B8,
+    F64,
+    I32,
+    LAST,
+    axis_of,
+    count,
+    floating,
+    is_complex,
+    is_set,
+    of_rank,
+    refuse_if,
+)
 from anfer.libraries.scipy.declaring import rule
 from anfer.libraries.scipy.ndimage.images import check_per_axis, check_same_rank, image_of, ndimage, written
 
@@ -89,6 +101,16 @@ rule(ndimage, f"input rank | size footprint {_EDGES} * axes", "rank_filter")(_ov
 rule(ndimage, f"input percentile | size footprint {_EDGES} * axes", "percentile_filter")(_over_footprint)
 _GREY = "grey_erosion grey_dilation grey_opening grey_closing morphological_gradient white_tophat black_tophat"
 rule(ndimage, f"input | size footprint structure {_EDGES} * axes", _GREY)(_over_footprint)
+
+
+def _in_frequency(input: Value) -> Value:
+    image = image_of(input)
+    return Array(image.dtype if is_complex(image) and image.dtype is floating(image) else None, image.shape)
+
+
+rule(ndimage, "input sigma | n axis", "fourier_gaussian")(_in_frequency)
+rule(ndimage, "input size | n axis", "fourier_uniform")(_in_frequency)
+rule(ndimage, "input shift | n axis", "fourier_shift")(_in_frequency)
 
 
 @ndimage.code()

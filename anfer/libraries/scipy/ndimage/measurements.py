@@ -41,7 +41,7 @@ def _statistic(name: str, input: Value, labels: Value = NONE, index: Value = NON
 
 @rule(ndimage, "input | labels index", "minimum maximum median")
 def _order_statistic(name: str, input: Value, labels: Value = NONE, index: Value = NONE) -> Value:
-    shape, image = _regions(input, labels, index), image_of(input)
+    shape, image = _regions(input, labels, index), kit.as_array(input)
     return Array(image.dtype if name != "median" or image.dtype is F64 else None, shape, False if shape else None)
 
 
@@ -54,6 +54,13 @@ def center_of_mass(input: Value, labels: Value = NONE, index: Value = NONE) -> V
         raise kit.Unknown("an index of rank 0 counts as a sequence")
     point = kit.tuple_of(*[kit.array(F64, ())] * len(image.shape))
     return kit.Many(list, point, shape[0]) if shape else point
+
+
+@rule(ndimage, "input | labels", "minimum_position maximum_position")
+def _position(input: Value) -> Value:
+    if (shape := image_of(input).shape) is None:
+        raise kit.Unknown("the number of coordinates is not known")
+    return kit.tuple_of(*[kit.array(INTP, ())] * len(shape))
 
 
 # Older code imports all of these from modules that are now deprecated.

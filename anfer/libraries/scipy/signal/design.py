@@ -6,7 +6,7 @@ from anfer.libraries.scipy.arguments import C128, F64, ONE, count, doubled, floa
 from anfer.libraries.scipy.declaring import rule
 
 signal = kit.Library("scipy.signal")
-_LOW, _BAND, _BA, _POINTS, _HUNDRED = Const("low"), Const("band"), Const("ba"), Const(512), Const(100)
+_LOW, _BAND, _BA, _POINTS = Const("low"), Const("band"), Const("ba"), Const(512)
 _PASSES_ZERO: dict[Value, bool] = {TRUE: True, FALSE: False, Const("highpass"): False, Const("bandstop"): True}
 _ONE_EDGE = ("l", "low", "lowpass", "lp", "h", "high", "highpass", "hp")
 _TWO_EDGES = ("band", "bandpass", "pass", "bp", "bs", "bandstop", "bands", "stop")
@@ -140,9 +140,22 @@ def freqs(b: Value, a: Value, worN: Value = NONE) -> Value:
     return _response(Const(200) if worN is NONE else worN, b, a)
 
 
-@rule(signal, "system | w n")
-def bode(system: Value, w: Value = NONE, n: Value = _HUNDRED) -> Value:
-    shape = (count(n),) if w is NONE else kit.any_array(w).shape
-    if not isinstance(system, kit.Items) or shape is None or len(shape) != 1:
-        raise kit.Unknown("the system may be discrete")
-    return kit.tuple_of(*[Array(F64 if w is NONE else None, shape)] * 3)
+@rule(signal, "system | w whole fs")
+def group_delay(w: Value = _POINTS) -> Value:
+    shape = kit.as_array(_response(_POINTS if w is NONE else w).parts[0]).shape
+    return kit.tuple_of(Array(None, shape), Array(None, shape))
+
+
+def _as_sections() -> Value:
+    return Array(None, (UNKNOWN, 6))
+
+
+rule(signal, "b a | pairing * analog", "tf2sos")(_as_sections)
+rule(signal, "z p k | pairing * analog", "zpk2sos")(_as_sections)
+
+
+@rule(signal, "b a")
+def tf2zpk(b: Value) -> Value:
+    if len(kit.any_array(b).shape or ()) != 1:
+        raise kit.Unknown("the numerator may have several rows")
+    return kit.tuple_of(vector(UNKNOWN, None), vector(UNKNOWN, None), kit.ANY)

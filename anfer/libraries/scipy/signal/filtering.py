@@ -160,8 +160,8 @@ def resample(x: Value, num: Value, t: Value = NONE, axis: Value = ZERO, domain: 
     dtype = floating(array) if domain in (NONE, Const("time")) else None
     at = 0 if len(array.shape or ()) == 1 else axis_of(array, axis, ValueError)
     resampled = Array(dtype, resized(array, at, size))
-    if t is kit.ANY:
-        raise kit.Unknown("whether there are times is not known")
+    if t is not NONE and len(kit.any_array(t).shape or ()) != 1:
+        raise kit.Unknown("the times may be None, or not a vector")
     return resampled if t is NONE else kit.tuple_of(resampled, vector(size, doubled(kit.any_array(t))))
 
 

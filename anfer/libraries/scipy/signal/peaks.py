@@ -56,6 +56,11 @@ rule(signal, "x peaks | wlen", "peak_prominences")(_measures)
 rule(signal, "x peaks | rel_height prominence_data wlen", "peak_widths")(_measures)
 
 
+@rule(signal, "vector widths * max_distances gap_thresh min_length min_snr noise_perc window_size")
+def find_peaks_cwt() -> Value:
+    return kit.join_all([vector(UNKNOWN, INTP), vector(0)])
+
+
 @rule(signal, "data | axis order mode", "argrelmax argrelmin")
 def _extrema(data: Value) -> Value:
     shape = kit.any_array(data).shape

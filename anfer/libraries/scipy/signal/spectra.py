@@ -1,5 +1,7 @@
 """Spectral estimates, from scipy.signal. A signal is cut into segments, and each is transformed."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from anfer import kit
@@ -30,12 +32,14 @@ _SEGMENTS = "fs window nperseg noverlap nfft detrend"
 class _Segments:
     """By default they overlap by their length over `fraction`."""
 
-    def __init__(
-        self, x: Array, axis: Value, window: Value, nperseg: Value, noverlap: Value, nfft: Value, fraction: int = 2
-    ) -> None:
+    def __init__(self, x: Array, options: Mapping[str, Value], fraction: int = 2) -> None:
+        window, nperseg, noverlap, nfft = (
+            options.get(name, NONE) for name in ("window", "nperseg", "noverlap", "nfft")
+        )
+        self.onesided = options.get("return_onesided", TRUE)
         if 0 in (x.shape or ()):
             raise kit.Unknown("the signal is empty")
-        self.x, self.axis = x, axis_of(x, axis)
+        self.x, self.axis = x, axis_of(x, options.get("axis", LAST))
         self.total = length_along(x, self.axis)
         self.length = self._length(window, nperseg)
         self.overlap = self.length // fraction if noverlap is NONE else count(noverlap)
@@ -61,8 +65,8 @@ class _Segments:
             )
         return shape[0]
 
-    def frequencies(self, onesided: Value) -> Size:
-        halves = kit.flag(onesided) and {True: False, False: True, None: None}[is_complex(self.x)]
+    def frequencies(self) -> Size:
+        halves = kit.flag(self.onesided) and {True: False, False: True, None: None}[is_complex(self.x)]
         return UNKNOWN if halves is None else self.points // 2 + 1 if halves else self.points
 
     def result(self, *arrays: Array) -> Value:
@@ -72,15 +76,15 @@ class _Segments:
         empty = Array(np.dtype(float), self.x.shape)
         return kit.tuple_of(*[_either(array, empty) for array in arrays])
 
-    def spectrum(self, onesided: Value, is_real: bool = True) -> Value:
-        size = self.frequencies(onesided)
+    def spectrum(self, is_real: bool = True) -> Value:
+        size = self.frequencies()
         return self.result(
             vector(size), Array(real(self.dtype) if is_real else self.dtype, resized(self.x, self.axis, size))
         )
 
-    def over_time(self, onesided: Value, total: Size, is_real: bool) -> Value:
+    def over_time(self, total: Size, is_real: bool) -> Value:
         """`total` is the length of the signal with its padding."""
-        size, step = self.frequencies(onesided), self.length - self.overlap
+        size, step = self.frequencies(), self.length - self.overlap
         times = (total - self.overlap) // step if kit.less(0, step) else UNKNOWN
         each = resized(self.x, self.axis, size)
         values = Array(real(self.dtype) if is_real else self.dtype, each and (*each, times))
@@ -95,43 +99,24 @@ def _either(full: Array, empty: Array) -> Value:
 
 
 @rule(signal, f"x | {_SEGMENTS} return_onesided scaling axis average")
-def welch(
-    x: Value,
-    window: Value = NONE,
-    nperseg: Value = NONE,
-    noverlap: Value = NONE,
-    nfft: Value = NONE,
-    return_onesided: Value = TRUE,
-    axis: Value = LAST,
-) -> Value:
-    return _Segments(kit.any_array(x), axis, window, nperseg, noverlap, nfft).spectrum(return_onesided)
+def welch(x: Value, **options: Value) -> Value:
+    return _Segments(kit.any_array(x), options).spectrum()
 
 
 @rule(signal, "x | fs window nfft detrend return_onesided scaling axis")
-def periodogram(x: Value, nfft: Value = NONE, return_onesided: Value = TRUE, axis: Value = LAST) -> Value:
-    array = kit.any_array(x)
-    total = length_along(array, axis_of(array, axis))
+def periodogram(x: Value, **options: Value) -> Value:
+    array, nfft = kit.any_array(x), options.get("nfft", NONE)
+    total = length_along(array, axis_of(array, options.get("axis", LAST)))
     length = kit.integer(total if nfft is NONE else kit.minimum(total, count(nfft)))
-    return _Segments(array, axis, NONE, length, ZERO, nfft).spectrum(return_onesided)
+    return _Segments(array, options | {"window": NONE, "nperseg": length, "noverlap": ZERO}).spectrum()
 
 
-def _of_two(
-    name: str,
-    x: Value,
-    y: Value,
-    window: Value = NONE,
-    nperseg: Value = NONE,
-    noverlap: Value = NONE,
-    nfft: Value = NONE,
-    return_onesided: Value = TRUE,
-    axis: Value = LAST,
-) -> Value:
+def _of_two(name: str, x: Value, y: Value, **options: Value) -> Value:
     first, second = kit.any_array(x), kit.any_array(y)
     if first.shape != second.shape or first.dtype is not second.dtype or not is_filled(first):
         raise kit.Unknown("the signals may be unlike")
-    segments = _Segments(first, axis, window, nperseg, noverlap, nfft)
     # The cross spectrum of an array with itself is real.
-    return kit.join_all(segments.spectrum(return_onesided, is_real) for is_real in (True, name == "coherence"))
+    return kit.join_all(map(_Segments(first, options).spectrum, (True, name == "coherence")))
 
 
 rule(signal, f"x y | {_SEGMENTS} return_onesided scaling axis average", "csd")(_of_two)
@@ -139,43 +124,21 @@ rule(signal, f"x y | {_SEGMENTS} axis", "coherence")(_of_two)
 
 
 @rule(signal, f"x | {_SEGMENTS} return_onesided scaling axis mode")
-def spectrogram(
-    x: Value,
-    window: Value = NONE,
-    nperseg: Value = NONE,
-    noverlap: Value = NONE,
-    nfft: Value = NONE,
-    return_onesided: Value = TRUE,
-    axis: Value = LAST,
-    mode: Value = _PSD,
-) -> Value:
-    segments = _Segments(kit.any_array(x), axis, window, nperseg, noverlap, nfft, fraction=8)
-    return segments.over_time(return_onesided, segments.total, kit.constant(mode, "the mode") != "complex")
+def spectrogram(x: Value, mode: Value = _PSD, **options: Value) -> Value:
+    segments = _Segments(kit.any_array(x), options, fraction=8)
+    return segments.over_time(segments.total, kit.constant(mode, "the mode") != "complex")
 
 
 @rule(signal, f"x | {_SEGMENTS} return_onesided boundary padded axis scaling")
-def stft(
-    x: Value,
-    window: Value = NONE,
-    nperseg: Value = _DEFAULT_LENGTH,
-    noverlap: Value = NONE,
-    nfft: Value = NONE,
-    return_onesided: Value = TRUE,
-    boundary: Value = _ZEROS,
-    padded: Value = TRUE,
-    axis: Value = LAST,
-) -> Value:
-    segments = _Segments(kit.any_array(x), axis, window, nperseg, noverlap, nfft)
+def stft(x: Value, boundary: Value = _ZEROS, padded: Value = TRUE, **options: Value) -> Value:
+    segments = _Segments(kit.any_array(x), options)
     total, step = segments.total, segments.length - segments.overlap
     if kit.constant(boundary, "the boundary") is not None:
         total += segments.length // 2 * 2
     if is_set(padded):
-        total += (
-            (segments.length - total) % step
-            if kit.less(0, step) and kit.less(segments.overlap, 0) is False
-            else UNKNOWN
-        )
-    return segments.over_time(return_onesided, total, is_real=False)
+        is_ordinary = kit.less(0, step) and kit.less(segments.overlap, 0) is False
+        total += (segments.length - total) % step if is_ordinary else UNKNOWN
+    return segments.over_time(total, is_real=False)
 
 
 @rule(signal, "Zxx | fs window nperseg noverlap nfft input_onesided boundary")
@@ -206,6 +169,6 @@ def lombscargle(x: Value, y: Value, freqs: Value, normalize: Value = NONE) -> Va
     kit.same_size(times, values, f"x has {times} points, but y has {values}")
     is_power = isinstance(normalize, Const) and normalize.value != "amplitude"
     (size,) = of_rank(freqs, 1, "freqs")
-    if not kit.less(1, size):
-        raise kit.Unknown("the result for one frequency is squeezed")
+    if kit.ANY in (x, y) or not kit.less(1, size):
+        raise kit.Unknown("the result may be masked, or squeezed")
     return vector(size, np.dtype(float) if is_power else None)

@@ -47,7 +47,7 @@ rule(signal, "t | duty", "square")(_waveform)
 rule(signal, "t f0 t1 f1 | method phi vertex_zero", "chirp")(_waveform)
 
 
-@rule(signal, "t | fc bw bwr tpr retquad retenv")
+@rule(signal, "t | fc bw bwr tpr retquad retenv", converts=False)
 def gausspulse(t: Value, retquad: Value = NONE, retenv: Value = NONE) -> Value:
     parts = 1 + sum(bool(kit.constant(option, "an option")) for option in (retquad, retenv))
     return _waveform(t) if parts == 1 else kit.tuple_of(*[_waveform(t)] * parts)

@@ -35,7 +35,7 @@ def _normalized(x: Value, axis: Value = NONE) -> Value:
     return kit.array(floating(array), array.shape)
 
 
-@rule(special, "x", fresh=True)
+@rule(special, "x", fresh=True, converts=False)
 def softplus(x: Value) -> Value:
     return kit.numpy_type(np.logaddexp, ZERO, x)
 
@@ -55,7 +55,7 @@ def polygamma(n: Value, x: Value) -> Value:
     return Array(result.dtype, result.shape)  # not a scalar, even of rank 0
 
 
-@rule(special, "x | q")
+@rule(special, "x | q", converts=False)
 def zeta(x: Value, q: Value = NONE) -> Value:
     return _in_doubles(x) if q is NONE else _in_doubles(x, q)
 
@@ -66,12 +66,12 @@ def _spherical(n: Value, z: Value) -> Value:
     return Array(F64 if precision([z]) is F64 else None, shape, False if shape else None)
 
 
-@rule(special, "v z | n", "jvp yvp ivp kvp")
+@rule(special, "v z | n", "jvp yvp ivp kvp", converts=False)
 def _derivative(v: Value, z: Value) -> Value:
     return _in_doubles(v, z)
 
 
-@rule(special, "z | k tol")
+@rule(special, "z | k tol", converts=False)
 def lambertw(z: Value, k: Value = ZERO, tol: Value = ZERO) -> Value:
     return elementwise(None if _in_doubles(z).dtype is None else C128, z, k, tol)
 

@@ -15,7 +15,7 @@ from anfer.ops.array.shapes import Shape, same_size
 from anfer.ops.declare import function, without_gradient
 from anfer.ops.numpy.algebra.products import transposed
 from anfer.ops.numpy.common.conventions import check_option
-from anfer.ops.numpy.common.operands import DType, as_array, constant, constant_flag, result
+from anfer.ops.numpy.common.operands import DType, as_array, as_size, constant, constant_flag, result
 from anfer.ops.numpy.common.probes import probed, result_class
 from anfer.ops.numpy.gradients.pullbacks import differentiates_arrays, identity_like
 from anfer.ops.originals import np
@@ -63,6 +63,12 @@ def _folded(cotangent: Any, upper: bool) -> Any:
     return (np.triu(both) if upper else np.tril(both)) - cotangent * identity_like(cotangent, cotangent.shape[-1])
 
 
+def _is_at_most(a: Any, b: Any) -> bool:
+    """Whether that is known of two sizes in a gradient rule."""
+    first, second = (size if isinstance(size, int) else as_size(size.node.type) for size in (a, b))
+    return a is b or sizes.less(second, first) is False
+
+
 def reciprocal_or_zero(x: Any) -> Any:
     return (x != 0) / (x + (x == 0))
 
@@ -98,6 +104,8 @@ def qr(a: Value, mode: Value = REDUCED) -> Value:
 
 @differentiates_arrays(qr, "a")
 def _qr_vjp(position: int, g: Any, out: Any, a: Any, mode: str = "reduced") -> Any:
+    if mode == "complete" and _is_at_most(*a.shape[-2:]):  # then there are no extra columns
+        mode = "reduced"
     if mode not in ("reduced", "r"):
         raise Unknown(f"qr has no gradient in mode {mode!r}")
     q, r = out if mode == "reduced" else (np.linalg.qr(a)[0], out)
@@ -136,7 +144,7 @@ def _svd_vjp(
             return _folded(singular_vjp(0, g, out, np.tril(a) + transposed(np.tril(a, -1))), False)
         return singular_vjp(0, g, out, a)
     rows, columns = a.shape[-2:]
-    square = hermitian or rows is columns or (isinstance(rows, int) and isinstance(columns, int) and rows == columns)
+    square = hermitian or (_is_at_most(rows, columns) and _is_at_most(columns, rows))
     if full_matrices and not square:
         raise Unknown("the extra vectors of a full svd are arbitrary and have no gradient: pass full_matrices=False")
     (u, s, vt), (gu, gs, gvt) = out, g
