@@ -16,18 +16,23 @@ if TYPE_CHECKING:
 
 
 def check(
-    path: str | os.PathLike[str], plugins: Plugin | Iterable[Plugin] = (), *, domains: Sequence[Domain[Any]] = ()
+    path: str | os.PathLike[str],
+    plugins: Plugin | Iterable[Plugin] = (),
+    *,
+    domains: Sequence[Domain[Any]] = (),
+    data: bool = True,
 ) -> list[Diagnostic]:
     """What is wrong in a Python file, a notebook or a folder of them. None of the code is imported or run.
 
-    `plugins` describe libraries, and are run. `domains` add their own errors and warnings.
+    `plugins` describe libraries, and are run. `domains` add their own errors and warnings. With `data=False` no
+    data file is looked at.
     """
     from anfer.analysis.entry import domain_policy
     from anfer.checking.discovery import discover
     from anfer.checking.settings import Settings
     from anfer.checking.trees import check_files, diagnostics_in
 
-    settings = Settings(cache=False, plugins=plugins, domains=domain_policy(domains).domains)
+    settings = Settings(data=data, cache=False, plugins=plugins, domains=domain_policy(domains).domains)
     return diagnostics_in(check_files(discover([Path(path)], settings), settings))
 
 

@@ -55,7 +55,8 @@ class FunctionInFile:
             raise refusal("usage", f"{path} is {'not a file' if path.exists() else 'not there'}")
         expression_of(name)
         described = described_by(plugins, follows_code=only_types)
-        project = Project(settings_for(path).search_path, lenient=False, described=described)
+        settings = settings_for(path)
+        project = Project(settings.search_path, lenient=False, described=described, reads_data=settings.data)
         with working(), quietly():
             if problems := project.read(path).problems:
                 raise AnferError(problems)

@@ -40,29 +40,29 @@ from anfer.ir.source import Span
 from anfer.jobs import working
 from anfer.plugins import PluginError, described_by
 
-SearchFolders = tuple[Path, ...]
+Reach = tuple[tuple[Path, ...], bool]  # more folders to import from, and whether data files are read
 Tracer = Callable[[Engine], None]  # has an engine record the causes of its losses
 _OF_THE_TEXT = ("read", "syntax")  # errors that do not depend on how a file is run
 
 
-def checker(files: Sequence[Path], given: Settings, verbose: bool) -> Callable[[Path, SearchFolders], FileReport]:
-    """Files with the same search path share the modules that they import."""
+def checker(files: Sequence[Path], given: Settings, verbose: bool) -> Callable[[Path, Reach], FileReport]:
+    """Files with the same reach share the modules that they import."""
     described, neighbours = described_by(given.plugins), Neighbours(files)
-    project = functools.cache(lambda search_path: Project(search_path, described=described, domains=given.domains))
+    project = functools.cache(lambda folders, data: Project(folders, described, domains=given.domains, reads_data=data))
     trace = None
     if verbose:
         from anfer.checking.coverage import cause_tracer
 
         trace = cause_tracer()
 
-    def check(file: Path, search_path: SearchFolders) -> FileReport:
+    def check(file: Path, reach: Reach) -> FileReport:
         if file.suffix == ".ir":
             return check_text_ir(file, given.domains)
-        return check_file(project(search_path), file, neighbours, trace)
+        return check_file(project(*reach), file, neighbours, trace)
 
-    def recorded(file: Path, search_path: SearchFolders) -> FileReport:
+    def recorded(file: Path, reach: Reach) -> FileReport:
         with disk.recording() as recording:
-            report = check(file, search_path)
+            report = check(file, reach)
             note_plugins(given.plugins)
         return evolve(report, reads=frozenset(recording.reads()))
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _FILES = ("pyproject.toml", "setup.cfg")
 _LISTS = ("ignore", "exclude", "search-path")
-_SWITCHES = ("strict", "cache")
+_SWITCHES = ("strict", "cache", "data")
 _NAMES = (*_LISTS, "cache-dir", *_SWITCHES)
 
 
@@ -35,6 +35,7 @@ class Settings:
     exclude: tuple[Exclude, ...] = ()
     search_path: tuple[Path, ...] = ()
     strict: bool = False  # warnings fail a run too
+    data: bool = True  # data files are looked at
     cache: bool = True
     cache_dir: Path | None = None
     plugins: Any = ()  # these are run, so only the caller names them, and no file does
@@ -54,6 +55,7 @@ class Settings:
             ignore=base.ignore | self.ignore,
             exclude=(*base.exclude, *self.exclude, *moved),
             strict=base.strict or self.strict,
+            data=base.data and self.data,
             cache=base.cache and self.cache,
             cache_dir=self.cache_dir or base.cache_dir,
             plugins=self.plugins,
@@ -152,6 +154,7 @@ def _settings(file: Path, section: Any) -> Settings:
         exclude=tuple(Exclude(file.parent, pattern) for pattern in given.get("exclude", ())),
         search_path=tuple(file.parent / folder for folder in given.get("search-path", ())),
         strict=given.get("strict", False),
+        data=given.get("data", True),
         cache=given.get("cache", True),
         cache_dir=file.parent / os.path.expanduser(given["cache-dir"]) if "cache-dir" in given else None,
     )

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
@@ -13,6 +14,9 @@ from anfer.checking.reports import FileReport
 from anfer.checking.settings import Settings, folder_of, settings_by_folder
 from anfer.frontend.static.layouts import Layout
 from anfer.ir.errors import Diagnostic
+
+if TYPE_CHECKING:
+    from anfer.checking.files import Reach
 
 _BYTES_PER_PROCESS = 100_000  # less is done before another process would have started
 _CACHE_FOLDER = Path(".anfer_cache")
@@ -29,7 +33,7 @@ def check_files(files: Sequence[Path], given: Settings, verbose: bool = False, j
         for report in cache.reports({f: now for f, now in circumstances.items() if caches[f] is cache}, layout.listing):
             del settings[report.path]
             yield _judged(report, settings_of)
-    tasks = {file: each.search_path for file, each in settings.items()}
+    tasks = {file: (each.search_path, each.data) for file, each in settings.items()}
     try:
         for report in _checked(tasks, files, given, verbose, jobs) if tasks or not files else ():
             if report.path in caches:
@@ -41,9 +45,9 @@ def check_files(files: Sequence[Path], given: Settings, verbose: bool = False, j
 
 
 def _checked(
-    tasks: Mapping[Path, tuple[Path, ...]], files: Sequence[Path], given: Settings, verbose: bool, jobs: int
+    tasks: Mapping[Path, "Reach"], files: Sequence[Path], given: Settings, verbose: bool, jobs: int
 ) -> Iterator[FileReport]:
-    """Check some of the files, each with its search path."""
+    """Check some of the files, each with its reach."""
     from anfer.checking.files import checker
 
     check = checker(files, given, verbose)  # before any process starts, so that a bad plug-in is reported once

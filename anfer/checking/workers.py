@@ -11,7 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
-from anfer.checking.files import SearchFolders, checker, our_fault
+from anfer.checking.files import Reach, checker, our_fault
 from anfer.checking.reports import FileReport
 from anfer.checking.settings import Settings
 from anfer.frontend.static.files import start_of
@@ -21,7 +21,7 @@ _RUNS_PER_SHARE = 8
 
 
 def in_processes(
-    tasks: Mapping[Path, SearchFolders], files: Sequence[Path], given: Settings, verbose: bool, jobs: int
+    tasks: Mapping[Path, Reach], files: Sequence[Path], given: Settings, verbose: bool, jobs: int
 ) -> Iterator[FileReport]:
     """A process keeps the modules that it has read, so its share is fixed beforehand and every run gives one answer."""
     running: dict[Future[FileReport], tuple[ProcessPoolExecutor, deque[Path]]] = {}
@@ -70,5 +70,5 @@ _files: list[Path] = []  # in a worker, all that are being checked
 _checker = functools.cache(functools.partial(checker, _files))
 
 
-def _check(file: Path, search_path: SearchFolders, given: Settings, verbose: bool) -> FileReport:
-    return _checker(given, verbose)(file, search_path)
+def _check(file: Path, reach: Reach, given: Settings, verbose: bool) -> FileReport:
+    return _checker(given, verbose)(file, reach)

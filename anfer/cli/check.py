@@ -33,6 +33,7 @@ _PLACES_SHOWN = 3  # for one cause of losses
 @click.option("--config", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The settings file.")
 @takes_plugins
 @click.option("--domain", multiple=True, type=click.Choice(DOMAINS), help="Also report what this finds.")
+@click.option("--no-data", is_flag=True, help="Do not look at the data files that the code reads.")
 @click.option("--no-cache", is_flag=True, help="Neither use nor keep the results of other runs.")
 @click.option("--cache-dir", envvar="ANFER_CACHE_DIR", type=click.Path(path_type=Path), help="Where to keep results.")
 @click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Use at most N processes.")
@@ -47,6 +48,7 @@ def check(
     config: Path | None,
     plugins: Sequence[str],
     domain: Sequence[str],
+    no_data: bool,
     no_cache: bool,
     cache_dir: Path | None,
     jobs: int | None,
@@ -66,6 +68,7 @@ def check(
         ignore=ignored,
         exclude=excluded,
         strict=strict,
+        data=not no_data,
         cache=not no_cache,
         cache_dir=cache_dir,
         plugins=plugins,
