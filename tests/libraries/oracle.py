@@ -29,7 +29,8 @@ class Oracle:
     def sound(self, case, expected):
         """anfer gives this type, which holds the real result."""
         real, inferred = self._both(case)
-        assert includes(inferred, real) and str(inferred) == expected, f"{inferred} for {real}"
+        is_expected = sorted(str(inferred).split(" | ")) == sorted(expected.split(" | "))  # a union has no fixed order
+        assert includes(inferred, real) and is_expected, f"{inferred} for {real}"
 
     def fails(self, case, says=""):
         """The library raises, and `check` reports one error, at the same line."""

@@ -2,6 +2,7 @@
 
 PARTS = {
     "matplotlib.figure": "figures",
+    "matplotlib.image": "image",
     "matplotlib.pylab": "pylab",
     "matplotlib.pyplot": "pyplot",
     "mpl_toolkits.mplot3d": "figures",

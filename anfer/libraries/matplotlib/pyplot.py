@@ -6,12 +6,13 @@ from typing import Any
 from anfer import kit
 from anfer.libraries.matplotlib.artists import SHARED_NAMES, harmless
 from anfer.libraries.matplotlib.axes import Axes, new_axes, new_grid
-from anfer.libraries.matplotlib.drawing import PLANE, draw
+from anfer.libraries.matplotlib.drawing import PLANE
 from anfer.libraries.matplotlib.figures import Figure, check_position
+from anfer.libraries.matplotlib.image import image
 
 pyplot = kit.Library("matplotlib.pyplot")
 _HARMLESS = f"{SHARED_NAMES} clim close draw figlegend figtext pause sca setp title xlabel xlim ylabel ylim"
-pyplot.members |= dict.fromkeys(_HARMLESS.split(), harmless)
+pyplot.members |= dict.fromkeys(_HARMLESS.split(), harmless) | image.members
 
 
 def _on_current_axes(name: str, method: types.FunctionType) -> None:
@@ -29,12 +30,6 @@ for _name in PLANE:
 @pyplot.code()
 def polar(*args: Any, **kwargs: Any) -> Any:
     return Axes(2).plot(*args, **kwargs)
-
-
-@pyplot.code()
-def imsave(fname: Any, arr: Any, **kwargs: Any) -> None:
-    draw("imshow", 2, (arr,), {})
-    harmless(fname, kwargs)
 
 
 @pyplot.code()

@@ -1,3 +1,9 @@
-"""What NumPy's ops leave to descriptions."""
+"""The members of NumPy that are described, and not among anfer's own operations."""
 
-PARTS = {"numpy._ArrayLike": "array_likes"}
+PARTS = {
+    "numpy.asmatrix": "matrices",
+    "numpy.bmat": "matrices",
+    "numpy.ma": "masked",
+    "numpy.matlib": "matrices",
+    "numpy.matrix": "matrices",
+}

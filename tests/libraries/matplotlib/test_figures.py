@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.libraries.oracle import Oracle
+
 GRID = "fig, axes = plt.subplots(2, 3); "
 ROW = "fig, axes = plt.subplots(1, 2, figsize=(3, 2)); "
 ONE = "fig, ax = plt.subplots(); "
@@ -93,3 +95,10 @@ WAYS = [
 @pytest.mark.parametrize(("case", "says"), [*REFUSED.items(), *[(f"{way}; ax.plot(x, short)", "[4]") for way in WAYS]])
 def test_refused(oracle, case, says):
     oracle.fails(f"{case}; 0", says)
+
+
+@pytest.mark.parametrize("module", ["pylab", "matplotlib.pylab"])
+def test_star_import(tmp_path, module):
+    oracle = Oracle(tmp_path, f"from {module} import *")
+    oracle.exact("t = linspace(0, 1, 8); plot(t, sin(t)); not_described = cm; close(); rfft(t), rand(2), sum(t)")
+    oracle.fails("t = arange(5); plot(t, diff(t))", "[5] and [4]")
