@@ -94,7 +94,7 @@ class _LibraryNamespace(Namespace):
         if isinstance(found, Primitive):
             return Constant(found, PrimitiveFunction(found), name)
         if isinstance(found, Value):
-            return Constant(Imported(path), found, name)
+            return Constant(Imported(self.name, name), found, name)
         return Constant(found, self.described.code.value_of(found), name)
 
     def slot(self, name: str) -> Slot:

@@ -24,6 +24,7 @@ _FLOATS = """
 """
 constants.members |= dict.fromkeys(_FLOATS.split(), kit.FLOAT)
 constants.members |= dict.fromkeys(("kibi", "mebi", "gibi", "tebi", "pebi"), kit.INT)
+constants.members["physical_constants"] = kit.Table(kit.STR, kit.tuple_of(kit.FLOAT, kit.STR, kit.FLOAT))
 
 
 @rule(constants, "key", "value precision unit")

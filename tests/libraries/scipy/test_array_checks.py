@@ -56,6 +56,7 @@ def test_exact(oracle, case):
 
 
 SOUND = {
+    "constants.physical_constants['electron mass'], constants.kibi": "((float, str, float), int)",
     "signal.find_peaks(x, height=0)": "(i64[_], {'peak_heights': f64[_]})",
     "signal.argrelextrema(gray, np.greater)": "(i64[_], i64[_])",
     "linalg.lstsq(m, m[:, 0])[1]": "f64 | f64[0]",

@@ -107,6 +107,7 @@ REFUSED = {
     "linalg.eigh(a, subset_by_index=[0, 1])[0]": "has no gradient",
     "linalg.solve(a, v, assume_a='tridiagonal')": "tridiagonal",
     "linalg.solve(a, v, overwrite_b=True)": "solve",
+    "linalg.pinv(a, rtol=0.9)": "has no gradient",
     "linalg.logm(a).real": "gradient",
 }
 

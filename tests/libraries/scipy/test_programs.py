@@ -138,11 +138,12 @@ def test_gradient_of_text():
 
 
 def test_gradient_of_a_file(tmp_path):
-    (path := tmp_path / "model.py").write_text("from scipy import special\ndef f(x):\n    return special.erf(x).sum()")
+    text = "from scipy import constants, special\ndef f(x):\n    return special.erf(x).sum() * constants.pi"
+    (path := tmp_path / "model.py").write_text(text)
     command = [sys.executable, "-m", "anfer", "grad", f"{path}:f", "f64[N]"]
     scope = {}
     exec(subprocess.run(command, capture_output=True, text=True, check=True).stdout, scope)
-    np.testing.assert_allclose(scope["f"](X[0]), 2 / np.sqrt(np.pi) * np.exp(-(X[0] ** 2)))
+    np.testing.assert_allclose(scope["f"](X[0]), 2 * np.sqrt(np.pi) * np.exp(-(X[0] ** 2)))
 
 
 def inverse_by_module(x):

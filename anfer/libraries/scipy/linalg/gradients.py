@@ -110,15 +110,14 @@ def _inv_vjp(position: int, g: Any, out: Any, a: Any, assume_a: Any = None, lowe
 
 
 @gradient(solvers.pinv, "a")
-def _pinv_vjp(
-    position: int, g: Any, out: Any, a: Any, atol: Any = None, rtol: Any = None, return_rank: Any = False
-) -> Any:
+def _pinv_vjp(position: int, g: Any, out: Any, a: Any, return_rank: Any = False) -> Any:
+    """It takes no cutoff, since it does not hold where one drops a singular value that is not zero."""
     return numpy_vjp(np.linalg.pinv, 0, *((g[0], out[0]) if return_rank else (g, out)), a)
 
 
 @gradient(solvers.lstsq, "a", "b")
-def _lstsq_vjp(position: int, g: Any, out: Any, a: Any, b: Any, cond: Any = None) -> Any:
-    return numpy_vjp(np.linalg.lstsq, position, (g[0], np.ravel(g[1]), None, g[3]), out, a, b, rcond=cond)
+def _lstsq_vjp(position: int, g: Any, out: Any, a: Any, b: Any) -> Any:
+    return numpy_vjp(np.linalg.lstsq, position, (g[0], np.ravel(g[1]), None, g[3]), out, a, b)
 
 
 @gradient(solvers.norm, "a")
