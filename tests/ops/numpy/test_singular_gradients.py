@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import anfer
 from anfer.ir.primitive import primitive_for
 from anfer.ops.numpy.basic.ufuncs import UFUNCS
 from tests.ops.oracle import quietly
@@ -42,3 +43,13 @@ def test_float32_stays_float32_beside_python_numbers(ufunc):
     assert slope(ufunc, 0, x, *(x, 3)[: ufunc.nin]).dtype == np.float32
     if 1 in UFUNCS[ufunc].gradient.rules and ufunc is not np.float_power:
         assert slope(ufunc, 1, x, 1.5, x).dtype == np.float32
+
+
+@pytest.mark.parametrize("shape", [(4, 3), (3, 4), (3, 3)])
+@pytest.mark.parametrize("cutoff", [0.75, 0.4, 1e-10])
+def test_cutoff_that_drops_a_singular_value(shape, cutoff):
+    rng = np.random.default_rng(0)
+    u, _, vh = np.linalg.svd(rng.normal(size=shape), full_matrices=False)
+    a, b = u * [2.0, 1.0, 0.5] @ vh, rng.normal(size=shape[0])
+    anfer.check_grads(lambda a: np.sin(np.linalg.pinv(a, cutoff)), (a,), order=2)
+    anfer.check_grads(lambda a, b: np.sin(np.linalg.lstsq(a, b, rcond=cutoff)[0]), (a, b))

@@ -138,7 +138,20 @@ def _pinv_vjp(
         raise Unknown("pinv has no gradient with hermitian=True")
     p, gt = transposed(out), transposed(g)
     left, right = gt @ out @ p, p @ (out @ gt)
-    return left - a @ (out @ left) + right - right @ out @ a - p @ g @ p
+    at_constant_rank = left - a @ (out @ left) + right - right @ out @ a - p @ g @ p
+    return at_constant_rank if rcond is None and rtol is None else at_constant_rank + _past_cutoff(g, out, a)
+
+
+def _past_cutoff(g: Any, inverse: Any, a: Any) -> Any:
+    """A singular value that is dropped, but is not 0, changes how the vectors of those that are kept turn."""
+    u, s, vh = np.linalg.svd(a, full_matrices=False)
+    is_kept = np.sum(vh * transposed(inverse @ u), -1) * s > 0.5
+    is_pair = is_kept[..., :, None] & ~is_kept[..., None, :]
+    kept, dropped = np.where(is_pair, s[..., :, None], 1), np.where(is_pair, s[..., None, :], 0)
+    ratio, turned = dropped / kept, vh @ g @ u
+    weight = ratio / (kept * kept - dropped * dropped)
+    crossed = weight * (turned + ratio * transposed(turned)), weight * (ratio * turned + transposed(turned))
+    return u @ (crossed[0] + transposed(crossed[1])) @ vh
 
 
 @function(np.linalg.lstsq, raises=always)
@@ -161,7 +174,7 @@ def _lstsq_vjp(position: int, g: Any, out: Any, a: Any, b: Any, rcond: Any = Non
     misfit = 2 * (right - a @ x) * products.padded(g[1], 0, right.shape[1] - g[1].shape[0])
     if position:
         return (p.T @ gx + misfit).reshape(b.shape)
-    return _pinv_vjp(0, gx @ right.T, p, a) - misfit @ x.T + singular_vjp(0, g[3], out[3], a)
+    return _pinv_vjp(0, gx @ right.T, p, a, rcond) - misfit @ x.T + singular_vjp(0, g[3], out[3], a)
 
 
 @function(np.linalg.matrix_power, effects=viewing, raises=always)  # the first power is the operand itself
