@@ -100,6 +100,8 @@ def _is_subclass(context: RuleContext, cls: type | Class, target: Value) -> bool
         case NamespaceValue(Class() as base) if base.is_known:
             if isinstance(cls, Class) and base in cls.mro:
                 return True
+            if base.real_base not in (None, object) and getattr(cls, "real_base", None) not in (None, base.real_base):
+                return False
             if base.is_described and getattr(cls, "extends_library", False):  # descriptions may leave out a base
                 return False if context.site().span.source.is_description else None
             return False if base.abstract is None else _is_virtual_subclass(context, cls, base)
