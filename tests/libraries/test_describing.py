@@ -20,6 +20,10 @@ def check(tmp_path):
 
 
 TYPES = {
+    "reveal_type((toy.rows(['a', 'b']), toy.rows(x, lazy=other.option)))": "(2, Any)",
+    "r = toy.search(lambda at, k=1: 0); reveal_type((r.names, r['names'][0], r.other))": "(('at', 'k'), 'at', Any)",
+    "seen = []; toy.search(lambda at: seen.append(1.5)); reveal_type(np.array(seen))": "f64[_]",
+    "other.use(toy.noise); reveal_type(toy.noise())": "f64[2]",
     "reveal_type(toy.RATE * v)": "f64[4]",
     "reveal_type(toy.WIDE)": "7",
     "reveal_type(toy.resample(x, toy.WIDE))": "f64[5, 7]",
@@ -61,6 +65,7 @@ def test_type(check, text, expected):
 
 
 ERRORS = {
+    "toy.rows(3)": "rows: a number has no rows",
     "toy.width(v)": "width: a table is needed, not the shape [4]",
     "toy.Scaler().fit(x).transform(x.T)": "Scaler.transform: the table has 5 features, but 3 were fitted",
     "toy.Scaler().fit_transform(v)": "Scaler.fit_transform: a table is needed, not the shape [4]",

@@ -3,6 +3,7 @@
 import numpy as np
 
 from anfer import kit
+from anfer.kit import Bunch
 
 toy = kit.Library("toy")
 toy.members["WIDE"] = 7
@@ -96,3 +97,31 @@ class Canvas:
 
     def __getattr__(self, name):
         return lambda *args, **kwargs: kit.unknown(args, kwargs)
+
+
+@toy.code()
+def rows(table, lazy=False):
+    if lazy:
+        raise NotImplementedError
+    if kit.outline(table).ndim == 0:
+        kit.fail(ValueError, "a number has no rows", code="value")
+    return len(table)
+
+
+@toy.code()
+def search(function):
+    while kit.maybe():
+        function(kit.some_number())
+    return Bunch(names=kit.parameters_of(function))
+
+
+@kit.steady
+class _Noise:
+    def __init__(self, size):
+        self.size = size
+
+    def __call__(self):
+        return kit.some_array(float, (self.size,))
+
+
+toy.members["noise"] = _Noise(2)

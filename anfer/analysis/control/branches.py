@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from anfer.analysis.context import Step
 from anfer.analysis.control.narrowing import narrow
 from anfer.analysis.control.regions import Branch, close_region, emit_structured
+from anfer.analysis.frames import Finding
 from anfer.analysis.heap.store import State
-from anfer.analysis.lattice.values import NEVER
+from anfer.analysis.lattice.values import NEVER, Const
 from anfer.analysis.machine import Machine
 from anfer.analysis.reporting.faults import Fault
 from anfer.analysis.services.errors import fail
 from anfer.ir import core
+from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply, Graph, Node
 
 
@@ -72,6 +74,9 @@ def run_exit(machine: Machine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     if kind is core.return_:
         frame.returns.append(State(values, machine.store.fork()))
     elif kind is core.raise_:
+        if node.span.source.is_description and values[:1] == (Const(NotImplementedError),):
+            gap = Diagnostic("unsupported", "this form is not described", node.span)
+            frame.findings.append(Finding(gap, None, machine.undecided_depth))
         machine.expose(*values)
         if frame.guarded and any(value.holds_references for value in values):
             machine.escape(*values)

@@ -23,7 +23,7 @@ from anfer.ops.python.objects.classes import Class, class_of
 from anfer.ops.python.objects.data_model import is_special
 
 # These come of an argument that the description's code did not expect, and say nothing of the library.
-_ACCIDENTS = frozenset({"attribute", "none", "name", "import", "type", "truth", "unpack"})
+_ACCIDENTS = frozenset({"attribute", "none", "name", "import", "type", "truth", "unpack", "unsupported"})
 _MAKE_ARRAYS = frozenset(f"numpy.{name}" for name in ("array", "asarray", "ascontiguousarray", "asfortranarray"))
 
 

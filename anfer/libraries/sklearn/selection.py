@@ -78,6 +78,24 @@ def resample(
     return drawn[0] if len(drawn) == 1 else drawn
 
 
+class _Splits:
+    """A generator, which checks its arguments only when it is started."""
+
+    def __init__(self, splitter: Any, *data: Any) -> None:
+        self._splitter, self._data, self._rest = splitter, data, None
+
+    def __iter__(self) -> Any:
+        if self._rest is None:
+            self._rest = self._splitter._start(*self._data)
+        return self._rest
+
+    def __next__(self) -> Any:
+        return next(self.__iter__())
+
+
+_Splits.__name__ = "split"
+
+
 class _Splitter:
     """Its parts have sizes that are not followed."""
 
@@ -88,6 +106,9 @@ class _Splitter:
         return self.n_splits
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Any:
+        return _Splits(self, X, y, groups)
+
+    def _start(self, X: Any, y: Any, groups: Any) -> Any:
         return self._splits(same_samples(X, y, groups))
 
     def _splits(self, count: Any) -> Iterator[Any]:
@@ -100,9 +121,9 @@ class _Splitter:
 
 @model_selection.code()
 class KFold(_Splitter):
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Any:
+    def _start(self, X: Any, y: Any, groups: Any) -> Any:
         need_at_most(whole(self.n_splits), len(X), "{} folds are asked of {} samples")
-        return super().split(X, y, groups)
+        return super()._start(X, y, groups)
 
     def _splits(self, count: Any) -> Iterator[Any]:
         for fold in range(self.n_splits):
@@ -111,8 +132,8 @@ class KFold(_Splitter):
 
 @model_selection.code()
 class StratifiedKFold(KFold):
-    def split(self, X: Any, y: Any, groups: Any = None) -> Any:  # type: ignore[override]
-        return super().split(X, column(y), groups)
+    def _start(self, X: Any, y: Any, groups: Any) -> Any:
+        return super()._start(X, column(y), None)
 
 
 class _Shuffler(_Splitter):
@@ -126,9 +147,14 @@ class _Shuffler(_Splitter):
 
 
 @model_selection.code()
-class LeaveOneOut:
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Any:
-        count = same_samples(X, y, groups)
+class LeaveOneOut(_Splitter):
+    def __init__(self) -> None:
+        pass
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> Any:
+        return len(X)
+
+    def _splits(self, count: Any) -> Iterator[Any]:
         return (_parts(count, None, 1, 0) for _ in range(count))
 
 
@@ -155,9 +181,7 @@ def _fitted_copy(estimator: Any, X: Any, y: Any) -> Any:
 
 def _fold_count(cv: Any, X: Any) -> Any:
     if isinstance(cv, _Splitter):
-        return whole(cv.get_n_splits())
-    if isinstance(cv, LeaveOneOut):
-        return len(X)
+        return whole(cv.get_n_splits(X))
     if cv is None or isinstance(cv, int):
         return need_at_most(5 if cv is None else whole(cv), len(X), "{} folds are asked of {} samples")
     return whole(kit.unknown(cv))

@@ -44,7 +44,8 @@ class Classifier(Predictor):
         return kit.some_array(None, (self._class_count,)) if self._targets.ndim == 1 else kit.unknown()
 
     def predict(self, X: Any) -> Any:
-        labels = with_rows(self._targets, len(self._check(X)))
+        X = self._check(X)
+        labels = with_rows(self._targets, len(X))
         return labels if labels.ndim == 1 else kit.some_array(None, labels.shape)
 
     def predict_proba(self, X: Any) -> Any:

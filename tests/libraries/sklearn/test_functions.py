@@ -50,6 +50,7 @@ EXACT = [
     "list(model_selection.StratifiedShuffleSplit(1, test_size=0.2).split(X, c))",
     "cross_val_score(Ridge(), X, y), cross_val_score(Ridge(), X, y, cv=KFold(3), scoring='r2')",
     "cross_val_score(Ridge(), X, y, cv=model_selection.RepeatedKFold(n_splits=2, n_repeats=2))",
+    "cross_val_score(Ridge(), Z, y[:7], cv=model_selection.LeaveOneOut())",
     "model_selection.cross_val_predict(Ridge(), X, Y, cv=2)",
     "metrics.confusion_matrix(c, c, labels=[0, 1, 2]), metrics.pairwise_distances(X, metric='cosine')",
 ]
@@ -65,6 +66,7 @@ SOUND = {
     "metrics.confusion_matrix(c, c)": "i64[_, _]",
     "metrics.roc_curve(c, y)": "(f64[_], f64[_], Any)",
     "metrics.precision_recall_curve(c, y)": "(f64[_], f64[_], Any)",
+    "KFold(9).split(Z); 1": "1",
     "datasets.load_digits(n_class=3).data": "f64[_, 64]",
     "train_test_split(X[y > 0.5])": "[f64[_, 4], f64[_, 4]]",
     "next(model_selection.TimeSeriesSplit(3).split(X))": "(i64[_], i64[_])",
