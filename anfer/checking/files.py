@@ -32,6 +32,7 @@ from anfer.frontend.static.command_lines import CommandLine, Setting
 from anfer.frontend.static.files import read_text, start_of
 from anfer.frontend.static.launches import Launch, Neighbours, launches
 from anfer.frontend.static.policies import engine_for, has_shape
+from anfer.frontend.static.preludes import run_prelude
 from anfer.frontend.static.projects import Project, quietly
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.errors import AnferError, Diagnostic
@@ -155,13 +156,19 @@ def _launch(
     project.start(path, launch)
     project.process.command_line = line
     project.loader.watch = trace
-    earlier = [project.script(each, each.stem) for each in launch.conftests]
-    earlier += [project.importer_of(launch.package)] if launch.package else []
-    earlier += [project.script(launch.host)] if launch.host else []
-    with contextlib.suppress(OutOfTime):  # the file's own check then says so
-        for module in earlier:
+    host = project.script(launch.host) if launch.host else None
+
+    def prelude() -> None:
+        earlier = [project.script(each, each.stem) for each in launch.conftests]
+        for module in (*earlier, *([project.importer_of(launch.package)] if launch.package else [])):
             _Check(module, deadline).top_level()
-    return not launch.host or any(each.file is project.read(path) for each in earlier[-1].imports)
+
+    with contextlib.suppress(OutOfTime):  # the file's own check then says so
+        if launch.conftests or launch.package:
+            run_prelude(project, launch, prelude)
+        if host:
+            _Check(host, deadline).top_level()
+    return not host or any(each.file is project.read(path) for each in host.imports)
 
 
 def check_text_ir(path: Path, domains: Domains) -> FileReport:

@@ -5,7 +5,7 @@ import pytest
 import anfer
 from anfer.analysis.engine import Engine
 from anfer.frontend.static.projects import Project
-from tests.checking.trees import assert_agrees_with_python, write
+from tests.checking.trees import assert_agrees_with_python, marked, reported, write
 from tests.judge import PROGRAMS
 
 SLOW = sorted((PROGRAMS / "slow").glob("*.py"))
@@ -102,3 +102,17 @@ def test_a_module_runs_again_only_if_it_could_see_a_difference(tmp_path, monkeyp
     write(tmp_path, f"{change}import common\ncommon.w + np.zeros({size}){LIBRARY}{others}")
     assert anfer.check(tmp_path) == []
     assert names.count("common") == runs
+
+
+def test_a_conftest_runs_once_for_its_folder_and_patches_every_test(tmp_path, monkeypatch):
+    names, run = [], Project.run
+    monkeypatch.setattr(Project, "run", lambda self, *given: names.append(given[0].name) or run(self, *given))
+    test = "import sizes\nnp.helper(sizes.N) + np.ones(4)  # ! broadcast\n"
+    conftest = "--- conftest.py\nimport sizes\nsizes.N, np.helper = 3, np.zeros\n--- sizes.py\nN = 4\n"
+    write(tmp_path, conftest + "".join(f"--- test_{name}.py\n{test}" for name in "abc"))
+    assert reported(tmp_path) == marked(tmp_path)
+    assert names.count("conftest") == 1
+
+
+def test_an_imported_submodule_of_a_library_is_an_attribute_of_its_package(tmp_path):
+    assert_agrees_with_python(tmp_path, "import numpy.linalg.lapack_lite\nnp.linalg.lapack_lite.dgeqrf\n")

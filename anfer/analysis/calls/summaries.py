@@ -245,10 +245,11 @@ def _take(machine: Machine, outcome: Outcome, theirs: tuple[Ref, ...], ours: tup
     heap = machine.heap
     fresh = {ref: heap.fresh(ref.summary) for ref in outcome.allocated}
     renaming = dict(zip(theirs, ours)) | fresh
+    done: dict[Value, Value] = {}
     for address, contents in outcome.changes.items():
         if address in fresh:
-            machine.store.put(fresh[address], rename(contents, renaming))
+            machine.store.put(fresh[address], rename(contents, renaming, done))
         else:
-            machine.overwrite(renaming.get(address, address), rename(contents, renaming))  # type: ignore[arg-type]
+            machine.overwrite(renaming.get(address, address), rename(contents, renaming, done))  # type: ignore[arg-type]
     heap.watched.update({renaming[ref]: heap.watched[ref] for ref in renaming if ref in heap.watched})
     return rename(outcome.value, renaming)

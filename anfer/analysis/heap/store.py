@@ -236,10 +236,11 @@ class Heap:
             renaming.update(dict.fromkeys(group, name))
         self.watched.update({renaming[ref]: self.watched[ref] for ref in renaming if ref in self.watched})
         young: Cells = {}
+        done: dict[Value, Value] = {}
         for ref, name in renaming.items():
-            contents = rename(self.read(state.store, ref), renaming)
+            contents = rename(self.read(state.store, ref), renaming, done)
             young[name] = join(young[name], contents) if name in young else contents
-        cells = entry.cells | {address: rename(contents, renaming) for address, contents in old.items()} | young
+        cells = entry.cells | {at: rename(contents, renaming, done) for at, contents in old.items()} | young
         return State(
             tuple(rename(value, renaming) for value in state.values),
             Store(cells, state.store.path_facts, False, state.store.doomed),
@@ -288,9 +289,13 @@ def _first_if_wider(a: Value, b: Value) -> Value:
     return a if includes(a, b) else b
 
 
-def rename(value: Value, renaming: Mapping[Ref, Value]) -> Value:
+def rename(value: Value, renaming: Mapping[Ref, Value], done: dict[Value, Value] | None = None) -> Value:
+    """`done` remembers the answers for one renaming, since many objects may hold the same large union."""
     if not value.refs:
         return value
     if type(value) is Ref:
         return renaming.get(value, value)
-    return value.rebuild([rename(part, renaming) for part in value.parts])
+    done = {} if done is None else done
+    if value not in done:
+        done[value] = value.rebuild([rename(part, renaming, done) for part in value.parts])
+    return done[value]

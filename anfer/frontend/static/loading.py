@@ -29,7 +29,7 @@ class Loader:
     project: Project
     watch: Callable[[Any], None] | None = None  # is given the engine of each module before it starts
     runs: Runs = Factory(Runs)
-    _reads: dict[str, disk.Recording] = Factory(dict)  # for finding and running each module of the present process
+    reads: dict[str, disk.Recording] = Factory(dict)  # for finding and running each module of the present process
     _handed: dict[Hashable, Cells] = Factory(dict)
     _announced: set[Hashable] = Factory(set)
 
@@ -38,10 +38,10 @@ class Loader:
         process, parent = self.project.process, name.rpartition(".")[0]
         package = self.load(machine, parent, importer, root) if parent else None
         if not (value := process.modules.get(name)):
-            with disk.recording() as self._reads[name]:
+            with disk.recording() as self.reads[name]:
                 value = self._first_import(machine, name, package, root)
-        elif name in self._reads:
-            disk.include(self._reads[name])
+        elif name in self.reads:
+            disk.include(self.reads[name])
         module = source_of(value)
         if (running := self.project.running) and name not in running[-1].needs:
             running[-1].needs |= {**(module.needs if module else {}), name: value}
@@ -62,6 +62,8 @@ class Loader:
             self._run(machine, name, found)
             return process.modules.get(name, ANY)  # it may have put something else in its place
         real = library(name) if found is Elsewhere.LIBRARIES or type(package) is Const else None
+        if type(package) is Const and not (real or hasattr(package.value, last := name.rpartition(".")[2])):
+            self.project.patch_blindly(machine, package, last)  # importing a submodule binds it in its package
         value = library_value(real) if real else self.project.described.module(name)
         if real or not machine.frame.guarded:  # else the import may fail, and a handler try again with another path
             process.modules[name] = value
@@ -80,7 +82,7 @@ class Loader:
             process.command_line.options |= run.options
             process.take(evolve(run.after, working=process.working))
             process.modules |= run.needs | run.after.modules
-            self._reads |= run.reads_of_needs
+            self.reads |= run.reads_of_needs
             disk.include(run.reads)
         else:
             self.runs.add(self._run_anew(name, location))
@@ -103,7 +105,7 @@ class Loader:
         after = process.copy()
         after.modules = {each: value for each, value in after.modules.items() if before.modules.get(each) is not value}
         needs = {each: before.modules.get(each, value) for each, value in module.needs.items()}
-        reads_of_needs = {each: self._reads[each] for each in needs.keys() & self._reads}
+        reads_of_needs = {each: self.reads[each] for each in needs.keys() & self.reads}
         return Run(
             module, needs, evolve(before, modules={}), after, reads, reads_of_needs, dict(process.command_line.options)
         )

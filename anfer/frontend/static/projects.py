@@ -49,6 +49,7 @@ from anfer.ops.python.objects.definitions import DefinedClass, define_class
 
 if TYPE_CHECKING:
     from anfer.frontend.described.catalogue import Described
+    from anfer.frontend.static.preludes import Prelude
 
 _OBJECTS_STAY = "the program changes no object of a module"
 _WARNING_HOOKS = ("showwarning", "formatwarning")  # any arithmetic may call them
@@ -73,6 +74,7 @@ class Project(PythonWorld):
         self.process, self.loader = Process(), Loader(self)
         self.running: list[SourceModule] = []  # each is imported by the one before
         self.sources: set[Source] = set()  # of the user's files, unlike those that describe libraries
+        self.last_prelude: Prelude | None = None
         self.editing: set[SourceModule] = set()  # those with a function that may edit `sys.path`
         self.unfixed: dict[str, set[str]] = {}  # by module, the patched names, which lowering must not resolve
         self.is_stale = False  # code was lowered before one of those was known
@@ -101,7 +103,7 @@ class Project(PythonWorld):
         if self.is_stale:
             self.loader.runs.forget(self._is_outdated)
             self.is_stale = False
-        for slot in (slot for each in self._libraries.values() for slot in each.slots.values()):
+        for slot in self.library_slots():
             slot.volatile = slot.clobbered = False
         package, written = package_of(path)[1].partition(".")[0], self.read(path).written
         self.process = Process(
@@ -180,6 +182,9 @@ class Project(PythonWorld):
         if (name := module.__name__) not in self._libraries:
             self._libraries[name] = LibraryModule(name, real=module, complete=True, module=module)
         return self._libraries[name]
+
+    def library_slots(self) -> Iterator[Slot]:
+        return (slot for each in self._libraries.values() for slot in each.slots.values())
 
     def is_fixed(self, module: str, name: str) -> bool:
         names = self.unfixed.get(module)
