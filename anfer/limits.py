@@ -86,11 +86,12 @@ WRITTEN_NAMES = 8  # that one expression may give a written file, before it may 
 STEPS_PER_DESCRIBED_CALL = 1500  # that `check` may spend for each place that calls the code of a description
 STEPS_PER_APPLICATION = 24  # earned by each application that is met for the first time
 STEPS_PER_IMPORTED_APPLICATION = 8  # while a module is imported; its own check looks closer
-STEPS_PER_UNCALLED_APPLICATION = 12  # in functions that nothing calls, where few values are known
+STEPS_PER_PLAIN_APPLICATION = 12  # in a script without arrays, or in functions that nothing calls
 STEPS_PER_DISTANT_APPLICATION = 1  # in another file of a large project
 FREE_APPLICATIONS = 100  # whose steps are granted at the start
 ARRAY_TYPINGS = 128  # of one operation on arrays, each of which earns as a new application does
 HURRIED_VISITS = 8  # of a nested loop, after which the objects that are made for each visit are given up
+HURRIED_OBJECTS = 100  # that a call's arguments may reach, if it is to be followed when no steps are left
 HURRIED_CONTEXTS = 2  # that a function may still get when no steps are left; then it is unknown code
 HURRIED_ARRAY_CONTEXTS = 4  # or these, if it is given a shape
 

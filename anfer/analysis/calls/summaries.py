@@ -246,6 +246,7 @@ def _take(machine: Machine, outcome: Outcome, theirs: tuple[Ref, ...], ours: tup
     fresh = {ref: heap.fresh(ref.summary) for ref in outcome.allocated}
     renaming = dict(zip(theirs, ours)) | fresh
     done: dict[Value, Value] = {}
+    machine.steps += len(outcome.changes) // _OBJECTS_PER_STEP
     for address, contents in outcome.changes.items():
         if address in fresh:
             machine.store.put(fresh[address], rename(contents, renaming, done))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 
 from attrs import Factory, define, frozen
@@ -13,7 +14,7 @@ from anfer.analysis.entry import domain_policy
 from anfer.analysis.frames import Cause, Finding
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.facts import without_array_facts
-from anfer.analysis.lattice.values import ANY, Array, NamespaceValue, Value, inside, members, scalar_kind
+from anfer.analysis.lattice.values import ANY, Array, NamespaceValue, Ref, Value, inside, members, scalar_kind
 from anfer.analysis.machine import machine_of
 from anfer.analysis.policies import CallPolicy, ReportingPolicy, UnknownCodePolicy
 from anfer.analysis.reporting.reachability import OPAQUE_TEST_DEPTH, is_about_shapes, sources_of
@@ -30,11 +31,9 @@ _NUMBERS = (int, float, complex)
 def engine_for(unknown_code: UnknownCodeInFile, foreign: bool) -> Engine:
     """`foreign` if it is to analyse functions that nothing calls, and not the top level."""
     module, project = unknown_code.module, unknown_code.module.project
-    share = limits.STEPS_PER_APPLICATION if module.is_script else limits.STEPS_PER_IMPORTED_APPLICATION
-    share = limits.STEPS_PER_UNCALLED_APPLICATION if foreign else share
-    effort = Effort(
-        share, module.is_distant, share * limits.FREE_APPLICATIONS if project.lenient else limits.TOTAL_STEPS
-    )
+    share = _share(module, foreign)
+    credit = share * limits.FREE_APPLICATIONS if project.lenient else limits.TOTAL_STEPS
+    effort = Effort(share, module.is_distant, credit)
     return Engine(
         project,
         project.restart_state,
@@ -46,6 +45,13 @@ def engine_for(unknown_code: UnknownCodeInFile, foreign: bool) -> Engine:
         identifies_sizes=True,
         traps=True,  # whoever runs the script may have set them
     )
+
+
+def _share(module: SourceModule, foreign: bool) -> int:
+    if not module.is_script:
+        return limits.STEPS_PER_IMPORTED_APPLICATION
+    is_promising = module.file.names_array_library and not foreign
+    return limits.STEPS_PER_APPLICATION if is_promising else limits.STEPS_PER_PLAIN_APPLICATION
 
 
 @frozen
@@ -76,7 +82,13 @@ class CallsFromFile(CallPolicy):
         return any(map(has_shape, values)) or not (is_hurried or any(ANY in inside(value) for value in values))
 
     def _has_contexts_left(self, context: RuleContext, graph: Graph, operands: Sequence[Node]) -> bool:
-        """In a hurry a function gets few more contexts, and some more than that if it is given shapes."""
+        """In a hurry a function gets few more contexts, and some more than that if it is given shapes.
+
+        It gets none for a great many objects, which then escape and stop multiplying.
+        """
+        reached = (part for part in context.reach(*[each.type for each in operands]) if type(part) is Ref)
+        if next(itertools.islice(reached, limits.HURRIED_OBJECTS, None), None):
+            return False
         contexts = machine_of(context).contexts.get(graph, 0)
         added = contexts - self._unhurried_contexts.setdefault(graph, contexts)
         if added < limits.HURRIED_CONTEXTS:
