@@ -11,7 +11,7 @@ import contextlib
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
-from attrs import define, field
+from attrs import define, evolve, field
 
 from anfer import limits
 from anfer.analysis import ranks, rules
@@ -51,6 +51,7 @@ from anfer.analysis.policies import Inferred
 from anfer.analysis.reporting.faults import Fault, Lesson, Unknown
 from anfer.analysis.services.errors import abandon, fail, keep_ending
 from anfer.analysis.services.nodes import retyped
+from anfer.analysis.services.ownership import keeps_its_form
 from anfer.analysis.services.sizes import learn, with_identities
 from anfer.analysis.services.unknown_code import hand_over_namespaces
 from anfer.analysis.services.variables import steady_value
@@ -206,7 +207,10 @@ class Engine(Machine):
 
     def _with_path_facts(self, node: Node) -> Node:
         assert self.store.path_facts is not None
-        return retyped(self, node, self.store.path_facts.view(node.type))
+        facts = self.store.path_facts
+        if facts.reshapes and keeps_its_form(self, node):
+            facts = evolve(facts, reshapes=frozenset())
+        return retyped(self, node, facts.view(node.type))
 
     def apply(self, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Step[Node]:
         if self.frame.guarded or not (known := self.table.get(_key(primitive, args, keywords))):

@@ -14,33 +14,23 @@ from anfer.analysis.lattice.values import (
     NONE,
     Array,
     Const,
-    Items,
-    Many,
     Value,
     boolean,
     members,
-    scalar_kind,
     tuple_of,
 )
 from anfer.ir.traits import Trait
 from anfer.ops.libraries import intrinsic
-from anfer.ops.numpy.common.operands import any_array
+from anfer.ops.numpy.common.operands import any_array, without_text
 
 
 @intrinsic
 def outline(value: Value) -> Value:
     """The array that a library makes of an argument. Texts, and what is unknown, give one of unknown dtype."""
-    return any_array(_without_text(value))
+    return any_array(without_text(value))
 
 
 outline.traits |= {Trait.ARRAY_LIKES}
-
-
-def _without_text(value: Value) -> Value:
-    if scalar_kind(value) is str:
-        return Array(None, ())
-    is_plain = isinstance(value, Many) and isinstance(value.item, Array)
-    return value.map(_without_text) if (isinstance(value, Items | Many) and not is_plain) or value.parts[1:] else value
 
 
 @intrinsic

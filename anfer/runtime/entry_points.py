@@ -106,7 +106,8 @@ def analyse(
         engine.span = NOWHERE
         node = _call_entry(engine, callee, list(outer.parameters), tuple(kwargs))
         entry_point.examples.exposer.review(engine)
-        result = NEVER if node is None else anonymous(engine.export(node.type))
+        result = NEVER if node is None else node.type
+        result = anonymous(engine.export(result) if result.refs else result)  # `return` has applied the path's facts
         if engine.building:
             # Whoever called gets the result and the arguments, and may call the functions in them.
             engine.expose(

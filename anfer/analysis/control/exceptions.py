@@ -6,6 +6,7 @@ from attrs import define
 
 from anfer.analysis.context import Step
 from anfer.analysis.control.regions import emit_structured, resume, run_region
+from anfer.analysis.heap.path_facts import PathFacts
 from anfer.analysis.heap.store import State, Store
 from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.machine import Machine
@@ -75,8 +76,9 @@ def clean_up(machine: Machine, body: Attempt, cleanup: Callable[[], Step[bool]])
     machine.store = machine.heap.merge_stores(stores or [machine.store]).fork()
     if not (yield from cleanup()):
         return False
+    facts = machine.store.path_facts or PathFacts()  # the cleanup may reshape an array that is being returned
     for (states, _), held in zip(body.jumps, leaving):
-        states += [State(state.values, machine.store.fork()) for state in held]
+        states += [State(tuple(map(facts.view, state.values)), machine.store.fork()) for state in held]
     if body.raised:
         machine.may_raise_here()
     return True

@@ -81,6 +81,10 @@ class Axes(Artist, _Arranged):
         shape = None if not kit.is_constant(sets) else (count,) if sets == 1 else (sets, count)
         return kit.some_array(float, shape), kit.some_array(float, (count + 1,)), kit.unknown()
 
+    def hist2d(self, x: Any, y: Any, bins: Any = 10, **kwargs: Any) -> Any:
+        harmless(kwargs)
+        return *np.histogram2d(x, y, bins), kit.unknown()
+
     def __getitem__(self, index: Any) -> None:
         kit.fail(TypeError, "one Axes cannot be indexed; subplots gives an array only of several", code="type")
 

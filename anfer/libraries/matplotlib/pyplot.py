@@ -23,7 +23,7 @@ def _on_current_axes(name: str, method: types.FunctionType) -> None:
     pyplot.code()(function)
 
 
-for _name in PLANE:
+for _name in (*PLANE, "hist2d"):
     _on_current_axes(_name.removeprefix("set_"), getattr(Axes, _name))
 
 

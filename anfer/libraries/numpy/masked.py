@@ -9,7 +9,8 @@ from anfer.libraries.numpy.subclasses import REDUCTIONS, Subclass, define, name_
 
 ma = kit.Library("numpy.ma")
 _MASKING = "equal greater greater_equal inside invalid less less_equal not_equal outside values"
-_TWINS = "abs column_stack concatenate cos empty exp hstack log max mean min ones sin sqrt std sum var vstack zeros"
+_TWINS = """abs average column_stack concatenate cos empty exp hstack log max mean median min ones sin sqrt std sum var
+vstack zeros"""
 _GIVE_PLAIN = ("allclose", "array_equal", "isscalar", "ndim", "nonzero", "shape", "size", "where")
 _GIVE_MASKED = ("ufunc", "asanyarray", "clip", "cumsum", "ravel", "reshape", "round", "squeeze", "transpose")
 

@@ -127,8 +127,9 @@ class Image:
 
     def getpixel(self, xy: Any) -> Any:
         x, y = xy
-        if x >= self.width or y >= self.height:
-            kit.fail(IndexError, "(x, y) = ({}, {}) is outside an image of size {}", x, y, self.size, code="index")
+        for name, position, side in (("x", x, self.width), ("y", y, self.height)):
+            if kit.is_constant(position >= side) and position >= side:
+                kit.fail(IndexError, "{} = {} is outside an image of size {}", name, position, self.size, code="index")
         return pixel_of(self._mode)
 
     def putpixel(self, xy: Any, value: Any) -> None:

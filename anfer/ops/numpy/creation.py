@@ -13,13 +13,16 @@ from anfer.analysis.lattice.values import (
     NONE,
     TRUE,
     Array,
+    Const,
     Items,
     Many,
     Opaque,
+    Union,
     Value,
     concrete,
     inside,
     is_constant,
+    is_number,
     members,
     scalar_kind,
     size_of,
@@ -51,7 +54,9 @@ from anfer.ops.numpy.common.operands import (
     as_shape,
     as_size,
     check_not_foreign,
+    is_text_dtype,
     range_dtype,
+    without_text,
 )
 from anfer.ops.numpy.gradients.pullbacks import is_collection, pulls_back, shape_of, summed_to, zeros_for
 from anfer.ops.numpy.shapes.reshaping import at_least
@@ -72,6 +77,8 @@ def _converted(value: Value, dtype: Value, least_rank: int = 0) -> Value:
 def _one_array(value: Value, dtype: Value, least_rank: int) -> Array:
     if dtype is ANY:
         return Array(None, None)
+    if _makes_text_or_objects(value, dtype):
+        return Array(None, at_least(least_rank, as_array(without_text(value)).shape))
     target = as_dtype(dtype)
     try:
         array = _read(value)
@@ -86,6 +93,21 @@ def _one_array(value: Value, dtype: Value, least_rank: int) -> Array:
         for leaf in _certain_leaves(value):
             check_conversion(leaf, target)
     return Array(array.dtype if dtype is NONE else target, at_least(least_rank, array.shape))
+
+
+def _makes_text_or_objects(value: Value, dtype: Value) -> bool:
+    """Under `dtype=object` the rows may be ragged, or be kept whole, so only a plain table has its shape."""
+    parts = [each for each in inside(value) if not isinstance(each, Items | Many | Union)]
+    if not (
+        isinstance(value, Items | Many | Array) and all(is_number(each) or scalar_kind(each) is str for each in parts)
+    ):
+        return False
+    if dtype is Const(object):
+        with contextlib.suppress(Fault):
+            shape = as_array(without_text(value)).shape
+            return bool(shape) and all(type(size) is int for size in shape or ())
+        return False
+    return is_text_dtype(dtype) or (dtype is NONE and str in map(scalar_kind, parts))
 
 
 def _may_be_empty(items: Many) -> bool:

@@ -100,5 +100,5 @@ def test_refused(oracle, case, says):
 @pytest.mark.parametrize("module", ["pylab", "matplotlib.pylab"])
 def test_star_import(tmp_path, module):
     oracle = Oracle(tmp_path, f"from {module} import *")
-    oracle.exact("t = linspace(0, 1, 8); plot(t, sin(t)); not_described = cm; close(); rfft(t), rand(2), sum(t)")
+    oracle.exact("t = linspace(0, 1, 8); plot(t, sin(t)); cm; close(); rfft(t), rand(2), sum(t), abs(t), max(1, 2)")
     oracle.fails("t = arange(5); plot(t, diff(t))", "[5] and [4]")

@@ -134,6 +134,7 @@ def test_refused(oracle, case, says):
     [
         "plt.hist(x, 7)[:2], plt.hist(names, bins=short)[:2], plt.hist([1, 2], range(4), density=True)[:2]",
         "plt.hist(Z, 3)[:2], plt.hist([x, y], 3)[:2], plt.hist(x[:, None], 3)[:2], plt.hist(1, 3)[:2]",
+        "plt.hist2d(x, y, (2, 3))[:3], plt.gca().hist2d(x, y, cmap='gray')[0]",
         "np.zeros((len(plt.plot(x, Z.T, 'o', x, y)), len(plt.plot(Z)), len(plt.plot(x, y))))",
     ],
 )

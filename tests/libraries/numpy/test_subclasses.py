@@ -67,6 +67,7 @@ MASKED = [
     "m + v, v * m, m / 2, m**2, -m, m > 1, np.sqrt(m), np.add(v, m), ma.log(a), ma.array([1], np.uint8) + 300",
     "m[0], m[:, 1:], m.T, m.ravel(), m.reshape(3, 2), m.copy(), m.astype(int), m[:1].squeeze(), np.transpose(m), *m",
     "m.data, m.filled(0), ma.filled(m), ma.getdata(a), ma.getmaskarray(m), m.count(0), np.where(m > 1, m, 0)",
+    "ma.average(m, axis=1, weights=v), ma.median(m, axis=0), ma.hstack([m, m]), ma.std(m, 1), ma.sqrt(v), ma.ones(2)",
     "ma.concatenate([m, a]), ma.vstack((m, v)), ma.mean(a, axis=0), np.clip(m, 0, 1), np.cumsum(m), np.round(m)",
     *(f"m.{name}(0), np.{name}(m, axis=1, keepdims=True)" for name in REDUCTIONS),
 ]

@@ -64,6 +64,8 @@ def array_setitem(x: Value, index: Value, value: Value) -> Value:
     if array.scalar and array.dtype is not None:
         raise Fault(TypeError, "type", f"{describe(x)} is a scalar, so it has no items to assign")
     check_stored(value, array.dtype, select(array, index).shape)
+    if array.dtype is None and (value.holds_contents or value.holds_references):
+        raise Unknown("an array of unknown dtype may keep the object")
     return NONE
 
 

@@ -110,6 +110,20 @@ def _with_arrays(value: Value) -> Value:
     return value.map(_with_arrays) if isinstance(value, Items | Many | Union) else value
 
 
+def without_text(value: Value) -> Value:
+    """With a scalar of unknown dtype in place of each string."""
+    if scalar_kind(value) is str:
+        return Array(None, ())
+    is_plain = isinstance(value, Many) and isinstance(value.item, Array)
+    return value.map(without_text) if isinstance(value, Items | Many | Union) and not is_plain else value
+
+
+def is_text_dtype(value: Value) -> bool:
+    """Whether a `dtype=` operand names text of fixed width."""
+    name = value.value if isinstance(value, Const) else None
+    return name is str or name is np.str_ or (type(name) is str and re.fullmatch(r"str|<?U\d*", name) is not None)
+
+
 def check_not_foreign(*operands: Value) -> None:
     """For operands that a rule does not read with `as_array`, which gives up on a foreign object by itself.
 

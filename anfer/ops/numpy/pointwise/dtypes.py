@@ -45,6 +45,7 @@ from anfer.ops.numpy.common.operands import (
     check_not_foreign,
     check_own_dtype,
     is_dtype,
+    is_text_dtype,
     result,
 )
 from anfer.ops.numpy.common.outputs import Real, ask, check_cast, flag
@@ -114,7 +115,7 @@ for _kind in dict.fromkeys(np.dtype(code).type for code in "?bBhHiIlLqQefdFD"):
 
 
 def _cast(x: Array, dtype: Value, casting: Value = UNSAFE) -> Value:
-    wanted = as_dtype(dtype, np.dtype(float))
+    wanted = None if is_text_dtype(dtype) and x.shape else as_dtype(dtype, np.dtype(float))
     if wanted is None:
         return Array(None, x.shape, x.scalar)
     if isinstance(casting, Const) and casting.value in CASTINGS:

@@ -53,6 +53,8 @@ def runs_of(arrays: Value, name: str) -> list[LikeArrays]:
             runs += [
                 LikeArrays(Array(run.array.dtype, each.shape), 0) for run in runs for each in sample_arrays(arrays)
             ]
+        case Array(None, (_,)):
+            raise Unknown(f"the items that {name} is given may be objects, such as arrays")
         case Array(dtype, shape) if shape != ():
             runs = [LikeArrays(Array(dtype, shape and shape[1:]), shape[0] if shape else UNKNOWN)]
         case _ if arrays is NONE or isinstance(arrays, Array) or scalar_kind(arrays) in (bool, int, float, complex):

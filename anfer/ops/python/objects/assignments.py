@@ -15,6 +15,7 @@ from anfer.analysis.lattice.values import (
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.objects import retype_arrays
+from anfer.analysis.services.ownership import retype_alone
 from anfer.analysis.services.unknown_code import assign_unfollowed
 from anfer.ir.graph import Node
 from anfer.ir.primitive import BY_KEY
@@ -67,13 +68,14 @@ def change_unseen(context: RuleContext, owner: Node, name: str) -> None:
     assign_unfollowed(context, owner, name)
 
 
-def reshape_in_place(context: RuleContext, array: Array, shape: Value, same_size: bool) -> Value:
+def reshape_in_place(context: RuleContext, owner: Node, shape: Value, same_size: bool) -> Value:
+    array = owner.type_as(Array)
     reshape = BY_KEY["numpy.reshape"].abstract_eval
     assert reshape is not None
     if same_size:
         new = join_all(reshape(array, option) for option in members(shape))
     else:
         new = Array(array.dtype, as_sizes(shape))
-    for option in members(new):
+    for option in () if same_size and retype_alone(context, owner, new) else members(new):
         retype_arrays(context, array, option)  # type: ignore[arg-type]
     return new

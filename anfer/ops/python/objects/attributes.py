@@ -295,7 +295,7 @@ def _call(context: RuleContext, written: Sequence[Node], keywords: Keywords) -> 
     elif type(owner.type) is Array:
         shape, _ = split_keywords(args, keywords)
         reshape_in_place(
-            context, owner.type, shape[0].type if len(shape) == 1 else Items(tuple, tuple(n.type for n in shape)), False
+            context, owner, shape[0].type if len(shape) == 1 else Items(tuple, tuple(n.type for n in shape)), False
         )
         return context.residualize(core.method, written, NONE, keywords)
     if name == "resize" and owner.type is Const(np.ndarray):
@@ -401,7 +401,7 @@ def _set(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
             write_slot(context, slot, value.type)
             return context.emit(core.store_global, [Constant(slot, Const(slot)), value], NONE)
         case Array() if name == "shape":
-            new = reshape_in_place(context, contents, context.export(value.type), True)
+            new = reshape_in_place(context, owner, context.export(value.type), True)
             node = context.residualize(core.set_attribute, args, NONE)
             rebind_all(context, owner, new)
             return node
