@@ -9,7 +9,7 @@ from tests.checking.trees import assert_agrees_with_python, marked, reported, wr
 from tests.judge import PROGRAMS
 
 SLOW = sorted((PROGRAMS / "slow").glob("*.py"))
-MOST_STEPS = 25_000  # applications, and members of unions that are taken one by one
+MOST_STEPS = 20_000  # applications, and members of unions that are taken one by one
 FAULT = "\nimport numpy\nnumpy.ones((2, 3)) @ numpy.ones(4)\n"
 
 

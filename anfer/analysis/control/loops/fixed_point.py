@@ -12,6 +12,7 @@ from anfer.analysis.frames import Convergence
 from anfer.analysis.heap.store import State
 from anfer.analysis.lattice.order import widen
 from anfer.analysis.lattice.values import Ref, Value
+from anfer.analysis.services.unknown_code import forget
 
 
 def fixed_point(loop: Loop, state: State, kept: bool, item: Value | None = None) -> Step[Iteration]:
@@ -41,17 +42,20 @@ def resumed(loop: Loop, start: State, last: Convergence) -> Step[State]:
     """
     machine, heap, cells = loop.machine, loop.machine.heap, start.store.cells
     machine.store = start.store.fork()
+    loop.forgets = last.visits > limits.HURRIED_VISITS and machine.call_policy.is_hurried(machine, machine.steps)
+
+    def resume(old: Value, new: Value) -> Value:
+        new = forget(machine, new) if loop.forgets else new
+        return new if new.holds_references or old.holds_references else widen(old, new)
+
     for address, contents in last.changes.items():
         if address in cells:
-            machine.store.put(address, _resumed(contents, cells[address]))
-    if last.visits > limits.HURRIED_VISITS and machine.call_policy.is_hurried(machine, machine.steps):
+            machine.store.put(address, resume(contents, cells[address]))
+    values = tuple(map(resume, last.values, start.values))
+    if loop.forgets:
         machine.escape(*[at for at in cells if isinstance(at, Ref) and heap.is_young(at, last.moment)])
         yield machine.settle_escapes()
-    return State(tuple(map(_resumed, last.values, start.values)), machine.store)
-
-
-def _resumed(old: Value, new: Value) -> Value:
-    return new if new.holds_references or old.holds_references else widen(old, new)
+    return State(values, machine.store)
 
 
 def widened(loop: Loop, old: State, new: State) -> Step[State]:

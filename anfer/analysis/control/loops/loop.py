@@ -12,6 +12,7 @@ from anfer.analysis.frames import Elements, Finding, Jumps
 from anfer.analysis.heap.store import Cells, State
 from anfer.analysis.lattice.values import Array, Items, Many, Ref, Value
 from anfer.analysis.machine import Machine, machine_of
+from anfer.analysis.services.unknown_code import forget
 from anfer.ir import core
 from anfer.ir.graph import Apply, Graph, Node
 
@@ -42,6 +43,7 @@ class Loop:
         self.entry = State(tuple([arg.type for arg in self.carried]), machine.store.fork())
         self.moment, self.version = machine.heap.clock, machine.heap.version
         self.undecided_depth, self._returns = machine.undecided_depth, len(machine.frame.returns)
+        self.forgets = False  # it gives up the objects that one iteration leaves in variables for the next
         self.last_read: Elements | None = None
         self._read_from: Cells | None = None
         self._names: dict[Hashable, Ref] = {}
@@ -53,6 +55,13 @@ class Loop:
 
     def fold(self, state: State) -> State:
         """Name the objects that the loop made after where they are held, so that there are finitely many."""
+        if self.forgets:
+            machine, cells = self.machine, state.store.changes(self.entry.store)
+            machine.store = state.store.fork()
+            for address, contents in cells.items():
+                if type(address) is not Ref:
+                    machine.store.put(address, forget(machine, contents))
+            state = State(tuple([forget(machine, value) for value in state.values]), machine.store)
         return self.machine.heap.fold(state, self.entry.store, self.moment, self._names)
 
     def after(self, iteration: Iteration) -> State:
