@@ -32,7 +32,9 @@ from anfer.analysis.lattice.values import (
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.sizes import new_size
 from anfer.frontend.data.readers import array_in_file, is_compressed, reader
+from anfer.frontend.described.objects import new_object, set_fields, users_span
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import Effects, Gradient
 from anfer.ir.traits import Trait
@@ -146,6 +148,8 @@ __all__ = [
     "minimum",
     "need_equal",
     "need_rank",
+    "new_object",
+    "new_size",
     "number_class",
     "numpy_type",
     "numpy_vjp",
@@ -160,6 +164,7 @@ __all__ = [
     "refusal",
     "same_size",
     "scalar_kind",
+    "set_fields",
     "several",
     "show_shape",
     "size_of",
@@ -169,5 +174,6 @@ __all__ = [
     "times",
     "tuple_of",
     "unknown",
+    "users_span",
     "with_size",
 ]

@@ -15,8 +15,9 @@ from anfer import disk
 from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.caches import new_table
 from anfer.analysis.lattice.values import NONE, Value
-from anfer.analysis.machine import Machine, machine_of
+from anfer.analysis.machine import machine_of
 from anfer.frontend.data.writes import may_write_first
+from anfer.frontend.described.objects import users_span
 from anfer.frontend.static.files import File
 from anfer.frontend.static.loading import source_of
 from anfer.frontend.static.path_values import as_entry
@@ -45,7 +46,7 @@ class Access:
         modules = [script, *project.running, *map(source_of, project.process.modules.values())]
         files = tuple(dict.fromkeys(each.file for each in modules if each))
         project.data_readers.update(project.running[1:])
-        return Access(project, files, _users_span(machine), _users_span((script and script.runner) or machine))
+        return Access(project, files, users_span(machine), users_span((script and script.runner) or machine))
 
     def places(self, name: str, is_there: Callable[[str], bool]) -> list[str]:
         """The real paths that the name may mean, under each folder from which the script may be run."""
@@ -107,10 +108,3 @@ def _without_folders(working: tuple[Path, ...]) -> Iterator[None]:
         yield
     finally:
         sys.path = saved
-
-
-def _users_span(machine: Machine) -> Span:
-    span, frame = machine.span, machine.frame
-    while span.source.is_description and frame.caller:
-        span, frame = frame.call, frame.caller
-    return span

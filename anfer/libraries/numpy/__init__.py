@@ -7,3 +7,4 @@ PARTS = {
     "numpy.matlib": "matrices",
     "numpy.matrix": "matrices",
 }
+PARTS |= {f"numpy.{name}": "files" for name in ("fromfile", "genfromtxt", "load", "loadtxt")}
