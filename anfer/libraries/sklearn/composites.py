@@ -1,14 +1,14 @@
-"""Estimators that hand their work to others: pipelines, searches, and a copy for each class or output."""
+"""Estimators that hand their work to others: pipelines, searches, committees, and a copy for each class or output."""
 
 from typing import Any
 
 from anfer import kit
 from anfer.kit import Bunch
 from anfer.libraries.sklearn.base import Estimator, clone, family
-from anfer.libraries.sklearn.validation import same_samples, table
+from anfer.libraries.sklearn.validation import column, same_samples, table
 
 pipeline, multiclass = kit.Library("sklearn.pipeline"), kit.Library("sklearn.multiclass")
-multioutput = kit.Library("sklearn.multioutput")
+multioutput, ensemble = kit.Library("sklearn.multioutput"), kit.Library("sklearn.ensemble")
 
 
 def ask(estimator: Any, method: str, *args: Any, **options: Any) -> Any:
@@ -155,5 +155,22 @@ class _Copies(Estimator):
         return kit.some_array(None, (len(X), *self._targets.shape[1:])) if is_plain else kit.unknown()
 
 
+class _Committee(Estimator):
+    """Each member is asked, so what one of them refuses is an error."""
+
+    _leading = ("estimators",)
+
+    def fit(self, X: Any, y: Any) -> Any:
+        self._members = [clone(each) for _, each in self.estimators if not isinstance(each, str)]
+        for each in self._members:
+            ask(each, "fit", X, column(y))
+        return self
+
+    def predict(self, X: Any) -> Any:
+        votes = [ask(each, "predict", X) for each in self._members]
+        return kit.some_array(None, (len(votes[0]),))
+
+
+family(ensemble, _Committee, "VotingClassifier VotingRegressor")
 family(multiclass, _Copies, "OneVsRestClassifier")
 family(multioutput, _Copies, "MultiOutputRegressor MultiOutputClassifier", _needs_columns=True)

@@ -1,4 +1,4 @@
-"""sklearn.linear_model and sklearn.svm."""
+"""Linear models and support vector machines."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from anfer.libraries.sklearn.supervised import Classifier, Detector, Incremental
 from anfer.libraries.sklearn.validation import double
 
 linear_model, svm = kit.Library("sklearn.linear_model"), kit.Library("sklearn.svm")
+cross_decomposition = kit.Library("sklearn.cross_decomposition")
 
 
 class _LinearRegressor(Regressor):
@@ -72,6 +73,19 @@ class _KernelRegressor(_KernelMachine, Regressor):
     pass
 
 
+@linear_model.code()
+class RANSACRegressor(Regressor):
+    _outputs = "as given"
+
+    def __init__(self, **options: Any) -> None:
+        if "estimator" in options:
+            raise NotImplementedError  # it decides the shape of the predictions
+        super().__init__(**options)
+
+    def _fit(self, X: Any) -> None:
+        self.inlier_mask_ = kit.some_array(bool, (len(X),))
+
+
 @svm.code()
 class OneClassSVM(_KernelMachine, Detector):
     pass
@@ -81,3 +95,4 @@ family(svm, _KernelClassifier, "SVC NuSVC")
 family(svm, _KernelRegressor, "SVR NuSVR")
 family(svm, _LinearClassifier, "LinearSVC")
 family(svm, _LinearRegressor, "LinearSVR")
+family(cross_decomposition, Regressor, "PLSRegression", _outputs="as given", _leading=("n_components",))

@@ -45,6 +45,10 @@ def _score(options: Any) -> Any:
     return kit.some_number() if options.get("normalize", True) else kit.unknown()
 
 
+def _unknown(options: Any) -> Any:
+    return kit.unknown()
+
+
 def _report(options: Any) -> Any:
     return kit.unknown() if options.get("output_dict") else f"{kit.unknown()}\n"
 
@@ -61,6 +65,7 @@ for _names, _result in {
     """accuracy_score balanced_accuracy_score precision_score recall_score f1_score fbeta_score jaccard_score
     matthews_corrcoef hamming_loss zero_one_loss""": _score,
     "classification_report": _report,
+    "precision_recall_fscore_support": _unknown,
     "confusion_matrix": _confusions,
 }.items():
     for _name in _names.split():
@@ -79,6 +84,12 @@ def roc_auc_score(y_true: Any, y_score: Any, **options: Any) -> Any:
 def log_loss(y_true: Any, y_pred: Any, **options: Any) -> Any:
     same_samples(y_true, y_pred)
     return kit.some_number()
+
+
+@metrics.code()
+def average_precision_score(y_true: Any, y_score: Any, **options: Any) -> Any:
+    same_samples(y_true, y_score)
+    return kit.unknown()
 
 
 @metrics.code()

@@ -7,7 +7,7 @@ import numpy as np
 
 from anfer import kit
 from anfer.libraries.sklearn.base import Estimator, Transformer, family, gives_arrays
-from anfer.libraries.sklearn.validation import column, double, floating, some_count, table
+from anfer.libraries.sklearn.validation import Sparse, column, double, floating, some_count, table
 
 preprocessing, impute = kit.Library("sklearn.preprocessing"), kit.Library("sklearn.impute")
 
@@ -67,13 +67,17 @@ class MinMaxScaler(_Scaler):
 family(preprocessing, _Scaler, "RobustScaler MaxAbsScaler")
 
 
-@preprocessing.code()
-class Normalizer(_Columnwise):
-    _leading = ("norm",)
+def _kept_dtype(self: Any, X: Any) -> Any:
+    return X.dtype
 
+
+class _Stateless(_Columnwise):
     def transform(self, X: Any) -> Any:
-        """It needs no fitting."""
         return super().transform(X) if self._is_ready else self._clone().fit_transform(X)
+
+
+family(preprocessing, _Stateless, "Normalizer", _leading=("norm",))
+family(preprocessing, _Stateless, "Binarizer", _dtype=_kept_dtype)
 
 
 class _Warp(_Columnwise):
@@ -140,17 +144,17 @@ class OneHotEncoder(OrdinalEncoder):
 
     def transform(self, X: Any) -> Any:
         dense = super().transform(X)
-        return _Sparse(dense) if self._options.get("sparse_output", True) and gives_arrays() else dense
+        return Sparse(dense) if self._options.get("sparse_output", True) and gives_arrays() else dense
 
 
-class _Sparse:
-    """A sparse matrix that is only made dense again."""
+@preprocessing.code()
+class KBinsDiscretizer(Transformer):
+    _leading = ("n_bins",)
 
-    def __init__(self, dense: Any) -> None:
-        self._dense, self.shape = dense, dense.shape
-
-    def toarray(self) -> Any:
-        return self._dense.copy()
+    def transform(self, X: Any) -> Any:
+        X = self._check(X)
+        is_ordinal = self._options.get("encode") == "ordinal" and gives_arrays()
+        return kit.some_array(None, X.shape) if is_ordinal else kit.unknown()
 
 
 @preprocessing.code()

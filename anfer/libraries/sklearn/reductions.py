@@ -10,6 +10,7 @@ from anfer.libraries.sklearn.validation import (
     need_at_most,
     same_samples,
     some_count,
+    table,
     whole,
 )
 
@@ -41,8 +42,7 @@ class _Factorization(_Reduction):
         self.components_ = kit.some_array(self._dtype(X), (self._kept, X.shape[1]))
 
     def inverse_transform(self, X: Any) -> Any:
-        """It is a bare matrix product, so it takes a vector too."""
-        X = kit.outline(X)
+        X = kit.outline(X) if self._name() == "NMF" else table(X)
         kit.need_equal(X.shape[-1], self._kept, "X has {} columns, but there are {} components")
         return kit.some_array(self._dtype(X), (*X.shape[:-1], self.n_features_in_))
 
@@ -102,6 +102,7 @@ class KernelPCA(_Reduction):
         return whole(asked) if whole(asked) <= len(X) and not self._options.get("remove_zero_eig") else None
 
 
+family(decomposition, _Singular, "IncrementalPCA")
 family(decomposition, _Factorization, "NMF")
 family(decomposition, _Factorization, "LatentDirichletAllocation", _default=10)
 family(decomposition, _Capped, "FactorAnalysis")
@@ -157,3 +158,13 @@ class SelectKBest(_Selector):
 
 family(feature_selection, _Selector, "VarianceThreshold", _leading=("threshold",))
 family(feature_selection, _Selector, "SelectPercentile", _leading=("score_func",))
+
+
+@feature_selection.code()
+class RFE(_Selector):
+    _leading = ("estimator",)
+
+    def _fit(self, X: Any, y: Any) -> None:
+        same_samples(X, y)
+        self._kept = min(whole(self._options.get("n_features_to_select")), X.shape[1])
+        self.support_, self.ranking_ = kit.some_array(bool, X.shape[1:]), kit.some_array(int, X.shape[1:])

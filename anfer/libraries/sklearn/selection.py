@@ -9,7 +9,7 @@ import numpy as np
 from anfer import kit
 from anfer.libraries.sklearn.base import clone, family, readers
 from anfer.libraries.sklearn.composites import Search, ask
-from anfer.libraries.sklearn.validation import column, need_at_most, same_samples, some_count, whole
+from anfer.libraries.sklearn.validation import Sparse, column, is_sparse, need_at_most, same_samples, some_count, whole
 
 model_selection, utils = kit.Library("sklearn.model_selection"), kit.Library("sklearn.utils")
 family(model_selection, Search, "GridSearchCV RandomizedSearchCV")
@@ -20,6 +20,8 @@ def _some_rows(data: Any, count: Any) -> Any:
     """So many of the samples, in a container of the same kind."""
     if not kit.is_known(data):
         return kit.unknown(data)
+    if is_sparse(data):
+        return Sparse(_some_rows(data._dense, count))
     if isinstance(data, np.ndarray):
         return data[kit.some_array(np.intp, (count,))]
     if isinstance(data, (list, tuple, range)):

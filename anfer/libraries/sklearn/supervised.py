@@ -14,7 +14,7 @@ class Predictor(Estimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         X, self._targets = self._learn(X), targets(kit.outline(y), self._outputs)
-        same_samples(X, self._targets)
+        same_samples(X, self._targets, sample_weight if kit.has_rank(sample_weight) and sample_weight.ndim else None)
         self._fit(X)
         return self
 

@@ -9,9 +9,23 @@ from anfer import kit
 F32, F64 = np.dtype(np.float32), np.dtype(np.float64)
 
 
+class Sparse:
+    """A matrix that is, or may be, sparse. It is followed into estimators and splits."""
+
+    def __init__(self, dense: Any) -> None:
+        self._dense, self.shape = dense, dense.shape
+
+    def toarray(self) -> Any:
+        return self._dense.copy()
+
+
+def is_sparse(X: Any) -> Any:
+    return kit.is_known(X) and isinstance(X, Sparse)
+
+
 def table(X: Any) -> Any:
     """The samples as a matrix, with a row for each."""
-    return _matrix(kit.outline(X))
+    return X._dense if is_sparse(X) else _matrix(kit.outline(X))
 
 
 @kit.intrinsic
@@ -50,7 +64,7 @@ def targets(y: kit.Value, outputs: kit.Value) -> kit.Value:
 
 def same_samples(first: Any, *others: Any) -> Any:
     """The number of samples. Each input may be any sequence, such as a list of texts."""
-    count = len(first)
+    count = first.shape[0] if is_sparse(first) else len(first)
     for other in others:
         if other is not None:
             count = kit.need_equal(count, len(other), "the inputs have inconsistent numbers of samples: {} and {}")

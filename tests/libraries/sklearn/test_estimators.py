@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.libraries.oracle import Oracle
+from tests.libraries.tables import table_tests
 
 pytest.importorskip("sklearn")
 HEAD = """
@@ -11,6 +11,9 @@ HEAD = """
     from sklearn import cluster, decomposition, discriminant_analysis, ensemble, feature_selection, gaussian_process
     from sklearn import impute, kernel_ridge, linear_model, manifold, mixture, naive_bayes, neighbors, neural_network
     from sklearn import inspection, multiclass, multioutput, preprocessing, svm, tree
+    from sklearn.compose import ColumnTransformer
+    from sklearn.cross_decomposition import PLSRegression
+    from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
     from sklearn.cluster import KMeans
     from sklearn.decomposition import PCA
     from sklearn.gaussian_process import kernels
@@ -22,11 +25,6 @@ HEAD = """
     X, Z, y, Y, c = rng.random((36, 4)), rng.random((7, 4)), rng.random(36), rng.random((36, 2)), np.arange(36) % 3
     F = X.astype(np.float32)
 """
-
-
-@pytest.fixture
-def oracle(tmp_path):
-    return Oracle(tmp_path, HEAD)
 
 
 def each(**modules):
@@ -66,7 +64,8 @@ COLUMNWISE = each(
     QuantileTransformer"""
 )
 FACTORIZATIONS = each(
-    decomposition="PCA(2) TruncatedSVD FastICA(2) NMF(2) FactorAnalysis(2) LatentDirichletAllocation(2,max_iter=1)"
+    decomposition="""PCA(2) TruncatedSVD FastICA(2) NMF(2) IncrementalPCA(2)
+    FactorAnalysis(2) LatentDirichletAllocation(2,max_iter=1)"""
 )
 DETECTORS = each(ensemble="IsolationForest(n_estimators=2)", svm="OneClassSVM", neighbors="LocalOutlierFactor")
 EMBEDDINGS = each(manifold="TSNE(max_iter=250) MDS(max_iter=2) Isomap LocallyLinearEmbedding SpectralEmbedding")
@@ -88,7 +87,11 @@ EXACT = [
     *(f"{each}.fit_predict(X)" for each in DETECTORS),
     "m = tree.DecisionTreeClassifier().fit(X, c); tree.export_text(m); inspection.permutation_importance(m, X, c)\n"
     "m.apply(X); m.get_depth(); m.predict(Z)",
-    "preprocessing.Normalizer().transform(X)",
+    "preprocessing.Normalizer().transform(X), preprocessing.Binarizer().fit_transform(c[:, None])",
+    "m = linear_model.RANSACRegressor().fit(X, y[:, None]); m.predict(Z), m.inlier_mask_",
+    "PLSRegression(2).fit(X, y).predict(Z), PLSRegression(2).fit(X, y[:, None]).predict(Z)",
+    "m = feature_selection.RFE(Ridge()).fit(X, y); m.support_, m.ranking_",
+    "m = make_pipeline(TfidfVectorizer(), Ridge()).fit(['aa bb', 'bb'], [1, 2]); np.ones(m.predict(['aa']).shape)",
     "m = LinearRegression().fit(X, Y); m.coef_, m.intercept_, m.fit(X, y).intercept_",
     "LinearRegression().fit([[1, 2], [3, 5]], [1, 2]).predict([[3, 4]])",
     "linear_model.Perceptron().fit(X, c).predict(Z), linear_model.RidgeClassifier().fit(X, c).predict(Z)",
@@ -115,7 +118,8 @@ EXACT = [
     "preprocessing.OrdinalEncoder().fit_transform([['a', 'b'], ['c', 'b']])",
     "m = preprocessing.LabelEncoder(); m.fit_transform(['a', 'b']), m.transform(['a'])",
     "preprocessing.scale(y), preprocessing.minmax_scale(F), preprocessing.robust_scale(X), preprocessing.normalize(X)",
-    "m = PCA().fit(F); m.explained_variance_ratio_, m.mean_, m.inverse_transform(F[0])",
+    "m = PCA().fit(F); m.explained_variance_ratio_, m.mean_, m.inverse_transform(F)",
+    "decomposition.NMF(2).fit(X).inverse_transform(y[:2])",
     "decomposition.KernelPCA(2, kernel='rbf').fit_transform(X), decomposition.FastICA(3).fit(X).mixing_",
     "feature_selection.SelectKBest(k=2).fit(X, c).get_support()",
     "m = PCA(3).set_params(n_components=2); print(m.get_params(), m.n_components); sklearn.clone(m).fit_transform(X)",
@@ -139,6 +143,11 @@ SOUND = {
     "gaussian_process.GaussianProcessRegressor().predict(Z)": "Any",
     "from sklearn.dummy import DummyRegressor\n"
     "ensemble.AdaBoostRegressor(DummyRegressor(), n_estimators=1).fit(X[..., None], y).predict(Z[..., None])": "Any",
+    "m = ColumnTransformer([('a', StandardScaler(), [0])]).fit(X); m.transform(Z).shape": "(7, int)",
+    "CountVectorizer().fit_transform(['aa bb', 'bb']).toarray().shape": "(2, int)",
+    "feature_selection.RFE(Ridge(), n_features_to_select=2).fit_transform(X, y).shape": "(36, 2)",
+    "preprocessing.KBinsDiscretizer(3, encode='ordinal').fit_transform(X).shape": "(36, 4)",
+    "ensemble.VotingRegressor([('a', Ridge()), ('b', 'drop')]).fit(X, y).predict(Z).shape": "(7,)",
     "LinearRegression().fit(F, y).predict(F).shape": "(36,)",
     "neural_network.MLPClassifier(max_iter=2).fit(X, c).predict_proba(Z).shape": "(7, int)",
     "discriminant_analysis.LinearDiscriminantAnalysis(n_components=2).fit_transform(X, c)": "f64[36, _]",
@@ -166,6 +175,9 @@ FAILS = {
     "svm.SVC().fit(X.reshape(36, 2, 2), c)": "expected a 2D array",
     "Ridge().fit(X, Y[..., None])": "1D or 2D",
     "LogisticRegression().predict(X)": "has not been fitted",
+    "ensemble.VotingClassifier([('a', svm.SVC())]).fit(X, c).predict(Y)": "X has 2 features",
+    "make_pipeline(ColumnTransformer([('a', PCA(), [0])]), Ridge()).fit(Z, y)": "7 and 36",
+    "Ridge().fit(X, y, sample_weight=y[1:])": "36 and 35",
     "Ridge().predict(X)": "has not been fitted",
     "multioutput.MultiOutputRegressor(svm.SVR()).fit(X, y)": "expected a 2D array",
     "Ridge().fit(X, y[1:])": "inconsistent numbers of samples: 36 and 35",
@@ -178,6 +190,7 @@ FAILS = {
     "preprocessing.normalize(y)": "expected a 2D array",
     "preprocessing.OneHotEncoder().fit_transform(['a', 'b'])": "expected a 2D array",
     "preprocessing.LabelEncoder().fit_transform(X)": "1D",
+    "PCA(2).fit(X).inverse_transform(y[:2])": "expected a 2D array",
     "PCA(5).fit(X)": "5 components are asked of 4 features",
     "PCA(3).fit(X[:2])": "3 components are asked of 2 samples",
     "PCA(2).fit(X).inverse_transform(X)": "there are 2 components",
@@ -193,17 +206,4 @@ FAILS = {
     "GridSearchCV(Ridge(), {'alpha': [1]}).fit(y, y)": "expected a 2D array",
 }
 
-
-@pytest.mark.parametrize("case", EXACT)
-def test_exact(oracle, case):
-    oracle.exact(case)
-
-
-@pytest.mark.parametrize(("case", "expected"), SOUND.items())
-def test_sound(oracle, case, expected):
-    oracle.sound(case, expected)
-
-
-@pytest.mark.parametrize(("case", "says"), FAILS.items())
-def test_fails(oracle, case, says):
-    oracle.fails(case, says)
+test_exact, test_sound, test_fails = table_tests(HEAD, EXACT, SOUND, FAILS)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.libraries.oracle import Oracle
+from tests.libraries.tables import table_tests
 
 pytest.importorskip("sklearn")
 HEAD = """
@@ -22,11 +22,6 @@ hamming_loss zero_one_loss roc_auc_score log_loss adjusted_rand_score adjusted_m
 normalized_mutual_info_score homogeneity_score v_measure_score"""
 PAIRS = """pairwise_distances euclidean_distances manhattan_distances cosine_distances cosine_similarity rbf_kernel
 linear_kernel polynomial_kernel"""
-
-
-@pytest.fixture
-def oracle(tmp_path):
-    return Oracle(tmp_path, HEAD)
 
 
 EXACT = [
@@ -87,6 +82,8 @@ FAILS = {
     "metrics.r2_score(X[None], X[None])": "1D or 2D",
     "metrics.accuracy_score(c, Y)": "different numbers of outputs",
     "metrics.confusion_matrix(c, c[1:])": "inconsistent",
+    "metrics.precision_recall_fscore_support(c, c[1:])": "inconsistent",
+    "metrics.average_precision_score(c, y[1:])": "inconsistent",
     "metrics.roc_curve(c, Y)": "1D",
     "metrics.roc_auc_score(c, Y)": "1D",
     "from sklearn.svm import SVC\nmetrics.roc_curve(c, SVC(probability=True).fit(X, c).predict_proba(X))": "1D",
@@ -95,17 +92,4 @@ FAILS = {
     "pairwise.euclidean_distances(X, Y)": "X has 4 features, but Y has 2",
 }
 
-
-@pytest.mark.parametrize("case", EXACT)
-def test_exact(oracle, case):
-    oracle.exact(case)
-
-
-@pytest.mark.parametrize(("case", "expected"), SOUND.items())
-def test_sound(oracle, case, expected):
-    oracle.sound(case, expected)
-
-
-@pytest.mark.parametrize(("case", "says"), FAILS.items())
-def test_fails(oracle, case, says):
-    oracle.fails(case, says)
+test_exact, test_sound, test_fails = table_tests(HEAD, EXACT, SOUND, FAILS)
