@@ -38,7 +38,7 @@ EXACT = [
     "d = gaussian_kde(x); d(v), d.evaluate(0.5), d.resample(4)",
     "d = gaussian_kde(A.T, 'silverman'); d.pdf(A.T), d.logpdf(m)",
     "stats.ttest_ind(A, A[:5]).pvalue, stats.ttest_rel(A, A * A, axis=1)[0], stats.entropy(A), stats.entropy(x, y, 2)",
-    "stats.boxcox(x)[0]",
+    "stats.boxcox(x)[0], stats.boxcox([])",
     "stats.chi2_contingency(A)[3]",
     "a, b, c = stats.binned_statistic(x, y, bins=4); a, b, c, stats.binned_statistic(x, A.T, 'sum', [0, .5, 1])[0]",
 ]

@@ -120,4 +120,5 @@ def mode(a: Any, axis: Any = 0, *, keepdims: Any = False) -> Any:
 
 @stats.code()
 def boxcox(x: Any) -> Any:
-    return kit.some_array(double(kit.outline(x)), ranked(x, 1, "the data").shape), kit.unknown()
+    x = ranked(x, 1, "the data")
+    return (kit.some_array(double(x), x.shape), kit.unknown()) if len(x) else x
