@@ -245,6 +245,7 @@ def includes(wide: Value, narrow: Value) -> bool:
             return _covers(facts, narrow)
         case Array(_, shape, scalar, known, facts, last), Array():
             fits = scalar in (None, narrow.scalar) and known in (None, narrow.known) and last in ((), narrow.last)
+            fits &= wide.dtype is None or narrow.dtype is not None  # to NumPy, None equals float64
             return fits and _includes_shape(shape, narrow.shape) and _covers(facts, narrow)
         case Tensor(_, shape), Tensor():
             return _includes_shape(shape, narrow.shape)

@@ -1,6 +1,7 @@
 """The members of NumPy that are described, and not among anfer's own operations."""
 
 PARTS = {
+    "numpy._ArrayLike": "array_likes",
     "numpy.asmatrix": "matrices",
     "numpy.bmat": "matrices",
     "numpy.ma": "masked",

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from anfer import kit
-from anfer.libraries.numpy.subclasses import REDUCTIONS, Subclass, define, name_of, plain
+from anfer.libraries.numpy.subclasses import REDUCTIONS, Subclass, define, define_method, name_of, plain
 
 ma = kit.Library("numpy.ma")
 _MASKING = "equal greater greater_equal inside invalid less less_equal not_equal outside values"
@@ -46,8 +46,11 @@ class MaskedArray(Subclass):
     def _like(self, result: Any) -> Any:
         return masked(result)
 
-    def _operand(self, other: Any) -> Any:
-        return np.asarray(other) if isinstance(other, (int, float, complex)) else plain(other)
+    def _operand(self, name: str, other: Any) -> Any:
+        """Its own arithmetic makes an array of a Python number, whose dtype then counts."""
+        if name in ("add", "sub", "mul", "truediv", "floordiv", "pow") and isinstance(other, (int, float, complex)):
+            return np.asarray(other)
+        return super()._operand(name, other)
 
     def __numpy_call__(self, function: Any, *args: Any, **kwargs: Any) -> Any:
         name = name_of(function)
@@ -58,7 +61,8 @@ class MaskedArray(Subclass):
             return result
         if "out" in kwargs or not isinstance(result, (np.ndarray, np.generic)):
             return kit.unknown()
-        if name in _GIVE_MASKED or name.startswith("operator."):
+        is_operand = isinstance(args[0], MaskedArray) or isinstance(args[-1], MaskedArray)  # and not inside a list
+        if is_operand and (name in _GIVE_MASKED or name.startswith("operator.")):
             return masked(result)
         result = _perhaps_widened(result)
         return masked(result) if result.ndim == 0 or kit.unknown() else result  # the shape is the same either way
@@ -119,6 +123,7 @@ def _define_reduction(name: str) -> None:
 
 for _name in REDUCTIONS:
     _define_reduction(_name)
+define_method(MaskedArray, "round")
 ma.members["masked_array"] = MaskedArray
 
 

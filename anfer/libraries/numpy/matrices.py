@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from anfer import kit
-from anfer.libraries.numpy.subclasses import REDUCTIONS, Subclass, define, name_of, plain
+from anfer.libraries.numpy.subclasses import REDUCTIONS, Subclass, define, define_method, name_of, plain
 
 numpy, matlib = kit.Library("numpy"), kit.Library("numpy.matlib")
 # What NumPy's functions give for a matrix. Any other function gives an unknown result.
+_JOINS = ("column_stack", "concatenate", "hstack", "vstack")
 _GIVE_MATRIX = (
-    *("ufunc", "argsort", "around", "asanyarray", "clip", "column_stack", "concatenate", "cumprod", "cumsum"),
-    *("delete", "dot", "empty_like", "flip", "fliplr", "flipud", "full_like", "hstack", "imag", "insert", "kron"),
-    *("matmul", "nan_to_num", "ones_like", "real", "repeat", "reshape", "roll", "round", "sort", "squeeze"),
-    *("swapaxes", "take", "tile", "transpose", "vstack", "zeros_like", "ndarray.dot", "linalg.cholesky"),
-    *("linalg.inv", "linalg.matrix_power", "linalg.pinv"),
+    *("ufunc", "argsort", "asanyarray", "clip", "cumprod", "cumsum", "delete", "dot", "empty_like", "flip"),
+    *("fliplr", "flipud", "full_like", "imag", "insert", "kron", "matmul", "nan_to_num", "ones_like", "real"),
+    *("repeat", "reshape", "roll", "sort", "squeeze", "swapaxes", "tile", "transpose", "zeros_like"),
+    *("ndarray.dot", "linalg.cholesky", "linalg.inv", "linalg.matrix_power", "linalg.pinv"),
 )
 _GIVE_PLAIN = (
     *("allclose", "argwhere", "array_equal", "copy", "corrcoef", "count_nonzero", "cov", "diag", "diagonal"),
@@ -70,16 +70,16 @@ class matrix(Subclass):
             return getattr(args[0], name)(*args[1:], **kwargs)
         if name == "operator.mul":
             return args[1].__rmul__(args[0])
+        is_join = name in _JOINS and not isinstance(args[0], matrix)  # whose rows would be matrices
+        gives_matrix = is_join or name in _GIVE_MATRIX or name.startswith("operator.")
+        if "out" in kwargs or not (gives_matrix or name in (*_GIVE_PLAIN, *_FACTORIZATIONS, "linalg.solve")):
+            return kit.unknown()
         result = function(*plain(args), **plain(kwargs))
-        if name in _GIVE_PLAIN or name.startswith("operator.i"):
-            return result
-        if "out" not in kwargs and (name in _GIVE_MATRIX or name.startswith("operator.")):
-            return self._like(result)
         if name in _FACTORIZATIONS:
             return _with_matrices(result, matrix)
         if name == "linalg.solve":
-            return self._like(result) if isinstance(args[1], matrix) else result
-        return kit.unknown()
+            gives_matrix = isinstance(args[1], matrix)
+        return self._like(result) if gives_matrix and not name.startswith("operator.i") else result
 
     def __getitem__(self, index: Any) -> Any:
         part = self._array[plain(index)]
@@ -141,6 +141,9 @@ class matrix(Subclass):
     def squeeze(self) -> Any:
         return self._like(self._array.squeeze())
 
+    def tolist(self) -> Any:
+        return self._array.tolist()
+
     def trace(self) -> Any:
         return matrix(self._array.trace())
 
@@ -159,6 +162,7 @@ def _define_reduction(name: str) -> None:
 
 for _name in REDUCTIONS:
     _define_reduction(_name)
+define_method(matrix, "argsort")
 
 
 @numpy.code()

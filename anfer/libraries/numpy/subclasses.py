@@ -13,7 +13,7 @@ _UNARY = "neg pos abs invert"
 _COMPARISONS = "eq ne lt le gt ge"
 REDUCTIONS = ("all", "any", "argmax", "argmin", "max", "mean", "min", "prod", "std", "sum", "var")
 # These methods give an object of the same class, or a scalar.
-_KEEP_CLASS = "argsort astype clip conj conjugate copy cumprod cumsum diagonal dot repeat reshape round swapaxes take"
+_KEEP_CLASS = "astype clip conj conjugate copy cumprod cumsum diagonal dot repeat reshape swapaxes"
 
 
 @kit.intrinsic
@@ -32,7 +32,8 @@ def plain(context: kit.RuleContext, value: kit.Value) -> kit.Value:
         contents = context.load(part)
         if isinstance(contents, kit.Instance):
             is_subclass = contents.kind.is_described and issubclass(contents.kind.real, Subclass)
-            return contents.values[contents.names.index("_array")] if is_subclass else part
+            fields = dict(zip(contents.names, contents.values))  # none, if the constructor's form is not described
+            return fields.get("_array", kit.ANY) if is_subclass else part
         if not contents.refs or part in around:
             return part
         changed = contents.map(lambda inner: stripped(inner, (*around, part)))
@@ -48,8 +49,10 @@ class Subclass:
         """What an operation gives for this class, where it gives `result` for a plain array."""
         raise NotImplementedError
 
-    def _operand(self, other: Any) -> Any:
-        return plain(other)
+    def _operand(self, name: str, other: Any) -> Any:
+        """The other operand of an operator. Which of two subclasses wins is not described."""
+        is_rival = isinstance(other, Subclass) and type(other) is not type(self)
+        return kit.unknown() if kit.is_constant(is_rival) and is_rival else plain(other)
 
     def __array__(self) -> Any:
         return self._array
@@ -74,7 +77,7 @@ class Subclass:
         self._array = kit.some_array(self._array.dtype, None)
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("ndim", "size", "tolist", "item", "fill", "sort"):
+        if name in ("ndim", "size", "item", "fill", "sort"):
             return getattr(self._array, name)
         if name in ("T", "real", "imag"):
             return self._like(getattr(self._array, name))
@@ -112,10 +115,10 @@ def _define_operator(name: str) -> None:
         return self._like(apply(self._array))
 
     def binary(self: Subclass, other: Any) -> Any:
-        return self._like(apply(self._array, self._operand(other)))
+        return self._like(apply(self._array, self._operand(name, other)))
 
     def reflected(self: Subclass, other: Any) -> Any:
-        return self._like(apply(self._operand(other), self._array))
+        return self._like(apply(self._operand(name, other), self._array))
 
     def augmented(self: Subclass, other: Any) -> Any:
         in_place(self._array, plain(other))  # type: ignore[misc]
@@ -127,15 +130,15 @@ def _define_operator(name: str) -> None:
         define(Subclass, f"__i{name}__", augmented)
 
 
-def _define_method(name: str) -> None:
+def define_method(cls: type, name: str) -> None:
     def method(self: Subclass, *args: Any, **kwargs: Any) -> Any:
         result = getattr(self._array, name)(*plain(args), **plain(kwargs))
         return kit.unknown() if "out" in kwargs else self._like(result)
 
-    define(Subclass, name, method)
+    define(cls, name, method)
 
 
 for _name in f"{_ARITHMETIC} {_UNARY} {_COMPARISONS}".split():
     _define_operator(_name)
 for _name in _KEEP_CLASS.split():
-    _define_method(_name)
+    define_method(Subclass, _name)

@@ -32,7 +32,7 @@ def calls(names, arguments):
 
 
 FUNCTIONS = {
-    "S": """argsort around asanyarray cumprod cumsum empty_like flip fliplr flipud imag nan_to_num ones_like real round
+    "S": """argsort asanyarray cumprod cumsum empty_like flip fliplr flipud imag nan_to_num ones_like real
         sort squeeze transpose zeros_like linalg.cholesky linalg.inv linalg.pinv copy count_nonzero cov diag diagonal
         isscalar ndim ravel size trace tril triu linalg.det linalg.eigvalsh linalg.matrix_rank linalg.norm exp
         corrcoef""",
@@ -40,7 +40,6 @@ FUNCTIONS = {
     "[S, S]": "column_stack concatenate hstack vstack",
     "v, S": "dot kron matmul multiply outer allclose array_equal",
     "S, 0, 1": "clip delete insert swapaxes",
-    "S, [0, 1]": "take",
     "S, -1": "reshape",
     "S > 0, S, S": "where",
 }
@@ -54,7 +53,7 @@ MATRICES = [
     "M @ v, v @ S, a @ S, M.dot(v), v.dot(S), a.dot(M.T), M + v, v - M, M / 2, 1 / M, -M, abs(M), M > 1, M == a",
     "M.T, M.H, M.I, S.I, M.A, M.A1, M.getT(), M.real, M.ravel(), M.flatten(), M.reshape(-1), M.transpose(), S.trace()",
     "M[0], M[0][0], M[0, 1], M[:, 1], M[1, :], M[:, 1:], M[[0, 1], 1], M[[0, 1], [0, 1]], M[:, np.argmax(v)], *M",
-    "M.copy(), M.astype(int), M.cumsum(), S.diagonal(), M[:, 0].squeeze()",
+    "M.argsort(), M.copy(), M.astype(int), M.cumsum(), S.diagonal(), M[:, 0].squeeze()",
     "np.array(M.tolist()), M.item(0), np.zeros(np.shape(M), M.dtype), np.array([M, M])",
     *(f"M.{name}(), M.{name}(0), M.{name}(axis=1), np.{name}(M), np.{name}(M, axis=1)" for name in REDUCTIONS),
     *(calls(names, arguments) for arguments, names in FUNCTIONS.items()),
@@ -69,6 +68,7 @@ MASKED = [
     "m.data, m.filled(0), ma.filled(m), ma.getdata(a), ma.getmaskarray(m), m.count(0), np.where(m > 1, m, 0)",
     "ma.average(m, axis=1, weights=v), ma.median(m, axis=0), ma.hstack([m, m]), ma.std(m, 1), ma.sqrt(v), ma.ones(2)",
     "ma.concatenate([m, a]), ma.vstack((m, v)), ma.mean(a, axis=0), np.clip(m, 0, 1), np.cumsum(m), np.round(m)",
+    "m.round(1), m.astype(np.uint8) % 2",
     *(f"m.{name}(0), np.{name}(m, axis=1, keepdims=True)" for name in REDUCTIONS),
 ]
 
@@ -81,7 +81,7 @@ def test_exact(oracle, case):
 def test_every_listed_function_has_a_case():
     tested = {name for names in FUNCTIONS.values() for name in names.split()}
     elsewhere = {"ufunc", "ndarray.dot", "shape", "linalg.eigvals", "linalg.slogdet", "argwhere", "nonzero"}
-    assert {*matrices._GIVE_MATRIX, *matrices._GIVE_PLAIN} - tested == elsewhere
+    assert {*matrices._JOINS, *matrices._GIVE_MATRIX, *matrices._GIVE_PLAIN} - tested == elsewhere
 
 
 @pytest.mark.parametrize(
@@ -104,6 +104,8 @@ def test_changes(oracle, case):
         ("np.array(M, subok=True)", "Any"),
         ("M[M > 1].A, np.nonzero(M)[0], np.argwhere(M)", "(f64[1, _], i64[_], i64[_, 2])"),
         ("N = M.copy(); N.resize((3, 2)); N.A", "f64[...]"),
+        ("np.sqrt(ma.MaskedArray(a, hard_mask=True)).shape", "Any"),
+        ("M + m, np.concatenate(S), m.tolist()", "(Any, Any, Any)"),
         ("np.median(M, axis=0)", "Any"),
         ("m.compressed(), m[m > 2].data", "(f64[_], f64[_])"),
         ("m.mask", "b8 | b8[2, 3]"),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import anfer
+from anfer.analysis.lattice.order import includes
 from tests.libraries.oracle import Oracle
 
 HEAD = """
@@ -61,3 +62,7 @@ def labelled(x):
 def test_compiled():
     for result, expected in zip(anfer.jit(labelled)(np.arange(3.0)), labelled(np.arange(3.0)), strict=True):
         np.testing.assert_array_equal(result, expected, strict=True)
+
+
+def test_float64_does_not_include_an_unknown_dtype():
+    assert not includes(anfer.spec("f64[3]"), anfer.spec("array[3]"))
