@@ -11,9 +11,16 @@ from anfer.libraries.sklearn.validation import whole
 datasets = kit.Library("sklearn.datasets")
 
 
-def _data_set(name: str, shape: tuple[int, int], target: type, outputs: tuple[int, ...] = (), **more: Any) -> None:
-    """`more` has the shapes of further arrays."""
-    others, dtype = tuple(more.items()), np.float32 if name == "fetch_olivetti_faces" else np.float64
+@kit.intrinsic
+def _names(count: kit.Value) -> kit.Value:
+    return kit.Many(list, kit.STR, kit.as_size(count))
+
+
+def _data_set(
+    name: str, shape: tuple[int, int], classes: int = 0, outputs: tuple[int, ...] = (), side: int = 0
+) -> None:
+    """With no `classes` the targets are real numbers. `side` is that of the samples as square images."""
+    dtype, target = np.float32 if name == "fetch_olivetti_faces" else np.float64, int if classes else float
 
     def load(*, return_X_y: Any = False, as_frame: Any = False, n_class: Any = 10, **options: Any) -> Any:
         if as_frame:
@@ -22,20 +29,26 @@ def _data_set(name: str, shape: tuple[int, int], target: type, outputs: tuple[in
         X, y = kit.some_array(dtype, (count, shape[1])), kit.some_array(target, (count, *outputs))
         if return_X_y:
             return X, y
-        return Bunch(data=X, target=y, **{key: kit.some_array(dtype, (count, *sizes)) for key, sizes in others})
+        entries = {"data": X, "target": y}
+        if side:
+            entries["images"] = kit.some_array(dtype, (count, side, side))
+        if classes:
+            entries["target_names"] = kit.some_array(None, (classes,))
+        entries["feature_names"] = kit.some_array(None, shape[1:]) if name == "load_breast_cancer" else _names(shape[1])
+        return Bunch(**entries)
 
     load.__name__ = name
     datasets.code()(load)
 
 
-_data_set("load_iris", (150, 4), int)
-_data_set("load_wine", (178, 13), int)
-_data_set("load_breast_cancer", (569, 30), int)
-_data_set("load_digits", (1797, 64), int, images=(8, 8))
-_data_set("load_diabetes", (442, 10), float)
-_data_set("load_linnerud", (20, 3), float, (3,))
-_data_set("fetch_california_housing", (20640, 8), float)
-_data_set("fetch_olivetti_faces", (400, 4096), int, images=(64, 64))
+_data_set("load_iris", (150, 4), 3)
+_data_set("load_wine", (178, 13), 3)
+_data_set("load_breast_cancer", (569, 30), 2)
+_data_set("load_digits", (1797, 64), 10, side=8)
+_data_set("load_diabetes", (442, 10))
+_data_set("load_linnerud", (20, 3), outputs=(3,))
+_data_set("fetch_california_housing", (20640, 8))
+_data_set("fetch_olivetti_faces", (400, 4096), 40, side=64)
 
 
 @datasets.code()

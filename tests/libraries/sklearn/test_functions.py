@@ -14,6 +14,7 @@ HEAD = """
     rng = np.random.default_rng(0)
     X, Z, y, Y, c = rng.random((36, 4)), rng.random((7, 4)), rng.random(36), rng.random((36, 2)), np.arange(36) % 2
 """
+CLASSIFIED = "iris", "wine", "breast_cancer", "digits"
 NUMBER = "f64 | float"
 ERRORS = """mean_squared_error root_mean_squared_error mean_absolute_error median_absolute_error mean_squared_log_error
 mean_absolute_percentage_error r2_score explained_variance_score max_error"""
@@ -30,6 +31,8 @@ EXACT = [
     *(f"datasets.make_{name}(30)" for name in ("swiss_roll", "s_curve", "friedman1")),
     *(f"pairwise.{name}(X, Z), pairwise.{name}(Z)" for name in PAIRS.split()),
     "d = datasets.load_digits(); print(d.DESCR, d.keys()); d.data, d['target'], d.images",
+    *(f"d = datasets.load_{name}(); np.ones((len(d.target_names), len(d.feature_names)))" for name in CLASSIFIED),
+    "datasets.load_diabetes().feature_names[0], np.ones(len(datasets.load_linnerud().feature_names))",
     "datasets.load_sample_image('china.jpg')",
     "datasets.make_regression(9, 1, coef=True), datasets.make_regression(9, 3, n_targets=2, coef=True)",
     "datasets.make_blobs([3, 4], centers=[[0, 0, 0], [1, 1, 1]]), datasets.make_moons((3, 4))",
