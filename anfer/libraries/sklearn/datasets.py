@@ -16,6 +16,13 @@ def _names(count: kit.Value) -> kit.Value:
     return kit.Many(list, kit.STR, kit.as_size(count))
 
 
+def _feature_names(name: str, count: int) -> Any:
+    """Those of the irises are known, since tables are often made with them."""
+    if name == "load_iris":
+        return ["sepal length (cm)", "sepal width (cm)", "petal length (cm)", "petal width (cm)"]
+    return kit.some_array(None, (count,)) if name == "load_breast_cancer" else _names(count)
+
+
 def _data_set(
     name: str, shape: tuple[int, int], classes: int = 0, outputs: tuple[int, ...] = (), side: int = 0
 ) -> None:
@@ -29,12 +36,11 @@ def _data_set(
         X, y = kit.some_array(dtype, (count, shape[1])), kit.some_array(target, (count, *outputs))
         if return_X_y:
             return X, y
-        entries = {"data": X, "target": y}
+        entries = {"data": X, "target": y, "feature_names": _feature_names(name, shape[1])}
         if side:
             entries["images"] = kit.some_array(dtype, (count, side, side))
         if classes:
             entries["target_names"] = kit.some_array(None, (classes,))
-        entries["feature_names"] = kit.some_array(None, shape[1:]) if name == "load_breast_cancer" else _names(shape[1])
         return Bunch(**entries)
 
     load.__name__ = name

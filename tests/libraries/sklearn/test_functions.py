@@ -32,7 +32,7 @@ EXACT = [
     *(f"pairwise.{name}(X, Z), pairwise.{name}(Z)" for name in PAIRS.split()),
     "d = datasets.load_digits(); print(d.DESCR, d.keys()); d.data, d['target'], d.images",
     *(f"d = datasets.load_{name}(); np.ones((len(d.target_names), len(d.feature_names)))" for name in CLASSIFIED),
-    "datasets.load_diabetes().feature_names[0], np.ones(len(datasets.load_linnerud().feature_names))",
+    "datasets.load_iris().feature_names, np.ones(len(datasets.load_linnerud().feature_names))",
     "datasets.load_sample_image('china.jpg')",
     "datasets.make_regression(9, 1, coef=True), datasets.make_regression(9, 3, n_targets=2, coef=True)",
     "datasets.make_blobs([3, 4], centers=[[0, 0, 0], [1, 1, 1]]), datasets.make_moons((3, 4))",
