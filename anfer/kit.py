@@ -58,6 +58,7 @@ from anfer.ops.libraries import (
 )
 from anfer.ops.library_results import Bunch
 from anfer.ops.library_values import has_rank, is_known, maybe, outline, parameters_of, some_number
+from anfer.ops.numpy.basic.subscripts import select
 from anfer.ops.numpy.common.conventions import check_option
 from anfer.ops.numpy.common.operands import (
     any_array,
@@ -164,6 +165,7 @@ __all__ = [
     "refusal",
     "same_size",
     "scalar_kind",
+    "select",
     "set_fields",
     "several",
     "show_shape",

@@ -77,6 +77,10 @@ def outline_of(file: File) -> Outline:
     return outline
 
 
+def _is_attribute(mention: ast.expr) -> bool:
+    return isinstance(getattr(mention, "func", mention), ast.Attribute)
+
+
 @define(eq=False, repr=False)
 class Timeline:
     outlines: Sequence[Outline]  # the script's comes first
@@ -112,7 +116,10 @@ class Timeline:
         if (function, latest) not in self._entries:
             unbounded = self._entries[function, latest] = (_NEVER,) * latest, False  # which a recursion then meets
             name = home.names[function]
-            times = [self._time(each, node, latest) for each in self.outlines for node in each.mentions.get(name, ())]
+            mentions = [(each, node) for each in self.outlines for node in each.mentions.get(name, ())]
+            if not function.col_offset:  # so its own module does not reach it as an attribute, such as `np.save`
+                mentions = [(each, node) for each, node in mentions if each is not home or not _is_attribute(node)]
+            times = [self._time(each, node, latest) for each, node in mentions]
             bound = (max if latest else min)(times, default=((_NEVER,), False))
             is_special = name != function.name and function.name != "__init__"
             runs_later = is_special or any(isinstance(each, ast.Yield | ast.YieldFrom) for each in ast.walk(function))

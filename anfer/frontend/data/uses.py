@@ -1,11 +1,9 @@
 """What the user's code does with the result of the present call, as far as its syntax tells."""
 
 import ast
+from typing import Any
 
-from anfer.analysis.context import RuleContext
-from anfer.analysis.lattice.values import Value
 from anfer.frontend.data.access import Access
-from anfer.frontend.data.readers import path_in
 from anfer.frontend.data.timeline import LOOPS, Outline, outline_of
 from anfer.ops.python.objects.definitions import last_name
 
@@ -30,26 +28,44 @@ def is_sorted_at_once(access: Access) -> bool:
     return taker is not None and last_name(taker.func) == "sorted" and all(each.arg != "key" for each in taker.keywords)
 
 
-def name_if_read_once(context: RuleContext, file: Value) -> str | None:
-    access = Access.of(context) if (name := path_in(context, file)) else None
-    return name if access and _is_read_once(access) else None
-
-
-def _is_read_once(access: Access) -> bool:
-    """Whether the file that is opened here goes to one reader and nowhere else, which then reads it from its start."""
-    outline, opening = _present_call(access)
-    use: ast.AST | None = opening
-    if opening in outline.scopes:
-        name, scope = outline.scopes[opening]
-        nodes = list(ast.walk(scope))
-        closed = [each.value for each in nodes if isinstance(each, ast.Attribute) and each.attr == "close"]
-        uses = [each for each in nodes if getattr(each, "id", None) == name and each not in closed]
-        repeated = {inner for each in nodes[1:] if isinstance(each, _REPEATING) for inner in ast.walk(each)}
-        loads = [each for each in uses if each in outline.places]
-        use = loads[0] if len(uses) == 2 and len(loads) == 1 and loads[0] not in repeated else None
+def only_use(access: Access) -> str | None:
+    """What alone uses the file that is opened here, and so reads it from its start: a "reader", or its "lines"."""
+    outline, use = _present_call(access)
+    scope: ast.AST | None = None
+    if use in outline.scopes:
+        name, scope = outline.scopes[use]
+        use = _only_mention(outline, name, scope)
+    nodes = ast.walk(scope) if scope else outline.calls
+    if use and any(_takes_lines(node, use) for node in nodes):
+        return "lines"
     taker = _taker(outline, use)
     if taker is None or (reader := last_name(taker.func)) not in _READERS:
-        return False
-    return all(function.name != reader for file in access.files for function in outline_of(file).names) or (
-        isinstance(taker.func, ast.Attribute) and last_name(taker.func.value) in ("np", "numpy", "pd", "pandas")
+        return None
+    is_library = isinstance(taker.func, ast.Attribute) and last_name(taker.func.value) in (
+        "np",
+        "numpy",
+        "pd",
+        "pandas",
     )
+    is_own = any(function.name == reader for file in access.files for function in outline_of(file).names)
+    return "reader" if is_library or not is_own else None
+
+
+def _only_mention(outline: Outline, name: str, scope: ast.AST) -> Any:
+    """The one place, which runs once, where the variable is used other than to be closed."""
+    nodes = list(ast.walk(scope))
+    closed = [each.value for each in nodes if isinstance(each, ast.Attribute) and each.attr == "close"]
+    uses = [each for each in nodes if getattr(each, "id", None) == name and each not in closed]
+    loads = [each for each in uses if each in outline.places]
+    if len(uses) != 2 or len(loads) != 1:
+        return None
+    loops = [each for each in nodes[1:] if isinstance(each, _REPEATING) and loads[0] in ast.walk(each)]
+    heads = [getattr(getattr(each, "generators", [each])[0], "iter", None) for each in loops]
+    return loads[0] if all(head and loads[0] in ast.walk(head) for head in heads) else None
+
+
+def _takes_lines(node: ast.AST, file: ast.AST) -> bool:
+    match node:
+        case ast.For(_, source) | ast.comprehension(_, source) | ast.Call(ast.Attribute(source, "readlines"), [], []):
+            return source is file
+    return False

@@ -336,7 +336,7 @@ def _spliced(items: Items | Many, index: Value, new: Items | Many) -> Value:
     effects=OPAQUE,
     traits=_SUBSCRIPT,
 )
-def delitem(context: RuleContext, owner: Value, index: Value) -> Value:
+def delitem(context: RuleContext, owner: Value, index: Value) -> Value | Step[Value]:
     match contents := context.load(owner):
         case Record() | Table():
             if is_exact_key(index) and lookup(contents, index)[0] is NEVER:
@@ -350,6 +350,8 @@ def delitem(context: RuleContext, owner: Value, index: Value) -> Value:
             context.write(owner, Items(list, tuple(changed)))
         case Items(kind) | Many(kind) if kind is list:
             context.write(owner, Many(list, as_many(contents).item))
+        case Instance(cls) if cls.is_described and (function := special_method(context, owner, "__delitem__")):
+            return context.call_values(function.type, owner, index)
         case Instance():
             raise Unknown("an item of an object is deleted")
         case _:

@@ -12,7 +12,22 @@ from typing import Any
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.frames import PathEnds
-from anfer.analysis.lattice.values import ANY, FALSE, FLOAT, INT, NEVER, NONE, STR, Const, Many, Opaque, Scalar, Value
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import (
+    ANY,
+    FALSE,
+    FLOAT,
+    INT,
+    NEVER,
+    NONE,
+    STR,
+    Const,
+    Many,
+    Opaque,
+    Scalar,
+    Value,
+    size_of,
+)
 from anfer.analysis.reporting.faults import Unknown
 from anfer.analysis.services.unknown_code import run_hooks
 from anfer.ir.graph import Node
@@ -75,12 +90,18 @@ def _write_lines(context: RuleContext, file: Value, lines: Value, /) -> Step[Val
     return NONE
 
 
+def _line_count(file: Value) -> Size:
+    """A description may have counted those of a data file."""
+    return (size_of(file.parts[1]) if file.parts[1:] else None) or UNKNOWN
+
+
 def _declare_file(kind: type, text: Value) -> None:
-    results = {"read": text, "readline": text, "readlines": Many(list, text), "seek": INT, "tell": INT}
+    results = {"read": text, "readline": text, "seek": INT, "tell": INT}
     for name, result in (results | {"flush": NONE, "close": NONE}).items():
         method(kind, name, **OUTSIDE)(giving(result))
     method(kind, "write", traits={Trait.WRITES_FILE}, **OUTSIDE)(giving(INT))
-    method(kind, "__iter__", **OUTSIDE)(giving(Many(tuple, text)))
+    method(kind, "__iter__", **OUTSIDE)(lambda file: Many(tuple, text, _line_count(file)))
+    method(kind, "readlines", **OUTSIDE)(lambda file, *hint: Many(list, text, _line_count(file)))
     method(
         kind, "writelines", kind="stateful_eval", effects=consuming(WORLD), raises=always, traits={Trait.WRITES_FILE}
     )(_write_lines)
