@@ -8,6 +8,23 @@ from anfer import limits
 from tests.checking.trees import assert_agrees_with_python
 
 SILENT = {
+    "members that only the real object has": """
+        import itertools
+        method = classmethod(len)
+        method.note = 1
+        method.note, itertools.chain([1]).from_iterable
+    """,
+    "an escaped function that makes another of itself": """
+        import atexit
+        def maker():
+            count = 0
+            def step():
+                nonlocal count
+                count += 1
+                return maker()
+            return step
+        atexit.register(maker())
+    """,
     "a loop over the gaps between the items of a list of one": """
         import json
         def share(parts, carries):

@@ -6,6 +6,7 @@ from anfer.analysis.calls.evaluators import captured_values
 from anfer.analysis.calls.summaries import follow
 from anfer.analysis.context import Step
 from anfer.analysis.frames import PathEnds
+from anfer.analysis.heap.store import skeleton
 from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import ANY, NamespaceValue, Value
 from anfer.analysis.machine import Machine
@@ -23,8 +24,10 @@ def settle(machine: Machine) -> Step[None]:
     machine.undecided_depth += 1
     seen: set[Value] = set()
     while machine.escaping:
-        pending, machine.escaping = [value for value in dict.fromkeys(machine.escaping) if value not in seen], []
-        seen.update(pending)
+        # Escaped objects are all alike. A function that makes another of itself, around new cells, would never end.
+        fresh = {form: value for value in machine.escaping if (form := skeleton(value)) not in seen}
+        pending, machine.escaping = list(fresh.values()), []
+        seen.update(fresh)
         machine.steps += len(pending)
         later: list[Value] = []
         for value in pending:

@@ -124,7 +124,7 @@ class UnknownCodeInFile(UnknownCodePolicy):
     module: SourceModule
 
     def escape(self, values: Sequence[Value]) -> None:
-        for value in values:
+        for value in (part for each in values if each.holds_references for part in inside(each)):
             if type(value) is NamespaceValue:  # unknown code may give the class or the module more attributes
                 value.namespace.complete = False
 

@@ -2,6 +2,7 @@
 
 import abc
 import functools
+import itertools
 import types
 from collections.abc import Sequence
 from typing import NoReturn
@@ -94,13 +95,14 @@ def _library_member(context: RuleContext, owner: Value, name: str) -> Primitive:
         raise _missing(context, owner, name)
     if found := next(filter(None, (member(base, name) for base in kind.__mro__)), None):
         return found
-    plain = kind.__module__ in ("builtins", "numpy") and kind not in (types.FunctionType, types.ModuleType, type, super)
+    plain = kind.__module__ in ("builtins", "numpy") and not (kind.__dictoffset__ or kind is super)
+    of_chain = kind is types.GeneratorType and hasattr(itertools.chain, name)  # `itertools` is modelled by generators
     scalar_has = (
         isinstance(contents, Array)
         and contents.scalar is not False
         and (hasattr(np.float64, name) or hasattr(np.int64, name))
     )
-    may_have = scalar_has or may_be_any_object(contents) or issubclass(kind, BaseException)
+    may_have = scalar_has or of_chain or may_be_any_object(contents)
     if plain and not (hasattr(kind, name) or may_have):
         raise _missing(context, owner, name)
     raise Unknown(f"{kind.__name__}.{name} is not modelled")
