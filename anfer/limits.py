@@ -54,6 +54,7 @@ UNCOLLECTED_OBJECTS = 2_000_000  # that a command makes before the collector is 
 FORK_SECONDS = 1  # a fork waits so long for another thread's analysis, and then leaves it unfinished in the child
 
 # Arrays.
+TRACED_CALLS = 4  # inside one another, through which an array is known to be new when its shape is assigned
 ARRAY_RANK = 64  # NumPy's own limit
 LISTED_ITEMS = 64  # pieces of a split array, or elements of `tolist`, that are typed one by one
 

@@ -13,6 +13,9 @@ BEFORE = {
     "b = np.ones(6); a = b * 2; print(a); a[0] = a.sum()": "f64[6]",
     "a = np.zeros(6); b = a[:]": "f64[6]",
     "a = np.zeros(6); a.shape = 6, 1; b = np.ones((6, 1))": "f64[6, 1]",
+    "a = new(); b = new()": "f64[6]",
+    "a = np.zeros(6)\nfor i in range(2):\n if i == 1: b = a": EITHER,
+    "a = kept(); b = KEPT[0]": EITHER,
     "a = np.zeros(6); b = np.asarray(a)": EITHER,
     "b = np.zeros(6); a = b.astype(float, copy=False)": EITHER,
     "b = np.zeros(6); a = np.add(b, 1, out=b)": EITHER,
@@ -22,6 +25,7 @@ BEFORE = {
     "a = np.zeros(6); b = a if a.sum() == 0 else np.ones(6)": EITHER,
 }
 HEAD = "import numpy as np\ndef same(x): return x\ndef fold(x): x.shape = 2, 3\n"
+HEAD += "KEPT = []\ndef new(): return np.zeros(6)\ndef kept():\n    KEPT.append(x := new())\n    return x\n"
 
 
 @pytest.mark.parametrize(("before", "expected"), BEFORE.items())
@@ -51,7 +55,7 @@ def test_later(tmp_path, case, expected):
 
 def test_global_has_only_its_new_shape(tmp_path):
     (path := tmp_path / "script.py").write_text(f"{HEAD}a = np.zeros(6)\na.shape = 2, 3\na + np.ones(6)\n")
-    assert [(found.line, found.code) for found in anfer.check(path)] == [(6, "broadcast")]
+    assert [(found.line, found.code) for found in anfer.check(path)] == [(11, "broadcast")]
 
 
 def folded(x):
@@ -69,3 +73,9 @@ def test_compiled():
     for result, expected in results:
         np.testing.assert_array_equal(result, expected, strict=True)
     assert str(anfer.infer(folded, np.arange(6.0)).result).endswith("f64, f64[6], f64[3, 2])")
+
+
+def test_array_from_a_file(tmp_path):
+    np.ones(6).tofile(tmp_path / "six.bin")
+    case = "b = np.ones(6); a = np.fromfile('six.bin'); a.shape = 2, 3; a, b"
+    Oracle(tmp_path, HEAD).exact(case)

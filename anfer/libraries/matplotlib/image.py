@@ -30,7 +30,7 @@ def imread(fname: Any, format: Any = None) -> Any:
     harmless(fname)
     if pixels is not None:
         return pixels
-    return kit.some_array(None, (None, None)) if kit.unknown() else kit.some_array(None, (None, None, None))
+    return kit.some_array(None, (None, None)) if kit.maybe() else kit.some_array(None, (None, None, None))
 
 
 @image.code()

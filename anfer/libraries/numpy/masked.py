@@ -36,8 +36,8 @@ class MaskedArray(Subclass):
     def __init__(
         self, data: Any, mask: Any = False, dtype: Any = None, *, copy: Any = False, fill_value: Any = None
     ) -> None:
-        if isinstance(data, Subclass) and not isinstance(data, MaskedArray):
-            raise NotImplementedError  # a masked matrix keeps its two axes
+        if _is_other_subclass(data):
+            raise NotImplementedError
         self._array = np.asarray(data, dtype)
         count = np.size(plain(mask))
         if count != 1 and count != self._array.size and kit.is_constant(count):
@@ -65,7 +65,7 @@ class MaskedArray(Subclass):
         if is_operand and (name in _GIVE_MASKED or name.startswith("operator.")):
             return masked(result)
         result = _perhaps_widened(result)
-        return masked(result) if result.ndim == 0 or kit.unknown() else result  # the shape is the same either way
+        return masked(result) if result.ndim == 0 or kit.maybe() else result  # the shape is the same either way
 
     def __getitem__(self, index: Any) -> Any:
         return masked(self._array[plain(index)])
@@ -81,7 +81,7 @@ class MaskedArray(Subclass):
     @property
     def mask(self) -> Any:
         """With nothing masked it may be a single False."""
-        return getmaskarray(self) if kit.unknown() else np.False_
+        return getmaskarray(self) if kit.maybe() else np.False_
 
     @mask.setter
     def mask(self, mask: Any) -> None:
@@ -103,6 +103,12 @@ class MaskedArray(Subclass):
 
     def squeeze(self, axis: Any = None) -> Any:
         return masked(self._array.squeeze(axis))
+
+
+def _is_other_subclass(data: Any) -> bool:
+    """Such as a matrix, which keeps its two axes under a mask."""
+    answer = isinstance(data, Subclass) and not isinstance(data, MaskedArray)
+    return kit.is_constant(answer) and answer
 
 
 def masked(result: Any) -> Any:
@@ -170,8 +176,9 @@ def _define_twin(name: str) -> None:
     twin = getattr(np, name)
 
     def function(*args: Any, **kwargs: Any) -> Any:
-        result = twin(*plain(args), **plain(kwargs))
-        return kit.unknown() if "out" in kwargs else masked(_perhaps_widened(result))
+        if "out" in kwargs or _is_other_subclass(args[0]):
+            return kit.unknown()
+        return masked(_perhaps_widened(twin(*plain(args), **plain(kwargs))))
 
     function.__name__ = name
     ma.code()(function)
