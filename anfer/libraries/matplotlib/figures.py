@@ -23,9 +23,10 @@ class Figure(Artist):
         return self.add_axes(*args, **kwargs)
 
     def add_axes(self, *args: Any, **kwargs: Any) -> Any:
-        if len(args) == 1 and not kwargs and not kit.is_constant(isinstance(args[0], Axes)):
+        """It may be given an Axes that is made already."""
+        if len(args) == 1 and not kwargs and not kit.is_known(args[0]):
             return Axes(None)
-        return args[0] if args and isinstance(args[0], Axes) else new_axes(args, kwargs)
+        return args[0] if args and not kwargs and isinstance(args[0], Axes) else new_axes(args, kwargs)
 
     def subplots(
         self, nrows: Any = 1, ncols: Any = 1, *, squeeze: Any = True, subplot_kw: Any = None, **kwargs: Any

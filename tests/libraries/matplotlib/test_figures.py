@@ -81,6 +81,7 @@ WAYS = [
     ONE + "ax = ax.inset_axes([0, 0, 1, 1])",
     "ax = plt.subplots(hidden('2'))[1][0]",
     "ax = plt.gcf().add_subplot(plt.GridSpec(2, 2)[0])",
+    "ax = plt.gcf().add_subplot(plt.GridSpec(2, 2)[0], sharex=plt.gca())",
     "ax = plt.gcf().add_axes([0, 0, 1, 1])",
     "ax = plt.gcf().gca()",
     "ax = plt.subplot(121, polar=True)",

@@ -152,3 +152,19 @@ def test_result(oracle, case):
 )
 def test_partly_known_result(oracle, case, expected):
     oracle.sound(case, expected)
+
+
+TABLE = "import pandas as pd; table = pd.DataFrame({'u': x, 'v': y}); "
+
+
+def test_table_is_drawn_and_not_lost(oracle):
+    plots = "plt.plot(table['u'], table); plt.scatter(table[['u']], y, c=table.v); plt.hist(table); plt.legend(table)"
+    oracle.exact(f"{TABLE}{plots}; table.values")
+
+
+def test_column_is_checked(oracle):
+    oracle.fails(f"{TABLE}plt.plot(table['u'], short)", "[5] and [4]")
+
+
+def test_picture_is_drawn_and_not_lost(oracle):
+    oracle.exact("from PIL import Image; picture = Image.new('LA', (3, 2)); plt.imshow(picture); np.asarray(picture)")
