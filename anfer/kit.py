@@ -57,7 +57,7 @@ from anfer.ops.libraries import (
     unknown,
 )
 from anfer.ops.library_results import Bunch
-from anfer.ops.library_values import has_rank, is_known, maybe, outline, parameters_of, some_number
+from anfer.ops.library_values import has_rank, is_checking, is_known, maybe, outline, parameters_of, some_number
 from anfer.ops.numpy.basic.subscripts import select
 from anfer.ops.numpy.common.conventions import check_option
 from anfer.ops.numpy.common.operands import (
@@ -137,6 +137,7 @@ __all__ = [
     "has_rank",
     "integer",
     "intrinsic",
+    "is_checking",
     "is_compressed",
     "is_constant",
     "is_known",

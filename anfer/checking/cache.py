@@ -17,7 +17,6 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-import anfer
 from anfer import disk, limits
 from anfer.checking.encoding import decoded, encoded
 from anfer.checking.reports import FileReport
@@ -138,7 +137,7 @@ def _installation() -> object:
     """Python, anfer's own files, and the installed packages, whose metadata folders name their versions."""
     own = [
         (name, (status := os.stat(os.path.join(folder, name))).st_size, status.st_mtime_ns)
-        for folder, _, names in os.walk(anfer.__path__[0])
+        for folder, _, names in os.walk(Path(__file__).parents[1])
         for name in names
         if name.endswith(".py")
     ]

@@ -22,6 +22,7 @@ from anfer.analysis.lattice.values import (
 from anfer.ir.traits import Trait
 from anfer.ops.libraries import intrinsic
 from anfer.ops.numpy.common.operands import any_array, without_text
+from anfer.ops.python.library import world_of
 
 
 @intrinsic
@@ -43,6 +44,12 @@ def has_rank(value: Value) -> Value:
 def is_known(context: RuleContext, value: Value) -> Value:
     """Whether the analysis knows its class."""
     return boolean(all(context.load(each) is not ANY for each in members(value)))
+
+
+@intrinsic
+def is_checking(context: RuleContext) -> Value:
+    """Whether only errors are wanted. The usual run may then stand for all, which a type must not assume."""
+    return boolean(getattr(world_of(context), "lenient", False))
 
 
 @intrinsic

@@ -71,7 +71,7 @@ def solve_ivp(
     args: Any = None,
     **options: Any,
 ) -> Any:
-    """With `t_eval` and no events, the solver is taken to reach the end."""
+    """A solver that gives up returns fewer points than `t_eval` has. `check` follows the run that reaches the end."""
     if vectorized or not isinstance(method, str):
         raise NotImplementedError
     kit.need_equal(len(t_span), 2, "t_span has {} values, but must be the first and the last time")
@@ -84,7 +84,7 @@ def solve_ivp(
     if kit.has_rank(slope) and method != "LSODA":
         _need_slope(slope, y)
     asked = None if t_eval is None else ranked(t_eval, 1, "t_eval")
-    count = len(asked) if asked is not None and events is None else some_count()
+    count = len(asked) if asked is not None and events is None and kit.is_checking() else some_count()
     times = kit.some_array(np.float64 if asked is None else asked.dtype, (count,))
     return Bunch(t=times, y=kit.some_array(y.dtype, (len(y), count)), sol=_Solution(y) if dense_output else None)
 
