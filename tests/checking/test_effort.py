@@ -1,8 +1,10 @@
 """The work of `check` grows with the code, and not with how its loops, calls and unions multiply."""
 
+import numpy as np
 import pytest
 
 import anfer
+from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.frontend.static.projects import Project
 from tests.checking.trees import assert_agrees_with_python, marked, reported, write
@@ -116,3 +118,14 @@ def test_a_conftest_runs_once_for_its_folder_and_patches_every_test(tmp_path, mo
 
 def test_an_imported_submodule_of_a_library_is_an_attribute_of_its_package(tmp_path):
     assert_agrees_with_python(tmp_path, "import numpy.linalg.lapack_lite\nnp.linalg.lapack_lite.dgeqrf\n")
+
+
+def test_a_large_package_that_reads_data_is_not_run_again_for_every_script(tmp_path, monkeypatch):
+    names, run = [], Project.run
+    monkeypatch.setattr(Project, "run", lambda self, *given: names.append(given[0].name) or run(self, *given))
+    monkeypatch.setattr(limits, "FOLLOWED_LINES", 1)
+    np.save(tmp_path / "table.npy", np.zeros(3))
+    scripts = "".join(f"--- {name}.py\nimport tables\n" for name in "abcde")
+    write(tmp_path, f"--- tables.py\ntable = np.load('table.npy')\n{scripts}")
+    assert anfer.check(tmp_path) == []
+    assert names.count("tables") == 2

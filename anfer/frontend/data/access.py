@@ -42,6 +42,8 @@ class Access:
         machine = machine_of(context)
         if not isinstance(project := machine.world, Project) or not project.reads_data:
             return None
+        if project.running[1:] and not project.loader.runs.may_read_data:
+            return None
         script = project.running[0] if project.running else project.present_module(context)
         modules = [script, *project.running, *map(source_of, project.process.modules.values())]
         files = tuple(dict.fromkeys(each.file for each in modules if each))

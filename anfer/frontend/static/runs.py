@@ -9,10 +9,11 @@ from collections.abc import Callable, Hashable
 
 from attrs import Factory, define, evolve, frozen
 
-from anfer import disk
+from anfer import disk, limits
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import Value
 from anfer.frontend.static.command_lines import Option
+from anfer.frontend.static.files import File
 from anfer.frontend.static.locating import Location
 from anfer.frontend.static.processes import TOP, Process
 from anfer.frontend.static.unimported import SourceModule
@@ -35,8 +36,7 @@ class Run:
         """A process must not end up with two analyses of one module, whose classes would not be the same."""
         if self.options and process.command_line.settings != self.before.command_line.settings:
             return False
-        readers = self.module.project.data_readers  # the script decides where a data file is, and may write it first
-        if readers and process.script != self.before.script and not readers.isdisjoint(self._modules):
+        if process.script != self.before.script and self.reads_data:  # it decides where the file is, and may write it
             return False
         return all(process.modules.get(name, value) is value for name, value in self.needs.items())
 
@@ -53,6 +53,11 @@ class Run:
         if after.paths[TOP] == self.before.paths[TOP]:
             after.paths[TOP] = list(process.paths[TOP])
         return evolve(self, after=after, reads=reads)
+
+    @property
+    def reads_data(self) -> bool:
+        readers = self.module.project.data_readers
+        return bool(readers) and not readers.isdisjoint(self._modules)
 
     @property
     def _modules(self) -> tuple[SourceModule, ...]:
@@ -80,8 +85,16 @@ class Run:
 class Runs:
     _made: dict[tuple[str, Location], list[Run]] = Factory(dict)
     _by_circumstances: dict[Hashable, Run] = Factory(dict)
+    _after_data: dict[File, int] = Factory(dict)  # the lines of each module that has read data, or imports one that has
+
+    @property
+    def may_read_data(self) -> bool:
+        """Whether an imported module may. It and its importers then run again for each script, so they must be few."""
+        return sum(self._after_data.values()) <= limits.FOLLOWED_LINES
 
     def add(self, run: Run) -> None:
+        if run.reads_data:
+            self._after_data[run.module.file] = run.module.lines
         key = run.module.name, run.module.location
         self._made.setdefault(key, []).append(run)
         self._by_circumstances[key, run.before.circumstances] = run
