@@ -33,6 +33,7 @@ def project(tmp_path):
     np.savez_compressed(root / "both.npz", x=np.zeros((4, 2)), names=np.array(["a", "b"]))
     np.savetxt(root / "table.csv", np.ones((7, 3)), delimiter=",", header="a,b,c", comments="")
     np.savetxt(root / "column.txt", np.ones(9))
+    np.savetxt(root / "long.txt", np.ones(300), fmt="%d")
     np.zeros(10, np.int16).tofile(root / "raw.bin")
     return root
 
@@ -51,6 +52,7 @@ READS = [
     "np.load(open('data/a.npy', 'rb')), np.load((DATA / 'b.npy').open('rb'))",
     "with open('column.txt') as file:\n  found = np.loadtxt(file)\nfound",
     "with open('column.txt') as file:\n  found = np.array([float(line) for line in file])\nfound",
+    "x = np.array([])\nwith open('long.txt') as file:\n  for line in file: x = np.append(x, float(line))\nx",
     "np.zeros(len(open('table.csv').readlines()))",
     "[np.load(os.path.join('data', name)) for name in sorted(os.listdir('data'))]",
     "[np.load(name) for name in sorted(glob.glob('data/*.npy'))], np.zeros(len(list(DATA.glob('*.npy'))))",

@@ -12,6 +12,7 @@ from anfer.libraries.pandas.tables import (
     FRESH,
     INDEX,
     INT,
+    NESTED,
     OPEN,
     RANGE,
     SERIES,
@@ -50,6 +51,8 @@ def dtype_of(value: kit.Value) -> object:
     texts = [kit.scalar_kind(each) is str for each in value.parts or [value]]
     if all(texts):
         return TEXT
+    if any(map(is_sequence, value.parts)):
+        return NESTED
     return array_of(value).dtype if len(array_of(value).shape or ()) <= 1 and length_of(value) != 0 else None
 
 

@@ -125,7 +125,8 @@ def frame(
     copy: kit.Value = kit.NONE,
 ) -> Table:
     given = table_of(data)
-    has_labels = any(isinstance(row, kit.Record | kit.Instance) or row is kit.ANY for row in data.parts)
+    rows = [each for row in data.parts for each in kit.members(row)]
+    has_labels = not all(is_scalar(row) or is_sequence(row) for row in rows)  # as dicts and named tuples have
     if is_sequence(data) and not has_labels:
         table = _from_rows(data)
         is_repeated = index is not kit.NONE and type(data) is not kit.Array and not kit.less(1, table.length)

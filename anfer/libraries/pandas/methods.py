@@ -17,6 +17,7 @@ from anfer.libraries.pandas.tables import (
     INDEX,
     INT,
     MASK,
+    NESTED,
     OPEN,
     RANGE,
     SERIES,
@@ -63,7 +64,7 @@ rule("argmax argmin", SERIES)(lambda table: kit.Array(np.dtype(np.intp), (), Tru
 
 @rule("values", *ALL_KINDS)
 def values(table: Table) -> kit.Value | None:
-    return None if table.dtype is CATEGORY and not table.is_frame else table.array
+    return None if (table.dtype is CATEGORY or table.dtype is NESTED) and not table.is_frame else table.array
 
 
 @rule("to_numpy", *ALL_KINDS)
@@ -228,7 +229,7 @@ def _reduction(names: str, result: Callable[[Any], Any]) -> None:
     @rule(names, *BOTH)
     def reduce(table: Table, axis: kit.Value = ZERO, **options: kit.Value) -> Table | kit.Value | None:
         if not table.is_frame:
-            return _statistic(result(table.dtype), is_averaged=result is _as_float)
+            return _statistic(result(table.dtype), is_averaged=result is _as_float and table.dtype is not NESTED)
         dtype = result(table.dtype)
         if is_across(axis):
             return table.series(dtype)

@@ -14,6 +14,7 @@ FRAME, SERIES, INDEX = "DataFrame", "Series", "Index"
 OPEN: Any = ...  # a label that is not known
 # A column has one of NumPy's numeric dtypes, or None if that is not known, or one of these.
 TEXT, CATEGORY, MASK = "text", "category", "mask"  # a mask is of bools, in a dtype that may be pandas' own
+NESTED = "nested"  # each item is a sequence
 ZERO = kit.Const(0)
 BOOL, INT, FLOAT = np.dtype(bool), np.dtype(np.int64), np.dtype(float)
 # Rows are labelled 0, 1, 2 and so on, or by a tuple of constants, or in a way that an identity stands for, or `ANY`.
@@ -203,7 +204,7 @@ def _size_in(value: kit.Value) -> kit.Size:
 
 def _dtype_in(value: kit.Value) -> Any:
     found = value.value if isinstance(value, kit.Const) else None
-    return {TEXT: TEXT, CATEGORY: CATEGORY, MASK: MASK}[found] if isinstance(found, str) else found
+    return {each: each for each in (TEXT, CATEGORY, MASK, NESTED)}[found] if isinstance(found, str) else found
 
 
 def fields_of(context: kit.RuleContext, table: Table) -> dict[str, kit.Value]:

@@ -96,6 +96,8 @@ SOUND = {
     "ser[9] = 1; np.zeros(ser.shape)": "f64[_]",
     "nums.eval('c = girth + 1', inplace=True); np.zeros(nums.shape)": "f64[_, _]",
     "nums.dropna(axis=1).shape[0]": "6",
+    "pd.Series([np.ones(3)] * 2).values.mean() @ np.ones(3)": "Any",
+    "from collections import namedtuple; pd.DataFrame([namedtuple('P', 'x y')(1, 2)])['x'].ndim": "Any",
     "df.tag.unique()": "i64[_]",
     "df.kind.astype('category').values.codes": "Any",
     "df.pipe(lambda table: table.pop('tag')); df.shape": "Any",

@@ -6,6 +6,7 @@ from attrs import Factory, define, evolve
 
 from anfer import limits
 from anfer.analysis.context import Step
+from anfer.analysis.control.loops.array_lengths import Variable, final_rows, with_rows
 from anfer.analysis.control.loops.fixed_point import fixed_point, resumed
 from anfer.analysis.control.loops.last_iteration import examine_last_iteration
 from anfer.analysis.control.loops.list_lengths import final_lengths, set_lengths
@@ -35,6 +36,7 @@ class _Rest:
     general: Iteration
     exits: list[State]
     lengths: dict[Ref, Size] = Factory(dict)  # of lists, after the loop
+    rows: dict[Variable, Size] = Factory(dict)
     last_store: Store | None = None  # after the last iteration, if that was examined
 
 
@@ -84,6 +86,8 @@ def _run(loop: Loop) -> Step[bool]:
     if not loop.may_return:
         del machine.frame.undecided[tests:]
     final = machine.heap.merge_states(exits) if exits else None
+    if final and rest and rest.rows:
+        final = with_rows(machine.heap, final, rest.rows)
     machine.store = (final or loop.entry).store.fork()
     if rest:
         set_lengths(machine.heap, machine.store, rest.lengths, rest.last_store)
@@ -121,4 +125,6 @@ def _run_rest(loop: Loop, peeling: Peeling, start: State) -> Step[_Rest]:
         if not loop.may_return:
             rest.last_store = yield from examine_last_iteration(loop, state, elements, peeled)
         rest.lengths = yield from final_lengths(loop, start, state, elements.item, elements.length - peeled)
+        if machine.identifies_sizes:
+            rest.rows = yield from final_rows(loop, start, state, elements.item, elements.length - peeled)
     return rest

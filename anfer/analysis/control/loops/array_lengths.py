@@ -1,0 +1,59 @@
+"""An array that gains the same number of rows in each iteration, as by `np.append`, has a known length after the loop.
+
+As for a list, the body is run once more with a symbol in place of the length.
+"""
+
+from anfer.analysis.context import Step
+from anfer.analysis.control.loops.loop import Loop
+from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.heap.store import Heap, State
+from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice.sizes import UNKNOWN, Size
+from anfer.analysis.lattice.values import Array, Value
+
+Variable = int | Slot  # the position of one that the loop carries, or a global
+
+
+def _read(heap: Heap, state: State, at: Variable) -> Value:
+    return state.values[at] if isinstance(at, int) else heap.read(state.store, at)
+
+
+def _rows(value: Value) -> Size:
+    return value.shape[0] if type(value) is Array and value.shape else UNKNOWN
+
+
+def with_rows(heap: Heap, state: State, rows: dict[Variable, Size]) -> State:
+    values, store = list(state.values), state.store.fork()
+    for at, length in rows.items():
+        if type(array := _read(heap, state, at)) is Array and array.shape:
+            if isinstance(at, int):
+                values[at] = array.with_shape((length, *array.shape[1:]))
+            else:
+                store.put(at, array.with_shape((length, *array.shape[1:])))
+    return State(tuple(values), store)
+
+
+def final_rows(loop: Loop, start: State, state: State, item: Value, iterations: Size) -> Step[dict[Variable, Size]]:
+    """The lengths after so many iterations from `start`, whose fixed point is `state`."""
+    heap = loop.machine.heap
+    variables = [*range(len(state.values)), *(at for at in state.store.changes(loop.entry.store) if type(at) is Slot)]
+    growing = [
+        at
+        for at in variables
+        if type(array := _read(heap, state, at)) is Array and array.shape and array.shape[0] is UNKNOWN
+        if _rows(_read(heap, start, at)) is not UNKNOWN
+    ]
+    # A named size is at least 1, and an array may be empty.
+    symbols: dict[Variable, Size] = {at: sizes.symbol(f"rows{serial}") - 1 for serial, at in enumerate(growing)}
+    if not symbols:
+        return {}
+    with loop.probing() as findings:
+        ends = (yield from loop.iterate(with_rows(heap, state, symbols), item)).jumps.continues
+    if findings:  # a path that fails for a symbol may not for the real length
+        return {}
+    final = {}
+    for at, symbol in symbols.items():
+        gains = {_rows(_read(heap, end, at)) - symbol for end in ends}
+        if len(gains) == 1 and isinstance(gain := gains.pop(), int):
+            final[at] = _rows(_read(heap, start, at)) + iterations * gain
+    return final
