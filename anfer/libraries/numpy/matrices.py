@@ -17,8 +17,8 @@ _GIVE_MATRIX = (
     *("ndarray.dot", "linalg.cholesky", "linalg.inv", "linalg.matrix_power", "linalg.pinv"),
 )
 _GIVE_PLAIN = (
-    *("allclose", "argwhere", "array_equal", "copy", "corrcoef", "count_nonzero", "cov", "diag", "diagonal"),
-    *("isscalar", "ndim", "nonzero", "outer", "ravel", "shape", "size", "trace", "tril", "triu", "where"),
+    *("allclose", "argwhere", "array_equal", "copy", "corrcoef", "count_nonzero", "cov", "cross", "diag"),
+    *("diagonal", "isscalar", "ndim", "nonzero", "outer", "ravel", "shape", "size", "trace", "tril", "triu", "where"),
     *("linalg.det", "linalg.eigvals", "linalg.eigvalsh", "linalg.matrix_rank", "linalg.norm", "linalg.slogdet"),
 )
 # Of these results the parts of rank 2 are matrices.

@@ -8,7 +8,7 @@ from anfer.analysis.calls.generators import RUNS_IN_ONE_PIECE, add_yield, pendin
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Closure, Partial
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import ANY, TRUE, Items, Many, Opaque, Value, members
+from anfer.analysis.lattice.values import ANY, TRUE, Instance, Items, Many, Opaque, Value, members
 from anfer.analysis.services.unknown_code import forget
 from anfer.ir import core
 from anfer.ir.graph import Graph, Node
@@ -59,7 +59,7 @@ def run_generator(context: RuleContext, pending: Value, eager: bool, owner: Valu
     items = join_all(contents)
     if not isinstance(items, Items | Many):
         return context.unknown("what the generator yields is not known", *contents)
-    changeable = any(type(context.load(ref)) is not Opaque for ref in items.refs)
+    changeable = any(_may_change(context.load(ref)) for ref in items.refs)
     if changeable and _rewrites_objects(graph) and not shows_pauses(context, graph):
         items = forget(context, items)  # an object may have changed between its yield and the end
     if not eager:
@@ -69,6 +69,10 @@ def run_generator(context: RuleContext, pending: Value, eager: bool, owner: Valu
         return Items(tuple, items.items)
     every = Many(tuple, items.item, items.length)
     return Opaque(Headed, (first, every)) if first and not first.holds_references and not eager else every
+
+
+def _may_change(contents: Value) -> bool:
+    return type(contents) is not Opaque and not (type(contents) is Instance and contents.kind.is_steady)
 
 
 def _rewrites_objects(graph: Graph) -> bool:
