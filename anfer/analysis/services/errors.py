@@ -8,7 +8,7 @@ from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.frames import Finding, PathEnds
 from anfer.analysis.lattice.order import is_ragged
 from anfer.analysis.lattice.sizes import is_presumed, names
-from anfer.analysis.lattice.values import NEVER, Const, Items, NamespaceValue, Symbolic, Value, members
+from anfer.analysis.lattice.values import NEVER, Array, Const, Items, NamespaceValue, Symbolic, Value, members
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.explain import diagnose
 from anfer.analysis.reporting.faults import Fault
@@ -23,8 +23,8 @@ T = TypeVar("T")
 
 def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[Node], keywords: Keywords = ()) -> Node:
     """Report an application that must raise. Its result is `NEVER`, which spreads without further errors."""
-    if fault.code not in ABOUT_SHAPES and any(map(is_presumed, _names_in(machine, args))):  # it may be no `int`
-        gap = machine.unknown("an unknown object is used as a size", *[arg.type for arg in args])
+    if any(_may_be_of_another_class(each, fault) for arg in args for each in members(arg.type)):
+        gap = machine.unknown("an operand is of an unknown class", *[arg.type for arg in args])
         return machine.residualize(primitive, args, gap, keywords)
     # The program may test that a list's arrays have one shape before it stacks them. That test is never decided.
     may_be_tested = machine.undecided_depth and fault.code == "shape"
@@ -42,9 +42,11 @@ def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[No
     return node
 
 
-def _names_in(machine: Machine, args: Sequence[Node]) -> list[str]:
-    """Those of the operands that are integers."""
-    return [name for arg in args for each in members(arg.type) if type(each) is Symbolic for name in names(each.size)]
+def _may_be_of_another_class(operand: Value, fault: Fault) -> bool:
+    """A presumed size may be no `int`, and the sum of an array of unknown dtype may be any object."""
+    if type(operand) is Symbolic:
+        return fault.code not in ABOUT_SHAPES and any(map(is_presumed, names(operand.size)))
+    return type(operand) is Array and operand.dtype is None and operand.shape == () and operand.scalar is not False
 
 
 def keep_ending(machine: Machine, start: int, node: Apply, args: Sequence[Node]) -> None:

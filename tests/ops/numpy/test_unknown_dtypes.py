@@ -40,6 +40,7 @@ def test_exact(oracle, case):
     [
         "np.array([[1], [2, 3]], dtype=object).shape",
         "np.array([{}, {}]).shape",
+        "rows = np.array([0, 0], dtype=object); rows[0] = rows[1] = [1]; [each for each in rows.sum()][0]",
         "rows = np.array([0, 0], dtype=object); rows[0] = rows[1] = np.ones(3); np.stack(rows).shape",
         "rows, row = np.array([0], dtype=object), []; rows[0] = row; rows[0].append(1); row",
     ],
