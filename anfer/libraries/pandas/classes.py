@@ -65,10 +65,10 @@ class _Labelled:
 
 
 class _Table(_Labelled):
-    loc = property(lambda self: _Indexer(self, "loc"))
-    iloc = property(lambda self: _Indexer(self, "iloc"))
-    at = property(lambda self: _Indexer(self, "at"))
-    iat = property(lambda self: _Indexer(self, "iat"))
+    loc = property(lambda self: Indexer(self, "loc"))
+    iloc = property(lambda self: Indexer(self, "iloc"))
+    at = property(lambda self: Indexer(self, "at"))
+    iat = property(lambda self: Indexer(self, "iat"))
 
     def rolling(self, window, min_periods=None, center=False):
         kit.read(window)
@@ -117,7 +117,7 @@ class Index(_Labelled):
         return kit.unknown()
 
 
-class _Indexer:
+class Indexer:
     def __init__(self, table, name):
         self._table, self._name = table, name
 

@@ -9,7 +9,7 @@ from anfer.libraries.pandas.assigning import dtype_of, indexed_by, is_across, is
 from anfer.libraries.pandas.rules import rule
 from anfer.libraries.pandas.tables import (
     BOOL,
-    CATEGORY,
+    EXTENSION,
     FLOAT,
     FRAME,
     INDEX,
@@ -196,7 +196,7 @@ def _of_series(names: str, dtype: object) -> None:
 
 _of_series("to_datetime to_numeric to_timedelta", None)
 _of_series("isna isnull notna notnull", BOOL)
-_of_series("cut qcut", CATEGORY)
+_of_series("cut qcut", EXTENSION)
 
 
 @rule("date_range")

@@ -11,7 +11,7 @@ from anfer.libraries.pandas.assigning import dtype_of, is_across
 from anfer.libraries.pandas.rules import BOTH, rule
 from anfer.libraries.pandas.tables import (
     BOOL,
-    CATEGORY,
+    EXTENSION,
     FLOAT,
     FRAME,
     INDEX,
@@ -64,7 +64,7 @@ rule("argmax argmin", SERIES)(lambda table: kit.Array(np.dtype(np.intp), (), Tru
 
 @rule("values", *ALL_KINDS)
 def values(table: Table) -> kit.Value | None:
-    return None if (table.dtype is CATEGORY or table.dtype is NESTED) and not table.is_frame else table.array
+    return None if (table.dtype is EXTENSION or table.dtype is NESTED) and not table.is_frame else table.array
 
 
 @rule("to_numpy", *ALL_KINDS)

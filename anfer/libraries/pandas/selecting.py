@@ -48,7 +48,8 @@ def is_masking(key: kit.Value) -> bool:
 def is_listing(key: kit.Value) -> bool:
     """Whether it is a list of labels or of positions, or else a mask that is not known to be one."""
     table = table_of(key)
-    return not table.is_frame if table else is_sequence(key) and not is_tuple(key)
+    has_axes = type(key) is not kit.Array or bool(key.shape)
+    return not table.is_frame if table else is_sequence(key) and has_axes and not is_tuple(key)
 
 
 def may_mask(key: kit.Value) -> bool:
@@ -203,12 +204,16 @@ def _selection(table: Table, rows: Table | None) -> Table | kit.Value:
     return rows if rows else table.across(table.dtype) if table.is_frame else element(table.dtype)
 
 
+def _listed(key: kit.Value) -> tuple[kit.Value, ...]:
+    return key.parts if isinstance(key, kit.Items) or is_slice(key) else ()
+
+
 @rule("iloc iat", *BOTH)
 def by_position(table: Table, key: kit.Value) -> Table | kit.Value:
     if is_tuple(key) and len(key.parts) > len(table.shape) and kit.Const(...) not in key.parts:
         raise kit.Fault(IndexError, "index", f"{len(key.parts)} subscripts are too many for a {table.kind}")
     rows, columns = axes_of(table, key)
-    if names := [each for each in (rows, columns, *rows.parts, *columns.parts) if kit.scalar_kind(each) is str]:
+    if names := [each for each in (rows, columns, *_listed(rows), *_listed(columns)) if kit.scalar_kind(each) is str]:
         raise kit.Fault(IndexError, "index", f"iloc takes positions, not the label {kit.describe(names[0])}")
     table = columns_at(table, columns)
     return _selection(table, rows_at(table, rows))
@@ -230,7 +235,8 @@ def _sliced(table: Table, key: kit.Value) -> Table | None:
 
 
 def _check_one_axis(table: Table, key: kit.Value) -> None:
-    if is_tuple(key) and any(map(is_slice, key.parts)) and (table.is_flat if table.is_frame else table.is_numbered):
+    has_axes = is_tuple(key) and len(key.parts) > 1 and any(map(is_slice, key.parts))
+    if has_axes and (table.is_flat if table.is_frame else table.is_numbered):
         advice = "use iloc or values" if table.is_frame else "take its values first"
         raise kit.Fault(Exception, "index", f"a {table.kind} cannot be subscripted like an array of two axes: {advice}")
 

@@ -13,7 +13,8 @@ from anfer import kit, limits
 FRAME, SERIES, INDEX = "DataFrame", "Series", "Index"
 OPEN: Any = ...  # a label that is not known
 # A column has one of NumPy's numeric dtypes, or None if that is not known, or one of these.
-TEXT, CATEGORY, MASK = "text", "category", "mask"  # a mask is of bools, in a dtype that may be pandas' own
+TEXT, MASK = "text", "mask"  # a mask is of bools, in a dtype that may be pandas' own
+EXTENSION = "extension"  # perhaps one such as `category`, whose `values` are no array of NumPy
 NESTED = "nested"  # each item is a sequence
 ZERO = kit.Const(0)
 BOOL, INT, FLOAT = np.dtype(bool), np.dtype(np.int64), np.dtype(float)
@@ -122,11 +123,11 @@ def numpy_dtype(dtype: Any) -> np.dtype[Any] | None:
 
 def dtype_named(value: kit.Value) -> Any:
     """The column's dtype for a `dtype=` argument."""
-    if value in (kit.Const(str), kit.Const("str"), kit.Const("category")):
-        return CATEGORY if value is kit.Const("category") else TEXT
+    if value in (kit.Const(str), kit.Const("str")):
+        return TEXT
     with contextlib.suppress(kit.Fault, kit.Unknown):  # pandas has more dtypes than NumPy
         return kit.as_dtype(value)
-    return None
+    return None if value in (kit.Const(object), kit.Const("object")) else EXTENSION
 
 
 def label_of(value: kit.Value) -> Any:
@@ -204,7 +205,7 @@ def _size_in(value: kit.Value) -> kit.Size:
 
 def _dtype_in(value: kit.Value) -> Any:
     found = value.value if isinstance(value, kit.Const) else None
-    return {each: each for each in (TEXT, CATEGORY, MASK, NESTED)}[found] if isinstance(found, str) else found
+    return {each: each for each in (TEXT, EXTENSION, MASK, NESTED)}[found] if isinstance(found, str) else found
 
 
 def fields_of(context: kit.RuleContext, table: Table) -> dict[str, kit.Value]:

@@ -9,13 +9,20 @@ from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.heap.store import Heap, State
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
-from anfer.analysis.lattice.values import Array, Value
+from anfer.analysis.lattice.values import ANY, Array, Cell, Opaque, Ref, Value
 
-Variable = int | Slot  # the position of one that the loop carries, or a global
+Variable = int | Slot | Ref  # the position of one that the loop carries, a global, or a cell
 
 
 def _read(heap: Heap, state: State, at: Variable) -> Value:
-    return state.values[at] if isinstance(at, int) else heap.read(state.store, at)
+    if isinstance(at, int):
+        return state.values[at]
+    contents = heap.read(state.store, at)
+    return contents if isinstance(at, Slot) else contents.parts[0] if _is_cell(contents) else ANY
+
+
+def _is_cell(contents: Value) -> bool:
+    return type(contents) is Opaque and contents.kind is Cell
 
 
 def _rows(value: Value) -> Size:
@@ -26,17 +33,19 @@ def with_rows(heap: Heap, state: State, rows: dict[Variable, Size]) -> State:
     values, store = list(state.values), state.store.fork()
     for at, length in rows.items():
         if type(array := _read(heap, state, at)) is Array and array.shape:
+            array = array.with_shape((length, *array.shape[1:]))
             if isinstance(at, int):
-                values[at] = array.with_shape((length, *array.shape[1:]))
+                values[at] = array
             else:
-                store.put(at, array.with_shape((length, *array.shape[1:])))
+                store.put(at, array if isinstance(at, Slot) else Opaque(Cell, (array,)))
     return State(tuple(values), store)
 
 
 def final_rows(loop: Loop, start: State, state: State, item: Value, iterations: Size) -> Step[dict[Variable, Size]]:
     """The lengths after so many iterations from `start`, whose fixed point is `state`."""
     heap = loop.machine.heap
-    variables = [*range(len(state.values)), *(at for at in state.store.changes(loop.entry.store) if type(at) is Slot)]
+    stored = [at for at in state.store.changes(loop.entry.store) if not getattr(at, "summary", False)]
+    variables: list[Variable] = [*range(len(state.values)), *stored]
     growing = [
         at
         for at in variables
