@@ -17,6 +17,11 @@ EVERY_NAME = "*"
 _ONLY_READ = frozenset({"enumerate", "len", "list", "max", "min", "print", "reversed", "sorted", "sum", "tuple", "zip"})
 _READING_METHODS = frozenset({"copy", "count", "get", "index", "items", "keys", "values"})
 _LAYOUT = frozenset({"shape", "dtype", "data"})  # assigning one of these changes an array's type
+_TEST_A_CLASS = frozenset({"isinstance", "issubclass", "super"})
+_HOLDERS = (
+    *(ast.Assign, ast.AnnAssign, ast.Return, ast.Yield, ast.Lambda, ast.arguments, ast.keyword),
+    *(ast.Dict, ast.List, ast.Set, ast.Tuple, ast.For, ast.comprehension, ast.IfExp, ast.BoolOp),
+)
 
 
 class Use(enum.Enum):
@@ -51,6 +56,7 @@ class AttributeUses:
     mentions: dict[str, set[Mention]] = Factory(lambda: defaultdict(set))
     calls: dict[str, list[tuple[ast.Call, Place]]] = Factory(lambda: defaultdict(list))  # by the callee's last name
     bases: dict[str, set[str]] = Factory(lambda: defaultdict(set))  # an import's alias counts as a subclass
+    handed_on: set[str] = Factory(set)  # the last names of values that other code may call, as a registry does
 
     @staticmethod
     def of(trees: Iterable[ast.AST]) -> AttributeUses:
@@ -58,10 +64,14 @@ class AttributeUses:
         pending: list[tuple[ast.AST, ast.AST, ast.AST, Place]] = [(tree, tree, tree, Place()) for tree in trees]
         while pending:
             node, parent, grandparent, place = pending.pop()
+            if isinstance(node, ast.Name | ast.Attribute) and _is_handed_on(node, parent, grandparent):
+                uses.handed_on.add(last_name(node) or "")
             if type(node) is ast.Attribute:
                 uses._note(mangled(node.attr, place.cls), _use(node, parent, grandparent), node.value, place)
                 if node.attr == "__dict__" and _is_written(parent):
                     uses._note(EVERY_NAME, Use.ASSIGNED, node.value, place)
+                elif node.attr in _LAYOUT - {"data"} and _is_set_on_alias(node, place):
+                    uses.mentions[EVERY_NAME].add(Mention(EVERY_NAME, Use.ASSIGNED, place))
             elif type(node) is ast.Call:
                 uses._note_call(node, parent, place)
             elif type(node) is ast.ClassDef:
@@ -95,12 +105,18 @@ class AttributeUses:
         match call.args:
             case [owner, name, *_] if callee in ("setattr", "delattr", "__setattr__"):
                 self._note(str(name.value) if type(name) is ast.Constant else EVERY_NAME, Use.ASSIGNED, owner, place)
+            case [owner, ast.Constant(name), *_] if callee == "getattr":
+                self._note(str(name), Use.SHARED, owner, place)
+            case [ast.Name(place.receiver) as owner, *_] if callee == "getattr":
+                self._note(EVERY_NAME, Use.SHARED, owner, place)
             case [owner] if callee == "vars" and _is_written(parent):
                 self._note(EVERY_NAME, Use.ASSIGNED, owner, place)
 
     def _note_class(self, node: ast.ClassDef) -> None:
         bases = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
         self.bases[node.name].update(filter(None, map(last_name, bases)))
+        if {last_name(getattr(each, "func", each)) for each in node.decorator_list} - {"dataclass"}:
+            self.handed_on.add(node.name)
         for name in (mangled(name, node.name) for statement in node.body for name in _bound_names(statement)):
             self.mentions[name].add(Mention(name, Use.DEFINED, Place(node.name)))
 
@@ -109,6 +125,21 @@ def _bound_names(statement: ast.stmt) -> list[str]:
     if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         return [statement.name]
     return [node.id for node in ast.walk(statement) if type(node) is ast.Name and type(node.ctx) is ast.Store]
+
+
+def _is_handed_on(node: ast.Name | ast.Attribute, parent: ast.AST, grandparent: ast.AST) -> bool:
+    """Whether the value is stored, passed or returned. A class in an annotation or in `isinstance` is not."""
+    holder = grandparent if type(parent) is ast.Tuple else parent
+    if type(holder) is ast.Call:
+        return holder.func is not node and last_name(holder.func) not in _TEST_A_CLASS
+    is_annotation = node is getattr(holder, "annotation", None)
+    return type(node.ctx) is ast.Load and isinstance(holder, _HOLDERS) and not is_annotation
+
+
+def _is_set_on_alias(node: ast.Attribute, place: Place) -> bool:
+    """As in `w.shape = 2, 2` in a method, where `w` may be any array of the object."""
+    is_local = type(node.value) is ast.Name and node.value.id != place.receiver
+    return is_local and type(node.ctx) is ast.Store and bool(place.receiver)
 
 
 def _is_written(parent: ast.AST) -> bool:

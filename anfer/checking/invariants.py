@@ -8,6 +8,7 @@ from functools import cached_property
 
 from attrs import frozen
 
+from anfer.analysis.lattice.functions import Closure
 from anfer.analysis.lattice.values import (
     ANY,
     Array,
@@ -54,7 +55,7 @@ class Invariant:
 
         The fields in `kept` are known to keep their types.
         """
-        if any(not self._is_in(each, self.helpers) for each in self._mentions(EVERY_NAME)):
+        if Use.ASSIGNED in self._later_uses(EVERY_NAME, self.helpers):
             return ANY
         methods = methods_of(self.cls)
         if any(self._is_overridden(name) and self._stays_visible(name, methods[name]) for name in methods):
@@ -104,13 +105,16 @@ class Invariant:
         return {name for name in self.helpers if name.startswith("_")} | ((self.helpers | resets) - varying)
 
     def _field(self, name: str, value: Value, constructors: set[str]) -> Value:
-        uses = {each.use for each in self._mentions(name) if not self._is_in(each, constructors)}
+        uses = self._later_uses(name, constructors) | self._later_uses(EVERY_NAME, self.helpers)
         if Use.ASSIGNED in uses or self._is_overridden(name):
             return ANY
         if uses & _WRITES:
             return _updated(value, uses) if isinstance(value, Shaped) and not self._is_placeholder(value) else ANY
         may_change = Use.SHARED in uses or (Use.ITEM_UPDATED in uses and not all(map(_is_array, value.parts)))
         return self._lasting(value, may_change)
+
+    def _later_uses(self, name: str, constructors: set[str]) -> set[Use]:
+        return {each.use for each in self._mentions(name) if not self._is_in(each, constructors)}
 
     def _lasting(self, value: Value, may_change: bool) -> Value:
         """`may_change` tells of the value itself. A container inside another always may."""
@@ -121,6 +125,8 @@ class Invariant:
                 return Invariant(kind, self.uses, self.doubts_placeholders).of(value)
             case Instance(kind) if kind.is_described and (kind.is_steady or not may_change):
                 return value
+            case Closure() if value.graph.captures:  # it would see its variables as they were at first
+                return ANY
             case Union():
                 return value.map(lambda option: self._lasting(option, may_change))
             case Items() | Many() | Record() if not (value.mutable and may_change):

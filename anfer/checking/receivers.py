@@ -180,8 +180,9 @@ class Receivers:
 
     def _other_objects(self, cls: DefinedClass) -> Iterator[_Made]:
         """That of the defaults again, and one for each other way in which the project calls the constructor."""
-        given = dict.fromkeys(self._arguments(cls, call) for call in _constructions(cls, self._project_uses(cls)))
-        if len(given) > limits.CONSTRUCTIONS:
+        uses = self._project_uses(cls)
+        given = dict.fromkeys(self._arguments(cls, call) for call in _constructions(cls, uses))
+        if len(given) > limits.CONSTRUCTIONS or uses.handed_on & {cls.name, *uses.descendants(cls.name)}:
             given = {self._required(cls, with_optional=True): None}
         return (self._make(cls, arguments) for arguments in dict.fromkeys([self._required(cls), *given]))
 
@@ -231,8 +232,7 @@ class Receivers:
         if last_name(call.func) == "replace":
             base = self._required(cls) or _Arguments()
             return evolve(base, named=tuple(dict([*base.named, *named]).items()))
-        names_self = isinstance(call.func, ast.Attribute) and not isinstance(call.func.value, ast.Call)
-        return _Arguments(tuple(map(_literal, call.args[names_self and last_name(call.func) == "__init__" :])), named)
+        return _Arguments(tuple(map(_literal, call.args)), named)
 
     def _project_uses(self, cls: DefinedClass) -> AttributeUses:
         """Those in the files that name the class, a subclass, or one of their attributes."""
@@ -282,7 +282,12 @@ def _constructions(cls: DefinedClass, uses: AttributeUses) -> Iterator[ast.Call]
     with_own = {each.place.cls for each in uses.mentions.get("__init__", ())}
     for name in {cls.name, *(below - with_own)}:
         yield from (call for call, _ in uses.calls.get(name, ()))
-    yield from (call for call, place in uses.calls.get("__init__", ()) if place.cls in below)
+    for call, place in uses.calls.get("__init__", ()):
+        if last_name(getattr(call.func, "value", call)) == place.receiver and place.cls in (cls.name, *below):
+            yield call
+        elif place.cls in below:
+            names_self = type(getattr(call.func, "value", None)) is not ast.Call  # as `super()` does not
+            yield ast.Call(call.func, call.args[names_self:], call.keywords)
     for name in ("cls", "__class__", ""):  # the last is `type(self)(...)`
         yield from (call for call, place in uses.calls.get(name, ()) if place.cls in (cls.name, *below))
     if fields := set(cls.field_names or ()):

@@ -197,6 +197,12 @@ class ArgumentParser:
     def print_help(self, file=None):
         kit.unknown(file)
 
+    def error(self, message):
+        raise SystemExit(2)
+
+    def exit(self, status=0, message=None):
+        raise SystemExit(status)
+
     def parse_args(self, args=None, namespace=None):
         # A list that the code has made is no command line. One that is unknown comes from `sys.argv`.
         is_chosen = _is_unknown(args) or _is_true(args is None) or _is_true(len(args or ()) == 0)

@@ -16,6 +16,11 @@ PROGRAMS = {
         np.zeros((d, n)) @ np.zeros(n)
         np.zeros((d, n)) @ np.zeros(n + 1)  # error
     """,
+    "the points of a grid": """
+        n = int(input())
+        np.linspace(0, 1, n) @ np.zeros(n)
+        np.linspace(0, 1, n) @ np.zeros(n + 1)  # error
+    """,
     "taught": """
         x = load()
         x @ np.ones(4)
@@ -46,6 +51,23 @@ PROGRAMS = {
             x @ np.ones(4)
         except ValueError:
             x @ np.ones(5)
+    """,
+    "not taught by a generator that is left early": """
+        def steps(table):
+            own = load()
+            yield own
+            yield table @ np.ones(3), own @ np.ones(3)
+        x = load()
+        first = next(steps(x))
+        x @ np.ones(4), first @ np.ones(4)
+    """,
+    "not taught by a generator that is never started": """
+        def steps(table):
+            yield table @ np.ones(3)
+        x = load()
+        for _ in zip(data.files, steps(x)):
+            pass
+        x @ np.ones(4)
     """,
     "not taught for one member": """
         x = load()

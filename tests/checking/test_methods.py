@@ -47,6 +47,19 @@ FAULTS = {
         --- run
         Grid()
     """,
+    "a class that is only tested for": """
+        class Point:
+            def __init__(self, dim=2):
+                super(Point, self).__init__()
+                self.x = np.zeros(dim)
+            def height(self):
+                return self.x[2]  # ! index
+        def is_point(value: Point) -> tuple[Point, bool]:
+            same: Point = value
+            return same, isinstance(value, (Point, int))
+        --- run
+        Point().height()
+    """,
     "a size alone": """
         class Window:
             size = 8
@@ -404,6 +417,86 @@ CORRECT = {
                 self.cells = np.zeros(shape)
             def corner(self):
                 return self.cells[0, 0]
+    """,
+    "a class that is handed on": """
+        import functools
+        KINDS = {}
+        def register(cls):
+            KINDS[cls.__name__] = cls
+            return cls
+        class Point:
+            def __init__(self, dim=2):
+                self.x = np.zeros(dim)
+            def height(self):
+                return self.x[2]
+        class Ray:
+            def __init__(self, dim=2):
+                self.x = np.zeros(dim)
+            def height(self):
+                return self.x[2]
+        @register
+        class Ball:
+            def __init__(self, dim=2):
+                self.x = np.zeros(dim)
+            def height(self):
+                return self.x[2]
+        Solid = functools.partial(Point, dim=3)
+        KINDS["Ray"] = Ray
+        def make(kind):
+            return KINDS[kind](dim=3)
+        --- run
+        Solid().height(), make("Ray").height(), make("Ball").height()
+    """,
+    "constructed again": """
+        class Point:
+            def __init__(self, dim=2):
+                self.x = np.zeros(dim)
+            def lift(self):
+                self.__init__(3)
+            def height(self):
+                return self.x[2]
+        --- run
+        point = Point()
+        point.lift(), point.height()
+    """,
+    "changed by another name": """
+        class Log:
+            def __init__(self):
+                self.losses = [0]
+            def add(self, kind):
+                getattr(self, kind).append(1)
+            def second(self):
+                return self.losses[1]
+        class Image:
+            def __init__(self):
+                self.pixels = np.zeros(4)
+            def fold(self):
+                pixels = self.pixels
+                pixels.shape = 2, 2
+            def corner(self):
+                return self.pixels[1, 1]
+        --- run
+        log, image = Log(), Image()
+        log.add("losses"), log.second(), image.fold(), image.corner()
+    """,
+    "closures and bound methods": """
+        class Counter:
+            def __init__(self):
+                count, self.w = 2, np.zeros(2)
+                def bump():
+                    nonlocal count
+                    count += 1
+                self.bump, self.zeros, self.get, self.bound = bump, lambda: np.zeros(count), lambda: self.w, self.own
+                self.size = 1
+            def own(self):
+                return self.w
+            def grow(self):
+                self.w = np.zeros(3)
+            def third(self):
+                return self.zeros()[2], self.get()[2], self.bound()[2]
+        --- run
+        counter = Counter()
+        counter.bump(), counter.grow(), counter.third()
     """,
     "replace": """
         import dataclasses

@@ -120,6 +120,20 @@ SCRIPTS = {
         print(args, vars(args))
         np.ones((args.rows, args.dim)) @ np.ones(args.rows)  # ! shape
     """, ""),
+    "refused by the script": ("""
+        import argparse
+        p = argparse.ArgumentParser()
+        p.add_argument("--dim", type=int, default=2)
+        p.add_argument("--height", action="store_true")
+        p.add_argument("--time", action="store_true")
+        args = p.parse_args()
+        if args.height and args.dim < 3:
+            p.error("--height needs three dimensions")
+        if args.time and args.dim < 4:
+            p.exit(1, "--time needs four")
+        x = np.zeros(args.dim)
+        print(x[2] if args.height else 0, x[3] if args.time else 0)
+    """, "--dim 4 --height --time"),
     "as keywords": (HEAD + """
         def train(dim, rows, **others):
             return np.ones(dim) + np.ones(rows)  # ! broadcast

@@ -6,11 +6,14 @@ If the consumer changes what the body can see (`services/interleaving.py`), all 
 from collections.abc import Sequence
 from typing import Any, cast
 
+from attrs import evolve
+
 from anfer.analysis.calls.evaluators import bind, captured_values
 from anfer.analysis.calls.summaries import invoke
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.frames import PathEnds
-from anfer.analysis.heap.store import State
+from anfer.analysis.heap.path_facts import PathFacts
+from anfer.analysis.heap.store import State, Store
 from anfer.analysis.lattice.functions import Partial
 from anfer.analysis.lattice.order import as_many, join
 from anfer.analysis.lattice.values import ANY, NEVER, Items, Many, Value
@@ -94,7 +97,7 @@ def run_to_end(
     """
     machine = machine_of(context)
     frame, refuted = machine.frame, machine.is_refuted((RUNS_IN_ONE_PIECE, graph))
-    found, foreign = len(frame.findings), frame.foreign
+    found, foreign, lessons = len(frame.findings), frame.foreign, len(machine.lessons)
     frame.foreign |= refuted
     with footprint(machine) as done:
         try:
@@ -108,8 +111,9 @@ def run_to_end(
             frame.foreign = foreign
     if refuted:
         del frame.findings[found:]
-    if not eager:  # the consumer may stop before the body fails
-        if len(frame.findings) > found and not _may_not_finish(machine, graph):
+    if not eager:  # the consumer may stop before the body fails, or before it teaches a size
+        teaches = _unlearn(machine.store, done.before) or len(machine.lessons) > lessons
+        if (teaches or len(frame.findings) > found) and not _may_not_finish(machine, graph):
             machine.refute((_NEVER_FAILS, graph))
         machine.store.doomed = done.before.doomed
     if done.changed and not eager:  # the consumer may see the store as it was at any yield, or before the first
@@ -117,3 +121,11 @@ def run_to_end(
             machine.refute((PAUSES_UNSEEN, graph))
         machine.store = machine.heap.merge(done.before, machine.store)
     return yields, first, done
+
+
+def _unlearn(store: Store, before: Store) -> bool:
+    """Forget what has been learnt of sizes since the earlier store, and tell whether there was any."""
+    now, then = store.path_facts or PathFacts(), before.path_facts or PathFacts()
+    if now.equalities != then.equalities:
+        store.path_facts = evolve(now, equalities=then.equalities)
+    return now.equalities != then.equalities

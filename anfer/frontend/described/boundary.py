@@ -13,8 +13,9 @@ from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.values import Array, Instance, Items, Many, Union, Value
 from anfer.analysis.machine import machine_of
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.ir import core
 from anfer.ir.errors import Call
-from anfer.ir.graph import Constant, Node
+from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.primitive import Primitive
 from anfer.ir.source import Span
 from anfer.ir.traits import Trait
@@ -35,9 +36,10 @@ def call_description(context: RuleContext, callee: Node, args: Sequence[Node], k
         operands = operands_for(machine, callee, args, keywords)
     except Fault:
         raise Unknown(f"this form of {title} is not described") from None
+    graph = callee.type_as(Closure).graph
     entry, found, written, node = machine.store.fork(), len(findings), len(body), None
     try:
-        node = yield from invoke(machine, callee.type_as(Closure).graph, operands)
+        node = yield from invoke(machine, graph, operands)
         fails = machine.store.doomed and not entry.doomed
     except PathEnds:
         fails = True
@@ -46,7 +48,8 @@ def call_description(context: RuleContext, callee: Node, args: Sequence[Node], k
     certain = [each for each in own if each.undecided_depth <= depth]
     met = own[: own.index(certain[0]) + 1] if certain else own  # the library gets no further than its first refusal
     is_confused = any(_is_accident(each.diagnostic.code) for each in met)
-    if not (certain or is_confused) and (not fails or len(findings) > found):  # a callback's error ends it too
+    is_explained = not fails or len(findings) > found or _never_returns(graph)  # a callback's error ends it too
+    if is_explained and not (certain or is_confused):
         if node is None:
             raise PathEnds
         return node
@@ -58,6 +61,11 @@ def call_description(context: RuleContext, callee: Node, args: Sequence[Node], k
     if not span.source.is_description:
         code, message = str(code), f"{title}: {message}"
     raise Fault(first.exception, code, message, first.sizes)
+
+
+def _never_returns(graph: Graph) -> bool:
+    """As a function that is there to exit."""
+    return all(node.primitive is not core.return_ for node in graph.walk())
 
 
 def _is_accident(code: str) -> bool:

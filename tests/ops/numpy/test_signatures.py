@@ -91,3 +91,27 @@ def test_text_keeps_the_method_that_a_scalar_may_lack():
     assert program(np.ones(2), 0).tolist() == [2, 2]
     with pytest.raises(AttributeError):
         program(np.ones(2), 1)
+
+
+ODD_OPTIONS = {
+    "a bool axis": lambda x: x.sum(True),
+    "among the axes": lambda x: np.max(x, (0, True)),
+    "of a scan": lambda x: np.cumsum(x, True),
+    "one that is taken": lambda x: np.flip(x, True),
+    "keepdims of None": lambda x: x.sum(keepdims=None),
+    "keepdims of a float": lambda x: x.sum(0, keepdims=1.0),
+}
+
+
+@pytest.mark.parametrize("name", ODD_OPTIONS)
+def test_an_option_that_numpy_may_refuse_keeps_its_handler(name):
+    use = ODD_OPTIONS[name]
+
+    def guarded(x):
+        try:
+            return use(x).tolist()
+        except TypeError:
+            return "refused"
+
+    x = np.arange(6.0).reshape(2, 3)
+    assert anfer.optimize(guarded, x)(x) == guarded(x)

@@ -52,6 +52,8 @@ def reduced_axes(array: Array, axis: Value) -> list[int] | None:
 
 def reduced_shape(real: Real, array: Array, axis: Value, keepdims: Value = FALSE, needs_one: bool = False) -> Shape:
     """`needs_one` says that the reduction has no value for no elements."""
+    if keepdims is NONE or scalar_kind(keepdims) is float:
+        raise Unknown("only some reductions take such a value for keepdims")
     shape, keep = array.shape, flag(keepdims)
     if shape == () and size_of(axis) in (0, -1) and _scalars_pass(real):
         return ()

@@ -25,7 +25,7 @@ from anfer.ir.primitive import EVERY, METADATA, PURE, VIEW, Effects
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import Shape
 from anfer.ops.failures import unless_named, unless_static
-from anfer.ops.numpy.common.operands import DType, as_axis, as_size, as_sizes
+from anfer.ops.numpy.common.operands import DType, as_axis, as_size, as_sizes, give_up_on_bool_axes
 from anfer.ops.numpy.common.outputs import check_cast
 from anfer.ops.originals import np
 
@@ -133,6 +133,7 @@ def clipped_size(value: Value) -> Size:
 
 def axis_list(value: Value, rank: int, distinct: bool = True) -> list[int] | None:
     """One axis or several, counted from 0, or None unless all are constants."""
+    give_up_on_bool_axes(value)
     given = as_sizes(value, "an axis")
     found = [as_axis(Const(axis), rank) for axis in given or () if isinstance(axis, int)]
     axes = [axis for axis in found if axis is not None]

@@ -252,8 +252,14 @@ def as_shape(value: Value) -> Shape:
     return shape
 
 
+def give_up_on_bool_axes(axes: Value) -> None:
+    if bool in map(scalar_kind, inside(axes)):
+        raise Unknown("only some of NumPy's functions take a bool for an axis")
+
+
 def as_axis(value: Value, rank: int) -> int | None:
     """The axis counted from 0, or None if it is not a constant."""
+    give_up_on_bool_axes(value)
     axis = as_size(value, "an axis")
     if not isinstance(axis, int):
         return None

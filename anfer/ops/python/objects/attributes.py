@@ -268,7 +268,7 @@ def _look_up(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> 
 
 def _may_be_rebound(context: RuleContext, owner: Value, name: str) -> bool:
     contents = peek(context, owner) if type(owner) is Ref else owner
-    if contents is ANY or type(contents) is Union:
+    if contents is ANY or contents is NONE or type(contents) is Union:  # None fails before any argument is computed
         return context.site().building and name != "resize"
     if type(contents) is Sealed:
         return not (hasattr(contents.kind.container, name) or any(name in each.names() for each in contents.kind.mro))

@@ -138,4 +138,6 @@ def super_(context: RuleContext, owner: Value, instance: Value, /) -> Value:
     for position, each in enumerate(cls.mro if cls else ()):
         if NamespaceValue(each) is owner or (each.mark is not None and Const(each.mark) is owner):
             return Opaque(super, (Const(position + 1), instance))
+    if instance is ANY and type(owner) is NamespaceValue:  # as in `super()`, the class is handed to no one
+        return context.unknown("super() of an unknown object")
     raise Unknown("super() of an unknown object")

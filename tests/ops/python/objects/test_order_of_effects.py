@@ -16,6 +16,12 @@ class M:
     def advance(s, x): s.act = np.sin; return x
     def __call__(s, x): return s.act(s.advance(x))
 def main(x): return M()(x)
+--- None has no method
+def main(x):
+    log, rows = [], None if x[0] > 0 else []
+    try: rows.append(log.append(1))
+    except AttributeError: pass
+    return len(log)
 --- a method is hidden by a field
 class M:
     def act(s,x): return np.tanh(x)
