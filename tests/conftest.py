@@ -1,4 +1,5 @@
 import itertools
+import sys
 import textwrap
 
 import pytest
@@ -12,6 +13,13 @@ _SERIALS = itertools.count()
 def _own_cache(tmp_path_factory, monkeypatch):
     """No test sees another's cache, or leaves one in the working folder."""
     monkeypatch.setenv("ANFER_CACHE_DIR", str(tmp_path_factory.getbasetemp() / f"cache_{next(_SERIALS)}"))
+
+
+@pytest.fixture(autouse=True)
+def _no_plugin_stays_loaded():
+    """A plug-in's file becomes the module of its name, and many tests call theirs plugin.py."""
+    yield
+    sys.modules.pop("plugin", None)
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.values import ANY, Array, NamespaceValue, Value, inside
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Imported, Node, Parameter, Result
+from anfer.ir.primitive import BY_KEY
 from anfer.ir.regions import JUMPS, LOOPS
 from anfer.ir.source import Span
 from anfer.ir.traits import Trait
@@ -204,7 +205,7 @@ class CauseRecorder(Recorder):
             return self._inherit(context, node.span, value, sources, lambda _: _about_global(context, slot, typed))
         if named := self._from_library(context, node, value):
             return named
-        if Trait.READS_FILE in node.primitive.traits:  # knowing the path better need not help
+        if Trait.READS_FILE in BY_KEY.get(library, node.primitive).traits:  # knowing the path better need not help
             return self._inherit(context, node.span, value, (), lambda _: f"{name} reads a file", library)
         if name == "getitem" and _has_mask(activity.before[1]) and gap_in(value) is Gap.SIZE:
             return [self._lose(context, node.span, value, "a mask selects as many items as it has true values")]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import anfer
-from anfer.analysis import engine
+from anfer.analysis.lattice import caches
 from anfer.analysis.lattice.values import Array
 from anfer.ir.primitive import BY_KEY, PURE
 from anfer.optimizer import Rule
@@ -45,9 +45,9 @@ def test_planted_faults_are_found():
 
 @pytest.fixture
 def sabotage(monkeypatch):
-    engine._RESOLVED.clear()
+    caches._forget(lambda thing: False)
     yield monkeypatch.setattr
-    engine._RESOLVED.clear()
+    caches._forget(lambda thing: False)
 
 
 def some_seed_fails(judge, complaint, **options):

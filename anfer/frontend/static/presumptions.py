@@ -86,8 +86,8 @@ def _sizes_of(node: Apply) -> Iterator[tuple[Node, bool]]:
     """The operands that may be sizes, and whether each must be one. A lone operand of `zeros` may be a whole shape."""
     if node.primitive.key in _TAKE_SIZES:
         yield from ((operand, True) for operand in node.operands[: 2 if node.primitive.name == "eye" else None])
-    elif node.primitive.key == "numpy.linspace" and (count := node.attributes.get("num")):
-        yield count, True
+    elif node.primitive.key == "numpy.linspace":
+        yield from ((count, True) for count in (*node.operands[2:3], node.attributes.get("num")) if count)
     elif node.primitive.key.startswith("numpy."):
         given = node.attributes
         is_first = node.primitive.key in _TAKE_A_SHAPE and node.operands

@@ -41,6 +41,7 @@ FUNCTIONS = {
     "v, S": "dot kron matmul multiply outer allclose array_equal",
     "S, 0, 1": "clip delete insert swapaxes",
     "S, -1": "reshape",
+    "M, M": "cross",
     "S > 0, S, S": "where",
 }
 MATRICES = [
