@@ -20,8 +20,11 @@ _bytes_held = 0  # by the programs that were made since the last full collection
 
 
 @contextlib.contextmanager
-def working() -> Iterator[None]:
-    """Surrounds work on graphs. The collector is paused, since it would scan a growing graph again and again."""
+def working(is_transient: bool = False) -> Iterator[None]:
+    """Surrounds work on graphs. The collector is paused, since it would scan a growing graph again and again.
+
+    The graphs of a transient job serve no later one. The tables let go of them, so that they are collected young.
+    """
     with _lock:
         _settings.append((gc.isenabled(), sys.getrecursionlimit()))
         gc.disable()
@@ -31,7 +34,7 @@ def working() -> Iterator[None]:
             yield
         finally:
             if len(_settings) == 1:
-                caches.job_ended(gc.get_count()[0] - objects)
+                caches.job_ended(limits.CACHED_OBJECTS if is_transient else gc.get_count()[0] - objects)
             _restore_settings()
     if _bytes_held > limits.UNCOLLECTED_BYTES and gc.isenabled():
         gc.collect()

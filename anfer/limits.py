@@ -69,6 +69,7 @@ PATH_EDIT_STEPS = 20_000  # statements of one module that are followed to comput
 PATH_EDIT_CALLS = 6  # and the calls inside one another
 IMPORTING_FILES = 32  # files that import a module, directly or not, among which its scripts are looked for
 HOST_SCRIPTS = 4  # those of them under which a module that fails by itself is checked again
+RECENT_LINES = 20_000  # of the files that were read last, which stay parsed though no module needs them
 FOLLOWED_LINES = 10_000  # lines in a module's imports, beyond which calls into them are followed only with shapes
 ESCAPE_STEPS = 20_000  # applications evaluated in one module for the functions that unknown code is given
 SHORT_ESCAPE_STEPS = 3000  # the same, if neither it nor its imports make arrays

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
@@ -59,6 +60,8 @@ def checker(files: Sequence[Path], given: Settings, verbose: bool) -> Callable[[
     def check(file: Path, reach: Reach) -> FileReport:
         if file.suffix == ".ir":
             return check_text_ir(file, given.domains)
+        if project.cache_info().currsize:  # what the last file left is quickest to scan now, while it is in the cache
+            gc.collect(0)
         return check_file(project(*reach), file, neighbours, trace)
 
     def recorded(file: Path, reach: Reach) -> FileReport:
@@ -72,7 +75,7 @@ def checker(files: Sequence[Path], given: Settings, verbose: bool) -> Callable[[
 
 def check_file(project: Project, path: Path, neighbours: Neighbours, trace: Tracer | None = None) -> FileReport:
     """A file with errors may be meant to run in another way, so the way that suits it best is the one reported."""
-    with working(), quietly():  # nothing refers to the graphs when the collector resumes, so it frees them at once
+    with working(is_transient=True), quietly():
         deadline, reports = time.monotonic() + limits.FILE_SECONDS, list[FileReport]()
         for launch in launches(project.read(path), project.folders, neighbours):
             if reports and time.monotonic() > deadline:
@@ -87,6 +90,7 @@ def check_file(project: Project, path: Path, neighbours: Neighbours, trace: Trac
             reports += [report] if report else []
             if not (report is None or any(_misfit(report))):
                 break
+        project.finish()
         return min(reports, key=_misfit)
 
 

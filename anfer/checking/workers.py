@@ -14,8 +14,7 @@ from pathlib import Path
 from anfer.checking.files import Reach, checker, our_fault
 from anfer.checking.reports import FileReport
 from anfer.checking.settings import Settings
-from anfer.frontend.static.files import start_of
-from anfer.frontend.static.projects import shortest
+from anfer.frontend.static.files import shortest, start_of
 
 _RUNS_PER_SHARE = 8
 

@@ -18,10 +18,10 @@ from anfer.analysis.lattice.values import NONE, Value
 from anfer.analysis.machine import machine_of
 from anfer.frontend.data.writes import may_write_first
 from anfer.frontend.described.objects import users_span
-from anfer.frontend.static.files import File
+from anfer.frontend.static.files import File, shortest
 from anfer.frontend.static.loading import source_of
 from anfer.frontend.static.path_values import as_entry
-from anfer.frontend.static.projects import Project, shortest
+from anfer.frontend.static.projects import Project
 from anfer.ir.source import Span
 
 _MOVES = ("chdir", "%cd ", "\ncd ")  # code that changes the current folder, or a notebook's magic

@@ -1,13 +1,17 @@
 """Reading and parsing the files that are analysed without being imported."""
 
 import ast
+import os
 import tokenize
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from attrs import frozen
+from attrs import Factory, define, frozen
 
 from anfer import disk, limits
 from anfer.frontend.static.notebooks import GIVEN_NAMES, cells_of, is_notebook
@@ -15,6 +19,8 @@ from anfer.frontend.static.parsing import confirm_compiles, parse
 from anfer.ir.errors import AnferError, Diagnostic, refusal
 from anfer.ir.source import Source, Span
 
+K = TypeVar("K")
+V = TypeVar("V")
 _ARRAY_LIBRARIES = ("numpy", "torch", "scipy", "sklearn", "pandas", "pylab")
 
 
@@ -34,7 +40,7 @@ class File:
     hides_code: bool = False  # a notebook's magic may bind any name
     written: frozenset[str] = frozenset()  # the names of the files that a notebook writes
 
-    @property
+    @cached_property
     def lines(self) -> int:
         return sum(part.source.text.count("\n") + 1 for part in self.parts)
 
@@ -48,6 +54,51 @@ class File:
 
     def mentions(self, text: str) -> bool:
         return any(text in part.source.text for part in self.parts)
+
+
+@define(eq=False, repr=False)
+class ParsedFiles:
+    """A path gives the same `File` while anything uses that. A syntax tree is some 30 times as large as its text, so
+    of the others only the latest are kept.
+    """
+
+    reads: dict[str, disk.Recording] = Factory(dict)  # by the absolute path of each file that was ever read
+    shown_paths: set[str] = Factory(set)  # as their sources have them
+    _living: WeakValueDictionary[str, File] = Factory(WeakValueDictionary)
+    _recent: deque[File] = Factory(deque)
+    _recent_lines: int = 0
+
+    def read(self, path: Path) -> File:
+        key = os.path.abspath(path)
+        if file := self._living.get(key):
+            disk.include(self.reads[key])
+            return file
+        with disk.recording() as self.reads[key]:
+            file = self._living[key] = File(path, ()) if disk.is_dir(path) else read_file(Path(shortest(path)))
+        self.shown_paths.update(part.source.path for part in file.parts)
+        while self._recent_lines > limits.RECENT_LINES:
+            self._recent_lines -= self._recent.popleft().lines
+        self._recent.append(file)
+        self._recent_lines += file.lines
+        return file
+
+
+def once_for_each(function: Callable[[K], V]) -> Callable[[K], V]:
+    """Keep each answer for as long as its argument lives. The answer must not refer to the argument."""
+    answers: WeakKeyDictionary[K, V] = WeakKeyDictionary()
+
+    def cached(argument: K) -> V:
+        if argument not in answers:
+            answers[argument] = function(argument)
+        return answers[argument]
+
+    return cached
+
+
+def shortest(path: Path) -> str:
+    """The path as it is shown: relative if it lies under the working folder."""
+    whole = Path(os.path.abspath(path))
+    return str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole)
 
 
 def start_of(path: Path) -> Span:

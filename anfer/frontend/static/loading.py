@@ -33,6 +33,10 @@ class Loader:
     _handed: dict[Hashable, Cells] = Factory(dict)
     _announced: set[Hashable] = Factory(set)
 
+    def forget_attempts(self) -> None:
+        self._handed.clear()
+        self._announced.clear()
+
     def load(self, machine: Machine, name: str, importer: SourceModule, root: Path | None = None) -> Value:
         """Import a module, after its parents. `root` takes the place of `sys.path`."""
         process, parent = self.project.process, name.rpartition(".")[0]

@@ -13,7 +13,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from anfer import disk
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.driver import drive, until_settled
 from anfer.analysis.engine import Engine
@@ -29,7 +28,7 @@ from anfer.analysis.services.errors import diagnostics_of, keep_believed
 from anfer.analysis.services.variables import first_value
 from anfer.frontend import sealed
 from anfer.frontend.integers import confirm_small_integers
-from anfer.frontend.static.files import File, Part, read_file
+from anfer.frontend.static.files import File, ParsedFiles, Part
 from anfer.frontend.static.launches import Launch, direct_launches
 from anfer.frontend.static.layouts import Layout
 from anfer.frontend.static.loading import Loader, source_of
@@ -73,30 +72,22 @@ class Project(PythonWorld):
         self.restart_state = RestartState()
         self.process, self.loader = Process(), Loader(self)
         self.running: list[SourceModule] = []  # each is imported by the one before
-        self.sources: set[Source] = set()  # of the user's files, unlike those that describe libraries
+        self.files = ParsedFiles()  # the user's, and not those that describe libraries
         self.last_prelude: Prelude | None = None
         self.editing: set[SourceModule] = set()  # those with a function that may edit `sys.path`
         self.unfixed: dict[str, set[str]] = {}  # by module, the patched names, which lowering must not resolve
         self.is_stale = False  # code was lowered before one of those was known
         self._libraries: dict[str, LibraryModule] = {}
-        self._files: dict[str, tuple[File, disk.Recording]] = {}
         self._addresses = itertools.count(-1, -1)
 
     def read(self, path: Path) -> File:
-        key = os.path.abspath(path)
-        if key not in self._files:
-            with disk.recording() as reads:
-                self._files[key] = File(path, ()) if disk.is_dir(path) else read_file(Path(shortest(path))), reads
-            self.sources.update(part.source for part in self._files[key][0].parts)
-        file, reads = self._files[key]
-        disk.include(reads)
-        return file
+        return self.files.read(path)
 
     def note_data(self, call: Span, file: str, contents: Value) -> None:
         self.data_read = {**self.data_read, call: {**self.data_read.get(call, {}), file: contents}}
 
     def paths(self) -> list[Path]:
-        return list(map(Path, self._files))
+        return list(map(Path, self.files.reads))
 
     def start(self, path: Path, launch: Launch) -> None:
         """Begin a new run of Python, for this file."""
@@ -111,8 +102,16 @@ class Project(PythonWorld):
         )
         self.process.script = path
 
-    def new_module(self, location: Location, name: str, package: str | None = None) -> SourceModule:
-        file = self.read(location.file)
+    def finish(self) -> None:
+        """Let go of the scripts that have run. The modules that they imported stay for later ones."""
+        self.process = Process()
+        self.editing = {module for module in self.editing if not module.is_script}
+        self.loader.forget_attempts()
+
+    def new_module(
+        self, location: Location, name: str, package: str | None = None, file: File | None = None
+    ) -> SourceModule:
+        file = file or self.read(location.file)
         if package is None:
             package = name if location.folders else name.rpartition(".")[0]
         return SourceModule(
@@ -125,9 +124,9 @@ class Project(PythonWorld):
             package=package,
         )
 
-    def script(self, path: Path, name: str = "__main__") -> SourceModule:
+    def script(self, path: Path, name: str = "__main__", file: File | None = None) -> SourceModule:
         """A module that nothing imports. What was patched in an imported copy of the file may be patched in it."""
-        module = self.new_module(Location(path), name, package_of(path)[1])
+        module = self.new_module(Location(path), name, package_of(path)[1], file)
         slots = (at for at in self.process.patches if isinstance(at, Slot) and isinstance(at.namespace, SourceModule))
         module.rebound = {slot.name for slot in slots if slot.namespace.file is module.file}  # type: ignore[attr-defined]
         module.is_script = True
@@ -137,8 +136,7 @@ class Project(PythonWorld):
         """A script that only imports a package, as `python -m` does first."""
         text = f"import {package}"
         file = File(Path(text), (Part(Source(text, text), ast.parse(text)),))
-        self._files[os.path.abspath(text)] = file, disk.Recording()
-        return self.script(Path(text))
+        return self.script(file.path, file=file)
 
     def imported(self, path: Path) -> SourceModule:
         """Run a file under its importable name, as the first module of a new process."""
@@ -377,12 +375,6 @@ def classes_of(module: SourceModule) -> Iterator[DefinedClass]:
     for node in module.body.walk():
         if node.primitive is define_class:
             yield from node.args[0].known_value.classes.values()
-
-
-def shortest(path: Path) -> str:
-    """The path as it is shown: relative if it lies under the working folder."""
-    whole = Path(os.path.abspath(path))
-    return str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole)
 
 
 def quietly() -> AbstractContextManager[object]:

@@ -191,7 +191,7 @@ class SourceModule(Module):
 
     def is_distant(self, source: Source) -> bool:
         """Whether this is another file of a large project."""
-        return self.is_large and source in self.project.sources and source.path != str(self.file.path)
+        return self.is_large and source.path in self.project.files.shown_paths and source.path != str(self.file.path)
 
     def _is_fixed(self, module: str, name: str) -> bool:
         if is_fixed := self.project.is_fixed(module, name):
