@@ -81,7 +81,6 @@ HASHED_BYTES = 4 * 2**20  # the cache takes a larger file for unchanged while it
 
 # Data files.
 LISTED_FILES = 1000  # names in a folder that are known one by one
-OUTLINED_FILES = 64  # source files whose calls are kept, to see what they may write
 WRITTEN_NAMES = 8  # that one expression may give a written file, before it may be any
 
 # The effort of `check`, which grows with the code that it reaches.

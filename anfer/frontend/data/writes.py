@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 import fnmatch
-import functools
 import glob
 import re
 from collections.abc import Iterator, Sequence
 
 from anfer import limits
+from anfer.analysis.lattice.caches import remembered
 from anfer.frontend.data.timeline import Outline, Timeline, outline_of
-from anfer.frontend.static.files import File
+from anfer.frontend.static.files import File, once_for_each
 from anfer.ir.source import Span
 from anfer.ops.python.objects.definitions import last_name
 
@@ -41,18 +41,24 @@ _PICTURES = re.compile(r"(?i).*\.(png|jpe?g|gif|bmp|tiff?|webp)")
 _SHELL = re.compile(r"\s*(?:!(?!\s*(?:pip|conda|ls|head|tail|cat|pwd|wc)\b[^>]*$)|%%?(?:bash|sh|script|run)\b)")
 
 
-def may_write_first(files: Sequence[File], name: str | None, read: Span) -> bool:
+@remembered
+def may_write_first(files: tuple[File, ...], name: str | None, read: Span) -> bool:
     """`name` is the last part of a path, or None for any. The first of the files is the script."""
     if any(name in file.written or (name is None and file.written) or _runs_shell(file, read) for file in files):
         return True
-    timeline = Timeline([outline_of(file) for file in files])
+    timeline = _timeline_of(files)
     return any(
         timeline.may_precede(outline, call, read)
         for outline in timeline.outlines
         for call, patterns in _writes(outline)
-        if not (isinstance(call.func, ast.Name) and timeline.defines(call.func.id))
-        and (name is None or _may_name(call, patterns, name))
+        if (name is None or _may_name(call, patterns, name))
+        and not (isinstance(call.func, ast.Name) and timeline.defines(call.func.id))
     )
+
+
+@remembered
+def _timeline_of(files: tuple[File, ...]) -> Timeline:
+    return Timeline([outline_of(file) for file in files])
 
 
 def _runs_shell(file: File, read: Span) -> bool:
@@ -69,7 +75,7 @@ def _may_name(call: ast.Call, patterns: Sequence[str], name: str) -> bool:
     return any(fnmatch.fnmatchcase(name.lower(), last + added) for last in lasts for added in _ADDED_SUFFIXES)
 
 
-@functools.lru_cache(limits.OUTLINED_FILES)
+@once_for_each
 def _writes(outline: Outline) -> list[tuple[ast.Call, list[str]]]:
     """The calls that may write, each with glob patterns for the file."""
     found = ((call, list(_targets(call))) for call in outline.calls)
