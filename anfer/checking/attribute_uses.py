@@ -6,10 +6,11 @@ import ast
 import enum
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import Factory, define
 
+from anfer.analysis.lattice.values import ANY
 from anfer.ops.python.objects.data_model import mangled
 from anfer.ops.python.objects.definitions import last_name
 
@@ -48,13 +49,23 @@ class Mention(NamedTuple):
     place: Place  # empty unless the object is the receiver of a method
 
 
+class Call(NamedTuple):
+    """Arguments are as `literal` gives them. It holds no syntax, since those of a whole project are kept."""
+
+    place: Place
+    owner: str | None  # the last name of what stands before the callee's dot
+    is_of_result: bool  # that is a call, such as `super()`
+    args: tuple[Any, ...] | None  # None if one is starred
+    keywords: tuple[tuple[str | None, Any], ...]
+
+
 BLIND_ASSIGNMENT = Mention(EVERY_NAME, Use.ASSIGNED, Place())  # of any attribute, on any object
 
 
 @define(eq=False, repr=False)
 class AttributeUses:
     mentions: dict[str, set[Mention]] = Factory(lambda: defaultdict(set))
-    calls: dict[str, list[tuple[ast.Call, Place]]] = Factory(lambda: defaultdict(list))  # by the callee's last name
+    calls: dict[str, list[Call]] = Factory(lambda: defaultdict(list))  # by the callee's last name
     bases: dict[str, set[str]] = Factory(lambda: defaultdict(set))  # an import's alias counts as a subclass
     handed_on: set[str] = Factory(set)  # the last names of values that other code may call, as a registry does
 
@@ -88,6 +99,19 @@ class AttributeUses:
             pending += [(child, node, parent, place) for child in ast.iter_child_nodes(node) if child._fields]
         return uses
 
+    @staticmethod
+    def merged(parts: Iterable[AttributeUses]) -> AttributeUses:
+        uses = AttributeUses()
+        for part in parts:
+            for name, mentions in part.mentions.items():
+                uses.mentions[name] |= mentions
+            for name, calls in part.calls.items():
+                uses.calls[name] += calls
+            for name, bases in part.bases.items():
+                uses.bases[name] |= bases
+            uses.handed_on |= part.handed_on
+        return uses
+
     def descendants(self, name: str) -> set[str]:
         found = {name}
         while more := {each for each, bases in self.bases.items() if bases & found} - found:
@@ -101,7 +125,11 @@ class AttributeUses:
 
     def _note_call(self, call: ast.Call, parent: ast.AST, place: Place) -> None:
         callee = last_name(call.func) or ""
-        self.calls[callee].append((call, place))
+        before_dot = getattr(call.func, "value", call)
+        args = None if ast.Starred in map(type, call.args) else tuple(map(literal, call.args))
+        keywords = tuple((each.arg, literal(each.value)) for each in call.keywords)
+        is_of_result = before_dot is not call and type(before_dot) is ast.Call
+        self.calls[callee].append(Call(place, last_name(before_dot), is_of_result, args, keywords))
         match call.args:
             case [owner, name, *_] if callee in ("setattr", "delattr", "__setattr__"):
                 self._note(str(name.value) if type(name) is ast.Constant else EVERY_NAME, Use.ASSIGNED, owner, place)
@@ -119,6 +147,13 @@ class AttributeUses:
             self.handed_on.add(node.name)
         for name in (mangled(name, node.name) for statement in node.body for name in _bound_names(statement)):
             self.mentions[name].add(Mention(name, Use.DEFINED, Place(node.name)))
+
+
+def literal(node: ast.expr) -> Any:
+    """The constant, list or tuple that is spelt out, with `ANY` for the parts that are not."""
+    if isinstance(node, ast.List | ast.Tuple) and ast.Starred not in map(type, node.elts):
+        return (list if isinstance(node, ast.List) else tuple)(map(literal, node.elts))
+    return node.value if isinstance(node, ast.Constant) else ANY
 
 
 def _bound_names(statement: ast.stmt) -> list[str]:

@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 
 from attrs import define, evolve, field, frozen
 
@@ -24,18 +26,19 @@ from anfer.analysis.lattice.values import (
     NEVER,
     Const,
     Instance,
-    Items,
     NamespaceValue,
     Shaped,
     Value,
-    abstract,
     inside,
     map_leaves,
 )
-from anfer.checking.attribute_uses import BLIND_ASSIGNMENT, EVERY_NAME, AttributeUses
+from anfer.analysis.reporting.reachability import is_about_shapes
+from anfer.checking.attribute_uses import BLIND_ASSIGNMENT, EVERY_NAME, AttributeUses, Call, literal
 from anfer.checking.invariants import Invariant, definitions_of, has_sizes, methods_of
 from anfer.frontend.annotations import Annotations
+from anfer.frontend.data.readers import as_value
 from anfer.frontend.lowering.functions import default_expressions
+from anfer.frontend.static.files import once_for_each
 from anfer.frontend.static.launches import Neighbours
 from anfer.frontend.static.projects import classes_of
 from anfer.frontend.static.unimported import SourceModule
@@ -181,7 +184,7 @@ class Receivers:
     def _other_objects(self, cls: DefinedClass) -> Iterator[_Made]:
         """That of the defaults again, and one for each other way in which the project calls the constructor."""
         uses = self._project_uses(cls)
-        given = dict.fromkeys(self._arguments(cls, call) for call in _constructions(cls, uses))
+        given = dict.fromkeys(self._arguments(cls, *each) for each in _constructions(cls, uses))
         if len(given) > limits.CONSTRUCTIONS or uses.handed_on & {cls.name, *uses.descendants(cls.name)}:
             given = {self._required(cls, with_optional=True): None}
         return (self._make(cls, arguments) for arguments in dict.fromkeys([self._required(cls), *given]))
@@ -196,6 +199,8 @@ class Receivers:
             return _Made(None)
         engine, frame = examined
         inner = (each for each in frame.findings if each.diagnostic.chain)
+        if (constructor := methods_of(cls).get("__init__")) and constructor.args.kwarg:
+            inner = (each for each in inner if is_about_shapes(each))  # it may need keywords that it does not name
         findings = [
             evolve(each, diagnostic=evolve(each.diagnostic, chain=each.diagnostic.chain[:-1])) for each in inner
         ]
@@ -222,36 +227,49 @@ class Receivers:
         named = ((arg.arg, declared(arg.annotation)) for arg in args.kwonlyargs if arg.arg not in defaults)
         # Unknown code may have changed a list that is a default, but the first call gets it as it is written.
         by_name = {arg.arg for arg in (*args.args, *args.kwonlyargs)} & defaults.keys()
-        lists = ((name, _literal(defaults[name])) for name in sorted(by_name) if type(defaults[name]) is ast.List)
+        lists = (
+            (name, as_value(literal(defaults[name]))) for name in sorted(by_name) if type(defaults[name]) is ast.List
+        )
         return None if args.vararg else _Arguments(tuple(positional), (*named, *lists))
 
-    def _arguments(self, cls: DefinedClass, call: ast.Call) -> _Arguments | None:
-        if ast.Starred in map(type, call.args) or not all(each.arg for each in call.keywords):
+    def _arguments(self, cls: DefinedClass, callee: str, call: Call) -> _Arguments | None:
+        if call.args is None or not all(name for name, _ in call.keywords):
             return self._required(cls, with_optional=True)
-        named = tuple((str(each.arg), _literal(each.value)) for each in call.keywords)
-        if last_name(call.func) == "replace":
+        named = tuple((str(name), as_value(data)) for name, data in call.keywords)
+        if callee == "replace":
             base = self._required(cls) or _Arguments()
             return evolve(base, named=tuple(dict([*base.named, *named]).items()))
-        return _Arguments(tuple(map(_literal, call.args)), named)
+        return _Arguments(tuple(map(as_value, call.args)), named)
 
     def _project_uses(self, cls: DefinedClass) -> AttributeUses:
         """Those in the files that name the class, a subclass, or one of their attributes."""
         if cls not in self._uses:
-            project, own = self.module.project, self._fresh_object(cls)[1].uses
-            trees: list[ast.AST] = [*_definitions_in(cls, self._fresh[cls][0].instance)]
+            made, invariant, _ = self._fresh_object(cls)
+            own, path, in_classes = invariant.uses, self.module.file.path, _uses_in_classes(cls, made.instance)
             names, attributes = {cls.name}, [name for name in own.mentions if not name.startswith(("__", EVERY_NAME))]
             while True:
-                paths = self.neighbours.mentioning(self.module.file.path, [*names, *(f".{a}" for a in attributes)])
-                files = [self.module.file, *map(project.read, paths)]
-                uses = AttributeUses.of([*trees, *(part.tree for file in files for part in file.parts)])
+                paths = self.neighbours.mentioning(path, [*names, *(f".{name}" for name in attributes)])
+                uses = AttributeUses.merged([in_classes, *map(self._uses_in_file, [path, *paths])])
                 if (below := uses.descendants(cls.name)) <= names:
                     break
                 names |= below
-            naming = (part.tree for file in files if any(map(file.mentions, names)) for part in file.parts)
-            if BLIND_ASSIGNMENT not in AttributeUses.of(naming).mentions[EVERY_NAME]:
+            naming = map(self._uses_in_file, [path, *self.neighbours.mentioning(path, names)])
+            if not any(BLIND_ASSIGNMENT in each.mentions[EVERY_NAME] for each in naming):
                 uses.mentions[EVERY_NAME].discard(BLIND_ASSIGNMENT)  # it is there for other objects
             self._uses[cls] = uses
         return self._uses[cls]
+
+    def _uses_in_file(self, path: Path) -> AttributeUses:
+        """The neighbours have recorded that it was read."""
+        known, key = _uses_by_file(self.neighbours), os.path.abspath(path)
+        if key not in known:
+            known[key] = AttributeUses.of(part.tree for part in self.module.project.read(path).parts)
+        return known[key]
+
+
+@once_for_each
+def _uses_by_file(neighbours: Neighbours) -> dict[str, AttributeUses]:
+    return {}
 
 
 def _keeps(before: Instance, after: Value, name: str, is_update: bool) -> bool:
@@ -276,23 +294,23 @@ def _constructor_call(cls: DefinedClass, count: int, names: Sequence[str]) -> Gr
     return builder.graph(cls.name, ["cls", *(f"_{index}" for index in range(count)), *names], body)
 
 
-def _constructions(cls: DefinedClass, uses: AttributeUses) -> Iterator[ast.Call]:
-    """The calls whose arguments may reach the constructor."""
+def _constructions(cls: DefinedClass, uses: AttributeUses) -> Iterator[tuple[str, Call]]:
+    """The calls whose arguments may reach the constructor, each with the name of its callee."""
     below = uses.descendants(cls.name)
     with_own = {each.place.cls for each in uses.mentions.get("__init__", ())}
     for name in {cls.name, *(below - with_own)}:
-        yield from (call for call, _ in uses.calls.get(name, ()))
-    for call, place in uses.calls.get("__init__", ()):
-        if last_name(getattr(call.func, "value", call)) == place.receiver and place.cls in (cls.name, *below):
-            yield call
-        elif place.cls in below:
-            names_self = type(getattr(call.func, "value", None)) is not ast.Call  # as `super()` does not
-            yield ast.Call(call.func, call.args[names_self:], call.keywords)
+        yield from ((name, call) for call in uses.calls.get(name, ()))
+    for call in uses.calls.get("__init__", ()):
+        if call.owner == call.place.receiver and call.place.cls in (cls.name, *below):
+            yield "__init__", call
+        elif call.place.cls in below:  # the first argument is `self`, unless it goes through `super()`
+            yield "__init__", call if call.is_of_result else call._replace(args=call.args and call.args[1:])
     for name in ("cls", "__class__", ""):  # the last is `type(self)(...)`
-        yield from (call for call, place in uses.calls.get(name, ()) if place.cls in (cls.name, *below))
+        yield from ((name, call) for call in uses.calls.get(name, ()) if call.place.cls in (cls.name, *below))
     if fields := set(cls.field_names or ()):
-        replacing = (call for call, _ in uses.calls.get("replace", ()))
-        yield from (call for call in replacing if any(each.arg in fields or not each.arg for each in call.keywords))
+        for call in uses.calls.get("replace", ()):
+            if any(name in fields or not name for name, _ in call.keywords):
+                yield "replace", call
 
 
 def _definitions_in(cls: DefinedClass, made: Instance | None) -> list[ast.ClassDef]:
@@ -302,12 +320,6 @@ def _definitions_in(cls: DefinedClass, made: Instance | None) -> list[ast.ClassD
 
 def _uses_in_classes(cls: DefinedClass, made: Instance | None) -> AttributeUses:
     return AttributeUses.of(_definitions_in(cls, made))
-
-
-def _literal(node: ast.expr) -> Value:
-    if isinstance(node, ast.List | ast.Tuple) and ast.Starred not in map(type, node.elts):
-        return Items(list if isinstance(node, ast.List) else tuple, tuple(map(_literal, node.elts)))
-    return abstract(node.value) if isinstance(node, ast.Constant) else ANY
 
 
 def _without_names(value: Value) -> Value:

@@ -245,6 +245,19 @@ NET = """
                 return self.w @ np.ones(3)
 """
 CORRECT = {
+    "the constructor needs keywords that it does not name": """
+        class Base:
+            def __init__(self, size):
+                self.w = np.zeros(size)
+        class Passing(Base):
+            def __init__(self, **options):
+                super().__init__(**options)
+        class Reading:
+            def __init__(self, source, **options):
+                self.w = np.zeros(options["size"])
+        --- run
+        Passing(size=2), Reading(None, size=2)
+    """,
     "outside code assigns": NET + "        --- train.py\n        def load(net):\n            net.w = np.ones(3)",
     "outside code assigns by name": NET + "        def load(net):\n            setattr(net, 'w', np.ones(3))",
     "outside code assigns any name": NET + """
