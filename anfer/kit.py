@@ -35,6 +35,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.sizes import new_size
 from anfer.frontend.data.readers import array_in_file, is_compressed, reader
 from anfer.frontend.described.objects import new_object, set_fields, users_span
+from anfer.frontend.static.command_lines import Option, command_line
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.primitive import Effects, Gradient
 from anfer.ir.traits import Trait
@@ -104,6 +105,7 @@ __all__ = [
     "Library",
     "Many",
     "Opaque",
+    "Option",
     "Record",
     "RuleContext",
     "Shape",
@@ -126,6 +128,7 @@ __all__ = [
     "broadcast",
     "check_fits",
     "check_option",
+    "command_line",
     "constant",
     "describe",
     "differentiates_arrays",

@@ -5,10 +5,9 @@ That is the empty one, one with a single option, or any at all. Only `check` cho
 
 # mypy: allow-untyped-defs, allow-untyped-calls
 import types
+from typing import Any
 
 from anfer import kit
-from anfer.frontend.static.command_lines import CommandLine, Option
-from anfer.ops.python.library import world_of
 
 argparse = kit.Library("argparse")
 SUPPRESS = "==SUPPRESS=="
@@ -17,14 +16,6 @@ argparse.members.update(SUPPRESS=SUPPRESS, OPTIONAL="?", ZERO_OR_MORE="*", ONE_O
 _ABSENT, _ANY = "==ABSENT==", "==ANY=="  # an option is not on the command line, or may be there with any value
 _STORES_CONSTANT = ("store_true", "store_false", "store_const")
 _ACTIONS = ("store", "append", "append_const", "extend", "count", "toggle", *_STORES_CONSTANT)
-
-
-def _command_line(context: kit.RuleContext) -> CommandLine:
-    """A function that a top level hands to unknown code is analysed only for its effects, so any will do for it."""
-    world = world_of(context)
-    has_escaped = getattr(world, "running", None) and context.site().foreign
-    process = None if has_escaped else getattr(world, "process", None)
-    return process.command_line if process else CommandLine()
 
 
 def _class_named(name: kit.Value) -> type | None:
@@ -36,15 +27,15 @@ def _setting(
     context: kit.RuleContext, dest: kit.Const, flag: kit.Const, values: kit.Value, kind: kit.Value
 ) -> kit.Value:
     """The value that the command line gives an option, or one of the marks."""
-    line, listed = _command_line(context), context.load(values)
+    line, listed = kit.command_line(context), context.load(values)
     declared = tuple(part for part in listed.parts if type(part) is kit.Const)
-    given = line.value_of(Option(dest.value, flag.value, declared, _class_named(kind)))
+    given = line.value_of(kit.Option(dest.value, flag.value, declared, _class_named(kind)))
     return kit.Const(_ANY) if line.settings is None else given or kit.Const(_ABSENT)
 
 
 @kit.intrinsic
 def _gives_options(context: kit.RuleContext) -> kit.Value:
-    return kit.Const(any(option.flag for option, _ in _command_line(context).settings or ()))
+    return kit.Const(any(option.flag for option, _ in kit.command_line(context).settings or ()))
 
 
 @kit.intrinsic
@@ -62,13 +53,38 @@ class BooleanOptionalAction:
     pass
 
 
+@argparse.code()
+@kit.extensible
+class Action:
+    def __init__(
+        self,
+        option_strings,
+        dest,
+        nargs=None,
+        const=None,
+        default=None,
+        type=None,
+        choices=None,
+        required=False,
+        help=None,
+        metavar=None,
+    ):
+        self.option_strings, self.dest, self.nargs, self.const = option_strings, dest, nargs, const
+        self.default, self.type, self.choices, self.required = default, type, choices, required
+        self.help, self.metavar = help, metavar
+
+
 class _Argument:
+    """`action` is the name of a standard one, or an object of the user's class."""
+
     def __init__(self, flag, dest, action, nargs, const, default, convert, choices, required):
         self._flag, self._dest, self._action, self._nargs, self._const = flag, dest, action, nargs, const
         self._default, self._convert, self._choices, self._required = default, convert, choices, required
 
     def _setting(self):
         """A mark, or the one value that the command line gives it."""
+        if isinstance(self._action, Action):
+            return _ANY if self._required else _setting(self._dest, self._flag, [], None)
         is_single = self._action == "store" and self._nargs in (None, "?")
         if self._action == "toggle":
             values = [not _is_true(self._default is True)]
@@ -158,16 +174,20 @@ class ArgumentParser:
 
     def add_argument(self, *names, action="store", nargs=None, dest=None, required=False, **options):
         action = "toggle" if action is BooleanOptionalAction else action
-        if not (kit.is_constant((names, action, nargs, dest, required)) and action in (*_ACTIONS, "help", "version")):
+        is_own = _is_true(isinstance(action, type) and issubclass(action, Action))
+        is_standard = not is_own and kit.is_constant(action) and action in (*_ACTIONS, "help", "version")
+        if not (kit.is_constant((names, nargs, dest, required)) and (is_own or is_standard)):
             self._is_known = False
             return kit.unknown(action, options)
-        if action in ("help", "version"):
+        if is_standard and action in ("help", "version"):
             return kit.unknown()
         flag = ""
         for name in names:  # the first long one, or else the first
             if name.startswith("-") and (not flag or (name.startswith("--") and not flag.startswith("--"))):
                 flag = name
         dest = (dest or flag.lstrip("-").replace("-", "_")) if flag else names[0] if names else dest
+        if is_own:
+            return self._add_own(action, names, flag, dest, nargs, required, options)
         default = {"store_true": False, "store_false": True}.get(action) if self._default is None else self._default
         default = options.get("default", self._defaults.get(dest, default))
         const = {"store_true": True, "store_false": False}.get(action, options.get("const"))
@@ -176,6 +196,18 @@ class ArgumentParser:
         argument = _Argument(flag, dest, action, nargs, const, default, convert, choices, required)
         self._arguments.append(argument)
         return argument
+
+    def _add_own(self, cls, names, flag, dest, nargs, required, options):
+        """An action of the user's runs only if its option is given. A positional one always does."""
+        if "default" not in options and (dest in self._defaults or self._default is not None):
+            options["default"] = self._defaults.get(dest, self._default)
+        given = {**({} if nargs is None else {"nargs": nargs}), **({"required": required} if required else {})}
+        own: Any = cls(option_strings=list(names), dest=dest, **given, **options) if flag else None
+        if not (_is_true(isinstance(own, Action)) and kit.is_constant((own.dest, own.required))):
+            self._is_known = False
+            return kit.unknown(cls, own, options)
+        self._arguments.append(_Argument(flag, own.dest, own, None, None, own.default, own.type, None, own.required))
+        return own
 
     def add_argument_group(self, title=None, description=None):
         return _Group(self, False)
@@ -225,6 +257,8 @@ class ArgumentParser:
                 values[dest] = default
         for argument in self._arguments:
             setting = argument._setting() if is_chosen and self._has_defaults else _ANY
+            if setting != _ABSENT and isinstance(argument._action, Action):  # it may set any attribute
+                return None
             if setting == _ANY and argument._required:
                 values[argument._dest] = argument._given()
             elif setting == _ANY and argument._dest not in values:

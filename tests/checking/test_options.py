@@ -238,6 +238,19 @@ SCRIPTS = {
         args = p.parse_args()
         args.run(args)
     """, "show --wide"),
+    "an action of its own that does not run": ("""
+        import argparse
+        class Double(argparse.Action):
+            def __init__(self, option_strings, dest, default, **options):
+                super().__init__(option_strings, dest, default=2 * default, **options)
+            def __call__(self, parser, namespace, value, flag):
+                namespace.a = 3
+        p = argparse.ArgumentParser()
+        p.add_argument("--a", default=2, action=Double)
+        args = p.parse_args()
+        np.ones(args.a) + np.ones(4)
+        np.ones(args.a) + np.ones(2)  # ! broadcast
+    """, ""),
     "an action of its own, and a required group": ("""
         import argparse
         class Both(argparse.Action):

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from attrs import Factory, define, frozen
 
+from anfer.analysis.context import RuleContext
 from anfer.analysis.lattice.values import Value
+from anfer.ops.python.library import world_of
 
 
 @frozen
@@ -36,3 +38,11 @@ class CommandLine:
         self.options[option] = None
         self.questions += 1
         return next((value for given, value in self.settings or () if given.dest == option.dest), None)
+
+
+def command_line(context: RuleContext) -> CommandLine:
+    """A function that a top level hands to unknown code is analysed only for its effects, so any will do for it."""
+    world = world_of(context)
+    has_escaped = getattr(world, "running", None) and context.site().foreign
+    process = None if has_escaped else getattr(world, "process", None)
+    return process.command_line if process else CommandLine()
