@@ -14,7 +14,7 @@ from anfer.cli.check import check
 from tests.libraries.oracle import Oracle
 
 HEAD = """
-import glob, os, shutil, subprocess
+import csv, glob, os, shutil, subprocess
 from pathlib import Path
 import numpy as np
 HERE = os.path.dirname(os.path.abspath(__file__))
@@ -64,6 +64,10 @@ READS = [
     "np.fromfile('raw.bin', np.int16), np.fromfile('raw.bin', dtype='u1', offset=4)",
     "found = np.load('data/a.npy'); np.save(f'{HERE}/out', found); found",
     "np.savetxt(HERE + '/other.txt', [1]); np.save('c', [1]); np.loadtxt('column.txt'), np.load('data/a.npy')",
+    "r = np.genfromtxt('table.csv', delimiter=',', names=True); r[r.dtype.names[0]], r[2:]['b'], np.zeros(len(r))",
+    "with open('table.csv', newline='') as file:\n  rows = csv.reader(file); next(rows)\n"
+    "  found = [[float(each) for each in row] for row in rows]\nnp.array(found)",
+    "np.array(list(csv.reader(open('table.csv')))[1:], dtype=float)",
 ]
 
 
@@ -78,6 +82,7 @@ def test_scipy_files(project):
     io.wavfile.write(project / "s.wav", 8000, np.zeros((20, 2), np.int16))
     oracle = Oracle(project, HEAD + "import scipy.io\nfrom scipy.io import wavfile")
     oracle.exact("m = scipy.io.loadmat('m.mat'); m['X'], m['y'], scipy.io.loadmat('m.mat', squeeze_me=True)['y']")
+    oracle.exact("scipy.io.loadmat('m.mat', simplify_cells=True, mat_dtype=True)['y']")
     oracle.exact("rate, sound = wavfile.read('s.wav'); sound, np.zeros(rate)")
     oracle.fails("scipy.io.loadmat('m.mat')['x']", "'x'")
 
@@ -87,6 +92,17 @@ def test_scipy_files(project):
 )
 def test_archives(project, case, says):
     Oracle(project, HEAD).fails(case, says)
+
+
+def test_records(project):
+    oracle = Oracle(project, HEAD + "r = np.genfromtxt('table.csv', delimiter=',', names=True)")
+    oracle.fails("r['d']", "no field 'd', only a, b, c")
+    oracle.fails("r[:, 0]", "too many indices")
+    oracle.sound("r[1:].dtype.names = 'd', 'e', 'f'; r['d']", "Any")
+
+
+def test_text_has_one_or_two_axes(project):
+    Oracle(project, HEAD).fails("np.savetxt('out.txt', np.ones((2, 2, 2)))", "one or two axes")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,10 @@ from anfer.frontend.data.timeline import LOOPS, Outline, outline_of
 from anfer.ops.python.objects.definitions import last_name
 
 _REPEATING = (*LOOPS, ast.FunctionDef)
-_READERS = ("load", "loadtxt", "genfromtxt", "fromfile", "read_csv", "read_table", "loadmat", "read", "imread", "open")
+_READERS = (
+    *("load", "loadtxt", "genfromtxt", "fromfile", "read_csv", "read_table"),
+    *("loadmat", "read", "reader", "imread", "open"),
+)
 
 
 def _present_call(access: Access) -> tuple[Outline, ast.Call | None]:

@@ -7,6 +7,7 @@ from typing import IO, Any
 import numpy as np
 
 from anfer import kit
+from anfer.libraries.numpy.records import Records, fields_in_file
 
 numpy = kit.Library("numpy")
 _CALLS_CODE = ("converters", "like")
@@ -93,7 +94,11 @@ def _text_table(path: str, name: str, *args: Any, **options: Any) -> Any:
     found = getattr(np, name)(path, *args, **options)
     if type(found) is not np.ndarray or not found.size:  # an empty file has yet to be filled
         return None
-    return kit.array_in_file(found.dtype, found.shape)
+    return fields_in_file(found) if found.dtype.names and found.ndim else kit.array_in_file(found.dtype, found.shape)
+
+
+def _table_from(found):
+    return Records(*found) if isinstance(found, tuple) else found
 
 
 @kit.reader()
@@ -105,13 +110,13 @@ def _raw_vector(path: str, *args: Any, **options: Any) -> Any:
 @numpy.code()
 def loadtxt(fname, *args, **options):
     found = _text_table(fname, "loadtxt", *args, **options)
-    return np.loadtxt(fname, *args, **options) if found is None else found
+    return np.loadtxt(fname, *args, **options) if found is None else _table_from(found)
 
 
 @numpy.code()
 def genfromtxt(fname, *args, **options):
     found = _text_table(fname, "genfromtxt", *args, **options)
-    return np.genfromtxt(fname, *args, **options) if found is None else found
+    return np.genfromtxt(fname, *args, **options) if found is None else _table_from(found)
 
 
 @numpy.code()

@@ -86,7 +86,8 @@ def _one_array(value: Value, dtype: Value, least_rank: int) -> Array:
         # Text and None convert to numbers, and an unknown dtype may be `object`, which allows ragged rows.
         if dtype is NONE or (target is not None and isinstance(problem, Fault)):
             raise
-        return Array(target, None)
+        is_parsed = target is not None and _is_text_and_numbers(value)
+        return Array(target, at_least(least_rank, as_array(without_text(value)).shape) if is_parsed else None)
     if target is None and dtype is not NONE and any(_is_tuple(part) for part in inside(value)):
         return Array(None, None)  # under a structured dtype, a tuple is one element
     if target is not None:
@@ -97,17 +98,20 @@ def _one_array(value: Value, dtype: Value, least_rank: int) -> Array:
 
 def _makes_text_or_objects(value: Value, dtype: Value) -> bool:
     """Under `dtype=object` the rows may be ragged, or be kept whole, so only a plain table has its shape."""
-    parts = [each for each in inside(value) if not isinstance(each, Items | Many | Union)]
-    if not (
-        isinstance(value, Items | Many | Array) and all(is_number(each) or scalar_kind(each) is str for each in parts)
-    ):
+    if not _is_text_and_numbers(value):
         return False
     if dtype is Const(object):
         with contextlib.suppress(Fault):
             shape = as_array(without_text(value)).shape
             return bool(shape) and all(type(size) is int for size in shape or ())
         return False
-    return is_text_dtype(dtype) or (dtype is NONE and str in map(scalar_kind, parts))
+    return is_text_dtype(dtype) or (dtype is NONE and str in map(scalar_kind, inside(value)))
+
+
+def _is_text_and_numbers(value: Value) -> bool:
+    parts = [each for each in inside(value) if not isinstance(each, Items | Many | Union)]
+    is_plain = all(is_number(each) or scalar_kind(each) is str for each in parts)
+    return is_plain and isinstance(value, Items | Many | Array)
 
 
 def _may_be_empty(items: Many) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 from anfer.analysis.effects import ArgumentTypes
 from anfer.analysis.lattice import sizes
-from anfer.analysis.lattice.notation import describe
+from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import (
     ANY,
@@ -19,7 +19,7 @@ from anfer.analysis.lattice.values import (
     scalar_kind,
     size_of,
 )
-from anfer.analysis.reporting.faults import Unknown
+from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import OPAQUE, PURE, Effects, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import range_length
@@ -99,6 +99,13 @@ def _saved(*operands: Value, **named: Value) -> Value:
     return NONE
 
 
+def _saved_as_text(*operands: Value, **named: Value) -> Value:
+    saved, table = _saved(*operands, **named), operands[1] if operands[1:] else named.get("X", ANY)
+    if type(table) is Array and table.shape is not None and len(table.shape) not in (1, 2):
+        raise Fault(ValueError, "shape", f"savetxt needs one or two axes, not the shape {show_shape(table.shape)}")
+    return saved
+
+
 @function(np.fromfile, traits={Trait.READS_FILE}, **_TRANSFERS)
 def fromfile(file: Value, dtype: Value = NONE, count: Value = LAST, sep: Value = NONE, offset: Value = ZERO) -> Value:
     _check_passive(file)
@@ -153,8 +160,9 @@ without_gradient(
         *(loadtxt, genfromtxt, load, fromfile, fromstring, frombuffer),
         *(
             function(real, traits={Trait.WRITES_FILE}, **_TRANSFERS)(_saved)
-            for real in (np.save, np.savez, np.savez_compressed, np.savetxt)
+            for real in (np.save, np.savez, np.savez_compressed)
         ),
+        function(np.savetxt, traits={Trait.WRITES_FILE}, **_TRANSFERS)(_saved_as_text),
         method(np.ndarray, "tofile", traits={Trait.WRITES_FILE}, **_TRANSFERS)(_saved),
     ],
 )
