@@ -7,5 +7,7 @@ PARTS = {
     "numpy.ma": "masked",
     "numpy.matlib": "matrices",
     "numpy.matrix": "matrices",
+    "numpy.poly1d": "polynomials",
+    "numpy.polynomial": "polynomials",
 }
 PARTS |= {f"numpy.{name}": "files" for name in ("fromfile", "genfromtxt", "load", "loadtxt")}
