@@ -1,6 +1,7 @@
 """Matplotlib."""
 
 PARTS = {
+    "matplotlib.cm": "colours",
     "matplotlib.figure": "figures",
     "matplotlib.image": "image",
     "matplotlib.pylab": "pylab",

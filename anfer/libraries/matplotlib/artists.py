@@ -9,8 +9,8 @@ from anfer.libraries.matplotlib.drawing import draw
 _PREFIXES = ("set", "get_", "add_")
 # So do these, which pyplot has as functions.
 SHARED_NAMES = """annotate arrow axhline axhspan axis axline axvline axvspan bar_label broken_barh cla clabel clf
-colorbar eventplot grid hexbin hlines legend magnitude_spectrum margins psd quiverkey savefig show specgram spy
-subplots_adjust suptitle table text tick_params tight_layout tripcolor triplot violinplot vlines"""
+colorbar eventplot grid legend magnitude_spectrum margins psd quiverkey savefig show specgram spy
+subplots_adjust suptitle table text tick_params tight_layout tripcolor triplot"""
 _METHODS = f"{SHARED_NAMES} bar3d clear delaxes label_outer remove supxlabel supylabel view_init voxels".split()
 
 

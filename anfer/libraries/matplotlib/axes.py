@@ -8,6 +8,7 @@ import numpy as np
 from anfer import kit
 from anfer.libraries.matplotlib.artists import Artist, AxesImage, Axis, Line2D, harmless, several
 from anfer.libraries.matplotlib.drawing import PLANE, SPACE, dimensions_for, draw
+from anfer.libraries.matplotlib.ticks import just_set
 
 # What programs ask of an Axes in the belief that it is an array, or pyplot.
 _NOT_OF_AXES = ("flat", "flatten", "ravel", "reshape", "shape", "xlabel", "ylabel", "xlim", "ylim", "xticks", "yticks")
@@ -44,7 +45,7 @@ class _Arranged:
 @kit.steady
 class Axes(Artist, _Arranged):
     def __init__(self, dimensions: int | None) -> None:
-        self._dimensions = dimensions
+        self._dimensions, self._xticks, self._yticks = dimensions, None, None
 
     @property
     def _places(self) -> Any:
@@ -85,6 +86,20 @@ class Axes(Artist, _Arranged):
         harmless(kwargs)
         return *np.histogram2d(x, y, bins), kit.unknown()
 
+    def set_xticks(self, *args: Any, **kwargs: Any) -> Any:
+        self._xticks = draw("set_xticks", 2, args, kwargs)
+        return kit.unknown()
+
+    def set_yticks(self, *args: Any, **kwargs: Any) -> Any:
+        self._yticks = draw("set_yticks", 2, args, kwargs)
+        return kit.unknown()
+
+    def set_xticklabels(self, labels: Any, *args: Any, **kwargs: Any) -> Any:
+        return _label_ticks("x", self._xticks, labels, args, kwargs)
+
+    def set_yticklabels(self, labels: Any, *args: Any, **kwargs: Any) -> Any:
+        return _label_ticks("y", self._yticks, labels, args, kwargs)
+
     def __getitem__(self, index: Any) -> None:
         kit.fail(TypeError, "one Axes cannot be indexed; subplots gives an array only of several", code="type")
 
@@ -97,6 +112,12 @@ class Axes(Artist, _Arranged):
         if name in _ONLY_IN_SPACE and self._dimensions == 2:
             kit.fail(AttributeError, 'only an Axes with projection="3d" has {!r}', name, code="attribute")
         return super().__getattr__(name)
+
+
+def _label_ticks(axis: str, counts: Any, labels: Any, args: Any, kwargs: Any) -> Any:
+    ticks = kit.some_array(None, (None if "minor" in kwargs else just_set(axis, counts),))
+    draw("set_xticks", 2, (ticks, labels), {})
+    return harmless(args, kwargs)
 
 
 def _checked_method(name: str) -> Any:

@@ -32,6 +32,7 @@ PLANE: Checks = {
     **_named("pcolormesh pcolor", fields.pcolormesh),
     **_named("quiver barbs", fields.quiver),
     **_own_names(series, "scatter bar barh errorbar fill_between fill_betweenx stem stackplot stairs hist boxplot pie"),
+    **_own_names(series, "hexbin hlines vlines violinplot"),
     "streamplot": fields.streamplot,
 }
 SPACE: Checks = {

@@ -6,13 +6,16 @@ from typing import Any
 from anfer import kit
 from anfer.libraries.matplotlib.artists import SHARED_NAMES, harmless
 from anfer.libraries.matplotlib.axes import Axes, new_axes, new_grid
+from anfer.libraries.matplotlib.colours import cm, get_cmap
 from anfer.libraries.matplotlib.drawing import PLANE
 from anfer.libraries.matplotlib.figures import Figure, check_position
 from anfer.libraries.matplotlib.image import image
 
 pyplot = kit.Library("matplotlib.pyplot")
 _HARMLESS = f"{SHARED_NAMES} clim close draw figlegend figtext pause sca setp title xlabel xlim ylabel ylim"
-pyplot.members |= dict.fromkeys(_HARMLESS.split(), harmless) | image.members
+pyplot.members |= dict.fromkeys(_HARMLESS.split(), harmless) | image.members | {"get_cmap": get_cmap}
+pyplot_cm = kit.Library("matplotlib.pyplot.cm")
+pyplot_cm.members |= cm.members
 
 
 def _on_current_axes(name: str, method: types.FunctionType) -> None:

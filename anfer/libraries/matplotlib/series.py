@@ -160,6 +160,30 @@ def pie(x: Data, explode: Data = ABSENT, labels: Data = ABSENT, *rest: Data, **o
     need_count(labels, "labels", x.length, "wedges")
 
 
-def set_ticks(ticks: Data = ABSENT, labels: Data = ABSENT, **options: Data) -> None:
+def set_ticks(ticks: Data = ABSENT, labels: Data = ABSENT, **options: Data) -> kit.Size:
+    """Gives the number of major ticks."""
     if ticks.sizes and labels.length != 0:
         need_count(labels, "labels", ticks.length, "ticks")
+    return ticks.length if ticks.sizes and "minor" not in options else kit.UNKNOWN
+
+
+def hexbin(x: Data, y: Data, *rest: Data, **options: Data) -> None:
+    if x.rank == y.rank == 1:
+        broadcast(x=x, y=y)
+
+
+def hlines(y: Data, xmin: Data, xmax: Data, *rest: Data, **options: Data) -> None:
+    _check_segments(y, xmin=xmin, xmax=xmax)
+
+
+def vlines(x: Data, ymin: Data, ymax: Data, *rest: Data, **options: Data) -> None:
+    _check_segments(x, ymin=ymin, ymax=ymax)
+
+
+def _check_segments(places: Data, **ends: Data) -> None:
+    for name, end in ends.items():
+        need_fit(flattened(end), (places.size,), f"{name} has shape {end}, but there are {places.size} lines")
+
+
+def violinplot(dataset: Data, positions: Data = ABSENT, *rest: Data, **options: Data) -> None:
+    need_count(positions, "positions", _data_sets(dataset), "data sets")

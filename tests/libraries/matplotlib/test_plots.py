@@ -1,6 +1,9 @@
 """The shapes that each plot takes."""
 
+import matplotlib
 import pytest
+
+from anfer.libraries.matplotlib.colours import cm
 
 SPACE = "ax = plt.figure().add_subplot(projection='3d'); "
 DAYS = "[datetime.date(2020, 1, day) for day in range(1, 6)]"
@@ -37,6 +40,10 @@ ACCEPTED = [
     SPACE + "plt.plot(x, 1); plt.gca().plot_surface(X, Y, Z); plt.figure(); plt.plot(x, Z.T)",
     "plt.axes(projection=hidden('\"3d\"')); plt.plot(x, 0)",
     'getattr(plt, hidden(\'"axes"\'))(**hidden(\'{"projection": "3d"}\')); plt.plot(x, 0, y); plt.plot(x, 0, zs=1)',
+    "plt.hlines(x, 0, [1]); plt.vlines(X, Y, Z.T); plt.hexbin(x, y); plt.violinplot(Z, x)",
+    "ax = plt.gca(); ax.set_xticks(x); plt.xticks([1]); ax.set_xticklabels(['a']); ax.set_xticklabels([])",
+    "ax = plt.gca(); ax.set_xticks(x); ax.set_xticks([9], minor=True); ax.set_xticklabels(names)",
+    "a, b = plt.subplots(2, sharex=True)[1]; a.set_xticks(x); b.set_xticks([1]); a.set_xticklabels(['a'])",
 ]
 
 
@@ -121,6 +128,12 @@ REFUSED = {
     SPACE + "ax.contour3D(X, Y, Z.T)": "do not match",
     SPACE + "ax.set_zticks(short, names)": "4 ticks",
     SPACE + "plt.plot(x, short)": "first dimension",
+    "plt.hlines(x, 0, short)": "5 lines",
+    "plt.vlines(1, x, y)": "1 lines",
+    "plt.hexbin(x, short)": "broadcast",
+    "plt.violinplot(Z, short)": "5 data sets",
+    "ax = plt.gca(); ax.set_xticks(short); ax.set_yticks(x); ax.set_xticklabels(names)": "4 ticks",
+    "ax = plt.subplots(2)[1]; ax[0].set_yticks(short); ax[0].set_yticklabels(names)": "4 ticks",
 }
 
 
@@ -134,6 +147,7 @@ def test_refused(oracle, case, says):
     [
         "plt.hist(x, 7)[:2], plt.hist(names, bins=short)[:2], plt.hist([1, 2], range(4), density=True)[:2]",
         "plt.hist(Z, 3)[:2], plt.hist([x, y], 3)[:2], plt.hist(x[:, None], 3)[:2], plt.hist(1, 3)[:2]",
+        "import matplotlib.cm as cm; plt.cm.viridis(x), cm.jet_r(Z), plt.get_cmap('tab10', 3)(short)",
         "plt.hist2d(x, y, (2, 3))[:3], plt.gca().hist2d(x, y, cmap='gray')[0]",
         "np.zeros((len(plt.plot(x, Z.T, 'o', x, y)), len(plt.plot(Z)), len(plt.plot(x, y))))",
     ],
@@ -168,3 +182,7 @@ def test_column_is_checked(oracle):
 
 def test_picture_is_drawn_and_not_lost(oracle):
     oracle.exact("from PIL import Image; picture = Image.new('LA', (3, 2)); plt.imshow(picture); np.asarray(picture)")
+
+
+def test_the_colour_maps_exist():
+    assert {*cm.members} <= {*matplotlib.colormaps}
