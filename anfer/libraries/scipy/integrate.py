@@ -79,14 +79,30 @@ def solve_ivp(
         kit.fail(TypeError, "args must be a tuple, not {}", args, code="value")
     start = ranked(y0, 1, "y0")
     y = start * np.float64(1)
-    kit.read(events, options)
-    slope = kit.outline(evaluate(fun, kit.some_number(), y, *(() if args is None else args)))
+    kit.read(options)
+    extra = () if args is None else args
+    slope = kit.outline(evaluate(fun, kit.some_number(), y, *extra))
     if kit.has_rank(slope) and method != "LSODA":
         _need_slope(slope, y)
     asked = None if t_eval is None else ranked(t_eval, 1, "t_eval")
     count = len(asked) if asked is not None and events is None and kit.is_checking() else some_count()
     times = kit.some_array(np.float64 if asked is None else asked.dtype, (count,))
-    return Bunch(t=times, y=kit.some_array(y.dtype, (len(y), count)), sol=_Solution(y) if dense_output else None)
+    states, solution = kit.some_array(y.dtype, (len(y), count)), _Solution(y) if dense_output else None
+    return Bunch(t=times, y=states, sol=solution, **_events(events, y0, y, extra))
+
+
+def _events(events: Any, y0: Any, y: Any, args: Any) -> Any:
+    """The result's entries for them. `y_events` is unknown, since an event that never occurs has another rank."""
+    if events is None:
+        return {"t_events": None, "y_events": None}
+    if not kit.is_known(events):
+        kit.unknown(events)
+        return {}
+    listed = [events] if callable(events) else events
+    for event in listed:
+        event(kit.unknown(), y0, *args)  # the first call gets the user's own time and state
+        evaluate(event, kit.some_number(), y, *args)
+    return {"t_events": [floats(some_count()) for _ in listed]}
 
 
 @kit.intrinsic
@@ -138,6 +154,15 @@ def dblquad(func: Any, a: Any, b: Any, gfun: Any, hfun: Any, args: Any = (), **o
         if callable(limit):
             may_evaluate(limit, _real())
     need_number(evaluate(func, _real(), _real(), *args))
+    return _real(), kit.unknown()
+
+
+@integrate.code()
+def tplquad(
+    func: Any, a: Any, b: Any, gfun: Any, hfun: Any, qfun: Any, rfun: Any, args: Any = (), **options: Any
+) -> Any:
+    kit.read(gfun, hfun, qfun, rfun)
+    need_number(evaluate(func, _real(), _real(), _real(), *args))
     return _real(), kit.unknown()
 
 

@@ -24,10 +24,42 @@ class _Sparse:
         return kit.unknown(self) if name in ("resize", "set_shape") else kit.unknown()
 
     def __getitem__(self, key: Any) -> Any:
-        return kit.unknown()
+        """A matrix keeps both axes. What an array gives for one row or column depends on the version."""
+        rows, columns = key if isinstance(key, tuple) else (key, slice(None))
+        kinds = _index_kind(rows), _index_kind(columns)
+        if None in kinds or kinds == ("list", "list"):
+            return kit.unknown()
+        if kinds == ("number", "number"):
+            self._dense[rows, columns]
+            return kit.unknown()
+        if "number" in kinds and not self._is_matrix:
+            return kit.unknown()
+        height, width = self._dense[rows, :].shape[:-1] or (1,), self._dense[:, columns].shape[1:] or (1,)
+        return self._with(kit.some_array(self._dense.dtype, (*height, *width)))
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        pass
+        if isinstance(key, tuple) and [_index_kind(each) for each in key] == ["number", "number"]:
+            self._dense[key]
+
+    def sum(self, axis: Any = None) -> Any:
+        if axis is None:
+            return kit.some_array(None, ())[()]
+        kept = self._dense.any(axis, keepdims=self._is_matrix)
+        return self._as_dense(kit.some_array(None, kept.shape))
+
+    mean = sum
+
+    def _as_dense(self, array: Any) -> Any:
+        return type(_some_matrix())(array) if self._is_matrix else array
+
+    def multiply(self, other: Any) -> Any:
+        """Whether sizes of 1 are broadcast, and to what, depends on the version."""
+        if _is_number(other) or (kit.has_rank(_dense(other)) and _dense(other).shape == self.shape):
+            return self._with(kit.some_array(None, self.shape))
+        return kit.read(other)
+
+    def power(self, n: Any) -> Any:
+        return self._with(kit.some_array(None, self.shape))
 
     @property
     def T(self) -> Any:
@@ -48,7 +80,7 @@ class _Sparse:
         return self._dense.copy()
 
     def todense(self) -> Any:
-        return kit.unknown() if self._is_matrix else self.toarray()
+        return self._as_dense(self.toarray())
 
     def diagonal(self, k: Any = 0) -> Any:
         return self._dense.diagonal(k).copy()
@@ -90,9 +122,29 @@ class _Sparse:
         return kit.unknown(args, kwargs)
 
 
+_Sparse.__name__ = "sparse matrix"
+
+
+@kit.intrinsic
+def _some_matrix(context: kit.RuleContext) -> kit.Value:
+    """To a description `np.matrix` is the real class, so the described one is reached through an object."""
+    return kit.new_object(context, "numpy.matrix")
+
+
 @kit.intrinsic
 def _is_matmul(context: kit.RuleContext, function: Any) -> kit.Value:
     return kit.Const(function.primitive.key == "operator.matmul")
+
+
+@kit.intrinsic
+def _index_kind(index: kit.Value) -> kit.Value:
+    """Of the subscript of one axis: "number", "slice", "list", or None if it is another or is not known."""
+    if isinstance(index, kit.Opaque) and index.kind is slice:
+        return kit.Const("slice")
+    array = kit.any_array(index)
+    if array.dtype is None or array.shape is None:
+        return kit.NONE
+    return kit.Const({(0, "i"): "number", (1, "i"): "list", (1, "b"): "list"}.get((len(array.shape), array.dtype.kind)))
 
 
 def _is_sparse(value: Any) -> Any:
@@ -204,6 +256,12 @@ def vstack(blocks: Any, format: Any = None) -> Any:
     return _combined(np.vstack([block._dense for block in blocks]), blocks)
 
 
+@sparse.code()
+def block_diag(mats: Any, format: Any = None) -> Any:
+    shape = sum(block.shape[0] for block in mats), sum(block.shape[1] for block in mats)
+    return _combined(kit.some_array(None, shape), mats)
+
+
 def _order(A: Any) -> Any:
     rows, columns = ranked(_dense(A), 2, "A").shape
     return kit.need_equal(rows, columns, "the matrix must be square, not {} by {}")
@@ -222,6 +280,11 @@ def spsolve(A: Any, b: Any, **options: Any) -> Any:
 @linalg.code()
 def splu(A: Any, **options: Any) -> Any:
     return _Factors(_order(A), double(_dense(A)))
+
+
+@linalg.code()
+def factorized(A: Any) -> Any:
+    return splu(A).solve
 
 
 class _Factors:
@@ -248,10 +311,26 @@ for _name in ("cg", "gmres", "bicgstab"):
     _iterative(_name)
 
 
+def _eigenpairs(name: str) -> None:
+    def solve(A: Any, k: Any = 6, *, return_eigenvectors: Any = True, **options: Any) -> Any:
+        """If all are asked for, a dense solver gives them."""
+        kit.read(options)
+        count, dtype = _order(A), double(_dense(A)) if name == "eigsh" else None
+        values = kit.some_array(dtype, (k if k < count - 1 else None,))
+        return (values, kit.some_array(dtype, (count, len(values)))) if return_eigenvectors else values
+
+    solve.__name__ = name
+    linalg.code()(solve)
+
+
+_eigenpairs("eigsh")
+_eigenpairs("eigs")
+
+
 @linalg.code()
-def eigsh(A: Any, k: Any = 6, *, return_eigenvectors: Any = True, **options: Any) -> Any:
-    """If all are asked for, a dense solver gives them."""
-    kit.read(options)
-    count = _order(A)
-    values = kit.some_array(double(_dense(A)), (k if k < count - 1 else None,))
-    return (values, kit.some_array(double(_dense(A)), (count, len(values)))) if return_eigenvectors else values
+def svds(A: Any, k: Any = 6, *, which: Any = "LM", random_state: Any = None, rng: Any = None) -> Any:
+    rows, columns = ranked(_dense(A), 2, "A").shape
+    if k >= min(rows, columns):
+        kit.fail(ValueError, "k is {}, but must be less than {}, the shorter side of A", k, min(rows, columns))
+    dtype = double(_dense(A))
+    return kit.some_array(dtype, (rows, k)), kit.some_array(dtype, (k,)), kit.some_array(dtype, (k, columns))

@@ -54,6 +54,8 @@ SOUND = {
     "seen = [v]; minimize(bowl, v * 0, callback=lambda x: seen.append(x)); np.array(seen)": "f64[_, 3]",
     "seen = []; minimize(bowl, v * 0, callback=lambda intermediate_result: seen.append(1)); seen": "Any",
     "n = 0\ndef f(x):\n  nonlocal n\n  n += 1\n  return x\nquad(f, 0, 1)\nnp.ones(n)": "f64[_]",
+    "solve_ivp(decay, (0, 1), v, events=[lambda t, y: y[0], lambda t, y: t - 0.5]).t_events": "[f64[_], f64[_]]",
+    "integrate.tplquad(lambda z, y, x: 1, 0, 1, 0, 1, 0, 1)[0]": "float",
 }
 FAILS = {
     "minimize(bowl, A)": "x0",
@@ -100,6 +102,9 @@ FAILS = {
     "quad(np.sin, 0, t)": "a limit must be one number",
     "integrate.trapezoid(t, v)": "do not broadcast",
     "integrate.simpson(t, x=v)": "x has 3 points, but y has 9",
+    "solve_ivp(decay, (0, 1), v, events=lambda t, y: y[3])": "out of bounds",
+    "solve_ivp(decay, (0, 1), v, args=(1,), events=lambda t, y: t)": "argument",
+    "integrate.tplquad(line, 0, 1, 0, 1, 0, 1, args=(1,))": "argument",
 }
 
 test_exact, test_sound, test_fails = table_tests(HEAD, EXACT, SOUND, FAILS)

@@ -25,6 +25,9 @@ EXACT = [
     "S = sparse.eye(4); linalg.cg(S, w)[0], linalg.gmres(S, w)[0], linalg.bicgstab(S, w[:, None])[0]",
     "w @ csr_matrix(A), A.T @ csr_array(A), linalg.splu(sparse.eye(4).tocsc()).solve(w)",
     "linalg.eigsh(sparse.diags(np.arange(1.0, 9)), 2)",
+    "S = csr_matrix(A); S[0].toarray(), S[:, 1].toarray(), S[1:, :2].toarray(), S[[0, 1], 0].toarray()",
+    "S = csr_array(A); S[1:].toarray(), S[[0, 1]].toarray(), S[:, [0, 2]].toarray(), csr_matrix(A).todense().A",
+    "linalg.svds(csr_matrix(A + 1), 2), linalg.factorized(sparse.eye(4).tocsc())(w)",
 ]
 SOUND = {
     "csr_matrix(([1.0], ([0], [1]))).toarray()": "f64[_, _]",
@@ -32,6 +35,13 @@ SOUND = {
     "isinstance(csr_matrix(A), csr_matrix), isinstance(A, csr_matrix)": "(True, False)",
     "np.dot(csr_matrix(A), v)": "Any",
     "csr_array(A) * v": "Any",
+    "S = csr_matrix(A); S.sum(0).shape, S.mean(axis=1).shape, csr_array(A).sum(1).shape": "((1, 3), (4, 1), (4,))",
+    "S = csr_matrix(A); S.multiply(A).shape, S.power(2).shape": "((4, 3), (4, 3))",
+    "sparse.block_diag([csr_matrix(A), sparse.eye(2)]).shape": "(6, 5)",
+    "csr_matrix(A)[w > 0].toarray()": "f64[_, 3]",
+    "csr_matrix(A)[[0, 1], [0, 1]]": "Any",
+    "csr_array(A)[0]": "Any",
+    "linalg.eigs(sparse.diags(np.arange(1.0, 9)), 2)[1].shape": "(8, 2)",
 }
 FAILS = {
     "csr_matrix(A) @ w": "3 is not 4",
@@ -46,6 +56,10 @@ FAILS = {
     "linalg.spsolve(csr_matrix(A), w)": "square",
     "linalg.spsolve(sparse.eye(4).tocsr(), v)": "4 rows, but b has 3",
     "linalg.cg(sparse.eye(4), v)": "4 rows, but b has 3",
+    "csr_matrix(A)[0, 3]": "out of bounds",
+    "S = sparse.lil_matrix((2, 2)); S[2, 0] = 1; S": "out of bounds",
+    "csr_matrix(A)[1:, 1:] @ v": "2 is not 3",
+    "linalg.svds(csr_matrix(A), 3)": "less than 3",
 }
 
 test_exact, test_sound, test_fails = table_tests(HEAD, EXACT, SOUND, FAILS)
