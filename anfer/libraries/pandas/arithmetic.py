@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from anfer import kit
-from anfer.libraries.pandas.assigning import same_rows
+from anfer.libraries.pandas.assigning import is_across, same_rows
 from anfer.libraries.pandas.rules import BOTH, Change, rule
 from anfer.libraries.pandas.tables import (
     BOOL,
@@ -15,6 +15,7 @@ from anfer.libraries.pandas.tables import (
     INDEX,
     MASK,
     RANGE,
+    SERIES,
     Table,
     array_of,
     is_mask,
@@ -153,6 +154,18 @@ def _in_place(table: Table, result: Table | kit.Value) -> Change:
     return Change(table._replace(columns=result.columns) if table.labels and result.labels else table.retyped())
 
 
+def _declare_method(names: str, function: Any) -> None:
+    @rule(names, *BOTH)
+    def method(table: Table, other: kit.Value, axis: kit.Value = kit.NONE) -> Table | kit.Value | None:
+        """Down the rows, a Series is aligned with each column."""
+        if axis is kit.NONE or (table.is_frame and is_across(axis)):
+            return elementwise(function, table, other)
+        series = table_of(other)
+        return aligned_rows(table, series).retyped() if series and series.kind == SERIES else None
+
+
+for _names, _name in {"add": "add", "sub subtract": "sub", "mul multiply": "mul", "div divide": "truediv"}.items():
+    _declare_method(_names, ARITHMETIC[_name])
 for _name, _function in (ARITHMETIC | LOGIC | COMPARISONS).items():
     _declare(_name, _function)
 rule("__neg__ __pos__ __abs__ abs", *BOTH)(lambda table: table)

@@ -27,6 +27,8 @@ def whole(case):
 
 
 EXACT = """
+nums.add(1).values, nums.subtract(nums).values, nums.multiply(2.0).values, nums.girth.divide(nums.girth).values
+nums.sub(nums.mean()).values, nums.girth.mul(2).values, np.zeros(nums.div(nums.sum(axis=1), axis=0).shape)
 pd.read_table('tabs.txt', header=None).values
 pd.read_csv('tabs.txt', sep='\\t', names=['a', 'b', 'c'])[['a', 'c']].to_numpy(float)
 pd.read_csv('trees.csv', usecols=[0, 2], nrows=4, skiprows=[1]).values
