@@ -1,9 +1,9 @@
 """scikit-learn."""
 
 PARTS = {
-    "sklearn": "base",
+    "sklearn": "base custom",
     "sklearn.cluster": "clusters",
-    "sklearn.compose": "features",
+    "sklearn.compose": "columns",
     "sklearn.cross_decomposition": "linear",
     "sklearn.datasets": "datasets",
     "sklearn.decomposition": "reductions",
@@ -25,7 +25,7 @@ PARTS = {
     "sklearn.naive_bayes": "predictors",
     "sklearn.neighbors": "neighbors",
     "sklearn.neural_network": "predictors",
-    "sklearn.pipeline": "composites",
+    "sklearn.pipeline": "composites columns",
     "sklearn.preprocessing": "preprocessing",
     "sklearn.svm": "linear",
     "sklearn.tree": "predictors",

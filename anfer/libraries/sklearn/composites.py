@@ -4,7 +4,8 @@ from typing import Any
 
 from anfer import kit
 from anfer.kit import Bunch
-from anfer.libraries.sklearn.base import Estimator, clone, family
+from anfer.libraries.sklearn.base import Estimator, clone, family, gives_arrays
+from anfer.libraries.sklearn.custom import BaseEstimator, TransformerMixin
 from anfer.libraries.sklearn.validation import column, same_samples, table
 
 pipeline, multiclass = kit.Library("sklearn.pipeline"), kit.Library("sklearn.multiclass")
@@ -15,7 +16,16 @@ def ask(estimator: Any, method: str, *args: Any, **options: Any) -> Any:
     """Call a method of an estimator that may not be described."""
     if isinstance(estimator, Estimator):
         return getattr(estimator, method)(*args, **options)
+    if is_users(estimator) and not method.startswith("_"):
+        if method == "fit_transform" and not isinstance(estimator, TransformerMixin):
+            return kit.unknown(estimator, args, options)  # whether it has the method is not known
+        return getattr(estimator, method)(*args, **options)
     return kit.unknown(estimator, args, options)
+
+
+def is_users(estimator: Any) -> Any:
+    """The output of a user's transformer is wrapped in a table if the settings say so."""
+    return kit.is_known(estimator) and isinstance(estimator, (BaseEstimator, TransformerMixin)) and gives_arrays()
 
 
 class _Delegate(Estimator):

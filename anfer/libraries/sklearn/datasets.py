@@ -11,16 +11,41 @@ from anfer.libraries.sklearn.validation import whole
 datasets = kit.Library("sklearn.datasets")
 
 
+_MEASURES = "radius,texture,perimeter,area,smoothness,compactness,concavity,concave points,symmetry,fractal dimension"
+_CELLS = [form.format(each) for form in ("mean {}", "{} error", "worst {}") for each in _MEASURES.split(",")]
+_WINES = """alcohol malic_acid ash alcalinity_of_ash magnesium total_phenols flavanoids nonflavanoid_phenols
+proanthocyanins color_intensity hue od280/od315_of_diluted_wines proline"""
+_HOUSES = "MedInc HouseAge AveRooms AveBedrms Population AveOccup Latitude Longitude"
+_FEATURE_NAMES = {
+    "load_iris": [f"{part} {side} (cm)" for part in ("sepal", "petal") for side in ("length", "width")],
+    "load_wine": _WINES.split(),
+    "load_breast_cancer": _CELLS,
+    "load_digits": [f"pixel_{row}_{column}" for row in range(8) for column in range(8)],
+    "load_diabetes": ["age", "sex", "bmi", "bp", "s1", "s2", "s3", "s4", "s5", "s6"],
+    "load_linnerud": ["Chins", "Situps", "Jumps"],
+    "fetch_california_housing": _HOUSES.split(),
+}
+
+
 @kit.intrinsic
-def _names(count: kit.Value) -> kit.Value:
-    return kit.Many(list, kit.STR, kit.as_size(count))
+def _feature_names(name: kit.Value) -> kit.Value:
+    names = _FEATURE_NAMES.get(kit.constant(name, "the name of a data set"))
+    return kit.ANY if names is None else kit.Items(list, tuple(map(kit.Const, names)))
 
 
-def _feature_names(name: str, count: int) -> Any:
-    """Those of the irises are known, since tables are often made with them."""
-    if name == "load_iris":
-        return ["sepal length (cm)", "sepal width (cm)", "petal length (cm)", "petal width (cm)"]
-    return kit.some_array(None, (count,)) if name == "load_breast_cancer" else _names(count)
+@kit.intrinsic
+def _blank(context: kit.RuleContext, name: kit.Const) -> kit.Value:
+    """An object of another library's described class, by which that class is reached without importing it."""
+    return kit.new_object(context, name.value)
+
+
+def _as_tables(name: str, X: Any, y: Any) -> Any:
+    if y.ndim > 1:
+        raise NotImplementedError
+    data = type(_blank("pandas.DataFrame"))(X, columns=_feature_names(name))
+    frame, label = data.copy(), "MedHouseVal" if name == "fetch_california_housing" else "target"
+    frame[label] = y
+    return {"data": data, "target": frame[label], "frame": frame}
 
 
 def _data_set(
@@ -30,13 +55,14 @@ def _data_set(
     dtype, target = np.float32 if name == "fetch_olivetti_faces" else np.float64, int if classes else float
 
     def load(*, return_X_y: Any = False, as_frame: Any = False, n_class: Any = 10, **options: Any) -> Any:
-        if as_frame:
-            raise NotImplementedError
         count = shape[0] if n_class == 10 else len(kit.some_array(None, (None,)))
         X, y = kit.some_array(dtype, (count, shape[1])), kit.some_array(target, (count, *outputs))
+        names = kit.some_array(None, shape[1:]) if name == "load_breast_cancer" else _feature_names(name)
+        entries = {"data": X, "target": y, "feature_names": names}
+        if as_frame:
+            entries |= _as_tables(name, X, y)
         if return_X_y:
-            return X, y
-        entries = {"data": X, "target": y, "feature_names": _feature_names(name, shape[1])}
+            return entries["data"], entries["target"]
         if side:
             entries["images"] = kit.some_array(dtype, (count, side, side))
         if classes:

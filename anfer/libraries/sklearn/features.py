@@ -1,4 +1,4 @@
-"""Transformers that make a row, often a sparse one, of each text or record."""
+"""Transformers that make a row, often a sparse one, of each text."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from anfer import kit
 from anfer.libraries.sklearn.base import Estimator, family, gives_arrays
 from anfer.libraries.sklearn.validation import Sparse, same_samples, some_count
 
-text, compose = kit.Library("sklearn.feature_extraction.text"), kit.Library("sklearn.compose")
+text = kit.Library("sklearn.feature_extraction.text")
 
 
 class _Extractor(Estimator):
@@ -23,17 +23,6 @@ class _Extractor(Estimator):
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         return self.fit(X).transform(X)
-
-
-@compose.code()
-class ColumnTransformer(_Extractor):
-    _leading = ("transformers",)
-
-    def fit(self, X: Any, y: Any = None) -> Any:
-        for _, part, _ in self.transformers:
-            if not (kit.is_known(part) and isinstance(part, (Estimator, str))):
-                raise NotImplementedError  # a user's transformer may drop samples
-        return super().fit(X, y)
 
 
 family(text, _Extractor, "CountVectorizer TfidfVectorizer")

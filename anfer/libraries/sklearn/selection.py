@@ -13,7 +13,7 @@ from anfer.libraries.sklearn.validation import Sparse, column, is_sparse, need_a
 
 model_selection, utils = kit.Library("sklearn.model_selection"), kit.Library("sklearn.utils")
 family(model_selection, Search, "GridSearchCV RandomizedSearchCV")
-readers(model_selection, "learning_curve validation_curve permutation_test_score")
+readers(model_selection, "permutation_test_score")
 
 
 def _some_rows(data: Any, count: Any) -> Any:
@@ -208,3 +208,25 @@ def cross_val_predict(estimator: Any, X: Any, y: Any = None, *, method: Any = "p
     kit.read(options)
     _fold_count(options.get("cv"), X)
     return ask(_fitted_copy(estimator, X, y), method, X)
+
+
+def _fold_scores(count: Any, estimator: Any, X: Any, y: Any, options: Any) -> Any:
+    """The scores on the two parts of each fold, for each of `count` settings."""
+    kit.read(estimator, options)
+    same_samples(X, y)
+    shape = count, _fold_count(options.get("cv"), X)
+    return kit.some_array(None, shape), kit.some_array(None, shape)
+
+
+@model_selection.code()
+def validation_curve(estimator: Any, X: Any, y: Any, *, param_name: Any, param_range: Any, **options: Any) -> Any:
+    kit.read(param_range)
+    return _fold_scores(len(param_range), estimator, X, y, options)
+
+
+@model_selection.code()
+def learning_curve(estimator: Any, X: Any, y: Any, **options: Any) -> Any:
+    """Sizes that come to the same number of samples are tried once."""
+    count = some_count()
+    scores = _fold_scores(count, estimator, X, y, options)
+    return kit.unknown() if "return_times" in options else (kit.some_array(None, (count,)), *scores)

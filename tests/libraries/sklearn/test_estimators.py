@@ -103,6 +103,7 @@ EXACT = [
     "neighbors.KNeighborsClassifier().fit(X, c).kneighbors(None, 2, return_distance=False)",
     "m = neighbors.KernelDensity().fit(X); m.score_samples(Z), m.sample(3)",
     "k = 2 * kernels.RBF(1) ** 2 + kernels.WhiteKernel() * kernels.ConstantKernel() + kernels.Matern()\n"
+    "k += kernels.DotProduct() + kernels.RationalQuadratic() + kernels.ExpSineSquared(0.01)\n"
     "m = gaussian_process.GaussianProcessRegressor(k, optimizer=None).fit(X, y)\n"
     "m.predict(Z, return_std=True), m.predict(Z, return_cov=True), m.sample_y(Z, 3)",
     "m = gaussian_process.GaussianProcessRegressor().fit(X, Y); m.predict(Z, True), m.predict(Z, return_cov=True)",
@@ -143,7 +144,7 @@ SOUND = {
     "gaussian_process.GaussianProcessRegressor().predict(Z)": "Any",
     "from sklearn.dummy import DummyRegressor\n"
     "ensemble.AdaBoostRegressor(DummyRegressor(), n_estimators=1).fit(X[..., None], y).predict(Z[..., None])": "Any",
-    "m = ColumnTransformer([('a', StandardScaler(), [0])]).fit(X); m.transform(Z).shape": "(7, int)",
+    "m = ColumnTransformer([('a', StandardScaler(), [0])]).fit(X); m.transform(Z).shape": "(7, 1)",
     "CountVectorizer().fit_transform(['aa bb', 'bb']).toarray().shape": "(2, int)",
     "feature_selection.RFE(Ridge(), n_features_to_select=2).fit_transform(X, y).shape": "(36, 2)",
     "preprocessing.KBinsDiscretizer(3, encode='ordinal').fit_transform(X).shape": "(36, 4)",
@@ -166,6 +167,13 @@ SOUND = {
     "m = GridSearchCV(Pipeline([('a', PCA(9)), ('b', Ridge())]), [{'a__n_components': [1, 2]}], cv=2).fit(X, y)\n"
     "m.predict(Z), m.best_estimator_['a'].components_": "(f64[7], f64[_, 4])",
     "m = make_pipeline(PCA(3), PCA(2)).fit(X); m.transform(Z), m.named_steps['pca-1'].mean_": "(f64[7, 2], Any)",
+    "linear_model.BayesianRidge().fit(X, y).predict(Z, return_std=True)[1].shape": "(7,)",
+    "linear_model.ARDRegression().fit(X, y).predict(Z, return_std=True)[1].shape": "(7,)",
+    "LogisticRegression().fit(X, c).intercept_.shape": "(int,)",
+    "m = svm.SVC(kernel='linear').fit(X, c); m.coef_, m.support_vectors_": "(f64[_, 4], f64[_, 4])",
+    "inspection.permutation_importance(Ridge().fit(X, y), X, y, n_repeats=2).importances_std": "f64[4]",
+    "import joblib; m = Ridge().fit(X, y); joblib.dump(m, 'm'); m.predict(Z)": "f64[7]",
+    "import pickle, io; m = Ridge().fit(X, y); pickle.dump(m, io.BytesIO()); m.predict(Z)": "f64[7]",
 }
 FAILS = {
     **{f"{each}.fit(X, Y)": "1D" for each in ("svm.SVR()", "LogisticRegression()", "naive_bayes.GaussianNB()")},

@@ -48,6 +48,7 @@ EXACT = [
     "list(model_selection.StratifiedShuffleSplit(1, test_size=0.2).split(X, c))",
     "cross_val_score(Ridge(), X, y), cross_val_score(Ridge(), X, y, cv=KFold(3), scoring='r2')",
     "cross_val_score(Ridge(), X, y, cv=model_selection.RepeatedKFold(n_splits=2, n_repeats=2))",
+    "cross_val_score(Ridge(), X, c, cv=model_selection.RepeatedStratifiedKFold(n_splits=2, n_repeats=2))",
     "cross_val_score(Ridge(), Z, y[:7], cv=model_selection.LeaveOneOut())",
     "model_selection.cross_val_predict(Ridge(), X, Y, cv=2)",
     "metrics.confusion_matrix(c, c, labels=[0, 1, 2]), metrics.pairwise_distances(X, metric='cosine')",
@@ -69,6 +70,8 @@ SOUND = {
     "train_test_split(X[y > 0.5])": "[f64[_, 4], f64[_, 4]]",
     "next(model_selection.TimeSeriesSplit(3).split(X))": "(i64[_], i64[_])",
     "next(model_selection.GroupKFold(2).split(X, y, c))": "(i64[_], i64[_])",
+    "model_selection.validation_curve(Ridge(), X, y, param_name='alpha', param_range=[1, 2])[1].shape": "(2, 5)",
+    "model_selection.learning_curve(Ridge(), X, y, cv=3)[2].shape": "(int, 3)",
 }
 FAILS = {
     "train_test_split(X, y[1:])": "inconsistent numbers of samples: 36 and 35",
@@ -93,6 +96,10 @@ FAILS = {
     "metrics.silhouette_score(y, c)": "expected a 2D array",
     "pairwise.cosine_similarity(y, y)": "expected a 2D array",
     "pairwise.euclidean_distances(X, Y)": "X has 4 features, but Y has 2",
+    **{
+        f"metrics.{name}Display.from_predictions(c, c[1:])": "36 and 35"
+        for name in ("ConfusionMatrix", "RocCurve", "PrecisionRecall")
+    },
 }
 
 test_exact, test_sound, test_fails = table_tests(HEAD, EXACT, SOUND, FAILS)
