@@ -17,6 +17,15 @@ class Module(Namespace):
     # What `fixed`, `variable` and `member` have given so far.
     meanings: dict[str | tuple[ModuleType, str], Constant] = field(factory=dict, kw_only=True)
 
+    @property
+    def takes_stand_ins(self) -> bool:
+        """Whether its code is only checked, and no program will be written from it."""
+        return False
+
+    def annotation_globals(self) -> dict[str, Any] | None:
+        """The real globals of its functions' annotations, if there are such."""
+        return None
+
     def variable(self, name: str) -> Slot:
         """The slot that a name means in code of this module."""
         return self.slot(name)

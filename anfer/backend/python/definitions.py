@@ -118,6 +118,9 @@ class Definitions:
             printer.lines.append(f"{indent}yield from ()")
         printer.suite(body, indent, "return")
         renaming = [f"{inner}.{key} = {value!r}" for key, value in self._labels(function, inner).items()]
+        annotations = getattr(function.signature, "annotations", None)
+        if annotations and self.module.namespace is not None:
+            renaming.append(f"{inner}.__annotations__ = {self.module.reference(annotations)}({environment})")
         if captures:
             printer.lines += ["", *[INDENT + line for line in renaming], f"{INDENT}return {inner}"]
         else:

@@ -9,7 +9,7 @@ import importlib.util
 import sys
 import types
 from collections.abc import Callable, Iterable, Mapping, Set
-from typing import Any
+from typing import Any, cast
 
 from attrs import Factory, define
 
@@ -43,6 +43,9 @@ class LiveModule(Module):
         if self.outer:
             return self.outer.variable(name)
         return self.world.libraries.of(builtins).assigned(name) or self.slot(name)
+
+    def annotation_globals(self) -> dict[str, Any] | None:
+        return cast(dict[str, Any], (self.outer or self).contents)
 
     def current(self, name: str) -> Any:
         real = self.contents.get(name, MISSING)

@@ -48,11 +48,7 @@ def _reads_fields(cx: LoweringContext, node: ast.Call, callee: Node | None) -> b
     match node:
         case ast.Call(ast.Name("vars"), [argument], []) if type(argument) is not ast.Starred:
             is_global = type(callee) is Apply and callee.primitive is core.load_global
-            return (
-                is_global
-                and getattr(cx.around.module, "takes_stand_ins", False)
-                and "vars" not in cx.around.module.names()
-            )
+            return is_global and cx.around.module.takes_stand_ins and "vars" not in cx.around.module.names()
     return False
 
 

@@ -12,6 +12,7 @@ from attrs import Factory, define, evolve
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.values import ANY, UNBOUND, Const
+from anfer.frontend.lowering.scopes import FunctionNode
 from anfer.frontend.modules import Module
 from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
@@ -99,6 +100,8 @@ class LoweringContext:
     loop: Loop | None = None
     yields: Node | None = None
     is_generator: bool = False
+    function: FunctionNode | None = None  # None at the top level of a module
+    only_called: set[ast.AST] | None = None  # of the functions that are nested in it, once that is needed
 
     def span(self, at: Any) -> Span:
         return _new_span(Span, (self.around.source, at.lineno, at.col_offset, at.end_lineno, at.end_col_offset))

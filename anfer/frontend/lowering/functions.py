@@ -1,8 +1,12 @@
 """Lowering definitions: functions, generator expressions, classes and modules. A body is lowered when first needed."""
 
+import __future__
+
 import ast
-from collections.abc import Sequence
-from typing import Any
+import builtins
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 from attrs import evolve
 
@@ -10,6 +14,7 @@ from anfer.analysis.lattice.functions import Closure
 from anfer.frontend.lowering import calls, expressions, matching, statements  # noqa: F401  (importing attaches the rules)
 from anfer.frontend.lowering.context import NO_VALUE, LoweringContext, Surroundings, literal, token
 from anfer.frontend.lowering.expressions import lower
+from anfer.frontend.lowering.function_uses import only_called
 from anfer.frontend.lowering.scopes import FunctionNode, bindings, body_of, outer_names, parameter_names
 from anfer.frontend.lowering.statements import block, leave
 from anfer.frontend.lowering.worst_case import worst_case
@@ -18,7 +23,7 @@ from anfer.ir.graph import UNTYPED, Constant, Graph, Node, Signature
 from anfer.ir.source import Span
 from anfer.ops.python.objects import definitions
 from anfer.ops.python.objects.data_model import mangled
-from anfer.ops.python.objects.headers import Header
+from anfer.ops.python.objects.headers import Annotations, Header
 from anfer.ops.python.protocols import generators
 
 Captures = Sequence[tuple[str, bool]]  # each name, and whether it is a cell
@@ -64,7 +69,7 @@ def _lower_function(
     graph.rebound = frozenset([name for name, count in bound.counts.items() if count > 1 or name in parameters])
     while True:
         graph.parameters, graph.body, graph.bindings, known = [], [], [], len(needs_cell)
-        cx = LoweringContext(around, graph, set(), needs_cell, parameters[0] if parameters else None)
+        cx = LoweringContext(around, graph, set(), needs_cell, parameters[0] if parameters else None, function=node)
         if isinstance(node, ast.AsyncFunctionDef):
             raise cx.refuse("`async def`", node)
         for name, is_cell in captures:
@@ -114,6 +119,14 @@ def default_expressions(args: ast.arguments) -> dict[str, ast.expr]:
     return {parameter.arg: default for parameter, default in pairs if default}
 
 
+def _annotation_expressions(node: ast.FunctionDef | ast.AsyncFunctionDef) -> dict[str, ast.expr]:
+    """In the order of `__annotations__`."""
+    args = node.args
+    every = filter(None, [*args.args, *args.posonlyargs, args.vararg, *args.kwonlyargs, args.kwarg])
+    pairs = [*[(each.arg, each.annotation) for each in every], ("return", node.returns)]
+    return {name: source for name, source in pairs if source}
+
+
 def _closure(cx: LoweringContext, graph: Graph, captured: list[Node], at: ast.AST) -> Node:
     function = Constant(graph, Closure(graph, ()))
     return cx.emit(core.closure, [function, *captured], at) if captured else function
@@ -129,6 +142,8 @@ def _function(
     cx.needs_cell.update(name for name in rebound if name in cx.values)
     if own_name not in names or own_name not in cx.values or cx.loop:
         own_name = None
+    elif not (cx.around.module.takes_stand_ins or node in only_called(node)):
+        own_name = None  # its body needs the very object, and not another closure of the same values
     for name in names:
         if name != own_name and (found := cx.capture(name)):
             captured.append(found[0])
@@ -140,9 +155,54 @@ def _function(
         if not isinstance(value, Constant):
             captured.append(value)
             captures.append((f"{name}.default", False))
+
+    def capture(value: Node) -> int:
+        captured.append(value)
+        captures.append((f"unused.{len(captured)}", False))
+        return len(captured) - 1
+
+    annotations = _annotations(cx, node, capture)
+    if not (captured or is_expression) and _is_an_object(cx, node):
+        capture(literal(None))  # with nothing captured it would be a constant, and each `def` must make a new object
     graph = function_graph(node, cx.around.within(node), defaults, captures, own_name, is_expression)
+    if annotations:
+        graph.signature = evolve(cast(Header, graph.signature), annotations=annotations)
     cx.around.module.defines(graph, node)
     return _closure(cx, graph, captured, node)
+
+
+def _is_an_object(cx: LoweringContext, node: FunctionNode) -> bool:
+    """Whether it is made anew in each call of another function, and a program may do more than call it."""
+    if cx.function is None or cx.around.module.takes_stand_ins:
+        return False
+    if cx.only_called is None:
+        cx.only_called = only_called(cx.function)
+    return node not in cx.only_called or bool(cx.class_aliases)
+
+
+def _annotations(cx: LoweringContext, node: FunctionNode, capture: Callable[[Node], int]) -> Annotations | None:
+    """The closure captures those that need local variables. One that calls a function is computed in any case."""
+    scope = cx.around.module.annotation_globals()
+    if scope is None or isinstance(node, ast.Lambda) or not (written := _annotation_expressions(node)):
+        return None
+    is_kept, entries = _is_an_object(cx, node), []
+    for name, source in written.items():
+        text, inner = ast.unparse(source), list(ast.walk(source))
+        names = {each.id for each in inner if type(each) is ast.Name}
+        if scope.get("annotations") is __future__.annotations:
+            text = repr(text)
+        elif sys.version_info >= (3, 14) or type(source) is ast.Starred:  # 3.14 computes them only when they are read
+            return None
+        elif ast.Call in map(type, inner) or (is_kept and not all(_is_global(cx, scope, each) for each in names)):
+            text = f"_captured[{capture(lower(cx, source))}]"
+        entries.append(f"{cx.mangle(name)!r}: {text}")
+    return Annotations(compile(f"{{{', '.join(entries)}}}", "<annotations>", "eval"), scope) if is_kept else None
+
+
+def _is_global(cx: LoweringContext, scope: dict[str, Any], name: str) -> bool:
+    """Whether the name means a global or a builtin here, and not a variable of this function or of one around it."""
+    is_local = cx.resolve(name) in cx.values or cx.resolve(name) in cx.cells
+    return not is_local and (name in scope or hasattr(builtins, name))
 
 
 @expressions.lowers(ast.Lambda)

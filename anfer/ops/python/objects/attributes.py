@@ -40,6 +40,7 @@ from anfer.analysis.services.objects import peek, retype_arrays
 from anfer.analysis.services.unknown_code import assign_unfollowed, expect_reshapes
 from anfer.analysis.services.variables import load_slot, write_slot
 from anfer.ir import core
+from anfer.ir.errors import refusal
 from anfer.ir.graph import Constant, Node, member_name
 from anfer.ir.primitive import (
     BY_KEY,
@@ -50,6 +51,7 @@ from anfer.ir.primitive import (
 )
 from anfer.ir.schema import split_keywords
 from anfer.ir.spelling import Attribute, Method, Syntax
+from anfer.ir.traits import Trait
 from anfer.ops import declare
 from anfer.ops.declare import member
 from anfer.ops.numpy.common.operands import may_be_any_object
@@ -70,6 +72,7 @@ from anfer.ops.python.objects.members import accessor, binding, class_member, is
 _COMPLETE_MODULES = frozenset({"numpy", "numpy.linalg", "numpy.random", "numpy.fft", "math"})
 _OF_SOME_PLATFORMS = frozenset({"float96", "float128", "complex192", "complex256"})
 _NOT_HIDDEN = "no field hides a method of this name"
+_OF_ITS_FRAME = ("__closure__", "__globals__")  # a function that a program defines has other ones
 _DEFINE_A_FUNCTION = frozenset({"__code__", "__defaults__", "__kwdefaults__", "__name__"})
 
 core.set_attribute.spelling = core.set_field.spelling = Syntax("set_attribute")
@@ -125,6 +128,8 @@ def _static(context: RuleContext, owner: Value, name: str) -> Node | None:
                 raise Fault(AttributeError, "attribute", f"the module {real.__name__} has no attribute {name!r}")
         case Closure(graph) if name == "__name__" and type(graph.origin) is types.FunctionType and not graph.abandoned:
             return context.constant(observe(context, f"the name of {graph.name}", getattr, graph.origin, name))
+        case Closure(graph) if name in _OF_ITS_FRAME and graph.origin is None and context.site().building:
+            raise refusal("unsupported", f"{name} of a nested function is not supported", context.site().span)
         case Closure() if name == "__kwdefaults__":  # a dict, which may be changed in place
             abandon_function(owner)
         case NamespaceValue(Class() as cls) if name == "register" and cls.abstract is not None:
@@ -234,7 +239,13 @@ def _fill_cache(context: RuleContext, args: Sequence[Node], compute: Value, cach
 
 
 @declare.function(
-    types.SimpleNamespace, path="types:SimpleNamespace", kind="stateful_eval", splits=(), effects=HOLDS, raises=always
+    types.SimpleNamespace,
+    path="types:SimpleNamespace",
+    kind="stateful_eval",
+    splits=(),
+    effects=HOLDS,
+    raises=always,
+    traits={Trait.CONTAINER},
 )
 def simple_namespace(context: RuleContext, /, *sources: Value, **fields: Value) -> Value:
     """Its one part is the dict of its attributes."""
