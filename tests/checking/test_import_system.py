@@ -590,6 +590,32 @@ PATCHES = {
         import __main__
         __main__.EXTRA = 1
     """,
+    "a name of the script is rebound": """
+        SIZE = 2
+        import helper
+        np.ones(SIZE) + np.ones(3)
+        --- helper.py
+        import __main__
+        __main__.SIZE = 3
+    """,
+    "a submodule replaces a name of its package": """
+        import shapes
+        import shapes.row
+        np.ones(shapes.row.SIZE)
+        --- shapes/__init__.py
+        row = None
+        --- shapes/row.py
+        SIZE = 3
+    """,
+    "an enum puts its members into its module": """
+        import colours
+        print(colours.RED)
+        --- colours.py
+        import enum
+        @enum.global_enum
+        class Colour(enum.IntEnum):
+            RED = 1
+    """,
     "names are put into a module's dict": """
         import sys, a, b, c, d
         a.__dict__.update(EXTRA=1)

@@ -64,6 +64,8 @@ class Loader:
             found = process.find(name) if source_of(package) else Elsewhere.UNKNOWN
         if isinstance(found, Location) and len(self.project.running) < limits.IMPORT_DEPTH:
             self._run(machine, name, found)
+            if package and (home := source_of(package)) and (last := name.rpartition(".")[2]) in (home.values or ()):
+                self.project.patch_blindly(machine, package, last)  # the submodule replaces what had its name
             return process.modules.get(name, ANY)  # it may have put something else in its place
         real = library(name) if found is Elsewhere.LIBRARIES or type(package) is Const else None
         if type(package) is Const and not (real or hasattr(package.value, last := name.rpartition(".")[2])):

@@ -122,7 +122,7 @@ class SourceModule(Module):
         is_profiled = file.mentions(".run(") and any(re.search(BINDS_IN_MAIN, text) for text in texts)
         self.binds_unseen = file.hides_code or is_profiled or any(map(_BINDS_BY_NAME.search, texts))
         open_ended = self.location.is_guess or "__getattr__" in self.counts or any(map(_GIVES_ITS_NAME.search, texts))
-        self.complete = bool(file.parts) and not (self.binds_unseen or open_ended)
+        self.complete = bool(file.parts) and not (self.binds_unseen or open_ended or file.mentions("global_enum"))
         if self.binds_unseen:
             self._give_up(n for n in bindings([s for s in statements if not _defines(s)], False).counts)
         self.body = module_graph(ast.Module([], []), self._around(file.parts[0])) if file.parts else Graph()
@@ -302,8 +302,10 @@ class SourceModule(Module):
         if name in self.libraries and value is not Const(self.libraries[name]):
             project.unfix(_LOADED, name)
         self.apply_patches(machine, name)
-        if self.is_script and any(dotted.startswith("__main__.") for each in self.imports for dotted in each.patches):
-            self.complete = False  # what it imports gives it names
+        for dotted in sorted(dotted for each in self.imports for dotted in each.patches) if self.is_script else ():
+            if dotted.startswith("__main__."):  # what it imports gives it names, or rebinds them
+                self.complete = False
+                project.patch_blindly(machine, NamespaceValue(self), dotted.split(".")[1])
         return Constant(value.value if type(value) is Const else Imported(name), value)
 
     def apply_patches(self, machine: Machine, imported: str = "") -> None:
