@@ -664,6 +664,12 @@ def test_a_nested_function_that_cannot_be_lowered_may_write_what_it_captures():
     assert includes(anfer.infer(main).result, anfer.const(main()))
 
 
+def test_the_metadata_of_a_dtype_may_lead_to_a_container(case_of):
+    module = case_of("""KIND = np.dtype(float, metadata={"log": LOG})
+def main(): return counted(lambda: KIND.metadata["log"].append(1))""")
+    assert anfer.jit(module.main)() == (0, 1)
+
+
 def test_a_bound_method_of_a_container_is_followed(case_of):
     module = case_of("record = LOG.append\ndef main():\n    LOG.clear()\n    record(np.ones(2))\n    return LOG[0]")
     assert str(anfer.infer(module.main).result) == "f64[2]"

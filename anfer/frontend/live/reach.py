@@ -134,6 +134,8 @@ class Reach:
         if issubclass(kind, np.ndarray):
             plain = np.ndarray.view(real, np.ndarray)
             return [*gc.get_referents(real), *(plain.ravel().tolist() if plain.dtype.hasobject else ())]
+        if issubclass(kind, np.dtype):
+            return [real.metadata]
         if issubclass(kind, _UNTRAVERSED):
             holder = next(each for each in _UNTRAVERSED if issubclass(kind, each))
             return [getattr(holder, _HELD_AS[holder]).__get__(real), *gc.get_referents(real)]

@@ -107,8 +107,10 @@ def position_of(iterator: Value) -> Value:
 def library_value(real: Any) -> Value:
     """The abstract value of an object that is not the user's; `ANY` for mutable data."""
     kind = type(real)
-    if kind in SCALAR_KINDS or isinstance(real, _ATOMS):
+    if kind in SCALAR_KINDS:
         return Const(real)
+    if isinstance(real, _ATOMS):  # a dtype's metadata is mutable, and does not count when two are compared
+        return ANY if isinstance(real, np.dtype) and real.metadata is not None else Const(real)
     if isinstance(real, Value):
         return real if isinstance(real, Function) else ANY
     if kind is types.ModuleType:
@@ -153,6 +155,8 @@ def fixed_attribute(owner: Any, name: str) -> Any:
         if constant or package == "typing" or isinstance(found, _CODE):
             return MISSING if library_value(found) is ANY else found
         return found if callable(found) and type(library_value(found)) is PrimitiveFunction else MISSING
+    if isinstance(owner, np.dtype) and name == "metadata":  # an array's type does not keep it
+        return MISSING
     if isinstance(owner, np.dtype | enum.Enum | enum.EnumMeta | type):
         found = getattr(owner, name, MISSING)
         steady = (
