@@ -31,11 +31,13 @@ def confirm_small_integers(engine: Engine, *examples: Any, trusts_text: bool = F
         return
     # A program must be right for the integers of later calls, and an error must hold for any integer. So neither may
     # rest on the presumption, except under a gradient, which cannot do without dtypes.
-    decides = (engine.building or bool(engine.frame.findings)) and not engine.transforms
-    decides = decides and _decides_by_dtype(engine.region)
+    if engine.building or engine.frame.findings:
+        decides = any(_readers_of_dtypes(engine.region))
+    else:  # a type may rest on it, but may not leave out a path that a wide integer would take
+        decides = not trusts_text and _tests_a_dtype(engine.region)
     parses = not (trusts_text or engine.transforms) and any(map(_parses_integer, _nodes(engine.region)))
     if (
-        decides
+        (decides and not engine.transforms)
         or parses
         or _meets_wide_integers(engine.region, [*examples, *(real for real, _ in engine.objects.values())])
     ):
@@ -64,14 +66,22 @@ def _parses_integer(node: Apply) -> bool:
     return is_open and any(scalar_kind(text) in (str, bytes) for text in members(node.args[0].type))
 
 
-def _decides_by_dtype(entry: Graph) -> bool:
-    """Whether a program would behave otherwise if an array that is made from integers had another dtype."""
-    return any(
-        type(operand) is Array and any(is_dtype(operand.dtype, dtype) for dtype in dtypes)
+def _readers_of_dtypes(entry: Graph) -> Iterable[Apply]:
+    """What would give another result if an array that is made from integers had another dtype."""
+    return (
+        node
         for node in _nodes(entry)
         if (dtypes := _DECIDED_BY_DTYPE.get(node.op_name)) and node.args
         for operand in members(node.args[0].type)
+        if type(operand) is Array and any(is_dtype(operand.dtype, dtype) for dtype in dtypes)
     )
+
+
+def _tests_a_dtype(entry: Graph) -> bool:
+    """Whether such a result may serve for more than to make an array, as it does in `np.zeros(3, a.dtype)`."""
+    makers = {node for node in _nodes(entry) if type(node.type) is Array}
+    ingredients = {arg for node in makers for arg in node.args}
+    return any(node not in makers and node not in ingredients for node in _readers_of_dtypes(entry))
 
 
 def _nodes(entry: Graph) -> Iterable[Apply]:

@@ -158,6 +158,18 @@ def test_a_test_of_the_dtype_rules_out_no_integer(tmp_path):
     assert holds(function_of(body, tmp_path), 1)
 
 
+@pytest.mark.parametrize("test", ["a.dtype == np.int64", "a.dtype.kind == 'i'", "isinstance(a[0], np.int64)"])
+def test_a_test_of_the_dtype_rules_out_no_path(test, tmp_path):
+    function = function_of(f"a = np.full(2, 1 << 21 * n)\n    return 0.5 if {test} else None", tmp_path)
+    assert (function(2), function(3)) == (0.5, None)
+    assert set(str(anfer.infer(function, 2).result).split(" | ")) == {"0.5", "None"}
+
+
+def test_a_dtype_that_goes_into_an_array_is_kept(tmp_path):
+    function = function_of("a = np.full(2, n)\n    return a, np.zeros(3, a.dtype), a.astype(float)", tmp_path)
+    assert str(anfer.infer(function, 2).result) == "(i64[2], i64[3], f64[2])"
+
+
 def test_an_integer_from_a_text_may_be_wide(tmp_path):
     function = function_of("a = np.array([int(n), 1])\n    return a, a.shape", tmp_path)
     array, shape = anfer.infer(function, anfer.spec("str")).result.items
