@@ -93,12 +93,20 @@ def method(owner: type, name: str, takes: Callable[..., Any] | None = None, **fi
     return primitive(shown, f"{owner.__name__}.{name}", run, written, getattr(owner, name), owner=owner, **fields)
 
 
-def method_like(owner: type, name: str, like: Primitive) -> Primitive:
-    """The method that does what a function does, with the same parameters."""
-    assert like.abstract_eval is not None
+def method_like(owner: type, name: str, like: Primitive, rule: Callable[..., Value] | None = None) -> Primitive:
+    """The method that does what a function does. It needs a `rule` of its own if it has fewer parameters."""
+    rule = rule or like.abstract_eval
+    assert rule is not None
     fields: dict[str, Any] = {"effects": like.effects, "raises": like.raises, "gradient": like.gradient}
     synonym = Synonym(like, has_array_receiver if hasattr(np.generic, name) else _has_no_scalar_receiver)
-    return method(owner, name, shown=like.name, synonym=synonym, traits=like.traits, **fields)(like.abstract_eval)
+    return method(owner, name, shown=like.name, synonym=synonym, traits=like.traits, **fields)(rule)
+
+
+def function_like(real: Any, like: Primitive) -> Primitive:
+    """Another function that does the same. It stays apart if an operand is unknown: `__array_function__` can tell."""
+    assert like.abstract_eval is not None
+    fields: dict[str, Any] = {"effects": like.effects, "raises": like.raises, "gradient": like.gradient}
+    return function(real, name=like.name, synonym=Synonym(like), traits=like.traits, **fields)(like.abstract_eval)
 
 
 def has_array_receiver(operands: Sequence[Value]) -> bool:

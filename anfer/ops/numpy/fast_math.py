@@ -44,7 +44,7 @@ def _is_shifted(x: Node) -> bool:
     shift = x.args[1]
     while isinstance(shift, Apply) and shift.primitive.name in ("minimum", "maximum"):
         shift = shift.args[0]
-    return isinstance(shift, Apply) and shift.primitive.name in ("max", "amax") and shift.args[0] is x.args[0]
+    return isinstance(shift, Apply) and shift.primitive.name == "max" and shift.args[0] is x.args[0]
 
 
 def _chains(first: int, last: int) -> list[Any]:

@@ -155,6 +155,8 @@ def sum_of_a_scalar_is_out(x):
         lambda x: x.astype(np.longlong).sum().__class__.__name__,
         lambda x: x.reshape(True, -1),
         lambda x: np.var(x, ddof=1, correction=1),
+        lambda x: x.var(correction=1),
+        lambda x: x.std(0, correction=1),
         lambda x: np.var(x, correction=x.ndim - x[0, 0]),
         lambda x: x.sum(np.uint8(1)) - x.sum((np.int32(-1),)),
     ],
@@ -165,6 +167,16 @@ def test_a_canonical_form_loses_nothing_that_matters(function):
         behaviour(SimpleNamespace(run=each), call) for each in (function, program, anfer.parse_ir(str(program)))
     )
     assert found == [wanted, wanted]
+
+
+class Overriding:
+    def __array_function__(self, function, types, args, kwargs):
+        return function.__name__
+
+
+def test_an_object_that_overrides_numpy_sees_the_function_that_was_called():
+    names = anfer.jit(lambda x: [np.amax(x), np.max(x), np.amin(x), np.around(x), np.round(x)])(Overriding())
+    assert names == ["amax", "max", "amin", "around", "round"]
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,7 @@ CASES = {
     "numpy.clip": clip,
     "ndarray.clip": clip,
     "numpy.round": rounding,
+    "numpy.around": rounding,
     "ndarray.round": rounding,
     "numpy.nan_to_num": lambda d: call(d.array(), **d.some(copy=False, nan=1.0)),
     "numpy.select": select,

@@ -132,7 +132,7 @@ FAMILIES = {
     "sum prod nansum nanprod": reducing(*TOTAL),
     "mean nanmean": reducing("dtype", "keepdims", "where"),
     "var std nanvar nanstd": reducing("dtype", "keepdims", "ddof", "where"),
-    "min max nanmin nanmax": reducing(*EXTREME),
+    "min max amin amax nanmin nanmax": reducing(*EXTREME),
     "ptp count_nonzero": reducing("keepdims"),
     "any all": reducing("keepdims", "where"),
     "argmin argmax nanargmin nanargmax": reducing("keepdims", one_axis=True),

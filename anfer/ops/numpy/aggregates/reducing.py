@@ -20,12 +20,12 @@ from anfer.ops.numpy.gradients.pullbacks import at_axis, fixed, has_known_rank, 
 from anfer.ops.originals import math, np
 
 
-def declare(real: Real, rule: Real, *synonyms: Real, **fields: Any) -> Primitive:
+def declare(real: Real, rule: Real, **fields: Any) -> Primitive:
     """A function, and the `ndarray` method of its name if there is one."""
     fields = {"effects": writes_out, "raises": unless_ranked, "traits": {Trait.REDUCTION}, **fields}
-    op = function(real, *synonyms, **fields)(rule)
-    # NumPy 2.0 still lists the method `ptp`, only to say that it is gone. The other two have parameters of their own.
-    if hasattr(np.ndarray, op.name) and op.name not in ("ptp", "any", "all"):
+    op = function(real, **fields)(rule)
+    # NumPy 2.0 still lists the method `ptp`, only to say that it is gone. The others have parameters of their own.
+    if hasattr(np.ndarray, op.name) and op.name not in ("ptp", "any", "all", "var", "std"):
         method_like(np.ndarray, op.name, op)
     return op
 

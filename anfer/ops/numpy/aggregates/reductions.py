@@ -22,8 +22,8 @@ from anfer.analysis.lattice.values import (
     size_of,
 )
 from anfer.analysis.reporting.faults import Unknown
-from anfer.ir.primitive import Primitive, Synonym, always
-from anfer.ops.declare import has_array_receiver, method, without_gradient
+from anfer.ir.primitive import BY_KEY, Primitive, Synonym, always
+from anfer.ops.declare import function_like, has_array_receiver, method, method_like, without_gradient
 from anfer.ops.numpy.aggregates.reducing import (
     axes_of,
     counted,
@@ -136,7 +136,23 @@ def _variance(real: Real) -> Primitive:
         check_not_foreign(ddof, correction)
         return reduction(real, a, axis, dtype, out, keepdims, where=where)
 
-    return declare(real, rule)
+    def as_method(
+        a: Value,
+        axis: Value = NONE,
+        dtype: Value = NONE,
+        out: Value = NONE,
+        ddof: Value = ZERO,
+        keepdims: Value = FALSE,
+        *,
+        where: Value = TRUE,
+    ) -> Value:
+        """Only the function takes `correction`."""
+        return rule(a, axis, dtype, out, ddof, keepdims, where=where)
+
+    op = declare(real, rule)
+    if hasattr(np.ndarray, op.name):
+        method_like(np.ndarray, op.name, op, as_method)
+    return op
 
 
 def _variance_vjp(skips_nan: bool, root: bool, _: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
@@ -147,7 +163,7 @@ def _variance_vjp(skips_nan: bool, root: bool, _: int, g: Any, y: Any, a: Any, a
     return times(over(g, count - options.get("correction", options.get("ddof", 0))), deviation)
 
 
-def _extreme(real: Real, *synonyms: Real) -> Primitive:
+def _extreme(real: Real) -> Primitive:
     def rule(
         a: Value,
         axis: Value = NONE,
@@ -159,7 +175,7 @@ def _extreme(real: Real, *synonyms: Real) -> Primitive:
         typed = reduction(real, a, axis, NONE, out, keepdims, initial, where, needs_one=True)
         return _folded(real, a, typed, out, initial, _given(where))
 
-    return declare(real, rule, *synonyms, raises=unless_filled)
+    return declare(real, rule, raises=unless_filled)
 
 
 def extreme_vjp(_: int, g: Any, y: Any, a: Any, axis: Any = None, **options: Any) -> Any:
@@ -234,8 +250,10 @@ for _skips_nan, _prefix in ((False, ""), (True, "nan")):
     ):
         differentiates_arrays(_family(getattr(np, _prefix + _name)), "a")(_vjp)
 
-for _op in (_extreme(np.min, np.amin), _extreme(np.max, np.amax), _extreme(np.nanmin), _extreme(np.nanmax)):
+for _op in map(_extreme, (np.min, np.max, np.nanmin, np.nanmax)):
     differentiates_arrays(_op, "a")(extreme_vjp)
+function_like(np.amin, BY_KEY["numpy.min"])
+function_like(np.amax, BY_KEY["numpy.max"])
 
 without_gradient(
     "its result is an integer or a truth value",

@@ -26,7 +26,7 @@ from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir.primitive import EVERY, PURE, Effects, Primitive, always
 from anfer.ir.traits import Trait
 from anfer.ops.array.shapes import broadcast, check_fits, same_size
-from anfer.ops.declare import differentiates, function, method, method_like, without_gradient
+from anfer.ops.declare import differentiates, function, function_like, method, method_like, without_gradient
 from anfer.ops.numpy.basic.indexing import scatter
 from anfer.ops.numpy.basic.ufuncs import may_fail, sample
 from anfer.ops.numpy.common.conventions import INTP, ZERO, unless_ranked
@@ -153,7 +153,7 @@ def _round_effects(arguments: ArgumentTypes) -> Effects:
     return writes_out(arguments, PURE if inexact else Effects(aliases=EVERY))
 
 
-@function(np.round, np.around, effects=_round_effects, raises=unless_ranked, traits={Trait.ELEMENTWISE})
+@function(np.round, effects=_round_effects, raises=unless_ranked, traits={Trait.ELEMENTWISE})
 def round_(a: Value, decimals: Value = ZERO, out: Value = NONE) -> Value:
     array = numbers(a)
     as_size(decimals, "the number of decimals")
@@ -281,3 +281,6 @@ def _(position: int, g: Any, y: Any, x: Any, xp: Any, fp: Any, left: Any = None,
         if position == 2 and given is None:
             cotangent = cotangent + scatter(np.where(beyond, g, 0).sum(), end, xp.shape)
     return cotangent
+
+
+function_like(np.around, round_)
