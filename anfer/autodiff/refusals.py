@@ -2,7 +2,7 @@
 
 from anfer.analysis.effects import may_raise
 from anfer.analysis.lattice.notation import describe
-from anfer.analysis.lattice.values import ANY, Array, members
+from anfer.analysis.lattice.values import ANY, NEVER, Array, members
 from anfer.analysis.traps import has_traps, may_trap
 from anfer.autodiff.dataflow.activity import Activity
 from anfer.autodiff.dataflow.sharing import Group
@@ -20,7 +20,10 @@ ADVICE = "use stop_gradient if no gradient should pass, or give it one with cust
 
 def check_differentiable(activity: Activity) -> None:
     language = OPS.gradients()
+    may_catch = any(node.primitive in (core.try_, core.with_) for node in activity.sharing.handling)
     for node, handling in activity.sharing.handling.items():
+        if node.type is NEVER and not may_catch:  # it raises if it is reached, and then there is no reverse pass
+            continue
         if handling.role is not Role.UNKNOWN and node in activity and is_complex(node.type):
             raise refusal("complex", "the gradient would pass through a complex value", node.span)
         if handling.role is Role.NO_RULE:

@@ -42,6 +42,7 @@ from anfer.ops.originals import is_patch, np
 Declare = Callable[[Callable[..., Any]], Primitive]
 Restating = Callable[[Any, Apply], Node | None]
 CONTAINERS = (list, dict, deque, OrderedDict, defaultdict)  # their methods only move items
+_ITERABLES = ("iterable", "data")  # the names under which the standard library takes one
 
 
 def primitive(
@@ -118,7 +119,16 @@ def _has_no_scalar_receiver(operands: Sequence[Value]) -> bool:
 
 
 def every_operand(node: Apply) -> Sequence[int]:
-    return range(len(node.operands))
+    """And what is passed by name in place of one, as in `enumerate(iterable=x)`."""
+    count, op = len(node.operands), node.primitive
+    named = [at for at, name in enumerate(node.keywords, count) if name in _ITERABLES and _takes_by_name(op, name)]
+    return [*range(count), *named]
+
+
+def _takes_by_name(op: Primitive, name: str) -> bool:
+    """To `dict`, every name is only a key."""
+    parameter = inspect.signature(op.stateful_eval).parameters.get(name) if op.stateful_eval else None
+    return parameter is not None and parameter.kind is not parameter.POSITIONAL_ONLY
 
 
 def first_operand(node: Apply) -> Sequence[int]:

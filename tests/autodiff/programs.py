@@ -7,6 +7,7 @@ import heapq
 import itertools
 import math
 import operator
+import types
 import typing
 
 import numpy as np
@@ -784,3 +785,47 @@ def array_spliced_into_a_list(x):
     items, same = [x[0], x[1], x[2]], dict.fromkeys("ab", x[0] * x[1])
     items[1:] = x * x
     return items[0] * items[2] + items[4] + same["a"] * same["b"]
+
+
+@at(np.array([0.2, 0.5, 0.7, 1.1]))
+def subtracting_at_what_has_no_negative(x):
+    y = x * 1
+    np.subtract.at(y, [0, 1], np.array([1, 2], np.uint8))
+    np.subtract.at(y, [0, 1, 2, 2], x > 0.4)
+    np.subtract.at(y, [3, 3], [x[1], x[2]])
+    return (y * y).sum()
+
+
+@at(np.array([0.2, 0.5, 0.7, 1.1]))
+def product_of_integers_into_a_float(x):
+    total = np.zeros(())
+    np.prod(np.full(30, 1000), out=total)
+    return total * 1e-90 * (x * x).sum()
+
+
+@at(np.array([0.2, 0.5, 0.7, 1.1]))
+def truth_value_as_a_position(x):
+    return x.take(True) * np.take(x, False)
+
+
+@at(np.array([0.2, 0.5, 0.7, 1.1]))
+def quotients_and_remainders(x):
+    whole, rest = divmod(float(x[3]), float(x[1]))
+    return whole * rest + divmod(x, 0.3)[1].prod() + divmod(x[2], x[0])[1]
+
+
+@at(np.array([0.2, 0.5, 0.7, 1.1]))
+def iterable_given_by_name(x):
+    total = sum(collections.deque(iterable=x, maxlen=2)) + collections.OrderedDict(iterable=x)["iterable"].prod()
+    for i, item in enumerate(start=2, iterable=x):
+        total += i * item * item
+    return total
+
+
+@at(np.array([0.2, 0.5, 0.7, 1.1]))
+def state_in_a_namespace(x):
+    state = types.SimpleNamespace(q=x, p=x * x, log=[])
+    for _ in range(5):
+        state = types.SimpleNamespace(q=state.q + state.p, p=state.p - np.sin(state.q), log=state.log)
+        state.log.append(state.q[0])
+    return state.q.sum() * state.log[2]

@@ -436,3 +436,40 @@ def test_parts_of_arguments_are_compared_as_given_or_refused(function):
 def test_shared_parts_are_compared_where_nothing_is_copied():
     tied = anfer.value_and_grad(lambda p: (p["a"] * (2.0 if p["a"] is p["b"] else 1.0)).sum())
     assert tied({"a": X, "b": X})[0] == 2 * X.sum()
+
+
+def copies_into_a_masked_array(x):
+    masked = np.ma.array([1.0, 2.0, 3.0], mask=[0, 1, 0])
+    np.copyto(masked, 4.0)
+    return float(masked.sum()) * x.sum()
+
+
+class Divisible:
+    def __divmod__(self, other):
+        return 1, 8.0
+
+
+@pytest.mark.parametrize("function", [copies_into_a_masked_array, lambda x: divmod(Divisible(), 3)[1] * x.sum()])
+def test_a_call_on_an_unknown_object_is_made_as_it_is_written(function):
+    value, gradient = anfer.value_and_grad(function)(X)
+    assert value == function(X) == 8 and list(gradient) == [8, 8]
+
+
+def has_writes_that_must_fail(x):
+    y = x * x
+    if y[0] > 90:
+        y[5] = 1
+    if y[0] > 80:
+        np.put(y, [0], [1], nope=1)
+    if y[0] > 70:
+        y += np.ones(4)
+    if y[0] > 60:
+        _, _, _ = y
+    return y.sum()
+
+
+def test_a_write_that_must_fail_matters_only_if_it_is_reached():
+    gradient = anfer.grad(has_writes_that_must_fail)
+    np.testing.assert_allclose(gradient(X), 2 * X)
+    with pytest.raises(IndexError):
+        gradient(X + 10)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from anfer.analysis.constants import constant
-from anfer.analysis.lattice.values import BOOL, NONE, is_number, size_of
+from anfer.analysis.lattice.values import NONE, Array, is_number, members, scalar_kind, size_of
 from anfer.autodiff.kinds import as_array, is_real_array
 from anfer.autodiff.writer import Writer
 from anfer.ir.graph import Apply, Node
@@ -19,7 +19,8 @@ def _taking(writer: Writer, node: Apply) -> Node | None:
     if len(node.args) != 2 or node.keywords or not is_real_array(node.args[0].type):
         return with_plain_operands(writer, node)
     array, index = node.args
-    if len(getattr(array.type, "shape", None) or ()) != 1 or size_of(index.type) is None or index.type is BOOL:
+    is_position = size_of(index.type) is not None and scalar_kind(index.type) is not bool  # a subscript would mask
+    if len(getattr(array.type, "shape", None) or ()) != 1 or not is_position:
         return with_plain_operands(writer, node)
     element = writer.op(OPS.item, array, index)
     return writer.op("builtins.float", element) if node.primitive.name == "item" else element
@@ -27,7 +28,8 @@ def _taking(writer: Writer, node: Apply) -> Node | None:
 
 @restates("ndarray.fill", "numpy.copyto")
 def _filling(writer: Writer, node: Apply) -> Node | None:
-    if len(node.args) != 2 or node.keywords:
+    """Not for an unknown target: assigning to a masked array, for one, also unmasks it."""
+    if len(node.args) != 2 or node.keywords or not all(type(each) is Array for each in members(node.args[0].type)):
         return None
     return writer.emit(OPS.store, [node.args[0], constant(...), node.args[1]], NONE)
 
@@ -45,7 +47,8 @@ def _adding_at(writer: Writer, node: Apply) -> Node | None:
     if len(node.args) != 3 or not is_real_array(node.args[0].type):
         return None
     target, index, value = node.args
-    value = value if node.primitive.key == "numpy.add.at" else writer.op("numpy.negative", value)
+    if node.primitive.key == "numpy.subtract.at":  # negating would wrap an unsigned integer, and fail on a truth value
+        value = writer.op("numpy.multiply", value, -1.0)
     return writer.emit(OPS.accumulate_at, [target, index, value], NONE)
 
 

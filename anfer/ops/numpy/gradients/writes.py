@@ -10,6 +10,8 @@ from anfer.autodiff.writer import Writer
 from anfer.ir.graph import Apply, Node
 from anfer.ir.language import OPS
 from anfer.ir.regions import without_assumptions
+from anfer.ir.traits import Trait
+from anfer.ops.originals import np
 
 
 def with_out(writer: Writer, node: Apply) -> Node | None:
@@ -20,11 +22,21 @@ def with_out(writer: Writer, node: Apply) -> Node | None:
         return None
     if is_given and (type(target.type) is not Array or not kind_of(target.type).inexact or "where" in named):
         return None
+    if is_given and Trait.REDUCTION in node.primitive.traits and "dtype" in node.primitive.schema.defaults:
+        named = _in_dtype_of(target, node) | named
     result = writer.apply(node.primitive, [*node.operands, *named.values()], tuple(named))
     if not is_given:
         return result
     writer.emit(OPS.store, [target, constant(...), result], NONE)
     return target
+
+
+def _in_dtype_of(target: Node, reduction: Apply) -> dict[str, Node]:
+    """A reduction accumulates in the dtype of `out` where that is the wider one."""
+    source, wanted = reduction.args[0].type, target.type_as(Array).dtype
+    own = as_array(source).dtype if is_number(source) else None
+    is_wider = own is not None and wanted is not None and own != wanted and np.can_cast(own, wanted)
+    return {"dtype": constant(wanted)} if is_wider else {}
 
 
 def without_write(writer: Writer, node: Apply) -> Node | None:

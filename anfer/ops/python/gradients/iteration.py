@@ -36,7 +36,7 @@ _COMPENSATED = ("math.fsum", "builtins.sum") if sys.version_info >= (3, 12) else
 
 def _is_walked_at_once(iterator: Node) -> bool:
     """Whether it is a `zip` or the like that only a loop uses."""
-    if type(iterator) is not Apply or len(iterator.users) != 1:
+    if type(iterator) is not Apply or len(iterator.users) != 1 or not iterator.operands:
         return False
     if iterator.primitive.key not in ("builtins.zip", "builtins.enumerate", "builtins.reversed", "assume"):
         return False

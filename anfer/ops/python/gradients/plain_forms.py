@@ -52,8 +52,3 @@ def _slicing(writer: Writer, node: Apply) -> Node | None:
         return None
     items = writer.unpacked(whole)[concrete(index.type)]
     return writer.emit(core.make_list, items, node.type) if node.type.mutable else writer.packed(items)
-
-
-@restates("builtins.divmod")
-def _quotient_and_remainder(writer: Writer, node: Apply) -> Node:
-    return writer.packed([writer.op(key, *node.args) for key in ("operator.floordiv", "operator.mod")])
