@@ -37,6 +37,7 @@ COMPARISONS |= {"gt": np.greater, "ge": np.greater_equal}
 
 def aligned_rows(a: Table, b: Table) -> Table:
     """`a`, with the rows of both."""
+    a = a if a.levels == b.levels else a._replace(levels=None)
     if same_rows(a, b):
         return a
     if a.index is RANGE and b.index is RANGE:

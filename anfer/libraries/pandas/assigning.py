@@ -65,12 +65,12 @@ def is_positional(value: kit.Value) -> bool:
 def indexed_by(table: Table, index: kit.Value) -> Table:
     """With these labels for its rows."""
     if (given := table_of(index)) and given.kind == INDEX:
-        return table._replace(length=given.length, index=given.index, is_numbered=given.is_numbered)
+        return table._replace(length=given.length, index=given.index, is_numbered=given.is_numbered, levels=None)
     is_float = getattr(array_of(index).dtype, "kind", "") == "f"
     length = length_of(index) if given or is_positional(index) else kit.UNKNOWN
     if isinstance(index, kit.Items) and not all(map(is_scalar, index.items)):  # perhaps one list for each level
         length = kit.UNKNOWN
-    return table._replace(length=length, index=kit.ANY if is_float else FRESH, is_numbered=False)
+    return table._replace(length=length, index=kit.ANY if is_float else FRESH, is_numbered=False, levels=None)
 
 
 def _fitted(table: Table, value: kit.Value) -> Table:
@@ -85,7 +85,7 @@ def _fitted(table: Table, value: kit.Value) -> Table:
     if table.length != 0 or is_scalar(value):
         return table
     rows = given or Table(SERIES)
-    return table._replace(length=rows.length, index=rows.index, is_numbered=rows.is_numbered)
+    return table._replace(length=rows.length, index=rows.index, is_numbered=rows.is_numbered, levels=None)
 
 
 def _with_column(table: Table, label: Hashable, dtype: object) -> Table:
@@ -297,7 +297,7 @@ def set_name(table: Table, name: kit.Value) -> Change:
 
 @rule("set_index", FRAME)
 def set_index(table: Table, keys: kit.Value, *, drop: kit.Value = kit.TRUE) -> Table:
-    rows = table.with_rows(table.length, is_subset=False)
+    rows = table.with_rows(table.length, is_subset=False)._replace(levels=selecting.keys_in(keys))
     if table_of(keys) or type(keys) is kit.Array:
         return indexed_by(table, keys)._replace(length=table.length)
     if not all(map(is_scalar, keys.parts or [keys])) or kit.flag(drop) is None:
@@ -308,9 +308,12 @@ def set_index(table: Table, keys: kit.Value, *, drop: kit.Value = kit.TRUE) -> T
 
 
 @rule("reset_index", *BOTH)
-def reset_index(table: Table, *, drop: kit.Value = kit.FALSE) -> Table | None:
+def reset_index(table: Table, *, drop: kit.Value = kit.FALSE, name: kit.Value | None = None) -> Table | None:
     if (drops := kit.flag(drop)) is not False:
         return table.renumbered() if drops else None
+    table = table.series(table.dtype, label_of(name)) if name else table
+    if table.levels and table.columns is not None:
+        return table.renumbered().with_columns((*map(Column, table.levels), *table.columns))
     is_one_level = table.is_numbered and table.columns is not None
     return table.renumbered().with_columns((Column(OPEN, INT), *(table.columns or ())) if is_one_level else None)
 

@@ -3,13 +3,14 @@
 # mypy: allow-untyped-defs, allow-untyped-calls
 from anfer import kit
 from anfer.libraries.pandas import arithmetic, making, methods  # noqa: F401  (they declare rules)
+from anfer.libraries.pandas.grouping import AGGREGATES
 from anfer.libraries.pandas.members import check_attribute, is_member, may_be_column, relabels_in_place
 from anfer.libraries.pandas.numpy_calls import numpy_call
 from anfer.libraries.pandas.rules import RULES, call_method, initialise
 
 pandas = kit.Library("pandas")
 _ATTRIBUTES = ("shape", "ndim", "size", "values", "T", "index", "columns")
-_OF_HELPERS = ("loc", "iloc", "at", "iat", "window", "row", "row_label")
+_OF_HELPERS = ("loc", "iloc", "at", "iat", "window", "row", "row_label", "one_group")
 _STATISTICS = ("mean", "sum", "std", "var", "min", "max", "median", "count", "skew", "kurt")
 _OF_TEXT = ("lower", "upper", "strip", "lstrip", "rstrip", "replace", "title", "capitalize", "len", "slice", "zfill")
 _TESTS_OF_TEXT = ("contains", "startswith", "endswith", "match", "isdigit", "isnumeric", "isalpha")
@@ -30,10 +31,14 @@ def _method(name):
     return chosen
 
 
+def _is_internal(name):
+    return name in _OF_HELPERS or name == "__iter__" or name.endswith("_groups")
+
+
 def _with_rules(cls):
     """Give the class a method or a property for each rule."""
     for kind, name in RULES:
-        if kind == cls.__name__ and name.isidentifier() and name not in _OF_HELPERS and name != "__iter__":
+        if kind == cls.__name__ and name.isidentifier() and not _is_internal(name):
             setter = _method(f"{name}=") if (kind, f"{name}=") in RULES else None
             if name not in vars(cls):
                 setattr(cls, name, property(_method(name), setter) if name in _ATTRIBUTES else _method(name))
@@ -92,6 +97,11 @@ class DataFrame(_Table):
 
     columns = property(_labels, _method("columns="))
 
+    def groupby(self, by=None, *args, as_index=True, **options):
+        if args or "axis" in options or "level" in options:
+            return kit.read(by, args, options)
+        return _Groups(self, by, as_index, None)
+
     def iterrows(self):
         return iter([(call_method(self, "row_label"), call_method(self, "row")) for _ in range(len(self))])
 
@@ -126,6 +136,36 @@ class Indexer:
 
     def __setitem__(self, key, value):
         call_method(self._table, self._name + ".__setitem__", key, value)
+
+
+class _Groups:
+    """It holds the frame itself, since it sees the columns that are added later."""
+
+    def __init__(self, frame, by, as_index, selection):
+        call_method(frame, "check_groups", by, selection)
+        self._frame, self._by, self._as_index, self._selection = frame, by, as_index, selection
+
+    def __getitem__(self, key):
+        return _Groups(self._frame, self._by, self._as_index, key)
+
+    def __iter__(self):
+        return iter([(kit.unknown(), call_method(self._frame, "one_group", self._selection)) for _ in range(len(self))])
+
+    def __len__(self):
+        return len(kit.some_array(None, (None,)))
+
+    def agg(self, *args, **named):
+        return call_method(self._frame, "aggregate_groups", self._by, self._as_index, self._selection, *args, **named)
+
+    aggregate = agg
+
+    def transform(self, *args, **options):
+        return call_method(self._frame, "transform_groups", self._selection, *args, **options)
+
+    def __getattr__(self, name):
+        if name in AGGREGATES or name == "size":
+            return lambda *args, **options: kit.read(args, options) if args or options else self.agg(name)
+        return kit.unknown()
 
 
 @kit.steady

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from anfer import kit
-from anfer.libraries.pandas import making  # noqa: F401  (it declares rules)
+from anfer.libraries.pandas import grouping, making  # noqa: F401  (they declare rules)
 from anfer.libraries.pandas.rules import RULES, call_function
 
 pandas = kit.Library("pandas")

@@ -181,11 +181,6 @@ def get_dummies(data: kit.Value, *args: kit.Value, **options: kit.Value) -> Tabl
     return table.with_columns(None) if table and table.kind != INDEX else unknown(FRAME, is_flat=True)
 
 
-@rule("merge")
-def merge(left: kit.Value, right: kit.Value, *args: kit.Value, **options: kit.Value) -> Table:
-    return unknown(FRAME, all(getattr(table_of(each), "is_flat", False) for each in (left, right)))
-
-
 def _of_series(names: str, dtype: object) -> None:
     @rule(names)
     def convert(arg: kit.Value, *args: kit.Value, **options: kit.Value) -> Table | None:

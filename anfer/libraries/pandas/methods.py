@@ -33,7 +33,6 @@ from anfer.libraries.pandas.tables import (
     labels_in,
     labels_of_rows,
     numpy_dtype,
-    table_of,
     unknown,
 )
 
@@ -152,8 +151,15 @@ def some_rows(table: Table, *args: kit.Value, **options: kit.Value) -> Table:
     return table.with_rows()
 
 
-@rule("sort_values sort_index", *BOTH)
+@rule("sort_index", *BOTH)
+def sorted_by_label(table: Table, axis: kit.Value = ZERO, **options: kit.Value) -> Table:
+    return _rows_changed(table, table.length, {**options, "axis": axis})
+
+
+@rule("sort_values", *BOTH)
 def sorted_rows(table: Table, by: kit.Value = kit.NONE, **options: kit.Value) -> Table:
+    if "axis" not in options:
+        selecting.check_keys(table, by)
     return _rows_changed(table, table.length, options)
 
 
@@ -218,11 +224,6 @@ def pairwise(table: Table, method: kit.Value = kit.NONE, *, numeric_only: kit.Va
     if numeric_only is not kit.FALSE and not is_number(table.dtype):
         return unknown(FRAME, table.is_flat)
     return table.across().with_columns(table.retyped(lambda dtype: FLOAT).columns, table.width)
-
-
-@rule("merge join", FRAME)
-def merged(table: Table, right: kit.Value, *args: kit.Value, **options: kit.Value) -> Table:
-    return unknown(FRAME, table.is_flat and getattr(table_of(right), "is_flat", False))
 
 
 def _reduction(names: str, result: Callable[[Any], Any]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from anfer import kit
-from anfer.libraries.pandas.tables import FRAME, SERIES, Table, fields_of, table_of, unknown
+from anfer.libraries.pandas.tables import FRAME, SERIES, Table, doubting_levels, fields_of, table_of, unknown
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 RULES: dict[tuple[str, str], Callable[..., Any]] = {}  # by the class, which is empty for a function, and the name
@@ -86,6 +86,7 @@ def call_method(
     if not isinstance(name, kit.Const) or (table := table_of(context.export(owner))) is None:
         context.escape(owner)
         return kit.ANY
+    table = doubting_levels(context, table)
     in_place = kit.flag(options.pop("inplace", kit.FALSE))
     result = None if in_place is None else _applied(RULES.get((table.kind, name.value)), table, *given, **options)
     if result is None and name.value in _GIVE_THEIR_KIND.split() and table.kind in BOTH and in_place is not None:

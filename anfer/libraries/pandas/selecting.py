@@ -79,6 +79,19 @@ def column_of(table: Table, label: Hashable) -> Column:
     )
 
 
+def keys_in(value: kit.Value) -> tuple[Hashable, ...] | None:
+    """One label, or a list of labels, if all are known."""
+    keys = tuple(map(label_of, value.items if isinstance(value, kit.Items) and value.kind is list else [value]))
+    return None if OPEN in keys else keys
+
+
+def check_keys(table: Table, keys: kit.Value) -> None:
+    """Each must name a column or a level of the index."""
+    for key in keys_in(keys) or ():
+        if table.is_frame and table.is_flat and table.levels is not None and key not in table.levels:
+            column_of(table, key)
+
+
 def check_row(table: Table, label: Hashable) -> None:
     is_outside = isinstance(label, int) and (
         label < 0 or (table.index is RANGE and kit.less(label, table.length) is False)
@@ -122,7 +135,7 @@ def rows_at(table: Table, key: kit.Value) -> Table | None:
     if (labels := labels_of_rows(table)) is not None and (chosen := _chosen(labels, key)) is not None:
         return rows._replace(index=labelled(chosen))
     is_prefix = is_slice(key) and key.parts[0] in (kit.NONE, kit.Const(0)) and key.parts[2] is kit.NONE
-    return rows.renumbered() if is_prefix and table.index is RANGE else rows
+    return rows._replace(index=RANGE) if is_prefix and table.index is RANGE else rows
 
 
 def _chosen(items: Sequence[Any], key: kit.Value) -> list[Any] | None:
@@ -163,7 +176,8 @@ def rows_named(table: Table, key: kit.Value) -> Table | None:
     if is_listing(key):
         for label in labels_in(key) or ():
             check_row(table, label)
-        return table.with_rows(length_of(key) if is_distinct and not may_mask(key) else kit.UNKNOWN, is_subset=False)
+        rows = table.with_rows(length_of(key) if is_distinct and not may_mask(key) else kit.UNKNOWN, is_subset=False)
+        return rows._replace(levels=None) if table_of(key) else rows  # which gives the index its name
     check_row(table, label_of(key))
     if not (is_scalar(key) and is_distinct):
         raise kit.Unknown("a label may select several rows")

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import re
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
@@ -20,6 +22,7 @@ ZERO = kit.Const(0)
 BOOL, INT, FLOAT = np.dtype(bool), np.dtype(np.int64), np.dtype(float)
 # Rows are labelled 0, 1, 2 and so on, or by a tuple of constants, or in a way that an identity stands for, or `ANY`.
 RANGE, FRESH = kit.Const("range"), kit.Const("fresh")  # the last gets its identity when the object is made
+_NAMING = re.compile(r"(index|idx)\w*\.(names? *=[^=]|rename|set_names)")
 
 
 class Column(NamedTuple):
@@ -36,6 +39,7 @@ class Table(NamedTuple):
     some_width: kit.Size = kit.UNKNOWN  # if the columns are not known
     is_flat: bool = True  # a label selects one column
     file: str = ""  # from which it was read
+    levels: tuple[Hashable, ...] | None = None  # the names of the index, if they are known. Plain numbers have none
 
     @property
     def is_frame(self) -> bool:
@@ -81,7 +85,7 @@ class Table(NamedTuple):
         return self._replace(length=length, index=index, is_numbered=self.is_numbered and is_subset)
 
     def renumbered(self) -> Table:
-        return self._replace(index=RANGE, is_numbered=True)
+        return self._replace(index=RANGE, is_numbered=True, levels=())
 
     def series(self, dtype: Any = None, label: Hashable = OPEN) -> Table:
         """One with the same rows."""
@@ -187,6 +191,7 @@ def table_of(value: kit.Value) -> Table | None:
     index = fields["_index"]
     is_one = index is RANGE or isinstance(index, kit.Items) or kit.size_of(index) not in (None, kit.UNKNOWN)
     kind, file = label_of(fields["_table_kind"]), label_of(fields["_file"])
+    levels = tuple(map(label_of, fields["_levels"].parts)) if isinstance(fields["_levels"], kit.Items) else (OPEN,)
     return Table(
         kind,
         length,
@@ -196,6 +201,7 @@ def table_of(value: kit.Value) -> Table | None:
         width,
         fields["_is_flat"] is kit.TRUE,
         "" if file is OPEN else file,
+        None if OPEN in levels else levels,
     )
 
 
@@ -214,6 +220,7 @@ def fields_of(context: kit.RuleContext, table: Table) -> dict[str, kit.Value]:
     def column(each: Column) -> kit.Value:
         return kit.tuple_of(kit.ANY if each.label is OPEN else kit.Const(each.label), kit.Const(each.dtype))
 
+    levels = doubting_levels(context, table).levels
     sizes = (kit.new_size(context) if size is kit.UNKNOWN else size for size in (table.length, table.width))
     return {
         "_table_kind": kit.Const(table.kind),
@@ -223,4 +230,15 @@ def fields_of(context: kit.RuleContext, table: Table) -> dict[str, kit.Value]:
         "_columns": kit.NONE if table.columns is None else kit.tuple_of(*map(column, table.columns)),
         "_is_flat": kit.Const(table.is_flat),
         "_file": kit.Const(table.file),
+        "_levels": kit.NONE if levels is None else labelled(levels),
     }
+
+
+def doubting_levels(context: kit.RuleContext, table: Table) -> Table:
+    """An index is not tied to its table here, so in a file that may rename one no levels are known."""
+    return table._replace(levels=None) if _names_an_index(kit.users_span(context).source) else table
+
+
+@functools.lru_cache(maxsize=1)
+def _names_an_index(source: Any) -> bool:
+    return any(map(_NAMING.search, source.lines))

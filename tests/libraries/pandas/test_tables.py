@@ -87,6 +87,21 @@ df.info(); df.describe(); print(df.head(), df.dtypes); df.groupby('kind').size()
 for name in ['girth', 'height']: nums[name] = nums[name] / 2\\nnums.values
 """
 
+COLUMNS = {
+    "df.groupby('kind').mean()": "['tag', 'girth', 'height']",
+    "df.groupby('kind', as_index=False)['girth'].max()": "['kind', 'girth']",
+    "df.groupby(['kind', 'tag'])[['girth']].sum().reset_index()": "['kind', 'tag', 'girth']",
+    "df.groupby('kind')['girth'].agg(['min', 'std'])": "['min', 'std']",
+    "df.groupby('kind').aggregate({'tag': 'count'})": "['tag']",
+    "df.groupby('kind').agg(top=('height', 'max')).sort_values('kind').reset_index()": "['kind', 'top']",
+    "df.groupby('kind').size().reset_index(name='n')": "['kind', 'n']",
+    "nums.set_index('height').reset_index()": "['height', 'girth']",
+    "nums.merge(df)": "['girth', 'height', 'tag', 'kind']",
+    "nums.merge(nums, 'left', 'girth')": "['girth', 'height_x', 'height_y']",
+    "pd.merge(nums, df[['girth']], left_on='height', right_on='girth', suffixes=('', '2'))": (
+        "['girth', 'height', 'girth2']"
+    ),
+}
 SOUND = {
     "nums.dropna().values": "f64[_, 2]",
     "nums[nums.girth > 2].values": "f64[_, 2]",
@@ -104,6 +119,15 @@ SOUND = {
     "ser.loc[np.array(0)]": "Any",
     "ser[(slice(2),)].ndim": "Any",
     "nums.iloc[nums.index[:2]].shape[1]": "2",
+    **{f"list({case}.columns)": labels for case, labels in COLUMNS.items()},
+    "df.groupby('kind').girth.mean().shape": "Any",
+    "df.groupby('kind')['girth'].transform('max').shape": "(6,)",
+    "df.groupby('kind').size().values": "i64[_]",
+    "g = df.groupby('kind'); df['a'] = 1; g['a'].sum().ndim": "1",
+    "[part.girth.values for _, part in df.groupby('kind')]": "list[f64[_]]",
+    "df.index.name = 'n'; df.groupby('n'); df.sort_values('n').shape": "(6, 4)",
+    "df.set_index('tag').sort_values('tag').shape": "(6, 3)",
+    "df[:2].groupby(['u', 'v']).ngroups, df.sort_index(axis=1).shape[0]": "(Any, 6)",
     "df.tag.unique()": "i64[_]",
     "df.kind.astype('category').values.codes": "Any",
     "df.pipe(lambda table: table.pop('tag')); df.shape": "Any",
@@ -113,6 +137,16 @@ SOUND = {
 FAILS = {
     "df['Girth']": "no column 'Girth'",
     "df[['tag', 'width']]": "trees.csv",
+    "df.groupby('Kind')": "no column 'Kind'",
+    "df.groupby('kind')['width']": "no column 'width'",
+    "df.groupby('kind').agg(top=('width', 'max'))": "no column 'width'",
+    "df.groupby('kind').agg({'width': 'max'})": "no column 'width'",
+    "df.groupby('kind').mean()['kind']": "no column 'kind'",
+    "df.sort_values(['tag', 'width'])": "no column 'width'",
+    "df.merge(nums, on='tag')": "no column 'tag'",
+    "df.merge(nums, on='girth')['height']": "no column 'height'",
+    "df.pivot_table(index='kind', values='width')": "no column 'width'",
+    "df.pivot(index='tag', columns='Kind')": "no column 'Kind'",
     "df[0]": "no column 0",
     "df.loc[:, 'width']": "no column",
     "df.Girth": "no attribute or column",
