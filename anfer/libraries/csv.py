@@ -17,14 +17,31 @@ def _rows_in(path, **options):
     return (len(widths), width) if widths else None  # an empty file has yet to be filled
 
 
+@kit.reader()
+def _records_in(path, **options):
+    """Their number and their keys, if each has just those."""
+    import csv
+
+    with open(path, encoding="utf-8", newline="") as file:
+        records = csv.DictReader(file, **options)
+        is_whole = [None not in each and None not in each.values() for each in records]
+    return (len(is_whole), tuple(records.fieldnames or ())) if is_whole and all(is_whole) else None
+
+
+@kit.intrinsic
+def _record(context, keys):
+    distinct = tuple(dict.fromkeys(keys.items))
+    return context.allocate(kit.Record(distinct, (kit.STR,) * len(distinct)))
+
+
 @kit.intrinsic
 def _row(width):
     return kit.Many(list, kit.STR, kit.as_size(width))
 
 
 class _Reader:
-    def __init__(self, count, width):
-        self._rest = iter([_row(width) for _ in range(count)])
+    def __init__(self, rows):
+        self._rest = iter(rows)
 
     def __iter__(self):
         return self._rest
@@ -33,9 +50,24 @@ class _Reader:
         return next(self._rest)
 
 
+def _is_plain(csvfile, options):
+    """A dialect's name may be one that the program has registered. A string is taken for lines, and not for a path."""
+    return kit.is_known(csvfile) and not isinstance(csvfile, str) and "dialect" not in options
+
+
 @csv.code()
 def reader(csvfile, **options):
-    """A dialect's name may be one that the program has registered. A string is taken for lines, and not for a path."""
-    is_plain = kit.is_known(csvfile) and not isinstance(csvfile, str) and "dialect" not in options
-    found = _rows_in(csvfile, **options) if is_plain else None
-    return kit.unknown(csvfile, options) if found is None else _Reader(*found)
+    found = _rows_in(csvfile, **options) if _is_plain(csvfile, options) else None
+    return kit.unknown(csvfile, options) if found is None else _Reader([_row(found[1]) for _ in range(found[0])])
+
+
+@csv.code()
+class DictReader(_Reader):
+    def __init__(self, f, **options):
+        found = _records_in(f, **options) if _is_plain(f, options) else None
+        if found is None:
+            raise NotImplementedError
+        self._keys = found[1]
+        super().__init__([_record(self._keys) for _ in range(found[0])])
+
+    fieldnames = property(lambda self: list(self._keys))

@@ -67,6 +67,7 @@ READS = [
     "r = np.genfromtxt('table.csv', delimiter=',', names=True); r[r.dtype.names[0]], r[2:]['b'], np.zeros(len(r))",
     "with open('table.csv', newline='') as file:\n  rows = csv.reader(file); next(rows)\n"
     "  found = [[float(each) for each in row] for row in rows]\nnp.array(found)",
+    "np.array([[float(row['a']), float(row['c'])] for row in csv.DictReader(open('table.csv'))])",
     "np.array(list(csv.reader(open('table.csv')))[1:], dtype=float)",
 ]
 
@@ -99,6 +100,17 @@ def test_records(project):
     oracle.fails("r['d']", "no field 'd', only a, b, c")
     oracle.fails("r[:, 0]", "too many indices")
     oracle.sound("r[1:].dtype.names = 'd', 'e', 'f'; r['d']", "Any")
+
+
+def test_rows_by_name(project):
+    Oracle(project, HEAD).fails("for row in csv.DictReader(open('table.csv')): row['d']\n1", "'d'")
+
+
+def test_mapped_files(project):
+    oracle = Oracle(project, HEAD + "m = np.load('data/a.npy', mmap_mode='r+')")
+    oracle.sound("m[1:].flush(); m.reshape(-1).flush(); m.filename; (m - m.mean(0)).ravel()", "Any")
+    oracle.fails("m[1:] @ np.ones(99)", "is not 99")
+    oracle.fails("np.exp(m).sum(axis=4)", "axis 4")
 
 
 def test_text_has_one_or_two_axes(project):

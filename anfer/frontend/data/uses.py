@@ -10,7 +10,7 @@ from anfer.ops.python.objects.definitions import last_name
 _REPEATING = (*LOOPS, ast.FunctionDef)
 _READERS = (
     *("load", "loadtxt", "genfromtxt", "fromfile", "read_csv", "read_table"),
-    *("loadmat", "read", "reader", "imread", "open"),
+    *("loadmat", "read", "reader", "DictReader", "imread", "open"),
 )
 
 

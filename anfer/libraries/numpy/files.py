@@ -8,8 +8,10 @@ import numpy as np
 
 from anfer import kit
 from anfer.libraries.numpy.records import Records, fields_in_file
+from anfer.libraries.numpy.subclasses import Subclass, plain
 
 numpy = kit.Library("numpy")
+_OF_MAPS = ("flush", "filename", "offset", "mode", "_mmap")
 _CALLS_CODE = ("converters", "like")
 
 
@@ -36,9 +38,33 @@ def load(file, mmap_mode=None, *args, **options):
     found = _arrays_in(file)
     if isinstance(found, dict):
         return NpzFile(found)
-    if found is None or mmap_mode is not None:  # a `memmap` is no plain array
+    if found is None or not (mmap_mode is None or (kit.has_rank(found) and kit.is_checking())):
         return np.load(file, mmap_mode, *args, **options)
-    return found
+    return found if mmap_mode is None else memmap(found)
+
+
+@kit.extends(np.memmap)
+class memmap(Subclass):
+    """Arithmetic gives plain arrays. So do its methods here, which is why only `check` gets one."""
+
+    def __init__(self, array):
+        self._array = array
+
+    def _like(self, result):
+        return result
+
+    def __getitem__(self, index):
+        part = self._array[plain(index)]
+        return memmap(part) if kit.has_rank(part) and part.ndim else part
+
+    def reshape(self, *shape, **options):
+        return memmap(self._array.reshape(*shape, **options))
+
+    def __iter__(self):
+        return iter(self._array)
+
+    def __getattr__(self, name):
+        return kit.unknown() if name in _OF_MAPS else getattr(self._array, name)
 
 
 class NpzFile:

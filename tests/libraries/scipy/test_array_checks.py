@@ -65,6 +65,9 @@ SOUND = {
     "signal.step(signal.TransferFunction([1], [1, 2]), N=7)[1].shape": "(7,)",
     "signal.impulse(([1], [1, 2]), T=v)[1].shape": "(3,)",
     "signal.lsim(([1], [1, 2]), v, v)[1].shape": "(3,)",
+    "[each.shape for each in signal.cont2discrete((a, a[:, :2], m, m[:, :2]), 1)[:4]]": (
+        "[(3, 3), (3, 2), (5, 3), (5, 2)]"
+    ),
     "signal.step(([[1], [2]], [1, 2]))[1]": "Any",
     "s = signal.lti([1], [1, 2]); s.step()[1].shape, s.impulse(N=4)[1].shape": "((100,), (4,))",
     "s = signal.lti([1], [1, 2]); s.output(v, v)[1].shape, s.bode(v)[2].shape": "((3,), (3,))",

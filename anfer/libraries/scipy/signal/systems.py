@@ -1,5 +1,5 @@
 # mypy: allow-untyped-defs, allow-untyped-calls
-"""Continuous linear systems and their responses, from scipy.signal."""
+"""Linear systems and their responses, from scipy.signal."""
 
 import numpy as np
 
@@ -48,6 +48,16 @@ def lsim(system, U, T, X0=None, interp=True):
     times = np.atleast_1d(np.asarray(T))
     # An input that is all zeros may have any length, and its values are not known.
     return times, _outputs(system, times), kit.unknown()
+
+
+@signal.code()
+def cont2discrete(system, dt, method="zoh", alpha=None):
+    """Of a system in state space, the four matrices keep their shapes."""
+    if not (isinstance(system, tuple) and len(system) == 4 and all(kit.outline(each).ndim == 2 for each in system)):
+        raise NotImplementedError
+    a, b, c, d = (kit.outline(each) for each in system)
+    shapes = a.shape, b.shape, c.shape, d.shape if d.shape == (len(c), b.shape[1]) else None
+    return (*(kit.some_array(None, shape) for shape in shapes), dt)
 
 
 @signal.code()
