@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from anfer import limits
 from anfer.analysis.constants import constant_for
 from anfer.autodiff.kinds import holds_inexact
+from anfer.autodiff.refusals import check_cleanup
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph, callee_of
@@ -50,6 +51,8 @@ class _PrivateCloner(Cloner):
                 writer = Writer(target.body, node.span)
                 writer.end_with(core.yield_, writer.refusal("another, of a write to an argument that is shared", node))
                 return
+            if node.primitive is core.finally_:
+                check_cleanup(node)
             copy = self.application(node, target)
             if node.primitive is core.call and (callee := callee_of(node)):
                 if callee not in self.twins:

@@ -13,7 +13,7 @@ from anfer.ir.callgraph import called_from, callee_of
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.language import OPS
-from anfer.ir.regions import LOOPS, within
+from anfer.ir.regions import JUMPS, LOOPS, exits_of, returns, within
 
 ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
 
@@ -89,13 +89,27 @@ def check_all_or_nothing(activity: Activity, body: Graph) -> None:
             if node.primitive in LOOPS or callee_of(node):
                 written = written or next(filter(is_lasting, within(node)), None)
             if written and is_risky(node):
-                problem = "an exception could be caught after this assignment, and a gradient cannot follow that"
-                raise refusal("unsupported", f"{problem}; make it the last thing in its `try`", written.span)
+                raise _caught_after(written)
             found = [first_write(inner, written) for inner in node.regions]
+            if node.primitive is core.finally_ and found[1] and any(map(is_risky, node.regions[0].walk())):
+                raise _caught_after(found[1])  # the body's exception goes on once the cleanup has run
             written = written or next(filter(None, found), None) or (node if is_lasting(node) else None)
         return written
 
     first_write(body, None)
+
+
+def _caught_after(write: Apply) -> AnferError:
+    problem = "an exception could be caught after this assignment, and a gradient cannot follow that"
+    return refusal("unsupported", f"{problem}; make it the last thing in its `try`", write.span)
+
+
+def check_cleanup(statement: Apply) -> None:
+    """A jump out of a `finally` drops the exception, and would not once the function has a single exit."""
+    cleanup = statement.regions[1]
+    if jumps := [*returns(cleanup), *[region.exit for region in exits_of(cleanup, *JUMPS)]]:
+        problem = "a gradient cannot follow a `return`, `break` or `continue` out of a `finally`; use `except`"
+        raise refusal("unsupported", problem, jumps[0].span)
 
 
 def refused_write(node: Apply) -> AnferError:

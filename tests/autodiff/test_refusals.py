@@ -310,6 +310,41 @@ def fallback(x):
     return y
 
 
+@refused("unsupported")
+def cleanup_before_a_handler(x):
+    try:
+        try:
+            x[int(x[0]) + 9]
+        finally:
+            x = x * x  # here
+    except IndexError:
+        pass
+    return x.sum()
+
+
+@refused("unsupported")
+def return_that_drops_an_exception(x):
+    try:
+        x[int(x[0]) + 9]
+    finally:
+        return x @ x  # noqa: B012  # here
+
+
+@allowed(2 * X)
+def cleanup_after_a_return(x):
+    y = x * 1
+
+    def early():
+        try:
+            if x[0] > 0:
+                return y
+        finally:
+            y[:] = y * x
+        return x
+
+    return early().sum()
+
+
 @pytest.mark.parametrize("name", ALLOWED)
 def test_allowed(name):
     function, gradient = ALLOWED[name]

@@ -49,6 +49,10 @@ class Namespace:
         """The user's functions that code may call through what the name holds, if it reads only these attributes."""
         return ()
 
+    def may_hold_data(self, name: str) -> bool:
+        """Whether the name may lead to something that can be written to."""
+        return True
+
     def names(self) -> Iterable[str]:
         """The names through which outside code could reach the user's functions and data."""
         return list(self.slots)

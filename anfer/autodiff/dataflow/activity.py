@@ -3,6 +3,7 @@
 import bisect
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 from anfer.analysis.lattice.values import ANY
@@ -12,7 +13,8 @@ from anfer.autodiff.roles import WRITING, Handling, Role, handling_of
 from anfer.ir import core
 from anfer.ir.callgraph import callee_of
 from anfer.ir.graph import Apply, Constant, Graph, Node, reachable
-from anfer.ir.regions import within
+from anfer.ir.language import OPS
+from anfer.ir.regions import within, without_assumptions
 
 
 class Activity:
@@ -136,7 +138,7 @@ class Activity:
         return reachable(involved, callers.__getitem__)
 
     def guarded_operands(self, node: Apply) -> list[Node]:
-        """If it is unknown code, the operands into which it must not write."""
+        """If it is unknown code, the operands into which it must not write, and what those may have kept."""
         handling = self.sharing.handling.get(node)
         if handling is None or handling.role is not Role.UNKNOWN or not self.may_pass_on(node):
             return []
@@ -145,7 +147,28 @@ class Activity:
             arrays = (each for each in self.sharing.group(operand).members if kind_of(each.type).array)
             return kind_of(operand.type).shared and any(self.place(each) in self.useful for each in arrays)
 
-        return list(filter(matters, dict.fromkeys(self.sharing.flattened(node.args))))
+        operands = list(self.sharing.flattened(node.args))
+        kept = [each for each in reachable(operands, self._given_to_maker) if each.type is not ANY]
+        return list(filter(matters, dict.fromkeys([*operands, *kept])))
+
+    def _given_to_maker(self, value: Node) -> Iterable[Node]:
+        """An object that unknown code made may hold whatever that code was given."""
+        made = without_assumptions(value)
+        is_unknown = type(made) is Apply and made.type is ANY and handling_of(made).role is Role.UNKNOWN
+        return self.sharing.flattened(made.args) if is_unknown else ()  # type: ignore[attr-defined]
+
+    @cached_property
+    def varies_older_data(self) -> bool:
+        """Whether a varied value is put into a global variable, or into an object that one may lead to."""
+        return any(self.may_pass_on(node) and self._writes_older_data(node) for node in self.sharing.handling)
+
+    def _writes_older_data(self, node: Apply) -> bool:
+        role = self.sharing.handling[node].role
+        if role is Role.UNKNOWN:  # a container that has escaped is still a constant
+            is_container = type(owner := node.args[0]) is Constant and type(owner.value) in (list, dict)
+            return is_container or node.primitive in (OPS.setitem, core.set_attribute)
+        written = self.sharing.written_by(node) if role is Role.MOVE or role in WRITING else ()
+        return node.primitive is core.store_global or any(self.sharing.group(each).outside for each in written)
 
     def may_pass_on(self, unknown: Apply) -> bool:
         return any(self.place(arg) in self.varied for arg in self.sharing.flattened(unknown.args))

@@ -17,6 +17,7 @@ from anfer.analysis.context import RuleContext
 from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.lattice.values import (
     ANY,
+    SCALAR_KINDS,
 )
 from anfer.analysis.services.assumptions import observe
 from anfer.analysis.services.unknown_code import run_hooks
@@ -24,6 +25,7 @@ from anfer.frontend.live.callees import callees_in
 from anfer.frontend.lowering.context import literal, token
 from anfer.frontend.modules import Module
 from anfer.ir.graph import Constant, Graph, Node
+from anfer.ops.originals import np
 from anfer.ops.python.library import MISSING
 from anfer.ops.python.protocols.syntax import import_
 
@@ -83,6 +85,12 @@ class LiveModule(Module):
 
     def callees(self, name: str, attributes: Set[str]) -> Iterable[Graph]:
         return callees_in(self.world, self.current(name), attributes)
+
+    def may_hold_data(self, name: str) -> bool:
+        real = self.current(name)
+        if isinstance(real, types.ModuleType):
+            return bool(self.world.is_users(real.__name__, getattr(real, "__file__", None)))
+        return type(real) not in (*SCALAR_KINDS, types.FunctionType, types.BuiltinFunctionType, np.ufunc)
 
     def names(self) -> Iterable[str]:
         return [name for name in self.contents if not name.startswith("__") or name == "__getattr__"]

@@ -9,7 +9,7 @@ from functools import cache
 
 from anfer.analysis.heap.namespaces import Namespace
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import ANY, Instance, NamespaceValue, Value, inside
+from anfer.analysis.lattice.values import ANY, Instance, NamespaceValue, Opaque, Value, inside, members
 from anfer.analysis.reporting.faults import Unknown
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, without_member_name
@@ -20,6 +20,7 @@ from anfer.ir.spelling import Method, Syntax
 from anfer.ir.traits import Trait
 from anfer.ops.declare import CONTAINERS
 from anfer.ops.originals import np
+from anfer.ops.python.library import Wrapping
 from anfer.ops.python.objects.data_model import special_names
 from anfer.ops.python.protocols.unpacking import unpack
 
@@ -28,6 +29,7 @@ Members = tuple[Namespace, Set[str]]  # a class or a module, and those of its me
 _COMPARING = special_names("eq ne lt le gt ge hash")
 _TESTING = special_names("bool len")
 _ITERATING = special_names("iter next getitem")
+_MANAGING = special_names("enter exit")
 _OPERATORS = (
     _COMPARING
     | _TESTING
@@ -54,7 +56,34 @@ def may_store(callback: Value, given: Sequence[Value] = ()) -> bool:
 
 def special_method_may_store(node: Apply) -> bool:
     """The same for the special methods that the application may call on objects within its operands."""
-    if node.primitive is core.for_each:
+    if node.primitive is core.with_ and _is_generator(node.args[0].type):
+        return may_store(node.args[0].type)
+    try:
+        return _helpers_may_store([], _special_methods(node))
+    except Unknown:
+        return True
+
+
+def may_use_global_data(node: Apply) -> bool:
+    """Whether the functions among its operands, or those special methods, name a variable whose data may change."""
+    functions = _graphs_of([part for arg in node.args for part in inside(arg.type)])
+    try:
+        scopes = [(cls, {*names, node.member or "__call__"}) for cls, names in _special_methods(node)]
+        found = _with_helpers([each for graph in functions for each in _walk(graph)], scopes)
+    except Unknown:
+        return True
+    slots = {each.args[0].known_value for each in found if each.primitive in (core.load_global, core.store_global)}
+    return any(slot.volatile or slot.namespace.may_hold_data(slot.name) for slot in slots)
+
+
+def _is_generator(manager: Value) -> bool:
+    return any(type(each) is Opaque and each.kind is Wrapping.MANAGER for each in members(manager))
+
+
+def _special_methods(node: Apply) -> list[Members]:
+    if node.primitive is core.with_:
+        names = _MANAGING
+    elif node.primitive is core.for_each:
         names = _ITERATING
     elif node.primitive is core.cond:
         names = _TESTING
@@ -63,10 +92,7 @@ def special_method_may_store(node: Apply) -> bool:
     else:
         names = _OPERATORS | _ITERATING
     classes = {part.kind for arg in node.args for part in inside(arg.type) if type(part) is Instance}
-    try:
-        return _helpers_may_store([], [(cls, names) for cls in classes])
-    except Unknown:
-        return True
+    return [(cls, names) for cls in classes]
 
 
 def _graphs_of(parts: Sequence[Value]) -> Iterable[Graph]:
@@ -86,13 +112,17 @@ def _calls_a_value(node: Apply) -> bool:
 
 
 def _helpers_may_store(own: list[Apply], scopes: Sequence[Members]) -> bool:
-    """Each helper may name more methods, so this is a fixpoint."""
+    writes = (node for node in _with_helpers(own, scopes)[len(own) :] if _stores(node))
+    return any(node.args and not _is_local(_target(node)) for node in writes)
+
+
+def _with_helpers(own: list[Apply], scopes: Sequence[Members]) -> list[Apply]:
+    """These applications, then those of all that they call. Each helper may name more methods, hence the fixpoint."""
     found, graphs = list(own), set[Graph]()
     while new := dict.fromkeys(graph for graph in _callees(found, scopes) if graph not in graphs):
         graphs.update(new)
         found += [node for graph in new for node in _walk(graph)]
-    writes = (node for node in found[len(own) :] if _stores(node))
-    return any(node.args and not _is_local(_target(node)) for node in writes)
+    return found
 
 
 def _walk(function: Graph) -> Iterator[Apply]:
@@ -106,12 +136,12 @@ def _walk(function: Graph) -> Iterator[Apply]:
 
 
 def _callees(nodes: list[Apply], scopes: Sequence[Members]) -> Iterator[Graph]:
-    members = {node.op_name for node in nodes if node.primitive in _READS_MEMBER}
-    for slot in {node.args[0].value for node in nodes if node.primitive is core.load_global}:  # type: ignore[attr-defined]
-        yield from slot.namespace.callees(slot.name, members)
+    named = {node.op_name for node in nodes if node.primitive in _READS_MEMBER}
+    for slot in {node.args[0].known_value for node in nodes if node.primitive is core.load_global}:
+        yield from slot.namespace.callees(slot.name, named)
     for scope, implicit in scopes:
-        for name in {*members, *implicit}:
-            yield from scope.callees(name, members)
+        for name in {*named, *implicit}:
+            yield from scope.callees(name, named)
 
 
 @cache
