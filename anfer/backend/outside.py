@@ -13,7 +13,7 @@ from anfer import limits
 from anfer.analysis.engine import Engine
 from anfer.analysis.heap.exposure import is_unmodelled_constant
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import ANY, NEVER, NamespaceValue, Ref, Value, inside
+from anfer.analysis.lattice.values import ANY, NEVER, Array, NamespaceValue, Ref, Value, inside
 from anfer.analysis.specializer import finish
 from anfer.analysis.world import World
 from anfer.backend.locating import locate
@@ -46,12 +46,15 @@ class Outside:
         if not isinstance(world, LiveWorld):
             return outside
         outside.unnamed.update(world.exposer.unmodelled)
-        imported = [*_imported_code(engine, world), *_classes_left_to_python(world, entry)]
+        classes = list(_classes_left_to_python(world, entry))
+        imported = [*_imported_code(engine, world), *classes]
         if imported or world.exposer.functions:
-            outside._share(engine, world, Reach(world.is_users, [*imported, *hooks()], limits.LIBRARY_OBJECTS))
+            reach = Reach(world.is_users, [*imported, *hooks()], limits.LIBRARY_OBJECTS)
+            outside._share(engine, world, reach, engine.exposure.has_run or bool(classes))
         return outside
 
-    def _share(self, engine: Engine, world: LiveWorld, reach: Reach) -> None:
+    def _share(self, engine: Engine, world: LiveWorld, reach: Reach, runs: bool) -> None:
+        """`runs` if the imported code may run. Writes to elements are not followed, so it then shares its arrays."""
         methods = {id(each.__globals__): each for each in reach.functions if "." in each.__qualname__ and locate(each)}
         changing = {
             key for key, (_, value) in engine.objects.items() if key in reach.objects and _changes(engine, value)
@@ -59,8 +62,8 @@ class Outside:
         for home, slot in (*world.exposer.variables(clobbered=False), *world.exposer.variables(clobbered=True)):
             real, is_cell = home.current(slot.name), getattr(home, "outer", None)
             is_used = slot.volatile and (rebinds(reach, home, slot.name) or reads(reach, home, slot.name))
-            is_array = type(real) is np.ndarray and id(real) in reach.objects and engine.exposure.has_run
-            keys = [*[id(slot)] * bool(is_used), *[id(real)] * (id(real) in changing or is_array)]
+            has_array = runs and id(real) in reach.objects and _holds_array(engine, real)
+            keys = [*[id(slot)] * bool(is_used), *[id(real)] * (id(real) in changing or has_array)]
             if not is_cell and (holder := methods.get(id(getattr(home, "contents", None))) or home.real):
                 self.shared.update(dict.fromkeys(keys, (holder, slot.name)))
             else:
@@ -128,6 +131,17 @@ def _can_be_written(world: LiveWorld, function: types.FunctionType) -> bool:
         return bool(world.graph_for(function).open())
     except AnferError:
         return False
+
+
+def _holds_array(engine: Engine, real: Any) -> bool:
+    _, value = engine.objects.get(id(real), (None, ANY))
+    held = (
+        part
+        for holder in engine.reach(value)
+        if type(holder) is Ref
+        for part in inside(engine.heap.base.get(holder, ANY))
+    )
+    return type(real) is np.ndarray or any(type(part) is Array and not part.scalar for part in (*inside(value), *held))
 
 
 def _changes(engine: Engine, value: Value) -> bool:
