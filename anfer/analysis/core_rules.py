@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from anfer.analysis.calls.evaluators import captured_values
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.effects import may_run_code
+from anfer.analysis.frames import keywords_stay
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.functions import Closure, Partial, Transformed
 from anfer.analysis.lattice.notation import describe
@@ -172,7 +173,7 @@ def _captured(context: RuleContext, closure: Value, index: Const) -> Value:
 @core.partial.stateful_rule
 def _partial(context: RuleContext, callee: Value, /, *args: Value, **named: Value) -> Value:
     # `functools.partial` flattens a partial of a partial, and the run-time object is taken apart by this structure.
-    def bound(inner: Value) -> Value:
+    def bound(inner: Value) -> Partial:
         if not isinstance(inner, Partial) or inner.method:
             return Partial(inner, (*args, *named.values()), tuple(named), False)
         earlier, preset = split_keywords(inner.args, inner.keywords)
@@ -181,7 +182,10 @@ def _partial(context: RuleContext, callee: Value, /, *args: Value, **named: Valu
 
     if ANY in members(callee):
         raise Unknown("a partial of an unknown function")
-    return join_all(map(bound, members(callee)))
+    partials = list(map(bound, members(callee)))
+    if any(context.is_refuted(keywords_stay(each.callee)) for each in partials):
+        raise Unknown("the keywords of the partial may change")
+    return join_all(partials)
 
 
 @core.partial_callee.stateful_rule

@@ -23,6 +23,11 @@ SMALL_INTEGERS = "an unknown int fits int64"
 STEADY_INTEGERS = "no int grows in a loop"  # without it every loop gets a typed body, in which to look for growth
 
 
+def keywords_stay(callee: Value) -> Hashable:
+    """The assumption that nothing takes the dict `keywords` of this function's partials, and so may change it."""
+    return "a partial keeps its keywords", getattr(callee, "graph", None) or getattr(callee, "primitive", None)
+
+
 class PathEnds(Exception):
     """Control does not get past this point."""
 

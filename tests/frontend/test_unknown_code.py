@@ -69,6 +69,27 @@ HOLDERS = {
 }
 
 CASES = table("""
+--- keywords of a partial
+def size(**named): return len(named)
+sized = functools.partial(size)
+def main():
+    before = sized()
+    sized.keywords[f"k{before}"] = 1
+    return sized() - before
+--- keywords of a new partial
+def main():
+    scaled = functools.partial(lambda k: k, k=1)
+    scaled.keywords["k"] += 1
+    return scaled()
+--- arrays that a manager writes
+import numpy as np
+ROW, HELD = np.zeros(2), {"row": np.zeros(2)}
+class Clearing:
+    def __enter__(self): pass
+    def __exit__(self, *details): ROW[0] = HELD["row"][0] = 0
+def main():
+    with Clearing(): ROW[:] = HELD["row"][:] = 1
+    return float(ROW.sum() + HELD["row"].sum())
 --- bound append
 record = LOG.append
 def main(): return counted(lambda: record(1))

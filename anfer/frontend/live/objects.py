@@ -18,6 +18,7 @@ from attrs import evolve
 from anfer import limits
 from anfer.analysis.context import RuleContext
 from anfer.analysis.core_rules import is_exact_key
+from anfer.analysis.frames import keywords_stay
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.dialects import BY_CLASS
@@ -251,6 +252,8 @@ class LiveWorld(PythonWorld):
         kind = type(real)
         if kind is functools.partial:
             callee, *bound = self._each(machine, (real.func, *real.args, *real.keywords.values()), True, depth)
+            if machine.is_refuted(keywords_stay(callee)):
+                return None
             return Partial(callee, tuple(bound), tuple(real.keywords), False)
         if kind is types.MethodType and (function := self.describe(machine, real.__func__, True)).holds_references:
             return Partial(function, self._each(machine, [real.__self__], exact, depth), (), True)

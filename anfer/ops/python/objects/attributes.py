@@ -11,6 +11,7 @@ import numpy as np
 
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.control.narrowing import rebind_all
+from anfer.analysis.frames import keywords_stay
 from anfer.analysis.lattice.functions import Closure, Function, Partial, PrimitiveFunction
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
@@ -132,6 +133,8 @@ def _static(context: RuleContext, owner: Value, name: str) -> Node | None:
             raise refusal("unsupported", f"{name} of a nested function is not supported", context.site().span)
         case Closure() if name == "__kwdefaults__":  # a dict, which may be changed in place
             abandon_function(owner)
+        case Partial(callee, _, _, False) if name == "keywords" and not context.is_refuted(keywords_stay(callee)):
+            context.refute(keywords_stay(callee))
         case NamespaceValue(Class() as cls) if name == "register" and cls.abstract is not None:
             note_registration(context)
         case PrimitiveFunction(primitive) if op := BY_KEY.find(f"{primitive.key}.{name}"):
