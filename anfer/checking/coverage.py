@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from anfer.analysis.engine import Engine
@@ -29,7 +30,7 @@ def cause_tracer() -> Callable[[Engine], None]:
 
 
 def coverage_of(sources: set[Source], runs: Sequence[Sequence[Apply]], engines: Iterable[Engine]) -> Coverage:
-    """`runs` has the typed applications of the top level, and of each analysis of a function.
+    """`runs` has the typed applications of the top level, and then of each analysis of a function.
 
     An operation is counted by its place in the source. It is known if in some run its shape was, every time.
     """
@@ -37,7 +38,7 @@ def coverage_of(sources: set[Source], runs: Sequence[Sequence[Apply]], engines: 
     for run in runs:
         verdicts: dict[Span, bool] = {}
         for node in run:
-            if node.span.source in sources and node.type is not None and _is_array_operation(node):
+            if not node.span.source.is_description and node.type is not None and _is_array_operation(node):
                 verdicts[node.span] = verdicts.get(node.span, True) and all(map(_has_known_shape, members(node.type)))
         known |= {span: verdict or known.get(span, False) for span, verdict in verdicts.items()}
     blinded: dict[str, dict[Span, Loss]] = defaultdict(dict)  # for each cause and operation, the first loss
@@ -46,9 +47,26 @@ def coverage_of(sources: set[Source], runs: Sequence[Sequence[Apply]], engines: 
             if type(result) is Apply and known.get(result.span) is False:
                 for loss in (trail.loss for trail in trails if gap_in(trail.part) is not Gap.COUNT):
                     blinded[loss.name or f"{loss.span}: {loss.reason}"].setdefault(result.span, loss)
-    counts = Counter(loss for operations in blinded.values() for loss in operations.values())
-    losses = tuple(Blinding(loss.name or loss.reason, bool(loss.name), str(loss.span), n) for loss, n in counts.items())
-    return Coverage(len(known), sum(known.values()), losses)
+    by_loss: dict[Loss, list[str]] = defaultdict(list)
+    for span, loss in (each for operations in blinded.values() for each in operations.items()):
+        if loss.span.source.is_description:  # as for an attribute that a described method has set
+            loss = Loss(span, "an operand comes from a library's object, whose description leaves it open", "")
+        by_loss[loss].append(_place(span))
+    top = [node for run in runs[:1] for node in run]
+    elsewhere = (node for node in top if node.span.source not in sources and not node.span.source.is_description)
+    return Coverage(
+        own=frozenset(_place(span) for span in known if span.source in sources),
+        known=frozenset(_place(span) for span, verdict in known.items() if verdict),
+        called=frozenset(map(_place, known.keys() & {node.span for node in top})),
+        plain=frozenset(map(_place, {node.span for node in elsewhere} - known.keys())),
+        losses=tuple(
+            Blinding(at.name or at.reason, bool(at.name), str(at.span), (*ops,)) for at, ops in by_loss.items()
+        ),
+    )
+
+
+def _place(span: Span) -> str:
+    return f"{os.path.abspath(span.source.path)}:{span.source.cell}:{span[1:]}"
 
 
 def _is_array_operation(node: Apply) -> bool:

@@ -108,18 +108,19 @@ def _summary(found: Sequence[Diagnostic], files: int) -> str:
 
 
 def _coverage(reports: Sequence[FileReport]) -> list[str]:
-    from anfer.checking.losses import ranked
+    from anfer.checking.losses import ranked, shares
 
     def share(known: int, total: int) -> str:
         percent = f" ({known * 100 // total}%)" if total else ""
         return f"{known:,} of {_counted(total, 'array operation')} had known shapes{percent}"
 
     reports = sorted(reports, key=lambda each: each.path)
-    lines = [f"{report.path}: {share(report.coverage.known, report.coverage.operations)}" for report in reports]
+    files = [report.coverage for report in reports]
+    counts = [(len(known), len(known) + len(others)) for known, others in shares(files)]
+    lines = [f"{report.path}: {share(*count)}" for report, count in zip(reports, counts)]
     if len(reports) > 1:
-        known, total = (sum(getattr(each.coverage, part) for each in reports) for part in ("known", "operations"))
-        lines.append(f"In {_counted(sum(each.lines for each in reports), 'line')}, {share(known, total)}")
-    if causes := ranked(loss for report in reports for loss in report.coverage.losses):
+        lines.append(f"In {_counted(sum(each.lines for each in reports), 'line')}, {share(*map(sum, zip(*counts)))}")
+    if causes := ranked(files):
         lines.append("Where knowledge was lost, by the operations that it blinded:")
     for cause in causes:
         places, more = cause.places[:_PLACES_SHOWN], len(cause.places) - _PLACES_SHOWN

@@ -211,6 +211,18 @@ class CauseRecorder(Recorder):
             return [self._lose(context, node.span, value, "a mask selects as many items as it has true values")]
         if (stated := self.engine.losses.get(node.span)) and ANY in self.gaps[value] and ANY not in activity.before:
             return self._inherit(context, node.span, value, (), lambda _: stated, library)
+        sources = [trail for trails in activity.sources for trail in trails]
+        if (
+            sources
+            and not library
+            and activity.from_callees
+            and all(each.loss.span.source.is_description for each in activity.from_callees)
+        ):
+            activity.from_callees = []  # an operator of a described object knows as much as its operands
+            return [
+                Trail(part, sources[0].loss, context, node.span, sources[0], sources[0].parameter)
+                for part in self.gaps[value]
+            ]
         if activity.from_callees or node.span in context.calls:
             if not node.span.source.is_description:  # a loss inside a description is the library function's
                 loss = Loss(node.span, f"{library or name} gives this, by its description", library)
@@ -218,7 +230,6 @@ class CauseRecorder(Recorder):
                 own = [each for each in activity.from_callees if not each.loss.span.source.is_description]
                 activity.from_callees = [*own, *(Trail(each.part, loss, context, node.span) for each in inside_it)]
             return self._inherit(context, node.span, value, activity.from_callees, lambda _: _ABOUT_RETURNS)
-        sources = [trail for trails in activity.sources for trail in trails]
         return self._inherit(context, node.span, value, sources, lambda part: _about_result(name, part), library)
 
     def _from_library(self, context: Context, node: Apply, value: Value) -> Trails:

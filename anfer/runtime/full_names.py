@@ -23,7 +23,7 @@ def full_name(value: Value) -> str:
             return str(namespace.name)
         case Instance(cls) | NamespaceValue(cls) if getattr(cls, "is_described", False):
             described = members_in(vars(sys.modules[cls.real.__module__]))
-            return next((name for name, member in described.items() if member is cls.real), "")
+            return next((name for name, member in described.items() if member is cls.real and "._" not in name), "")
     return ""
 
 

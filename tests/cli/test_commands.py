@@ -232,6 +232,33 @@ def test_check_verbose():
     ]
 
 
+def test_verbose_counts_what_a_script_shows_of_a_module():
+    Path("ops.py").write_text("def double(x):\n    return x * 2\ndef halve(x):\n    return x / 2")
+    Path("a.py").write_text("import numpy as np, h5py, ops\nops.double(np.ones(4))\nops.halve(h5py.File('a'))")
+    for _ in ("fresh", "from the cache"):
+        assert run("check", "a.py", "ops.py", "-v").stdout.splitlines()[1:-1] == [
+            "ops.py: 1 of 2 array operations had known shapes (50%)",
+            "In 7 lines, 2 of 3 array operations had known shapes (66%)",
+            "Where knowledge was lost, by the operations that it blinded:",
+            "      1  h5py.File, at a.py:3:11",
+        ]
+
+
+def test_verbose_names_nothing_private():
+    Path("a.py").write_text(
+        "import numpy as np\ndef f(x):\n    h = x @ np.ones((3, 2)) + 1\n    return h.T * h.sum() + x\n"
+    )
+    output = run("check", "a.py", "-v").stdout
+    assert "functions that nothing calls" in output and "_ArrayLike" not in output and "factor" not in output
+
+
+def test_verbose_points_into_no_description():
+    model = "from sklearn.linear_model import LogisticRegression\nm = LogisticRegression().fit([[1], [2]], [0, 1])\n"
+    Path("a.py").write_text(f"{model}m.coef_ * 2\n")
+    output = run("check", "a.py", "-v").stdout
+    assert "at a.py:3:1" in output and "libraries" not in output
+
+
 def test_as_a_module_whatever_the_hash_seed():
     def output(seed):
         command, env = [sys.executable, "-m", "anfer", "check", "-v"], {**os.environ, "PYTHONHASHSEED": seed}
