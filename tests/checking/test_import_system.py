@@ -598,6 +598,24 @@ PATCHES = {
         import __main__
         __main__.SIZE = 3
     """,
+    "a helper puts a name into its caller": """
+        import helper
+        helper.define("EXTRA")
+        print(EXTRA)
+        --- helper.py
+        import sys
+        def define(name):
+            sys._getframe(1).f_globals[name] = 1
+    """,
+    "a module is patched through one of its functions": """
+        from helper import row
+        row.__globals__["SIZE"] = 3
+        row() + np.ones(3)
+        --- helper.py
+        SIZE = 2
+        def row():
+            return np.ones(SIZE)
+    """,
     "a submodule replaces a name of its package": """
         import shapes
         import shapes.row

@@ -28,11 +28,12 @@ MAY_PATCH = Clues(
     r"\.__dict__(?<!self\.__dict__)(?:\[|\.update|\.setdefault| \|=)",
     *(r"vars\(\w+\)[\[.]", "__builtins__", rf"{word('patch')}[.(]", r"\.set(?:attr|item)\(", rf"{word('install')}\("),
     *(r"modules\[", r"import(?:_module\(|__\(| __main__)", r"exec\(", "async def"),
+    *("f_globals", "__globals__"),
 )
 # Code that matches `MAY_PATCH` has one of these names, or is an `async def`.
 PATCHING_NAMES = frozenset(
     {"__dict__", "vars", "__builtins__", "patch", "setattr", "setitem", "install", "modules", "import_module"}
-    | {"__import__", "exec", "__main__"}
+    | {"__import__", "exec", "__main__", "f_globals", "__globals__"}
 )
 _GETTEXT_NAMES = ("gettext", "ngettext", "npgettext", "pgettext")  # which `install` adds if it is asked to
 _MOCKS = ("patch", "object", "setattr")  # of `unittest.mock` and of pytest's `monkeypatch`
@@ -160,6 +161,10 @@ class _Scan:
                 return "builtins"
             case ast.Attribute(owner, "__dict__") | ast.Call(ast.Name("vars"), [owner]):
                 return self._dotted(owner)
+            case ast.Attribute(function, "__globals__") if dotted := self._dotted(function):
+                return dotted.rpartition(".")[0]
+            case ast.Attribute(_, "f_globals"):  # a caller's, and each file is checked as the script
+                return "__main__"
         return None
 
 
