@@ -60,6 +60,22 @@ def test_prints_stay_in_order(capsys):
     assert capsys.readouterr().out == wanted
 
 
+def test_a_generator_keeps_the_value_that_it_returns():
+    def counted():
+        yield 1
+        return 5.0
+
+    def loss(x):
+        items = counted()
+        next(items)
+        try:
+            next(items)
+        except StopIteration as end:
+            return end.value * x
+
+    assert anfer.value_and_grad(loss)(2.0) == (10, 5)
+
+
 def test_a_generator_that_outlives_the_call_is_a_real_one():
     gradient, items = anfer.grad(lambda x: (x * x, powers(x)), has_aux=True)(3.0)
     assert gradient == 6

@@ -38,6 +38,9 @@ def can_split(generator: Graph) -> bool:
     nodes = list(generator.walk())
     if any(node.primitive in _GUARDS and _within(node, (*_PAUSES, *JUMPS)) for node in nodes):
         return False
+    returned = (node.args[1] for node in nodes if node.primitive is close_generator)
+    if not all(type(value) is Constant and value.value is None for value in returned):
+        return False
     return not any(type(arg) is Apply and arg.primitive is yield_from for node in nodes for arg in node.args)
 
 
