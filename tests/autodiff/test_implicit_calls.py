@@ -22,6 +22,9 @@ class Squaring(Manager):
     def __exit__(self, *details): self.y *= self.y
 class Clearing(Manager):
     def __enter__(self): self.y[0] = 0
+    def __index__(self):
+        self.y[0] = 0
+        return 0
 class ClearingRow(Manager):
     def __exit__(self, *details): ROW[0] = 0
 class Rebinding(Manager):
@@ -60,6 +63,7 @@ def main(x):
 REFUSED = [
     "with Squaring(y): pass",
     "with Clearing(y): pass",
+    "y *= [1.0][Clearing(y)]",
     "manager = Squaring()\nwith manager: manager.y = y",
     "with contextlib.closing(Unknown(y)): pass",
     "holder = Unknown(y)\nholder.close()",

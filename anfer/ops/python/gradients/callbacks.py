@@ -15,7 +15,7 @@ from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, without_member_name
 from anfer.ir.language import OPS
 from anfer.ir.primitive import BY_KEY, Effects, Primitive
-from anfer.ir.regions import inflows, owner_of
+from anfer.ir.regions import inflows, owner_of, without_assumptions
 from anfer.ir.spelling import Method, Syntax
 from anfer.ir.traits import Trait
 from anfer.ops.declare import CONTAINERS
@@ -66,7 +66,7 @@ def special_method_may_store(node: Apply) -> bool:
 
 def may_use_global_data(node: Apply) -> bool:
     """Whether the functions among its operands, or those special methods, name a variable whose data may change."""
-    functions = _graphs_of([part for arg in node.args for part in inside(arg.type)])
+    functions = _graphs_of(_operand_parts(node))
     try:
         scopes = [(cls, {*names, node.member or "__call__"}) for cls, names in _special_methods(node)]
         found = _with_helpers([each for graph in functions for each in _walk(graph)], scopes)
@@ -88,11 +88,16 @@ def _special_methods(node: Apply) -> list[Members]:
     elif node.primitive is core.cond:
         names = _TESTING
     elif node.primitive.traits & {Trait.MOVES, Trait.CONTAINER}:
-        names = _COMPARING
+        names = _COMPARING | {"__index__"}
     else:
         names = _OPERATORS | _ITERATING
-    classes = {part.kind for arg in node.args for part in inside(arg.type) if type(part) is Instance}
+    classes = {part.kind for part in _operand_parts(node) if type(part) is Instance}
     return [(cls, names) for cls in classes]
+
+
+def _operand_parts(node: Apply) -> list[Value]:
+    """The operand of an unresolved application may have escaped, and then only its source tells its class."""
+    return [part for arg in node.args for each in (arg, without_assumptions(arg)) for part in inside(each.type)]
 
 
 def _graphs_of(parts: Sequence[Value]) -> Iterable[Graph]:
