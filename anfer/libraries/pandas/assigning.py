@@ -32,6 +32,7 @@ from anfer.libraries.pandas.tables import (
 )
 
 _RAISE = kit.Const("raise")
+_TIDYING = {f"str.{each.__name__}": each for each in (str.lower, str.upper, str.strip, str.title)}
 
 
 def is_across(axis: kit.Value) -> bool:
@@ -245,6 +246,17 @@ def drop_labels(table: Table, labels: kit.Value) -> Table:
     return columns(without(Table(FRAME).with_columns(map(Column, own)), labels))
 
 
+@rule("edited", INDEX)
+def edited(table: Table, method: kit.Const, *args: kit.Value, **options: kit.Value) -> Table:
+    """What a method of `index.str` gives, where it does just what that of Python's strings does."""
+    labels, given = labels_of_rows(table), [label_of(each) for each in args]
+    result = Table(INDEX, table.length, columns=(Column(),), is_flat=table.is_flat)
+    is_plain = options in ({}, {"regex": kit.FALSE}) and len(given) == (2 if method.value == "replace" else 0)
+    if labels is None or not is_plain or not all(type(each) is str for each in (*labels, *given)):
+        return result
+    return result._replace(index=labelled(getattr(label, method.value)(*given) for label in labels))
+
+
 @rule("rename", FRAME)
 def rename(
     table: Table,
@@ -259,6 +271,9 @@ def rename(
     table = table if index is kit.NONE else table.with_rows(table.length, is_subset=False)
     if columns is kit.NONE or table.columns is None:
         return table
+    method = _TIDYING.get(getattr(getattr(columns, "primitive", None), "key", ""))
+    if method and all(type(each.label) is str for each in table.columns):
+        return table.with_columns(each._replace(label=method(str(each.label))) for each in table.columns)
     if not (isinstance(columns, kit.Record) and all(label_of(key) is not OPEN for key in columns.keys)):
         return table.with_columns(each._replace(label=OPEN) for each in table.columns)
     names = dict(zip(map(label_of, columns.keys), map(label_of, columns.values)))

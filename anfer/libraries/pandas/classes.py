@@ -10,7 +10,7 @@ from anfer.libraries.pandas.rules import RULES, call_method, initialise
 
 pandas = kit.Library("pandas")
 _ATTRIBUTES = ("shape", "ndim", "size", "values", "T", "index", "columns")
-_OF_HELPERS = ("loc", "iloc", "at", "iat", "window", "row", "row_label", "one_group")
+_OF_HELPERS = ("loc", "iloc", "at", "iat", "window", "row", "row_label", "one_group", "edited")
 _STATISTICS = ("mean", "sum", "std", "var", "min", "max", "median", "count", "skew", "kurt")
 _OF_TEXT = ("lower", "upper", "strip", "lstrip", "rstrip", "replace", "title", "capitalize", "len", "slice", "zfill")
 _TESTS_OF_TEXT = ("contains", "startswith", "endswith", "match", "isdigit", "isnumeric", "isalpha")
@@ -121,7 +121,7 @@ class Series(_Table):
 class Index(_Labelled):
     """It stands for its subclasses too."""
 
-    str = property(lambda self: _Text(self))
+    str = property(lambda self: _Labels(self))
 
     def __getattr__(self, name):
         return kit.unknown()
@@ -136,6 +136,9 @@ class Indexer:
 
     def __setitem__(self, key, value):
         call_method(self._table, self._name + ".__setitem__", key, value)
+
+
+Indexer.__name__ = "selection"
 
 
 class _Groups:
@@ -168,6 +171,9 @@ class _Groups:
         return kit.unknown()
 
 
+_Groups.__name__ = "GroupBy"
+
+
 @kit.steady
 class _Window:
     def __init__(self, table):
@@ -189,6 +195,20 @@ class _Text:
 
     def _giving(self, name, unknown):
         return (self._texts if name in _OF_TEXT else self._tests).copy()
+
+
+@kit.steady
+class _Labels(_Text):
+    """The texts of an index, which are often tidied to name the columns."""
+
+    def __init__(self, index):
+        super().__init__(index)
+        self._index = index
+
+    def __getattr__(self, name):
+        if name not in _OF_TEXT or name in ("len", "slice"):
+            return super().__getattr__(name)
+        return lambda *args, **options: call_method(self._index, "edited", name, *args, **options)
 
 
 @kit.steady

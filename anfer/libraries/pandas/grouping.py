@@ -10,7 +10,7 @@ from anfer.libraries.pandas.tables import FRAME, INT, OPEN, Column, Table, label
 # These give one value for each group and column.
 AGGREGATES = ("count", "first", "last", "max", "mean", "median", "min", "nunique", "prod", "sem", "std", "sum", "var")
 _SUFFIXES = kit.tuple_of(kit.Const("_x"), kit.Const("_y"))
-_INNER = kit.Const("inner")
+_INNER, _VALUE = kit.Const("inner"), kit.Const("value")
 
 
 @rule("check_groups", FRAME)
@@ -119,6 +119,22 @@ def merge(left: kit.Value, right: kit.Value, *args: kit.Value, **options: kit.Va
     if not (table and table.is_frame and len(args) <= 4):
         return unknown(FRAME)
     return merged(table, right, *args, **options)
+
+
+@rule("melt", FRAME)
+def melt(
+    table: Table,
+    id_vars: kit.Value = kit.NONE,
+    value_vars: kit.Value = kit.NONE,
+    var_name: kit.Value = kit.NONE,
+    value_name: kit.Value = _VALUE,
+) -> Table | None:
+    """Without `var_name` that column is named as the axis of the columns is, which is not followed."""
+    kept = () if id_vars is kit.NONE else keys_in(id_vars)
+    if kept is None or not table.is_flat:
+        return None
+    columns = [column_of(table, label) for label in dict.fromkeys(kept)]
+    return Table(FRAME).renumbered().with_columns([*columns, Column(label_of(var_name)), Column(label_of(value_name))])
 
 
 @rule("join", FRAME)

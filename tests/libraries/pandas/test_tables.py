@@ -96,6 +96,8 @@ COLUMNS = {
     "df.groupby('kind').agg(top=('height', 'max')).sort_values('kind').reset_index()": "['kind', 'top']",
     "df.groupby('kind').size().reset_index(name='n')": "['kind', 'n']",
     "nums.set_index('height').reset_index()": "['height', 'girth']",
+    "df.melt('tag', ['girth'], 'part')": "['tag', 'part', 'value']",
+    "nums.rename(columns=str.upper)": "['GIRTH', 'HEIGHT']",
     "nums.merge(df)": "['girth', 'height', 'tag', 'kind']",
     "nums.merge(nums, 'left', 'girth')": "['girth', 'height_x', 'height_y']",
     "pd.merge(nums, df[['girth']], left_on='height', right_on='girth', suffixes=('', '2'))": (
@@ -128,6 +130,9 @@ SOUND = {
     "df.index.name = 'n'; df.groupby('n'); df.sort_values('n').shape": "(6, 4)",
     "df.set_index('tag').sort_values('tag').shape": "(6, 3)",
     "df[:2].groupby(['u', 'v']).ngroups, df.sort_index(axis=1).shape[0]": "(Any, 6)",
+    "nums.columns = nums.columns.str.strip().str.title().str.replace('h', '_'); list(nums)": "['Girt_', 'Heig_t']",
+    "nums.columns = nums.columns.str.replace('[gh]', '', regex=True); nums['irt'].ndim": "1",
+    "nums.columns.str.len().shape, nums.columns.str.contains('g').shape": "((2,), (2,))",
     "df.tag.unique()": "i64[_]",
     "df.kind.astype('category').values.codes": "Any",
     "df.pipe(lambda table: table.pop('tag')); df.shape": "Any",
