@@ -67,7 +67,15 @@ class DictReader(_Reader):
         found = _records_in(f, **options) if _is_plain(f, options) else None
         if found is None:
             raise NotImplementedError
-        self._keys = found[1]
+        self._keys, self._names = found[1], list(found[1])
         super().__init__([_record(self._keys) for _ in range(found[0])])
 
-    fieldnames = property(lambda self: list(self._keys))
+    fieldnames = property(lambda self: self._names)
+
+    def __iter__(self):
+        """The program may have edited the list of names."""
+        is_same = tuple(self._names) == self._keys
+        return self._rest if kit.is_constant(is_same) and is_same else kit.unknown(self._rest)
+
+    def __next__(self):
+        return next(self.__iter__())

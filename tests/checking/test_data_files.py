@@ -106,6 +106,11 @@ def test_rows_by_name(project):
     Oracle(project, HEAD).fails("for row in csv.DictReader(open('table.csv')): row['d']\n1", "'d'")
 
 
+def test_edited_names_of_fields(project):
+    case = "rows = csv.DictReader(open('table.csv')); rows.fieldnames[0] = 'd'; next(rows)['d']"
+    Oracle(project, HEAD).sound(case, "Any")
+
+
 def test_mapped_files(project):
     oracle = Oracle(project, HEAD + "m = np.load('data/a.npy', mmap_mode='r+')")
     oracle.sound("m[1:].flush(); m.reshape(-1).flush(); m.filename; (m - m.mean(0)).ravel()", "Any")
