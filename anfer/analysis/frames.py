@@ -53,6 +53,7 @@ class Finding:
     undecided_depth: int  # undecided branches on the way to it
     cause: Cause = Cause.VALUE
     sizes: tuple[Size, ...] = ()  # those that clash
+    lacks_items: bool = False  # an operand is an empty list or array
 
 
 @frozen

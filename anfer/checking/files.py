@@ -17,6 +17,7 @@ from anfer.analysis.frames import Restart
 from anfer.analysis.lattice.facts import DomainError
 from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.policies import Domains
+from anfer.analysis.services.errors import without_echoes
 from anfer.checking.cache import note_plugins
 from anfer.checking.expectations import expected_to_raise, is_among
 from anfer.checking.folding import folded, in_order_of_running
@@ -294,7 +295,7 @@ class _Check:
         found = list(trial.errors)
         if not (trial.is_whole and declared is ANY) and (examined := self.examine(graph, parameters)):
             engine, frame = examined
-            found += [] if is_called else [finding.diagnostic for finding in frame.findings]
+            found += [] if is_called else [finding.diagnostic for finding in without_echoes(frame.findings)]
             if declared is not ANY and not graph.generator:
                 found += wrong_results(engine, frame, parameters, declared)
         if self.line.questions > questions:

@@ -29,6 +29,22 @@ FAULTS = {
             z = (table * 2)[:, 2]
         main()
     """,
+    "a loop that fills a list": """
+        def load(paths):
+            return np.stack([np.ones(3) + np.ones(4) for path in paths])  # ! broadcast
+        def collect(paths):
+            rows = []
+            for path in paths:
+                rows.append(np.ones(3) @ np.ones(5))  # ! shape
+            return np.concatenate(rows), rows[-1]
+        import sys
+        load(sys.path)
+    """,
+    "a missing key": """
+        train, test = {"x": np.ones(3)}, {"x": np.ones(2)}
+        train["y"]  # ! key
+        test["y"]
+    """,
     "None": """
         def build():
             np.ones(3)

@@ -66,7 +66,7 @@ def diagnose(
             origins.append(f"{size} of {sorted(map(str, fault.sizes))} from {_identity(context, frame, origin)}")
             candidates = [*(arg for arg in candidates if arg is not holder), holder]
     of_module = fault.code == "attribute" and all(type(arg.type) is Const for arg in shown)
-    if of_module or fault.code in ("name", "import", "arity"):
+    if of_module or fault.code in ("name", "import", "arity", "key"):
         origins = [fault.message]
     for arg in () if origins else shown:
         if (value := context.export(arg.type)) is NONE or not is_constant(value) or arg.name:

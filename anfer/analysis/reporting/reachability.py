@@ -31,14 +31,14 @@ def cause_of(context: RuleContext, fault: Fault, primitive: Primitive, args: Seq
     operands = [context.export(arg.type) for arg in args]
     indexes_array = fault.code == "index" and operands and Array in map(type, members(operands[0]))
     if fault.code in ABOUT_SHAPES or indexes_array:
-        return Cause.EXTENT if isinstance(fault, OutOfBounds) or any(map(_is_empty, operands)) else Cause.SHAPE
+        return Cause.EXTENT if isinstance(fault, OutOfBounds) or any(map(is_empty, operands)) else Cause.SHAPE
     if fault.code == "arity":
         named = type(args[0]) is Constant if primitive is core.call else primitive_for(primitive.run) is primitive
         return Cause.CALL if named else Cause.VALUE
     return Cause.NAME if primitive is core.load_global or fault.code == "import" else Cause.VALUE
 
 
-def _is_empty(value: Value) -> bool:
+def is_empty(value: Value) -> bool:
     match value:
         case Array(_, shape):
             return 0 in (shape or ())

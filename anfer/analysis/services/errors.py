@@ -12,7 +12,7 @@ from anfer.analysis.lattice.values import NEVER, Array, Const, Items, NamespaceV
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.explain import diagnose
 from anfer.analysis.reporting.faults import Fault
-from anfer.analysis.reporting.reachability import ABOUT_SHAPES, cause_of, may_be_dead
+from anfer.analysis.reporting.reachability import ABOUT_SHAPES, cause_of, is_empty, may_be_dead
 from anfer.ir import core
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import UNTYPED, Apply, Graph, Node
@@ -32,7 +32,10 @@ def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[No
         cause = cause_of(machine, fault, primitive, args)
         origins = machine.lessons, machine.world.data_read
         diagnostic = diagnose(machine, machine.frame, machine.span, fault, primitive, args, *origins)
-        consider(machine, Finding(diagnostic, fault.exception, machine.undecided_depth, cause, fault.sizes))
+        lacks_items = any(is_empty(machine.export(arg.type)) for arg in args)
+        consider(
+            machine, Finding(diagnostic, fault.exception, machine.undecided_depth, cause, fault.sizes, lacks_items)
+        )
     node = machine.residualize(primitive, args, NEVER, keywords)
     if machine.frame.guarded:
         machine.may_raise_here()
@@ -135,11 +138,12 @@ def keep_believed(machine: Machine) -> None:
     machine.frame.findings = [each for each in believed if not each.diagnostic.span.source.is_description]
 
 
-def _without_echoes(findings: Sequence[Finding]) -> list[Finding]:
-    """After an error in a branch, what only that branch would have set is missing. That is not a second error."""
+def without_echoes(findings: Sequence[Finding]) -> list[Finding]:
+    """After an error in a branch or a loop, what only that would have set or added is missing: no second error."""
     kept, deepest = [], -1
     for finding in findings:
-        if finding.diagnostic.code not in ("name", "none", "key") or finding.undecided_depth >= deepest:
+        misses_something = finding.lacks_items or finding.diagnostic.code in ("name", "none", "key")
+        if not misses_something or finding.undecided_depth >= deepest:
             kept.append(finding)
             deepest = max(deepest, finding.undecided_depth) if finding.exception else deepest
     return kept
@@ -147,6 +151,6 @@ def _without_echoes(findings: Sequence[Finding]) -> list[Finding]:
 
 def diagnostics_of(machine: Machine) -> list[Diagnostic]:
     """What the analysis found, once for each place and code, in source order."""
-    found = [finding.diagnostic for finding in _without_echoes(machine.frame.findings)]
+    found = [finding.diagnostic for finding in without_echoes(machine.frame.findings)]
     distinct = {(each.span, each.code): each for each in reversed(found)}
     return sorted(distinct.values(), key=lambda d: (d.file, d.line, d.span.offset, d.code))

@@ -77,7 +77,8 @@ def _title(context: RuleContext, callee: Node, args: Sequence[Node]) -> str:
     graph = callee.type_as(Closure).graph
     is_method = args and graph.parameters[graph.captures :] and graph.parameters[graph.captures].name == "self"
     if is_method and (cls := class_of(context.load(args[0].type))):
-        return cls.name if is_special(graph.name) or not graph.name.isidentifier() else f"{cls.name}.{graph.name}"
+        name = cls.name.lstrip("_")
+        return name if is_special(graph.name) or not graph.name.isidentifier() else f"{name}.{graph.name}"
     return graph.name
 
 
