@@ -13,7 +13,7 @@ from anfer.ir.callgraph import called_from, callee_of
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.language import OPS
-from anfer.ir.regions import JUMPS, LOOPS, exits_of, returns, within
+from anfer.ir.regions import LOOPS, jumps_out_of, within
 
 ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
 
@@ -106,8 +106,7 @@ def _caught_after(write: Apply) -> AnferError:
 
 def check_cleanup(statement: Apply) -> None:
     """A jump out of a `finally` drops the exception, and would not once the function has a single exit."""
-    cleanup = statement.regions[1]
-    if jumps := [*returns(cleanup), *[region.exit for region in exits_of(cleanup, *JUMPS)]]:
+    if jumps := jumps_out_of(statement.regions[1]):
         problem = "a gradient cannot follow a `return`, `break` or `continue` out of a `finally`; use `except`"
         raise refusal("unsupported", problem, jumps[0].span)
 

@@ -45,6 +45,11 @@ def returns(function: Graph) -> list[Apply]:
     return [node for node in function.walk() if node.primitive is core.return_]
 
 
+def jumps_out_of(region: Graph) -> list[Apply]:
+    """Each `return`, `break` and `continue` that leaves the region."""
+    return [*returns(region), *[inner.exit for inner in exits_of(region, *JUMPS)]]
+
+
 def carried(node: Apply) -> list[Parameter]:
     """The parameter that goes with each result of a loop. A conditional has none."""
     return node.regions[0].parameters[node.primitive is core.for_each :] if node.primitive in LOOPS else []

@@ -321,6 +321,21 @@ def test_a_spent_budget_is_a_loss(monkeypatch):
     assert anfer.jit(main)(1.0) == 32
 
 
+def test_a_jump_out_of_a_cleanup_handles_the_error():
+    def main(x):
+        for i in range(4):
+            try:
+                x[i]
+            finally:
+                continue  # noqa: B012
+        try:
+            x @ np.ones(3)
+        finally:
+            return i  # noqa: B012
+
+    assert anfer.optimize(main, np.ones(2))(np.ones(2)) == 3
+
+
 def total(x, axis):
     return x.sum(axis=1) if axis == 1 else (x * x).sum(axis=0)
 

@@ -12,6 +12,7 @@ from anfer.analysis.lattice.values import ANY, Value
 from anfer.analysis.machine import Machine
 from anfer.analysis.services.errors import drop_handled
 from anfer.ir.graph import Apply, Graph, Node
+from anfer.ir.regions import jumps_out_of
 
 
 @define
@@ -87,6 +88,8 @@ def clean_up(machine: Machine, body: Attempt, cleanup: Callable[[], Step[bool]])
 def run_finally(machine: Machine, node: Apply, args: Sequence[Node]) -> Step[bool]:
     body = yield from attempt(machine, node, args)
     regions = [body.typed]
+    if jumps_out_of(node.regions[1]):  # which drops the exception
+        drop_handled(machine, body.found, [ANY])
 
     def cleanup() -> Step[bool]:
         typed, state = yield from run_region(machine, node.regions[1])
