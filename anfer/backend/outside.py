@@ -39,6 +39,7 @@ class Outside:
     world: World | None = None
     shared: dict[int, tuple[Any, str]] = Factory(dict)
     unnamed: set[int] = Factory(set)  # such slots and objects that no name leads to
+    function_parts: set[int] = Factory(set)  # data that is also part of a function, and would not be of its copy
 
     @classmethod
     def of(cls, engine: Engine, entry: Graph) -> Outside:
@@ -46,6 +47,7 @@ class Outside:
         if not isinstance(world, LiveWorld):
             return outside
         outside.unnamed.update(world.exposer.unmodelled)
+        outside.function_parts.update(world.exposer.function_parts)
         classes = list(_classes_left_to_python(world, entry))
         imported = [*_imported_code(engine, world), *classes]
         if imported or world.exposer.functions:

@@ -169,7 +169,7 @@ class IRPrinter:
         shared = self.shares_globals and type(real) is tuple and value and not is_constant(value) and _home(real, hint)
         if not shared and (text := self.immediate(real)) is not None:
             return text
-        if id(real) in self.open:  # it contains itself
+        if id(real) in self.open or id(real) in self.outside.function_parts:  # the first contains itself
             return "UNNAMED"
         if id(real) not in self.shared.of:
             self.open.add(id(real))

@@ -76,6 +76,29 @@ def main():
     before = sized()
     sized.keywords[f"k{before}"] = 1
     return sized() - before
+--- keywords of a partial under another name
+sized = functools.partial(lambda **named: len(named))
+NAMED = sized.keywords
+def main():
+    before = sized()
+    NAMED[f"k{before}"] = 1
+    return sized() - before
+--- keyword defaults under another name
+def get(*, k=1): return k
+DEFAULTS = get.__kwdefaults__
+def main():
+    before = get()
+    DEFAULTS["k"] += 1
+    return get() - before
+--- cell under another name
+def holding(k):
+    return lambda: k
+get = holding(1)
+CELL = get.__closure__[0]
+def main():
+    before = get()
+    CELL.cell_contents += 1
+    return get() - before
 --- keywords of a new partial
 def main():
     scaled = functools.partial(lambda k: k, k=1)

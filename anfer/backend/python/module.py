@@ -190,6 +190,8 @@ class Module:
             name = self.fresh(name or (real.__name__ if isinstance(real, type | types.FunctionType) else "constant"))
             self.namespace[name] = real
             return name
+        if id(real) in self.outside.function_parts:
+            raise self.refuse(f"{name or 'an object'}, which is also a part of a function,")
         if id(real) in self.outside.shared:
             return self.define(name or "shared", self._shared(real))
         if id(real) in self.outside.unnamed:

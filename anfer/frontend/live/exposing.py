@@ -6,6 +6,7 @@ that their code rebinds are unknown, and the objects that they lead to escape as
 
 from __future__ import annotations
 
+import functools
 import types
 from collections import Counter
 from collections.abc import Iterator
@@ -16,9 +17,10 @@ from attrs import Factory, define
 
 from anfer import limits
 from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Restart
+from anfer.analysis.frames import Restart, keywords_stay
 from anfer.analysis.heap.exposure import is_unmodelled_constant
 from anfer.analysis.heap.namespaces import Slot
+from anfer.analysis.lattice.functions import Partial
 from anfer.analysis.lattice.values import ANY, Array, Const, Instance, Opaque, Record, Ref, Sealed, Value
 from anfer.analysis.machine import Machine
 from anfer.analysis.services.assumptions import observe
@@ -81,6 +83,7 @@ class Exposer:
     world: LiveWorld
     objects: dict[int, Any] = Factory(dict)
     unmodelled: dict[int, Any] = Factory(dict)  # an instance's `__dict__` that is also met as a dict, and the instance
+    function_parts: dict[int, Any] = Factory(dict)  # cells and dicts of keywords that are also met as data
     functions: dict[types.FunctionType, None] = Factory(dict)  # the user's, which unknown code may run
     classes: dict[type, None] = Factory(dict)  # likewise
     runs_any_code: bool = False  # as by a pickle, or by importing a module of the user's that has not run yet
@@ -115,6 +118,7 @@ class Exposer:
             constants += filter(self.world.is_users_code, filter(is_unpickled_by_own_code, self._all_code()))
         constants += [*interruptions(), *self.globals_found_by_name(engine)]
         learnt = self._separate_fields(engine, met) | self._meets_text_hooks(engine)
+        learnt |= self._abandon_opened_functions(engine, met)
         if data or constants or engine.exposure.has_run or engine.traps:
             learnt |= self._walk(engine, [*constants, *hooks()], data)
         if learnt:
@@ -194,6 +198,21 @@ class Exposer:
         shared = [pair for pair in fields if id(pair[1]) in engine.objects or counts[id(pair[1])] > 1]
         self.unmodelled.update({id(each): each for pair in shared for each in pair})
         return bool(shared)
+
+    def _abandon_opened_functions(self, engine: Engine, met: list[tuple[Any, Value]]) -> bool:
+        """Find functions whose cells, keyword defaults or bound keywords are also met as data, and so may change."""
+        opened = []
+        for function, graph in self.world.graphs.items():
+            for part in filter(None, (function.__kwdefaults__, *(function.__closure__ or ()))):
+                if id(part) in engine.objects and not graph.abandoned:
+                    graph.abandoned = True
+                    opened.append(part)
+        for real, value in met:
+            if type(value) is Partial and type(real) is functools.partial and id(real.keywords) in engine.objects:
+                engine.refute(keywords_stay(value.callee), relied_on=False)
+                opened.append(real.keywords)
+        self.function_parts.update({id(part): part for part in opened})
+        return bool(opened)
 
     def variables(self, clobbered: bool) -> list[tuple[LiveModule | LiveClass, Slot]]:
         """The variables that the analysis has read: if `clobbered` those that unknown code may rebind, or the rest."""
