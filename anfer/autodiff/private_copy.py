@@ -9,13 +9,14 @@ from collections.abc import Iterable, Sequence
 from anfer import limits
 from anfer.analysis.constants import constant_for
 from anfer.autodiff.kinds import holds_inexact
-from anfer.autodiff.refusals import check_cleanup
 from anfer.autodiff.writer import Writer
 from anfer.ir import core
 from anfer.ir.callgraph import CallGraph, callee_of
 from anfer.ir.cloning import Cloner
+from anfer.ir.errors import refusal
 from anfer.ir.graph import Apply, Graph
 from anfer.ir.language import OPS
+from anfer.ir.regions import jumps_out_of
 from anfer.optimizer.dataflow.lifetimes import ends_a_lifetime
 from anfer.optimizer.inliner import Extent
 from anfer.optimizer.passes.inlining import inline_all
@@ -35,6 +36,13 @@ def _stays(function: Graph, extent: Extent, sites: Sequence[Apply]) -> bool:
     return not any(holds_inexact(site.type) for site in sites) and ends_a_lifetime(function, sites)
 
 
+def _check_cleanup(statement: Apply) -> None:
+    """A jump out of a `finally` drops the exception, and would not once the function has a single exit."""
+    if jumps := jumps_out_of(statement.regions[1]):
+        problem = "a gradient cannot follow a `return`, `break` or `continue` out of a `finally`; use `except`"
+        raise refusal("unsupported", problem, jumps[0].span)
+
+
 class _PrivateCloner(Cloner):
     """Copies a function and all that direct calls lead to."""
 
@@ -52,7 +60,7 @@ class _PrivateCloner(Cloner):
                 writer.end_with(core.yield_, writer.refusal("another, of a write to an argument that is shared", node))
                 return
             if node.primitive is core.finally_:
-                check_cleanup(node)
+                _check_cleanup(node)
             copy = self.application(node, target)
             if node.primitive is core.call and (callee := callee_of(node)):
                 if callee not in self.twins:

@@ -13,7 +13,7 @@ from anfer.ir.callgraph import called_from, callee_of
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.language import OPS
-from anfer.ir.regions import LOOPS, jumps_out_of, within
+from anfer.ir.regions import LOOPS, within
 
 ADVICE = "use stop_gradient if no gradient should pass, or give it one with custom_gradient"
 
@@ -102,13 +102,6 @@ def check_all_or_nothing(activity: Activity, body: Graph) -> None:
 def _caught_after(write: Apply) -> AnferError:
     problem = "an exception could be caught after this assignment, and a gradient cannot follow that"
     return refusal("unsupported", f"{problem}; make it the last thing in its `try`", write.span)
-
-
-def check_cleanup(statement: Apply) -> None:
-    """A jump out of a `finally` drops the exception, and would not once the function has a single exit."""
-    if jumps := jumps_out_of(statement.regions[1]):
-        problem = "a gradient cannot follow a `return`, `break` or `continue` out of a `finally`; use `except`"
-        raise refusal("unsupported", problem, jumps[0].span)
 
 
 def refused_write(node: Apply) -> AnferError:
