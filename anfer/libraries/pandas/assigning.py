@@ -269,8 +269,10 @@ def rename(
     if mapper is not kit.NONE:
         index, columns = (index, mapper) if is_across(axis) else (mapper, columns)
     table = table if index is kit.NONE else table.with_rows(table.length, is_subset=False)
-    if columns is kit.NONE or table.columns is None:
+    if columns is kit.NONE:
         return table
+    if table.columns is None:
+        return table.with_columns(None, table.width)
     method = _TIDYING.get(getattr(getattr(columns, "primitive", None), "key", ""))
     if method and all(type(each.label) is str for each in table.columns):
         return table.with_columns(each._replace(label=method(str(each.label))) for each in table.columns)

@@ -7,6 +7,7 @@ from anfer import kit, limits
 from anfer.libraries.pandas.arithmetic import aligned_rows
 from anfer.libraries.pandas.assigning import dtype_of, indexed_by, is_across, is_positional, named, same_rows
 from anfer.libraries.pandas.rules import rule
+from anfer.libraries.pandas.selecting import column_of, keys_in
 from anfer.libraries.pandas.tables import (
     BOOL,
     EXTENSION,
@@ -15,6 +16,7 @@ from anfer.libraries.pandas.tables import (
     INDEX,
     OPEN,
     SERIES,
+    TEXT,
     ZERO,
     Column,
     Table,
@@ -178,7 +180,14 @@ def concat(
 @rule("get_dummies")
 def get_dummies(data: kit.Value, *args: kit.Value, **options: kit.Value) -> Table:
     table = table_of(data)
-    return table.with_columns(None) if table and table.kind != INDEX else unknown(FRAME, is_flat=True)
+    if not table or table.kind == INDEX:
+        return unknown(FRAME, is_flat=True)
+    result = table.with_columns(None)
+    if not (table.is_frame and table.is_flat) or args or options.keys() - {"columns", "drop_first", "dtype"}:
+        return result
+    texts = tuple(each.label for each in table.columns or () if each.dtype is TEXT)
+    chosen = keys_in(options["columns"]) or () if "columns" in options else texts
+    return result._replace(encoded=tuple(column_of(table, label).label for label in chosen if label is not OPEN))
 
 
 def _of_series(names: str, dtype: object) -> None:

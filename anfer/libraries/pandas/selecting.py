@@ -74,6 +74,8 @@ def column_of(table: Table, label: Hashable) -> Column:
     found = [each for each in table.columns or () if each.label == label and label is not OPEN]
     if not found and label is not OPEN and table.labels is not None:
         raise no_such(table, "column", label, table.labels)
+    if table.is_frame and label is not OPEN and label in table.encoded:
+        raise kit.Fault(KeyError, "key", f"there is no column {label!r}, since get_dummies has replaced it")
     return (
         found[0] if found else Column(label, table.dtype if len({c.dtype for c in table.columns or ()}) == 1 else None)
     )

@@ -40,6 +40,7 @@ class Table(NamedTuple):
     is_flat: bool = True  # a label selects one column
     file: str = ""  # from which it was read
     levels: tuple[Hashable, ...] | None = None  # the names of the index, if they are known. Plain numbers have none
+    encoded: tuple[Hashable, ...] = ()  # labels that are gone, where the others are not known
 
     @property
     def is_frame(self) -> bool:
@@ -73,11 +74,11 @@ class Table(NamedTuple):
 
     def with_columns(self, columns: Iterable[Column] | None, width: kit.Size = kit.UNKNOWN) -> Table:
         if columns is None:
-            return self._replace(kind=FRAME, columns=None, some_width=width)
+            return self._replace(kind=FRAME, columns=None, some_width=width, encoded=())
         columns = tuple(columns)
         known = [each.label for each in columns if each.label is not OPEN]
         is_flat = self.is_flat and len(set(known)) == len(known)
-        return self._replace(kind=FRAME, columns=columns, some_width=kit.UNKNOWN, is_flat=is_flat)
+        return self._replace(kind=FRAME, columns=columns, some_width=kit.UNKNOWN, is_flat=is_flat, encoded=())
 
     def with_rows(self, length: kit.Size = kit.UNKNOWN, is_subset: bool = True) -> Table:
         """Other rows. Those of a subset are each taken once."""
@@ -202,6 +203,7 @@ def table_of(value: kit.Value) -> Table | None:
         fields["_is_flat"] is kit.TRUE,
         "" if file is OPEN else file,
         None if OPEN in levels else levels,
+        tuple(map(label_of, fields["_encoded"].items)) if isinstance(fields["_encoded"], kit.Items) else (),
     )
 
 
@@ -230,6 +232,7 @@ def fields_of(context: kit.RuleContext, table: Table) -> dict[str, kit.Value]:
         "_columns": kit.NONE if table.columns is None else kit.tuple_of(*map(column, table.columns)),
         "_is_flat": kit.Const(table.is_flat),
         "_file": kit.Const(table.file),
+        "_encoded": labelled(table.encoded),
         "_levels": kit.NONE if levels is None else labelled(levels),
     }
 
