@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: test test-browser lint demo docs benchmark test-wheel
+.PHONY: test test-browser test-torch lint demo docs benchmark test-wheel
 
 .venv/installed: setup.cfg
 	$(PYTHON) -m venv .venv
@@ -17,6 +17,10 @@ test-browser: .venv/installed
 	command -v chromium || { $(AS_ROOT) apt-get update && $(AS_ROOT) apt-get install --yes --no-install-recommends chromium; }
 	$(BIN)/pip install --quiet --editable '.[browser]'
 	$(BIN)/pytest tests/browser
+
+test-torch: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[torch-tests]'
+	$(BIN)/pytest -n 2 tests/with_torch
 
 lint: .venv/installed
 	$(BIN)/ruff check .

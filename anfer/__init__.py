@@ -104,6 +104,12 @@ def _bind_rules(function: Any) -> None:
     bind_rules(function)
 
 
+def _array_library(package: str) -> None:
+    from anfer.libraries import array_library
+
+    array_library(package)
+
+
 def _transformed(function: Any) -> Any:
     from anfer.runtime.gradients import transformed
 
@@ -123,4 +129,4 @@ def _reduced_product(domains: Any, args: Any) -> Any:
 
 
 hooks.declare_ops, hooks.bind_rules, hooks.transformed = _declare_ops, _bind_rules, _transformed
-hooks.html, hooks.reduced_product = _html, _reduced_product
+hooks.html, hooks.reduced_product, hooks.array_library = _html, _reduced_product, _array_library

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 declare_ops: Callable[..., None]  # those of Python and NumPy, and of the libraries that the given functions are from
 bind_rules: Callable[[Any], None]  # let the rule that describes a library's function stand for it
+array_library: Callable[[str], None]  # load the description of a package, if it has arrays of its own
 transformed: Callable[[Any], Any]  # `J(function)`, outside analysed code
 html: Callable[[Any], str]  # how a notebook shows a `Program` or an `Analysis`
 reduced_product: Callable[[Any, Sequence[Any]], DomainPolicy]  # of users' domains, and those that arguments assume

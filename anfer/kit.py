@@ -1,10 +1,11 @@
 """What the author of a primitive's rule needs. docs/extending.md is the guide."""
 
-from anfer.analysis.context import RuleContext, Step
+from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.dialects import DTYPES, DType
+from anfer.analysis.lattice.identities import anonymous
 from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.sizes import UNKNOWN, Size, equal, less, maximum, minimum, product
+from anfer.analysis.lattice.sizes import UNKNOWN, Size, clash, equal, less, maximum, minimum, product
 from anfer.analysis.lattice.values import (
     ANY,
     BOOL,
@@ -22,28 +23,58 @@ from anfer.analysis.lattice.values import (
     Many,
     Opaque,
     Record,
+    Shaped,
     Table,
     Tensor,
     Value,
+    abstract,
+    boolean,
     integer,
+    is_presumed_tensor,
     members,
     scalar_kind,
     size_of,
     tuple_of,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
+from anfer.analysis.services.errors import warn
 from anfer.analysis.services.sizes import new_size
 from anfer.frontend.data.readers import array_in_file, is_compressed, reader
-from anfer.frontend.described.objects import new_object, set_fields, users_span
+from anfer.frontend.described.objects import (
+    call_method,
+    class_name,
+    expect_layers,
+    field_node,
+    fields_of,
+    member,
+    new_object,
+    set_fields,
+    users_span,
+    users_variables,
+)
 from anfer.frontend.static.command_lines import Option, command_line
 from anfer.ir.errors import AnferError, refusal
-from anfer.ir.primitive import Effects, Gradient
+from anfer.ir.graph import Node
+from anfer.ir.primitive import Effects, Gradient, Primitive
 from anfer.ir.traits import Trait
-from anfer.ops.array.shapes import Shape, broadcast, check_fits, same_size, with_size
+from anfer.ops.array.shapes import (
+    Shape,
+    broadcast,
+    check_fits,
+    joinable,
+    matrix_product_shape,
+    reduced,
+    reshaped,
+    same_size,
+    slice_length,
+    window_count,
+    with_size,
+)
 from anfer.ops.array.tracing import number_class
 from anfer.ops.dialects import Dialect
 from anfer.ops.libraries import (
     Library,
+    elaboration,
     extends,
     extensible,
     fail,
@@ -56,7 +87,9 @@ from anfer.ops.libraries import (
     some_array,
     steady,
     unknown,
+    whole,
 )
+from anfer.ops.library_arrays import ArrayLibrary, Layer, batches, change_form, doubt_dtypes, layer_table
 from anfer.ops.library_results import Bunch
 from anfer.ops.library_values import has_rank, is_checking, is_known, maybe, outline, parameters_of, some_number
 from anfer.ops.numpy.basic.subscripts import select
@@ -68,8 +101,10 @@ from anfer.ops.numpy.common.operands import (
     as_dtype,
     as_shape,
     as_size,
+    as_sizes,
     constant,
     need_rank,
+    numpy_dtype,
     promoted,
 )
 from anfer.ops.numpy.common.operands import result as array
@@ -93,6 +128,7 @@ __all__ = [
     "UNKNOWN",
     "AnferError",
     "Array",
+    "ArrayLibrary",
     "Bunch",
     "Const",
     "DType",
@@ -102,13 +138,18 @@ __all__ = [
     "Gradient",
     "Instance",
     "Items",
+    "Keywords",
+    "Layer",
     "Library",
     "Many",
+    "Node",
     "Opaque",
     "Option",
+    "Primitive",
     "Record",
     "RuleContext",
     "Shape",
+    "Shaped",
     "Size",
     "Step",
     "Table",
@@ -116,6 +157,8 @@ __all__ = [
     "Trait",
     "Unknown",
     "Value",
+    "abstract",
+    "anonymous",
     "any_array",
     "array",
     "array_in_file",
@@ -125,17 +168,29 @@ __all__ = [
     "as_dtype",
     "as_shape",
     "as_size",
+    "as_sizes",
+    "batches",
+    "boolean",
     "broadcast",
+    "call_method",
+    "change_form",
     "check_fits",
     "check_option",
+    "clash",
+    "class_name",
     "command_line",
     "constant",
     "describe",
     "differentiates_arrays",
+    "doubt_dtypes",
+    "elaboration",
     "equal",
+    "expect_layers",
     "extends",
     "extensible",
     "fail",
+    "field_node",
+    "fields_of",
     "flag",
     "has_rank",
     "integer",
@@ -144,11 +199,16 @@ __all__ = [
     "is_compressed",
     "is_constant",
     "is_known",
+    "is_presumed_tensor",
     "join_all",
+    "joinable",
+    "layer_table",
     "lend",
     "less",
+    "matrix_product_shape",
     "maximum",
     "maybe",
+    "member",
     "members",
     "minimum",
     "need_equal",
@@ -156,6 +216,7 @@ __all__ = [
     "new_object",
     "new_size",
     "number_class",
+    "numpy_dtype",
     "numpy_type",
     "numpy_vjp",
     "outline",
@@ -166,7 +227,9 @@ __all__ = [
     "promoted",
     "read",
     "reader",
+    "reduced",
     "refusal",
+    "reshaped",
     "same_size",
     "scalar_kind",
     "select",
@@ -174,6 +237,7 @@ __all__ = [
     "several",
     "show_shape",
     "size_of",
+    "slice_length",
     "some_array",
     "some_number",
     "steady",
@@ -181,5 +245,9 @@ __all__ = [
     "tuple_of",
     "unknown",
     "users_span",
+    "users_variables",
+    "warn",
+    "whole",
+    "window_count",
     "with_size",
 ]

@@ -26,7 +26,7 @@ COLLECTED_ITEMS = 64  # the longest range or array whose items are kept one by o
 
 # Loops and recursion.
 RANGE_TRIPS = 20  # a constant range or a decided `while` is peeled up to this trip count
-RESHAPING_TRIPS = 128  # or up to here, if an array's shape changes in each iteration
+RESHAPING_TRIPS = 128  # or up to here, if each iteration changes an array's shape, or makes a layer of a model
 CHEAP_TRIP_STEPS = 24  # so is a decided `while` that fills a list, or whose iterations take no more applications
 CONTAINER_TRIPS = 2048
 NESTED_TRIPS = 400  # product of the trip counts of nested loops that are peeled
@@ -89,6 +89,8 @@ STEPS_PER_APPLICATION = 24  # earned by each application that is met for the fir
 STEPS_PER_IMPORTED_APPLICATION = 8  # while a module is imported; its own check looks closer
 STEPS_PER_PLAIN_APPLICATION = 12  # in a script without arrays, or in functions that nothing calls
 STEPS_PER_DISTANT_APPLICATION = 1  # in another file of a large project
+STEPS_PER_LAYER = 60  # granted for each layer of a model, where it is made, called or listed
+GRANTS = 64  # at one place
 FREE_APPLICATIONS = 100  # whose steps are granted at the start
 ARRAY_TYPINGS = 128  # of one operation on arrays, each of which earns as a new application does
 HURRIED_VISITS = 8  # of a nested loop, after which the objects that are made for each visit are given up

@@ -13,12 +13,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from attrs import evolve
+
 from anfer.analysis.lattice.dialects import Dialect
 from anfer.frontend.described.catalogue import Described
 from anfer.frontend.static.locating import library
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.primitive import EVERY, Effects, Gradient, Primitive
-from anfer.libraries import members_around
+from anfer.libraries import FOLLOWED_LIVE, members_around
 
 Plugin = str | os.PathLike[str] | ModuleType | Mapping[str, Any]
 ENTRY_POINTS = "anfer.plugins"
@@ -39,6 +41,15 @@ def described_by(plugins: Plugin | Iterable[Plugin], installed: bool = True, fol
     listed: Any = [plugins] if isinstance(plugins, str | os.PathLike | ModuleType | Mapping) else plugins
     named = {path: member for plugin in listed for path, member in _members_of(plugin).items()}
     return Described(named, _installed if installed else None, members_around, follows_code)
+
+
+def described_live(plugins: Plugin | Iterable[Plugin]) -> Described:
+    """For a running program, in which the rules of the other libraries are bound to their real functions."""
+    return evolve(described_by(plugins, installed=False), bundled=_followed_live)
+
+
+def _followed_live(path: str) -> Mapping[str, Any]:
+    return members_around(path) if path.partition(".")[0] in FOLLOWED_LIVE else {}
 
 
 def _installed() -> dict[str, Any]:
@@ -72,8 +83,6 @@ def _members_of(plugin: Any) -> dict[str, Any]:
 
 def _attached(path: object, declared: Any) -> Primitive:
     """The primitive for a library's function, from signatures or from a primitive that stands in for it."""
-    from attrs import evolve
-
     from anfer.ops.contracts import Contract, read_signature
     from anfer.ops.own import OwnPrimitive
 

@@ -23,7 +23,7 @@ from anfer.analysis.control.exceptions import run_finally, run_try
 from anfer.analysis.control.loops.rule import run_loop
 from anfer.analysis.control.managers import run_with
 from anfer.analysis.effects import may_convert_instance, may_raise
-from anfer.analysis.frames import SMALL_INTEGERS, PathEnds
+from anfer.analysis.frames import SMALL_INTEGERS, USUAL_DTYPES, PathEnds
 from anfer.analysis.heap.exposure import runs_unknown_code
 from anfer.analysis.heap.store import Store
 from anfer.analysis.lattice.caches import new_table, remembered
@@ -40,10 +40,12 @@ from anfer.analysis.lattice.values import (
     Instance,
     Ref,
     Sealed,
+    Tensor,
     Union,
     Value,
     inside,
     is_foreign_array,
+    map_leaves,
     members,
 )
 from anfer.analysis.machine import Machine
@@ -122,6 +124,12 @@ def _is_plain_array(value: Value) -> bool:
     return type(value) is Array and bool(value.shape) and value.dtype is not None and not lacks_identity(value)
 
 
+def _without_usual_dtype(value: Value) -> Value:
+    if type(value) is Tensor and value.dtype in value.dialect.adjustable:
+        return Tensor(None, *value.arguments()[1:])
+    return value
+
+
 def _unions_at(positions: Sequence[int], types: Sequence[Value]) -> list[int]:
     return [at for at in positions if at < len(types) and type(types[at]) is Union]
 
@@ -142,6 +150,8 @@ class Engine(Machine):
     def _shared_table(self) -> dict[Hashable, Resolution]:
         if self.domain_policy.has_facts:  # a transfer function may report an error, so no application is cached
             return _NoTable()
+        if USUAL_DTYPES in self.restart_state.refuted:
+            return {}
         return _RESOLVED_WITH_IDENTITIES if self.identifies_sizes else _RESOLVED
 
     def run(self, region: Graph) -> Step[list[Node] | None]:
@@ -322,6 +332,8 @@ class Engine(Machine):
 
     def _infer_with_ints(self, primitive: Primitive, types: Sequence[Value], keywords: Keywords) -> Inferred:
         value, unresolved = rules.infer(primitive, types, keywords)
+        if USUAL_DTYPES in self.restart_state.refuted:
+            value = map_leaves(value, _without_usual_dtype)
         if wide := OPS.with_wide_integers(primitive, types, keywords, value):
             if self.is_refuted(SMALL_INTEGERS):
                 return wide, True

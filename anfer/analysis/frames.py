@@ -19,6 +19,7 @@ from anfer.ir.source import NOWHERE, Span
 
 # Assumptions that an analysis starts with, as `RestartState.refuted` knows them.
 NO_TRAPS = "no floating-point error or warning is turned into an exception"
+USUAL_DTYPES = "no library has been told to compute in other dtypes than its usual ones"
 SMALL_INTEGERS = "an unknown int fits int64"
 STEADY_INTEGERS = "no int grows in a loop"  # without it every loop gets a typed body, in which to look for growth
 

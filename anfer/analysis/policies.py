@@ -14,6 +14,7 @@ from anfer.analysis.lattice.values import Value
 from anfer.analysis.reporting.reachability import OPAQUE_TEST_DEPTH, asks_unknown_code, is_about_shapes
 from anfer.ir.graph import Apply, Constant, Graph, Node
 from anfer.ir.primitive import Primitive
+from anfer.ir.source import Span
 
 if TYPE_CHECKING:
     from anfer.domains import Domain
@@ -33,6 +34,9 @@ class CallPolicy:
     def is_hurried(self, context: RuleContext, steps: int) -> bool:
         """Whether to stop peeling loops, passing numbers as constants, and taking many objects one by one."""
         return steps > limits.EXACT_STEPS
+
+    def expect(self, span: Span, items: int) -> None:
+        """The application at the span gives so many objects, and each is worth following by itself."""
 
 
 class ReportingPolicy:

@@ -27,6 +27,8 @@ def locate(real: Any, like: Any = None) -> tuple[str, str] | None:
         for module in [*homes, *_HOMES] if home not in ("_operator", "_functools") else [home[1:]]:
             if isinstance(name, str) and holds(module, name, real):
                 return module, name
+        if type(named) is types.BuiltinFunctionType and homes and holds(homes[-1], named.__name__, real):
+            return homes[-1], named.__name__  # PyTorch's are defined in a hidden class
     maker = str(type(real).__module__)
     is_sentinel = maker.partition(".")[0] in sys.stdlib_module_names and getattr(real, "__dict__", None) == {}
     if callable(real) or maker.startswith("numpy.lib") or real is NotImplemented or is_sentinel:

@@ -124,7 +124,8 @@ class AttributeUses:
         self.mentions[name].add(Mention(name, use, place if is_own else Place()))
 
     def _note_call(self, call: ast.Call, parent: ast.AST, place: Place) -> None:
-        callee = last_name(call.func) or ""
+        is_own_class = type(call.func) is ast.Call and last_name(call.func.func) == "type"
+        callee = "__class__" if is_own_class else last_name(call.func) or ""
         before_dot = getattr(call.func, "value", call)
         args = None if ast.Starred in map(type, call.args) else tuple(map(literal, call.args))
         keywords = tuple((each.arg, literal(each.value)) for each in call.keywords)

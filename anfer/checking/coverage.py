@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.sizes import has_no_number
-from anfer.analysis.lattice.values import ANY, Array, Value, members
+from anfer.analysis.lattice.values import ANY, Array, Shaped, Tensor, Value, inside, members
 from anfer.checking.losses import Blinding, Coverage
 from anfer.checking.uncalled import UnknownCodeInFunctions
 from anfer.ir.graph import Apply
 from anfer.ir.source import Source, Span
+from anfer.ir.traits import Trait
 from anfer.runtime.causes import CauseRecorder, Loss, Shared
 from anfer.runtime.gaps import Gap, gap_in
 
@@ -71,7 +72,7 @@ def _place(span: Span) -> str:
 
 def _is_array_operation(node: Apply) -> bool:
     key = node.primitive.key
-    if key.startswith(("numpy.", "ndarray.")):
+    if key.startswith(("numpy.", "ndarray.")) or (Trait.DIALECT in node.primitive.traits and _is_tensor(node.type)):
         return True
     computes = key.startswith("operator.") or node.primitive.name == "getitem"
     takes_array = any(type(arg.type) is Array for arg in node.args)
@@ -79,7 +80,11 @@ def _is_array_operation(node: Apply) -> bool:
     return computes and (node.type is ANY or (takes_array and type(node.type) is Array))
 
 
+def _is_tensor(value: Value) -> bool:
+    return any(type(part) is Tensor for part in inside(value))
+
+
 def _has_known_shape(value: Value) -> bool:
-    if type(value) is Array:
+    if isinstance(value, Shaped):
         return value.shape is not None and not any(map(has_no_number, value.shape))
     return value is not ANY and all(map(_has_known_shape, value.parts))

@@ -123,6 +123,8 @@ class Invariant:
                 return ANY
             case Instance(kind) if kind.is_known and isinstance(kind.mark, ast.ClassDef):
                 return Invariant(kind, self.uses, self.doubts_placeholders).of(value)
+            case Instance(kind) if kind.is_described and kind.is_whole:
+                return self._lasting_layer(value, may_change)
             case Instance(kind) if kind.is_described and (kind.is_steady or not may_change):
                 return value
             case Closure() if value.graph.captures:  # it would see its variables as they were at first
@@ -132,6 +134,20 @@ class Invariant:
             case Items() | Many() | Record() if not (value.mutable and may_change):
                 return value.map(lambda part: self._lasting(part, True))
         return ANY if value.holds_contents else value
+
+    def _lasting_layer(self, layer: Instance, may_change: bool) -> Value:
+        """A layer is known by its fields, which stay unless some code assigns one. A container may also be extended."""
+        if any(Use.ASSIGNED in self._later_uses(name, self.helpers) for name in layer.names if name != "training"):
+            return ANY
+        if may_change and any(part.mutable for part in layer.parts):
+            return ANY
+
+        def lasting(part: Value) -> Value:
+            if type(part) is Instance:
+                return self._lasting(part, False)
+            return part.map(lasting) if part.holds_contents else part
+
+        return layer.map(lasting)
 
     def _is_placeholder(self, value: Value) -> bool:
         match value:

@@ -8,7 +8,7 @@ from attrs import Factory, define
 from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.notation import describe, show
 from anfer.analysis.lattice.order import join
-from anfer.analysis.lattice.values import NEVER, Array, Value
+from anfer.analysis.lattice.values import NEVER, Shaped, Value
 from anfer.checking.lints import Lints
 from anfer.ir.errors import Diagnostic
 from anfer.ir.graph import Apply
@@ -52,6 +52,6 @@ class Observer:
         yield from (warning for warning in Lints(self.nodes).warnings() if warning.span.source in self.sources)
         for span, value in self.revealed.items():
             if span.source in self.sources:
-                text = describe(value) if type(value) is Array and value.shape is not None else show(value)
+                text = describe(value) if isinstance(value, Shaped) and value.shape is not None else show(value)
                 text = text if len(text) <= _LONGEST_TYPE else f"{text[:_LONGEST_TYPE]} ..."
                 yield Diagnostic("reveal", f"the type is {text}", span, "note")

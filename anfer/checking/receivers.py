@@ -93,6 +93,8 @@ class Receivers:
         if "staticmethod" in marks or not (node.args.posonlyargs or node.args.args):
             return Trial()
         others = [_without_names(value) for value in parameters]
+        if (named := [*node.args.posonlyargs, *node.args.args][1:]) and not named[0].annotation:
+            others[graph.captures + 1] = _first_argument(cls, node.name)
 
         def run(receiver: Value) -> Frame | None:
             examined = self.examine(graph, [*others[: graph.captures], receiver, *others[graph.captures + 1 :]])
@@ -272,6 +274,12 @@ def _uses_by_file(neighbours: Neighbours) -> dict[str, AttributeUses]:
     return {}
 
 
+def _first_argument(cls: DefinedClass, method: str) -> Value:
+    """What a library usually gives to a method that it calls, as to the `forward` of a model."""
+    usual = (getattr(each.real, "__first_arguments__", {}) for each in cls.mro if each.is_described)
+    return next((each[method] for each in usual if method in each), ANY)
+
+
 def _keeps(before: Instance, after: Value, name: str, is_update: bool) -> bool:
     """A method with an error hides what it would assign. If it updates the old value, that is no placeholder."""
     if after is NEVER:
@@ -305,7 +313,7 @@ def _constructions(cls: DefinedClass, uses: AttributeUses) -> Iterator[tuple[str
             yield "__init__", call
         elif call.place.cls in below:  # the first argument is `self`, unless it goes through `super()`
             yield "__init__", call if call.is_of_result else call._replace(args=call.args and call.args[1:])
-    for name in ("cls", "__class__", ""):  # the last is `type(self)(...)`
+    for name in ("cls", "__class__"):
         yield from ((name, call) for call in uses.calls.get(name, ()) if call.place.cls in (cls.name, *below))
     if fields := set(cls.field_names or ()):
         for call in uses.calls.get("replace", ()):

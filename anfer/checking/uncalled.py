@@ -16,7 +16,7 @@ from anfer.analysis.heap.store import Store
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.reading import size_names
-from anfer.analysis.lattice.values import ANY, NONE, STR, UNBOUND, Array, Many, Table, Value, inside, tuple_of
+from anfer.analysis.lattice.values import ANY, NONE, STR, UNBOUND, Many, Shaped, Table, Value, inside, tuple_of
 from anfer.analysis.machine import machine_of
 from anfer.analysis.services.errors import keep_believed
 from anfer.analysis.services.variables import first_value
@@ -76,8 +76,8 @@ def parameter_types(graph: Graph, node: FunctionNode, annotations: Annotations) 
 
 def _concerns_arrays(declared: Value, result: Value) -> bool:
     """Other misfits are a type checker's business, and common in code that runs."""
-    has_dtype = any(type(part) is Array and part.dtype is not None for part in inside(declared))
-    return has_dtype or has_shape(declared) or (type(result) is Array and bool(result.shape))
+    has_dtype = any(isinstance(part, Shaped) and part.dtype is not None for part in inside(declared))
+    return has_dtype or has_shape(declared) or (isinstance(result, Shaped) and bool(result.shape))
 
 
 def wrong_results(engine: Engine, frame: Frame, parameters: Sequence[Value], declared: Value) -> Iterator[Diagnostic]:

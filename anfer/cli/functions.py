@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from anfer.ir.errors import refusal
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from anfer.ops.library_arrays import Layer
     from anfer.runtime.program import Program
 
 
@@ -70,11 +71,18 @@ def infer(function: str, types: Sequence[str], plugins: Sequence[str], verbose: 
         click.echo(printable(str(warning)), err=True)
     lines = [with_its_facts(analysis.result, run.engine.domain_policy.domains)]
     if verbose:
+        lines += ["", *_table(analysis.layers)] if analysis.layers else []
         for context in analysis.contexts:
             variables = (f"  {n}: {value}" for n, value in context.variables.items() if n not in context.parameters)
             lines += ["", f"{context.span}: {context!r}", *variables]
         lines += ["", *(f"{span}: {reason}" for span, reason in analysis.losses.items())] if analysis.losses else []
     click.echo(printable("\n".join(lines)))
+
+
+def _table(layers: Mapping[str, Layer]) -> list[str]:
+    rows = [("layer", "class", "result", "parameters"), *((path, *layer.texts) for path, layer in layers.items())]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return ["  ".join([*map(str.ljust, row[:-1], widths), row[-1].rjust(widths[-1])]) for row in rows]
 
 
 @click.command()

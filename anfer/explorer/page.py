@@ -20,9 +20,10 @@ from anfer.explorer.passes import passes_of
 from anfer.ir.errors import AnferError, Diagnostic
 from anfer.jobs import working
 from anfer.runtime.causes import CauseRecorder
-from anfer.runtime.entry_points import analyse, entry_point_of
+from anfer.runtime.entry_points import analyse, entry_point_for_types
+from anfer.runtime.results import layers_of
 
-_SCRIPTS = ("elements", "listing", "model", "source", "inspector", "calls", "passes", "main")
+_SCRIPTS = ("elements", "listing", "model", "source", "inspector", "calls", "passes", "layers", "main")
 
 
 @frozen
@@ -59,15 +60,17 @@ def page_for(
     fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any], domains: Sequence[Any] = ()
 ) -> Page:
     """`options` are the optimizer's."""
-    entry_point, recorder = entry_point_of(fn), CauseRecorder()
+    entry_point, recorder = entry_point_for_types(fn), CauseRecorder()
     with working():
         try:
             run = analyse(entry_point, args, kwargs, tolerates=lambda run: True, recorder=recorder, domains=domains)
             diagnostics, data = run.diagnostics, findings(recorder, run.diagnostics)
+            layers = layers_of(entry_point, args, kwargs)
         except AnferError as error:
             if not all(diagnostic.span.source.text for diagnostic in error.diagnostics):
                 raise  # there is no source to show it in
-            diagnostics, data = error.diagnostics, findings(None, error.diagnostics)
+            diagnostics, data, layers = error.diagnostics, findings(None, error.diagnostics), {}
+        data["layers"] = [(path, *layer.texts) for path, layer in layers.items()]
         failed = any(diagnostic.severity == "error" for diagnostic in diagnostics)
         data["passes"] = {"refusal": _HAS_ERRORS} if failed else passes_of(fn, args, kwargs, options)
     return Page(_written(entry_point.name, data), diagnostics)

@@ -2,7 +2,7 @@
 
 from anfer import limits
 from anfer.analysis.lattice.notation import describe, show
-from anfer.analysis.lattice.values import Array, Const, Items, Record, Symbolic, Union, Value, inside
+from anfer.analysis.lattice.values import Const, Items, Record, Shaped, Symbolic, Union, Value, inside
 from anfer.ir.source import Source
 
 
@@ -31,7 +31,7 @@ def type_text(value: Value) -> str:
     """The notation, except that an array of unknown dtype keeps its shape, and a size or a shape its names."""
     is_sizes = all(type(part) in (Symbolic, Const) for part in (value.items if type(value) is Items else [value]))
     exact = is_sizes and any(type(part) is Symbolic for part in inside(value))
-    text = describe(value) if type(value) is Array else show(abridged(value), exact)
+    text = describe(value) if isinstance(value, Shaped) else show(abridged(value), exact)
     return clipped(" · ".join([text, *_facts(value)]))
 
 

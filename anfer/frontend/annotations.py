@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice import dialects, sizes
+from anfer.analysis.lattice.dialects import Dialect
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.reading import NotationError, parse, read
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
@@ -19,6 +20,7 @@ from anfer.analysis.lattice.values import (
     Scalar,
     Shaped,
     Table,
+    Tensor,
     Value,
     inside,
     tuple_of,
@@ -44,6 +46,7 @@ class Annotations:
     def __init__(self, file: File) -> None:
         self.aliases: dict[str, ast.expr] = {}
         self.defined: set[str] = set()
+        self.packages: dict[str, tuple[str, str]] = {}  # where each imported name is from, and what it is called there
         for statement in (each for part in file.parts for each in part.tree.body):
             match statement:
                 case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
@@ -54,6 +57,8 @@ class Annotations:
                     self.defined.add(name)
                 case ast.ImportFrom(str(module), names) if module.partition(".")[0] == "numpy":
                     self.aliases.update({n.asname: ast.Name(n.name) for n in names if n.asname})
+                case ast.ImportFrom(str(module), names) if not statement.level:
+                    self.packages.update({n.asname or n.name: (module.partition(".")[0], n.name) for n in names})
 
     def value(self, node: ast.expr | None, depth: int = 0) -> Value:
         match self._resolved(node):
@@ -73,7 +78,21 @@ class Annotations:
                 return _SCALARS[name]
             case other if self._name(other) in _NUMPY_ARRAYS:
                 return Array(None, None)
+            case other if dialect := self._dialect(other):
+                return Tensor(None, None, dialect)
         return ANY
+
+    def _dialect(self, node: ast.expr | None) -> Dialect | None:
+        """If the node names the class of a described library's arrays, as `torch.Tensor` does."""
+        match self._resolved(node):
+            case ast.Attribute(ast.Name(package), name):
+                pass
+            case ast.Name(alias) if alias in self.packages:
+                package, name = self.packages[alias]
+            case _:
+                return None
+        dialect = dialects.named(package) if name.endswith("Tensor") else None
+        return dialect if dialect and dialect.members else None
 
     def _resolved(self, node: ast.expr | None) -> ast.expr | None:
         for _ in range(_ALIAS_DEPTH):
@@ -104,7 +123,10 @@ class Annotations:
 
         match name.lower(), parts:
             case lowered, [kind, ast.Constant(str(axes))] if name in _FAMILIES or lowered in _DTYPES:
-                return _array(_DTYPES.get(lowered), axes) if self._name(kind) in _NUMPY_ARRAYS else ANY
+                array = _array(_DTYPES.get(lowered), axes)
+                if dialect := self._dialect(kind):
+                    return Tensor(array.element, array.shape, dialect, array.last)
+                return array if self._name(kind) in _NUMPY_ARRAYS else ANY
             case "ndarray", [shape, kind]:
                 dtype = kind.slice if isinstance(kind := self._resolved(kind) or kind, ast.Subscript) else None
                 return Array(_DTYPES.get(self._name(dtype)), self._shape_type(shape))

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from attrs import define
+from attrs import define, field
 
 
 @define(eq=False)
@@ -11,7 +11,7 @@ class Source:
     """A named text, with `\\n` between its lines."""
 
     path: str
-    text: str
+    text: str = field(repr=False)
     cell: int | None = None  # its number, if it is a cell of a notebook
     is_description: bool = False  # it describes a library, so no message may point into it
 

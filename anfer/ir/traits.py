@@ -50,5 +50,6 @@ class Trait(enum.Enum):
     OPERATOR = "its meaning depends on the classes of its operands, so it tells a list from a tuple"
     ARRAY_LIKES = "it takes a number or a sequence as the array that it converts to"
     DIALECT = "a library declared it for its own arrays, so it runs no unknown code of theirs"
+    METHOD = "as a member of a described class, it takes the object first"
     JOINS = "its first operand holds arrays, and may as well be a list as a tuple"
     TUPLE_OR_ITEMS = "after its first operand it takes one tuple, or the items one by one, as `x.reshape` does"

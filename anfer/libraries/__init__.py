@@ -16,6 +16,10 @@ from anfer.ir.primitive import Primitive, primitive_for, stands_for
 
 # Where a folder has not the name of the package.
 _FOLDERS = {"PIL": "pillow", "mpl_toolkits": "matplotlib", "pylab": "matplotlib", "posixpath": "os", "ntpath": "os"}
+_FOLDERS["torchvision"] = "torch"
+# `infer` follows these into a running program: their arrays and objects are of no use without their descriptions.
+FOLLOWED_LIVE = frozenset({"torch", "torchvision", "einops"})
+OWN_GRADIENTS = {"torch": "for tensors use PyTorch's own gradients: backward(), or torch.func.grad"}
 _PRESENT = frozenset(name.removesuffix(".py") for name in os.listdir(os.path.dirname(__file__)) if name[0] != "_")
 
 
@@ -30,6 +34,12 @@ def members_around(path: str) -> Mapping[str, Any]:
     for module in [importlib.import_module(f"{home.__name__}.{file}") for file in files] if parts else [home]:
         found |= _members_of(module)
     return found
+
+
+def array_library(package: str) -> None:
+    """Load its description, which declares its dialect."""
+    if package in FOLLOWED_LIVE:
+        members_around(package)
 
 
 def _home(package: str) -> ModuleType | None:
@@ -51,7 +61,7 @@ def bind_rules(function: Any) -> None:
         function.__globals__.get("__name__") if type(function) is FunctionType else getattr(function, "__module__", "")
     )
     is_ufunc = type(function).__name__ == "ufunc"  # which need not tell its module
-    for library in sorted(_PRESENT & sys.modules.keys() - sys.stdlib_module_names - {"numpy"}):
+    for library in sorted(_PRESENT & sys.modules.keys() - sys.stdlib_module_names - FOLLOWED_LIVE - {"numpy"}):
         if is_ufunc or str(home).partition(".")[0] == library:
             name = getattr(function, "__name__", None)
             for module in getattr(_home(library), "PARTS", [library]):

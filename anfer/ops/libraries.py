@@ -35,7 +35,7 @@ from anfer.analysis.lattice.values import is_constant as is_one_object
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.unknown_code import run_hooks
 from anfer.ir import spelling
-from anfer.ir.primitive import METADATA, OPAQUE, Gradient, Primitive
+from anfer.ir.primitive import METADATA, OPAQUE, Elaborate, Gradient, Primitive
 from anfer.ir.traits import Trait
 from anfer.ops.array import shapes
 from anfer.ops.numpy.common.operands import as_dtype, as_size, as_sizes
@@ -46,6 +46,7 @@ T = TypeVar("T")
 Rule = Callable[..., Value]
 STEADY: set[type] = set()
 EXTENSIBLE: set[type] = set()
+WHOLE: set[type] = set()
 REAL_BASES: dict[type, type] = {}
 _SHAPE = Const("shape")
 _CONTAINERS = (tuple, list, set, frozenset, dict, KEYS, VALUES, ITEMS)
@@ -118,6 +119,12 @@ def extensible(cls: type[T]) -> type[T]:
     return cls
 
 
+def whole(cls: type[T]) -> type[T]:
+    """Decorate an extensible class that shows all its bases and protocols, as each described subclass of it must."""
+    WHOLE.add(cls)
+    return extensible(cls)
+
+
 def extends(real: type) -> Callable[[type[T]], type[T]]:
     """Decorate a described class whose objects are of this class of Python or NumPy, and of none below it."""
 
@@ -128,17 +135,27 @@ def extends(real: type) -> Callable[[type[T]], type[T]]:
     return declare
 
 
-def intrinsic(infer: Callable[..., Any]) -> Any:
-    """Decorate an inference rule that only the code of descriptions calls.
+def intrinsic(infer: Callable[..., Any], name: str = "") -> Any:
+    """Decorate an inference rule that stands for no real function, and so is never part of a program.
 
     It sees objects by their contents. If its first parameter is `context`, it gets a `RuleContext` and references.
+    If `self` comes next, it is a method of the described class that holds it.
     """
-    op = Primitive(infer.__name__, f"own.{infer.__module__}.{infer.__name__}", effects=METADATA, splits=())
-    if infer.__code__.co_varnames[:1] == ("context",):
+    name, parameters = name or infer.__name__, infer.__code__.co_varnames
+    op = Primitive(name, f"own.{infer.__module__}.{name}", effects=METADATA, splits=())
+    if parameters[:1] == ("context",):
         op.stateful_eval = infer
     else:
         op.abstract_eval = infer
+    if parameters[:2] == ("context", "self"):
+        op.traits, op.splits = {Trait.METHOD}, (0,)
     return op
+
+
+def elaboration(rule: Elaborate, name: str = "") -> Any:
+    """Like `intrinsic`, for a method that gets `(context, nodes, keywords)`, and applies other operations to them."""
+    name = name or rule.__name__
+    return Primitive(name, f"own.{rule.__module__}.{name}", elaborate=rule, effects=METADATA, traits={Trait.METHOD})
 
 
 def _shown(value: Value) -> str:

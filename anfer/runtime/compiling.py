@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
+
+from attrs import evolve
 
 from anfer import limits
 from anfer.analysis.lattice.functions import Function
@@ -18,6 +20,7 @@ from anfer.ir import core
 from anfer.ir.errors import AnferError, refusal
 from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, functions, link_users
 from anfer.jobs import working
+from anfer.libraries import OWN_GRADIENTS
 from anfer.runtime.assumptions import Dependency, assumptions_of
 from anfer.runtime.entry_points import analyse, entry_point_of
 from anfer.runtime.program import Program
@@ -94,7 +97,7 @@ def build(
 
     A program that is made `for_call` keeps an operation that must fail, if the call may get by without reaching it.
     """
-    with working():
+    with working(), _pointing_to_own_gradients(fn, [*args, *kwargs.values()]):
         fn = as_program(fn)
         if isinstance(fn, Program) and not (args or kwargs):
             return _optimized(fn.copy(functools.partial(build, fn, (), {}, options)), options)
@@ -111,6 +114,25 @@ def build(
             with contextlib.suppress(AnferError):
                 return _optimized(analysed([*volatile.values()]), options)
         return _optimized(analysed(()), options)
+
+
+@contextlib.contextmanager
+def _pointing_to_own_gradients(*given: Any) -> Iterator[None]:
+    """Where a refused gradient concerns a library that has its own, say so."""
+    try:
+        yield
+    except AnferError as error:
+        for at, each in enumerate(error.diagnostics):
+            if each.code in ("not-differentiable", "unknown-code"):
+                packages = {type(part).__module__.partition(".")[0] for part in _parts(given)}
+                notes = [n for name, n in OWN_GRADIENTS.items() if name in packages or name in each.span.source.text]
+                error.diagnostics[at] = evolve(each, notes=(*each.notes, *notes))
+        raise
+
+
+def _parts(real: Any, depth: int = limits.GROWING_DEPTH) -> list[Any]:
+    inner = real.values() if type(real) is dict else real if type(real) in (list, tuple) else ()
+    return [real, *(part for each in inner if depth for part in _parts(each, depth - 1))]
 
 
 def _optimized(program: Program, options: Mapping[str, Any] | None) -> Program:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -26,6 +27,7 @@ from anfer.ir.errors import AnferError, Diagnostic
 from anfer.ir.graph import Constant, Node
 from anfer.ir.source import NOWHERE
 from anfer.jobs import working
+from anfer.libraries import FOLLOWED_LIVE
 from anfer.runtime.reanalysis import as_function, for_reanalysis
 
 
@@ -46,7 +48,9 @@ def entry_point_of(function: Any, world_class: type[LiveWorld] = LiveWorld) -> E
     function, arguments = for_reanalysis(function)
     function = as_function(function)
     module = getattr(function, "__module__", None) or ""
-    world = world_class({module.partition(".")[0]} - {"numpy", "anfer", "builtins", "functools", "math"})
+    world = world_class(
+        {module.partition(".")[0]} - {"numpy", "anfer", "builtins", "functools", "math", *FOLLOWED_LIVE}
+    )
 
     def callee(engine: Engine) -> Constant:
         node = engine.constant(function)
@@ -56,6 +60,19 @@ def entry_point_of(function: Any, world_class: type[LiveWorld] = LiveWorld) -> E
 
     name = getattr(function, "__name__", None) or getattr(function, "name", "main")
     return EntryPoint(str(name), world, callee, world, arguments)
+
+
+def entry_point_for_types(function: Any, plugins: Any = ()) -> EntryPoint:
+    """No program will be written from it, so descriptions may stand for libraries."""
+    entry_point, packages = entry_point_of(function), FOLLOWED_LIVE & sys.modules.keys()
+    if entry_point is not function and (plugins or packages):
+        from anfer.frontend.described.live import LiveDescriptions
+        from anfer.plugins import described_live
+
+        world = entry_point.examples
+        world.described = described_live(plugins)
+        world.followed = LiveDescriptions(world.described, packages) if packages else None
+    return entry_point
 
 
 @frozen

@@ -4,7 +4,7 @@ import enum
 
 from anfer.analysis.lattice.functions import Function
 from anfer.analysis.lattice.sizes import UNKNOWN
-from anfer.analysis.lattice.values import ANY, Array, Many, Scalar, Table, Union, Value, size_of
+from anfer.analysis.lattice.values import ANY, Array, Many, Scalar, Shaped, Table, Union, Value, size_of
 
 
 class Gap(enum.IntEnum):
@@ -18,9 +18,9 @@ class Gap(enum.IntEnum):
 def gap_in(part: Value) -> Gap | None:
     """What is unknown about the value itself, whatever its parts are."""
     match part:
-        case Array(None):
+        case Shaped(None):
             return Gap.TYPE
-        case Array(_, shape) if shape is None or UNKNOWN in shape:
+        case Shaped(_, shape) if shape is None or UNKNOWN in shape:
             return Gap.SIZE
         case Array(dtype, (), _, None) if dtype is not None and dtype.kind in "iu":
             return Gap.COUNT

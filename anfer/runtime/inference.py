@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 from anfer.analysis.engine import Engine
 from anfer.analysis.lattice.reading import parse
 from anfer.analysis.lattice.values import Value
-from anfer.frontend.live.objects import LiveWorld
 from anfer.jobs import working
-from anfer.runtime.entry_points import analyse, entry_point_of
+from anfer.runtime.entry_points import analyse, entry_point_for_types
 from anfer.runtime.results import Analysis
 
 if TYPE_CHECKING:
@@ -19,11 +18,7 @@ if TYPE_CHECKING:
 
 def infer(fn: Any, /, *args: Any, domains: Sequence[Domain[Any]] = (), plugins: Any = (), **kwargs: Any) -> Analysis:
     """Find the types in a call of `fn`, without running it. Each argument is an abstract value or an example."""
-    entry_point = entry_point_of(fn)
-    if plugins:
-        from anfer.plugins import described_by
-
-        entry_point.examples.described = described_by(plugins, installed=False)
+    entry_point = entry_point_for_types(fn, plugins)
     return Analysis(entry_point, args, kwargs, analyse(entry_point, args, kwargs, domains=domains))
 
 
@@ -44,6 +39,6 @@ def typeof(value: Any) -> Value:
 
 def _describe(value: Any, exact: bool) -> Value:
     with working():
-        world = LiveWorld()
+        world = entry_point_for_types(abs).examples
         engine = Engine(world)
         return engine.export(world.describe(engine, value, exact))

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from anfer import hooks
+from anfer.analysis.lattice.identities import anonymous
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import NEVER, Value
 from anfer.ir.errors import Diagnostic, refusal
@@ -14,7 +15,19 @@ from anfer.ir.source import Span
 from anfer.runtime.entry_points import EntryPoint, Run, analyse
 
 if TYPE_CHECKING:
+    from anfer.ops.library_arrays import Layer
     from anfer.runtime.recording import Context
+
+
+def layers_of(entry_point: EntryPoint, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Layer]:
+    """This takes an analysis of its own, in which like blocks share no summary."""
+    world: Any = entry_point.world
+    world.layers = table = dict[str, "Layer"]()
+    try:
+        analyse(entry_point, args, kwargs, tolerates=lambda run: True)
+    finally:
+        world.layers = None
+    return {path: row._replace(result=anonymous(row.result)) for path, row in table.items()}
 
 
 class Analysis:
@@ -35,6 +48,11 @@ class Analysis:
         recorder = Recorder()
         analyse(*self._request, recorder=recorder, domains=self._domains)
         return recorder.contexts()
+
+    @cached_property
+    def layers(self) -> dict[str, Layer]:
+        """Of a PyTorch model, each module that is called, by its path and in the order of their first calls."""
+        return layers_of(*self._request)
 
     def contexts_of(self, function: Any) -> list[Context]:
         name = getattr(function, "__name__", function)

@@ -7,8 +7,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import anfer
+from anfer.cli import commands
 from tests.explorer import subjects
 from tests.explorer.pages import MARKUP, MARKUP_FILE, MARKUP_PROGRAM, explored, foreign_graph, long_program
+from tests.judge import PROGRAMS
 
 X, W = anfer.spec("f32[B, 3]"), anfer.spec("f64[3, 4]")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
@@ -198,3 +200,12 @@ def test_light_and_dark(tab):
 def test_the_page_works_in_a_notebooks_frame(show):
     tab = show(anfer.explore(subjects.masked, X)._repr_html_())
     expect(tab.frame_locator("iframe").locator("#outline")).to_contain_text("a mask selects")
+
+
+def test_only_a_model_has_a_table_of_layers(show, tmp_path):
+    expect(show(anfer.explore(subjects.everything, X, W, 1).html).locator("#layers-tab")).to_be_hidden()
+    target, saved = f"{PROGRAMS / 'models/tagger.py'}:Net()", tmp_path / "model.html"
+    commands(["explore", target, "torch.i64[B, T]", "-o", str(saved)], standalone_mode=False)
+    tab = show(saved.read_text(encoding="utf-8"))
+    press(tab, "4")
+    expect(tab.locator("#layers tr", has_text="Net.embedding")).to_contain_text("torch.f32[B, T, 100]500,000")

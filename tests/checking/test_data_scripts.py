@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import anfer
+from tests.checking.trees import marked_lines
 
 FOLDERS = sorted(each.parent for each in (Path(__file__).parents[1] / "programs" / "data").glob("*/script.py"))
 
@@ -17,6 +18,4 @@ def test_the_marked_line_is_the_first_error(folder, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / "project"))
     if Path("prepare.py").exists():
         runpy.run_path("prepare.py")
-    lines = enumerate(Path("script.py").read_text().split("\n"), 1)
-    marked = [number for number, line in lines if line.endswith("# raises")]
-    assert [each.line for each in anfer.check("script.py")][:1] == marked
+    assert {each.line for each in anfer.check("script.py")[:1]} == marked_lines(Path("script.py"))

@@ -10,7 +10,7 @@ ANNOTATIONS = [
     ('jaxtyping.Int64[np.ndarray, "#n _ rows=3 d+1"]', "i64[_, _, 3, d + 1]"),
     ('Float[np.ndarray, "n"]', "array[n]"),
     ('Bool[np.ndarray, "*batch n"]', "b8[...]"),
-    ('Float32[torch.Tensor, "n"]', "Any"),
+    ('Float32[torch.Tensor, "n"]', "torch.f32[n]"),
     ("npt.NDArray[np.float32]", "f32[...]"),
     ("np.ndarray[Any, np.dtype[np.uint8]]", "u8[...]"),
     ('"f64[N, 3]"', "f64[N, 3]"),

@@ -52,3 +52,7 @@ def assert_agrees_with_python(folder: Path, text: str) -> None:
     wanted = marked(folder)
     assert reported(main) == wanted
     assert failing_line(main) in ({(name, line) for name, line, _ in wanted} or {None})
+
+
+def marked_lines(path: Path) -> set[int]:
+    return {number for number, line in enumerate(path.read_text().splitlines(), 1) if line.endswith("# raises")}

@@ -9,7 +9,7 @@ from anfer.analysis.frames import Restart, Summary
 from anfer.analysis.heap.store import Combine, Store, skeleton
 from anfer.analysis.lattice.functions import Closure, Function
 from anfer.analysis.lattice.order import as_many, as_table, erase, includes, join, widen
-from anfer.analysis.lattice.values import ANY, NEVER, Array, Items, Many, Record, Ref, Value, inside, members
+from anfer.analysis.lattice.values import ANY, NEVER, Items, Many, Record, Ref, Shaped, Value, inside, members
 from anfer.analysis.machine import Machine
 from anfer.analysis.services.unknown_code import forget
 from anfer.ir.graph import Graph
@@ -61,7 +61,7 @@ def _size(machine: Machine, store: Store, values: Sequence[Value]) -> int:
     """A termination measure. It shrinks when a recursion takes a structure apart, or an array's rank down."""
     _, inputs = machine.heap.snapshot(store, values)
     contents = [*values, *(machine.heap.read(store, ref) for ref in inputs)]
-    return sum(value.weight + (len(value.shape or ()) if type(value) is Array else 0) for value in contents)
+    return sum(value.weight + (len(value.shape or ()) if isinstance(value, Shaped) else 0) for value in contents)
 
 
 def _widen_objects(machine: Machine, nearest: Summary, values: Sequence[Value]) -> None:

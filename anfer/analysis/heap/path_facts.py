@@ -12,14 +12,14 @@ from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.identities import names_in, substitute
 from anfer.analysis.lattice.order import includes, join_all
 from anfer.analysis.lattice.sizes import Size
-from anfer.analysis.lattice.values import Array, Value, map_leaves
+from anfer.analysis.lattice.values import Array, Shaped, Value, map_leaves
 
 
 @frozen
 class PathFacts:
     equalities: frozenset[tuple[str, Size]] = frozenset()  # what tests and operations have taught of sizes
     # Old and new types. Arrays have no address, so assigning to `shape` affects every array that had the old type.
-    reshapes: frozenset[tuple[Array, Array]] = frozenset()
+    reshapes: frozenset[tuple[Shaped, Shaped]] = frozenset()
     writes: frozenset[tuple[Hashable, Any]] = frozenset()  # a `domains.facts.Stored` for each origin of memory
 
     def equating(self, solution: Mapping[str, Size]) -> PathFacts:
@@ -31,9 +31,9 @@ class PathFacts:
         kept = [(name, size) for name, size in self.equalities if not any(map(is_gone, (name, *sizes.names(size))))]
         return None if (rest := evolve(self, equalities=frozenset(kept))) == PathFacts() else rest
 
-    def reshaping(self, old: Array, new: Array) -> PathFacts:
+    def reshaping(self, old: Shaped, new: Shaped) -> PathFacts:
         if len(self.reshapes) > limits.UNION_CASES:
-            old = new = Array(old.dtype, None, None)
+            old = new = Array(old.dtype, None, None) if type(old) is Array else old.with_shape(None)
         return evolve(self, reshapes=self.reshapes | {(old, new)})
 
     def writing(self, origins: Iterable[Hashable], stored: Any) -> PathFacts:
@@ -55,7 +55,7 @@ class PathFacts:
         return Array(value.dtype, value.shape, value.scalar, value.known, facts)
 
     def _reshaped(self, value: Value) -> Value:
-        if not isinstance(value, Array) or value.scalar:
+        if not isinstance(value, Shaped) or getattr(value, "scalar", False):
             return value
         forms = [value]
         for form in forms:
@@ -72,8 +72,8 @@ def _merge_writes(
     return frozenset(merged.items())
 
 
-def _may_be_same(a: Array, b: Array) -> bool:
-    if a.dtype is not None and b.dtype is not None and a.dtype != b.dtype:
+def _may_be_same(a: Shaped, b: Shaped) -> bool:
+    if a.dialect is not b.dialect or (a.dtype is not None and b.dtype is not None and a.dtype != b.dtype):
         return False
     if a.shape is None or b.shape is None:
         return True

@@ -19,13 +19,13 @@ from anfer.analysis.lattice.order import as_table, includes, join
 from anfer.analysis.lattice.values import (
     ANY,
     UNBOUND,
-    Array,
     Instance,
     Many,
     Opaque,
     Record,
     Ref,
     Sealed,
+    Shaped,
     Table,
     Union,
     Value,
@@ -53,7 +53,7 @@ class Store:
             self.cells, self.shared = dict(self.cells), False
         self.cells[address] = contents
 
-    def reshape(self, old: Array, new: Array) -> None:
+    def reshape(self, old: Shaped, new: Shaped) -> None:
         self.path_facts = (self.path_facts or PathFacts()).reshaping(old, new)
 
     def changes(self, before: Store) -> Cells:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from attrs import Factory, define, frozen
 
+from anfer import hooks
 from anfer.ir.errors import refusal
 from anfer.ir.primitive import Primitive
 from anfer.ir.spelling import Attribute, Method, Spelling
@@ -42,8 +43,13 @@ class Dialect:
     from_numpy: Callable[[Any, str], Any] | None = None  # makes a real array from its elements and its dtype's name
     ops: dict[Primitive | Spelling, Primitive] = Factory(dict)  # by the operator, or by the method or the attribute
 
+    # For a library that is only described, and never run.
+    members: dict[str, Any] = Factory(dict)  # the rules of the class by name, special methods and "__new__" too
+    shape_members: dict[str, Any] = Factory(dict)  # what a shape has, beyond the methods of a tuple
+    adjustable: Collection[DType] = ()  # the dtypes of results that a setting of the library can change
+
     def member(self, name: str) -> Primitive | None:
-        return self.ops.get(Method(name)) or self.ops.get(Attribute(name))
+        return self.members.get(name) or self.ops.get(Method(name)) or self.ops.get(Attribute(name))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _declared, (self.name,)  # types compare it by identity
@@ -58,7 +64,14 @@ BY_NAME = {CORE.name: CORE}
 BY_CLASS: dict[type, Dialect] = {}
 
 
-def _declared(name: str) -> Dialect:
+def named(name: str) -> Dialect | None:
+    """One that comes with anfer is declared when it is first asked for."""
     if name not in BY_NAME:
+        hooks.array_library(name)
+    return BY_NAME.get(name)
+
+
+def _declared(name: str) -> Dialect:
+    if (dialect := named(name)) is None:
         raise refusal("usage", f"no dialect named {name} has been declared")
-    return BY_NAME[name]
+    return dialect

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
-from anfer.analysis.lattice.values import INT, Array, Items, Many, Shaped, Symbolic, Value, integer
+from anfer.analysis.lattice.values import INT, Array, Items, Many, Shaped, Symbolic, Tensor, Value, integer
 
 
 def map_sizes(value: Value, change: Callable[[Size], Size]) -> Value:
@@ -16,8 +16,9 @@ def map_sizes(value: Value, change: Callable[[Size], Size]) -> Value:
             number = known and map_sizes(known, change)
             shape, last = shape and tuple(map(change, shape)), tuple(map(change, last))
             return Array(dtype, shape, scalar, None if number is INT else number, facts, last)  # type: ignore[arg-type]
-        case Shaped(_, shape):
-            return value.with_shape(shape and tuple(map(change, shape)))
+        case Tensor(dtype, shape, dialect, last, strides, subclass):
+            shape, strides = (each and tuple(map(change, each)) for each in (shape, strides))
+            return Tensor(dtype, shape, dialect, tuple(map(change, last)), strides, subclass)
         case Many(kind, item, length):
             return Many(kind, map_sizes(item, change), change(length))
     return value.map(lambda part: map_sizes(part, change) if names_in(part) else part)
@@ -31,7 +32,7 @@ def names_in(value: Value) -> frozenset[str]:
         case Symbolic(size) | Many(_, _, size) | Array(_, _, _, Symbolic(size)):
             own = (size,)
         case Shaped(_, shape):
-            own = shape or getattr(value, "last", ())
+            own = (shape or value.last) + (getattr(value, "strides", None) or ())
     return frozenset().union(*map(sizes.names, own), *map(names_in, value.parts))
 
 
@@ -49,9 +50,9 @@ def substitute(value: Value, solution: Mapping[str, Size]) -> Value:
 
 @remembered
 def anonymous(value: Value) -> Value:
-    """The value as users see it, with no identities, and nothing known of the sizes where the rank is not."""
-    if type(value) is Array and value.last:
-        return value.with_shape(None)
+    """The value as users see it: with no identities or strides, and no last sizes where the rank is unknown."""
+    if isinstance(value, Shaped):
+        value = value.with_shape(value.shape)
     value = value.map(anonymous) if any(anonymous(part) is not part for part in value.parts) else value
     return substitute(value, dict.fromkeys(identities_in(value), UNKNOWN))
 

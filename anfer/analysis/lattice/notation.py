@@ -30,9 +30,9 @@ def show_shape(shape: Iterable[Size] | None) -> str:
 def describe(value: Value, identities: bool = False) -> str:
     """The notation for a message: short, and with all that is known of an array's shape."""
     value = value if identities else substitute(value, dict.fromkeys(identities_in(value), UNKNOWN))
-    if isinstance(value, v.Array) and (value.dtype is None or value.last):
+    if isinstance(value, v.Shaped) and (value.dtype is None or value.last):
         shape = f"[..., {show_shape(value.last)[1:]}" if value.last else show_shape(value.shape)
-        return ("array" if value.dtype is None else dtype_name(value.dtype)) + shape
+        return f"{'' if type(value) is v.Array else f'{value.dialect.name}.'}{value.element or 'array'}{shape}"
     text = _Printer(False).text(value)
     return text if len(text) <= 120 else text[:116] + " ..."
 
@@ -53,6 +53,8 @@ class _Printer:
                 return name
             case v.Array():
                 return self.array(value)
+            case v.Tensor() if v.is_presumed_tensor(value) and not self.exact:
+                return "Any"
             case v.Tensor(dtype, shape, dialect):
                 return f"{dialect.name}.{dtype or 'array'}{'' if shape == () else show_shape(shape)}"
             case v.Const(constant):
@@ -63,7 +65,9 @@ class _Printer:
                 return f"int[{size}]" if self.exact else "int"
             case v.Items(kind, items) if kind is list:
                 return f"[{self.listed(items)}]"
-            case v.Items(kind, items) if kind is tuple or not (self.exact or isinstance(kind, type)):
+            case v.Items(kind, items) if kind is tuple or (
+                not self.exact and (not isinstance(kind, type) or hasattr(kind, "_fields"))
+            ):
                 return f"({self.listed(items)}{',' * (len(items) == 1)})"
             case v.Many(kind, item, length) if kind in (tuple, list, set, frozenset):
                 return self.collection(kind, item, length)
@@ -78,7 +82,7 @@ class _Printer:
                 return " | ".join(sorted(texts, key=lambda text: (text == "None", text)))
             case v.Opaque(kind, fields) if kind in (slice, range):
                 return f"{kind.__name__}[{self.listed(fields)}]"
-            case v.Instance(kind, names, values) if not self.exact:
+            case v.Instance(kind, names, values) if not (self.exact or kind.is_whole):  # a model is huge
                 return f"{kind.name}({', '.join(f'{n}={self.text(x)}' for n, x in zip(names, values))})"
             case fn.Virtual(parameters, result):
                 return f"Callable[[{self.listed(parameters)}], {self.text(result)}]"

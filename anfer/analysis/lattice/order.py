@@ -154,10 +154,10 @@ def _merge(a: Any, b: Any, combine: Any = join) -> Value:
         shape = None
         if a.shape is not None and b.shape is not None and len(a.shape) == len(b.shape):
             shape = tuple(map(_merge_sizes, a.shape, b.shape))
+        last = a.last if a.last == b.last else ()
         if not isinstance(a, Array):
-            return a.with_shape(shape)
-        scalar = a.scalar if a.scalar == b.scalar else None
-        known, last = a.known if a.known is b.known else None, a.last if a.last == b.last else ()
+            return a.with_shape(shape, last)
+        scalar, known = a.scalar if a.scalar == b.scalar else None, a.known if a.known is b.known else None
         return Array(a.dtype, shape, scalar, known, _merge_facts(a, b, combine), last)
     if type(a) is Instance and a.names != b.names:
         names = tuple(sorted({*a.names, *b.names}))
@@ -247,8 +247,9 @@ def includes(wide: Value, narrow: Value) -> bool:
             fits = scalar in (None, narrow.scalar) and known in (None, narrow.known) and last in ((), narrow.last)
             fits &= wide.dtype is None or narrow.dtype is not None  # to NumPy, None equals float64
             return fits and _includes_shape(shape, narrow.shape) and _covers(facts, narrow)
-        case Tensor(_, shape), Tensor():
-            return _includes_shape(shape, narrow.shape)
+        case Tensor(_, shape, _, last, strides, subclass), Tensor():
+            fits = last in ((), narrow.last) and strides in (None, narrow.strides) and subclass in ("", narrow.subclass)
+            return fits and _includes_shape(shape, narrow.shape)
         case Many(_, item, length, samples), Items() | Many():
             if samples and not samples <= samples_of(narrow):
                 return False

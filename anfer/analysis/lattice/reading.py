@@ -131,11 +131,11 @@ def _shape(parts: list[ast.expr]) -> tuple[Size, ...] | None:
 
 
 def _tensor(dialect: str, dtype: str, shape: tuple[Size, ...] | None) -> Value:
-    if dialect not in dialects.BY_NAME:
+    if (owner := dialects.named(dialect)) is None:
         raise NotationError(f"no dialect named {dialect} has been declared")
     if dtype not in dialects.DTYPES and dtype != "array":
         raise NotationError(f"{dtype} is not a dtype; the dtypes are {', '.join(dialects.DTYPES)}")
-    return v.Tensor(dialects.DTYPES.get(dtype), shape, dialects.BY_NAME[dialect])
+    return v.Tensor(dialects.DTYPES.get(dtype), shape, owner)
 
 
 def _is_parenthesized(items: ast.expr) -> bool:

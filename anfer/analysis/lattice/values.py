@@ -129,15 +129,15 @@ class Shaped(Value):
     __match_args__ = ("dtype", "shape")
     dtype: Any  # NumPy's own for NumPy's arrays; `element` is ours for all
     shape: tuple[Size, ...] | None
+    last: tuple[Size, ...]  # the sizes that the shape ends in, if the rank is unknown
     dialect: Dialect
 
     @property
     def element(self) -> DType | None:
         raise NotImplementedError
 
-    def with_shape(self, shape: tuple[Size, ...] | None) -> Self:
-        dtype, _, *others = self.arguments()
-        return type(self)(dtype, shape, *others)  # type: ignore[call-arg]
+    def with_shape(self, shape: tuple[Size, ...] | None, last: tuple[Size, ...] = ()) -> Self:
+        raise NotImplementedError
 
 
 @record
@@ -147,6 +147,13 @@ class Tensor(Shaped):
     dtype: DType | None
     shape: tuple[Size, ...] | None
     dialect: Dialect = CORE
+    last: tuple[Size, ...] = ()
+    # These two are lost in a merge, and are not part of the notation.
+    strides: tuple[Size, ...] | None = None  # in elements. Empty for the row-major layout, and None if unknown
+    subclass: str = ""  # the name of its class, if that is known to be a special one
+
+    def with_shape(self, shape: tuple[Size, ...] | None, last: tuple[Size, ...] = ()) -> Self:
+        return type(self)(self.dtype, shape, self.dialect, last)
 
     @property
     def element(self) -> DType | None:
@@ -162,11 +169,11 @@ class Array(Shaped):
     scalar: bool | None = False  # a NumPy scalar, which is immutable, and not an array of rank 0
     known: Const | Symbolic | None = None  # a scalar's value, as the Python number that it equals
     facts: Any = None
-    last: tuple[Size, ...] = ()  # the sizes that the shape ends in, if the rank is unknown
+    last: tuple[Size, ...] = ()
     dialect = NUMPY
 
-    def with_shape(self, shape: tuple[Size, ...] | None) -> Self:
-        return type(self)(self.dtype, shape, self.scalar, self.known, self.facts)
+    def with_shape(self, shape: tuple[Size, ...] | None, last: tuple[Size, ...] = ()) -> Self:
+        return type(self)(self.dtype, shape, False if last else self.scalar, self.known, self.facts, last)
 
     @property
     def element(self) -> DType | None:
@@ -361,6 +368,11 @@ def inside(value: Value) -> list[Value]:
 def is_foreign_array(value: Value) -> bool:
     """Whether it belongs to a library other than NumPy."""
     return type(value) is Tensor and value.dialect is not CORE
+
+
+def is_presumed_tensor(value: Value) -> bool:
+    """Nothing is known of it but that a library's rule took it for an array, so it may be any object."""
+    return type(value) is Tensor and value.dtype is None and value.shape is None and not value.last
 
 
 def tuple_of(*items: Value) -> Items:

@@ -32,6 +32,7 @@ from anfer.ir.source import Span
 
 Lessons = Mapping[str, tuple[Size, Span]]  # the size that each identity was last taught, and where
 DataRead = Mapping[Span, dict[str, Value]]  # the files that each call reads, with what they hold
+MADE_AT = "__made_at__"  # a field that holds the span at which the user made a library's object
 _IDENTITY = r"\?\??\d+"
 _OPERANDS_SHOWN = 4
 _FILES_SHOWN = 3
@@ -48,15 +49,16 @@ def diagnose(
     lessons: Lessons,
     data_read: DataRead,
 ) -> Diagnostic:
-    args = without_member_name(primitive, args)
-    shown = [arg for arg in args if not isinstance(arg.type, Function | NamespaceValue)][:_OPERANDS_SHOWN]
+    args = fault.operands or without_member_name(primitive, args)
+    shown = [arg for arg in args[bool(fault.operands) :] if not isinstance(arg.type, Function | NamespaceValue)]
+    del shown[_OPERANDS_SHOWN:]
     texts = [(f"{arg.name}: " if arg.name else "") + describe(context.export(arg.type), True) for arg in shown]
     notes = [f"operands: {', '.join(texts)}"] if texts and fault.code != "name" else []
-    candidates, origins = list(args), []
+    candidates, origins = [*args[1:], args[0]] if fault.operands else list(args), []
     for size in fault.sizes:
         holder = next((arg for arg in candidates if _mentions(context, arg, size)), None)
         if holder is not None:
-            origin = _origin(frame, holder, partial(_mentions, context, size=size))
+            origin = _origin(context, frame, holder, partial(_mentions, context, size=size))
             place = _taught(lessons, origin, size, span) or _shown(context, origin, span)
             if data_read and (read := _read_behind(frame, holder, partial(_mentions, context, size=size), data_read)):
                 held = data_read[read].items()
@@ -70,7 +72,7 @@ def diagnose(
         origins = [fault.message]
     for arg in () if origins else shown:
         if (value := context.export(arg.type)) is NONE or not is_constant(value) or arg.name:
-            origin = _origin(frame, arg, partial(_holds, context, value=value))
+            origin = _origin(context, frame, arg, partial(_holds, context, value=value))
             origins.append(f"{value is NONE or fault.message} from {_identity(context, frame, origin)}")
     texts = [fault.message, *notes]
     message, *notes = texts if span.source.is_description else _with_names(frame, texts)
@@ -107,21 +109,39 @@ def _mentions(context: RuleContext, node: Node, size: Size) -> bool:
 def _has(value: Value, size: Size) -> bool:
     match value:
         case Shaped(_, shape):
-            return size in (shape or getattr(value, "last", ()))
+            return size in (shape or value.last)
         case Const(number) | Symbolic(number):
             return type(number) is type(size) and bool(number == size)
     return False
 
 
-def _origin(frame: Frame, node: Node, has_it: Callable[[Node], bool]) -> Node:
-    """Follow a size or a value back through operands and callers, to the first place that had it."""
+def _origin(context: RuleContext, frame: Frame, node: Node, has_it: Callable[[Node], bool]) -> Node:
+    """Follow a size or a value back through operands and callers, to the first place that had it.
+
+    A model has most sizes somewhere among its layers, so the search ends before it, or at the one layer.
+    """
     for _ in range(_STEPS_TRACED):
         sources, frame = _sources(frame, node)
-        earlier = [s for s in sources if has_it(s) and (type(s) is not Constant or s.name)]
-        if not earlier:
+        earlier = [s for s in sources if has_it(s) and (type(s) is not Constant or s.name or _made_at(context, s))]
+        plain = [each for each in earlier if not _fields_of_layer(context, each)]
+        if _made_at(context, node) or not (earlier := plain or [each for each in earlier if _made_at(context, each)]):
             break
         node = earlier[0]
     return node
+
+
+def _fields_of_layer(context: RuleContext, node: Node) -> dict[str, Value]:
+    contents = context.load(node.type)
+    is_layer = type(contents) is Instance and contents.kind.is_whole
+    return dict(zip(contents.names, contents.values)) if is_layer else {}  # type: ignore[attr-defined]
+
+
+def _made_at(context: RuleContext, node: Node) -> Span | None:
+    """Where the user made this layer, or the layer whose field this is."""
+    if node.name == MADE_AT:
+        return node.span
+    place = _fields_of_layer(context, node).get(MADE_AT)
+    return place.value if type(place) is Const else None
 
 
 def _sources(frame: Frame, node: Node) -> tuple[Sequence[Node], Frame]:
@@ -160,6 +180,8 @@ def _read_behind(frame: Frame, node: Node, has_it: Callable[[Node], bool], data_
 def _identity(context: RuleContext, frame: Frame, origin: Node) -> str:
     """The same for all reads of one variable, and for the `self` of all methods."""
     value = context.export(origin.type)
+    if place := _made_at(context, origin):
+        return str(place)
     if isinstance(origin, Apply) and origin.primitive is core.load_global:
         return f"{origin.args[0].known_value}: {describe(value)}"
     if isinstance(origin, Constant) or type(value) is Instance:
@@ -168,12 +190,15 @@ def _identity(context: RuleContext, frame: Frame, origin: Node) -> str:
 
 
 def _shown(context: RuleContext, node: Node, span: Span) -> str:
-    value = describe(context.export(node.type), True)
-    node = without_assumptions(node)
+    if place := _made_at(context, node):
+        return _quoted(place, span)
+    contents = context.export(node.type)
+    layer = contents.kind.name if type(contents) is Instance and _fields_of_layer(context, node) else None
+    value, node = layer or describe(contents, True), without_assumptions(node)
     if isinstance(node, Parameter):
         return f"the argument {node.name}: {value}"
     if isinstance(node, Constant):
-        return f"{node.name}: {value}" if node.name else f"the constant {value}"
+        return f"{node.name}: {value}" if node.name else f"the {'layer' if layer else 'constant'} {value}"
     return _quoted(node.span, span)
 
 

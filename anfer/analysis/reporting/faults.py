@@ -1,6 +1,9 @@
 """How an inference rule says that an application must fail, or that it cannot tell."""
 
+from collections.abc import Sequence
+
 from anfer.analysis.lattice.sizes import Size
+from anfer.ir.graph import Node
 from anfer.ir.source import NOWHERE, Span
 
 
@@ -11,6 +14,7 @@ class Fault(Exception):
     """
 
     fallback: Span = NOWHERE  # where to point, if the application is in no source
+    operands: Sequence[Node] = ()  # those of the step that failed, if the application has several
 
     def __init__(self, exception: type[BaseException], code: str, message: str, sizes: tuple[Size, ...] = ()) -> None:
         super().__init__(message)

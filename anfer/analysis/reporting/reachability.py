@@ -16,7 +16,7 @@ from anfer.analysis.frames import Cause, Finding, Frame
 from anfer.analysis.heap.store import Heap
 from anfer.analysis.lattice.identities import anonymous
 from anfer.analysis.lattice.sizes import UNKNOWN
-from anfer.analysis.lattice.values import ANY, Array, Items, Many, Symbolic, Union, Value, is_constant, members
+from anfer.analysis.lattice.values import ANY, Items, Many, Shaped, Symbolic, Union, Value, is_constant, members
 from anfer.analysis.reporting.faults import Fault, OutOfBounds
 from anfer.ir import core
 from anfer.ir.graph import Apply, Constant, Node, Parameter, Result
@@ -29,7 +29,7 @@ _FOR_ANY_VALUES = frozenset({Cause.SHAPE, Cause.CALL, Cause.NAME})
 
 def cause_of(context: RuleContext, fault: Fault, primitive: Primitive, args: Sequence[Node]) -> Cause:
     operands = [context.export(arg.type) for arg in args]
-    indexes_array = fault.code == "index" and operands and Array in map(type, members(operands[0]))
+    indexes_array = fault.code == "index" and operands and any(isinstance(x, Shaped) for x in members(operands[0]))
     if fault.code in ABOUT_SHAPES or indexes_array:
         return Cause.EXTENT if isinstance(fault, OutOfBounds) or any(map(is_empty, operands)) else Cause.SHAPE
     if fault.code == "arity":
@@ -40,7 +40,7 @@ def cause_of(context: RuleContext, fault: Fault, primitive: Primitive, args: Seq
 
 def is_empty(value: Value) -> bool:
     match value:
-        case Array(_, shape):
+        case Shaped(_, shape):
             return 0 in (shape or ())
         case Items(kind, items):
             return kind is list and not items
@@ -68,7 +68,7 @@ def _comes_from_data(heap: Heap, frame: Frame, node: Node, depth: int) -> bool:
         return True
     if is_constant(value) or not depth or any(ref in heap.written for ref in value.refs):
         return False
-    if type(value) is Array:
+    if isinstance(value, Shaped):
         return value.shape is not None and UNKNOWN not in value.shape
     if type(node) is Parameter and node.graph is frame.typed:
         if frame.caller is None or not frame.operands:

@@ -8,7 +8,17 @@ from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.frames import Finding, PathEnds
 from anfer.analysis.lattice.order import is_ragged
 from anfer.analysis.lattice.sizes import is_presumed, names
-from anfer.analysis.lattice.values import NEVER, Array, Const, Items, NamespaceValue, Symbolic, Value, members
+from anfer.analysis.lattice.values import (
+    NEVER,
+    Array,
+    Const,
+    Items,
+    NamespaceValue,
+    Symbolic,
+    Value,
+    is_presumed_tensor,
+    members,
+)
 from anfer.analysis.machine import Machine, machine_of
 from anfer.analysis.reporting.explain import diagnose
 from anfer.analysis.reporting.faults import Fault
@@ -47,6 +57,8 @@ def fail(machine: Machine, fault: Fault, primitive: Primitive, args: Sequence[No
 
 def _may_be_of_another_class(operand: Value, fault: Fault) -> bool:
     """A presumed size may be no `int`, and the sum of an array of unknown dtype may be any object."""
+    if is_presumed_tensor(operand):
+        return not fault.operands
     if type(operand) is Symbolic:
         return fault.code not in ABOUT_SHAPES and any(map(is_presumed, names(operand.size)))
     return type(operand) is Array and operand.dtype is None and operand.shape == () and operand.scalar is not False
@@ -154,3 +166,9 @@ def diagnostics_of(machine: Machine) -> list[Diagnostic]:
     found = [finding.diagnostic for finding in without_echoes(machine.frame.findings)]
     distinct = {(each.span, each.code): each for each in reversed(found)}
     return sorted(distinct.values(), key=lambda d: (d.file, d.line, d.span.offset, d.code))
+
+
+def warn(context: RuleContext, code: str, message: str) -> None:
+    """The present application succeeds, but is probably not what was meant."""
+    machine = machine_of(context)
+    machine.report(Diagnostic(code, message, machine.span, "warning"))

@@ -21,7 +21,7 @@ class Footprint:
 
     before: Store
     read: set[Address] = Factory(set)
-    changed: bool = False
+    changed: set[Address] = Factory(set)
     uses_globals: bool = False
 
 
@@ -38,7 +38,7 @@ def footprint(context: RuleContext) -> Iterator[Footprint]:
         found.uses_globals = frame.address_dependent
         frame.touched, frame.address_dependent = touched | found.read, address_dependent or frame.address_dependent
     changes = machine.store.changes(found.before)
-    found.changed = any(new is not ANY and not heap.is_young(at, moment) for at, new in changes.items())
+    found.changed = {at for at, new in changes.items() if new is not ANY and not heap.is_young(at, moment)}
 
 
 def assume_unchanged(

@@ -6,7 +6,7 @@ from typing import cast
 from anfer.analysis.context import RuleContext
 from anfer.analysis.effects import is_label
 from anfer.analysis.lattice.functions import Closure
-from anfer.analysis.lattice.values import ANY, Array, Many, Ref, Table, Value
+from anfer.analysis.lattice.values import ANY, Many, Ref, Shaped, Table, Tensor, Value
 from anfer.analysis.machine import Machine, machine_of
 
 
@@ -30,7 +30,7 @@ def copy_reachable(context: RuleContext, value: Value, contents_of: Callable[[Re
     return result
 
 
-def retype_arrays(context: RuleContext, old: Array, new: Array) -> None:
+def retype_arrays(context: RuleContext, old: Shaped, new: Shaped) -> None:
     """An array changes its form in place. It has no address, so any array of the old type may have the new one."""
     machine_of(context).store.reshape(old, new)
 
@@ -45,7 +45,8 @@ def peek(context: RuleContext, ref: Ref) -> Value:
 def admit(machine: Machine, value: Value) -> Value:
     """Bring in an abstract value from outside, as an argument that predates the analysis."""
     value = machine.domain_policy.admit(value)
-    if is_label(value):
+    is_only_described = type(value) is Tensor and value.dialect.members  # so a program leaves it to its library
+    if is_label(value) or (is_only_described and machine.building):
         return ANY
     whole = value if type(value) in (Many, Table) else value.map(lambda part: admit(machine, part))
     return machine.materialise(whole, older=True)

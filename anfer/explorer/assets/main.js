@@ -1,6 +1,8 @@
 // Tabs and keys. A view is set up when it is first shown.
 
 const pendingViews = new Map([["source", setUpSource], ["calls", setUpCalls], ["passes", setUpPasses]]);
+if (data.layers.length) pendingViews.set("layers", setUpLayers);
+byId("layers-tab").hidden = !data.layers.length;
 const VIEWS = [...pendingViews.keys()];
 let shownView = null;
 
@@ -70,4 +72,4 @@ byId("theme").addEventListener("click", switchTheme);
 byId("help").addEventListener("click", EVERYWHERE["?"]);
 document.addEventListener("keydown", onKey);
 showVerdict();
-showView("source");
+showView(data.layers.length && !functions.length ? "layers" : "source"); // a model of ready-made layers has no source

@@ -43,12 +43,16 @@ def call_description(context: RuleContext, callee: Node, args: Sequence[Node], k
         fails = machine.store.doomed and not entry.doomed
     except PathEnds:
         fails = True
-    own = [each for each in findings[found:] if each.diagnostic.span.source.is_description]
+    for at, each in enumerate(findings[found:], found):
+        if _is_advice(each) and each.diagnostic.span.source.is_description:
+            findings[at] = evolve(each, diagnostic=evolve(each.diagnostic, span=span, chain=()))
+    own = [each for each in findings[found:] if each.diagnostic.span.source.is_description and not _is_advice(each)]
     findings[found:] = [_called_from(span, each) for each in findings[found:] if each not in own]
     certain = [each for each in own if each.undecided_depth <= depth]
     met = own[: own.index(certain[0]) + 1] if certain else own  # the library gets no further than its first refusal
     is_confused = any(_is_accident(each.diagnostic.code) for each in met)
-    is_explained = not fails or len(findings) > found or _never_returns(graph)  # a callback's error ends it too
+    in_callback = any(each.exception for each in findings[found:])
+    is_explained = not fails or in_callback or _never_returns(graph)
     if is_explained and not (certain or is_confused):
         if node is None:
             raise PathEnds
@@ -66,6 +70,10 @@ def call_description(context: RuleContext, callee: Node, args: Sequence[Node], k
 def _never_returns(graph: Graph) -> bool:
     """As a function that is there to exit."""
     return all(node.primitive is not core.return_ for node in graph.walk())
+
+
+def _is_advice(finding: Finding) -> bool:
+    return finding.diagnostic.severity == "warning" and not _is_accident(finding.diagnostic.code)
 
 
 def _is_accident(code: str) -> bool:

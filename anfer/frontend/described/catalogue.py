@@ -12,7 +12,7 @@ from attrs import Factory, define, field
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.functions import PrimitiveFunction
-from anfer.analysis.lattice.values import ANY, NamespaceValue, Value
+from anfer.analysis.lattice.values import ANY, Const, NamespaceValue, Value
 from anfer.frontend.described.boundary import call_description, with_described_operands
 from anfer.ir.graph import Constant, Imported, Node
 from anfer.ir.primitive import Primitive
@@ -36,7 +36,7 @@ class Described:
     def member(self, path: str) -> Any:
         """A primitive, a type, or the function, class or constant of a description. None if there is none."""
         found = self.named[path] if path in self.named else self.bundled(path).get(path)
-        return found if self.follows_code or isinstance(found, Primitive | Value) else None
+        return found if self.follows_code or _suits_a_program(found) else None
 
     def module(self, name: str) -> Value:
         """`ANY` if nothing in it is described."""
@@ -55,6 +55,10 @@ class Described:
         if type(real) is type(sys):
             return self.module(real.__name__)
         return PrimitiveFunction(self._loaded[id(real)]) if id(real) in self._loaded else ANY
+
+    def value_at(self, path: str) -> Value:
+        module, _, name = path.rpartition(".")
+        return self._namespace(module).described_member(name).type
 
     def call(self, context: RuleContext, callee: Node, args: Sequence[Node], keywords: Keywords) -> Step[Node]:
         return call_description(context, callee, args, keywords)
@@ -83,11 +87,20 @@ class Described:
         return {id(real): primitive for real, primitive in members if real is not None}
 
 
+def _suits_a_program(member: Any) -> bool:
+    """A rule that stands for a real function does, and so does a type. A constant may be a stand-in."""
+    return (
+        member.run is not None
+        if isinstance(member, Primitive)
+        else isinstance(member, Value) and type(member) is not Const
+    )
+
+
 @define(eq=False, repr=False)
 class _LibraryNamespace(Namespace):
     described: Described = field(kw_only=True)
 
-    def _member(self, name: str) -> Constant:
+    def described_member(self, name: str) -> Constant:
         path = f"{self.name}.{name}"
         if (found := self.described.member(path)) is None:
             return Constant(Imported(path), self.described.module(path), name)
@@ -98,12 +111,14 @@ class _LibraryNamespace(Namespace):
         return Constant(found, self.described.code.value_of(found), name)
 
     def slot(self, name: str) -> Slot:
-        if name not in self.slots and self._member(name).type is ANY:  # read each time: the library may change it
+        if (
+            name not in self.slots and self.described_member(name).type is ANY
+        ):  # read each time: the library may change it
             self.slots[name] = Slot(self, name, volatile=True, clobbered=True)
         return super().slot(name)
 
     def initial(self, context: RuleContext, name: str) -> Constant:
-        return self._member(name)
+        return self.described_member(name)
 
     def names(self) -> Iterable[str]:
         return ()

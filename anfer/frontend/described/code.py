@@ -19,7 +19,7 @@ from anfer.frontend.lowering.functions import function_graph
 from anfer.frontend.modules import Module
 from anfer.ir.graph import Constant
 from anfer.ir.source import Source
-from anfer.ops.libraries import EXTENSIBLE, REAL_BASES, STEADY, is_description
+from anfer.ops.libraries import EXTENSIBLE, REAL_BASES, STEADY, WHOLE, is_description
 from anfer.ops.python.library import MISSING, library_value
 from anfer.ops.python.objects.classes import Class
 
@@ -34,6 +34,8 @@ class DescriptionCode:
 
     def value_of(self, real: Any) -> Value:
         kind = type(real)
+        if isinstance(real, Value):
+            return real
         if kind is tuple:
             return tuple_of(*map(self.value_of, real))
         if kind is property:
@@ -65,7 +67,7 @@ class DescriptionCode:
     def _class(self, real: Any) -> Value:
         cls = _DescribedClass(real.__name__, real=real, code=self, is_described=True)
         cls.mro = [cls, *(self.value_of(base).namespace for base in real.__mro__[1:-1])]  # type: ignore[attr-defined]
-        cls.is_steady, cls.is_extensible = real in STEADY, real in EXTENSIBLE
+        cls.is_steady, cls.is_extensible, cls.is_declared_whole = real in STEADY, real in EXTENSIBLE, real in WHOLE
         cls.real_base = next(filter(None, map(REAL_BASES.get, real.__mro__)), None)
         return NamespaceValue(cls)
 

@@ -102,7 +102,10 @@ def _has_subclasses(real: type) -> bool:
 
 def live_class(world: LiveWorld, real: type) -> LiveClass | None:
     """The class as a namespace, if it is the user's and all that it defines or inherits is modelled."""
-    if type(real) not in (type, abc.ABCMeta) or is_immutable(real) or not world.is_users(real.__module__):
+    if type(real) not in (type, abc.ABCMeta) or is_immutable(real):
+        return None
+    described = _described_bases(world, real)
+    if not world.is_users(real.__module__):
         return None
     if real in copyreg.dispatch_table:  # then `copy` runs a function that the class does not show
         return None
@@ -113,11 +116,17 @@ def live_class(world: LiveWorld, real: type) -> LiveClass | None:
     ancestors = [base for base in ancestors if not (container and issubclass(container, base))]
     if is_tuple and not any(_is_generated(_unwrapped(vars(each).get("__new__"))) for each in ancestors):
         return None
-    if not all(_are_modelled(each, vars(each), is_tuple) for each in ancestors):
+    hidden = {each for base in described for each in base.__mro__}  # a description stands for all of these
+    if not all(_are_modelled(each, vars(each), is_tuple) for each in ancestors if each not in hidden):
         return None
     if any(_is_descriptor_of_users(world, member) for member in own.values()):
         return None
-    bases = [world.class_for(base) for base in ancestors[1:]]
+    bases = [
+        each
+        for base in ancestors[1:]
+        for each in (described[base].mro if base in described else [] if base in hidden else [world.class_for(base)])
+    ]
+    bases = [*dict.fromkeys(bases[::-1])][::-1]
     cls = LiveClass(
         real.__name__, real=real, is_tuple=is_tuple, seen=frozenset(own), ancestry=real.__mro__, world=world
     )
@@ -136,6 +145,16 @@ def live_class(world: LiveWorld, real: type) -> LiveClass | None:
         cls.relied[name] = own[name]
         _take_fields(cls, constructor)
     return None if None in bases else cls
+
+
+def _described_bases(world: LiveWorld, real: type) -> dict[type, Class]:
+    """A package that extends one, as a collection of models does, is analysed like the user's own code."""
+    if not (followed := world.followed):
+        return {}
+    found = {base: cls for base in real.__mro__[1:] if (cls := followed.class_for(base))}
+    if found and (package := real.__module__.partition(".")[0]) not in followed.libraries:
+        world.own.add(package)
+    return found
 
 
 def _are_modelled(real: type, members: Mapping[str, Any], is_tuple: bool) -> bool:

@@ -7,9 +7,10 @@ import contextlib
 import functools
 import inspect
 import itertools
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from importlib.machinery import PathFinder, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import resolve_name
 from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
@@ -112,7 +113,7 @@ class Libraries:
             parent = each.rpartition(".")[0]
             if each in sys.modules:
                 folders[each] = getattr(sys.modules[each], "__path__", [])
-            elif spec := PathFinder.find_spec(each, folders.get(parent, [])):
+            elif spec := _spec_of(each, folders.get(parent, [])):
                 folders[each] = spec.submodule_search_locations or []
                 if isinstance(spec.loader, SourceFileLoader) and self.world.is_users(each, spec.origin):
                     is_users = True
@@ -171,6 +172,16 @@ def _imports_in(tree: ast.Module, package: str | None) -> list[str]:
                 start = resolve_name("." * level + (module or ""), package)
                 names += [f"{start}.{each.name}" for each in aliases]
     return list(dict.fromkeys(step for name in names for step in _with_packages(name)))
+
+
+def _spec_of(name: str, folders: list[str] | None) -> ModuleSpec | None:
+    """The finder cannot make the spec of a namespace package whose parent has not been imported."""
+    with contextlib.suppress(KeyError):
+        return PathFinder.find_spec(name, folders)
+    places = [os.path.join(folder, name.rpartition(".")[2]) for folder in folders or ()]
+    spec = ModuleSpec(name, None, is_package=True)
+    spec.submodule_search_locations = list(filter(os.path.isdir, places))
+    return spec
 
 
 def _with_packages(name: str) -> list[str]:

@@ -61,6 +61,7 @@ from anfer.ir.spelling import Method
 from anfer.ops.declare import member
 from anfer.ops.nests import instance_fields
 from anfer.ops.python.library import ANY_NAME, PythonWorld, Wrapping, library_value
+from anfer.ops.python.objects.classes import Class
 from anfer.ops.python.objects.data_model import decides_for_itself
 from anfer.ops.python.objects.headers import Header
 from anfer.ops.python.protocols.errstate import under_errstate, wrapper_graph
@@ -68,6 +69,7 @@ from anfer.ops.python.protocols.wrappers import kind_of_wrapper, wrapped
 
 if TYPE_CHECKING:
     from anfer.frontend.described.catalogue import Described
+    from anfer.frontend.described.live import LiveDescriptions
 
 _IMMUTABLE = (np.generic, slice, range)
 _STRINGS = frozenset({str})
@@ -79,6 +81,7 @@ class LiveWorld(PythonWorld):
     def __init__(self, own: Iterable[str] = ()) -> None:
         self.own = set(own)
         self.described: Described | None = None
+        self.followed: LiveDescriptions | None = None  # libraries such as PyTorch, if only types are wanted
         self.finder, self.libraries = SourceFinder(), Libraries(self)
         self.namespaces: list[LiveModule | LiveClass] = []
         self.graphs: dict[types.FunctionType, Graph] = {}
@@ -92,6 +95,8 @@ class LiveWorld(PythonWorld):
         if package in self.own:
             return True
         if (package in sys.stdlib_module_names and not path) or package in ("anfer", "numpy"):
+            return False
+        if self.followed and package in self.followed.libraries:
             return False
         path = path or getattr(sys.modules.get(module or ""), "__file__", None) or ""
         return not is_installed(path)
@@ -123,6 +128,9 @@ class LiveWorld(PythonWorld):
     def value_of(self, context: RuleContext, real: Any) -> Value:
         return self.describe(machine_of(context), real, True)
 
+    def call_description(self, context: RuleContext, callee: Node, args: Sequence[Node], keywords: Any) -> Any:
+        return cast("Described", self.described).call(context, callee, args, keywords)
+
     def cached_result(self, context: RuleContext, function: Graph, args: Sequence[Value], computed: Value) -> Value:
         for cache in self.caches.get(Closure(function), {}).values():
             computed = cache.result_of(context, args, computed)
@@ -142,6 +150,8 @@ class LiveWorld(PythonWorld):
         if (dialect := BY_CLASS.get(kind)) and dialect.type_of:
             machine.objects[id(real)] = real, Tensor(*dialect.type_of(real), dialect)
             return machine.objects[id(real)][1]
+        if self.followed and (value := self.followed.value_of(machine, real)) is not ANY:
+            return value
         if depth > limits.VALUE_DEPTH // 2:
             return _unknown(machine, real, "an object lies too many links deep to follow")
         if kind is dict and "__builtins__" in real:
@@ -244,6 +254,13 @@ class LiveWorld(PythonWorld):
         if (cls := self.class_for(type(real))) and cls.container:
             _unknown(machine, sealed.held_by(real), f"the contents of a {cls.name} are not modelled")
             return Sealed(cls)
+        if cls and cls.extends_library:
+            held = next(each for each in cls.mro if each.is_described).real.__live_fields__(real)
+            if held is None:
+                machine.lose(f"an object of the class {cls.name} is not described as it is")
+                return ANY
+            names = tuple(sorted(held))  # its numbers are its structure, so they are exact
+            return Instance(cls, names, self._each(machine, map(held.get, names), True, depth))
         fields = dict(sorted(instance_fields(real).items()))
         return Instance(cls, tuple(fields), self._each(machine, fields.values(), exact, depth))
 
@@ -341,10 +358,12 @@ class LiveWorld(PythonWorld):
         """Sibling closures share a cell, and so must share its slot."""
         return self._scopes.setdefault(id(cell), module.slot(name))  # type: ignore[no-any-return]
 
-    def class_for(self, real: type) -> LiveClass | None:
-        """The class as a namespace, if it is the user's and its instances work in the ordinary way."""
+    def class_for(self, real: type) -> Class | None:
+        """The class as a namespace, if it is described, or is the user's and its instances work in the ordinary way."""
         if id(real) in self._scopes:
             return self._scopes[id(real)]  # type: ignore[no-any-return]
+        if self.followed and (described := self.followed.class_for(real)):
+            return self._scopes.setdefault(id(real), described)  # type: ignore[no-any-return]
         cls = live_class(self, real)
         self.has_sealed |= bool(cls and cls.container)
         return cls and self._register(real, cls)

@@ -51,6 +51,7 @@ class Reach:
         self.attributes: set[str] = set()
         self._modules: dict[int, dict[str, Any]] = {}  # the user's, which are entered only by name
         self._opened: list[Any] = []
+        self._libraries: set[int] = set()  # the modules whose state has been added, by the ids of their dicts
         self.hides_code = False  # it has met a way to code that it cannot follow
         self.is_complete = self._walk([*roots, *(part for root in roots for part in self._library_state(root))], budget)
         self._has_globals = any(type(each) is dict and "__builtins__" in each for each in self._opened)
@@ -180,8 +181,10 @@ class Reach:
             contents = getattr(sys.modules.get(root.__module__), "__dict__", {}) if issubclass(kind, type) else {}
         name = contents.get("__name__", "builtins")
         self.hides_code = self.hides_code or is_unknown_extension(name)
-        if name.partition(".")[0] in _STATELESS | _HOSTS or self._is_users_module(contents):
+        is_stateless = name.partition(".")[0] in _STATELESS | _HOSTS
+        if is_stateless or id(contents) in self._libraries or self._is_users_module(contents):
             return []
+        self._libraries.add(id(contents))
         self._opened.append(contents)
         variables = [value for key, value in contents.items() if not key.startswith("__")]
         classes = [value for value in variables if issubclass(type(value), type) and value.__module__ == name]

@@ -26,6 +26,8 @@ class Effort:
     credit: int = 0
     nodes: list[Apply] = Factory(list)  # the engine adds each typed application, and they are looked at only if need be
     _steps: int = 0  # of the engine, when it last asked
+    _granted: int = 0  # steps that cost no credit
+    _grants: Counter[Span] = Factory(Counter)
     _shares: Counter[Span] = Factory(Counter)
     _typings: set[Hashable] = Factory(set)
 
@@ -34,10 +36,16 @@ class Effort:
         self._steps = steps
         self.credit += self.share * len(function.body)
 
+    def grant(self, span: Span, steps: int) -> None:
+        """The work on a model grows with its layers, and not with its code. Each place gets only so many grants."""
+        self._grants[span] += 1
+        self._granted += steps * (self._grants[span] <= limits.GRANTS)
+
     def is_spent(self, steps: int, cells: int) -> bool:
         """The engine has taken so many steps, and its store is so large. A debt is not passed on to later code."""
-        self.credit -= (steps - self._steps) * (1 + cells // _CELLS_PER_STEP)
-        self._steps = steps
+        free = min(self._granted, max(steps - self._steps, 0))
+        self.credit -= (steps - self._steps - free) * (1 + cells // _CELLS_PER_STEP)
+        self._steps, self._granted = steps, self._granted - free
         if self.credit <= 0:
             self.credit = sum(map(self._earnings, self.nodes))
             self.nodes.clear()

@@ -15,7 +15,7 @@ from anfer.analysis.heap.store import Cells
 from anfer.analysis.lattice.values import ANY, Const, NamespaceValue, Ref, Value
 from anfer.analysis.machine import Machine
 from anfer.analysis.services.variables import write_slot
-from anfer.frontend.static.locating import Elsewhere, Location, find, library
+from anfer.frontend.static.locating import Elsewhere, Location, find, is_module, library
 from anfer.frontend.static.runs import Run, Runs
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ops.python.library import library_value
@@ -60,6 +60,8 @@ class Loader:
         found: Location | Elsewhere
         if package is None:
             found = find(name, [str(root)], name) if root else process.find(name)
+            if isinstance(found, Location) and not (root or is_module(found)) and self.project.described.bundled(name):
+                found = Elsewhere.UNKNOWN  # an installed library wins over a bare folder of its name
         else:
             found = process.find(name) if source_of(package) else Elsewhere.UNKNOWN
         if isinstance(found, Location) and len(self.project.running) < limits.IMPORT_DEPTH:

@@ -14,7 +14,7 @@ from anfer.analysis.entry import domain_policy
 from anfer.analysis.frames import Cause, Finding
 from anfer.analysis.heap.namespaces import Namespace, Slot
 from anfer.analysis.lattice.facts import without_array_facts
-from anfer.analysis.lattice.values import ANY, Array, NamespaceValue, Ref, Value, inside, members, scalar_kind
+from anfer.analysis.lattice.values import ANY, NamespaceValue, Ref, Shaped, Value, inside, members, scalar_kind
 from anfer.analysis.machine import machine_of
 from anfer.analysis.policies import CallPolicy, ReportingPolicy, UnknownCodePolicy
 from anfer.analysis.reporting.reachability import OPAQUE_TEST_DEPTH, is_about_shapes, sources_of
@@ -22,6 +22,7 @@ from anfer.frontend.static.effort import Effort
 from anfer.frontend.static.patches import LibraryModule
 from anfer.frontend.static.unimported import SourceModule
 from anfer.ir.graph import Apply, Graph, Node, Result
+from anfer.ir.source import Span
 
 _COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
 _OF_NUMBERS = frozenset({*_COMPARISONS, "allclose", "array_equal", "isclose", "isnan", "isinf", "isfinite"})
@@ -63,6 +64,9 @@ class CallsFromFile(CallPolicy):
 
     def is_hurried(self, context: RuleContext, steps: int) -> bool:
         return steps > limits.EXACT_STEPS or self.effort.is_spent(steps, len(machine_of(context).store.cells))
+
+    def expect(self, span: Span, items: int) -> None:
+        self.effort.grant(span, items * limits.STEPS_PER_LAYER)
 
     def follows(self, context: RuleContext, graph: Graph, operands: Sequence[Node], steps: int) -> bool:
         """Whether to analyse a call.
@@ -168,7 +172,7 @@ def home_of(namespace: Namespace) -> str | None:
 
 
 def has_shape(value: Value) -> bool:
-    return any(type(part) is Array and part.shape is not None for part in inside(value))
+    return any(isinstance(part, Shaped) and part.shape is not None for part in inside(value))
 
 
 def _looks_at_numbers(test: Node, depth: int) -> bool:
@@ -187,4 +191,4 @@ def _looks_at_numbers(test: Node, depth: int) -> bool:
 
 
 def _is_number(node: Node) -> bool:
-    return all(type(option) is Array or scalar_kind(option) in _NUMBERS for option in members(node.type))
+    return all(isinstance(option, Shaped) or scalar_kind(option) in _NUMBERS for option in members(node.type))

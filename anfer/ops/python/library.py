@@ -61,6 +61,8 @@ _LAZY = {
 class PythonWorld(World):
     """Knows libraries and immutable data. The front end adds the user's own objects."""
 
+    layers: dict[str, Any] | None = None  # set while a table of a model's layers is wanted, which descriptions fill
+
     def value_of(self, context: RuleContext, real: Any) -> Value:
         return library_value(real)
 

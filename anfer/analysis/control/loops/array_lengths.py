@@ -9,7 +9,7 @@ from anfer.analysis.heap.namespaces import Slot
 from anfer.analysis.heap.store import Heap, State
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
-from anfer.analysis.lattice.values import ANY, Array, Cell, Opaque, Ref, Value
+from anfer.analysis.lattice.values import ANY, Cell, Opaque, Ref, Shaped, Value
 
 Variable = int | Slot | Ref  # the position of one that the loop carries, a global, or a cell
 
@@ -26,13 +26,13 @@ def _is_cell(contents: Value) -> bool:
 
 
 def _rows(value: Value) -> Size:
-    return value.shape[0] if type(value) is Array and value.shape else UNKNOWN
+    return value.shape[0] if isinstance(value, Shaped) and value.shape else UNKNOWN
 
 
 def with_rows(heap: Heap, state: State, rows: dict[Variable, Size]) -> State:
     values, store = list(state.values), state.store.fork()
     for at, length in rows.items():
-        if type(array := _read(heap, state, at)) is Array and array.shape:
+        if isinstance(array := _read(heap, state, at), Shaped) and array.shape:
             array = array.with_shape((length, *array.shape[1:]))
             if isinstance(at, int):
                 values[at] = array
@@ -49,7 +49,7 @@ def final_rows(loop: Loop, start: State, state: State, item: Value, iterations: 
     growing = [
         at
         for at in variables
-        if type(array := _read(heap, state, at)) is Array and array.shape and array.shape[0] is UNKNOWN
+        if isinstance(array := _read(heap, state, at), Shaped) and array.shape and array.shape[0] is UNKNOWN
         if _rows(_read(heap, start, at)) is not UNKNOWN
     ]
     # A named size is at least 1, and an array may be empty.

@@ -5,7 +5,7 @@ from anfer.analysis.control.loops.loop import Loop
 from anfer.analysis.frames import Elements
 from anfer.analysis.heap.store import State, Store
 from anfer.analysis.lattice import sizes
-from anfer.analysis.lattice.values import Array
+from anfer.analysis.lattice.values import Shaped
 
 
 def examine_last_iteration(loop: Loop, state: State, elements: Elements, peeled: int) -> Step[Store | None]:
@@ -23,6 +23,6 @@ def examine_last_iteration(loop: Loop, state: State, elements: Elements, peeled:
         machine.frame.findings += [f for f in findings if f.exception and f.undecided_depth <= loop.undecided_depth + 1]
         if back == 1 and iteration.jumps.continues:
             after = machine.heap.merge_states(iteration.jumps.continues).store
-        if not any(type(node.type) is Array and 1 in (node.type.shape or ()) for node in iteration.typed.walk()):
+        if not any(isinstance(node.type, Shaped) and 1 in (node.type.shape or ()) for node in iteration.typed.walk()):
             break
     return after

@@ -16,7 +16,7 @@ from anfer.analysis.heap.store import Heap, State
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.facts import without_facts
 from anfer.analysis.lattice.order import erase, includes
-from anfer.analysis.lattice.values import NEVER, UNBOUND, Array, Items, Value
+from anfer.analysis.lattice.values import NEVER, UNBOUND, Instance, Items, Shaped, Value
 from anfer.ir.graph import Constant, Graph, Node
 from anfer.ir.language import OPS
 
@@ -78,6 +78,7 @@ class Peeling:
                 self.delegates |= holds_new_generator(heap, state.store, loop.entry.store, loop.moment)
             if self.count == limits.PEELED_TRIPS:
                 self.goes_far = not _keeps_types(heap, previous, state, arrays_only=True)
+                self.goes_far |= _makes_layers(heap, previous, state)
                 if elements is None and repeats <= GENERAL_ITERATIONS:
                     cheap = machine.steps - steps <= limits.PEELED_TRIPS * limits.CHEAP_TRIP_STEPS
                     self.goes_far |= cheap or _fills_list(heap, previous, state)
@@ -159,10 +160,16 @@ def _keeps_types(heap: Heap, before: State, after: State, arrays_only: bool = Fa
     """Whether an iteration leaves what was bound with the type that it had, constants and facts aside."""
     pairs = [*zip(before.values, after.values), *_changes(heap, before, after)]
     if arrays_only:
-        pairs = [(old, new) for old, new in pairs if type(old) is type(new) is Array]
+        pairs = [(old, new) for old, new in pairs if isinstance(old, Shaped) and type(old) is type(new)]
     return after.store.doomed or all(
         old is UNBOUND or includes(erase(without_facts(old)), without_facts(new)) for old, new in pairs
     )
+
+
+def _makes_layers(heap: Heap, before: State, after: State) -> bool:
+    """The layers of a model are applied in order, which is lost if they are merged."""
+    made = (new for at, new in after.store.changes(before.store).items() if at not in before.store.cells)
+    return any(type(each) is Instance and each.kind.is_whole for each in made)
 
 
 def _fills_list(heap: Heap, before: State, after: State) -> bool:

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from anfer.analysis.effects import may_run_code
-from anfer.analysis.lattice import sizes
+from anfer.analysis.lattice import dialects, sizes
 from anfer.analysis.lattice.notation import describe, show_shape
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import (
@@ -20,6 +20,7 @@ from anfer.analysis.lattice.values import (
     Many,
     NotConstant,
     Opaque,
+    Tensor,
     Union,
     Value,
     abstract,
@@ -105,9 +106,16 @@ def any_array(value: Value) -> Array:
 def _with_arrays(value: Value) -> Value:
     if value is ANY:
         return Array(None, None)
+    if type(value) is Tensor and value.dialect.members:
+        return Array(numpy_dtype(value.dtype), value.shape, False, None, None, value.last)
     if isinstance(value, Many) and isinstance(value.item, Array):
         return value  # with its samples
     return value.map(_with_arrays) if isinstance(value, Items | Many | Union) else value
+
+
+def numpy_dtype(element: dialects.DType | None) -> DType:
+    """NumPy's counterpart of one of our dtypes, if it has one."""
+    return np.dtype(f"{element.kind}{element.bits // 8}") if element and element.name != "bf16" else None
 
 
 def without_text(value: Value) -> Value:

@@ -10,7 +10,8 @@ import numpy as np
 
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.effects import may_run_code
-from anfer.analysis.lattice.functions import Closure, Function
+from anfer.analysis.lattice.dialects import BY_NAME, Dialect
+from anfer.analysis.lattice.functions import Function, PrimitiveFunction
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join, join_all
 from anfer.analysis.lattice.values import (
@@ -24,8 +25,10 @@ from anfer.analysis.lattice.values import (
     Items,
     NamespaceValue,
     Opaque,
+    Tensor,
     Value,
     boolean,
+    is_presumed_tensor,
     scalar_kind,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
@@ -38,7 +41,7 @@ from anfer.ops.declare import function
 from anfer.ops.numpy.common.operands import may_be_any_object
 from anfer.ops.python.builtins.scalars import FLAT
 from anfer.ops.python.library import is_wrapper, real_class, world_of
-from anfer.ops.python.objects.classes import GENERATED, Class, class_of, field_of
+from anfer.ops.python.objects.classes import GENERATED, Class, class_of, field_of, is_method
 from anfer.ops.python.objects.constants import NOTHING_REGISTERS, is_immutable
 from anfer.ops.python.objects.data_model import NOTES, is_special
 from anfer.ops.python.objects.members import may_bind
@@ -103,7 +106,7 @@ def _is_subclass(context: RuleContext, cls: type | Class, target: Value) -> bool
             if base.real_base not in (None, object) and getattr(cls, "real_base", None) not in (None, base.real_base):
                 return False
             if base.is_described and getattr(cls, "extends_library", False):  # descriptions may leave out a base
-                return False if context.site().span.source.is_description else None
+                return False if base.is_whole or context.site().span.source.is_description else None
             return False if base.abstract is None else _is_virtual_subclass(context, cls, base)
         case Const(type() as real) if type(real) is abc.ABCMeta:
             is_standard = real.__module__.partition(".")[0] in sys.stdlib_module_names  # others' hooks are not followed
@@ -115,7 +118,8 @@ def _is_subclass(context: RuleContext, cls: type | Class, target: Value) -> bool
                 return issubclass(cls.real_base, real)
             if issubclass(tuple if cls.is_tuple else object, real):
                 return True
-            if cls.extends_library and not (real in _NEVER_EXTENDED or context.site().span.source.is_description):
+            is_outside = not (cls.is_whole or context.site().span.source.is_description)
+            if cls.extends_library and real not in _NEVER_EXTENDED and is_outside:
                 return None
             return False if real.__module__ in ("builtins", "numpy") else None
     return None
@@ -158,11 +162,14 @@ def _any_of(answers: Iterable[bool | None]) -> bool | None:
 def _is_instance(context: RuleContext, value: Value, target: Value) -> bool | None:
     if target is Const(object):
         return True
+    owner = next((each for each in BY_NAME.values() if _is_array_class(target, each)), None)
     if classes := _possible_classes(context, value):
-        return _agreed(_is_subclass(context, cls, target) for cls in classes)
+        return False if owner else _agreed(_is_subclass(context, cls, target) for cls in classes)
     contents = context.load(value)
     real = target.value if type(target) is Const and type(target.value) in (type, abc.ABCMeta) else None
     is_data = real is not None and real.__module__ in ("builtins", "numpy", "numbers") and real not in _FUNCTIONS
+    if type(contents) is Tensor and contents.dialect.members and not is_presumed_tensor(contents):
+        return owner is contents.dialect if owner or is_data or type(target) is NamespaceValue else None
     if isinstance(contents, Function):
         return True if real is collections.abc.Callable else False if is_data else None
     if type(contents) is Opaque and contents.kind in ITERATORS and real is not None:
@@ -170,6 +177,11 @@ def _is_instance(context: RuleContext, value: Value, target: Value) -> bool | No
     if type(contents) is Opaque and isinstance(contents.kind, type) and real is not None:
         return issubclass(contents.kind, real) or None
     return True if type(contents) is NamespaceValue and isinstance(contents.namespace, Class) and real is type else None
+
+
+def _is_array_class(target: Value, dialect: Dialect) -> bool:
+    """A described library has the rule of the constructor in place of its class of arrays."""
+    return type(target) is PrimitiveFunction and target.primitive is dialect.members.get("__new__")
 
 
 def _checked_targets(context: RuleContext, name: str, classes: Value) -> list[Value]:
@@ -253,7 +265,7 @@ def _has_attribute(context: RuleContext, owner: Value, name: str | None) -> bool
 
 def _instance_has(context: RuleContext, owner: Value, cls: Class, name: str | None) -> bool | None:
     found, contents = cls.find(context, name) if name else None, context.load(owner)
-    if cls.is_described and name and not context.site().span.source.is_description:
+    if cls.is_described and name and not (cls.is_whole or context.site().span.source.is_description):
         return None  # a description's members need not be the library's, and its getters change nothing
     if name is None or (found and _may_run_getter(found.type)):
         context.escape(owner)  # a getter runs, and may raise
@@ -267,8 +279,8 @@ def _instance_has(context: RuleContext, owner: Value, cls: Class, name: str | No
 
 
 def _may_run_getter(member: Value) -> bool:
-    is_method = type(member) is Closure or member is GENERATED or real_class(member) in (staticmethod, classmethod)
-    return not (is_method or is_wrapper(member)) and may_bind(member)
+    only_binds = is_method(member) or member is GENERATED or real_class(member) in (staticmethod, classmethod)
+    return not (only_binds or is_wrapper(member)) and may_bind(member)
 
 
 def _hasattr_may_fail(operands: Sequence[Value]) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.control.narrowing import rebind_all
 from anfer.analysis.frames import keywords_stay
+from anfer.analysis.lattice.dialects import BY_NAME
 from anfer.analysis.lattice.functions import Closure, Function, Partial, PrimitiveFunction
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
@@ -32,6 +33,7 @@ from anfer.analysis.lattice.values import (
     Union,
     Value,
     concrete,
+    is_presumed_tensor,
     members,
 )
 from anfer.analysis.reporting.faults import Fault, Unknown
@@ -65,7 +67,7 @@ from anfer.ops.python.objects.assignments import (
     reshape_in_place,
     stays_modelled,
 )
-from anfer.ops.python.objects.classes import GENERATED, Class, class_of, field_of, store_field, with_fields
+from anfer.ops.python.objects.classes import GENERATED, Class, class_of, field_of, is_method, store_field, with_fields
 from anfer.ops.python.objects.constants import constant_attribute, member_function, note_registration
 from anfer.ops.python.objects.data_model import is_special
 from anfer.ops.python.objects.members import accessor, binding, class_member, is_a
@@ -93,6 +95,9 @@ def _library_member(context: RuleContext, owner: Value, name: str) -> Primitive:
     if type(contents) is Tensor and (op := contents.dialect.member(name)):
         return op
     kind = np.ndarray if isinstance(contents, Array) else real_class(contents)
+    for dialect in BY_NAME.values() if kind is tuple else ():
+        if name in dialect.shape_members and not context.site().building:
+            return dialect.shape_members[name]  # type: ignore[no-any-return]
     if kind is None or isinstance(contents, Function):
         raise Unknown(f"the attribute {name} of {describe(contents)}")
     if type(contents) is Array and contents.scalar and contents.dtype and not hasattr(contents.dtype.type, name):
@@ -197,6 +202,8 @@ def _get(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
         primitive = _library_member(context, owner.type, name)
         if isinstance(primitive.spelling, Attribute):
             return (yield from context.apply(primitive, [owner]))
+        if is_presumed_tensor(contents):
+            raise Unknown(f"{name} of an unknown object need not be a method")
         return context.residualize(core.attribute, args, Partial(PrimitiveFunction(primitive), (owner.type,), (), True))
     is_constructor = name == "__new__" if cls.is_tuple else name == "__init__" and found and found.type is GENERATED
     if is_constructor and not receiver:
@@ -393,6 +400,8 @@ def _set(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
         case Instance(cls):
             check_not_frozen(cls, name)
             found = cls.find(context, name)
+            if cls.is_whole and not is_a(property, found) and (hook := cls.find(context, "__setattr__")):
+                return (yield from context.call(hook, args))
             if cls.is_described and not (context.site().span.source.is_description or _has_setter(found)):
                 raise Unknown(f"an assignment to {cls.name}.{name} is not described")
             if found and is_a(property, found):
@@ -425,6 +434,8 @@ def _set(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> Step
             retype_arrays(context, contents, Array(None, None, None) if shape else Array(None, shape))
         case Array():
             pass
+        case Tensor(_, _, dialect) if hook := dialect.members.get("__setattr__"):
+            return (yield from context.apply(hook, args))
         case Opaque(_, (fields,)) if not name.startswith("__") and (entries := _namespace_entries(context, contents)):
             changed = dict(zip(entries.keys, entries.values)) | {Const(name): value.type}
             node = context.residualize(core.set_attribute, args, NONE)
@@ -463,11 +474,13 @@ def _delete(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> S
 
 
 def special_method(context: RuleContext, value: Value, name: str) -> Node | None:
-    """A method such as `__add__` that the user wrote for the class of the value."""
+    """A method such as `__add__` that the user wrote for the class of the value, or that a description gives it."""
+    if type(value) is Tensor:
+        return context.node_for(PrimitiveFunction(op)) if (op := value.dialect.members.get(name)) else None
     cls = class_of(context.load(value))
     found = cls.find(context, name) if cls else None
     if found is None or (found.type is GENERATED and name == "__eq__"):
         return None
-    if type(found.type) is not Closure:
+    if not is_method(found.type):
         raise Unknown(f"{name} is not a plain method")
     return found

@@ -11,7 +11,7 @@ from anfer.analysis.calls.evaluators import bind
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.frames import Restart
 from anfer.analysis.heap.namespaces import Namespace, Slot
-from anfer.analysis.lattice.functions import Closure
+from anfer.analysis.lattice.functions import Closure, PrimitiveFunction
 from anfer.analysis.lattice.order import join_all
 from anfer.analysis.lattice.values import (
     ANY,
@@ -27,6 +27,7 @@ from anfer.analysis.lattice.values import (
     Value,
     members,
 )
+from anfer.analysis.reporting.explain import MADE_AT
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.analysis.services.objects import peek
 from anfer.analysis.services.variables import load_slot, read_slot
@@ -71,11 +72,17 @@ class Class(Namespace):
     is_described: bool = False  # it stands for a library's class, which has more members than it shows
     is_steady: bool = False  # unknown code cannot change the fields of its instances
     is_extensible: bool = True  # a subclass of it can be followed
+    is_declared_whole: bool = False
     real_base: type | None = None  # the class of Python or NumPy that a described class is or extends
 
     @property
     def extends_library(self) -> bool:
         return any(owner.is_described for owner in self.mro)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is or extends a described class that shows all its bases and protocols, as a model's layers do."""
+        return any(owner.is_declared_whole for owner in self.mro)
 
     @property
     def is_known(self) -> bool:
@@ -98,7 +105,8 @@ class Class(Namespace):
                 return Constant(core.UNNAMED, context.unknown(f"{owner.name}.{name} may be missing", value))
             if (node := load_slot(context, slot)) or name in owner.stored:
                 return node
-        return Constant(core.UNNAMED, ANY) if name in PROTOCOLS and self.extends_library else None
+        may_be_unseen = name in PROTOCOLS and self.extends_library and not self.is_whole
+        return Constant(core.UNNAMED, ANY) if may_be_unseen else None
 
     def may_have_unseen_members(self) -> bool:
         return False
@@ -117,6 +125,11 @@ class Class(Namespace):
             if owner.fields is not None and owner.knows_defaults:
                 owner.knows_defaults = False
                 raise Restart
+
+
+def is_method(member: Value) -> bool:
+    """Whether it is a plain function, or a rule that a described class has in place of one."""
+    return type(member) is Closure or (type(member) is PrimitiveFunction and Trait.METHOD in member.primitive.traits)
 
 
 def class_of(contents: Value) -> Class | None:
@@ -222,12 +235,14 @@ def construct(context: RuleContext, callee: Node, args: Sequence[Node], keywords
         raise Fault(TypeError, "type", f"{cls.name} is abstract: it does not define {', '.join(sorted(cls.abstract))}")
     if initialiser.type is GENERATED if initialiser else cls.is_tuple:
         return (yield from _construct_record(context, callee, args, keywords))
-    if initialiser and type(initialiser.type) is not Closure:
+    if initialiser and not is_method(initialiser.type):
         raise Unknown(f"the constructor of {cls.name} is not followed")
     if args and not initialiser:
         problem = f"{cls.name}() takes no arguments"
         raise Unknown(problem) if cls.may_have_unseen_members() else Fault(TypeError, "arity", problem)
     instance = yield from context.apply(new_object, [callee])
+    if cls.is_described and cls.is_whole and not (span := context.site().span).source.is_description:
+        context.write(instance.type, Instance(cls, (MADE_AT,), (Const(span),)))
     if initialiser:
         result = yield from context.call(initialiser, [instance, *args], keywords)
         if result.type is not ANY and members(result.type) and NONE not in members(result.type):

@@ -3,13 +3,13 @@
 import functools
 
 from anfer.analysis.context import RuleContext
-from anfer.analysis.lattice.functions import Closure, Function, Partial, PrimitiveFunction
+from anfer.analysis.lattice.functions import Function, Partial, PrimitiveFunction
 from anfer.analysis.lattice.values import ANY, NONE, Const, NamespaceValue, Opaque, Value, members
 from anfer.analysis.reporting.faults import Fault, Unknown
 from anfer.ir import core
 from anfer.ir.graph import Node
 from anfer.ops.python.library import is_wrapper, real_class
-from anfer.ops.python.objects.classes import GENERATED, Class, class_of
+from anfer.ops.python.objects.classes import GENERATED, Class, class_of, is_method
 
 ACCESSORS = "getter", "setter", "deleter"  # the parts of a property
 
@@ -53,7 +53,7 @@ def binding(
 ) -> tuple[Node, list[Node]] | None:
     """The function behind a class's member, and the operands that it is bound to. None if it is plain data."""
     match found.type:
-        case Closure():
+        case member if is_method(member):
             return found, [receiver] if receiver else []
         case Opaque() if is_wrapper(found.type):
             if not (calling and receiver) or (

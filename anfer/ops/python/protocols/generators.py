@@ -1,6 +1,7 @@
 """Python's generator objects. `analysis.calls.generators` runs their bodies."""
 
 import types
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,10 +9,11 @@ from anfer.analysis.calls.generators import RUNS_IN_ONE_PIECE, add_yield, pendin
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.lattice.functions import Closure, Partial
 from anfer.analysis.lattice.order import join_all
-from anfer.analysis.lattice.values import ANY, TRUE, Instance, Items, Many, Opaque, Value, members
+from anfer.analysis.lattice.values import ANY, TRUE, Instance, Items, Many, Opaque, Value, inside, members
+from anfer.analysis.services.interleaving import Footprint
 from anfer.analysis.services.unknown_code import forget
 from anfer.ir import core
-from anfer.ir.graph import Graph, Node
+from anfer.ir.graph import Apply, Graph, Node
 from anfer.ir.primitive import OPAQUE, always
 from anfer.ir.spelling import Syntax
 from anfer.ops.declare import primitive
@@ -59,7 +61,10 @@ def run_generator(context: RuleContext, pending: Value, eager: bool, owner: Valu
     items = join_all(contents)
     if not isinstance(items, Items | Many):
         return context.unknown("what the generator yields is not known", *contents)
-    changeable = any(_may_change(context.load(ref)) for ref in items.refs)
+    held = [context.load(ref) for ref in items.refs]
+    if _yields_new_containers(graph):
+        held = [context.load(ref) for each in held for ref in each.refs]
+    changeable = any(map(_may_change, held)) and not _trips_share_nothing(context, graph, pending.args, done)
     if changeable and _rewrites_objects(graph) and not shows_pauses(context, graph):
         items = forget(context, items)  # an object may have changed between its yield and the end
     if not eager:
@@ -73,6 +78,26 @@ def run_generator(context: RuleContext, pending: Value, eager: bool, owner: Valu
 
 def _may_change(contents: Value) -> bool:
     return type(contents) is not Opaque and not (type(contents) is Instance and contents.kind.is_steady)
+
+
+def _yields_new_containers(graph: Graph) -> bool:
+    """As in `yield {"x": x}`, where the generator keeps no way to what it yields."""
+    nodes = list(graph.walk())
+    uses = Counter(arg for node in nodes for arg in node.args)
+    yielded = [node.args[1] for node in nodes if node.primitive is yield_value]
+    return all(node.primitive.name != "yield_from" for node in nodes) and all(
+        type(node) is Apply and node.primitive in (core.make_dict, core.make_list) and uses[node] == 1
+        for node in yielded
+    )
+
+
+def _trips_share_nothing(context: RuleContext, graph: Graph, args: Sequence[Value], done: Footprint) -> bool:
+    """As in `(Layer(n) for n in sizes)`. An expression keeps no variable, so only older objects link its trips."""
+    if not getattr(graph.signature, "qualified_name", "").endswith("<genexpr>") or not done.changed <= {args[-1]}:
+        return False
+    sources = inside(context.export(args[-1]))
+    runs_code = any(type(each) is Instance or getattr(each, "kind", None) is types.GeneratorType for each in sources)
+    return not runs_code and sum(node.primitive is core.for_each for node in graph.walk()) == 1
 
 
 def _rewrites_objects(graph: Graph) -> bool:

@@ -19,7 +19,7 @@ from anfer.analysis.heap.store import Watchpoint
 from anfer.analysis.lattice import sizes
 from anfer.analysis.lattice.caches import remembered
 from anfer.analysis.lattice.notation import describe
-from anfer.analysis.lattice.order import as_table, join_all
+from anfer.analysis.lattice.order import as_table, join, join_all
 from anfer.analysis.lattice.sizes import UNKNOWN, Size
 from anfer.analysis.lattice.values import (
     ANY,
@@ -66,6 +66,10 @@ ITERATORS = frozenset({Iterator, zip, enumerate, reversed, types.GeneratorType})
 _UNKNOWN = Elements(UNKNOWN, ANY, lambda index: ANY)
 _ZERO = Const(0)
 _WRAPS = Effects(reads=False, aliases=EVERY)
+
+
+class Tailed:
+    """The `Opaque` kind of items of which the last differs: (a tuple of the others, the last)."""
 
 
 def iterator(context: RuleContext, *sources: Value, kind: type = Iterator) -> Value:
@@ -177,6 +181,9 @@ def elements(context: RuleContext, taken: Value) -> Elements:
         case Opaque(kind, (first, rest)) if kind is Headed:
             every = elements(context, rest)
             return Elements(every.length, every.item, lambda index: first if index == 0 else every.item)
+        case Opaque(kind, (Many(_, usual, count), last)) if kind is Tailed:
+            by_position = {True: usual, False: last, None: join(usual, last)}
+            return Elements(count + 1, by_position[None], lambda index: by_position[sizes.less(index, count)])
         case Opaque(kind, (mapping,)) if kind in (KEYS, VALUES, ITEMS):
             return _view(kind, context.load(mapping))
         case Opaque(kind, (untouched, *sources)) if kind in ITERATORS:

@@ -8,6 +8,7 @@ from typing import Any
 
 from anfer.analysis.context import Keywords, RuleContext, Step
 from anfer.analysis.effects import ArgumentTypes, may_run_code
+from anfer.analysis.lattice.functions import PrimitiveFunction
 from anfer.analysis.lattice.notation import describe
 from anfer.analysis.lattice.order import join
 from anfer.analysis.lattice.values import (
@@ -23,6 +24,7 @@ from anfer.analysis.lattice.values import (
     Opaque,
     Record,
     Scalar,
+    Shaped,
     Symbolic,
     Table,
     Tensor,
@@ -115,7 +117,8 @@ def _infer(symbol: str, run: Callable[..., Any], *operands: Value) -> Value:
 
 
 def _may_hold_arrays(operands: Sequence[Value]) -> bool:
-    return any(type(part) is Array and not part.scalar for operand in operands for part in operand.parts)
+    parts = (part for operand in operands for part in operand.parts)
+    return any(isinstance(part, Shaped) and not getattr(part, "scalar", False) for part in parts)
 
 
 def _containers(symbol: str, run: Callable[..., Any], operands: Sequence[Value]) -> Value:
@@ -134,9 +137,9 @@ def _containers(symbol: str, run: Callable[..., Any], operands: Sequence[Value])
             if all(map(is_constant, operands)):
                 return _folded(symbol, run, operands)
             return BOOL if classes[0] is set else _ordering(operands)
-    if all(kind in _PLAIN or is_plain_function(each) for kind, each in zip(classes, operands)) and not (
-        symbol == "|" and NONE in operands
-    ):
+    # A rule may stand for a class, as that of `torch.Tensor` does.
+    may_unite = symbol == "|" and (NONE in operands or PrimitiveFunction in map(type, operands))
+    if all(kind in _PLAIN or is_plain_function(each) for kind, each in zip(classes, operands)) and not may_unite:
         raise unsupported(symbol, *operands)
     raise Unknown(f"{symbol} on {' and '.join(map(describe, operands))}")
 
@@ -170,7 +173,7 @@ def _expand(op: Primitive, dunder: str, context: RuleContext, args: Sequence[Nod
     if dunder == "mod" and scalar_kind(contents[0]) is str:
         return (yield from context.apply(BY_KEY["str.__mod__"], args))
     if any(map(is_foreign_array, contents)):
-        return (yield from context.apply(_of_dialect(op, contents), args))
+        return (yield from context.apply(_of_dialect(op, dunder, contents), args))
     if found := _special_operator(context, dunder, args):
         return (yield from _call_special(context, *found))
     kinds, compares = set(map(type, contents)), dunder in ("eq", "ne")
@@ -189,8 +192,13 @@ def _expand(op: Primitive, dunder: str, context: RuleContext, args: Sequence[Nod
     return context.emit(op, args, context.materialise(value))
 
 
-def _of_dialect(op: Primitive, operands: Sequence[Value]) -> Primitive:
-    """Python asks the left operand first, and a number declines. A dialect says nothing of another's arrays."""
+def _of_dialect(op: Primitive, dunder: str, operands: Sequence[Value]) -> Primitive:
+    """Python asks the left operand first, and a number declines. A dialect says nothing of another's arrays.
+
+    The rule of a described one gets the operands as they are written, and judges them itself.
+    """
+    if rule := next(each for each in operands if type(each) is Tensor).dialect.members.get(f"__{dunder}__"):
+        return rule  # type: ignore[no-any-return]
     first, *others = (each for each in operands if scalar_kind(each) not in (bool, int, float, complex))
     dialects = {each.dialect if type(each) is Tensor else None for each in others}
     if type(first) is Tensor and op in first.dialect.ops and dialects <= {first.dialect}:

@@ -31,10 +31,12 @@ from anfer.analysis.lattice.values import (
     Ref,
     Symbolic,
     Table,
+    Tensor,
     Value,
     boolean,
     concrete,
     is_constant,
+    is_presumed_tensor,
     scalar_kind,
 )
 from anfer.analysis.reporting.faults import Fault
@@ -51,7 +53,7 @@ from anfer.ops.python.protocols.numbers import negate, unsupported
 
 
 def _identity(a: Value, b: Value) -> bool | None:
-    if ANY in (a, b):
+    if ANY in (a, b) or is_presumed_tensor(a) or is_presumed_tensor(b):
         return None
     if type(a) is Ref and type(b) is Ref:  # two arguments may be one object in another call
         return True if a is b and not a.summary else None
@@ -148,6 +150,8 @@ def _truth(context: RuleContext, value: Value) -> Step[Value]:
                 problem = f"the truth of {describe(contents)} is ambiguous; use .any() or .all()"
                 raise Fault(ValueError, "truth", problem)
             return BOOL if known is None else (yield from _truth(context, known))
+        case Tensor() if function := special_method(context, value, "__bool__"):
+            return (yield from context.call_values(function.type, value))
         case Symbolic(size):
             return boolean(negate(sizes.equal(size, 0)))
         case _ if class_of(contents):

@@ -13,6 +13,7 @@ from anfer.analysis.lattice.values import (
     Array,
     Items,
     Many,
+    Shaped,
     Value,
     integer,
     tuple_of,
@@ -99,12 +100,13 @@ def unpack(context: RuleContext, args: Sequence[Node], keywords: Keywords) -> St
 
 def _learn_rank(context: RuleContext, source: Node, rank: int) -> Value | None:
     """`n, d = x.shape` succeeds only if `x` has two axes. Gives their sizes."""
-    if context.site().building or type(source) is not Apply or source.primitive.name != "shape":
+    if context.site().building or type(source) is not Apply or source.primitive.name not in ("shape", "size"):
         return None
     array = source.args[0].type
-    if type(array) is not Array or array.shape is not None or not 0 < rank >= len(array.last):
+    if not isinstance(array, Shaped) or array.shape is not None or not 0 < rank >= len(array.last):
         return None
     known = (UNKNOWN,) * (rank - len(array.last)) + array.last
     shape = tuple(new_size(context) if size is UNKNOWN else size for size in known)
-    refine(context, source.args[0], Array(array.dtype, shape, False, None, array.facts))
+    ranked = Array(array.dtype, shape, False, None, array.facts) if type(array) is Array else array.with_shape(shape)
+    refine(context, source.args[0], ranked)
     return tuple_of(*map(integer, shape))

@@ -1,0 +1,1 @@
+"""`torch.nn`: modules, and the layers with their functional forms."""

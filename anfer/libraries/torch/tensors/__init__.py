@@ -1,0 +1,1 @@
+"""The functions of `torch`, and the methods of its tensors."""

@@ -1,0 +1,1 @@
+"""torchvision: its common transforms and data sets. Its models are unknown."""

@@ -1,0 +1,95 @@
+"""Modules, data sets and einops in small programs, and the whole scripts and models."""
+
+import pytest
+import torch
+
+import anfer
+from tests.checking.trees import failing_line, marked_lines
+from tests.judge import PROGRAMS, load
+from tests.libraries.tables import table_tests
+from tests.libraries.torch.test_models import RESULTS
+
+HEAD = """
+import collections, copy
+import einops, numpy as np, torch, torch.nn.functional as F
+from einops.layers.torch import Rearrange, Reduce
+from torch import nn
+from torch.utils.data import DataLoader, Dataset, Subset, TensorDataset, random_split
+x, images, labels = torch.ones(10, 4), torch.ones(2, 3, 8, 8), torch.zeros(10, dtype=torch.long)
+class Scaled(nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.gain, self.inner = nn.Parameter(torch.ones(size)), nn.Linear(size, 2)
+        self.register_buffer("shift", torch.zeros(size))
+    def forward(self, x):
+        return self.inner(x * self.gain + self.shift)
+class Rows(Dataset):
+    def __len__(self):
+        return 10
+    def __getitem__(self, at):
+        return {"row": np.ones(4), "pair": (x[at], at), "weight": 0.5}
+"""
+EXACT = [
+    "x * 2, labels * 2, labels / 2, labels + 0.5, x.double() + x, x.half() + torch.tensor(1.0, dtype=torch.float64)",
+    "x[0], x[:, None, ::2], x[labels], x[..., [0, 1]], images[0, :, labels, labels]",
+    "torch.from_numpy(np.ones((2, 3))), x.numpy(), x.t().contiguous().view(-1), torch.tensor([[1, 2]])",
+    "y = x.clone(); y.unsqueeze_(0); y += 1; y",
+    "Scaled(4)(x), Scaled(4).double()(x.double()), Scaled(4).to('cpu').eval().shift",
+    "nn.Sequential(*(nn.Linear(a, b) for a, b in zip((4, 5), (5, 6))))(x)",
+    "net = nn.Sequential(collections.OrderedDict(a=nn.Linear(4, 3), b=nn.ReLU())); net.a(x), net[:1](x), net(x)",
+    "net = nn.Sequential(); net.add_module('a', Scaled(4)); net.append(nn.Linear(2, 7)); net(x)",
+    "y = x\nfor layer in nn.ModuleList(nn.Linear(n, n + 1) for n in range(4, 8)):\n y = layer(y)\ny",
+    "heads = nn.ModuleDict({'a': nn.Linear(4, 1), 'b': Scaled(4)}); {name: head(x) for name, head in heads.items()}",
+    "net = Scaled(4); net.inner = nn.Linear(4, 9); net.apply(lambda each: None); copy.deepcopy(net)(x)",
+    "nn.DataParallel(Scaled(4))(x), nn.DataParallel(Scaled(4)).module.gain",
+    "with torch.no_grad():\n y = Scaled(4)(x)\ny",
+    "net = Scaled(4); step = torch.optim.SGD(net.parameters(), 0.1); net(x).sum().backward(); step.step(); net(x)",
+    "list(DataLoader(TensorDataset(x, labels), batch_size=4))",
+    "list(DataLoader(TensorDataset(x), batch_size=4, drop_last=True))",
+    "next(iter(DataLoader(Rows(), batch_size=5, shuffle=True)))",
+    "[torch.ones(len(part)) for part in random_split(Rows(), [0.75, 0.25])], Subset(TensorDataset(x), [1, 2])[0]",
+    "einops.rearrange(images, 'b c (h p) (w q) -> b (h w) (p q c)', p=2, q=4)",
+    "einops.reduce(np.ones((4, 6)), 'a (b 2) -> b', 'mean'), einops.repeat(np.ones(3), 'a -> n a', n=2)",
+    "einops.einsum(x, x, 'i d, j d -> i j'), einops.rearrange([x, x], 'n ... d -> ... (n d)')",
+    "packed, shapes = einops.pack([images, images[:, 0]], 'b * w'); packed, einops.unpack(packed, shapes, 'b * w')",
+    "nn.Sequential(Rearrange('b c h w -> b (h w) c'), nn.Linear(3, 5), Reduce('b n d -> b d', 'max'))(images)",
+]
+SOUND = {
+    "x[x > 0]": "torch.f32[_]",
+    "with torch.autocast('cpu'):\n y = Scaled(4)(x)\ny.shape": "(10, 2)",
+    "net = Scaled(4); net.register_forward_hook(lambda *args: x); net(x)": "Any",
+}
+FAILS = {
+    "x.t().view(-1)": "view",
+    "Scaled(5)(x)": "4",
+    "Scaled(4)(x.double())": "float64",
+    "nn.Linear(4, 2)(np.ones((1, 4)))": "NumPy array",
+    "F.cross_entropy(x, labels[:, None])": "target",
+    "F.cross_entropy(x, labels.float())": "",
+    "y = labels.clone(); y += 0.5; y": "",
+    "nn.ModuleList([Scaled(4)])(x)": "forward",
+    "TensorDataset(x, labels[1:])": "equally long",
+    "random_split(Rows(), [8, 3])": "add up to 11",
+    "for (batch,) in DataLoader(TensorDataset(x), batch_size=4):\n batch.view(4, 4)\n0": "[2, 4]",
+    "einops.rearrange(images, 'b c (h 3) w -> b c h w')": "",
+    "einops.rearrange(np.ones((2, 3)), 'a b c -> a (b c)')": "",
+}
+test_exact, test_sound, test_fails = table_tests(HEAD, EXACT, SOUND, FAILS)
+
+
+@pytest.mark.parametrize("path", sorted((PROGRAMS / "torch_scripts").glob("*.py")), ids=lambda path: path.stem)
+def test_a_script_stops_at_its_mark(path):
+    assert {failing_line(path)} - {None} == {(path.name, line) for line in marked_lines(path)}
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_a_live_model(name):
+    (given, wanted), sizes = RESULTS[name], str.maketrans({"B": "2", "T": "5", "H": "40", "W": "50"})
+    with torch.device("meta"):
+        model, example = load(PROGRAMS / "models" / f"{name}.py").Net(), anfer.spec(given.translate(sizes))
+        real = model(torch.zeros(example.shape, dtype=torch.long if "i64" in given else torch.float))
+    assert str(anfer.typeof(real)) == wanted.translate(sizes)
+    analysis = anfer.infer(model, anfer.spec(given))
+    assert str(analysis.result) == wanted
+    count = sum(each.numel() for _, each in model.named_parameters(remove_duplicate=False))
+    assert analysis.layers["Net"].parameters == count
