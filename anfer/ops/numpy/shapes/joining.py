@@ -112,7 +112,8 @@ def concatenate(
 
 
 def cut(g: Any, parts: Any, axis: Any) -> Any:
-    if not is_listed(parts) or not isinstance(axis, int | None):
+    has_ranks = is_listed(parts) and all(type(shape_of(part)) is tuple for part in parts)
+    if not has_ranks or not isinstance(axis, int | None):
         return cut_like(g, parts, axis)
     pieces, start = [], 0
     for part in parts:
