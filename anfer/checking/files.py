@@ -13,9 +13,9 @@ from attrs import Factory, define, evolve
 
 from anfer import disk, limits
 from anfer.analysis.engine import Engine
-from anfer.analysis.frames import Restart
+from anfer.analysis.frames import Cause, Finding, Restart
 from anfer.analysis.lattice.facts import DomainError
-from anfer.analysis.lattice.values import ANY, Value
+from anfer.analysis.lattice.values import ANY, FLOAT, Value, members
 from anfer.analysis.policies import Domains
 from anfer.analysis.services.errors import without_echoes
 from anfer.checking.cache import note_plugins
@@ -295,12 +295,22 @@ class _Check:
         found = list(trial.errors)
         if not (trial.is_whole and declared is ANY) and (examined := self.examine(graph, parameters)):
             engine, frame = examined
-            found += [] if is_called else [finding.diagnostic for finding in without_echoes(frame.findings)]
             if declared is not ANY and not graph.generator:
                 found += wrong_results(engine, frame, parameters, declared)
+            found += [] if is_called else self._confirmed(graph, parameters, without_echoes(frame.findings))
         if self.line.questions > questions:
             self.parsers.add(_place(graph))
         return found
+
+    def _confirmed(self, graph: Graph, parameters: Sequence[Value], findings: Sequence[Finding]) -> list[Diagnostic]:
+        """The annotation `float` also admits an `int`, and is often written for an array or a list of numbers."""
+        doubted = [each for each in findings if each.cause is Cause.VALUE and each.exception]
+        loose = [ANY if FLOAT in members(each) else each for each in parameters]
+        if doubted and loose != list(parameters):
+            again = self.examine(graph, loose)
+            places = {each.diagnostic.span for each in again[1].findings} if again else set()
+            findings = [each for each in findings if each not in doubted or each.diagnostic.span in places]
+        return [each.diagnostic for each in findings]
 
     def examine(self, graph: Graph, parameters: Sequence[Value]) -> Examined | None:
         """None if it was given up."""

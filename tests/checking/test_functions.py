@@ -31,6 +31,14 @@ def test_annotation(annotation, wanted, tmp_path):
 
 
 PROGRAMS = {
+    "float is a loose annotation": """
+        def widen(width: int, ratio: float, rates: float | None):
+            return np.zeros(width * ratio), rates[0]
+        def scale(x: "f32[B, 3]", factor: float):
+            return (x * factor) @ np.ones(4)  # ! shape
+        def label(factor: float, name: str):
+            return name + 1  # ! type
+    """,
     "the library's subclasses of dict are dicts": """
         from collections import Counter, OrderedDict, defaultdict
         def tally(words: list[str]) -> dict[str, int]:
