@@ -12,7 +12,7 @@ from anfer.analysis.lattice.values import ANY, Array, Shaped, Tensor, Value, ins
 from anfer.checking.losses import Blinding, Coverage
 from anfer.checking.uncalled import UnknownCodeInFunctions
 from anfer.ir.graph import Apply
-from anfer.ir.source import Source, Span
+from anfer.ir.source import NOWHERE, Source, Span
 from anfer.ir.traits import Trait
 from anfer.runtime.causes import CauseRecorder, Loss, Shared
 from anfer.runtime.gaps import Gap, gap_in
@@ -52,6 +52,8 @@ def coverage_of(sources: set[Source], runs: Sequence[Sequence[Apply]], engines: 
     for span, loss in (each for operations in blinded.values() for each in operations.items()):
         if loss.span.source.is_description:  # as for an attribute that a described method has set
             loss = Loss(span, "an operand comes from a library's object, whose description leaves it open", "")
+        elif loss.span is NOWHERE:  # the call of a constructor that `check` makes up
+            loss = Loss(span, loss.reason, loss.name)
         by_loss[loss].append(_place(span))
     top = [node for run in runs[:1] for node in run]
     elsewhere = (node for node in top if node.span.source not in sources and not node.span.source.is_description)

@@ -260,7 +260,9 @@ class LiveWorld(PythonWorld):
                 machine.lose(f"an object of the class {cls.name} is not described as it is")
                 return ANY
             names = tuple(sorted(held))  # its numbers are its structure, so they are exact
-            return Instance(cls, names, self._each(machine, map(held.get, names), True, depth))
+            parts = map(held.get, names)
+            typed = [x if isinstance(x, Value) else self.describe(machine, x, True, depth + 1) for x in parts]
+            return Instance(cls, names, tuple(typed))
         fields = dict(sorted(instance_fields(real).items()))
         return Instance(cls, tuple(fields), self._each(machine, fields.values(), exact, depth))
 

@@ -15,7 +15,7 @@ from anfer.libraries.torch.values import PARAMETER, TORCH, sizes_value
 
 _DTYPES = {f"torch.{names.split()[0]}": kit.DTYPES[short] for short, names in dtypes.NAMES.items()}
 _HOOKS = ("_forward_hooks", "_forward_pre_hooks")
-_REGISTRIES = ("_parameters", "_buffers", "_modules")
+_OPTIONS, _SIZES = frozenset({int, bool, type(None)}), frozenset({int})
 
 
 @functools.cache
@@ -50,15 +50,26 @@ def _is_adjusted() -> bool:
     return library.get_default_dtype() is not library.float32 or any(map(library.is_autocast_enabled, ("cpu", "cuda")))
 
 
+_option, _sizes = functools.lru_cache(typed=True)(kit.Const), functools.lru_cache(sizes_value)
+
+
+def _typed(field: Any) -> Any:
+    """Layers repeat a few options and sizes, whose types are quicker to look up than to work out."""
+    if (kind := type(field)) in _OPTIONS:
+        return _option(field)
+    return _sizes(field) if kind is tuple and _SIZES.issuperset(map(type, field)) else field
+
+
 def _fields(real: Any) -> dict[str, Any] | None:
     """None if a hook may change what the module gives."""
     library, own, internals = sys.modules["torch"], vars(real), _internals()
     shared = vars(library.nn.modules.module)
     if "_modules" not in own or any(own[name] or shared[f"_global{name}"] for name in _HOOKS):
         return None
-    fields = {name: own[name] for name in own.keys() - internals}
-    for name in _REGISTRIES:
-        fields |= own[name]
+    fields = {name: _typed(own[name]) for name in own.keys() - internals}
+    for name, each in (own["_parameters"] | own["_buffers"]).items():
+        fields[name] = kit.NONE if each is None else each if (found := _type_of(each)) is ANY else found
+    fields |= own["_modules"]
     if isinstance(real, library.nn.Sequential | library.nn.ModuleList | library.nn.ParameterList):
         return {name: each for name, each in fields.items() if not name.isdigit()} | {"_layers": list(real)}
     return fields | {"_submodules": tuple(own["_modules"])}

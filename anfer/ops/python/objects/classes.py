@@ -101,6 +101,8 @@ class Class(Namespace):
             return Constant(core.UNNAMED, ANY)
         for owner in self.mro[after:]:
             slot = owner.slot(name)
+            if owner.is_described and not (slot.volatile or slot.clobbered or name in vars(owner.real)):
+                continue
             if slot.volatile and UNBOUND in members(value := read_slot(context, slot)) and value is not UNBOUND:
                 return Constant(core.UNNAMED, context.unknown(f"{owner.name}.{name} may be missing", value))
             if (node := load_slot(context, slot)) or name in owner.stored:
