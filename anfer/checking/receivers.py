@@ -35,6 +35,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.reachability import is_about_shapes
 from anfer.checking.attribute_uses import BLIND_ASSIGNMENT, EVERY_NAME, AttributeUses, Call, literal
 from anfer.checking.invariants import Invariant, definitions_of, has_sizes, methods_of
+from anfer.checking.ranks import errors_at_every_rank
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.data.readers import as_value
 from anfer.frontend.lowering.functions import default_expressions
@@ -96,9 +97,18 @@ class Receivers:
         if (named := [*node.args.posonlyargs, *node.args.args][1:]) and not named[0].annotation:
             others[graph.captures + 1] = _first_argument(cls, node.name)
 
-        def run(receiver: Value) -> Frame | None:
-            examined = self.examine(graph, [*others[: graph.captures], receiver, *others[graph.captures + 1 :]])
+        def run(receiver: Value, *first: Value) -> Frame | None:
+            rest = others[graph.captures + 1 + len(first) :]
+            examined = self.examine(graph, [*others[: graph.captures], receiver, *first, *rest])
             return examined[1] if examined else None
+
+        def errors_in(frame: Frame, receiver: Value) -> Sequence[Diagnostic]:
+            def at_rank(input: Value) -> tuple[Frame, list[Diagnostic]] | None:
+                ranked = run(receiver, input)
+                return (ranked, _believed(ranked.findings)) if ranked else None
+
+            first = others[graph.captures + 1] if named else ANY
+            return _believed(frame.findings) or errors_at_every_rank(frame, first, at_rank)
 
         if "classmethod" in marks:
             frame = run(NamespaceValue(cls)) if self._computes else None
@@ -109,21 +119,19 @@ class Receivers:
         if is_constructor:
             errors, is_whole = _believed(made.findings), False
         elif has_sizes(receiver) and (frame := run(receiver)):
-            errors = _believed(frame.findings)
+            errors = list(errors_in(frame, receiver))
             is_whole = not frame.findings and others == list(parameters) and _takes_every_branch(graph, frame)
         else:
             return Trial()
         for each in self._other_objects(cls) if errors and confirm else ():
             if is_constructor:
-                again = each.findings
+                again: Sequence[Diagnostic] = _believed(each.findings)
             elif each.instance:
-                frame = run(
-                    self._later(each.instance, Invariant(cls, self._project_uses(cls), doubts_placeholders=True))
-                )
-                again = frame.findings if frame else []
+                later = self._later(each.instance, Invariant(cls, self._project_uses(cls), doubts_placeholders=True))
+                again = errors_in(frame, later) if (frame := run(later)) else []
             else:
                 continue
-            places = {(error.span, error.code) for error in _believed(again)}
+            places = {(error.span, error.code) for error in again}
             errors = [error for error in errors if (error.span, error.code) in places]
         return Trial(errors, is_whole)
 
