@@ -102,6 +102,11 @@ class DataFrame(_Table):
             return kit.read(by, args, options)
         return _Groups(self, by, as_index, None)
 
+    def resample(self, rule, *args, **options):
+        if args or "axis" in options or "level" in options or "on" in options:
+            return kit.read(rule, args, options)
+        return _Periods(self, None)
+
     def iterrows(self):
         return iter([(call_method(self, "row_label"), call_method(self, "row")) for _ in range(len(self))])
 
@@ -172,6 +177,25 @@ class _Groups:
 
 
 _Groups.__name__ = "GroupBy"
+
+
+class _Periods:
+    def __init__(self, frame, selection):
+        self._frame, self._selection = frame, selection
+
+    def __getitem__(self, key):
+        return _Periods(self._frame, key)
+
+    def _statistic(self, *args, **options):
+        if args or options:
+            return kit.read(args, options)
+        return call_method(self._frame, "aggregate_periods", self._selection)
+
+    def __getattr__(self, name):
+        return self._statistic if name in AGGREGATES else kit.unknown()
+
+
+_Periods.__name__ = "Resampler"
 
 
 @kit.steady

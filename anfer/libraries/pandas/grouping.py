@@ -68,6 +68,16 @@ def aggregate_groups(
     return _per_group(keys, as_index, labels, is_frame) if label_of(how) in AGGREGATES else None
 
 
+@rule("aggregate_periods", FRAME)
+def aggregate_periods(table: Table, selection: kit.Value) -> Table | None:
+    """A statistic of `resample` keeps the columns, and the name of the index."""
+    chosen = table if selection is kit.NONE else columns_named(table, selection)
+    if chosen.labels is None or not table.is_flat:
+        return None
+    rows = Table(FRAME, levels=table.levels)
+    return rows.with_columns(map(Column, chosen.labels)) if chosen.is_frame else rows.series(None, chosen.labels[0])
+
+
 @rule("one_group", FRAME)
 def one_group(table: Table, selection: kit.Value) -> Table:
     return (table if selection is kit.NONE else columns_named(table, selection)).with_rows()

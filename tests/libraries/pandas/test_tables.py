@@ -88,6 +88,10 @@ for name in ['girth', 'height']: nums[name] = nums[name] / 2\\nnums.values
 """
 
 COLUMNS = {
+    "df.assign(day=pd.date_range('2020', periods=6)).set_index('day')[['girth']].resample('W').sum()": "['girth']",
+    "df.assign(day=pd.date_range('2020', periods=6)).set_index('day').resample('W')['tag'].max().reset_index()": (
+        "['day', 'tag']"
+    ),
     "df.groupby('kind').mean()": "['tag', 'girth', 'height']",
     "df.groupby('kind', as_index=False)['girth'].max()": "['kind', 'girth']",
     "df.groupby(['kind', 'tag'])[['girth']].sum().reset_index()": "['kind', 'tag', 'girth']",
