@@ -13,7 +13,7 @@ HEAD = """
 import collections, copy
 import einops, numpy as np, torch, torch.nn.functional as F
 from einops.layers.torch import Rearrange, Reduce
-from torch import nn
+from torch import distributions as D, nn
 from torch.utils.data import DataLoader, Dataset, Subset, TensorDataset, random_split
 x, images, labels = torch.ones(10, 4), torch.ones(2, 3, 8, 8), torch.zeros(10, dtype=torch.long)
 class Scaled(nn.Module):
@@ -23,6 +23,20 @@ class Scaled(nn.Module):
         self.register_buffer("shift", torch.zeros(size))
     def forward(self, x):
         return self.inner(x * self.gain + self.shift)
+class Doubled(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x, dim):
+        ctx.save_for_backward(x)
+        return torch.cat([x, x], dim)
+class Newer(torch.autograd.Function):
+    @staticmethod
+    def forward(x):
+        return x.t()
+    @staticmethod
+    def setup_context(ctx, inputs, output):
+        pass
+def uses(d):
+    return d.sample(), d.sample((5,)), d.log_prob(d.sample(torch.Size([2, 3]))), d.entropy(), d.mean, d.stddev
 class Rows(Dataset):
     def __len__(self):
         return 10
@@ -53,13 +67,36 @@ EXACT = [
     "einops.einsum(x, x, 'i d, j d -> i j'), einops.rearrange([x, x], 'n ... d -> ... (n d)')",
     "packed, shapes = einops.pack([images, images[:, 0]], 'b * w'); packed, einops.unpack(packed, shapes, 'b * w')",
     "nn.Sequential(Rearrange('b c h w -> b (h w) c'), nn.Linear(3, 5), Reduce('b n d -> b d', 'max'))(images)",
+    "uses(D.Normal(x, x[0])), uses(D.normal.Normal(0, 1)), uses(D.Normal(0.0, x.double())), D.Normal(0, x).loc",
+    "uses(D.Uniform(0, x)), uses(D.Beta(x, 2.0)), uses(D.Bernoulli(logits=x)), D.Bernoulli(0.5).sample()",
+    "uses(D.Categorical(x)), uses(D.Categorical(logits=x[0])), D.Categorical(logits=images).probs",
+    "uses(D.MultivariateNormal(x, torch.eye(4))), uses(D.MultivariateNormal(x[0], scale_tril=x.diag_embed()))",
+    "uses(D.Independent(D.Normal(images, 1), 2)), uses(D.Independent(D.Bernoulli(x), 1))",
+    "D.kl_divergence(D.Normal(x, 1), D.Normal(0, 1)), D.kl.kl_divergence(D.Categorical(x), D.Categorical(x[0]))",
+    "y = x.clone().requires_grad_(); torch.autograd.grad(y.sum(1), y, x[:, 0]), torch.autograd.grad(y.sum(), [y, y])",
+    "Doubled.apply(x, 1)",
+    "net = Scaled(4); torch.optim.LBFGS(net.parameters()).step(lambda: net(x).sum())",
+    "nn.CTCLoss(reduction='none')(images[0], labels[:8, None] + 1, labels[:8] + 3, labels[:8] + 1)",
+    "F.ctc_loss(x, labels[:2] + 1, torch.tensor(10), torch.tensor(2), reduction='none')",
+    "torch.LongTensor(tuple([0] * 16))",
 ]
 SOUND = {
+    "Newer.apply(x)": "Any",
+    "y = x.clone().requires_grad_(); torch.autograd.grad(y.sum(), [y], allow_unused=True)": "Any",
+    "D.Independent(D.Laplace(x, 1), 1).sample()": "Any",
+    "torch.Tensor(x.shape)": "torch.f32[...]",
     "x[x > 0]": "torch.f32[_]",
     "with torch.autocast('cpu'):\n y = Scaled(4)(x)\ny.shape": "(10, 2)",
     "net = Scaled(4); net.register_forward_hook(lambda *args: x); net(x)": "Any",
 }
 FAILS = {
+    "D.Normal(x, x[:, 0])": "broadcast",
+    "D.Normal(x, 1).log_prob(x) * x[:, 0]": "broadcast",
+    "D.Categorical(x).log_prob(labels[:4])": "broadcast",
+    "y = x.clone().requires_grad_(); torch.autograd.grad(y.sum(1), y, x)": "grad_outputs",
+    "Doubled.apply(x, 2)": "dimension 2",
+    "net = Scaled(5); torch.optim.LBFGS(net.parameters()).step(lambda: net(x).sum())": "4",
+    "F.ctc_loss(images[0], labels[:8, None] + 1, labels[:3] + 3, labels[:8] + 1)": "input_lengths has 3",
     "x.t().view(-1)": "view",
     "Scaled(5)(x)": "4",
     "Scaled(4)(x.double())": "float64",
@@ -93,3 +130,10 @@ def test_a_live_model(name):
     assert str(analysis.result) == wanted
     count = sum(each.numel() for _, each in model.named_parameters(remove_duplicate=False))
     assert analysis.layers["Net"].parameters == count
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("rescaled", [torch.nn.utils.spectral_norm, torch.nn.utils.weight_norm])
+def test_a_live_layer_whose_weight_is_rescaled(rescaled):
+    model = torch.nn.Sequential(rescaled(torch.nn.Linear(4, 2)))
+    assert str(anfer.infer(model, anfer.spec("torch.f32[B, 4]")).result) == "torch.f32[B, 2]"

@@ -1,7 +1,7 @@
 """All that is described of `torch`. Importing a file declares its members."""
 
 # ruff: noqa: F401
-from anfer.libraries.torch import data, live, modes
+from anfer.libraries.torch import autograd, data, distributions, live, modes
 from anfer.libraries.torch.declaring import torch
 from anfer.libraries.torch.nn import (
     activations,

@@ -15,6 +15,7 @@ from anfer.libraries.torch.values import PARAMETER, TORCH, sizes_value
 
 _DTYPES = {f"torch.{names.split()[0]}": kit.DTYPES[short] for short, names in dtypes.NAMES.items()}
 _HOOKS = ("_forward_hooks", "_forward_pre_hooks")
+_RESCALING = ("torch.nn.utils.spectral_norm", "torch.nn.utils.weight_norm")  # their hooks only rescale a weight
 _OPTIONS, _SIZES = frozenset({int, bool, type(None)}), frozenset({int})
 
 
@@ -64,7 +65,9 @@ def _fields(real: Any) -> dict[str, Any] | None:
     """None if a hook may change what the module gives."""
     library, own, internals = sys.modules["torch"], vars(real), _internals()
     shared = vars(library.nn.modules.module)
-    if "_modules" not in own or any(own[name] or shared[f"_global{name}"] for name in _HOOKS):
+    if "_modules" not in own or any(shared[f"_global{name}"] for name in _HOOKS):
+        return None
+    if any(type(hook).__module__ not in _RESCALING for name in _HOOKS for hook in own[name].values()):
         return None
     fields = {name: _typed(own[name]) for name in own.keys() - internals}
     for name, each in (own["_parameters"] | own["_buffers"]).items():

@@ -28,7 +28,7 @@ from anfer.libraries.torch.dtypes import I64
 from anfer.libraries.torch.nn.layers import layer
 from anfer.libraries.torch.nn.module import Fields
 from anfer.libraries.torch.tensors import reductions
-from anfer.libraries.torch.values import as_ranked, at_least, refuse, replaced, same_shape, tensor
+from anfer.libraries.torch.values import as_ranked, at_least, need_rank, refuse, replaced, same_shape, tensor
 
 _MEAN = Const("mean")
 
@@ -210,6 +210,26 @@ def cross_entropy(
     return _reduced(dtype, _places(input, weight), reduction, size_average, reduce)
 
 
+@loss("ctc_loss", "CTCLoss")
+def ctc_loss(
+    log_probs: Tensor,
+    targets: Tensor,
+    input_lengths: Value,
+    target_lengths: Value,
+    blank: Value = NONE,
+    reduction: Value = _MEAN,
+    zero_infinity: Value = FALSE,
+) -> Value:
+    """The scores have time first, and then the batch if there is one."""
+    need_rank(log_probs, 2, 3)
+    batch = log_probs.shape and log_probs.shape[1:-1]
+    for name, lengths in {"input_lengths": input_lengths, "target_lengths": target_lengths}.items():
+        if batch and type(lengths) is Tensor and lengths.shape is not None:
+            count, scores = kit.product(lengths.shape), kit.show_shape(log_probs.shape)
+            kit.same_size(count, batch[0], f"scores of {scores} are a batch of {batch[0]}, but {name} has {count}")
+    return _reduced(log_probs.dtype, batch, reduction)
+
+
 def _any_loss(input: Tensor, *args: Value, reduction: Value = _MEAN, reduce: Value = NONE, **named: Value) -> Value:
     """Of the rarer losses, only that they give a number."""
     has_options = any(kit.scalar_kind(each) in (str, bool) for each in args)
@@ -220,13 +240,11 @@ def _any_options(*args: Value, **named: Value) -> Fields:
     return {"reduction": ANY if any(kit.scalar_kind(each) in (str, bool) for each in args) else _MEAN} | named
 
 
-op("F", "cosine_embedding_loss ctc_loss gaussian_nll_loss hinge_embedding_loss margin_ranking_loss multi_margin_loss")(
-    _any_loss
-)
+op("F", "cosine_embedding_loss gaussian_nll_loss hinge_embedding_loss margin_ranking_loss multi_margin_loss")(_any_loss)
 op("F", "multilabel_margin_loss multilabel_soft_margin_loss poisson_nll_loss soft_margin_loss triplet_margin_loss")(
     _any_loss
 )
-layer("CosineEmbeddingLoss CTCLoss GaussianNLLLoss HingeEmbeddingLoss MarginRankingLoss MultiMarginLoss", _any_loss)(
+layer("CosineEmbeddingLoss GaussianNLLLoss HingeEmbeddingLoss MarginRankingLoss MultiMarginLoss", _any_loss)(
     _any_options
 )
 layer("MultiLabelMarginLoss MultiLabelSoftMarginLoss PoissonNLLLoss SoftMarginLoss TripletMarginLoss", _any_loss)(

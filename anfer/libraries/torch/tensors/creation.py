@@ -44,6 +44,7 @@ from anfer.libraries.torch.values import (
     with_dtype,
 )
 
+_MOST_AXES = 15  # a longer tuple is taken for data, such as the batch that `zip(*samples)` gives
 _LEGACY_CLASSES = {"Float": "f32", "Double": "f64", "Half": "f16", "BFloat16": "bf16", "Bool": "b8"}
 _LEGACY_CLASSES |= {"Long": "i64", "Int": "i32", "Short": "i16", "Char": "i8", "Byte": "u8"}
 LEGACY_DTYPES = {f"{name}Tensor": kit.DTYPES[dtype] for name, dtype in _LEGACY_CLASSES.items()}
@@ -188,6 +189,8 @@ def _legacy(dtype: DType | None, *args: Value) -> Tensor:
         return blank(dtype, as_sizes(*args) or (0,))
     data = args[0]
     may_be_size = getattr(data, "kind", None) is tuple and None not in map(kit.size_of, data.parts)
+    length = len(data.items) if isinstance(data, Items) else getattr(data, "length", UNKNOWN)
+    may_be_size = may_be_size and not kit.less(_MOST_AXES, length)
     if may_be_size or data is ANY or kit.size_of(data) is not None:
         return tensor(dtype, None)
     return with_dtype(from_data(data), dtype)
