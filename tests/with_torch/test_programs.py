@@ -74,6 +74,7 @@ EXACT = [
     "uses(D.Independent(D.Normal(images, 1), 2)), uses(D.Independent(D.Bernoulli(x), 1))",
     "D.kl_divergence(D.Normal(x, 1), D.Normal(0, 1)), D.kl.kl_divergence(D.Categorical(x), D.Categorical(x[0]))",
     "y = x.clone().requires_grad_(); torch.autograd.grad(y.sum(1), y, x[:, 0]), torch.autograd.grad(y.sum(), [y, y])",
+    "net = Scaled(4); net.load_state_dict(Scaled(4).double().state_dict(), strict=False); net(x)",
     "Doubled.apply(x, 1)",
     "net = Scaled(4); torch.optim.LBFGS(net.parameters()).step(lambda: net(x).sum())",
     "nn.CTCLoss(reduction='none')(images[0], labels[:8, None] + 1, labels[:8] + 3, labels[:8] + 1)",
@@ -81,6 +82,9 @@ EXACT = [
     "torch.LongTensor(tuple([0] * 16))",
 ]
 SOUND = {
+    "net = nn.Linear(4, 2); net.load_state_dict(nn.Linear(4, 2).double().state_dict(), assign=True); net(x.double())": (
+        "torch.f64[10, 2]"
+    ),
     "Newer.apply(x)": "Any",
     "y = x.clone().requires_grad_(); torch.autograd.grad(y.sum(), [y], allow_unused=True)": "Any",
     "D.Independent(D.Laplace(x, 1), 1).sample()": "Any",

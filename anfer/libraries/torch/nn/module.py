@@ -297,6 +297,15 @@ class Module:
         return _convert(context, self, lambda each: legacy_dtype(dst_type), True)
 
     @kit.intrinsic
+    def load_state_dict(
+        context: RuleContext, self: Value, state_dict: Value, strict: Value = TRUE, assign: Value = FALSE
+    ) -> Value:
+        """With `assign` the parameters take the dtypes of the loaded tensors. Their shapes must still fit."""
+        if kit.flag(assign) is not False:
+            _convert(context, self, lambda each: None, False)
+        return ANY
+
+    @kit.intrinsic
     def cpu(context: RuleContext, self: Value, *options: Value, **named: Value) -> Value:
         return self
 
