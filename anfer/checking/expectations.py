@@ -1,4 +1,4 @@
-"""Functions that are meant to fail, since a test hands them to `assert_raises` or its like, or to a call under it."""
+"""Functions that are meant to fail, as those that a test hands to `assert_raises`, or to run only where they can."""
 
 import ast
 
@@ -27,7 +27,15 @@ def _arguments(call: ast.Call) -> list[ast.expr]:
 
 
 def is_among(function: FunctionNode, expected: set[ast.AST | str]) -> bool:
+    if any(map(_tests_for_a_member, getattr(function, "decorator_list", ()))):
+        return True
     return (function if isinstance(function, ast.Lambda) else function.name) in expected
+
+
+def _tests_for_a_member(decorator: ast.expr) -> bool:
+    """As `@skipUnless(hasattr(set, "test_c_api"), ...)` does."""
+    called = [_name_of(node.func) for node in ast.walk(decorator) if isinstance(node, ast.Call)]
+    return "hasattr" in called and called[0].startswith("skip")
 
 
 def _name_of(callee: ast.expr) -> str:

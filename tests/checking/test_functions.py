@@ -80,6 +80,15 @@ PROGRAMS = {
             __import__("json").dumps(1j, default=lambda value: 1 / 0)
         np.testing.assert_raises(ValueError, lambda: np.ones(2) + np.ones(3))
     """,
+    "a test that is skipped unless a member exists": """
+        import unittest
+        @unittest.skipUnless(hasattr(set, "check"), "only in a debug build")
+        def test_debug_build():
+            return set().check()
+        @unittest.skipUnless(np.little_endian, "not ported")
+        def test_any_build():
+            return set().check()  # ! attribute
+    """,
     "a ragged list behind a test of its items": """
         x = np.arange(103.0)
         rows = [x[i : i + 4] for i in range(0, 103, 4)]
