@@ -82,6 +82,9 @@ EXACT = [
     "torch.LongTensor(tuple([0] * 16))",
 ]
 SOUND = {
+    "c = nn.Conv2d(1, 4, 3); c.weight.data = c.weight.data.repeat(1, 3, 1, 1); c(images)": "torch.f32[2, 4, 6, 6]",
+    "c = nn.Linear(3, 2); c.weight.data = torch.ones(2, 4); c.double()(x.double())": "torch.f64[10, 2]",
+    "net = nn.Linear(4, 2)\nfor p in net.parameters():\n p.data = p.data.double()\nnet(x.double()).shape": "(10, 2)",
     "net = nn.Linear(4, 2); net.load_state_dict(nn.Linear(4, 2).double().state_dict(), assign=True); net(x.double())": (
         "torch.f64[10, 2]"
     ),

@@ -30,7 +30,8 @@ def fields_of(context: RuleContext, value: Value, cls: type) -> dict[str, Value]
     """None unless it is an object of the described class, or of a subclass."""
     contents = context.load(value)
     if type(contents) is Instance and any(each.real is cls for each in contents.kind.mro):
-        return dict(zip(contents.names, contents.values))
+        facts = machine_of(context).store.path_facts  # an array in a field may have been changed in place
+        return dict(zip(contents.names, map(facts.view, contents.values) if facts else contents.values))
     return None
 
 
