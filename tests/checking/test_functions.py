@@ -89,6 +89,27 @@ PROGRAMS = {
         def test_any_build():
             return set().check()  # ! attribute
     """,
+    "a test on what a handler would set": """
+        def companion(polynomial):
+            try:
+                order = len(polynomial[1])
+            except TypeError:
+                order = 1
+            if order == 1:
+                polynomial = np.asarray(polynomial)
+            return polynomial[1] @ np.ones(3)  # ! shape
+        companion([1, np.ones((2, 2))])
+    """,
+    "integers hold no NaN": """
+        def gaps(points):
+            is_whole = np.all(np.isfinite(points))
+            if not is_whole:
+                np.empty_like(points).fill(np.nan)
+        gaps(np.arange(5))
+        counts = np.random.default_rng(0).integers(1, 9, 5)
+        if counts.max() > 0:
+            counts[0] = np.nan  # ! cast
+    """,
     "a ragged list behind a test of its items": """
         x = np.arange(103.0)
         rows = [x[i : i + 4] for i in range(0, 103, 4)]

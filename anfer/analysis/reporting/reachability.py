@@ -16,14 +16,15 @@ from anfer.analysis.frames import Cause, Finding, Frame
 from anfer.analysis.heap.store import Heap
 from anfer.analysis.lattice.identities import anonymous
 from anfer.analysis.lattice.sizes import UNKNOWN
-from anfer.analysis.lattice.values import ANY, Items, Many, Shaped, Symbolic, Union, Value, is_constant, members
+from anfer.analysis.lattice.values import ANY, Array, Items, Many, Shaped, Symbolic, Union, Value, is_constant, members
 from anfer.analysis.reporting.faults import Fault, OutOfBounds
 from anfer.ir import core
-from anfer.ir.graph import Apply, Constant, Node, Parameter, Result
+from anfer.ir.graph import Apply, Constant, Graph, Node, Parameter, Result
 from anfer.ir.primitive import Primitive, primitive_for
 
 OPAQUE_TEST_DEPTH = 2**20  # what an opaque test adds to the undecided depth. Other tests never add up to it
 ABOUT_SHAPES = frozenset({"shape", "broadcast", "axis", "cast"})
+_SEEK_NAN = frozenset({"isnan", "isinf", "isfinite"})
 _FOR_ANY_VALUES = frozenset({Cause.SHAPE, Cause.CALL, Cause.NAME})
 
 
@@ -56,9 +57,28 @@ def is_about_shapes(finding: Finding) -> bool:
 
 def may_be_dead(frame: Frame, heap: Heap, finding: Finding) -> bool:
     """Whether the error depends on values, and lies behind a test that merged values left undecided."""
+    if finding.exception and any(_has_one_answer(frame, test, limits.TRACED_OPERATIONS) for test in frame.undecided):
+        return True
     if not finding.exception or finding.cause in _FOR_ANY_VALUES:
         return False
     return not all(_comes_from_data(heap, frame, test, limits.TRACED_OPERATIONS) for test in frame.undecided)
+
+
+def _has_one_answer(frame: Frame, node: Node, depth: int) -> bool:
+    """Whether a test may rest on a handler that never runs, or on a search for NaN among integers."""
+    if type(node) is not Apply or node.primitive is core.call or not depth:
+        return False
+    if node.primitive is core.cell_get:
+        return type(node.type) is Union and node.args[0] in map(frame.env.get, _set_by_handlers(frame.typed.origin))
+    if node.primitive.name in _SEEK_NAN and type(operand := node.args[0].type) is Array:
+        return operand.dtype is not None and operand.dtype.kind in "biu"
+    return any(_has_one_answer(frame, arg, depth - 1) for arg in node.args)
+
+
+def _set_by_handlers(function: Graph) -> list[Node]:
+    """The cells. A variable that a `try` assigns lives in one."""
+    handlers = (each for node in function.walk() if node.primitive is core.try_ for each in node.regions[1:])
+    return [node.args[0] for each in handlers for node in each.walk() if node.primitive is core.cell_set]
 
 
 def _comes_from_data(heap: Heap, frame: Frame, node: Node, depth: int) -> bool:
