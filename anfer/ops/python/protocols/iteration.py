@@ -5,6 +5,7 @@ read again, so a loop over `zip(xs, ys)` sees what its body writes to `xs`. Once
 `untouched` is no longer True: it counts the calls of `next`, or is False if only the type of the items is known.
 """
 
+import itertools
 import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -41,6 +42,7 @@ from anfer.analysis.lattice.values import (
     Union,
     Value,
     integer,
+    members,
     scalar_kind,
     size_of,
     tuple_of,
@@ -254,6 +256,12 @@ def collect(context: RuleContext, iterable: Value, kind: type = tuple, eager: bo
     return Many(kind, found.item, found.length)
 
 
+def common_length(value: Value) -> int | None:
+    """Of a union of tuples of several classes, as when a named tuple has replaced a plain one on some path."""
+    lengths = {len(each.items) if type(each) is Items and each.kind is not list else None for each in members(value)}
+    return lengths.pop() if len(lengths) == 1 else None
+
+
 def item_at(context: RuleContext, iterable: Node, index: Node) -> Step[Node | None]:
     """Index an iterable, looking through a `zip` or the like that was written in place and so has no other user."""
     contents = context.load(iterable.type)
@@ -266,8 +274,10 @@ def item_at(context: RuleContext, iterable: Node, index: Node) -> Step[Node | No
         type(contents) in (Items, Array)
         or getattr(contents, "kind", None) in (tuple, list)
         or scalar_kind(contents) is str
+        or common_length(contents) is not None
     ):
-        if special_method(context, iterable.type, "__iter__") or special_method(context, iterable.type, "__getitem__"):
+        overrides = itertools.product(members(iterable.type), ("__iter__", "__getitem__"))
+        if any(special_method(context, each, name) for each, name in overrides):
             return None
         return (yield from context.apply(BY_KEY["operator.getitem"], [iterable, index]))
     if type(iterable) is not Apply or iterable.name or iterable.keywords or type(index) is not Constant:

@@ -26,13 +26,13 @@ from anfer.ir.primitive import Effects, always
 from anfer.ir.spelling import Syntax
 from anfer.ir.traits import Trait
 from anfer.ops.declare import first_operand, primitive
-from anfer.ops.python.protocols.iteration import elements, item_at, take
+from anfer.ops.python.protocols.iteration import common_length, elements, item_at, take
 
 
 def spread_items(context: RuleContext, iterable: Node) -> Step[list[Node] | None]:
     """The nodes of the items of a tuple, a list or a short array, if their number is known."""
     contents = context.load(iterable.type)
-    length = elements(context, contents).length if isinstance(contents, Items | Array) else None
+    length = elements(context, contents).length if isinstance(contents, Items | Array) else common_length(contents)
     if not isinstance(length, int) or (isinstance(contents, Array) and length > limits.COLLECTED_ITEMS):
         return None
     items = []
