@@ -35,7 +35,7 @@ from anfer.analysis.lattice.values import (
 from anfer.analysis.reporting.reachability import is_about_shapes
 from anfer.checking.attribute_uses import BLIND_ASSIGNMENT, EVERY_NAME, AttributeUses, Call, literal
 from anfer.checking.invariants import Invariant, definitions_of, has_sizes, methods_of
-from anfer.checking.ranks import errors_at_every_rank
+from anfer.checking.model_inputs import errors_at_every_rank
 from anfer.frontend.annotations import Annotations
 from anfer.frontend.data.readers import as_value
 from anfer.frontend.lowering.functions import default_expressions
