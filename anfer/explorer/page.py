@@ -7,7 +7,7 @@ import hashlib
 import html
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from string import Template
@@ -57,9 +57,14 @@ def explore(
 
 
 def page_for(
-    fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any], domains: Sequence[Any] = ()
+    fn: Any,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    options: Mapping[str, Any],
+    domains: Sequence[Any] = (),
+    as_written: Callable[[], Any] | None = None,
 ) -> Page:
-    """`options` are the optimizer's."""
+    """`options` are the optimizer's. If descriptions stand for libraries' code in `fn`, it gets `as_written()`."""
     entry_point, recorder = entry_point_for_types(fn), CauseRecorder()
     with working():
         try:
@@ -72,7 +77,9 @@ def page_for(
             diagnostics, data, layers = error.diagnostics, findings(None, error.diagnostics), {}
         data["layers"] = [(path, *layer.texts) for path, layer in layers.items()]
         failed = any(diagnostic.severity == "error" for diagnostic in diagnostics)
-        data["passes"] = {"refusal": _HAS_ERRORS} if failed else passes_of(fn, args, kwargs, options)
+        data["passes"] = (
+            {"refusal": _HAS_ERRORS} if failed else passes_of(as_written or (lambda: fn), args, kwargs, options)
+        )
     return Page(_written(entry_point.name, data), diagnostics)
 
 

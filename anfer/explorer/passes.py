@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bisect
 from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from anfer.explorer.listings import Line, Lister
@@ -15,11 +15,13 @@ from anfer.optimizer import optimize_graph
 from anfer.runtime.compiling import build
 
 
-def passes_of(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+def passes_of(
+    function: Callable[[], Any], args: Sequence[Any], kwargs: Mapping[str, Any], options: Mapping[str, Any]
+) -> dict[str, Any]:
     """`stages` go as far as the work did, and `refusal` says why it stopped, if it did."""
     history, refusal = _History(), None
     try:
-        program = build(fn, args, kwargs, None)
+        program = build(function(), args, kwargs, None)
         history.note("specialize", program.graph, "One typed function for each context, not yet rewritten.")
         program.expand()
         if _outline(program.graph) != history.outline:
@@ -27,8 +29,8 @@ def passes_of(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: 
         optimize_graph(program.graph, **options, watch=history.note, witness=history.witness)
         history.add("python", [Line(clipped(text)) for text in program.source.splitlines()], "The emitted module.")
     except AnferError as error:
-        if any(diagnostic.code == "usage" for diagnostic in error.diagnostics):
-            raise
+        if history.stages and any(diagnostic.code == "usage" for diagnostic in error.diagnostics):
+            raise  # a fault in the options
         refusal = str(error)
     return {"stages": history.stages, "refusal": refusal}
 

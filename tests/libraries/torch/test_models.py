@@ -44,6 +44,12 @@ def test_pytorch_is_not_imported():
     subprocess.run([sys.executable, "-c", script, MODELS / "tagger.py"], check=True)
 
 
+def test_explore_shows_a_model_in_a_file():
+    words = ["explore", f"{MODELS / 'tagger.py'}:Net()", "torch.i64[B, T]"]
+    page = CliRunner().invoke(commands, words, catch_exceptions=False).stdout
+    assert '["Net.embedding","Embedding(5000, 100)","torch.f32[B, T, 100]","500,000"]' in page
+
+
 def test_table_of_layers():
     lines = infer(MODELS / "tagger.py", "torch.i64[B, T]", "--verbose").output.splitlines()
     rows = {line.split()[0]: " ".join(line.split()[1:]) for line in lines[3:7]}
