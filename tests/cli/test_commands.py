@@ -66,6 +66,7 @@ def project(tmp_path, monkeypatch):
     for name, text in files.items():
         Path(name).write_text(text)
     yield
+    sys.modules.pop("sizes", None)  # a printed program imports it, and other tests have a module of that name
     assert not Path("imported").exists()
 
 
